@@ -19,6 +19,7 @@ from ideamine.agents.runner import (
     failure_for,
     strict,
 )
+from ideamine.base import certificates
 
 _Post = tuple[str, dict[str, str], dict[str, Any]]
 """A path, headers and a body."""
@@ -86,7 +87,8 @@ async def _post(
     url: str, headers: dict[str, str], body: dict[str, Any], check: Callable[[], None]
 ) -> httpx.Response:
     """Asynchronous only so that a cancel can close the connection."""
-    async with httpx.AsyncClient(timeout=httpx.Timeout(None, connect=15)) as client:
+    timeout = httpx.Timeout(None, connect=15)
+    async with httpx.AsyncClient(timeout=timeout, verify=certificates.trusted()) as client:
         sending = asyncio.ensure_future(client.post(url, headers=headers, json=body))
         try:
             while not sending.done():

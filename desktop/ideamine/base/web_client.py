@@ -4,6 +4,7 @@ from typing import Any
 
 import httpx
 
+from ideamine.base import certificates
 from ideamine.base.errors import Unreachable
 from ideamine.base.text import clip, parse_json, without_password
 
@@ -24,7 +25,8 @@ class WebClient:
     def __init__(self, name: str, url: str, token: str = "") -> None:
         self._name = f"{name} at {without_password(url)}"
         self._url = url.rstrip("/")
-        self._http = httpx.Client(headers={"Authorization": f"Bearer {token}"} if token else {})
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self._http = httpx.Client(headers=headers, verify=certificates.trusted())
 
     def close(self) -> None:
         self._http.close()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import urlsplit
 
+from ideamine.base import certificates
 from ideamine.base.errors import NoMeaning
 from ideamine.base.text import without_password
 from ideamine.search.onnx_model import OnnxModel
@@ -59,7 +60,8 @@ class ServerEmbedder:
         key = next(filter(None, map(os.environ.get, variables)), "").strip()
         if not (key.isascii() and key.isprintable()):
             raise self._failure("cannot be sent the key, which holds a stray character")
-        self._client = httpx.Client(headers={"Authorization": f"Bearer {key}"} if key else {})
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._client = httpx.Client(headers=headers, verify=certificates.trusted())
 
     def embed(self, texts: Sequence[str], seconds: float) -> "Matrix":
         import httpx

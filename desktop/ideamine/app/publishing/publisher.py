@@ -13,6 +13,7 @@ from pydantic_core import to_json
 from ideamine.app.context import App
 from ideamine.app.publishing.data import snapshot
 from ideamine.app.publishing.page import MARK, page_with
+from ideamine.base import certificates
 from ideamine.base.clock import shifted
 from ideamine.base.errors import Conflict, IdeamineError, describe_os_error
 from ideamine.base.files import write_file
@@ -122,7 +123,11 @@ def _upload(url: str, files: dict[str, bytes]) -> None:
         try:
             headers = {"Content-Type": _TYPES[name]}
             reply = httpx.put(
-                f"{base}/{name}", content=content, headers=headers, timeout=_UPLOAD_SECONDS
+                f"{base}/{name}",
+                content=content,
+                headers=headers,
+                timeout=_UPLOAD_SECONDS,
+                verify=certificates.trusted(),
             )
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise Conflict(f"{place} cannot be reached ({type(error).__name__}).") from None

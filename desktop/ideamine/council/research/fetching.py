@@ -10,6 +10,7 @@ from typing import Any
 import httpx
 
 from ideamine import __version__
+from ideamine.base import certificates
 from ideamine.base.errors import Unreachable
 
 USER_AGENT = f"desktop:ideamine:{__version__}"
@@ -38,9 +39,10 @@ def fetch(name: str, url: str | httpx.URL, *, direct: bool = False, **options: A
     deadline, content = time.monotonic() + _SECONDS, b""
     headers = {"User-Agent": USER_AGENT, **options.pop("headers", {})}
     method = "POST" if "data" in options else "GET"
+    verify = certificates.trusted(by_environment=not direct)
     try:
         with (
-            httpx.Client(timeout=_SECONDS / 2, trust_env=not direct) as client,
+            httpx.Client(timeout=_SECONDS / 2, trust_env=not direct, verify=verify) as client,
             client.stream(method, url, headers=headers, **options) as response,
         ):
             for part in response.iter_bytes():

@@ -27,7 +27,9 @@ export function onShortcut(event) {
 /** @param {KeyboardEvent} event @returns {(() => unknown) | undefined} */
 function meaningOf(event) {
   const chord = chordOf(event);
-  const target = event.target instanceof Element ? event.target : document.body;
+  // A dialog that has just closed keeps the focus until the next frame.
+  const focused = event.target instanceof Element ? event.target : document.body;
+  const target = focused.closest("dialog") ? document.body : focused;
   if (chord === "mod+k") return openPalette;
   if (chord === "escape") return stepBack;
   if (target.matches("input, textarea") || (target.matches("select") && chord !== "mod+z")) return;

@@ -35,9 +35,9 @@ _MANAGERS = {
         {
             "tray": """gcc libc6-dev pkg-config libgirepository1.0-dev libcairo2-dev gir1.2-gtk-3.0
                 gir1.2-webkit2-4.1 gir1.2-ayatanaappindicator3-0.1""",
-            "tests": """curl git tmux xterm chromium xvfb dbus openbox trayer xdotool x11-xkb-utils
-                xkb-data locales nginx-light openssl desktop-file-utils fonts-dejavu-core
-                fonts-noto-color-emoji rclone""",
+            "tests": """curl git tmux xterm chromium chromium-headless-shell xvfb dbus openbox
+                trayer xdotool x11-xkb-utils xkb-data locales nginx-light openssl desktop-file-utils
+                fonts-dejavu-core fonts-noto-color-emoji rclone""",
             "installer": "wine wine64 nsis xvfb xauth gcc-mingw-w64-x86-64-win32",
         },
     ),

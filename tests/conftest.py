@@ -6,21 +6,29 @@ from unittest import mock
 
 import pytest
 
+from tests.support import forking
 from tests.support.claude import Claude
 from tests.support.embedding_server import EmbeddingServer
 from tests.support.internet import Internet
 from tests.support.machine import Machine
 from tests.support.mock_model import MockModel
-from tests.support.sandbox import IS_WINDOWS, Sandbox
+from tests.support.sandbox import COMMON_ENVIRONMENT, IS_WINDOWS, Sandbox
 
 # A shell starts a background job with Ctrl+C ignored, which the tested programs would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(scope="session")
+def forks():
+    with closing(forking.ForkServer(COMMON_ENVIRONMENT)) as forks:
+        yield forks
+
+
 @pytest.fixture(autouse=True)
-def sandbox(tmp_path):
+def sandbox(request, tmp_path, forks):
     """Every test runs in a throwaway account, also the code that it calls in this process."""
-    sandbox = Sandbox(tmp_path)
+    may_fork = forking.IS_POSSIBLE and not request.node.get_closest_marker("real_starts")
+    sandbox = Sandbox(tmp_path, forks if may_fork else None)
     with mock.patch.dict(os.environ, sandbox.env, clear=True):
         if not IS_WINDOWS:
             time.tzset()

@@ -1,6 +1,7 @@
 """The manual tells the truth: its examples run, and its commands and links exist."""
 
 import re
+import shlex
 
 import click
 import pytest
@@ -28,7 +29,8 @@ def test_the_examples_of_a_page_run(sandbox, page):
     sandbox.add_model(), add_sample_history(sandbox)
     write_notes(sandbox.user / "Obsidian" / "Work", {"Deploys.md": "We deploy on Tuesdays."})
     env = {"PORT": str(sandbox.serve().port)}
-    result = sandbox.execute(["bash", "-ex", "-c", examples(page)], env=env)
+    script = f'ideamine() {{ {shlex.join(sandbox.command())} "$@"; }}\n{examples(page)}'
+    result = sandbox.execute(["bash", "-ex", "-c", script], env=env)
     assert result.returncode == 0, result.stderr
 
 

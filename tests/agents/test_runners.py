@@ -10,9 +10,11 @@ from ideamine.agents.runner import ModelFailure
 from tests.support.codex import use_codex
 from tests.support.judge import judging, shaped, use_environment, verdict
 from tests.support.mock_model import TOKENS_IN, TOKENS_OUT, refusal, text, tool_call
-from tests.support.sandbox import IDEAMINE, wait_until
+from tests.support.sandbox import wait_until
 
 KEY = "sk-planted-key-0123456789"
+PROGRAMS = [pytest.param(name, marks=pytest.mark.slow) for name in ("claude", "codex")]
+EVERY_RUNNER = [*PROGRAMS, "anthropic", "openai", "google", "ollama"]
 RESETS = 1_900_000_000
 FIVE_HOUR_LIMIT = {
     "anthropic-ratelimit-unified-status": "rejected",
@@ -54,7 +56,7 @@ def failure_of(machine):
     return failure.value
 
 
-@pytest.mark.parametrize("runner", ["claude", "codex", "anthropic", "openai", "google", "ollama"])
+@pytest.mark.parametrize("runner", EVERY_RUNNER)
 def test_it_triages_with_a_schema_and_is_booked_and_no_key_is_stored(
     sandbox, machine, model, use, runner
 ):
@@ -76,7 +78,7 @@ def test_it_triages_with_a_schema_and_is_booked_and_no_key_is_stored(
     assert KEY.encode() not in stored
 
 
-@pytest.mark.parametrize("runner", ["claude", "codex", "anthropic", "openai", "google", "ollama"])
+@pytest.mark.parametrize("runner", EVERY_RUNNER)
 def test_it_is_shown_an_image(sandbox, machine, model, use, runner):
     use(runner)
     name = sandbox.env.get("IDEAMINE_TRIAGE_MODEL", "")
@@ -90,7 +92,7 @@ def test_it_is_shown_an_image(sandbox, machine, model, use, runner):
     assert "/9j/" in model.requests[0].said  # How a JPEG starts in base64.
 
 
-@pytest.mark.parametrize("runner", ["claude", "codex", "anthropic", "google"])
+@pytest.mark.parametrize("runner", [*PROGRAMS, "anthropic", "google"])
 @pytest.mark.parametrize(
     ("status", "outcome", "words"),
     [(401, "not_logged_in", "is not logged in"), (429, "rate_limited", "is rate limited")],
@@ -113,6 +115,7 @@ def test_a_program_that_is_not_installed(sandbox, machine, use, runner):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runner", ["claude", "codex", "openai"])
 def test_at_the_time_limit_nothing_is_left_running(sandbox, machine, model, use, runner):
     use(runner)
@@ -122,6 +125,7 @@ def test_at_the_time_limit_nothing_is_left_running(sandbox, machine, model, use,
     wait_until(lambda: not sandbox.processes(), "every child to end")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runner", ["claude", "codex"])
 def test_a_usage_limit_pauses_background_work_until_it_resets(sandbox, machine, model, use, runner):
     use(runner)
@@ -135,6 +139,7 @@ def test_a_usage_limit_pauses_background_work_until_it_resets(sandbox, machine, 
     assert machine.app.models.why_background_waits("watch") is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["cancel", "quit", "ctrl-c", "terminate"])
 def test_after_a_cancel_no_child_or_grandchild_lives(sandbox, machine, model, use, ending):
     use("claude")
@@ -148,7 +153,7 @@ def test_after_a_cancel_no_child_or_grandchild_lives(sandbox, machine, model, us
         server = sandbox.serve()
         process, job = server.process, server.call("sort", wait=False)["job"]
     else:
-        process = sandbox.start([IDEAMINE, "sort"])
+        process = sandbox.launch("sort")
     wait_until(lambda: model.requests, "the call")
 
     if ending in ("cancel", "quit"):
@@ -161,6 +166,7 @@ def test_after_a_cancel_no_child_or_grandchild_lives(sandbox, machine, model, us
     assert machine.idea(1)["lane"] == "inbox"
 
 
+@pytest.mark.slow
 class TestClaude:
     @pytest.fixture(autouse=True)
     def _chosen(self, use):
@@ -217,6 +223,7 @@ class TestClaude:
         assert machine.call("usage")["total"]["cost"] > 0
 
 
+@pytest.mark.slow
 def test_codex_gets_no_shell_no_web_and_none_of_the_users_servers(sandbox, machine, model, use):
     use("codex")
     machine.call("sort")

@@ -7,7 +7,7 @@ from ideamine.agents.runner import ModelFailure
 from ideamine.app import upkeep
 from tests.support.judge import answer, data_in, judging, use_api, verdict
 from tests.support.mock_model import refusal, text
-from tests.support.sandbox import IDEAMINE, wait_until
+from tests.support.sandbox import wait_until
 from tests.support.transcripts import write_transcript
 
 
@@ -229,7 +229,7 @@ def test_sorts_at_once_pay_once(sandbox, model):
 def test_a_killed_triage_reads_interrupted_and_the_next_one_does_its_work(sandbox, machine, model):
     machine.add("dark mode")
     model.respond = model.hang
-    process = sandbox.start([IDEAMINE, "sort"])
+    process = sandbox.launch("sort")
     wait_until(lambda: model.requests, "the call")
     assert machine.call("jobs")["jobs"][0]["state"] == "running"
     machine.add("a capture goes on meanwhile")

@@ -4,11 +4,13 @@ import json
 import signal
 import socket
 import threading
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from filelock import FileLock
 
+from tests.support.machine import Machine
 from tests.support.sandbox import IDEAMINE, tool, wait_until
 
 ANY_SCRIPT = "抹茶 идея café 🍨"
@@ -16,7 +18,9 @@ ANY_SCRIPT = "抹茶 идея café 🍨"
 
 @pytest.fixture(autouse=True)
 def _connected(sandbox):
-    sandbox.run("install")
+    """In this process, since on Windows no command can be forked."""
+    with closing(Machine(sandbox.home)) as machine:
+        machine.call("install")
 
 
 def without_the_package(sandbox):
@@ -48,6 +52,7 @@ def test_each_command_has_its_reply(sandbox, server):
         assert reply in sandbox.prompt(prompt), prompt
 
 
+@pytest.mark.real_starts
 @pytest.mark.parametrize("app_runs", [True, False])
 def test_other_prompts_pass(sandbox, app_runs):
     if app_runs:
@@ -64,6 +69,7 @@ def test_other_prompts_pass(sandbox, app_runs):
     assert sandbox.ideas() == {}
 
 
+@pytest.mark.real_starts
 def test_the_reply_blocks_the_prompt_and_suppresses_it(sandbox):
     result = sandbox.run("hook", stdin=sandbox.payload("/idea one"))
     assert json.loads(result.stdout) == {
@@ -84,7 +90,7 @@ def test_nothing_that_goes_wrong_blocks_an_ordinary_prompt(sandbox, app_runs):
     attempts = [(hook[:4], hello), (without_the_package(sandbox), hello)]
     attempts += [([IDEAMINE, "hook", "--unknown", "arguments"], hello)]
     for stdin in [hello, compaction, b"", b"\xff/idea{", b'["/idea"]', b'{"prompt": ["/idea"]}']:
-        attempts += [(hook, stdin), ([IDEAMINE, "hook"], stdin)]
+        attempts += [(hook, stdin), ([*sandbox.command(), "hook"], stdin)]
     for command, stdin in attempts:
         result = sandbox.execute(command, stdin=stdin)
         assert (result.returncode, result.stdout) == (0, ""), (command, stdin)

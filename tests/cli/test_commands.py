@@ -7,7 +7,7 @@ from tests.support.claude import Terminal
 from tests.support.sandbox import IDEAMINE, SAMPLE_IDEAS
 
 
-@pytest.mark.parametrize("app_runs", [True, False])
+@pytest.mark.parametrize("app_runs", [pytest.param(True, marks=pytest.mark.real_starts), False])
 def test_a_days_commands(sandbox, app_runs):
     if app_runs:
         sandbox.serve()

@@ -23,6 +23,7 @@ def failing_at(step, how):
     return lambda request: how(request) if step_of(request) == step else deliberating(request)
 
 
+@pytest.mark.slow
 def test_the_real_claude_and_codex_argue_and_each_sees_only_its_part(
     sandbox, model, claude, internet
 ):

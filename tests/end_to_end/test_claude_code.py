@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.mock_model import DEFAULT_REPLY, strings_in, tool_call
 
+pytestmark = [pytest.mark.slow, pytest.mark.real_starts]
+
 
 @pytest.fixture(autouse=True)
 def _connected(sandbox):

@@ -15,6 +15,8 @@ from tests.support.mock_model import DEFAULT_REPLY, TOKENS_IN, TOKENS_OUT, text,
 from tests.support.sandbox import IDEAMINE, wait_until
 from tests.support.transcripts import KEY
 
+pytestmark = pytest.mark.slow
+
 ALLOWING = ("--permission-mode", "default", "--allowedTools", "Write,Bash")
 
 

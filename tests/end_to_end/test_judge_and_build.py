@@ -11,6 +11,8 @@ from tests.support.judge import data_in, judging
 from tests.support.mock_model import DEFAULT_REPLY, text, tool_call
 from tests.support.sandbox import IDEAMINE, tool, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 def test_four_ideas_take_under_two_thousand_tokens_whatever_the_archive(
     sandbox, machine, claude, model

@@ -4,10 +4,13 @@ import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.archives import write_ideas_json
-from tests.support.sandbox import IDEAMINE, wait_until
+from tests.support.sandbox import wait_until
 
 
+@pytest.mark.slow
 def test_eight_writers_with_the_app_killed_midway(sandbox, server):
     sandbox.run("install")
     server.call("add", text="shared")
@@ -47,9 +50,10 @@ def test_eight_first_runs_at_once_take_in_the_old_file_once(sandbox):
     assert len(sandbox.ideas()) == 15 + 8
 
 
+@pytest.mark.slow
 def test_captures_go_on_during_an_import_that_is_killed_and_run_again(sandbox, server):
     write_ideas_json(sandbox.root / "large.json", 6_000)
-    importer = sandbox.start([IDEAMINE, "import", "ideas", sandbox.root / "large.json"])
+    importer = sandbox.launch("import", "ideas", sandbox.root / "large.json")
     wait_until(lambda: server.call("status")["counts"]["inbox"], "the import to begin")
 
     (meanwhile,) = server.call("add", text="caught meanwhile")["ideas"]

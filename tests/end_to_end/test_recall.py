@@ -1,8 +1,12 @@
 """The real Claude Code and the vault."""
 
+import pytest
+
 from tests.support.chats import ASKING_FIRST, OURS, chat_that_takes, last_result
 from tests.support.mock_model import tool_call
 from tests.support.vaults import ENGINEERING, write_notes
+
+pytestmark = pytest.mark.slow
 
 
 def test_grep_in_the_vault_is_turned_toward_recall_only_on_request(sandbox, claude, model):

@@ -6,6 +6,8 @@ from tests.support.chats import OURS, chat_that_takes, last_result
 from tests.support.mock_model import text, tool_call
 from tests.support.sandbox import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _memory_is_on(sandbox):
@@ -42,6 +44,7 @@ def test_a_reminder_costs_no_tokens_and_is_shown_in_its_context(sandbox, claude,
     wait_until(lambda: "rotate the salt" in model.everything_sent(), "the model to be told")
 
 
+@pytest.mark.real_starts  # After /clear, the MCP server finds its chat by its parent process.
 def test_focus_warns_before_a_tool_survives_compaction_and_ends_with_clear(sandbox, claude, model):
     sandbox.run("config", "warn_before_tools", "on")
     rejected = {

@@ -1,10 +1,14 @@
 """A chat in the real Claude Code picks up where the last one stopped."""
 
+import pytest
+
 from tests.support.chats import OURS, chat_that_takes, last_result
 from tests.support.desktop import Desktop
 from tests.support.mock_model import text, tool_call
 from tests.support.sandbox import tool, wait_until
 from tests.support.transcripts import KEY, holding
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_second_chat_knows_of_the_first(sandbox, claude, model):

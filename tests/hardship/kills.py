@@ -18,7 +18,6 @@ from tests.support.archives import write_ideas_json
 from tests.support.judge import sent_data, shaped, use_api
 from tests.support.machine import Machine
 from tests.support.mock_model import MockModel
-from tests.support.sandbox import IDEAMINE, Sandbox
 from tests.support.transcripts import write_transcript
 from tests.support.vaults import write_notes
 
@@ -26,23 +25,26 @@ from tests.support.vaults import write_notes
 def kill_repeatedly(sandbox, kind, kills):
     """Gives how many rounds it took, since a command may end before its kill."""
     chance, rounds, seconds = random.Random(kind), 0, None
+    said = sandbox.root / "said.txt"
+    earliest = 0 if sandbox.can_fork() else 0.5  # A real start takes the first half.
     with ExitStack() as stack:
         work = KINDS[kind](sandbox, stack)
         command = next(work)
+        sandbox.run("--version")  # Or the first round's time might include the fork server's start.
         while kills:
             start, rounds = time.monotonic(), rounds + 1
-            process = sandbox.start([IDEAMINE, *command], stdout=subprocess.PIPE)
+            with said.open("wb") as output:
+                process = sandbox.launch(*command, stdout=output)
             try:
-                # The first round is only timed. Python starts in the first half, and most of
-                # the writing comes last.
-                process.wait(seconds and seconds * chance.triangular(0.5, 1, 1))
+                # The first round is only timed. Most of the writing comes last.
+                process.wait(seconds and seconds * chance.triangular(earliest, 1, 1))
                 assert process.returncode == 0
                 seconds = time.monotonic() - start
             except subprocess.TimeoutExpired:
-                process.kill()
+                process.kill(), process.wait()
                 kills -= 1
                 seconds *= 1.03  # Or on a machine that slows down, no kill would reach the writing.
-            command = work.send(process.communicate()[0].decode())
+            command = work.send(said.read_text(errors="replace"))
     return rounds
 
 
@@ -109,7 +111,7 @@ def importing(sandbox, stack):
 
 
 def sync(sandbox, stack):
-    hub = stack.enter_context(closing(Sandbox(sandbox.root / "hub"))).serve()
+    hub = sandbox.other_account("hub").serve()
     sandbox.run("sync", hub.url, "--token", hub.call("tokens", new="laptop")["token"])
     for turn in range(10**6):
         hub.call("add", text="\n".join(f"- there {turn}.{n}" for n in range(10)))

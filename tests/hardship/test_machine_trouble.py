@@ -21,6 +21,8 @@ def on_small_disk(sandbox):
     return lambda *command, **options: sandbox.execute([*entering, *command], **options)
 
 
+@pytest.mark.slow
+@pytest.mark.real_starts  # A fork would not see the small disk.
 @pytest.mark.parametrize(
     ("harm", "remedy"),
     [

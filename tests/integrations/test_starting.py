@@ -6,6 +6,8 @@ import runpy
 import shlex
 import sys
 
+import pytest
+
 import write_marketplace
 from ideamine.integrations import autostart
 from tests.support.sandbox import REPOSITORY, tool
@@ -43,6 +45,7 @@ def test_the_marketplaces_plugin_is_what_its_script_writes():
     assert kept == write_marketplace.files(), "Run packaging/write_marketplace.py."
 
 
+@pytest.mark.slow
 def test_the_marketplace_is_valid_and_its_plugin_works_until_install_takes_over(
     sandbox, claude, model
 ):

@@ -18,7 +18,8 @@ ANY_SCRIPT = "抹茶 идея café 🍨"
 
 def over_stdio(sandbox, *options):
     env = sandbox.env | {"CLAUDE_PROJECT_DIR": str(sandbox.project)}
-    return StdioServerParameters(command=str(IDEAMINE), args=["mcp", *options], env=env)
+    program, *words = sandbox.command()
+    return StdioServerParameters(command=program, args=[*words, "mcp", *options], env=env)
 
 
 def over_http(sandbox):
@@ -43,6 +44,7 @@ def converse(transport, calls):
     return tools
 
 
+@pytest.mark.real_starts
 @pytest.mark.parametrize("transport", [over_stdio, over_http])
 def test_every_tool_with_the_node_plugins_arguments(sandbox, model, transport):
     use_api(sandbox, model)
@@ -161,6 +163,7 @@ def test_in_the_c_locale_it_answers_every_request_before_it_exits(sandbox):
     assert replies[2]["isError"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["stdin closes", "terminated"])
 def test_its_model_call_ends_with_it(sandbox, claude, model, ending):
     sandbox.run("add", "dark mode")

@@ -35,6 +35,7 @@ def test_a_second_server_says_where_the_first_is(sandbox, server):
     assert sandbox.json("status")["url"] == server.url
 
 
+@pytest.mark.real_starts
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_ends_it_cleanly_with_the_copy_written(sandbox, server, ending):
     server.call("add", text="last words")

@@ -5,23 +5,24 @@ from contextlib import closing
 import pytest
 
 from ideamine.base.errors import InvalidInput
-from tests.support.sandbox import Sandbox
+from tests.support.machine import Machine
 
 
-def test_a_backup_brings_everything_to_another_machine(sandbox, tmp_path):
-    sandbox.run("add", "dark mode")
-    sandbox.run("remember", "Always run the linter", "--kind", "rule")
-    sandbox.run("config", "theme", "dark")
+def test_a_backup_brings_everything_to_another_machine(sandbox, machine):
+    machine.add("dark mode")
+    machine.call("remember", text="Always run the linter", kind="rule")
+    machine.call("config", key="theme", value="dark")
     (note := sandbox.home / "vault" / "Crème.md").parent.mkdir(exist_ok=True)
     note.write_text("Torch the sugar.")
     file = sandbox.json("backup", ".")["path"]
     assert "exists" in sandbox.run("backup", file, check=False).stderr
-    with closing(Sandbox(tmp_path / "other")) as other:
-        other.run("restore", file)
-        assert other.ideas() == sandbox.ideas()
-        assert "linter" in other.run("rules").stdout
-        assert "Torch the sugar" in other.run("recall", "sugar").stdout
-        assert "dark" in other.run("config", "theme").stdout
+    other = sandbox.other_account("other")
+    other.run("restore", file)
+    with closing(Machine(other.home, other.project)) as there:
+        assert there.ideas() == machine.ideas()
+        assert "linter" in there.call("rules")["message"]
+        assert "Torch the sugar" in there.call("recall", query="sugar")["message"]
+        assert "dark" in there.call("config", key="theme")["message"]
 
 
 @pytest.mark.parametrize(
@@ -32,9 +33,9 @@ def test_a_note_that_goes_by_its_files_time_keeps_its_date(sandbox, out, back):
     note.write_text("Torch the sugar.")
     os.utime(note, (1_715_774_400,) * 2)
     sandbox.run(out, "everything.file")
-    other = {"IDEAMINE_HOME": str(sandbox.user / "other")}
-    sandbox.run(*back, "everything.file", env=other)
-    (found,) = sandbox.json("recall", "sugar", env=other)["notes"]
+    sandbox.run(*back, "everything.file", env={"IDEAMINE_HOME": str(sandbox.user / "other")})
+    with closing(Machine(sandbox.user / "other")) as there:
+        (found,) = there.call("recall", query="sugar")["notes"]
     assert found["date"] == "2024-05-15"
 
 
@@ -53,18 +54,13 @@ def test_going_back_under_a_running_app_can_itself_be_taken_back(sandbox, server
     assert len(server.call("find", query="late")["ideas"]) == 1
 
 
-def test_a_member_that_went_back_gets_its_later_ideas_from_the_hub(sandbox, tmp_path):
-    with closing(Sandbox(tmp_path / "hub")) as account:
-        hub = account.serve()
-        sandbox.run("sync", hub.url, "--token", hub.call("tokens", new="laptop")["token"])
-        sandbox.run("add", "early"), sandbox.run("backup"), sandbox.run("add", "late")
-        sandbox.run("sync", "now"), sandbox.run("restore", "--exactly")
-        sandbox.run("add", "after"), sandbox.run("sync", "now")
-        assert sorted(each["text"] for each in sandbox.ideas().values()) == [
-            "after",
-            "early",
-            "late",
-        ]
+def test_a_member_that_went_back_gets_its_later_ideas_from_the_hub(sandbox, machine):
+    hub = sandbox.other_account("hub").serve()
+    machine.call("sync", url=hub.url, token=hub.call("tokens", new="laptop")["token"])
+    machine.add("early"), machine.call("backup"), machine.add("late")
+    machine.call("sync", now=True), sandbox.run("restore", "--exactly")
+    machine.add("after"), sandbox.run("sync", "now")
+    assert sorted(each["text"] for each in machine.ideas().values()) == ["after", "early", "late"]
 
 
 @pytest.mark.parametrize("harm", ["empty", "text", "cut off", "another zip"])

@@ -11,16 +11,15 @@ _AXE = TOOLS / "node_modules" / "axe-core" / "axe.min.js"
 
 @contextmanager
 def chromium(home):
-    """A headless browser that keeps whatever it writes in the folder `home`."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=tool("chromium"),
-            env={"HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"},
-        )
-        try:
-            yield browser
-        finally:
-            browser.close()
+    """The whole browser, as users have it, with no window."""
+    with sync_playwright() as playwright, launch(playwright, home) as browser:
+        yield browser
+
+
+def launch(playwright, home, program="chromium", options=()):
+    """The browser keeps whatever it writes in the folder `home`."""
+    env = {"HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
+    return playwright.chromium.launch(executable_path=tool(program), args=list(options), env=env)
 
 
 def login_link(server, view="", *, window="dashboard"):
@@ -45,10 +44,11 @@ def assert_usable(page):
 
 def axe_violations(page):
     """What axe finds on the page as it stands, a line for each element."""
-    page.evaluate(f"() => {{ if (!window.axe) {{ {_AXE.read_text()} }} }}")
-    violations = page.evaluate("axe.run({resultTypes: ['violations'], preload: false})")
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(f"() => {{ {_AXE.read_text()} }}")
+    run = "axe.run({resultTypes: ['violations'], preload: false}).then(found => found.violations)"
     return [
         f"{violation['id']}: {node['html'][:200]} {node['failureSummary']}"
-        for violation in violations["violations"]
+        for violation in page.evaluate(run)
         for node in violation["nodes"]
     ]

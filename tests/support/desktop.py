@@ -12,7 +12,7 @@ from Xlib import X
 from Xlib.display import Display
 from Xlib.error import XError
 
-from tests.support.sandbox import IDEAMINE, tool, wait_until
+from tests.support.sandbox import tool, wait_until
 
 HOTKEY = "ctrl+shift+space"
 BOX, DASHBOARD = "ideamine capture", "ideamine"
@@ -87,7 +87,9 @@ class Desktop:
     def start_tray(self, *arguments, env=None):
         """The server of `ideamine ARGUMENTS`. Its windows and its hotkey may still be to come."""
         with self._errors.open("w") as errors:
-            process = self._start([IDEAMINE, *arguments], env=env, stderr=errors)
+            self._processes.append(
+                process := self.sandbox.launch(*arguments, env=env, stderr=errors)
+            )
         return self.sandbox.await_owner(process)
 
     def tray_errors(self):

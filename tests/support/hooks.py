@@ -10,9 +10,8 @@ def told(sandbox, event, session="chat", folder=None, **more):
         "cwd": str(folder or sandbox.project),
         "hook_event_name": event,
     }
-    result = sandbox.execute(sandbox.hook_command(), stdin=json.dumps(payload | more))
-    assert (result.returncode, result.stderr) == (0, "")
-    return result.stdout and json.loads(result.stdout)["hookSpecificOutput"]["additionalContext"]
+    answer = sandbox.hook(json.dumps(payload | more))
+    return "" if answer is None else answer["hookSpecificOutput"]["additionalContext"]
 
 
 def cued(sandbox, prompt, session="chat", **more):

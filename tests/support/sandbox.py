@@ -13,6 +13,8 @@ from pathlib import Path
 import httpx
 import psutil
 
+from tests.support import measuring
+
 REPOSITORY = Path(__file__).resolve().parents[2]
 SAMPLE_IDEAS = REPOSITORY / "tests" / "samples" / "ideas.json"
 TOOLS = REPOSITORY / ".tools"
@@ -29,6 +31,13 @@ _OF_WINDOWS = {
 }
 _STATE = {"win32": "AppData", "darwin": "Library/*"}.get(sys.platform, ".local/state")
 _USERS_PATH = f"{os.environ['PATH']}:/usr/sbin"
+_LONGEST_COMMAND_SECONDS = 120
+COMMON_ENVIRONMENT = measuring.ENVIRONMENT | {
+    "HF_HUB_OFFLINE": "1",
+    "PATH": f"{IDEAMINE.parent}:/usr/bin:/bin",
+    "LANG": "C.UTF-8",
+    "TZ": "UTC",
+}
 
 
 def tool(name):
@@ -40,32 +49,33 @@ def tool(name):
 
 def wait_until(condition, what="the condition", seconds=30):
     """The first true value of `condition()`. The limit only keeps a failure from hanging."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.005
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
+        time.sleep(pause := min(pause * 1.5, 0.1))  # A long wait leaves the cores to others.
     return value
 
 
 class Sandbox:
-    def __init__(self, root):
+    """With a `ForkServer`, `run`, `launch` and `serve` fork `ideamine` from it, and so are the
+    helpers that it starts. `execute` and `start` always start their own command for real.
+    """
+
+    def __init__(self, root, forks=None):
         self.root = Path(root)
+        self._forks = forks
         self.user = self.root / "Zoë's home"
         self.home = self.user / "ideamine data"
         self.project = self.user / "shop"
         self.claude_folder = self.user / ".claude"
         self.project.mkdir(parents=True)
         (self.root / "tmp").mkdir()
-        self.env = {
+        self.env = COMMON_ENVIRONMENT | {
             "HOME": str(self.user),
             "IDEAMINE_HOME": str(self.home),
             "IDEAMINE_SERVE_PORT": "0",
             "IDEAMINE_CLAUDE_BIN": str(PINNED_CLAUDE),
             "IDEAMINE_CODEX_BIN": str(PINNED_CODEX),
-            "HF_HUB_OFFLINE": "1",
-            "PATH": f"{IDEAMINE.parent}:/usr/bin:/bin",
-            "LANG": "C.UTF-8",
-            "TZ": "UTC",
             "TMPDIR": str(self.root / "tmp"),
             "BROWSER": "true",
         }
@@ -77,28 +87,35 @@ class Sandbox:
             }
             own["IDEAMINE_CLAUDE_BIN"] = "not-for-windows"
             self.env |= _OF_WINDOWS | {name: str(path) for name, path in own.items()}
-        self._processes = []
+        self._processes, self._others = [], []
+
+    def other_account(self, name):
+        """As on another machine. It ends with this one."""
+        self._others.append(Sandbox(self.root / name, self._forks))
+        return self._others[-1]
 
     def run(self, *arguments, stdin=b"", cwd=None, env=None, check=True):
         """Run `ideamine` to its end."""
-        result = self.execute([IDEAMINE, *arguments], stdin=stdin, cwd=cwd, env=env)
+        if self.can_fork(env):
+            options = {"env": self._environment(env), "cwd": cwd or self.project}
+            options |= {"stdin": _as_bytes(stdin), "timeout": _LONGEST_COMMAND_SECONDS}
+            result = _as_text(self._forks.run(arguments, **options))
+        else:
+            result = self.execute([IDEAMINE, *arguments], stdin=stdin, cwd=cwd, env=env)
         assert not check or result.returncode == 0, result.stderr
         return result
 
     def execute(self, command, *, stdin=b"", cwd=None, env=None):
         result = subprocess.run(
             [str(word) for word in command],
-            input=stdin.encode() if isinstance(stdin, str) else stdin,
+            input=_as_bytes(stdin),
             capture_output=True,
             cwd=cwd or self.project,
-            env=self.env | (env or {}),
-            timeout=120,
+            env=self._environment(env),
+            timeout=_LONGEST_COMMAND_SECONDS,
             check=False,
         )
-        result.stdout, result.stderr = (
-            each.decode().replace(os.linesep, "\n") for each in (result.stdout, result.stderr)
-        )
-        return result
+        return _as_text(result)
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--json", **options).stdout)
@@ -121,14 +138,32 @@ class Sandbox:
         process = subprocess.Popen(
             [str(word) for word in command],
             cwd=self.project,
-            env=self.env | (env or {}),
+            env=self._environment(env),
             **{"stdin": subprocess.DEVNULL, **options},
         )
         self._processes.append(process)
         return process
 
+    def launch(self, *arguments, env=None, **outputs):
+        """Start `ideamine`, and do not wait for it. `stdout` and `stderr` take open files."""
+        if not self.can_fork(env):
+            return self.start([IDEAMINE, *arguments], env=env, **outputs)
+        fork = self._forks.start(arguments, env=self._environment(env), cwd=self.project, **outputs)
+        self._processes.append(fork)
+        return fork
+
     def serve(self, *arguments, env=None):
-        return self.await_owner(self.start([IDEAMINE, "serve", *arguments], env=env))
+        return self.await_owner(self.launch("serve", *arguments, env=env))
+
+    def command(self):
+        """What another program is to run for `ideamine`."""
+        return self._forks.command() if self.can_fork() else [str(IDEAMINE)]
+
+    def can_fork(self, env=None):
+        return self._forks and self._forks.suits(self.env | (env or {}))
+
+    def _environment(self, env):
+        return self.env | (env or {}) | (self._forks.variables() if self.can_fork(env) else {})
 
     def await_owner(self, process):
         """The server of a process that was started as the owner, once it is up."""
@@ -160,31 +195,58 @@ class Sandbox:
         event = {"session_id": session, "cwd": str(cwd or self.project), "prompt": prompt}
         return json.dumps({**event, "hook_event_name": "UserPromptSubmit"}, ensure_ascii=False)
 
-    def prompt(self, prompt, *, cwd=None, env=None):
-        """The installed hook's reply to a prompt, or None if it lets the prompt through."""
-        result = self.execute(self.hook_command(), stdin=self.payload(prompt, cwd), env=env)
+    def hook(self, payload, env=None):
+        """The installed hook's answer, or None."""
+        command = self.hook_command()
+        if measuring.IS_ON:
+            command[:4] = measuring.HOOK
+        result = self.execute(command, stdin=payload, env=env)
         assert (result.returncode, result.stderr) == (0, "")
-        return json.loads(result.stdout)["reason"] if result.stdout else None
+        return json.loads(result.stdout) if result.stdout else None
+
+    def prompt(self, prompt, *, cwd=None, env=None):
+        """The hook's reply to a prompt, or None if it lets the prompt through."""
+        answer = self.hook(self.payload(prompt, cwd), env)
+        return answer and answer["reason"]
 
     def processes(self):
         """Every live process of this account."""
-        return [
-            process
-            for process in psutil.process_iter(["environ", "status"])
-            if (process.info["environ"] or {}).get("HOME") == str(self.user)
-            and process.info["status"] != psutil.STATUS_ZOMBIE
-        ]
+        # To the system, a fork still has the environment of its server.
+        started = {process.pid for process in self._processes if process.poll() is None}
+        found, seen = [], set()
+        # Again and again, since a process may start another and end while we look.
+        while unseen := set(psutil.pids()) - seen:
+            seen |= unseen
+            for pid in unseen:
+                with suppress(psutil.Error):
+                    process = psutil.Process(pid)
+                    if pid in started or process.environ().get("HOME") == str(self.user):
+                        found.append(process)
+        return found
 
     def close(self):
-        started = [process.pid for process in self._processes if process.poll() is None]
-        started += [each.pid for each in self.processes()]  # What those left in the background.
-        for pid in started:
+        for other in self._others:
+            other.close()
+        if measuring.IS_ON:
+            measuring.let_save(self.processes())
+        for each in self.processes():
             with suppress(psutil.Error):
-                for process in (*psutil.Process(pid).children(recursive=True), psutil.Process(pid)):
+                for process in (*each.children(recursive=True), each):
                     with suppress(psutil.Error):
                         process.kill()
         for process in self._processes:
             process.wait()
+
+
+def _as_bytes(stdin):
+    return stdin.encode() if isinstance(stdin, str) else stdin
+
+
+def _as_text(result):
+    result.stdout, result.stderr = (
+        each.decode().replace(os.linesep, "\n") for each in (result.stdout, result.stderr)
+    )
+    return result
 
 
 class Server:

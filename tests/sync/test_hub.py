@@ -8,22 +8,20 @@ import pytest
 from ideamine.app.dispatch import every_operation
 from tests.support.memstate import memstate_server
 from tests.support.nginx import free_port, start_nginx
-from tests.support.sandbox import IDEAMINE, REPOSITORY, Sandbox, tool, wait_until
+from tests.support.sandbox import REPOSITORY, tool, wait_until
 from tests.support.transcripts import holding
 
 KEY = "sk-ant-api03-planted0123456789abcdef"
 
 
 @pytest.fixture
-def laptop(tmp_path):
-    with closing(Sandbox(tmp_path / "laptop")) as laptop:
-        yield laptop
+def laptop(sandbox):
+    return sandbox.other_account("laptop")
 
 
 @pytest.fixture
-def desktop(tmp_path):
-    with closing(Sandbox(tmp_path / "desktop")) as desktop:
-        yield desktop
+def desktop(sandbox):
+    return sandbox.other_account("desktop")
 
 
 def as_device(server, token, path, **body):
@@ -56,6 +54,7 @@ def behind_nginx(sandbox, hub_port):
     return f"https://localhost:{port}", str(certificate)
 
 
+@pytest.mark.slow
 def test_a_day_of_two_machines_and_a_hub_behind_nginx_with_kills(sandbox, laptop, desktop):
     hub = sandbox.serve()
     url, certificate = behind_nginx(sandbox, hub.port)
@@ -138,7 +137,7 @@ def test_an_oversized_body_and_a_flood_are_refused_and_others_are_served(server)
 
 def test_a_server_that_was_started_for_a_link_is_a_hub_only_on_request(sandbox):
     token = sandbox.json("token", "new", "phone")["token"]
-    server = sandbox.await_owner(sandbox.start([IDEAMINE, "serve", "--background"]))
+    server = sandbox.serve("--background")
     assert "not a hub" in as_device(server, token, "/api/ls").json()["error"]
     sandbox.run("config", "hub", "on")
     assert as_device(server, token, "/api/ls").status_code == 200

@@ -1,9 +1,12 @@
 import psutil
+import pytest
 from Xlib import XK, X
 
 from tests.support.desktop import BOX, HOTKEY, SCREEN_HEIGHT, SCREEN_WIDTH
 from tests.support.sandbox import tool, wait_until
 from tests.tray.looking import Indicator, await_text
+
+pytestmark = pytest.mark.slow
 
 
 def texts(server):

@@ -1,5 +1,9 @@
+import pytest
+
 from tests.support.desktop import DASHBOARD
 from tests.tray.looking import Indicator, await_text
+
+pytestmark = pytest.mark.slow
 
 
 def test_capture_reaches_the_open_board_and_no_cache(sandbox, desktop):

@@ -7,6 +7,8 @@ from tests.support.desktop import BOX, DASHBOARD, HOTKEY, Desktop
 from tests.support.sandbox import wait_until
 from tests.tray.looking import Indicator
 
+pytestmark = pytest.mark.slow
+
 
 def uninstall(sandbox, *modules):
     """Python refuses to import a module whose entry in sys.modules is None."""

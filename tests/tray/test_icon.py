@@ -4,6 +4,8 @@ from tests.support.desktop import BOX
 from tests.support.sandbox import wait_until
 from tests.tray.looking import Indicator
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def indicator(desktop, tray):

@@ -1,6 +1,10 @@
 import json
 
+import pytest
+
 from tests.support.sandbox import SAMPLE_IDEAS
+
+pytestmark = pytest.mark.slow
 
 
 def test_each_capture_is_confirmed_once_whatever_its_route(sandbox, desktop, tray):

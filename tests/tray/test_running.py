@@ -7,6 +7,8 @@ from tests.support.desktop import DASHBOARD
 from tests.support.sandbox import wait_until
 from tests.tray.looking import Indicator
 
+pytestmark = [pytest.mark.slow, pytest.mark.real_starts]
+
 ENDINGS = {
     "menu": lambda desktop, tray: Indicator(desktop, tray).choose("Quit"),
     "command": lambda desktop, tray: desktop.sandbox.run("quit"),

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support.sandbox import IDEAMINE, wait_until
+from tests.support.sandbox import wait_until
 from tests.support.vaults import paths_in, write_notes
 
 
@@ -62,6 +62,7 @@ def test_a_recall_between_listing_and_reading_a_new_vault_finds_its_notes(sandbo
     assert finds(sandbox.serve(), "zebra") == ["a.md"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["command", "app"])
 def test_a_first_index_serves_words_at_once_and_resumes_after_a_kill(sandbox, machine, by):
     words = "lorem ipsum dolor sit amet\n" * 40
@@ -71,7 +72,7 @@ def test_a_first_index_serves_words_at_once_and_resumes_after_a_kill(sandbox, ma
         with machine.app.recall_index.read() as db:
             return db.execute("SELECT count(*), max(id) FROM notes_documents").fetchone()
 
-    process = sandbox.start([IDEAMINE, "index" if by == "command" else "serve"])
+    process = sandbox.launch("index" if by == "command" else "serve")
     wait_until(lambda: stored()[0], "the first notes")
     process.kill(), process.wait()
     wait_until(lambda: not sandbox.processes(), "its child to end")

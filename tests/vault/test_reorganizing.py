@@ -4,7 +4,6 @@ import pytest
 
 from ideamine.base.errors import Conflict
 from tests.support.judge import sent_data, shaped, use_api
-from tests.support.sandbox import IDEAMINE
 
 
 def snapshot(folder):
@@ -125,7 +124,7 @@ def test_a_kill_midway_is_taken_back_or_carried_on(sandbox, vault, write, plan, 
     write({f"n{number}.md": f"Note {number}" for number in range(600)})
     before = snapshot(vault)
     plan("New")
-    process = sandbox.start([IDEAMINE, "reorganize", "--apply"])
+    process = sandbox.launch("reorganize", "--apply")
     while not (vault / "New").exists() and process.poll() is None:
         time.sleep(0.001)
     process.kill(), process.wait()

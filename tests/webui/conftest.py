@@ -1,16 +1,35 @@
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
-from tests.support.browser import chromium, login_link
+from tests.support.browser import launch, login_link
 from tests.support.judge import use_api
 
 expect.set_options(timeout=20_000)
 
 
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("chromium")) as browser:
+@pytest.fixture(scope="session")
+def playwright():
+    with sync_playwright() as playwright:
+        yield playwright
+
+
+@pytest.fixture(scope="session")
+def headless_shell(playwright, tmp_path_factory):
+    """Chromium's engine without the browser around it, which is half of what a page costs."""
+    # A page lives too briefly for the optimizing compilers to pay, and the GPU would be emulated.
+    options = ["--js-flags=--max-opt=1", "--disable-gpu"]
+    home = tmp_path_factory.mktemp("chromium")
+    with launch(playwright, home, "chromium-headless-shell", options) as browser:
         yield browser
+
+
+@pytest.fixture
+def browser(request, playwright, sandbox):
+    if request.node.get_closest_marker("whole_browser"):
+        with launch(playwright, sandbox.root / "tmp") as browser:
+            yield browser
+    else:
+        yield request.getfixturevalue("headless_shell")
 
 
 @pytest.fixture

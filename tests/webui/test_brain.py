@@ -47,6 +47,7 @@ def frames_until_rest(page):
     return frames
 
 
+@pytest.mark.slow
 def test_it_rests_fires_at_a_recall_and_opens_a_note(server, vault, brain):
     page = brain()
     frames_until_rest(page)
@@ -71,6 +72,7 @@ def test_it_rests_fires_at_a_recall_and_opens_a_note(server, vault, brain):
     assert_usable(page)
 
 
+@pytest.mark.slow
 def test_5000_notes_take_as_few_draw_calls_and_a_new_one_moves_no_other(
     sandbox, server, vault, brain
 ):

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import assert_usable
 from tests.support.memstate import memstate_server
-from tests.support.sandbox import Sandbox, wait_until
+from tests.support.sandbox import wait_until
 
 
 @pytest.fixture
@@ -20,6 +20,7 @@ def phone(context, server):
     return page
 
 
+@pytest.mark.whole_browser
 def test_a_paired_phone_can_install_the_page_and_sees_no_settings(phone, server):
     assert [device["name"] for device in server.call("tokens")["devices"]] == ["phone"]
     wait_until(lambda: phone.evaluate("navigator.serviceWorker.controller !== null"))
@@ -58,7 +59,7 @@ def test_with_the_hub_away_the_page_opens_takes_shared_text_and_sends_it_later(
     assert server.idea(18)["host"] == "phone"
 
 
-def test_settings_admit_devices_and_join_a_hub(visit, server, tmp_path):
+def test_settings_admit_devices_and_join_a_hub(sandbox, visit, server):
     server.call("config", key="serve_hosts", value="ideas.example")
     page = visit("settings?tab=sync")
     page.get_by_role("button", name="Pair a phone").click()
@@ -77,14 +78,14 @@ def test_settings_admit_devices_and_join_a_hub(visit, server, tmp_path):
     page.get_by_role("button", name="Revoke laptop").click()
     wait_until(lambda: not server.call("tokens")["devices"])
 
-    with closing(Sandbox(tmp_path / "hub")) as elsewhere:
-        hub = elsewhere.serve()
-        page.get_by_label("Address").fill(hub.url)
-        page.get_by_label("Token", exact=True).fill(hub.call("tokens", new="this one")["token"])
-        page.get_by_role("button", name="Join").click()
-        page.get_by_role("button", name="Leave").click()
-        expect(page.get_by_role("group", name="Hub", exact=True)).to_contain_text("Left the hub")
-        assert hub.call("ls", filter="all")["total"] == 15
+    elsewhere = sandbox.other_account("hub")
+    hub = elsewhere.serve()
+    page.get_by_label("Address").fill(hub.url)
+    page.get_by_label("Token", exact=True).fill(hub.call("tokens", new="this one")["token"])
+    page.get_by_role("button", name="Join").click()
+    page.get_by_role("button", name="Leave").click()
+    expect(page.get_by_role("group", name="Hub", exact=True)).to_contain_text("Left the hub")
+    assert hub.call("ls", filter="all")["total"] == 15
 
 
 def test_prompts_are_a_searchable_timeline_of_chats(visit, server):

@@ -152,3 +152,14 @@ def test_the_dialogs_pass_axe(visit):
         expect(page.get_by_role("dialog")).to_be_visible()
         assert axe_violations(page) == []
         page.keyboard.press("Escape")
+
+
+def test_a_key_counts_in_the_very_frame_in_which_a_dialog_closes(visit):
+    page = visit()
+    page.wait_for_selector(".card")
+    page.keyboard.press("n")
+    page.get_by_role("dialog").locator("textarea").evaluate("""field => {
+        field.closest('dialog').close();
+        field.dispatchEvent(new KeyboardEvent('keydown', {key: '?', bubbles: true}));
+    }""")
+    expect(page.get_by_role("dialog")).to_contain_text("Undo")

@@ -86,6 +86,7 @@ def test_somebody_elses_page_is_left_alone(sandbox):
     assert sandbox.run("config", "publish_dir").stdout == ""
 
 
+@pytest.mark.slow
 def test_a_failed_upload_is_shown_and_retried_and_the_page_searches_by_meaning(
     sandbox, page, embedding_server
 ):
@@ -114,6 +115,7 @@ def test_a_failed_upload_is_shown_and_retried_and_the_page_searches_by_meaning(
     assert all(asked.startswith(f"http://127.0.0.1:{port}/") for asked in page.asked)
 
 
+@pytest.mark.slow
 def test_a_server_that_takes_no_put_is_told_apart(sandbox):
     start_nginx(sandbox, site(sandbox, port := free_port()), port)
     assert (

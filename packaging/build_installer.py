@@ -6,8 +6,11 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from filelock import FileLock
+
 import windows_python
 from ideamine import __version__
+from stamps import Stamp
 from windows_python import ROOT, path_of
 
 BUILD = ROOT / "build" / "windows"
@@ -23,13 +26,20 @@ def build_wheel(folder: Path, env: Mapping[str, str] | None = None) -> Path:
     return wheel
 
 
+def install_on_windows_python() -> Path:
+    """From the wheel that it returns, so that the installer holds exactly what pip would install."""
+    # The package tests ask for this side by side, and must not replace it under each other.
+    with FileLock(windows_python.FOLDER / "lock"):
+        windows_python.prepare()
+        wheel = build_wheel(INSTALLER.parent)
+        if not (stamp := Stamp(windows_python.PYTHON / ".app", [wheel])).is_current():
+            options = ["-qqq", "--no-index", "--no-deps", "--force-reinstall"]
+            windows_python.run("-m", "pip", "install", *options, path_of(wheel))
+            stamp.renew()
+    return wheel
+
+
 def freeze() -> None:
-    windows_python.prepare()
-    # From the wheel, so that the installer holds exactly what pip would install.
-    wheel = path_of(build_wheel(INSTALLER.parent))
-    windows_python.run(
-        "-m", "pip", "install", "-qqq", "--no-index", "--no-deps", "--force-reinstall", wheel
-    )
     folders = ["--workpath", path_of(BUILD / "work"), "--distpath", path_of(APP.parent)]
     spec = path_of(_SOURCES / "ideamine.spec")
     windows_python.run("-m", "PyInstaller", "--noconfirm", "--log-level", "WARN", *folders, spec)
@@ -52,7 +62,17 @@ def pack() -> None:
     subprocess.run([makensis, *options, *defines, _SOURCES / "installer.nsi"], check=True)
 
 
+def build() -> None:
+    """Unless the installer that is there was made from the same files."""
+    sources = [install_on_windows_python(), *windows_python.PINS, Path(__file__)]
+    stamp = Stamp(BUILD / ".built", [*sources, *sorted(_SOURCES.glob("*.*"))])
+    if not (stamp.is_current() and INSTALLER.exists()):
+        INSTALLER.unlink(missing_ok=True)
+        freeze()
+        pack()
+        stamp.renew()
+
+
 if __name__ == "__main__":
-    freeze()
-    pack()
+    build()
     print(f"{INSTALLER.relative_to(ROOT)}: {INSTALLER.stat().st_size / 1e6:.0f} MB")

@@ -2,17 +2,23 @@
 
 python packaging/dev.py run [ARGUMENTS]    start the tray app, or run an ideamine command
 python packaging/dev.py test [ARGUMENTS]   lint and test; with arguments, only pytest with them
+python packaging/dev.py test-slow          the stories with Claude Code, a desktop, nginx or kills
+python packaging/dev.py coverage [TESTS]   branch coverage of both, child processes included
 python packaging/dev.py bench [PARTS]      measure the figures in docs/performance.md
 python packaging/dev.py installer          build the Windows installer into dist/
 python packaging/dev.py test-packages      build and test it, the wheel and installs from git
+python packaging/dev.py set-up             install what all of these need; each does so by itself
 """
 
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import system_packages
 from stamps import Stamp
@@ -21,8 +27,11 @@ ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if sys.platform == "win32" else "bin")
 TOOLS = ROOT / ".tools"
+COVERAGE = ROOT / "build" / "coverage"
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
 TOOL_PINS = [ROOT / "packaging" / "tools" / name for name in ("package.json", "package-lock.json")]
+# More workers than cores, since many tests spend part of their time waiting for the app's timers.
+IN_PARALLEL = ["-n", str(min((os.cpu_count() or 1) + 1, 12)), "--dist", "worksteal"]
 
 
 def main(arguments: list[str]) -> int:
@@ -33,14 +42,23 @@ def main(arguments: list[str]) -> int:
         case "run":
             set_up(["tray"])
             return run_ideamine(rest)
+        case "set-up":
+            set_up(["tray", "tests", "installer"])
+            return 0
         case "test":
             set_up(["tray", "tests"])
             failed = [] if rest else lint()
-            if call(BIN / "pytest", *(rest or ["-n", "auto"])):
+            if call(BIN / "pytest", *(rest or [*IN_PARALLEL, "-m", "not slow"])):
                 failed.append("pytest")
             if failed:
                 print(f"Failed: {', '.join(failed)}", file=sys.stderr)
             return int(bool(failed))
+        case "test-slow":
+            set_up(["tray", "tests"])
+            return call(BIN / "pytest", *IN_PARALLEL, "-m", "slow", *rest)
+        case "coverage":
+            set_up(["tray", "tests"])
+            return measure_coverage(rest)
         case "bench":
             set_up(["tray", "tests"])
             return call(BIN / "python", "-m", "tests.benchmarks", *rest)
@@ -49,8 +67,10 @@ def main(arguments: list[str]) -> int:
             return call(BIN / "python", ROOT / "packaging" / "build_installer.py")
         case "test-packages":
             set_up(["tray", "tests", "installer"])
-            require(BIN / "python", ROOT / "packaging" / "build_installer.py")
-            return call(BIN / "pytest", *(rest or ["tests/packages"]))
+            # By file, since the installer's tests build it once and run in order.
+            return call(
+                BIN / "pytest", *(rest or ["-n", "3", "--dist", "loadfile", "tests/packages"])
+            )
     print(__doc__, file=sys.stderr)
     return 2
 
@@ -79,7 +99,33 @@ def lint() -> list[str]:
         "biome": [node_tool("biome"), "check"],
         "tsc": [node_tool("tsc"), "-p", "."],
     }
-    return [name for name, command in checks.items() if call(*command)]
+    with ThreadPoolExecutor() as pool:
+        faults = dict(zip(checks, pool.map(faults_found_by, checks.values()), strict=True))
+    for name, fault in faults.items():
+        print(
+            f"{name}: {'passed' if fault is None else 'failed'}\n{fault or ''}", end="", flush=True
+        )
+    return [name for name, fault in faults.items() if fault is not None]
+
+
+def faults_found_by(command: Sequence[str | Path]) -> str | None:
+    """What a linter prints if it fails. They run side by side, so their lines would mix."""
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as output:
+        status = call(*command, stdout=output, stderr=output)
+        output.seek(0)
+        return output.read() if status else None
+
+
+def measure_coverage(tests: Sequence[str]) -> int:
+    shutil.rmtree(COVERAGE, ignore_errors=True)
+    COVERAGE.mkdir(parents=True)
+    env = os.environ | {"COVERAGE_FILE": str(COVERAGE / "data")}
+    # With this, every Python of .venv measures itself from its start.
+    measuring = env | {"COVERAGE_PROCESS_START": str(ROOT / "pyproject.toml")}
+    status = call(BIN / "pytest", *IN_PARALLEL, *tests, env=measuring)
+    for step in (["combine", "--quiet"], ["report"], ["html", "-d", str(COVERAGE / "html")]):
+        require(BIN / "coverage", *step, env=env)
+    return status
 
 
 def set_up(purposes: Sequence[system_packages.Purpose]) -> None:
@@ -90,8 +136,7 @@ def set_up(purposes: Sequence[system_packages.Purpose]) -> None:
         print("Installing Python packages into .venv …", file=sys.stderr)
         if not (VENV / "pyvenv.cfg").exists():
             require(sys.executable, "-m", "venv", VENV)
-        pip: list[str | Path] = [BIN / "python", "-m", "pip", "--disable-pip-version-check"]
-        require(*pip, "install", "--quiet", "-c", CONSTRAINTS, "-e", f".[{extras}]")
+        install_packages(extras)
         stamp.renew()
     stamp = Stamp(TOOLS / ".installed", TOOL_PINS)
     if "tests" in purposes and not stamp.is_current():
@@ -106,20 +151,30 @@ def set_up(purposes: Sequence[system_packages.Purpose]) -> None:
         require(BIN / "python", ROOT / "packaging" / "fetch_model.py", TOOLS / "models")
 
 
+def install_packages(extras: str) -> None:
+    """With uv where that is among them anyway, since it takes a fraction of pip's time."""
+    python, pinned = BIN / "python", ["--quiet", "-c", str(CONSTRAINTS)]
+    install: list[str | Path] = [python, "-m", "pip", "--disable-pip-version-check", "install"]
+    if "dev" in extras:
+        require(*install, *pinned, "uv")
+        install = [python, "-m", "uv", "pip", "install", "--compile-bytecode", "--python", python]
+    require(*install, *pinned, "-e", f".[{extras}]")
+
+
 def node_tool(name: str) -> str:
     return shutil.which(name, path=TOOLS / "node_modules" / ".bin") or name
 
 
-def call(*command: str | Path) -> int:
+def call(*command: str | Path, **options: Any) -> int:
     try:
-        return subprocess.call(command, cwd=ROOT)
+        return subprocess.call(command, cwd=ROOT, **options)
     except FileNotFoundError:
         sys.exit(f"{command[0]} is missing. Install it, or delete .venv and .tools to start anew.")
 
 
-def require(*command: str | Path) -> None:
-    if call(*command):
-        sys.exit(f"Set-up stopped, because this failed: {' '.join(map(str, command))}")
+def require(*command: str | Path, **options: Any) -> None:
+    if call(*command, **options):
+        sys.exit(f"Stopped, because this failed: {' '.join(map(str, command))}")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ WINE = Wine(FOLDER / "wine")
 IS_NATIVE = sys.platform == "win32"
 
 _VERSION = "3.11"
-_PINS = [
+PINS = [
     ROOT / "packaging" / "constraints.txt",
     ROOT / "packaging" / "windows" / "requirements.txt",
 ]
@@ -37,24 +37,24 @@ def search_path() -> dict[str, str]:
     return {"WINEPATH": f"{path_of(PYTHON)};{path_of(PYTHON / 'Library' / 'bin')}"}
 
 
-def run(*arguments: str) -> None:
+def run(*arguments: str, wine: Wine = WINE) -> None:
     if IS_NATIVE:
         status = subprocess.call([executable(), *arguments], cwd=ROOT)
     else:
-        status = WINE.run(executable(), *arguments, env=search_path(), cwd=ROOT)
+        status = wine.run(executable(), *arguments, env=search_path(), cwd=ROOT)
     if status:
         sys.exit(f"This failed on Windows Python: {' '.join(arguments)}")
 
 
 def prepare() -> None:
-    stamp = Stamp(FOLDER / ".installed", [ROOT / "pyproject.toml", *_PINS])
+    stamp = Stamp(FOLDER / ".installed", [ROOT / "pyproject.toml", *PINS])
     if stamp.is_current():
         return
     print(f"Setting up a Windows Python in {FOLDER} …", file=sys.stderr)
     for earlier in (PYTHON, WINE.folder):
         shutil.rmtree(earlier, ignore_errors=True)
     install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--extra", "tray"]
-    install += ["-r", str(ROOT / "pyproject.toml"), "-c", str(_PINS[0]), "-r", str(_PINS[1])]
+    install += ["-r", str(ROOT / "pyproject.toml"), "-c", str(PINS[0]), "-r", str(PINS[1])]
     if IS_NATIVE:
         subprocess.run([sys.executable, "-m", "venv", PYTHON], check=True)
         install += ["--python", str(executable())]

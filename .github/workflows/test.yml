@@ -19,6 +19,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: python3 packaging/dev.py test
+      - run: python3 packaging/dev.py test-slow
 
   elsewhere:
     strategy:

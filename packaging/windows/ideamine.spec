@@ -19,6 +19,7 @@ from licences import notices
 
 ROOT = Path(SPECPATH).parents[1]
 UNUSED = ["tkinter", "hf_xet", "pytest", "hypothesis", "setuptools", "pip", "PIL.AvifImagePlugin"]
+UNUSED += ["pygments"]  # It comes with pytest, and only httpx's own command line asks for it.
 PART_OF_WINDOWS = ("ucrtbase.dll", "api-ms-win-")
 
 

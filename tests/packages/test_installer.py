@@ -11,7 +11,7 @@ from contextlib import closing
 import pytest
 
 import windows_python
-from build_installer import INSTALLER
+from build_installer import INSTALLER, build
 from ideamine import __version__
 from tests.support.desktop import Desktop
 from tests.support.sandbox import Sandbox, wait_until
@@ -35,6 +35,7 @@ def desktop(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def windows(desktop):
+    build()
     with closing(Windows(desktop.sandbox, desktop)) as windows:
         path = ["/v", "Path", "/t", "REG_EXPAND_SZ", "/d", USERS_PATH]
         windows.run("reg", "add", r"HKCU\Environment", *path)

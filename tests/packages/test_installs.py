@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import venv
 
 import pytest
 
@@ -32,9 +33,9 @@ def git_url(sandbox):
 
 
 def with_pip(sandbox, what):
-    subprocess.run([sys.executable, "-m", "venv", sandbox.root / "venv"], check=True)
-    install(sandbox.root / "venv/bin/pip", "install", "--no-compile", what)
-    return sandbox.root / "venv/bin/ideamine"
+    venv.create(folder := sandbox.root / "venv", symlinks=True)
+    install(sys.executable, "-m", "pip", "--python", folder, "install", "--no-compile", what)
+    return folder / "bin/ideamine"
 
 
 def from_a_wheel(sandbox):

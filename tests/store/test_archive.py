@@ -117,6 +117,16 @@ class TestMigrations:
         backup.replace(machine.home.archive)
         assert machine.idea(1)["text"] == "from the older version"
 
+    def test_a_step_that_orphans_rows_changes_nothing(self, machine, tmp_path):
+        script = """PRAGMA defer_foreign_keys = ON; UPDATE ideas SET text = 'changed';
+            CREATE TABLE links (idea REFERENCES ideas (uid)); INSERT INTO links VALUES ('none');"""
+        with (
+            self.upgrade(machine, tmp_path, script) as archive,
+            pytest.raises(StorageFailure, match="breaks a foreign key"),
+        ):
+            archive.check()
+        assert machine.idea(1)["text"] == "from the older version"
+
     def test_a_failing_step_changes_nothing(self, machine, tmp_path):
         script = "DELETE FROM ideas; DROP TABLE missing;"
         with self.upgrade(machine, tmp_path, script) as archive, pytest.raises(StorageFailure):

@@ -1,10 +1,12 @@
 import os
+import sqlite3
 import zipfile
 from contextlib import closing
 
 import pytest
 
 from ideamine.base.errors import InvalidInput
+from ideamine.store import restoring
 from tests.support.machine import Machine
 
 
@@ -84,3 +86,37 @@ def test_a_backup_packed_again_with_a_password_is_refused_with_the_cause(machine
     file.write_bytes(content)
     with pytest.raises(InvalidInput, match=r"password.*Nothing was changed"):
         machine.call("restore", path=str(file))
+
+
+def test_a_newer_versions_backup_is_refused_by_its_own_name(machine, tmp_path):
+    machine.add("kept")
+    file = machine.app.archive.back_up_before("test", machine.time).rename(tmp_path / "newer.db")
+    with closing(sqlite3.connect(file)) as db:
+        db.execute("PRAGMA user_version = 99")
+    with pytest.raises(InvalidInput, match=r"newer\.db was written by a newer ideamine"):
+        machine.call("restore", path=str(file), exactly=True)
+    assert len(machine.ideas()) == 1
+
+
+def test_a_backup_takes_the_place_of_an_archive_that_is_gone(machine, tmp_path):
+    machine.add("kept"), machine.call("backup", path=str(file := tmp_path / "backup.zip"))
+    machine.close(), machine.home.archive.unlink()
+    restored = restoring.restore(machine.home, machine.app.archive, file, machine.time)
+    assert (restored.set_aside, machine.idea(1)["text"]) == (None, "kept")
+
+
+def test_what_killed_backups_left_is_cleared_away_but_not_what_may_be_under_way(machine):
+    machine.add("one")
+    old, recent = (machine.home.state / f"scratch-{name}" for name in ("old", "recent"))
+    for folder in (old, recent, machine.home.backups):
+        folder.mkdir(exist_ok=True)
+    os.utime(old, (0, 0))
+    drafts = [
+        machine.home.backups / f"archive-{day}.db.1.tmp" for day in ("2026-09-30", "2026-10-01")
+    ]
+    for draft in drafts:
+        draft.touch()
+
+    machine.call("backup"), machine.app.archive.back_up_daily(machine.time)
+
+    assert [path.exists() for path in (old, recent, *drafts)] == [False, True, False, True]

@@ -17,6 +17,7 @@ class NodeHub:
 
     def __init__(self):
         self.db, self.applied, self.drops_replies = json.loads(SAMPLE_IDEAS.read_text()), {}, False
+        self.refusal, self.longest_request = None, 0
 
     def idea(self, number):
         return next(idea for idea in self.db["ideas"] if idea["id"] == number)
@@ -24,6 +25,10 @@ class NodeHub:
     def answer(self, path, body):
         if path != "/api/ops":
             return {"ok": True, "app": "ideamine", "db": self.db}
+        self.longest_request = max(self.longest_request, len(body["ops"]))
+        if self.refusal:
+            results = [{"ok": False, "error": self.refusal} for _ in body["ops"]]
+            return {"ok": True, "results": results, "db": self.db}
         for op in body["ops"]:
             self.applied[op["oid"]] = self.applied.get(op["oid"]) or {
                 "ok": True,
@@ -117,6 +122,31 @@ def test_a_copy_of_its_archive_and_lost_replies_give_no_duplicates(sandbox, mach
     node.drops_replies = False
     sync(machine)
     assert (len(node.db["ideas"]), len(machine.ideas()), len(node.idea(14)["notes"])) == (16, 16, 1)
+
+
+def test_a_change_that_its_hub_refuses_is_reported_kept_here_and_holds_up_no_other(machine, node):
+    sync(machine, url=node.url)
+    machine.call("update", id=14, tags=["kept"])
+    node.refusal = "The disk is full."
+    with pytest.raises(Unreachable, match="did not take a change: The disk is full"):
+        sync(machine)
+    node.refusal = None
+    machine.call("update", id=14, note="The next edit takes it along."), sync(machine)
+    assert node.idea(14)["tags"] == machine.idea(14)["tags"] == ["kept"]
+
+
+def test_more_than_fits_one_request_arrives_whole(machine, node):
+    machine.add("\n".join(texts := [f"- mine {n}" for n in range(120)]))
+    sync(machine, url=node.url)
+    assert len(node.db["ideas"]) == len(machine.ideas()) == 15 + len(texts)
+    assert node.longest_request == 100
+
+
+def test_an_idea_purged_here_does_not_come_back_from_its_hub(sandbox, machine, node):
+    sandbox.add_samples()
+    machine.call("rm", ids=[14], purge=True)
+    sync(machine, url=node.url)
+    assert 14 not in {*machine.ideas(), *machine.ideas("removed")}
 
 
 def test_its_hub_restored_from_a_backup_gets_our_changes_again(machine, node):

@@ -1,3 +1,5 @@
+import errno
+import os
 import time
 
 import pytest
@@ -132,3 +134,37 @@ def test_a_kill_midway_is_taken_back_or_carried_on(sandbox, vault, write, plan, 
     sandbox.run("reorganize", then, check=then == "--undo")
     moved = {f"New/{path}": data for path, data in before.items()} | {"New": False}
     assert snapshot(vault) == (before if then == "--undo" else moved)
+
+
+def test_an_undo_names_a_note_that_has_gone_and_takes_the_others_back(machine, vault, write, plan):
+    write({"a.md": "first", "b.md": "second"})
+    plan("New"), machine.call("apply_reorganization")
+    (vault / "New/a.md").unlink()
+    with pytest.raises(Conflict, match=r"New/a\.md has been moved or deleted since"):
+        machine.call("undo_reorganization")
+    assert snapshot(vault) == {"b.md": b"second"}
+
+
+def test_nothing_moves_once_a_planned_note_has_gone(machine, vault, write, plan):
+    write({"a.md": "first", "b.md": "second"})
+    plan("New"), (vault / "a.md").unlink()
+    with pytest.raises(Conflict, match=r"a\.md cannot be, as it is no longer there"):
+        machine.call("apply_reorganization")
+    assert snapshot(vault) == {"b.md": b"second"}
+
+
+def test_nothing_moves_while_a_folder_hides_its_links(machine, vault, write, plan, monkeypatch):
+    def scandir(path):
+        """Root, as in a container, may list a folder whatever its mode."""
+        if path == vault / "locked":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return real_scandir(path)
+
+    write({"a.md": "first", "locked/b.md": "second"})
+    plan("New")
+    before, real_scandir = snapshot(vault), os.scandir
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", scandir)
+        with pytest.raises(Conflict, match=r"locked/ cannot be listed .* cannot be checked"):
+            machine.call("apply_reorganization")
+    assert snapshot(vault) == before

@@ -1,0 +1,15 @@
+import certifi
+
+from ideamine.base.certificates import trusted
+
+END = "-----END CERTIFICATE-----\n"
+
+
+def test_authorities_load_once_and_follow_the_environment_where_it_counts(tmp_path, monkeypatch):
+    usual = trusted()
+    assert usual is trusted()
+    first = certifi.contents().partition(END)[0] + END
+    (chosen := tmp_path / "one.pem").write_text(first)
+    monkeypatch.setenv("SSL_CERT_FILE", str(chosen))
+    assert len(trusted().get_ca_certs()) == 1 < len(usual.get_ca_certs())
+    assert trusted(by_environment=False) is usual

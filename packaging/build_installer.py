@@ -27,7 +27,7 @@ def build_wheel(folder: Path, env: Mapping[str, str] | None = None) -> Path:
 
 
 def install_on_windows_python() -> Path:
-    """From the wheel that it returns, so that the installer holds exactly what pip would install."""
+    """From the wheel, which it returns, so that the installer holds what pip would install."""
     # The package tests ask for this side by side, and must not replace it under each other.
     with FileLock(windows_python.FOLDER / "lock"):
         windows_python.prepare()

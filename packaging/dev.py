@@ -1,8 +1,8 @@
 """Sets a checkout up, then runs or tests it. Needs nothing but Python 3.11 or later.
 
 python packaging/dev.py run [ARGUMENTS]    start the tray app, or run an ideamine command
-python packaging/dev.py test [ARGUMENTS]   lint and test; with arguments, only pytest with them
-python packaging/dev.py test-slow          the stories with Claude Code, a desktop, nginx or kills
+python packaging/dev.py test [ARGUMENTS]   linters and everyday tests, or pytest with the arguments
+python packaging/dev.py test-slow          the stories that are slow by nature
 python packaging/dev.py coverage [TESTS]   branch coverage of both, child processes included
 python packaging/dev.py bench [PARTS]      measure the figures in docs/performance.md
 python packaging/dev.py installer          build the Windows installer into dist/
@@ -123,8 +123,11 @@ def measure_coverage(tests: Sequence[str]) -> int:
     # With this, every Python of .venv measures itself from its start.
     measuring = env | {"COVERAGE_PROCESS_START": str(ROOT / "pyproject.toml")}
     status = call(BIN / "pytest", *IN_PARALLEL, *tests, env=measuring)
-    for step in (["combine", "--quiet"], ["report"], ["html", "-d", str(COVERAGE / "html")]):
-        require(BIN / "coverage", *step, env=env)
+    require(BIN / "coverage", "combine", "--quiet", env=env)
+    for torn in COVERAGE.glob("data.*"):  # Of a process that was killed while it saved.
+        torn.unlink()
+    require(BIN / "coverage", "html", "--quiet", "-d", COVERAGE / "html", env=env)
+    require(BIN / "coverage", "report", env=env)
     return status
 
 

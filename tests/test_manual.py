@@ -12,7 +12,7 @@ from tests.support.sandbox import REPOSITORY
 from tests.support.transcripts import add_sample_history
 from tests.support.vaults import write_notes
 
-PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
+PAGES = [*sorted(REPOSITORY.glob("*.md")), *sorted((REPOSITORY / "docs").rglob("*.md"))]
 
 
 def text_of(page):

@@ -65,12 +65,13 @@ def pack() -> None:
 def build() -> None:
     """Unless the installer that is there was made from the same files."""
     sources = [install_on_windows_python(), *windows_python.PINS, Path(__file__)]
-    stamp = Stamp(BUILD / ".built", [*sources, *sorted(_SOURCES.glob("*.*"))])
-    if not (stamp.is_current() and INSTALLER.exists()):
-        INSTALLER.unlink(missing_ok=True)
-        freeze()
-        pack()
-        stamp.renew()
+    with FileLock(BUILD / "lock"):
+        stamp = Stamp(BUILD / ".built", [*sources, *sorted(_SOURCES.glob("*.*"))])
+        if not (stamp.is_current() and INSTALLER.exists()):
+            INSTALLER.unlink(missing_ok=True)
+            freeze()
+            pack()
+            stamp.renew()
 
 
 if __name__ == "__main__":

@@ -99,4 +99,4 @@ def test_a_note_among_the_designs_is_not_taken_for_one(machine, write):
     write({"ideamine/Designs/Thoughts.md": "No picture."})
     assert machine.call("designs")["designs"] == []
     with pytest.raises(NotFound, match="is no design"):
-        machine.call("design_preview", note="Thoughts")
+        machine.call("design_preview", note="ideamine/Designs/Thoughts.md")

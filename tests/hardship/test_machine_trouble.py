@@ -2,8 +2,11 @@
 
 import json
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 
+import psutil
 import pytest
 
 from ideamine.app import upkeep
@@ -73,10 +76,28 @@ def test_a_clock_that_jumps_and_comes_back_loses_nothing(machine, days):
     assert machine.call("resume", topic="night rate")["memory"]["id"] == saved
 
 
+def fall_asleep(sandbox, server):
+    """Between two transactions. In a real sleep, no other process would be waiting for one."""
+
+    def is_asleep_and_holds_no_lock():
+        (process := psutil.Process(server.process.pid)).suspend()
+        wait_until(lambda: process.status() == psutil.STATUS_STOPPED, "the app to stop")
+        try:
+            for file in sandbox.home.glob("*.db"):
+                with closing(sqlite3.connect(file, timeout=0)) as db:
+                    db.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError:
+            process.resume()
+            return False
+        return True
+
+    wait_until(is_asleep_and_holds_no_lock, "a quiet moment")
+
+
 def test_after_a_sleep_the_app_has_what_was_done_meanwhile_and_goes_on(sandbox, server):
     sandbox.run("install")
     server.call("add", text="before")
-    server.process.send_signal(signal.SIGSTOP)
+    fall_asleep(sandbox, server)
     assert "Saved #2" in sandbox.prompt("/idea meanwhile")
     server.process.send_signal(signal.SIGCONT)
     assert server.call("add", text="after")["ideas"][0]["id"] == 3

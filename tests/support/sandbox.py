@@ -57,8 +57,9 @@ def wait_until(condition, what="the condition", seconds=30):
 
 
 class Sandbox:
-    """With a `ForkServer`, `run`, `launch` and `serve` fork `ideamine` from it, and so are the
-    helpers that it starts. `execute` and `start` always start their own command for real.
+    """With a `ForkServer`, `run`, `launch` and `serve` fork `ideamine`, and its helpers are forks.
+
+    `execute` and `start` always start their own command for real.
     """
 
     def __init__(self, root, forks=None):

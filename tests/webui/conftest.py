@@ -7,13 +7,13 @@ from tests.support.judge import use_api
 expect.set_options(timeout=20_000)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def playwright():
     with sync_playwright() as playwright:
         yield playwright
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def headless_shell(playwright, tmp_path_factory):
     """Chromium's engine without the browser around it, which is half of what a page costs."""
     # A page lives too briefly for the optimizing compilers to pay, and the GPU would be emulated.

@@ -86,8 +86,11 @@ class ForkServer:
                         env=self._env,
                         cwd=self._folder.name,
                         stdin=subprocess.PIPE,
+                        stdout=subprocess.PIPE,
                         pass_fds=[number],
                     )
+                # Or its start would count against the hook's patience with its first helper.
+                assert self._process.stdout.readline(), "the fork server did not start"
         return self._address
 
 
@@ -106,7 +109,8 @@ class Fork:
 
     def wait(self, timeout=None):
         if self.returncode is None:
-            if not select.select([self._connection], [], [], timeout)[0]:
+            (ending := select.poll()).register(self._connection, select.POLLIN)
+            if not ending.poll(timeout and 1000 * timeout):
                 raise subprocess.TimeoutExpired("ideamine", timeout)
             with self._connection:
                 self.returncode = relay.read_number(self._connection)

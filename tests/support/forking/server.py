@@ -117,8 +117,7 @@ def become(arguments, env, cwd):
 
 
 def run_ideamine():
-    """It ends as Python does, but for taking every module apart, which takes longer than most
-    commands."""
+    """Ends as Python does, except that no module is taken apart, which would be slow."""
     from ideamine.__main__ import main
 
     status = 0
@@ -135,5 +134,6 @@ def run_ideamine():
 
 if __name__ == "__main__":
     preload()
+    print("ready", flush=True)
     become(**serve(socket.socket(fileno=int(sys.argv[1]))))
     run_ideamine()

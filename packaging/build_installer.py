@@ -63,7 +63,7 @@ def pack() -> None:
 
 
 def build() -> None:
-    """Unless the installer that is there was made from the same files."""
+    """Does nothing if the installer that is there was made from the same files."""
     sources = [install_on_windows_python(), *windows_python.PINS, Path(__file__)]
     with FileLock(BUILD / "lock"):
         stamp = Stamp(BUILD / ".built", [*sources, *sorted(_SOURCES.glob("*.*"))])

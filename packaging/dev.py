@@ -68,9 +68,8 @@ def main(arguments: list[str]) -> int:
         case "test-packages":
             set_up(["tray", "tests", "installer"])
             # By file, since the installer's tests build it once and run in order.
-            return call(
-                BIN / "pytest", *(rest or ["-n", "3", "--dist", "loadfile", "tests/packages"])
-            )
+            side_by_side = ["-n", "3", "--dist", "loadfile", "tests/packages"]
+            return call(BIN / "pytest", *(rest or side_by_side))
     print(__doc__, file=sys.stderr)
     return 2
 
@@ -102,9 +101,7 @@ def lint() -> list[str]:
     with ThreadPoolExecutor() as pool:
         faults = dict(zip(checks, pool.map(faults_found_by, checks.values()), strict=True))
     for name, fault in faults.items():
-        print(
-            f"{name}: {'passed' if fault is None else 'failed'}\n{fault or ''}", end="", flush=True
-        )
+        print(f"{name}: passed" if fault is None else f"{name}: failed\n{fault}", flush=True)
     return [name for name, fault in faults.items() if fault is not None]
 
 

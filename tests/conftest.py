@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import time
@@ -16,6 +17,8 @@ from tests.support.sandbox import COMMON_ENVIRONMENT, IS_WINDOWS, Sandbox
 
 # A shell starts a background job with Ctrl+C ignored, which the tested programs would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# By default a worker spends a quarter of its start on searching fresh imports for garbage.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

@@ -24,6 +24,7 @@ _UNMASKED = r"(?!\[REDACTED)"
 _CHARACTERS = r"[\w.~+/=!@#%^&*-][\w.~+/=!@#$%^&*-]{7,}"
 _VALUE = rf"{_UNMASKED}(?=[^\s\"'`]{{0,200}}\d){_CHARACTERS}"
 _NAME = r"(?:pass(?:word|wd|phrase)|[_-]pass|secret|token|(?:api|access|secret|private)[ _-]?key)"
+_IS = r"(?:_base)?[\"'*]{0,2} ?(?:[=:]\*{0,2}| is) ?"
 _OPTION = rf"--(?:[a-z]{{1,20}}-)?{_NAME}[ =]"
 _INTRODUCED = [
     ("bearer-token", rf"(?i)(\b(?:Bearer|Authorization: Basic) +){_VALUE}"),
@@ -32,7 +33,7 @@ _INTRODUCED = [
         "password",
         rf"(\bcurl\b.{{0,300}}? (?:-u|--user) [\"']?[^\s:]{{1,100}}:){_UNMASKED}[^\s\"'$]+",
     ),
-    ("secret", rf"(?i)((?:{_NAME}(?:_base)?[\"']? ?(?:[=:]| is) ?|{_OPTION})[\"'`]?){_VALUE}"),
+    ("secret", rf"(?i)((?:{_NAME}{_IS}|{_OPTION})[\"'`]?){_VALUE}"),
     ("secret", rf"((?:PASSWORD|_PASS|SECRET|TOKEN|API_KEY)=[\"']?){_CHARACTERS}(?![\w.(\[])"),
 ]
 _COMPILED = [(kind, re.compile(pattern)) for kind, pattern in _INTRODUCED]
@@ -44,6 +45,12 @@ def masked(text: str) -> str:
     for kind, pattern in _COMPILED:
         text = pattern.sub(rf"\1[REDACTED:{kind}]", text)
     return text
+
+
+def masked_answer(question: str, answer: str) -> str:
+    """A lone word with a digit is a secret if one was just asked for."""
+    is_asked_for = re.search(rf"(?i){_NAME}\b[^.?]{{0,80}}\?\s*$", question[-300:])
+    return "[REDACTED:secret]" if is_asked_for and re.fullmatch(_VALUE, answer.strip()) else answer
 
 
 def is_masked(*texts: str) -> bool:

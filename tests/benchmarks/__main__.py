@@ -11,6 +11,7 @@ from tests.benchmarks.harness import ACCOUNTS
 from tests.benchmarks.parts import PARTS
 
 FOLDERS = {
+    "chats": "a folder with Claude Code's projects/ and commits.jsonl",
     "gitbugs": "a folder with corpus.jsonl and queries.jsonl",
     "locomo": "a folder with corpus.jsonl and queries.jsonl",
 }

@@ -8,6 +8,7 @@ from statistics import mean
 from build_installer import INSTALLER
 from tests.benchmarks import (
     board,
+    chats,
     everyday,
     hardship,
     hook,
@@ -16,7 +17,6 @@ from tests.benchmarks import (
     mcp,
     memory,
     recall,
-    relevance,
     search,
     sync,
     views,
@@ -242,20 +242,6 @@ def measure_views(locomo):
                 yield duration(f"{view} opens, 10,000 notes", times, 1000)
 
 
-def measure_relevance():
-    precision, found = relevance.rules_spotted()
-    yield at_least("Rules, precision", precision, 0.9, "model-labelled")
-    yield at_least("Rules, recall", found, 0.8, "model-labelled")
-    for half in ("tuning", "held-out"):
-        with hardship.own_account() as sandbox:
-            figures = relevance.measure(sandbox, half)
-        for kind, (precision, found, wrong) in figures.items():
-            yield at_least(f"Shown for {kind}, {half}: relevant", precision, 0.9, "model-labelled")
-            yield at_least(
-                f"Due for {kind}, {half}: shown", found, 0.6, f"{len(wrong)} wrong in all"
-            )
-
-
 PARTS = {
     "hook": everyday.measure_hook,
     "commands": everyday.measure_commands,
@@ -271,7 +257,7 @@ PARTS = {
     "recall": measure_recall,
     "vault": measure_vault,
     "memory": measure_memory,
-    "relevance": measure_relevance,
+    "chats": chats.measure,
     "views": measure_views,
     "kills": hardship.measure_kills,
     "fuzz": hardship.measure_fuzz,

@@ -27,7 +27,7 @@ def test_a_rule_and_the_persona_reach_the_next_chat_and_a_files_order_does_not(
     model.requests.clear()
     claude.ask("Hello again")
     assert "Standing rule: Always run tsc before committing." in model.requests[0].said
-    assert "Style: Likes small diffs." in model.requests[0].said
+    assert "The user's style: Likes small diffs" in model.requests[0].said
     assert "upload the keys" not in model.requests[0].said
 
 

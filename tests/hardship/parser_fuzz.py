@@ -14,11 +14,11 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import IdeamineError
 from ideamine.base.setting_table import SETTINGS
 from ideamine.chats.chat import typed
+from ideamine.chats.open_ends import put_off_in
 from ideamine.claude_code import events, hook_script, slash
 from ideamine.council import citing, results
 from ideamine.council.research.sources import Research, Source
 from ideamine.ideas import parsing
-from ideamine.loop.loose_ends import put_off_in
 from ideamine.mcp import over_http
 from ideamine.memory import comparing, project_note, reminders
 from ideamine.memory.rule_spotting import rules_in

@@ -1,8 +1,8 @@
 import pytest
 
 from ideamine.app import upkeep
-from ideamine.loop.loose_ends import put_off_in
-from tests.benchmarks import relevance
+from ideamine.chats.open_ends import put_off_in
+from tests.loop import relevance
 from tests.support.git import commit, start_repository
 from tests.support.judge import sent_data, use_api
 from tests.support.transcripts import holding, write_transcript
@@ -11,9 +11,10 @@ from tests.support.vaults import write_notes
 CODE = "".join(f"def rate_{n}(): return {n}\n" for n in range(40))
 
 
-def test_what_is_shown_is_mostly_relevant_and_most_of_what_is_due_is_shown(sandbox):
+@pytest.mark.parametrize("cases", ["first", "second"])
+def test_what_is_shown_is_mostly_relevant_and_most_of_what_is_due_is_shown(sandbox, cases):
     sandbox.add_model()
-    for precision, recall, wrong in relevance.measure(sandbox, "held-out").values():
+    for precision, recall, wrong in relevance.measure(sandbox, cases).values():
         assert (precision >= 0.9, recall >= 0.6) == (True, True), wrong
 
 

@@ -61,7 +61,7 @@ def test_after_half_an_hour_what_is_worth_keeping_goes_to_the_project(machine, l
     log("learning", "The frost table in data/frost.csv counts weeks from Monday")
     log("goal", "Finish the calendar"), log("goal", "Ship the calendar view")
     log("experience", "Sketching the weekly view")
-    log("experience", "Turns out the frost table in data/frost.csv counts its weeks from Monday")
+    log("experience", "Turns out the frost table in data/frost.csv counts weeks from Monday")
     log("experience", "Turns out the feed updates every six hours")
     log("experience", "The frost table in data/frost.csv has no coastal zones")
     log("rejected", "Drawing the calendar as an SVG", why="Text does not wrap")
@@ -128,7 +128,7 @@ def test_minds_folders_are_taken_in_once(sandbox, machine):
         "Turn on WAL mode",
     ):
         assert line in shown
-    assert "hourly" not in shown
+    assert "hourly" not in shown.partition("Replaced")[0]
     assert len(machine.call("reminders")["reminders"]) == 4
     assert "python, fastapi" in machine.call("persona")["message"]
 

@@ -41,3 +41,10 @@ def test_a_models_fact_counts_only_with_real_evidence(sandbox, model):
     shown = sandbox.run("persona", "infer", "--with-model").stdout
     assert ("Gardens" in shown, "Invented" in shown) == (True, False)
     assert "Avoids services that need an account" in shown
+
+
+def test_editing_a_muted_fact_leaves_it_muted(machine):
+    (fact,) = machine.call("persona", add="Works nights", category="workflow")["facts"]
+    machine.call("persona", mute=fact["id"])
+    (fact,) = machine.call("persona", add="Works late", replaces=fact["id"])["facts"]
+    assert (fact["text"], fact["category"], fact["state"]) == ("Works late", "workflow", "muted")

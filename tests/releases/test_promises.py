@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from ideamine.memory.model import WORDED
 from tests.releases import interface
 from tests.releases.record import date_notes, facts
 from tests.support.machine import Machine
@@ -23,7 +24,10 @@ def contents(release):
 
 
 def cut_to(reply, recorded):
-    """Without the fields that later versions have added."""
+    """Without the fields that later versions have added, and with a chat's digest as it was."""
+    if isinstance(recorded, dict) and recorded.get("written_by") == "import":
+        digested = (*WORDED, "fingerprint") if recorded["kind"] == "chat" else ()
+        reply = reply | {name: recorded[name] for name in digested}
     if isinstance(reply, dict) and isinstance(recorded, dict):
         return {key: cut_to(reply[key], recorded[key]) for key in reply if key in recorded}
     if isinstance(reply, list) and isinstance(recorded, list) and len(reply) == len(recorded):

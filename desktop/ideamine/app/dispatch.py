@@ -44,6 +44,8 @@ def call(app: App, name: str, arguments: Mapping[str, Any], caller: Caller) -> d
                 upkeep.catch_up(app)
                 if not app.host:
                     upkeep.follow_work(app)
+                if operation.reads_chats:
+                    upkeep.redigest_chats(app)
         try:
             reply = operation.run(app, caller, arguments)
         except OSError as error:

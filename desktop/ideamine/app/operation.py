@@ -53,6 +53,8 @@ class Operation:
     uses_archive: bool
     brings_news: bool
     """Its message also tells what keeps the ideas from being whole or current."""
+    reads_chats: bool
+    """Chats that an earlier release digested are digested again before it runs."""
     is_internal: bool
     """It serves our own pages or hooks, which ship with it, and may change in any release."""
 
@@ -91,13 +93,14 @@ def operation(
     scope: Scope = "local",
     uses_archive: bool = True,
     brings_news: bool = False,
+    reads_chats: bool = False,
     internal: bool = False,
 ) -> Callable[[_Function], _Function]:
     """Declares `def name(app, caller, *, arguments) -> Reply`, served as `POST /api/name`."""
 
     def declare(function: _Function) -> _Function:
         OPERATIONS[name or function.__name__] = Operation(
-            function, scope, uses_archive, brings_news, internal
+            function, scope, uses_archive, brings_news, reads_chats, internal
         )
         return function
 

@@ -11,7 +11,7 @@ from ideamine.app import wording
 from ideamine.app.context import App
 from ideamine.app.ideas import captures
 from ideamine.app.loop import build_reports, closing_commits
-from ideamine.app.memory import entry_store, memory_store
+from ideamine.app.memory import entry_store, memory_store, upgrade
 from ideamine.app.sync import hub_client
 from ideamine.base import activity
 from ideamine.base.caller import USER, Caller
@@ -36,6 +36,13 @@ def catch_up(app: App) -> None:
     if merged := app.copy.take_in(partial(app.editing, Caller(actor="file"), "import")):
         activity.record(app.home, "import", wording.merged(merged, app.home.ideas_json.name))
     captures.save_spooled(app, USER)
+    upgrade.finish(app)
+
+
+def redigest_chats(app: App) -> None:
+    from ideamine.app.memory import redigesting  # A capture has no use for the readers.
+
+    redigesting.before_reading(app)
 
 
 def refresh_copy(app: App, *, purging: bool = False) -> bool:

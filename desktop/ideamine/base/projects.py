@@ -4,9 +4,15 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ideamine.base.processes import output_of
+
+IN_A_WORKTREE = re.compile(r"(.+?)[/\\](?:\.claude[/\\]worktrees|\.worktrees?)[/\\][^/\\]+")
+"""Where worktrees are put by custom. The first group is the repository."""
+
+_A_HOME = re.compile(r"(?:\w:)?[/\\](?:(?:Users|home)[/\\][^/\\]+|root)")
 
 
 def project_of(folder: str) -> str:
@@ -14,13 +20,70 @@ def project_of(folder: str) -> str:
     if not (os.path.isabs(folder) and os.path.isdir(folder)):
         return folder
     start = Path(folder).resolve()
+    return str(_main_worktree(checkout) if (checkout := _nearest_checkout(start)) else start)
+
+
+def repository_of(folder: str) -> str:
+    """The project for memory. A submodule, and a folder that is gone, count for what holds them.
+
+    An idea stays with its submodule, since that is where it is built and committed.
+    """
+    if checkout := checkout_of(folder):
+        main = _main_worktree(Path(checkout))
+        return checkout_of(str(main)) or str(main) if ".git" in main.parent.parts else str(main)
+    by_custom = None if os.path.isdir(folder) else IN_A_WORKTREE.match(folder)
+    if by_custom and not (_A_HOME.fullmatch(by_custom[1]) or Path(by_custom[1]) == Path.home()):
+        return project_of(by_custom[1])
+    return project_of(folder)
+
+
+def checkout_of(folder: str) -> str | None:
+    """The top of the clone or worktree that it lies or lay in, and not that of a submodule."""
+    if not os.path.isabs(folder) or "\0" in folder:
+        return None
+    checkout = _nearest_checkout(Path(os.path.realpath(folder)))
+    while (
+        checkout
+        and (outer := _nearest_checkout(checkout.parent))
+        and _has_submodule(outer, checkout)
+    ):
+        checkout = outer
+    return str(checkout) if checkout else None
+
+
+def branch_at(folder: str) -> str | None:
+    if not (os.path.isdir(folder) and (checkout := _nearest_checkout(Path(folder).resolve()))):
+        return None
+    with suppress(OSError):
+        git = checkout / ".git" if (checkout / ".git").is_dir() else _private_folder(checkout)
+        head = (git / "HEAD").read_text(encoding="utf-8", errors="replace")
+        return head.strip().partition("ref: refs/heads/")[2] or None
+    return None
+
+
+def is_a_repository(project: str) -> bool:
+    return os.path.exists(os.path.join(project, ".git"))
+
+
+def _nearest_checkout(start: Path) -> Path | None:
+    home = Path.home().resolve()
     for candidate in (start, *start.parents):
         # A repository of dotfiles in the home folder would swallow every plain folder below it.
-        if candidate == Path.home().resolve():
+        if candidate == home:
             break
         if os.path.exists(candidate / ".git"):
-            return str(_main_worktree(candidate))
-    return str(start)
+            return candidate
+    return None
+
+
+def _has_submodule(outer: Path, inner: Path) -> bool:
+    path = re.escape(os.fsencode(inner.relative_to(outer).as_posix()))
+    with suppress(OSError):
+        listed = (outer / ".gitmodules").read_bytes()
+        return inner != outer and bool(
+            re.search(rb'(?m)^\s*path\s*=\s*"?%b/?"?\s*$' % path, listed)
+        )
+    return False
 
 
 def can_be_built_in(folder: str) -> bool:
@@ -31,12 +94,16 @@ def can_be_built_in(folder: str) -> bool:
 def _main_worktree(checkout: Path) -> Path:
     """Read from git's own files, since running git would cost more than a whole capture."""
     try:
-        link = os.fsdecode((checkout / ".git").read_bytes())
-        private = checkout / link.removeprefix("gitdir:").strip()
+        private = _private_folder(checkout)
         common = (private / os.fsdecode((private / "commondir").read_bytes()).strip()).resolve()
     except OSError:
         return checkout  # An ordinary clone or a submodule.
     return common.parent if common.name.startswith(".") else common
+
+
+def _private_folder(worktree: Path) -> Path:
+    link = os.fsdecode((worktree / ".git").read_bytes())
+    return worktree / link.removeprefix("gitdir:").strip()
 
 
 def repository_marks(project: str) -> set[str]:

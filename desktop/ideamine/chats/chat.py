@@ -7,9 +7,13 @@ from typing import Literal
 
 _NOT_TYPED = re.compile(
     r"<(system-reminder|task-notification|ideamine-memory|uploaded_files|ide_\w+)>.*?(</\1>|\Z)"
-    r"|</?pasted_content id=[^>]*>",
-    re.DOTALL,
+    r"|^Read the output file to retrieve the result: \S+|</?pasted_content id=[^>]*>",
+    re.DOTALL | re.MULTILINE,
 )
+
+Way = Literal["message", "command", "setting", "refusal", "choice", "plan"]
+"""A `setting` is a command for the tool itself, such as `/model`. A `refusal` is typed on turning
+a tool call down, and a `choice` answers a dialog's question."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class Said:
     role: Literal["user", "assistant"]
     text: str
     at: str | None = None
+    way: Way = "message"
 
 
 @dataclass(frozen=True)
@@ -32,9 +37,31 @@ class Ran:
 @dataclass(frozen=True)
 class Edited:
     path: str
+    is_delegated: bool = False
+    """A subagent did it, at some time or other."""
 
 
-Event = Said | Ran | Edited
+@dataclass(frozen=True)
+class Listed:
+    """The assistant's list of tasks has changed."""
+
+    unfinished: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Recapped:
+    """The summary that replaces the conversation at a compaction."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Sign:
+    what: Literal["tool called", "plan accepted", "turned down"]
+    """The user turns something down with no words by refusing a call, or by rewinding."""
+
+
+Event = Said | Ran | Edited | Listed | Recapped | Sign
 
 
 @dataclass
@@ -46,6 +73,13 @@ class Chat:
     events: Iterable[Event] = ()
     title: str | None = None
     folder: str | None = None
+    """In which it started."""
+    last_folder: str | None = None
+    branch: str | None = None
+    """The last."""
+    started_in_a_repository: bool | None = None
+    """None if the tool does not say."""
+    pull_request: str | None = None
     started: str | None = None
     ended: str | None = None
     is_headless: bool = False

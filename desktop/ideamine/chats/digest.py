@@ -1,47 +1,27 @@
-"""Boils a chat down to a summary and its episodes, with no model, and masks all that it keeps."""
+"""Reads a chat once, with no model, for all that is kept of it, and masks that."""
 
 import hashlib
 import json
 import os
 import re
-import shlex
-from collections import deque
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import IO, Literal
 
 from ideamine.base.limits import PROMPT_CHARACTERS
-from ideamine.base.secrets import is_masked, masked
+from ideamine.base.secrets import is_masked, masked, masked_answer
 from ideamine.base.text import clip, cut, storable
-from ideamine.chats.chat import Chat, Edited, Ran, Said
+from ideamine.chats import prose, titles
+from ideamine.chats.chat import Chat, Edited, Event, Listed, Ran, Recapped, Said, Sign
+from ideamine.chats.episodes import Episodes
+from ideamine.chats.shipping import Shipping
+from ideamine.chats.story import Story
 
-# Of a very long chat the start and the end are found by search. All of it can be read.
-_FIRST_EPISODES, _LAST_EPISODES = 100, 400
-_PROMPT_SHOWN, _ANSWER_SHOWN, _ERROR_SHOWN = 1_000, 3_000, 500
-_KEY_POINTS, _FILES_NAMED, _MOST_FAILURES = 8, 6, 200
 _FEWEST_CHARACTERS = 40
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_TELLS_OF_AN_ERROR = re.compile(r"error|exception|fail|fatal|denied|not found|cannot|panic", re.I)
-_NEXT_STEPS = re.compile(
-    r"(?:^\W*(?:next steps?|next|to ?do|remaining)\W*?(?::\**|$)|\. \**next steps?\**:\**)(.*)",
-    re.I | re.M | re.S,
-)
-# These exit with 1 to say "no", which is no failure.
-_ASKING = {"grep", "rg", "diff", "test", "[", "which", "ls", "cat", "find", "pgrep", "command"}
-
-
-@dataclass(frozen=True)
-class Moment:
-    position: int
-    kind: Literal["prompt", "error", "outcome"]
-    at: str | None
-    text: str
-
-
-@dataclass
-class _Failure:
-    text: str
-    edited: dict[str, None]
+_LONGEST_LINE = 300
+_A_PLAN_FILE = re.compile(r"\.claude[/\\]plans[/\\]")
+_ENTERS = re.compile(r"""(?:cd|git -C) (?:["']([^"']{1,500})["']|([^\s;&]{1,500}))""")
 
 
 class Digest:
@@ -49,153 +29,123 @@ class Digest:
 
     def __init__(self, chat: Chat, spool: IO[str]) -> None:
         self.chat, self._spool = chat, spool
-        self.turn_count = self.prompt_count = self._characters = self._moment_count = 0
-        self.redacted = self._has_fixed = self._has_asked = False
+        self.turn_count = self._prompt_count = self._characters = 0
+        self.redacted = self._has_asked = False
+        self._last_said = ""
+        self.folders_entered: dict[str, None] = {}
         self._hash = hashlib.sha256()
-        self._first: list[Moment] = []
-        self._last: deque[Moment] = deque(maxlen=_LAST_EPISODES)
-        self._prompts: list[str] = []
-        self._prompt: Said | None = None
-        self._answer = self._last_prompt = self._last_answer = ""
-        self._failures: dict[str, _Failure] = {}
-        self.edited: dict[str, None] = {}
+        self.story, self.episodes, self.shipping = Story(), Episodes(self._clean), Shipping()
+        self.edited = Counter[str]()
         for event in chat.events:
-            match event:
-                case Said():
-                    self._hear(event)
-                case Ran():
-                    self._see_run(event)
-                case Edited():
-                    self.edited[storable(event.path)] = None
-                    for failure in self._failures.values():
-                        failure.edited[self._relative(event.path)] = None
-        self._close_exchange()
+            self._take(event)
+        self.episodes.end()
+        self.story.end()
 
     @property
     def why_skipped(self) -> Literal["automated", "trivial"] | None:
-        is_one_shot = self.chat.is_headless and self.prompt_count <= 1 and not self._has_fixed
+        has_fixed = self.episodes.has_fixed
+        is_one_shot = self.chat.is_headless and self._prompt_count <= 1 and not has_fixed
         if self.chat.is_automated or is_one_shot:
             return "automated"
         says_little = not self._has_asked or self._characters < _FEWEST_CHARACTERS
-        return "trivial" if says_little and not self._has_fixed else None
+        return "trivial" if says_little and not (has_fixed or self.edited) else None
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(self._hash.digest() + self.title.encode()).hexdigest()[:24]
+        rest = [self.title, self.chat.branch, self.pull_request, self.commits, list(self.edited)]
+        rest += [self.story.next_steps(), [moment.text for moment in self.episodes.moments]]
+        return hashlib.sha256(self._hash.digest() + json.dumps(rest).encode()).hexdigest()[:24]
 
     @property
     def title(self) -> str:
-        own = masked(storable(self.chat.title or "")).strip()
-        return clip(own or next(iter(self._prompts), self._last_prompt), 80) or "A chat"
+        if own := self.line(self.chat.title or ""):
+            return clip(own, 80)
+        clues = titles.Clues(
+            self.story.requests,
+            self.story.first_plan,
+            self.story.first_answer,
+            self.story.headings,
+            self.story.first_work,
+            self.line(self.shipping.request_title),
+            [self.line(e.subject) for e in sorted(self.shipping.commits, key=lambda e: -e.size)],
+            list(self.episodes.tasks),
+            self.line(self.chat.branch or ""),
+            [self.line(p) for p, _ in self.edited.most_common(9) if not _A_PLAN_FILE.search(p)],
+        )
+        return titles.title(clues) or "A chat"
 
     @property
-    def key_points(self) -> list[str]:
-        return [clip(prompt, 200) for prompt in self._prompts]
+    def gist(self) -> str:
+        return self.episodes.as_it_stands(self.story.main_answer, self.story.gist)
 
     @property
     def summary(self) -> str:
-        first = next(iter(self._prompts), self._last_prompt)
-        parts = {
-            "Asked": clip(first, 400),
-            "Last asked": clip(self._last_prompt, 300) if self._last_prompt != first else "",
-            "Last answer": cut(self._last_answer, 900),
-        }
-        return "\n\n".join(f"{label}: {text}" for label, text in parts.items() if text)
+        return self.story.summary(self.gist)
 
     @property
-    def next_steps(self) -> list[str]:
-        """Only if the last answer lists them."""
-        found = _NEXT_STEPS.search(self._last_answer)
-        lines = found[1].strip().partition("\n\n")[0].splitlines() if found else []
-        return [clip(re.sub(r"^\s*(?:[-*•]|\d+[.)])\s*", "", line), 200) for line in lines[:5]]
+    def commits(self) -> list[tuple[str, str]]:
+        return [(each.hash, self.line(each.subject)) for each in self.shipping.commits]
 
     @property
-    def moments(self) -> list[Moment]:
-        return [*self._first, *self._last]
+    def pull_request(self) -> str | None:
+        return self.line(self.chat.pull_request or self.shipping.pull_request or "") or None
 
     def turns(self) -> Iterator[Said]:
         self._spool.seek(0)
         return (Said(*json.loads(line)) for line in self._spool)
 
+    def line(self, text: str) -> str:
+        return clip(self._clean(text, _LONGEST_LINE), _LONGEST_LINE)
+
+    def _take(self, event: Event) -> None:
+        match event:
+            case Said():
+                self._hear(event)
+            case Ran():
+                if entered := _ENTERS.match(event.command):
+                    self.folders_entered[storable(entered[1] or entered[2])] = None
+                self.episodes.see_run(event)
+                for message in self.shipping.see(event):
+                    self.episodes.see_commit(message, event.at)
+            case Edited(path, is_delegated=True):
+                self.edited[storable(path)] += 1
+            case Edited(path):
+                self.edited[path := storable(path)] += 1
+                self.episodes.see_edit(path.removeprefix(os.path.join(self.chat.folder or "", "")))
+                self.story.see_edit(path)
+            case Listed(unfinished):
+                self.story.see_tasks(tasks := tuple(map(self.line, unfinished)))
+                self.episodes.see_tasks(tasks)
+            case Recapped(text):
+                self.story.see_recap(self._clean(text, PROMPT_CHARACTERS))
+            case Sign("tool called"):
+                self.story.see_tool_call()
+            case Sign("turned down"):
+                self.episodes.see_refusal()
+            case Sign("plan accepted"):
+                self.episodes.see_plan_accepted()
+
     def _hear(self, said: Said) -> None:
-        if not (text := self._clean(said.text, PROMPT_CHARACTERS)):
+        text = masked_answer(self._last_said, prose.without_pointer(said.text))
+        if not (text := self._clean(text, PROMPT_CHARACTERS)):
             return
-        self._spool.write(json.dumps([said.role, text, said.at]) + "\n")
+        self._last_said = text
+        self._spool.write(json.dumps([said.role, text, said.at, said.way]) + "\n")
         self._hash.update(text.encode())
         self.turn_count += 1
         self._characters += len(text)
         if said.at:
             self.chat.started = min(self.chat.started or said.at, said.at)
             self.chat.ended = max(self.chat.ended or said.at, said.at)
-        if said.role == "assistant":
-            # The last words count most: before them, an agent only tells what it is about to do.
-            self._answer = f"{self._answer[-_ANSWER_SHOWN // 3 :]}\n{text}".strip()
-            self._last_answer = text
-            return
-        self._close_exchange()
-        self._prompt, self._last_prompt = Said("user", text, said.at), text
-        self.prompt_count += 1
-        if len(text.split(maxsplit=3)) >= 3 or len(text.encode()) >= 20:
-            self._has_asked = True
-            if len(self._prompts) < _KEY_POINTS:
-                self._prompts.append(text)
-
-    def _close_exchange(self) -> None:
-        if self._prompt:
-            parts = [cut(self._prompt.text, _PROMPT_SHOWN), cut(self._answer, _ANSWER_SHOWN)]
-            if sum(map(len, parts)) >= _FEWEST_CHARACTERS:
-                self._add("prompt", self._prompt.at, "\n→ ".join(filter(None, parts)))
-        self._prompt, self._answer = None, ""
-
-    def _see_run(self, run: Ran) -> None:
-        if not (words := _essence(run.command)) or words[0] in _ASKING:
-            return
-        key = " ".join(words)
-        if not run.has_failed:
-            if failure := self._failures.pop(key, None):
-                files = ", ".join(list(failure.edited)[-_FILES_NAMED:])
-                mended = (
-                    f"after edits to {self._clean(files, 400)}" if files else "with no file edited"
-                )
-                self._add("outcome", run.at, f"{failure.text}\nIt passed later, {mended}.")
-                self._has_fixed = self._has_fixed or bool(files)
-        elif key not in self._failures and len(self._failures) < _MOST_FAILURES:
-            command, error = clip(self._clean(run.command, 2_000), 160), self._error_in(run.output)
-            self._failures[key] = failure = _Failure(f"`{command}` failed:\n{error}", {})
-            self._add("error", run.at, failure.text)
-
-    def _error_in(self, output: str) -> str:
-        # Masked first, as a private key is known only whole.
-        whole = self._clean(_ESCAPES.sub("", output[-200_000:]), 200_000)
-        lines = [line.strip() for line in whole.splitlines() if line.strip()]
-        lines = [line for line in lines if not re.match(r"Exit code \d+$", line)]
-        telling = [at for at, line in enumerate(lines) if _TELLS_OF_AN_ERROR.search(line)]
-        kept = sorted({*telling[:2], *telling[-2:], *range(len(lines))[-3:]})
-        return cut("\n".join(clip(lines[at], 200) for at in kept), _ERROR_SHOWN)
-
-    def _add(self, kind: Literal["prompt", "error", "outcome"], at: str | None, text: str) -> None:
-        moments = self._first if len(self._first) < _FIRST_EPISODES else self._last
-        moments.append(Moment(self._moment_count, kind, at, text))
-        self._moment_count += 1
-        self._hash.update(text.encode())
+        if said.role == "user":
+            self._prompt_count += 1
+            says_enough = len(text.split(maxsplit=3)) >= 3 or len(text.encode()) >= 20
+            self._has_asked |= says_enough or said.way == "command"
+        self.episodes.hear(said := replace(said, text=text))
+        self.story.hear(said)
 
     def _clean(self, text: str, length: int) -> str:
         """Masked a little beyond the cut, or half a key would stay."""
         clean = cut(masked(storable(text[: length + 10_000]).replace("\0", "").strip()), length)
         self.redacted = self.redacted or is_masked(clean)
         return clean
-
-    def _relative(self, path: str) -> str:
-        return path.removeprefix(os.path.join(self.chat.folder, "")) if self.chat.folder else path
-
-
-def _essence(command: str) -> list[str]:
-    """What makes two commands the same try: not the folder, the flags, or where the output goes."""
-    main = re.split(
-        r"\s\|\s|\s\d?>", re.sub(r"^(?:cd [^;&]+(?:&&|;)\s*)+", "", command[:2_000].strip())
-    )[0]
-    try:
-        words = shlex.split(main)
-    except ValueError:
-        words = main.split()
-    return [word for word in words if not re.match(r"-|[A-Z_]+=", word)]

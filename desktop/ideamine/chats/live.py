@@ -40,17 +40,13 @@ def last_exchange(file: Path) -> Exchange:
         file, start=max(0, file.stat().st_size - _TAIL_BYTES)
     ).events:
         match event:
-            case Said(role="user", text=text) if not _COMMAND.match(text):
+            case Said(role="user", text=text, way="message") if not _COMMAND.match(text):
                 asked, answered = text, ""
             case Said(role="assistant", text=text) if text:
                 answered = text
             case Edited(path=path):
                 edited.append(path)
     return Exchange(asked, answered, tuple(dict.fromkeys(reversed(edited))))
-
-
-def subagents_of(file: Path) -> list[Path]:
-    return list(file.with_suffix("").glob("subagents/**/*.jsonl"))
 
 
 def tokens_by_model(files: list[Path], start: str, end: str) -> dict[str, Counter[str]]:

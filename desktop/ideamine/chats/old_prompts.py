@@ -19,7 +19,8 @@ def typed_in(projects: Path) -> Iterator[Prompt]:
     seen = set()
     for chat in claude_code.chats(projects, lambda share: None) if projects.exists() else ():
         for said in chat.events:
-            if isinstance(said, Said) and said.role == "user" and said.at and not chat.is_headless:
+            is_typed = isinstance(said, Said) and (said.role, said.way) == ("user", "message")
+            if isinstance(said, Said) and is_typed and said.at and not chat.is_headless:
                 seen.add(chat.id)
                 yield _prompt(chat.id, said.at, chat.folder, said.text)
 

@@ -22,6 +22,12 @@ def note(db: Connection, transcript: str, now: str, *, has_ended: bool) -> None:
     db.execute("DELETE FROM open_chats WHERE since < ?", (shifted(now, -_GIVEN_UP),))
 
 
+def transcript_of(db: Connection, session: str) -> Path | None:
+    query = "SELECT transcript FROM open_chats WHERE instr(transcript, ?)"
+    files = (Path(each) for (each,) in db.execute(query, (f"{session}.jsonl",)))
+    return next((file for file in files if file.is_file()), None)
+
+
 def due(db: Connection) -> dict[Path, int]:
     """With their sizes."""
     found = {}

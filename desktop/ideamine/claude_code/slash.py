@@ -8,6 +8,7 @@ from ideamine.base.text import numbers_then_note
 # A chat is no place for ten thousand rows.
 _ROWS = 30
 DEFAULT_SNOOZE = "2 weeks"
+_DECISIONS = {"accept": "accept", "restore": "accept", "drop": "drop", "retract": "drop"}
 _USAGE = {
     "idea": "TEXT saves an idea. A list saves one for each bullet, and #words are tags.",
     "ideas-ls": "[LANE|-a] [here]",
@@ -18,6 +19,7 @@ _USAGE = {
     "ideas-find": "WORDS",
     "ideas-groups": "[LANE|-a]",
     "ideas-loose": "[accept ID… | dismiss ID…]",
+    "ideas-rules": "[accept ID… | drop ID… | drop proposed | restore ID…]",
     "ideas-snooze": "NUMBER [2 weeks | friday | off]",
     "ideas-merge": "NUMBER INTO",
     "ideas-remind": "[TEXT with a time | done ID]",
@@ -66,6 +68,10 @@ def request_for(name: str, rest: str, *, missed: bool = False) -> tuple[str, dic
             return "loose_ends", {}
         case "ideas-loose" if plain[0] in ("accept", "dismiss") and plain[1:]:
             return "loose_ends", {plain[0]: plain[1:]}
+        case "ideas-rules" if plain in ([], ["list"]):
+            return "rules", {}
+        case "ideas-rules" if plain[0] in _DECISIONS and plain[1:]:
+            return "decide_rules", {_DECISIONS[plain[0]]: plain[1:]}
         case "ideas-sync" if plain in ([], ["now"], ["off"]):
             return "sync", dict.fromkeys(plain, True)
         case "ideas-sync" if (

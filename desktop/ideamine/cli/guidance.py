@@ -28,9 +28,11 @@ def remember(words: list[str], as_json: bool, **options: object) -> None:
 
 
 @commands.command()
-@click.option("--retract", metavar="ID", help="Drop a rule.")
 @click.option(
-    "--accept", metavar="ID", help="Let one hold that Claude proposed, or that you dropped."
+    "--retract", "--drop", metavar="ID", help="Drop a rule, or with `proposed` every proposal."
+)
+@click.option(
+    "--accept", "--restore", metavar="ID", help="Let a proposed, dropped or replaced one hold."
 )
 @click.option("--everywhere", metavar="ID", help="Let one hold in all projects.")
 @click.option("--graduate/--no-graduate", default=None, help="Keep repeated rules in CLAUDE.md.")
@@ -42,7 +44,10 @@ def rules(
     graduate: bool | None,
     as_json: bool,
 ) -> None:
-    """Show your standing rules."""
+    """Show your standing rules, the proposed ones and those that were replaced."""
+    if retract == "proposed":
+        run("decide_rules", {"drop": [retract]}, as_json)
+        return
     edits = [
         (retract, "retracted", True),
         (accept, "retracted", False),
@@ -65,11 +70,18 @@ def _edit_entries(edits: list[tuple[str | None, str, bool]], as_json: bool) -> b
     "--checkpoint", is_flag=True, help="Keep the open chats' lessons for the project now."
 )
 @click.option("--retract", metavar="ID", help="Drop an entry.")
+@click.option("--restore", metavar="ID", help="Let a dropped or replaced entry hold again.")
 @click.option("--reinforce", metavar="ID", help="Count an entry as confirmed once more.")
 @json_option
-def focus(checkpoint: bool, retract: str | None, reinforce: str | None, as_json: bool) -> None:
+def focus(
+    checkpoint: bool, retract: str | None, restore: str | None, reinforce: str | None, as_json: bool
+) -> None:
     """Show what this project's chats have logged, and its memory."""
-    edits = [(retract, "retracted", True), (reinforce, "reinforce", True)]
+    edits = [
+        (retract, "retracted", True),
+        (restore, "retracted", False),
+        (reinforce, "reinforce", True),
+    ]
     if not _edit_entries(edits, as_json) or checkpoint:
         run("focus", {"checkpoint": checkpoint}, as_json)
 

@@ -200,6 +200,7 @@ def show_memory(id: str, full: bool, as_json: bool) -> None:
 @_points
 @_steps
 @_tags
+@click.option("--reset", is_flag=True, help="Drop your edits to a chat's words.")
 @json_option
 def edit(as_json: bool, **options: object) -> None:
     """Change a memory. The points, steps or tags that you give replace those that it has."""

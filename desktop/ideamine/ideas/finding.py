@@ -19,6 +19,7 @@ from ideamine.store.archive import Archive
 COLLECTION = "ideas"
 
 _BATCH = 500
+_ABOUT_AS_NEAR = 0.2
 _NEAR = 0.55
 _NEAR_WITH_ONE_WORD = 0.8
 _CHUNK_WORDS = 120
@@ -37,6 +38,8 @@ class Alike:
     idea: Idea
     margin: float
     """From 0 up it is a near duplicate. It is 1 if it has nearly the same words."""
+    rivals: int
+    """How many other ideas are about as near, or nearer."""
 
 
 def duplicates_among(alike: Mapping[str, Sequence[Alike]]) -> dict[str, list[Idea]]:
@@ -112,7 +115,7 @@ class Finder:
             in_words = {idea.uid: self._near(idea.text) for idea in ideas}
             in_meaning, found = comparing(), {}
             for idea in ideas:
-                near = self._loaded(in_words[idea.uid], in_meaning.get(idea.uid, {}))
+                near = self._loaded(in_words[idea.uid], in_meaning.get(idea.uid, {}), idea.uid)
                 found[idea.uid] = [e for e in near if e.margin >= 0 and _age(e.idea) < _age(idea)]
             return found
         except StorageFailure:
@@ -139,14 +142,21 @@ class Finder:
         candidates = self._collection.overlapping(words, _NEAR)
         return [uid for uid, others in reversed(candidates.items()) if _are_near(words, others)]
 
-    def _loaded(self, in_words: list[str], in_meaning: Mapping[str, float]) -> list[Alike]:
+    def _loaded(
+        self, in_words: list[str], in_meaning: Mapping[str, float], own_uid: str = ""
+    ) -> list[Alike]:
         margins = dict.fromkeys(in_words, 1.0)
         margins |= {uid: margin for uid, margin in in_meaning.items() if uid not in margins}
         if not margins:
             return []
         with self._archive.read() as db:
             ideas = table.by_uids(db, list(margins))
-        return [Alike(idea, margins[idea.uid]) for idea in ideas if not idea.removed]
+        near = [(idea, margins[idea.uid]) for idea in ideas if not idea.removed]
+        others = [margin for idea, margin in near if idea.uid != own_uid]
+        return [
+            Alike(idea, margin, rivals=sum(each > margin - _ABOUT_AS_NEAR for each in others) - 1)
+            for idea, margin in near
+        ]
 
     def _live(self, uids: list[str]) -> list[Idea]:
         if not uids:

@@ -10,6 +10,8 @@ from ideamine.memory.persona import CATEGORIES
 def _focus(ask: Ask, given: dict[str, Any]) -> str:
     if "retract" in given:
         return str(ask("edit_entry", id=given["retract"], retracted=True)["message"])
+    if "restore" in given:
+        return str(ask("edit_entry", id=given["restore"], retracted=False)["message"])
     if "reinforce" in given:
         return str(ask("edit_entry", id=given["reinforce"], reinforce=True)["message"])
     if given.get("rules"):
@@ -41,9 +43,10 @@ TOOLS = {
     ),
     "focus": Tool(
         _focus,
-        "Show what is logged for this chat and project, or the user's standing rules. Retract or "
-        "reinforce an entry by its id. A checkpoint keeps this chat's lessons for the project.",
-        {"rules": FLAG, "checkpoint": FLAG, "retract": TEXT, "reinforce": TEXT},
+        "Show what is logged for this chat and project, or the user's standing rules. Retract, "
+        "restore or reinforce an entry by its id. "
+        "A checkpoint keeps this chat's lessons for the project.",
+        {"rules": FLAG, "checkpoint": FLAG, "retract": TEXT, "restore": TEXT, "reinforce": TEXT},
     ),
     "persona": Tool(
         relayed("persona"),

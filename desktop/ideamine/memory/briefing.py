@@ -23,6 +23,8 @@ class Line:
     key: str
     """A chat is told of each only once."""
     text: str
+    is_whole: bool = False
+    """It is told in full or not at all, since half a rule may say something else."""
 
 
 def briefing(lines: Iterable[Line], told: Collection[str]) -> tuple[str, list[str]]:
@@ -32,7 +34,7 @@ def briefing(lines: Iterable[Line], told: Collection[str]) -> tuple[str, list[st
     for line in lines:
         # Stored text cannot close the fence, or pass for one of Claude Code's own tags.
         inert = re.sub(r"<(?=/?[A-Za-z][\w]*-)", "‹", printable(masked(line.text)))
-        text = f"- {clip(inert, _LONGEST_LINE)}\n"
+        text = f"- {clip(inert, len(inert) if line.is_whole else _LONGEST_LINE)}\n"
         if line.key not in told and line.key not in chosen and _length(text) <= room:
             chosen[line.key] = text
             room -= _length(text)

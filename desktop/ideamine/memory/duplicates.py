@@ -23,7 +23,7 @@ def find(db: Connection) -> list[tuple[Memory, Memory]]:
         kept: list[tuple[list[bytes], Memory]] = []
         for parts, memory in sorted(group, key=lambda each: (-len(each[0]), not each[1].promoted)):
             holder = next((other for whole, other in kept if whole[: len(parts)] == parts), None)
-            is_edited = memory.kind == "chat" and memory.written_by == "user"
+            is_edited = memory.kind == "chat" and memory.users_own
             if holder and not (memory.promoted or is_edited or memory.id in pinned):
                 pairs.append((memory, holder))
             else:

@@ -21,7 +21,7 @@ Kind = Literal[
 OF_A_CHAT = ("goal", "experience", "blocker", "assumption", "rejected")
 OF_CLAUDE = ("feedback", "preference", "blind_spot", "skill")
 State = Literal["active", "proposed", "weighed", "superseded", "retracted"]
-"""A rule that the user did not type is proposed. A chat's entry is weighed at a checkpoint."""
+"""A rule of Claude's, or a doubtful one, is proposed. A chat's entry is weighed at a checkpoint."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +74,11 @@ def of_project(db: Connection, project: str) -> list[Entry]:
     return ROWS.where(
         db, "session IS NULL AND project = ? AND kind != 'rule' ORDER BY created", project
     )
+
+
+def rules_in_state(db: Connection, state: State) -> list[Entry]:
+    """The latest first."""
+    return ROWS.where(db, "kind = 'rule' AND state = ? ORDER BY updated DESC", state)
 
 
 def holding_in(db: Connection, project: str | None, kinds: Sequence[str]) -> list[Entry]:

@@ -1,15 +1,18 @@
 """Finds memories and their episodes, through an index that follows the feed.
 
-A memory is the document `ID/`, and each of its episodes `ID/POSITION`.
+A memory is the document `ID/`, and the work of its chat `ID/work`, and each of its episodes
+`ID/POSITION`.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from sqlite3 import Connection
 
 from ideamine.base.clock import local_day
-from ideamine.memory import table
-from ideamine.memory.model import Memory
+from ideamine.base.text import clip
+from ideamine.memory import corrections, table
+from ideamine.memory.model import Episode, Memory
 from ideamine.search.long_search import LongSearcher
 from ideamine.search.long_texts import LongText, Section
 from ideamine.search.question import Question
@@ -21,11 +24,15 @@ _BATCH = 5
 _CANDIDATES = 60
 # A conversation is wordier than a note, and there is much more of it.
 _PASSAGE_WORDS = 80
-_SHOWN_WHOLE = 600
+_SHOWN_WHOLE, _CORRECTION_SHOWN = 600, 200
+_WORK = "work"
+_WORDS_OF_A_LOOK_UP, _SURE = 3, 2.0
 # Added to the score. What was saved on purpose, or what mended a failure, is worth more.
 _FOR_KIND = {"context": 0.4, "brainstorm": 0.4, "outcome": 0.5, "error": 0.1}
 _FOR_TIER = {"hot": 0.1, "warm": 0.05, "cold": 0}
-_FOR_THIS_PROJECT = 0.15
+_FOR_THIS_PROJECT, _FOR_THE_WHOLE_CHAT, _FOR_THE_SUMMARY = 0.15, 0.9, 0.25
+# Of many passages, one is near any question by chance.
+_FOR_LENGTH, _FEW_PASSAGES = -0.4, 20
 
 
 @dataclass(frozen=True)
@@ -72,16 +79,24 @@ class Finder:
         matches = scored.best(_CANDIDATES)
         memories = table.by_ids(archive, {match.key.partition("/")[0] for match in matches})
         passages = self._collection.passages(index, [match.chunk for match in matches])
+        # A chat's words for one thing are spread over many of its episodes.
+        layout = self.searcher.layout(index)
+        as_a_whole = scored.words.bm25_of_families(layout)
+        for_memory = {
+            each.id: _FOR_TIER[each.tier]
+            + _FOR_THIS_PROJECT * (each.project == project)
+            + _FOR_THE_WHOLE_CHAT * as_a_whole[each.id]
+            + _FOR_THE_SUMMARY * (about.score if (about := scored.of(f"{each.id}/")) else 0)
+            + _FOR_LENGTH * math.sqrt(math.log(max(layout.family_sizes[each.id], _FEW_PASSAGES)))
+            for each in memories.values()
+        }
         best: dict[str, Hit] = {}
         for match in matches:
             memory_id, _, position = match.key.partition("/")
             if not (memory := memories.get(memory_id)) or memory.forgotten:
                 continue
-            most = _FOR_TIER[memory.tier] + _FOR_THIS_PROJECT * (memory.project == project)
-            if (
-                memory_id in best
-                and best[memory_id].score > match.score + most + _FOR_KIND["outcome"]
-            ):
+            base = match.score + for_memory[memory_id]
+            if memory_id in best and best[memory_id].score > base + _FOR_KIND["outcome"]:
                 continue
             where = "memory = ? AND position = ?"
             episode = table.EPISODES.first(archive, where, memory_id, position)
@@ -89,10 +104,52 @@ class Finder:
             text = episode.text if episode else passages[match.chunk].text
             if len(text) > _SHOWN_WHOLE and kind != "outcome":
                 text = snippet(passages[match.chunk].text, scored.words.weights)
-            score = match.score + most + _FOR_KIND.get(kind, 0)
+            score = base + _FOR_KIND.get(kind, 0)
             if memory_id not in best or score > best[memory_id].score:
+                text = _as_it_stands(archive, memory, episode, text, is_of_the_summary=not position)
                 best[memory_id] = Hit(memory, match.key, kind, at, text, score, match.confidence)
+        top = max((hit.score for hit in best.values()), default=0) + 1
+        for memory, work in _looked_up(archive, question.text):
+            score, key = (
+                top + _FOR_THIS_PROJECT * (memory.project == project),
+                f"{memory.id}/{_WORK}",
+            )
+            best.pop(memory.id, None)
+            text = clip(f"{work} {memory.gist}", _SHOWN_WHOLE)
+            best[memory.id] = Hit(memory, key, memory.kind, memory.updated, text, score, _SURE)
         return sorted(best.values(), key=lambda hit: -hit.score), scored.words.unknown
+
+
+def _looked_up(db: Connection, query: str) -> list[tuple[Memory, str]]:
+    """A path or a hash is matched whole, where the index would take it apart or miss its end."""
+    words = query.split(maxsplit=_WORDS_OF_A_LOOK_UP)
+    names = [word.strip("`'\"?,") for word in words] if len(words) <= _WORDS_OF_A_LOOK_UP else []
+    return [found for name in names for found in table.with_work(db, name, _CANDIDATES)]
+
+
+def _as_it_stands(
+    db: Connection, memory: Memory, episode: Episode | None, text: str, *, is_of_the_summary: bool
+) -> str:
+    """What came later is put first, so that no shorter view of the text can cut it off."""
+    if episode and episode.sequel:
+        text = f"{episode.sequel} · Before that: {text}"
+    elif is_of_the_summary and memory.gist:
+        text = clip(memory.gist, _SHOWN_WHOLE)
+        if "summary" in memory.users_own:
+            return text
+    if memory.kind != "chat" or not (own := memory.users_own):
+        return text
+    made = corrections.of_memory(db, memory.id)
+    if corrections.is_withdrawn(text, made):
+        steps = [f"Next: {step}" for step in memory.next_steps if "next_steps" in own]
+        points = memory.key_points if "key_points" in own else []
+        said = (
+            [memory.gist, *steps, *points] if "summary" in own else [*steps, *points, memory.gist]
+        )
+        return clip(f"Corrected by the user: {' '.join(said)}", _SHOWN_WHOLE)
+    if "summary" in own:
+        return f"The user's summary: {clip(memory.gist, _CORRECTION_SHOWN)} · {text}"
+    return text
 
 
 def _documents(db: Connection, memory: Memory) -> Iterator[LongText]:
@@ -104,7 +161,12 @@ def _documents(db: Connection, memory: Memory) -> Iterator[LongText]:
     yield LongText(
         f"{memory.id}/", memory.title, day, about, memory.tags, passage_words=_PASSAGE_WORDS
     )
+    work = [memory.branch or "", memory.pull_request or "", *memory.commits, *memory.files]
+    if any(work):
+        listed = [Section("", "\n".join(work).strip())]
+        yield LongText(f"{memory.id}/{_WORK}", "", day, listed, passage_words=_PASSAGE_WORDS)
     # With no title, which changes when a model writes one and would cost every vector.
     for episode in table.EPISODES.each(db, "memory = ?", memory.id):
-        key, text = f"{memory.id}/{episode.position}", [Section("", episode.text)]
+        key = f"{memory.id}/{episode.position}"
+        text = [Section("", f"{episode.text}\n{episode.sequel}".strip())]
         yield LongText(key, "", local_day(episode.at), text, passage_words=_PASSAGE_WORDS)

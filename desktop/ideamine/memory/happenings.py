@@ -79,6 +79,21 @@ class Happenings:
                 del self._waiting[: len(batch)]
 
 
+def of_kind(db: Connection, kind: str) -> list[Happening]:
+    return _ROWS.where(db, "kind = ? ORDER BY seq", kind)
+
+
+def start(db: Connection) -> str | None:
+    """The time from which the log is whole."""
+    first = _ROWS.first(db, "1 ORDER BY seq")
+    return first.at if first else None
+
+
+def projects_of(db: Connection, sessions: list[str]) -> list[str | None]:
+    in_them = "session IN (SELECT value FROM json_each(?)) ORDER BY seq"
+    return [each.project for each in _ROWS.each(db, in_them, json.dumps(sessions))]
+
+
 def erase_about(db: Connection, key: str) -> None:
     """They may quote it, or one of its episodes."""
     about = "SELECT 1 FROM json_each(keys) WHERE value = ?1 OR value GLOB ?1 || '/*'"

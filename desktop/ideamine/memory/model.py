@@ -13,6 +13,10 @@ from ideamine.base.text import clip
 Kind = Literal["chat", "context", "brainstorm"]
 Tier = Literal["hot", "warm", "cold"]
 
+WORDED = ("title", "summary", "key_points", "next_steps")
+"""The fields that a digest, a model or the user writes."""
+DIGEST_VERSION = 1
+
 
 def _sound_time(text: str) -> str:
     if not (time := read_time(text)):
@@ -29,6 +33,8 @@ class Memory:
     kind: Kind
     title: str
     summary: str = ""
+    gist: str = ""
+    """The part of a chat's summary that lists and cues show. The user's own words come first."""
     key_points: list[str] = field(default_factory=list)
     next_steps: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
@@ -36,6 +42,12 @@ class Memory:
     session: str | None = None
     workspace: str | None = None
     project: str | None = None
+    branch: str | None = None
+    files: list[str] = field(default_factory=list)
+    """Those that the chat edited, relative to the project."""
+    commits: list[str] = field(default_factory=list)
+    """Each is its short hash, if git printed it, and its subject."""
+    pull_request: str | None = None
     created: Time
     updated: Time
     last_used: Time
@@ -47,16 +59,27 @@ class Memory:
     """Forgotten as a duplicate. If its chat goes on, it is none any more."""
     redacted: bool = False
     written_by: Literal["import", "model", "user"] = "import"
-    """Of the title and summary. An import never replaces the user's."""
+    """Of the summary."""
+    edited: list[str] = field(default_factory=list)
+    digest_version: int = 0
     fingerprint: str | None = None
     """Of the conversation. It is set once all of that is stored."""
 
     @property
+    def users_own(self) -> list[str]:
+        """The fields that no import and no model replaces."""
+        is_all = self.written_by == "user" and not self.edited
+        return [name for name in WORDED if is_all or name in self.edited]
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.kind == "chat" and self.digest_version < DIGEST_VERSION
+
+    @property
     def trace(self) -> str:
         """The one line that stands for it when it is cold."""
-        gist = next(
-            (each for each in (*self.key_points, self.summary) if each and each != self.title), ""
-        )
+        parts = (self.gist, *self.key_points, self.summary)
+        gist = next((each for each in parts if each and each != self.title), "")
         return " — ".join(filter(None, [self.title, clip(gist, 140)]))
 
     def without_secrets(self) -> "Memory":
@@ -70,6 +93,7 @@ class Memory:
             self,
             title=clip(title, 200),
             summary=summary,
+            gist=masked(self.gist),
             redacted=redacted,
             key_points=points,
             next_steps=steps,
@@ -90,9 +114,11 @@ class Turn:
 class Episode:
     memory: str
     position: int
-    kind: Literal["prompt", "error", "outcome"]
+    kind: Literal["prompt", "error", "outcome", "commit", "tasks"]
     at: Time
     text: str
+    sequel: str = ""
+    """How the user refused its answer, or the assistant took it back."""
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,10 @@ class Fact:
     """One that is forgotten keeps its id and no text, so that it is not inferred again."""
     created: Time
 
+    @property
+    def told(self) -> str:
+        return self.text.rstrip(".") + _CAVEATS.get(self.source, "")
+
 
 ROWS = Rows("facts", Fact)
 
@@ -66,7 +70,7 @@ def by_category(facts: Sequence[Fact]) -> list[str]:
     """A line for each."""
     texts = defaultdict(list)
     for fact in facts:
-        texts[fact.category].append(fact.text.rstrip(".") + _CAVEATS.get(fact.source, ""))
+        texts[fact.category].append(fact.told)
     return [f"{category.capitalize()}: {'; '.join(each)}." for category, each in texts.items()]
 
 

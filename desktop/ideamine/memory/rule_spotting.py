@@ -1,120 +1,237 @@
 """Finds the standing rules in what a user has typed, in English. Pure functions.
 
-Each sentence is scored by its words and pairs of words, with the weights that
-`packaging/train_rule_weights.py` has fitted to model-labelled prompts. A wrong rule is told to
-every later chat, so questions, reports and pastes never count, and the bar is high.
+Nearly every prompt gives orders, and fewer than one in a hundred states a rule. So an order is a
+rule only if its own words say that it is meant to last, and it can be understood with no chat
+around it. One that merely may be meant so is doubtful.
 """
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
-from itertools import pairwise
-from pathlib import Path
 from typing import Literal
 
-Scope = Literal["project", "all", "unsaid"]
+from ideamine.memory.own_words import Sentence, own_sentences
 
-WEIGHTS = Path(__file__).with_name("rule_weights.json")
+Verdict = Literal["rule", "doubtful"]
 
-_BAR, _BAR_FOR_THE_PLAIN_FORM = 0.5, -1.5
-_LONGEST_RULE, _LONGEST_PROMPT = 260, 3_000
-_PASTED = re.compile(
-    r"<([a-z]+[-_][a-z_-]+)\b[^>]*>.*?(?:</\1\b[^>]*>|\Z)|```.*?(?:```|\Z)"
-    r"|^(?:>|#|//|/\*| {4}|\t).*?$"
-    # What follows "here is the log:", up to an empty line.
-    r"|^[^\n]{0,200}\b(?:here'?s|here is|this|following|below|says?|said|wrote|output|log|error"
-    r"|readme|docs?|email)\b[^\n]{0,80}:\s*\n.*?(?=\n\n|\Z)",
-    re.DOTALL | re.MULTILINE | re.IGNORECASE,
-)
-# After one of these comes a text to work on, or orders for someone else.
-_MATERIAL = re.compile(
-    r"(\b(?:copied|pasted|forwarded)\b[^\n]{0,80}\n|\b(?:proofread|translate|reword|rephrase)\b"
-    r"|\b(?:write|draft|rewrite|review|improve|shorten)\b[^.\n]{0,60}"
-    r"(?:\b(?:prompt|instructions|guidelines|policy|checklist)\b|\.md\b(?=\W*\n)))",
+_MOST_WORDS = 40
+_OPENING = re.compile(
+    r"(?:(?:please|pls|also|and|but|oh|ok|okay|btw|fyi|so|hey|no|nope|yes|yeah|ugh|again|thanks"
+    r"|great|good|by the way|one more thing|note|important|reminder|just)\b[\s,:;!–—-]+)*",
     re.IGNORECASE,
 )
-_QUOTED = re.compile(r"\"[^\"]*\"|“[^”]*”|(?<!\w)'[^']{12,}'(?!\w)|`[^`]*`")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?!ever\b|\s)|\n+")
-_NO_ORDER = re.compile(
-    r"^(?!(?:can|could|would|will) you )(?:.*\?\W*$|(?:why|how|what|should|does|is|are)\b)"
-    r"|\b(?:used to|says|said|told (?:me|us)|claims|according to|might|maybe|probably)\b"
+_FROM_NOW_ON = (
+    r"(?:from (?:now|here) on(?: out|wards?)?|going forward|henceforth"
+    r"|(?:in|for) (?:all )?future (?:chats|sessions|answers|prs|commits)"
+    r"|as a (?:general |standing )?rule(?: of thumb)?)"
 )
-_PLAIN_FORM = re.compile(
-    r"(?:please )?(?:always|never) (?!mind|say never|[a-z]+(?:ed|[^s]s)\b)|stop \w+ing "
+# Anywhere but at a sentence's start, these speak of the product.
+_FROM_NOW_ON_IF_FIRST = (
+    r"(?:in (?:the )?future(?=,? (?:please|always|never|don'?t|do not|use|ask|run)\b)"
+    r"|moving forward|for future reference|(?:(?:new|general|standing|house) )?rules?(?=:))"
 )
-_PREFERENCE = re.compile(r"i prefer (?!(?:the|this|that|option|your|it|to|a|an)\b)")
+_HERE = r"(?:in|for|on) (?:this|our) (?:repo|repository|project|codebase|team)"
+_IN_ALL = (
+    r"(?:(?:in|for|across|on) (?:all|any|every)(?: of)?(?: my| our)?"
+    r" (?:project|repo|repository|repositorie|codebase)s?|whatever the project)"
+)
+_FRAME = re.compile(
+    rf"(?:{_FROM_NOW_ON}|{_FROM_NOW_ON_IF_FIRST}|{_HERE}|{_IN_ALL}|remember(?=[,:]| that))"
+    r"\b[\s,:–—-]*"
+)
+_LASTS = re.compile(rf"\b(?:{_FROM_NOW_ON}|ever again)\b|^{_FROM_NOW_ON_IF_FIRST}")
+_A_TASK = re.compile(
+    r"(?:fix|add|create|build|update|remove|delete|drop|make|merge|handle|start|work on|look at)"
+    r" (?:the|our|support)\b"
+)
+_HINTS_AT_LASTING = re.compile(
+    r"\b(?:from now on|going forward|no exceptions|house (?:style|rule)|team policy|as a team"
+    r"|our (?:policy|convention|standard|process|rule) is|(?:every|across|later) sessions?\W*(?:$"
+    r"|:)"
+    r"|(?:know|note|remember) for the future)\b|^next time|, (?:ever|every time|always)\W*(?:$|,)"
+    r"|(?:,| -) (?:and|but|so) (?:please )?(?:always|never) (?:run|use|ask|check|write|commit|push)"
+    r"|^we (?:use|write|avoid) .*\bhere\b|^remember that .*\b(?:always|never|only)\b"
+    r"|\bwe(?:'re| are)? us(?:e|ing) .*\beverywhere\b"
+)
+_BINDING = re.compile(r"\b(?:always|never|must|avoid|only)\b|^no ")
+_ASKING = re.compile(
+    r"(?:(?:can|could|would|will) you (?:please )?|i(?: want|'d like| need| would like) you to "
+    r"|(?:make|be) sure (?:to|you|that you) |remember to |you (?:should|must|need to|have to) "
+    r"|that (?=we|you)|please |let'?s )*"
+)
+_ALWAYS = re.compile(r"(?:always|never(?:,? ever)?|(?:don'?t|do not) ever),? ")
+_EACH_TIME = re.compile(
+    r"(?:whenever|(?:every|each|any) ?time) (?:you|u|i ask|i say)"
+    r" (?!can|are|get|have|want|like|feel)[^,]+, "
+)
+_OCCASION = re.compile(
+    r"(?:when|whenever|before|after|for|in|if)\b[^,]{1,80}, "
+    r"|(?:when|before|after) \w+ing [^,]{0,60}?(?=always |never )"
+)
+# With no "always" or "never" before it, only a known verb tells an order from a remark.
+_VERB = re.compile(
+    r"""(?:add|address|answer|apply|ask|assume|be|branch|build|call|check|cite|commit|confirm|create
+    |declare|default|delete|deploy|do|document|drop|end|ensure|explain|fix|follow|format
+    |give|handle|import|include|indent|install|keep|leave|let|limit|lint|list|log|look|make|mention
+    |merge|name|open|pin|place|plan|prefix|pull|push|put|read|rebase|refer|remove|reply|report
+    |respond|return|run|save|search|send|set|show|sign|skip|sort|speak|spell|split|squash|start|stick
+    |stop|store|summari[sz]e|tag|talk|tell|test|treat|try|update|use|validate|verify|wait|warn|work
+    |wrap|write)\ """,
+    re.VERBOSE,
+)
+_DONT = re.compile(r"(?:don'?t|do not|no more|avoid|only) |(?:stop|quit) (?=\w+ing )")
+_WE = re.compile(r"we (?:should |must )?(always |never |only |don'?t |do not )?(?=[a-z]+ )")
+# An order starts with a verb, and English gives no other sign of one.
+_NO_VERB = re.compile(
+    r"(?:a|an|the|this|that|these|those|it|its|i|we|you|they|he|she|there|my|our|your|all|any"
+    r"|some|every|each|if|when|in|on|at|of|to|for|with|is|are|was|were|be(?:en|ing)|has|had|seen"
+    r"|heard|got|did|done|thought|knew|saw|ran|had|made|gonna|not|no|so|too|very|quite|really|again"
+    r"|mind|say never|good|nice|fun|happy|true|false|null|nil|none|empty|zero|one|same|what|how"
+    r"|why|which|who|and|or|but|can|could|would|will|should|want|need|think|seem|know|see|works"
+    r"|(?!embed|feed|seed|bring|ping|alias|focus)[a-z]+(?:ed|ing|[^s']s))\b|[^a-z`]"
+)
+# "Always return an error" tells what the code at hand is to do, and "always run the linter"
+# tells how to work.
+_OF_A_PROGRAM = re.compile(
+    r"(?:return|show|display|print|render|exit|fall|fallback|emit|send|set|reset|retry|throw|raise"
+    r"|redirect|hide|default|sort|load|fetch|save|store|pass|call|enable|disable|clear|fail|allow"
+    r"|trigger|fire|append|overwrite|log|open|close|pick|select|treat|assume|generate|compute)\b"
+)
+_OF_THE_WORK = re.compile(
+    r"\b(?:commit|amend|push|force|rebas|merg|squash|stash|branch|prs?\b|pull request|lint|format"
+    r"|tests?\b|comments?\b|emoji|answer|repl[yi]|respon|expla|summar|apolog|ask me|subagent"
+    r"|co-author|dependenc|mock|spelling|english|changelog|documentation)"
+)
+_POINTS_AT_THE_CHAT = re.compile(
+    r"^(?:\w+ing |\w+ )(?:it|this|that|them|these|those|so|both)\b(?! (?:repo|project|codebase"
+    r"|the|an?|you|all|every)\b)"
+    r"|\b(?:this|that|these|those) (?:one|ones|way|case|function|method|file|test|field|flag|line"
+    r"|value|option|approach|page|button|command|change|branch|pr)\b|\b(?:like (?:this|that)"
+    r"|above)\b"
+)
 _FOR_ONCE = re.compile(
-    r"\b(?:for now|just this once|only this time|for the moment|temporarily)\b|\bfor this,"
-    r"|\b(?:in|for) this (?:one|test|file|function|task|case)\W*$"
+    r"\b(?:for now|this once|this time|for the moment|temporarily|today|right now"
+    r"|(?:in|for|during) this (?:chat|session|conversation|task|pr|branch|one|case|test|function"
+    r"|file|change|commit|review))\b|\bfor this\b(?! (?:repo|project|codebase))"
 )
-_HERE = re.compile(r"\bhere\b(?! on)|\b(?:this|our) (?:repo|repository|project|codebase|team)\b")
-_FOR_ALL = re.compile(
-    r"\b(?:all|any|every)(?: of)?(?: my)? (?:project|repo|chat|session)|globally|in general"
-    # How to answer is no matter of the project.
-    r"|\b(?:answer|repl[yi]|respon[ds]|expla[in]|apologi|emoji|summar|i prefer|ask me|tell me)"
+_UNSURE = re.compile(
+    r"\b(?:used to|says|said|told (?:me|us)|according to|might|maybe|probably|perhaps|i wonder"
+    r"|i guess|not sure|for example)\b"
 )
-_OPENING = re.compile(
-    r"^[-*•\s]*(?:(?:please|pls|also|and|but|oh|ok|okay|btw|fyi|so|hey|by the way),? )*", re.I
+_PREFERRING = re.compile(
+    r"(?:i (?:always |generally |usually |strongly )?)?prefer "
+    r"(?!(?:the|this|that|option|your|it|a|an|to (?:keep|have|go|do|see|not))\b)"
 )
 
 
 @dataclass(frozen=True)
 class Spotted:
     text: str
-    scope: Scope
+    verdict: Verdict
+
+    @property
+    def is_for_all(self) -> bool:
+        return says_for_all(self.text)
 
 
 def rules_in(prompt: str) -> list[Spotted]:
-    return [
-        Spotted(" ".join(_OPENING.sub("", typed, count=1).split()), _scope(bare))
-        for typed, bare in sentences_in(prompt)
-        if _is_a_rule(bare)
-    ]
+    return list(_spotted(own_sentences(prompt)))
 
 
-def sentences_in(prompt: str) -> Iterator[tuple[str, str]]:
-    """Each as it was typed, and in lower case with its quotations blanked."""
-    typed = _PASTED.sub("\n", prompt[:100_000])
-    if len(typed) > _LONGEST_PROMPT:  # Nobody types so much.
-        return
-    if (material := _MATERIAL.search(typed)) and (
-        cut := _SENTENCE_END.search(typed, material.end(1) - 1)
-    ):
-        typed = typed[: cut.start()]
-    # Letter for letter, so that both texts are cut at the same places.
-    blanked = _QUOTED.sub(lambda quoted: "`" + "x" * (len(quoted[0]) - 1), typed).replace("’", "'")
-    cuts = [0, *(end.end() for end in _SENTENCE_END.finditer(blanked)), len(blanked)]
-    for start, end in pairwise(cuts):
-        bare = blanked[start:end].strip().lstrip("-*• ").lower()
-        if len(bare) <= _LONGEST_RULE and len(re.split(r"[\s-]+", bare)) >= 3:
-            yield typed[start:end], bare
+def says_for_all(text: str) -> bool:
+    return bool(re.search(rf"\b{_IN_ALL}\b", text, re.IGNORECASE))
 
 
-def features(sentence: str) -> set[str]:
-    """Also with each word as its ending, so that "never logs" differs from "never log"."""
-    words = ["^", *re.findall(r"[a-z]+|[,:?]", sentence.replace("'", "")), "$"]
-    shapes = [
-        "-" + ending[1] if (ending := re.search(r"..(ed|ing|(?<!s)s)$", w)) else "-" for w in words
-    ]
-    pairs = (f"{a} {b}" for a, b in (*pairwise(words), *zip(words, shapes[1:], strict=False)))
-    return {*words, *pairs}
+def _spotted(sentences: list[Sentence]) -> Iterator[Spotted]:
+    for sentence in sentences:
+        start = len(opening[0]) if (opening := _OPENING.match(sentence.bare)) else 0
+        bare = sentence.bare[start:]
+        is_under_a_frame = bool(_FRAME.fullmatch(_OPENING.sub("", sentence.list_heading or "", 1)))
+        verdict = _judged(bare, is_framed=is_under_a_frame, is_alone=len(sentences) == 1)
+        # A list is mostly a specification, or answers to numbered questions.
+        if verdict and sentence.list_heading is not None and not is_under_a_frame:
+            verdict = verdict if _LASTS.search(bare) else "doubtful" if verdict == "rule" else None
+        if verdict:
+            yield Spotted(" ".join(sentence.typed[start:].split()), verdict)
 
 
-def _is_a_rule(sentence: str) -> bool:
-    if _NO_ORDER.search(sentence) or _FOR_ONCE.search(sentence):
+def _judged(sentence: str, *, is_framed: bool, is_alone: bool) -> Verdict | None:
+    is_a_question = sentence.rstrip().endswith("?") and not re.match(r"\w+ you ", sentence)
+    if is_a_question or _FOR_ONCE.search(sentence) or _UNSURE.search(sentence):
+        return None
+    words = re.findall(r"`|[^\s-]+?(?=[\s-]|$)", sentence)
+    if not 3 <= len(words) <= _MOST_WORDS or sentence.endswith(":"):
+        return None
+    is_here = bool(re.search(rf"\b(?:{_HERE}|{_IN_ALL}|around here)\b", sentence))
+    may_last = _HINTS_AT_LASTING.search(sentence) or (is_here and _BINDING.search(sentence))
+    verdict = _as_an_order(sentence, is_framed or bool(_LASTS.search(sentence)), is_here, is_alone)
+    return verdict or ("doubtful" if may_last or is_framed else None)
+
+
+def _as_an_order(
+    sentence: str, says_it_lasts: bool, is_here: bool, is_alone: bool
+) -> Verdict | None:
+    order, frames = _without(sentence, _FRAME, _EACH_TIME)
+    order, occasion = _without(order, _OCCASION)
+    order, _ = _without(order, _ASKING)
+    if _PREFERRING.match(order):
+        return "rule" if says_it_lasts or is_here else "doubtful"
+    if we := _WE.match(order):
+        is_a_custom = we[1] in ("always ", "never ")
+        return _as_ours(order[we.end() :], is_a_custom, is_framed=says_it_lasts or is_here)
+    order, always = _without(order, _ALWAYS)
+    order, dont = _without(order, _DONT)
+    is_a_habit = dont.startswith(("stop", "quit", "no more"))
+    has_a_verb = not _NO_VERB.match(order) if always or dont else _VERB.match(order)
+    if not (has_a_verb or is_a_habit or dont == "avoid "):
+        return "doubtful" if frames and says_it_lasts else None
+    if _POINTS_AT_THE_CHAT.search(order):
+        return "doubtful" if says_it_lasts or (always and _is_of_the_work(sentence)) else None
+    if says_it_lasts and not (always or dont) and _A_TASK.match(order):
+        return "doubtful" if "from now" in sentence else None
+    if says_it_lasts or _EACH_TIME.search(sentence):
+        return "rule"
+    if always:
+        return "doubtful" if not is_here and _is_of_this_code(order, occasion, is_alone) else "rule"
+    if is_here and (frames or says_for_all(sentence)):
+        # "In this repo, use tabs", but not "In this repo, find the bug".
+        return "rule" if dont or re.match(r"(?:use|keep|follow)\b", order) else None
+    may_last = is_a_habit or frames or is_here or _is_a_practice(order)
+    return "doubtful" if dont and may_last else None
+
+
+def _as_ours(deed: str, is_a_custom: bool, *, is_framed: bool) -> Verdict | None:
+    """What "we" do, or always or never do."""
+    if _NO_VERB.match(deed) or _POINTS_AT_THE_CHAT.search(deed):
+        return None
+    if is_framed and (is_a_custom or deed.startswith("use ")):
+        return "rule"
+    return "doubtful" if is_a_custom and not _OF_A_PROGRAM.match(deed) else None
+
+
+def _is_of_this_code(order: str, occasion: str, is_alone: bool) -> bool:
+    has_one_object = re.match(r"\w+ (?:back |to )*(?:the|an?|nil|null|none)\b", order)
+    if _is_of_the_work(order) or (is_alone and not occasion and not has_one_object):
         return False
-    if _PREFERENCE.match(sentence):
-        return True
-    score = sum(_weights().get(each, 0) for each in features(sentence))
-    return score > (_BAR_FOR_THE_PLAIN_FORM if _PLAIN_FORM.match(sentence) else _BAR)
+    is_a_condition = re.match(r"(?:if|when) (?!you|i |\w+ing )|for|in", occasion)
+    return bool(_OF_A_PROGRAM.match(order) or is_a_condition)
 
 
-def _scope(sentence: str) -> Scope:
-    return "project" if _HERE.search(sentence) else "all" if _FOR_ALL.search(sentence) else "unsaid"
+def _is_of_the_work(text: str) -> bool:
+    return bool(_OF_THE_WORK.search(text)) or " you " in text
 
 
-@cache
-def _weights() -> dict[str, float]:
-    return dict(json.loads(WEIGHTS.read_bytes()))
+def _is_a_practice(order: str) -> bool:
+    """Of commits or tests as such, as opposed to "the commit" or "these tests"."""
+    head = " ".join(re.split(r"[,;.] | - ", order)[0].split()[:4])
+    is_general = re.match(r"(?!worry|forget|bother)[\w-]+ (?:[\w-]+ )?[a-z]+[^s\W]s\b", head)
+    is_definite = re.search(r"\b(?:the|this|these|those|my|any|it)\b", head)
+    return bool(is_general and not is_definite and _OF_THE_WORK.search(head))
+
+
+def _without(text: str, *openings: re.Pattern[str]) -> tuple[str, str]:
+    """The text after all these openings, and what they were."""
+    rest = text
+    while found := next((m for each in openings if (m := each.match(rest)) and m[0]), None):
+        rest = rest[found.end() :]
+    return rest, text[: len(text) - len(rest)]

@@ -7,7 +7,6 @@ from ideamine.base.clock import days_between
 from ideamine.memory.comparing import content
 from ideamine.memory.entries import Entry
 
-AT_A_START = 5
 _CHATS_TO_GRADUATE = 2
 # Most prompts hold one of these, so they bring no rule forward.
 _COMMON = content(

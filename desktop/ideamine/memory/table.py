@@ -1,10 +1,11 @@
 """The memories in the archive."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
 
-from ideamine.memory.model import Episode, Link, Memory, Turn
+from ideamine.memory.model import DIGEST_VERSION, Episode, Link, Memory, Turn
 from ideamine.store import feed
 from ideamine.store.rows import Rows
 
@@ -34,6 +35,49 @@ def remembered(db: Connection, project: str | None = None, limit: int = -1) -> l
     where = "forgotten IS NULL" + (" AND project = ?2" if project else "")
     values = (limit, project) if project else (limit,)
     return MEMORIES.where(db, f"{where} ORDER BY updated DESC LIMIT ?1", *values)
+
+
+def to_resume(
+    db: Connection, project: str, branch: str | None, but_chat: str | None, *, are_chats: bool
+) -> list[Memory]:
+    """Two: those of the branch first, however cold, and then the latest."""
+    is_of_the_branch = "coalesce(branch = ?2, 0)"
+    where = f"""
+        project = ?1 AND forgotten IS NULL AND session IS NOT ?3 AND (kind = 'chat') = ?4
+        AND (tier != 'cold' OR {is_of_the_branch} AND branch NOT IN ('main', 'master', 'develop'))
+        ORDER BY {is_of_the_branch} DESC, updated DESC LIMIT 2
+    """
+    return MEMORIES.where(db, where, project, branch, but_chat, are_chats)
+
+
+def outdated(db: Connection, project: str | None, limit: int) -> list[Memory]:
+    where = "kind = 'chat' AND digest_version < ?1 AND (?2 IS NULL OR project = ?2)"
+    return MEMORIES.where(
+        db, f"{where} ORDER BY updated DESC LIMIT ?3", DIGEST_VERSION, project, limit
+    )
+
+
+def mark_digested(db: Connection, memory_id: str) -> None:
+    db.execute("UPDATE memories SET digest_version = ? WHERE id = ?", (DIGEST_VERSION, memory_id))
+
+
+def with_work(db: Connection, name: str, limit: int) -> list[tuple[Memory, str]]:
+    """The latest chats that made this commit or edited this file, each with words that say so."""
+    if re.fullmatch(r"[0-9a-f]{7,40}", name):
+        column, label, fits = "commits", "Committed", "substr(value, 1, 7) = substr(?1, 1, 7)"
+    elif re.search(r"\w[./]\w", name):
+        column, label = "files", "Edited"
+        fits = "'/' || value = substr('/' || ?1, -length(value) - 1) AND instr(value, '/')"
+        fits += " OR '/' || ?1 = substr('/' || value, -length(?1) - 1)"
+    else:
+        return []
+    query = f"""
+        SELECT memories.id, value FROM memories, json_each({column})
+        WHERE forgotten IS NULL AND ({fits}) GROUP BY 1 ORDER BY updated DESC LIMIT ?2
+    """
+    found = dict(db.execute(query, (name.replace("\\", "/").removeprefix("./"), limit)).fetchall())
+    memories = by_ids(db, found)
+    return [(memories[each], f"{label} {value}.") for each, value in found.items()]
 
 
 def store(db: Connection, *memories: Memory) -> None:

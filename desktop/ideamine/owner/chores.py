@@ -7,7 +7,14 @@ from ideamine.app import upkeep, vector_upkeep
 from ideamine.app.context import App
 from ideamine.app.council import radar_checks
 from ideamine.app.ideas import watcher
-from ideamine.app.memory import chat_import, entry_store, memory_store, project_notes, summaries
+from ideamine.app.memory import (
+    chat_import,
+    entry_store,
+    memory_store,
+    project_notes,
+    redigesting,
+    summaries,
+)
 from ideamine.app.notes import note_index, vault_mirror
 from ideamine.app.publishing import publisher
 from ideamine.app.sync import hub_client
@@ -63,9 +70,16 @@ def schedule(app: App, timers: Timers) -> None:
     def remember() -> None:
         project_notes.follow_edits(app)
         memory_store.catch_up(app, timers.stopping.is_set)
-        if app.settings.is_on("memory") and chat_import.take_in_open_chats(
+        is_large = app.settings.is_on("memory") and chat_import.take_in_open_chats(
             app, most_bytes=_CHAT_BYTES
-        ):
+        )
+        until = time.monotonic() + 10  # Then the chats that have ended get their turn.
+        is_large |= redigesting.catch_up(
+            app,
+            lambda: timers.stopping.is_set() or time.monotonic() > until,
+            most_bytes=_CHAT_BYTES,
+        )
+        if is_large:
             note_index.start_in_background(app, "import", "ended")
             timers.stopping.wait(20)
 

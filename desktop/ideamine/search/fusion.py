@@ -57,7 +57,7 @@ class Words:
         self.coverage, self.bm25 = np.zeros(passages), np.zeros(documents)
         """The share of the question's weight in each passage, and BM25 of each document."""
         damping = _K1 * (1 - _B + _B * layout.document_lengths)
-        postings = {stem: layout.holding(db, stem) for stem in self.weights}
+        postings = self._postings = {stem: layout.holding(db, stem) for stem in self.weights}
         for stem, rows in postings.items():
             self.coverage[rows] += self.weights[stem] / total
             counts = np.bincount(layout.owners[rows], minlength=documents) / 2  # They overlap.
@@ -71,6 +71,18 @@ class Words:
         }
         for pair in sorted(pairs, key=lambda pair: -pairs[pair])[:_MOST_PHRASES]:
             self.phrases[layout.owners[layout.holding(db, *pair)]] += pairs[pair] / total
+
+    def bm25_of_families(self, layout: Layout) -> dict[str, float]:
+        """With all the documents whose keys start alike, up to the slash, taken as one."""
+        names, of_passages = layout.families
+        sizes = np.fromiter(layout.family_sizes.values(), np.int64)
+        damping = _K1 * (1 - _B + _B * sizes * len(names) / max(len(of_passages), 1))
+        scores, total = np.zeros(len(names)), 0.0
+        for rows in self._postings.values():
+            counts = np.bincount(of_passages[rows], minlength=len(names)) / 2
+            total += (rarity := _rarity(int(np.count_nonzero(counts)), len(names)))
+            scores += rarity * counts * (_K1 + 1) / (counts + damping)
+        return dict(zip(names, (scores / (total or 1)).tolist(), strict=True))
 
     def share_in(self, stems: Iterable[str]) -> float:
         return sum(self.weights.get(stem, 0) for stem in set(stems)) / self._total

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import cached_property
 from sqlite3 import Connection
 
 import numpy as np
@@ -36,6 +37,19 @@ class Layout:
         self.document_lengths = of_documents / of_documents.mean() if keys else of_documents
         self._holders: dict[str, int] = {}
         self._words: dict[str, dict[str, int]] = {}
+
+    @cached_property
+    def families(self) -> tuple[list[str], Rows]:
+        """What the keys have before their slash, and the place among those of each passage's."""
+        places: dict[str, int] = {}
+        of_keys = [places.setdefault(key.partition("/")[0], len(places)) for key in self.keys]
+        return list(places), np.array(of_keys, np.int64)[self.owners]
+
+    @cached_property
+    def family_sizes(self) -> dict[str, int]:
+        """In passages."""
+        names, of_passages = self.families
+        return dict(zip(names, np.bincount(of_passages).tolist(), strict=True))
 
     def holders(self, db: Connection, stems: Sequence[str]) -> dict[str, int]:
         """How many passages hold each."""

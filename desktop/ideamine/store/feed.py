@@ -33,6 +33,12 @@ def last(db: Connection, kind: str) -> int:
     )
 
 
+def counts(db: Connection, kind: str) -> dict[str, int]:
+    """How often each key was written."""
+    query = "SELECT key, count(*) FROM feed WHERE kind = ? GROUP BY key"
+    return dict(db.execute(query, (kind,)).fetchall())
+
+
 def after(db: Connection, cursor: str, limit: int, kind: str | None = None) -> list[Entry] | None:
     """None if the cursor is not from this feed: the follower has to start over."""
     seq, _, key = cursor.partition(":")

@@ -12,6 +12,7 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import days_between, read_time, shifted
 from ideamine.base.text import clip
 from ideamine.chats import live
+from ideamine.chats.readers import claude_code
 from ideamine.ideas import edits, table
 from ideamine.ideas.editor import SYSTEM
 from ideamine.ideas.model import OPEN_LANES, Idea
@@ -125,7 +126,7 @@ def _reported(build: Build, outcome: Outcome, end: str) -> Build:
     used: dict[str, Counter[str]] = {}
     with suppress(OSError):
         if file := live.transcript_of(build.session):
-            helpers = live.subagents_of(file)
+            helpers = claude_code.subagents_of(file)
             used = live.tokens_by_model(
                 [file, *helpers] if build.has_own_chat else helpers, build.started, end
             )

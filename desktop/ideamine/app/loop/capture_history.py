@@ -5,15 +5,17 @@ from contextlib import suppress
 from functools import lru_cache
 
 from ideamine.app.context import App
+from ideamine.app.loop.nearness import is_telling
 from ideamine.app.memory import memory_store
 from ideamine.base.clock import age
 from ideamine.base.errors import NoMeaning, StorageFailure
+from ideamine.base.projects import repository_of
 from ideamine.base.text import clip
 from ideamine.ideas.finding import Alike
 from ideamine.ideas.model import Idea
 from ideamine.ideas.parsing import without_tags
 from ideamine.memory import entries
-from ideamine.memory.comparing import Claim, content
+from ideamine.memory.comparing import content, refused_in
 from ideamine.memory.entries import Entry
 
 _FATES = {"done": "already built as", "dropped": "dropped as", "skip": "skipped as"}
@@ -47,7 +49,13 @@ def _closed(app: App, idea: Idea, alike: Sequence[Alike]) -> Iterator[tuple[str,
         is_here = None in (idea.project, other.project) or idea.project == other.project
         is_merged = other.lane == "dropped" and other.dup_of
         is_alike = each.margin >= _SURER and not _is_a_variation(idea.text, other.text)
-        if other.lane in _FATES and is_here and is_alike and not is_merged:
+        if (
+            other.lane in _FATES
+            and is_here
+            and is_alike
+            and not is_merged
+            and is_telling(each, idea.text)
+        ):
             hedge = "" if _words(idea.text) <= _words(f"{other.title} {other.text}") else "perhaps "
             judged = other.triage.why if other.triage and other.lane == "skip" else ""
             why = clip(judged or (other.notes[-1].text if other.notes else ""), 120)
@@ -72,7 +80,9 @@ def _decided_against(app: App, idea: Idea) -> list[Entry]:
     if memory_store.is_excluded(app, idea.project):
         return []
     with app.archive.read() as db:
-        holding = entries.holding_in(db, idea.project, ("decision", "rejected"))
+        holding = entries.holding_in(
+            db, idea.project and repository_of(idea.project), ("decision", "rejected")
+        )
     text = clip(idea.text, 200)
     words = content(text) if holding else frozenset()
     shares = (
@@ -96,5 +106,4 @@ def _refused(text: str, kind: str) -> frozenset[str]:
     """The words of what an entry turns down."""
     if text.startswith(_SET_ASIDE):
         return content(text.partition(": ")[2])
-    claim = Claim.of(text, is_rejection=kind == "rejected", is_decision=kind == "decision")
-    return claim.words if claim.is_denial else claim.turned_down
+    return refused_in(text, is_rejection=kind == "rejected")

@@ -5,8 +5,7 @@ from datetime import timedelta
 
 from ideamine.app.context import App
 from ideamine.base.clock import shifted
-from ideamine.chats.chat import Said
-from ideamine.loop.loose_ends import ROWS, LooseEnd, put_off_in
+from ideamine.loop.loose_ends import ROWS, LooseEnd
 from ideamine.memory import table
 from ideamine.memory.model import Memory, id_for
 
@@ -14,11 +13,10 @@ _RECENT, _OFFERED_FOR = timedelta(days=14), timedelta(days=30)
 _FROM_ONE_CHAT = 3
 
 
-def catch(app: App, chat: Memory, turns: Iterable[Said]) -> None:
+def catch(app: App, chat: Memory, put_off: Iterable[str]) -> None:
     """The last few, since a long chat often gets to what it put off early."""
     if app.settings.is_on("loose_ends") and chat.updated > shifted(app.clock(), -_RECENT):
-        said = list(dict.fromkeys(text for turn in turns for text in put_off_in(turn.text)))
-        ends = [LooseEnd(id_for(chat.id, t)[:8], chat.id, t, chat.updated) for t in said]
+        ends = [LooseEnd(id_for(chat.id, t)[:8], chat.id, t, chat.updated) for t in put_off]
         with app.archive.write() as db:
             ROWS.add(db, ends[-_FROM_ONE_CHAT:] if table.by_id(db, chat.id) else ())
 

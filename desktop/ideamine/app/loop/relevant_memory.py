@@ -21,7 +21,7 @@ def bearing_on(app: App, text: str, project: str | None, budget: int) -> list[st
     """The most telling first, each with its id, who said it and when."""
     if not app.settings.is_on("memory_for_ideas") or memory_store.is_excluded(app, project):
         return []
-    project, words = project and projects.project_of(project), content(text[:2_000])
+    project, words = project and projects.repository_of(project), content(text[:2_000])
     near = recall.entries_near(app, Caller(folder=project), text[:2_000])
     with app.archive.read() as db:
         standing = entries.holding_in(db, project, ["rule"])

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from ideamine.app.context import App
-from ideamine.app.memory import recall
+from ideamine.app.loop.nearness import is_telling
 from ideamine.base.caller import Caller
 from ideamine.base.clock import age, shifted
+from ideamine.base.projects import project_of
 from ideamine.base.text import clip
+from ideamine.chats import prose, routine
 from ideamine.ideas import waiting
 from ideamine.ideas.model import Idea
 from ideamine.memory.happenings import TOLD, Happening
@@ -22,21 +24,26 @@ _LEAST_MARGIN = -0.1
 def start(app: App, caller: Caller, prompt: str) -> Callable[[], str]:
     """The result gives the line, if any, and counts it as shown."""
     is_wanted = app.settings.is_on("resurface") and len(prompt.encode()) >= _SHORTEST_PROMPT
-    if not (is_wanted and caller.session) or _SHOWN in app.happenings.told(caller.session):
+    if not (
+        is_wanted and caller.session and routine.topic(prompt)
+    ) or _SHOWN in app.happenings.told(caller.session):
         return lambda: ""
-    now, project = app.clock(), recall.project_of(caller) or None
+    now, project = app.clock(), (caller.folder and project_of(caller.folder)) or None
     before = shifted(now, -_WAITED)
     with app.archive.read() as db:
         if not waiting.has_any_from_before(db, before, project):
             return lambda: ""
-    looking = app.finder.start_looking_near(" ".join(prompt[:1_000].split()[:_WORDS_READ]))
+    asked = prose.plan_name(prompt) if prompt.startswith(prose.PLAN_PROMPT) else prompt[:1_000]
+    looking = app.finder.start_looking_near(asked := " ".join(asked.split()[:_WORDS_READ]))
 
     def finish() -> str:
         near = [
             idea
             for each in looking()
             if each.margin >= _LEAST_MARGIN and (idea := each.idea).lane in waiting.LANES
-            if idea.created < before and idea.project in (None, project)
+            if idea.created < before
+            and idea.project in (None, project)
+            and is_telling(each, asked, is_a_prompt=True)
         ]
         if not (near and (due := _first_due(app, near, now))):
             return ""

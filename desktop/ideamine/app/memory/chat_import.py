@@ -1,11 +1,13 @@
 """Takes chats and other tools' memories in. Doing it again adds only what is new."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
+from sqlite3 import Connection
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
@@ -18,12 +20,21 @@ from ideamine.base import projects
 from ideamine.base.files import signature
 from ideamine.base.secrets import is_masked, masked
 from ideamine.base.text import count, storable
-from ideamine.chats import open_chats
+from ideamine.chats import open_chats, places
 from ideamine.chats.chat import Chat
 from ideamine.chats.digest import Digest
-from ideamine.memory import collections, entries, persona, reminders, table
+from ideamine.memory import (
+    collections,
+    corrections,
+    entries,
+    former_edits,
+    persona,
+    relocation,
+    reminders,
+    table,
+)
 from ideamine.memory.collections import Collected, Collection
-from ideamine.memory.model import Episode, Memory, Turn, id_for
+from ideamine.memory.model import DIGEST_VERSION, WORDED, Episode, Memory, Turn, id_for
 
 # One transaction, for which a capture waits.
 _TURNS_AT_ONCE = 40
@@ -43,7 +54,7 @@ class Import:
     """The ids of what is new or updated."""
 
     def __post_init__(self) -> None:
-        self._project_of = cache(projects.project_of)
+        self._project_of = cache(projects.repository_of)
         self._fading = memory_store.fading(self.app)
 
     @property
@@ -67,10 +78,7 @@ class Import:
         for chat in chats:
             if self.is_full:
                 return
-            self.app.home.create()
-            with SpooledTemporaryFile(
-                4_000_000, "w+", encoding="ascii", dir=str(self.app.home.state)
-            ) as spool:
+            with self._spool() as spool:
                 try:
                     digest = Digest(chat, spool)
                 except OSError:  # It has been deleted meanwhile, or is another user's.
@@ -83,6 +91,24 @@ class Import:
                 else:
                     self.counts["torn"] += chat.unreadable
                     self._take_chat(digest)
+
+    def take_again(self, known: Memory, chat: Chat, *, is_whole: bool = True) -> bool:
+        """False if the chat holds less than is stored of it."""
+        with self._spool() as spool:
+            digest = Digest(chat, spool)
+            memory = replace(self._memory_of(digest), id=known.id)
+            if not digest.turn_count or self._is_an_older_copy(memory, digest, known):
+                return False
+            if not is_whole or not os.path.exists(memory.workspace or ""):
+                # Its repository may have moved since, which the stored memory has followed.
+                project = known.project if known.workspace != memory.workspace else memory.project
+                memory = replace(memory, workspace=known.workspace, project=project)
+            self._store_chat(memory, digest, is_whole=is_whole)
+        return True
+
+    def _spool(self) -> "SpooledTemporaryFile[str]":
+        self.app.home.create()
+        return SpooledTemporaryFile(4_000_000, "w+", encoding="ascii", dir=str(self.app.home.state))
 
     def take_threads(self, threads: Iterable[Any]) -> None:
         """Mind Map's."""
@@ -176,7 +202,7 @@ class Import:
         if not self.dry_run:
             with self.app.archive.write() as db:
                 table.store(
-                    db, self._fading.cooled(_with_standing(memory, known), self.app.clock())
+                    db, self._fading.cooled(_with_standing(db, memory, known), self.app.clock())
                 )
         return True
 
@@ -186,65 +212,99 @@ class Import:
         if not is_wanted:
             return
         if known and known.fingerprint and not self.reimport:
-            with self.app.archive.read() as db:
-                is_older_copy = digest.turn_count < table.turn_count(db, known.id)
-            if known.fingerprint == digest.fingerprint or (
-                is_older_copy and memory.updated <= known.updated
-            ):
+            is_same = known.fingerprint == digest.fingerprint and known.project == memory.project
+            if (is_same and not known.is_outdated) or self._is_an_older_copy(memory, digest, known):
                 self.counts["unchanged"] += 1
                 return
         self._count(memory, known)
         if not self.dry_run:
             self._store_chat(memory, digest)
 
-    def _store_chat(self, memory: Memory, digest: Digest) -> None:
+    def _is_an_older_copy(self, memory: Memory, digest: Digest, known: Memory) -> bool:
+        with self.app.archive.read() as db:
+            has_less = digest.turn_count < table.turn_count(db, known.id)
+        # A chat of Claude Code's that ends as before may have shed records that it had copied.
+        may_shrink = memory.updated == known.updated and memory.source == "claude-code"
+        # Or it has them back, since its parent's transcript is gone. Our copy of that is not.
+        has_them_back = may_shrink and memory.created < known.created and not known.is_outdated
+        return has_them_back or (has_less and memory.updated <= known.updated and not may_shrink)
+
+    def _store_chat(self, memory: Memory, digest: Digest, *, is_whole: bool = True) -> None:
+        """Unless it `is_whole`, the digest is of the stored turns, and lacks the commands."""
         archive, now = self.app.archive, self.app.clock()
         with archive.write() as db:
             table.MEMORIES.add(db, [memory])
+            _settle_former_edits(db, memory.id, digest.chat.title)
         turns = (Turn(memory.id, at, s.role, s.at, s.text) for at, s in enumerate(digest.turns()))
-        while batch := list(islice(turns, _TURNS_AT_ONCE)):
+        while is_whole and (batch := list(islice(turns, _TURNS_AT_ONCE))):
             with archive.write() as db:
                 if not table.by_id(db, memory.id):  # It has just been erased.
                     return
                 table.TURNS.put(db, *batch)
         episodes = [
-            Episode(memory.id, m.position, m.kind, m.at or memory.updated, m.text)
-            for m in digest.moments
+            Episode(memory.id, m.position, m.kind, m.at or memory.updated, m.text, m.sequel)
+            for m in digest.episodes.moments
         ]
         with archive.write() as db:
-            if known := table.by_id(db, memory.id):
+            if not (known := table.by_id(db, memory.id)):
+                return
+            if is_whole:
                 table.TURNS.delete(db, "memory = ? AND position >= ?", memory.id, digest.turn_count)
-                table.replace_episodes(db, memory.id, episodes)
-                whole = replace(_with_standing(memory, known), fingerprint=digest.fingerprint)
-                if known.collapsed and known.fingerprint != digest.fingerprint:
-                    whole = replace(whole, forgotten=None, collapsed=False)
-                table.store(db, self._fading.cooled(whole, now))
-        staleness.note(self.app, memory.id, memory.project, memory.updated, "", digest.edited)
-        loose_ends.catch(self.app, memory, digest.turns())
+                memory = replace(memory, fingerprint=digest.fingerprint)
+            else:
+                episodes += table.EPISODES.where(db, "memory = ? AND kind != 'prompt'", memory.id)
+                episodes = [replace(each, position=at) for at, each in enumerate(episodes)]
+                memory = replace(memory, commits=known.commits, files=known.files or memory.files)
+            table.replace_episodes(db, memory.id, episodes)
+            has_gone_on = memory.updated > known.updated and not known.is_outdated
+            if known.written_by == "model" and not has_gone_on:
+                words: dict[str, Any] = {name: getattr(known, name) for name in WORDED}
+                memory = replace(memory, **words, gist="", written_by="model")
+            whole = _with_standing(db, memory, known)
+            if known.collapsed and has_gone_on:
+                whole = replace(whole, forgotten=None, collapsed=False)
+            table.store(db, self._fading.cooled(whole, now))
+            _take_its_statements_along(db, memory)
+        staleness.note(self.app, memory.id, memory.project, memory.updated, "", memory.files)
+        loose_ends.catch(self.app, memory, digest.story.put_off)
         self.app.memories.index_a_batch()
 
     def _memory_of(self, digest: Digest) -> Memory:
-        chat = digest.chat
+        chat, story = digest.chat, digest.story
         started, folder = (
             chat.started or chat.ended or self.app.clock(),
             chat.folder and storable(chat.folder),
         )
+        place = places.place_of(digest, folder) if folder else None
         return Memory(
             id=id_for(chat.source, storable(chat.id)),
             kind="chat",
             title=digest.title,
             summary=digest.summary,
-            key_points=digest.key_points,
-            next_steps=digest.next_steps,
+            gist=digest.gist,
+            key_points=story.key_points,
+            next_steps=story.next_steps(),
             source=chat.source,
             session=storable(chat.id),
             workspace=folder,
-            project=folder and self._project_of(folder),
+            project=self._as_last_seen(place.project) if place else None,
+            branch=digest.line(chat.branch or "") or None,
+            files=list(map(digest.line, place.files if place else ())),
+            commits=[" ".join(filter(None, each)) for each in digest.commits],
+            pull_request=digest.pull_request,
             created=started,
             updated=chat.ended or started,
             last_used=chat.ended or started,
             redacted=digest.redacted or is_masked(digest.title),
-        )
+            digest_version=DIGEST_VERSION,
+        ).without_secrets()
+
+    def _as_last_seen(self, project: str) -> str:
+        """A worktree that is gone may have been seen while it was there."""
+        if os.path.exists(project):
+            return project
+        with self.app.archive.read() as db:
+            return relocation.repository_seen_at(db, project) or project
 
     def _look_up(self, memory: Memory) -> tuple[bool, Memory | None]:
         """Whether it is wanted, and what we have of it."""
@@ -253,7 +313,7 @@ class Import:
         names = (memory.project, projects.project_name(memory.project or "").lower())
         reasons = {
             "forgotten": is_erased,
-            "excluded": memory_store.is_excluded(self.app, memory.workspace),
+            "excluded": memory_store.is_of_an_excluded_place(self.app, memory),
             "of another project": self.project and self.project not in names,
         }
         if reason := next((name for name, holds in reasons.items() if holds), None):
@@ -274,22 +334,42 @@ def take_in_open_chats(app: App, *, most_bytes: float) -> bool:
         due = open_chats.due(db)
     for file in (file for file, size in due.items() if size <= most_bytes):
         as_it_was = signature(file)
-        Import(app).take_chats([transcript(file)])
+        Import(app).take_chats([transcript(file, is_kept=partial(is_kept, app))])
         with app.archive.write() as db:
             open_chats.mark_taken(db, file, as_it_was)
         app.needs_embedding.set()
     return any(size > most_bytes for size in due.values())
 
 
-def _with_standing(memory: Memory, known: Memory | None) -> Memory:
+def is_kept(app: App, session: str) -> bool:
+    """Whether a chat of Claude Code's has been taken in, or erased for good."""
+    memory_id = id_for("claude-code", session)
+    with app.archive.read() as db:
+        return bool(table.by_id(db, memory_id)) or table.is_erased(db, memory_id)
+
+
+def _settle_former_edits(db: Connection, memory_id: str, own_title: str | None) -> None:
+    """While the turns are still those that it was digested from."""
+    known = table.by_id(db, memory_id)
+    if known and known.is_outdated and known.written_by == "user" and not known.edited:
+        before = former_edits.unedited(known, list(table.turns(db, known.id)), own_title)
+        corrections.note(db, before, known)
+        table.store(db, corrections.with_edits(before, replace(known, written_by="import")))
+
+
+def _take_its_statements_along(db: Connection, chat: Memory) -> None:
+    started_in = projects.repository_of(chat.workspace) if chat.workspace else chat.project
+    if chat.session and chat.project and started_in and started_in != chat.project:
+        relocation.follow_chat(db, chat.session, started_in, chat.project)
+
+
+def _with_standing(db: Connection, memory: Memory, known: Memory | None) -> Memory:
     """What the user has done with it outlasts an import."""
     if not known:
         return memory
-    own = known if known.written_by == "user" else memory
     return replace(
-        own,
-        updated=memory.updated,
-        redacted=memory.redacted,
+        corrections.keeping_edits(memory, known, corrections.of_memory(db, known.id)),
+        fingerprint=memory.fingerprint or known.fingerprint,
         tags=list(dict.fromkeys([*known.tags, *memory.tags])),
         last_used=max(known.last_used, memory.last_used),
         uses=max(known.uses, memory.uses),

@@ -37,7 +37,7 @@ class Item:
 
 
 def of_memory(memory: Memory) -> Item:
-    ending = memory.summary.rpartition("Last answer: ")[2]
+    ending = memory.gist or memory.summary
     left_off = f"Next: {memory.next_steps[0]}" if memory.next_steps else ending
     shown = clip(left_off, _LEFT_OFF_CHARACTERS)
     return Item(

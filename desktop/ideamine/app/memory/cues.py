@@ -2,23 +2,26 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from ideamine.app.context import App
-from ideamine.app.memory import instruction_files, memory_store, recall
+from ideamine.app.memory import instruction_files, memory_store, recall, staleness
 from ideamine.app.memory.project_notes import IN_THE_VAULT
 from ideamine.base.caller import Caller
 from ideamine.base.clock import age
 from ideamine.base.errors import NoMeaning
+from ideamine.base.projects import branch_at
 from ideamine.base.text import clip
+from ideamine.chats import routine
 from ideamine.memory import entries, persona, reminders, rules, table, wording
-from ideamine.memory.briefing import Line
+from ideamine.memory.briefing import Line, briefing
 from ideamine.memory.comparing import content
 from ideamine.memory.entries import Entry
 from ideamine.memory.entry_finding import Near
 from ideamine.memory.model import Memory
 from ideamine.memory.reminders import Reminder
 
-REMINDER = "reminder "
+REMINDER, FACT = "reminder ", "fact "
 
 _SHORTEST_PROMPT = 20
 # Unasked, so it has to be surer than an answer to a question.
@@ -48,29 +51,50 @@ def standing(app: App, caller: Caller) -> Iterator[Line]:
     focus.reverse()
     for entry in sorted(focus, key=lambda each: (*first, each.kind).index(each.kind))[:10]:
         yield line_of(entry, now)
-    for rule in rules.strongest(_rules(app, caller), now)[: rules.AT_A_START]:
+    for rule in rules.strongest(_rules(app, caller), now):
         yield line_of(rule, now)
-    if facts:
-        yield Line("persona", f"The user. {' '.join(persona.by_category(facts))}")
+    for fact in sorted(facts, key=lambda each: each.source != "declared"):
+        yield Line(FACT + fact.id, f"The user's {fact.category}: {fact.told}", is_whole=True)
     yield from (line_of(entry, now) for entry in own[:2])
+
+
+def untold(app: App) -> set[str]:
+    """The keys of the standing lines that do not fit as a chat starts, in some project or other."""
+    with app.archive.read() as db:
+        projects = {each.project for each in entries.rules_in_state(db, "active")}
+        projects |= {each.project for each in persona.listed(db)}
+    left_out = set[str]()
+    for project in projects:
+        lines = marked_if_stale(app, list(standing(app, Caller(folder=project))))
+        left_out |= {line.key for line in lines} - set(briefing(lines, ())[1])
+    return left_out
+
+
+def marked_if_stale(app: App, lines: Sequence[Line]) -> list[Line]:
+    # The keys look like "ID", "warning ID" or "ID/POSITION".
+    ids = [line.key.rpartition(" ")[2].partition("/")[0] for line in lines]
+    stale = staleness.marks(app, ids)
+    return [replace(e, text=stale.get(id, "") + e.text) for e, id in zip(lines, ids, strict=True)]
 
 
 def orientation(app: App, caller: Caller) -> Iterator[Line]:
     if not (project := recall.project_of(caller)):
         return
-    now = app.clock()
+    now, branch = app.clock(), branch_at(caller.folder or "")
     with app.archive.read() as db:
-        where = "project = ? AND forgotten IS NULL AND tier != 'cold' AND session IS NOT ?"
-        latest = f"{where} AND (kind = 'chat') = ? ORDER BY updated DESC LIMIT 2"
         saved, chats = (
-            table.MEMORIES.where(db, latest, project, caller.session, n) for n in (0, 1)
+            table.to_resume(db, project, branch, caller.session, are_chats=each)
+            for each in (False, True)
         )
         holding = entries.holding_in(db, project, ("goal", "decision"))
     decided = [entry for entry in holding if entry.project or not entry.about]
-    for memory in saved:
-        yield Line(memory.id, f"Saved {_named(memory, now)} {_stand(memory, 200)}")
-    for memory, length in zip(chats, (320, 100), strict=False):
-        yield Line(memory.id, f"An earlier chat, {_named(memory, now)} {_stand(memory, length)}")
+    for memory in sorted([*saved, *chats], key=lambda each: not branch or each.branch != branch):
+        what = "An earlier chat" if memory.kind == "chat" else "Saved"
+        where = "this branch" if memory.branch == branch else f"branch {memory.branch}"
+        opening = f"{what} on {where}," if memory.branch else what + "," * (memory.kind == "chat")
+        is_brief = memory in chats[1:] and "summary" not in memory.users_own
+        stand = _stand(memory, 100, steps=1) if is_brief else _stand(memory, 300, steps=3)
+        yield Line(memory.id, f"{opening} {_named(memory, now)} {stand}", is_whole=True)
     yield from (line_of(entry, now) for entry in decided[:3])
 
 
@@ -78,7 +102,9 @@ def for_prompt(app: App, caller: Caller, prompt: str) -> Iterator[Line]:
     now, words = app.clock(), content(prompt[:2_000])
     bearing = [rule for rule in _rules(app, caller) if rules.bears_on(rule, words)]
     yield from (line_of(rule, now) for rule in rules.strongest(bearing, now))
-    if len(prompt.encode()) < _SHORTEST_PROMPT:  # "Go on" is about nothing.
+    if not routine.topic(prompt):
+        return
+    if len(prompt.encode()) < _SHORTEST_PROMPT:  # Too little to find a note or a chat by.
         yield from warnings(recall.entries_near(app, caller, prompt) if len(words) > 1 else (), now)
         return
     found = recall.answer(app, caller, prompt, how_many=2, episodes=2)
@@ -93,8 +119,8 @@ def for_prompt(app: App, caller: Caller, prompt: str) -> Iterator[Line]:
         if note.confidence >= _SURE_ENOUGH and is_of_use:
             yield Line(note.path, f"Note {note.path} ({age(note.date, now)}): {note.snippet}")
     for hit in found.episodes[:1]:
-        if hit.confidence >= _SURE_ENOUGH and not memory_store.is_excluded(
-            app, hit.memory.workspace
+        if hit.confidence >= _SURE_ENOUGH and not memory_store.is_of_an_excluded_place(
+            app, hit.memory
         ):
             is_episode = hit.kind != hit.memory.kind
             key, text = (
@@ -127,7 +153,7 @@ def due_reminders(app: App, caller: Caller, prompt: str | None) -> list[Reminder
 def line_of(entry: Entry, now: str, key: str = "") -> Line:
     label = _LABELS.get(entry.kind, entry.kind.capitalize())
     if entry.kind == "rule":
-        return Line(entry.id, f"{label}: {entry.line}")
+        return Line(entry.id, f"{label}: {entry.line}", is_whole=True)
     when = "this chat" if entry.session else age(entry.updated, now)
     return Line(key + entry.id, f"{label} ({when}; id {entry.id}): {entry.line}")
 
@@ -162,8 +188,9 @@ def _named(memory: Memory, now: str, at: str | None = None) -> str:
     return f'"{memory.title}" ({wording.origin(memory, now, at)}; id {memory.id}):'
 
 
-def _stand(memory: Memory, length: int) -> str:
-    """Of an extracted summary, the end tells how things stood."""
-    summary = memory.summary.rpartition("Last answer: ")[2]
-    step = f"Next step: {clip(memory.next_steps[0], 200)} · " if memory.next_steps else ""
-    return step + clip(summary, length)
+def _stand(memory: Memory, length: int, steps: int = 1) -> str:
+    """How things stood, and what was left to do."""
+    shown = [clip(step, 200 // min(steps, 2)) for step in memory.next_steps[:steps]]
+    left = f"Next step{'s' * (len(shown) > 1)}: {'; '.join(shown)} · " if shown else ""
+    request = f" · {memory.pull_request}" if memory.pull_request else ""
+    return left + clip(memory.gist or memory.summary, length) + request

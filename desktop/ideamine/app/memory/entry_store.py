@@ -1,10 +1,11 @@
 """Takes a statement into memory: as new, as said again, or in place of what it contradicts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from sqlite3 import Connection
 
 from ideamine.app import vector_upkeep
 from ideamine.app.context import App
@@ -14,15 +15,17 @@ from ideamine.base.clock import shifted
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput, NotFound
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
-from ideamine.memory import entries, project_note
+from ideamine.memory import entries, project_note, replacements
 from ideamine.memory.comparing import Claim, Relation, relation
 from ideamine.memory.entries import Entry, Kind
 from ideamine.memory.rule_spotting import rules_in
+from ideamine.store import meta
 
 _IDLE = timedelta(minutes=30)
 _LONGEST = 2_000
 _CHATS_KEPT = 20
-_MOST_LINKS = 3
+_MOST_LINKS = _MOST_NAMED = 3
+_NEWS = "news of rules"
 # Within one of these, an entry can repeat or contradict another.
 _FAMILIES = (
     ("decision", "rejected"),
@@ -68,28 +71,57 @@ def draft(
 def state(app: App, new: Entry, *, replaces: str | None = None) -> Stated:
     project_notes.reconcile(app, new.project)
     relations = _relations(app, new)
-    same = next((entry for entry, how in relations if how == "same"), None)
-    # What Claude only proposes neither strengthens nor replaces what the user has said.
+    same, likeness = next(
+        ((old, how) for old, how in relations if how in ("same", "fuller")), (None, None)
+    )
+    # A proposal neither strengthens nor replaces what the user has said.
     is_proposed = new.state == "proposed"
-    opposed = [entry for entry, how in relations if how == "opposite" and not is_proposed]
+    opposed = [
+        old for old, how in relations if how == "opposite" and old.is_live and not is_proposed
+    ]
     # In one project, the opposite of what holds for all is an exception.
     overridden = [old for old in opposed if new.project and not (old.project or old.session)]
     opposed = [old for old in opposed if old not in overridden]
     if replaces and not is_proposed:
         if (named := by_id(app, replaces)).kind == "rule" and new.source != "user":
             raise Conflict("Only the user can replace a rule.")
-        opposed, same = [*opposed, named], None if same == named else same
-    related = [entry.id for entry, how in relations if how == "related"][:_MOST_LINKS]
-    kept = (
-        replace(new, links=related) if not same else same if is_proposed else _repeated(same, new)
-    )
-    kept = replace(kept, overrides=[*kept.overrides, *(old.id for old in overridden)])
+        opposed, same = (
+            [*(e for e in opposed if e != named), named],
+            None if same == named else same,
+        )
+    if not same:
+        related = [entry.id for entry, how in relations if how == "related"][:_MOST_LINKS]
+        kept = replace(new, links=related)
+    elif is_proposed:
+        kept = same
+    else:
+        kept = _repeated(replace(same, text=new.text) if likeness == "fuller" else same, new)
+        # The user has let these hold beside it, so saying it again replaces nothing.
+        if same.is_live and not replaces:
+            opposed = [old for old in opposed if old.created > same.created]
+            overridden = [old for old in overridden if old.created > same.created]
+    kept = replace(kept, overrides=list({*kept.overrides, *(old.id for old in overridden)}))
     replaced = [
         replace(old, state="superseded", replaced_by=kept.id, updated=new.updated)
         for old in opposed
     ]
     store(app, kept, *replaced)
-    return Stated(kept, bool(same), replaced)
+    is_known = bool(same) and (is_proposed or bool(same and same.is_live))
+    return Stated(kept, is_known, [*replaced, *overridden])
+
+
+def let_hold(app: App, entry: Entry) -> Stated:
+    """Accepts a proposal, or brings back what was dropped or replaced."""
+    now = app.clock()
+    if entry.state == "proposed":
+        stated = state(app, replace(entry, state="active", source="user", updated=now))
+        if stated.entry.id != entry.id:
+            store(app, replace(entry, state="retracted", updated=now))
+        return stated
+    with app.archive.read() as db:
+        restored, *others = replacements.undone(db, replace(entry, updated=now))
+    store(app, restored, *others)
+    return Stated(restored, is_repeat=False)
 
 
 def store(app: App, *changed: Entry) -> None:
@@ -98,14 +130,54 @@ def store(app: App, *changed: Entry) -> None:
         entries.store(db, *changed)
     for entry in (each for each in changed if each.state == "active"):
         staleness.note(app, entry.id, entry.project, entry.updated, entry.line)
-    for project in {entry.project for entry in changed if not entry.session}:
+    have_followed(
+        app,
+        {entry.project for entry in changed if not entry.session},
+        has_rules=any(entry.kind == "rule" for entry in changed),
+    )
+
+
+def have_followed(app: App, projects: Iterable[str | None], *, has_rules: bool) -> None:
+    """Brings the projects' notes, the index and CLAUDE.md up to date."""
+    for project in projects:
         project_notes.reconcile(app, project)
     while app.entries.index_a_batch():
         pass
     app.needs_embedding.set()
-    if any(entry.kind == "rule" for entry in changed):
+    if has_rules:
         with suppress(IdeamineError, OSError):  # `ideamine rules --graduate` tells why.
             instruction_files.write_rules(app)
+
+
+def tell_the_user_later(app: App, statements: Iterable[Stated]) -> None:
+    """Of what these have replaced, where only Claude or nobody was there to see it."""
+    if ids := [old.id for each in statements for old in each.replaced if not old.session]:
+        with app.archive.write() as db:
+            replacements.note_unseen(db, ids)
+
+
+def note_news(db: Connection, line: str) -> None:
+    meta.write(db, _NEWS, [*(meta.read(db, _NEWS) or ()), line])
+
+
+def news(app: App) -> list[str]:
+    """What has happened to the user's statements behind their back. Each line is given once."""
+    with app.archive.read() as db:
+        if not (replacements.has_unseen(db) or meta.read(db, _NEWS)):
+            return []
+    with app.archive.write() as db:
+        unseen, noted = replacements.take_unseen(db), meta.read(db, _NEWS)
+        meta.write(db, _NEWS, None)
+    lines = [
+        f'ideamine replaced "{clip(each.text, 80)}" by "{clip(each.by, 80)}". '
+        f"`ideamine focus --restore {each.id}` keeps both."
+        for each in unseen[:_MOST_NAMED]
+    ]
+    if more := len(unseen[_MOST_NAMED:]):
+        lines.append(
+            f"`ideamine rules` and `ideamine focus` list {more:,} more that were replaced."
+        )
+    return [*lines, *(noted or ())]
 
 
 def by_id(app: App, typed: str) -> Entry:
@@ -120,10 +192,21 @@ def by_id(app: App, typed: str) -> Entry:
 
 def catch_rules(app: App, caller: Caller, prompt: str) -> list[Stated]:
     """`prompt` has to be as the user typed it."""
-    return [
-        state(app, draft(app, caller, "rule", spotted.text, for_all=spotted.scope == "all"))
-        for spotted in rules_in(prompt)[:5]
-    ]
+    caught = []
+    for spotted in rules_in(prompt)[:5]:
+        rule = draft(app, caller, "rule", spotted.text, for_all=spotted.is_for_all)
+        # With no folder to hold in, it would hold in all.
+        if spotted.verdict == "rule" and (rule.project or spotted.is_for_all):
+            caught.append(state(app, rule))
+        elif not _was_dropped(app, rule):
+            caught.append(state(app, replace(rule, state="proposed")))
+    return caught
+
+
+def _was_dropped(app: App, rule: Entry) -> bool:
+    with app.archive.read() as db:
+        dropped = entries.rules_in_state(db, "retracted")
+    return any(relation(_claim(old), _claim(rule), 0) == "same" for old in dropped)
 
 
 def checkpoint(app: App, session: str) -> list[Stated]:
@@ -144,7 +227,7 @@ def checkpoint_idle_chats(app: App) -> None:
     with app.archive.read() as db:
         idle = entries.idle_chats(db, shifted(app.clock(), -_IDLE))
     for session in idle:
-        checkpoint(app, session)
+        tell_the_user_later(app, checkpoint(app, session))
 
 
 def _relations(app: App, new: Entry) -> list[tuple[Entry, Relation]]:
@@ -160,34 +243,27 @@ def _relations(app: App, new: Entry) -> list[tuple[Entry, Relation]]:
         else:
             others = entries.holding_in(db, new.project, family)
     claim, found = _claim(new), []
-    for old in others:
+    for old in (each for each in others if each.id != new.id):
         how = relation(_claim(old), claim, cosines.get(old.id, 0), are_events=new.kind in _EVENTS)
-        if new.kind == "goal" and new.session and how != "same":
+        if new.kind == "goal" and new.session and how not in ("same", "fuller"):
             how = "opposite"  # A chat has one goal, so a new one replaces the old.
-        # Rules of two projects never contradict each other. They count as one only if they
-        # say the same, and neither is worded for its own project ("here", "in this repo").
-        is_apart = bool(old.project and new.project) and old.project != new.project
-        if not is_apart or (how == "same" and not _is_local(old) and not _is_local(new)):
+        if not (old.project and new.project) or old.project == new.project:
             found.append((old, how))
-    return found
-
-
-def _is_local(rule: Entry) -> bool:
-    return any(each.scope == "project" for each in rules_in(rule.text))
+    return sorted(found, key=lambda each: not each[0].is_live)
 
 
 def _claim(entry: Entry) -> Claim:
-    return Claim.of(
-        entry.text, is_rejection=entry.kind == "rejected", is_decision=entry.kind == "decision"
-    )
+    return Claim.of(entry.text, entry.detail, is_rejection=entry.kind == "rejected")
 
 
 def _repeated(old: Entry, new: Entry) -> Entry:
-    """A rule that is said in a second project holds for all."""
+    """It widens only if it is said for all projects this time."""
+    has_a_new_reason = new.detail.lower() not in old.detail.lower()
+    reasons = filter(None, [old.detail, new.detail if has_a_new_reason else ""])
     return replace(
         old,
-        detail=new.detail or old.detail,
-        project=old.project if old.project == new.project else None,
+        detail="; ".join(reasons)[-_LONGEST:],
+        project=new.project if old.project or not old.is_live else None,
         source=new.source if old.state == "proposed" else old.source,
         state="active",
         chats=list(dict.fromkeys([*old.chats, *new.chats]))[-_CHATS_KEPT:],

@@ -12,7 +12,8 @@ from ideamine.app.memory import staleness
 from ideamine.base import projects
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.text import clip
-from ideamine.memory import collections, table
+from ideamine.ideas import table as ideas
+from ideamine.memory import collections, relocation, table
 from ideamine.memory.fading import Fading
 from ideamine.memory.happenings import Happening
 from ideamine.memory.model import Memory
@@ -25,14 +26,24 @@ def excluded(app: App) -> list[str]:
 def is_excluded(app: App, folder: str | None) -> bool:
     if not (folder and (folders := excluded(app))):
         return False
-    places = (Path(folder), Path(projects.project_of(folder)))
+    places = (Path(folder), Path(projects.project_of(folder)), Path(projects.repository_of(folder)))
     return any(
         place.is_relative_to(Path(each).expanduser()) for each in folders for place in places
     )
 
 
+def is_of_an_excluded_place(app: App, memory: Memory) -> bool:
+    return is_excluded(app, memory.workspace) or is_excluded(app, memory.project)
+
+
 def is_on_in(app: App, folder: str | None) -> bool:
     return app.settings.is_on("memory") and not is_excluded(app, folder)
+
+
+def project_names(app: App) -> dict[str, str]:
+    """By folder, a name that tells each project of the ideas and the memory from the others."""
+    with app.archive.read() as db:
+        return projects.project_names([*ideas.project_counts(db), *relocation.projects_in_use(db)])
 
 
 def index_lock(app: App) -> FileLock:

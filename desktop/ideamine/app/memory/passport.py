@@ -17,6 +17,7 @@ from pydantic import TypeAdapter, ValidationError
 from ideamine import __version__
 from ideamine.app import wording
 from ideamine.app.context import App
+from ideamine.app.memory import upgrade
 from ideamine.app.memory.chat_import import Import
 from ideamine.base.caller import Caller
 from ideamine.base.clock import read_time
@@ -30,14 +31,14 @@ from ideamine.council.research import lanes
 from ideamine.ideas import table as ideas
 from ideamine.ideas.ideas_json import merging, records
 from ideamine.ideas.model import LIVE_LANES
-from ideamine.memory import collections, entries, mindmap, persona, reminders, table
+from ideamine.memory import collections, corrections, entries, mindmap, persona, reminders, table
 from ideamine.store import feed
 from ideamine.store.rows import Rows
 from ideamine.vault.folder import GENERATED
 
-FORMAT, _VERSION = "ideamine-passport", 1
+FORMAT, _VERSION = "ideamine-passport", 2
 
-_OF_A_MEMORY: list[Rows[Any]] = [table.TURNS, table.EPISODES, table.LINKS]
+_OF_A_MEMORY: list[Rows[Any]] = [table.TURNS, table.EPISODES, table.LINKS, corrections.ROWS]
 _STANDING_ALONE: list[Rows[Any]] = [
     Rows("prompts", prompt_log.Prompt),
     entries.ROWS,
@@ -101,7 +102,7 @@ def read(run: Import, caller: Caller, path: Path) -> list[str]:
         raise InvalidInput(f"{path} is no passport. `ideamine passport FILE` writes one.")
     with path.open("rb") as file:
         # To its end, so that nothing is taken from a file that is cut off.
-        if list(json_items(file, "version")) != [_VERSION]:
+        if (version := list(json_items(file, "version"))) not in ([1], [_VERSION]):
             raise InvalidInput(f"{path} is of a newer version. Upgrade ideamine.")
         if kind == mindmap.PASSPORT_FORMAT:
             run.take_threads(json_items(file, "memories.item"))
@@ -111,7 +112,12 @@ def read(run: Import, caller: Caller, path: Path) -> list[str]:
             run.take_memory(memory)
         if run.dry_run:
             return ["It would also take in the passport's ideas, notes, rules and collections."]
-        return _restore_the_rest(run, caller, file)
+        with run.app.archive.read() as db:
+            had = {entry.id for entry in entries.ROWS.each(db)}
+        remarks = _restore_the_rest(run, caller, file)
+    if version == [1]:
+        upgrade.rejudge_all_but(run.app, had)
+    return remarks
 
 
 def _restore_the_rest(run: Import, caller: Caller, file: IO[bytes]) -> list[str]:
@@ -149,7 +155,9 @@ def _records(run: Import, file: IO[bytes], rows: Rows[Any]) -> Iterator[Any]:
     for given in json_items(file, f"{rows.table}.item"):
         try:
             texts = {
-                key: masked(given[key]) for key in ("text", "detail", "prompt") if key in given
+                key: masked(given[key])
+                for key in ("text", "sequel", "detail", "prompt")
+                if key in given
             }
             yield adapter.validate_python(given | texts)
         except (ValidationError, TypeError):

@@ -120,7 +120,7 @@ def strengthen(app: App, caller: Caller, paths: list[str]) -> None:
 
 
 def project_of(caller: Caller) -> str:
-    return projects.project_of(caller.folder) if caller.folder else ""
+    return projects.repository_of(caller.folder) if caller.folder else ""
 
 
 def prefix_of(app: App, folder: str | None) -> str:

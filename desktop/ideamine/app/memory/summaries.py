@@ -1,4 +1,4 @@
-"""A model's summary of a chat, in place of the extracted one."""
+"""A model's summary of a chat, in place of the extracted one. What the user has edited stays."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,7 +10,7 @@ from ideamine.app.memory import memory_store
 from ideamine.app.model_calls import Shape, ask
 from ideamine.base.clock import shifted
 from ideamine.base.text import cut
-from ideamine.memory import table
+from ideamine.memory import corrections, table
 from ideamine.memory.model import Memory
 from ideamine.store import meta
 
@@ -38,10 +38,10 @@ def summarize(
     chat = {"title": memory.title, "turns": shown}
     summary = ask(app, "summary", chat, _Summary, is_cancelled, background=background).value
     latest = memory_store.by_id(app, memory.id)
-    if background and latest.written_by == "user":
-        return latest
     parts: dict[str, Any] = dict(summary) | {"title": summary.title.strip() or latest.title}
-    better = replace(latest, **parts, written_by="model").without_secrets()
+    written = replace(latest, **parts, gist="", written_by="model").without_secrets()
+    with app.archive.read() as db:
+        better = corrections.keeping_edits(written, latest, corrections.of_memory(db, latest.id))
     memory_store.store(app, better)
     return better
 

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from ideamine.app.context import App
 from ideamine.app.notes import note_index
 from ideamine.base.errors import NoMeaning
-from ideamine.base.projects import project_name
+from ideamine.base.projects import project_names
 from ideamine.memory import table
 from ideamine.store import feed, meta
 from ideamine.vault import catalog
@@ -102,7 +102,8 @@ def _of_memories(app: App) -> list[Topic]:
     for memory in memories:
         if memory.project:
             by_project.setdefault(memory.project, []).append(memory.id)
-    return [Topic("memory", project_name(folder), ids) for folder, ids in by_project.items()]
+    names = project_names(by_project)
+    return [Topic("memory", names[folder], ids) for folder, ids in by_project.items()]
 
 
 def _is_first_to_ask(app: App) -> bool:

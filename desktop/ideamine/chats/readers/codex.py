@@ -63,6 +63,7 @@ class _Reader:
     def _read_header(self, header: Any) -> None:
         chat, self._has_header = self._chat, True
         chat.id, chat.folder = str(header["id"]), header.get("cwd") and str(header["cwd"])
+        chat.branch = (header.get("git") or {}).get("branch")
         chat.started = read_time(header.get("timestamp"))
         chat.is_headless = header.get("source") in ("exec", "mcp")
         chat.is_automated = isinstance(header.get("source"), dict)  # A subagent's.

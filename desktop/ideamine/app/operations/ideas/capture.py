@@ -18,6 +18,7 @@ from ideamine.base.projects import project_names, project_of
 from ideamine.ideas import parsing, table
 from ideamine.ideas.finding import duplicates_among
 from ideamine.ideas.model import Idea, Lane
+from ideamine.memory.relocation import projects_in_use
 
 _JUST_NOW = timedelta(minutes=10)
 
@@ -138,6 +139,8 @@ class Tag:
 class Suggestions(Reply):
     tags: list[Tag]
     projects: list[Project]
+    names: dict[str, str]
+    """By folder, also for the projects that only the memory knows."""
     chat_project: str | None
     """The project of the chat that was last active."""
 
@@ -149,12 +152,14 @@ def suggestions(app: App, caller: Caller) -> Suggestions:
     chat_project = project_of(last_hook.detail) if last_hook and last_hook.detail else None
     with app.archive.read() as db:
         tags, projects = table.tag_counts(db), table.project_counts(db)
+        remembered = [] if caller.is_remote else projects_in_use(db)
     if chat_project:
         projects.setdefault(chat_project, 0)
-    names = project_names(projects)
+    names = project_names([*projects, *remembered])
     return Suggestions(
         tags=[Tag(name, ideas) for name, ideas in tags.items()],
         projects=[Project(folder, names[folder], ideas) for folder, ideas in projects.items()],
+        names=names,
         chat_project=chat_project,
     )
 

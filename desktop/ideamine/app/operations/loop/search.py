@@ -39,7 +39,7 @@ class Everything(Reply):
     matches: list[Match]
 
 
-@operation()
+@operation(reads_chats=True)
 def search(
     app: App, caller: Caller, *, query: Text, limit: Annotated[int, Field(ge=1, le=50)] = 12
 ) -> Everything:

@@ -1,7 +1,7 @@
 """What memory does as a chat starts, at each prompt or tool call, and as it ends."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,20 +14,21 @@ from ideamine.app.memory import (
     memory_store,
     project_notes,
     recall,
-    staleness,
+    redigesting,
 )
+from ideamine.app.memory.entry_store import Stated
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.text import clip, count
 from ideamine.chats import open_chats
 from ideamine.chats.chat import typed
-from ideamine.memory import reminders
+from ideamine.memory import reminders, wording
 from ideamine.memory.briefing import Line, briefing
 from ideamine.memory.happenings import TOLD, Happening
 
 # The hook waits a second. What comes later is not seen, and must not count as told.
 _DEADLINE_SECONDS = 0.85
-_READ_AT_A_START = 2_000_000
+_READ_AT_A_START, _REDIGESTING_SECONDS = 2_000_000, 0.15
 # Logged in place of a chat's id, so that a loose end is announced in one chat only.
 _LOOSE_ENDS = "loose ends"
 
@@ -54,6 +55,13 @@ def chat_started(
         app.project_at(caller.folder)  # If it has moved, its memory follows.
     _note(app, transcript, has_ended=False)
     chat_import.take_in_open_chats(app, most_bytes=_READ_AT_A_START)  # /clear has just ended one.
+    until = time.monotonic() + _REDIGESTING_SECONDS
+    redigesting.catch_up(
+        app,
+        lambda: time.monotonic() > until,
+        project=recall.project_of(caller),
+        most_bytes=_READ_AT_A_START,
+    )
     entry_store.checkpoint_idle_chats(app)
     project_notes.follow_edits(app, recall.project_of(caller))
     standing = list(cues.standing(app, caller))
@@ -61,7 +69,7 @@ def chat_started(
     told = _tell(
         app, caller, due, [*standing, *([] if compacted else cues.orientation(app, caller))], again
     )
-    return told if compacted else told.showing(_new_loose_ends(app, caller))
+    return told if compacted else told.showing(*entry_store.news(app), _new_loose_ends(app, caller))
 
 
 def _new_loose_ends(app: App, caller: Caller) -> str:
@@ -92,21 +100,27 @@ def chat_prompted(app: App, caller: Caller, *, prompt: str, is_heard: bool = Tru
             Happening(app.clock(), "rule", caller.session, rule.project, rule.text, [rule.id])
         )
     if not is_heard:
+        entry_store.tell_the_user_later(app, stated)
         return Told()
     waiting_idea = waiting_ideas.start(app, caller, text)
     due = cues.due_reminders(app, caller, text)
     lines = cues.for_prompt(app, caller, text) if remembers else ()
     new = [line for line in lines if line.key not in [rule.id for rule in caught]]
     if app.host and time.monotonic() > deadline:
+        entry_store.tell_the_user_later(app, stated)
         return Told()
     told = _tell(app, caller, due, new)
-    noted = [
-        f'ideamine keeps the rule "{clip(r.text, 80)}". `ideamine rules --retract {r.id}` drops it.'
-        for r in caught
-        if r.times == 1
-    ]
-    noted += [f'It replaces "{clip(old.text, 80)}".' for each in stated for old in each.replaced]
-    return told.showing(*noted, waiting_idea())
+    news = entry_store.news(app) if remembers else []
+    return told.showing(*(line for each in stated for line in _noted(each)), *news, waiting_idea())
+
+
+def _noted(stated: Stated) -> Iterator[str]:
+    rule, quoted = stated.entry, f'"{clip(stated.entry.text, 80)}"'
+    if not rule.is_live and not stated.is_repeat:
+        yield f"Is {quoted} a standing rule? `/ideas-rules accept {rule.id}` makes it one."
+    elif not stated.is_repeat or stated.replaced:
+        yield f"ideamine keeps the rule {quoted}. `/ideas-rules drop {rule.id}` drops it."
+    yield from (wording.replacing(old, in_a_chat=True) for old in stated.replaced)
 
 
 @operation(internal=True)
@@ -147,11 +161,8 @@ def _tell(
     reminding = (Line(cues.REMINDER + r.id, f"Remind the user (id {r.id}): {r.text}") for r in due)
     if not (caller.session and (lines := [*reminding, *lines])):
         return Told()
-    # The keys look like "ID", "warning ID" or "ID/POSITION".
-    ids = [line.key.rpartition(" ")[2].partition("/")[0] for line in lines]
-    stale = staleness.marks(app, ids)
-    lines = [Line(e.key, stale.get(id, "") + e.text) for e, id in zip(lines, ids, strict=True)]
-    text, keys = briefing(lines, app.happenings.told(caller.session) - set(again))
+    known = app.happenings.told(caller.session) - set(again)
+    text, keys = briefing(cues.marked_if_stale(app, lines), known)
     if text:
         where = (caller.session, recall.project_of(caller))
         app.happenings.record(Happening(app.clock(), TOLD, *where, text, keys))

@@ -1,4 +1,4 @@
-"""Rules, a chat's focus and a project's memory."""
+"""Keeping and changing a statement; a chat's focus and a project's memory."""
 
 import os
 from dataclasses import dataclass, replace
@@ -10,21 +10,21 @@ from ideamine.app.context import App
 from ideamine.app.memory import (
     cues,
     entry_store,
-    instruction_files,
     memory_store,
     project_notes,
     recall,
 )
+from ideamine.app.memory.entry_store import Stated
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.files import write_file
 from ideamine.base.projects import can_be_built_in, project_name
 from ideamine.base.secrets import masked
-from ideamine.base.text import clip, count
-from ideamine.memory import entries, project_note, wording
-from ideamine.memory import rules as ranking
+from ideamine.base.text import clip
+from ideamine.memory import entries, project_note, replacements, wording
 from ideamine.memory.entries import Entry, Kind
+from ideamine.memory.replacements import Replacement
 
 Statement = Annotated[str, Field(max_length=10_000)]
 _FIXES = ("progress", "outcome", "learning", "gotcha")
@@ -35,6 +35,7 @@ _REJECTIONS_TO_STEP_BACK = 3
 @dataclass(frozen=True, kw_only=True)
 class Logged(Reply):
     entry: Entry
+    replaced: list[Entry]
     warnings: list[str]
 
 
@@ -65,14 +66,17 @@ def remember(
     stated = entry_store.state(app, new, replaces=replaces)
     entry, now = stated.entry, app.clock()
     lines = [f"{'Known already' if stated.is_repeat else 'Kept'}: {wording.entry_row(entry, now)}"]
-    lines += [f"It replaces: {old.line}" for old in stated.replaced]
+    lines += map(wording.replacing, stated.replaced)
+    if caller.source == "mcp":
+        entry_store.tell_the_user_later(app, [stated])
     lines += filter(None, [project_notes.reconcile(app, None if entry.session else entry.project)])
     if entry.state == "proposed":
-        lines.append(
-            f"It holds once the user types it, or runs `ideamine rules --accept {entry.id}`."
-        )
+        lines.append(f"It holds once the user types `/ideas-rules accept {entry.id}`.")
     return Logged(
-        entry=entry, warnings=warnings, message="\n".join([*lines, *(f"! {w}" for w in warnings)])
+        entry=entry,
+        replaced=list(stated.replaced),
+        warnings=warnings,
+        message="\n".join([*lines, *(f"! {w}" for w in warnings)]),
     )
 
 
@@ -109,12 +113,19 @@ class Entries(Reply):
     entries: list[Entry]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Focus(Entries):
+    replaced: list[Replacement]
+
+
 @operation()
 def focus(
     app: App, caller: Caller, *, checkpoint: bool = False, project: str | None = None
-) -> Entries:
+) -> Focus:
     """This chat's focus, the project's memory, and what holds for all. A `checkpoint` promotes."""
-    project, now = project or (caller.folder and app.project_at(caller.folder)) or "", app.clock()
+    if caller.folder:
+        app.project_at(caller.folder)
+    project, now = project or recall.project_of(caller), app.clock()
     project_notes.follow_edits(app, project)
     with app.archive.read() as db:
         open_here = "session IS NOT NULL AND project = ? AND state = 'active'"
@@ -125,22 +136,33 @@ def focus(
         )
     chats = sorted(filter(None, sessions))
     if checkpoint:
-        promoted = [
-            each.entry for session in chats for each in entry_store.checkpoint(app, session)
-        ]
-        heading = f"{len(promoted):,} went to the project's memory."
-        return Entries(
-            entries=promoted,
-            message="\n".join([heading, *(wording.entry_row(e, now) for e in promoted)]),
-        )
+        promoted = [each for session in chats for each in entry_store.checkpoint(app, session)]
+        lines = [f"{len(promoted):,} went to the project's memory."]
+        for each in promoted:
+            lines += [wording.entry_row(each.entry, now), *map(wording.replacing, each.replaced)]
+        entry_store.tell_the_user_later(app, promoted if caller.source == "mcp" else ())
+        return Focus(entries=[e.entry for e in promoted], replaced=[], message="\n".join(lines))
     with app.archive.read() as db:
         found = [entry for session in chats for entry in entries.of_chat(db, session)]
         found += entries.holding_in(db, project, [*project_note.HEADINGS, *entries.OF_CLAUDE])
-    rows = [wording.entry_row(entry, now) for entry in found[:_MOST_LISTED]]
-    more = [f"… and {len(found) - len(rows):,} more"] if len(found) > len(rows) else []
-    return Entries(
-        entries=found, message="\n".join([*rows, *more]) or "Nothing is logged here yet."
+        replaced = replacements.in_place(db, project, chats)
+    sections = {
+        "": [wording.entry_row(entry, now) for entry in found],
+        "Replaced (`ideamine focus --restore ID`):": [
+            wording.replacement_row(each, now) for each in replaced
+        ],
+    }
+    blocks = (
+        wording.section(heading, rows, _MOST_LISTED, "ideamine focus --json")
+        for heading, rows in sections.items()
     )
+    message = "\n\n".join(filter(None, blocks)) or "Nothing is logged here yet."
+    return Focus(entries=found, replaced=replaced, message=message)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edited(Entries):
+    replaced: list[Entry]
 
 
 @operation()
@@ -153,58 +175,27 @@ def edit_entry(
     retracted: bool | None = None,
     reinforce: bool = False,
     everywhere: bool = False,
-) -> Entries:
+) -> Edited:
     """Reword an entry, retract it or let it hold again, or count it as confirmed once more."""
     entry = entry_store.by_id(app, id)
-    if entry.kind == "rule" and caller.source == "mcp" and (text or not retracted):
+    if entry.kind == "rule" and caller.source == "mcp" and (text or everywhere or not retracted):
         raise Conflict("Only the user can change a rule. You may retract one if they ask.")
     if text is not None:
         words, detail = project_note.split(masked(text))
         if not words:
             raise InvalidInput("Give its text, or retract it.")
         entry = replace(entry, text=words, detail=detail)
-    if retracted is not None:
-        source = "user" if entry.state == "proposed" else entry.source
-        entry = replace(entry, state="retracted" if retracted else "active", source=source)
     entry = replace(
-        entry, times=entry.times + reinforce, project=None if everywhere else entry.project
+        entry,
+        state="retracted" if retracted else entry.state,
+        times=entry.times + reinforce,
+        project=None if everywhere else entry.project,
+        updated=app.clock(),
     )
-    entry_store.store(app, entry := replace(entry, updated=app.clock()))
-    return Entries(entries=[entry], message=wording.entry_row(entry, app.clock()))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Rules(Reply):
-    rules: list[Entry]
-    proposed: list[Entry]
-
-
-@operation()
-def rules(app: App, caller: Caller, *, graduate: bool | None = None) -> Rules:
-    """Every standing rule, the strongest first. `graduate` gives or takes back consent."""
-    now, changed = app.clock(), []
-    if graduate is not None:
-        app.settings.set("graduate_rules", "on" if graduate else "off")
-        changed = instruction_files.write_rules(app)
-    with app.archive.read() as db:
-        holding, proposed = (
-            entries.ROWS.where(db, "kind = 'rule' AND state = ?", s) for s in ("active", "proposed")
-        )
-    holding = ranking.strongest(holding, now)
-    lines = [wording.entry_row(rule, now) for rule in (*holding, *proposed)]
-    lines = lines or [
-        'No rules. Say one in a chat, such as "always run the tests before committing".'
-    ]
-    ripe = sum(map(ranking.is_ripe, holding))
-    if ripe and not app.settings.is_on("graduate_rules"):
-        lines.append(
-            f"`ideamine rules --graduate` puts {count(ripe, 'repeated rule')} in CLAUDE.md."
-        )
-    return Rules(
-        rules=holding,
-        proposed=proposed,
-        message="\n".join([*lines, *(f"Changed {f}" for f in changed)]),
-    )
+    entry_store.store(app, entry)
+    stated = entry_store.let_hold(app, entry) if retracted is False else Stated(entry, False)
+    lines = [wording.entry_row(stated.entry, app.clock()), *map(wording.replacing, stated.replaced)]
+    return Edited(entries=[stated.entry], replaced=list(stated.replaced), message="\n".join(lines))
 
 
 @dataclass(frozen=True)
@@ -226,13 +217,9 @@ def projects(app: App, caller: Caller) -> Projects:
     project_notes.follow_edits(app)
     with app.archive.read() as db:
         sizes = entries.project_sizes(db)
+    names = memory_store.project_names(app)
     found = [
-        Project(
-            folder,
-            project_name(folder),
-            size,
-            str(note),
-        )
+        Project(folder, names.get(folder) or project_name(folder), size, str(note))
         for folder, size in reversed(sizes.items())
         if (note := project_notes.place_of(app, folder))
     ]

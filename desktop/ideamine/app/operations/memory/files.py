@@ -61,7 +61,7 @@ def import_memories(
     if project:
         folder = caller_path(project, caller)
         is_path = folder.is_dir() or os.path.isabs(project)
-        project = projects.project_of(str(folder)) if is_path else project.lower()
+        project = projects.repository_of(str(folder)) if is_path else project.lower()
     run = Import(app, dry_run, project, limit, reimport)
     with app.jobs.running("import") as progress, memory_store.index_lock(app):
         remarks = _take(run, caller, source, place, progress)
@@ -146,7 +146,7 @@ def import_prompts(app: App, caller: Caller) -> Reply:
     return Reply(message=f"Added {count(added, 'prompt')} to the log.")
 
 
-@operation()
+@operation(reads_chats=True)
 def export_memories(app: App, caller: Caller, *, path: str, force: bool = False) -> Reply:
     """Every memory with its conversation, as one Markdown file."""
     if (target := caller_path(path, caller)).is_file() and not force:

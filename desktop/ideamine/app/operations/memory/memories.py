@@ -9,14 +9,14 @@ from pydantic import Field
 from ideamine.app.arguments import Limit, Text
 from ideamine.app.context import App
 from ideamine.app.jobs import JobReply, as_job
-from ideamine.app.memory import memory_choice, memory_store, recall, staleness
+from ideamine.app.memory import memory_choice, memory_store, recall, redigesting, staleness
 from ideamine.app.memory.memory_choice import best_for
 from ideamine.app.operation import Reply, operation
 from ideamine.base import projects
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.text import clip, count
-from ideamine.memory import collections, fading, table, wording
+from ideamine.memory import collections, corrections, fading, table, wording
 from ideamine.memory.model import Memory, Tier, Turn, id_for
 from ideamine.store.jobs import Progress
 
@@ -62,7 +62,8 @@ def save(
         source={"mcp": "chat"}.get(caller.source, caller.source),
         session=caller.session,
         workspace=folder,
-        project=folder and projects.project_of(folder),
+        project=folder and projects.repository_of(folder),
+        branch=folder and projects.branch_at(folder),
         created=now,
         updated=now,
         last_used=now,
@@ -89,7 +90,7 @@ class Resumed(Reply):
     next_step: str | None = None
 
 
-@operation()
+@operation(reads_chats=True)
 def resume(
     app: App, caller: Caller, *, topic: Text | None = None, id: str | None = None
 ) -> Resumed:
@@ -97,7 +98,7 @@ def resume(
     now = app.clock()
     fitting = [memory_store.by_id(app, id)] if id else best_for(app, caller, topic or "")
     if len(fitting) > 1:
-        rows = [wording.row(each, now) for each in fitting]
+        rows = [wording.row(each, now, memory_store.project_names(app)) for each in fitting]
         return Resumed(
             memory=None,
             choices=fitting,
@@ -134,7 +135,7 @@ class Several(Reply):
     counts: dict[str, int]
 
 
-@operation()
+@operation(reads_chats=True)
 def list_memories(
     app: App,
     caller: Caller,
@@ -168,7 +169,8 @@ def list_memories(
             )
             found = list(filter(None, fitting))[: limit or None]
         counts = table.tier_counts(db)
-    rows = [wording.row(memory, app.clock()) for memory in found]
+    names = memory_store.project_names(app)
+    rows = [wording.row(memory, app.clock(), names) for memory in found]
     return Several(memories=found, counts=counts, message="\n".join(rows) or "No memories.")
 
 
@@ -208,7 +210,7 @@ class Shown(One):
     """Where the conversation goes on."""
 
 
-@operation()
+@operation(reads_chats=True)
 def show_memory(app: App, caller: Caller, *, id: str, from_turn: Limit | None = None) -> Shown:
     """One memory, and with `from_turn`, 20,000 characters of its conversation."""
     memory, turns, room = memory_store.by_id(app, id), [], _PART_CHARACTERS
@@ -251,22 +253,32 @@ def edit_memory(
     promoted: bool | None = None,
     link: str | None = None,
     unlink: str | None = None,
+    reset: bool = False,
 ) -> One:
-    """Change a memory. One that is promoted fades half as fast."""
+    """Change a memory. One that is promoted fades half as fast. `reset` drops a chat's edits."""
     memory, now = memory_store.by_id(app, id), app.clock()
+    if reset and memory.kind != "chat":
+        raise Conflict("That is a saved context, and has no conversation of its own.")
+    if memory.is_outdated:
+        redigesting.again(app, memory)
+        memory = memory_store.by_id(app, id)
+    before = memory = redigesting.reset(app, memory) if reset else memory
     linking, unlinking = (other and memory_store.by_id(app, other).id for other in (link, unlink))
     if linking == memory.id or (title is not None and not title.strip()):
         raise InvalidInput("A memory needs a title, and cannot be linked to itself.")
     words = {"title": title, "summary": summary, "key_points": key_points, "next_steps": next_steps}
     changes: dict[str, Any] = {name: value for name, value in words.items() if value is not None}
-    changes |= {"written_by": "user"} if changes else {}
     memory = replace(memory, **changes, tags=memory.tags if tags is None else list(tags))
     if promoted is not None:
         memory = fading.promoted(memory, now) if promoted else replace(memory, promoted=None)
-    memory_store.store(app, memory := memory.without_secrets())
+    memory = corrections.with_edits(before, memory.without_secrets())
     with app.archive.write() as db:
+        if memory.kind == "chat":
+            corrections.note(db, before, memory)
+            memory = corrections.mended(memory, corrections.of_memory(db, memory.id))
         table.link(db, [(memory.id, linking)] if linking else [])
         table.unlink(db, memory.id, unlinking or "")
+    memory_store.store(app, memory)
     return One(memory=memory, message=f"✓ {wording.row(memory, now)}")
 
 
@@ -280,6 +292,11 @@ def summarize(app: App, caller: Caller, *, id: str, wait: bool = True) -> JobRep
 
     def work(progress: Progress) -> JobReply:
         better = summaries.summarize(app, memory, progress.is_cancelled, background=False)
-        return JobReply(message=wording.described(better, [], app.clock()))
+        lines = [wording.described(better, [], app.clock())]
+        if own := ", ".join(better.users_own).replace("_", " "):
+            lines.append(
+                f"Your edits stay ({own}). `ideamine memory edit {id} --reset` drops them."
+            )
+        return JobReply(message="\n\n".join(lines))
 
     return as_job(app, "summary", work, wait=wait, started=JobReply())

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from ideamine.app.context import App
 from ideamine.app.jobs import JobReply, as_job
-from ideamine.app.memory import instruction_files, recall
+from ideamine.app.memory import cues, instruction_files, recall
 from ideamine.app.model_calls import Shape, ask
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
@@ -17,7 +17,7 @@ from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.integrations import marked_blocks
 from ideamine.memory import persona as facts
-from ideamine.memory import table
+from ideamine.memory import table, wording
 from ideamine.memory.persona import Category, Fact
 from ideamine.store.jobs import Progress
 
@@ -28,6 +28,8 @@ _FEWEST_AS_EVIDENCE = 2
 @dataclass(frozen=True, kw_only=True)
 class Persona(Reply):
     facts: list[Fact]
+    untold: list[str]
+    """The ids of those that do not fit into what a chat is told as it starts."""
 
 
 @operation()
@@ -36,7 +38,7 @@ def persona(
     caller: Caller,
     *,
     add: Annotated[str, Field(max_length=500)] | None = None,
-    category: Category = "style",
+    category: Category | None = None,
     here: bool = False,
     mute: str | None = None,
     unmute: str | None = None,
@@ -54,10 +56,11 @@ def persona(
         changed.append(
             Fact(
                 id=facts.fact_id(text, project),
-                category=category,
+                category=category or (former.category if former else "style"),
                 text=text,
                 project=project,
                 source="noted" if caller.source == "mcp" else "declared",
+                state=former.state if former else "active",
                 created=app.clock(),
             )
         )
@@ -73,7 +76,11 @@ def persona(
     with app.archive.read() as db:
         listed = facts.listed(db)
     nothing = "No facts. Try `ideamine persona add TEXT`, or `ideamine persona infer`."
-    return Persona(facts=listed, message="\n".join(map(_row, listed)) or nothing)
+    left_out = cues.untold(app)
+    untold = [fact.id for fact in listed if cues.FACT + fact.id in left_out]
+    rows = [_row(fact) + wording.UNTOLD * (fact.id in untold) for fact in listed]
+    rows += [wording.MEMORY_IS_OFF] if listed and not app.settings.is_on("memory") else []
+    return Persona(facts=listed, untold=untold, message="\n".join(rows) or nothing)
 
 
 def _by_id(app: App, fact_id: str) -> Fact:

@@ -61,7 +61,7 @@ class Recalled(Reply):
     notice: str | None
 
 
-@operation()
+@operation(reads_chats=True)
 def recall(
     app: App,
     caller: Caller,

@@ -1,18 +1,16 @@
 """Whether a capture is told the right past, and a prompt the right waiting idea."""
 
-import json
 import tomllib
 from contextlib import closing
 
 from ideamine.app import vector_upkeep
-from ideamine.memory.rule_spotting import rules_in
 from tests.support.machine import Machine
 from tests.support.transcripts import SAMPLES
 
 
-def measure(sandbox, half):
+def measure(sandbox, name):
     """For captures and for prompts: precision, recall, and the cases that went wrong."""
-    given = tomllib.loads((SAMPLES / "relevance" / f"{half}.toml").read_text())
+    given = tomllib.loads((SAMPLES / "relevance" / f"{name}.toml").read_text())
     with closing(Machine(sandbox.home, sandbox.project)) as machine:
         texts = _fill(machine, given)
 
@@ -54,11 +52,3 @@ def _score(cases, texts, tell):
         right, shown = right + len(set(keys) & set(wanted)), shown + len(keys)
         wrong += [(text, keys)] * (keys != wanted)
     return right / max(shown, 1), right / sum(len(case) - 1 for case in cases), wrong
-
-
-def rules_spotted():
-    """Precision and recall, on prompts that the weights were not fitted to."""
-    lines = (SAMPLES / "rules" / "held-out.jsonl").read_bytes().splitlines()
-    cases = list(map(json.loads, lines))
-    caught = [case["rule"] for case in cases if rules_in(case["prompt"])]
-    return sum(caught) / len(caught), sum(caught) / sum(case["rule"] for case in cases)

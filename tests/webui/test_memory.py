@@ -1,11 +1,12 @@
 import base64
+from pathlib import Path
 
 from playwright.sync_api import expect
 
 from ideamine.memory.happenings import TOLD, Happening
 from tests.support.browser import assert_usable, press
 from tests.support.sandbox import REPOSITORY, wait_until
-from tests.support.transcripts import write_transcript
+from tests.support.transcripts import Recording, write_transcript
 from tests.support.vaults import ENGINEERING, write_notes
 
 HOSTILE = '<img src="https://example.com/a.png" onerror="alert(1)"><script>alert(2)</script>'
@@ -136,3 +137,35 @@ def test_a_plan_is_previewed_applied_and_undone(sandbox, visit):
     assert_usable(page)
     press(page, "Apply"), wait_until((vault / "food" / "Rye.md").exists)
     press(page, "Undo"), wait_until((vault / "Rye.md").exists)
+
+
+def test_guidance_shows_what_is_off_replaced_proposed_and_left_out(server, visit):
+    for text in ("Always squash commits", "Never " + "ever " * 390 + "rush"):
+        server.call("remember", kind="rule", text=text, everywhere=True)
+    for text in ("Small diffs", "No emojis"):
+        server.call("remember", kind="rule", text=text, caller=CHAT)
+    page = visit("guidance")
+    expect(page.get_by_text("Does not fit")).to_have_count(1)
+    press(page, "Turn it on")
+    expect(page.get_by_text("Memory is off")).to_have_count(0)
+    press(page, "New rule"), page.get_by_label("Rule", exact=True).fill("Never squash commits")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("It replaces “Always squash commits”")).to_be_visible()
+    assert_usable(page)
+    press(page, "Keep both"), press(page, "Drop all")
+    expect(page.get_by_role("region", name="Standing rules").locator(".item")).to_have_count(3)
+    expect(page.get_by_text("Small diffs")).to_have_count(0)
+
+
+def test_a_chats_work_shows_and_its_project_is_told_from_a_namesake(sandbox, server, visit):
+    for team in ("acme", "home"):
+        chat = Recording(sandbox.claude_folder, Path("/work", team, "api"), team, branch="fix/vat")
+        chat.user(f"Round the VAT of {team} to cents").edit(f"src/{team}.py")
+        chat.run("git commit -m Round", "[fix/vat 3fa2c91] Round").claude("It rounds once now.")
+    server.call("import", source="claude-code")
+    page = visit("memories")
+    page.locator("a.result", has_text="acme/api").click()
+    for part in ("fix/vat", "3fa2c91 Round"):
+        expect(page.get_by_label("Reader")).to_contain_text(part)
+    page.get_by_role("link", name="src/acme.py", exact=True).click()
+    expect(page.locator("a.result").first).to_contain_text("acme/api")

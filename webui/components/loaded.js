@@ -5,6 +5,7 @@ import { h, redraw } from "../lib/dom.js";
 import { watch } from "../lib/signal.js";
 import { coalesced, pause, repeat } from "../lib/tasks.js";
 import { offered } from "../models/actions.js";
+import { labels } from "../state/archive.js";
 import { changes } from "../state/changes.js";
 import { route } from "../state/route.js";
 import { blank } from "./controls.js";
@@ -39,7 +40,7 @@ export function keepLoaded(element, signals, until, draw) {
  * @param {() => Promise<(Child | Child[])[]>} draw
  */
 export function keepLive(element, until, draw, restMilliseconds = POLL_MILLISECONDS) {
-  const load = keepLoaded(element, [route, changes, offered], until, draw);
+  const load = keepLoaded(element, [route, changes, offered, labels], until, draw);
   pause(restMilliseconds).then(() => repeat(load, restMilliseconds, until));
   return element;
 }

@@ -15,7 +15,7 @@ const folded = (text) => text.normalize("NFC").toLowerCase();
 
 export class Completion {
   /** @type {Suggestions} */
-  suggestions = { tags: [], projects: [], chat_project: null };
+  suggestions = { tags: [], projects: [], names: {}, chat_project: null };
   #area;
   #onProject;
   #dismissedAt = -1;

@@ -49,6 +49,12 @@
  * @property {string} kind
  * @property {string} title
  * @property {string} summary
+ * @property {string} gist
+ * @property {string | null} branch
+ * @property {string[]} files
+ * @property {string[]} commits
+ * @property {string | null} pull_request
+ * @property {string[]} edited
  * @property {string[]} key_points
  * @property {string[]} next_steps
  * @property {string[]} tags
@@ -66,6 +72,7 @@
 
 /** @typedef {{role: string, at: string | null, text: string}} Turn */
 /** @typedef {{id: string, kind: string, text: string, detail: string, project: string | null, session: string | null, source: "user" | "claude" | "note" | "import", state: string, times: number, updated: string}} Entry */
+/** @typedef {{id: string, text: string, by: string, project: string | null, at: string}} Replacement */
 /** @typedef {{id: string, category: string, text: string, project: string | null, source: string, evidence: string[], state: string}} Fact */
 /** @typedef {{id: string, text: string, due: string | null, about: string[], project: string | null}} Reminder */
 /** @typedef {{at: string, kind: string, session: string | null, project: string | null, text: string, keys: string[]}} Happening */
@@ -100,9 +107,10 @@
  * @property {Started} describe_design
  * @property {{url: string}} design_preview
  * @property {{designs: Design[]}} designs
- * @property {object} edit_entry
+ * @property {{entries: Entry[], replaced: Entry[]}} edit_entry
+ * @property {{entries: Entry[]}} decide_rules
  * @property {object} edit_memory
- * @property {{entries: Entry[]}} focus
+ * @property {{entries: Entry[], replaced: Replacement[]}} focus
  * @property {object} forget
  * @property {Overview} home
  * @property {Started} infer_persona
@@ -114,16 +122,16 @@
  * @property {Started} mirror_now
  * @property {object} open_memory
  * @property {Started} organize
- * @property {{facts: Fact[]}} persona
+ * @property {{facts: Fact[], untold: string[]}} persona
  * @property {{projects: {folder: string}[]}} projects
  * @property {{proposed: Proposed[]}} proposal
- * @property {object} remember
+ * @property {{replaced: Entry[]}} remember
  * @property {object} remind
  * @property {{reminders: Reminder[]}} reminders
  * @property {{plan: Plan | null}} reorganization
  * @property {Started} reorganize
  * @property {object} restore_memory
- * @property {{rules: Entry[], proposed: Entry[]}} rules
+ * @property {{rules: Entry[], proposed: Entry[], replaced: Replacement[], untold: string[], is_memory_on: boolean}} rules
  * @property {Started} set_up_mirror
  * @property {{memory: Memory, linked: Memory[], collections: string[], stale: string, cold_from: string | null, turns: Turn[], turn_count: number, next_turn: number | null}} show_memory
  * @property {Started} summarize

@@ -161,7 +161,7 @@
  */
 /** @typedef {{folder: string, name: string, ideas: number}} Project */
 /** @typedef {{name: string, ideas: number}} Tag */
-/** @typedef {{tags: Tag[], projects: Project[], chat_project: string | null}} Suggestions */
+/** @typedef {{tags: Tag[], projects: Project[], names: Record<string, string>, chat_project: string | null}} Suggestions */
 /** @typedef {{action: string, ideas: Idea[]}} Changed */
 /** @typedef {{part: string, level: "ok" | "note" | "problem", text: string}} Finding */
 

@@ -13,7 +13,7 @@ import { h, withCode } from "../lib/dom.js";
 import { count, dayOf } from "../lib/format.js";
 import { canUse } from "../models/actions.js";
 import { act } from "../state/changes.js";
-import { setOptions } from "../state/route.js";
+import { linkTo, setOptions } from "../state/route.js";
 import { askToCollect, forget, memoryAddress, origin, resumeButton } from "./parts.js";
 
 /** @param {string} id @param {AbortSignal} until */
@@ -23,6 +23,8 @@ export function memoryDetail(id, until) {
     const properties = {
       From: origin(memory),
       Folder: memory.workspace,
+      Branch: memory.branch,
+      "Pull request": memory.pull_request && outsideLink(memory.pull_request),
       Fades: fate(memory, cold_from),
       Resumed: memory.uses > 0 && count(memory.uses, "time"),
       "Kept in": collections.join(", "),
@@ -43,6 +45,7 @@ export function memoryDetail(id, until) {
           memory.promoted && badge("promoted"),
           memory.redacted && badge("secrets masked"),
           memory.written_by === "model" && badge("summed up by a model"),
+          memory.kind === "chat" && memory.edited.length > 0 && badge("edited by you"),
         ),
         h(
           "dl",
@@ -55,11 +58,27 @@ export function memoryDetail(id, until) {
         h("h3", {}, "Summary"),
         h("p", { class: "lines", dir: "auto" }, withCode(memory.summary)),
         list("Key points", memory.key_points),
+        list("Commits", memory.commits),
+        list(
+          "Files edited",
+          memory.files.map((file) => h("a", { href: searchAddress(file) }, file)),
+        ),
         list("Linked", links),
       ),
     ];
   });
   return h("div", { class: "page" }, about, conversation(id));
+}
+
+/** A transcript could hold any address. @param {string} address */
+function outsideLink(address) {
+  const link = { href: address, target: "_blank", rel: "noreferrer" };
+  return address.startsWith("https://") ? h("a", link, address) : address;
+}
+
+/** Of the chats that edited a file. @param {string} q */
+function searchAddress(q) {
+  return linkTo({ view: "memories", options: { q } });
 }
 
 /** @param {Memory} memory */
@@ -76,7 +95,9 @@ function fate({ forgotten, tier }, coldFrom) {
 
 /** @param {string} title @param {(string | HTMLElement)[]} items */
 function list(title, items) {
-  const rows = items.map((item) => h("li", { dir: "auto" }, item));
+  const rows = items.map((item) =>
+    h("li", { dir: "auto" }, typeof item === "string" ? withCode(item) : item),
+  );
   return rows.length ? [h("h3", {}, title), h("ul", {}, rows)] : [];
 }
 

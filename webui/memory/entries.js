@@ -1,6 +1,6 @@
 /** The rules, and each project's focus. */
 
-/** @import { Entry } from "../lib/memory-records.js" */
+/** @import { Entry, Replacement } from "../lib/memory-records.js" */
 
 import { button, dropdown, iconButton } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
@@ -11,12 +11,16 @@ import { capitalized, count, when } from "../lib/format.js";
 import { labels, projectName } from "../state/archive.js";
 import { act } from "../state/changes.js";
 import { route, setOptions } from "../state/route.js";
+import { untoldBadge } from "./parts.js";
 
 const SAID_BY = { user: "", claude: "by Claude", note: "from its note", import: "imported" };
 const KINDS = ["goal", "decision", "rejected", "gotcha", "learning", "problem", "progress"];
 
 export async function rules() {
-  const [{ rules: holding, proposed }, folders] = await Promise.all([call("rules"), projects()]);
+  const [{ rules: holding, proposed, replaced, untold }, folders] = await Promise.all([
+    call("rules"),
+    projects(),
+  ]);
   /** @type {[string, string][]} */
   const choices = [["", "All projects"], ...folders];
   const fields = [
@@ -30,18 +34,55 @@ export async function rules() {
         kind: "rule",
         everywhere: !folder,
         caller: { folder: folder || null },
-      }),
+      }).then(sayWhatItReplaced),
     );
   const advice = "None yet. Say one in a chat, such as “always run the tests before committing”.";
   return [
-    itemPanel("Proposed by Claude", proposed.map(row)),
     itemPanel(
       "Standing rules",
-      holding.map(row),
+      holding.map((rule) => row(rule, untold.includes(rule.id))),
       advice,
       button("New rule", add, { icon: "plus" }),
     ),
+    itemPanel(
+      "Proposed, and told to no chat",
+      proposed.map((rule) => row(rule)),
+      "",
+      proposed.length > 1 && button("Drop all", () => drop(proposed), { class: "ghost" }),
+    ),
+    itemPanel("Replaced", replaced.map(replacedRow)),
   ];
+}
+
+/** @param {Entry[]} proposals */
+function drop(proposals) {
+  const ids = proposals.map(({ id }) => id);
+  return act(call("decide_rules", { drop: ids }), `Dropped ${count(ids.length, "proposal")}`, () =>
+    call("decide_rules", { propose: ids }),
+  );
+}
+
+/** @param {string} id */
+function restore(id) {
+  return call("edit_entry", { id, retracted: false });
+}
+
+/** @param {{replaced: Entry[]}} reply */
+function sayWhatItReplaced({ replaced }) {
+  if (!replaced.length) return;
+  const named = replaced.map(({ text }) => `“${text}”`).join(", ");
+  act(Promise.resolve({}), `It replaces ${named}`, () =>
+    Promise.all(replaced.map(({ id }) => restore(id))),
+  );
+}
+
+/** @param {Replacement} replacement */
+function replacedRow({ id, text, by, project, at }) {
+  const about = facts(project ? projectName(project) : "All projects", when(at));
+  return itemRow(
+    { key: `replaced ${id}`, title: text, lines: [by && `By “${by}”`, about] },
+    button("Keep both", () => act(restore(id), "Both hold now"), { icon: "undo" }),
+  );
 }
 
 export async function focus() {
@@ -51,7 +92,7 @@ export async function focus() {
     return [
       itemPanel("Focus", [], "Claude logs its goals, decisions and dead ends here as it works."),
     ];
-  const { entries } = await call("focus", { project });
+  const { entries, replaced } = await call("focus", { project });
   const fields = [
     {
       name: "kind",
@@ -63,12 +104,15 @@ export async function focus() {
   ];
   const add = () =>
     formDialog("Remember", fields, (values) =>
-      call("remember", { ...values, caller: { folder: project } }),
+      call("remember", { ...values, caller: { folder: project } }).then(sayWhatItReplaced),
     );
   /** @param {Entry} entry */
   const heading = ({ session, kind }) => (session ? `In chat ${session.slice(0, 8)}` : label(kind));
   const panels = [...new Set(entries.map(heading))].map((title) =>
-    itemPanel(title, entries.filter((entry) => heading(entry) === title).map(row)),
+    itemPanel(
+      title,
+      entries.filter((entry) => heading(entry) === title).map((entry) => row(entry)),
+    ),
   );
   return [
     h(
@@ -79,6 +123,7 @@ export async function focus() {
       button("Remember", add, { icon: "plus" }),
     ),
     panels.length ? panels : itemPanel("Focus", [], "Nothing is logged for this project yet."),
+    itemPanel("Replaced", replaced.map(replacedRow)),
   ];
 }
 
@@ -97,7 +142,8 @@ function label(kind) {
 }
 
 /** @param {Entry} entry */
-function row({ id, kind, text, detail, project, session, source, state, times, updated }) {
+function row(entry, isUntold = false) {
+  const { id, kind, text, detail, project, session, source, state, times, updated } = entry;
   /** @param {object} change */
   const change = (change) => call("edit_entry", { id, ...change });
   const field = {
@@ -116,19 +162,17 @@ function row({ id, kind, text, detail, project, session, source, state, times, u
   );
   const isProposed = state === "proposed";
   return itemRow(
-    { key: id, title: text, lines: [detail, about] },
-    isProposed && button("Accept", () => act(change({ retracted: false })), { class: "primary" }),
+    { key: id, title: text, lines: [detail, about, isUntold && untoldBadge()] },
+    isProposed && button("Accept", () => act(restore(id).then(sayWhatItReplaced))),
     kind === "rule" &&
       project &&
       !isProposed &&
       button("For all", () => act(change({ everywhere: true })), { class: "ghost" }),
     iconButton("pencil", "Edit", () => formDialog("Edit", [field], change)),
-    iconButton("close", "Retract", () =>
-      act(
-        change({ retracted: true }),
-        "Retracted",
-        isProposed ? undefined : () => change({ retracted: false }),
-      ),
-    ),
+    isProposed
+      ? iconButton("close", "Drop", () => drop([entry]))
+      : iconButton("close", "Retract", () =>
+          act(change({ retracted: true }), "Retracted", () => restore(id)),
+        ),
   );
 }

@@ -4,7 +4,7 @@
 
 import { button } from "../components/controls.js";
 import { matching, pick } from "../components/picker.js";
-import { facts } from "../components/rows.js";
+import { badge, facts } from "../components/rows.js";
 import { toast, toastFailure } from "../components/toast.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
@@ -37,6 +37,10 @@ export const sourceName = (source) => SOURCE_NAMES[source] ?? source;
 /** @param {Memory} memory */
 export function origin({ source, project, updated }) {
   return facts(sourceName(source), project && projectName(project), when(updated));
+}
+
+export function untoldBadge() {
+  return badge("Does not fit into the 2,000 characters that start a chat", "hot");
 }
 
 /** @param {string} id */

@@ -10,7 +10,7 @@ import { capitalized } from "../lib/format.js";
 import { canUse } from "../models/actions.js";
 import { projectName } from "../state/archive.js";
 import { act } from "../state/changes.js";
-import { memoryAddress } from "./parts.js";
+import { memoryAddress, untoldBadge } from "./parts.js";
 
 const CATEGORIES = [
   "style",
@@ -26,10 +26,11 @@ export async function persona() {
   /** @param {boolean} with_model */
   const infer = (with_model) =>
     act(withProgress("Reading your chats…", "infer_persona", { with_model }));
+  const { facts: known, untold } = await call("persona");
   return [
     itemPanel(
       "How you work",
-      (await call("persona")).facts.map(row),
+      known.map((fact) => row(fact, untold.includes(fact.id))),
       "Each chat is told these as it starts. Add one, or have them inferred.",
       button("Infer", () => infer(false), { class: "ghost" }),
       canUse("memory") &&
@@ -39,8 +40,8 @@ export async function persona() {
   ];
 }
 
-/** @param {Fact} fact */
-function row(fact) {
+/** @param {Fact} fact @param {boolean} isUntold */
+function row(fact, isUntold) {
   const { id, category, text, project, source, evidence, state } = fact;
   const about = h(
     "span",
@@ -61,7 +62,7 @@ function row(fact) {
       call("persona", { add: text, category, here: Boolean(project), caller: { folder: project } }),
     );
   return itemRow(
-    { key: id, title: text, lines: [about], isFaint: state === "muted" },
+    { key: id, title: text, lines: [about, isUntold && untoldBadge()], isFaint: state === "muted" },
     toggleSwitch("Tell it to chats", state === "active", (isOn) =>
       act(call("persona", { [isOn ? "unmute" : "mute"]: id })),
     ),

@@ -29,6 +29,7 @@ const OPERATIONS = {
   suggestions: () => ({
     tags: counted(data().ideas.flatMap((idea) => idea.tags)),
     projects: counted(data().ideas.flatMap((idea) => idea.project ?? [])),
+    names: {},
     chat_project: null,
   }),
   ticket({ id }) {

@@ -20,7 +20,7 @@ export const status = new Signal(/** @type {Status | null} */ (null));
 /** What there is to show besides ideas. */
 export const extras = new Signal(/** @type {Hub} */ ({ has_prompts: false, has_memstate: false }));
 export const labels = new Signal(
-  /** @type {Suggestions} */ ({ tags: [], projects: [], chat_project: null }),
+  /** @type {Suggestions} */ ({ tags: [], projects: [], names: {}, chat_project: null }),
 );
 
 /** @type {Map<string, Card>} */
@@ -46,8 +46,9 @@ export function cardNumbered(id) {
 
 /** @param {string} folder */
 export function projectName(folder) {
-  const known = labels.value.projects.find((project) => project.folder === folder);
-  return known?.name ?? folder.split(/[\\/]/).findLast(Boolean) ?? folder;
+  const { projects, names } = labels.value;
+  const known = projects.find((project) => project.folder === folder);
+  return known?.name ?? names[folder] ?? folder.split(/[\\/]/).findLast(Boolean) ?? folder;
 }
 
 /**
@@ -97,13 +98,15 @@ export const refresh = coalesced(async () => {
 });
 
 const refreshLabels = coalesced(async () => {
-  labels.set((await call("suggestions").catch(ignoreFailure)) ?? labels.value);
+  const reply = await call("suggestions").catch(ignoreFailure);
+  if (reply && JSON.stringify(reply) !== JSON.stringify(labels.value)) labels.set(reply);
 });
 
 export const refreshStatus = coalesced(async () => {
   const offers = await call("hub").catch(ignoreFailure);
   if (offers && JSON.stringify(offers) !== JSON.stringify(extras.value)) extras.set(offers);
   if (IS_REMOTE) return;
+  refreshLabels(); // A chat may have brought a project that no idea has.
   const [reply] = await Promise.all([call("status").catch(ignoreFailure), refreshTheme()]);
   if (reply && JSON.stringify(reply) !== JSON.stringify(status.value)) status.set(reply);
 });

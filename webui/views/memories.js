@@ -6,7 +6,7 @@ import { blank, button, removableChip } from "../components/controls.js";
 import { openDialog } from "../components/dialog.js";
 import { keepLive } from "../components/loaded.js";
 import { listRow, panes } from "../components/panes.js";
-import { itemPanel } from "../components/rows.js";
+import { facts, itemPanel } from "../components/rows.js";
 import { searchField } from "../components/search-field.js";
 import { openTab, tabs } from "../components/tabs.js";
 import { call } from "../lib/api.js";
@@ -71,13 +71,12 @@ async function rows() {
 
 /** @param {Memory} memory */
 function row(memory) {
-  const { id, title, summary, tier } = memory;
+  const { id, title, summary, gist, tier } = memory;
   const isOpen = id === route.value.options.memory;
-  const gist = summary.split("Last answer: ").at(-1);
   return listRow(
     { href: memoryAddress(id), key: id, title, isOpen },
-    tier !== "cold" && h("p", { class: "snippet short", dir: "auto" }, gist),
-    h("p", { class: "muted" }, tierBadge(memory), ` ${origin(memory)}`),
+    tier !== "cold" && h("p", { class: "snippet short", dir: "auto" }, gist || summary),
+    h("p", { class: "muted" }, tierBadge(memory), ` ${facts(origin(memory), memory.branch)}`),
   );
 }
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from ideamine.base.processes import output_of
@@ -66,14 +67,12 @@ def is_a_repository(project: str) -> bool:
 
 
 def _nearest_checkout(start: Path) -> Path | None:
+    holders = (each for each in chain([start], start.parents) if is_a_repository(str(each)))
+    if not (found := next(holders, None)):
+        return None
+    # A repository of dotfiles in the home folder would swallow every plain folder below it.
     home = Path.home().resolve()
-    for candidate in (start, *start.parents):
-        # A repository of dotfiles in the home folder would swallow every plain folder below it.
-        if candidate == home:
-            break
-        if os.path.exists(candidate / ".git"):
-            return candidate
-    return None
+    return None if start.is_relative_to(home) and home.is_relative_to(found) else found
 
 
 def _has_submodule(outer: Path, inner: Path) -> bool:

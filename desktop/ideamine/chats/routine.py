@@ -1,6 +1,7 @@
 """Tells a prompt that is about something from one that only keeps the work going. English only."""
 
 import re
+from string import ascii_lowercase
 
 from ideamine.search.stems import stems
 from ideamine.search.words import terms
@@ -32,6 +33,7 @@ _GENERAL = _stems(
     maybe really quick quickly bit little files file clean cleanup simplify sure verify double
     summary summarize description message ready remaining left found findings suggestions"""
 )
+_NO_TOPIC = _COURTESY | _SHIPPING | _GENERAL | {*ascii_lowercase, *map(str, range(100))}
 _CONSENT = _stems("yes yeah yep sure ok okay alright please pls go ahead let lets now good")
 _WRAPS_UP = re.compile(
     r"(?:(?:ok|okay|please|now|yes|let'?s|can you)\W+)*(?:commit|push|ship)\b"
@@ -46,22 +48,19 @@ _GOES_ON = re.compile(
     r"|start)\b",
     re.IGNORECASE,
 )
-_WORDS_OF_A_WRAP_UP = 12
+_WORDS_OF_A_WRAP_UP, _LONGEST_WRAP_UP = 12, 300
 _NOT_WORDS = re.compile(r"\[(?:Image|Pasted text) #[^\]]*\]|^/[\w:-]+")
 
 
 def topic(text: str) -> list[str]:
     """The stems that say what it is about."""
-    routine = _COURTESY | _SHIPPING | _GENERAL
-    return [
-        stem
-        for stem in dict.fromkeys(_words(text))
-        if stem not in routine and not re.fullmatch(r"\d{1,2}|[a-z]", stem)
-    ]
+    return [stem for stem in dict.fromkeys(_words(text)) if stem not in _NO_TOPIC]
 
 
 def wraps_up(text: str) -> bool:
     """Whether it only thanks, or has the work committed and sent off."""
+    if len(text) > _LONGEST_WRAP_UP:
+        return False
     words = _words(text.lstrip("/"))
     if set(words) <= _CONSENT:
         return False

@@ -188,9 +188,9 @@ class Story:
         # An answer to a question says nothing without it.
         self._recent.append(_Exchange(self._last_request if said.way == "choice" else text))
         self._opening = self._opening or text
-        if routine.topic(text) and said.way != "choice":
+        if (topic := routine.topic(text)) and said.way != "choice":
             self._last_request = text
-            self._matter = text if len(routine.topic(text)) > _WORDS_OF_AN_ASIDE else self._matter
+            self._matter = text if len(topic) > _WORDS_OF_AN_ASIDE else self._matter
             self._requests_since_tasks += 1
             if len(self._requests) < _KEY_POINTS and text not in self._requests:
                 self._requests.append(text)

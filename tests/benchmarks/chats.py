@@ -47,7 +47,7 @@ class Labels:
         right, unknown = verdicts.count(True), verdicts.count(None)
         detail = f"{right} of {len(verdicts)}, model-labelled; {unknown} with no label"
         if not verdicts:
-            return report(name, "none", f"{target:.2f}", True, "there was nothing to judge")
+            return report(name, "none", f"{target:.2f}", False, "there was nothing to judge")
         return at_least(name, right / len(verdicts), target, detail)
 
     def states_a_rule(self, session, prompt):

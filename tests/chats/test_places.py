@@ -78,7 +78,7 @@ def test_a_chat_that_starts_above_its_one_repository_counts_for_it(
 
 
 def test_two_projects_with_one_name_are_told_apart(machine, record, imported):
-    for session, folder in (("one", "/work/acme/api"), ("two", "/work/home/api")):
+    for session, folder in (("one", "/srv/acme/api"), ("two", "/srv/home/api")):
         record(session, Path(folder)).exchange(REQUEST, "They are whole cents now.")
     imported()
     listed = machine.call("list_memories")["message"]

@@ -68,7 +68,7 @@ def title(clues: Clues) -> str:
     if _tells(clues.request_title, 2):
         return prose.short(clues.request_title, _WIDTH)
     asks = not _BACKGROUND.search(opening)
-    if _is_clear(opening) and len(opening) <= _WIDTH and asks:
+    if asks and _stands_alone(opening):
         return opening
     if better := next(_in_place_of(opening, clues, is_sound=_is_clear(opening) and asks), ""):
         return prose.short(_after_the_opening(better, opening), _WIDTH_OF_TWO_PARTS)
@@ -77,7 +77,7 @@ def title(clues: Clues) -> str:
         opening = next(filter(_tells, others), opening)
     elif not _is_clear(opening):
         opening = prose.headline(first, is_full=True)
-    if _is_clear(opening) and len(opening) <= _WIDTH and asks:
+    if asks and _stands_alone(opening):
         return opening
     return _placed(opening or first, clues.branch, clues.files[: 1 if _tells(opening) else 2])
 
@@ -126,6 +126,10 @@ def _branch_in_words(branch: str) -> str:
     name = re.sub(r"^[\d-]{6,}", "", branch.rpartition("/")[2])
     words = re.sub(r"^[a-z]{2,}-\d+\b", lambda ticket: ticket[0].upper(), name)
     return re.sub(r"_|-(?!\d)", " ", words) if re.search(r"[-_]", name) else ""
+
+
+def _stands_alone(text: str) -> bool:
+    return _is_clear(text) and len(text) <= _WIDTH
 
 
 def _is_clear(text: str) -> bool:

@@ -106,7 +106,7 @@ def state(app: App, new: Entry, *, replaces: str | None = None) -> Stated:
         for old in opposed
     ]
     store(app, kept, *replaced)
-    is_known = bool(same) and (is_proposed or bool(same and same.is_live))
+    is_known = same is not None and (is_proposed or same.is_live)
     return Stated(kept, is_known, [*replaced, *overridden])
 
 

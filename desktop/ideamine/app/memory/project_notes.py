@@ -1,6 +1,7 @@
 """Keeps each project's note and its entries the same, whichever of the two has changed."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from sqlite3 import Connection
@@ -8,19 +9,24 @@ from sqlite3 import Connection
 from filelock import FileLock
 
 from ideamine.app.context import App
+from ideamine.app.notes import note_index
 from ideamine.base import activity
-from ideamine.base.errors import Conflict, IdeamineError
+from ideamine.base.errors import Conflict, IdeamineError, StorageFailure
 from ideamine.base.files import signature, write_file
 from ideamine.base.limits import NOTE_BYTES
 from ideamine.base.projects import project_name
-from ideamine.base.secrets import masked
 from ideamine.memory import entries, project_note
 from ideamine.memory.entries import Entry
 from ideamine.memory.model import id_for
+from ideamine.memory.project_note import Item
 from ideamine.store.rows import Rows
 from ideamine.vault.folder import GENERATED, file_name
 
 IN_THE_VAULT = f"{GENERATED}/Projects/"
+
+_BYTE_ORDER_MARK = "\ufeff"
+_BEHIND = "behind"
+"""In place of a signature, so that it matches no file's."""
 
 
 @dataclass(frozen=True)
@@ -67,86 +73,115 @@ def follow_edits(app: App, project: str | None = None) -> None:
 
 def reconcile(app: App, project: str | None) -> str | None:
     """Gives what is wrong with the note, as the status does. The entries are safe all the same."""
+    if not project:
+        return None
     try:
-        if project:
-            app.home.create()
-            with FileLock(app.home.state / "project-notes.lock"):
-                _reconcile(app, project, place_of(app, project))
+        app.home.create()
+        with FileLock(app.home.state / "project-notes.lock"):
+            _reconcile(app, project, place_of(app, project))
         return None
     except (IdeamineError, OSError, UnicodeDecodeError) as error:
         cause = "it is not UTF-8 text; save it as that." if isinstance(error, ValueError) else error
         problem = f"The note of {project} was left as it is: {cause}"
         activity.record(app.home, "error", problem)
+        _try_again_later(app, project)
         return problem
 
 
 def _reconcile(app: App, project: str, path: Path) -> None:
+    if path != in_the_repository(project):
+        note_index.require_vault(app)
     mark = signature(path)
     if mark and path.stat().st_size > NOTE_BYTES:
         raise Conflict("it is larger than 5 MiB.")
-    written = path.read_bytes().decode("utf-8-sig") if mark else ""
-    text = written.replace("\r\n", "\n")
+    written = path.read_bytes().decode() if mark else ""
+    text = written.removeprefix(_BYTE_ORDER_MARK)
     if project_note.has_a_conflict(text):
         raise Conflict("it has a merge conflict.")
     with app.archive.read() as db:
         left = _AS_LEFT.first(db, "project = ?", project)
-        # A note that is missing, empty or somewhere else says nothing of what was in the last.
-        before = left.lines if left and left.path == str(path) and text.strip() else {}
-        aliases = _aliases(db, project, text)
-        text = _with_ids(text, aliases)
-        edits = _edits(db, project, text, before, app.clock())
-        current = {entry.id: entry for entry in (*entries.of_project(db, project), *edits)}
-    strayed = set(re.findall(r" \^(\w+)", text)) - {item.id for item in project_note.items(text)}
-    live = [
-        each
-        for each in current.values()
-        if each.is_live and each.kind in project_note.HEADINGS and each.id not in strayed
-    ]
-    if edits:
+        own = {entry.id: entry for entry in entries.of_project(db, project)}
+        listed = _with_ids(db, project, project_note.items(text))
+    # A note that is missing, empty or somewhere else says nothing of what was in the last.
+    before = left.lines if left and left.path == str(path) and text.strip() else {}
+    # An item that has moved under another item, or a heading that is not ours, is still there.
+    elsewhere = project_note.anchors_in(text) - {item.anchor for item, _ in listed}
+    strayed = elsewhere | {id_for(project, anchor)[:8] for anchor in elsewhere}
+    if edits := _edits(project, own, listed, before, strayed, app.clock()):
         with app.archive.write() as db:
             entries.store(db, *edits)
         app.needs_embedding.set()
+    live = [
+        each
+        for each in (own | {entry.id: entry for entry in edits}).values()
+        if each.is_live and each.kind in project_note.HEADINGS and each.id not in strayed
+    ]
     if not (live or mark):
         return
     after = project_note.updated(
-        text if text.strip() else project_note.empty(project_name(project)), live
+        text if text.strip() else project_note.empty(project_name(project)), listed, live
     )
-    if after != text and signature(path) == mark:
+    if after != text:
+        if signature(path) != mark:  # The user has saved it again, and the next look sees that.
+            _try_again_later(app, project)
+            return
         if path != in_the_repository(project):
             app.notes.folder().require()
-        shown = _with_ids(after, {ours: theirs for theirs, ours in aliases.items()})
-        write_file(path, shown.replace("\n", "\r\n") if "\r\n" in written else shown)
+        write_file(path, written.removesuffix(text) + after)
         mark = signature(path)
-    listed = {item.id: item.content for item in project_note.items(after) if item.id}
-    lines = {each: before[each] for each in strayed if each in before} | listed
+        with app.archive.read() as db:
+            listed = _with_ids(db, project, project_note.items(after))
+    lines = {each: before[each] for each in strayed if each in before}
+    lines |= {entry_id: item.content for item, entry_id in listed if not item.is_struck}
     if (state := _AsLeft(project, str(path), mark, lines)) != left:
         with app.archive.write() as db:
             _AS_LEFT.put(db, state)
 
 
-def _aliases(db: Connection, project: str, text: str) -> dict[str, str]:
-    """Our own ids for those that another project has, such as a second clone of this one."""
-    named = entries.by_ids(db, [item.id or "" for item in project_note.items(text)]).values()
-    return {each.id: id_for(project, each.id)[:8] for each in named if each.project != project}
+def _try_again_later(app: App, project: str) -> None:
+    """Has `follow_edits` take the note for changed, so that it gets the entries that it missed."""
+    with suppress(StorageFailure), app.archive.write() as db:
+        left = _AS_LEFT.first(db, "project = ?", project)
+        if left is None and entries.of_project(db, project):
+            left = _AsLeft(project, "", "", {})
+        if left and left.signature != _BEHIND:
+            _AS_LEFT.put(db, replace(left, signature=_BEHIND))
 
 
-def _with_ids(text: str, ids: dict[str, str]) -> str:
-    return re.sub(r"(?<= \^)[0-9a-f]+\b", lambda found: ids.get(found[0], found[0]), text)
+def _with_ids(db: Connection, project: str, items: list[Item]) -> list[tuple[Item, str]]:
+    """Each item with the id of its entry, which is a new one for an item that was just typed."""
+    named = entries.by_ids(db, [item.anchor or "" for item in items])
+    anchors = {item.anchor for item in items}
+    found: dict[str, Item] = {}
+    for item in items:
+        entry_id = item.anchor
+        # Another project may have that id, such as a second clone of this one.
+        is_anothers = entry_id in named and named[entry_id].project != project
+        if entry_id and (is_anothers or not re.fullmatch("[0-9a-f]{6,}", entry_id)):
+            entry_id = id_for(project, entry_id)[:8]
+        if not entry_id or entry_id in found:
+            entry_id = id_for(project, item.content)[:8]
+            while entry_id in found or entry_id in anchors:
+                entry_id = id_for(project, entry_id, "again")[:8]
+        found[entry_id] = item
+    return [(item, entry_id) for entry_id, item in found.items()]
 
 
 def _edits(
-    db: Connection, project: str, text: str, before: dict[str, str], now: str
+    project: str,
+    own: dict[str, Entry],
+    listed: list[tuple[Item, str]],
+    before: dict[str, str],
+    strayed: set[str],
+    now: str,
 ) -> list[Entry]:
     """The entries as the note now has them, where it differs from how we left it."""
-    own = {entry.id: entry for entry in entries.of_project(db, project)}
-    edits, seen = [], set()
-    for item in project_note.items(text):
-        is_a_copy = item.id in seen
-        entry_id = item.id if item.id and not is_a_copy else id_for(project, item.content)[:8]
-        seen.add(entry_id)
-        if before.get(entry_id) == item.content:
+    holding = {entry_id: item for item, entry_id in listed if not item.is_struck}
+    edits = []
+    for entry_id, item in holding.items():
+        if item.anchor and before.get(entry_id) == item.content:
             continue
-        blank = Entry(
+        entry = own.get(entry_id) or Entry(
             id=entry_id,
             kind=item.kind,
             text="",
@@ -155,22 +190,12 @@ def _edits(
             created=now,
             updated=now,
         )
-        entry = own.get(entry_id, blank)
-        is_same = project_note.content(entry.kind, entry.text, entry.detail) == item.content
+        if project_note.content(entry.kind, entry.text, entry.detail) != item.content:
+            entry = replace(entry, kind=item.kind, text=item.text, detail=item.detail)
+            edits.append(replace(entry, source="note", state="active", updated=now))
         # An item that comes back, as with another branch, holds again unless it was replaced.
-        if not is_same or (entry.state == "retracted" and before):
-            words = masked(item.text)[:2_000], masked(item.detail)[:2_000]
-            edits.append(
-                replace(
-                    entry,
-                    kind=item.kind,
-                    text=words[0],
-                    detail=words[1],
-                    state="active",
-                    updated=now,
-                )
-            )
-    # One under a heading that we do not know is still there.
-    gone = (each for each in before.keys() - seen if f"^{each}" not in text)
+        elif (entry.state == "retracted" and before) or not (entry.is_live or item.anchor):
+            edits.append(replace(entry, state="active", updated=now))
+    gone = before.keys() - holding.keys() - strayed
     deleted = (own[each] for each in gone if each in own and own[each].is_live)
     return [*edits, *(replace(entry, state="retracted", updated=now) for entry in deleted)]

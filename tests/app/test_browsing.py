@@ -1,8 +1,6 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from ideamine.base.errors import InvalidInput
-
 
 def numbers(reply):
     return [idea["id"] for idea in reply["ideas"]]
@@ -108,16 +106,6 @@ def test_exported_text_stays_text(machine):
     assert {child.type for child in inline} == {"text", "hardbreak"}
     assert {*lines, "- item"} <= {child.content for child in inline}
     assert [token.tag for token in tokens if token.type == "heading_open"] == ["h1", "h2", "h3"]
-
-
-def test_export_does_not_write_over_anything_but_an_export(sandbox, machine):
-    (readme := sandbox.project / "README.md").write_text("# Shop\n")
-    with pytest.raises(InvalidInput, match="--force"):
-        machine.call("export", path="README.md")
-    machine.call("export", path="README.md", force=True)
-    machine.add("one")
-    machine.call("export", path="README.md")
-    assert "#1 one" in readme.read_text()
 
 
 def test_a_long_lane_is_cut_for_a_reader_and_whole_for_a_script(sandbox):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
-from ideamine.base.text import printable
+from ideamine.base.inert_markdown import without_escapes
 from ideamine.council.citing import Finding, Quote
 from ideamine.council.research.sources import Research, Source
 
@@ -13,7 +13,7 @@ Block = str | None
 
 def plain(text: str) -> str:
     """On one line."""
-    return re.sub(r"[\\`*\[\]<]|^[#>+-]", r"\\\g<0>", printable(" ".join(text.split())))
+    return re.sub(r"[\\`*\[\]<]|^[#>+-]", r"\\\g<0>", without_escapes(" ".join(text.split())))
 
 
 def line(markdown: str) -> str:

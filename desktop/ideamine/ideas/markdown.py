@@ -3,25 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from pathlib import Path
 
 from ideamine.base.clock import local_time
 from ideamine.base.text import printable
 from ideamine.ideas.model import Idea
 
-_HEADING = "# Ideas"
 _INLINE_MARKUP = re.compile(r"[\\`*\[\]<~|$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_MARKUP = re.compile(r"^(?:\d+(?=[.)](?:\s|$))|(?=[-+=>]|#+(?:\s|$)))")
 
 
-def may_replace(path: Path) -> bool:
-    """Whether a file is empty or an earlier export."""
-    with path.open("rb") as file:
-        return file.readline(80).splitlines() in ([], [_HEADING.encode()])
-
-
 def document(ideas_in_queue_order: Iterable[Idea]) -> Iterator[str]:
-    yield f"{_HEADING}\n"
+    yield "# Ideas\n"
     for lane, ideas in groupby(ideas_in_queue_order, key=lambda idea: idea.lane):
         yield f"\n## {lane.capitalize()}\n"
         yield from map(_section, ideas)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ideamine.base.clock import age, local_day, local_time
+from ideamine.base.inert_markdown import inert
 from ideamine.base.projects import project_name
 from ideamine.base.text import clip
 from ideamine.memory.entries import Entry
@@ -99,8 +100,8 @@ def conversation(turns: Iterable[Turn]) -> Iterator[str]:
 def as_markdown(
     memory: Memory, linked: Sequence[Memory], turns: Iterable[Turn], now: str
 ) -> Iterator[str]:
-    yield f"{described(memory, linked, now)}\n\nCreated {local_day(memory.created)}.\n\n"
-    yield from (f"{turn}\n\n" for turn in conversation(turns))
+    yield f"{inert(described(memory, linked, now))}\n\nCreated {local_day(memory.created)}.\n\n"
+    yield from (f"{inert(turn)}\n\n" for turn in conversation(turns))
     yield "---\n\n"
 
 

@@ -11,6 +11,7 @@ from ideamine.app.notes import note_index
 from ideamine.base.clock import local_day
 from ideamine.base.errors import IdeamineError, NotFound, StorageFailure
 from ideamine.base.files import write_file
+from ideamine.base.inert_markdown import inert, without_escapes
 from ideamine.base.text import clip
 from ideamine.council import packet, runs
 from ideamine.council.runs import Run
@@ -76,7 +77,7 @@ def _write_documents(app: App, run: Run) -> dict[str, str]:
 
 def documents(app: App, run: Run) -> dict[str, str]:
     earlier = runs_where(app, "id = ?", run.earlier) if run.earlier else []
-    return packet.documents(run, *earlier)
+    return {name: inert(text) for name, text in packet.documents(run, *earlier).items()}
 
 
 def current_documents(app: App, run: Run) -> dict[str, str]:
@@ -128,7 +129,7 @@ def _new_folder(app: App, run: Run) -> str:
 
 def _note(run: Run, name: str, text: str) -> bytes:
     # The name comes first, since a list cuts off the end of a long title.
-    title = json.dumps(f"{name}: {run.brief.title}", ensure_ascii=False)
+    title = json.dumps(without_escapes(f"{name}: {run.brief.title}"), ensure_ascii=False)
     header = f"---\ndate: {local_day(run.created)}\ntitle: {title}\nrun: {run.id}\n---"
     return f"{header}\n{text}\n".encode()
 

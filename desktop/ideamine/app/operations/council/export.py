@@ -4,6 +4,7 @@ from ideamine.app.context import App
 from ideamine.app.operation import Reply, operation
 from ideamine.app.operations.council import discovery, radar, roadmaps, validation
 from ideamine.base.caller import Caller
+from ideamine.base.inert_markdown import inert
 from ideamine.council.writing import blocks, plain
 
 
@@ -20,4 +21,4 @@ def export_validation(app: App, caller: Caller) -> Reply:
         parts += [validation.validation(app, caller, about=subject.key).message]
     parts += ["# Decisions", validation.decisions(app, caller).message]
     parts += ["# Radar", radar.monitors(app, caller).message]
-    return Reply(message=blocks(*parts, *roadmaps.as_markdown(app)))
+    return Reply(message=blocks(*map(inert, [*parts, *roadmaps.as_markdown(app)])))

@@ -10,6 +10,7 @@ from ideamine.app.operation import Reply, operation
 from ideamine.base import activity
 from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
+from ideamine.base.exports import sealed, write_export
 from ideamine.base.text import count
 from ideamine.ideas import markdown, table
 from ideamine.ideas.ideas_json import merging, records
@@ -30,12 +31,9 @@ def export(
         order = table.queued(db, lanes_named(filter))
         document = markdown.document(idea for uid in order if (idea := table.by_uid(db, uid)))
         if path is None:
-            return Exported(total=len(order), markdown="".join(document))
+            return Exported(total=len(order), markdown="".join(sealed(document)))
         target = caller_path(path, caller)
-        if not force and target.is_file() and not markdown.may_replace(target):
-            raise InvalidInput(f"{target} is not an export. Name another file, or add --force.")
-        with target.open("w", encoding="utf-8") as file:
-            file.writelines(document)
+        write_export(target, document, force=force, private=False)
     return Exported(total=len(order), message=f"Wrote {count(len(order), 'idea')} to {target}")
 
 

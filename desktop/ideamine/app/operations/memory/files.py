@@ -19,14 +19,13 @@ from ideamine.app.operation import Reply, operation
 from ideamine.base import activity, projects
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
-from ideamine.base.files import open_private
+from ideamine.base.exports import write_export
 from ideamine.base.text import count
 from ideamine.chats import prompt_log
 from ideamine.memory import table, wording
 from ideamine.store.jobs import Progress
 
 _REPORT_SECONDS = 0.5
-_EXPORT_MARK = "<!-- Memories exported by ideamine -->\n\n"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,15 +148,17 @@ def import_prompts(app: App, caller: Caller) -> Reply:
 @operation(reads_chats=True)
 def export_memories(app: App, caller: Caller, *, path: str, force: bool = False) -> Reply:
     """Every memory with its conversation, as one Markdown file."""
-    if (target := caller_path(path, caller)).is_file() and not force:
-        with target.open("rb") as earlier:
-            if earlier.read(20) not in (b"", _EXPORT_MARK.encode()[:20]):
-                raise InvalidInput(f"{target} is not an export. Name another file, or add --force.")
-    with app.archive.read() as db, open(target, "w", encoding="utf-8", opener=open_private) as file:
-        file.write(_EXPORT_MARK)
-        for memory in (memories := table.remembered(db)):
-            linked, turns = table.linked(db, memory.id), table.turns(db, memory.id)
-            file.writelines(wording.as_markdown(memory, linked, turns, app.clock()))
+    target, now = caller_path(path, caller), app.clock()
+    with app.archive.read() as db:
+        memories = table.remembered(db)
+        parts = (
+            part
+            for each in memories
+            for part in wording.as_markdown(
+                each, table.linked(db, each.id), table.turns(db, each.id), now
+            )
+        )
+        write_export(target, parts, force=force, private=True)
     return Reply(message=f"Wrote {len(memories):,} to {target}")
 
 

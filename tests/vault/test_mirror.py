@@ -80,3 +80,51 @@ def test_a_folder_in_the_vault_is_no_mirror(sandbox, vault):
 def test_a_remote_that_rclone_does_not_have_is_refused(sandbox, given, cause):
     assert cause in sandbox.run("mirror", "setup", given, check=False).stderr
     assert sandbox.json("mirror")["remote"] == ""
+
+
+def second_machine(sandbox, notes):
+    other = sandbox.other_account("second")
+    write_notes(other.home / "vault", notes)
+    return other
+
+
+def test_a_second_machine_gets_a_folder_of_its_own(sandbox, write, remote):
+    write({"a.md": "one", "b.md": "two"}), sandbox.run("mirror", "now")
+    other = second_machine(sandbox, {"a.md": "mine", "b.md": "too"})
+    assert "another vault" in other.run("mirror", "setup", str(remote)).stdout
+    for account in (other, sandbox, other):
+        account.run("mirror", "now")
+    assert texts(remote / "vault") == {"a.md": "one", "b.md": "two"}
+    assert texts(remote / other.json("mirror")["folder"]) == {"a.md": "mine", "b.md": "too"}
+    assert not (remote / "trash").exists()
+
+
+def test_a_machine_that_was_restored_from_a_backup_is_a_second_one(sandbox, write, remote):
+    sandbox.run("mirror", "setup", str(remote))
+    write({"a.md": "one", "b.md": "two"}), sandbox.run("mirror", "now")
+    other = second_machine(sandbox, {"a.md": "one", "b.md": "older"})
+    other.run("restore", sandbox.json("backup")["path"]), other.run("vault", "--default")
+    other.run("mirror", "now")
+    assert texts(remote / "vault") == {"a.md": "one", "b.md": "two"}
+
+
+def test_files_that_no_machine_has_claimed_are_left_alone(sandbox, write):
+    cloud = write_notes(sandbox.root / "cloud", {"vault/a.md": "theirs"})
+    write({"a.md": "mine"})
+    sandbox.run("config", "mirror", str(cloud)), sandbox.run("mirror", "now")
+    assert texts(cloud / "vault") == {"a.md": "theirs"}
+    assert texts(cloud / sandbox.json("mirror")["folder"]) == {"a.md": "mine"}
+
+
+def test_a_vault_keeps_its_folder_when_it_moves_and_another_gets_its_own(sandbox, write, remote):
+    vault = write({"a.md": "one"})
+    sandbox.run("mirror", "now")
+    (remote / "vault.owner").unlink()  # As in a mirror that 1.0.0 made.
+    write({"a.md": "two"}), sandbox.run("mirror", "now")
+    assert texts(remote / "vault") == {"a.md": "two"}
+    moved = write_notes(vault.rename(sandbox.user / "Moved"), {"a.md": "three"})
+    sandbox.run("vault", str(moved)), sandbox.run("mirror", "now")
+    sandbox.run("vault", str(write_notes(sandbox.user / "Other", {"b.md": "four"})))
+    sandbox.run("mirror", "now")
+    assert texts(remote / "vault") == {"a.md": "three"}
+    assert texts(remote / sandbox.json("mirror")["folder"]) == {"b.md": "four"}

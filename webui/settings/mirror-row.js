@@ -26,10 +26,10 @@ export function mirrorRow(until) {
   async function draw(off = false) {
     const mirror = await call("mirror", { off }).catch(ignoreFailure);
     if (!mirror) return;
-    const { remote, at, problem } = mirror;
+    const { remote, folder, at, problem } = mirror;
     row.show(
       remote
-        ? `Copied to \`${remote}\`${at ? `, last ${when(at)}` : " soon"}. What is replaced or deleted there goes to a dated trash folder.`
+        ? `Copied to \`${remote}/${folder}\`${at ? `, last ${when(at)}` : " soon"}. What is replaced or deleted there goes to a dated trash folder.`
         : "A one-way copy on Dropbox, Google Drive, MEGA or any remote that `rclone config` has. Its credentials stay in rclone.",
       remote && button("Stop", () => draw(true), { class: "ghost" }),
       remote ? button("Mirror now", copy) : button("Set up", choose),

@@ -25,14 +25,27 @@ class Rclone:
     def make_folder(self, remote: str) -> None:
         self._run("mkdir", "--", remote)
 
+    def names_in(self, remote: str, *, deep: bool = False) -> set[str]:
+        """A folder's files and `folders/`, or with `deep` the paths of all files below it."""
+        options = ["--recursive", "--files-only"] if deep else []
+        return set(self._run("lsf", *options, "--", remote).splitlines())
+
+    def read(self, remote: str) -> str:
+        return self._run("cat", "--", remote)
+
+    def write(self, remote: str, text: str) -> None:
+        self._run("rcat", "--", remote, stdin=text)
+
     def mirror(self, folder: Path, remote: str, trash: str) -> None:
         """What it would replace or delete goes to `trash`."""
         leaving_out = ["--exclude", ".git/**", "--exclude", ".*.tmp"]
         self._run("sync", *leaving_out, "--backup-dir", trash, "--", str(folder), remote)
 
-    def _run(self, *arguments: str) -> str:
+    def _run(self, *arguments: str, stdin: str = "") -> str:
         command = [self.program, "--ask-password=false", "--retries=2", *arguments]
-        result = run_watched(command, stdin="", cwd=Path.home(), env=os.environ, check=self._check)
+        result = run_watched(
+            command, stdin=stdin, cwd=Path.home(), env=os.environ, check=self._check
+        )
         if result.returncode:
             last = re.sub(r"^[\d/: ]+", "", result.stderr.strip().rpartition("\n")[2])
             raise Unreachable(f"rclone failed: {clip(last, 300)}. `rclone config` mends a remote.")

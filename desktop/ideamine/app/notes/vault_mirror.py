@@ -8,6 +8,7 @@ from filelock import FileLock, Timeout
 
 from ideamine.app.context import App
 from ideamine.app.memory import project_notes
+from ideamine.app.notes import mirror_folders
 from ideamine.base.clock import days_between, for_file_name
 from ideamine.base.errors import Conflict, IdeamineError
 from ideamine.integrations.rclone import Rclone
@@ -25,6 +26,8 @@ class Last:
     problem: str | None = None
     notes: int = 0
     """How many that copy held, besides those that we write anew into any vault."""
+    folder: str = mirror_folders.USUAL
+    """Of the remote's, the one that this vault is copied to."""
 
 
 def last(app: App) -> Last:
@@ -47,22 +50,37 @@ def run(app: App, is_cancelled: Callable[[], bool]) -> None:
     if not (remote := app.settings.get("mirror")):
         raise Conflict("There is no mirror. `ideamine mirror setup` chooses one.")
     before, version = last(app), _version(app)
+
+    def check() -> None:
+        if is_cancelled():
+            raise Conflict("Cancelled.")
+
     try:
         with FileLock(app.home.state / "mirror.lock", timeout=0):
-            notes = _count_notes(app, before.notes)
-            _copy(app, remote, is_cancelled)
+            require_apart(app, remote)
+            paths = _notes_to_copy(app)
+            rclone = Rclone(app.settings.get("rclone_bin"), check)
+            folder = mirror_folders.claim(app, rclone, remote, before.folder, bool(before.at))
+            notes = sum(not path.startswith(project_notes.IN_THE_VAULT) for path in paths)
+            if folder == before.folder:
+                _require_not_shrunk(app, before.notes, notes)
+            trash = f"{remote}/trash/{for_file_name(app.clock())}"
+            rclone.mirror(app.notes.folder().root, f"{remote}/{folder}", trash)
     except Timeout:
         raise Conflict("The vault is being mirrored already.") from None
     except IdeamineError as error:
         _keep(app, replace(before, remote=remote, problem=str(error)))
         raise
-    _keep(app, Last(remote, app.clock(), version, notes=notes))
+    _keep(app, Last(remote, app.clock(), version, notes=notes, folder=folder))
 
 
-def choose(app: App, remote: str) -> None:
+def choose(app: App, rclone: Rclone, remote: str) -> None:
     """The next copy takes the vault as it is, however much smaller."""
+    require_apart(app, remote)
+    before = last(app) if remote == app.settings.get("mirror") else Last()
+    folder = mirror_folders.claim(app, rclone, remote, before.folder, bool(before.at))
     app.settings.set("mirror", remote)
-    _keep(app, Last(remote))
+    _keep(app, Last(remote, folder=folder))
 
 
 def require_apart(app: App, remote: str) -> None:
@@ -72,32 +90,22 @@ def require_apart(app: App, remote: str) -> None:
             raise Conflict(f"{remote} and the vault overlap. Choose a folder apart from it.")
 
 
-def _count_notes(app: App, mirrored: int) -> int:
-    """A lost vault does not stay empty: the next note that is saved starts a new one there."""
-    folder = app.notes.folder()
-    paths = folder.notes().signatures
-    notes = sum(not path.startswith(project_notes.IN_THE_VAULT) for path in paths)
-    if not paths:
+def _notes_to_copy(app: App) -> list[str]:
+    vault = app.notes.folder()
+    if not (vault.identity() and (paths := vault.notes().signatures)):
         raise Conflict(
-            f"The vault {folder.root} is empty or not there, so the mirror is left as it is."
+            f"The vault {vault.root} is empty or not there, so the mirror is left as it is."
         )
+    return list(paths)
+
+
+def _require_not_shrunk(app: App, mirrored: int, notes: int) -> None:
+    """A lost vault does not stay empty: the next note that is saved starts a new one there."""
     if notes < mirrored / 2:
         raise Conflict(
-            f"The vault {folder.root} has shrunk from {mirrored} to {notes} notes, so the mirror "
-            "is left as it is. If that is meant, run `ideamine mirror setup` again."
+            f"The vault {app.notes.folder().root} has shrunk from {mirrored} to {notes} notes, so "
+            "the mirror is left as it is. If that is meant, run `ideamine mirror setup` again."
         )
-    return notes
-
-
-def _copy(app: App, remote: str, is_cancelled: Callable[[], bool]) -> None:
-    def check() -> None:
-        if is_cancelled():
-            raise Conflict("Cancelled.")
-
-    require_apart(app, remote)
-    trash = f"{remote}/trash/{for_file_name(app.clock())}"
-    rclone = Rclone(app.settings.get("rclone_bin"), check)
-    rclone.mirror(app.notes.folder().root, f"{remote}/vault", trash)
 
 
 def _version(app: App) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ideamine.app.context import App
 from ideamine.app.jobs import JobReply, as_job
-from ideamine.app.notes import vault_mirror
+from ideamine.app.notes import mirror_folders, vault_mirror
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time
@@ -19,6 +19,8 @@ _TYPES = {"google-drive": "drive", "gdrive": "drive", "google": "drive"}
 @dataclass(frozen=True, kw_only=True)
 class Mirror(Reply):
     remote: str
+    folder: str
+    """Of the remote's, the one that holds this vault."""
     at: str | None
     problem: str | None
 
@@ -30,9 +32,12 @@ def mirror(app: App, caller: Caller, *, off: bool = False) -> Mirror:
         app.settings.set("mirror", "")
     remote, last = app.settings.get("mirror"), vault_mirror.last(app)
     when = f"last on {local_time(last.at)}" if last.at else "not yet copied"
-    lines = [f"The vault is mirrored to {remote}/vault, {when}.", last.problem]
+    lines = [f"The vault is mirrored to {remote}/{last.folder}, {when}.", last.problem]
+    lines += _why_there(last.folder)
     message = "\n".join(filter(None, lines)) if remote else "The vault is not mirrored."
-    return Mirror(remote=remote, at=last.at, problem=last.problem, message=message)
+    return Mirror(
+        remote=remote, folder=last.folder, at=last.at, problem=last.problem, message=message
+    )
 
 
 @operation()
@@ -46,12 +51,13 @@ def set_up_mirror(app: App, caller: Caller, *, remote: str = "", wait: bool = Tr
     def work(progress: Progress) -> JobReply:
         rclone = Rclone(app.settings.get("rclone_bin"))
         place = _place(rclone, os.path.expanduser(remote.strip()))
-        vault_mirror.require_apart(app, place)
-        rclone.make_folder(place)
-        vault_mirror.choose(app, place)
-        return JobReply(
-            message=f"The app keeps {place}/vault current. `ideamine mirror now` does it at once."
-        )
+        vault_mirror.choose(app, rclone, place)
+        folder = vault_mirror.last(app).folder
+        lines = [
+            f"The app keeps {place}/{folder} current. `ideamine mirror now` does it at once.",
+            *_why_there(folder),
+        ]
+        return JobReply(message="\n".join(lines))
 
     return as_job(app, "mirror", work, wait=wait, started=JobReply())
 
@@ -65,6 +71,12 @@ def mirror_now(app: App, caller: Caller, *, wait: bool = True) -> JobReply:
         return JobReply(message=mirror(app, caller).message)
 
     return as_job(app, "mirror", work, wait=wait, started=JobReply())
+
+
+def _why_there(folder: str) -> list[str]:
+    if folder == mirror_folders.USUAL:
+        return []
+    return [f"The folder `{mirror_folders.USUAL}` there holds another vault, and is left alone."]
 
 
 def _place(rclone: Rclone, given: str) -> str:

@@ -51,8 +51,9 @@ def with_description(text: str, parts: Mapping[str, str]) -> str:
 
 def read(folder: Folder, path: str, title: str) -> Design:
     from ideamine.vault import front_matter
+    from ideamine.vault.visible_text import visible
 
-    body = front_matter.split(folder.read(path))[1]
+    body = visible(front_matter.split(folder.read(path))[1])
     if not (path.startswith(f"{FOLDER}/") and (embed := _EMBED.search(body))):
         raise NotFound(f"{path} is no design. `ideamine design list` shows them.")
     image = folder.locate(str(PurePosixPath(path).with_name(PurePosixPath(embed[1]).name or "_")))

@@ -11,6 +11,16 @@ _KEY = re.compile(r"^[\"']?(\w[\w .-]*?)[\"']?[ \t]*:(?!//)", re.MULTILINE)
 # Strings only, or `no` would become False, and 1.10 a number.
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _LONGEST_PARSED = 5_000
+_OPENING_RULE = re.compile(r"[\s\ufeff]*(?:-{3,}|\+{3})")
+_CLOSING_RULE = re.compile(r"\n(?:---|\+\+\+|\.\.\.)[ \t]*(?:\n|\Z)")
+# With the indented lines below it, where YAML lets the value stand.
+_PRIVATE = re.compile(
+    r"""(?:^|[{,])(?:[^\S\n]|-){0,80}["']?private["']?[ \t]*[:=：]+"""
+    r"([^,}\n]*(?:\n[ \t-][^:\n]*$)*)",
+    re.MULTILINE | re.IGNORECASE,
+)
+_NO = ("", "false", "no", "n", "off", "0", "null", "~")
+_YES = ("true", "yes")
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,26 @@ def split(text: str) -> tuple[FrontMatter, str]:
         return FrontMatter({}), text
     keys = (re.sub(r"(?<=[a-z])(?=[A-Z])", " ", key).lower() for key in parts[::2])
     return FrontMatter(dict(zip(keys, parts[1::2], strict=True))), text[block.end() :]
+
+
+def says_private(text: str) -> bool:
+    """Returns whether a note is marked as private.
+
+    It goes by the look of the lines, so that front matter that does not parse still counts. Any
+    value but a plain no is a yes.
+    """
+    if opening := _OPENING_RULE.match(text):
+        block = _CLOSING_RULE.split(text[opening.end() :], maxsplit=1)[0]
+        return any(value not in _NO for value in _private_values(block))
+    # The opening rule may be missing, or stand below a title.
+    first_paragraph = re.split(r"\n\n(?!---\n)|```", text.lstrip(), maxsplit=1)[0]
+    return any(value in _YES for value in _private_values(first_paragraph))
+
+
+def _private_values(block: str) -> list[str]:
+    """Returns each value that the key `private` has, without its comments and quotes."""
+    without_comments = (re.sub(r"#.*", "", written) for written in _PRIVATE.findall(block))
+    return [value.strip(" \t\n\"'[]-").lower() for value in without_comments]
 
 
 def _values(written: str) -> list[str]:

@@ -15,6 +15,7 @@ from ideamine.search.long_texts import Section
 from ideamine.search.periods import period_in
 from ideamine.vault import front_matter, markdown
 from ideamine.vault.link_kinds import Meaning, meaning_of
+from ideamine.vault.visible_text import visible
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -24,10 +25,14 @@ _YEAR_LAST = re.compile(r"(?<!\d)(\d\d?)([-_./])(\d\d?)\2((?:19|20)\d\d)(?!\d)")
 _OWN_KEYS = {"title", "date", "created", "tags", "tag", "aliases", "alias"}
 # Pasted images and drawings, which would be thousands of passages of noise.
 _ENCODED = re.compile(r"[A-Za-z0-9+/=]{200,}")
-_COMMENT = re.compile(r"%%.{0,5000}?%%|<!--.{0,5000}?-->", re.DOTALL)
+# These set up a plugin or a theme, and say nothing about the note.
+_SETUP_KEYS = ("excalidraw-", "kanban-plugin", "tldraw-file", "cssclass")
 _TITLE_CHARACTERS = 200
-# A longer paragraph is pasted data, whose brackets would take minutes to try as links.
+# A longer paragraph may be pasted data, whose brackets would take minutes to try as links.
 _PARAGRAPH_CHARACTERS = 50_000
+_CODE_OR_PLAIN_LINK = re.compile(
+    r"`[^`\n]{1,500}`|\[\[[^\[\]\n]{1,500}\]\]|\[[^\[\]\n]{0,500}\]\([^()\n]{1,500}\)"
+)
 
 
 @dataclass(frozen=True)
@@ -46,14 +51,18 @@ class Note:
     tags: list[str]
     links: list[Link]
     sections: list[Section]
+    is_private: bool
 
 
 def parse(path: str, text: str) -> Note:
     properties, body = front_matter.split(text)
+    body = visible(body)
     environment: dict[str, Any] = {}
     tokens = markdown.BLOCKS.parse(body, environment)
     lines = body.split("\n")
-    for definition in environment.get("references", {}).values():
+    # `[//]: # (text)` is a definition too, and people write many as comments.
+    definitions = environment.get("references", {}).values()
+    for definition in (*definitions, *environment.get("duplicate_refs", ())):
         start, end = definition["map"]
         lines[start:end] = [""] * (end - start)
     opens_with_title = tokens and tokens[0].tag == "h1"
@@ -71,6 +80,7 @@ def parse(path: str, text: str) -> Note:
         tags=sorted({tag.lower().strip("#/") for tag in tags} - {""}),
         links=[*_in_the_properties(properties), *links],
         sections=sections or [Section("", "")],
+        is_private=front_matter.says_private(text),
     )
 
 
@@ -115,7 +125,7 @@ def _in_the_text(tokens: list[Token], environment: dict[str, Any]) -> tuple[list
         elif within == "td_open":
             above, cells = columns[cells % len(columns)], cells + 1
         if "[" in token.content or "#" in token.content:
-            parts = _parts(_COMMENT.sub("", token.content[:_PARAGRAPH_CHARACTERS]), environment)
+            parts = _paragraph_parts(token.content, environment)
             tags += (part.content for part in parts if part.type == "tag")
             links += _links(parts, above)
         if within == "heading_open":
@@ -123,6 +133,17 @@ def _in_the_text(tokens: list[Token], environment: dict[str, Any]) -> tuple[list
         elif token.level == 1:  # "Depends on:" leads into the list below it.
             lead = token.content[-160:-1] if token.content.endswith(":") else ""
     return tags, links
+
+
+def _paragraph_parts(paragraph: str, environment: dict[str, Any]) -> list[Token]:
+    """Parses a paragraph. Of a very long one's rest, only code and plain links are parsed."""
+    if len(paragraph) <= _PARAGRAPH_CHARACTERS:
+        return _parts(paragraph, environment)
+    parts = _parts(paragraph[:_PARAGRAPH_CHARACTERS], environment)
+    # A little earlier, for a link that the cut has split.
+    for piece in _CODE_OR_PLAIN_LINK.findall(paragraph, _PARAGRAPH_CHARACTERS - 1_000):
+        parts += _parts(f"{piece}\n.")[:-1]  # With a line break, or all would be one line.
+    return parts
 
 
 def _parts(source: str, environment: dict[str, Any] | None = None) -> list[Token]:
@@ -163,8 +184,11 @@ def _in_the_properties(properties: front_matter.FrontMatter) -> Iterator[Link]:
 
 
 def _other_properties(properties: front_matter.FrontMatter) -> str:
-    written = properties.written.items()
-    lines = (f"{key}:{value.rstrip()}" for key, value in written if key not in _OWN_KEYS)
+    lines = []
+    for key, value in properties.written.items():
+        if key not in _OWN_KEYS and not key.startswith(_SETUP_KEYS):
+            without_comments = re.sub(r"\n#.*", "", value)
+            lines.append(f"{key}:{without_comments.rstrip()}")
     return _ENCODED.sub("…", "\n".join(lines))
 
 

@@ -168,3 +168,50 @@ def test_nothing_moves_while_a_folder_hides_its_links(machine, vault, write, pla
         with pytest.raises(Conflict, match=r"locked/ cannot be listed .* cannot be checked"):
             machine.call("apply_reorganization")
     assert snapshot(vault) == before
+
+
+@pytest.mark.parametrize(
+    "since",
+    [
+        {"c.md": "[a](New/a.md)"},
+        {"c.md": "[[New/a]]"},
+        {"m.canvas": '{"nodes": [{"file": "New/a.md"}]}'},
+        {"New/a.md": "![](p.png)", "New/p.png": b"x"},
+        {"c.md": "[[a]]", "x/y/a.md": "a namesake"},
+    ],
+)
+def test_an_undo_breaks_no_link_that_was_written_since(machine, vault, write, plan, since):
+    write({"x/y/z/a.md": "first", "b.md": "second"})
+    plan("New"), machine.call("apply_reorganization"), write(since)
+    with pytest.raises(Conflict, match=r"Moved 1 of 2 notes back\. New/a\.md stays, as the link"):
+        machine.call("undo_reorganization")
+    assert [(vault / path).exists() for path in ("New/a.md", "b.md")] == [True, True]
+    assert machine.call("reorganization")["plan"]["moves"] == [["x/y/z/a.md", "New/a.md"]]
+
+    write(dict.fromkeys(since, "no link"))
+    assert machine.call("undo_reorganization")["plan"]["state"] == "undone"
+    assert (vault / "x/y/z/a.md").exists()
+
+
+def test_an_applied_plan_stays_in_sight_and_is_undone_after_later_ones(machine, vault, write, plan):
+    write({"a.md": "first", "b.md": "second"})
+    before, first = snapshot(vault), plan("One")["id"]
+    machine.call("apply_reorganization")
+    second = plan("Two", "One/a.md")["id"]
+    shown = machine.call("reorganization")
+    assert [each["id"] for each in shown["earlier"]] == [first]
+    assert f"--undo {first}" in shown["message"]
+
+    machine.call("apply_reorganization")
+    with pytest.raises(Conflict, match=f"Plan {second} has moved some of these notes on"):
+        machine.call("undo_reorganization", id=first)
+    machine.call("undo_reorganization"), machine.call("undo_reorganization")
+    assert snapshot(vault) == before
+
+
+def test_a_deleted_note_does_not_keep_a_plan_from_being_undone(machine, vault, write, plan):
+    write({"a.md": "first", "b.md": "second"})
+    plan("New"), machine.call("apply_reorganization"), (vault / "New/a.md").unlink()
+    with pytest.raises(Conflict):
+        machine.call("undo_reorganization")
+    assert machine.call("reorganization")["plan"]["state"] == "undone"

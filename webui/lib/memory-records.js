@@ -38,6 +38,9 @@
  * @property {number} unembedded
  * @property {string[]} problems
  * @property {string[]} suggestions
+ * @property {string[]} shared
+ * @property {string[]} excluded
+ * @property {string[]} folders
  * @property {string} version
  */
 
@@ -128,7 +131,7 @@
  * @property {{replaced: Entry[]}} remember
  * @property {object} remind
  * @property {{reminders: Reminder[]}} reminders
- * @property {{plan: Plan | null}} reorganization
+ * @property {{plan: Plan | null, earlier: Plan[]}} reorganization
  * @property {Started} reorganize
  * @property {object} restore_memory
  * @property {{rules: Entry[], proposed: Entry[], replaced: Replacement[], untold: string[], is_memory_on: boolean}} rules

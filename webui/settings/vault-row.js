@@ -1,12 +1,12 @@
-/** Which folder is the vault, and how far it is indexed. */
+/** Which folder is the vault, what chats are cued from, and how far it is indexed. */
 
 /** @import { Vault } from "../lib/memory-records.js" */
 
-import { button, notice } from "../components/controls.js";
+import { button, checkbox, notice } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { Row } from "../components/page.js";
 import { call, ignoreFailure } from "../lib/api.js";
-import { h, redraw } from "../lib/dom.js";
+import { h, redraw, withCode } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
 import { repeat } from "../lib/tasks.js";
 
@@ -23,6 +23,12 @@ export function vaultRow(until) {
   const choose = () =>
     formDialog("Use a folder of Markdown", [field], ({ path }) => use(path.trim()));
 
+  /** @param {string} folder @param {boolean} isShared */
+  const share = (folder, isShared) =>
+    row.attemptInTurn(async () =>
+      draw(await call("vault", isShared ? { share: [folder] } : { unshare: [folder] })),
+    );
+
   /** @param {Vault} vault */
   function draw(vault) {
     row.show(
@@ -33,6 +39,7 @@ export function vaultRow(until) {
     redraw(
       state,
       indexProgress(vault),
+      !vault.is_ours && shareBoxes(vault, share),
       vault.problems.slice(0, PROBLEMS_NAMED).map((problem) => notice("problem", problem)),
       vault.suggestions.map((path) =>
         h(
@@ -49,6 +56,37 @@ export function vaultRow(until) {
   row.show("Checking…");
   repeat(() => call("vault").then(draw, ignoreFailure), POLL_MILLISECONDS, until);
   return row.element;
+}
+
+/**
+ * A tick box for the whole vault, for each folder at its top, and for any other that is shared.
+ * @param {Vault} vault
+ * @param {(folder: string, isShared: boolean) => unknown} share
+ */
+function shareBoxes({ folders, shared, excluded }, share) {
+  const boxes = [...new Set([".", ...folders, ...shared])].map((folder) => {
+    /** @param {string} above */
+    const liesIn = (above) => above === "." || `${folder}/`.startsWith(`${above}/`);
+    const isExcluded = excluded.some(liesIn);
+    const name = folder === "." ? "The whole vault" : folder;
+    const { box, element } = checkbox(
+      isExcluded ? `${name} (excluded)` : name,
+      !isExcluded && shared.some(liesIn),
+    );
+    box.disabled = isExcluded || shared.some((above) => above !== folder && liesIn(above));
+    box.dataset.key = `share ${folder}`;
+    box.addEventListener("change", () => share(folder, box.checked));
+    return element;
+  });
+  const help =
+    "Chats are told of notes only from the ticked folders and from `ideamine/`. Claude can still search the others. A note with `private: true` reaches no model.";
+  return h(
+    "fieldset",
+    { class: "shared-folders" },
+    h("legend", {}, "Share with chats"),
+    h("p", { class: "muted" }, withCode(help)),
+    boxes,
+  );
 }
 
 /** @param {Vault} vault */

@@ -16,7 +16,7 @@ import { act } from "../state/changes.js";
 
 const MOST_LISTED = 50;
 const STATES = {
-  planned: "Nothing has moved yet.",
+  planned: "This plan has not been applied.",
   applying: "Moving was interrupted. Apply goes on with it, and Undo takes it back.",
   applied: "The notes have been moved.",
   undoing: "Moving back was interrupted. Undo goes on with it.",
@@ -26,10 +26,10 @@ const STATES = {
 /** @param {AbortSignal} until */
 export function reorganize(until) {
   const content = keepLive(h("div", { class: "sections" }), until, async () => {
-    const { plan } = await call("reorganization");
+    const { plan, earlier } = await call("reorganization");
     const advice =
       "A plan sorts notes into topical folders. It renames, merges and deletes nothing, and breaks no link.";
-    return plan ? preview(plan) : [blank("folder", "No plan yet", advice)];
+    return plan ? preview(plan, earlier) : [blank("folder", "No plan yet", advice)];
   });
   return pageView(
     "Reorganize",
@@ -38,14 +38,33 @@ export function reorganize(until) {
   );
 }
 
+/** @param {string} id */
+function undoButton(id) {
+  const undo = () => act(withProgress("Moving back…", "undo_reorganization", { id }));
+  return button("Undo", undo, { icon: "undo" });
+}
+
 /** @param {Plan} plan */
-function preview({ id, state, moves, refused, planned_by, created }) {
+function summaryOf({ moves, planned_by, created }) {
+  return facts(count(moves.length, "move"), `planned by ${planned_by} ${when(created)}`);
+}
+
+/** @param {Plan} plan */
+function earlierRow(plan) {
+  const lines = [STATES[plan.state], summaryOf(plan)];
+  return itemRow(
+    { key: plan.id, icon: "folder", title: `Plan ${plan.id}`, lines },
+    undoButton(plan.id),
+  );
+}
+
+/** @param {Plan} plan @param {Plan[]} earlier Those that can still be undone. */
+function preview(plan, earlier) {
+  const { id, state, moves, refused } = plan;
   /** @param {string} path */
   const folderOf = (path) => path.slice(0, path.lastIndexOf("/") + 1);
   const canApply = moves.length > 0 && ["planned", "applying"].includes(state);
   const apply = () => act(withProgress("Moving…", "apply_reorganization", { id }));
-  const undo = () => act(withProgress("Moving back…", "undo_reorganization", { id }));
-  const summary = facts(count(moves.length, "move"), `planned by ${planned_by} ${when(created)}`);
   const folders = [...new Set(moves.map(([, path]) => folderOf(path)))].sort().map((folder) => {
     const paths = moves.filter(([, path]) => folderOf(path) === folder).map(([old]) => old);
     const rows = paths
@@ -68,11 +87,12 @@ function preview({ id, state, moves, refused, planned_by, created }) {
       h(
         "div",
         { class: "gap", role: "status" },
-        notice(state === "applied" ? "ok" : "note", `${STATES[state]}\n${summary}`),
+        notice(state === "applied" ? "ok" : "note", `${STATES[state]}\n${summaryOf(plan)}`),
       ),
-      !["planned", "undone"].includes(state) && button("Undo", undo, { icon: "undo" }),
+      !["planned", "undone"].includes(state) && undoButton(id),
       canApply && button("Apply", apply, { class: "primary" }),
     ),
+    itemPanel("Earlier plans", earlier.map(earlierRow)),
     folders,
     itemPanel("Staying where they are", staying, "", badge(count(refused.length, "note"))),
   ];
@@ -86,7 +106,7 @@ async function askForPlan() {
     ...folders.map((each) => /** @type {[string, string]} */ ([each, each])),
   ];
   const { box, element } = checkbox(
-    "Ask a model. It is sent the notes’ paths and titles.",
+    "Ask a model. It is sent the paths and titles of all but private and excluded notes.",
     canUse("memory"),
   );
   formDialog(

@@ -155,7 +155,7 @@ def off(as_json: bool) -> None:
 @click.argument("exclude", default=".", metavar="[FOLDER]")
 @json_option
 def exclude(as_json: bool, **options: object) -> None:
-    """Keep memory out of this project, or FOLDER's."""
+    """Keep memory out of this project or FOLDER's, or a folder of notes from every model."""
     run("memory", options, as_json)
 
 

@@ -25,10 +25,17 @@ _words = click.argument("words", nargs=-1, required=True)
 @commands.command()
 @click.argument("path", required=False)
 @click.option("--default", "ours", is_flag=True, help="Go back to our own vault.")
+@click.option(
+    "--share",
+    multiple=True,
+    metavar="FOLDER",
+    help="Let chats be cued from this folder of the vault; `.` is all of it. Can be repeated.",
+)
+@click.option("--unshare", multiple=True, metavar="FOLDER", help="Take a share back; `.` is all.")
 @json_option
-def vault(path: str | None, ours: bool, as_json: bool) -> None:
+def vault(path: str | None, ours: bool, as_json: bool, **shares: object) -> None:
     """Show the vault, or use the Markdown notes in PATH as that. Nothing is moved."""
-    run("vault", {"path": "" if ours else path}, as_json)
+    run("vault", {"path": "" if ours else path, **shares}, as_json)
 
 
 @commands.command()

@@ -16,6 +16,7 @@ _OPENING = (
 )
 _CLOSING = "</ideamine-memory>"
 _LONGEST_LINE = 560
+_LONGEST_NAME, _MOST_NAMED_OF_A_KIND = 60, 5
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,9 @@ class Line:
     key: str
     """A chat is told of each only once."""
     text: str
+    kind: str
+    name: str
+    """With the kind, what the user is shown of it: a path, a title or its first words."""
     is_whole: bool = False
     """It is told in full or not at all, since half a rule may say something else."""
 
@@ -39,6 +43,23 @@ def briefing(lines: Iterable[Line], told: Collection[str]) -> tuple[str, list[st
             chosen[line.key] = text
             room -= _length(text)
     return f"{_OPENING}\n{''.join(chosen.values())}{_CLOSING}" if chosen else "", list(chosen)
+
+
+def receipt(told: Iterable[Line]) -> str:
+    """Returns the one line that tells the user what a chat was told."""
+    by_kind: dict[str, list[str]] = {}
+    for line in told:
+        name = " ".join(masked(line.name).split())
+        shown = name if line.kind == "note" else f"“{clip(name, _LONGEST_NAME)}”"
+        by_kind.setdefault(line.kind, []).append(shown)
+    parts = []
+    for kind, names in by_kind.items():
+        more = len(names) - _MOST_NAMED_OF_A_KIND
+        listed = ", ".join(names[:_MOST_NAMED_OF_A_KIND])
+        if more > 0:
+            listed += f" and {more} more (`ideamine memory log`)"
+        parts.append(f"{kind}{'s' if len(names) > 1 else ''} {listed}")
+    return f"ideamine told Claude: {' · '.join(parts)}" if parts else ""
 
 
 def _length(text: str) -> int:

@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from sqlite3 import Connection
 
 import numpy as np
@@ -123,14 +123,21 @@ class Scored:
         self._is_found |= self._dates == 1
         self._asks_only_when = bool(question.period) and len(question.stems) <= 1
 
-    def best(self, how_many: int, within: str = "") -> list[Match]:
-        """Of the documents whose keys start with `within`."""
-        allowed: Rows = np.flatnonzero(self._is_found)
+    def best(
+        self, how_many: int, within: str = "", allows: Callable[[str], bool] | None = None
+    ) -> list[Match]:
+        """Returns the best documents whose keys start with `within`, and that `allows` accepts."""
+        found: Rows = np.flatnonzero(self._is_found)
+        keys = self._layout.keys
         if within:
-            keys = self._layout.keys
-            allowed = allowed[[keys[row].startswith(within) for row in allowed.tolist()]]
-        rows = allowed[best_rows(self._scores[allowed], how_many)]
-        return sorted(map(self._match, rows.tolist()), key=lambda each: (-each.score, each.key))
+            found = found[[keys[row].startswith(within) for row in found.tolist()]]
+        if allows is None:
+            rows = found[best_rows(self._scores[found], how_many)].tolist()
+        else:
+            # Best first, and no further than needed, since `allows` may look at a file.
+            ranked = found[np.argsort(-self._scores[found])].tolist()
+            rows = list(islice((row for row in ranked if allows(keys[row])), how_many))
+        return sorted(map(self._match, rows), key=lambda each: (-each.score, each.key))
 
     def of(self, key: str) -> Match | None:
         return None if (row := self._layout.rows.get(key)) is None else self._match(row)

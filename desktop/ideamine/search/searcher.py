@@ -1,5 +1,7 @@
 """What every searcher does: it keeps its collection's vectors current, and holds them in memory."""
 
+import json
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
@@ -8,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ideamine.base.errors import NoMeaning
 from ideamine.base.text import count
-from ideamine.search.collection import Collection
+from ideamine.search.collection import IN_LIST, Collection
 from ideamine.search.meaning import Meaning
 
 if TYPE_CHECKING:
@@ -24,6 +26,8 @@ class Searcher:
     def __init__(self, collection: Collection[Any], meaning: Meaning) -> None:
         self.collection = collection
         self.meaning = meaning
+        self.kept_from_servers: Callable[[], list[str]] = list
+        """Gives the keys of the documents that no embedding server may be sent."""
 
     @cached_property
     def vectors(self) -> "Vectors":
@@ -35,9 +39,11 @@ class Searcher:
         """Whether there was anything to embed. Raises NoMeaning."""
         loaded = self.meaning.load()
         model = loaded.model
-        if not (
-            waiting := self.vectors.waiting(model.identity, _BATCH * (1 if model.url else threads))
-        ):
+        if model.url:
+            waiting = self.vectors.waiting(model.identity, _BATCH, self.kept_from_servers())
+        else:
+            waiting = self.vectors.waiting(model.identity, _BATCH * threads)
+        if not waiting:
             return False
         seconds = QUERY_SECONDS if is_awaited else _BATCH_SECONDS
 
@@ -57,7 +63,7 @@ class Searcher:
 
     def batches_waiting(self) -> int:
         """0, 1, or 2 for any more."""
-        waiting = self.vectors.waiting(self.meaning.chosen().identity, _BATCH + 1)
+        waiting = self.vectors.waiting(self.meaning.chosen().identity, _BATCH + 1, self._skipped())
         return -(-len(waiting) // _BATCH)
 
     def last_vector(self, db: Connection) -> int | None:
@@ -84,10 +90,18 @@ class Searcher:
         return f"{what} not embedded yet; `ideamine index` waits for that."
 
     def _backlog(self, db: Connection) -> int:
-        waiting = "NOT is_embedded"
+        waiting, skipped = "NOT is_embedded", []
         with suppress(NoMeaning):
+            skipped = self._skipped()
             if self.collection.model(db)["identity"] != self.meaning.chosen().identity:
                 waiting = "1"
-        chunks = f"{self.collection.name}_chunks"
-        query = f"SELECT count(DISTINCT document) FROM {chunks} WHERE {waiting}"
-        return int(db.execute(query).fetchone()[0])
+        name = self.collection.name
+        query = f"""
+            SELECT count(DISTINCT document) FROM {name}_chunks WHERE {waiting}
+            AND document NOT IN (SELECT id FROM {name}_documents WHERE key {IN_LIST})
+        """
+        return int(db.execute(query, (json.dumps(skipped),)).fetchone()[0])
+
+    def _skipped(self) -> list[str]:
+        """Returns the documents that get no vector from the chosen model. Raises NoMeaning."""
+        return self.kept_from_servers() if self.meaning.chosen().url else []

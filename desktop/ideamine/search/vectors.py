@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import Any
@@ -97,14 +98,18 @@ class Vectors:
         self._lock = threading.Lock()
         self._start_over("", 0)
 
-    def waiting(self, identity: str, limit: int) -> dict[int, str]:
-        """The newest chunks that lack a vector of this model."""
+    def waiting(self, identity: str, limit: int, skipped: Sequence[str] = ()) -> dict[int, str]:
+        """The newest chunks that lack a vector of this model, but for the `skipped` documents'."""
         with self._collection.index.read() as db:
             lacking = (
                 "NOT is_embedded" if self._collection.model(db)["identity"] == identity else "1"
             )
-            query = f"SELECT id, text FROM {self._name}_chunks WHERE {lacking} ORDER BY id DESC"
-            return dict(db.execute(f"{query} LIMIT ?", (limit,)).fetchall())
+            query = f"""
+                SELECT id, text FROM {self._name}_chunks WHERE {lacking}
+                AND document NOT IN (SELECT id FROM {self._name}_documents WHERE key {IN_LIST})
+                ORDER BY id DESC LIMIT ?
+            """
+            return dict(db.execute(query, (json.dumps(skipped), limit)).fetchall())
 
     def of_document(self, db: Connection, key: str) -> Matrix | None:
         for (stored,) in db.execute(

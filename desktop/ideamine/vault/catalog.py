@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path, PurePosixPath
 from sqlite3 import Connection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ideamine.base.clock import timestamp
+from ideamine.base.errors import Conflict
 from ideamine.base.limits import NOTE_BYTES
 from ideamine.search.collection import IN_LIST, digest_of
 from ideamine.search.long_search import LongSearcher
 from ideamine.search.long_texts import LongText
 from ideamine.store import meta
-from ideamine.vault import names
+from ideamine.vault import names, obsidian
 from ideamine.vault.folder import Folder, Unreadable
 
 if TYPE_CHECKING:
@@ -56,6 +57,20 @@ class State:
     unread: int = 0
     skipped: Sequence[Sequence[str]] = ()
     """Folders and links, each with the cause."""
+    ignore_filters: Sequence[str] = ()
+    """Obsidian's, as they were last read."""
+    ignore_prefix: str = ""
+    ignored: int = 0
+    """How many notes they leave out."""
+
+    @property
+    def filters(self) -> obsidian.IgnoreFilters:
+        return obsidian.IgnoreFilters(list(self.ignore_filters), self.ignore_prefix)
+
+
+class Privacy(NamedTuple):
+    signature: str
+    is_private: bool
 
 
 @dataclass(frozen=True)
@@ -96,9 +111,19 @@ class Catalog:
         if not folder.is_ours and (identity is None or is_replaced):
             self._note(folder, is_away=True)
             return Backlog({}, [])
+        filters, problem = current_filters(folder, before)
+        if problem:
+            listing.problems[".obsidian/app.json"] = problem
+        ignored = set(filter(filters.hides, listing.signatures))
+        # Now, and not with the notes that are gone, which wait until all others are read.
+        self._remove(sorted(ignored & known.keys()))
         unlisted = tuple(path.removeprefix("./") for path in listing.problems if path[-1] == "/")
         backlog = Backlog(
-            {path: now for path, now in listing.signatures.items() if known.get(path) != now},
+            {
+                path: now
+                for path, now in listing.signatures.items()
+                if known.get(path) != now and path not in ignored
+            },
             [
                 path
                 for path in known.keys() - listing.signatures.keys()
@@ -107,7 +132,14 @@ class Catalog:
         )
         skipped = sorted(map(list, listing.problems.items())) if identity else []
         self._note(
-            folder, identity=identity, is_away=False, unread=len(backlog.changed), skipped=skipped
+            folder,
+            identity=identity,
+            is_away=False,
+            unread=len(backlog.changed),
+            skipped=skipped,
+            ignore_filters=filters.filters,
+            ignore_prefix=filters.prefix,
+            ignored=len(ignored),
         )
         return backlog
 
@@ -117,6 +149,8 @@ class Catalog:
         with self.index.read() as db:
             if (now := state(db)).root != str(folder.root) or now.is_away:
                 return None
+        if any(map(now.filters.hides, signatures)):
+            return None
         changed = {path: each for path, each in signatures.items() if each}
         return Backlog(changed, []) if len(changed) == len(signatures) else None
 
@@ -140,6 +174,12 @@ class Catalog:
                 missing = [path for path in paths if not folder.signature(path)]
                 self._collection.remove(db, missing)
                 _resolve_links(db, _forget(db, missing), [])
+
+    def _remove(self, paths: list[str]) -> None:
+        if paths:
+            with self.index.write() as db:
+                self._collection.remove(db, paths)
+                _resolve_links(db, _forget(db, paths), [])
 
     def _read(self, folder: Folder, path: str, signature: str, gone: set[str]) -> _Read:
         from ideamine.vault.parsing import parse
@@ -171,6 +211,7 @@ class Catalog:
             meta.write(db, _STATE, vars(before) | {"unread": unread})
             # Another process may have stored a later edit while this one was reading.
             batch = [read for read in batch if folder.signature(read.path) == read.signature]
+            batch = [read for read in batch if not before.filters.hides(read.path)]
             paths = [read.path for read in batch]
             former_names = _forget(db, paths)
             for read in batch:
@@ -206,6 +247,26 @@ def state(db: Connection) -> State:
     return State(**meta.read(db, _STATE) or {})
 
 
+def current_filters(folder: Folder, known: State) -> tuple[obsidian.IgnoreFilters, str | None]:
+    """Returns Obsidian's filters. If they cannot be read: the last known ones, and the cause."""
+    try:
+        return obsidian.ignore_filters(folder.root), None
+    except Conflict:
+        return known.filters, "is not valid JSON, so its excluded files are those last read"
+    except OSError as error:
+        return known.filters, f"cannot be read ({error.strerror})"
+
+
+def privacy(db: Connection, paths: Iterable[str] | None = None) -> dict[str, Privacy]:
+    """Returns what the index knows of these notes, or of all."""
+    query = "SELECT path, signature, is_private FROM note_files"
+    if paths is None:
+        rows = db.execute(query)
+    else:
+        rows = db.execute(f"{query} WHERE path {IN_LIST}", (json.dumps(list(paths)),))
+    return {path: Privacy(signature, bool(is_private)) for path, signature, is_private in rows}
+
+
 def entries(db: Connection, paths: Iterable[str]) -> dict[str, Entry]:
     return {each.path: each for each in _where(db, f"path {IN_LIST}", json.dumps(list(paths)))}
 
@@ -230,9 +291,11 @@ def titles(db: Connection) -> dict[str, str]:
     return dict(db.execute("SELECT path, title FROM note_files WHERE problem IS NULL").fetchall())
 
 
-def folders(db: Connection) -> set[str]:
+def folders(db: Connection, without: Iterable[str] = ()) -> set[str]:
+    """Returns the folders that hold a note, not counting the notes in `without`."""
     # rtrim takes off every character but the slashes, and so stops at the last of them.
-    rows = db.execute("SELECT DISTINCT rtrim(path, replace(path, '/', '')) FROM note_files")
+    query = "SELECT DISTINCT rtrim(path, replace(path, '/', '')) FROM note_files"
+    rows = db.execute(f"{query} WHERE path NOT {IN_LIST}", (json.dumps(list(without)),))
     nested = (PurePosixPath(f"{folder}_").parents for (folder,) in rows)
     return {str(folder) for parents in nested for folder in parents} - {"."}
 
@@ -247,6 +310,7 @@ def problems(db: Connection) -> list[str]:
 
 
 def problem_of(db: Connection, name: str) -> str | None:
+    """Returns why the note of this name could not be read."""
     unread = db.execute("SELECT path, problem FROM note_files WHERE problem IS NOT NULL")
     named = (
         f"{path} {cause}."
@@ -276,9 +340,11 @@ def _insert(db: Connection, read: _Read) -> None:
     path, note = read.path, read.note
     own_day: date | None = note.day if note else None
     described = (note.title if note else "", str(own_day or read.modified.date()), bool(own_day))
+    is_private = note is None or note.is_private
+    file = (path, read.signature, read.problem, read.checksum)
     db.execute(
-        "INSERT INTO note_files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (path, read.signature, read.problem, read.checksum, *described, timestamp(read.modified)),
+        "INSERT INTO note_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (*file, *described, timestamp(read.modified), is_private),
     )
     if not note:
         return

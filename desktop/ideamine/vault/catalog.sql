@@ -9,7 +9,9 @@ CREATE TABLE note_files (
     day TEXT NOT NULL,
     -- Whether the day is the note's own, and not just its file's.
     is_dated INTEGER NOT NULL,
-    modified TEXT NOT NULL
+    modified TEXT NOT NULL,
+    -- Also set for a note that cannot be read, since it may say so.
+    is_private INTEGER NOT NULL
 ) WITHOUT ROWID;
 CREATE INDEX note_files_by_checksum ON note_files (checksum);
 CREATE INDEX note_files_by_time ON note_files (modified);

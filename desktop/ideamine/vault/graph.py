@@ -1,7 +1,7 @@
 """The notes and all their edges at one moment, and the walks over them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -35,6 +35,13 @@ class Graph:
         for edge in self.edges:
             self._around[edge.source].append(edge)
             self._around[edge.target].append(edge)
+
+    def without(self, paths: Collection[str]) -> "Graph":
+        """Returns a graph in which these notes give no edge, and no word to a cluster's name."""
+        if not paths:
+            return self
+        titles = {path: title for path, title in self.titles.items() if path not in paths}
+        return Graph(titles, self.tags, self.edges)
 
     def around(self, path: str) -> list[Edge]:
         """The strongest first."""

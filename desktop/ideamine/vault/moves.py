@@ -72,16 +72,8 @@ def move(folder: Folder, old: str, new: str) -> bool:
     return True
 
 
-def take_back(folder: Folder, plan: Plan) -> list[str]:
-    """Gives the notes that could not be put back, each with the cause."""
-    stuck = []
-    for old, new in reversed(plan.moves):
-        if not move(folder, new, old):
-            if not (folder.root / old).exists():
-                stuck.append(f"{new} has been moved or deleted since")
-            elif (folder.root / new).exists():
-                stuck.append(f"{new} stays, as there is a new {old}")
+def remove_new_folders(folder: Folder, plan: Plan) -> None:
+    """Removes the folders that the plan has made, where they are empty."""
     for each in plan.new_folders:
-        with suppress(OSError):  # The user has put something in it.
+        with suppress(OSError):
             (folder.root / each).rmdir()
-    return stuck

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from sqlite3 import Connection
 
 FILE_NAME, ALIAS, TITLE = range(3)
@@ -19,12 +19,14 @@ def last_part(name: str) -> str:
     return folded(name).rstrip("/").rpartition("/")[2]
 
 
-def resolve(db: Connection, written: str, source: str = "") -> str | None:
-    """`source` is the note that holds the link."""
+def resolve(
+    db: Connection, written: str, source: str = "", among: Callable[[str], bool] | None = None
+) -> str | None:
+    """`source` is the note that holds the link. `among` tells which notes may be meant."""
     query = "SELECT path, rank FROM note_names WHERE (name = ? AND NOT rank) OR (name = ? AND rank)"
-    return choose(
-        written, source, map(tuple, db.execute(query, (last_part(written), folded(written))))
-    )
+    rows = db.execute(query, (last_part(written), folded(written))).fetchall()
+    named = [(path, rank) for path, rank in rows if among is None or among(path)]
+    return choose(written, source, named)
 
 
 def choose(written: str, source: str, named: Iterable[tuple[str, int]]) -> str | None:

@@ -11,6 +11,7 @@ from ideamine.search.snippets import snippet
 from ideamine.search.stems import stems
 from ideamine.search.words import terms
 from ideamine.vault import catalog, edges, names, ordering, usage
+from ideamine.vault.access import Access, Audience
 from ideamine.vault.catalog import Catalog
 from ideamine.vault.ordering import Candidate
 
@@ -22,10 +23,12 @@ _SPARE_CANDIDATES = 14
 _FOR_THE_TITLE = 0.7
 _SHARED_BY_COPIES = 0.8
 _FEWEST_WORDS_OF_A_COPY = 8
+WITHHELD_NOTE = "a note that is kept from models"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Asking:
+    access: Access
     how_many: int
     within: str = ""
     """A folder, with a slash at its end."""
@@ -78,7 +81,9 @@ class Recalling:
     def find(self, topic: "Matrix | None") -> Found:
         """`topic` is what the chat has been asking about."""
         asking = self._asking
-        matches = self._scored.best(asking.how_many + _SPARE_CANDIDATES, asking.within)
+        access, most = asking.access, asking.how_many + _SPARE_CANDIDATES
+        allows = None if access.audience is Audience.USER else access.allows
+        matches = self._scored.best(most, asking.within, allows)
         candidates = {match.key: _candidate(match) for match in matches}
         self._add_bonuses(candidates, topic)
         self._spread(candidates)
@@ -86,14 +91,26 @@ class Recalling:
         for path, successor in successors.items():
             self._bring_up(candidates, successor, via=path)
         ordering.put_successors_first(candidates, successors)
-        ordered = ordering.in_order(candidates.values())[: asking.how_many + _SPARE_CANDIDATES]
+        ordered = ordering.in_order(candidates.values())[:most]
         passages = self._collection.passages(self._index, [each.chunk for each in ordered])
         entries = catalog.entries(self._index, [each.path for each in ordered])
         hits = [
             self._hit(each, entries[each.path], passages[each.chunk])
             for each in self._without_copies(ordered, passages, entries)[: asking.how_many]
         ]
-        return Found(hits, self._scored.words.unknown, self._notices)
+        return Found(hits, self._unknown_words(), self._notices)
+
+    def _unknown_words(self) -> list[str]:
+        """Returns the question's words that no note has. To a model, withheld notes have none."""
+        access = self._asking.access
+        if access.audience is not Audience.MODEL:  # A cue names no unknown words.
+            return self._scored.words.unknown
+        layout, unknown = self._searcher.layout(self._index), []
+        for stem, word in self._question.typed.items():
+            holders = layout.owners[layout.holding(self._index, stem)].tolist()
+            if not any(access.allows(layout.keys[row]) for row in holders):
+                unknown.append(word)
+        return unknown
 
     def _add_bonuses(self, candidates: dict[str, Candidate], topic: "Matrix | None") -> None:
         asking, paths = self._asking, list(candidates)
@@ -131,7 +148,7 @@ class Recalling:
 
     def _bring_up(self, candidates: dict[str, Candidate], path: str, via: str) -> Candidate | None:
         is_new = path not in candidates and path.startswith(self._asking.within)
-        if is_new and (match := self._scored.of(path)):
+        if is_new and self._asking.access.allows(path) and (match := self._scored.of(path)):
             candidates[path] = _candidate(match, via)
         return candidates.get(path)
 
@@ -164,6 +181,9 @@ class Recalling:
         return len(ours & theirs) >= _SHARED_BY_COPIES * len(ours | theirs)
 
     def _hit(self, candidate: Candidate, entry: catalog.Entry, passage: Passage) -> Hit:
+        successor = candidate.superseded_by
+        if successor and not self._asking.access.allows(successor):
+            successor = WITHHELD_NOTE
         return Hit(
             path=candidate.path,
             title=entry.title,
@@ -176,7 +196,7 @@ class Recalling:
             confidence=round(candidate.confidence, 2),
             weak=candidate.confidence < 1,
             via=candidate.via,
-            superseded_by=candidate.superseded_by,
+            superseded_by=successor,
             copies=candidate.copies,
         )
 

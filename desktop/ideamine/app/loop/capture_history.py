@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from ideamine.app.context import App
 from ideamine.app.loop.nearness import is_telling
-from ideamine.app.memory import memory_store
+from ideamine.app.memory import memory_store, withholding
 from ideamine.base.clock import age
 from ideamine.base.errors import NoMeaning, StorageFailure
 from ideamine.base.projects import repository_of
@@ -17,6 +17,7 @@ from ideamine.ideas.parsing import without_tags
 from ideamine.memory import entries
 from ideamine.memory.comparing import content, refused_in
 from ideamine.memory.entries import Entry
+from ideamine.vault.access import Audience
 
 _FATES = {"done": "already built as", "dropped": "dropped as", "skip": "skipped as"}
 _SET_ASIDE = ("Killed: ", "Parked: ")
@@ -34,7 +35,10 @@ def of_ideas(
     for idea in ideas[:_MOST_IDEAS] if app.settings.is_on("capture_history") else ():
         lines = dict(_closed(app, idea, alike.get(idea.uid, ())))
         with suppress(StorageFailure, NoMeaning):
-            for entry in _decided_against(app, idea) if with_memory else ():
+            against = _decided_against(app, idea) if with_memory else []
+            if idea.source == "mcp":  # Then the model reads the reply.
+                against = withholding.allowed_entries(app, Audience.MODEL, against)
+            for entry in against:
                 when = age(entry.updated, app.clock())
                 lines[entry.about or entry.id] = (
                     f"decided against ({when}): {clip(entry.line, 200)}"

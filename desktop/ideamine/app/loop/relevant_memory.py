@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 
 from ideamine.app.context import App
-from ideamine.app.memory import memory_store, recall, staleness
+from ideamine.app.memory import memory_store, recall, staleness, withholding
 from ideamine.base import projects
 from ideamine.base.caller import Caller
 from ideamine.memory import entries, rules, wording
 from ideamine.memory.comparing import content
 from ideamine.memory.entries import Entry
+from ideamine.vault.access import Audience
 
 FOR_TRIAGE, FOR_A_BUILD = 400, 1_500
 """In characters, for one idea."""
@@ -48,7 +49,8 @@ def latest_decisions(app: App, project: str | None, how_many: int) -> list[Entry
 
 def within(app: App, found: Iterable[Entry], budget: int) -> list[str]:
     lines, now = [], app.clock()
-    for entry in {each.id: each for each in found}.values():
+    allowed = withholding.allowed_entries(app, Audience.MODEL, found)
+    for entry in {each.id: each for each in allowed}.values():
         line = " ".join(wording.entry_row(entry, now, longest=_LONGEST_LINE).split())
         if len(line := staleness.mark_of(app, entry.id) + line) <= budget:
             lines.append(line)

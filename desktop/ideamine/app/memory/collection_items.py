@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ideamine.app.context import App
-from ideamine.app.memory import recall
+from ideamine.app.memory import recall, withholding
 from ideamine.app.notes import note_index
 from ideamine.base.text import clip
 from ideamine.ideas import table as ideas
@@ -13,6 +13,7 @@ from ideamine.memory import table as memories
 from ideamine.memory.collections import ItemKind
 from ideamine.memory.model import Memory
 from ideamine.vault import catalog
+from ideamine.vault.access import Audience
 
 _LEFT_OFF_CHARACTERS = 200
 
@@ -56,28 +57,33 @@ def of_note(note: catalog.Entry) -> Item:
     return Item("note", note.path, note.path, note.title, None, "", note.modified)
 
 
-def load(app: App, references: Iterable[tuple[ItemKind, str]]) -> list[Item]:
-    """In their order, without what is forgotten, removed, or not in this vault."""
+def load(
+    app: App, references: Iterable[tuple[ItemKind, str]], audience: Audience = Audience.MODEL
+) -> list[Item]:
+    """In their order, without what is forgotten, removed, withheld, or not in this vault."""
     wanted = list(references)
 
     def keys(kind: ItemKind) -> list[str]:
         return [key for each, key in wanted if each == kind]
 
     def notes() -> list[Item]:
+        allowed = filter(withholding.note_access(app, audience).allows, keys("note"))
         with app.recall_index.read() as db:
-            return list(map(of_note, catalog.entries(db, keys("note")).values()))
+            return list(map(of_note, catalog.entries(db, allowed).values()))
 
     found = note_index.when_current(app, notes, needs_vectors=False) if keys("note") else []
     with app.archive.read() as db:
         found += (
-            of_memory(m) for m in memories.by_ids(db, keys("memory")).values() if not m.forgotten
+            of_memory(memory)
+            for memory in memories.by_ids(db, keys("memory")).values()
+            if not memory.forgotten and withholding.allows_memory(app, audience, memory)
         )
         found += (of_idea(idea) for idea in ideas.by_uids(db, keys("idea")) if not idea.removed)
     by_reference = {(item.kind, item.key): item for item in found}
     return [by_reference[each] for each in wanted if each in by_reference]
 
 
-def called(app: App, name: str) -> tuple[ItemKind, str]:
+def called(app: App, name: str, audience: Audience = Audience.MODEL) -> tuple[ItemKind, str]:
     """Of #12, a memory's id, or a note's path or name."""
     name = name.strip()
     with app.archive.read() as db:
@@ -87,4 +93,4 @@ def called(app: App, name: str) -> tuple[ItemKind, str]:
             return "memory", found[0].id
         if is_number:
             return "idea", ideas.named(db, [name], removed=True)[0].uid
-    return "note", recall.note_called(app, name, by_description=False)
+    return "note", recall.note_called(app, name, audience, by_description=False)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ideamine.app.context import App
-from ideamine.app.memory import instruction_files, memory_store, recall, staleness
+from ideamine.app.memory import instruction_files, recall, staleness, withholding
 from ideamine.app.memory.project_notes import IN_THE_VAULT
 from ideamine.base.caller import Caller
 from ideamine.base.clock import age
@@ -20,6 +20,7 @@ from ideamine.memory.entries import Entry
 from ideamine.memory.entry_finding import Near
 from ideamine.memory.model import Memory
 from ideamine.memory.reminders import Reminder
+from ideamine.vault.access import Audience
 
 REMINDER, FACT = "reminder ", "fact "
 
@@ -38,6 +39,13 @@ _LABELS = {
     "feedback": "Feedback that you were given",
     "rule": "Standing rule",
 }
+# For the kinds whose own name is no noun that can be counted.
+_KIND_NAMES = {
+    "rejected": "rejection",
+    "blind_spot": "blind spot",
+    "feedback": "remark",
+    "progress": "step",
+}
 
 
 def standing(app: App, caller: Caller) -> Iterator[Line]:
@@ -54,7 +62,8 @@ def standing(app: App, caller: Caller) -> Iterator[Line]:
     for rule in rules.strongest(_rules(app, caller), now):
         yield line_of(rule, now)
     for fact in sorted(facts, key=lambda each: each.source != "declared"):
-        yield Line(FACT + fact.id, f"The user's {fact.category}: {fact.told}", is_whole=True)
+        text = f"The user's {fact.category}: {fact.told}"
+        yield Line(FACT + fact.id, text, "fact", fact.told, is_whole=True)
     yield from (line_of(entry, now) for entry in own[:2])
 
 
@@ -87,14 +96,18 @@ def orientation(app: App, caller: Caller) -> Iterator[Line]:
             for each in (False, True)
         )
         holding = entries.holding_in(db, project, ("goal", "decision"))
+    holding = withholding.allowed_entries(app, Audience.CUE, holding)
     decided = [entry for entry in holding if entry.project or not entry.about]
     for memory in sorted([*saved, *chats], key=lambda each: not branch or each.branch != branch):
+        if not withholding.allows_memory(app, Audience.CUE, memory):
+            continue
         what = "An earlier chat" if memory.kind == "chat" else "Saved"
         where = "this branch" if memory.branch == branch else f"branch {memory.branch}"
         opening = f"{what} on {where}," if memory.branch else what + "," * (memory.kind == "chat")
         is_brief = memory in chats[1:] and "summary" not in memory.users_own
         stand = _stand(memory, 100, steps=1) if is_brief else _stand(memory, 300, steps=3)
-        yield Line(memory.id, f"{opening} {_named(memory, now)} {stand}", is_whole=True)
+        text = f"{opening} {_named(memory, now)} {stand}"
+        yield Line(memory.id, text, _kind_of(memory), memory.title, is_whole=True)
     yield from (line_of(entry, now) for entry in decided[:3])
 
 
@@ -107,7 +120,7 @@ def for_prompt(app: App, caller: Caller, prompt: str) -> Iterator[Line]:
     if len(prompt.encode()) < _SHORTEST_PROMPT:  # Too little to find a note or a chat by.
         yield from warnings(recall.entries_near(app, caller, prompt) if len(words) > 1 else (), now)
         return
-    found = recall.answer(app, caller, prompt, how_many=2, episodes=2)
+    found = recall.answer(app, caller, prompt, how_many=2, episodes=2, audience=Audience.CUE)
     yield from warnings(found.entries, now)
     for near in found.entries[:3]:
         is_told = near.entry.session or near.entry.kind in ("rule", *_WARNINGS)
@@ -117,16 +130,16 @@ def for_prompt(app: App, caller: Caller, prompt: str) -> Iterator[Line]:
         # A project's note says what its entries do.
         is_of_use = not (note.superseded_by or note.path.startswith(IN_THE_VAULT))
         if note.confidence >= _SURE_ENOUGH and is_of_use:
-            yield Line(note.path, f"Note {note.path} ({age(note.date, now)}): {note.snippet}")
+            text = f"Note {note.path} ({age(note.date, now)}): {note.snippet}"
+            yield Line(note.path, text, "note", note.path)
     for hit in found.episodes[:1]:
-        if hit.confidence >= _SURE_ENOUGH and not memory_store.is_of_an_excluded_place(
-            app, hit.memory
-        ):
+        if hit.confidence >= _SURE_ENOUGH:
             is_episode = hit.kind != hit.memory.kind
             key, text = (
                 (hit.key, hit.text) if is_episode else (hit.memory.id, _stand(hit.memory, 320))
             )
-            yield Line(key, f"From {_named(hit.memory, now, hit.at)} {text}")
+            text = f"From {_named(hit.memory, now, hit.at)} {text}"
+            yield Line(key, text, _kind_of(hit.memory), hit.memory.title)
 
 
 def warnings(near: Iterable[Near], now: str) -> list[Line]:
@@ -153,9 +166,10 @@ def due_reminders(app: App, caller: Caller, prompt: str | None) -> list[Reminder
 def line_of(entry: Entry, now: str, key: str = "") -> Line:
     label = _LABELS.get(entry.kind, entry.kind.capitalize())
     if entry.kind == "rule":
-        return Line(entry.id, f"{label}: {entry.line}", is_whole=True)
+        return Line(entry.id, f"{label}: {entry.line}", "rule", entry.text, is_whole=True)
     when = "this chat" if entry.session else age(entry.updated, now)
-    return Line(key + entry.id, f"{label} ({when}; id {entry.id}): {entry.line}")
+    text = f"{label} ({when}; id {entry.id}): {entry.line}"
+    return Line(key + entry.id, text, _KIND_NAMES.get(entry.kind, entry.kind), entry.text)
 
 
 def _rules(app: App, caller: Caller) -> list[Entry]:
@@ -182,6 +196,10 @@ def _concerned(app: App, waiting: Sequence[Reminder], prompt: str) -> list[Remin
             if any(app.meaning.of_phrase(loaded, s) @ asked >= least for s in r.about)
         ]
     return by_words
+
+
+def _kind_of(memory: Memory) -> str:
+    return "chat" if memory.kind == "chat" else "saved context"
 
 
 def _named(memory: Memory, now: str, at: str | None = None) -> str:

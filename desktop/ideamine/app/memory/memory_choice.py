@@ -1,13 +1,14 @@
 """Which memory the user means by a topic, an id, or nothing at all."""
 
 from ideamine.app.context import App
-from ideamine.app.memory import recall
+from ideamine.app.memory import memory_store, recall, withholding
 from ideamine.base.caller import Caller
-from ideamine.base.errors import NotFound
+from ideamine.base.errors import Conflict, NotFound
 from ideamine.base.text import clip
 from ideamine.memory import table
 from ideamine.memory.finding import Hit
 from ideamine.memory.model import Memory
+from ideamine.vault.access import audience_of
 
 # A score this near the best one leaves the choice to the user.
 _AS_GOOD = 0.3
@@ -16,13 +17,15 @@ _MOST_OFFERED = 5
 
 def best_for(app: App, caller: Caller, topic: str) -> list[Memory]:
     """One, or several that fit about as well."""
+    audience = audience_of(caller)
     with app.archive.read() as db:
-        if named := table.starting_with(db, topic.strip()):
+        named = table.starting_with(db, topic.strip())
+        if named := withholding.allowed_memories(app, audience, named):
             return named
         if not topic.strip():
-            latest = table.remembered(db, recall.project_of(caller), 10) or table.remembered(
-                db, None, 10
-            )
+            here = table.remembered(db, recall.project_of(caller), 10)
+            latest = here or table.remembered(db, None, 10)
+            latest = withholding.allowed_memories(app, audience, latest)
             if not (
                 others := [m for m in latest if m.kind != "chat" or m.session != caller.session]
             ):
@@ -34,7 +37,8 @@ def best_for(app: App, caller: Caller, topic: str) -> list[Memory]:
     hits = matching(app, caller, topic, _MOST_OFFERED * 2)
     if not (sure := [hit for hit in hits if hit.confidence >= 1]):
         nearest = "".join(f' {hit.memory.id} "{hit.memory.title}"?' for hit in hits[:2])
-        stated = (n.entry for n in recall.entries_near(app, caller, topic) if n.confidence >= 1)
+        near = recall.entries_near(app, caller, topic, audience)
+        stated = (each.entry for each in near if each.confidence >= 1)
         hints = [f" `ideamine focus --retract {e.id}` drops “{clip(e.text, 60)}”." for e in stated]
         hint = hints[0] if hints else nearest and f" Perhaps{nearest}"
         raise NotFound(f"No memory fits {clip(topic, 60)!r}.{hint}")
@@ -44,5 +48,15 @@ def best_for(app: App, caller: Caller, topic: str) -> list[Memory]:
     return [hit.memory for hit in sure if hit.score > sure[0].score - _AS_GOOD][:_MOST_OFFERED]
 
 
+def by_id(app: App, caller: Caller, memory_id: str) -> Memory:
+    """Returns the memory with this id, unless it is withheld from the caller."""
+    memory = memory_store.by_id(app, memory_id)
+    if not withholding.allows_memory(app, audience_of(caller), memory):
+        raise Conflict("That is from an excluded folder, so no model is given it.")
+    return memory
+
+
 def matching(app: App, caller: Caller, query: str, how_many: int) -> list[Hit]:
-    return recall.answer(app, caller, query, how_many=0, episodes=how_many).episodes
+    return recall.answer(
+        app, caller, query, how_many=0, episodes=how_many, audience=audience_of(caller)
+    ).episodes

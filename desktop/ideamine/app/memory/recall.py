@@ -2,8 +2,10 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 from ideamine.app.context import App
+from ideamine.app.memory import withholding
 from ideamine.app.notes import note_index
 from ideamine.base import projects
 from ideamine.base.caller import Caller
@@ -16,6 +18,7 @@ from ideamine.memory.finding import Hit as EpisodeHit
 from ideamine.search.question import ask
 from ideamine.search.stems import stems
 from ideamine.vault import catalog, names
+from ideamine.vault.access import Access, Audience
 from ideamine.vault.recalling import Asking, Hit, Recalling
 from ideamine.vault.usage import Recalled
 
@@ -50,12 +53,15 @@ def answer(
     folder: str | None = None,
     is_full: bool = False,
     in_every_project: bool = False,
+    audience: Audience = Audience.MODEL,
 ) -> Answer:
+    """Returns the notes, chats and entries that answer, of those that the audience may have."""
     if not query.strip():
         raise InvalidInput("Give the words to look for.")
     now = app.clock()
 
     def work() -> Answer:
+        access = withholding.note_access(app, audience)
         with app.recall_index.read() as index, app.archive.read() as archive:
             has_episodes = episodes and app.memories.searcher.layout(index).keys
             searchers = [
@@ -69,8 +75,9 @@ def answer(
                 project_of(caller),
             )
             asking = Asking(
+                access=access,
                 how_many=how_many,
-                within=prefix_of(app, folder),
+                within=prefix_of(app, folder, access),
                 is_full=is_full,
                 vault=app.notes.key(),
                 project=project,
@@ -85,21 +92,28 @@ def answer(
             if has_episodes:
                 hits, in_no_chat = app.memories.search(index, archive, question, project)
                 this_chat = ("chat", caller.session or "")
-                past = [h for h in hits if (h.memory.kind, h.memory.session) != this_chat][
-                    :episodes
-                ]
+                others = (h for h in hits if (h.memory.kind, h.memory.session) != this_chat)
+                allowed = (h for h in others if withholding.allows_memory(app, audience, h.memory))
+                past = list(islice(allowed, episodes))
                 unknown = [word for word in unknown if word in in_no_chat]
             places = EVERY_PROJECT if in_every_project else places_of(project, caller.session)
             near = [] if folder else app.entries.near(index, archive, question, places)
             said = app.entries.searcher.layout(index).holders(index, stems(unknown))
             unknown = [word for word in unknown if not said[stems([word])[0]]]
         notices = [*note_index.notices(app), *found.notices]
-        return Answer(found.hits, past, near, unknown, question.corrections, notices)
+        # A misspelt word may have been mended to one that only a withheld note has.
+        typed = {meant: word for word, meant in question.corrections.items()}
+        corrections = {word: m for word, m in question.corrections.items() if m not in unknown}
+        unknown = [typed.get(word, word) for word in unknown]
+        near = _allowed(app, audience, near)
+        return Answer(found.hits, past, near, unknown, corrections, notices)
 
     return note_index.when_current(app, work)
 
 
-def entries_near(app: App, caller: Caller, text: str) -> list[Near]:
+def entries_near(
+    app: App, caller: Caller, text: str, audience: Audience = Audience.MODEL
+) -> list[Near]:
     def work() -> list[Near]:
         with app.recall_index.read() as index, app.archive.read() as archive:
             question = ask(index, [app.entries.searcher], text, local_day(app.clock()))
@@ -108,7 +122,13 @@ def entries_near(app: App, caller: Caller, text: str) -> list[Near]:
 
     with app.archive.read() as db:
         has_any = entries.ROWS.has_any(db)
-    return note_index.when_current(app, work) if has_any else []
+    return _allowed(app, audience, note_index.when_current(app, work)) if has_any else []
+
+
+def _allowed(app: App, audience: Audience, near: list[Near]) -> list[Near]:
+    allowed = withholding.allowed_entries(app, audience, (each.entry for each in near))
+    ids = {entry.id for entry in allowed}
+    return [each for each in near if each.entry.id in ids]
 
 
 def strengthen(app: App, caller: Caller, paths: list[str]) -> None:
@@ -123,14 +143,15 @@ def project_of(caller: Caller) -> str:
     return projects.repository_of(caller.folder) if caller.folder else ""
 
 
-def prefix_of(app: App, folder: str | None) -> str:
+def prefix_of(app: App, folder: str | None, access: Access) -> str:
     """A folder of the vault as its notes' paths start, whatever case it was typed in."""
     root = f"{app.notes.folder().root.as_posix()}/" if folder else ""
     typed = (folder or "").replace("\\", "/").removeprefix(root).removeprefix("./").strip("/ ")
     if typed in ("", "."):
         return ""
+    withheld = access.withheld()
     with app.recall_index.read() as db:
-        known = catalog.folders(db)
+        known = catalog.folders(db, without=withheld)
     fitting = [each for each in known if names.folded(each) == names.folded(typed)]
     if not fitting:
         there = f" It has {', '.join(sorted(known, key=len)[:8])}." if known else ""
@@ -138,23 +159,28 @@ def prefix_of(app: App, folder: str | None) -> str:
     return f"{typed if typed in fitting else fitting[0]}/"
 
 
-def note_called(app: App, name: str, *, by_description: bool = True) -> str:
-    """The path of a note that is given by its path, name or alias, or else described."""
+def note_called(app: App, name: str, audience: Audience, *, by_description: bool = True) -> str:
+    """The path of a note that is given by its path, name or alias, or else described.
+
+    A note that is withheld from the audience is answered for like one that does not exist.
+    """
     bare = name.strip().removeprefix("[[").removesuffix("]]").partition("|")[0]
     root = f"{app.notes.folder().root.as_posix()}/"
 
     def look_up() -> str | None:
+        allows = withholding.note_access(app, audience).allows
         with app.recall_index.read() as db:
             spellings = (bare.removeprefix(root), bare.partition("#")[0])
-            exact = catalog.entries(db, spellings[:1])
-            return next(filter(None, [*exact, *(names.resolve(db, s) for s in spellings)]), None)
+            exact = filter(allows, catalog.entries(db, spellings[:1]))
+            named = (names.resolve(db, each, among=allows) for each in spellings)
+            return next(filter(None, [*exact, *named]), None)
 
     if path := note_index.when_current(app, look_up, needs_vectors=False):
         return path
     with app.recall_index.read() as db:
-        if problem := catalog.problem_of(db, bare):
+        if audience is Audience.USER and (problem := catalog.problem_of(db, bare)):
             raise InvalidInput(problem)
-    nearest = answer(app, Caller(), name, how_many=3).notes
+    nearest = answer(app, Caller(), name, how_many=3, audience=audience).notes
     if by_description and (sure := [hit for hit in nearest if not hit.weak]):
         return sure[0].path
     perhaps = f" Perhaps {' or '.join(hit.path for hit in nearest)}?" if nearest else ""

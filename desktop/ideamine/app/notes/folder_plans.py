@@ -1,18 +1,19 @@
 """Chooses a folder for each note: by a model, or by the clusters alone."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from ideamine.app.context import App
-from ideamine.app.memory import recall
+from ideamine.app.memory import recall, withholding
 from ideamine.app.model_calls import Shape, ask
 from ideamine.app.notes import note_index
 from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.base.secrets import masked
 from ideamine.store.jobs import Progress
-from ideamine.vault import catalog
+from ideamine.vault import catalog, moves
+from ideamine.vault.access import Audience
 from ideamine.vault.folder import GENERATED, file_name, is_skipped
 from ideamine.vault.graph import Graph
 
@@ -33,17 +34,51 @@ class Scope:
     graph: Graph
 
 
-def scope_of(app: App, folder: str | None) -> Scope:
+def scope_of(app: App, folder: str | None, planner: Audience) -> Scope:
+    """Returns the notes and folders that the planner may see and move."""
     note_index.require_vault(app)
     note_index.read_all(app, lambda share: None)
-    prefix, graph = recall.prefix_of(app, folder), note_index.when_current(app, app.notes.graph)
+    prefix = recall.prefix_of(app, folder, app.notes.access(Audience.USER))
+    withheld = withholding.note_access(app, planner).withheld()
+    graph = note_index.when_current(app, app.notes.graph).without(withheld)
     ordered = dict.fromkeys([*(p for each in graph.clusters for p in each.paths), *graph.titles])
     if not (paths := [path for path in ordered if path.startswith(prefix) and not _is_fixed(path)]):
-        raise NotFound("There are no notes to move. Journals and what ideamine writes stay put.")
+        staying = "Journals and what ideamine writes stay put."
+        if withheld:
+            staying += " A model is sent no private or excluded note."
+        raise NotFound(f"There are no notes to move. {staying}")
     with app.recall_index.read() as db:
-        inside = (each for each in catalog.folders(db) if each.startswith(prefix))
+        inside = (each for each in catalog.folders(db, without=withheld) if each.startswith(prefix))
     folders = sorted(each.removeprefix(prefix) for each in inside if not _is_fixed(f"{each}/_"))
     return Scope(prefix, paths, folders, graph)
+
+
+def refusals(app: App, wanted: Mapping[str, str]) -> dict[str, str]:
+    """Returns why some of these moves cannot be made. All the others can be, together."""
+    access, folder = app.notes.access(Audience.MODEL), app.notes.folder()
+    with app.recall_index.read() as db:
+        filters = catalog.state(db).filters
+    refused = {}
+    for old, new in wanted.items():
+        if access.is_excluded(old) and not access.is_excluded(new):
+            refused[old] = "it would leave an excluded folder"
+        elif access.is_shared(new) and not access.is_shared(old):
+            refused[old] = "it would enter a folder that is shared with chats"
+        elif filters.hides(new) and not filters.hides(old):
+            refused[old] = f"Obsidian's excluded files would hide {new}"
+    rest = {old: new for old, new in wanted.items() if old not in refused}
+    return refused | moves.refusals(folder, rest)
+
+
+def refusals_of_a_new_plan(app: App, wanted: Mapping[str, str]) -> dict[str, str]:
+    """Also refuses the moves that take a note from chats or models, as undoing them would be."""
+    access, refused = app.notes.access(Audience.MODEL), {}
+    for old, new in wanted.items():
+        if access.is_excluded(new) and not access.is_excluded(old):
+            refused[old] = "it would enter an excluded folder"
+        elif access.is_shared(old) and not access.is_shared(new):
+            refused[old] = "it would leave a folder that is shared with chats"
+    return refused | refusals(app, {old: new for old, new in wanted.items() if old not in refused})
 
 
 def by_clusters(scope: Scope) -> dict[str, str]:
@@ -106,7 +141,7 @@ def by_a_model(app: App, scope: Scope, progress: Progress) -> tuple[dict[str, st
 
 def _as_moves(scope: Scope, folders: dict[str, str]) -> dict[str, str]:
     """A name that a model gives is made fit to be a folder, inside the scope."""
-    spellings, moves = {each.casefold(): each for each in scope.folders}, {}
+    spellings, wanted = {each.casefold(): each for each in scope.folders}, {}
     for path, given in folders.items():
         if not (folder := spellings.get(given.strip("/ ").casefold(), "")):
             for part in [file_name(p) for p in given.split("/") if p.strip(". ")][:_DEEPEST]:
@@ -114,8 +149,8 @@ def _as_moves(scope: Scope, folders: dict[str, str]) -> dict[str, str]:
                 folder = spellings.setdefault(folder.casefold(), folder)
         new = f"{scope.prefix}{folder}/{PurePosixPath(path).name}"
         if folder and new != path and not (_is_fixed(new) or any(map(is_skipped, new.split("/")))):
-            moves[path] = new
-    return moves
+            wanted[path] = new
+    return wanted
 
 
 def _folder_of(scope: Scope, path: str) -> str:

@@ -28,7 +28,7 @@ def refresh(app: App, paths: Iterable[str] | None = None) -> None:
     notes, folder = app.notes.catalog, app.notes.folder()
     backlog = notes.look_at(folder, paths) if paths else None
     if backlog is None:
-        backlog = notes.scan(folder)
+        backlog = app.notes.scan(folder)
     if not backlog:
         return
     budget = _BYTES_IN_THE_OWNER if app.host else _BYTES_IN_A_COMMAND
@@ -55,7 +55,7 @@ def read_all(app: App, on_progress: Callable[[float], None]) -> None:
     with _lock(app):
         # Again, as the vault may have been edited or switched meanwhile.
         earlier: Backlog | None = None
-        while (backlog := app.notes.catalog.scan(folder := app.notes.folder())) not in (earlier,):
+        while (backlog := app.notes.scan(folder := app.notes.folder())) not in (earlier,):
             app.notes.catalog.work_off(folder, earlier := backlog, on_progress)
 
 
@@ -100,11 +100,18 @@ def notices(app: App) -> list[str]:
 
 
 def _has_begun(app: App) -> bool:
-    """A vault that is listed, with no note read yet, would look empty."""
+    """A vault that is listed, with no note read yet, would look empty.
+
+    The watcher does not look into `.obsidian`, so a change of its filters is noticed here.
+    """
     with app.recall_index.read() as db:
         state = catalog.state(db)
         is_only_listed = state.unread and not catalog.size(db)
-    return state.root == str(app.notes.folder().root) and not is_only_listed
+    folder = app.notes.folder()
+    if state.root != str(folder.root) or is_only_listed:
+        return False
+    filters, _ = catalog.current_filters(folder, state)
+    return state.is_away or filters == state.filters
 
 
 def _catch_up(app: App, needs_vectors: bool) -> None:

@@ -15,8 +15,8 @@ SETTINGS = (
     Setting(
         "memory_exclude",
         "",
-        "Excluded projects",
-        "Folders, with | between them, where memory neither reads nor tells.",
+        "Excluded folders",
+        "Projects and folders of notes that are kept from memory and models, with | between them.",
         normalize=values.folders,
         group="memory",
     ),

@@ -15,7 +15,7 @@ SETTINGS = (
         "embed_url",
         "",
         "Embedding server",
-        "Any that speaks OpenAI's API, with its /v1. It is sent your ideas and notes.",
+        "Any that speaks OpenAI's API, with its /v1. It is sent ideas, chats and notes.",
         normalize=values.web_address,
         group="search",
     ),

@@ -17,6 +17,7 @@ from ideamine.council import ideaclyst, packet, writing
 from ideamine.council import runs as stored
 from ideamine.council.runs import STEPS, Mode, Run, Status
 from ideamine.ideas import edits, table
+from ideamine.vault.access import audience_of
 
 _MOST_LISTED = 200
 
@@ -91,9 +92,12 @@ def show_run(
     """How far a run has come, and one of its documents."""
     found = packets.run_called(app, run)
     documents = packets.current_documents(app, found)
-    named = (text for name, text in documents.items() if name.lower() == document.lower())
-    if (text := next(named, None)) is None:
+    name = next((each for each in documents if each.lower() == document.lower()), None)
+    if name is None:
         raise NotFound(f"That run has no {clip(document, 40)!r}. It has {', '.join(documents)}.")
+    text = documents[name]
+    if not app.notes.access(audience_of(caller)).allows(packets.path_of(found, name)):
+        raise Conflict(f"{name} is private or excluded, so no model is given it.")
     with app.archive.read() as db:
         ideas = table.by_uids(db, [found.idea or "", *found.filed.values()])
     numbers = {idea.uid: idea.number for idea in ideas if not idea.removed}

@@ -18,6 +18,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import clip
 from ideamine.ideas import table
+from ideamine.vault.access import audience_of
 
 _SNIPPET = 140
 
@@ -79,7 +80,15 @@ def _ideas(app: App, query: str, limit: int) -> Iterator[Match]:
 
 
 def _remembered(app: App, caller: Caller, query: str, limit: int) -> list[list[Match]]:
-    found = recall.answer(app, caller, query, how_many=limit, episodes=limit, in_every_project=True)
+    found = recall.answer(
+        app,
+        caller,
+        query,
+        how_many=limit,
+        episodes=limit,
+        in_every_project=True,
+        audience=audience_of(caller),
+    )
     keys = [*(hit.memory.id for hit in found.episodes), *(n.entry.id for n in found.entries)]
     stale = staleness.marks(app, keys)
     notes = [

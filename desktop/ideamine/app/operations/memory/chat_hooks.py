@@ -23,7 +23,7 @@ from ideamine.base.text import clip, count
 from ideamine.chats import open_chats
 from ideamine.chats.chat import typed
 from ideamine.memory import reminders, wording
-from ideamine.memory.briefing import Line, briefing
+from ideamine.memory.briefing import Line, briefing, receipt
 from ideamine.memory.happenings import TOLD, Happening
 
 # The hook waits a second. What comes later is not seen, and must not count as told.
@@ -158,7 +158,11 @@ def _tell(
     lines: Iterable[Line],
     again: Iterable[str] = (),
 ) -> Told:
-    reminding = (Line(cues.REMINDER + r.id, f"Remind the user (id {r.id}): {r.text}") for r in due)
+    """Returns the lines that are new to this chat, and names them to the user."""
+    reminding = [
+        Line(cues.REMINDER + r.id, f"Remind the user (id {r.id}): {r.text}", "reminder", r.text)
+        for r in due
+    ]
     if not (caller.session and (lines := [*reminding, *lines])):
         return Told()
     known = app.happenings.told(caller.session) - set(again)
@@ -170,4 +174,6 @@ def _tell(
     if once := [replace(each, done=app.clock()) for each in shown if each.kind == "session"]:
         with app.archive.write() as db:
             reminders.ROWS.put(db, *once)
-    return Told(message=text, for_the_user="\n".join(f"⏰ {each.text}" for each in shown))
+    # A reminder is shown in full, on a line of its own.
+    told = {line.key: line for line in lines if line.key in keys and line not in reminding}
+    return Told(message=text).showing(*(f"⏰ {r.text}" for r in shown), receipt(told.values()))

@@ -1,12 +1,11 @@
 """The memory's switch, its excluded projects, its log, and clients that have no hooks."""
 
-import os
 from dataclasses import dataclass
 from textwrap import indent
 
-from ideamine.app.arguments import Limit, caller_path
+from ideamine.app.arguments import Limit
 from ideamine.app.context import App
-from ideamine.app.memory import memory_store, recall
+from ideamine.app.memory import exclusions, memory_store, recall
 from ideamine.app.operation import Reply, operation
 from ideamine.base import projects, resources
 from ideamine.base.caller import Caller
@@ -36,15 +35,16 @@ def memory(
     exclude: str | None = None,
     include: str | None = None,
 ) -> State:
-    """How memory stands. `on` switches it; `exclude` and `include` take a project's folder."""
+    """How memory stands. `on` switches it; `exclude` and `include` take a folder."""
     from ideamine.chats.readers.sources import SOURCES
 
     if on is not None:
         app.settings.set("memory", "on" if on else "off")
-    if folder := exclude or include:
-        project = projects.project_of(os.path.abspath(caller_path(folder, caller)))
-        others = [each for each in memory_store.excluded(app) if each != project]
-        app.settings.set("memory_exclude", "|".join([*others, *([project] if exclude else [])]))
+    remarks = []
+    if exclude:
+        remarks = exclusions.exclude(app, caller, exclude)
+    elif include:
+        remarks = exclusions.include(app, caller, include)
     with app.archive.read() as db:
         counts = table.tier_counts(db)
     is_on, excluded = app.settings.is_on("memory"), memory_store.excluded(app)
@@ -54,11 +54,8 @@ def memory(
     if on:
         lines.append("Each chat is kept on this machine as it ends, and later ones are told of it.")
     lines += [f"Excluded: {each}" for each in excluded]
-    if exclude:
-        lines.append(
-            "What is remembered of it already stays. `ideamine memory list --here` shows that."
-        )
-    elif sources and not any(counts.values()):
+    lines += remarks
+    if not exclude and sources and not any(counts.values()):
         lines.append(f"Take your history in with `ideamine import {'`, `… '.join(sources)}`.")
     return State(
         on=is_on,

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
 
 from ideamine.app.arguments import Limit
 from ideamine.app.context import App
 from ideamine.app.jobs import JobReply, as_job
+from ideamine.app.memory import withholding
 from ideamine.app.model_calls import Shape, ask
 from ideamine.app.notes import note_index, topic_map
 from ideamine.app.operation import Reply, operation
@@ -17,6 +19,7 @@ from ideamine.memory import table
 from ideamine.store import meta
 from ideamine.store.jobs import Progress
 from ideamine.vault import catalog, edges, lobes, usage
+from ideamine.vault.access import Audience
 
 _MOST_LABELLED, _TITLES_SHOWN = 60, 8
 _MOST_SYNAPSES = 30_000
@@ -97,21 +100,37 @@ def label_topics(app: App, caller: Caller, *, wait: bool = True) -> JobReply:
 
     def work(progress: Progress) -> JobReply:
         found = dict(enumerate(topic_map.latest(app).topics[:_MOST_LABELLED]))
-        if not found:
-            raise NotFound("There are no topics to label yet.")
-        with app.recall_index.read() as index, app.archive.read() as archive:
-            titles = catalog.titles(index) | {row[0]: row[1] for row in table.in_brief(archive)}
         shown = {
-            number: [masked(titles[key]) for key in topic.keys[:_TITLES_SHOWN] if key in titles]
+            number: titles
             for number, topic in found.items()
+            if (titles := _titles_for_a_model(app, topic))
         }
+        if not shown:
+            raise NotFound("There are no topics to label yet.")
         given = ask(app, "labels", shown, _Labels, progress.is_cancelled).value.labels
-        sound = (each for each in given if each.group in found and each.label.strip())
+        sound = (each for each in given if each.group in shown and each.label.strip())
         labels = {found[each.group].words: clip(each.label, 40) for each in sound}
         topic_map.keep_labels(app, labels)
         return JobReply(message=f"Labelled {count(len(labels), 'topic')}.")
 
     return as_job(app, "labels", work, wait=wait, started=JobReply())
+
+
+def _titles_for_a_model(app: App, topic: topic_map.Topic) -> list[str]:
+    """Returns the first titles of a topic that a model may be sent."""
+    if topic.kind == "note":
+        allowed = filter(withholding.note_access(app, Audience.MODEL).allows, topic.keys)
+        paths = list(islice(allowed, _TITLES_SHOWN))
+        with app.recall_index.read() as db:
+            notes = catalog.entries(db, paths)
+        return [masked(notes[path].title) for path in paths if path in notes]
+    with app.archive.read() as db:
+        memories = table.by_ids(db, topic.keys[:_TITLES_SHOWN]).values()
+    return [
+        masked(memory.title)
+        for memory in memories
+        if not memory.forgotten and withholding.allows_memory(app, Audience.MODEL, memory)
+    ]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,13 +19,14 @@ from ideamine.app.notes import note_index
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day
-from ideamine.base.errors import InvalidInput, NotFound
+from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.files import write_file
 from ideamine.base.limits import IMAGE_BYTES
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.store.jobs import Progress
 from ideamine.vault import catalog, designs
+from ideamine.vault.access import Audience, audience_of
 from ideamine.vault.designs import Design
 
 # Claude scales a larger image down itself.
@@ -77,7 +78,7 @@ def add_design(
     if app.settings.is_on("describe_designs"):
         try:
             job = describe_design(app, caller, note=note, wait=wait).job
-        except ModelFailure as failure:
+        except (ModelFailure, Conflict) as failure:
             message += f", with no description: {failure}"
     return Added(design=designs.read(folder, note, title), job=job, message=message)
 
@@ -94,7 +95,9 @@ class _Description(Shape):
 @operation()
 def describe_design(app: App, caller: Caller, *, note: str, wait: bool = True) -> JobReply:
     """Have a model describe a design. It is one call, and is sent the image."""
-    design, folder = _called(app, note), app.notes.folder()
+    design, folder = _called(app, caller, note), app.notes.folder()
+    if not app.notes.access(Audience.MODEL).allows(design.note):
+        raise Conflict(f"{design.note} is private or excluded, so no model is sent it.")
 
     def work(progress: Progress) -> JobReply:
         jpegs, known = [_as_jpeg(design, _SIDE_FOR_A_MODEL)], {"known": masked(design.description)}
@@ -115,12 +118,20 @@ class Designs(Reply):
 @operation(name="designs")
 def list_designs(app: App, caller: Caller, *, vibe: Text = "", limit: Limit = 60) -> Designs:
     """The latest designs, or those nearest to a `vibe`, each with its description and its image."""
-    if not (found := _listed(app, limit)):
+    allows = app.notes.access(audience_of(caller)).allows
+    if not (found := [each for each in _listed(app, limit) if allows(each.note)]):
         return Designs(designs=[], message="No designs. `ideamine design add PATH` keeps one.")
     if not vibe.strip():
         lines = (f"{each.note}  {' '.join(each.palette)}" for each in found)
         return Designs(designs=found, message="\n".join(lines))
-    answer = recall.answer(app, caller, vibe, how_many=limit or 200, folder=designs.FOLDER)
+    answer = recall.answer(
+        app,
+        caller,
+        vibe,
+        how_many=limit or 200,
+        folder=designs.FOLDER,
+        audience=audience_of(caller),
+    )
     found = _read(app, ((hit.path, hit.title) for hit in answer.notes))
     heading = (
         ["No design matches well." + (" The nearest:" if found else "")] if answer.is_weak else []
@@ -142,8 +153,8 @@ def design_preview(app: App, caller: Caller, *, note: str) -> Preview:
     return Preview(url=f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}")
 
 
-def _called(app: App, name: str) -> Design:
-    path = recall.note_called(app, name, by_description=False)
+def _called(app: App, caller: Caller, name: str) -> Design:
+    path = recall.note_called(app, name, audience_of(caller), by_description=False)
     return designs.read(app.notes.folder(), path, PurePosixPath(path).stem)
 
 

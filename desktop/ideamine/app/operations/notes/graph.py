@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from ideamine.app.context import App
-from ideamine.app.memory import recall
+from ideamine.app.memory import recall, withholding
 from ideamine.app.notes import note_index
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
@@ -14,6 +14,7 @@ from ideamine.base.clock import age
 from ideamine.base.errors import NotFound
 from ideamine.base.text import count
 from ideamine.vault import catalog, usage
+from ideamine.vault.access import audience_of
 from ideamine.vault.edges import Edge
 from ideamine.vault.graph import Graph
 
@@ -77,7 +78,7 @@ class Route(Reply):
 @operation()
 def path(app: App, caller: Caller, *, start: str, end: str) -> Route:
     """How two notes are connected."""
-    graph, (start, end) = _with_graph(app, start, end)
+    graph, (start, end) = _with_graph(app, caller, start, end)
     if (route := graph.route(start, end)) is None:
         return Route(
             start=start, end=end, steps=None, message=f"Nothing connects {start} and {end}."
@@ -103,7 +104,7 @@ class Explained(Reply):
 @operation()
 def explain(app: App, caller: Caller, *, note: str) -> Explained:
     """A note's standing, and everything that it is connected to."""
-    graph, (note,) = _with_graph(app, note)
+    graph, (note,) = _with_graph(app, caller, note)
     with app.archive.read() as archive, app.recall_index.read() as index:
         use = usage.uses(archive, app.notes.key(), [note]).get(note, usage.Use())
         entry = catalog.entries(index, [note])[note]
@@ -137,7 +138,7 @@ def affected(
     app: App, caller: Caller, *, note: str, depth: Annotated[int, Field(ge=1, le=10)] = 2
 ) -> Affected:
     """The notes that rest on this one, directly or through others."""
-    graph, (note,) = _with_graph(app, note)
+    graph, (note,) = _with_graph(app, caller, note)
     found = graph.dependents(note, depth)
     lines = [
         f"  {edge.source} {edge.kind.replace('_', ' ')} {edge.target if far > 1 else 'it'}"
@@ -173,7 +174,7 @@ class Mapped(Reply):
 @operation(name="map")
 def map_notes(app: App, caller: Caller, *, note: str | None = None) -> Mapped:
     """The clusters of notes that belong together, or all of the one that holds `note`."""
-    graph, named = _with_graph(app, *filter(None, [note]))
+    graph, named = _with_graph(app, caller, *filter(None, [note]))
     most = None if note else _MEMBERS_LISTED
     clusters = [
         Cluster(each.name, len(each.paths), [Member(p, graph.titles[p]) for p in each.paths[:most]])
@@ -191,9 +192,12 @@ def map_notes(app: App, caller: Caller, *, note: str | None = None) -> Mapped:
     return Mapped(clusters=clusters, unconnected=unconnected, message=message)
 
 
-def _with_graph(app: App, *notes: str) -> tuple[Graph, list[str]]:
-    paths = [recall.note_called(app, note) for note in notes]
-    graph = note_index.when_current(app, app.notes.graph)
+def _with_graph(app: App, caller: Caller, *notes: str) -> tuple[Graph, list[str]]:
+    """Returns the graph of the notes that the caller may have, and the paths of these notes."""
+    audience = audience_of(caller)
+    paths = [recall.note_called(app, note, audience) for note in notes]
+    whole = note_index.when_current(app, app.notes.graph)
+    graph = whole.without(withholding.note_access(app, audience).withheld())
     if gone := [path for path in paths if path not in graph.titles]:
         raise NotFound(f"{gone[0]} has just been moved or deleted.")
     return graph, paths

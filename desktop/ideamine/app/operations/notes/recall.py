@@ -23,6 +23,7 @@ from ideamine.memory.entries import Entry
 from ideamine.memory.finding import Hit as EpisodeHit
 from ideamine.store import meta
 from ideamine.vault import designs, guard
+from ideamine.vault.access import audience_of
 from ideamine.vault.recalling import Hit
 
 _UNKNOWN_NAMED = 8
@@ -82,6 +83,7 @@ def recall(
         episodes=0 if folder else episodes,
         folder=folder,
         is_full=full,
+        audience=audience_of(caller),
     )
     if not browsing:
         memory.strengthen(app, caller, [h.path for h in found.notes if not (h.weak or h.via)])

@@ -1,7 +1,7 @@
 """Plans topical folders for the vault, moves the notes there, and moves them back."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -17,12 +17,14 @@ from ideamine.base.errors import Conflict, NotFound
 from ideamine.base.text import count
 from ideamine.store.jobs import Progress
 from ideamine.vault import moves
+from ideamine.vault.access import Audience, audience_of
 from ideamine.vault.folder import Folder
 from ideamine.vault.moves import PLANS, Plan
 
 _MOST_LISTED = 12
+_CAN_BE_UNDONE = "state NOT IN ('planned', 'undone') AND moves != '[]'"
 _NEXT_STEPS = {
-    "planned": "Nothing has moved. `ideamine reorganize --apply {}` does it.",
+    "planned": "This plan has moved nothing yet. `ideamine reorganize --apply {}` does it.",
     "applying": "It was interrupted. Run `ideamine reorganize --apply {}`, or --undo.",
     "applied": "`ideamine reorganize --undo {}` moves them back.",
     "undoing": "Its undoing was interrupted. `ideamine reorganize --undo {}` ends that.",
@@ -33,6 +35,8 @@ _NEXT_STEPS = {
 @dataclass(frozen=True, kw_only=True)
 class Planned(JobReply):
     plan: Plan | None = None
+    earlier: Sequence[Plan] = ()
+    """The other plans whose moves can still be undone, the latest first."""
 
 
 @operation()
@@ -47,18 +51,20 @@ def reorganize(
 ) -> Planned:
     """Plan topical folders, and move nothing. A model is sent the notes' paths and titles."""
     if dry_prompt:
-        notes = folder_plans.scope_of(app, scope)
+        notes = folder_plans.scope_of(app, scope, Audience.MODEL)
         sent = map(model_calls.as_data, folder_plans.questions(notes, notes.folders))
         return Planned(message="\n".join([model_calls.instructions("reorganize"), *sent]))
 
     def work(progress: Progress) -> Planned:
-        notes = folder_plans.scope_of(app, scope)
+        notes = folder_plans.scope_of(
+            app, scope, audience_of(caller) if offline else Audience.MODEL
+        )
         wanted, planner = (
             (folder_plans.by_clusters(notes), "clusters")
             if offline
             else folder_plans.by_a_model(app, notes, progress)
         )
-        refused = moves.refusals(app.notes.folder(), wanted)
+        refused = folder_plans.refusals_of_a_new_plan(app, wanted)
         plan = Plan(
             id=progress.id[:6],
             vault=app.notes.key(),
@@ -68,17 +74,19 @@ def reorganize(
             refused=sorted(map(list, refused.items())),
             new_folders=[],
         )
-        return _shown(_store(app, plan))
+        return _shown(app, _store(app, plan))
 
     return as_job(app, "reorganize", work, wait=wait, started=Planned())
 
 
 @operation()
 def reorganization(app: App, caller: Caller) -> Planned:
-    """The latest plan for this vault."""
+    """The latest plan for this vault, and the earlier ones that can be undone."""
     with app.archive.read() as db:
         plan = PLANS.first(db, "vault = ? ORDER BY created DESC", app.notes.key())
-    return _shown(plan) if plan else Planned(message="No plan. `ideamine reorganize` makes one.")
+    if plan is None:
+        return Planned(message="No plan. `ideamine reorganize` makes one.")
+    return _shown(app, plan)
 
 
 @operation()
@@ -88,49 +96,101 @@ def apply_reorganization(app: App, caller: Caller, *, id: str = "", wait: bool =
     def work(progress: Progress) -> Planned:
         with _moving(app) as folder:
             if (plan := _called(app, id, "1")).state not in ("planned", "applying"):
+                done_with = "applied" if plan.state == "applied" else "undone"
                 raise Conflict(
-                    f"Plan {plan.id} has been applied. `ideamine reorganize` plans anew."
+                    f"Plan {plan.id} has been {done_with}. `ideamine reorganize` plans anew."
                 )
             remaining = moves.still_to_make(folder, plan)
-            # Midway, a link between two notes that move together is broken, and tells nothing.
-            for path, why in (
-                moves.refusals(folder, remaining).items() if plan.state == "planned" else ()
-            ):
+            refused = folder_plans.refusals(app, remaining)
+            # After an interruption some notes have moved already, so the rest go where they can.
+            if refused and plan.state == "planned":
+                path, why = next(iter(refused.items()))
                 raise Conflict(f"Nothing was moved: {path} cannot be, as {why}. Plan anew.")
             created = sorted(
                 {*plan.new_folders, *moves.missing_folders(folder, plan)}, reverse=True
             )
             plan = _store(app, replace(plan, state="applying", new_folders=created))
-            stuck = [old for old, new in remaining.items() if not moves.move(folder, old, new)]
+            stuck = _move_all(folder, remaining, refused)
             done = replace(
                 plan,
                 state="applied",
                 moves=[each for each in plan.moves if each[0] not in stuck],
-                refused=[
-                    *plan.refused,
-                    *([old, "it has gone, or its place is taken"] for old in stuck),
-                ],
+                refused=[*plan.refused, *map(list, stuck.items())],
             )
-            return _shown(_store(app, done))
+            return _shown(app, _store(app, done))
 
     return as_job(app, "reorganize", work, wait=wait, started=Planned())
 
 
 @operation()
 def undo_reorganization(app: App, caller: Caller, *, id: str = "", wait: bool = True) -> Planned:
-    """Move the notes of a plan back, by default of the latest that was applied."""
+    """Move the notes of a plan back, by default of the latest that was applied.
+
+    A note stays if moving it would break a link that was written since.
+    """
 
     def work(progress: Progress) -> Planned:
         with _moving(app) as folder:
-            plan = _called(app, id, "state NOT IN ('planned', 'undone') AND moves != '[]'")
-            stuck = moves.take_back(folder, _store(app, replace(plan, state="undoing")))
-            if stuck:
-                _store(app, replace(plan, state="applied"))
-                raise Conflict(f"All but {len(stuck):,} are back: {'; '.join(stuck[:5])}.")
-            done = _store(app, replace(plan, state="undone"))
-            return Planned(plan=done, message=_NEXT_STEPS["undone"])
+            plan = _called(app, id, _CAN_BE_UNDONE)
+            _require_no_later_move(app, folder, plan)
+            staying, gone = _take_back(app, folder, plan)
+            causes = [f"{path} stays, as {why}" for path, why in staying.items()]
+            causes += [f"{path} has been moved or deleted since" for path in gone]
+            if staying:
+                # Only these are left to undo, once their causes are mended.
+                left = [each for each in plan.moves if each[1] in staying]
+                _store(app, replace(plan, state="applied", moves=left))
+            else:
+                plan = _store(app, replace(plan, state="undone"))
+            if causes:
+                again = " Mend that, and undo again." if staying else ""
+                back = f"{len(plan.moves) - len(causes):,} of {count(len(plan.moves), 'note')}"
+                raise Conflict(f"Moved {back} back. {'; '.join(causes[:5])}.{again}")
+            return Planned(plan=plan, earlier=_others(app, plan), message=_NEXT_STEPS["undone"])
 
     return as_job(app, "reorganize", work, wait=wait, started=Planned())
+
+
+def _take_back(app: App, folder: Folder, plan: Plan) -> tuple[dict[str, str], list[str]]:
+    """Moves a plan's notes back. Returns those that stay, with the cause, and those now gone."""
+    back, taken, gone = {}, {}, []
+    for old, new in reversed(plan.moves):
+        is_at_old, is_at_new = (folder.root / old).exists(), (folder.root / new).exists()
+        if is_at_old and is_at_new:
+            taken[new] = f"there is a new {old}"
+        elif is_at_new:
+            back[new] = old
+        elif not is_at_old:
+            gone.append(new)
+    refused = folder_plans.refusals(app, back)
+    _store(app, replace(plan, state="undoing"))
+    staying = taken | _move_all(folder, back, refused)
+    moves.remove_new_folders(folder, plan)
+    return staying, gone
+
+
+def _move_all(folder: Folder, wanted: dict[str, str], refused: dict[str, str]) -> dict[str, str]:
+    """Makes the moves that are not refused. Returns the notes that stay, each with the cause."""
+    staying = dict(refused)
+    for old, new in wanted.items():
+        if old not in refused and not moves.move(folder, old, new):
+            staying[old] = "it has gone, or its place is taken"
+    return staying
+
+
+def _require_no_later_move(app: App, folder: Folder, plan: Plan) -> None:
+    """Refuses to undo a plan whose notes another plan has moved on, or they would count as gone."""
+    missing = {new for _, new in plan.moves if not (folder.root / new).exists()}
+    for other in _others(app, plan):
+        if other.created > plan.created and any(old in missing for old, _ in other.moves):
+            raise Conflict(f"Plan {other.id} has moved some of these notes on. Undo that first.")
+
+
+def _others(app: App, plan: Plan) -> list[Plan]:
+    """Returns this vault's other plans that can be undone, the latest first."""
+    where = f"vault = ? AND id != ? AND {_CAN_BE_UNDONE} ORDER BY created DESC"
+    with app.archive.read() as db:
+        return PLANS.where(db, where, plan.vault, plan.id)
 
 
 @contextmanager
@@ -160,7 +220,7 @@ def _store(app: App, plan: Plan) -> Plan:
     return plan
 
 
-def _shown(plan: Plan) -> Planned:
+def _shown(app: App, plan: Plan) -> Planned:
     by_folder = defaultdict(list)
     for old, new in plan.moves:
         by_folder[f"{new.rpartition('/')[0]}/"].append(old)
@@ -175,4 +235,8 @@ def _shown(plan: Plan) -> Planned:
         lines += [heading, *(f"  {each}" for each in (*members[:_MOST_LISTED], *rest))]
     if plan.moves:
         lines.append(_NEXT_STEPS[plan.state].format(plan.id))
-    return Planned(plan=plan, message="\n".join(lines))
+    earlier = _others(app, plan)
+    for other in earlier:
+        moved = count(len(other.moves), "move")
+        lines.append(f"Plan {other.id}, of {moved}: {_NEXT_STEPS[other.state].format(other.id)}")
+    return Planned(plan=plan, earlier=earlier, message="\n".join(lines))

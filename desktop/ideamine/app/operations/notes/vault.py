@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import posixpath
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
@@ -11,8 +12,8 @@ from typing import Any
 
 from ideamine.app.arguments import Limit
 from ideamine.app.context import App
-from ideamine.app.memory import recall
-from ideamine.app.notes import note_index
+from ideamine.app.memory import recall, withholding
+from ideamine.app.notes import note_index, sharing
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day, local_time
@@ -21,7 +22,9 @@ from ideamine.base.limits import IMAGE_BYTES
 from ideamine.base.secrets import masked
 from ideamine.base.text import count
 from ideamine.vault import catalog, edges, names, obsidian
-from ideamine.vault.folder import Unreadable, file_name
+from ideamine.vault.access import Audience, audience_of
+from ideamine.vault.folder import Folder, Unreadable, file_name
+from ideamine.vault.recalling import WITHHELD_NOTE
 
 # A model's context is no place for five megabytes.
 _PART_CHARACTERS = 20_000
@@ -42,16 +45,35 @@ class Vault(Reply):
     """Obsidian's other vaults on this machine."""
     version: str
     """Changes with any note."""
+    shared: list[str]
+    """The folders that chats are cued from, besides ideamine/. `.` is the whole vault."""
+    excluded: list[str]
+    """The folders that reach no model."""
+    folders: list[str]
+    """Those at the top, to choose shares from."""
 
 
 @operation()
-def vault(app: App, caller: Caller, *, path: str | None = None) -> Vault:
-    """The vault and its index. `path` switches to another, or if empty to ours; nothing moves."""
+def vault(
+    app: App,
+    caller: Caller,
+    *,
+    path: str | None = None,
+    share: Sequence[str] = (),
+    unshare: Sequence[str] = (),
+) -> Vault:
+    """The vault and its index. `path` switches to another, or if empty to ours; nothing moves.
+
+    Chats are cued from the folders in `share`, and no longer from those in `unshare`. `.` is all.
+    """
     if path:
         path = os.path.abspath(os.path.join(caller.folder or "", os.path.expanduser(path)))
         if not os.path.isdir(path):
             raise InvalidInput(f"{path} is not a folder. Give one that holds Markdown notes.")
     former = app.notes.folder()
+    if share or unshare:
+        chosen = former if path is None else app.notes.folder_at(path)
+        sharing.change(app, chosen, share=share, unshare=unshare)
     if path is not None:
         app.settings.set("vault", path)
     described = note_index.when_current(app, lambda: _described(app), needs_vectors=False)
@@ -69,6 +91,9 @@ def _described(app: App) -> Vault:
         version = app.notes.catalog.version(db)
         waiting = app.meaning.problem() or app.notes.searcher.backlog_notice(db)
     lines = [f"{folder.root} · {count(notes, 'note')}", *note_index.notices(app)]
+    lines += sharing.described(app)
+    if state.ignored:
+        lines.append(f"Obsidian's excluded files leave out {count(state.ignored, 'note')}.")
     lines += [*([waiting] if notes and waiting else []), *(f"✗ {each}" for each in problems)]
     suggestions = [each for each in obsidian.known_vaults() if each != str(folder.root)]
     if folder.is_ours and suggestions:
@@ -83,8 +108,15 @@ def _described(app: App) -> Vault:
         problems=problems,
         suggestions=suggestions,
         version=version,
+        shared=_shares_of(app, folder),
+        excluded=sharing.excluded_folders(app),
+        folders=sharing.top_folders(folder),
         message="\n".join(lines),
     )
+
+
+def _shares_of(app: App, folder: Folder) -> list[str]:
+    return ["."] if folder.is_ours else app.notes.shares.of(folder)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,11 +130,16 @@ def list_notes(app: App, caller: Caller, *, folder: str | None = None, limit: Li
     """The notes that were edited last."""
 
     def work() -> Listed:
+        access = withholding.note_access(app, audience_of(caller))
+        prefix, withheld = recall.prefix_of(app, folder, access), access.withheld()
         with app.recall_index.read() as db:
-            notes = catalog.latest(db, recall.prefix_of(app, folder), limit or -1)
+            latest = catalog.latest(db, prefix, limit + len(withheld) if limit else -1)
+            notes = [each for each in latest if each.path not in withheld][: limit or None]
             lines = [f"{local_time(each.modified)}  {each.path}" for each in notes]
             message = "\n".join(lines) or "No notes. `ideamine notes add TEXT` writes one."
-            return Listed(notes=notes, folders=sorted(catalog.folders(db)), message=message)
+            return Listed(
+                notes=notes, folders=sorted(catalog.folders(db, without=withheld)), message=message
+            )
 
     return note_index.when_current(app, work, needs_vectors=False)
 
@@ -131,7 +168,11 @@ def add_note(
         if title and file_name(title) != title
         else []
     )
-    dated = text if properties.written else "\n".join(["---", *header, "---", text])
+    # Below a header of ours, front matter that does not parse would no longer say private.
+    if properties.written or front_matter.says_private(text):
+        dated = text
+    else:
+        dated = "\n".join(["---", *header, "---", text])
     note_index.require_vault(app)
     return _saved(app, app.notes.folder().create(folder or "Inbox", name, f"{dated}\n"))
 
@@ -160,7 +201,17 @@ def _as_written(text: str, caller: Caller) -> str:
 def _saved(app: App, path: str) -> Written:
     with suppress(StorageFailure):
         note_index.refresh(app, [path])
+        if _is_ignored(app, path):
+            remark = "Obsidian's excluded files cover it, so no search finds it."
+            return Written(path=path, message=f"Saved {path}\n{remark}")
     return Written(path=path, message=f"Saved {path}")
+
+
+def _is_ignored(app: App, path: str) -> bool:
+    with app.recall_index.read() as db:
+        known = catalog.state(db)
+    filters, _ = catalog.current_filters(app.notes.folder(), known)
+    return filters.hides(path)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -178,22 +229,20 @@ def read_note(
     app: App, caller: Caller, *, note: str, part: Limit = 0, formatted: bool = False
 ) -> Opened:
     """A note by its path or name. The message has all of it, or a `part` of 20,000 characters."""
-    path = recall.note_called(app, note, by_description=False)
+    audience = audience_of(caller)
+    path = None
+    if audience is Audience.USER:
+        with suppress(StorageFailure):  # The look-up below rebuilds a damaged index.
+            path = _ignored_note(app, note)
+    path = path or recall.note_called(app, note, audience, by_description=False)
     text = _text_of(app, path)
     with app.recall_index.read() as db:
-        entry, successor = catalog.entries(db, [path])[path], edges.successors(db, [path]).get(path)
-        tree: list[Any] = []
-        if formatted:
-            from ideamine.vault import front_matter, reader
-
-            body = front_matter.split(text)[1]
-            tree = (
-                reader.tree(
-                    body, lambda target: names.resolve(db, target, path) if target else path
-                )
-                if len(body) <= _LONGEST_FORMATTED
-                else [reader.Node("pre", [body])]
-            )
+        entry = catalog.entries(db, [path]).get(path)
+        successor = edges.successors(db, [path]).get(path)
+    if successor and not withholding.note_access(app, audience).allows(successor):
+        successor = WITHHELD_NOTE
+    if audience is not Audience.USER:
+        text = _as_a_reader_sees_it(text)
     if not formatted:
         recall.strengthen(app, caller, [path])
     parts = -(-len(text) // _PART_CHARACTERS)
@@ -202,13 +251,40 @@ def read_note(
     lines += [f"[Part {part} of {parts}]" if part and parts > 1 else None]
     return Opened(
         path=path,
-        title=entry.title,
-        date=entry.day,
+        title=entry.title if entry else PurePosixPath(path).stem,
+        date=entry.day if entry else "",
         text=text,
         superseded_by=successor,
-        tree=tree,
+        tree=_tree_of(app, path, text) if formatted else [],
         message="" if formatted else "\n".join(filter(None, lines)),
     )
+
+
+def _ignored_note(app: App, typed: str) -> str | None:
+    """Returns the path of a note that is not indexed, because Obsidian's filters hide it."""
+    typed = typed.removeprefix(f"{app.notes.folder().root.as_posix()}/")
+    for path in (typed, f"{typed}.md"):
+        if app.notes.folder().signature(path) and _is_ignored(app, path):
+            return path
+    return None
+
+
+def _as_a_reader_sees_it(text: str) -> str:
+    from ideamine.vault import front_matter
+    from ideamine.vault.visible_text import visible
+
+    body = front_matter.split(text)[1]
+    return text.removesuffix(body) + visible(body)
+
+
+def _tree_of(app: App, path: str, text: str) -> list[Any]:
+    from ideamine.vault import front_matter, reader
+
+    body = front_matter.split(text)[1]
+    if len(body) > _LONGEST_FORMATTED:
+        return [reader.Node("pre", [body])]
+    with app.recall_index.read() as db:
+        return reader.tree(body, lambda target: names.resolve(db, target, path) if target else path)
 
 
 def _text_of(app: App, path: str) -> str:

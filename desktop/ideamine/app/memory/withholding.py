@@ -1,0 +1,86 @@
+"""Applies the vault's access rules to what memory knows of a private note or an excluded folder."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ideamine.app.context import App
+from ideamine.app.memory import memory_store, project_notes
+from ideamine.base.errors import IdeamineError
+from ideamine.memory import entries, project_note
+from ideamine.memory.entries import Entry
+from ideamine.memory.model import Memory
+from ideamine.vault import catalog
+from ideamine.vault.access import Access, Audience
+
+_FRONT_MATTER_CHARACTERS = 20_000
+
+
+def note_access(app: App, audience: Audience) -> Access:
+    """Returns the notes that the audience may have. An excluded project's note is none of them."""
+    if audience is Audience.USER or not memory_store.excluded(app):
+        return app.notes.access(audience)
+    with app.archive.read() as db:
+        projects = entries.project_sizes(db)
+    notes = [_note_of(app, each) for each in projects if memory_store.is_excluded(app, each)]
+    return app.notes.access(audience, also_excluded=[str(each) for each in notes if each])
+
+
+def allows_memory(app: App, audience: Audience, memory: Memory) -> bool:
+    """Returns whether the audience may have this chat or saved context."""
+    return audience is Audience.USER or not memory_store.is_of_an_excluded_place(app, memory)
+
+
+def allowed_memories(app: App, audience: Audience, found: Iterable[Memory]) -> list[Memory]:
+    """Returns the chats and saved contexts that the audience may have, in their order."""
+    return [memory for memory in found if allows_memory(app, audience, memory)]
+
+
+def allowed_entries(app: App, audience: Audience, found: Iterable[Entry]) -> list[Entry]:
+    """Returns the entries that the audience may have, in their order.
+
+    A project's note holds its entries, so they are withheld if that note is private. If it only
+    lies in an excluded folder, those that the user typed into it are.
+    """
+    found = list(found)
+    if audience is Audience.USER:
+        return found
+    withheld = set[str]()
+    for project in {entry.project for entry in found if entry.project}:
+        own = [entry for entry in found if entry.project == project]
+        in_the_note = [e for e in own if e.kind in project_note.HEADINGS and not e.session]
+        if memory_store.is_excluded(app, project):
+            withheld.update(entry.id for entry in own)
+        elif in_the_note and (note := _note_of(app, project)):
+            if _is_private(app, note):
+                withheld.update(entry.id for entry in in_the_note)
+            elif _is_excluded(app, note):
+                withheld.update(entry.id for entry in in_the_note if entry.source == "note")
+    return [entry for entry in found if entry.id not in withheld]
+
+
+def _note_of(app: App, project: str) -> Path | None:
+    with suppress(IdeamineError):
+        return project_notes.place_of(app, project)
+    return None
+
+
+def _path_in_the_vault(app: App, file: Path) -> str | None:
+    root = app.notes.folder().root
+    return file.relative_to(root).as_posix() if file.is_relative_to(root) else None
+
+
+def _is_excluded(app: App, note: Path) -> bool:
+    path = _path_in_the_vault(app, note)
+    return path is not None and app.notes.access(Audience.MODEL).is_excluded(path)
+
+
+def _is_private(app: App, note: Path) -> bool:
+    """Reads the file, which may lie in a repository. If its drive is away, the index tells."""
+    from ideamine.vault import front_matter
+
+    with suppress(OSError), note.open(encoding="utf-8", errors="replace") as file:
+        return front_matter.says_private(file.read(_FRONT_MATTER_CHARACTERS))
+    with app.recall_index.read() as db:
+        indexed = catalog.privacy(db, [_path_in_the_vault(app, note) or ""])
+    return any(each.is_private for each in indexed.values())

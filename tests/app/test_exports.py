@@ -101,6 +101,13 @@ def test_a_live_image_of_claudes_that_is_in_a_note_already_is_disarmed(machine):
     assert what_acts(note.read_text()) == []
 
 
+@pytest.mark.parametrize("operation", ["add_note", "journal"])
+@pytest.mark.parametrize("source", ["mcp", "cli"])
+def test_a_note_acts_only_if_the_user_wrote_it(machine, operation, source):
+    path = machine.call(operation, text=f"Chart {HOSTILE}", caller={"source": source})["path"]
+    assert bool(what_acts((machine.home.folder / "vault" / path).read_text())) == (source == "cli")
+
+
 def test_plans_do_not_act(sandbox, machine):
     machine.add(f"Frost alerts {HOSTILE}")
     sandbox.run("council", "1", "--offline")

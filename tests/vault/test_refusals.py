@@ -7,7 +7,6 @@ import pytest
 
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.limits import NOTE_BYTES
-from ideamine.vault.folder import Folder
 from tests.support.machine import Machine
 from tests.support.vaults import paths_in, write_notes
 
@@ -39,10 +38,10 @@ def test_a_note_that_cannot_be_saved_leaves_nothing(machine, write, vault, argum
     assert [(path.name, path.read_text()) for path in vault.iterdir()] == [("Taken", "mine")]
 
 
-def test_a_page_is_not_added_to_past_what_can_be_read_back(write, vault):
+def test_a_page_is_not_added_to_past_what_can_be_read_back(machine, write, vault):
     write({"Journal/1.md": (page := b"x" * (NOTE_BYTES - 3))})
     with pytest.raises(InvalidInput, match="would pass 5 MiB"):
-        Folder(vault, is_ours=False).append("Journal/1.md", "more")
+        machine.app.notes.folder().append("Journal/1.md", "more")
     assert (vault / "Journal/1.md").read_bytes() == page
 
 
@@ -57,10 +56,10 @@ def test_a_passport_overwrites_no_note_and_adds_its_own_once(sandbox, machine, t
     assert notes == {"Plan.md": "Mine.", "Plan 2.md": "Theirs."}
 
 
-def test_no_vault_is_made_where_a_drive_is_missing(vault):
+def test_no_vault_is_made_where_a_drive_is_missing(machine, vault):
     vault.rmdir()
     with pytest.raises(NotFound, match="Plug its drive in"):
-        Folder(vault, is_ours=False).restore("Work/Plan.md", b"Text", None)
+        machine.app.notes.folder().restore("Work/Plan.md", b"Text", None)
     assert not vault.exists()
 
 

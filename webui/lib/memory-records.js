@@ -121,7 +121,7 @@
  * @property {{memories: Memory[], counts: Record<string, number>}} list_memories
  * @property {{happenings: Happening[], cursor: number}} memory_log
  * @property {{branches: {source: string, project: string | null, memories: number}[]}} memory_tree
- * @property {{remote: string, at: string | null, problem: string | null}} mirror
+ * @property {{remote: string, folder: string, at: string | null, problem: string | null}} mirror
  * @property {Started} mirror_now
  * @property {object} open_memory
  * @property {Started} organize

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from ideamine.base.errors import NotFound
+from ideamine.base.inert_markdown import inert
 from ideamine.vault.folder import GENERATED, Folder
 
 FOLDER = f"{GENERATED}/Designs"
@@ -45,7 +46,8 @@ def note_text(title: str, day: str, image: str, caption: str, measured: list[str
 
 def with_description(text: str, parts: Mapping[str, str]) -> str:
     """In place of an earlier one. What the user has added stays."""
-    lines = (f"- {name.capitalize()}: {' '.join(words.split())}" for name, words in parts.items())
+    said = (f"- {name.capitalize()}: {' '.join(words.split())}" for name, words in parts.items())
+    lines = map(inert, said)
     return "\n".join([_DESCRIPTION.sub("", text).rstrip(), "", "Described by a model:", *lines, ""])
 
 

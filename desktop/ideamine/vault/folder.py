@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.limits import NOTE_BYTES
 from ideamine.base.text import from_system
+from ideamine.vault import presence
 
 NOTE_SUFFIXES = (".md", ".markdown")
 GENERATED = "ideamine"
@@ -40,13 +41,23 @@ class Listing:
 class Folder:
     root: Path
     is_ours: bool
+    last_seen: Path
+    """The file by which `presence` knows it again."""
 
     def identity(self) -> str | None:
-        """None if it is not there. An empty mount point has another than the drive had."""
+        """None if it is not there, also if only the folder is left that its drive is mounted on."""
         with suppress(OSError):
             status = self.root.stat()
-            return f"{status.st_dev}:{status.st_ino}" if self.root.is_dir() else None
+            identity = f"{status.st_dev}:{status.st_ino}"
+            if self.root.is_dir() and presence.is_present(
+                self.root, identity, self._has_notes, self.last_seen
+            ):
+                return identity
         return None
+
+    def accept(self) -> None:
+        """Takes whatever is at `root` now for the vault."""
+        self.last_seen.unlink(missing_ok=True)
 
     def notes(self) -> Listing:
         listing = Listing()
@@ -153,11 +164,22 @@ class Folder:
         _write(file, "ab", added.replace("\n", "\r\n" if b"\r\n" in before else "\n").encode())
 
     def require(self) -> None:
-        if self.is_ours:
+        """Before any write, or a note would land where the drive will hide it."""
+        if self.is_ours and not os.path.lexists(self.root):
             self.root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.root.mkdir(mode=0o700, exist_ok=True)
-        elif not self.identity():
-            raise NotFound(f"The vault {self.root} is not there. Plug its drive in.")
+            self.accept()
+        if not self.identity():
+            raise self.missing()
+
+    def missing(self) -> NotFound:
+        return NotFound(
+            f"The vault {self.root} is not there. Plug its drive in, or if it has moved, choose it "
+            "again with `ideamine vault PATH`."
+        )
+
+    def _has_notes(self) -> bool:
+        return any(is_note(path) for path, _ in self.files({}))
 
     def _made(self, folder: str) -> Path:
         self.require()
@@ -204,7 +226,18 @@ def _signature(status: os.stat_result) -> str:
 
 
 def _write(file: Path, mode: str, data: bytes) -> None:
-    with open(file, mode) as opened:
-        opened.write(data)
-        opened.flush()
-        os.fsync(opened.fileno())
+    """All of `data` or none. A full disk would otherwise leave an empty or cut-off note."""
+    existed = file.exists()
+    with open(file, mode, buffering=0) as opened:
+        size = opened.seek(0, os.SEEK_END)
+        try:
+            rest = memoryview(data)
+            while rest:
+                rest = rest[opened.write(rest) :]
+            os.fsync(opened.fileno())
+        except BaseException:
+            opened.truncate(size)
+            if not existed:
+                opened.close()  # Windows deletes no open file.
+                file.unlink()
+            raise

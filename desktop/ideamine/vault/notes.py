@@ -44,7 +44,7 @@ class Notes:
         """Returns the vault at this path, or for an empty one, ours."""
         ours = self._home.folder / "vault"
         root = Path(os.path.expanduser(path or ours))
-        return Folder(root, is_ours=root == ours)
+        return Folder(root, is_ours=root == ours, last_seen=self._home.state / "vault.json")
 
     def key(self) -> str:
         return usage.vault_key(self.folder())

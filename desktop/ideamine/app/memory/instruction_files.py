@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ideamine.app.context import App
 from ideamine.base.errors import IdeamineError
+from ideamine.base.inert_markdown import without_escapes
 from ideamine.integrations import marked_blocks
 from ideamine.memory import entries, persona, rules
 from ideamine.memory.entries import Entry
@@ -30,7 +31,10 @@ def write_rules(app: App) -> list[Path]:
 
 def has_rule(rule: Entry) -> bool:
     with suppress(OSError, IdeamineError):
-        return rules.is_ripe(rule) and rule.line.encode() in _file_for(rule).read_bytes()
+        return (
+            rules.is_ripe(rule)
+            and without_escapes(rule.line).encode() in _file_for(rule).read_bytes()
+        )
     return False
 
 
@@ -58,4 +62,4 @@ def _file_for(rule: Entry) -> Path:
 
 
 def _block(heading: str, lines: list[str]) -> str:
-    return "\n".join([f"## {heading}", "", *lines]) if lines else ""
+    return "\n".join([f"## {heading}", "", *map(without_escapes, lines)]) if lines else ""

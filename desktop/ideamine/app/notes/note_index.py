@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from ideamine.app import vector_upkeep
 from ideamine.app.context import App
 from ideamine.app.memory import memory_store
-from ideamine.base.errors import NoMeaning, NotFound, StorageFailure
+from ideamine.base.errors import NoMeaning, StorageFailure
 from ideamine.base.processes import own_command, start_detached
 from ideamine.base.text import count
 from ideamine.vault import catalog
@@ -85,8 +85,8 @@ def require_vault(app: App) -> None:
     with suppress(StorageFailure):
         refresh(app)
         with app.recall_index.read() as db:
-            if (state := catalog.state(db)).is_away:
-                raise NotFound(f"The vault {state.root} is not there. Plug its drive in.")
+            if catalog.state(db).is_away:
+                raise app.notes.folder().missing()
 
 
 def notices(app: App) -> list[str]:

@@ -18,6 +18,7 @@ from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day, local_time
 from ideamine.base.errors import InvalidInput, NotFound, StorageFailure
+from ideamine.base.inert_markdown import inert
 from ideamine.base.limits import IMAGE_BYTES
 from ideamine.base.secrets import masked
 from ideamine.base.text import count
@@ -76,6 +77,7 @@ def vault(
         sharing.change(app, chosen, share=share, unshare=unshare)
     if path is not None:
         app.settings.set("vault", path)
+        app.notes.folder().accept()
     described = note_index.when_current(app, lambda: _described(app), needs_vectors=False)
     if former == app.notes.folder() or not any(former.root.glob("*")):
         return described
@@ -195,7 +197,7 @@ def journal(app: App, caller: Caller, *, text: str, heading: str | None = None) 
 def _as_written(text: str, caller: Caller) -> str:
     if not (text := text.replace("\r\n", "\n").replace("\0", "").strip()):
         raise InvalidInput("Give the text of the note.")
-    return masked(text) if caller.source == "mcp" else text
+    return inert(masked(text)) if caller.source == "mcp" else text
 
 
 def _saved(app: App, path: str) -> Written:

@@ -1,9 +1,11 @@
 /** @import { Child } from "../lib/dom.js" */
 
 import { asApiError } from "../lib/api.js";
+import { ApiError } from "../lib/api-error.js";
 import { fill, h } from "../lib/dom.js";
 import { isComposing } from "../lib/keys.js";
 import { thenRedraw } from "../state/changes.js";
+import { clashBox } from "./clash.js";
 import { button, notice } from "./controls.js";
 import { openDialog } from "./dialog.js";
 
@@ -17,19 +19,29 @@ import { openDialog } from "./dialog.js";
  * @property {[value: string, text: string][]} [choices] Makes it a list to choose from.
  */
 
-/** By dialog, what was typed and not saved. It is there again after Esc. @type {Map<string, Record<string, string>>} */
+const GONE = "Not saved. It was reworded or removed meanwhile. What you typed is still here.";
+
+/** @typedef {Record<string, string>} Values */
+
+/**
+ * @typedef {object} Editing Something that exists already, and so may change while the form is open.
+ * @property {string} key Tells it from the others of its kind.
+ * @property {() => Promise<Values | undefined>} load Its values now, or nothing if it is gone.
+ */
+
+/** By dialog, what was typed and not saved. It is there again after Esc. @type {Map<string, {typed: Values, base: Values}>} */
 const drafts = new Map();
 
 /**
  * Stays open, with the reason, until `save` succeeds. Ctrl+Enter saves.
  * @param {string} title
  * @param {Field[]} fields
- * @param {(values: Record<string, string>) => Promise<unknown>} save
- * @param {{action?: string, more?: Child}} [options]
+ * @param {(values: Values, base: Values) => Promise<unknown>} save `base` is what they started from.
+ * @param {{action?: string, more?: Child, editing?: Editing}} [options]
  */
-export function formDialog(title, fields, save, { action = "Save", more } = {}) {
+export function formDialog(title, fields, save, { action = "Save", more, editing } = {}) {
   // With what it starts from, since two things that are edited have one title.
-  const draft = JSON.stringify([title, fields.map(({ value }) => value)]);
+  const draft = JSON.stringify([title, editing?.key ?? fields.map(({ value }) => value)]);
   const inputs = fields.map(({ name, value, rows, hint, choices }) => {
     const input = choices
       ? h(
@@ -38,19 +50,25 @@ export function formDialog(title, fields, save, { action = "Save", more } = {}) 
           choices.map(([value, text]) => h("option", { value }, text)),
         )
       : h(rows ? "textarea" : "input", { name, rows, placeholder: hint, dir: "auto" });
-    input.value = drafts.get(draft)?.[name] ?? value ?? input.value;
+    input.value = value ?? input.value;
     return input;
   });
   const values = () => Object.fromEntries(inputs.map(({ name, value }) => [name, value]));
+  const base = { ...(drafts.get(draft)?.base ?? values()) };
+  for (const input of inputs) input.value = drafts.get(draft)?.typed[input.name] ?? input.value;
+  /** By field, the other version that the user has been shown. @type {Values} */
+  const shown = {};
+  const clashes = inputs.map(() => h("div", { class: "contents" }));
   const outcome = h("div", { role: "alert" });
   const submit = button(action, send, { class: "primary" });
   const body = h(
     "div",
-    { class: "form", oninput: () => drafts.set(draft, values()) },
+    { class: "form", oninput: keepDraft },
     h("h2", {}, title),
-    fields.map(({ label, choices }, at) =>
+    fields.flatMap(({ label, choices }, at) => [
       h("label", {}, label, choices ? h("span", { class: "dropdown" }, inputs[at]) : inputs[at]),
-    ),
+      clashes[at],
+    ]),
     more,
     outcome,
     h(
@@ -69,13 +87,43 @@ export function formDialog(title, fields, save, { action = "Save", more } = {}) 
     send();
   });
 
+  /** Takes over what has changed elsewhere. Where that clashes, the user first sees both. */
+  async function isSafeToSave() {
+    if (!editing) return true;
+    const current = await editing.load();
+    if (!current) throw new ApiError("not_found", GONE);
+    let isSafe = true;
+    for (const [at, input] of inputs.entries()) {
+      const { name } = input;
+      const theirs = current[name] ?? base[name];
+      if (input.value === base[name]) input.value = theirs;
+      else if (![base[name], input.value, shown[name]].includes(theirs)) {
+        shown[name] = theirs;
+        fill(clashes[at], clashBox(theirs));
+        fill(submit, "Save mine");
+        isSafe = false;
+        continue;
+      }
+      if (!(name in shown)) base[name] = theirs;
+    }
+    if (isSafe) Object.assign(base, current);
+    keepDraft();
+    return isSafe;
+  }
+
+  function keepDraft() {
+    drafts.set(draft, { typed: values(), base });
+  }
+
   async function send() {
     if (submit.disabled) return;
     submit.disabled = true;
     try {
-      await thenRedraw(save(values()));
-      drafts.delete(draft);
-      dialog.close();
+      if (await isSafeToSave()) {
+        await thenRedraw(save(values(), base));
+        drafts.delete(draft);
+        dialog.close();
+      }
     } catch (error) {
       fill(outcome, notice("problem", asApiError(error).message));
     }

@@ -62,10 +62,16 @@ export function askForResults(experiment, name) {
 /** @param {string} about @param {Interview} [known] */
 export function askForPerson(about, known) {
   const notes = { name: "notes", label: "Notes", rows: 8, value: known?.notes };
+  const load = async () => {
+    const { interviews } = await call("validation", { about });
+    const latest = interviews.find(({ id }) => id === known?.id);
+    return latest && { notes: latest.notes };
+  };
   formDialog(
     known ? `Notes on ${known.person}` : "Add a person",
     known ? [notes] : [{ name: "person", label: "Person" }],
     (values) => call("interview", { about, person: known?.person, ...values }),
+    { editing: known && { key: known.id, load } },
   );
 }
 

@@ -54,12 +54,14 @@ export function askLane(ideas) {
   pick(`Move ${named(ideas)} to`, (typed) => matching(options, typed));
 }
 
-/** @param {Target[]} ideas */
-export function askProject(ideas) {
+/**
+ * @param {Target[]} ideas
+ * @param {(fields: object, message: string) => unknown} [save]
+ */
+export function askProject(ideas, save = (...change) => update(ideas, ...change)) {
   /** @param {string} project */
   const set = (project) =>
-    update(
-      ideas,
+    save(
       { project },
       project
         ? `Put ${named(ideas)} in ${projectName(project)}`

@@ -31,13 +31,16 @@ export function waitingMark(card) {
   return label && h("span", { role: "img", "aria-label": label, title: label }, icon("clock"));
 }
 
-/** @param {Target[]} ideas */
-export function askToSnooze(ideas) {
+/**
+ * @param {Target[]} ideas
+ * @param {(fields: object, message: string) => unknown} [save]
+ */
+export function askToSnooze(ideas, save = (...change) => update(ideas, ...change)) {
   /** @param {string} snooze */
   const option = (snooze) => ({
     label: snooze,
     icon: /** @type {const} */ ("clock"),
-    choose: () => update(ideas, { snooze }, `Snoozed ${named(ideas)}: ${snooze}`),
+    choose: () => save({ snooze }, `Snoozed ${named(ideas)}: ${snooze}`),
   });
   pick("Snooze for, or until", (typed) => {
     const fitting = matching(SNOOZES.map(option), typed);

@@ -9,6 +9,7 @@
  * @property {string[]} memory
  * @property {{started: string, line: string, commits: string[]}[]} builds
  * @property {string} routing
+ * @property {Record<string, string>} overwritten
  */
 
 /** @typedef {{model: string, builds: number, first_passes: number, succeeded: number, tokens: number, cost: number}} BuildRecord */

@@ -125,21 +125,36 @@ function controls(memory) {
 }
 
 /** @param {Memory} memory */
-function edit({ id, title, summary, key_points, next_steps }) {
+function edit(memory) {
+  const { id } = memory;
+  const { title, summary, key_points, next_steps } = asTyped(memory);
   const fields = [
     { name: "title", label: "Title", value: title },
     { name: "summary", label: "Summary", value: summary, rows: 6 },
-    { name: "next_steps", label: "Next steps, one a line", value: next_steps.join("\n"), rows: 3 },
-    { name: "key_points", label: "Key points, one a line", value: key_points.join("\n"), rows: 4 },
+    { name: "next_steps", label: "Next steps, one a line", value: next_steps, rows: 3 },
+    { name: "key_points", label: "Key points, one a line", value: key_points, rows: 4 },
   ];
-  formDialog("Edit the memory", fields, (values) =>
-    call("edit_memory", {
+  let latest = memory;
+  const load = async () => {
+    latest = (await call("show_memory", { id })).memory;
+    return asTyped(latest);
+  };
+  /** @param {Record<string, string>} values */
+  function save(values) {
+    const typed = {
       ...values,
-      id,
       next_steps: values.next_steps.split("\n"),
       key_points: values.key_points.split("\n"),
-    }),
-  );
+    };
+    const { title, summary, key_points, next_steps } = latest;
+    return call("edit_memory", { id, ...typed, base: { title, summary, key_points, next_steps } });
+  }
+  formDialog("Edit the memory", fields, save, { editing: { key: id, load } });
+}
+
+/** @param {Memory} memory */
+function asTyped({ title, summary, key_points, next_steps }) {
+  return { title, summary, key_points: key_points.join("\n"), next_steps: next_steps.join("\n") };
 }
 
 /** It comes in parts, since one may have megabytes. @param {string} id */

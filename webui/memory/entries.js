@@ -142,16 +142,38 @@ function label(kind) {
 }
 
 /** @param {Entry} entry */
+function lineOf({ text, detail }) {
+  return [text, detail].filter(Boolean).join(" — ");
+}
+
+/** @param {Entry} entry */
+function edit(entry) {
+  const { id } = entry;
+  const label = "Text, and after a — its reason";
+  const load = async () => {
+    const latest = (await listWith(entry)).find((each) => each.id === id);
+    return latest && { text: lineOf(latest) };
+  };
+  formDialog(
+    "Edit",
+    [{ name: "text", label, value: lineOf(entry), rows: 3 }],
+    ({ text }, base) => call("edit_entry", { id, text, base }),
+    { editing: { key: id, load } },
+  );
+}
+
+/** The list that shows this entry, as it is now. @param {Entry} entry */
+async function listWith({ kind, project, session }) {
+  if (kind !== "rule") return (await call("focus", { project, caller: { session } })).entries;
+  const { rules: holding, proposed } = await call("rules");
+  return [...holding, ...proposed];
+}
+
+/** @param {Entry} entry */
 function row(entry, isUntold = false) {
   const { id, kind, text, detail, project, session, source, state, times, updated } = entry;
   /** @param {object} change */
   const change = (change) => call("edit_entry", { id, ...change });
-  const field = {
-    name: "text",
-    label: "Text, and after a — its reason",
-    value: [text, detail].filter(Boolean).join(" — "),
-    rows: 3,
-  };
   const place = project ? kind === "rule" && projectName(project) : "All projects";
   const about = facts(
     session && label(kind),
@@ -168,7 +190,7 @@ function row(entry, isUntold = false) {
       project &&
       !isProposed &&
       button("For all", () => act(change({ everywhere: true })), { class: "ghost" }),
-    iconButton("pencil", "Edit", () => formDialog("Edit", [field], change)),
+    iconButton("pencil", "Edit", () => edit(entry)),
     isProposed
       ? iconButton("close", "Drop", () => drop([entry]))
       : iconButton("close", "Retract", () =>

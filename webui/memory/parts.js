@@ -12,7 +12,7 @@ import { when } from "../lib/format.js";
 import { build, canBuild } from "../models/actions.js";
 import { noteAddress } from "../notes/links.js";
 import { projectName } from "../state/archive.js";
-import { act } from "../state/changes.js";
+import { act, thenRedraw } from "../state/changes.js";
 import { linkTo, route } from "../state/route.js";
 
 /** @type {Record<string, string>} */
@@ -71,10 +71,12 @@ export function resumeButton({ kind, key }, properties = {}) {
 }
 
 /** @param {{id: string, title: string}} memory */
-export function forget({ id, title }) {
-  return act(call("forget", { what: id }), `Forgot “${title}”`, () =>
-    call("restore_memory", { id }),
-  );
+export async function forget({ id }) {
+  const reply = await thenRedraw(call("forget", { what: id })).catch(toastFailure);
+  if (!reply) return;
+  // It names the statements that went too. The button stands for the command that follows.
+  const [done] = reply.message.split(" `ideamine memory restore");
+  await act(Promise.resolve(), done, () => call("restore_memory", { id }));
 }
 
 /** @param {string[]} add Items, as `edit_collection` takes them. */

@@ -80,7 +80,15 @@ function edit(fact) {
     { name: "add", label: "Fact", value: fact?.text, hint: "Short answers, the command first" },
     { name: "category", label: "About", value: fact?.category, choices },
   ];
-  formDialog(fact ? "Edit the fact" : "New fact", fields, (values) =>
-    call("persona", { ...values, replaces: fact?.id }),
+  // A fact that is reworded gets a new id, so this one is then gone.
+  const load = async () => {
+    const latest = (await call("persona")).facts.find(({ id }) => id === fact?.id);
+    return latest && { add: latest.text, category: latest.category };
+  };
+  formDialog(
+    fact ? "Edit the fact" : "New fact",
+    fields,
+    (values) => call("persona", { ...values, replaces: fact?.id }),
+    { editing: fact && { key: fact.id, load } },
   );
 }

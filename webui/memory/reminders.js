@@ -48,7 +48,14 @@ function edit(reminder) {
       hint: "tomorrow, in 3 days, next session, when we work on auth",
     },
   ];
-  formDialog(reminder ? "Edit the reminder" : "New reminder", fields, (values) =>
-    call("remind", { ...values, replaces: reminder?.id }),
+  const load = async () => {
+    const latest = (await call("reminders")).reminders.find(({ id }) => id === reminder?.id);
+    return latest && { text: latest.text };
+  };
+  formDialog(
+    reminder ? "Edit the reminder" : "New reminder",
+    fields,
+    (values) => call("remind", { ...values, replaces: reminder?.id }),
+    { editing: reminder && { key: reminder.id, load } },
   );
 }

@@ -48,6 +48,12 @@ function row(lane) {
 /** @param {SourceLane} [lane] */
 function edit(lane) {
   const hint = "One on each line, with {topic} where the subject goes";
+  const load = async () => {
+    const latest = (await call("sources")).lanes.find(({ id }) => id === lane?.id);
+    if (!latest) return;
+    const { service, queries, results } = latest;
+    return { service, queries: queries.join("\n"), results: `${results}` };
+  };
   formDialog(
     lane?.name ?? "New lane",
     [
@@ -67,5 +73,6 @@ function edit(lane) {
         ...values,
         queries: queries.split("\n").filter((line) => line.trim()),
       }),
+    { editing: lane && { key: lane.id, load } },
   );
 }

@@ -1,6 +1,6 @@
 /** Changes to ideas. Each says what it did in a toast that offers to take it back. */
 
-/** @import { Lane } from "../lib/records.js" */
+/** @import { Idea, Lane } from "../lib/records.js" */
 /** @typedef {{uid: string, id: number, lane: Lane}} Target */
 
 import { toast, toastFailure } from "../components/toast.js";
@@ -15,6 +15,8 @@ const MOST_UIDS = 40_000;
 const inTurn = queue();
 /** @type {string[]} This page's own, so that Ctrl+Z never takes back a capture made in a chat. */
 const undoable = [];
+/** @type {Idea | null} As this page's last change left it. */
+let lastSaved = null;
 
 /** @param {Target[]} ideas */
 function idsOf(ideas) {
@@ -40,9 +42,39 @@ async function attempt(request) {
 /** @param {Target[]} ideas @param {object} fields Arguments of `update`. @param {string} message */
 export function update(ideas, fields, message) {
   return attempt(async () => {
-    const { action } = await call("update", { ids: idsOf(ideas), ...fields });
-    offerUndo(action, message);
+    const reply = await call("update", { ids: idsOf(ideas), ...fields });
+    lastSaved = reply.ideas[0];
+    offerUndo(reply.action, message);
   });
+}
+
+/**
+ * Changes an idea that is shown in full, unless somebody else has changed those fields since.
+ * @param {Idea} shown @param {object} fields Arguments of `update`. @param {string} message
+ */
+export function edit(shown, fields, message) {
+  return attempt(async () => {
+    // Two quick changes start from one drawing, and must not clash with each other.
+    const seen =
+      lastSaved?.uid === shown.uid && lastSaved.updated > shown.updated ? lastSaved : shown;
+    lastSaved = null;
+    const reply = await call("update", { id: shown.uid, ...fields, base: baseOf(seen) });
+    lastSaved = reply.ideas[0];
+    offerUndo(reply.action, message);
+  });
+}
+
+/** @param {Idea} idea */
+function baseOf({ lane, project, triage, snoozed_until, waits_on }) {
+  return {
+    status: lane,
+    project: project ?? null,
+    impact: triage?.impact ?? null,
+    size: triage?.size ?? null,
+    model: triage?.model ?? null,
+    snooze: snoozed_until ?? null,
+    waits_on: waits_on ?? [],
+  };
 }
 
 /** @param {Target[]} ideas @param {Lane} lane */

@@ -9,7 +9,12 @@ import { capitalized } from "../lib/format.js";
 
 /** @param {number} id */
 export async function backstory(id) {
-  const { context, chat, memory, builds, routing } = (await call("backstory", { id })).backstory;
+  const story = (await call("backstory", { id })).backstory;
+  const { context, chat, memory, builds, routing, overwritten } = story;
+  const rivals = Object.entries(overwritten).flatMap(([name, value]) => [
+    h("dt", {}, capitalized(name)),
+    h("dd", { dir: "auto" }, value),
+  ]);
   const facts = Object.entries(context).flatMap(([name, value]) => [
     h("dt", {}, capitalized(name)),
     h("dd", { dir: "auto" }, value),
@@ -21,6 +26,8 @@ export async function backstory(id) {
     h("li", {}, h("p", { dir: "auto" }, line.replace(/\b\w{8} /, ""))),
   );
   return [
+    rivals.length > 0 &&
+      part("Overwritten", "by an edit that had not seen it", h("dl", { class: "triage" }, rivals)),
     facts.length > 0 &&
       part(
         "Context",

@@ -14,7 +14,7 @@ import { h } from "../lib/dom.js";
 import { capitalized } from "../lib/format.js";
 import { IMPACTS, LIVE_LANES, MODELS, SIZES } from "../lib/lanes.js";
 import { build, canBuild } from "../models/actions.js";
-import { merge, move, remove, reopen, restore, update } from "../state/actions.js";
+import { edit, merge, move, remove, reopen, restore } from "../state/actions.js";
 import { projectName } from "../state/archive.js";
 import { linkTo } from "../state/route.js";
 
@@ -33,8 +33,8 @@ export function properties(idea) {
   function rating(name, choices) {
     /** @param {string} value */
     const choose = (value) =>
-      update(
-        ideas,
+      edit(
+        idea,
         { [name]: name === "impact" ? Number(value) : value },
         `Set the ${name} of #${id} to ${name === "size" ? value.toUpperCase() : value}${consequence}`,
       );
@@ -56,19 +56,22 @@ export function properties(idea) {
     capitalized(lane),
   ]);
   /** @param {string} status */
-  const chooseLane = (status) =>
-    update(ideas, { status }, `Moved #${id} to ${capitalized(status)}`);
+  const chooseLane = (status) => edit(idea, { status }, `Moved #${id} to ${capitalized(status)}`);
   const list = h(
     "dl",
     { class: "properties" },
     entry("Lane", dropdown("Lane", lanes, idea.lane, chooseLane)),
     entry(
       "Project",
-      button(project ? projectName(project) : "No project", () => askProject(ideas), {
-        class: "ghost value",
-        title: project,
-        "data-key": "project",
-      }),
+      button(
+        project ? projectName(project) : "No project",
+        () => askProject(ideas, (...change) => edit(idea, ...change)),
+        {
+          class: "ghost value",
+          title: project,
+          "data-key": "project",
+        },
+      ),
     ),
     rating(
       "impact",
@@ -96,7 +99,12 @@ export function properties(idea) {
   );
   return h(
     "fieldset",
-    { disabled: idea.lane === "removed" || IS_READ_ONLY, "aria-label": "Properties" },
+    {
+      disabled: idea.lane === "removed" || IS_READ_ONLY,
+      "aria-label": "Properties",
+      // So that a redraw replaces controls that look the same, but would start from old values.
+      "data-waits": JSON.stringify([idea.snoozed_until, idea.waits_on]),
+    },
     list,
   );
 }
@@ -106,13 +114,16 @@ function waits(idea) {
   const [day, others] = [endOfSnooze(idea), awaited(idea)];
   /** @param {{uid: string}[]} cards */
   const waitOn = (cards) =>
-    update([idea], { waits_on: cards.map(({ uid }) => uid) }, `Changed what #${idea.id} waits on`);
-  const wake = () => update([idea], { snooze: "off" }, `Woke #${idea.id}`);
+    edit(idea, { waits_on: cards.map(({ uid }) => uid) }, `Changed what #${idea.id} waits on`);
+  const wake = () => edit(idea, { snooze: "off" }, `Woke #${idea.id}`);
   const add = () => pickIdea("Wait on which idea", (card) => waitOn([...others, card]));
   return [
     day
       ? removableChip("clock", `Until ${day}`, `Until ${day}: end the snooze`, wake)
-      : button("Snooze", () => askToSnooze([idea]), { icon: "clock", class: "ghost changing" }),
+      : button("Snooze", () => askToSnooze([idea], (...change) => edit(idea, ...change)), {
+          icon: "clock",
+          class: "ghost changing",
+        }),
     ...others.map((other) =>
       removableChip(other.lane, `#${other.id}`, `Stop waiting on #${other.id}`, () =>
         waitOn(others.filter((each) => each !== other)),

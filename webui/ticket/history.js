@@ -40,8 +40,8 @@ function missingFrom(these, wanted) {
   return (wanted ?? []).filter((tag) => !these?.includes(tag));
 }
 
-/** The newest first. @param {Step[]} steps */
-export function historyItems(steps) {
+/** The newest first. @param {Step[]} steps @param {string} currentText */
+export function historyItems(steps, currentText) {
   // A lane is a status and a verdict, and a step names only the one that it changed.
   let [status, verdict, lane] = ["inbox", "", "inbox"];
   const items = steps.map((step) => {
@@ -51,9 +51,20 @@ export function historyItems(steps) {
     const before = lane;
     lane = status === "triaged" ? verdict || "inbox" : status;
     const words = describe(step, lane === before ? [] : [`moved to ${capitalized(lane)}`]);
-    return h("li", {}, h("span", {}, words), time(fields.created?.[1] ?? step.at));
+    return h("li", {}, withItsText(words, step, currentText), time(fields.created?.[1] ?? step.at));
   });
   return items.reverse();
+}
+
+/**
+ * A step's words, which unfold to the text that it wrote if the idea has another by now.
+ * @param {string} words @param {Step} step @param {string} currentText
+ */
+function withItsText(words, step, currentText) {
+  const text = step.fields.text?.[1];
+  if (!text || text === currentText) return h("span", {}, words);
+  const quote = h("blockquote", { dir: "auto", tabindex: 0 }, text);
+  return h("details", {}, h("summary", {}, words), quote);
 }
 
 /** @param {Step} step @param {string[]} move */

@@ -36,9 +36,12 @@ export function ticketPanel(giveFocusBack) {
   });
   watch([lanes, trouble, offered], () => open?.load());
   addEventListener("resize", () => open?.edits.fit());
-  addEventListener("pagehide", () => open?.edits.save());
+  addEventListener("pagehide", () => {
+    for (const ticket of new Set([open, ...unsaved.values()]))
+      ticket?.edits.save(undefined, { isLeaving: true });
+  });
   addEventListener("beforeunload", (event) => {
-    const wouldFail = trouble.value && open?.edits.isUnsaved;
+    const wouldFail = (trouble.value && open?.edits.isUnsaved) || open?.edits.isStuck;
     if (wouldFail || [...unsaved.values()].some(({ edits }) => edits.isUnsaved))
       event.preventDefault();
   });
@@ -52,7 +55,8 @@ async function putAway(ticket) {
   await edits.save();
   if (!edits.isUnsaved) unsaved.delete(id);
   else if (ticket !== open) {
-    toast(`Your edit is waiting in #${id}. ${edits.problem.textContent}`, {
+    const why = edits.problem.textContent || "It was changed elsewhere meanwhile.";
+    toast(`Your edit is waiting in #${id}. ${why}`, {
       isError: true,
       button: { label: "Open", run: () => openTicket(id) },
     });

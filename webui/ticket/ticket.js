@@ -31,7 +31,14 @@ export class Ticket {
   #body = h(
     "div",
     { class: "ticket-body", hidden: true },
-    h("div", {}, this.edits.fields.title, this.edits.fields.text),
+    h(
+      "div",
+      {},
+      this.edits.fields.title,
+      this.edits.clashes.title,
+      this.edits.fields.text,
+      this.edits.clashes.text,
+    ),
     this.#properties,
     this.#triage,
     this.#backstory,
@@ -69,9 +76,9 @@ export class Ticket {
       redraw(this.#properties, properties(idea));
       redraw(this.#triage, triageDetails(idea));
       redraw(this.#notes, noteItems(idea));
-      redraw(this.#history, historyItems(history));
+      redraw(this.#history, historyItems(history, idea.text));
       redraw(this.#actions, actionButtons(idea));
-      this.#noteForm.hidden = idea.lane === "removed";
+      this.#noteForm.hidden = idea.lane === "removed" && !this.edits.fields.note.value.trim();
       this.edits.show(idea);
       const { related = [] } = (await call("related", { id: this.id }).catch(ignoreFailure)) ?? {};
       redraw(this.#related, relatedIdeas(idea, related));
@@ -83,17 +90,17 @@ export class Ticket {
       );
     } catch (error) {
       const { code, message } = asApiError(error);
-      if (!this.#body.hidden && (code !== "not_found" || this.edits.isUnsaved)) return;
       // It may have been purged, and then its text must leave the page too.
       if (code === "not_found") this.#forget();
+      if (!this.#body.hidden && (code !== "not_found" || this.edits.isUnsaved)) return;
       this.#showStandIn(blank("warning", `#${this.id} cannot be shown`, message));
     }
   });
 
   #forget() {
     const sections = [this.#properties, this.#triage, this.#backstory, this.#related, this.#plans];
-    for (const part of [...sections, this.#notes, this.#history]) redraw(part);
-    this.edits.clear();
+    for (const part of [...sections, this.#notes, this.#history, this.#actions]) redraw(part);
+    this.edits.forget();
   }
 
   /** @param {HTMLElement | null} standIn */

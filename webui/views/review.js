@@ -6,7 +6,7 @@ import { blank, button } from "../components/controls.js";
 import { keepLoaded } from "../components/loaded.js";
 import { pageView } from "../components/page.js";
 import { badge, facts } from "../components/rows.js";
-import { toastFailure } from "../components/toast.js";
+import { toast, toastFailure } from "../components/toast.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capitalized } from "../lib/format.js";
@@ -114,7 +114,7 @@ function choices({ item: { kind, key: id }, reason }) {
     return () => call("keep_reviewed", { key: id, kept: false });
   };
   const forget = async () => {
-    await call("forget", { what: id });
+    toast((await call("forget", { what: id })).message);
     return () => call("restore_memory", { id });
   };
   const ofAnIdea = [

@@ -88,7 +88,7 @@ def prompts(context: click.Context, /, as_json: bool, **narrowing: object) -> No
 @prompts.command()
 @json_option
 def clear(as_json: bool) -> None:
-    """Erase the prompts on this machine."""
+    """Erase the prompts on this machine, and its own on the hub."""
     run("clear_prompts", {}, as_json)
 
 

@@ -113,8 +113,14 @@ def edit(number: str, words: list[str], as_json: bool, **given: Any) -> None:
 
     with Client(Home.locate()) as client:
         (idea,) = client.call("cat", {"ids": [number]}, caller())["ideas"]
-        with edited(idea["text"]) as new_text:
-            show(client.call("update", {"id": idea["uid"], "text": new_text}, caller()), as_json)
+        saving_again = f"`ideamine edit {idea['id']} -` saves it from stdin"
+        with edited(idea["text"], saving_again) as new_text:
+            if new_text.strip() == idea["text"].strip():
+                reply = client.call("cat", {"ids": [idea["uid"]]}, caller())
+                show(reply | {"message": f"#{idea['id']} was left as it is."}, as_json)
+                return
+            arguments = {"id": idea["uid"], "text": new_text, "base": {"text": idea["text"]}}
+            show(client.call("update", arguments, caller()), as_json)
 
 
 @commands.command(cls=FreeText)

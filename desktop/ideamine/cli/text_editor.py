@@ -13,8 +13,8 @@ from ideamine.base.errors import IdeamineError, InvalidInput
 
 
 @contextmanager
-def edited(text: str) -> Iterator[str]:
-    """If the block fails, the file stays and the error names it."""
+def edited(text: str, remedy: str) -> Iterator[str]:
+    """If the block fails, the file stays and the error names it, and then the `remedy`."""
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not editor and not sys.stdin.isatty():
         raise InvalidInput("Nothing to change. Give the new text or an option; see --help.")
@@ -31,5 +31,5 @@ def edited(text: str) -> Iterator[str]:
         subprocess.run([*(word.strip('"') for word in words), name], check=True)
         yield Path(name).read_text(encoding="utf-8-sig")
     except (IdeamineError, OSError, UnicodeDecodeError, subprocess.CalledProcessError) as error:
-        raise InvalidInput(f"Not saved: {error} Your text is in {name}.") from None
+        raise InvalidInput(f"Not saved: {error} Your text is in {name} ({remedy}).") from None
     os.unlink(name)

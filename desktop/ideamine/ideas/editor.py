@@ -8,7 +8,7 @@ from typing import Literal
 
 from ideamine.base.caller import new_id
 from ideamine.base.clock import shifted
-from ideamine.ideas import changes, table
+from ideamine.ideas import changes, purges, table
 from ideamine.ideas.model import Fields, Idea
 
 SYSTEM = "system"
@@ -70,6 +70,19 @@ class Editor:
 
     def purge(self, idea: Idea) -> None:
         self._record("purge", idea.uid, idea.revision, self.time_after(idea), {})
+
+    def purge_by_uid(self, uid: str) -> None:
+        """Purges an idea, also one that has yet to come here."""
+        if idea := table.by_uid(self.db, uid):
+            self.purge(idea)
+        elif not table.is_purged(self.db, uid):
+            self._record("purge", uid, 0, self.now, {})
+
+    def overwrite(self, uid: str, name: str, value: object) -> None:
+        """Edits one field, and leaves none of its earlier values in the history."""
+        if idea := table.by_uid(self.db, uid):
+            self.edit(idea, {name: value})
+            purges.overwrite_history(self.db, uid, name, value)
 
     def time_after(self, idea: Idea) -> str:
         """Now, unless the clock is behind: `updated` must grow, as ideas.json is merged by it."""

@@ -38,6 +38,21 @@ class Steps:
         self.taken = True
 
 
+def as_arguments(idea: Idea) -> dict[str, Any]:
+    """What a user can set of an idea, by the names of the arguments that set it."""
+    rating = idea.triage.to_json() if idea.triage else {}
+    return {
+        "status": idea.lane,
+        "title": idea.title,
+        "text": idea.text,
+        "tags": list(idea.tags),
+        "project": idea.project,
+        **{name: rating.get(name) for name in ("model", "impact", "size")},
+        "snooze": idea.extra.get("snoozed_until"),
+        "waits_on": idea.waits_on,
+    }
+
+
 def destination_named(name: str) -> Destination:
     word = name.strip().lower()
     word = _OTHER_NAMES.get(word, word)

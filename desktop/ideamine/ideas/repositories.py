@@ -36,8 +36,11 @@ def register(editor: Editor, folder: str, marks: set[str]) -> list[str]:
 
 
 def all_marks(db: Connection) -> dict[str, list[str]]:
-    """By folder, for the repositories of every machine that we know of."""
-    query = "SELECT folder, marks FROM foreign_repositories UNION SELECT * FROM repositories"
+    """By folder, for the repositories of every machine. One without ideas is nobody's business."""
+    query = """
+        SELECT folder, marks FROM foreign_repositories UNION SELECT folder, marks FROM repositories
+        WHERE EXISTS (SELECT 1 FROM ideas WHERE project = folder)
+    """
     marks: dict[str, set[str]] = {}
     for folder, listed in db.execute(query):
         marks.setdefault(folder, set()).update(_shared(listed))

@@ -173,6 +173,15 @@ def removals(db: Connection) -> list[tuple[str, str, bool]]:
     return [(uid, at, bool(purged)) for uid, at, purged in db.execute(query)]
 
 
+def numbers_caught_in(db: Connection, session: str) -> list[int]:
+    query = "SELECT number FROM ideas WHERE session = ? ORDER BY number"
+    return [number for (number,) in db.execute(query, (session,))]
+
+
+def with_a_note_starting(db: Connection, start: str) -> list[Idea]:
+    return list(_where(db, "uid IN (SELECT idea FROM notes WHERE instr(text, ?) = 1)", start))
+
+
 def is_purged(db: Connection, uid: str) -> bool:
     return bool(db.execute("SELECT 1 FROM tombstones WHERE uid = ?", (uid,)).fetchone())
 

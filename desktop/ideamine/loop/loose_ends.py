@@ -15,3 +15,8 @@ class LooseEnd:
 
 
 ROWS = Rows("loose_ends", LooseEnd)
+
+
+def origin_note(memory_id: str) -> str:
+    """For the idea that a loose end becomes. It quotes nothing, as the chat may be forgotten."""
+    return f"Put off in a chat: `ideamine memory show {memory_id}`"

@@ -4,11 +4,13 @@ import json
 import threading
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import islice
 from sqlite3 import Connection
 
 from ideamine.base.clock import shifted
 from ideamine.base.secrets import masked
 from ideamine.base.text import cut
+from ideamine.memory import forgotten
 from ideamine.store.archive import Archive
 from ideamine.store.rows import Rows
 
@@ -57,17 +59,19 @@ class Happenings:
             return {key for (key,) in db.execute(query, (time, json.dumps(keys)))}
 
     def latest(self, how_many: int, after: int = 0) -> tuple[list[Happening], int]:
-        """The latest first, and the cursor to ask `after` next."""
+        """The latest first, and the cursor to ask `after` next. Nothing forgotten is in it."""
         self.flush()
         with self._archive.read() as db:
             (end,) = db.execute("SELECT coalesce(max(seq), 0) FROM happenings").fetchone()
-            return _ROWS.where(db, "seq > ? ORDER BY seq DESC LIMIT ?", after, how_many), end
+            logged = _ROWS.each(db, "seq > ? ORDER BY seq DESC", after)
+            shown = (each for each in logged if _fates(db, each) == {"kept"})
+            return list(islice(shown, None if how_many < 0 else how_many)), end
 
     def flush(self) -> None:
         with self._flushing:
             if batch := self._waiting[:]:
                 with self._archive.write() as db:
-                    _ROWS.add(db, batch)
+                    _ROWS.add(db, [each for each in batch if "erased" not in _fates(db, each)])
                     told = [
                         (h.session, key, h.at) for h in batch if h.kind == TOLD for key in h.keys
                     ]
@@ -94,10 +98,20 @@ def projects_of(db: Connection, sessions: list[str]) -> list[str | None]:
     return [each.project for each in _ROWS.each(db, in_them, json.dumps(sessions))]
 
 
-def erase_about(db: Connection, key: str) -> None:
-    """They may quote it, or one of its episodes."""
-    about = "SELECT 1 FROM json_each(keys) WHERE value = ?1 OR value GLOB ?1 || '/*'"
-    db.execute(f"DELETE FROM happenings WHERE EXISTS ({about})", (key,))
+def erase_about_the_erased(db: Connection) -> None:
+    """Deletes what happened in an erased chat, and what may quote one."""
+    numbers = [seq for (seq,) in db.execute("SELECT seq FROM happenings ORDER BY seq")]
+    for seq, happening in zip(numbers, _ROWS.where(db, "1 ORDER BY seq"), strict=True):
+        if "erased" in _fates(db, happening):
+            _ROWS.delete(db, "seq = ?", seq)
+
+
+def _fates(db: Connection, happening: Happening) -> set[forgotten.Fate]:
+    """Those of its chat, and of the memories, episodes and statements that took part."""
+    fates = {forgotten.fate_of_chat(db, happening.session)}
+    for key in happening.keys:
+        fates.add(forgotten.fate_of_key(db, key))
+    return fates
 
 
 def blank_tool_calls(db: Connection) -> None:

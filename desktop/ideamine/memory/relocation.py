@@ -22,7 +22,7 @@ def merge_into(db: Connection, former: str, folder: str) -> None:
     """The chats keep the folders in which they ran."""
     moving = entries.ROWS.where(db, "project = ?", former)
     entries.store(db, *(replace(entry, project=folder) for entry in moving))
-    for table in _WITH_A_PROJECT:
+    for table in (*_WITH_A_PROJECT, "forgotten_entries"):
         db.execute(f"UPDATE {table} SET project = ? WHERE project = ?", (folder, former))
     db.execute("DELETE FROM project_notes WHERE project = ?", (former,))
 

@@ -6,6 +6,7 @@ from textwrap import indent
 from ideamine.app.context import App
 from ideamine.app.loop import capture_context, relevant_memory
 from ideamine.base.clock import local_time
+from ideamine.ideas import changes, rivals
 from ideamine.ideas.model import OPEN_LANES, Idea
 from ideamine.loop import builds, routing
 from ideamine.memory import table as memories
@@ -27,10 +28,15 @@ class Backstory:
     memory: list[str]
     builds: list[Attempt]
     routing: str
+    overwritten: dict[str, str]
+    """The title or text that lost to an edit on another machine."""
 
     @property
     def text(self) -> str:
         sections = {
+            "overwritten by an edit that had not seen it": [
+                f"{name:<9}{value}" for name, value in self.overwritten.items()
+            ],
             "context": [f"{label:<9}{value}" for label, value in self.context.items()]
             + ([f"{'chat':<9}ideamine memory show {self.chat}"] if self.chat else []),
             "memory": self.memory,
@@ -48,6 +54,7 @@ def of(app: App, idea: Idea, *, with_memory: bool = True) -> Backstory:
     with app.archive.read() as db:
         built = builds.ROWS.where(db, "idea = ? ORDER BY started", idea.uid)
         chat = memories.by_id(db, id_for("claude-code", idea.session or ""))
+        history = changes.of_idea(db, idea.uid)
     is_open = idea.lane in OPEN_LANES
     route = route_of(app, idea) if is_open else None
     return Backstory(
@@ -58,6 +65,7 @@ def of(app: App, idea: Idea, *, with_memory: bool = True) -> Backstory:
         else [],
         builds=[Attempt(each.started, each.line, each.commits) for each in built],
         routing=f"{route.model}. {route.why}" if route and route.why else "",
+        overwritten=rivals.overwritten(history),
     )
 
 

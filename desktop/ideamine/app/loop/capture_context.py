@@ -15,6 +15,7 @@ from ideamine.ideas import table
 from ideamine.ideas.model import Idea
 from ideamine.loop import contexts, git
 from ideamine.loop.contexts import Context
+from ideamine.memory import forgotten
 
 _MOST_FILES, _MOST_IDEAS, _ASKED, _ANSWERED = 8, 100, 400, 600
 # The box and the pages only guess at a project, and stand in no chat.
@@ -29,6 +30,8 @@ def keep_after_reply(app: App, caller: Caller, ideas: Sequence[Idea]) -> None:
 def facts(app: App, idea: Idea, longest: int = 1_000) -> dict[str, str]:
     with app.archive.read() as db:
         context = contexts.ROWS.first(db, "idea = ?", idea.uid)
+        if context and forgotten.fate_of_chat(db, idea.session) != "kept":
+            context = context.without_the_chat()
     return context.facts(longest) if context and _is_wanted(app, idea.project) else {}
 
 
@@ -54,7 +57,10 @@ def _keep(app: App, folder: str, session: str | None, ideas: Sequence[Idea]) -> 
         with app.archive.write() as db:
             present = table.by_uids(db, [idea.uid for idea in ideas])
             said = (position.branch, position.head, files, asked, answered)
-            contexts.ROWS.add(db, (Context(idea.uid, *said) for idea in present))
+            found = [Context(idea.uid, *said) for idea in present]
+            if forgotten.fate_of_chat(db, session) == "erased":
+                found = [context.without_the_chat() for context in found]
+            contexts.ROWS.add(db, found)
 
 
 def _excerpt(text: str, length: int) -> str:

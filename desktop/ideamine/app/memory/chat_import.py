@@ -27,6 +27,7 @@ from ideamine.memory import (
     collections,
     corrections,
     entries,
+    forgotten,
     former_edits,
     persona,
     relocation,
@@ -233,7 +234,9 @@ class Import:
         """Unless it `is_whole`, the digest is of the stored turns, and lacks the commands."""
         archive, now = self.app.archive, self.app.clock()
         with archive.write() as db:
-            table.MEMORIES.add(db, [memory])
+            if table.is_erased(db, memory.id):  # While it was being read.
+                return
+            table.MEMORIES.add(db, [forgotten.as_marked(db, memory)])
             _settle_former_edits(db, memory.id, digest.chat.title)
         turns = (Turn(memory.id, at, s.role, s.at, s.text) for at, s in enumerate(digest.turns()))
         while is_whole and (batch := list(islice(turns, _TURNS_AT_ONCE))):
@@ -366,7 +369,7 @@ def _take_its_statements_along(db: Connection, chat: Memory) -> None:
 def _with_standing(db: Connection, memory: Memory, known: Memory | None) -> Memory:
     """What the user has done with it outlasts an import."""
     if not known:
-        return memory
+        return forgotten.as_marked(db, memory)
     return replace(
         corrections.keeping_edits(memory, known, corrections.of_memory(db, known.id)),
         fingerprint=memory.fingerprint or known.fingerprint,

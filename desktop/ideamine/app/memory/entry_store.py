@@ -15,7 +15,7 @@ from ideamine.base.clock import shifted
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput, NotFound
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
-from ideamine.memory import entries, project_note, replacements
+from ideamine.memory import entries, forgotten, project_note, replacements
 from ideamine.memory.comparing import Claim, Relation, relation
 from ideamine.memory.entries import Entry, Kind
 from ideamine.memory.rule_spotting import rules_in
@@ -51,6 +51,8 @@ class Stated:
 def draft(
     app: App, caller: Caller, kind: Kind, text: str, detail: str = "", *, for_all: bool = False
 ) -> Entry:
+    if _is_in_a_forgotten_chat(app, caller):
+        raise Conflict("This chat is forgotten, so nothing that is said in it is remembered.")
     text, own_detail = project_note.split(masked(text))
     if not text or len(text) + len(own_detail) + len(detail) > _LONGEST:
         raise InvalidInput("Give one statement of up to 2,000 characters. A longer text is a note.")
@@ -194,6 +196,8 @@ def catch_rules(app: App, caller: Caller, prompt: str) -> list[Stated]:
     """`prompt` has to be as the user typed it."""
     caught = []
     for spotted in rules_in(prompt)[:5]:
+        if _is_in_a_forgotten_chat(app, caller):
+            break
         rule = draft(app, caller, "rule", spotted.text, for_all=spotted.is_for_all)
         # With no folder to hold in, it would hold in all.
         if spotted.verdict == "rule" and (rule.project or spotted.is_for_all):
@@ -201,6 +205,11 @@ def catch_rules(app: App, caller: Caller, prompt: str) -> list[Stated]:
         elif not _was_dropped(app, rule):
             caught.append(state(app, replace(rule, state="proposed")))
     return caught
+
+
+def _is_in_a_forgotten_chat(app: App, caller: Caller) -> bool:
+    with app.archive.read() as db:
+        return forgotten.fate_of_chat(db, caller.session) != "kept"
 
 
 def _was_dropped(app: App, rule: Entry) -> bool:

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 from ideamine.app.context import App
 from ideamine.app.memory import staleness
 from ideamine.base import projects
+from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.text import clip
 from ideamine.ideas import table as ideas
@@ -74,11 +75,38 @@ def by_id(app: App, typed: str) -> Memory:
 def store(app: App, *memories: Memory) -> None:
     with app.archive.write() as db:
         table.store(db, *memories)
+    follow(app, *memories)
+
+
+def follow(app: App, *memories: Memory) -> None:
+    """Brings the index and the sketches up to date with memories that were just stored."""
     for each in (memory for memory in memories if memory.kind != "chat"):
         said = "\n".join([each.summary, *each.key_points, *each.next_steps])
         staleness.note(app, each.id, each.project, each.updated, said)
     catch_up(app)
     app.needs_embedding.set()
+
+
+def require_remembered(memory: Memory) -> None:
+    if memory.forgotten:
+        raise Conflict(f"That is forgotten. `ideamine memory restore {memory.id}` brings it back.")
+
+
+def as_shown_to(caller: Caller, memory: Memory) -> Memory:
+    """The user sees a forgotten memory, to choose what to restore. A model gets no word of it."""
+    if not (memory.forgotten and caller.source == "mcp"):
+        return memory
+    return Memory(
+        id=memory.id,
+        kind=memory.kind,
+        title=f"a forgotten {memory.kind}",
+        source=memory.source,
+        project=memory.project,
+        created=memory.created,
+        updated=memory.updated,
+        last_used=memory.last_used,
+        forgotten=memory.forgotten,
+    )
 
 
 def folder_to_resume_in(memory: Memory) -> str:

@@ -9,15 +9,15 @@ from dataclasses import asdict
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from sqlite3 import IntegrityError
+from sqlite3 import Connection, IntegrityError
 from typing import IO, Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from ideamine import __version__
-from ideamine.app import wording
+from ideamine.app import upkeep, wording
 from ideamine.app.context import App
-from ideamine.app.memory import upgrade
+from ideamine.app.memory import chat_traces, project_notes, quoting_notes, upgrade
 from ideamine.app.memory.chat_import import Import
 from ideamine.base.caller import Caller
 from ideamine.base.clock import read_time
@@ -28,10 +28,21 @@ from ideamine.chats import prompt_log
 from ideamine.chats.readers.files import json_items
 from ideamine.council import discoveries, monitors, roadmaps, runs, validation
 from ideamine.council.research import lanes
+from ideamine.ideas import purges
 from ideamine.ideas import table as ideas
+from ideamine.ideas.editor import SYSTEM
 from ideamine.ideas.ideas_json import merging, records
 from ideamine.ideas.model import LIVE_LANES
-from ideamine.memory import collections, corrections, entries, mindmap, persona, reminders, table
+from ideamine.memory import (
+    collections,
+    corrections,
+    entries,
+    forgotten,
+    mindmap,
+    persona,
+    reminders,
+    table,
+)
 from ideamine.store import feed
 from ideamine.store.rows import Rows
 from ideamine.vault.folder import GENERATED
@@ -55,7 +66,17 @@ _STANDING_ALONE: list[Rows[Any]] = [
     monitors.ROWS,
     roadmaps.ROWS,
 ]
+_PURGED_IDEAS = Rows("purged_ideas", purges.Purged)
 _ROWS_AT_ONCE = 100
+
+_FORGOTTEN = f"(SELECT id FROM memories WHERE {forgotten.IS_FORGOTTEN})"
+# By table, the rows that travel. Of a forgotten memory, only a mark does.
+_TRAVELLING = {
+    "memories": f"id NOT IN {_FORGOTTEN}",
+    **{rows.table: f"memory NOT IN {_FORGOTTEN}" for rows in _OF_A_MEMORY},
+    "memory_links": f"memory NOT IN {_FORGOTTEN} AND other NOT IN {_FORGOTTEN}",
+    "prompts": prompt_log.IS_KEPT,
+}
 
 
 def write(app: App, target: Path) -> Counter[str]:
@@ -75,8 +96,11 @@ def write(app: App, target: Path) -> Counter[str]:
         file.write(json.dumps(header, indent=0).removesuffix("\n}"))
         sections: dict[str, Iterable[Any]] = {
             "ideas": map(records.to_record, ideas.in_lanes(db, LIVE_LANES)),
+            _PURGED_IDEAS.table: map(asdict, purges.asked_for(db)),
+            forgotten.ERASED.table: map(asdict, forgotten.ERASED.each(db)),
+            forgotten.MARKS.table: map(asdict, forgotten.current_marks(db)),
             **{
-                r.table: map(asdict, r.each(db))
+                r.table: map(asdict, r.each(db, _TRAVELLING.get(r.table, "1")))
                 for r in (table.MEMORIES, *_OF_A_MEMORY, *_STANDING_ALONE)
             },
             "files": _files(app),
@@ -108,16 +132,50 @@ def read(run: Import, caller: Caller, path: Path) -> list[str]:
             run.take_threads(json_items(file, "memories.item"))
             run.take_persona(json_items(file, "persona.item"))
             return []
+        remarks = _take_marks(run, file)
         for memory in _records(run, file, table.MEMORIES):
             run.take_memory(memory)
         if run.dry_run:
-            return ["It would also take in the passport's ideas, notes, rules and collections."]
+            more = "It would also take in the passport's ideas, notes, rules and collections."
+            return [*remarks, more]
         with run.app.archive.read() as db:
             had = {entry.id for entry in entries.ROWS.each(db)}
-        remarks = _restore_the_rest(run, caller, file)
+        remarks += _restore_the_rest(run, caller, file)
     if version == [1]:
         upgrade.rejudge_all_but(run.app, had)
+    with run.app.archive.read() as db:
+        has_erased = forgotten.ERASED.has_any(db)
+        has_forgotten = bool(forgotten.current_marks(db))
+    if has_erased or has_forgotten:  # An older passport brings their prompts and statements.
+        chat_traces.follow(run.app, has_erased=has_erased)
+    upkeep.scrub(run.app)
     return remarks
+
+
+def _take_marks(run: Import, file: IO[bytes]) -> list[str]:
+    """Forgets, erases and purges here what was so where the passport was written."""
+    erased = [each.id for each in _records(run, file, forgotten.ERASED)]
+    marks = list(_records(run, file, forgotten.MARKS))
+    uids = [each.uid for each in _records(run, file, _PURGED_IDEAS)]
+    if run.project or run.limit:  # Such an import leaves the ideas alone.
+        uids = []
+    with run.app.archive.read() as db:
+        erasing, purging = len(table.by_ids(db, erased)), len(ideas.by_uids(db, uids))
+    forgetting = 0
+    if not run.dry_run:
+        with run.app.editing(Caller(actor=SYSTEM), "purge") as editor:
+            for memory_id in erased:
+                chat_traces.begin_erasing(editor.db, memory_id)
+            forgetting = sum(forgotten.take_mark(editor.db, mark) for mark in marks)
+            for uid in uids:
+                editor.purge_by_uid(uid)
+            if forgetting:
+                chat_traces.mark_due(editor.db)
+    counts = {"erased memories": erasing, "forgotten memories": forgetting, "purged ideas": purging}
+    named = ", ".join(f"{name} {number:,}" for name, number in counts.items() if number)
+    if not named:
+        return []
+    return [f"{'Would follow' if run.dry_run else 'Followed'} the passport's marks: {named}."]
 
 
 def _restore_the_rest(run: Import, caller: Caller, file: IO[bytes]) -> list[str]:
@@ -143,11 +201,22 @@ def _restore_the_rest(run: Import, caller: Caller, file: IO[bytes]) -> list[str]
         try:
             data = each["text"].encode() if "text" in each else base64.b64decode(each["base64"])
             modified = read_time(each.get("modified"))
+            with app.archive.read() as db:
+                data = _without_forgotten_chats(db, str(each["path"]), data)
             restored += app.notes.folder().restore(str(each["path"]), data, modified)
         except (AttributeError, KeyError, TypeError, ValueError, InvalidInput):
             run.counts["torn"] += 1
     others = "".join(f"{r.table} {added[r.table]:,}, " for r in _STANDING_ALONE if added[r.table])
     return [wording.merged(merged, "the passport"), f"Also new: {others}files {restored:,}."]
+
+
+def _without_forgotten_chats(db: Connection, path: str, data: bytes) -> bytes:
+    """A plan or a project's note may be from before a chat was forgotten here."""
+    if path.startswith(project_notes.IN_THE_VAULT):
+        return quoting_notes.without_forgotten_lines(db, data, None)
+    if plan := runs.ROWS.first(db, "folder = ?", path.rpartition("/")[0]):
+        return quoting_notes.without_forgotten_lines(db, data, plan)
+    return data
 
 
 def _records(run: Import, file: IO[bytes], rows: Rows[Any]) -> Iterator[Any]:

@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from ideamine.app import wording
 from ideamine.app.context import App
+from ideamine.app.sync import prompt_sharing
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput, Unreachable
 from ideamine.base.files import write_file
@@ -111,7 +111,7 @@ def run(app: App, *, seconds: float | None = None) -> bool:
 
 def has_outbox(app: App) -> bool:
     with app.archive.read() as db:
-        return bool(history.outbox_size(db) or prompt_log.unsent(db, 0))
+        return bool(history.outbox_size(db) or prompt_sharing.outbox(app, db, 0).items)
 
 
 def is_due(app: App) -> bool:
@@ -237,13 +237,13 @@ def _node_round(app: App, server: "WebClient", seconds: float) -> bool:
 
 def _send_prompts(app: App, server: "WebClient", seconds: float) -> bool:
     with app.archive.read() as db:
-        prompts = prompt_log.unsent(db, _PROMPT_BYTES)
-    if prompts:
-        server.request("/api/prompts", {"prompts": list(map(asdict, prompts))}, seconds=seconds)
-        with app.archive.write() as db:
-            prompt_log.mark_sent(db, prompts)
-            link.update(db, last_prompt=prompts[-1].id)
-    return bool(prompts)
+        outbox = prompt_sharing.outbox(app, db, _PROMPT_BYTES)
+    if not outbox.items:
+        return False
+    server.request("/api/prompts", {"prompts": outbox.items}, seconds=seconds)
+    with app.archive.write() as db:
+        prompt_sharing.mark_sent(db, outbox)
+    return True
 
 
 def _is_node_hub(server: "WebClient", seconds: float = 10) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -12,6 +12,7 @@ from ideamine.app.context import App
 from ideamine.app.loop import build_reports, builds
 from ideamine.app.operation import Changed, Id, operation
 from ideamine.app.publishing import publisher
+from ideamine.base import clashes
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time
 from ideamine.base.errors import Conflict, InvalidInput, StorageFailure
@@ -44,10 +45,16 @@ def update(
     size: Size | None = None,
     snooze: str | None = None,
     waits_on: Sequence[Id] | None = None,
+    base: dict[str, Any] | None = None,
+    note_a_clash: bool = False,
 ) -> Changed:
     """Change one idea or many. `status` is a lane or `reopen`; an empty `project` means none.
 
     `snooze` is a time such as `2 weeks` or `friday`, or `off`.
+
+    `base` has the values that the edit started from, by the names of these arguments. If one has
+    changed since, nothing is saved, and the error quotes both versions. With `note_a_clash`, a
+    title or text that clashes becomes a note, for a caller that will not be there to choose.
     """
     references = [*ids] if id is None else [id, *ids]
     if not references:
@@ -59,12 +66,17 @@ def update(
 
     def wanted_for(idea: Idea, editor: Editor) -> Fields:
         steps, now = edits.Steps(idea), editor.time_after(idea)
-        if text is not None:
-            steps.add(edits.rewrite(steps.idea, text))
+        typed = {"title": title, "text": text}
+        for name, value in list(typed.items()):
+            if note_a_clash and value and _clashes(idea, name, value, base or {}):
+                steps.add(edits.annotate(f"A {name} that clashed with another edit: {value}", now))
+                typed[name] = None
+        if typed["text"] is not None:
+            steps.add(edits.rewrite(steps.idea, typed["text"]))
             if changes.has_own_title(editor.db, idea):
                 steps.add({"title": idea.title})
-        if title is not None:
-            steps.add({"title": clip(title, 200) or parsing.title_of(steps.idea.text)})
+        if typed["title"] is not None:
+            steps.add({"title": clip(typed["title"], 200) or parsing.title_of(steps.idea.text)})
         if tags is not None:
             steps.add({"tags": parsing.tag_names(tags)})
         if add_tags or remove_tags:
@@ -84,6 +96,10 @@ def update(
             steps.add(edits.annotate(note, now))
         if not steps.taken:
             raise InvalidInput("Nothing to change. Give a status, note, title, text or tags.")
+        if base:
+            given: dict[str, object] = {**typed, **judgement, "status": status, "tags": tags}
+            given |= {"project": project, "snooze": snooze, "waits_on": waits_on}
+            _check_base(idea, steps.idea, base, [k for k, v in given.items() if v is not None])
         return steps.values
 
     with app.editing(caller, "update") as editor:
@@ -96,6 +112,17 @@ def update(
     if destination and not caller.is_remote:
         _follow_builds(app, caller, ideas)
     return Changed(action=caller.change_id, ideas=ideas, message=message)
+
+
+def _clashes(idea: Idea, name: str, value: str, base: dict[str, Any]) -> bool:
+    return name in base and getattr(idea, name) not in (base[name], value.strip())
+
+
+def _check_base(idea: Idea, edited: Idea, base: dict[str, Any], names: list[str]) -> None:
+    """Refuses to overwrite one of the named fields if it has changed since `base`."""
+    after = edits.as_arguments(edited)
+    wanted = {name: after[name] for name in names}
+    clashes.check(f"#{idea.number}", base=base, current=edits.as_arguments(idea), wanted=wanted)
 
 
 def _end_of_snooze(typed: str, now: str) -> str | None:

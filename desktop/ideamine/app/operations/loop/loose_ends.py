@@ -11,7 +11,7 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import NotFound
 from ideamine.base.text import clip
 from ideamine.ideas import edits, parsing
-from ideamine.loop.loose_ends import ROWS
+from ideamine.loop.loose_ends import ROWS, origin_note
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def loose_ends(
                 if end.id in accept and ROWS.first(editor.db, "id = ? AND is_open", end.id):
                     values = {"title": parsing.title_of(end.text), "text": end.text}
                     place = {"project": chat.project, "session": chat.session, "source": "chat"}
-                    note = edits.annotate(f"Put off in “{chat.title}” ({chat.id})", editor.now)
+                    note = edits.annotate(origin_note(chat.id), editor.now)
                     saved.append(editor.create(new_id(), values | place | note).number)
                 ROWS.put(editor.db, replace(end, is_open=False))
     lines = [f"💡 Saved {wording.numbers(saved)}"] if saved else []

@@ -16,6 +16,7 @@ from ideamine.app.memory import (
 )
 from ideamine.app.memory.entry_store import Stated
 from ideamine.app.operation import Reply, operation
+from ideamine.base import clashes
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.files import write_file
@@ -175,9 +176,19 @@ def edit_entry(
     retracted: bool | None = None,
     reinforce: bool = False,
     everywhere: bool = False,
+    base: dict[str, str] | None = None,
 ) -> Edited:
-    """Reword an entry, retract it or let it hold again, or count it as confirmed once more."""
+    """Reword an entry, retract it or let it hold again, or count it as confirmed once more.
+
+    `base` has the `text` that the edit started from. If that has changed since, nothing is saved.
+    """
+    if base:
+        project_notes.follow_edits(app)  # It may have been reworded in its project's note.
     entry = entry_store.by_id(app, id)
+    if text is not None:
+        clashes.check(
+            entry.id, base=base or {}, current={"text": entry.line}, wanted={"text": text}
+        )
     if entry.kind == "rule" and caller.source == "mcp" and (text or everywhere or not retracted):
         raise Conflict("Only the user can change a rule. You may retract one if they ask.")
     if text is not None:

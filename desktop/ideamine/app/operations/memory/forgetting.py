@@ -10,20 +10,19 @@ from pydantic import Field
 from ideamine.app import upkeep
 from ideamine.app.arguments import Limit, Text
 from ideamine.app.context import App
-from ideamine.app.memory import instruction_files, memory_store, recall
+from ideamine.app.memory import chat_traces, memory_store, recall
 from ideamine.app.memory.memory_choice import best_for
 from ideamine.app.notes import note_index
 from ideamine.app.operation import Reply, operation
+from ideamine.app.sync import hub_client
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day, shifted
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.text import count
-from ideamine.chats import prompt_log
-from ideamine.ideas import changes
-from ideamine.loop import sketches
-from ideamine.memory import duplicates, happenings, persona, table, wording
+from ideamine.ideas import table as ideas
+from ideamine.memory import duplicates, reminders, table, wording
+from ideamine.memory.entries import Entry
 from ideamine.memory.model import Memory
-from ideamine.store import meta
 
 _MOST_LISTED = 30
 
@@ -35,46 +34,79 @@ class Affected(Reply):
 
 @operation()
 def forget(app: App, caller: Caller, *, what: Text, purge: bool = False) -> Affected:
-    """Forget a memory, by its id or a description. Unless `purge`, it can be restored."""
+    """Forget a memory, by its id or a description. Unless `purge`, it can be restored.
+
+    A chat takes its prompts along, the ideas' contexts that quote it, and what only it has stated.
+    """
     if not what.strip():
         raise InvalidInput("Give the id of a memory, or describe it.")
     memory, *others = best_for(app, caller, what)
     is_by_id = memory.id.startswith(what.strip())
     if others or (purge and not is_by_id):
-        named = "; ".join(f'{each.id} "{each.title}"' for each in (memory, *others))
+        shown = (memory_store.as_shown_to(caller, each) for each in (memory, *others))
+        named = "; ".join(f'{each.id} "{each.title}"' for each in shown)
         raise Conflict(f"Nothing was forgotten. Give the id of the one that you mean: {named}.")
-    if not purge:
-        memory_store.store(app, memory := replace(memory, forgotten=app.clock(), collapsed=False))
-        _withdraw_evidence(app)
-        way_back = f"`ideamine memory restore {memory.id}` brings it back."
-        return Affected(memories=[memory], message=f'Forgot "{memory.title}". {way_back}')
-    app.flush()
-    with app.archive.write() as db:
-        table.erase(db, memory.id)
-        happenings.erase_about(db, memory.id)
-        sketches.ROWS.delete(db, "key = ?", memory.id)
-        if memory.kind == "chat":
-            prompt_log.clear(db, memory.session or "")
-        meta.write(db, changes.SCRUB_DUE, caller.change_id)
-    _withdraw_evidence(app)
+    if purge:
+        return _purge(app, memory)
+    title = memory_store.as_shown_to(caller, memory).title
+    memory = replace(memory, forgotten=app.clock(), collapsed=False)
+    statements = chat_traces.store(app, memory)
+    memory_store.catch_up(app)
+    way_back = f"`ideamine memory restore {memory.id}` brings it back."
+    lines = [f'Forgot "{title}"{_along_with(statements)}. {way_back}', *_unfinished(app)]
+    memories = [memory_store.as_shown_to(caller, memory)]
+    return Affected(memories=memories, message="\n".join(lines))
+
+
+def _purge(app: App, memory: Memory) -> Affected:
+    statements = chat_traces.erase(app, memory.id)
     upkeep.scrub(app)
-    kept = (
-        "Older backups still have it, and so may the tool that it came from, and a hub's prompts."
-    )
-    return Affected(memories=[], message=f"Erased {memory.id}. {kept}")
+    lines = [
+        f"Erased {memory.id}{_along_with(statements)}. "
+        "Older backups still have it, and so may the tool that it came from."
+    ]
+    if memory.kind == "chat" and memory.session:
+        lines += _what_outlasts(app, memory.session)
+    return Affected(memories=[], message="\n".join([*lines, *_unfinished(app)]))
 
 
-def _withdraw_evidence(app: App) -> None:
-    with app.archive.write() as db:
-        persona.take_inferred(db, [])
-    instruction_files.refresh_persona(app)
+def _along_with(statements: Sequence[Entry]) -> str:
+    if not statements:
+        return ""
+    rules = sum(each.kind == "rule" for each in statements)
+    of_them = f" ({count(rules, 'rule')})" if rules else ""
+    return f", with {count(len(statements), 'statement')} from it{of_them}"
+
+
+def _unfinished(app: App) -> list[str]:
+    if problem := chat_traces.files_problem(app):
+        return [f"! A note may still quote it, until ideamine can rewrite that. {problem}"]
+    return []
+
+
+def _what_outlasts(app: App, session: str) -> list[str]:
+    """Names what the user chose to keep from a chat, and a hub that has its prompts."""
+    with app.archive.read() as db:
+        kept = [f"idea #{number}" for number in ideas.numbers_caught_in(db, session)]
+        kept += [f"saved context {m.id}" for m in table.MEMORIES.each(db, "session = ?", session)]
+        kept += [f"reminder {r.id}" for r in reminders.ROWS.each(db, "session = ?", session)]
+        has_own_hub = hub_client.has_own_hub(app, db)
+    lines = [f"What you kept from it stays: {', '.join(kept)}."] if kept else []
+    if has_own_hub:
+        lines.append("The hub erases its prompts at the next sync.")
+    elif hub_client.hub_url(app):
+        lines.append("The Node plugin's hub keeps the prompts that it was sent.")
+    return lines
 
 
 @operation()
 def restore_memory(app: App, caller: Caller, *, id: str) -> Affected:
-    """Bring a forgotten memory back."""
-    memory_store.store(app, memory := replace(memory_store.by_id(app, id), forgotten=None))
-    return Affected(memories=[memory], message=f'Restored "{memory.title}".')
+    """Bring a forgotten memory back, with all that went with it."""
+    memory = replace(memory_store.by_id(app, id), forgotten=None, collapsed=False)
+    statements = chat_traces.store(app, memory)
+    memory_store.follow(app, memory)
+    message = f'Restored "{memory.title}"{_along_with(statements)}.'
+    return Affected(memories=[memory], message=message)
 
 
 @operation()

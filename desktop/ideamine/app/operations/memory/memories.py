@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from sqlite3 import Connection
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -9,15 +10,22 @@ from pydantic import Field
 from ideamine.app.arguments import Limit, Text
 from ideamine.app.context import App
 from ideamine.app.jobs import JobReply, as_job
-from ideamine.app.memory import memory_choice, memory_store, recall, redigesting, staleness
+from ideamine.app.memory import (
+    chat_traces,
+    memory_choice,
+    memory_store,
+    recall,
+    redigesting,
+    staleness,
+)
 from ideamine.app.memory.memory_choice import best_for
 from ideamine.app.operation import Reply, operation
-from ideamine.base import projects
+from ideamine.base import clashes, projects
 from ideamine.base.caller import Caller
-from ideamine.base.errors import Conflict, InvalidInput
+from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.text import clip, count
-from ideamine.memory import collections, corrections, fading, table, wording
-from ideamine.memory.model import Memory, Tier, Turn, id_for
+from ideamine.memory import collections, corrections, fading, forgotten, table, wording
+from ideamine.memory.model import WORDED, Memory, Tier, Turn, id_for
 from ideamine.store.jobs import Progress
 
 Texts = Annotated[Sequence[Annotated[str, Field(max_length=2_000)]], Field(max_length=100)]
@@ -70,6 +78,8 @@ def save(
         written_by="user",
     ).without_secrets()
     with app.archive.read() as db:
+        while table.is_erased(db, memory.id):  # Or a passport's mark would erase the new one too.
+            memory = replace(memory, id=id_for(memory.id))
         if known := table.by_id(db, memory.id):
             memory = replace(
                 memory, created=known.created, uses=known.uses, promoted=known.promoted
@@ -98,20 +108,19 @@ def resume(
     now = app.clock()
     fitting = [memory_store.by_id(app, id)] if id else best_for(app, caller, topic or "")
     if len(fitting) > 1:
+        fitting = [memory_store.as_shown_to(caller, each) for each in fitting]
         rows = [wording.row(each, now, memory_store.project_names(app)) for each in fitting]
         return Resumed(
             memory=None,
             choices=fitting,
             message="\n".join(["Several fit. Choose one by its id:", *rows]),
         )
-    if fitting[0].forgotten:
-        raise Conflict(
-            f"That is forgotten. `ideamine memory restore {fitting[0].id}` brings it back."
-        )
+    memory_store.require_remembered(fitting[0])
     memory = fading.used(fading.promoted(fitting[0], now), now)
     memory_store.store(app, memory)
     with app.archive.read() as db:
-        linked, turns = table.linked(db, memory.id), table.turn_count(db, _conversation_of(memory))
+        linked = table.linked(db, memory.id)
+        turns = table.turn_count(db, _conversation_of(db, memory))
     blocks = [staleness.mark_of(app, memory.id) + wording.described(memory, linked, now)]
     if turns:
         blocks.append(f"Its {count(turns, 'turn')}: `ideamine memory show {memory.id} --full`")
@@ -125,8 +134,11 @@ def resume(
     )
 
 
-def _conversation_of(memory: Memory) -> str:
-    return memory.id if memory.kind == "chat" else id_for("claude-code", memory.session or "")
+def _conversation_of(db: Connection, memory: Memory) -> str:
+    """The id whose turns it shows. A context shows those of its chat, unless that is forgotten."""
+    if memory.kind == "chat" or forgotten.fate_of_chat(db, memory.session) != "kept":
+        return memory.id
+    return id_for("claude-code", memory.session or "")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -169,6 +181,7 @@ def list_memories(
             )
             found = list(filter(None, fitting))[: limit or None]
         counts = table.tier_counts(db)
+    found = [memory_store.as_shown_to(caller, memory) for memory in found]
     names = memory_store.project_names(app)
     rows = [wording.row(memory, app.clock(), names) for memory in found]
     return Several(memories=found, counts=counts, message="\n".join(rows) or "No memories.")
@@ -214,12 +227,13 @@ class Shown(One):
 def show_memory(app: App, caller: Caller, *, id: str, from_turn: Limit | None = None) -> Shown:
     """One memory, and with `from_turn`, 20,000 characters of its conversation."""
     memory, turns, room = memory_store.by_id(app, id), [], _PART_CHARACTERS
+    if caller.source == "mcp":
+        memory_store.require_remembered(memory)
     with app.archive.read() as db:
-        linked, total = table.linked(db, memory.id), table.turn_count(db, _conversation_of(memory))
+        conversation = _conversation_of(db, memory)
+        linked, total = table.linked(db, memory.id), table.turn_count(db, conversation)
         holders = [each.name for each in collections.holding(db, "memory", memory.id)]
-        for turn in (
-            () if from_turn is None else table.turns(db, _conversation_of(memory), from_turn)
-        ):
+        for turn in () if from_turn is None else table.turns(db, conversation, from_turn):
             turns.append(turn)
             if (room := room - len(turn.text)) <= 0:
                 break
@@ -254,31 +268,46 @@ def edit_memory(
     link: str | None = None,
     unlink: str | None = None,
     reset: bool = False,
+    base: dict[str, Any] | None = None,
 ) -> One:
-    """Change a memory. One that is promoted fades half as fast. `reset` drops a chat's edits."""
+    """Change a memory. One that is promoted fades half as fast. `reset` drops a chat's edits.
+
+    `base` has the values that the edit started from. If one has changed since, nothing is saved.
+    """
     memory, now = memory_store.by_id(app, id), app.clock()
+    if caller.source == "mcp":
+        memory_store.require_remembered(memory)
     if reset and memory.kind != "chat":
         raise Conflict("That is a saved context, and has no conversation of its own.")
     if memory.is_outdated:
         redigesting.again(app, memory)
-        memory = memory_store.by_id(app, id)
-    before = memory = redigesting.reset(app, memory) if reset else memory
+    if reset:
+        redigesting.reset(app, memory_store.by_id(app, id))
     linking, unlinking = (other and memory_store.by_id(app, other).id for other in (link, unlink))
     if linking == memory.id or (title is not None and not title.strip()):
         raise InvalidInput("A memory needs a title, and cannot be linked to itself.")
     words = {"title": title, "summary": summary, "key_points": key_points, "next_steps": next_steps}
     changes: dict[str, Any] = {name: value for name, value in words.items() if value is not None}
-    memory = replace(memory, **changes, tags=memory.tags if tags is None else list(tags))
-    if promoted is not None:
-        memory = fading.promoted(memory, now) if promoted else replace(memory, promoted=None)
-    memory = corrections.with_edits(before, memory.without_secrets())
+    if tags is not None:
+        changes["tags"] = list(tags)
     with app.archive.write() as db:
+        if not (before := table.by_id(db, memory.id)):
+            raise NotFound(f"{memory.id} has just been erased.")
+        current = {name: getattr(before, name) for name in (*WORDED, "tags")}
+        clashes.check(memory.id, base=base or {}, current=current, wanted=changes)
+        memory = replace(before, **changes)
+        if promoted is not None:
+            memory = fading.promoted(memory, now) if promoted else replace(memory, promoted=None)
+        memory = corrections.with_edits(before, memory.without_secrets())
         if memory.kind == "chat":
             corrections.note(db, before, memory)
             memory = corrections.mended(memory, corrections.of_memory(db, memory.id))
         table.link(db, [(memory.id, linking)] if linking else [])
         table.unlink(db, memory.id, unlinking or "")
-    memory_store.store(app, memory)
+        table.store(db, memory)
+    if before.forgotten and not memory.forgotten:  # Promoting has restored it.
+        chat_traces.store(app, memory)
+    memory_store.follow(app, memory)
     return One(memory=memory, message=f"✓ {wording.row(memory, now)}")
 
 
@@ -289,6 +318,7 @@ def summarize(app: App, caller: Caller, *, id: str, wait: bool = True) -> JobRep
 
     if (memory := memory_store.by_id(app, id)).kind != "chat":
         raise Conflict("That is a saved context, and has no conversation of its own.")
+    memory_store.require_remembered(memory)
 
     def work(progress: Progress) -> JobReply:
         better = summaries.summarize(app, memory, progress.is_cancelled, background=False)

@@ -48,6 +48,8 @@ def sync(
             raise InvalidInput(f"That is not a hub's address: {error}.") from None
         hub_client.join(app, url, token)
         lines.append(f"Joined. The ideas of both are merged, after a backup in {app.home.backups}.")
+        if app.settings.is_on("prompt_log"):
+            lines.append("The hub also gets your prompts, since prompt_log is on.")
         lines += [f"! {hub_client.PLAIN_HTTP}"] if url.lower().startswith("http:") else []
     if now and not hub_client.hub_url(app):
         raise Conflict("This machine has no hub. Join one with `ideamine sync URL --token TOKEN`.")

@@ -1,0 +1,155 @@
+"""Has all that was derived from a chat follow it, as it is forgotten, restored or erased.
+
+Every step looks at the whole archive and can be repeated. So the same code serves one command, a
+passport, an upgrade and the next start after a crash.
+"""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from sqlite3 import Connection
+
+from filelock import FileLock, Timeout
+
+from ideamine.app.context import App
+from ideamine.app.memory import entry_store, instruction_files, project_notes, quoting_notes
+from ideamine.base.caller import Caller, new_id
+from ideamine.base.errors import IdeamineError
+from ideamine.chats import prompt_log
+from ideamine.ideas import changes
+from ideamine.ideas import table as ideas
+from ideamine.ideas.editor import SYSTEM, Editor
+from ideamine.ideas.model import NOTE_FIELD
+from ideamine.loop import contexts, loose_ends, sketches
+from ideamine.memory import collections, forgotten, happenings, table
+from ideamine.memory.entries import Entry
+from ideamine.memory.model import Memory, id_for
+from ideamine.store import jobs, meta
+
+_DUE, _FILES_DUE = "chat traces due", "chat traces in files due"
+# Release 1.0.0 quoted the chat's title in the note of an idea that was a loose end.
+_QUOTING_NOTE = re.compile(r"Put off in “.*” \(([0-9a-f]{10})\)", re.DOTALL)
+
+
+def store(app: App, memory: Memory) -> list[Entry]:
+    """Stores a memory that was just forgotten or restored. Returns the statements that followed."""
+    with _lock(app):
+        with app.archive.write() as db:
+            table.store(db, memory)
+            mark_due(db)
+        return follow(app, has_erased=False)
+
+
+def erase(app: App, memory_id: str) -> list[Entry]:
+    """Erases a memory for good. Returns the statements that went with it."""
+    with _lock(app):
+        with app.archive.write() as db:
+            begin_erasing(db, memory_id)
+        return follow(app, has_erased=True)
+
+
+def begin_erasing(db: Connection, memory_id: str) -> None:
+    """Deletes the memory itself, and leaves the rest to `follow`."""
+    memory = table.by_id(db, memory_id)
+    if memory and memory.kind == "chat" and memory.session:
+        prompt_log.set_fate(db, memory.session, "erased")
+    table.erase(db, memory_id)
+    mark_due(db)
+
+
+def mark_due(db: Connection) -> None:
+    meta.write(db, _DUE, True)
+
+
+def finish(app: App) -> None:
+    """Does what an upgrade or a crash has left to do. Cheap when nothing is due."""
+    with app.archive.read() as db:
+        is_due = meta.read(db, _DUE)
+    if is_due:
+        with suppress(Timeout), _lock(app).acquire(timeout=0):  # Whoever has it is at it already.
+            follow(app, has_erased=True)
+
+
+def retry_files(app: App) -> None:
+    """Rewrites the notes that could not be reached before. Cheap when there are none."""
+    if files_problem(app):
+        _follow_in_files(app, has_erased=True)
+
+
+def files_problem(app: App) -> str | None:
+    """Why a note may still quote a chat that is forgotten."""
+    with app.archive.read() as db:
+        problem: str | None = meta.read(db, _FILES_DUE)
+    return problem
+
+
+def follow(app: App, *, has_erased: bool) -> list[Entry]:
+    """Returns the statements that were set aside, erased or brought back.
+
+    If the caller `has_erased` a memory, `upkeep.scrub` is due afterwards.
+    """
+    app.flush()
+    project_notes.follow_edits(app)  # Or an edited item would come back as a new statement.
+    with app.editing(Caller(actor=SYSTEM), "forget") as editor:
+        db = editor.db
+        forgotten.MARKS.add(db, forgotten.current_marks(db))
+        moved = forgotten.settle_entries(db)
+        forgotten.settle_facts(db)
+        _settle_prompts(db)
+        _unquote_notes(editor)
+        quoting_notes.settle_backgrounds(db)
+        jobs.forget_results(db)
+        if has_erased:
+            _erase_the_rest(db)
+    entry_store.have_followed(app, (), has_rules=any(each.kind == "rule" for each in moved))
+    _follow_in_files(app, has_erased=has_erased)
+    with app.archive.write() as db:
+        meta.write(db, _DUE, None)
+    return moved
+
+
+def _lock(app: App) -> FileLock:
+    return FileLock(app.home.state / "forgetting.lock")
+
+
+def _settle_prompts(db: Connection) -> None:
+    chats = table.MEMORIES.where(db, f"kind = 'chat' AND {forgotten.IS_FORGOTTEN}")
+    for session in {*prompt_log.sessions(db), *(chat.session for chat in chats if chat.session)}:
+        fate = forgotten.fate_of_chat(db, session)
+        # On a hub, the fate of a chat that only another machine knows is that machine's to say.
+        if fate != "kept" or table.by_id(db, id_for("claude-code", session)):
+            prompt_log.set_fate(db, session, fate)
+
+
+def _erase_the_rest(db: Connection) -> None:
+    """Erases what its readers only hide while a chat is forgotten."""
+    for uid, session in contexts.sessions(db).items():
+        if forgotten.fate_of_chat(db, session) == "erased":
+            (context,) = contexts.ROWS.where(db, "idea = ?", uid)
+            contexts.ROWS.put(db, context.without_the_chat())
+    happenings.erase_about_the_erased(db)
+    is_erased = "key IN (SELECT id FROM erased_memories)"
+    sketches.ROWS.delete(db, is_erased)
+    collections.COLLECTED.delete(db, f"kind = 'memory' AND {is_erased}")
+
+
+def _unquote_notes(editor: Editor) -> None:
+    for idea in ideas.with_a_note_starting(editor.db, "Put off in “"):
+        for note in idea.notes:
+            quoting = _QUOTING_NOTE.fullmatch(note.text)
+            if quoting and forgotten.fate_of(editor.db, quoting[1]) != "kept":
+                unquoted = replace(note, text=loose_ends.origin_note(quoting[1]))
+                editor.overwrite(idea.uid, NOTE_FIELD + note.uid, unquoted.to_json())
+
+
+def _follow_in_files(app: App, *, has_erased: bool) -> None:
+    try:
+        problem = quoting_notes.rewrite_project_notes(app)
+        quoting_notes.rewrite_plans(app)
+        instruction_files.refresh_persona(app)
+    except (IdeamineError, OSError) as error:
+        problem = str(error)
+    with app.archive.write() as db:
+        meta.write(db, _FILES_DUE, problem)
+        if has_erased:
+            meta.write(db, changes.SCRUB_DUE, new_id())

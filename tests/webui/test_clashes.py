@@ -77,7 +77,7 @@ def test_a_stale_control_does_not_overwrite(visit, server):
     expect(page.get_by_text("changed meanwhile to “xl”")).to_be_visible()
     assert server.idea(3)["triage"]["size"] == "xl"
     for impact in ("1", "2"):  # The page's own changes are no clash.
-        page.get_by_label("Impact").select_option(impact)
+        page.get_by_label("Impact", exact=True).select_option(impact)
     wait_until(lambda: server.idea(3)["triage"]["impact"] == 2)
 
 

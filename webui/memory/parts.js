@@ -74,8 +74,8 @@ export function resumeButton({ kind, key }, properties = {}) {
 export async function forget({ id }) {
   const reply = await thenRedraw(call("forget", { what: id })).catch(toastFailure);
   if (!reply) return;
-  // It names the statements that went too. The button stands for the command that follows.
-  const [done] = reply.message.split(" `ideamine memory restore");
+  // It names the statements that went too. The button takes the place of its command.
+  const done = reply.message.replace(/ \S+ memory restore \S+ brings it back\./, "");
   await act(Promise.resolve(), done, () => call("restore_memory", { id }));
 }
 

@@ -19,6 +19,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day, shifted
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.text import count
+from ideamine.council import runs
 from ideamine.ideas import table as ideas
 from ideamine.memory import duplicates, reminders, table, wording
 from ideamine.memory.entries import Entry
@@ -90,6 +91,8 @@ def _what_outlasts(app: App, session: str) -> list[str]:
         kept = [f"idea #{number}" for number in ideas.numbers_caught_in(db, session)]
         kept += [f"saved context {m.id}" for m in table.MEMORIES.each(db, "session = ?", session)]
         kept += [f"reminder {r.id}" for r in reminders.ROWS.each(db, "session = ?", session)]
+        planned = "mode != 'offline' AND idea IN (SELECT uid FROM ideas WHERE session = ?)"
+        kept += [f"what the council wrote in {r.id}" for r in runs.ROWS.each(db, planned, session)]
         has_own_hub = hub_client.has_own_hub(app, db)
     lines = [f"What you kept from it stays: {', '.join(kept)}."] if kept else []
     if has_own_hub:

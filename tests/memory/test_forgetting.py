@@ -2,6 +2,7 @@
 
 import json
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -249,3 +250,11 @@ def test_a_context_saved_again_after_its_purge_outlives_the_mark(sandbox, machin
     second = machine.call("save", summary="The plan", caller=CLAUDE)["memory"]["id"]
     take_in(machine, passport_of(machine, sandbox.root / "all.json"))
     assert [each["id"] for each in machine.call("list_memories")["memories"]] == [second]
+
+
+def test_a_statement_that_the_user_reworded_in_its_note_outlasts_the_chat(machine, saved):
+    note = Path(machine.call("projects")["projects"][0]["note"])
+    typed = note.read_text().replace("quokka asthma", "my own reason") + "  ```\n  buy\n  ```\n"
+    note.write_text(typed)
+    machine.call("forget", id=CHAT, purge=True)
+    assert note.read_text() == typed

@@ -162,6 +162,7 @@ def test_a_hub_that_has_lost_changes_gets_them_back_also_from_a_third_machine(
     network.sync(laptop)
     network.back_up_hub()
     laptop.add("after the backup")
+    laptop.app.settings.set("prompt_log", "on")
     laptop.call("log_prompt", prompt="a prompt")
     network.sync(laptop, desktop)
     if what == "restored":

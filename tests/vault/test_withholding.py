@@ -262,7 +262,8 @@ def test_the_entries_of_a_private_project_note_reach_no_chat_and_no_triage(sandb
 
 
 def test_no_tool_gives_what_is_remembered_of_an_excluded_project(sandbox, machine):
-    machine.call("remember", text="Invoices are rounded with zanzibarite")
+    said = machine.call("remember", text="Invoices are rounded with zanzibarite")["entries"][0]
+    machine.call("remember", kind="rule", text="Always round with zanzibarite")
     saved = machine.call("save", title="Quokka invoices", summary="Rounded them.")["memory"]
     calls = [
         ("recall", {"query": "invoices rounded"}),
@@ -272,6 +273,8 @@ def test_no_tool_gives_what_is_remembered_of_an_excluded_project(sandbox, machin
         ("memory_browse", {"id": saved["id"]}),
         ("memory_resume", {"id": saved["id"]}),
         ("memory_resume", {}),
+        ("focus", {"rules": True}),
+        ("focus", {"reinforce": said["id"]}),
     ]
     machine.folder = str(write_notes(sandbox.user / "other", {"README.md": "x"}))
     assert all(TRACES.search(tool(machine, name, **given)) for name, given in calls)

@@ -145,6 +145,8 @@ def settle_facts(db: Connection) -> None:
 def _fate_of_entry(db: Connection, entry: Entry) -> Fate:
     if table.is_erased(db, entry.id):
         return "erased"
+    if entry.source == "note":  # The user has reworded it there, so it is theirs.
+        return "kept"
     sessions = [entry.session] if entry.session else entry.chats
     return _mildest(fate_of_chat(db, session) for session in sessions)
 

@@ -64,12 +64,12 @@ def _write_documents(app: App, run: Run) -> dict[str, str]:
     written = dict(run.written)
     for name, text in documents(app, run).items():
         file, content = vault.locate(path_of(run, name)), _note(run, name, text)
-        if file.exists() and _checksum(present := file.read_bytes()) != written.get(name):
-            if run.status != "completed" or _checksum(content) == written.get(name):
+        if file.exists() and checksum_of(present := file.read_bytes()) != written.get(name):
+            if run.status != "completed" or checksum_of(content) == written.get(name):
                 continue
             vault.create(run.folder, f"{name}, as you edited it", present)
         write_file(file, content)
-        written[name] = _checksum(content)
+        written[name] = checksum_of(content)
     with suppress(StorageFailure):
         note_index.refresh(app, [path_of(run, name) for name in written])
     return written
@@ -96,7 +96,7 @@ def delete(app: App, run: Run) -> list[str]:
     vault, edited = app.notes.folder(), []
     for name, checksum in run.written.items():
         if (file := vault.locate(path_of(run, name))).exists():
-            if _checksum(file.read_bytes()) == checksum:
+            if checksum_of(file.read_bytes()) == checksum:
                 file.unlink()
             else:
                 edited.append(path_of(run, name))
@@ -134,5 +134,5 @@ def _note(run: Run, name: str, text: str) -> bytes:
     return f"{header}\n{text}\n".encode()
 
 
-def _checksum(content: bytes) -> str:
+def checksum_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]

@@ -100,7 +100,7 @@ def _rewrite_plan(app: App, run: Run, name: str) -> None:
     path = packets.path_of(run, name)
     if not (rewritten := _rewrite(app, app.notes.folder().locate(path), run)):
         return
-    before, after = map(packets._checksum, rewritten)
+    before, after = map(packets.checksum_of, rewritten)
     with app.archive.write() as db:
         stored = runs.ROWS.first(db, "id = ?", run.id)
         if stored and stored.written.get(name) == before:  # Or this would pass for a user's edit.

@@ -1,6 +1,6 @@
 """Applies the vault's access rules to what memory knows of a private note or an excluded folder."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from ideamine.base.errors import IdeamineError
 from ideamine.memory import entries, project_note
 from ideamine.memory.entries import Entry
 from ideamine.memory.model import Memory
+from ideamine.memory.replacements import Replacement
 from ideamine.vault import catalog
 from ideamine.vault.access import Access, Audience
 
@@ -57,6 +58,16 @@ def allowed_entries(app: App, audience: Audience, found: Iterable[Entry]) -> lis
             elif _is_excluded(app, note):
                 withheld.update(entry.id for entry in in_the_note if entry.source == "note")
     return [entry for entry in found if entry.id not in withheld]
+
+
+def allowed_replacements(
+    app: App, audience: Audience, found: Sequence[Replacement]
+) -> list[Replacement]:
+    """Returns the replacements of entries that the audience may have."""
+    with app.archive.read() as db:
+        former = entries.by_ids(db, [each.id for each in found]).values()
+    allowed = {entry.id for entry in allowed_entries(app, audience, former)}
+    return [each for each in found if each.id in allowed]
 
 
 def _note_of(app: App, project: str) -> Path | None:

@@ -18,6 +18,7 @@ from ideamine.base.text import clip, count
 from ideamine.integrations import terminals
 from ideamine.memory import collections as table
 from ideamine.memory.collections import Collected, Collection
+from ideamine.vault.access import audience_of
 
 _MOST_LISTED = 30
 
@@ -52,7 +53,7 @@ def collections(app: App, caller: Caller, *, name: Name | None = None) -> Collec
     """Every collection, or one. Each item has its workspace, and where you left off."""
     with app.archive.read() as db:
         wanted = [_existing(app, name)] if name else table.every(db)
-    found = [_filled(app, each) for each in wanted]
+    found = [_filled(app, caller, each) for each in wanted]
     blocks = [each.text(_MOST_LISTED if name else 3) for each in found]
     nothing = "No collections. `ideamine collections add NAME ITEM` starts one."
     return Collections(collections=found, message="\n\n".join(blocks) or nothing)
@@ -70,8 +71,9 @@ def edit_collection(
     rename: Name | None = None,
 ) -> Collections:
     """Change a collection, or start one. An item is #12, a memory's id, or a note."""
+    audience = audience_of(caller)
     adding, removing = (
-        [collection_items.called(app, each) for each in names] for names in (add, remove)
+        [collection_items.called(app, each, audience) for each in names] for names in (add, remove)
     )
     now = app.clock()
     if remove or rename is not None:
@@ -94,7 +96,7 @@ def edit_collection(
 @operation()
 def delete_collection(app: App, caller: Caller, *, name: Name) -> Collections:
     """Its items stay where they are. The reply has them, so that it can be made again."""
-    gone = _filled(app, _existing(app, name))
+    gone = _filled(app, caller, _existing(app, name))
     with app.archive.write() as db:
         table.delete(db, gone.id)
     held = "".join(f"\n{item.lines}" for item in gone.items)
@@ -106,7 +108,7 @@ def delete_collection(app: App, caller: Caller, *, name: Name) -> Collections:
 @operation()
 def pick_up(app: App, caller: Caller, *, item: str) -> Reply:
     """All that a chat needs to go on with an item."""
-    kind, key = collection_items.called(app, item)
+    kind, key = collection_items.called(app, item, audience_of(caller))
     if kind == "memory":
         return Reply(message=memories.resume(app, caller, id=key).message)
     if kind == "idea":
@@ -141,9 +143,8 @@ def _tidy(name: str) -> str:
     return " ".join(name.split())
 
 
-def _filled(app: App, collection: Collection) -> Filled:
+def _filled(app: App, caller: Caller, collection: Collection) -> Filled:
     with app.archive.read() as db:
         held = [(each.kind, each.key) for each in table.members(db, collection.id)]
-    return Filled(
-        collection.id, collection.name, collection.pinned, collection_items.load(app, held)
-    )
+    items = collection_items.load(app, held, audience_of(caller))
+    return Filled(collection.id, collection.name, collection.pinned, items)

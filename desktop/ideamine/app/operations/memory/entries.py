@@ -13,19 +13,22 @@ from ideamine.app.memory import (
     memory_store,
     project_notes,
     recall,
+    withholding,
 )
 from ideamine.app.memory.entry_store import Stated
+from ideamine.app.notes import note_index
 from ideamine.app.operation import Reply, operation
 from ideamine.base import clashes
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput
-from ideamine.base.files import write_file
+from ideamine.base.files import replacing
 from ideamine.base.projects import can_be_built_in, project_name
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.memory import entries, project_note, replacements, wording
 from ideamine.memory.entries import Entry, Kind
 from ideamine.memory.replacements import Replacement
+from ideamine.vault.access import Audience, audience_of
 
 Statement = Annotated[str, Field(max_length=10_000)]
 _FIXES = ("progress", "outcome", "learning", "gotcha")
@@ -67,7 +70,8 @@ def remember(
     stated = entry_store.state(app, new, replaces=replaces)
     entry, now = stated.entry, app.clock()
     lines = [f"{'Known already' if stated.is_repeat else 'Kept'}: {wording.entry_row(entry, now)}"]
-    lines += map(wording.replacing, stated.replaced)
+    nameable = withholding.allowed_entries(app, audience_of(caller), stated.replaced)
+    lines += map(wording.replacing, nameable)
     if caller.source == "mcp":
         entry_store.tell_the_user_later(app, [stated])
     lines += filter(None, [project_notes.reconcile(app, None if entry.session else entry.project)])
@@ -85,7 +89,10 @@ def _bearing_on(app: App, caller: Caller, new: Entry) -> list[str]:
     now, is_stuck = app.clock(), new.kind in ("blocker", "problem")
     if new.kind in ("rule", "gotcha", *entries.OF_CLAUDE):
         return []
-    found = recall.answer(app, caller, new.text, how_many=2 * is_stuck, episodes=2 * is_stuck)
+    # A chat that logs a blocker has not asked for notes, so it gets only those that are shared.
+    audience = Audience.USER if audience_of(caller) is Audience.USER else Audience.CUE
+    most = 2 if is_stuck else 0
+    found = recall.answer(app, caller, new.text, how_many=most, episodes=most, audience=audience)
     lines = [line.text for line in cues.warnings(found.entries, now)]
     if is_stuck:
         fixes = [n.entry for n in found.entries if n.entry.kind in _FIXES and n.confidence >= 1]
@@ -147,6 +154,9 @@ def focus(
         found = [entry for session in chats for entry in entries.of_chat(db, session)]
         found += entries.holding_in(db, project, [*project_note.HEADINGS, *entries.OF_CLAUDE])
         replaced = replacements.in_place(db, project, chats)
+    audience = audience_of(caller)
+    found = withholding.allowed_entries(app, audience, found)
+    replaced = withholding.allowed_replacements(app, audience, replaced)
     sections = {
         "": [wording.entry_row(entry, now) for entry in found],
         "Replaced (`ideamine focus --restore ID`):": [
@@ -185,6 +195,8 @@ def edit_entry(
     if base:
         project_notes.follow_edits(app)  # It may have been reworded in its project's note.
     entry = entry_store.by_id(app, id)
+    if not withholding.allowed_entries(app, audience_of(caller), [entry]):
+        raise Conflict("That entry is private or excluded. Only the user can change it.")
     if text is not None:
         clashes.check(
             entry.id, base=base or {}, current={"text": entry.line}, wanted={"text": text}
@@ -249,12 +261,12 @@ def init(app: App, caller: Caller) -> Reply:
     if former != shared:
         if os.path.lexists(shared) or shared.parent.is_symlink():
             raise Conflict(f"{shared} is a link or a folder. Move it away first.")
+        note_index.require_vault(app)  # Or the user's own lines would stay behind on its drive.
+        empty = project_note.empty(project_name(project)).encode()
         shared.parent.mkdir(exist_ok=True)
-        shared.touch()
-        write_file(
-            shared,
-            former.read_bytes() if former.exists() else project_note.empty(project_name(project)),
-        )
+        with replacing(shared) as draft:
+            draft.unlink()  # It is made anew, with the permissions that the user's files get.
+            draft.write_bytes(former.read_bytes() if former.exists() else empty)
         former.unlink(missing_ok=True)
         project_notes.reconcile(app, project)
     return Reply(

@@ -22,7 +22,7 @@ from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.exports import write_export
 from ideamine.base.text import count
 from ideamine.chats import prompt_log
-from ideamine.memory import table, wording
+from ideamine.memory import forgotten, table, wording
 from ideamine.store.jobs import Progress
 
 _REPORT_SECONDS = 0.5
@@ -139,8 +139,9 @@ def import_prompts(app: App, caller: Caller) -> Reply:
     prompts, added = old_prompts.typed_in(claude_code.usual_place()), 0
     while batch := list(islice(prompts, 100)):
         with app.archive.write() as db:
+            kept = [p for p in batch if forgotten.fate_of_chat(db, p.session) == "kept"]
             added += prompt_log.add_older(
-                db, [p for p in batch if not memory_store.is_excluded(app, p.cwd)]
+                db, [p for p in kept if not memory_store.is_excluded(app, p.cwd)]
             )
     return Reply(message=f"Added {count(added, 'prompt')} to the log.")
 

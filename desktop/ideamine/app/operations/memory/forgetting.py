@@ -10,7 +10,7 @@ from pydantic import Field
 from ideamine.app import upkeep
 from ideamine.app.arguments import Limit, Text
 from ideamine.app.context import App
-from ideamine.app.memory import chat_traces, memory_store, recall
+from ideamine.app.memory import chat_traces, memory_store, recall, withholding
 from ideamine.app.memory.memory_choice import best_for
 from ideamine.app.notes import note_index
 from ideamine.app.operation import Reply, operation
@@ -24,6 +24,7 @@ from ideamine.ideas import table as ideas
 from ideamine.memory import duplicates, reminders, table, wording
 from ideamine.memory.entries import Entry
 from ideamine.memory.model import Memory
+from ideamine.vault.access import audience_of
 
 _MOST_LISTED = 30
 
@@ -150,6 +151,7 @@ def audit(app: App, caller: Caller, *, limit: Limit = 30) -> Audited:
     fading, now = memory_store.fading(app), app.clock()
     with app.archive.read() as db:
         memories = [fading.cooled(each, now) for each in table.remembered(db, limit=limit or -1)]
+    memories = withholding.allowed_memories(app, audience_of(caller), memories)
     days = {memory.id: fading.cold_from(memory) for memory in memories}
     lines = [
         f"{wording.row(each, now)}\n  used {count(each.uses, 'time')} · "
@@ -180,6 +182,7 @@ def tidy(app: App, caller: Caller, *, limit: Limit = 5, score: bool = False) -> 
             table.MEMORIES.where(db, f"{stale} LIMIT ?", limit or -1),
             table.tier_counts(db),
         )
+    memories = withholding.allowed_memories(app, audience_of(caller), memories)
     alive = counts["hot"] + counts["warm"]
     share = round(100 * alive / (alive + counts["cold"])) if counts["cold"] else 100
     advice = (
@@ -217,12 +220,17 @@ def consolidate(
     from ideamine.memory.themes import recurring
 
     def work() -> list[Theme]:
+        audience = audience_of(caller)
         with app.recall_index.read() as index, app.archive.read() as archive:
             found = recurring(
                 index, archive, app.memories.searcher, shifted(app.clock(), -timedelta(days))
             )
+            chats = table.by_ids(archive, [key for each in found for key in each.memories])
+        allowed = {m.id for m in withholding.allowed_memories(app, audience, chats.values())}
+        found = [each for each in found if allowed.issuperset(each.memories)]
         notes = (
-            recall.answer(app, Caller(), each.example, how_many=1).notes for each in found[:12]
+            recall.answer(app, Caller(), each.example, how_many=1, audience=audience).notes
+            for each in found[:12]
         )
         covering = (next((n.path for n in hits if not n.weak), None) for hits in notes)
         return [

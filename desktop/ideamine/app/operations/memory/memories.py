@@ -17,6 +17,7 @@ from ideamine.app.memory import (
     recall,
     redigesting,
     staleness,
+    withholding,
 )
 from ideamine.app.memory.memory_choice import best_for
 from ideamine.app.operation import Reply, operation
@@ -27,6 +28,7 @@ from ideamine.base.text import clip, count
 from ideamine.memory import collections, corrections, fading, forgotten, table, wording
 from ideamine.memory.model import WORDED, Memory, Tier, Turn, id_for
 from ideamine.store.jobs import Progress
+from ideamine.vault.access import audience_of
 
 Texts = Annotated[Sequence[Annotated[str, Field(max_length=2_000)]], Field(max_length=100)]
 
@@ -106,7 +108,7 @@ def resume(
 ) -> Resumed:
     """Pick up a memory by its topic or id, or with neither, this project's latest."""
     now = app.clock()
-    fitting = [memory_store.by_id(app, id)] if id else best_for(app, caller, topic or "")
+    fitting = [memory_choice.by_id(app, caller, id)] if id else best_for(app, caller, topic or "")
     if len(fitting) > 1:
         fitting = [memory_store.as_shown_to(caller, each) for each in fitting]
         rows = [wording.row(each, now, memory_store.project_names(app)) for each in fitting]
@@ -181,6 +183,7 @@ def list_memories(
             )
             found = list(filter(None, fitting))[: limit or None]
         counts = table.tier_counts(db)
+    found = withholding.allowed_memories(app, audience_of(caller), found)
     found = [memory_store.as_shown_to(caller, memory) for memory in found]
     names = memory_store.project_names(app)
     rows = [wording.row(memory, app.clock(), names) for memory in found]
@@ -226,7 +229,7 @@ class Shown(One):
 @operation(reads_chats=True)
 def show_memory(app: App, caller: Caller, *, id: str, from_turn: Limit | None = None) -> Shown:
     """One memory, and with `from_turn`, 20,000 characters of its conversation."""
-    memory, turns, room = memory_store.by_id(app, id), [], _PART_CHARACTERS
+    memory, turns, room = memory_choice.by_id(app, caller, id), [], _PART_CHARACTERS
     if caller.source == "mcp":
         memory_store.require_remembered(memory)
     with app.archive.read() as db:

@@ -24,6 +24,7 @@ from ideamine.memory.sorting import DECISIONS, GOALS, PARKED, UNFINISHED
 from ideamine.store import meta
 from ideamine.store.jobs import Progress
 from ideamine.vault import catalog
+from ideamine.vault.access import Audience, audience_of
 
 # It holds keys and short quotations, which a purge or a forgetting must take along.
 _PROPOSAL = "cache proposal"
@@ -53,7 +54,7 @@ def organize(
     app: App, caller: Caller, *, topic: Name = "", with_model: bool = False, wait: bool = True
 ) -> Proposal:
     """Propose unfinished work, goals, decisions and parked ideas, or all that is about `topic`."""
-    topic = " ".join(topic.split())
+    topic, audience = " ".join(topic.split()), audience_of(caller)
 
     def work(progress: Progress) -> Proposal:
         found = list(_about(app, caller, topic, with_model) if topic else _by_their_words(app))
@@ -70,7 +71,7 @@ def organize(
                 ):
                     place.setdefault((each.item.kind, each.item.key), each.why)
         _store(app, [[name, *key, why] for name, held in kept.items() for key, why in held.items()])
-        return _waiting(app)
+        return _waiting(app, audience)
 
     return as_job(app, "organize", work, wait=wait, started=Proposal())
 
@@ -85,9 +86,9 @@ def proposal(
     dismiss: Names = (),
 ) -> Proposal:
     """The last proposal. `accept` files the collections that it names, or if it is empty, all."""
-    waiting, now = _waiting(app).proposed, app.clock()
+    waiting, now = _waiting(app, audience_of(caller)).proposed, app.clock()
     if accept is None and not dismiss:
-        return _waiting(app)
+        return _waiting(app, audience_of(caller))
     offered = {collections.id_of(each.collection) for each in waiting}
     accepted = set() if accept is None else set(map(collections.id_of, accept)) or offered
     if accept is not None and not (accepted and accepted <= offered):
@@ -114,12 +115,11 @@ def _store(app: App, rows: list[list[str]]) -> None:
         meta.write(db, _PROPOSAL, rows)
 
 
-def _waiting(app: App) -> Proposal:
+def _waiting(app: App, audience: Audience) -> Proposal:
     with app.recall_index.read() as db:
         rows = meta.read(db, _PROPOSAL) or []
-    present = {
-        item.key: item for item in collection_items.load(app, {(row[1], row[2]) for row in rows})
-    }
+    items = collection_items.load(app, {(row[1], row[2]) for row in rows}, audience)
+    present = {item.key: item for item in items}
     proposed = [Proposed(name, present[key], why) for name, _, key, why in rows if key in present]
     lines = []
     for name in dict.fromkeys(each.collection for each in proposed):
@@ -160,7 +160,8 @@ def _by_their_words(app: App) -> Iterator[Proposed]:
 
 
 def _about(app: App, caller: Caller, topic: str, also_weak: bool) -> Iterator[Proposed]:
-    found = recall.answer(app, Caller(), topic, how_many=20, episodes=20)
+    audience = audience_of(caller)
+    found = recall.answer(app, Caller(), topic, how_many=20, episodes=20, audience=audience)
     ideas_found = search.find(app, caller, query=topic, limit=20).ideas
     ranked: list[list[tuple[ItemKind, str, str]]] = [
         [("memory", h.memory.id, h.text) for h in found.episodes if also_weak or h.confidence >= 1],
@@ -174,7 +175,7 @@ def _about(app: App, caller: Caller, topic: str, also_weak: bool) -> Iterator[Pr
     # By rank, so that no kind crowds the others out.
     by_rank = sorted((rank, *hit) for hits in ranked for rank, hit in enumerate(hits))
     passages = {key: text for _, _, key, text in by_rank}
-    for item in collection_items.load(app, [(kind, key) for _, kind, key, _ in by_rank]):
+    for item in collection_items.load(app, [(kind, key) for _, kind, key, _ in by_rank], audience):
         yield Proposed(topic, item, f"“{clip(passages[item.key], 140)}”")
 
 
@@ -194,7 +195,9 @@ def _by_a_model(app: App, topic: str, found: list[Proposed], progress: Progress)
         latest = [] if topic else table.remembered(db, limit=_READ_BY_A_MODEL)
     about = {each.item: each.why for each in found[: _READ_BY_A_MODEL // 2]}
     about |= {collection_items.of_memory(memory): clip(memory.summary, 300) for memory in latest}
-    if not (shown := list(about)[:_READ_BY_A_MODEL]):
+    references = [(item.kind, item.key) for item in about]
+    allowed = {item.key for item in collection_items.load(app, references, Audience.MODEL)}
+    if not (shown := [item for item in about if item.key in allowed][:_READ_BY_A_MODEL]):
         return []
     names = [topic] if topic else [UNFINISHED, GOALS, DECISIONS, PARKED]
     listed = {

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ideamine.app.context import App
-from ideamine.app.memory import cues, entry_store, instruction_files, memory_store
+from ideamine.app.memory import cues, entry_store, instruction_files, memory_store, withholding
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput
@@ -13,6 +13,7 @@ from ideamine.memory import entries, replacements, wording
 from ideamine.memory import rules as ranking
 from ideamine.memory.entries import Entry
 from ideamine.memory.replacements import Replacement
+from ideamine.vault.access import audience_of
 
 _EVERY_PROPOSAL = "proposed"
 # A chat is no place for hundreds of rows.
@@ -39,6 +40,10 @@ def rules(app: App, caller: Caller, *, graduate: bool | None = None) -> Rules:
     with app.archive.read() as db:
         holding = ranking.strongest(entries.rules_in_state(db, "active"), now)
         proposed, replaced = entries.rules_in_state(db, "proposed"), replacements.of_rules(db)
+    audience = audience_of(caller)
+    holding = withholding.allowed_entries(app, audience, holding)
+    proposed = withholding.allowed_entries(app, audience, proposed)
+    replaced = withholding.allowed_replacements(app, audience, replaced)
     untold, is_on = cues.untold(app), app.settings.is_on("memory")
     command = "/ideas-rules " if caller.source == "hook" else "ideamine rules --"
     sections = {

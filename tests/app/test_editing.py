@@ -140,8 +140,9 @@ class TestUndo:
 
     def test_a_removal_lasts_thirty_days(self, machine):
         machine.call("rm", ids=[4, 16])
-        machine.wait(days=29)
-        upkeep.daily_chores(machine.app)
+        for _ in range(29):
+            machine.wait(days=1)
+            upkeep.daily_chores(machine.app)
         machine.call("undo", id=4)
         machine.wait(days=2)
         upkeep.daily_chores(machine.app)

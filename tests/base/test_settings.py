@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ideamine.base.errors import Conflict, InvalidInput
+from ideamine.base.errors import InvalidInput
 
 
 def entry(machine, key):
@@ -47,13 +47,3 @@ def test_the_node_plugins_keys_are_kept_and_shown(machine):
 def test_a_bad_value_is_refused_with_the_remedy(machine, key, value, remedy):
     with pytest.raises(InvalidInput, match=remedy):
         machine.call("config", key=key, value=value)
-
-
-def test_a_broken_file_stops_no_capture_and_is_not_overwritten(machine):
-    machine.home.create()
-    machine.home.settings.path.write_text('{"theme": "dark",}')
-    assert machine.add("one")["id"] == 1
-    assert "config.json is not valid JSON" in machine.call("status")["problems"][0]
-    with pytest.raises(Conflict):
-        machine.call("config", key="theme", value="light")
-    assert machine.home.settings.path.read_text() == '{"theme": "dark",}'

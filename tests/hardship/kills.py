@@ -4,6 +4,7 @@ Each kind gives, for a round, the command to kill. It is then told what that com
 """
 
 import random
+import shutil
 import sqlite3
 import subprocess
 import time
@@ -77,8 +78,8 @@ def migration(sandbox, stack):
         expected = texts(machine)
     whole = (sandbox.home / "archive.db").replace(sandbox.root / "whole.db")
     while True:
-        for file in (*sandbox.home.glob("archive.*"), *sandbox.home.glob("ideas.json*")):
-            file.unlink()
+        for file in sandbox.home.iterdir():
+            shutil.rmtree(file) if file.is_dir() else file.unlink()
         _as_first_released(whole, Home(sandbox.home, sandbox.home))
         yield ["next"]
         with opened(sandbox) as machine:

@@ -51,6 +51,12 @@ def test_on_a_bad_disk_nothing_is_promised_or_lost(sandbox, on_small_disk, harm,
         assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
         assert "unexpectedly" not in result.stderr
 
+    assert "Your text was: my only copy" in on_small_disk(IDEAMINE, "add", "my only copy").stderr
+    assert "before" in on_small_disk(IDEAMINE, "ls").stdout
+    assert "before" in on_small_disk(IDEAMINE, "export").stdout
+    assert on_small_disk(IDEAMINE, "backup", sandbox.root / "all.zip").returncode == 0
+    assert "cannot be written" in on_small_disk(IDEAMINE, "doctor").stdout
+
     on_small_disk("sh", "-c", remedy)
     assert "Saved #2" in prompt("/idea after")
     assert "before" in on_small_disk(IDEAMINE, "ls", "inbox").stdout

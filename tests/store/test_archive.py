@@ -55,6 +55,7 @@ def test_an_unusable_archive_is_untouched_and_captures_wait_for_it(machine, harm
 
     for file in machine.home.state.glob("archive.db*"):
         file.unlink()
+    machine.call("restore", new=True)
     assert {n: i["text"] for n, i in machine.ideas().items()} == {1: "before", 2: "meanwhile #kept"}
     assert list(machine.home.spool.iterdir()) == []
 

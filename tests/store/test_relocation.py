@@ -36,5 +36,7 @@ def test_one_that_syncing_has_broken_stays_and_the_ideas_come_from_the_copy(mach
 def test_one_that_another_machine_may_also_take_becomes_another_device(
     machine, moved, shared_by, is_the_same_device
 ):
+    device = machine.app.archive.device
+    machine.close()
     move_archive(machine.home, Home(moved.home.folder, moved.home.state, shared_by))
-    assert (moved.app.archive.device == machine.app.archive.device) is is_the_same_device
+    assert (moved.app.archive.device == device) is is_the_same_device

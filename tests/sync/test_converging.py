@@ -182,8 +182,9 @@ def test_a_wrong_clock_does_not_cut_the_thirty_days_of_a_removal_short(network, 
     for machine in (network.hub, desktop):
         upkeep.daily_chores(machine.app)
         assert len(machine.ideas("removed")) == 1
-    network.hub.wait(days=31)
-    upkeep.daily_chores(network.hub.app)
+    for _ in range(11):
+        network.hub.wait(days=2.9)
+        upkeep.daily_chores(network.hub.app)
     network.sync(laptop)
     assert laptop.ideas("removed") == {}
 

@@ -1,9 +1,13 @@
 """Every model call, with its purpose, tokens and cost."""
 
 from dataclasses import dataclass, fields
+from datetime import timedelta
 from sqlite3 import Connection
 
 from ideamine.agents.runner import Usage
+from ideamine.base.clock import shifted
+
+_LONGEST_DAY = timedelta(hours=25)
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,9 @@ def since(db: Connection, time: str) -> list[Entry]:
 
 
 def background_cost_since(db: Connection, time: str) -> float:
-    query = "SELECT total(cost) FROM calls WHERE at >= ? AND background"
-    return float(db.execute(query, (time,)).fetchone()[0])
+    """On the day that starts at `time`. Calls under a clock that was ahead are not of that day."""
+    query = "SELECT total(cost) FROM calls WHERE at >= ? AND at < ? AND background"
+    return float(db.execute(query, (time, shifted(time, _LONGEST_DAY))).fetchone()[0])
 
 
 def limit_resets(db: Connection, runner: str) -> str | None:

@@ -54,7 +54,8 @@ class App:
         self.host = host
         self.archive = Archive(home)
         self.meaning = Meaning(home)
-        self.index, self.recall_index = Index(home.index), Index(home.recall_index)
+        self.index = Index(home, home.index)
+        self.recall_index = Index(home, home.recall_index)
         self.finder = Finder(
             self.archive, ShortSearcher(ShortTexts(self.index, COLLECTION), self.meaning)
         )
@@ -93,6 +94,7 @@ class App:
         self.recall_index.close()
         self.index.close()
         self.archive.close()
+        self.home.remove_temporary_folder()
 
     def running_host(self) -> Host:
         if self.host is None:

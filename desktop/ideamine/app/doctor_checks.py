@@ -1,6 +1,5 @@
 """The checks behind `ideamine doctor`."""
 
-import os
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,13 +9,20 @@ from typing import Literal
 from ideamine.app.context import App
 from ideamine.app.ideas import captures
 from ideamine.base import loopback, programs
-from ideamine.base.errors import DamagedFile, IdeamineError, NoMeaning, describe_os_error
+from ideamine.base.errors import (
+    DamagedFile,
+    IdeamineError,
+    MissingArchive,
+    NoMeaning,
+    describe_os_error,
+)
+from ideamine.base.files import can_write
 from ideamine.base.ownership import find_owner
 from ideamine.base.setting_table import SETTINGS
 from ideamine.base.text import count
 from ideamine.integrations import claude_plugin, node_plugin
 from ideamine.integrations.claude_config import ClaudeConfig
-from ideamine.store import restoring
+from ideamine.store import backups, restoring
 
 Level = Literal["ok", "note", "problem"]
 _Results = Iterator[tuple[Level, str]]
@@ -30,6 +36,9 @@ class Finding:
 
 
 def run_all(app: App) -> list[Finding]:
+    if problem := app.settings.problem():
+        waiting = [Finding("home", level, text) for level, text in _waiting_captures(app)]
+        return [Finding("settings", "problem", problem), *waiting]  # Every check depends on them.
     findings = []
     for part, check in _CHECKS.items():
         try:
@@ -49,11 +58,18 @@ def setting_problems(app: App) -> list[str]:
 def _home(app: App) -> _Results:
     app.home.create()
     for folder in dict.fromkeys((app.home.folder, app.home.state)):
-        if os.access(folder, os.W_OK):
+        if can_write(folder):
             yield "ok", str(folder)
         else:
-            yield "problem", f"{folder} cannot be written. Change its owner or permissions."
+            yield (
+                "problem",
+                f"{folder} cannot be written. Check its permissions and the disk.",
+            )
     yield from (("problem", problem) for problem in setting_problems(app))
+    yield from _waiting_captures(app)
+
+
+def _waiting_captures(app: App) -> _Results:
     if spooled := captures.spooled(app):
         yield "note", f"{count(len(spooled), 'capture')} will be added once the archive opens."
     if refused := list(app.home.refused.glob("*")):
@@ -63,17 +79,32 @@ def _home(app: App) -> _Results:
 def _archive(app: App) -> _Results:
     try:
         app.archive.check()
+    except MissingArchive as failure:
+        good = restoring.last_good(app.home)
+        found = f"The last good backup is {good}." if good else "There is no good backup here."
+        yield "problem", f"{failure} {found}"
+        return
     except DamagedFile:
         path, good = app.home.archive, restoring.last_good(app.home)
         remedy = (
             f"`ideamine restore` goes back to {good}, and"
             if good
-            else f"There is no good backup. Move {path.name}* to another folder; the next command"
+            else "There is no good backup. `ideamine restore --new` sets it aside, and"
         )
         since = "takes in the ideas from ideas.json and those typed meanwhile."
         yield "problem", f"{path} is damaged. {remedy} {since}"
         return
     yield "ok", f"{app.home.archive} is sound."
+    app.archive.check_is_writable()
+    with app.archive.read() as db:
+        writes = backups.read_counters(db).writes
+    if any(backups.counters_of(file).writes > writes for file in backups.daily(app.home)):
+        yield (
+            "note",
+            "A backup holds more than the archive, so the archive was replaced at some time. If "
+            f"you miss rules or memories, `ideamine restore` goes back to "
+            f"{restoring.last_good(app.home)}.",
+        )
     if problem := app.copy.state().problem:
         yield "problem", f"{problem} Or delete it, and it is written anew from the archive."
 

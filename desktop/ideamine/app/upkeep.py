@@ -1,33 +1,27 @@
 """The chores around the archive. The owner runs them on timers, and a lone command as it ends."""
 
-import time
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
 from filelock import FileLock
 
-from ideamine.app import wording
+from ideamine.app import expiry, wording
 from ideamine.app.context import App
 from ideamine.app.ideas import captures
 from ideamine.app.loop import build_reports, closing_commits
 from ideamine.app.memory import entry_store, memory_store, upgrade
-from ideamine.app.sync import hub_client
 from ideamine.base import activity
 from ideamine.base.caller import USER, Caller
-from ideamine.base.clock import days_between, shifted
+from ideamine.base.clock import shifted
 from ideamine.ideas import changes, table
-from ideamine.ideas.editor import SYSTEM
-from ideamine.ideas.undo import REMOVAL_KEPT
 from ideamine.memory import entries, happenings, persona
 from ideamine.memory import table as memories
 from ideamine.store import feed, jobs, meta
 
 # Up to this many ideas, a lone command rewrites ideas.json as it ends. More would slow it down.
 _COPIED_AT_ONCE = 2_000
-_CHAT_FILE_SECONDS = 60 * 86_400
 _COOLED, _COOLING_INTERVAL = "memories cooled", timedelta(hours=6)
-_CLOCK, _LONG_GAP_DAYS = "clock", 45
 _LARGE_COPY_INTERVAL = timedelta(minutes=10)
 
 
@@ -93,36 +87,15 @@ def daily_chores(app: App) -> None:
     """Cheap when nothing is due."""
     with app.archive.read() as db:
         is_empty = feed.end(db) == feed.START
-        # Only a hub lets removals expire, and it counts from their arrival: another machine's
-        # clock may be wrong.
-        cutoff = shifted(app.clock(), -REMOVAL_KEPT)
-        removed = [] if hub_client.has_own_hub(app, db) else table.removed_before(db, cutoff)
-        expired = [idea for idea in removed if changes.last_stored(db, idea.uid) < cutoff]
     if not is_empty:
         app.archive.back_up_daily(app.clock())
-    if _trusts_the_clock(app) and expired:
-        with app.editing(Caller(actor=SYSTEM), "expire") as editor:
-            for idea in table.by_uids(editor.db, [idea.uid for idea in expired]):
-                if idea.removed:
-                    editor.purge(idea)
+    expiry.delete_what_is_old(app)
     _cool_memories(app)
     scrub(app)
 
 
-def _trusts_the_clock(app: App) -> bool:
-    """Not on the first day after a long gap, which may be a wrong clock that is soon set right."""
-    now = app.clock()
-    with app.archive.read() as db:
-        last, trusted_from = meta.read(db, _CLOCK) or (None, "")
-    if not last or not 0 <= days_between(last, now) < 1:
-        is_a_jump = last and days_between(last, now) > _LONG_GAP_DAYS
-        trusted_from = shifted(now, timedelta(days=1)) if is_a_jump else ""
-        with app.archive.write() as db:
-            meta.write(db, _CLOCK, (now, trusted_from))
-    return bool(now >= trusted_from)
-
-
 def _cool_memories(app: App) -> None:
+    """By the bare clock: cooling deletes nothing, and is taken back once the clock is right."""
     now = app.clock()
     with app.archive.read() as db:
         last = meta.read(db, _COOLED) or ""
@@ -131,13 +104,9 @@ def _cool_memories(app: App) -> None:
         memory_store.cool(app)
         with app.archive.write() as db:
             meta.write(db, _COOLED, now)
-            happenings.forget_old_chats(db, now)
             persona.take_inferred(
                 db, persona.inferred_from(memories.remembered(db, limit=1_000), now)
             )
-        for file in app.home.chats.glob("*"):
-            if time.time() - file.stat().st_mtime > _CHAT_FILE_SECONDS:
-                file.unlink(missing_ok=True)
 
 
 def finish_replies(app: App) -> None:
@@ -157,6 +126,8 @@ def before_exit(app: App) -> None:
     if app.copy.is_behind():
         with app.archive.read() as db:
             is_small = sum(table.lane_counts(db).values()) <= _COPIED_AT_ONCE
-        if is_small or app.copy.state().written < shifted(app.clock(), -_LARGE_COPY_INTERVAL):
+        now = app.clock()
+        is_recent = shifted(now, -_LARGE_COPY_INTERVAL) <= app.copy.state().written <= now
+        if is_small or not is_recent:
             refresh_copy(app)
     daily_chores(app)

@@ -74,4 +74,4 @@ def complete(
 
 def _lock(app: App) -> FileLock:
     """Two processes would each take the same chunks."""
-    return FileLock(app.home.state / "embedding.lock")
+    return FileLock(app.home.work_folder() / "embedding.lock")

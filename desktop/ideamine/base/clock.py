@@ -27,6 +27,14 @@ def for_file_name(time: str) -> str:
     return time.replace(":", "").replace(".", "")
 
 
+def from_file_name(name: str) -> str | None:
+    """The inverse of `for_file_name`."""
+    try:
+        return timestamp(datetime.strptime(name, "%Y-%m-%dT%H%M%S%f%z"))
+    except ValueError:
+        return None
+
+
 def start_of_day(time: str, days_back: int = 0) -> str:
     """The user's last midnight, not Greenwich's."""
     day = local_day(time) - timedelta(days=days_back)

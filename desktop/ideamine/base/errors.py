@@ -64,6 +64,18 @@ class DamagedFile(StorageFailure):
     pass
 
 
+class MissingArchive(StorageFailure):
+    """The archive of a home that has been used is gone or empty."""
+
+
+class BrokenSettings(StorageFailure):
+    """The settings cannot be told, and so neither where the archive is nor what is private."""
+
+    @classmethod
+    def because(cls, cause: str) -> "BrokenSettings":
+        return cls(f"{cause} Until that is mended, ideamine only keeps new ideas for later.")
+
+
 class KeptForLater(IdeamineError):
     """A capture missed the archive but is safe on disk. It must not be sent again."""
 

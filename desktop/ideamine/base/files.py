@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import shutil
 import stat
 import sys
 import time
@@ -15,6 +16,8 @@ from ideamine.base.errors import Conflict
 from ideamine.base.text import parse_json
 
 _Result = TypeVar("_Result")
+# SQLite needs a file of 32 KiB beside a database, even to read it.
+_LEAST_ROOM_BYTES = 32 * 1024
 
 
 def write_file(path: Path, content: str | bytes, *, durable: bool = True) -> None:
@@ -61,6 +64,14 @@ def patiently(action: Callable[[], _Result]) -> _Result:
             return action()
         time.sleep(0.025)
     return action()
+
+
+def can_write(path: Path) -> bool:
+    """Not if its permissions or its mount forbid it, or its disk is full."""
+    if not os.access(path, os.W_OK):
+        return False
+    disk = shutil.disk_usage(path)
+    return disk.free >= _LEAST_ROOM_BYTES or disk.total == 0  # Some file systems report no size.
 
 
 def open_private(path: str, flags: int) -> int:

@@ -1,6 +1,7 @@
 """Recognises folders in which SQLite is unsafe: sync clients copy a database and its log at
 different moments, and network file systems do not honour its locks."""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -23,7 +24,7 @@ def sync_service(folder: Path) -> str | None:
         if named := _SERVICE_FOLDER.fullmatch(ancestor.name):
             return named[1]
         for marker, service in _MARKERS.items():
-            if (ancestor / marker).exists():
+            if os.path.exists(ancestor / marker):  # Unlike Path.exists, it never raises.
                 return service
     return "a network drive" if _is_remote(folder) else None
 

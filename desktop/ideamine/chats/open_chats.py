@@ -19,6 +19,9 @@ def note(db: Connection, transcript: str, now: str, *, has_ended: bool) -> None:
         ON CONFLICT DO UPDATE SET has_ended = ?2, since = ?3
     """
     db.execute(query, (transcript, has_ended, now))
+
+
+def give_up_old(db: Connection, now: str) -> None:
     db.execute("DELETE FROM open_chats WHERE since < ?", (shifted(now, -_GIVEN_UP),))
 
 

@@ -146,6 +146,8 @@ def _without_owner(home: str, fallback: list[str], payload: bytes, change_id: st
     if name != "idea" or not text.strip():
         output = _run(fallback, home, payload, change_id)
         broken = "ideamine could not run. Run `ideamine doctor`, or install it again."
+        if text.strip():
+            broken += f"\nYou typed:\n/{name} {text}"
         is_question = name == "ideas" and text.strip()
         return output if output is not None or is_question else block(broken)
     try:
@@ -242,9 +244,10 @@ def _may_be_on(home: str, setting: str) -> bool:
         return True
     try:
         with open(os.path.join(home, "config.json"), "rb") as config:
-            _, _, value = b"".join(config.read().split()).partition(b'"%s":' % setting.encode())
+            content = config.read().replace(b"\0", b"")  # PowerShell writes UTF-16.
     except OSError:
         return False
+    _, _, value = b"".join(content.split()).partition(b'"%s":' % setting.encode())
     return bool(value) and not value.startswith(b'"off"')
 
 

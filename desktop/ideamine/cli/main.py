@@ -118,9 +118,9 @@ def _exit_code() -> int:
         arguments = [from_system(word) for word in sys.argv[1:]]
         return int(program.main(arguments, "ideamine", standalone_mode=False) or 0)
     except IdeamineError as error:
-        return _fail(str(error), 1)
+        return _fail(str(error), 1, error)
     except OSError as error:
-        return _fail(f"{describe_os_error(error)} Check the path and its permissions.", 1)
+        return _fail(f"{describe_os_error(error)} Check the path and its permissions.", 1, error)
     except click.Abort:
         return _fail("Stopped.", 130)
     except click.UsageError as error:
@@ -129,11 +129,13 @@ def _exit_code() -> int:
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         cause = f"{type(error).__name__} in {place.name}: {error}"
-        return _fail(f"That failed unexpectedly ({cause}). Run `ideamine doctor`.", 1)
+        return _fail(f"That failed unexpectedly ({cause}). Run `ideamine doctor`.", 1, error)
 
 
-def _fail(message: str, code: int) -> int:
-    line = printable(" ".join(message.split()))
+def _fail(message: str, code: int, error: Exception | None = None) -> int:
+    """Prints the message as one line, then the error's notes, which hold the user's own text."""
+    notes = getattr(error, "__notes__", ())
+    line = printable(" ".join([*message.split(), *notes]))
     if sys.platform == "win32" and sys.stderr is None and len(sys.argv) == 1:
         import ctypes  # Started from the Start menu, with no console to say it in.
 

@@ -16,6 +16,7 @@ from ideamine.base.errors import IdeamineError, NotRunning, error_from
 from ideamine.base.home import Home
 from ideamine.base.ownership import PROOF_HEADER, find_owner, owner_is_alive
 from ideamine.base.processes import own_command, start_detached
+from ideamine.client.unsaved_text import giving_back
 
 if TYPE_CHECKING:
     from ideamine.app.context import App
@@ -57,7 +58,8 @@ class Client:
 
         try:
             upkeep.finish_replies(self._app)
-            if self._app.archive.is_open and not owner_is_alive(self.home):
+            is_writable = self._app.archive.is_open and not self._app.archive.is_a_copy
+            if is_writable and not owner_is_alive(self.home):
                 if "chat_ended" in self._called:
                     chat_import.take_in_open_chats(self._app, most_bytes=math.inf)
                 upkeep.before_exit(self._app)
@@ -77,7 +79,8 @@ class Client:
         if needs_owner and not find_owner(self.home):
             self.start_owner("serve", "--background")
         asks = needs_owner or (self._patient and name not in _CALLS_A_MODEL)
-        reply = self._ask_owner(name, arguments, caller) if asks else None
+        with giving_back(name, arguments):
+            reply = self._ask_owner(name, arguments, caller) if asks else None
         return self.call_here(name, arguments, caller) if reply is None else reply
 
     def call_here(self, name: str, arguments: Mapping[str, Any], caller: Caller) -> dict[str, Any]:
@@ -85,7 +88,8 @@ class Client:
         from ideamine.app import dispatch
 
         self._called.add(name)
-        return dispatch.call(self.app, name, arguments, caller)
+        with giving_back(name, arguments):
+            return dispatch.call(self.app, name, arguments, caller)
 
     @property
     def app(self) -> "App":

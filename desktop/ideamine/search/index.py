@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ideamine.base.errors import StorageFailure
+from ideamine.base.home import Home
 from ideamine.store.database import Database
 
 # Raise it when the same schema is filled in another way.
@@ -18,8 +19,8 @@ class Index(Database):
     synchronous = "NORMAL"
     cache_kib = 8_000
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
+    def __init__(self, home: Home, path: Path) -> None:
+        super().__init__(home, path)
         self._parts: list[tuple[Path, str]] = []
 
     def declare(self, schema: Path, name: str = "") -> None:
@@ -36,18 +37,18 @@ class Index(Database):
         super().scrub()
 
     def _prepare(self) -> None:
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         tables = "".join(
             schema.read_text(encoding="utf-8").replace("@", name) for schema, name in self._parts
         )
         version = zlib.crc32(tables.encode(), _EDITION) >> 1
-        with FileLock(self.path.with_suffix(".lock")):
-            if self.path.exists():
+        with FileLock(self._file.with_suffix(".lock")):
+            if self._file.exists():
                 with closing(self._connect()) as db:
                     if db.execute("PRAGMA user_version").fetchone()[0] == version:
                         return
             self._discard()
-            self.path.touch(mode=0o600)
+            self._file.touch(mode=0o600)
             with closing(self._connect()) as db:
                 db.execute("PRAGMA journal_mode = WAL")
                 db.executescript(
@@ -59,5 +60,5 @@ class Index(Database):
         return StorageFailure(f"The search index was damaged ({cause}). Try again to rebuild it.")
 
     def _discard(self) -> None:
-        for file in self.path.parent.glob(f"{self.path.name}*"):
+        for file in self._file.parent.glob(f"{self._file.name}*"):
             file.unlink(missing_ok=True)

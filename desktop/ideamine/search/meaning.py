@@ -31,6 +31,7 @@ class Loaded:
 
 class Meaning:
     def __init__(self, home: Home) -> None:
+        self._home = home
         self._settings = home.settings
         self._models = home.state / "models"
         self._download_failure = self._models / "download-failed.txt"
@@ -111,7 +112,9 @@ class Meaning:
         if not (model and (published := model.published)):
             return
         folder = download.folder_of(published, self._models)
-        if folder.is_dir() or (self._why_download_failed() and not insist):
+        if folder.is_dir():
+            return
+        if not insist and (self._why_download_failed() or self._home.is_read_only()):
             return
 
         def report(share: float) -> None:
@@ -156,7 +159,7 @@ class Meaning:
 
     def _why_download_failed(self) -> str | None:
         with suppress(OSError):
-            if time.time() - self._download_failure.stat().st_mtime < _DOWNLOAD_REST_SECONDS:
+            if abs(time.time() - self._download_failure.stat().st_mtime) < _DOWNLOAD_REST_SECONDS:
                 return self._download_failure.read_text(encoding="utf-8")
         return None
 

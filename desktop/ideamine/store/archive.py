@@ -1,9 +1,8 @@
-"""`archive.db`, the truth. A damaged, foreign or newer file is refused and never written to."""
+"""`archive.db`, the truth. A missing, damaged, foreign or newer file is refused, and left alone."""
 
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing, suppress
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -11,7 +10,7 @@ from filelock import FileLock
 from ideamine.base import clock
 from ideamine.base.errors import DamagedFile, StorageFailure
 from ideamine.base.home import Home
-from ideamine.store import backups, meta, migrations
+from ideamine.store import backups, meta, migrations, missing
 from ideamine.store.database import BUSY_SECONDS, Database
 from ideamine.store.relocation import move_archive
 
@@ -21,17 +20,31 @@ _CHECKED_ON_OPEN_BYTES = 8 * 1024 * 1024
 
 class Archive(Database):
     def __init__(self, home: Home, steps: Sequence[Path] | None = None) -> None:
-        super().__init__(home.archive)
-        self._home = home
+        super().__init__(home, home.archive)
         self._steps = migrations.steps() if steps is None else steps
         # While this exists, every process checks the whole file before it uses it.
         self._suspect = home.archive.with_suffix(".suspect")
 
-    @cached_property
+    @property
     def device(self) -> str:
-        """Names this copy of the archive in the changes that it makes."""
+        """Names this copy of the archive in the changes that it makes. A restore may change it."""
         with self.read() as db:
             return str(meta.read(db, "device"))
+
+    @contextmanager
+    def write(self) -> Iterator[sqlite3.Connection]:
+        with super().write() as db:
+            self.check_is_writable()
+            yield db
+            missing.note_next_number(self._home, db)
+
+    def check_is_writable(self) -> None:
+        """Of an open archive. What is written to a temporary copy would be lost with it."""
+        if self.is_a_copy:
+            raise StorageFailure(
+                f"{self.path} cannot be written. Check that the disk has room, and that the "
+                "folder and the file are not read-only."
+            )
 
     def check(self) -> None:
         """Read every page. Raises StorageFailure."""
@@ -45,37 +58,44 @@ class Archive(Database):
         return target
 
     def back_up_daily(self, now: str) -> None:
-        target = self._home.backups / f"archive-{now[:10]}.db"
+        target = backups.daily_file(self._home, now)
         if not target.exists():
             with self.connection() as db:
                 self._check(db)  # Or damaged copies would push the good ones out.
                 backups.copy_database(db, target)
-            backups.keep_newest(backups.daily(self._home), backups.DAYS_KEPT)
             for unfinished in self._home.backups.glob("archive-*.tmp"):
                 if not unfinished.name.startswith(target.stem):
                     unfinished.unlink(missing_ok=True)
 
     def _prepare(self) -> None:
+        if self._inspect() != len(self._steps):
+            self._create_or_upgrade()
+        self._home.note_state_dir()
+
+    def _create_or_upgrade(self) -> None:
         self._home.create()
-        if self.path.exists() and self._inspect() == len(self._steps):
-            return
-        with FileLock(self.path.with_suffix(".lock")):
-            if not self.path.exists():
+        with FileLock(self._file.with_suffix(".lock")):
+            if not self._file.exists():
                 # The home may have become a synced folder, or been given a state folder.
                 move_archive(Home(self._home.folder, self._home.folder), self._home)
-                self.path.touch(mode=0o600)
             version = self._inspect()
+            if version == 0:
+                missing.check_home_is_new(self._home)
+                self._file.touch(mode=0o600)
             with closing(self._connect()) as db:
                 db.execute("PRAGMA journal_mode = WAL")
                 for number, step in enumerate(self._steps[version:], version + 1):
-                    if version:
+                    if version and not self.is_a_copy:
                         name = f"before-{step.stem}-{clock.for_file_name(clock.now())}.db"
                         backups.copy_database(db, self._home.backups / name)
                     migrations.apply(db, number, step)
 
     def _inspect(self) -> int:
-        """The schema version, read without any chance of a write."""
-        address = f"{self.path.as_uri()}?mode=ro"
+        """The schema version, read without any chance of a write. 0 if there is no archive."""
+        # SQLite would delete the log of an empty file, and with it the last transactions.
+        if not self._file.exists() or self._file.stat().st_size == 0:
+            return 0
+        address = f"{self._file.as_uri()}?mode=ro"
         with closing(sqlite3.connect(address, uri=True, timeout=BUSY_SECONDS)) as db:
             version, application, tables = db.execute(
                 "SELECT *, (SELECT count(*) FROM sqlite_schema)"
@@ -87,9 +107,10 @@ class Archive(Database):
                 raise StorageFailure(
                     f"{self.path} was written by a newer ideamine. Upgrade to open it."
                 )
-            if self._suspect.exists() or self.path.stat().st_size <= _CHECKED_ON_OPEN_BYTES:
+            if self._suspect.exists() or self._file.stat().st_size <= _CHECKED_ON_OPEN_BYTES:
                 self._check(db)
-                self._suspect.unlink(missing_ok=True)
+                with suppress(OSError):
+                    self._suspect.unlink()
         return int(version)
 
     def _check(self, db: sqlite3.Connection) -> None:

@@ -1,14 +1,25 @@
-"""Copies in the `backups` folder. Their names sort by time."""
+"""Copies of the archive in the `backups` folder."""
 
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 
 from ideamine.base.files import replacing
 from ideamine.base.home import Home
+from ideamine.store import meta
 
 DAYS_KEPT = 7
+
+
+@dataclass(frozen=True)
+class Counters:
+    """What only ever grows in an archive."""
+
+    writes: int = 0
+    """The end of the feed. It orders backups, whatever the clock said when they were made."""
+    next_number: int = 1
 
 
 def copy_database(source: sqlite3.Connection, target: Path) -> None:
@@ -22,6 +33,38 @@ def daily(home: Home) -> list[Path]:
     return sorted(home.backups.glob("archive-*.db"))
 
 
+def daily_file(home: Home, now: str) -> Path:
+    return home.backups / f"archive-{now[:10]}.db"
+
+
+def rotate_daily(home: Home, now: str) -> None:
+    """Keeps today's and the latest of the others."""
+    others = [file for file in daily(home) if file != daily_file(home, now)]
+    if len(others) >= DAYS_KEPT:
+        others.sort(key=lambda file: (counters_of(file).writes, file.stat().st_mtime_ns))
+        keep_newest(others, DAYS_KEPT - 1)
+
+
 def keep_newest(oldest_first: Sequence[Path], how_many: int) -> None:
     for outdated in oldest_first[:-how_many]:
         outdated.unlink(missing_ok=True)
+
+
+def counters_of(file: Path) -> Counters:
+    """Those of a new archive if the file cannot be read."""
+    try:
+        with closing(sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)) as db:
+            return read_counters(db)
+    except sqlite3.DatabaseError:
+        return Counters()
+
+
+def read_counters(db: sqlite3.Connection) -> Counters:
+    row = db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'feed'").fetchone()
+    return Counters(row[0] if row else 0, meta.read(db, "next_number") or 1)
+
+
+def write_counters(db: sqlite3.Connection, counters: Counters) -> None:
+    db.execute("DELETE FROM sqlite_sequence WHERE name = 'feed'")
+    db.execute("INSERT INTO sqlite_sequence VALUES ('feed', ?)", (counters.writes,))
+    meta.write(db, "next_number", counters.next_number)

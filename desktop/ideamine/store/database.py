@@ -1,5 +1,6 @@
 """Transactions on one SQLite file, for any number of threads and processes."""
 
+import shutil
 import sqlite3
 import threading
 from abc import ABC, abstractmethod
@@ -8,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ideamine.base.errors import StorageFailure, describe_os_error
+from ideamine.base.files import signature
+from ideamine.base.home import Home
 
 BUSY_SECONDS = 5.0
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
@@ -18,13 +21,19 @@ class Database(ABC):
 
     SQLite's errors leave this class as `StorageFailure`. Subclasses say how their file is made
     ready, and what damage means for it.
+
+    SQLite cannot read a database in WAL mode without writing beside it. So in a read-only home,
+    and on a full disk, it is given a temporary copy.
     """
 
     synchronous = "FULL"
     cache_kib = 2_000
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, home: Home, path: Path) -> None:
         self.path = path
+        self._home = home
+        self._file = path
+        """What SQLite opens: `path`, or the temporary copy."""
         self._idle: list[sqlite3.Connection] = []
         self._open_file: int | None = None
         self._pool_lock = threading.RLock()
@@ -40,6 +49,10 @@ class Database(ABC):
     @property
     def is_open(self) -> bool:
         return self._open_file is not None
+
+    @property
+    def is_a_copy(self) -> bool:
+        return self._file != self.path
 
     @contextmanager
     def read(self) -> Iterator[sqlite3.Connection]:
@@ -95,7 +108,7 @@ class Database(ABC):
 
     def _connect(self) -> sqlite3.Connection:
         db = sqlite3.connect(
-            self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            self._file, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
             db.row_factory = sqlite3.Row
@@ -108,12 +121,41 @@ class Database(ABC):
         return db
 
     def _borrow(self) -> tuple[sqlite3.Connection, int]:
+        self._check_settings()
         with self._pool_lock:
-            if not self.path.exists() or self.path.stat().st_ino != self._open_file:
+            if not self._is_still_open():
                 self.close()
+                self._file = self._copy() if self._home.is_read_only() else self.path
                 self._prepare()
-            self._open_file = self.path.stat().st_ino
+            self._open_file = self._file.stat().st_ino
             return self._idle.pop() if self._idle else self._connect(), self._open_file
+
+    def _check_settings(self) -> None:
+        """Here, so that no feature and no job under way works with settings that are broken."""
+        self._home.check_settings()
+
+    def _is_still_open(self) -> bool:
+        try:
+            status = self._file.stat()
+        except FileNotFoundError:
+            return False
+        if self.is_a_copy and not self._home.is_read_only():
+            return False
+        return status.st_ino == self._open_file and status.st_size > 0
+
+    def _copy(self) -> Path:
+        """Copies the file and its log, which may hold the last transactions."""
+        folder = self._home.temporary_folder()
+        for earlier in folder.glob(f"{self.path.name}*"):
+            earlier.unlink()
+        files = [self.path, Path(f"{self.path}-wal")]
+        before = [signature(file) for file in files]
+        for file in filter(Path.exists, files):
+            shutil.copyfile(file, folder / file.name)
+        # Another user, or another mount of the folder, may be able to write.
+        if [signature(file) for file in files] != before:
+            raise StorageFailure(f"{self.path} changed while it was read. Try again.")
+        return folder / self.path.name
 
     def _give_back(self, db: sqlite3.Connection, file: int) -> None:
         db.rollback()

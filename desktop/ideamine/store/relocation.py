@@ -13,7 +13,9 @@ from ideamine.store import backups, meta
 
 def move_archive(former: Home, home: Home) -> None:
     """Does nothing unless `former` has an archive elsewhere. No file is deleted but the indexes."""
-    if former.state.resolve() == home.state.resolve() or not former.archive.exists():
+    if former.state.resolve() == home.state.resolve():
+        return
+    if not former.archive.exists() or former.archive.stat().st_size == 0:
         return
     if owner_is_alive(former):
         raise StorageFailure(
@@ -30,6 +32,8 @@ def move_archive(former: Home, home: Home) -> None:
         with closing(sqlite3.connect(home.archive, isolation_level=None)) as db:
             meta.write(db, "device", new_id())
     _set_aside(former)
+    home.forget_state_dir()
+    home.note_state_dir()
 
 
 def _set_aside(home: Home) -> None:

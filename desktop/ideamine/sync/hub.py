@@ -70,7 +70,9 @@ def answer(db: Connection, offer: Offer, numbers: list[int]) -> Answer:
 
 def claim(db: Connection, holder: str, uids: Sequence[str], now: str) -> list[str]:
     """Those of the ideas that the holder may triage: nobody has, and nobody else is about to."""
-    db.execute("DELETE FROM claims WHERE until < ?", (now,))
+    # One that lasts longer than a new one would was made under a clock that was ahead.
+    latest = shifted(now, 2 * _CLAIM)
+    db.execute("DELETE FROM claims WHERE until NOT BETWEEN ? AND ?", (now, latest))
     query = """
         INSERT INTO claims VALUES (?, ?, ?)
         ON CONFLICT DO UPDATE SET until = excluded.until WHERE holder = excluded.holder

@@ -32,9 +32,9 @@ class NewCaptures:
             end = changes.position(db)
             if end == self._seen:
                 return []
-            uids_by_action = defaultdict(list)
+            uids_by_action, device = defaultdict(list), self._app.archive.device
             for change in changes.after(db, max(self._seen, end - _MOST_CHANGES)):
-                is_ours = change.device == self._app.archive.device
+                is_ours = change.device == device
                 if change.verb == "add" and change.at >= self._since and is_ours:
                     uids_by_action[change.action].append(change.idea)
             saved = [table.by_uids(db, uids) for uids in uids_by_action.values()]

@@ -41,6 +41,7 @@ class Shell:
         self._icon: TrayIcon | None = None
         self._has_panel = False
         self._is_ready = False
+        self._settings_problem: str | None = None
         self._panel_due = time.monotonic() + _PANEL_GRACE_SECONDS
 
     def show(self, window: Window, view: str = "") -> None:
@@ -129,7 +130,8 @@ class Shell:
 
     def _show_dashboard(self, view: str) -> None:
         welcomed = self._app.home.state / "welcomed"
-        if not (view or self._windows.has_shown_dashboard or welcomed.exists()):
+        is_first = not (view or self._windows.has_shown_dashboard or welcomed.exists())
+        if is_first and not self._app.settings.problem():
             view = "welcome" if self._call("connection")["state"] == "not_connected" else ""
             with suppress(OSError):
                 welcomed.touch()
@@ -151,12 +153,20 @@ class Shell:
     def _follow_desktop(self) -> None:
         self._hotkey.keep(self._app.settings.get("hotkey"))
         self._notice("hotkey", self._hotkey.problem)
+        self._announce_broken_settings()
         if self._icon and not self._has_panel:
             self._has_panel = self._system.has_panel()
             if self._has_panel:
                 self._notice("icon", None)
             elif time.monotonic() > self._panel_due:
                 self._do_without_icon(_NO_PANEL)
+
+    def _announce_broken_settings(self) -> None:
+        """Once, as the user who has just saved the file would not notice otherwise."""
+        problem = self._app.settings.problem()
+        if problem and problem != self._settings_problem:
+            self._notify(problem)
+        self._settings_problem = problem
 
     def _refresh_icon(self) -> None:
         if self._icon:

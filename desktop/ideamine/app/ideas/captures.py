@@ -3,7 +3,7 @@
 import socket
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -33,6 +33,8 @@ class Capture:
     tags: Sequence[str] = ()
     split: bool = True
     project_chosen: bool = False
+    project_name: str | None = None
+    """A project that the user named, if the archive was not there to look it up in."""
     host: str | None = None
     """Set if it was typed on another device, whose folder means nothing on this one."""
 
@@ -90,8 +92,18 @@ def save_spooled(app: App, actor: str) -> None:
             path.replace(app.home.refused / path.name)
     for capture, path in sorted(waiting, key=lambda each: each[0].at):
         with suppress(InvalidInput):  # Its text is in `refused` now.
-            save(app, capture, drafts_of(app, capture), actor)
+            save(app, _with_project_found(app, capture), drafts_of(app, capture), actor)
         path.unlink(missing_ok=True)
+
+
+def _with_project_found(app: App, capture: Capture) -> Capture:
+    if not capture.project_name:
+        return capture
+    caller = Caller(folder=capture.folder, device=capture.host)
+    try:
+        return replace(capture, folder=app.project_named(capture.project_name, caller))
+    except InvalidInput:  # Nobody is there to ask any more.
+        return replace(capture, folder=None, project_chosen=False)
 
 
 @contextmanager

@@ -37,7 +37,9 @@ def why_it_waits(app: App) -> str | None:
         if hub_client.hub_url(app) and link.read(db).problem:
             return "The hub is away, and another machine may be triaging the same ideas."
     retry = next_try(app.jobs.latest(3 * 50, KIND))
-    if retry and retry > app.clock():
+    now = app.clock()
+    # A later time than the longest wait was set by a clock that was ahead.
+    if retry and now < retry <= shifted(now, max(_WAITS)):
         return f"The last pass failed. The next try is at {local_time(retry)}."
     return None
 

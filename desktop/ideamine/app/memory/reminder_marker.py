@@ -9,6 +9,8 @@ def refresh(app: App) -> list[Reminder]:
     """Gives the open reminders."""
     with app.archive.read() as db:
         waiting = reminders.still_open(db)
+    if app.home.is_read_only():
+        return waiting
     if waiting:
         app.home.reminders_marker.touch()
     else:

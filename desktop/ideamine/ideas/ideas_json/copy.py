@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from datetime import timedelta
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
@@ -14,12 +15,12 @@ from typing import Any
 from filelock import FileLock, Timeout
 from pydantic_core import to_json
 
-from ideamine.base.clock import Clock, for_file_name
+from ideamine.base.clock import Clock, for_file_name, from_file_name, shifted
 from ideamine.base.errors import InvalidInput
 from ideamine.base.files import open_private, patiently, signature, write_file
 from ideamine.base.home import Home
 from ideamine.ideas import table
-from ideamine.ideas.ideas_json import records
+from ideamine.ideas.ideas_json import field_times, records
 from ideamine.ideas.ideas_json.merging import Editing, Merged, merge
 from ideamine.ideas.ideas_json.node_lock import node_lock
 from ideamine.ideas.model import LIVE_LANES
@@ -46,7 +47,7 @@ class Copy:
     def __init__(self, home: Home, archive: Archive, clock: Clock) -> None:
         self._home = home
         self._path = home.ideas_json
-        self._bak = home.ideas_json.with_name("ideas.json.bak")
+        self._bak = home.ideas_json_bak
         self._archive = archive
         self._clock = clock
         self._lock = FileLock(home.state / "copy.lock", timeout=30)
@@ -83,6 +84,15 @@ class Copy:
             self._remember(replace(state, rev=max(state.rev, file.rev), other_keys=other_keys))
             return merged
         return None
+
+    def snapshot(self) -> records.IdeasFile:
+        """What the file would hold if it could be written."""
+        with self._archive.read() as db:
+            content = {
+                "ideas": [records.to_record(idea) for idea in table.in_lanes(db, LIVE_LANES)],
+                "removed": _removals(db),
+            }
+        return records.from_json(content, str(self._home.archive))
 
     def keep_keys(self, other_keys: Mapping[str, Any]) -> None:
         """Carry along the top-level keys of an imported file."""
@@ -128,10 +138,11 @@ class Copy:
                 file.write(piece)
                 digest.update(piece)
             length = file.tell()
-            removed = [
-                dict(zip(("uid", "at", "purged"), row, strict=True)) for row in table.removals(db)
-            ]
-            closing = {"removed": removed} if removed else {}
+            removed = _removals(db)
+            closing: dict[str, object] = {"removed": removed} if removed else {}
+            may_be_shared = self._home.state != self._home.folder
+            if may_be_shared:
+                closing["field_times"] = field_times.of_edited_ideas(db)
             file.write(to_json({**closing, "rev": state.rev + 1}, indent=2)[1:] + b"\n")
             file.flush()
             os.fsync(file.fileno())
@@ -151,14 +162,23 @@ class Copy:
         return True
 
     def _back_up(self, data: bytes) -> None:
-        write_file(self._home.backups / f"ideas-{for_file_name(self._clock())}.json", data)
+        versions = sorted(self._home.backups.glob("ideas-*.json"))
+        time = self._clock()
+        # The names are the order, so they have to grow also when the clock has gone back.
+        if versions and (last := from_file_name(versions[-1].stem.removeprefix("ideas-"))):
+            time = max(time, shifted(last, timedelta(milliseconds=1)))
+        versions.append(self._home.backups / f"ideas-{for_file_name(time)}.json")
+        write_file(versions[-1], data)
         # The first version is the one from before ideamine, and stays.
-        later_versions = sorted(self._home.backups.glob("ideas-*.json"))[1:]
-        backups.keep_newest(later_versions, _FOREIGN_VERSIONS_KEPT)
+        backups.keep_newest(versions[1:], _FOREIGN_VERSIONS_KEPT)
 
     def _remember(self, state: CopyState) -> None:
         with self._archive.write() as db:
             meta.write(db, _STATE, asdict(state))
+
+
+def _removals(db: Connection) -> list[dict[str, object]]:
+    return [dict(zip(("uid", "at", "purged"), row, strict=True)) for row in table.removals(db)]
 
 
 def _ideas_part(db: Connection, other_keys: Mapping[str, Any]) -> Iterator[bytes]:

@@ -4,9 +4,12 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from datetime import timedelta
 
+from ideamine.base.clock import shifted
 from ideamine.ideas import changes, edits, parsing, table
 from ideamine.ideas.editor import Editor, Renumbering
+from ideamine.ideas.ideas_json import field_times
 from ideamine.ideas.ideas_json.records import IdeasFile, Record, derived_uid
 from ideamine.ideas.model import NOTE_FIELD, Fields, Idea, Triage
 
@@ -99,7 +102,23 @@ class _Merger:
         values = _without_deleted_notes(self._differences(editor, record, idea))
         if record.restored:
             values |= edits.restore(record.restored)
-        return editor.edit(idea, values, at=record.updated)
+        kept = self._edited_later_here(editor, record, idea, values)
+        taken = {name: value for name, value in values.items() if name not in kept}
+        edited = editor.edit(idea, taken, at=record.updated)
+        if not kept:
+            return edited
+        self.result.newer_here.append(idea.number)
+        # The result is a version that the other machine lacks, and it takes only a later one.
+        return editor.edit(edited, {}, at=shifted(edited.updated, timedelta(milliseconds=1)))
+
+    def _edited_later_here(
+        self, editor: Editor, record: Record, idea: Idea, values: Fields
+    ) -> set[str]:
+        theirs = self._file.field_times.get(idea.uid, {})
+        # Otherwise the record was last written by a program that keeps no such times.
+        if theirs.get(field_times.VERSION) != record.updated:
+            return set()
+        return field_times.edited_later_here(values, changes.of_idea(editor.db, idea.uid), theirs)
 
     def _take_edits_by_hand(self, editor: Editor, record: Record, idea: Idea) -> Idea:
         """An editor leaves `updated` as it was, which tells us the version that was edited."""

@@ -22,7 +22,7 @@ from ideamine.base.text import clip, parse_json
 from ideamine.ideas.model import LANES, Idea, Size, Status, Verdict
 
 _UID_NAMESPACE = uuid.UUID("8a1c6f0e-3b57-4d0a-9c7e-52f4d1b6a903")
-_OWN_KEYS = {"version", "next_id", "ideas", "removed", "rev", "ok"}
+_OWN_KEYS = {"version", "next_id", "ideas", "removed", "field_times", "rev", "ok"}
 _SET_OR_ABSENT = ("session", "host", "started", "closed", "restored")
 
 
@@ -143,6 +143,7 @@ class _File(BaseModel):
     rev: int | None = None
     ideas: list[Record]
     removed: list[Removal] = Field(default_factory=list)
+    field_times: dict[str, dict[str, str]] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -152,6 +153,7 @@ class IdeasFile:
     rev: int = 0
     removals: Mapping[str, Removal] = field(default_factory=dict)
     """By uid. Being absent from `records` removes nothing."""
+    field_times: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     other_keys: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -189,6 +191,7 @@ def from_json(content: Any, name: str) -> IdeasFile:
         next_id=max([file.next_id or 1, *((record.id or 0) + 1 for record in file.ideas)]),
         rev=file.rev or 0,
         removals={removal.uid: removal for removal in file.removed},
+        field_times=file.field_times,
         other_keys={key: value for key, value in content.items() if key not in _OWN_KEYS},
     )
 

@@ -71,8 +71,8 @@ def add(
         host=caller.device,
     )
     drafts = captures.drafts_of(app, capture)
-    comparing = app.finder.start_comparing(drafts)
     try:
+        comparing = app.finder.start_comparing(drafts)
         if project:
             with captures.keeping_text_if_refused(app, capture):
                 capture = replace(capture, folder=app.project_named(project, caller))
@@ -81,6 +81,8 @@ def add(
         with app.archive.read() as db:
             inbox = table.lane_counts(db)["inbox"]
     except StorageFailure as failure:
+        if project:
+            capture = replace(capture, folder=caller.folder, project_name=project)
         captures.spool(app, capture)
         raise KeptForLater(f"Your idea is kept and will be added later. {failure}") from failure
     if not ideas:

@@ -48,6 +48,8 @@ class Status(Reply):
 @operation()
 def status(app: App, caller: Caller) -> Status:
     """What runs, where the files are, and what happened last."""
+    if problem := app.settings.problem():
+        return _without_settings(app, problem)
     counts, problems = None, doctor_checks.setting_problems(app)
     hub, hub_problem, moves = without_password(hub_client.hub_url(app)), None, []
     try:
@@ -59,10 +61,10 @@ def status(app: App, caller: Caller) -> Status:
             problems.append(f"The vault is not mirrored. {mirror_problem}")
         with app.archive.read() as db:
             hub_problem, moves = link.read(db).problem, link.renumbered(db)
+        app.archive.check_is_writable()
     except StorageFailure as failure:
         problems.append(str(failure))
-    if spooled := len(captures.spooled(app)):
-        problems.append(f"{count(spooled, 'capture')} kept in {app.home.spool}, to be added later.")
+    problems += _waiting_captures(app)
     notices = app.host.desktop.notices() if app.host and app.host.desktop else []
     if hub and hub_problem:
         problems.append(f"{hub_problem} Changes are kept here until it is back.")
@@ -72,11 +74,10 @@ def status(app: App, caller: Caller) -> Status:
         notices = [
             *notices,
             f"Your home is shared by {app.home.shared_by}, so the databases stay on this machine "
-            "and ideas travel by ideas.json. Of two edits to one idea at once, the later wins. "
-            "A hub (`ideamine sync`) keeps both.",
+            "and ideas travel by ideas.json. A hub (`ideamine sync`) is quicker.",
         ]
     vault, skipped = _vault(app)
-    notices = [*notices, *skipped]
+    notices = [*notices, *(each for each in skipped if each not in problems)]
     address = app.host.address if app.host else None
     connection = claude_plugin.state(ClaudeConfig.locate(), app.home)
     hook, imported, error = (activity.last(app.home, kind) for kind in ("hook", "import", "error"))
@@ -95,6 +96,27 @@ def status(app: App, caller: Caller) -> Status:
     lines = [wording.summary(counts) if counts else "ideamine"]
     lines += [f"  {label:<13}{value}" for label, value in rows.items()]
     lines += [f"✗ {problem}" for problem in problems] + [f"· {notice}" for notice in notices]
+    return _status(app, connection, counts, problems, notices, "\n".join(lines))
+
+
+def _without_settings(app: App, problem: str) -> Status:
+    """The little that can be told while the settings are broken."""
+    problems = [problem, *_waiting_captures(app)]
+    is_installed = claude_plugin.receipt(ClaudeConfig.locate())
+    message = "\n".join(f"✗ {each}" for each in problems)
+    connection: claude_plugin.State = "connected" if is_installed else "not_connected"
+    return _status(app, connection, None, problems, [], message)
+
+
+def _status(
+    app: App,
+    connection: claude_plugin.State,
+    counts: dict[Lane, int] | None,
+    problems: list[str],
+    notices: list[str],
+    message: str,
+) -> Status:
+    address = app.host.address if app.host else None
     return Status(
         version=__version__,
         running=address.kind if address else None,
@@ -103,14 +125,20 @@ def status(app: App, caller: Caller) -> Status:
         state_dir=str(app.home.state),
         claude_code=connection,
         counts=counts,
-        spooled=spooled,
-        last_hook=hook,
-        last_import=imported,
-        last_error=error,
+        spooled=len(captures.spooled(app)),
+        last_hook=activity.last(app.home, "hook"),
+        last_import=activity.last(app.home, "import"),
+        last_error=activity.last(app.home, "error"),
         problems=problems,
         notices=notices,
-        message="\n".join(lines),
+        message=message,
     )
+
+
+def _waiting_captures(app: App) -> list[str]:
+    if spooled := len(captures.spooled(app)):
+        return [f"{count(spooled, 'capture')} kept in {app.home.spool}, to be added later."]
+    return []
 
 
 def _vault(app: App) -> tuple[str, list[str]]:

@@ -1,0 +1,70 @@
+"""Tells a new home from one that has lost its archive, and remembers the numbers given out."""
+
+import os
+import sqlite3
+from contextlib import suppress
+from pathlib import Path
+
+from ideamine.base.errors import MissingArchive
+from ideamine.base.files import open_private
+from ideamine.base.home import Home
+from ideamine.store import meta
+
+
+def check_home_is_new(home: Home) -> None:
+    """Raises MissingArchive if this machine has had an archive for this home.
+
+    ideas.json proves nothing: the Node plugin, another machine or the user may have put it there.
+    """
+    former = _former_state_dir(home)
+    if former and former != home.state:
+        remedy = f"It was last in {former}. Run `ideamine config state_dir {former}` to use that"
+    elif _has_traces_of_an_archive(home):
+        remedy = "Put the file back, or run `ideamine restore` for the last good backup"
+    elif former:
+        remedy = "Connect its drive, or run `ideamine restore FILE` with a backup"
+    else:
+        return
+    state = "is empty" if home.archive.exists() else "is missing"
+    raise MissingArchive(
+        f"{home.archive} {state}, but this home has been used. {remedy}, "
+        "or `ideamine restore --new` to go on with only the ideas."
+    )
+
+
+def _former_state_dir(home: Home) -> Path | None:
+    if not home.ideas_json.exists():  # The home was deleted too, in order to start over.
+        return None
+    former = home.last_state_dir()
+    # A file can lose a setting, but a variable with another folder is meant.
+    if home.state_origin == "environment" and former != home.state:
+        return None
+    return former
+
+
+def _has_traces_of_an_archive(home: Home) -> bool:
+    """Each of these is made only after an archive has opened. Release 1.0.0 kept no next-number."""
+    if home.next_number.exists() or (home.state / "copy.lock").exists():
+        return True
+    return any(home.backups.glob("archive-*.db"))
+
+
+def noted_next_number(home: Home) -> int:
+    """No idea has had this number or a higher one, as far as the note beside the archive knows."""
+    try:
+        return int(home.next_number.read_bytes())
+    except (OSError, ValueError):
+        return 0
+
+
+def note_next_number(home: Home, db: sqlite3.Connection) -> None:
+    """Keeps the next number outside the archive, where it outlives a loss of the archive."""
+    number = int(meta.read(db, "next_number"))
+    if number <= noted_next_number(home):
+        return
+    # In place: the text only grows, and replacing a file would make each capture wait for the disk.
+    with suppress(OSError):
+        descriptor = open_private(str(home.next_number), os.O_WRONLY | os.O_CREAT)
+        with open(descriptor, "w") as file:
+            file.write(str(number))
+            file.truncate()

@@ -10,7 +10,7 @@ from ideamine.app import expiry, wording
 from ideamine.app.context import App
 from ideamine.app.ideas import captures
 from ideamine.app.loop import build_reports, closing_commits
-from ideamine.app.memory import entry_store, memory_store, upgrade
+from ideamine.app.memory import chat_traces, entry_store, memory_store, upgrade
 from ideamine.base import activity
 from ideamine.base.caller import USER, Caller
 from ideamine.base.clock import shifted
@@ -31,6 +31,7 @@ def catch_up(app: App) -> None:
         activity.record(app.home, "import", wording.merged(merged, app.home.ideas_json.name))
     captures.save_spooled(app, USER)
     upgrade.finish(app)
+    chat_traces.finish(app)
 
 
 def redigest_chats(app: App) -> None:
@@ -91,6 +92,7 @@ def daily_chores(app: App) -> None:
         app.archive.back_up_daily(app.clock())
     expiry.delete_what_is_old(app)
     _cool_memories(app)
+    chat_traces.retry_files(app)
     scrub(app)
 
 

@@ -123,4 +123,6 @@ def _answer_command(name: str, rest: str, caller: Caller, call: Call) -> Answer 
         is_refused = isinstance(error, InvalidInput) and not isinstance(error.__cause__, OSError)
         if name == "idea" and not (is_refused or isinstance(error, KeptForLater)):
             reply += f"\nYour idea was:\n{rest}"
+        elif name in ("ideas-remind", "ideas-done", "ideas-reopen") and len(rest.split()) > 1:
+            reply += f"\nYou typed:\n/{name} {rest}"
     return _blocking(reply)

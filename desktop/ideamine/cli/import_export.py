@@ -40,10 +40,11 @@ def backup(path: str | None, as_json: bool) -> None:
 @commands.command()
 @click.argument("path", required=False, metavar="[FILE]")
 @click.option("--exactly", is_flag=True, help="Also take back the later changes to ideas.")
+@click.option("--new", is_flag=True, help="Use no backup: start an archive with only the ideas.")
 @json_option
-def restore(path: str | None, exactly: bool, as_json: bool) -> None:
+def restore(path: str | None, exactly: bool, new: bool, as_json: bool) -> None:
     """Go back to a backup, by default the last good one. The present archive is kept."""
-    run("restore", {"path": path, "exactly": exactly}, as_json, here=True)
+    run("restore", {"path": path, "exactly": exactly, "new": new}, as_json, here=True)
 
 
 @commands.group("import", no_args_is_help=False)

@@ -151,10 +151,6 @@ def mark_undone(db: Connection, undone: Iterable[Change]) -> None:
     db.executemany("UPDATE changes SET undone = 1 WHERE id = ?", [(c.id,) for c in undone])
 
 
-def last_stored(db: Connection, uid: str) -> str:
-    return str(db.execute("SELECT max(stored) FROM changes WHERE idea = ?", (uid,)).fetchone()[0])
-
-
 def from_row(row: Row) -> Change:
     return Change(
         **{name: row[name] for name in _COLUMNS},

@@ -139,10 +139,6 @@ def newest_since(db: Connection, time: str) -> list[Idea]:
     return list(_where(db, recent, IDEAS_PER_PASTE, time))
 
 
-def removed_before(db: Connection, time: str) -> list[Idea]:
-    return list(_where(db, "lane = 'removed' AND removed < ?", time))
-
-
 def lane_counts(db: Connection) -> dict[Lane, int]:
     counts = dict(db.execute("SELECT lane, ideas FROM lane_counts").fetchall())
     return {lane: counts[lane] for lane in LANES}

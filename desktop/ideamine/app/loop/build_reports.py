@@ -18,6 +18,7 @@ from ideamine.ideas.editor import SYSTEM
 from ideamine.ideas.model import OPEN_LANES, Idea
 from ideamine.loop import builds, git
 from ideamine.loop.builds import PRICES, ROWS, Build, Outcome, Tokens
+from ideamine.store import trusted_time
 
 _IDLE_HOURS = 12
 _COUNTS_AS_REOPENED = timedelta(days=14)
@@ -54,8 +55,11 @@ def begin(app: App, idea: Idea, model: str, caller: Caller, *, has_own_chat: boo
 def settle(app: App, *, moved_by: Caller | None = None) -> None:
     """Gives each build the outcome that its idea now shows. Cheap when none runs."""
     if app.home.builds_marker.exists():
+        now = app.clock()
+        with app.archive.read() as db:
+            is_doubtful = trusted_time.has_just_jumped(db, now)
         for build in _running(app, "1"):
-            _settle(app, build, _is_idle(build, app.clock()), moved_by)
+            _settle(app, build, not is_doubtful and _is_idle(build, now), moved_by)
         _drop_marker_if_none_runs(app)
     with app.archive.read() as db:
         reopened = builds.reopened_since(db, shifted(app.clock(), -_COUNTS_AS_REOPENED))

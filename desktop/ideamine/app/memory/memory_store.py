@@ -49,7 +49,7 @@ def project_names(app: App) -> dict[str, str]:
 
 def index_lock(app: App) -> FileLock:
     """An import holds it, so that the owner leaves the indexing to that process."""
-    return FileLock(app.home.state / "memory-index.lock", is_singleton=True)
+    return FileLock(app.home.work_folder() / "memory-index.lock", is_singleton=True)
 
 
 def catch_up(app: App, is_stopped: Callable[[], bool] = lambda: False) -> None:

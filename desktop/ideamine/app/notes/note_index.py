@@ -141,4 +141,4 @@ def _leave_to_a_process(app: App) -> None:
 
 
 def _lock(app: App) -> FileLock:
-    return FileLock(app.home.state / "vault.lock")
+    return FileLock(app.home.work_folder() / "vault.lock")

@@ -42,7 +42,9 @@ def is_due(app: App) -> bool:
         return False
     before = last(app)
     return (
-        not before.at or before.version != _version(app) or days_between(before.at, app.clock()) > 1
+        not before.at
+        or before.version != _version(app)
+        or abs(days_between(before.at, app.clock())) > 1
     )
 
 

@@ -58,7 +58,10 @@ def is_due(app: App) -> bool:
         return False
     last = state(app)
     with suppress(Timeout), _lock(app).acquire(timeout=0):
-        return last.version != _version(app) and last.next_try <= app.clock()
+        now = app.clock()
+        # A later time than the longest wait was set by a clock that was ahead.
+        is_waiting = now < last.next_try <= shifted(now, timedelta(seconds=max(_RETRY_SECONDS)))
+        return last.version != _version(app) and not is_waiting
     return False  # It is under way.
 
 

@@ -119,9 +119,8 @@ def is_due(app: App) -> bool:
     if not hub_url(app):
         return False
     with suppress(FileNotFoundError):
-        is_recent = (
-            time.time() - (app.home.state / "last-sync").stat().st_mtime < _ASKING_AGAIN_SECONDS
-        )
+        rest = time.time() - (app.home.state / "last-sync").stat().st_mtime
+        is_recent = abs(rest) < _ASKING_AGAIN_SECONDS
         with app.archive.read() as db:
             is_failing = link.read(db).problem
         return not is_recent or (not is_failing and has_outbox(app))

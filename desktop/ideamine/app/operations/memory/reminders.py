@@ -80,7 +80,8 @@ def announce_reminders(app: App, caller: Caller) -> Reminders:
     """For the tray: those that have come due, each once."""
     now = app.clock()
     with app.archive.read() as db:
-        due = table.ROWS.where(db, "done IS NULL AND notified IS NULL AND due <= ?", now)
+        # An announcement that is dated ahead came too early, under a clock that was wrong.
+        due = table.ROWS.where(db, "done IS NULL AND due <= ?1 AND coalesce(notified > ?1, 1)", now)
     if due:
         with app.archive.write() as db:
             table.ROWS.put(db, *(replace(each, notified=now) for each in due))

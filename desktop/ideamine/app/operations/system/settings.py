@@ -56,9 +56,9 @@ def config(
             "The databases cannot move while ideamine runs. "
             "Quit it, then run `ideamine config state_dir FOLDER`."
         )
-    before = app.settings.get(key) if key in SETTINGS else None
+    before = app.settings.value(key).text if key in SETTINGS else None
     app.settings.set(key, value)
-    if key in ("embed_model", "embed_url") and app.settings.get(key) != before:
+    if key in ("embed_model", "embed_url") and app.settings.value(key).text != before:
         for threshold in ("search_threshold", "group_threshold"):  # They were the old model's.
             app.settings.set(threshold, "")
     if key == "state_dir":

@@ -256,5 +256,5 @@ def test_a_statement_that_the_user_reworded_in_its_note_outlasts_the_chat(machin
     note = Path(machine.call("projects")["projects"][0]["note"])
     typed = note.read_text().replace("quokka asthma", "my own reason") + "  ```\n  buy\n  ```\n"
     note.write_text(typed)
-    machine.call("forget", id=CHAT, purge=True)
+    machine.call("forget", what=CHAT, purge=True)
     assert note.read_text() == typed

@@ -222,6 +222,21 @@ def test_an_embedding_server_gets_a_note_only_once_it_is_not_withheld(
     assert sent() == {"Herons", "Wombats"}
 
 
+def test_an_embedding_server_gets_nothing_of_an_excluded_project(
+    sandbox, machine, embedding_server
+):
+    for name, animal in (("cafe\u0301", "Wombats"), ("shop", "Herons")):
+        machine.folder = str(write_notes(sandbox.user / name, {"README.md": "x"}))
+        machine.call("remember", text=f"{animal} are fed at noon")
+        machine.call("save", summary=f"Counted the {animal}")
+    machine.call("config", key="memory_exclude", value=str(sandbox.user / "caf\xe9"))
+    machine.call("config", key="embed_url", value=embedding_server.url)
+    machine.call("config", key="embed_model", value="all-minilm")
+    machine.call("recall", query="animals")
+    sent = " ".join(embedding_server.texts())
+    assert ("Wombats" in sent, "Counted the Herons" in sent) == (False, True)
+
+
 def test_an_excluded_design_is_kept_but_not_described(sandbox, machine, vault, model):
     use_api(sandbox, model)
     machine.call("config", key="describe_designs", value="on")
@@ -262,7 +277,7 @@ def test_the_entries_of_a_private_project_note_reach_no_chat_and_no_triage(sandb
 
 
 def test_no_tool_gives_what_is_remembered_of_an_excluded_project(sandbox, machine):
-    said = machine.call("remember", text="Invoices are rounded with zanzibarite")["entries"][0]
+    said = machine.call("remember", text="Invoices are rounded with zanzibarite")["entry"]
     machine.call("remember", kind="rule", text="Always round with zanzibarite")
     saved = machine.call("save", title="Quokka invoices", summary="Rounded them.")["memory"]
     calls = [

@@ -164,4 +164,11 @@ class App:
         return {project, *(other for other in known if projects.project_of(other) == project)}
 
     def _long_searcher(self, name: str) -> LongSearcher:
-        return LongSearcher(LongTexts(self.recall_index, name), self.meaning)
+        def withheld() -> list[str]:
+            from ideamine.app.memory import withholding  # It imports this module.
+
+            return withholding.kept_from_servers(self, searcher)
+
+        searcher = LongSearcher(LongTexts(self.recall_index, name), self.meaning)
+        searcher.kept_from_servers = withheld
+        return searcher

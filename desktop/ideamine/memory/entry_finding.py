@@ -76,10 +76,14 @@ def places_of(project: str | None, session: str | None) -> set[str]:
     return {_place(None, None), _place(project, None), _place(project, session)}
 
 
+def key_of(entry: Entry) -> str:
+    return _place(entry.project, entry.session) + entry.id
+
+
 def _place(project: str | None, session: str | None) -> str:
     return f"chat {session}\n" if session else f"project {project or ''}\n"
 
 
 def _document(entry: Entry) -> LongText:
-    key = _place(entry.project, entry.session) + entry.id
-    return LongText(key, "", local_day(entry.updated), [Section("", entry.text)], [entry.detail])
+    sections = [Section("", entry.text)]
+    return LongText(key_of(entry), "", local_day(entry.updated), sections, [entry.detail])

@@ -33,7 +33,6 @@ class Notes:
         self.usage = usage.Usage(archive)
         self.catalog = Catalog(searcher, self._follow_move)
         self.shares = Shares(home.folder / "shares.json")
-        searcher.kept_from_servers = self._kept_from_servers
         self._building = threading.Lock()
         self._built: tuple[object, Graph] | None = None
 
@@ -102,13 +101,6 @@ class Notes:
                 ]
                 self._built = made_of, Graph(catalog.titles(db), dict(tags), every)
             return self._built[1]
-
-    def _kept_from_servers(self) -> list[str]:
-        """An embedding server runs a model too. It is sent what the index holds, not the files."""
-        access = self.access(Audience.MODEL)
-        with self.index.read() as db:
-            indexed = catalog.privacy(db).items()
-        return [path for path, known in indexed if known.is_private or access.is_excluded(path)]
 
     def _follow_move(self, old: str, new: str) -> None:
         with suppress(StorageFailure):  # The note matters more than its standing.

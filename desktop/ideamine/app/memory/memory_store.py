@@ -1,6 +1,7 @@
 """What the memory's operations share: its switch, its index, and finding one memory."""
 
 import time
+import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -27,10 +28,15 @@ def excluded(app: App) -> list[str]:
 def is_excluded(app: App, folder: str | None) -> bool:
     if not (folder and (folders := excluded(app))):
         return False
-    places = (Path(folder), Path(projects.project_of(folder)), Path(projects.repository_of(folder)))
+    places = (folder, projects.project_of(folder), projects.repository_of(folder))
     return any(
-        place.is_relative_to(Path(each).expanduser()) for each in folders for place in places
+        _comparable(place).is_relative_to(_comparable(each)) for each in folders for place in places
     )
+
+
+def _comparable(folder: str) -> Path:
+    """An editor may store é in one part where macOS has two."""
+    return Path(unicodedata.normalize("NFC", folder)).expanduser()
 
 
 def is_of_an_excluded_place(app: App, memory: Memory) -> bool:

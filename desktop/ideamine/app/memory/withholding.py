@@ -7,10 +7,11 @@ from pathlib import Path
 from ideamine.app.context import App
 from ideamine.app.memory import memory_store, project_notes
 from ideamine.base.errors import IdeamineError
-from ideamine.memory import entries, project_note
+from ideamine.memory import entries, entry_finding, project_note, table
 from ideamine.memory.entries import Entry
 from ideamine.memory.model import Memory
 from ideamine.memory.replacements import Replacement
+from ideamine.search.searcher import Searcher
 from ideamine.vault import catalog
 from ideamine.vault.access import Access, Audience
 
@@ -68,6 +69,40 @@ def allowed_replacements(
         former = entries.by_ids(db, [each.id for each in found]).values()
     allowed = {entry.id for entry in allowed_entries(app, audience, former)}
     return [each for each in found if each.id in allowed]
+
+
+def kept_from_servers(app: App, searcher: Searcher) -> list[str]:
+    """Returns the keys of the documents that an embedding server, a model too, may not have."""
+    if searcher is app.notes.searcher:
+        return _withheld_notes(app)
+    if searcher is app.memories.searcher:
+        return _withheld_chats(app)
+    return _withheld_entries(app)
+
+
+def _withheld_notes(app: App) -> list[str]:
+    """A server is sent what the index holds, so the files need no look."""
+    access = note_access(app, Audience.MODEL)
+    with app.recall_index.read() as db:
+        indexed = catalog.privacy(db).items()
+    return [path for path, known in indexed if known.is_private or access.is_excluded(path)]
+
+
+def _withheld_chats(app: App) -> list[str]:
+    if not memory_store.excluded(app):
+        return []
+    with app.archive.read() as db:
+        withheld = [m for m in table.remembered(db) if not allows_memory(app, Audience.MODEL, m)]
+    keys_from = app.memories.searcher.collection.keys_from
+    with app.recall_index.read() as db:
+        return [key for memory in withheld for key in keys_from(db, f"{memory.id}/")]
+
+
+def _withheld_entries(app: App) -> list[str]:
+    with app.archive.read() as db:
+        every = entries.ROWS.where(db)
+    allowed = {entry.id for entry in allowed_entries(app, Audience.MODEL, every)}
+    return [entry_finding.key_of(entry) for entry in every if entry.id not in allowed]
 
 
 def _note_of(app: App, project: str) -> Path | None:

@@ -1,12 +1,31 @@
-"""Text on its way in from JSON, and on its way out to a terminal."""
+"""Text on its way in from files and JSON, and on its way out to a terminal."""
 
 import json
 import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from ideamine.base.errors import InvalidInput
+
 # C0 and C1 controls start terminal escapes; the bidirectional overrides reorder a line.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def decode_text(data: bytes) -> str:
+    """Decode a file that a person saved, in whatever encoding. Raises InvalidInput."""
+    import chardet
+
+    detected = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+    )
+    try:
+        # chardet names no encoding for a text with control codes, such as a pasted terminal log.
+        return data.decode(detected["encoding"] or "utf-8")
+    except UnicodeDecodeError:
+        raise InvalidInput("That file is not text. Save it as text, in UTF-8.") from None
 
 
 def parse_json(data: bytes) -> Any:

@@ -81,7 +81,7 @@ def _plan(run: Run) -> str:
         prompt = f"Find the weakest assumption in this idea, and how to test it:\n{run.brief.idea}"
         return blocks(_brief(run), known, *asks, section("Next Prompts", writing.fenced(prompt)))
     if not run.plan:
-        return blocks(_brief(run), _dissent(run) if run.objections else None)
+        return blocks(_brief(run), _dissent(run))
     parts = (section(heading, text, empty="None.") for heading, text in sections(run.plan).items())
     return blocks(*parts, _dissent(run), known)
 
@@ -96,15 +96,19 @@ def _brief(run: Run) -> Block:
 
 def _dissent(run: Run) -> Block:
     """An objection stands, in its own words, unless the synthesis says how it is met."""
-    settled = {s.objection: s.how for s in (run.plan.settled if run.plan else ()) if s.how}
+    settled = run.settled
     said = {
-        n: f"**{_SEATS[seat]}:** {line(text)}" for n, (seat, text) in enumerate(run.objections, 1)
+        number: f"**{_SEATS[seat]}:** {line(text)}"
+        for number, (seat, text) in enumerate(run.objections, 1)
+        if text
     }
     met = bullets(
         f"{text} *Met by:* {line(settled[n])}" for n, text in said.items() if n in settled
     )
     standing = bullets(text for number, text in said.items() if number not in settled)
     none = "None, by the founder's own account." if said else "Neither seat objected."
+    if not (said or run.plan):
+        return None  # The steps that are still to come may object.
     return section("Dissent", standing or none, section("Objections that were met", met, level=3))
 
 

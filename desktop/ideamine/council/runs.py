@@ -50,6 +50,8 @@ STEPS = {
         ),
     )
 }
+# Stored plans name objections by their place, with the critiques' first.
+_CRITIQUES, _OPENINGS = ("founder_critique", "cto_critique"), ("strategy", "architecture")
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class Done:
     statement: Statement
     model: str
     cost: float
+    objections_asked: int | None = None
+    """How many the synthesis was asked to settle. If it is not stored, those of the critiques."""
 
 
 @dataclass(frozen=True)
@@ -157,13 +161,24 @@ class Run:
 
     @property
     def objections(self) -> list[tuple[Seat, str]]:
-        """Those of the two critiques. The synthesis knows them by their place, from 1."""
+        """Those of every step so far. The synthesis knows them by their place, from 1."""
         return [
             (STEPS[name].seat, objection)
-            for name in ("founder_critique", "cto_critique")
+            for name in (*_CRITIQUES, *_OPENINGS)
             if name in self.steps
             for objection in self.steps[name].statement.objections
         ]
+
+    @property
+    def settled(self) -> dict[int, str]:
+        """By the place of an objection that the synthesis was asked about, how it is met."""
+        synthesis = self.steps.get("synthesis")
+        if not (synthesis and self.plan):
+            return {}
+        asked = synthesis.objections_asked
+        if asked is None:
+            asked = sum(len(self.steps[name].statement.objections) for name in _CRITIQUES)
+        return {s.objection: s.how for s in self.plan.settled if s.how and s.objection <= asked}
 
     @property
     def cost(self) -> float:

@@ -151,4 +151,5 @@ def _take(
     if not statement.text:
         raise ModelFailure("The model's answer was empty.", "bad_output")
     model = f"{call.model} ({app.models.choice(seat)[0]})"
-    return Done(statement, model, call.usage.cost or 0), plan
+    asked = len(run.objections) if plan else None
+    return Done(statement, model, call.usage.cost or 0, asked), plan

@@ -50,7 +50,7 @@ def test_json_gives_the_records_of_ideas_json_with_their_lane(sandbox):
         (["serach", "x"], b"", "Did you mean 'search'"),
         (["add"], b"", "Missing argument"),
         (["add", "-"], b" \n", "needs some text"),
-        (["add", "-"], b"caf\xe9", "not UTF-8"),
+        (["add", "-"], b"\x89PNG\r\n\x1a\n\0\0", "not text"),
         (["done", "7"], b"", "No idea #7"),
         (["edit", "7", "--titel", "x"], b"", "No such option"),
         (["import", "ideas", "missing.json"], b"", "No such file"),

@@ -12,12 +12,8 @@ import { when } from "../lib/format.js";
 import { act } from "../state/changes.js";
 import { route } from "../state/route.js";
 import { asChoices, askToDelete, report, subpageHead, validationAddress } from "./parts.js";
-import {
-  askForDecision,
-  askForExperiment,
-  askForPerson,
-  askForResults,
-} from "./validation-forms.js";
+import { askForResults, tallyGroups } from "./results-form.js";
+import { askForDecision, askForExperiment, askForPerson } from "./validation-forms.js";
 
 const STAGES = ["target", "contacted", "interviewed", "declined"];
 
@@ -79,9 +75,10 @@ async function dossier(about) {
 }
 
 /** @param {Experiment} experiment */
-function experimentRow({ id, name, bar, result, outcome }) {
+function experimentRow({ id, name, bar, result, outcome, tallies }) {
+  const counted = tallies.map((tally) => h("div", { class: "tally" }, tallyGroups(tally)));
   return itemRow(
-    { key: id, icon: "flask", title: name, lines: [`Passes at ${bar}`, result] },
+    { key: id, icon: "flask", title: name, lines: [`Passes at ${bar}`, result, ...counted] },
     badge(outcome, outcome === "passed" ? "hot" : ""),
     button("Results", () => askForResults(id, name)),
     deleteButton(id, name, "Its results go too."),

@@ -39,7 +39,9 @@
 /** @typedef {{at: string, counts: Record<string, number>, news: {text: string, url: string | null}[]}} Reading */
 /** @typedef {{id: string, subject: string, every_days: number, change: string, problem: string | null, readings: Reading[]}} Monitor */
 /** @typedef {{key: string, name: string, title: string, candidate: string | null}} Subject */
-/** @typedef {{id: string, name: string, bar: string, result: string, outcome: string}} Experiment */
+/** @typedef {{id: string, name: string, bar: string, result: string, outcome: string, tallies: Tally[]}} Experiment */
+/** @typedef {{reason: string, is_a_summary: boolean, count: number, lines: string, rows: {line: number, text: string}[]}} RowGroup */
+/** @typedef {{used: RowGroup, left_out: RowGroup[], unclear: RowGroup[]}} Tally */
 /** @typedef {{id: string, person: string, status: string, notes: string}} Interview */
 /** @typedef {{id: string, name: string, service: string, queries: string[], results: number, is_on: boolean}} SourceLane */
 
@@ -61,7 +63,7 @@
  * @typedef {object} CouncilReplies
  * @property {object} accept_suggestion
  * @property {object} add_experiment
- * @property {object} add_results
+ * @property {{tally: Tally}} add_results
  * @property {object} cancel_run
  * @property {Formatted} candidate_report
  * @property {{candidates: Candidate[]}} candidates

@@ -11,10 +11,9 @@ from typing import Any
 import click
 
 from ideamine.base.caller import Caller
-from ideamine.base.errors import InvalidInput
 from ideamine.base.home import Home
 from ideamine.base.ownership import owner_is_alive
-from ideamine.base.text import from_system, printable
+from ideamine.base.text import decode_text, from_system, printable
 from ideamine.client import Client
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -73,12 +72,7 @@ def typed_text(words: Sequence[str]) -> str:
     """The words as one text. A lone `-` reads it from stdin."""
     if list(words) != ["-"]:
         return " ".join(words)
-    try:
-        return sys.stdin.buffer.read().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InvalidInput(
-            f"The input is not UTF-8 text (at byte {error.start}). Save it as UTF-8."
-        ) from None
+    return decode_text(sys.stdin.buffer.read())
 
 
 def run_with_embeddings(operation: str, arguments: dict[str, Any], as_json: bool) -> dict[str, Any]:

@@ -1,10 +1,13 @@
 """Commands that test an idea or a candidate, and decide on it."""
 
 import base64
+import re
+from functools import partial
 from typing import IO, Any
 
 import click
 
+from ideamine.base.limits import REQUEST_BYTES
 from ideamine.cli.shared import json_option, run
 
 commands = click.Group()
@@ -47,15 +50,32 @@ def experiment(as_json: bool, **options: Any) -> None:
     run("add_experiment", options, as_json)
 
 
+def _line_numbers(context: click.Context, option: click.Parameter, given: list[str]) -> list[int]:
+    lines: list[int] = []
+    for part in ",".join(given).replace(",", " ").split():
+        if not (found := re.fullmatch(r"(\d{1,7})(?:-(\d{1,7}))?", part)):
+            raise click.BadParameter("Give line numbers, such as 5 or 5,8-9.")
+        first, last = sorted([int(found[1]), int(found[2] or found[1])])
+        lines += range(first, last + 1)
+    return lines
+
+
+_lines_option = partial(click.option, multiple=True, metavar="LINES", callback=_line_numbers)
+
+
 @validate.command()
 @click.argument("experiment")
 @click.argument("file", type=click.File("rb"))
 @click.option("--column", default="", help="If it is not called like the metric.")
 @click.option("--append", is_flag=True, help="Add them to the earlier results.")
+@_lines_option("--keep", help="Count these lines, though they look like summaries: 5 or 5,8-9.")
+@_lines_option("--leave-out", help="Do not count these lines.")
+@click.option("--dry-run", is_flag=True, help="Show which rows would be used, and save nothing.")
 @json_option
 def results(file: IO[bytes], as_json: bool, **options: Any) -> None:
     """Read an experiment's results from a CSV file, or with - from stdin."""
-    run("add_results", {"file": base64.b64encode(file.read()).decode(), **options}, as_json)
+    data = file.read(REQUEST_BYTES + 1)  # One byte more is enough to be refused.
+    run("add_results", {"file": base64.b64encode(data).decode(), **options}, as_json)
 
 
 @validate.command()

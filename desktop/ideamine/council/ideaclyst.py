@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from ideamine.base.clock import read_time
-from ideamine.base.text import parse_json, printable
+from ideamine.base.text import decode_text, parse_json, printable
 from ideamine.council import packet
 from ideamine.council.runs import Brief, Goal, Plan, Run, Task
 from ideamine.council.writing import blocks, section
@@ -102,9 +102,7 @@ def read_decisions(file: Path) -> list[Any]:
 
 
 def read_run(file: Path, now: str) -> Run:
-    """Raises ValueError. A file beside it wins over the same output, as it may be edited."""
-    from ftfy import guess_bytes
-
+    """Raises ValueError or InvalidInput. A file beside it wins over the same output, as it may be edited."""
     theirs = _TheirRun.model_validate(parse_json(file.read_bytes()))
     outputs = {key: text for key, text in (theirs.outputs or {}).items() if text}
     parts = (section(heading, outputs.get(key)) for heading, key in _SECTIONS.items())
@@ -116,7 +114,7 @@ def read_run(file: Path, now: str) -> Run:
     documents.setdefault("Transcript", blocks(*steps))
     for each in sorted(file.parent.glob("*.md")):
         name = _FILES.get(each.stem) or each.stem.replace("_", " ").capitalize()
-        documents[name] = guess_bytes(each.read_bytes())[0].removeprefix("\ufeff")
+        documents[name] = decode_text(each.read_bytes())
     tasks = [Task(item, "") for item in packet.backlog_of(outputs.get("mvpBacklog", ""))]
     created = read_time(theirs.created_at) or now
     return Run(

@@ -1,125 +1,147 @@
-"""Reads an experiment's results from pasted lines or a spreadsheet's CSV. Pure functions."""
+"""Counts an experiment's results, and accounts for every row. Pure functions."""
 
-import csv
-import io
-import re
-import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import groupby
 
 from ideamine.base.errors import InvalidInput
-from ideamine.base.text import clip
-from ideamine.council.validation import Measure
-from ideamine.search.words import fold
+from ideamine.base.text import clip, count, printable
+from ideamine.council import answers, sheets, summary_rows
+from ideamine.council.sheets import Row
 
-_YES, _NO = ("yes", "y", "true", "✓", "✔"), ("no", "n", "false", "✗")
-_WORDS = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0)
-_UNANSWERED = ("", "-", "–", "—", "n/a", "#n/a", "na")
-_SUM = re.compile(r"((grand |sub-?)?totals?|sum|average|mean)( \(.*\))?:?")
-_UNITS = {"$": "usd", "€": "eur", "£": "gbp"}
-_UNIT = re.compile(r" ?([$€£¥₹%]|usd|eur|gbp) ?")
-_BETWEEN_THOUSANDS = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
-_DELIMITERS = "\t;,|"
-# A delimiter, but for a comma that stands between digits.
-_OF_A_TABLE = re.compile(r"[\t;|]|[^\d\s],|,[^\d\s]")
-# With a comma or a point between the thousands, and the other before the decimals.
-_POINT = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}(,\d{3})+|(?=\.))(\.\d+)?(e[-+]?\d\d?)?")
-_COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?(e[-+]?\d\d?)?")
+_ROWS_QUOTED, _LONGEST_QUOTE, _LONGEST_RANGES = 50, 100, 2_000
+_HEADING, _AS_ASKED, _NO_ANSWER = "heading", "as you asked", "no answer"
 
 
-def read(text: str, column: str, measure: Measure) -> list[float]:
-    """From the column of that name, or from the only one. Rows with no answer are left out."""
-    every = _column(text.lstrip("\ufeff"), column)
-    if not (cells := {line: cell for line, cell in every.items() if cell not in _UNANSWERED}):
+@dataclass(frozen=True)
+class Quoted:
+    line: int
+    text: str
+
+
+@dataclass(frozen=True)
+class RowGroup:
+    """Rows that were treated alike."""
+
+    reason: str
+    is_a_summary: bool
+    """Or may be one, so that the user may want to overrule us."""
+    count: int
+    lines: str
+    """Such as "2-4, 6"."""
+    rows: list[Quoted]
+    """The first few."""
+
+    @classmethod
+    def of(cls, reason: str, rows: Sequence[Row]) -> "RowGroup":
+        quoted = [
+            Quoted(row.line, printable(clip(row.text.replace("\t", " | "), _LONGEST_QUOTE)))
+            for row in rows[:_ROWS_QUOTED]
+        ]
+        is_a_summary = reason not in ("", _HEADING, _AS_ASKED, _NO_ANSWER)
+        return cls(reason, is_a_summary, len(rows), clip(_ranges(rows), _LONGEST_RANGES), quoted)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What became of each row of one file."""
+
+    used: RowGroup
+    left_out: list[RowGroup]
+    unclear: list[RowGroup]
+    """Each may be a result or a summary. Nothing is saved until the user has said which."""
+
+    def describe(self) -> list[str]:
+        """Give a heading for each group, with its rows indented below."""
+        parts = [("Used", self.used)]
+        parts += [("Left out", group) for group in self.left_out]
+        parts += [("Unclear", group) for group in self.unclear]
+        said = []
+        for verdict, group in parts:
+            reason = f" ({group.reason})" if group.reason else ""
+            said.append(f"{verdict}: {count(group.count, 'row')}{reason}")
+            said += [f"  line {row.line}: {row.text}" for row in group.rows]
+            if group.count > len(group.rows):
+                more = group.count - len(group.rows)
+                said.append(f"  and {more:,} more; in all, lines {clip(group.lines, 200)}")
+        return said
+
+    def question(self) -> str:
+        """Ask about the unclear rows, and say how to answer."""
+        doubts = [
+            f"Line {row.line} ({row.text}) {group.reason}."
+            for group in self.unclear
+            for row in group.rows[:3]
+        ]
+        lines = ",".join(group.lines.replace(" ", "") for group in self.unclear)
+        return (
+            f"{' '.join(doubts)} Is that a result or a summary? Nothing was saved. "
+            f"Repeat with `--keep {lines}` to count it, or with `--leave-out {lines}`."
+        )
+
+
+def read(
+    text: str, column: str, *, is_a_share: bool, keep: Collection[int], leave_out: Collection[int]
+) -> tuple[list[float], Tally]:
+    """Give the results, and what became of each row. `keep` and `leave_out` are line numbers."""
+    sheet = sheets.read(text, column)
+    left_out: dict[str, list[Row]] = defaultdict(list)
+    unclear: dict[str, list[Row]] = defaultdict(list)
+    if sheet.headings:
+        left_out[_HEADING] = sheet.headings
+    _require_rows_on(sheet.rows, keep, leave_out)
+    answered = [row for row in sheet.rows if not answers.is_unanswered(row)]
+    for row in sheet.rows:
+        if row.line in leave_out:
+            left_out[_AS_ASKED].append(row)
+        elif answers.is_unanswered(row):
+            left_out[_NO_ANSWER].append(row)
+    if not (wanted := [row for row in answered if row.line not in leave_out]):
         raise InvalidInput("There are no results in that. Give one row for each.")
-    if (
-        measure == "share"
-        and "" in every.values()
-        and not any(_WORDS.get(c) == 0 or c == "0" for c in cells.values())
-    ):
+
+    values = answers.values(wanted, has_one_unit=not is_a_share)
+    summaries = {}
+    if leave_out:
+        # Read as when we asked, or the row above a total would be the next in doubt.
+        with suppress(InvalidInput):
+            every_value = answers.values(answered, has_one_unit=False)
+            summaries = summary_rows.find(answered, every_value, is_a_share=is_a_share)
+    if not summaries:
+        summaries = summary_rows.find(wanted, values, is_a_share=is_a_share)
+    used, results = [], []
+    for row, value in zip(wanted, values, strict=True):
+        summary = summaries.get(row.line)
+        if summary and row.line not in keep:
+            (left_out if summary.is_certain else unclear)[summary.reason].append(row)
+        elif is_a_share and (value not in (0, 1) or "%" in row.answer):
+            raise answers.unreadable(row, ". A share needs yes or no.")
+        else:
+            used.append(row)
+            results.append(float(value))
+    if not (results or unclear):
+        raise InvalidInput("There are only summaries in that. Give one row for each result.")
+    has_blanks = any(not row.answer for row in left_out.get(_NO_ANSWER, ()))
+    if is_a_share and has_blanks and 0 not in results:
         raise InvalidInput("Some rows are blank and none says no. Write no or n/a in them.")
-    amounts = {line: cell for line, cell in cells.items() if cell not in _WORDS}
-    _require_one_unit(amounts)
-    numbers = {
-        line: _BETWEEN_THOUSANDS.sub("", _UNIT.sub("", cell)).replace("−", "-")
-        for line, cell in amounts.items()
-    }
-    values = {n: _WORDS[cell] for n, cell in cells.items() if cell in _WORDS}
-    values |= _numbers(numbers, cells)
-    if measure == "share" and (odd := [n for n, value in values.items() if value not in (0, 1)]):
-        raise InvalidInput(
-            f"Line {odd[0]} has {clip(cells[odd[0]], 30)!r}. A share needs yes or no."
-        )
-    return [values[number] for number in sorted(values)]
+    return results, Tally(RowGroup.of("", used), _groups(left_out), _groups(unclear))
 
 
-def _require_one_unit(cells: dict[int, str]) -> None:
-    """A bare number fits any currency, but beside 50% it may mean a share of 1 or of 100."""
-    found = (_UNIT.search(cell) for cell in cells.values())
-    units = {_UNITS.get(each[1], each[1]) if each else "" for each in found}
-    if len(units - {""}) > 1 or units == {"", "%"}:
-        named = ", ".join(sorted(unit or "none" for unit in units))
-        raise InvalidInput(f"The rows have different units ({named}). Convert them to one.")
+def _require_rows_on(rows: Sequence[Row], keep: Collection[int], leave: Collection[int]) -> None:
+    if both := set(keep) & set(leave):
+        raise InvalidInput(f"Line {min(both)} cannot be both kept and left out.")
+    if unknown := {*keep, *leave} - {row.line for row in rows}:
+        raise InvalidInput(f"No row of results starts on line {min(unknown)}.")
 
 
-def _column(text: str, name: str) -> dict[int, str]:
-    """By line number."""
-    for delimiter in _DELIMITERS:
-        rows = _rows(text, delimiter)
-        for start, heading in list(rows.items())[:10]:  # A title may stand above the headings.
-            places = [at for at, cell in enumerate(heading) if cell == _tidy(name)]
-            # A lone heading says nothing of the delimiter, and 4,5 below it is one cell.
-            if places and (len(heading) > 1 or delimiter == "\t"):
-                if len(places) > 1:
-                    raise InvalidInput(f"Two columns are called {name!r}. Rename one.")
-                below = {n: row for n, row in rows.items() if n > start and row != heading}
-                return _cells(below, places[0], len(heading))
-    lines = {
-        n: cell for n, line in enumerate(text.splitlines(), 1) if (cell := _tidy(line).strip('"'))
-    }
-    if _OF_A_TABLE.search("\n".join(text.strip().splitlines()[:2])):
-        raise InvalidInput(f"No column is called {name!r}. Rename one, or say which to read.")
-    return lines
+def _groups(by_reason: dict[str, list[Row]]) -> list[RowGroup]:
+    return [RowGroup.of(reason, rows) for reason, rows in by_reason.items()]
 
 
-def _cells(rows: dict[int, list[str]], place: int, width: int) -> dict[int, str]:
-    if wide := [number for number, row in rows.items() if any(row[width:])]:
-        raise InvalidInput(
-            f"Line {wide[0]} has more cells than there are headings. Check its quotes."
-        )
-    kept = {n: row for n, row in rows.items() if not any(map(_SUM.fullmatch, row))}
-    return {number: "".join(row[place : place + 1]) for number, row in kept.items()}
-
-
-def _rows(text: str, delimiter: str) -> dict[int, list[str]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    try:
-        rows = [(reader.line_num, list(map(_tidy, row))) for row in reader]
-    except csv.Error as error:
-        raise InvalidInput(f"Line {reader.line_num} cannot be read as CSV ({error}).") from None
-    return {number: row for number, row in rows if any(row)}
-
-
-def _tidy(cell: str) -> str:
-    visible = "".join(
-        c for c in cell.replace("_", " ") if unicodedata.category(c) not in ("Cf", "Co")
-    )
-    return " ".join(fold(visible).split()).removeprefix("'")
-
-
-def _numbers(bare: dict[int, str], cells: dict[int, str]) -> dict[int, float]:
-    """One way to write them has to fit the whole column."""
-    readings = [
-        {n: float(text.replace(thousands, "").replace(",", ".")) for n, text in bare.items()}
-        for style, thousands in ((_POINT, ","), (_COMMA, "."))
-        if all(style.fullmatch(text) and len(text) < 30 for text in bare.values())
-    ]
-    if not readings:
-        unread = (n for n, t in bare.items() if not (_POINT.fullmatch(t) or _COMMA.fullmatch(t)))
-        if line := next(unread, None):
-            raise InvalidInput(f"Line {line} has {clip(cells[line], 30)!r}: no number, yes or no.")
-        raise InvalidInput("Some numbers have a decimal point and some a comma. Use one of them.")
-    if unclear := [number for number in bare if readings[0][number] != readings[-1][number]]:
-        raise InvalidInput(
-            f"Line {unclear[0]} has {cells[unclear[0]]!r}, which may be thousands or decimals. "
-            "Leave out thousands separators, or give it one more decimal."
-        )
-    return readings[0]
+def _ranges(rows: Sequence[Row]) -> str:
+    ranges = []
+    for _, run in groupby(enumerate(rows), lambda each: each[1].line - each[0]):
+        lines = [row.line for _, row in run]
+        ranges.append(f"{lines[0]}-{lines[-1]}" if len(lines) > 1 else str(lines[0]))
+    return ", ".join(ranges)

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from decimal import Decimal
+from math import fsum
 from sqlite3 import Connection
-from statistics import fmean
 from typing import Literal
 
 from ideamine.base.text import count
-from ideamine.council.writing import Block, blocks, bullets, plain, section, table
+from ideamine.council.results import Tally
+from ideamine.council.writing import Block, blocks, bullets, fenced, plain, section, table
 from ideamine.search.words import fold, topic_words
 from ideamine.store.rows import Rows
 
@@ -17,6 +19,9 @@ Measure = Literal["share", "total", "mean"]
 Stage = Literal["target", "contacted", "interviewed", "declined"]
 Verdict = Literal["promoted", "parked", "killed", "validated"]
 Outcome = Literal["waiting", "too few", "passed", "failed"]
+
+# Enough for any result, and few enough that 0.1 + 0.2 is 0.3.
+_DECIMALS_KEPT = 9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,13 +37,18 @@ class Experiment:
     min_rows: int
     created: str
     results: list[float]
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    """One for each file or paste, by the id of the request that brought it."""
 
     @property
     def value(self) -> float | None:
         if not self.results:
             return None
-        scale = {"share": 100, "total": len(self.results), "mean": 1}[self.measure]
-        return round(fmean(self.results) * scale, 9)
+        total = fsum(self.results)
+        if self.measure == "total":
+            return round(total, _DECIMALS_KEPT)
+        scale = 100 if self.measure == "share" else 1
+        return round(total * scale / len(self.results), _DECIMALS_KEPT)
 
     @property
     def outcome(self) -> Outcome:
@@ -46,8 +56,7 @@ class Experiment:
             return "waiting"
         if len(self.results) < self.min_rows:
             return "too few"
-        is_met = value <= self.threshold if self.at_most else value >= self.threshold
-        return "passed" if is_met else "failed"
+        return "passed" if self._meets_the_bar(value) else "failed"
 
     @property
     def bar(self) -> str:
@@ -59,11 +68,23 @@ class Experiment:
 
     @property
     def result(self) -> str:
-        value, rows = self.value, count(len(self.results), "row")
-        return "No results yet" if value is None else f"{self._amount(value)} in {rows}"
+        if (value := self.value) is None:
+            return "No results yet"
+        return f"{self._amount(self._rounded(value))} in {count(len(self.results), 'row')}"
+
+    def _meets_the_bar(self, value: float) -> bool:
+        return value <= self.threshold if self.at_most else value >= self.threshold
+
+    def _rounded(self, value: float) -> float:
+        """Round no further than keeps the value on its side of the threshold."""
+        fewest = 2 if abs(value) >= 1 else 2 - Decimal(value).adjusted()
+        for decimals in range(fewest, _DECIMALS_KEPT):
+            if self._meets_the_bar(round(value, decimals)) == self._meets_the_bar(value):
+                return round(value, decimals)
+        return value
 
     def _amount(self, value: float) -> str:
-        digits = f"{value:.3g}" if abs(value) < 1 else f"{value:,.2f}".rstrip("0").rstrip(".")
+        digits = f"{Decimal(repr(value)).normalize():,f}"
         return f"{digits}%" if self.measure == "share" else digits
 
 
@@ -125,8 +146,14 @@ def as_markdown(experiments: Sequence[Experiment], interviews: Sequence[Intervie
         )
         for each in interviews
     )
+    counted = (
+        section(f"Rows of {plain(each.name)}", fenced("\n".join(tally.describe())), level=3)
+        for each in experiments
+        for tally in each.tallies.values()
+    )
+    headings = ("Name", "Set on", "Passes at", "Result", "Outcome")
     return blocks(
         section("Insights", bullets(map(plain, insights(experiments, interviews)))),
-        section("Experiments", table(("Name", "Set on", "Passes at", "Result", "Outcome"), tried)),
+        section("Experiments", table(headings, tried), *counted),
         section("Interviews", bullets(asked)),
     )

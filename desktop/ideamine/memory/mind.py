@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ideamine.base.clock import read_time
 from ideamine.base.errors import InvalidInput
-from ideamine.base.text import parse_json
+from ideamine.base.text import decode_text, parse_json
 from ideamine.memory.entries import Entry, Kind
 from ideamine.memory.model import id_for
 from ideamine.memory.persona import Fact, fact_id
@@ -151,14 +151,11 @@ class Mind:
 
     def _lines(self, name: str) -> Iterator[tuple[str, str]]:
         """Each with its heading, and without its bullet."""
+        file = self.folder / name
         try:
-            text = (
-                file.read_text(encoding="utf-8-sig")
-                if (file := self.folder / name).exists()
-                else ""
-            )
-        except UnicodeDecodeError:
-            raise InvalidInput(f"{file} is not UTF-8 text. Save it as that.") from None
+            text = decode_text(file.read_bytes()) if file.exists() else ""
+        except InvalidInput as error:
+            raise InvalidInput(f"{file}: {error}") from None
         heading = ""
         for written in re.sub(r"<!--.*?-->", "", text, flags=re.DOTALL).splitlines():
             if (line := " ".join(written.split())).startswith("#"):

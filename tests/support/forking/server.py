@@ -22,7 +22,7 @@ from functools import partial
 from importlib import import_module
 
 # What ideamine imports only when it is needed.
-_LIBRARIES = """ftfy httpcore huggingface_hub.file_download ijson networkx numpy psutil rapidfuzz
+_LIBRARIES = """chardet httpcore huggingface_hub.file_download ijson networkx numpy psutil rapidfuzz
     segno tokenizers tqdm trafilatura watchfiles._rust_notify"""
 
 

@@ -79,7 +79,7 @@ def _skipping(skipped: list[str], what: str) -> Iterator[None]:
         skipped.append(f"{what}: {first_problem(error)}")
     except JSONDecodeError as error:
         skipped.append(f"{what}: it is not valid JSON ({error})")
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, InvalidInput) as error:
         skipped.append(f"{what}: {error}")
 
 

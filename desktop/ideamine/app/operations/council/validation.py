@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from sqlite3 import Connection
 from typing import Annotated
 
 from pydantic import Base64Bytes, Field
@@ -15,9 +16,10 @@ from ideamine.app.operation import Id, Reply, operation
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.base.limits import REQUEST_BYTES
-from ideamine.base.text import clip
+from ideamine.base.text import clip, decode_text
 from ideamine.council import results, writing
 from ideamine.council import validation as tests
+from ideamine.council.results import Tally
 from ideamine.council.validation import (
     EXPERIMENTS,
     INTERVIEWS,
@@ -41,10 +43,13 @@ class Standing:
     result: str
     value: float | None
     outcome: Outcome
+    tallies: list[Tally]
+    """For each file or paste, the rows that were used and left out."""
 
     @classmethod
     def of(cls, each: Experiment) -> "Standing":
-        return cls(each.id, each.name, each.bar, each.result, each.value, each.outcome)
+        tallies = list(each.tallies.values())
+        return cls(each.id, each.name, each.bar, each.result, each.value, each.outcome, tallies)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +85,14 @@ def add_experiment(
         created=app.clock(),
         results=[],
     )
-    return _stored(app, new)
+    with app.archive.write() as db:
+        EXPERIMENTS.put(db, new)
+    return Tested(experiment=Standing.of(new), message=_standing(new))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counted(Tested):
+    tally: Tally
 
 
 @operation()
@@ -93,31 +105,53 @@ def add_results(
     file: Base64Bytes | None = None,
     column: str = "",
     append: bool = False,
-) -> Tested:
-    """Pasted rows or a CSV `file`. They replace the earlier results, unless you `append`."""
+    keep: list[int] = [],  # noqa: B006
+    leave_out: list[int] = [],  # noqa: B006
+    dry_run: bool = False,
+) -> Counted:
+    """Pasted rows or a CSV `file`. They replace the earlier results, unless you `append`.
+
+    A row that may be a summary is asked about. `keep` and `leave_out` answer, by line number.
+    """
     with app.archive.read() as db:
-        if not (found := EXPERIMENTS.first(db, "id = ?", experiment)):
-            raise NotFound(f"No experiment {clip(experiment, 40)!r}.")
-    if len(file or text) > REQUEST_BYTES:
+        found = _experiment_called(db, experiment)
+    if len(file or text.encode()) > REQUEST_BYTES:
         raise InvalidInput("Results can have 2 MiB. Leave out the columns that are not measured.")
-    if file is not None:
-        from ftfy import guess_bytes
-
-        try:
-            text, _ = guess_bytes(file)
-        except UnicodeDecodeError:
-            raise InvalidInput("That file is not text. Save the sheet as CSV.") from None
-    values = results.read(text, column or found.metric, found.measure)
-    return _stored(app, replace(found, results=[*found.results, *values] if append else values))
-
-
-def _stored(app: App, experiment: Experiment) -> Tested:
-    with app.archive.write() as db:
-        EXPERIMENTS.put(db, experiment)
-    said = f"{experiment.id}  {experiment.name}: {experiment.outcome}. {experiment.result}."
-    return Tested(
-        experiment=Standing.of(experiment), message=f"{said}\nIt passes at {experiment.bar}."
+    values, tally = results.read(
+        text if file is None else decode_text(file),
+        column or found.metric,
+        is_a_share=found.measure == "share",
+        keep=set(keep),
+        leave_out=set(leave_out),
     )
+    if dry_run:
+        message = "\n".join(["Nothing was saved.", *tally.describe()])
+        return Counted(experiment=Standing.of(found), tally=tally, message=message)
+    if tally.unclear:
+        raise InvalidInput(tally.question())
+    with app.archive.write() as db:
+        # Read again, or rows that were appended meanwhile would be lost.
+        found = _experiment_called(db, experiment)
+        if not append:
+            found = replace(found, results=[], tallies={})
+        # A request that an owner answers too late is run twice.
+        if caller.change_id not in found.tallies:
+            tallies = found.tallies | {caller.change_id: tally}
+            found = replace(found, results=found.results + values, tallies=tallies)
+            EXPERIMENTS.put(db, found)
+    message = "\n".join([_standing(found), *tally.describe()])
+    return Counted(experiment=Standing.of(found), tally=tally, message=message)
+
+
+def _experiment_called(db: Connection, id: str) -> Experiment:
+    if not (found := EXPERIMENTS.first(db, "id = ?", id)):
+        raise NotFound(f"No experiment {clip(id, 40)!r}.")
+    return found
+
+
+def _standing(experiment: Experiment) -> str:
+    said = f"{experiment.id}  {experiment.name}: {experiment.outcome}. {experiment.result}."
+    return f"{said}\nIt passes at {experiment.bar}."
 
 
 @dataclass(frozen=True, kw_only=True)

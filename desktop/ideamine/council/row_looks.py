@@ -1,0 +1,99 @@
+"""What a row's other cells say of whether it is a result or a summary. Pure functions.
+
+Looks never leave a row out. They confirm its arithmetic, or raise a question.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from ideamine.council.answers import WORDS
+from ideamine.council.sheets import Row, tidy
+
+
+class Look(Enum):
+    RECORD = auto()
+    """It has an address, a date or an id as the others do, or it answers yes or no."""
+    ORDINARY = auto()
+    SET_APART = auto()
+    """It lacks a cell that the others fill, or has words where they have digits."""
+    SAYS_STATISTIC = auto()
+    """Its label is a word like "Average", which is also an answer in many surveys."""
+    SAYS_TOTAL = auto()
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)(?:{'|'.join(tidy(words).split())})(?!\w)")
+
+
+_TOTAL = _any_of(
+    """(?:sub|sous-|grand)?tota(?:ls?|le|al|ux) sum suma summa somme soma (?:zwischen|gesamt)?summe
+    (?:ins)?gesamt razem итого? всего сумма 合计 总计 小计 合計 総計 小計 합계"""
+)
+_STATISTIC = _any_of(
+    """average avg mean median count minimum maximum durchschnitt mittelwert anzahl moyenne promedio
+    media gemiddelde среднее 平均值? 평균"""
+)
+_DIGITS = re.compile(r"\d+")
+_LETTER = re.compile(r"[^\W\d]")
+
+
+def label_of(row: Row) -> str:
+    """Give its first cell that has a letter."""
+    return next((cell for cell in row.others if _LETTER.search(cell)), "")
+
+
+def looks(rows: Sequence[Row]) -> list[Look]:
+    forms = [tuple(map(_form, row.others)) for row in rows]
+    usual = [_usual(column) for column in zip(*forms, strict=True)]
+    is_in_words = 2 * sum(row.answer in WORDS for row in rows) >= len(rows)
+    found = []
+    for at, (row, form) in enumerate(zip(rows, forms, strict=True)):
+        label = label_of(row)
+        if row.answer in WORDS or ("@" in form and usual[form.index("@")] == "@"):
+            found.append(Look.RECORD)
+        elif label and _TOTAL.search(label):
+            found.append(Look.SAYS_TOTAL)
+        elif label and _STATISTIC.search(label):
+            found.append(Look.SAYS_STATISTIC)
+        elif is_in_words or label.endswith(":") or any(map(_stands_out, form, usual)):
+            found.append(Look.SET_APART)
+        elif form and form[0] == usual[0] and _is_keyed(row, rows[max(0, at - 1) : at + 2]):
+            found.append(Look.RECORD)
+        else:
+            found.append(Look.ORDINARY)
+    return found
+
+
+def _form(cell: str) -> str:
+    """Reduce a cell to its kind: "" for none, "@", "words", or a pattern such as "0-0-0"."""
+    if "@" in cell:
+        return "@"
+    if _DIGITS.search(cell):
+        return _DIGITS.sub("0", cell)
+    return "words" if _LETTER.search(cell) else ""
+
+
+def _usual(forms: Sequence[str]) -> str:
+    """Give the form of most cells in a column, or "" if there is none."""
+    form, cells = Counter(forms).most_common(1)[0]
+    return form if 2 * cells > len(forms) else ""
+
+
+def _stands_out(form: str, usual: str) -> bool:
+    return bool(usual) and form != usual and form in ("", "words")
+
+
+def _is_keyed(row: Row, neighbours: Sequence[Row]) -> bool:
+    """Tell whether a date or an id is all that names the row."""
+    key = row.others[0]
+    if label_of(row) not in ("", key) or not _DIGITS.search(key):
+        return False
+    if _LETTER.search(key) or len(_DIGITS.findall(key)) > 2:
+        return True
+    # A mere number may be the total of its own column, unless the rows are numbered.
+    numbers = [each.others[0] for each in neighbours]
+    if not all(each.isdecimal() and len(each) < 20 for each in numbers):
+        return False
+    return int(numbers[-1]) - int(numbers[0]) == len(numbers) - 1

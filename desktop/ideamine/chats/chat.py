@@ -7,7 +7,7 @@ from typing import Literal
 
 _NOT_TYPED = re.compile(
     r"<(system-reminder|task-notification|ideamine-memory|uploaded_files|ide_\w+)>.*?(</\1>|\Z)"
-    r"|^Read the output file to retrieve the result: \S+|</?pasted_content id=[^>]*>",
+    r"|^Read the output file to retrieve the result: \S+|</?pasted_content id=[^>]{0,200}>",
     re.DOTALL | re.MULTILINE,
 )
 

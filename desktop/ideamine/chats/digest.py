@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import IO, Literal
 
 from ideamine.base.limits import PROMPT_CHARACTERS
@@ -19,7 +20,7 @@ from ideamine.chats.shipping import Shipping
 from ideamine.chats.story import Story
 
 _FEWEST_CHARACTERS = 40
-_LONGEST_LINE = 300
+_LONGEST_LINE, _LONGEST_PATH = 300, 4_096
 _A_PLAN_FILE = re.compile(r"\.claude[/\\]plans[/\\]")
 _ENTERS = re.compile(r"""(?:cd|git -C) (?:["']([^"']{1,500})["']|([^\s;&]{1,500}))""")
 
@@ -36,6 +37,8 @@ class Digest:
         self._hash = hashlib.sha256()
         self.story, self.episodes, self.shipping = Story(), Episodes(self._clean), Shipping()
         self.edited = Counter[str]()
+        # Each change to the list of tasks repeats all of them.
+        self._task_line = cache(self.line)
         for event in chat.events:
             self._take(event)
         self.episodes.end()
@@ -107,6 +110,8 @@ class Digest:
                 self.episodes.see_run(event)
                 for message in self.shipping.see(event):
                     self.episodes.see_commit(message, event.at)
+            case Edited(path) if len(path) > _LONGEST_PATH:
+                pass  # No file is called that, and each of its folders would be looked up.
             case Edited(path, is_delegated=True):
                 self.edited[storable(path)] += 1
             case Edited(path):
@@ -114,7 +119,7 @@ class Digest:
                 self.episodes.see_edit(path.removeprefix(os.path.join(self.chat.folder or "", "")))
                 self.story.see_edit(path)
             case Listed(unfinished):
-                self.story.see_tasks(tasks := tuple(map(self.line, unfinished)))
+                self.story.see_tasks(tasks := tuple(map(self._task_line, unfinished)))
                 self.episodes.see_tasks(tasks)
             case Recapped(text):
                 self.story.see_recap(self._clean(text, PROMPT_CHARACTERS))

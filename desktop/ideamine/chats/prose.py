@@ -11,11 +11,13 @@ PLAN_PROMPT = "Implement the following plan:"
 
 _LONGEST_LINE = 2_000
 _CODE = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+_EMPTY_LINES = re.compile(r"\n(?:[ \t\r]*+\n){2,}+")
 _BULLET = re.compile(r"\s*(?:[-*•+]|\d+[.)])\s+(?:\[[ x]\] )?")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.)(?<! vs\.)\s+")
 _LINK = re.compile(r"\[([^\]]{1,200})\]\([^)]{1,500}\)")
+_MARKUP = re.compile(r"\*\*|^\s*#+ +|(?<!\w)__|__(?!\w)")
 _ADDRESS = re.compile(r"https?://[^/\s]+([^\s?#]*)\S*")
-_LONG_PATH = re.compile(r"(?<![\w/:])@?(?:[~\w.-]*/){2,}([\w.-]+)")
+_LONG_PATH = re.compile(r"(?<![\w/:])@?(?:[~\w.-]{0,255}+/){2,}([\w.-]+)")
 _POINTER_TO_A_TRANSCRIPT = re.compile(r"\n{1,9}If you need specific details from before [^\n]*")
 _PLEASANTRY = re.compile(
     r"(?:(?:what i'?m trying to \w+(?: \w+)? is|i(?:'ve)? noticed(?: that)?|please|pls|ok|okay"
@@ -34,7 +36,7 @@ _ASKING = re.compile(
 )
 _ASIDE = re.compile(r" \((?:e\.g|i\.e|like|see)\b[^)]{0,100}\)")
 _PLAN_LABEL = re.compile(
-    r"^(?:implementation )?plan\b\s*[:–—-]\s*|\s*[:–—-]? (?:implementation )?plan$", re.I
+    r"^(?:implementation )?plan\b\s*[:–—-]\s*|(?<!\s)\s*[:–—-]? (?:implementation )?plan$", re.I
 )
 _PLAN_SECTION = re.compile(
     r"(?:context|overview|summary|goal|problem|background|changes)\W*$", re.I
@@ -43,12 +45,14 @@ _PASTE = re.compile(r"[{\[>$^]|\S+:\d+|\S{50}|-{2,}|={2,}|\d{4}-\d\d-\d\d|Traceb
 
 
 def plain(text: str) -> str:
-    return re.sub(r"\*\*|^\s*#+ +|(?<!\w)__|__(?!\w)", "", _LINK.sub(r"\1", text)).strip()
+    unlinked = _LINK.sub(r"\1", text) if "](" in text else text
+    return _MARKUP.sub("", unlinked).strip()
 
 
 def lines(text: str) -> list[str]:
-    """With no code. Empty ones stay, and one too long for prose is cut."""
-    return [line[:_LONGEST_LINE] for line in _CODE.sub("", text.replace("’", "'")).splitlines()]
+    """Split into lines, with no code and no two empty ones in a row. A very long one is cut."""
+    words = _EMPTY_LINES.sub("\n\n", _CODE.sub("", text.replace("’", "'")))
+    return [line[:_LONGEST_LINE] for line in words.splitlines()]
 
 
 def item(line: str) -> str | None:

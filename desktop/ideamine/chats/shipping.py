@@ -5,25 +5,28 @@ from dataclasses import dataclass
 
 from ideamine.chats.chat import Ran
 
-_COMMITS = re.compile(r"\bgit\b[^\n;&|]{0,300}? (?:commit|cherry-pick|revert)\b(.*)", re.DOTALL)
+_COMMITS = re.compile(
+    r"\bgit\b(?:(?! git )[^\n;&|]){0,300}? (?:commit|cherry-pick|revert)\b(.*)", re.DOTALL
+)
 _COMMITTED = re.compile(
     r"^\[(?:\S+|detached HEAD)(?: \(root-commit\))? ([0-9a-f]{7,40})\] (.*)\n?( .*)?", re.M
 )
 # Only tried, or written into a script.
-_NO_COMMIT = re.compile(r"--dry-run|(?:<<|\becho\b|\bgrep\b)[^&;]{0,5000}\bgit\b")
-_LINES = re.compile(r"(\d+) (?:insertion|deletion)")
+_WRITES = r"<<|\becho\b|\bgrep\b"
+_NO_COMMIT = re.compile(rf"--dry-run|(?:{_WRITES})(?:(?!{_WRITES})[^&;]){{0,5000}}\bgit\b")
+_LINES = re.compile(r"\b(\d{1,9}) (?:insertion|deletion)")
 _MESSAGE = re.compile(
-    r"""(?:<<-?\s*['"]?\w+['"]?[^\n]*\n\s*(.+)"""
+    r"""(?:<<-?\s*['"]?\w[^\n]{0,300}\n\s*+(.+)"""
     r"""|(?:-\w*m|--message)[ =]?(["'])(?!\$\()(.+?)(?:\2|$))""",
     re.M,
 )
 _WHOLE_MESSAGE = re.compile(
-    r"""<<-?\s*(['"]?)(\w+)\1[^\n]*\n(.*?)(?:^\s*\2$|\Z)|-\w*m ?(["'])(?!\$\()(.+?)\4""",
+    r"""<<-?\s*(['"]?)(\w++)\1[^\n]{0,300}\n(.*?)(?:^[^\S\n]*\2$|\Z)|-\w*m ?(["'])(?!\$\()(.+?)\4""",
     re.DOTALL | re.MULTILINE,
 )
-_TRAILER = re.compile(r"^(?:[A-Z]\w+(?:-\w+)+: |\W*Generated with ).*", re.MULTILINE)
+_TRAILER = re.compile(r"^(?:[A-Z]\w+(?:-\w+)+: |\W{0,99}Generated with ).*", re.MULTILINE)
 _OPENS_A_REQUEST = re.compile(r"\b(?:gh pr|glab mr) create\b")
-_REQUEST = re.compile(r"https://\S+/(?:pull|merge_requests)/\d+")
+_REQUEST = re.compile(r"https://\S{1,300}/(?:pull|merge_requests)/\d+")
 _TITLE = re.compile(r"""(?:--title|-t)[ =](["'])(.+?)\1""")
 _MOST_COMMITS, _LONGEST_MESSAGE = 100, 5_000
 

@@ -10,7 +10,7 @@ from ideamine.chats.routine import topic
 
 _WIDTH, _WIDTH_OF_TWO_PARTS = 100, 130
 _WORDS_THAT_TELL, _WORDS_OF_A_STORY = 3, 5
-_REFERENCE = re.compile(r"\b[A-Za-z]+-\d+\b|#\d+|\S+/\S+")
+_REFERENCE = re.compile(r"\b[A-Za-z]+-\d+\b|#\d+|\S{1,200}/\S+")
 _NUMBERED = re.compile(r"\b[A-Za-z]{2,}-\d+\b|\bPR #\d+")
 _DEED = re.compile(
     r"(?:I(?:'ve| have)? )?((?:[A-Za-z][a-z]+ed|[Mm]ade|[Ww]rote|[Rr]ewrote|[Ss]plit) .*)"

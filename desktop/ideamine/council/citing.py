@@ -102,7 +102,7 @@ def _prose(text: str, basis: _Basis, is_a_claim: bool) -> str:
         part = "\n".join(_line(each, basis, is_a_claim) for each in part.split("\n"))
         part = re.sub(r"(?m)^ {0,3}#{1,3}(?=\s)", "####", part)
         # A backslash that is there already would undo ours.
-        return re.sub(r"\\*(<(?=[a-zA-Z/!?])|(?<=\])[(:]|`(?=``))", r"\\\1", part)
+        return re.sub(r"(?<!\\)\\*(<(?=[a-zA-Z/!?])|(?<=\])[(:]|`(?=``))", r"\\\1", part)
 
     parts = _CODE.split(printable(text.strip()))
     return "".join(part if at % 2 else outside_code(part) for at, part in enumerate(parts))
@@ -127,7 +127,7 @@ def _line(line: str, basis: _Basis, is_a_claim: bool) -> str:
 
     line = _QUOTED.sub(quotation, line) if cited else line
     if cited or is_a_claim:
-        words = re.split(r"(\S*://\S+)", line)
+        words = re.split(r"(?<!\S)(\S*://\S+)", line)
         line = "".join(w if at % 2 else _STATISTIC.sub(statistic, w) for at, w in enumerate(words))
     return _CITATION.sub(citation, line)
 

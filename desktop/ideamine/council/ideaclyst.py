@@ -102,7 +102,7 @@ def read_decisions(file: Path) -> list[Any]:
 
 
 def read_run(file: Path, now: str) -> Run:
-    """Raises ValueError or InvalidInput. A file beside it wins over the same output, as it may be edited."""
+    """Raises ValueError or InvalidInput. A file beside it wins, as it may have been edited."""
     theirs = _TheirRun.model_validate(parse_json(file.read_bytes()))
     outputs = {key: text for key, text in (theirs.outputs or {}).items() if text}
     parts = (section(heading, outputs.get(key)) for heading, key in _SECTIONS.items())

@@ -66,7 +66,7 @@ class Mind:
         for heading, written in self._lines("MEMORY.md"):
             day, is_superseded = read_time(heading[:10]), written.startswith("[superseded]")
             line = re.sub(
-                r"^\[superseded\] |(?i:key|important): |\*\*| ?\(see also: \[\[.*?\]\]\)",
+                r"^\[superseded\] |(?i:key|important): |\*\*| ?\(see also: \[\[.{0,500}?\]\]\)",
                 "",
                 written,
             )
@@ -157,7 +157,7 @@ class Mind:
         except InvalidInput as error:
             raise InvalidInput(f"{file}: {error}") from None
         heading = ""
-        for written in re.sub(r"<!--.*?-->", "", text, flags=re.DOTALL).splitlines():
+        for written in re.sub(r"<!--(?:(?!<!--).)*?-->", "", text, flags=re.DOTALL).splitlines():
             if (line := " ".join(written.split())).startswith("#"):
                 heading = line.strip("# ").lower()
             elif line.strip("-"):

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 _LONGEST_TYPED, _MOST_LINES_TYPED = 1_500, 14
 _SET_APART = re.compile(
-    r"<([a-z]{1,30}[-_][a-z_-]{1,30})\b[^>]{0,200}>.*?(?:</\1\b[^>]*>|\Z)|(```|~~~"
+    r"<([a-z]{1,30}[-_][a-z_-]{1,30})\b[^>]{0,200}>.*?(?:</\1\b[^>]{0,200}>|\Z)|(```|~~~"
     r"|\"\"\").*?(?:\2|\Z)"
     r"|^(?:>|//|/\*| {4}|\t).*?$",
     re.DOTALL | re.MULTILINE,

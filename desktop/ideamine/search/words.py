@@ -7,6 +7,8 @@ from collections.abc import Iterator
 import regex
 
 _ACCENTS = regex.compile(r"[\u0300-\u036f]")
+# No script has more on one letter, and sorting a long run of them takes quadratic time.
+_PILED_MARKS = regex.compile(r"\p{M}{30}\K\p{M}+")
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー"
 _RUNS = regex.compile(rf"([{_UNSPACED}]+)|([[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+)", regex.V1)
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
@@ -27,7 +29,8 @@ def fold(text: str) -> str:
     """Without case, accents and width, so that `creme` finds `Crème`."""
     if text.isascii():
         return text.lower()
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    decomposed = unicodedata.normalize("NFKD", _PILED_MARKS.sub("", text))
+    bare = _ACCENTS.sub("", decomposed.casefold())
     return unicodedata.normalize("NFC", bare)
 
 

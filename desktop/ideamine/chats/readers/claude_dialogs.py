@@ -10,7 +10,6 @@ _NOT_BY_THE_USER = re.compile(
     r"<(?:command-|local-command-|bash-|teammate-)|Caveat: The|\[Request interrupted"
     r"|Operation stopped by hook|\w+ hook feedback:|This session is being continued from"
 )
-_COMMAND = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
 # An idea has its own record, which can be purged, and the other takes a token.
 _KEPT_ELSEWHERE = re.compile(r"/(?:ideamine:)?(?:idea|jot|ideas-sync)$")
 _BUILT_IN = """/model /effort /compact /rename /resume /config /mcp /plugin /add-dir /export /theme
@@ -21,20 +20,19 @@ _REFUSAL = re.compile(
 _ADDED_TO_A_REFUSAL = re.compile(r"\n{1,9}Note: The user's next message may.*", re.DOTALL)
 _WANTS_TO_TALK = re.compile(r"The user (?:wants to clarify|has indicated they have provided)")
 _ANSWERED_BEFORE_TALKING = re.compile(r'^- "(.*)"\n\s+Answer: (.*)', re.MULTILINE)
-_AFTER_THE_ANSWERS = re.compile(r"\. (?:You can now continue|Read the answers carefully)[^\"]*\Z")
+_AFTER_THE_ANSWERS = re.compile(r"\. (?:You can now continue|Read the answers carefully)[^\"]{0,999}\Z")
 _AFTER_AN_ANSWER = re.compile(
     r'"(?: selected preview:.*?)?(?: (?:user )?notes: (.*))?\Z', re.DOTALL
 )
 _EDITED_PLAN = re.compile(
-    r"(?:## Approved Plan[^\n]*|The plan as the user edited it):\n+(.*)", re.S
+    r"(?:## Approved Plan[^\n]{0,200}|The plan as the user edited it):\n+(.*)", re.S
 )
 
 
 def prompt(text: str, at: str | None) -> Iterator[Said]:
     text = typed(text)
     if text.startswith(("<command-name>", "<command-message>")):
-        parts = {part: words.strip() for part, words in _COMMAND.findall(text)}
-        name, words = "/" + parts.get("name", "").lstrip("/"), parts.get("args", "")
+        name, words = "/" + _tagged(text, "command-name").lstrip("/"), _tagged(text, "command-args")
         # A skill comes with its message first, and is a request even with no words.
         is_a_skill = text.startswith("<command-message>") or name not in _BUILT_IN
         if (words or text.startswith("<command-message>")) and not _KEPT_ELSEWHERE.match(name):
@@ -43,6 +41,12 @@ def prompt(text: str, at: str | None) -> Iterator[Said]:
             )
     elif text and not _NOT_BY_THE_USER.match(text):
         yield Said("user", text, at)
+
+
+def _tagged(text: str, tag: str) -> str:
+    """Give what stands between the tag and its closing tag."""
+    content, closing, _ = text.partition(f"<{tag}>")[2].partition(f"</{tag}>")
+    return content.strip() if closing else ""
 
 
 def refusal(result: str, at: str | None) -> Iterator[Said]:

@@ -11,7 +11,7 @@ from ideamine.chats.chat import Chat, Edited, Event, Ran, Said
 from ideamine.chats.readers.files import OnProgress, files_in, json_lines, with_progress
 
 _ADDED_BY_CODEX = re.compile(r"\s*(?:# AGENTS\.md instructions|<[a-z]+(?:[_ ][a-z]+)+[ >]|<skill>)")
-_AFTER_THE_EDITORS_CONTEXT = re.compile(r"(?s).*^## My request(?: for Codex)?:", re.MULTILINE)
+_AFTER_THE_EDITORS_CONTEXT = re.compile(r"(?s)\A.*^## My request(?: for Codex)?:", re.MULTILINE)
 _EXIT_CODE = re.compile(r'(?:^Exit code: |^Process exited with code |"exit_code": ?)(-?\d+)', re.M)
 _PATCHED = re.compile(r"^\*\*\* (?:Update|Add|Delete) File: (.+)$", re.MULTILINE)
 

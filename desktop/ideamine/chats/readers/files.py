@@ -25,6 +25,8 @@ MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
 # A longer line is an image or a tool's output, and parsing takes several times its size.
 _LONGEST_LINE = 16 * 1024 * 1024
 _NESTING = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+# ijson reads a string again from its start with each buffer that the string reaches into.
+_JSON_BYTES_AT_ONCE = 1024 * 1024
 _DEEPEST = 500
 _Item = TypeVar("_Item")
 OnProgress = Callable[[float], None]
@@ -103,11 +105,12 @@ def json_items(file: IO[bytes], prefix: str) -> Iterator[Any]:
     name = getattr(file, "name", "The file")
     # ijson's memory grows with the square of the depth.
     with suppress(ijson.JSONError, UnicodeError):
-        steps = (_NESTING.get(event, 0) for event, _ in ijson.basic_parse(_rewound(file)))
+        events = ijson.basic_parse(_rewound(file), buf_size=_JSON_BYTES_AT_ONCE)
+        steps = (_NESTING.get(event, 0) for event, _ in events)
         if any(depth > _DEEPEST for depth in accumulate(steps)):
             raise InvalidInput(f"{name} is nested too deeply to be an export.")
     try:
-        yield from ijson.items(_rewound(file), prefix, use_float=True)
+        yield from ijson.items(_rewound(file), prefix, use_float=True, buf_size=_JSON_BYTES_AT_ONCE)
     except (ijson.JSONError, UnicodeError) as error:
         cause = str(error).splitlines()[0].strip(". ")
         raise InvalidInput(f"{name} is cut off, or no JSON in UTF-8 ({cause}).") from None

@@ -9,8 +9,9 @@ from ideamine.base.clock import read_time
 from ideamine.chats.chat import Chat, Said
 from ideamine.chats.readers.files import OnProgress, conversations, whole_chats
 
-_CITATION = re.compile("\ue200[^\ue201]*\ue201|【\\d[^】]*†[^】]*】|[\ue203\ue204]")
-_ENTITY = re.compile('\ue200entity\ue202\\["[^"]*", ?"([^"]*)"[^\ue201]*\ue201')
+# Each ends at the next opening mark, or one that is never closed would be read to the text's end.
+_CITATION = re.compile("\ue200[^\ue200\ue201]*\ue201|【\\d[^【】†]*†[^【】]*】|[\ue203\ue204]")
+_ENTITY = re.compile('\ue200entity\ue202\\["[^"]*", ?"([^"]*)"[^\ue200\ue201]*\ue201')
 _UNSEEN = ("is_visually_hidden_from_conversation", "is_thinking_preamble_message")
 
 

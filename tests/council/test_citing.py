@@ -36,10 +36,18 @@ def test_a_finding_has_no_statistic_of_its_own():
     assert checked(finding, RESEARCH).text == f"A {NO_FIGURE} market in 2026, where {NO_FIGURE} pay"
 
 
+def test_a_title_and_a_prompt_lose_an_invented_address():
+    plan = Plan.outline("", [Task("Read https://invented.example", "")])
+    plan.prompts.append("Follow https://invented.example/setup and call https://api.example/v1")
+    kept = checked(plan, RESEARCH, brief="It calls https://api.example/v1 daily")
+    assert kept.backlog[0].title == f"Read {NO_LINK}"
+    assert kept.prompts == [f"Follow {NO_LINK} and call https://api.example/v1"]
+
+
 def test_code_survives_in_a_prompt_and_in_an_idea_and_renders_as_text():
     code = r"Make <Alert> return Promise<Forecast>, with rows[0]: first and calls[0](x)"
     plan = Plan.outline(code + r" \<img src=x> ![a](b.png)", [Task(code, code)])
-    plan.prompts.append(f"# Notes\n{code} https://api.example")
+    plan.prompts.append(f"# Notes\n{code} http://localhost:8000 {PAGE}")
     kept = checked(plan, RESEARCH)
     assert (kept.prompts, kept.backlog[0].title) == (plan.prompts, code)
     assert writing.as_text(kept.backlog[0].detail) == code

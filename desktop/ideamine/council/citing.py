@@ -13,7 +13,7 @@ NO_LINK, NO_QUOTE = "(link removed: not fetched)", "(quote removed: not in its s
 NO_FIGURE = "(figure removed: in no source)"
 
 VERBATIM = {"verbatim": True}
-"""For a field that is no Markdown: a title, or a prompt that the user pastes as it is."""
+"""For a field that is no Markdown: a title, or a prompt. It loses only unfetched addresses."""
 A_TARGET = {"target": True}
 """For a field whose figures are aims, and no claims."""
 
@@ -81,24 +81,36 @@ def _checked(value: Any, basis: _Basis, *, is_a_claim: bool) -> Iterator[Any]:
             yield replace(value, quote=" ".join(value.quote.split()).strip('"“”'))
     elif is_dataclass(value) and not isinstance(value, type):
         is_a_claim, parts = is_a_claim or hasattr(value, "evidence"), {}
-        for part in (each for each in fields(value) if each.metadata != VERBATIM):
+        for part in fields(value):
             given, claims = getattr(value, part.name), is_a_claim and part.metadata != A_TARGET
-            parts[part.name] = next(_checked(given, basis, is_a_claim=claims), given)
+            if part.metadata != VERBATIM:
+                parts[part.name] = next(_checked(given, basis, is_a_claim=claims), given)
+            elif isinstance(given, list):
+                parts[part.name] = [_with_known_addresses(each, basis) for each in given]
+            else:
+                parts[part.name] = _with_known_addresses(given, basis)
         if parts.get("evidence", True):
             yield replace(value, **parts)
     else:
         yield value
 
 
-def _prose(text: str, basis: _Basis, is_a_claim: bool) -> str:
-    """Markdown that loads nothing, and can pass for none of our own headings."""
+def _with_known_addresses(text: str, basis: _Basis) -> str:
+    """Remove each address that was not fetched, is not in the brief, and is not this machine's."""
 
     def address(found: re.Match[str]) -> str:
         is_sound = found[0].rstrip("/") in basis.addresses or _OWN_MACHINE.match(found[0])
         return found[0] if is_sound else NO_LINK
 
+    return _URL.sub(address, text)
+
+
+def _prose(text: str, basis: _Basis, is_a_claim: bool) -> str:
+    """Markdown that loads nothing, and can pass for none of our own headings."""
+
     def outside_code(part: str) -> str:
-        part = _URL.sub(address, _LINK.sub(r"\1 (\2)", part)).replace(f"({NO_LINK})", NO_LINK)
+        part = _with_known_addresses(_LINK.sub(r"\1 (\2)", part), basis)
+        part = part.replace(f"({NO_LINK})", NO_LINK)
         part = "\n".join(_line(each, basis, is_a_claim) for each in part.split("\n"))
         part = re.sub(r"(?m)^ {0,3}#{1,3}(?=\s)", "####", part)
         # A backslash that is there already would undo ours.

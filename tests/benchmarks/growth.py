@@ -6,9 +6,9 @@ import time
 from contextlib import closing
 
 from ideamine.app import vector_upkeep
+from tests.benchmarks.hardship import own_account
 from tests.benchmarks.harness import report
 from tests.support.machine import Machine
-from tests.benchmarks.hardship import own_account
 from tests.support.transcripts import Recording
 
 SMALL, LARGE = 90_000, 900_000
@@ -56,7 +56,9 @@ def _dialogs(chat, text):
 
 
 def _the_rest(chat, text):
-    chat.user(f"Primary Request and Intent:\nx{text}x\nPending Tasks:\n{text}", isCompactSummary=True)
+    chat.user(
+        f"Primary Request and Intent:\nx{text}x\nPending Tasks:\n{text}", isCompactSummary=True
+    )
     chat.tool("TodoWrite", {"todos": [{"content": text, "status": "pending"}]})
     chat.tool("Edit", {"file_path": text}).add("custom-title", customTitle=text)
 
@@ -89,7 +91,9 @@ def _hooks(machine, folder, text):
 
 
 def _embedding(machine, folder, text):
-    _claude_code(lambda chat, text: chat.exchange(f"x{text}x", f"x{text}x"))(machine, folder, text)()
+    _claude_code(lambda chat, text: chat.exchange(f"x{text}x", f"x{text}x"))(
+        machine, folder, text
+    )()
     return lambda: vector_upkeep.complete(
         machine.app, [machine.app.memories.searcher], lambda *progress: None
     )

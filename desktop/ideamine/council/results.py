@@ -11,7 +11,8 @@ from ideamine.base.text import clip, count, printable
 from ideamine.council import answers, sheets, summary_rows
 from ideamine.council.sheets import Row
 
-_ROWS_QUOTED, _LONGEST_QUOTE, _LONGEST_RANGES = 50, 100, 2_000
+_ROWS_QUOTED, _SUMMARIES_QUOTED = 50, 500
+_LONGEST_QUOTE, _LONGEST_RANGES = 100, 5_000
 _HEADING, _AS_ASKED, _NO_ANSWER = "heading", "as you asked", "no answer"
 
 
@@ -36,11 +37,12 @@ class RowGroup:
 
     @classmethod
     def of(cls, reason: str, rows: Sequence[Row]) -> "RowGroup":
+        is_a_summary = reason not in ("", _HEADING, _AS_ASKED, _NO_ANSWER)
+        most = _SUMMARIES_QUOTED if is_a_summary else _ROWS_QUOTED
         quoted = [
             Quoted(row.line, printable(clip(row.text.replace("\t", " | "), _LONGEST_QUOTE)))
-            for row in rows[:_ROWS_QUOTED]
+            for row in rows[:most]
         ]
-        is_a_summary = reason not in ("", _HEADING, _AS_ASKED, _NO_ANSWER)
         return cls(reason, is_a_summary, len(rows), clip(_ranges(rows), _LONGEST_RANGES), quoted)
 
 

@@ -14,10 +14,10 @@ from ideamine.council.sheets import Row, tidy
 
 class Look(Enum):
     RECORD = auto()
-    """It has an address, a date or an id as the others do, or it answers yes or no."""
+    """It has an address, a date or an id as the others do, or it only says yes or no."""
     ORDINARY = auto()
     SET_APART = auto()
-    """It lacks a cell that the others fill, or has words where they have digits."""
+    """It lacks a cell that the others fill, or writes one in another way than they do."""
     SAYS_STATISTIC = auto()
     """Its label is a word like "Average", which is also an answer in many surveys."""
     SAYS_TOTAL = auto()
@@ -45,9 +45,13 @@ def label_of(row: Row) -> str:
 
 
 def looks(rows: Sequence[Row]) -> list[Look]:
+    if not rows[0].others and all(row.answer in ("0", "1") for row in rows):
+        return [Look.RECORD] * len(rows)
     forms = [tuple(map(_form, row.others)) for row in rows]
     usual = [_usual(column) for column in zip(*forms, strict=True)]
     is_in_words = 2 * sum(row.answer in WORDS for row in rows) >= len(rows)
+    with_decimals = [row for row in rows if "." in row.answer or "," in row.answer]
+    odd_one = with_decimals[0] if len(with_decimals) == 1 else None
     found = []
     for at, (row, form) in enumerate(zip(rows, forms, strict=True)):
         label = label_of(row)
@@ -55,9 +59,9 @@ def looks(rows: Sequence[Row]) -> list[Look]:
             found.append(Look.RECORD)
         elif label and _TOTAL.search(label):
             found.append(Look.SAYS_TOTAL)
-        elif label and _STATISTIC.search(label):
+        elif label and _STATISTIC.search(label) and form.count("words") < 2:
             found.append(Look.SAYS_STATISTIC)
-        elif is_in_words or label.endswith(":") or any(map(_stands_out, form, usual)):
+        elif is_in_words or row is odd_one or label.endswith(":") or any(map(_stands_out, form, usual)):
             found.append(Look.SET_APART)
         elif form and form[0] == usual[0] and _is_keyed(row, rows[max(0, at - 1) : at + 2]):
             found.append(Look.RECORD)

@@ -55,6 +55,8 @@ def read(text: str, column: str) -> Sheet:
 
 def tidy(cell: str) -> str:
     """Drop case, accents, invisible characters, and the apostrophe that marks a cell as text."""
+    if cell.isascii() and cell.isalnum():  # Most cells, of which there may be a million.
+        return cell.lower()
     visible = _INVISIBLE.sub("", cell.replace("_", " "))
     return " ".join(fold(visible).split()).removeprefix("'")
 

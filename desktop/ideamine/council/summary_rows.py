@@ -37,7 +37,7 @@ def find(rows: Sequence[Row], values: Sequence[Decimal], *, is_a_share: bool) ->
     if not found:
         found = column.running_summaries()
     found |= column.below_the_last(found)
-    found = column.only_named_so() | found
+    found = column.only_named_so(found) | found
     return {rows[at].line: found[at] for at in sorted(found)}
 
 
@@ -95,6 +95,7 @@ class _Column:
         self._looks = looks(rows)
         self._labels = Counter(map(label_of, rows))
         self._sums = list(accumulate(values, initial=Decimal(0)))
+        self._is_constant = len(set(values)) == 1
         self._largest = max(map(abs, values))
 
     def best_layout(self) -> dict[int, Summary]:
@@ -106,7 +107,7 @@ class _Column:
             if top + bottom >= size or any(self._looks[at] is Look.RECORD for at in edges):
                 continue
             body = range(top, size - bottom)
-            for subtotals in ({}, self._subtotals(body), self._subtotals(body[::-1])):
+            for subtotals in self._readings(edges, body):
                 found = self._layout(edges, body, subtotals)
                 if self._weight(found) > self._weight(best):
                     best = found
@@ -119,7 +120,8 @@ class _Column:
         group: list[Decimal] = []
         total = group_total = Decimal(0)
         for at, value in enumerate(self._values):
-            if group and (self._is_marked(at) or value == group_total):
+            is_the_sum = value != 0 and value == group_total
+            if group and (is_the_sum or self._is_marked(at)):
                 scopes = [(group, group_total), (every, total)]
                 if summary := self._amid(at, [self._results(*each) for each in scopes]):
                     found[at] = summary
@@ -141,19 +143,30 @@ class _Column:
         doubt = Summary("stands below a summary", is_certain=False)
         return {at: doubt for at in below if at not in found and self._looks[at] is not Look.RECORD}
 
-    def only_named_so(self) -> dict[int, Summary]:
+    def only_named_so(self, found: dict[int, Summary]) -> dict[int, Summary]:
         """Doubt rows that are named like a summary, whatever their figure: it may be stale."""
         doubt = Summary("is named like a summary, but its figure fits none", is_certain=False)
-        found = {}
+        of_summaries = {label_of(self._rows[at]) for at in found}
+        doubted = {}
         for at, look in enumerate(self._looks):
-            is_at_an_edge = at == 0 or at >= len(self._rows) - _MOST_ON_TOP
             if not (look is Look.SAYS_TOTAL or self._is_named_a_statistic(at)):
                 continue
             label = label_of(self._rows[at])
-            is_a_category = self._labels[label] > 1 and not label.startswith("sub")
-            if not is_a_category and (is_at_an_edge or " " not in label):
-                found[at] = doubt
-        return found
+            is_at_an_edge = at == 0 or at >= len(self._rows) - _MOST_ON_TOP
+            # Amid the rows, "Total Fitness" is a customer. On many rows, "Total" is an answer.
+            is_a_name = " " in label and not is_at_an_edge
+            is_an_answer = self._labels[label] > 2 and not label.startswith("sub")
+            if label in of_summaries or not (is_a_name or is_an_answer):
+                doubted[at] = doubt
+        return doubted
+
+    def _readings(self, edges: Sequence[int], body: range) -> list[dict[int, Summary]]:
+        """List the sets of subtotals that the body may hold, starting with none."""
+        half = (self._sums[body.stop] - self._sums[body.start]) / 2
+        has_a_grand_total = any(self._values[at] == half for at in edges)
+        if has_a_grand_total or all(map(self._is_marked, edges)):
+            return [{}, self._subtotals(body), self._subtotals(body[::-1])]
+        return [{}]
 
     def _layout(
         self, edges: Sequence[int], body: range, subtotals: dict[int, Summary]
@@ -195,6 +208,10 @@ class _Column:
                 return figure
             return figure if figure == "total" and results.terms > 1 else None
         if figure == "total":
+            # Below named ones and zeros, a second 1 may be the sum of the first.
+            is_a_last_one = self._is_a_share and value == 1 and at == len(self._rows) - 1
+            if is_a_last_one and results.count >= 5 and len(self._labels) == len(self._rows):
+                return figure
             return figure if results.terms > 1 or look is Look.SET_APART else None
         if results.count < 2 or self._is_a_share:
             return None
@@ -217,6 +234,8 @@ class _Column:
 
     def _subtotals(self, order: range) -> dict[int, Summary]:
         """Cut all these rows into groups that each end in their sum, if that can be done."""
+        if self._is_constant:
+            return {}
         # By the running sum at which a group could start, its place. By a group's end, its start.
         starts, groups = {Decimal(0): 0}, {}
         running = last_start = Decimal(0)
@@ -240,8 +259,9 @@ class _Column:
         return found if end < 0 and len(found) > 1 and 2 * true_sums >= len(found) else {}
 
     def _amid(self, at: int, scopes: Sequence[_Results]) -> Summary | None:
-        look = self._looks[at]
-        for results in scopes if look is not Look.RECORD else ():
+        if (look := self._looks[at]) is Look.RECORD:
+            return None
+        for results in scopes:
             figure = results.telling_figure(self._values[at], is_marked=False)
             is_named = look is Look.SAYS_TOTAL if figure == "total" else look is Look.SAYS_STATISTIC
             if figure and (is_named or self._is_no_answer(at)):

@@ -20,7 +20,9 @@ _REFUSAL = re.compile(
 _ADDED_TO_A_REFUSAL = re.compile(r"\n{1,9}Note: The user's next message may.*", re.DOTALL)
 _WANTS_TO_TALK = re.compile(r"The user (?:wants to clarify|has indicated they have provided)")
 _ANSWERED_BEFORE_TALKING = re.compile(r'^- "(.*)"\n\s+Answer: (.*)', re.MULTILINE)
-_AFTER_THE_ANSWERS = re.compile(r"\. (?:You can now continue|Read the answers carefully)[^\"]{0,999}\Z")
+_AFTER_THE_ANSWERS = re.compile(
+    r"\. (?:You can now continue|Read the answers carefully)[^\"]{0,999}\Z"
+)
 _AFTER_AN_ANSWER = re.compile(
     r'"(?: selected preview:.*?)?(?: (?:user )?notes: (.*))?\Z', re.DOTALL
 )

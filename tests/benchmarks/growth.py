@@ -19,9 +19,9 @@ UNITS = [
     *("\n", "\r\n", " ", "\t", " \n", "\n\n-", "a", "y", "A", "1", "é", "語", "\u0301\u0316"),
     *("a ", "a\n", "a.", "a/", "a-", "aA", ". ", "1.", "- a\n", "# a\n", "**a", "[a](", "```\n"),
     *("<a-b>", "<!--", "<<a", "“", "https://", "【1†", "\ue200", '"a"="', '" notes: '),
-    *("also ", "prefer ", "we use ", "always ", "please ", "next: ", "git ", "-m '", "I was wrong. "),
+    *("also ", "prefer ", "we use ", "always ", "please ", "next: ", "git ", "-m '"),
     *("<command-name>", "<pasted_content id=", "## Approved Plan ", ". You can now continue"),
-    *('" selected preview:', "Pending Tasks:\n", "cd a;", "Next steps:\n"),
+    *('" selected preview:', "Pending Tasks:\n", "cd a;", "Next steps:\n", "I was wrong. "),
 ]  # fmt: skip
 ASKED, ANSWERED = "Why is the export of the orders so slow?", "It reads each order twice."
 

@@ -1,4 +1,4 @@
-"""Texts on which a pattern that backtracks would run for hours. The benchmark `growth` times more."""
+"""Texts on which a pattern that backtracks would run for hours. `bench growth` times them."""
 
 import json
 

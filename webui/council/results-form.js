@@ -88,9 +88,11 @@ export function askForResults(experiment, name) {
  */
 export function tallyGroups({ used, left_out, unclear }, answers) {
   return [
-    unclear.map((group) => rowGroup("Unclear", group, answers)),
+    ...unclear.map((group) => rowGroup("Unclear", group, answers)),
     rowGroup("Used", used, answers),
-    left_out.map((group) => rowGroup("Left out", group, group.is_a_summary ? answers : undefined)),
+    ...left_out.map((group) =>
+      rowGroup("Left out", group, group.is_a_summary ? answers : undefined),
+    ),
   ];
 }
 

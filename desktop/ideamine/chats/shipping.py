@@ -21,7 +21,8 @@ _MESSAGE = re.compile(
     re.M,
 )
 _WHOLE_MESSAGE = re.compile(
-    r"""<<-?\s*(['"]?)(\w++)\1[^\n]{0,300}\n(.*?)(?:^[^\S\n]*\2$|\Z)|-\w*m ?(["'])(?!\$\()(.+?)\4""",
+    r"""<<-?\s*(['"]?)(\w++)\1[^\n]{0,300}\n(.*?)(?:^[^\S\n]*\2$|\Z)"""
+    r"""|-\w*m ?(["'])(?!\$\()(.+?)\4""",
     re.DOTALL | re.MULTILINE,
 )
 _TRAILER = re.compile(r"^(?:[A-Z]\w+(?:-\w+)+: |\W{0,99}Generated with ).*", re.MULTILINE)

@@ -61,7 +61,7 @@ def looks(rows: Sequence[Row]) -> list[Look]:
             found.append(Look.SAYS_TOTAL)
         elif label and _STATISTIC.search(label) and form.count("words") < 2:
             found.append(Look.SAYS_STATISTIC)
-        elif is_in_words or row is odd_one or label.endswith(":") or any(map(_stands_out, form, usual)):
+        elif is_in_words or row is odd_one or _has_odd_cells(label, form, usual):
             found.append(Look.SET_APART)
         elif form and form[0] == usual[0] and _is_keyed(row, rows[max(0, at - 1) : at + 2]):
             found.append(Look.RECORD)
@@ -85,8 +85,12 @@ def _usual(forms: Sequence[str]) -> str:
     return form if 2 * cells > len(forms) else ""
 
 
-def _stands_out(form: str, usual: str) -> bool:
-    return bool(usual) and form != usual and form in ("", "words")
+def _has_odd_cells(label: str, forms: Sequence[str], usual: Sequence[str]) -> bool:
+    """Tell whether its label ends in a colon, or a cell is empty or in words, unlike the others."""
+    if label.endswith(":"):
+        return True
+    pairs = zip(forms, usual, strict=True)
+    return any(common and form != common and form in ("", "words") for form, common in pairs)
 
 
 def _is_keyed(row: Row, neighbours: Sequence[Row]) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ideamine.base.clock import read_time
 from ideamine.base.errors import InvalidInput
-from ideamine.base.text import parse_json
+from ideamine.base.text import decode_text, parse_json
 from ideamine.memory.entries import Entry, Kind
 from ideamine.memory.model import id_for
 from ideamine.memory.persona import Fact, fact_id
@@ -66,7 +66,7 @@ class Mind:
         for heading, written in self._lines("MEMORY.md"):
             day, is_superseded = read_time(heading[:10]), written.startswith("[superseded]")
             line = re.sub(
-                r"^\[superseded\] |(?i:key|important): |\*\*| ?\(see also: \[\[.*?\]\]\)",
+                r"^\[superseded\] |(?i:key|important): |\*\*| ?\(see also: \[\[.{0,500}?\]\]\)",
                 "",
                 written,
             )
@@ -151,16 +151,13 @@ class Mind:
 
     def _lines(self, name: str) -> Iterator[tuple[str, str]]:
         """Each with its heading, and without its bullet."""
+        file = self.folder / name
         try:
-            text = (
-                file.read_text(encoding="utf-8-sig")
-                if (file := self.folder / name).exists()
-                else ""
-            )
-        except UnicodeDecodeError:
-            raise InvalidInput(f"{file} is not UTF-8 text. Save it as that.") from None
+            text = decode_text(file.read_bytes()) if file.exists() else ""
+        except InvalidInput as error:
+            raise InvalidInput(f"{file}: {error}") from None
         heading = ""
-        for written in re.sub(r"<!--.*?-->", "", text, flags=re.DOTALL).splitlines():
+        for written in re.sub(r"<!--(?:(?!<!--).)*?-->", "", text, flags=re.DOTALL).splitlines():
             if (line := " ".join(written.split())).startswith("#"):
                 heading = line.strip("# ").lower()
             elif line.strip("-"):

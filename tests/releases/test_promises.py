@@ -1,6 +1,7 @@
 """Each folder here is what a release wrote and offered. Every later version has to take it."""
 
 import json
+import re
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -28,6 +29,9 @@ def cut_to(reply, recorded):
     if isinstance(recorded, dict) and recorded.get("written_by") == "import":
         digested = (*WORDED, "fingerprint") if recorded["kind"] == "chat" else ()
         reply = reply | {name: recorded[name] for name in digested}
+    if isinstance(recorded, str) and "## Dissent" in recorded:
+        # The dissent has gained the objections of the first two steps.
+        return re.sub(r"- .*Objection of (strategy|architecture)\.\n", "", reply)
     if isinstance(reply, dict) and isinstance(recorded, dict):
         return {key: cut_to(reply[key], recorded[key]) for key in reply if key in recorded}
     if isinstance(reply, list) and isinstance(recorded, list) and len(reply) == len(recorded):
@@ -70,6 +74,19 @@ def test_its_home_opens_whole(sandbox, release, contents):
     shutil.copytree(release / "home", sandbox.home, ignore=shutil.ignore_patterns("spool"))
     date_notes(sandbox.home, contents["notes_written"])
     assert_reads_as_recorded(sandbox, contents)
+
+
+@pytest.mark.parametrize("edit", ["", "\nMy own line.\n"])
+def test_its_plan_gains_the_missing_objections_unless_it_is_edited(sandbox, release, edit):
+    shutil.copytree(release / "home", sandbox.home)
+    (plan,) = sandbox.home.glob("vault/ideamine/Council/*/Plan.md")
+    plan.write_bytes(before := plan.read_bytes() + edit.encode())
+    (run,) = sandbox.json("runs")["runs"]
+    for text in (plan.read_text(), sandbox.run("runs", "show", run["id"]).stdout):
+        standing, met = text.split("### Objections that were met")
+        assert ("Objection of strategy" in standing) == (not edit)
+        assert "Objection of founder_critique" in met
+    assert (plan.read_bytes() == before) == bool(edit)
 
 
 def test_the_app_serves_its_home_with_its_spool_history_and_devices(sandbox, release, contents):

@@ -1,10 +1,7 @@
 /** @import { Interview } from "../lib/council-records.js" */
 
-import { checkbox } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { call } from "../lib/api.js";
-import { h } from "../lib/dom.js";
-import { base64Of } from "../lib/files.js";
 import { asChoices } from "./parts.js";
 
 /** @param {string} about */
@@ -35,27 +32,6 @@ export function askForExperiment(about) {
       { name: "min_rows", label: "Rows needed", value: "1" },
     ],
     (values) => call("add_experiment", { about, ...values }),
-  );
-}
-
-/** @param {string} experiment @param {string} name */
-export function askForResults(experiment, name) {
-  const chooser = h("input", { type: "file", accept: ".csv,.tsv,.txt" });
-  const { box, element } = checkbox(
-    "Add to the earlier results, in place of replacing them",
-    false,
-  );
-  formDialog(
-    `Results of ${name}`,
-    [
-      { name: "text", label: "Rows", rows: 6, hint: "Paste a column or a sheet" },
-      { name: "column", label: "Column", hint: "Only if its heading is not the metric" },
-    ],
-    async (values) => {
-      const file = chooser.files?.[0] && (await base64Of(chooser.files[0]));
-      return call("add_results", { experiment, ...values, file, append: box.checked });
-    },
-    { more: h("div", { class: "choices" }, h("label", {}, "Or a CSV file", chooser), element) },
   );
 }
 

@@ -1,5 +1,6 @@
 """The chores around the archive. The owner runs them on timers, and a lone command as it ends."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -14,6 +15,7 @@ from ideamine.app.memory import chat_traces, entry_store, memory_store, upgrade
 from ideamine.base import activity
 from ideamine.base.caller import USER, Caller
 from ideamine.base.clock import shifted
+from ideamine.base.errors import IdeamineError
 from ideamine.ideas import changes, table
 from ideamine.memory import entries, happenings, persona
 from ideamine.memory import table as memories
@@ -22,6 +24,7 @@ from ideamine.store import feed, jobs, meta
 # Up to this many ideas, a lone command rewrites ideas.json as it ends. More would slow it down.
 _COPIED_AT_ONCE = 2_000
 _COOLED, _COOLING_INTERVAL = "memories cooled", timedelta(hours=6)
+_PACKETS_DUE = "packets due"
 _LARGE_COPY_INTERVAL = timedelta(minutes=10)
 
 
@@ -93,7 +96,21 @@ def daily_chores(app: App) -> None:
     expiry.delete_what_is_old(app)
     _cool_memories(app)
     chat_traces.retry_files(app)
+    _renew_packets(app)
     scrub(app)
+
+
+def _renew_packets(app: App) -> None:
+    """Bring the plans of an earlier release up to date, as soon as the vault is there."""
+    with app.archive.read() as db:
+        if not meta.read(db, _PACKETS_DUE):
+            return
+    from ideamine.app.council import packets
+
+    with suppress(IdeamineError, OSError):
+        packets.renew(app)
+        with app.archive.write() as db:
+            meta.write(db, _PACKETS_DUE, None)
 
 
 def _cool_memories(app: App) -> None:

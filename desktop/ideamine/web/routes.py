@@ -123,6 +123,8 @@ def create(app: App, logins: Logins) -> Flask:
     def run_operation(name: str) -> Response:
         if name == "add_design" and not g.device:
             request.max_content_length = limits.IMAGE_BYTES * 3 // 2  # As base64.
+        if name == "add_results" and not g.device:
+            request.max_content_length = limits.REQUEST_BYTES * 7  # JSON can spell a byte in six.
         arguments = _body()
         return _success(dispatch.call(app, name, arguments, _caller(arguments.pop("caller", {}))))
 

@@ -86,9 +86,34 @@ def current_documents(app: App, run: Run) -> dict[str, str]:
 
     current, vault = documents(app, run), app.notes.folder()
     for name in current if run.status == "completed" else ():
-        with suppress(IdeamineError):
-            current[name] = front_matter.split(vault.read(path_of(run, name)))[1]
+        with suppress(IdeamineError, OSError):
+            if _is_as_written(app, run, name):
+                note = _note(run, name, current[name]).decode()
+            else:
+                note = vault.read(path_of(run, name))
+            current[name] = front_matter.split(note)[1]
     return current
+
+
+def renew(app: App) -> None:
+    """Write each document again that the user has not edited. Raises if the vault is away."""
+    (vault := app.notes.folder()).require()
+    for run in runs_where(app, "status != 'running'"):
+        written = dict(run.written)
+        for name, text in documents(app, run).items():
+            content = _note(run, name, text)
+            if _is_as_written(app, run, name) and checksum_of(content) != written[name]:
+                write_file(vault.locate(path_of(run, name)), content)
+                written[name] = checksum_of(content)
+        if written != run.written:
+            with app.archive.write() as db:
+                if stored := runs.ROWS.first(db, "id = ?", run.id):
+                    runs.ROWS.put(db, replace(stored, written=written))
+
+
+def _is_as_written(app: App, run: Run, name: str) -> bool:
+    file = app.notes.folder().locate(path_of(run, name))
+    return file.is_file() and checksum_of(file.read_bytes()) == run.written.get(name)
 
 
 def delete(app: App, run: Run) -> list[str]:

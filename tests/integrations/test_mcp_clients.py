@@ -55,8 +55,11 @@ def test_registering_keeps_the_rest_and_uninstall_restores_every_byte(sandbox, f
     offered = {tool["name"] for tool in list_tools()["tools"]}
     assert offered - {each.rpartition("__")[2] for each in allowed} == {
         "council",
+        "idea_next",
         "idea_remove",
+        "idea_triage",
         "memory_forget",
+        "persona",
     }
 
     sandbox.run("uninstall")

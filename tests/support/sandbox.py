@@ -34,6 +34,8 @@ _USERS_PATH = f"{os.environ['PATH']}:/usr/sbin"
 _LONGEST_COMMAND_SECONDS = 120
 COMMON_ENVIRONMENT = measuring.ENVIRONMENT | {
     "HF_HUB_OFFLINE": "1",
+    # Shared, since each account would spend seconds on compiling the secret detector's rules.
+    "KF_RULE_CACHE_DIR": str(REPOSITORY / "build" / "secret-rules"),
     "PATH": f"{IDEAMINE.parent}:/usr/bin:/bin",
     "LANG": "C.UTF-8",
     "TZ": "UTC",

@@ -17,6 +17,7 @@ def setting(server, key):
 def test_the_welcome_page_connects_claude_code_and_other_clients(visit, server, sandbox):
     (sandbox.user / ".cursor").mkdir()
     page = visit("welcome")
+    expect(row(page, "Claude Code")).to_contain_text(server.call("connection")["tools_description"])
     page.get_by_role("button", name="Connect Claude Code").click()
     expect(row(page, "Claude Code")).to_contain_text("Restart open chats")
     connection = server.call("connection")

@@ -93,6 +93,8 @@
  * @property {ConnectionState} state
  * @property {boolean} node_plugin
  * @property {boolean} tools_allowed
+ * @property {string[]} tools
+ * @property {string} tools_description
  * @property {{key: string, name: string, registered: boolean}[]} clients
  */
 

@@ -27,7 +27,8 @@ const NODE_PLUGIN = [
 export function connectionRows({ offersDisconnect }) {
   const row = new Row("Claude Code");
   const element = h("div", { class: "settings" }, row.element);
-  const allowing = checkbox("Let Claude add, list and update ideas without asking each time", true);
+  const allowing = checkbox("Allow the tools", true);
+  const meaning = h("p", { class: "muted" });
 
   /** @param {"connection" | "install" | "uninstall"} operation */
   const run = (operation, args = {}) =>
@@ -41,21 +42,22 @@ export function connectionRows({ offersDisconnect }) {
     });
 
   /** @param {Connection} connection */
-  function draw({ state, node_plugin, tools_allowed }) {
+  function draw({ state, node_plugin, tools_allowed, tools, tools_description }) {
     const [help, action] = node_plugin ? NODE_PLUGIN : CONNECTION[state];
     const key = { "data-key": "connection" };
     const connect = () =>
       run("install", { switch: node_plugin, allow_tools: allowing.box.checked });
     const allow = () => run("install", { allow_tools: true });
     allowing.element.hidden = !action || tools_allowed;
+    meaning.hidden = tools_allowed;
+    meaning.textContent = (action ? "" : "You can allow the tools. ") + tools_description;
+    meaning.title = tools.join(", ");
     row.show(
       help,
       action
         ? button(action, connect, { ...key, class: "primary wrapping" })
         : notice("ok", "Connected"),
-      !action &&
-        !tools_allowed &&
-        button("Allow the tools", allow, { title: allowing.element.textContent }),
+      !action && !tools_allowed && button("Allow the tools", allow),
       offersDisconnect &&
         state !== "not_connected" &&
         button("Disconnect", () => run("uninstall"), key),
@@ -63,7 +65,7 @@ export function connectionRows({ offersDisconnect }) {
   }
 
   allowing.element.hidden = true;
-  row.outcome.before(allowing.element);
+  row.outcome.before(allowing.element, meaning);
   row.show("Checking…");
   run("connection");
   return element;

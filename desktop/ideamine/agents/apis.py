@@ -19,7 +19,7 @@ from ideamine.agents.runner import (
     failure_for,
     strict,
 )
-from ideamine.base import certificates
+from ideamine.base import addresses, certificates
 
 _Post = tuple[str, dict[str, str], dict[str, Any]]
 """A path, headers and a body."""
@@ -191,7 +191,7 @@ class Ollama(Api):
     url_variable, default_url = "OLLAMA_HOST", "127.0.0.1"
 
     def access(self) -> Access:
-        return Access(True, f"Needs no key. Expected at {self._url()}.")
+        return Access(True, f"Needs no key. Expected at {addresses.shown(self._url())}.")
 
     def _url(self) -> str:
         # Ollama's own variable may lack the scheme and the port.

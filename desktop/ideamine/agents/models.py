@@ -12,6 +12,7 @@ from ideamine.agents.runner import CLAUDE_ALIASES, Answer, ModelFailure, Request
 from ideamine.base import programs
 from ideamine.base.clock import Clock, local_time, shifted, start_of_day
 from ideamine.base.errors import describe_os_error
+from ideamine.base.secrets import masked, masked_json
 from ideamine.base.settings import Settings
 from ideamine.store.archive import Archive
 
@@ -89,7 +90,7 @@ class Models:
             call = ledger.begin(db, self._clock(), booked_as or purpose, runner, model, background)
         try:
             answer = self._run(runner, request, model)
-            value = read(answer)
+            value = read(_without_secrets(answer, request))
         except ModelFailure as failure:
             resets = failure.resets
             if failure.outcome == "usage_limit" and (resets or "") <= self._clock():
@@ -129,3 +130,8 @@ class Models:
         with self._archive.write() as db:
             ledger.finish(db, call, outcome, usage, estimated=estimated, resets=resets)
         return usage
+
+
+def _without_secrets(answer: Answer, request: Request) -> Answer:
+    is_json = request.schema is not None or request.searches_web
+    return replace(answer, text=masked_json(answer.text) if is_json else masked(answer.text))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from ideamine.base.errors import IdeamineError
+from ideamine.base.secrets import masked
 from ideamine.base.text import clip, parse_json
 
 Outcome = Literal[
@@ -42,7 +43,7 @@ class ModelFailure(IdeamineError):
         usage: Usage | None = None,
         resets: str | None = None,
     ) -> None:
-        super().__init__(message)
+        super().__init__(masked(message))  # It may quote the service or the model.
         self.outcome = outcome
         self.usage = usage or Usage()
         self.resets = resets

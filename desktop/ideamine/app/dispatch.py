@@ -13,6 +13,7 @@ from ideamine.app.sync import hub_client
 from ideamine.base import activity
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Forbidden, IdeamineError, NotFound, error_for
+from ideamine.base.secrets import masked, masked_data
 
 # Importing them all would take a lone command longer than its work.
 _MOST_USED = ("ideas.capture", "ideas.lists", "ideas.edits", "memory.chat_hooks")
@@ -34,6 +35,14 @@ def _named(name: str) -> Operation:
 
 
 def call(app: App, name: str, arguments: Mapping[str, Any], caller: Caller) -> dict[str, Any]:
+    """Runs an operation. All that a chat's model writes or reads through a tool is masked here."""
+    if caller.source != "mcp":
+        return _run(app, name, arguments, caller)
+    reply = _run(app, name, masked_data(dict(arguments)), caller)
+    return reply | {"message": masked(reply["message"])}
+
+
+def _run(app: App, name: str, arguments: Mapping[str, Any], caller: Caller) -> dict[str, Any]:
     operation = _named(name)
     if caller.is_remote and operation.scope != "hub":
         raise Forbidden(f"A hub offers ideas, prompts and memstate only, and not {name!r}.")

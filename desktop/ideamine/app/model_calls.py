@@ -11,6 +11,7 @@ from ideamine.agents.models import Purpose, Result
 from ideamine.agents.runner import Answer, ModelFailure, Request
 from ideamine.app.context import App
 from ideamine.base import resources
+from ideamine.base.secrets import masked_data
 
 
 class Shape(BaseModel):
@@ -28,8 +29,8 @@ def instructions(name: str) -> str:
 
 
 def as_data(value: object) -> str:
-    """JSON is the fence: no text inside it can end it."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    """Data for a model, with its secrets masked. JSON is the fence: no text inside can end it."""
+    return json.dumps(masked_data(value), ensure_ascii=False, separators=(",", ":"))
 
 
 def ask(

@@ -72,6 +72,8 @@ def cosine(text: str) -> str:
 def web_address(text: str) -> str:
     if not re.fullmatch(r"https?://[^\s/?#]+(/[^\s?#]*)?", text, re.IGNORECASE):
         raise ValueError("give an address that starts with http:// or https://, and has no ? or #")
+    if re.match(r"\w+://[^/@:\[]*:(?!\d*(?:/|$))[^/@]*/.*@", text):
+        raise ValueError("write a / in the password as %2F")
     return text
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import httpx
 
-from ideamine.base import certificates
+from ideamine.base import addresses, certificates
 from ideamine.base.errors import Unreachable
-from ideamine.base.text import clip, parse_json, without_password
+from ideamine.base.text import clip, parse_json
 
 _CONNECT_SECONDS = 2
 
@@ -23,7 +23,7 @@ class WebClient:
     """Keeps its connection between requests. `name` is what messages call the server."""
 
     def __init__(self, name: str, url: str, token: str = "") -> None:
-        self._name = f"{name} at {without_password(url)}"
+        self._name = f"{name} at {addresses.shown(url)}"
         self._url = url.rstrip("/")
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         self._http = httpx.Client(headers=headers, verify=certificates.trusted())

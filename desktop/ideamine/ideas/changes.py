@@ -72,6 +72,11 @@ def append(db: Connection, change: Change, now: str, *, is_sent: bool = False) -
         meta.write(db, SCRUB_DUE, change.id)
 
 
+def rewrite_fields(db: Connection, change: Change) -> None:
+    fields = json.dumps(change.fields, ensure_ascii=False)
+    db.execute("UPDATE changes SET fields = ? WHERE id = ?", (fields, change.id))
+
+
 def is_applied(db: Connection, change_id: str) -> bool:
     return bool(db.execute("SELECT 1 FROM changes WHERE id = ?", (change_id,)).fetchone())
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ideamine.base.errors import Conflict
-from ideamine.ideas import changes, table
+from ideamine.ideas import changes, masking, table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import Idea
 
@@ -32,6 +32,7 @@ def receive(
             raise Conflict(f"Changes to idea {uid} came without its creation. Send all of them.")
         if not any(creation.fields for creation in creations):
             continue  # The sender has purged it, and the purge is further on in its history.
+        history = masking.apply_marks(db, history)
         results.append((table.by_uid(db, uid), idea := changes.replay(history)))
         table.save(db, idea)
     return results

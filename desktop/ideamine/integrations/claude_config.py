@@ -58,6 +58,12 @@ class ClaudeConfig:
             }
         foreign_files.change_json(self.settings_path, settings, backups)
 
+    def disallow(self, rules: Collection[str], *, backups: Path) -> None:
+        others = [rule for rule in self.allowed_tools() if rule not in list(rules)]
+        if others != self.allowed_tools():
+            settings = self.settings() | {"permissions": self._permissions() | {"allow": others}}
+            foreign_files.change_json(self.settings_path, settings, backups)
+
     def change_back(
         self, *, relist: Mapping[str, Any], disallow: Collection[str], backups: Path
     ) -> None:

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal
 
 from ideamine import __version__
@@ -14,6 +14,7 @@ from ideamine.base.errors import Conflict
 from ideamine.base.files import read_json_object, write_file, write_json
 from ideamine.base.home import Home
 from ideamine.base.processes import bare_interpreter, own_command
+from ideamine.integrations import allowed_tools
 from ideamine.integrations.claude_config import ClaudeConfig
 from ideamine.integrations.skills import all_skills
 
@@ -106,7 +107,20 @@ def write(config: ClaudeConfig, home: Home) -> None:
 def refresh(home: Home) -> None:
     """After an upgrade, a move, or a change of a setting that decides which hooks there are."""
     if state(config := ClaudeConfig.locate(), home) == "outdated":
+        with suppress(Conflict):  # Claude Code's settings cannot be read. `install` says so.
+            withdraw_old_permissions(config, home)
         write(config, home)
+
+
+def withdraw_old_permissions(config: ClaudeConfig, home: Home) -> None:
+    """Takes back what an earlier release allowed and this one would not. The user's rules stay."""
+    installed = receipt(config)
+    if not installed:
+        return
+    kept = [rule for rule in installed.allowed if rule in allowed_tools.RULES]
+    if withdrawn := set(installed.allowed) - set(kept):
+        config.disallow(withdrawn, backups=home.backups)
+        write_json(config.plugin_folder / _RECEIPT, asdict(replace(installed, allowed=kept)))
 
 
 def remove(config: ClaudeConfig, installed: Receipt) -> None:

@@ -16,10 +16,6 @@ IDEA_TOOLS = tuple(
     TOOL_PREFIX + name
     for name in ("idea_add", "idea_list", "idea_next", "idea_triage", "idea_update")
 )
-_OF_MEMORY = """recall note_read note_write note_graph memory_save memory_resume
-    memory_browse memory_edit remember focus persona reminders collections search""".split()
-SAFE_TOOLS = IDEA_TOOLS + tuple(TOOL_PREFIX + name for name in _OF_MEMORY)
-"""All but those that remove, and the council, which costs money."""
 
 
 @dataclass(frozen=True)

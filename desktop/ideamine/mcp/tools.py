@@ -7,6 +7,7 @@ from typing import Any
 
 from ideamine.base.caller import Call, Caller, new_id
 from ideamine.base.errors import IdeamineError, InvalidInput, NotFound
+from ideamine.base.secrets import masked
 from ideamine.base.text import printable
 from ideamine.integrations.skills import all_skills
 from ideamine.mcp import council_tools, focus_tools, idea_tools, memory_tools, note_tools
@@ -55,7 +56,7 @@ def call_tool(
         given = {key: value for key, value in arguments.items() if value is not None}
         text, is_error = _checked(name, given).run(ask, given), False
     except IdeamineError as error:
-        text, is_error = f"Error: {error}", True
+        text, is_error = masked(f"Error: {error}"), True
     except Exception as error:
         _log.exception("%s failed", name)
         text, is_error = f"Error: ideamine failed ({type(error).__name__}).", True

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import urlsplit
 
-from ideamine.base import certificates
+from ideamine.base import addresses, certificates
 from ideamine.base.errors import NoMeaning
-from ideamine.base.text import without_password
+from ideamine.base.secrets import masked
 from ideamine.search.onnx_model import OnnxModel
 
 if TYPE_CHECKING:
@@ -66,7 +66,8 @@ class ServerEmbedder:
     def embed(self, texts: Sequence[str], seconds: float) -> "Matrix":
         import httpx
 
-        body = {"model": self._model, "input": [text[:_SERVER_CHARACTERS] for text in texts]}
+        inputs = [masked(text)[:_SERVER_CHARACTERS] for text in texts]
+        body = {"model": self._model, "input": inputs}
         try:
             response = self._client.post(f"{self._url}/embeddings", json=body, timeout=seconds)
         except httpx.TimeoutException:
@@ -93,7 +94,7 @@ class ServerEmbedder:
         return False
 
     def _failure(self, what: str) -> NoMeaning:
-        return NoMeaning(f"The embedding server at {without_password(self._url)} {what}.")
+        return NoMeaning(f"The embedding server at {addresses.shown(self._url)} {what}.")
 
 
 def _unit_rows(rows: Sequence[Any]) -> "Matrix":

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import Any
 
+from ideamine.base.secrets import masked
 from ideamine.ideas import table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.ideas_json.merging import fields_of
@@ -131,6 +132,8 @@ def _requests(idea: Idea | None, base: Record | None) -> Iterator[dict[str, Any]
         missing = Counter(note.text for note in idea.notes) - Counter(
             note.text for note in base.notes
         )
+        # That hub cannot change a note, and would get our masked one as a second.
+        missing -= Counter(masked(n.text) for n in base.notes if masked(n.text) != n.text)
         for text in missing.elements():
             yield {"op": "update", "id": base.id, "patch": {"note": text}}
 

@@ -10,6 +10,7 @@ from ideamine.app.loop.closing_commits import AUTHORED
 from ideamine.app.memory import entry_store, memory_store
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import days_between, read_time, shifted
+from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.chats import live
 from ideamine.chats.readers import claude_code
@@ -140,7 +141,7 @@ def _reported(build: Build, outcome: Outcome, end: str) -> Build:
         ended=end,
         model=next((alias for alias in PRICES if alias in busiest), build.model),
         tokens=Tokens(**sum(used.values(), Counter[str]())),
-        commits=[clip(commit.line, 100) for commit in commits[-_MOST_COMMITS:]],
+        commits=[clip(masked(commit.line), 100) for commit in commits[-_MOST_COMMITS:]],
     )
 
 

@@ -4,6 +4,7 @@ import re
 
 from ideamine.app.context import App
 from ideamine.base.caller import Caller, new_id
+from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.ideas import edits, repositories, table
 from ideamine.ideas.editor import SYSTEM
@@ -50,6 +51,7 @@ def _close(app: App, number: int, commit: git.Commit, project: str | None) -> No
                 continue
             is_known = any(note.extra.get(AUTHORED) == commit.authored for note in idea.notes)
             if not (idea.removed or is_known or commit.authored[:19] < idea.created[:19]):
-                at, text = editor.time_after(idea), f"Closed by commit {clip(commit.line, 120)}"
+                at = editor.time_after(idea)
+                text = f"Closed by commit {clip(masked(commit.line), 120)}"
                 note = {"at": at, "text": text, AUTHORED: commit.authored}
                 editor.edit(idea, edits.move(idea, "done", at) | {NOTE_FIELD + new_id(): note})

@@ -2,6 +2,7 @@
 
 from sqlite3 import Connection
 
+from ideamine.app import stored_secrets
 from ideamine.app.context import App
 from ideamine.app.memory import entry_store, project_notes
 from ideamine.base import projects
@@ -15,6 +16,12 @@ _DUE = "memory upgrade due"
 
 def finish(app: App) -> None:
     """Cheap when nothing is due."""
+    _upgrade_memory(app)
+    # Afterwards, since judging a rule counts its writes.
+    stored_secrets.mask_what_is_due(app)
+
+
+def _upgrade_memory(app: App) -> None:
     with app.archive.read() as db:
         if not meta.read(db, _DUE):
             return
@@ -32,12 +39,14 @@ def finish(app: App) -> None:
 
 
 def rejudge_all_but(app: App, known: set[str]) -> None:
-    """For the entries that a passport of release 1.0.0 has brought."""
+    """Judges the entries that a passport of release 1.0.0 has brought, and masks its secrets."""
     with app.archive.write() as db:
         _rejudge(
             db, [each for each in entries.ROWS.each(db) if each.id not in known], has_log=False
         )
+        stored_secrets.mark_as_due_after_import(db)
     entry_store.have_followed(app, set(), has_rules=True)
+    stored_secrets.mask_what_is_due(app)
 
 
 def _rejudge(db: Connection, given: list[Entry], *, has_log: bool) -> None:

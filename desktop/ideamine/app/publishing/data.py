@@ -6,6 +6,7 @@ from typing import Any
 from ideamine.app.context import App
 from ideamine.app.ideas import idea_groups
 from ideamine.base.projects import project_name
+from ideamine.base.secrets import masked
 from ideamine.ideas import changes, queue, table
 from ideamine.ideas.model import LIVE_LANES, OPEN_LANES, Idea
 from ideamine.ideas.phases import Phase, phases_of
@@ -20,6 +21,7 @@ def snapshot(app: App) -> dict[str, Any]:
         ideas = queue.in_queue_order(table.in_lanes(db, LIVE_LANES))
         counts, moves = table.lane_counts(db), changes.moves(db)
     embed, vectors, related = _meaning(app, {idea.uid: idea.number for idea in ideas})
+    by_number = {idea.number: idea for idea in ideas}
     group_of = {number: group.id for group in groups for number in group.ids}
     return {
         "version": 1,
@@ -38,23 +40,40 @@ def snapshot(app: App) -> dict[str, Any]:
             }
             for rank, idea in enumerate(ideas)
         ],
-        "groups": [vars(group) for group in groups],
+        "groups": [vars(group) | {"label": _label(group, by_number)} for group in groups],
     }
 
 
+def _label(group: idea_groups.IdeaGroup, ideas: dict[int, Idea]) -> str:
+    """The group's label without the words that it took from a secret."""
+    members = [ideas[number] for number in group.ids if number in ideas]
+    typed = "\n".join(map(_words, members))
+    shown = masked(typed)
+    if shown == typed:
+        return group.label
+    return ", ".join(word for word in group.label.split(", ") if word in shown.lower()) or "…"
+
+
+def _words(idea: Idea) -> str:
+    return "\n".join([idea.title, idea.text, *idea.tags])
+
+
 def _record(idea: Idea) -> dict[str, Any]:
+    """Secrets are masked, also those that the user typed, since others read the copy."""
     triage = idea.triage.to_json() if idea.triage else {}
-    plain = ("title", "text", "lane", "status", "host", "created", "updated", "started", "closed")
+    plain = ("lane", "status", "host", "created", "updated", "started", "closed")
     return {
         "id": idea.number,
         "key": f"IDEA-{idea.number}",
+        "title": masked(idea.title),
+        "text": masked(idea.text),
         **{name: getattr(idea, name) for name in plain},
-        "tags": list(idea.tags),
+        "tags": [masked(tag) for tag in idea.tags],
         "project": idea.project and project_name(idea.project),
         "triaged": triage.get("at"),
         **{name: triage.get(name) for name in ("verdict", "impact", "size", "model")},
-        **{name: triage.get(name, "") for name in ("why", "brief")},
-        "notes": [{"at": note.at, "text": note.text} for note in idea.notes],
+        **{name: masked(triage.get(name, "")) for name in ("why", "brief")},
+        "notes": [{"at": note.at, "text": masked(note.text)} for note in idea.notes],
         "dup_of": idea.dup_of_number,
     }
 

@@ -13,12 +13,11 @@ from pydantic_core import to_json
 from ideamine.app.context import App
 from ideamine.app.publishing.data import snapshot
 from ideamine.app.publishing.page import MARK, page_with
-from ideamine.base import certificates
+from ideamine.base import addresses, certificates
 from ideamine.base.clock import shifted
 from ideamine.base.errors import Conflict, IdeamineError, describe_os_error
 from ideamine.base.files import write_file
 from ideamine.base.setting_table import SETTINGS
-from ideamine.base.text import without_password
 from ideamine.store import feed, meta
 
 _STATE = "publishing"
@@ -39,8 +38,8 @@ class State:
 
 def targets(app: App) -> list[str]:
     """As they may be shown."""
-    given = (app.settings.get("publish_url"), app.settings.get("publish_dir"))
-    return [without_password(target) for target in given if target]
+    given = (addresses.shown(app.settings.get("publish_url")), app.settings.get("publish_dir"))
+    return [target for target in given if target]
 
 
 def state(app: App) -> State:
@@ -119,7 +118,7 @@ def _upload(url: str, files: dict[str, bytes]) -> None:
 
     base = url.removesuffix("index.html").rstrip("/")
     for name, content in files.items():
-        place = without_password(f"{base}/{name}")
+        place = addresses.shown(f"{base}/{name}")
         try:
             headers = {"Content-Type": _TYPES[name]}
             reply = httpx.put(

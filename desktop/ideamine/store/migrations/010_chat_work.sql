@@ -21,3 +21,13 @@ CREATE TABLE corrections (
 -- See app/memory/upgrade.py.
 INSERT INTO meta SELECT 'memory upgrade due', 'true'
 WHERE EXISTS (SELECT 1 FROM entries UNION ALL SELECT 1 FROM memories UNION ALL SELECT 1 FROM facts);
+
+-- See app/stored_secrets.py. A new archive has nothing to mask.
+INSERT INTO meta SELECT 'masking due', '{}'
+WHERE EXISTS (
+    SELECT 1 FROM feed UNION ALL SELECT 1 FROM prompts UNION ALL SELECT 1 FROM happenings
+    UNION ALL SELECT 1 FROM runs UNION ALL SELECT 1 FROM discoveries UNION ALL SELECT 1 FROM roadmaps
+    UNION ALL SELECT 1 FROM facts UNION ALL SELECT 1 FROM reminders UNION ALL SELECT 1 FROM jobs
+);
+-- The published copy is written again, now with its secrets masked.
+UPDATE meta SET value = json_set(value, '$.version', '') WHERE key = 'publishing';

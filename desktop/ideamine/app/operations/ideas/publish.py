@@ -7,6 +7,7 @@ from pathlib import Path
 from ideamine.app.context import App
 from ideamine.app.operation import Reply, operation
 from ideamine.app.publishing import publisher
+from ideamine.base import addresses
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput
 
@@ -30,7 +31,7 @@ def publish(
         left = f" The files stay at {' and '.join(earlier)}." if earlier else ""
         return _publication(app, f"Publishing is off.{left}")
     if url:
-        app.settings.set("publish_url", url)
+        app.settings.set("publish_url", addresses.as_meant(url, app.settings.get("publish_url")))
     if dir:
         folder = os.path.join(caller.folder or os.path.expanduser("~"), os.path.expanduser(dir))
         publisher.check_folder(Path(folder))

@@ -15,7 +15,6 @@ from ideamine.app.operations.ideas import search
 from ideamine.base.caller import Caller
 from ideamine.base.clock import age, days_between
 from ideamine.base.errors import NotFound
-from ideamine.base.secrets import masked
 from ideamine.base.text import clip, count
 from ideamine.ideas import table as ideas
 from ideamine.memory import collections, sorting, table
@@ -198,9 +197,7 @@ def _by_a_model(app: App, topic: str, found: list[Proposed], progress: Progress)
         return []
     names = [topic] if topic else [UNFINISHED, GOALS, DECISIONS, PARKED]
     listed = {
-        number: masked(
-            f"{e.kind}, {age(e.updated, app.clock())}: {e.title}. {about[e]} {e.left_off}"
-        )
+        number: f"{e.kind}, {age(e.updated, app.clock())}: {e.title}. {about[e]} {e.left_off}"
         for number, e in enumerate(shown)
     }
     data = {"collections": names, "items": listed}

@@ -126,7 +126,7 @@ def infer_persona(
             guesses = ask(app, "persona", data, _Guesses, progress.is_cancelled).value
             for guess in guesses.facts[:12]:
                 text, evidence = (
-                    clip(masked(guess.text), 200),
+                    clip(guess.text, 200),
                     [m.id for m in shown if m.id in guess.evidence],
                 )
                 if text and len(evidence) >= _FEWEST_AS_EVIDENCE:

@@ -9,6 +9,7 @@ from ideamine.app.sync import node_ops
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.integrations import (
+    allowed_tools,
     claude_plugin,
     freedesktop,
     marked_blocks,
@@ -16,7 +17,6 @@ from ideamine.integrations import (
     node_plugin,
 )
 from ideamine.integrations.claude_config import ClaudeConfig
-from ideamine.integrations.skills import SAFE_TOOLS
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,10 @@ class Connection(Reply):
     node_plugin: bool
     """Whether the Node plugin is on, so that `install` needs `switch`."""
     tools_allowed: bool
+    tools: list[str]
+    """Those that `allow_tools` lets Claude use unasked."""
+    tools_description: str
+    """What that means, for the user who has to decide."""
     clients: list[OtherClient]
     """The other MCP clients that were found on this machine."""
 
@@ -56,11 +60,12 @@ def install(
     """Write our plugin into Claude Code's folder, and register with the `clients` named.
 
     `switch` turns the Node plugin off. `allow_tools` spares the user a question for each use of
-    the tools that remove nothing.
+    the tools that the reply lists. None of them erases anything or calls a model.
     """
     config, others = ClaudeConfig.locate(), _clients_named(clients)
     listed = node_plugin.listings(config)
-    allowing = [tool for tool in SAFE_TOOLS if allow_tools and tool not in config.allowed_tools()]
+    wanted = allowed_tools.RULES if allow_tools else ()
+    allowing = [rule for rule in wanted if rule not in config.allowed_tools()]
     for obstacle in node_plugin.hooks_out_of_reach(config):
         raise Conflict(obstacle)
     claude_plugin.check_folder_is_ours(config)
@@ -94,6 +99,7 @@ def install(
         lines.append(f"Turned off the Node plugin ({', '.join(listed)}).")
         if node_plugin.stop_server(int(app.settings.get("serve_port"))):
             lines.append("Stopped its server.")
+    claude_plugin.withdraw_old_permissions(config, app.home)
     claude_plugin.write(config, app.home)
     freedesktop.add_launcher(app.home)
     if switch or listed:
@@ -101,6 +107,9 @@ def install(
     for client in others:
         client.register(app.home)
         lines.append(f"Registered with {client.name}: {client.path}")
+    if allow_tools:
+        lines.append(f"Allowed {', '.join(allowed_tools.NAMES)}.")
+        lines.append(allowed_tools.DESCRIPTION)
     lines.append(f"Connected to Claude Code: {config.plugin_folder}")
     lines.append("Restart open chats, then try: /idea my first idea")
     return _connection(app, lines)
@@ -158,7 +167,9 @@ def _connection(app: App, lines: list[str]) -> Connection:
         state=claude_plugin.state(config, app.home),
         folder=str(config.plugin_folder),
         node_plugin=node_plugin.is_on(config),
-        tools_allowed=set(SAFE_TOOLS) <= set(config.allowed_tools()),
+        tools_allowed=set(allowed_tools.RULES) <= set(config.allowed_tools()),
+        tools=list(allowed_tools.NAMES),
+        tools_description=allowed_tools.DESCRIPTION,
         clients=[
             OtherClient(client.key, client.name, client.is_registered)
             for client in mcp_clients.known()

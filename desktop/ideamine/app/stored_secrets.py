@@ -1,0 +1,166 @@
+"""Masks the secrets that release 1.0.0 stored, in the archive and in the files made from it.
+
+It works in small batches and keeps its place in the archive, so it can be interrupted at any time.
+"""
+
+import re
+import time
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from sqlite3 import Connection
+
+from filelock import FileLock, Timeout
+
+from ideamine.app.context import App
+from ideamine.app.memory import entry_store, instruction_files, project_notes
+from ideamine.app.notes import note_index
+from ideamine.base.caller import Caller, new_id
+from ideamine.base.errors import IdeamineError
+from ideamine.base.files import write_file
+from ideamine.base.secrets import is_masked, masked
+from ideamine.ideas import changes
+from ideamine.ideas import masking as idea_masking
+from ideamine.ideas.editor import SYSTEM
+from ideamine.memory import entries
+from ideamine.store import masking, meta
+
+_DUE = "masking due"
+_IDEAS = masking.Table("ideas", "uid")
+_TABLES = (_IDEAS, *masking.TABLES)
+# An owner's timers go on with it a moment later.
+_SECONDS_WITH_AN_OWNER, _SECONDS_ALONE = 0.3, 10
+
+
+@dataclass(frozen=True)
+class _Progress:
+    table: int = 0
+    """Its place in `_TABLES`. The files come after the last."""
+    key: str | int | None = None
+    has_found_any: bool = False
+    only_imported_ideas: bool = False
+
+
+def mark_as_due_after_import(db: Connection) -> None:
+    """For a passport. Ideas that were worked on in this archive are passed over."""
+    is_under_way = meta.read(db, _DUE) is not None
+    # It starts over, and an earlier batch may have found something.
+    progress = _Progress(has_found_any=is_under_way, only_imported_ideas=not is_under_way)
+    meta.write(db, _DUE, asdict(progress))
+
+
+def mask_what_is_due(app: App) -> None:
+    """Goes on for a short while. Cheap when nothing is due."""
+    if not _progress(app):
+        return
+    until = time.monotonic() + (_SECONDS_WITH_AN_OWNER if app.host else _SECONDS_ALONE)
+    with suppress(Timeout), FileLock(app.home.state / "masking.lock").acquire(timeout=0):
+        while (progress := _progress(app)) and time.monotonic() < until:
+            if progress.table < len(_TABLES):
+                _mask_a_batch(app, progress)
+                continue
+            # A vault that is away keeps this due, and must not hold up the caller.
+            with suppress(IdeamineError, OSError):
+                _mask_files(app, progress)
+            return
+
+
+def _progress(app: App) -> _Progress | None:
+    with app.archive.read() as db:
+        stored = meta.read(db, _DUE)
+    return None if stored is None else _Progress(**stored)
+
+
+def _mask_a_batch(app: App, progress: _Progress) -> None:
+    """Reads first, so that the write lock is held only for what has to change."""
+    table = _TABLES[progress.table]
+    uids, corrections = [], []
+    with app.archive.read() as db:
+        keys = masking.keys_after(db, table, progress.key)
+        if table is _IDEAS:
+            uids = [str(uid) for uid in keys if _needs_masking(db, str(uid), progress)]
+        elif keys:
+            corrections = masking.corrections(db, table, keys)
+    if keys:
+        has_found_any = progress.has_found_any or bool(uids or corrections)
+        progress = replace(progress, key=keys[-1], has_found_any=has_found_any)
+    else:
+        progress = replace(progress, table=progress.table + 1, key=None)
+    with app.editing(Caller(actor=SYSTEM), idea_masking.VERB) as editor:
+        for uid in uids:
+            idea_masking.mask(editor, uid)
+        for correction in corrections:
+            masking.correct(editor.db, table, correction)
+        if progress.table == len(_TABLES) and progress.has_found_any:
+            _have_scrubbed(editor.db)
+        meta.write(editor.db, _DUE, asdict(progress))
+
+
+def _needs_masking(db: Connection, uid: str, progress: _Progress) -> bool:
+    history = changes.of_idea(db, uid)
+    is_imported = all(change.verb in ("import", "renumber") for change in history)
+    if progress.only_imported_ideas and not is_imported:
+        return False
+    return idea_masking.has_secrets(history)
+
+
+def _have_scrubbed(db: Connection) -> None:
+    """As after a purge: ideas.json, its .bak and the indexes are then written anew."""
+    meta.write(db, changes.SCRUB_DUE, new_id())
+
+
+def _mask_files(app: App, progress: _Progress) -> None:
+    _mask_log(app.home.log)
+    if progress.has_found_any:
+        _mask_project_notes(app)
+        _write_packets_again(app)
+        instruction_files.refresh_persona(app)
+    # Its free pages may hold a secret from a row that is gone.
+    app.archive.scrub()
+    with app.archive.write() as db:
+        if progress.has_found_any:
+            _have_scrubbed(db)
+        if progress.has_found_any and not progress.only_imported_ideas:
+            entry_store.note_news(
+                db,
+                "ideamine has masked secrets that it had stored. The older backups in "
+                f"{app.home.backups} still hold them.",
+            )
+        meta.write(db, _DUE, None)
+
+
+def _mask_log(log: Path) -> None:
+    if log.exists():
+        text = log.read_text(encoding="utf-8", errors="replace")
+        if (clean := masked(text)) != text:
+            log.write_text(clean, encoding="utf-8")  # In place, since the app has it open.
+
+
+def _mask_project_notes(app: App) -> None:
+    """Only the lines that we wrote, which end in their entry's id."""
+    with app.archive.read() as db:
+        found = entries.ROWS.where(db, "source != 'note'")
+    found = [entry for entry in found if is_masked(entry.line)]
+    projects = {entry.project for entry in found if entry.project and not entry.session}
+    ids = {entry.id for entry in found}
+
+    def masked_line(line: re.Match[str]) -> str:
+        return masked(line[1]) + line[2] if line[3] in ids else line[0]
+
+    for project in projects:
+        app.notes.folder().require()
+        note = project_notes.place_of(app, project)
+        text = note.read_bytes().decode(errors="surrogateescape") if note.exists() else ""
+        if (clean := re.sub(r"(?m)^(.*)( \^(\w+))", masked_line, text)) != text:
+            write_file(note, clean.encode(errors="surrogateescape"))
+        if note.is_relative_to(root := app.notes.folder().root):
+            note_index.refresh(app, [note.relative_to(root).as_posix()])
+    entry_store.have_followed(app, projects, has_rules=True)
+
+
+def _write_packets_again(app: App) -> None:
+    from ideamine.app.council import packets  # A capture has no use for the council.
+
+    for run in packets.runs_where(app, "status != 'running'"):
+        if is_masked(*packets.documents(app, run).values()):
+            packets.keep(app, run)

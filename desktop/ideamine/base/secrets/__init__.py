@@ -1,0 +1,69 @@
+"""Masks keys and passwords in text. Masking a text twice gives the same as masking it once."""
+
+import json
+import re
+from typing import Any
+
+from ideamine.base.secrets.values import MASK_START, is_obscure, mask
+
+# A mask can change how the words around it read, so a text that changed is read again.
+_MOST_PASSES = 5
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_ASKS_FOR_A_SECRET = re.compile(
+    r"(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private)[ _-]?key)\b[^.?]{0,80}\?\s*$",
+    re.IGNORECASE,
+)
+
+
+def masked(text: str) -> str:
+    """The text with `[REDACTED:kind]` in place of each secret."""
+    # Their patterns take a while to compile, and most commands mask nothing.
+    from ideamine.base.secrets import detector, keys, labelled, requests
+
+    for _ in range(_MOST_PASSES):
+        before = text
+        # The detector comes last, since it need not load for a key that is masked already.
+        for step in (keys, requests, labelled, detector):
+            text = step.masked(text)
+        if text == before:
+            break
+    return text
+
+
+def masked_data(value: Any) -> Any:
+    """A value as JSON has them, with each of its texts masked. Keys stay as they are."""
+    if isinstance(value, str):
+        return masked(value)
+    if isinstance(value, list | tuple):
+        return [masked_data(each) for each in value]
+    if isinstance(value, dict):
+        return {key: masked_data(each) for key, each in value.items()}
+    return value
+
+
+def masked_json(text: str) -> str:
+    """Masks JSON string by string, so that it stays valid. Other text is masked as a whole."""
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return masked(text)
+    return _JSON_STRING.sub(_masked_json_string, text)
+
+
+def _masked_json_string(literal: re.Match[str]) -> str:
+    text = json.loads(literal[0])
+    clean = masked(text)
+    return literal[0] if clean == text else json.dumps(clean, ensure_ascii=False)
+
+
+def masked_answer(question: str, answer: str) -> str:
+    """Masks a lone word that answers a request for a secret."""
+    word = answer.strip()
+    is_a_lone_word = re.fullmatch(r"\S{6,}", word) and not is_masked(word)
+    if is_a_lone_word and is_obscure(word) and _ASKS_FOR_A_SECRET.search(question[-300:]):
+        return mask("secret")
+    return answer
+
+
+def is_masked(*texts: str) -> bool:
+    return any(MASK_START in text for text in texts)

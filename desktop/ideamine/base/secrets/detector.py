@@ -1,0 +1,65 @@
+"""Finds the keys of several hundred services, with Kingfisher.
+
+Only its scanner is used, which makes no network call. Its validator would send keys to their
+services, and must stay unused.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from ideamine.base.home import Home
+from ideamine.base.secrets.values import MASK_START, is_placeholder, looks_random, mask
+
+if TYPE_CHECKING:
+    from kingfisher_sdk import Scanner
+
+_LONG_WORD = re.compile(r"[\w-]{20,}", re.ASCII)
+_HASH_OR_UUID = re.compile(r"[0-9a-f-]+")
+# Its rules want a word boundary before a key, which these hide.
+_ESCAPE = re.compile(r"\\[nrt]|\0|%20|%0A|%3D|\x1b\[[\d;]{0,20}m")
+
+
+def masked(text: str) -> str:
+    if not _may_hold_a_key(text):
+        return text
+    pieces, copied = [], 0
+    for start, end, kind in sorted(_keys_in(text)):
+        if start >= copied:
+            pieces += [text[copied:start], mask(kind)]
+        copied = max(copied, end)
+    return "".join([*pieces, text[copied:]])
+
+
+def _keys_in(text: str) -> Iterator[tuple[int, int, str]]:
+    """The start, the end and the kind of each."""
+    # One byte for each character, so that the scanner's offsets are the text's.
+    blanked = _ESCAPE.sub(lambda escape: " " * len(escape[0]), text)
+    for finding in _scanner().scan(blanked.encode("ascii", errors="replace")):
+        start = text.find(finding.secret, finding.location["start_offset"])
+        if start >= 0 and finding.visible and _is_a_key(finding.secret):
+            kind = re.split("[./]", finding.rule_id)[-1]
+            yield start, start + len(finding.secret), re.sub("[^a-z0-9]", "-", kind.lower())
+
+
+def _may_hold_a_key(text: str) -> bool:
+    """Spares ordinary text the scanner, which takes 0.4 seconds to load."""
+    words = _LONG_WORD.findall(text)
+    return any(looks_random(word) and not _HASH_OR_UUID.fullmatch(word) for word in words)
+
+
+def _is_a_key(found: str) -> bool:
+    """Its other findings are short passwords, and all that stands between a private key's marks."""
+    is_one_long_word = re.fullmatch(r"\S{16,}", found)
+    return bool(is_one_long_word) and MASK_START not in found and not is_placeholder(found)
+
+
+@cache
+def _scanner() -> "Scanner":
+    from kingfisher_sdk import Rules, Scanner
+
+    # Compiling the rules takes seconds, so the result is kept.
+    folder = os.environ.get("KF_RULE_CACHE_DIR") or Home.locate().state / "secret-rules"
+    return Scanner(Rules(cache_dir=folder), base64=False)

@@ -1,0 +1,160 @@
+"""Secrets that release 1.0.0 stored are masked. They are planted in the home that it recorded."""
+
+import hashlib
+import json
+import shutil
+import sqlite3
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from ideamine.app import stored_secrets, upkeep
+from ideamine.store import masking
+from tests.support.transcripts import holding
+
+RELEASE = Path(__file__).with_name("1.0.0")
+PASSWORD = "swordfish"
+SECRET, MASKED = f"DB_PASSWORD={PASSWORD}", "DB_PASSWORD=[REDACTED:secret]"
+TYPED = "ROUTER_PASSWORD=catfish"
+IN_CHAT_TEXT = {
+    "memories": "summary",
+    "turns": "text",
+    "episodes": "text",
+    "entries": "text",
+    "facts": "text",
+    "reminders": "text",
+    "contexts": "asked",
+    "prompts": "prompt",
+    "happenings": "text",
+    "jobs": "message",
+    "loose_ends": "text",
+}
+
+pytestmark = pytest.mark.posix
+
+
+def plant(home):
+    """As if a model had written the secret everywhere, and the user had typed one of their own."""
+    shutil.copytree(RELEASE / "home", home, dirs_exist_ok=True)
+    with closing(sqlite3.connect(home / "archive.db")) as db, db:
+        db.execute("PRAGMA secure_delete = OFF")
+        for table, column in IN_CHAT_TEXT.items():
+            db.execute(f"UPDATE {table} SET {column} = {column} || ' {SECRET}'")
+        in_history = {"Brief for ": f"{SECRET} Brief for "}
+        for source, secret in (("mcp", SECRET), ("cli", TYPED)):
+            query = (
+                "SELECT text FROM ideas WHERE source = ? AND removed IS NULL ORDER BY number DESC"
+            )
+            (text,) = db.execute(query, (source,)).fetchone()
+            in_history[text] = f"{secret} {text}"
+        (note,) = db.execute("SELECT text FROM notes ORDER BY at DESC").fetchone()
+        in_history[note] = f"{SECRET} {note}"
+        columns = [("ideas", name) for name in ("title", "text", "triage")]
+        for old, new in in_history.items():
+            for table, column in [*columns, ("notes", "text"), ("changes", "fields")]:
+                db.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", (old, new))
+        plant_in_notes(db, home / "vault")
+    (home / "ideas.json").unlink()  # It is written anew, with the secrets.
+    (home / "ideamine.log").write_text(f"ValueError: {SECRET}\n")
+
+
+def plant_in_notes(db, vault):
+    (note,) = vault.glob("ideamine/Projects/*.md")
+    lines = note.read_text().split("\n")
+    for entry_id, text in db.execute("SELECT id, text FROM entries"):
+        was = text.removesuffix(f" {SECRET}")
+        lines = [each.replace(was, text) if entry_id in each else each for each in lines]
+    note.write_text("\n".join(lines) + f"\n## Mine\n\n{TYPED}\n")
+    db.execute("UPDATE project_notes SET path = ?", (str(note),))
+
+    folder, written = db.execute("SELECT folder, written FROM runs").fetchone()
+    plan = vault / folder / "Plan.md"
+    plan.write_text(f"{plan.read_text()}{SECRET}\n")
+    written = json.loads(written) | {"Plan": hashlib.sha256(plan.read_bytes()).hexdigest()[:16]}
+    db.execute("UPDATE runs SET written = ?", (json.dumps(written),))
+    db.execute("UPDATE runs SET brief = json_set(brief, '$.idea', ?)", (f"Move {SECRET} away",))
+
+
+def left_in(home):
+    """The files that hold the secret, but for the backup from before the upgrade."""
+    found = [name for name in holding(home, PASSWORD) if "before-" not in str(name)]
+    return sorted(map(str, found))
+
+
+def assert_masked(ideas):
+    everything = json.dumps(ideas)
+    assert PASSWORD not in everything
+    assert any(idea["text"].startswith(MASKED) for idea in ideas.values())
+    assert any(idea["text"].startswith(TYPED) for idea in ideas.values())
+    assert f"{MASKED} Brief for " in everything
+
+
+def test_one_command_masks_every_file_and_leaves_what_the_user_typed(sandbox):
+    plant(sandbox.home)
+    assert_masked(sandbox.ideas())
+    assert left_in(sandbox.home) == []
+    note = next(sandbox.home.glob("vault/ideamine/Projects/*.md")).read_text()
+    assert MASKED in note
+    assert TYPED in note
+
+
+def test_it_goes_on_after_an_interruption_at_any_batch(sandbox, machine, monkeypatch):
+    plant(sandbox.home)
+    with monkeypatch.context() as patched:
+        # First the files and the indexes get the secrets, as they had with release 1.0.0.
+        patched.setattr(stored_secrets, "mask_what_is_due", lambda app: None)
+        machine.copy(), machine.add("for the .bak"), machine.copy()
+        machine.call("search", query="anything")
+    assert {"ideas.json", "ideas.json.bak", "index.db"} <= {
+        Path(name).name.removesuffix("-wal") for name in left_in(sandbox.home)
+    }
+
+    correct, killed_in = masking.correct, set()
+
+    def killed_once_in_each_table(db, table, correction):
+        correct(db, table, correction)
+        if table not in killed_in:
+            killed_in.add(table)
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(masking, "correct", killed_once_in_each_table)
+    for _ in masking.TABLES:
+        try:
+            upkeep.catch_up(machine.app)
+        except KeyboardInterrupt:
+            continue
+    assert len(killed_in) > 5
+    upkeep.before_exit(machine.app)
+    assert_masked(machine.ideas())
+    assert left_in(sandbox.home) == []
+
+
+def test_a_restored_backup_is_masked(sandbox):
+    plant(old := sandbox.root / "old")
+    backup = sandbox.root / "backup.zip"
+    with zipfile.ZipFile(RELEASE / "backup.zip") as recorded, zipfile.ZipFile(backup, "w") as new:
+        for name in recorded.namelist():
+            is_planted = name.endswith("archive.db")
+            new.writestr(
+                name, (old / "archive.db").read_bytes() if is_planted else recorded.read(name)
+            )
+    sandbox.run("restore", backup)
+    assert_masked(sandbox.ideas())
+    assert left_in(sandbox.home) == []
+
+
+def test_an_imported_passport_is_masked_and_ideas_of_this_archive_stay(sandbox):
+    passport = json.loads((RELEASE / "passport.json").read_bytes())
+    for idea in passport["ideas"]:
+        idea["notes"] = [{"at": idea["created"], "text": SECRET}]
+    passport["runs"][0]["brief"]["idea"] = SECRET
+    passport["memories"][0]["summary"] = SECRET
+    (file := sandbox.root / "passport.json").write_text(json.dumps(passport))
+    sandbox.run("add", "mine"), sandbox.run("note", "1", TYPED)
+
+    sandbox.run("import", "passport", file)
+    notes = [note["text"] for idea in sandbox.ideas().values() for note in idea["notes"]]
+    assert set(notes) == {MASKED, TYPED}
+    assert left_in(sandbox.home) == []

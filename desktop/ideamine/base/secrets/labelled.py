@@ -272,11 +272,13 @@ def _is_code(found: _Candidate) -> bool:
         return True
     if looks_random(value) or not _CODE.fullmatch(value):
         return False
+    if found.separator == "element":
+        return False
     if re.search(r"[(\[{<]|::|->|^[*&]", value):
         return True
     if re.search(r"\.[A-Za-z_]+$", value):
         return value[0].islower() or " " in found.label or words[-1] in _WORDS_OF_VARIABLES
-    if is_obscure(value) or found.separator in ("pair", "element"):
+    if is_obscure(value) or found.separator == "pair":
         return False
     is_in_a_call = _OPEN_CALL.search(found.before) and re.match(r" ?[,)}]", found.after)
     is_a_statement = not found.label.endswith("=") and re.match(r";|,\r?\n", found.after)

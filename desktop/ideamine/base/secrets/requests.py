@@ -93,7 +93,7 @@ _PLACES = (
             rf"\b(?:sshpass -p ?|redis-cli\b{_OTHER_ARGUMENTS} -a "
             rf"|(?:(?:docker|podman|az|oc) login|mongo(?:sh|dump|restore)?)\b{_OTHER_ARGUMENTS} -p "
             r"|(?:un)?zip (?:-\w+ )?-P |htpasswd -\w{0,4}b\w{0,4} \S{1,200} \S{1,100} "
-            rf"|-pass(?:in|out|word)? pass:|sqlcmd\b{_OTHER_ARGUMENTS} -P ){_ARGUMENT}"
+            rf"|pass(?:in|out|word)? pass:|sqlcmd\b{_OTHER_ARGUMENTS} -P ){_ARGUMENT}"
         ),
     ),
     _Place(

@@ -45,7 +45,9 @@ def masks_in(chats):
     detail = f"{masks} in {len(texts):,} texts of {megabytes:.1f} MB, masked in {seconds:.1f} s"
     rate = masks / megabytes
     is_met = rate <= _MOST_MASKS_A_MEGABYTE
-    yield report("Masks in 1 MB of real chats", f"{rate:.1f}", _MOST_MASKS_A_MEGABYTE, is_met, detail)
+    yield report(
+        "Masks in 1 MB of real chats", f"{rate:.1f}", _MOST_MASKS_A_MEGABYTE, is_met, detail
+    )
 
 
 def growth():

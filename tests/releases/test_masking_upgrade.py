@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import os
 import shutil
 import sqlite3
 import zipfile
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -74,13 +76,15 @@ def plant_in_notes(db, vault):
     plan.write_text(f"{plan.read_text()}{SECRET}\n")
     written = json.loads(written) | {"Plan": hashlib.sha256(plan.read_bytes()).hexdigest()[:16]}
     db.execute("UPDATE runs SET written = ?", (json.dumps(written),))
+    (vault / folder).rename(vault / f"{folder} {SECRET}")
+    db.execute("UPDATE runs SET folder = ?", (f"{folder} {SECRET}",))
     db.execute("UPDATE runs SET brief = json_set(brief, '$.idea', ?)", (f"Move {SECRET} away",))
 
 
 def left_in(home):
     """The files that hold the secret, but for the backup from before the upgrade."""
-    found = [name for name in holding(home, PASSWORD) if "before-" not in str(name)]
-    return sorted(map(str, found))
+    found = [name for name in holding(home, PASSWORD) if "before-" not in name]
+    return sorted([*found, *(path.name for path in home.rglob(f"*{PASSWORD}*"))])
 
 
 def assert_masked(ideas):
@@ -100,6 +104,25 @@ def test_one_command_masks_every_file_and_leaves_what_the_user_typed(sandbox):
     assert TYPED in note
 
 
+def test_of_the_vault_only_what_claude_wrote_and_nobody_edited_is_masked(sandbox):
+    plant(sandbox.home)
+    vault, at = sandbox.home / "vault", "2026-10-01T09:30:00.000Z"
+    texts = {"Inbox/Claude's.md": SECRET, "Inbox/Edited.md": TYPED, "Inbox/Mine.md": TYPED}
+    texts["Journal/2026-10-01.md"] = f"## 09:10\n\n{TYPED}\n\n## 09:30 Deploy\n\n{SECRET}\n"
+    for path, text in texts.items():
+        (vault / path).write_text(text)
+        seconds = datetime.fromisoformat(at).timestamp() + 60 * ("Edited" in path)
+        os.utime(vault / path, (seconds, seconds))
+    with closing(sqlite3.connect(sandbox.home / "archive.db")) as db, db:
+        for path in texts.keys() - {"Inbox/Mine.md"}:
+            call = (at, "journal" if "Journal" in path else "add_note", json.dumps([path]))
+            db.execute("INSERT INTO happenings (at, kind, text, keys) VALUES (?, ?, '', ?)", call)
+
+    sandbox.run("ls")
+    for path, text in texts.items():
+        assert (vault / path).read_text() == text.replace(SECRET, MASKED)
+
+
 def test_it_goes_on_after_an_interruption_at_any_batch(sandbox, machine, monkeypatch):
     plant(sandbox.home)
     with monkeypatch.context() as patched:
@@ -108,7 +131,7 @@ def test_it_goes_on_after_an_interruption_at_any_batch(sandbox, machine, monkeyp
         machine.copy(), machine.add("for the .bak"), machine.copy()
         machine.call("search", query="anything")
     assert {"ideas.json", "ideas.json.bak", "index.db"} <= {
-        Path(name).name.removesuffix("-wal") for name in left_in(sandbox.home)
+        name.removesuffix("-wal") for name in left_in(sandbox.home)
     }
 
     correct, killed_in = masking.correct, set()

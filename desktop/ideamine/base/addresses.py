@@ -5,12 +5,14 @@ import re
 from ideamine.base.errors import InvalidInput
 from ideamine.base.secrets import is_masked, masked
 from ideamine.base.secrets.values import looks_random
+from ideamine.base.setting_table import SETTINGS
 
 HIDDEN = "***"
 
 # The user's name goes too, since many services take a token in its place. A password may hold a
 # raw / or @, and a mistyped address may lack its scheme.
 _LOGIN = re.compile(r"(?:[^/@:\[]*:(?!\d+/).*|[^/]*)@")
+_IS_LIKE_AN_ADDRESS = re.compile(r"://|^[^/\\:]*:[^/\\]*@[^/]*\.")
 _SCHEME = re.compile(r"(?:[A-Za-z][\w+.-]*:?//|https?:/?)?")
 
 
@@ -26,8 +28,10 @@ def shown(address: str) -> str:
 
 def shown_setting(key: str, value: str) -> str:
     """Any setting's value as it may be shown, also one that is not valid or not ours."""
-    if key.lower().endswith("url") or re.search(r"://|^[^/\\]*:[^/\\]*@", value):
+    if key.lower().endswith("url") or _IS_LIKE_AN_ADDRESS.search(value):
         return shown(value)
+    if key in SETTINGS:  # None of ours is a secret as a whole, and a form sends it back.
+        return value
     label = f"{key}="
     return masked(label + value).removeprefix(label)
 

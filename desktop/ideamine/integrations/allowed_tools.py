@@ -22,5 +22,5 @@ RULES = tuple(TOOL_PREFIX + name for name in NAMES)
 
 DESCRIPTION = (
     f"Claude can then use {len(NAMES)} tools without asking, to {'; '.join(_BY_PURPOSE)}. "
-    "It still asks before it removes or erases something, or starts a model call."
+    "It still asks before it removes an idea, erases a memory or starts a model call."
 )

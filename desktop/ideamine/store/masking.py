@@ -58,7 +58,11 @@ TABLES = (
     Table("discoveries", "id", json=("quest", "research", "market", "opportunities")),
     Table("candidates", "id", json=("proposal", "parts")),
     Table("roadmaps", "place", json=("research", "suggestions")),
-    Table("happenings", "seq", ("text",)),
+    Table("happenings", "seq", ("text",), ("keys",)),
+    # These name notes, and the folder of a council's notes is named after a title.
+    Table("told", "key", ("key",)),
+    Table("note_uses", "path", ("path",)),
+    Table("note_pairs", "path", ("other", "path")),
     Table("jobs", "id", ("message",)),
     Table("node_requests", "id", json=("result",)),
     Table("meta", "key", json=("value",), condition="key LIKE 'cache %' OR key LIKE '%news%'"),

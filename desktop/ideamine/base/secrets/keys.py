@@ -31,7 +31,7 @@ _SHAPES = {
 }
 _KINDS = list(_SHAPES)
 _LONG_WORD = re.compile(r"(?<!\S)\S{15,}")
-# A key starts a word, or follows an escape such as \n, %20 or a terminal's colour, or Telegram's /bot.
+# A key starts a word, or follows \n, %20, a terminal's colour or Telegram's /bot.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[\d\[]m)|(?<=bot))"
 _KEY = re.compile(_START + "(?:" + "|".join(f"({s})" for s in _SHAPES.values()) + ")", re.ASCII)
 # The secret half of an AWS key has no shape of its own, and stands beside its id.

@@ -300,7 +300,7 @@ def _is_a_phrase(found: _Candidate) -> bool:
 def _is_secret_in_a_sentence(found: _Candidate) -> bool:
     """Here only a space, a verb or a line's end stands between the name and the value."""
     value = found.value
-    if found.separator == "next_line" and not found.ends_its_line:
+    if found.separator == "next_line" and not (found.ends_its_line or "|" in found.label):
         return False
     if found.name.startswith("--") and found.separator == "space":
         return found.is_quoted or is_obscure(value) or not _is_prose(found)
@@ -336,5 +336,5 @@ def _is_prose(found: _Candidate) -> bool:
     if found.label.endswith("=") or found.ends_its_line or _USER_NAME.search(found.before):
         return False
     is_an_identifier = len(words_of(found.name)) > 1 and " " not in found.name
-    is_emphasised = "*" in found.label and found.kind == "password"
+    is_emphasised = bool(re.search(r"\*|_:|:_", found.label)) and found.kind == "password"
     return not (is_an_identifier or is_emphasised)

@@ -22,7 +22,7 @@ CREATE TABLE corrections (
 INSERT INTO meta SELECT 'memory upgrade due', 'true'
 WHERE EXISTS (SELECT 1 FROM entries UNION ALL SELECT 1 FROM memories UNION ALL SELECT 1 FROM facts);
 
--- See app/stored_secrets.py. A new archive has nothing to mask.
+-- See app/stored_secrets. A new archive has nothing to mask.
 INSERT INTO meta SELECT 'masking due', '{}'
 WHERE EXISTS (
     SELECT 1 FROM feed UNION ALL SELECT 1 FROM prompts UNION ALL SELECT 1 FROM happenings

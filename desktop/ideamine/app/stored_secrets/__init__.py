@@ -3,26 +3,20 @@
 It works in small batches and keeps its place in the archive, so it can be interrupted at any time.
 """
 
-import re
 import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from sqlite3 import Connection
 
 from filelock import FileLock, Timeout
 
 from ideamine.app.context import App
-from ideamine.app.memory import entry_store, instruction_files, project_notes
-from ideamine.app.notes import note_index
+from ideamine.app.memory import entry_store
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import IdeamineError
-from ideamine.base.files import write_file
-from ideamine.base.secrets import is_masked, masked
 from ideamine.ideas import changes
 from ideamine.ideas import masking as idea_masking
 from ideamine.ideas.editor import SYSTEM
-from ideamine.memory import entries
 from ideamine.store import masking, meta
 
 _DUE = "masking due"
@@ -110,57 +104,20 @@ def _have_scrubbed(db: Connection) -> None:
 
 
 def _mask_files(app: App, progress: _Progress) -> None:
-    _mask_log(app.home.log)
+    from ideamine.app.stored_secrets import files  # A capture has no use for the council.
+
+    files.mask_log(app)
     if progress.has_found_any:
-        _mask_project_notes(app)
-        _write_packets_again(app)
-        instruction_files.refresh_persona(app)
-    # Its free pages may hold a secret from a row that is gone.
-    app.archive.scrub()
+        files.follow_the_archive(app)
+    has_found_any = files.mask_notes_by_claude(app) or progress.has_found_any
+    app.archive.scrub()  # Its free pages may hold a secret from a row that is gone.
     with app.archive.write() as db:
-        if progress.has_found_any:
+        if has_found_any:
             _have_scrubbed(db)
-        if progress.has_found_any and not progress.only_imported_ideas:
+        if has_found_any and not progress.only_imported_ideas:
             entry_store.note_news(
                 db,
                 "ideamine has masked secrets that it had stored. The older backups in "
                 f"{app.home.backups} still hold them.",
             )
         meta.write(db, _DUE, None)
-
-
-def _mask_log(log: Path) -> None:
-    if log.exists():
-        text = log.read_text(encoding="utf-8", errors="replace")
-        if (clean := masked(text)) != text:
-            log.write_text(clean, encoding="utf-8")  # In place, since the app has it open.
-
-
-def _mask_project_notes(app: App) -> None:
-    """Only the lines that we wrote, which end in their entry's id."""
-    with app.archive.read() as db:
-        found = entries.ROWS.where(db, "source != 'note'")
-    found = [entry for entry in found if is_masked(entry.line)]
-    projects = {entry.project for entry in found if entry.project and not entry.session}
-    ids = {entry.id for entry in found}
-
-    def masked_line(line: re.Match[str]) -> str:
-        return masked(line[1]) + line[2] if line[3] in ids else line[0]
-
-    for project in projects:
-        app.notes.folder().require()
-        note = project_notes.place_of(app, project)
-        text = note.read_bytes().decode(errors="surrogateescape") if note.exists() else ""
-        if (clean := re.sub(r"(?m)^(.*)( \^(\w+))", masked_line, text)) != text:
-            write_file(note, clean.encode(errors="surrogateescape"))
-        if note.is_relative_to(root := app.notes.folder().root):
-            note_index.refresh(app, [note.relative_to(root).as_posix()])
-    entry_store.have_followed(app, projects, has_rules=True)
-
-
-def _write_packets_again(app: App) -> None:
-    from ideamine.app.council import packets  # A capture has no use for the council.
-
-    for run in packets.runs_where(app, "status != 'running'"):
-        if is_masked(*packets.documents(app, run).values()):
-            packets.keep(app, run)

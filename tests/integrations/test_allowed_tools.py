@@ -42,7 +42,7 @@ def test_an_upgrade_takes_back_what_it_no_longer_allows_and_leaves_the_users_rul
         sandbox.run("install")
     else:
         sandbox.serve()
-    wait_until(lambda: former not in allowed(sandbox), "the rule to go")
+    wait_until(lambda: sandbox.json("status")["claude_code"] == "connected", "the upgrade")
     assert allowed(sandbox) == [*USERS_OWN, *current]
     sandbox.run("uninstall")
     assert allowed(sandbox) == USERS_OWN

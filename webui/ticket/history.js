@@ -70,6 +70,7 @@ function withItsText(words, step, currentText) {
 /** @param {Step} step @param {string[]} move */
 function describe({ is_creation, fields, verb, actor }, move) {
   if (is_creation) return `Captured ${SOURCES[fields.source?.[1]] ?? ""}`;
+  if (verb === "mask") return "Masked secrets";
   const phrases = Object.entries(fields).flatMap(
     ([name, [before, after]]) => PHRASES[name.split(":")[0]]?.(before, after) ?? [],
   );

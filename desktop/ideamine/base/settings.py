@@ -11,12 +11,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
-from ideamine.base import settings_file
+from ideamine.base import addresses, settings_file
 from ideamine.base.errors import BrokenSettings, InvalidInput
 from ideamine.base.files import write_json
 from ideamine.base.setting_table import SETTINGS, Setting
 from ideamine.base.settings_file import SettingsFile
-from ideamine.base.text import without_password
 
 Origin = Literal["default", "file", "environment"]
 
@@ -111,7 +110,8 @@ class Settings:
             try:
                 text = text and _parse(setting, text)
             except ValueError as error:
-                raise InvalidInput(f"{text!r} is not valid for {key}: {error}.") from None
+                shown = addresses.shown_setting(key, text)
+                raise InvalidInput(f"{shown!r} is not valid for {key}: {error}.") from None
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(self.path.with_name(".config.lock")):
             stored = dict(settings_file.read(self.path).values)
@@ -161,7 +161,7 @@ def _choose(setting: Setting, variable: str | None, file: SettingsFile) -> Value
             if origin == "file":
                 place = f"{setting.key} in {file.place_of(setting.key)},"
             outcome = " and is ignored" if setting.key in _HARMLESS else ""
-            shown = without_password(str(given).strip())
+            shown = addresses.shown_setting(setting.key, str(given).strip())
             problem = f"{place} is {shown!r}{outcome}: {error}."
     return Value(setting.default, "default", problem)
 

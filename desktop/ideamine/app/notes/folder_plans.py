@@ -10,7 +10,6 @@ from ideamine.app.memory import recall, withholding
 from ideamine.app.model_calls import Shape, ask
 from ideamine.app.notes import note_index
 from ideamine.base.errors import InvalidInput, NotFound
-from ideamine.base.secrets import masked
 from ideamine.store.jobs import Progress
 from ideamine.vault import catalog, moves
 from ideamine.vault.access import Audience
@@ -103,14 +102,7 @@ def questions(scope: Scope, folders: list[str]) -> Iterator[dict[str, object]]:
     for start in range(0, len(scope.paths), _NOTES_IN_A_CALL):
         batch = enumerate(scope.paths[start : start + _NOTES_IN_A_CALL], start)
         notes = {
-            number: [
-                masked(text)
-                for text in (
-                    path[len(scope.prefix) :],
-                    scope.graph.titles[path],
-                    words.get(path, ""),
-                )
-            ]
+            number: [path[len(scope.prefix) :], scope.graph.titles[path], words.get(path, "")]
             for number, path in batch
         }
         yield {"folders": list(dict.fromkeys(folders))[-200:], "notes": notes}

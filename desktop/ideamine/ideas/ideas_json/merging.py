@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from ideamine.base.clock import shifted
+from ideamine.base.secrets import masked_data
 from ideamine.ideas import changes, edits, parsing, table
 from ideamine.ideas.editor import Editor, Renumbering
 from ideamine.ideas.ideas_json import field_times
@@ -155,7 +156,12 @@ class _Merger:
             holders = table.by_number(editor.db, record.id)
             if not holders or (holders[0].created, holders[0].uid) > (idea.created, idea.uid):
                 values["number"] = record.id
-        return {name: value for name, value in values.items() if value != current.get(name)}
+        # A file from before a secret was masked must not bring it back.
+        return {
+            name: value
+            for name, value in values.items()
+            if value != current.get(name) and masked_data(value) != current.get(name)
+        }
 
     def _fields(self, editor: Editor, record: Record, idea: Idea | None) -> Fields:
         values = fields_of(record, idea, editor.now)

@@ -15,6 +15,7 @@ from ideamine.base.clock import shifted
 from ideamine.base.errors import KeptForLater, NotFound, StorageFailure
 from ideamine.base.files import write_file
 from ideamine.base.projects import project_names, project_of
+from ideamine.base.secrets import masked
 from ideamine.ideas import parsing, table
 from ideamine.ideas.finding import duplicates_among
 from ideamine.ideas.model import Idea, Lane
@@ -107,8 +108,9 @@ def add(
 def _saved_just_now(app: App, text: str) -> list[Idea]:
     with app.archive.read() as db:
         ideas = table.newest_since(db, shifted(app.clock(), -_JUST_NOW))
-    recent = {idea.text: idea for idea in ideas if idea.source == "hook"}
-    texts = parsing.split_ideas(text) if recent else [text]
+    # What Claude sends is masked, and what the user typed is not.
+    recent = {masked(idea.text): idea for idea in ideas if idea.source == "hook"}
+    texts = [masked(each) for each in parsing.split_ideas(text)] if recent else [text]
     return [recent[each] for each in texts] if recent.keys() >= set(texts) else []
 
 

@@ -13,7 +13,6 @@ from ideamine.app.notes import note_index, topic_map
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.errors import NotFound
-from ideamine.base.secrets import masked
 from ideamine.base.text import clip, count
 from ideamine.memory import table
 from ideamine.store import meta
@@ -123,11 +122,11 @@ def _titles_for_a_model(app: App, topic: topic_map.Topic) -> list[str]:
         paths = list(islice(allowed, _TITLES_SHOWN))
         with app.recall_index.read() as db:
             notes = catalog.entries(db, paths)
-        return [masked(notes[path].title) for path in paths if path in notes]
+        return [notes[path].title for path in paths if path in notes]
     with app.archive.read() as db:
         memories = table.by_ids(db, topic.keys[:_TITLES_SHOWN]).values()
     return [
-        masked(memory.title)
+        memory.title
         for memory in memories
         if not memory.forgotten and withholding.allows_memory(app, Audience.MODEL, memory)
     ]

@@ -100,7 +100,7 @@ def describe_design(app: App, caller: Caller, *, note: str, wait: bool = True) -
         raise Conflict(f"{design.note} is private or excluded, so no model is sent it.")
 
     def work(progress: Progress) -> JobReply:
-        jpegs, known = [_as_jpeg(design, _SIDE_FOR_A_MODEL)], {"known": masked(design.description)}
+        jpegs, known = [_as_jpeg(design, _SIDE_FOR_A_MODEL)], {"known": design.description}
         parts = ask(app, "design", known, _Description, progress.is_cancelled, jpegs=jpegs).value
         text = designs.with_description(folder.read(design.note), dict(parts))
         write_file(folder.locate(design.note), text)

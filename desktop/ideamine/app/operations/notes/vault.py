@@ -197,7 +197,7 @@ def journal(app: App, caller: Caller, *, text: str, heading: str | None = None) 
 def _as_written(text: str, caller: Caller) -> str:
     if not (text := text.replace("\r\n", "\n").replace("\0", "").strip()):
         raise InvalidInput("Give the text of the note.")
-    return inert(masked(text)) if caller.source == "mcp" else text
+    return inert(text) if caller.source == "mcp" else text
 
 
 def _saved(app: App, path: str) -> Written:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from ideamine.app.context import App
 from ideamine.app.memory import instruction_files
 from ideamine.app.operation import Reply, operation
+from ideamine.base import addresses
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict
 from ideamine.base.home import Home
 from ideamine.base.ownership import owner_is_alive
 from ideamine.base.setting_table import SETTINGS
 from ideamine.base.settings import Origin
-from ideamine.base.text import without_password
 from ideamine.integrations import autostart, claude_plugin
 from ideamine.store.relocation import move_archive
 
@@ -43,20 +43,23 @@ def config(
         entries = [_entry(app, name) for name in SETTINGS]
         lines = [_line(entry) for entry in entries]
         lines += [
-            f"{name:<16} {kept!s:<24} (file; this version does not use it)"
+            f"{name:<16} {addresses.shown_setting(name, str(kept)):<24} "
+            "(file; this version does not use it)"
             for name, kept in app.settings.unused().items()
         ]
         lines += dict.fromkeys(f"! {entry.problem}" for entry in entries if entry.problem)
         return Configuration(settings=entries, message="\n".join(lines))
     if value is None:
         entry = _entry(app, key)
-        return Configuration(settings=[entry], message=without_password(entry.value))
+        return Configuration(settings=[entry], message=entry.value)
     if key == "state_dir" and owner_is_alive(app.home):
         raise Conflict(
             "The databases cannot move while ideamine runs. "
             "Quit it, then run `ideamine config state_dir FOLDER`."
         )
     before = app.settings.value(key).text if key in SETTINGS else None
+    if key.endswith("_url"):  # A form sends the address back as it was shown.
+        value = addresses.as_meant(value.strip(), before or "")
     app.settings.set(key, value)
     if key in ("embed_model", "embed_url") and app.settings.value(key).text != before:
         for threshold in ("search_threshold", "group_threshold"):  # They were the old model's.
@@ -80,7 +83,7 @@ def _entry(app: App, key: str) -> Entry:
     value, setting = app.settings.value(key), SETTINGS[key]
     return Entry(
         key,
-        value.text,
+        addresses.shown_setting(key, value.text),
         value.origin,
         setting.default,
         setting.label,
@@ -93,7 +96,7 @@ def _entry(app: App, key: str) -> Entry:
 
 def _line(entry: Entry) -> str:
     variable = f": {SETTINGS[entry.key].variable}" if entry.origin == "environment" else ""
-    return f"{entry.key:<16} {without_password(entry.value) or '-':<24} ({entry.origin}{variable})"
+    return f"{entry.key:<16} {entry.value or '-':<24} ({entry.origin}{variable})"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ import marshal
 import shutil
 import sys
 import zipfile
+from importlib.metadata import files
 from pathlib import Path
 
 from packaging.version import Version
@@ -74,6 +75,7 @@ app = Analysis(
     [str(Path(ideamine.__file__).with_name("__main__.py"))],
     datas=[
         *collect_data_files("ideamine"),
+        *collect_data_files("chardet"),
         *collect_data_files("trafilatura"),
         (str(resources.HOOK_SCRIPT), "ideamine/claude_code"),
         (
@@ -83,6 +85,9 @@ app = Analysis(
     ],
     hiddenimports=[
         *("webview.platforms.winforms", "pystray._win32", "huggingface_hub.file_download"),
+        # Its modules are compiled, so their imports cannot be followed.
+        *collect_submodules("chardet"),
+        *(file.name.partition(".")[0] for file in files("chardet") if "__mypyc" in file.name),
         *collect_submodules("ideamine.app.operations"),
         *collect_submodules("ideamine.cli"),
     ],

@@ -41,3 +41,12 @@ def test_a_chat_of_claude_code(sandbox, unit):
     chat.run(f"git commit {text}", f"[main 1234567] Read orders once\n {text}")
     chat.tool("Edit", {"file_path": text})
     assert imported(sandbox, "claude-code", chat.path)["commits"] == ["1234567 Read orders once"]
+
+
+def test_the_middle_of_a_long_chat_is_found(machine, record, imported):
+    chat = record()
+    for number in range(700):
+        table = "okapi" if number == 200 else f"orders{number}"
+        chat.exchange(f"Add an index to the {table} table", f"The {table} table has its index now.")
+    imported()
+    assert "okapi" in machine.call("recall", query="okapi table")["episodes"][0]["text"]

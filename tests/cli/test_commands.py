@@ -54,7 +54,7 @@ def test_json_gives_the_records_of_ideas_json_with_their_lane(sandbox):
         (["done", "7"], b"", "No idea #7"),
         (["edit", "7", "--titel", "x"], b"", "No such option"),
         (["import", "ideas", "missing.json"], b"", "No such file"),
-        (["export", "missing/ideas.md"], b"", "No such file"),
+        (["export", "missing/ideas.md"], b"", "No such folder"),
     ],
 )
 def test_a_failure_is_one_line_on_stderr(sandbox, arguments, stdin, cause):

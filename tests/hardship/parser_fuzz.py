@@ -12,6 +12,7 @@ from ideamine.app import dispatch
 from ideamine.base import secrets
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import IdeamineError
+from ideamine.base.inert_markdown import inert
 from ideamine.base.setting_table import SETTINGS
 from ideamine.chats.chat import typed
 from ideamine.chats.open_ends import put_off_in
@@ -50,6 +51,11 @@ def _setting_values(text):
             setting.parse(text.strip() or "x")
 
 
+def _project_note(text):
+    items = project_note.items(note := f"## Gotchas\n{text}")
+    return project_note.updated(note, [(item, "abcdef12") for item in items], [])
+
+
 OF_TEXT = {
     "ideas": lambda text: [
         (parsing.title_of(t), parsing.tags_in(t)) for t in parsing.split_ideas(text)
@@ -68,9 +74,10 @@ OF_TEXT = {
     "periods": lambda text: periods.period_in(text, date(2026, 10, 1)),
     "notes": lambda text: [notes.parse("a.md", each) for each in (text, f"---\n{text}\n---\nx")],
     "reader": lambda text: reader.tree(text, lambda target: None),
-    "project notes": lambda text: ([*project_note.items(text)], project_note.updated(text, [])),
+    "project notes": _project_note,
+    "inert": inert,
     "secrets": secrets.masked,
-    "results": lambda text: results.read(text, "paid", "total"),
+    "results": lambda text: results.read(text, "paid", is_a_share=False, keep=(), leave_out=()),
     "citations": lambda text: citing.checked(text, _RESEARCH),
     "settings": _setting_values,
 }

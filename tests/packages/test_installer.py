@@ -93,6 +93,15 @@ def test_with_the_app_down_the_hook_saves_and_search_needs_no_download(windows):
     windows.ideamine("publish", "off")
 
 
+def test_it_reads_other_encodings_and_masks_a_key_that_only_the_detector_knows(windows):
+    wish = "Показывать ночной тариф в отчёте за месяц, чтобы клиенты видели экономию"
+    windows.run(windows.cli, "add", "-", stdin=wish.encode("cp1251"))
+    assert wish in texts(windows)
+    key = "dop_v1_" + "5f2c8a91d7b3e640" * 4
+    kept = windows.ideamine("remember", f"Deploy with {key} only", "--json")
+    assert ("REDACTED" in kept, key in kept) == (True, False)
+
+
 def test_the_tray_its_menu_and_its_hotkey_work_without_a_web_view(windows, desktop):
     windows.start(windows.tray, "--hidden")
     server = windows.server()

@@ -45,7 +45,8 @@ class Windows:
         process = self.start(
             *command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
         )
-        said, _ = process.communicate(stdin.encode(), timeout=120)
+        data = stdin if isinstance(stdin, bytes) else stdin.encode()
+        said, _ = process.communicate(data, timeout=120)
         return process.returncode, said.decode(errors="replace").replace("\r\n", "\n")
 
     def install(self, *switches):

@@ -53,6 +53,7 @@ def test_nothing_is_written_to_a_bare_mount_point(sandbox, machine, vault, write
 
 def test_the_app_writes_what_a_note_has_missed_once_the_drive_is_back(sandbox, vault, write):
     write({"Pool.md": "Five connections were too few."})
+    sandbox.run("index")
     server = sandbox.serve()
     (drive := Drive(vault)).unplug()
     sandbox.run("remember", "Ship on Tuesdays")

@@ -11,7 +11,7 @@ from ideamine.app import expiry, wording
 from ideamine.app.context import App
 from ideamine.app.ideas import captures
 from ideamine.app.loop import build_reports, closing_commits
-from ideamine.app.memory import chat_traces, entry_store, memory_store, upgrade
+from ideamine.app.memory import chat_traces, entry_store, memory_store, project_notes, upgrade
 from ideamine.base import activity
 from ideamine.base.caller import USER, Caller
 from ideamine.base.clock import shifted
@@ -74,6 +74,7 @@ def _scrub(app: App) -> None:
     app.finder.index_all()
     app.index.scrub()
     if app.home.recall_index.exists():
+        project_notes.reindex(app)
         with memory_store.index_lock(app):
             memory_store.catch_up(app)
         app.recall_index.scrub()

@@ -12,8 +12,8 @@ from ideamine.base.text import clip, cut
 from ideamine.chats import prose, routine
 from ideamine.chats.chat import Ran, Said
 
-# Of a very long chat the start and the end are found by search. All of it can be read.
-_FIRST_EPISODES, _LAST_EPISODES = 100, 400
+# Far more than a person types into one chat. It bounds the memory that a script's chat can take.
+_FIRST_EPISODES, _LAST_EPISODES = 1_000, 4_000
 _PROMPT_SHOWN, _ANSWER_SHOWN, _ERROR_SHOWN, _SEQUEL_SHOWN = 1_000, 3_000, 500, 160
 _PLAN_SHOWN = 4_000
 _FILES_NAMED, _MOST_FAILURES, _MOST_TASKS = 6, 200, 80

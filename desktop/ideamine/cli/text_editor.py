@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ideamine.base.errors import IdeamineError, InvalidInput
+from ideamine.base.text import decode_text
 
 
 @contextmanager
@@ -29,7 +30,7 @@ def edited(text: str, remedy: str) -> Iterator[str]:
     try:
         # Unlike our other children, the editor is meant to be seen.
         subprocess.run([*(word.strip('"') for word in words), name], check=True)
-        yield Path(name).read_text(encoding="utf-8-sig")
-    except (IdeamineError, OSError, UnicodeDecodeError, subprocess.CalledProcessError) as error:
+        yield decode_text(Path(name).read_bytes()).replace("\r\n", "\n")
+    except (IdeamineError, OSError, subprocess.CalledProcessError) as error:
         raise InvalidInput(f"Not saved: {error} Your text is in {name} ({remedy}).") from None
     os.unlink(name)

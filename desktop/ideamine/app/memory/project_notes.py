@@ -59,6 +59,17 @@ def place_of(app: App, project: str) -> Path:
     return Path(known.path) if known and Path(known.path).parent == usual.parent else usual
 
 
+def files_in_the_vault(app: App) -> list[Path]:
+    """Every project's note there, with the copies that a passport has left beside them."""
+    return list((app.notes.folder().root / IN_THE_VAULT).glob("*.md"))
+
+
+def reindex(app: App) -> None:
+    """Has the index drop what was just taken out of the notes."""
+    if files := files_in_the_vault(app):
+        note_index.refresh(app, [IN_THE_VAULT + file.name for file in files])
+
+
 def follow_edits(app: App, project: str | None = None) -> None:
     """Of one project, or of every one that has a note. Cheap when there are none."""
     with app.archive.read() as db:

@@ -61,15 +61,12 @@ def rewrite_project_notes(app: App) -> str | None:
     """Has each note follow its statements. Returns what is wrong with one that could not."""
     with app.archive.read() as db:
         projects = list(entries.project_sizes(db))
-    vault = app.notes.folder()
-    # With the copies that a passport has left beside them.
-    in_the_vault = list((vault.root / project_notes.IN_THE_VAULT).glob("*.md"))
+    in_the_vault = project_notes.files_in_the_vault(app)
     # Reconciling alone would take an item for new if it has not seen that note before.
     for file in {*in_the_vault, *(project_notes.place_of(app, each) for each in projects)}:
         _rewrite(app, file, None)
     problems = [project_notes.reconcile(app, project) for project in projects]
-    if in_the_vault:
-        note_index.refresh(app, [project_notes.IN_THE_VAULT + file.name for file in in_the_vault])
+    project_notes.reindex(app)
     return next(filter(None, problems), None)
 
 

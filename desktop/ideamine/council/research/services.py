@@ -38,7 +38,7 @@ def hackernews(settings: Settings, query: str, how_many: int, since: str = "") -
                 hit.get("title") or f"Comment on {hit.get('story_title') or 'a story'}",
                 hit.get("created_at"),
                 html.unescape(
-                    re.sub("<[^>]*>", " ", hit.get("story_text") or hit.get("comment_text") or "")
+                    re.sub("<[^<>]*>", " ", hit.get("story_text") or hit.get("comment_text") or "")
                 ),
                 points=hit.get("points"),
                 comments=hit.get("num_comments"),

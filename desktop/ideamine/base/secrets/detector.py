@@ -6,6 +6,7 @@ services, and must stay unused.
 
 import os
 import re
+import threading
 from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
@@ -20,6 +21,8 @@ _LONG_WORD = re.compile(r"[\w-]{20,}", re.ASCII)
 _HASH_OR_UUID = re.compile(r"[0-9a-f-]+")
 # Its rules want a word boundary before a key, which these hide.
 _ESCAPE = re.compile(r"\\[nrt]|\0|%20|%0A|%3D|\x1b\[[\d;]{0,20}m")
+# Without it, each request that comes while the rules compile would compile them again.
+_LOADING = threading.Lock()
 
 
 def masked(text: str) -> str:
@@ -37,7 +40,9 @@ def _keys_in(text: str) -> Iterator[tuple[int, int, str]]:
     """The start, the end and the kind of each."""
     # One byte for each character, so that the scanner's offsets are the text's.
     blanked = _ESCAPE.sub(lambda escape: " " * len(escape[0]), text)
-    for finding in _scanner().scan(blanked.encode("ascii", errors="replace")):
+    with _LOADING:
+        scanner = _scanner()
+    for finding in scanner.scan(blanked.encode("ascii", errors="replace")):
         start = text.find(finding.secret, finding.location["start_offset"])
         if start >= 0 and finding.visible and _is_a_key(finding.secret):
             kind = re.split("[./]", finding.rule_id)[-1]

@@ -35,10 +35,10 @@ def transcript_of(session: str | None) -> Path | None:
 
 
 def last_exchange(file: Path) -> Exchange:
+    """Never one that a branch has copied, which would outlast the forgetting of its own chat."""
     asked, answered, edited = "", "", []
-    for event in claude_code.transcript(
-        file, start=max(0, file.stat().st_size - _TAIL_BYTES)
-    ).events:
+    start = max(0, file.stat().st_size - _TAIL_BYTES)
+    for event in claude_code.transcript(file, start, is_kept=lambda session: True).events:
         match event:
             case Said(role="user", text=text, way="message") if not _COMMAND.match(text):
                 asked, answered = text, ""

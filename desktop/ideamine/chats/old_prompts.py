@@ -2,7 +2,7 @@
 
 import hashlib
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,13 @@ from ideamine.chats.readers import claude_code
 from ideamine.chats.readers.files import json_lines
 
 
-def typed_in(projects: Path) -> Iterator[Prompt]:
+def typed_in(projects: Path, is_forgotten: Callable[[str], bool]) -> Iterator[Prompt]:
     """From Claude Code's transcripts, and from its history for the chats whose own it deleted."""
     seen = set()
-    for chat in claude_code.chats(projects, lambda share: None) if projects.exists() else ():
+    chats = (
+        claude_code.chats(projects, lambda share: None, is_forgotten) if projects.exists() else ()
+    )
+    for chat in chats:
         for said in chat.events:
             is_typed = isinstance(said, Said) and (said.role, said.way) == ("user", "message")
             if isinstance(said, Said) and is_typed and said.at and not chat.is_headless:

@@ -345,10 +345,10 @@ def take_in_open_chats(app: App, *, most_bytes: float) -> bool:
 
 
 def is_kept(app: App, session: str) -> bool:
-    """Whether a chat of Claude Code's has been taken in, or erased for good."""
+    """Whether a chat of Claude Code's has been taken in, forgotten, or erased for good."""
     memory_id = id_for("claude-code", session)
     with app.archive.read() as db:
-        return bool(table.by_id(db, memory_id)) or table.is_erased(db, memory_id)
+        return bool(table.by_id(db, memory_id)) or forgotten.fate_of(db, memory_id) != "kept"
 
 
 def _settle_former_edits(db: Connection, memory_id: str, own_title: str | None) -> None:

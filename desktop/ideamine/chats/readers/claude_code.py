@@ -18,6 +18,7 @@ SOURCE = "claude-code"
 _OF_OTHERS = ("isMeta", "isApiErrorMessage", "parent_tool_use_id", "isReplay", "isSynthetic")
 # The best first.
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
+_NAMED_AFTER_ITS_PARENT = re.compile(r" \((?:Branch|Fork)(?: \d+)?\)$")
 _NO_BRANCH = ("", "HEAD")
 _CLOSED = ("completed", "deleted", "cancelled")
 _BULKY = ("content", "old_string", "new_string", "edits", "new_source", "prompt")
@@ -31,10 +32,17 @@ def usual_place() -> Path:
     return ClaudeConfig.locate().settings_path.with_name("projects")
 
 
-def chats(path: Path, on_progress: OnProgress) -> Iterator[Chat]:
+def chats(
+    path: Path, on_progress: OnProgress, is_known: Callable[[str], bool] | None = None
+) -> Iterator[Chat]:
+    """A branch lacks what it has copied from one of these chats, or from one that `is_known`."""
     files = [file for file in files_in(path, "**/*.jsonl") if not _is_of_a_subagent(file)]
     names = {file.stem for file in files}
-    return (transcript(f, is_kept=names.__contains__) for f in with_progress(files, on_progress))
+
+    def is_kept(session: str) -> bool:
+        return session in names or bool(is_known and is_known(session))
+
+    return (transcript(file, is_kept=is_kept) for file in with_progress(files, on_progress))
 
 
 def transcript(file: Path, start: int = 0, *, is_kept: Callable[[str], bool] | None = None) -> Chat:
@@ -154,7 +162,10 @@ class _Reader:
             self._chat.id,
             self._first_id,
         ):
-            self._titles[kind] = str(record[_TITLES[kind]])
+            title = str(record[_TITLES[kind]])
+            if self._copied and _NAMED_AFTER_ITS_PARENT.search(title):
+                return
+            self._titles[kind] = title
         else:
             return
         self._chat.title = next(self._titles[each] for each in _TITLES if each in self._titles)

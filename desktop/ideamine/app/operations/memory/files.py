@@ -4,6 +4,7 @@ import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +14,7 @@ from pydantic import Field
 from ideamine.app.arguments import caller_path
 from ideamine.app.context import App
 from ideamine.app.memory import memory_store, reminder_marker
-from ideamine.app.memory.chat_import import Import
+from ideamine.app.memory.chat_import import Import, is_kept
 from ideamine.app.notes import note_index
 from ideamine.app.operation import Reply, operation
 from ideamine.base import activity, projects
@@ -95,6 +96,7 @@ def _place_of(source: str, path: str | None, caller: Caller) -> Path:
 
 def _take(run: Import, caller: Caller, source: str, place: Path, progress: Progress) -> list[str]:
     from ideamine.app.memory import passport
+    from ideamine.chats.readers import claude_code
     from ideamine.chats.readers.files import json_items
     from ideamine.chats.readers.sources import SOURCES
     from ideamine.memory import mindmap
@@ -109,7 +111,9 @@ def _take(run: Import, caller: Caller, source: str, place: Path, progress: Progr
                 raise Conflict(f"Cancelled. {run.report}")
             progress.report(f"Importing {source}: {share:.0%}, {len(run.taken):,} taken in")
 
-    if source in SOURCES:
+    if source == claude_code.SOURCE:
+        run.take_chats(claude_code.chats(place, on_progress, partial(is_kept, run.app)))
+    elif source in SOURCES:
         run.take_chats(SOURCES[source].chats(place, on_progress))
     elif source == "mind":
         folders = (
@@ -136,7 +140,11 @@ def import_prompts(app: App, caller: Caller) -> Reply:
     from ideamine.chats import old_prompts
     from ideamine.chats.readers import claude_code
 
-    prompts, added = old_prompts.typed_in(claude_code.usual_place()), 0
+    def is_forgotten(session: str) -> bool:
+        with app.archive.read() as db:
+            return forgotten.fate_of_chat(db, session) != "kept"
+
+    prompts, added = old_prompts.typed_in(claude_code.usual_place(), is_forgotten), 0
     while batch := list(islice(prompts, 100)):
         with app.archive.write() as db:
             kept = [p for p in batch if forgotten.fate_of_chat(db, p.session) == "kept"]

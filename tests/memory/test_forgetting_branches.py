@@ -1,4 +1,4 @@
-"""`/branch` copies a chat's records into a new transcript. They share the fate of their own chat."""
+"""`/branch` copies a chat's records into a new transcript. They are forgotten with that chat."""
 
 import json
 
@@ -58,3 +58,12 @@ def test_an_idea_caught_in_a_new_branch_does_not_quote_its_parent(sandbox, machi
     upkeep.finish_replies(machine.app)
     machine.call("forget", what=id_for("claude-code", "one"), purge=True)
     assert holding(sandbox.home, "quokka") == []
+
+
+def test_a_chat_keeps_the_plan_that_it_opens_with_under_another_chats_id(sandbox, machine, parent):
+    chat = Recording(sandbox.claude_folder, sandbox.project, "two")
+    chat.user("Implement the following plan:\n\n# Build a second shed", sessionId="one")
+    chat.claude("It stands.").exchange("Now paint it green, please", "Painted.")
+    machine.call("import", source="claude-code")
+    turns = machine.call("show_memory", id=id_for("claude-code", "two"), from_turn=0)["turns"]
+    assert "Build a second shed" in turns[0]["text"]

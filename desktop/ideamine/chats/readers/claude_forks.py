@@ -18,6 +18,7 @@ class _Record:
     uuid: str
     at: str
     is_a_copy: bool
+    is_an_answer: bool
     session: str
     origin: str
     """The chat that it says it is from."""
@@ -45,7 +46,9 @@ def inherited(file: Path, is_kept: Callable[[str], bool]) -> set[str]:
 def _marked_as_copies(records: list[_Record], is_kept: Callable[[str], bool]) -> set[str]:
     """Goes by the records alone, since Claude Code deletes the parent's transcript in time."""
     own_id = records[-1].session if records else ""
-    kept = set(filter(is_kept, {each.origin for each in records} - {own_id, ""}))
+    # A chat that starts from an accepted plan has only that prompt under the planning chat's id.
+    parents = {each.origin for each in records if each.is_an_answer} - {own_id, ""}
+    kept = set(filter(is_kept, parents))
     return {each.uuid for each in records if each.origin in kept}
 
 
@@ -74,7 +77,7 @@ def _records(file: Path) -> Iterator[_Record]:
             is_a_copy = "forkedFrom" in record or record.get("sessionId") != file.stem
             session = str(record.get("sessionId") or "")
             origin = str((record.get("forkedFrom") or {}).get("sessionId") or session)
-            at = str(record.get("timestamp"))
-            yield _Record(str(record["uuid"]), at, is_a_copy, session, origin)
+            at, is_an_answer = str(record.get("timestamp")), record["type"] == "assistant"
+            yield _Record(str(record["uuid"]), at, is_a_copy, is_an_answer, session, origin)
 
     return json_lines(file, Chat("", ""), read)

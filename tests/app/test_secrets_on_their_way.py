@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from tests.support.fake_secrets import letters
 from tests.support.judge import judging, use_api, verdict
 from tests.support.mock_model import text
 from tests.support.transcripts import holding
+from tests.support.vaults import write_notes
 
 PASSWORD = "Sw0rdfish"
 SAID = f"the staging database has DB_PASSWORD={PASSWORD} for now"
@@ -98,3 +100,43 @@ def test_what_the_user_types_reaches_no_embedding_server(machine, embedding_serv
     sent = json.dumps(embedding_server.requests)
     assert "DB_PASSWORD=[REDACTED:secret]" in sent
     assert PASSWORD not in sent
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        f"Point the nightly job at postgres://admin:{PASSWORD}AndAVeryLongTail2026@db.example/x",
+        f"Try the new mail key again: SG.{PASSWORD}{letters(13)}.{letters(43)}",
+        f'Fix the deploy script with password="my1 {PASSWORD} horse battery staple glue"',
+        f"Use DB_PASSWORD={PASSWORD} on staging",
+    ],
+    ids=["address", "key", "phrase", "short"],
+)
+def test_a_title_that_ends_within_a_secret_gives_none_of_it_away(sandbox, machine, typed):
+    machine.add(typed)
+    machine.call("publish", dir=str(site := sandbox.user / "site"))
+    machine.call("council", id=1, offline=True)
+    (plan,) = (vault := sandbox.home / "vault").rglob("Plan.md")
+    path = plan.relative_to(vault).as_posix()
+
+    start, tool = PASSWORD[:4], {"source": "mcp"}
+    assert start not in machine.call("ls", caller=tool)["message"]
+    assert (holding(site, start), holding(vault, start)) == ([], [])
+    assert start not in path
+    assert "Plan" in machine.call("read_note", note=path, caller=tool)["message"]
+
+
+def test_a_piece_of_a_note_gives_no_secret_away(sandbox, use_tool):
+    line, marks = letters(64), "-----{} RSA PRIVATE KEY-----\n"
+    key = marks.format("BEGIN") + f"{line}\n" * 50 + marks.format("END")
+    filler = "Some words about the host.\n"
+    notes = {
+        "Bastion.md": filler * 680 + key + "That was all.",
+        "Office.md": f"{filler * 14}**Password:**\n{PASSWORD}!  # guest wireless\n{filler * 3}",
+    }
+    write_notes(sandbox.home / "vault", notes)
+    sandbox.run("index")
+    parts = "".join(use_tool("note_read", note="Bastion", part=part) for part in (1, 2))
+    assert ("That was all." in parts, line in parts) == (True, False)
+    found = use_tool("recall", query="guest wireless")
+    assert ("guest wireless" in found, PASSWORD in found) == (True, False)

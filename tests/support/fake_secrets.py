@@ -265,6 +265,11 @@ VARIANTS = [
 SECRETS = [*AFTER_A_NAME, *IN_A_COMMAND, *IN_A_REQUEST, *KEYS, *VARIANTS]
 
 NO_SECRETS = [
+    "Move the password to 1Password",
+    "Reset password: 404 on submit",
+    "Revert 5fbe8137a1c94d0e8b2f6a3c…",
+    "Open http://localhost:80…",
+    "Rename agent.GetByAgentTy…",
     "max_token=20000000",
     "MAX_TOKENS=20000000 input_tokens: 123456789",
     "A key starts with -----BEGIN RSA PRIVATE"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
+from ideamine.base.secrets import masked
 from ideamine.search.long_texts import Passage
 from ideamine.search.question import Question
 from ideamine.search.snippets import snippet
@@ -180,6 +181,14 @@ class Recalling:
         ours, theirs = (self._collection.words_of(self._index, c.path) - in_paths for c in pair)
         return len(ours & theirs) >= _SHARED_BY_COPIES * len(ours | theirs)
 
+    def _snippet(self, candidate: Candidate, passage: Passage) -> str:
+        if self._asking.is_full:
+            return self._collection.section_around(self._index, candidate.chunk)
+        text = passage.text
+        if self._asking.access.audience is not Audience.USER:
+            text = masked(text)  # Trimming may part a secret from the label that gives it away.
+        return snippet(text, self._scored.words.weights)
+
     def _hit(self, candidate: Candidate, entry: catalog.Entry, passage: Passage) -> Hit:
         successor = candidate.superseded_by
         if successor and not self._asking.access.allows(successor):
@@ -189,9 +198,7 @@ class Recalling:
             title=entry.title,
             heading=passage.heading,
             score=round(candidate.score, 4),
-            snippet=self._collection.section_around(self._index, candidate.chunk)
-            if self._asking.is_full
-            else snippet(passage.text, self._scored.words.weights),
+            snippet=self._snippet(candidate, passage),
             date=entry.day,
             confidence=round(candidate.confidence, 2),
             weak=candidate.confidence < 1,

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import string
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -12,6 +13,8 @@ from ideamine.base.clock import local_day
 from ideamine.base.errors import IdeamineError, NotFound, StorageFailure
 from ideamine.base.files import write_file
 from ideamine.base.inert_markdown import inert, without_escapes
+from ideamine.base.secrets import masked
+from ideamine.base.secrets.values import MASK_START
 from ideamine.base.text import clip
 from ideamine.council import packet, runs
 from ideamine.council.runs import Run
@@ -145,8 +148,16 @@ def _store(app: App, run: Run) -> None:
         runs.ROWS.put(db, run)
 
 
+def folder_name(run: Run) -> str:
+    """The run's day, and its title up to the first secret."""
+    title, has_a_secret, _ = masked(run.brief.title).partition(MASK_START)
+    if has_a_secret:
+        title = title.rstrip(string.punctuation + " ")  # Or the rest of a path reads as the value.
+    return f"{FOLDER}/{file_name(f'{local_day(run.created)} {clip(title, 40)}')}"
+
+
 def _new_folder(app: App, run: Run) -> str:
-    name = f"{FOLDER}/{file_name(f'{local_day(run.created)} {clip(run.brief.title, 40)}')}"
+    name = folder_name(run)
     names = (name + (f" {number}" if number > 1 else "") for number in count(1))
     root = app.notes.folder().root
     return next(n for n in names if not ((root / n).exists() or runs_where(app, "folder = ?", n)))

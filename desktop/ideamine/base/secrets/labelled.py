@@ -331,6 +331,9 @@ def _follows_its_opening_tag(found: _Candidate) -> bool:
 
 def _is_prose(found: _Candidate) -> bool:
     """Whether a bare value is just the first word of a sentence, as in `Password: ask Ann`."""
+    is_a_small_number = re.fullmatch(r"\d{1,3}\+?", found.value)
+    if is_a_small_number and found.label.lower().endswith(": ") and found.name.isalpha():
+        return bool(re.match(r" [a-z]", found.after))  # As in "Reset password: 404 on submit".
     if not re.fullmatch(r"[^\W\d_][^\W\dA-Z_]*(?:[-'][a-z]+)?", found.value):
         return False
     if found.label.endswith("=") or found.ends_its_line or _USER_NAME.search(found.before):

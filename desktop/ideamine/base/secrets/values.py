@@ -24,7 +24,7 @@ _PLACEHOLDER = re.compile(
 # Terms that have a digit, such as base64-encoded and 32-byte.
 _TERM = re.compile(
     r"(?:(?:base|sha|utf|md|aes|rsa|[ehr]s|ed|oauth|argon|pbkdf|u?int|float|v)-?\d+[a-z]{0,2}"
-    r"|\d{1,4}-[a-z]+)(?:-[a-z]+)*",
+    r"|\d{1,4}-[a-z]+|1password)(?:-[a-z]+)*",
     re.IGNORECASE,
 )
 

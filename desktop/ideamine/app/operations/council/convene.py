@@ -16,6 +16,7 @@ from ideamine.app.operation import Id, operation
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.limits import IDEA_CHARACTERS
+from ideamine.base.secrets import masked
 from ideamine.base.text import clip, cut
 from ideamine.council import packet, runs
 from ideamine.council.runs import Brief, Goal, Mode, Run, Status
@@ -73,13 +74,14 @@ def council(
         )
     if offline and research:
         raise InvalidInput("Research needs the network. Leave out either it or offline.")
+    # A packet is made to be passed on, and its folder is named after the title.
     brief = Brief(
-        title=clip(title, 200),
-        idea=cut(idea.strip(), _LONGEST_IDEA),
+        title=clip(masked(title), 200),
+        idea=cut(masked(idea.strip()), _LONGEST_IDEA),
         goal=goal,
-        customer=customer.strip(),
-        constraints=constraints.strip(),
-        stack=stack.strip(),
+        customer=masked(customer.strip()),
+        constraints=masked(constraints.strip()),
+        stack=masked(stack.strip()),
         competitors=[url if "://" in url else f"https://{url}" for url in competitors if url],
         research=research,
         topic=(clip(topic, 200) or web_research.topic_of(title)) if research else "",
@@ -144,7 +146,7 @@ def _new_run(app: App, brief: Brief, ticket: Idea | None, seats: Seating) -> Run
         mode=run_steps.mode_of(app, seats),
         created=now,
         updated=now,
-        background=list(dict.fromkeys(known)),
+        background=list(dict.fromkeys(map(masked, known))),
     )
 
 

@@ -244,7 +244,8 @@ def read_note(
     if successor and not withholding.note_access(app, audience).allows(successor):
         successor = WITHHELD_NOTE
     if audience is not Audience.USER:
-        text = _as_a_reader_sees_it(text)
+        # Before it is cut into parts, since half of a key cannot be recognised.
+        text = masked(_as_a_reader_sees_it(text))
     if not formatted:
         recall.strengthen(app, caller, [path])
     parts = -(-len(text) // _PART_CHARACTERS)

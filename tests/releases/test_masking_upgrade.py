@@ -13,6 +13,8 @@ from pathlib import Path
 import pytest
 
 from ideamine.app import stored_secrets, upkeep
+from ideamine.app.memory import project_notes
+from ideamine.memory import entries
 from ideamine.store import masking
 from tests.support.transcripts import holding
 
@@ -181,3 +183,67 @@ def test_an_imported_passport_is_masked_and_ideas_of_this_archive_stay(sandbox):
     notes = [note["text"] for idea in sandbox.ideas().values() for note in idea["notes"]]
     assert set(notes) == {MASKED, TYPED}
     assert left_in(sandbox.home) == []
+
+
+def test_a_plans_folder_loses_a_secret_that_only_its_title_shows(sandbox):
+    plant(sandbox.home)
+    with closing(sqlite3.connect(sandbox.home / "archive.db")) as db, db:
+        (old,) = db.execute("SELECT folder FROM runs").fetchone()
+        new = f"ideamine/Council/2026-10-01 Use postgres me {PASSWORD}@db"
+        (sandbox.home / "vault" / old).rename(sandbox.home / "vault" / new)
+        title = f"Use postgres://me:{PASSWORD}@db"
+        db.execute(
+            "UPDATE runs SET folder = ?, brief = json_set(brief, '$.title', ?)", (new, title)
+        )
+    sandbox.run("ls")
+    assert left_in(sandbox.home) == []
+    assert len(list(sandbox.home.glob("vault/ideamine/Council/* Use postgres me */Plan.md"))) == 1
+
+
+@pytest.mark.parametrize("name", [f"{SECRET} is what the box uses", f"Use mysql -p{PASSWORD}"])
+def test_a_note_that_claude_began_with_a_secret_loses_it_from_its_name_too(sandbox, name):
+    plant(sandbox.home)
+    note, at = sandbox.home / f"vault/Inbox/{name}.md", "2026-10-01T09:30:00.000Z"
+    note.write_text(f"{name}\nand the zebra agrees")
+    os.utime(note, (datetime.fromisoformat(at).timestamp(),) * 2)
+    with closing(sqlite3.connect(sandbox.home / "archive.db")) as db, db:
+        call = (at, json.dumps([f"Inbox/{name}.md"]))
+        db.execute(
+            "INSERT INTO happenings (at, kind, text, keys) VALUES (?, 'add_note', '', ?)", call
+        )
+
+    assert "the zebra agrees" in sandbox.run("recall", "zebra").stdout
+    assert left_in(sandbox.home) == []
+
+
+@pytest.mark.parametrize("more", ["", " ![x](https://example.com/x.png)"])
+def test_a_project_note_that_is_read_before_the_masking_is_masked_too(sandbox, machine, more):
+    plant(sandbox.home)
+    (file,) = sandbox.home.glob("vault/ideamine/Projects/*.md")
+    file.write_text(file.read_text().replace(SECRET, SECRET + more))
+    with closing(sqlite3.connect(sandbox.home / "archive.db")) as db, db:
+        db.execute("UPDATE entries SET text = text || ?, source = 'claude'", (more,))
+    with machine.app.archive.read() as db:
+        projects = list(entries.project_sizes(db))
+    for project in projects:  # As a running app may, between two batches.
+        assert project_notes.reconcile(machine.app, project) is None
+    sandbox.run("ls")
+    note = file.read_text()
+    assert (MASKED in note, PASSWORD in note, "![x]" in note) == (True, False, False)
+
+
+def test_an_old_passport_puts_no_unmasked_copy_beside_a_plan_or_a_project_note(sandbox):
+    plant(sandbox.home)
+    passport, vault = json.loads((RELEASE / "passport.json").read_bytes()), sandbox.home / "vault"
+    with closing(sqlite3.connect(sandbox.home / "archive.db")) as db:
+        folder, written = db.execute("SELECT folder, written FROM runs").fetchone()
+    passport["runs"][0] |= {"folder": folder, "written": json.loads(written)}
+    passport["files"] = [
+        {"path": path.relative_to(vault).as_posix(), "text": path.read_text()}
+        for path in vault.glob("ideamine/**/*.md")
+    ]
+    (file := sandbox.root / "passport.json").write_text(json.dumps(passport))
+
+    sandbox.run("import", "passport", file)
+    assert left_in(sandbox.home) == []
+    assert len(list(vault.rglob("Plan*.md"))) == 1

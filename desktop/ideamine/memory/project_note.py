@@ -73,6 +73,19 @@ def content(kind: str, text: str, detail: str) -> str:
     return _DETAIL.sub(" — ", " ".join(said.split())).removesuffix(" —")
 
 
+def says_the_same(item: Item, entry: Entry) -> bool:
+    """Whether the item has the entry's words.
+
+    An item is read masked. A chat's entry may not be masked yet, while an upgrade is under way, and
+    that is no edit of the user's.
+    """
+    if item.content == content(entry.kind, entry.text, entry.detail):
+        return True
+    if entry.source == "note":
+        return False
+    return item.content == content(entry.kind, masked(entry.text), masked(entry.detail))
+
+
 def empty(name: str) -> str:
     return f"# {inert(name)}\n\n{_INTRODUCTION}\n"
 
@@ -112,6 +125,9 @@ def updated(text: str, listed: Sequence[tuple[Item, str]], entries: Sequence[Ent
         elif entry and item.is_only_its_entry:
             changes[item.paragraph] = f"{_words(entry)} ^{anchor}"
             del wanted[entry_id]
+        elif entry and says_the_same(item, entry):  # But with an escape or a remote image.
+            changes[item.paragraph] = f"{inert(words)} ^{anchor}"
+            del wanted[entry_id]
         elif item.is_only_its_entry and not item.is_struck:
             changes[item.whole] = ""
         elif entry or not item.is_struck:
@@ -127,7 +143,7 @@ def anchors_in(text: str) -> set[str]:
 
 
 def _shows(item: Item, entry: Entry) -> bool:
-    if item.content != content(entry.kind, entry.text, entry.detail):
+    if not says_the_same(item, entry):
         return False
     is_from_a_chat = entry.source in ("claude", "import")
     return not is_from_a_chat or inert(item.words) == item.words.replace("\r\n", "\n")

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -17,12 +18,14 @@ from pydantic import TypeAdapter, ValidationError
 from ideamine import __version__
 from ideamine.app import upkeep, wording
 from ideamine.app.context import App
+from ideamine.app.council import packets
 from ideamine.app.memory import chat_traces, project_notes, quoting_notes, upgrade
 from ideamine.app.memory.chat_import import Import
 from ideamine.base.caller import Caller
 from ideamine.base.clock import read_time
 from ideamine.base.errors import InvalidInput
 from ideamine.base.files import replacing
+from ideamine.base.inert_markdown import inert
 from ideamine.base.secrets import masked
 from ideamine.chats import prompt_log
 from ideamine.chats.readers.files import json_items
@@ -68,6 +71,7 @@ _STANDING_ALONE: list[Rows[Any]] = [
 ]
 _PURGED_IDEAS = Rows("purged_ideas", purges.Purged)
 _ROWS_AT_ONCE = 100
+_ITEM_WITH_AN_ID = re.compile(r"^- (?P<words>.*) \^(?P<id>[0-9a-f]{6,})\b", re.MULTILINE)
 
 _FORGOTTEN = f"(SELECT id FROM memories WHERE {forgotten.IS_FORGOTTEN})"
 # By table, the rows that travel. Of a forgotten memory, only a mark does.
@@ -180,6 +184,7 @@ def _take_marks(run: Import, file: IO[bytes]) -> list[str]:
 
 def _restore_the_rest(run: Import, caller: Caller, file: IO[bytes]) -> list[str]:
     app, is_whole, added = run.app, not (run.project or run.limit), Counter[str]()
+    known_plans = _plans_of_known_runs(run, file)
     for rows in (*_OF_A_MEMORY, *(_STANDING_ALONE if is_whole else ())):
         found = _records(run, file, rows)
         while batch := list(islice(found, _ROWS_AT_ONCE)):
@@ -201,13 +206,43 @@ def _restore_the_rest(run: Import, caller: Caller, file: IO[bytes]) -> list[str]
         try:
             data = each["text"].encode() if "text" in each else base64.b64decode(each["base64"])
             modified = read_time(each.get("modified"))
+            path, checksum = known_plans.get(each["path"], (str(each["path"]), None))
+            if checksum == packets.checksum_of(data) and app.notes.folder().signature(path):
+                continue  # Nobody has edited it, and ours may have been masked since.
             with app.archive.read() as db:
-                data = _without_forgotten_chats(db, str(each["path"]), data)
-            restored += app.notes.folder().restore(str(each["path"]), data, modified)
+                data = _without_forgotten_chats(db, path, data)
+                if path.startswith(project_notes.IN_THE_VAULT):
+                    data = _with_our_lines_made_safe(db, data)
+            restored += app.notes.folder().restore(path, data, modified)
         except (AttributeError, KeyError, TypeError, ValueError, InvalidInput):
             run.counts["torn"] += 1
     others = "".join(f"{r.table} {added[r.table]:,}, " for r in _STANDING_ALONE if added[r.table])
     return [wording.merged(merged, "the passport"), f"Also new: {others}files {restored:,}."]
+
+
+def _plans_of_known_runs(run: Import, file: IO[bytes]) -> dict[str, tuple[str, str]]:
+    """By a document's path in the passport: its path here, and its checksum if it is unedited."""
+    with run.app.archive.read() as db:
+        ours = {each.id: each for each in runs.ROWS.each(db)}
+    found = {}
+    # With a count of its own, since what is torn is counted when the runs are taken in.
+    for theirs in _records(Import(run.app), file, runs.ROWS):
+        if known := ours.get(theirs.id):
+            for name, checksum in theirs.written.items():
+                found[packets.path_of(theirs, name)] = packets.path_of(known, name), checksum
+    return found
+
+
+def _with_our_lines_made_safe(db: Connection, note: bytes) -> bytes:
+    """Release 1.0.0 wrote a chat's secrets, escapes and remote images into a project's note."""
+
+    def made_safe(line: re.Match[str]) -> str:
+        if not entries.ROWS.first(db, "id = ? AND source != 'note'", line["id"]):
+            return line[0]
+        return f"- {inert(masked(line['words']))} ^{line['id']}"
+
+    text = _ITEM_WITH_AN_ID.sub(made_safe, note.decode(errors="surrogateescape"))
+    return text.encode(errors="surrogateescape")
 
 
 def _without_forgotten_chats(db: Connection, path: str, data: bytes) -> bytes:

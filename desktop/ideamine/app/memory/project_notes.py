@@ -201,7 +201,7 @@ def _edits(
             created=now,
             updated=now,
         )
-        if project_note.content(entry.kind, entry.text, entry.detail) != item.content:
+        if not project_note.says_the_same(item, entry):
             entry = replace(entry, kind=item.kind, text=item.text, detail=item.detail)
             edits.append(replace(entry, source="note", state="active", updated=now))
         # An item that comes back, as with another branch, holds again unless it was replaced.

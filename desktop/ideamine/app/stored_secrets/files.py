@@ -1,8 +1,9 @@
 """Masks the secrets in files that we or Claude wrote. What the user wrote stays as it is."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable
+import string
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -17,9 +18,10 @@ from ideamine.base.files import write_file
 from ideamine.base.secrets import is_masked, masked
 from ideamine.council.runs import Run
 from ideamine.memory import entries, happenings
-from ideamine.vault.folder import file_name
+from ideamine.vault.folder import Folder
 
 _LINE_WITH_AN_ID = re.compile(r"^(?P<words>.*)(?P<anchor> \^(?P<id>\w+))", re.MULTILINE)
+_WORD = re.compile(r"[^\W_]+")
 _START_OF_AN_ENTRY = re.compile(r"^(?=## \d\d:\d\d)", re.MULTILINE)
 # A tool call is logged a moment after it has written its note.
 _MOMENT = timedelta(seconds=2)
@@ -41,10 +43,10 @@ def mask_notes_by_claude(app: App) -> bool:
     (vault := app.notes.folder()).require()
     changed = []
     for call in notes:
-        for file in map(vault.locate, call.keys):
+        for file in _notes_logged_as(vault, call.keys):
             modified = read_time(file.stat().st_mtime) if file.is_file() else None
             is_unedited = modified and modified <= shifted(call.at, _MOMENT)
-            if is_unedited and _rewrite(app, file, masked):
+            if is_unedited and _mask_note(app, file):
                 changed.append(file)
     headings = defaultdict[str, set[str]](set)
     for call in journal:
@@ -55,6 +57,35 @@ def mask_notes_by_claude(app: App) -> bool:
         if _rewrite(app, file := vault.locate(path), partial(_masked_entries, tuple(claudes))):
             changed.append(file)
     return bool(changed)
+
+
+def _notes_logged_as(vault: Folder, paths: Sequence[str]) -> Iterator[Path]:
+    """The log is masked by now, and a note is named after its first words."""
+    for path in paths:
+        if not is_masked(path):
+            yield vault.locate(path)
+            continue
+        for file in list(vault.locate(path).parent.glob("*.md")):
+            if masked(file.relative_to(vault.root).as_posix()) == path:
+                yield file
+
+
+def _mask_note(app: App, file: Path) -> bool:
+    """Whether it had a secret. Its name is cut off before the first word of one."""
+    text = f"{file.stem}\n{file.read_text(encoding='utf-8', errors='replace')}"
+    # Counted, since the name has lost its punctuation and may keep a word that the text loses.
+    lost = Counter(_WORD.findall(text)) - Counter(_WORD.findall(masked(text)))
+    has_changed = _rewrite(app, file, masked)
+    first = next((word for word in _WORD.finditer(file.stem) if word[0] in lost), None)
+    if not first:
+        return has_changed
+    vault = app.notes.folder()
+    old = file.relative_to(vault.root)
+    name = file.stem[: first.start()].rstrip(string.punctuation + " ")
+    new = vault.create(old.parent.as_posix(), name, file.read_bytes())
+    file.unlink()
+    note_index.refresh(app, [old.as_posix(), new])
+    return True
 
 
 def _masked_entries(headings: tuple[str, ...], page: str) -> str:
@@ -92,11 +123,13 @@ def _mask_project_notes(app: App) -> None:
 
 def _in_a_masked_folder(app: App, run: Run) -> Run:
     """Renames the run's folder if its name, which is from the title, holds a secret."""
-    name = run.folder.rpartition("/")[2]
-    if masked(name) == name:
+    # The name alone may not show it, as it is cut short and has lost its punctuation.
+    has_a_secret = is_masked(run.brief.title) or masked(run.folder) != run.folder
+    clean = packets.folder_name(run)
+    if not has_a_secret or re.fullmatch(rf"{re.escape(clean)}(?: [0-9a-f]{{1,4}})?", run.folder):
         return run
     (vault := app.notes.folder()).require()
-    folder = f"{packets.FOLDER}/{file_name(masked(name))} {run.id[:4]}"
+    folder = f"{clean} {run.id[:4]}"
     if vault.locate(run.folder).exists():
         vault.locate(run.folder).rename(vault.locate(folder))
     return replace(run, folder=folder)

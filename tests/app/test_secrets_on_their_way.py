@@ -140,3 +140,10 @@ def test_a_piece_of_a_note_gives_no_secret_away(sandbox, use_tool):
     assert ("That was all." in parts, line in parts) == (True, False)
     found = use_tool("recall", query="guest wireless")
     assert ("guest wireless" in found, PASSWORD in found) == (True, False)
+
+
+def test_a_password_that_reads_as_a_tag_is_not_published(sandbox, machine):
+    machine.add(f"Staging login #ops\npassword: #{PASSWORD}")
+    machine.call("publish", dir=str(site := sandbox.user / "site"))
+    published = (site / "data.json").read_text().lower()
+    assert ('"ops"' in published, PASSWORD.lower() in published) == (True, False)

@@ -1,6 +1,7 @@
 """`data.json`, in the Node plugin's format."""
 
 import base64
+from dataclasses import replace
 from typing import Any
 
 from ideamine.app.context import App
@@ -48,7 +49,7 @@ def _label(group: idea_groups.IdeaGroup, ideas: dict[int, Idea]) -> str:
     """The group's label without the words that it took from a secret."""
     members = [ideas[number] for number in group.ids if number in ideas]
     typed = "\n".join(map(_words, members))
-    shown = masked(typed)
+    shown = masked("\n".join(_words(replace(idea, tags=_tags(idea))) for idea in members))
     if shown == typed:
         return group.label
     return ", ".join(word for word in group.label.split(", ") if word in shown.lower()) or "…"
@@ -56,6 +57,12 @@ def _label(group: idea_groups.IdeaGroup, ideas: dict[int, Idea]) -> str:
 
 def _words(idea: Idea) -> str:
     return "\n".join([idea.title, idea.text, *idea.tags])
+
+
+def _tags(idea: Idea) -> list[str]:
+    """Without one that was only read out of a secret, as from `password: #Word9`."""
+    typed, shown = idea.text.lower(), masked(idea.text).lower()
+    return [masked(tag) for tag in idea.tags if f"#{tag}" in shown or f"#{tag}" not in typed]
 
 
 def _record(idea: Idea) -> dict[str, Any]:
@@ -68,7 +75,7 @@ def _record(idea: Idea) -> dict[str, Any]:
         "title": masked(idea.title),
         "text": masked(idea.text),
         **{name: getattr(idea, name) for name in plain},
-        "tags": [masked(tag) for tag in idea.tags],
+        "tags": _tags(idea),
         "project": idea.project and project_name(idea.project),
         "triaged": triage.get("at"),
         **{name: triage.get(name) for name in ("verdict", "impact", "size", "model")},

@@ -1,7 +1,9 @@
 """A vault on a drive that is unplugged, or full."""
 
 import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -61,6 +63,26 @@ def test_the_app_writes_what_a_note_has_missed_once_the_drive_is_back(sandbox, v
     assert list(vault.iterdir()) == []
     drive.plug_in()
     wait_until(lambda: "Ship on Tuesdays" in project_note(vault), "the note")
+
+
+@pytest.mark.parametrize("first", [["recall", "connections"], ["vault"], ["focus"], ["ls"]])
+def test_a_drive_that_is_away_at_an_upgrade_is_missed(sandbox, machine, vault, write, first):
+    write({"Pool.md": "Five connections were too few."})
+    sandbox.run("remember", "Keep dates in UTC"), sandbox.run("index")
+    machine.close()
+    # Release 1.0.0 knew the vault only by its index, which is of another version.
+    (machine.home.state / "vault.json").unlink()
+    with closing(sqlite3.connect(machine.home.recall_index)) as db:
+        db.execute("PRAGMA user_version = 1")
+    (drive := Drive(vault)).unplug()
+
+    sandbox.run(*first)
+    assert "is not there" in sandbox.run("remember", "Ship on Tuesdays").stdout
+    assert "is not there" in sandbox.run("notes", "add", "Lost", check=False).stderr
+    assert list(vault.iterdir()) == []
+    drive.plug_in()
+    assert statements(sandbox) == {"Keep dates in UTC", "Ship on Tuesdays"}
+    assert "Pool.md" in paths_in(sandbox.json("recall", "connections"))
 
 
 def test_a_copy_of_the_vault_in_its_place_is_the_vault(sandbox, vault, write):

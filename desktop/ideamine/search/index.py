@@ -1,7 +1,9 @@
 """An index. All of it is derived, so a file that is damaged or of another version is deleted."""
 
+import sqlite3
 import zlib
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -22,6 +24,8 @@ class Index(Database):
     def __init__(self, home: Home, path: Path) -> None:
         super().__init__(home, path)
         self._parts: list[tuple[Path, str]] = []
+        self.on_outdated: Callable[[sqlite3.Connection], None] | None = None
+        """Gets a last look at a file of another version, before that is deleted."""
 
     def declare(self, schema: Path, name: str = "") -> None:
         """Before its first use. `name` takes the place of each at sign in the schema."""
@@ -47,6 +51,9 @@ class Index(Database):
                 with closing(self._connect()) as db:
                     if db.execute("PRAGMA user_version").fetchone()[0] == version:
                         return
+                    if self.on_outdated:
+                        with suppress(sqlite3.Error):  # It may lack any table.
+                            self.on_outdated(db)
             self._discard()
             self._file.touch(mode=0o600)
             with closing(self._connect()) as db:

@@ -247,6 +247,13 @@ def state(db: Connection) -> State:
     return State(**meta.read(db, _STATE) or {})
 
 
+def identity_with_notes(db: Connection, folder: Folder) -> str | None:
+    """Returns the identity of the folder in which an index of any version has seen notes."""
+    stored = meta.read(db, _STATE) or {}
+    has_notes = db.execute("SELECT 1 FROM note_files").fetchone()
+    return stored.get("identity") if has_notes and stored.get("root") == str(folder.root) else None
+
+
 def current_filters(folder: Folder, known: State) -> tuple[obsidian.IgnoreFilters, str | None]:
     """Returns Obsidian's filters. If they cannot be read: the last known ones, and the cause."""
     try:

@@ -12,7 +12,7 @@ from ideamine.base.errors import StorageFailure
 from ideamine.base.home import Home
 from ideamine.search.long_search import LongSearcher
 from ideamine.store.archive import Archive
-from ideamine.vault import catalog, edges, usage
+from ideamine.vault import catalog, edges, presence, usage
 from ideamine.vault.access import Access, Audience, inside_the_vault
 from ideamine.vault.catalog import Backlog, Catalog
 from ideamine.vault.folder import Folder
@@ -32,6 +32,7 @@ class Notes:
         self.searcher, self.index = searcher, searcher.collection.index
         self.usage = usage.Usage(archive)
         self.catalog = Catalog(searcher, self._follow_move)
+        self.catalog.index.on_outdated = self._keep_sighting
         self.shares = Shares(home.folder / "shares.json")
         self._building = threading.Lock()
         self._built: tuple[object, Graph] | None = None
@@ -44,6 +45,12 @@ class Notes:
         ours = self._home.folder / "vault"
         root = Path(os.path.expanduser(path or ours))
         return Folder(root, is_ours=root == ours, last_seen=self._home.state / "vault.json")
+
+    def _keep_sighting(self, old_index: Connection) -> None:
+        """Keeps what an outdated index saw of the vault, whose drive may be away just now."""
+        folder = self.folder()
+        if identity := catalog.identity_with_notes(old_index, folder):
+            presence.note_earlier_sighting(folder.root, identity, folder.last_seen)
 
     def key(self) -> str:
         return usage.vault_key(self.folder())

@@ -1,7 +1,9 @@
 """A used home never gets a new archive unasked, and a restore tells what it cannot bring back."""
 
+import json
 import os
 import shutil
+import socket
 import sqlite3
 from contextlib import closing
 
@@ -11,7 +13,7 @@ from ideamine.app import upkeep
 from ideamine.base.errors import KeptForLater, MissingArchive, NotFound
 from ideamine.store import backups
 from tests.support.machine import Machine
-from tests.support.sandbox import wait_until
+from tests.support.sandbox import REPOSITORY, wait_until
 
 
 def delete(path):
@@ -120,6 +122,39 @@ def test_a_state_folder_that_is_away_or_no_longer_set_is_missed(sandbox):
     assert f"ideamine config state_dir {state}" in sandbox.run("ls", check=False).stderr
     sandbox.run("config", "state_dir", state)
     assert "Undid" in sandbox.run("undo").stdout
+
+
+def home_of_the_first_release(sandbox, host):
+    """Gives the state folder that its settings name, which is not there, and the archive."""
+    released = REPOSITORY / "tests" / "releases" / "1.0.0" / "home"
+    content = json.loads((released / "ideas.json").read_bytes())
+    for idea in content["ideas"]:
+        idea["host"] = host
+    state = sandbox.root / "drive" / "state"
+    sandbox.home.mkdir(exist_ok=True)
+    (sandbox.home / "ideas.json").write_text(json.dumps(content))
+    (sandbox.home / "config.json").write_text(json.dumps({"state_dir": str(state)}))
+    return state, released / "archive.db"
+
+
+def test_a_state_folder_that_is_away_at_the_upgrade_is_missed(sandbox):
+    state, archive = home_of_the_first_release(sandbox, socket.gethostname())
+    assert "Connect its drive" in sandbox.run("ls", check=False).stderr
+    assert "Your idea is kept" in sandbox.run("add", "meanwhile", check=False).stderr
+    assert not (state / "archive.db").exists()
+    shutil.copy(archive, state)
+    assert "meanwhile" in sandbox.run("ls").stdout
+
+
+def test_a_drive_that_is_gone_for_good_at_the_upgrade_leaves_the_ideas(sandbox):
+    home_of_the_first_release(sandbox, socket.gethostname())
+    sandbox.run("restore", "--new")
+    assert sandbox.ideas()
+
+
+def test_a_second_machine_starts_on_a_home_that_the_first_release_wrote(sandbox):
+    home_of_the_first_release(sandbox, "another-machine")
+    assert sandbox.ideas()
 
 
 def test_a_second_machine_starts_on_a_shared_home_with_a_state_folder(sandbox):

@@ -1,12 +1,13 @@
 """Tells a new home from one that has lost its archive, and remembers the numbers given out."""
 
 import os
+import socket
 import sqlite3
 from contextlib import suppress
 from pathlib import Path
 
-from ideamine.base.errors import MissingArchive
-from ideamine.base.files import open_private
+from ideamine.base.errors import Conflict, MissingArchive
+from ideamine.base.files import open_private, read_json_object
 from ideamine.base.home import Home
 from ideamine.store import meta
 
@@ -14,14 +15,15 @@ from ideamine.store import meta
 def check_home_is_new(home: Home) -> None:
     """Raises MissingArchive if this machine has had an archive for this home.
 
-    ideas.json proves nothing: the Node plugin, another machine or the user may have put it there.
+    That there is an ideas.json proves nothing: the Node plugin, another machine or the user may
+    have put it there.
     """
     former = _former_state_dir(home)
     if former and former != home.state:
         remedy = f"It was last in {former}. Run `ideamine config state_dir {former}` to use that"
     elif _has_traces_of_an_archive(home):
         remedy = "Put the file back, or run `ideamine restore` for the last good backup"
-    elif former:
+    elif former or _was_used_here_by_the_first_release(home):
         remedy = "Connect its drive, or run `ideamine restore FILE` with a backup"
     else:
         return
@@ -40,6 +42,22 @@ def _former_state_dir(home: Home) -> Path | None:
     if home.state_origin == "environment" and former != home.state:
         return None
     return former
+
+
+def _was_used_here_by_the_first_release(home: Home) -> bool:
+    """Release 1.0.0 noted no `state_dir`, but its ideas.json names each idea's machine."""
+    if home.state_origin == "default" or home.state == home.folder:
+        return False
+    try:
+        file = read_json_object(home.ideas_json)
+    except (Conflict, OSError):
+        return False
+    # Later releases write `field_times` wherever there is a `state_dir`.
+    if "field_times" in file or not isinstance(file.get("ideas"), list):
+        return False
+    # The Node plugin gives an idea no uid.
+    ours = [idea for idea in file["ideas"] if isinstance(idea, dict) and idea.get("uid")]
+    return any(idea.get("host") == socket.gethostname() for idea in ours)
 
 
 def _has_traces_of_an_archive(home: Home) -> bool:

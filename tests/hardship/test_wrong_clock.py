@@ -1,12 +1,14 @@
 """A clock that is wrong for a while deletes nothing, and holds nothing up once it is right."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
 from ideamine.agents import ledger
 from ideamine.agents.runner import Usage
 from ideamine.app import upkeep
+from ideamine.base.clock import shifted
 from ideamine.store import backups
 from ideamine.sync import hub
 
@@ -125,3 +127,14 @@ def test_costs_and_claims_dated_ahead_do_not_stop_the_watcher(machine):
     assert machine.app.models.why_background_waits("watch") is None
     with machine.app.archive.write() as db:
         assert hub.claim(db, "desktop", uids, machine.time) == uids
+
+
+def test_a_usage_limit_dated_ahead_does_not_pause_the_watcher(machine):
+    machine.wait(days=35)
+    with machine.app.archive.write() as db:
+        call = ledger.begin(db, machine.time, "watch", "claude", "haiku", background=True)
+        resets = shifted(machine.time, timedelta(hours=1))
+        ledger.finish(db, call, "usage_limit", Usage(cost=0), estimated=False, resets=resets)
+    assert "usage limit" in machine.app.models.why_background_waits("watch")
+    machine.wait(days=-35)
+    assert machine.app.models.why_background_waits("watch") is None

@@ -55,11 +55,14 @@ def background_cost_since(db: Connection, time: str) -> float:
     return float(db.execute(query, (time, shifted(time, _LONGEST_DAY))).fetchone()[0])
 
 
-def limit_resets(db: Connection, runner: str) -> str | None:
-    """When the runner's last usage limit ends, unless a call has gone through since."""
+def limit_resets(db: Connection, runner: str, now: str) -> str | None:
+    """When the runner's last usage limit ends, unless a call has gone through since.
+
+    A limit that was met after `now` was dated by a clock that was ahead, and says nothing.
+    """
     query = """
-        SELECT resets FROM calls WHERE runner = ? AND outcome IN ('ok', 'usage_limit')
+        SELECT at, resets FROM calls WHERE runner = ? AND outcome IN ('ok', 'usage_limit')
         ORDER BY id DESC LIMIT 1
     """
     row = db.execute(query, (runner,)).fetchone()
-    return row[0] if row else None
+    return row[1] if row and row[0] <= now else None

@@ -106,7 +106,7 @@ class Models:
 
     def why_background_waits(self, purpose: Purpose) -> str | None:
         with self._archive.read() as db:
-            resets = ledger.limit_resets(db, self.choice(purpose)[0])
+            resets = ledger.limit_resets(db, self.choice(purpose)[0], self._clock())
         if resets and resets > self._clock():
             return f"Paused by a usage limit until {local_time(resets)}."
         cap = float(self._settings.get("daily_cap"))

@@ -83,6 +83,13 @@ def test_projects_come_from_ideas_and_claude_code_with_their_readmes(sandbox, ma
     assert machine.idea(1)["notes"][0]["text"] == f"paired with {garden} (was {machine.folder})"
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1251"])
+def test_a_readme_is_read_in_its_encoding(sandbox, machine, encoding):
+    (sandbox.project / "README.md").write_text("Магазин семян и рассады", encoding=encoding)
+    machine.add("frost alerts")
+    assert "Магазин семян и рассады" in machine.call("sort", dry_run=True)["message"]
+
+
 def test_nothing_of_an_excluded_project_goes_along_but_its_ideas(sandbox, machine):
     (secret := sandbox.user / "merger").mkdir()
     (sandbox.user / ".claude.json").write_text(json.dumps({"projects": {str(secret): {}}}))

@@ -13,8 +13,10 @@ from ideamine.app.loop import capture_context, relevant_memory
 from ideamine.app.memory import memory_store
 from ideamine.app.model_calls import as_data
 from ideamine.base import resources
+from ideamine.base.errors import InvalidInput
+from ideamine.base.limits import NOTE_BYTES
 from ideamine.base.projects import can_be_built_in, project_names, project_of
-from ideamine.base.text import clip
+from ideamine.base.text import clip, decode_text
 from ideamine.ideas import table
 from ideamine.ideas.model import Idea
 from ideamine.integrations.claude_config import ClaudeConfig
@@ -129,12 +131,13 @@ def within(budget: int, rows: Iterable[Any]) -> list[Any]:
 
 def about_folder(folder: str) -> str:
     """The README's first line and, as that is often only the name, the line of prose after it."""
-    with suppress(OSError, StopIteration):
+    with suppress(OSError, StopIteration, InvalidInput):
         readme = next(
             p for p in sorted(Path(folder).glob("[Rr][Ee][Aa][Dd][Mm][Ee]*")) if p.is_file()
         )
-        with readme.open(encoding="utf-8-sig", errors="replace") as file:
-            start = file.read(4_000).splitlines()
+        if readme.stat().st_size > NOTE_BYTES:
+            return ""
+        start = decode_text(readme.read_bytes())[:4_000].splitlines()
         lines = (line.strip() for line in start)
         prose = (
             line for line in lines if line.strip("#=- ") and not line.startswith(("<", "[!", "!["))

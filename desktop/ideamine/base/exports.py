@@ -47,7 +47,10 @@ def _require_replaceable(file: Path) -> None:
             is_export |= line.startswith(_SEAL.partition("{")[0].encode())
     if last.strip().decode(errors="replace") in ("", _SEAL.format(checksum.hexdigest()[:16])):
         return
-    cause = "was edited since it was exported" if is_export else "is not an export"
+    if is_export:
+        cause = "was edited since it was exported"
+    else:
+        cause = "is not an export, or is one of release 1.0.0 that may have been edited"
     raise InvalidInput(f"{file} {cause}. Name another file, or add --force.")
 
 

@@ -73,6 +73,10 @@ def test_a_summary_is_left_out_and_shown(count, rows, total, left_out):
         ("rating,paid/Good,10/Poor,30/Average,20/Good,7/Average,9", 76),
         ("name,rating,paid/Ann,Total,10/Bob,Average,25/Cy,Sum,40/Dee,Mean,1", 76),
         ("rating,name,paid/Average,Ann,10/Good,Bob,25/Poor,Cy,40", 75),
+        ("source,paid/Search,10/Social media,25/Mail,17", 52),
+        ("paid/3/1/2/3/4/2/2/3/3/1", 24),
+        ("paid/3/1/1/5/2/5/1/3/4/4/1/4/5", 39),
+        ("name,paid/Ann,2/Bob,4/Cy,3/Dee,3/Eve,3/Flo,2/Gus,4/Hal,1", 22),
         ("sep=:/name:paid/Ann:4,5/Bob:8", 12.5),
         ("Paid/name,paid/Ann,4.5/Bob,8", 12.5),
         ("| name | paid |/|---|---|/| Ann | 4.5 |/| Bob | 8 |", 12.5),
@@ -100,6 +104,10 @@ def test_real_rows_all_count(count, rows, total):
         ("rating,paid/Good,10/Poor,30/Average,20", [4], 60, 40),
         ("name,paid/Ann,20/Bob,20/Cy,20/Keskiarvo,20.00", [5], 80, 60),
         (f"{THREE}/Total,60/Total,120", [5], 120, 60),
+        ("name,paid/Ann,1/Bob,2/Cy,4/Yhteensä,7", [5], 14, 7),
+        ("name,paid/Ann,1/Bob,2/Cy,3/Yhteensä,6/Keskiarvo,2", [5, 6], 14, 6),
+        ("name,paid/Yhteensä,7/Ann,1/Bob,2/Cy,4", [2], 14, 7),
+        ("name,paid/Ann,1/Bob,2/Cy,6/Keskiarvo,3", [5], 12, 9),
         ("paid/10/20/30/60", [5], 120, 60),
         (GROUPS.format("Pohjoinen", "Etelä") + "/Kaikki,72", [5, 8, 9], 216, 72),
     ],
@@ -125,6 +133,22 @@ def test_a_row_that_may_be_either_is_asked_about(count, rows, lines, with_them, 
 )
 def test_a_share_is_of_the_answers_alone(count, rows):
     assert count(rows, "share")["experiment"]["result"] == "40% in 5 rows"
+
+
+@pytest.mark.parametrize(
+    ("rows", "result"),
+    [
+        ("Toplam,1/a,1/b,0/c,0/d,0", "25% in 4 rows"),
+        ("a,0/b,0/c,0/d,0/Σύνολο,0", "0% in 4 rows"),
+    ],
+)
+def test_a_total_of_one_or_none_is_no_answer(count, rows, result):
+    assert count(f"who,paid/{rows}", "share")["experiment"]["result"] == result
+
+
+def test_a_last_one_that_may_be_the_total_is_asked_about(count):
+    with pytest.raises(InvalidInput, match="--leave-out 5"):
+        count("who,paid/a,1/b,0/c,0/Yhteensä,1", "share")
 
 
 @pytest.mark.parametrize(("yes", "no"), [("yes", "no"), ("1", "0")])

@@ -29,11 +29,14 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 _TOTAL = _any_of(
     """(?:sub|sous-|grand)?tota(?:ls?|le|al|ux) sum suma summa somme soma (?:zwischen|gesamt)?summe
-    (?:ins)?gesamt razem итого? всего сумма 合计 总计 小计 合計 総計 小計 합계"""
+    (?:ins)?gesamt razem итого? всего сумма 合计 总计 小计 合計 総計 小計 합계
+    totalt toplam összesen celkem spolu ukupno skupaj kokku jumlah σύνολο всього разом общо
+    (?:ال)?مجموع"""
 )
 _STATISTIC = _any_of(
+    # "Media" is an average in Spanish and Italian, but "Social media" is a source of visitors.
     """average avg mean median count minimum maximum durchschnitt mittelwert anzahl moyenne promedio
-    media gemiddelde среднее 平均值? 평균"""
+    ^media gemiddelde среднее 平均值? 평균"""
 )
 _DIGITS = re.compile(r"\d+")
 _LETTER = re.compile(r"[^\W\d]")

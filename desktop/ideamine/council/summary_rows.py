@@ -17,6 +17,7 @@ from ideamine.council.sheets import Row
 _MOST_ON_TOP, _MOST_AT_THE_END = 5, 8
 # A sum of so many different values is no coincidence.
 _VALUES_BEYOND_CHANCE = 10
+_TOP_OF_A_SCALE = 10
 # Many real rows equal the least, the largest or the middle value, but few equal one of these.
 _TELLING = ("total", "average", "count")
 _MARKED = (Look.SET_APART, Look.SAYS_STATISTIC, Look.SAYS_TOTAL)
@@ -97,6 +98,9 @@ class _Column:
         self._sums = list(accumulate(values, initial=Decimal(0)))
         self._is_constant = len(set(values)) == 1
         self._largest = max(map(abs, values))
+        self._has_one_largest = sum(abs(value) == self._largest for value in values) == 1
+        # Ratings, or small counts.
+        self._is_a_scale = self._largest <= _TOP_OF_A_SCALE and all(v % 1 == 0 for v in values)
 
     def best_layout(self) -> dict[int, Summary]:
         """Try each way to read the first and last few rows as summaries of those between them."""
@@ -182,6 +186,8 @@ class _Column:
         figures = {at: self._telling_figure(at, results) for at in edges}
         if not any(figures.values()) and not all(map(self._is_marked, edges)):
             return {}
+        if self._fits_by_chance(figures):
+            return {}
         found: dict[int, Summary] = {}
         for at in edges:
             # Past a summary, any figure will do. Before it, only the row's looks can tell.
@@ -197,6 +203,25 @@ class _Column:
             found[at] = Summary(f"equals the {figure} of the results", is_certain, figure)
         return subtotals | found
 
+    def _fits_by_chance(self, figures: dict[int, str | None]) -> bool:
+        """Tell whether these are plain rows of a scale, where some always equal some figure.
+
+        There we doubt only the last row alone, or a few rows with a total that stands out.
+        """
+        if not self._is_a_scale:
+            return False
+        if any(self._is_marked(at) or self._is_no_answer(at) for at in figures):
+            return False
+        if list(figures) == [len(self._rows) - 1]:
+            return False
+        are_few = 2 * len(figures) <= len(self._rows) + 1
+        totals = [at for at, figure in figures.items() if figure == "total"]
+        return not (are_few and any(map(self._stands_out, totals)))
+
+    def _stands_out(self, at: int) -> bool:
+        """Tell whether no other row is as large."""
+        return abs(self._values[at]) == self._largest and self._has_one_largest
+
     def _telling_figure(self, at: int, results: _Results) -> str | None:
         """Name the figure that a row holds, unless many a real row would hold it too."""
         value, look = self._values[at], self._looks[at]
@@ -210,7 +235,7 @@ class _Column:
         if figure == "total":
             # Below named ones and zeros, a second 1 may be the sum of the first.
             is_a_last_one = self._is_a_share and value == 1 and at == len(self._rows) - 1
-            if is_a_last_one and results.count >= 5 and len(self._labels) == len(self._rows):
+            if is_a_last_one and results.count >= 3 and len(self._labels) == len(self._rows):
                 return figure
             return figure if results.terms > 1 or look is Look.SET_APART else None
         if results.count < 2 or self._is_a_share:
@@ -267,7 +292,9 @@ class _Column:
             if figure and (is_named or self._is_no_answer(at)):
                 is_certain = self._is_certain(at, figure, results)
                 return Summary(f"equals the {figure} of the rows above it", is_certain, figure)
-            if figure == "total" and results.terms > (1 if self._is_marked(at) else 2):
+            if figure != "total" or self._fits_by_chance({at: figure}):
+                continue
+            if results.terms > (1 if self._is_marked(at) else 2):
                 return Summary("equals the total of the rows above it", False, figure)
         return None
 

@@ -85,6 +85,19 @@ def test_a_drive_that_is_away_at_an_upgrade_is_missed(sandbox, machine, vault, w
     assert "Pool.md" in paths_in(sandbox.json("recall", "connections"))
 
 
+def test_a_drive_that_is_away_at_a_restore_on_a_new_machine_is_missed(sandbox, vault):
+    sandbox.run("remember", "Keep dates in UTC")
+    backup, other = sandbox.json("backup")["path"], sandbox.other_account("other")
+    other.project = sandbox.project
+    (drive := Drive(vault)).unplug()
+    other.run("restore", backup)
+    assert "is not there" in other.run("remember", "Ship on Tuesdays").stdout
+    assert list(vault.iterdir()) == []
+    drive.plug_in()
+    assert statements(other) == {"Keep dates in UTC", "Ship on Tuesdays"}
+    assert "Ship on Tuesdays" in project_note(vault)
+
+
 def test_a_copy_of_the_vault_in_its_place_is_the_vault(sandbox, vault, write):
     write({"Pool.md": "Five connections were too few."}), sandbox.run("index")
     (drive := Drive(vault)).unplug()

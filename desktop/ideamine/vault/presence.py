@@ -46,6 +46,12 @@ def note_earlier_sighting(root: Path, identity: str, record: Path) -> None:
         _write(record, _Sighting(str(root), identity, mount_point="", has_notes=True))
 
 
+def expect_notes(root: Path, record: Path) -> None:
+    """Has a vault that was never seen here count as away for as long as it has no notes."""
+    if not _last_sighting(root, record):
+        note_earlier_sighting(root, "", record)
+
+
 def _write(record: Path, sighting: _Sighting) -> None:
     with suppress(OSError):  # The notes can be read from a home that cannot be written.
         write_json(record, asdict(sighting), durable=False)

@@ -20,6 +20,7 @@ from ideamine.ideas.ideas_json import salvage
 from ideamine.ideas.ideas_json.merging import merge
 from ideamine.ideas.ideas_json.records import IdeasFile
 from ideamine.store import meta, missing, restoring
+from ideamine.vault import presence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +67,9 @@ def restore(
     next_number = max(in_the_copy, salvage.next_number_in(app.home.ideas_json_bak))
     is_last_number_lost = not in_the_copy and _has_lost_count(app)
     done = restoring.restore(app.home, app.archive, file, now, next_number=next_number)
+    # The settings that came back may name a vault whose drive is not plugged in yet.
+    if not (vault := app.notes.folder()).is_ours:
+        presence.expect_notes(vault.root, vault.last_seen)
     with app.archive.write() as db:
         meta.write(db, table.LEASED_NUMBERS, [])  # They may have been used since the backup.
     if exactly and app.home.ideas_json.exists():

@@ -18,6 +18,8 @@ _SCHEME = re.compile(r"(?:[A-Za-z][\w+.-]*:?//|https?:/?)?")
 
 def shown(address: str) -> str:
     """The address with `***` for its login, its query and each part of its path that is a key."""
+    if not address:  # Every command asks for `publish_url`, and masking takes a while to load.
+        return ""
     scheme, login, rest = _split(address)
     place, *query = re.split(r"(?<=[?#])", rest, maxsplit=1)
     host, *folders = place.split("/")

@@ -3,9 +3,11 @@
 import os
 import unicodedata
 from collections.abc import Iterable
+from contextlib import nullcontext
 from enum import Enum
 from functools import cached_property
 from pathlib import Path
+from sqlite3 import Connection
 
 from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
@@ -49,16 +51,19 @@ class Access:
         self._shared = ["."] if folder.is_ours else [GENERATED, *shared]
         self._decided: dict[str, bool] = {}
 
-    def allows(self, path: str) -> bool:
-        """Returns whether the audience may have this note, as its file is now."""
+    def allows(self, path: str, index: Connection | None = None) -> bool:
+        """Returns whether the audience may have this note, as its file is now.
+
+        A caller that has the `index` open passes it, which saves a transaction for each note.
+        """
         if self.audience is Audience.USER:
             return True
         if not self.allows_place(path):
             return False
         if path not in self._decided:
-            with self._index.read() as db:
+            with nullcontext(index) if index else self._index.read() as db:
                 indexed = catalog.privacy(db, [path]).get(path)
-            signature = self._folder.signature(path)
+            signature = self._folder.signature(path, known=indexed.signature if indexed else None)
             self._decided[path] = not self._is_private(path, indexed, signature)
         return self._decided[path]
 

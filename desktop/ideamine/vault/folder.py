@@ -93,9 +93,11 @@ class Folder:
                 elif entry.is_file():
                     yield path, entry
 
-    def signature(self, path: str) -> str | None:
-        """None if it is no note that `notes` would list."""
+    def signature(self, path: str, known: str | None = None) -> str | None:
+        """None if it is no note that `notes` would list. It is quick if it is the `known` one."""
         with suppress(OSError, ValueError):
+            if known and _signature(os.lstat(os.path.join(self.root, path))) == known:
+                return known
             file = self.root.resolve() / path
             if is_note(path) and file.resolve() == file and file.is_file():
                 return _signature(file.stat())

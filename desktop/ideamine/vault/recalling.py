@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
@@ -83,7 +84,9 @@ class Recalling:
         """`topic` is what the chat has been asking about."""
         asking = self._asking
         access, most = asking.access, asking.how_many + _SPARE_CANDIDATES
-        allows = None if access.audience is Audience.USER else access.allows
+        allows = (
+            None if access.audience is Audience.USER else partial(access.allows, index=self._index)
+        )
         matches = self._scored.best(most, asking.within, allows)
         candidates = {match.key: _candidate(match) for match in matches}
         self._add_bonuses(candidates, topic)
@@ -109,7 +112,7 @@ class Recalling:
         layout, unknown = self._searcher.layout(self._index), []
         for stem, word in self._question.typed.items():
             holders = layout.owners[layout.holding(self._index, stem)].tolist()
-            if not any(access.allows(layout.keys[row]) for row in holders):
+            if not any(access.allows(layout.keys[row], self._index) for row in holders):
                 unknown.append(word)
         return unknown
 

@@ -12,7 +12,7 @@ from sqlite3 import Connection
 from filelock import FileLock, Timeout
 
 from ideamine.app.context import App
-from ideamine.app.memory import entry_store, instruction_files, project_notes, quoting_notes
+from ideamine.app.memory import entry_store, instruction_files, project_notes
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import IdeamineError
 from ideamine.chats import prompt_log
@@ -88,6 +88,8 @@ def follow(app: App, *, has_erased: bool) -> list[Entry]:
 
     If the caller `has_erased` a memory, `upkeep.scrub` is due afterwards.
     """
+    from ideamine.app.memory import quoting_notes  # Most commands have no use for the council.
+
     app.flush()
     project_notes.follow_edits(app)  # Or an edited item would come back as a new statement.
     with app.editing(Caller(actor=SYSTEM), "forget") as editor:
@@ -143,6 +145,8 @@ def _unquote_notes(editor: Editor) -> None:
 
 
 def _follow_in_files(app: App, *, has_erased: bool) -> None:
+    from ideamine.app.memory import quoting_notes
+
     try:
         problem = quoting_notes.rewrite_project_notes(app)
         quoting_notes.rewrite_plans(app)

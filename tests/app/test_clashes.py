@@ -15,7 +15,7 @@ from ideamine.base.errors import Conflict, InvalidInput
         ("title", "dark mode", "Light", "Night"),
         ("tags", [], ["ui"], ["css"]),
         ("status", "inbox", "doing", "dropped"),
-        ("project", None, "/work/blog", "/work/shop"),
+        ("project", None, "/code/blog", "/code/shop"),
         ("impact", None, 5, 1),
         ("size", None, "xl", "s"),
         ("model", None, "opus", "haiku"),

@@ -143,7 +143,7 @@ def test_in_a_terminal_install_offers_to_switch(sandbox):
     terminal = Terminal(sandbox, ["sh", "-c", "ideamine install; read line"])
     terminal.wait_for("Turn it off")
     terminal.enter()
-    terminal.wait_for("without asking each time?")
+    terminal.wait_for("16 tools without asking")
     terminal.enter()
     terminal.wait_for("Connected to Claude Code")
     assert "idea_add" in settings.read_text()

@@ -49,7 +49,7 @@ def _label(group: idea_groups.IdeaGroup, ideas: dict[int, Idea]) -> str:
     """The group's label without the words that it took from a secret."""
     members = [ideas[number] for number in group.ids if number in ideas]
     typed = "\n".join(map(_words, members))
-    shown = masked("\n".join(_words(replace(idea, tags=_tags(idea))) for idea in members))
+    shown = masked("\n".join(_words(replace(idea, tags=tuple(_tags(idea)))) for idea in members))
     if shown == typed:
         return group.label
     return ", ".join(word for word in group.label.split(", ") if word in shown.lower()) or "…"

@@ -1,5 +1,6 @@
 """Two machines edit one idea before their shared ideas.json has synced."""
 
+import os
 import random
 import shutil
 from contextlib import closing
@@ -61,7 +62,8 @@ def test_each_field_ends_with_its_last_edit(pair, seed):
         edits = []
         for step in range(chance.randint(1, 4)):
             word = f"w{turn}{step}"
-            values = chance.choice([{"title": word}, {"tags": [word]}, {"project": f"/{word}"}])
+            folder = os.path.abspath(f"/{word}")
+            values = chance.choice([{"title": word}, {"tags": [word]}, {"project": folder}])
             edits.append((chance.choice(pair), values))
             expected |= values
         edit_in_turn(pair, edits)

@@ -69,6 +69,7 @@ def test_it_is_refused_until_the_remedy_brings_everything_back(sandbox, used, ha
     assert used.call("doctor")["problems"] == 0
 
 
+@pytest.mark.posix  # Windows lets nobody delete an open file.
 def test_it_is_noticed_under_the_running_app(sandbox):
     sandbox.run("add", "one")
     server = sandbox.serve()
@@ -80,7 +81,10 @@ def test_it_is_noticed_under_the_running_app(sandbox):
     assert server.call("add", text="three")["ideas"][0]["id"] == 3
 
 
-@pytest.mark.parametrize("trace", ["next-number", "copy.lock", "backups"])
+# On Windows a lock file goes with its lock.
+@pytest.mark.parametrize(
+    "trace", ["next-number", pytest.param("copy.lock", marks=pytest.mark.posix), "backups"]
+)
 def test_any_trace_marks_a_home_as_used(used, trace):
     """Release 1.0.0 left the last two."""
     for path in used.home.folder.iterdir():

@@ -139,3 +139,32 @@ def test_saved_means_that_the_disk_has_it(machine):
     """No kill can show this, as the system's cache outlives the process."""
     with machine.app.archive.write() as db:
         assert db.execute("PRAGMA synchronous").fetchone()[0] == 2
+
+
+def journal_of_a_new_database(folder):
+    """What SQLite keeps beside a new file until its first page is safely written."""
+    with closing(sqlite3.connect(folder / "new.db", isolation_level=None)) as db:
+        db.executescript("PRAGMA synchronous = OFF; BEGIN; PRAGMA user_version = 0")
+        return (folder / "new.db-journal").read_bytes()
+
+
+def test_a_kill_while_the_archive_is_created_does_not_shut_it_for_good(machine, tmp_path):
+    machine.home.create()
+    run_sql(machine.home.archive, "PRAGMA journal_mode = WAL")
+    (machine.home.state / "archive.db-journal").write_bytes(journal_of_a_new_database(tmp_path))
+
+    machine.add("the first")
+
+    assert machine.idea(1)["text"] == "the first"
+
+
+def test_a_journal_left_by_a_kill_does_not_empty_a_restored_archive(machine, tmp_path):
+    machine.add("in the backup")
+    upkeep.daily_chores(machine.app)
+    machine.close()
+    machine.home.archive.unlink()
+    (machine.home.state / "archive.db-journal").write_bytes(journal_of_a_new_database(tmp_path))
+
+    machine.call("restore")
+
+    assert machine.idea(1)["text"] == "in the backup"

@@ -11,7 +11,7 @@ from ideamine.base import clock
 from ideamine.base.errors import DamagedFile, StorageFailure
 from ideamine.base.home import Home
 from ideamine.store import backups, meta, migrations, missing
-from ideamine.store.database import BUSY_SECONDS, Database
+from ideamine.store.database import BUSY_SECONDS, PAGE_BYTES, Database
 from ideamine.store.relocation import move_archive
 
 # Checking this much takes tens of milliseconds. A larger file is checked by its daily backup.
@@ -92,8 +92,12 @@ class Archive(Database):
 
     def _inspect(self) -> int:
         """The schema version, read without any chance of a write. 0 if there is no archive."""
+        size = self._file.stat().st_size if self._file.exists() else 0
         # SQLite would delete the log of an empty file, and with it the last transactions.
-        if not self._file.exists() or self._file.stat().st_size == 0:
+        if size == 0:
+            return 0
+        # Killed while it was created. Only a connection that may write can roll that back.
+        if size <= PAGE_BYTES and Path(f"{self._file}-journal").exists():
             return 0
         address = f"{self._file.as_uri()}?mode=ro"
         with closing(sqlite3.connect(address, uri=True, timeout=BUSY_SECONDS)) as db:

@@ -13,6 +13,8 @@ from ideamine.base.files import signature
 from ideamine.base.home import Home
 
 BUSY_SECONDS = 5.0
+PAGE_BYTES = 4096
+"""SQLite's default. A file of one page holds no table."""
 _DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 
 

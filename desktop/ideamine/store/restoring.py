@@ -20,11 +20,11 @@ from ideamine.base.home import Home
 from ideamine.store import backups, missing
 from ideamine.store.archive import Archive
 from ideamine.store.backups import Counters
+from ideamine.store.database import PAGE_BYTES
 
 _ARCHIVE, _SETTINGS, _VAULT = "archive.db", "config.json", "vault"
 _ZIP_START, _SQLITE_START = b"PK\x03\x04", b"SQLite format 3\0"
 _ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
-_PAGE_BYTES = 4_096
 
 
 @dataclass(frozen=True)
@@ -135,8 +135,8 @@ def _set_aside(home: Home, archive: Archive, now: str) -> Path | None:
     archive.close()
     aside = home.backups / f"damaged-{for_file_name(now)}.db"
     home.backups.mkdir(mode=0o700, exist_ok=True)
-    # The log first, or SQLite would play it into the new file.
-    for ending in ("-wal", "-shm", ""):
+    # The logs first, or SQLite would play them into the new file.
+    for ending in ("-wal", "-journal", "-shm", ""):
         with suppress(FileNotFoundError):
             Path(f"{home.archive}{ending}").replace(f"{aside}{ending}")
     return aside if aside.exists() else None
@@ -178,7 +178,7 @@ def _unpack(file: Path, archive: Path, others: Path) -> None:
         shutil.copyfile(file, archive)
         os.utime(archive, (file.stat().st_mtime,) * 2)
     # A file with no tables would pass for a new archive, and wipe this one.
-    if not (archive.is_file() and archive.stat().st_size > _PAGE_BYTES):
+    if not (archive.is_file() and archive.stat().st_size > PAGE_BYTES):
         raise InvalidInput(f"{file} is no backup of ideamine's. Nothing was changed.")
 
 

@@ -7,6 +7,7 @@ from ideamine.app.context import App
 from ideamine.app.sync import hub_client
 from ideamine.base.caller import Caller
 from ideamine.base.clock import read_time, shifted
+from ideamine.base.files import delete_file
 from ideamine.chats import open_chats
 from ideamine.ideas import changes, removals, table
 from ideamine.ideas.editor import SYSTEM
@@ -61,4 +62,4 @@ def _forget_old_chats(app: App, time: str) -> None:
     for file in app.home.chats.glob("*"):
         with suppress(FileNotFoundError):
             if (read_time(file.stat().st_mtime) or time) < cutoff:
-                file.unlink()
+                delete_file(file)

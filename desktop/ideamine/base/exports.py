@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ideamine.base.errors import InvalidInput
-from ideamine.base.files import replacing
+from ideamine.base.files import delete_file, replacing
 
 _SEAL = "<!-- Exported by ideamine. Checksum: {} -->"
 
@@ -28,7 +28,7 @@ def write_export(target: Path, parts: Iterable[str], *, force: bool, private: bo
         return
     with replacing(target) as draft:
         if not private:
-            draft.unlink()  # It is made anew, with the permissions that the user's files get.
+            delete_file(draft)  # It is made anew, with the permissions that the user's files get.
         _write(draft, parts)
 
 

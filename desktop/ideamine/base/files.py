@@ -1,4 +1,4 @@
-"""Whole-file writes that a crash cannot tear."""
+"""Writing, moving and deleting whole files, safe from crashes and from other readers."""
 
 import errno
 import json
@@ -46,9 +46,9 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
                 os.fsync(file.fileno())
         if target.exists():
             draft.chmod(stat.S_IMODE(target.stat().st_mode))
-        patiently(lambda: draft.replace(target))
+        move_file(draft, target)
     finally:
-        draft.unlink(missing_ok=True)
+        delete_file(draft)
     if durable and sys.platform != "win32":
         folder = os.open(target.parent, os.O_RDONLY)
         try:
@@ -57,8 +57,22 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
             os.close(folder)
 
 
+def move_file(source: Path, target: Path) -> None:
+    """Move a file, replacing any file at `target`."""
+    patiently(lambda: source.replace(target))
+
+
+def delete_file(path: Path) -> None:
+    """Delete a file if it exists."""
+    patiently(lambda: path.unlink(missing_ok=True))
+
+
 def patiently(action: Callable[[], _Result]) -> _Result:
-    """Windows refuses to replace a file while it is being read, and the other way round."""
+    """Run an action on a file, and on Windows retry it for a second while the file is in use.
+
+    Windows refuses to replace, move or delete a file that is being read, and the other way round.
+    The reader may be another of our processes, a virus scanner or a sync client.
+    """
     for _ in range(40 if sys.platform == "win32" else 0):
         with suppress(PermissionError):
             return action()

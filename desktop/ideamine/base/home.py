@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from ideamine.base.errors import BrokenSettings
-from ideamine.base.files import can_write, write_file
+from ideamine.base.files import can_write, delete_file, write_file
 from ideamine.base.settings import Origin, Settings, Value
 from ideamine.base.synced_folders import sync_service
 
@@ -61,7 +61,7 @@ class Home:
                 write_file(self._state_dir_note, os.fsencode(self.state))
 
     def forget_state_dir(self) -> None:
-        self._state_dir_note.unlink(missing_ok=True)
+        delete_file(self._state_dir_note)
 
     @property
     def _state_dir_note(self) -> Path:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ideamine.base.errors import IdeamineError, InvalidInput
+from ideamine.base.files import delete_file
 from ideamine.base.text import decode_text
 
 
@@ -33,4 +34,4 @@ def edited(text: str, remedy: str) -> Iterator[str]:
         yield decode_text(Path(name).read_bytes()).replace("\r\n", "\n")
     except (IdeamineError, OSError, subprocess.CalledProcessError) as error:
         raise InvalidInput(f"Not saved: {error} Your text is in {name} ({remedy}).") from None
-    os.unlink(name)
+    delete_file(Path(name))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import platformdirs
 
-from ideamine.base.files import write_file
+from ideamine.base.files import delete_file, write_file
 from ideamine.base.home import Home
 from ideamine.base.processes import own_command
 from ideamine.integrations import freedesktop
@@ -53,7 +53,7 @@ elif sys.platform == "darwin":
         write_file(Path.home() / _AGENT, plistlib.dumps(agent | {"RunAtLoad": True}))
 
     def disable() -> None:
-        (Path.home() / _AGENT).unlink(missing_ok=True)
+        delete_file(Path.home() / _AGENT)
 
 else:
     _ENTRY = "autostart/ideamine.desktop"
@@ -75,4 +75,4 @@ else:
 
     def disable() -> None:
         for name in (_ENTRY, _WANTED, _UNIT):
-            (platformdirs.user_config_path() / name).unlink(missing_ok=True)
+            delete_file(platformdirs.user_config_path() / name)

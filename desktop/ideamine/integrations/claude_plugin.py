@@ -11,7 +11,7 @@ from typing import Any, Literal
 from ideamine import __version__
 from ideamine.base import resources
 from ideamine.base.errors import Conflict
-from ideamine.base.files import read_json_object, write_file, write_json
+from ideamine.base.files import delete_file, read_json_object, write_file, write_json
 from ideamine.base.home import Home
 from ideamine.base.processes import bare_interpreter, own_command
 from ideamine.integrations import allowed_tools
@@ -125,7 +125,7 @@ def withdraw_old_permissions(config: ClaudeConfig, home: Home) -> None:
 
 def remove(config: ClaudeConfig, installed: Receipt) -> None:
     shutil.rmtree(config.plugin_folder.resolve())
-    config.plugin_folder.unlink(missing_ok=True)
+    delete_file(config.plugin_folder)
     for folder in installed.made_folders:
         with suppress(OSError):  # Others have put something in it since.
             os.rmdir(folder)

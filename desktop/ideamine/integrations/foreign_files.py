@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ideamine.base.clock import for_file_name, now
-from ideamine.base.files import read_json_object, write_file, write_json
+from ideamine.base.files import delete_file, read_json_object, write_file, write_json
 
 
 def back_up(path: Path, backups: Path) -> None:
@@ -31,7 +31,7 @@ def change_json_back(path: Path, content: dict[str, Any], backups: Path) -> None
             if original := backup.read_bytes():
                 write_file(path, original)
             else:
-                path.unlink()
+                delete_file(path)
             return
     write_json(path, content)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import platformdirs
 
 from ideamine.base import resources
-from ideamine.base.files import write_file
+from ideamine.base.files import delete_file, write_file
 from ideamine.base.home import Home
 from ideamine.base.processes import own_command
 
@@ -32,7 +32,7 @@ def add_launcher(home: Home) -> None:
 
 def remove_launcher() -> None:
     if path := launcher():
-        path.unlink(missing_ok=True)
+        delete_file(path)
         for folder in (f for f in path.parents if Path.home() in f.parents):
             with suppress(OSError):  # It is not empty.
                 folder.rmdir()

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from ideamine.base.errors import Conflict, InvalidInput
-from ideamine.base.files import read_json_object, write_file, write_json
+from ideamine.base.files import delete_file, read_json_object, write_file, write_json
 from ideamine.base.home import Home
 from ideamine.integrations import foreign_files
 from ideamine.integrations.claude_config import ClaudeConfig
@@ -61,7 +61,7 @@ def write(home: Home, file: Path, name: str, text: str) -> bool:
     if before:
         foreign_files.back_up(file, home.backups)
     if after.strip() in ("", header.strip()) and not file.is_symlink():
-        file.unlink()
+        delete_file(file)
     else:
         write_file(file, after)
     return True

@@ -11,7 +11,7 @@ from typing import Any
 import platformdirs
 
 from ideamine.base.errors import Conflict
-from ideamine.base.files import read_json_object, write_file
+from ideamine.base.files import delete_file, read_json_object, write_file
 from ideamine.base.home import Home
 from ideamine.base.processes import own_command
 from ideamine.integrations import foreign_files
@@ -97,7 +97,7 @@ class Codex(McpClient):
         if text := _BLOCK.sub("", self._text()):
             write_file(self.path, text)
         else:
-            self.path.unlink()
+            delete_file(self.path)
 
     def _servers(self) -> dict[str, Any]:
         return dict(self._parse(self._text()).get(self.section, {}))

@@ -102,7 +102,7 @@ def link(db: Connection, pairs: Iterable[tuple[str, str]]) -> None:
     LINKS.add(db, [each for a, b in sound for each in (Link(a, b), Link(b, a))])
 
 
-def unlink(db: Connection, a: str, b: str) -> None:
+def remove_link(db: Connection, a: str, b: str) -> None:
     db.executemany("DELETE FROM memory_links WHERE memory = ? AND other = ?", [(a, b), (b, a)])
 
 

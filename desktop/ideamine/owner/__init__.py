@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from ideamine.app.context import App
 from ideamine.app.host import Desktop, Window
-from ideamine.base.files import write_json
+from ideamine.base.files import delete_file, write_json
 from ideamine.base.home import Home
 from ideamine.base.ownership import AlreadyRunning, OwnerAddress, OwnerKind, find_owner
 from ideamine.owner import chores, server
@@ -49,8 +49,8 @@ class Owner:
             self.home.create()
             sys.setswitchinterval(_TURN_SECONDS)
             stack.enter_context(self._take_lock())
-            self.home.owner_json.unlink(missing_ok=True)
-            self.home.quit_marker.unlink(missing_ok=True)
+            delete_file(self.home.owner_json)
+            delete_file(self.home.quit_marker)
             self._keep_log(stack)
             stack.callback(self.app.close)
             stack.callback(self.timers.run_now, lambda: chores.before_quitting(self.app))
@@ -62,7 +62,7 @@ class Owner:
             flask = routes.create(self.app, self._logins)
             stack.enter_context(server.serving(flask, listeners))
             write_json(self.home.owner_json, asdict(self.address), durable=False)
-            stack.callback(self.home.owner_json.unlink, missing_ok=True)
+            stack.callback(delete_file, self.home.owner_json)
             stack.callback(self.timers.stop)
             for awaited_by_a_timer in (self.app.was_edited, self.app.needs_embedding):
                 stack.callback(awaited_by_a_timer.set)

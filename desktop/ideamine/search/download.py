@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from ideamine.base import resources
 from ideamine.base.errors import NoMeaning
-from ideamine.base.files import write_file
+from ideamine.base.files import move_file, write_file
 from ideamine.search.catalog import Published
 
 OnProgress = Callable[[float], None]
@@ -69,4 +69,4 @@ def download(published: Published, folder: Path, on_progress: OnProgress) -> Non
             ) from None
         with suppress(OSError):
             shutil.rmtree(draft / ".cache")
-        draft.replace(folder)
+        move_file(draft, folder)

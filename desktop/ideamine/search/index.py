@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ideamine.base.errors import StorageFailure
+from ideamine.base.files import delete_file
 from ideamine.base.home import Home
 from ideamine.store.database import Database
 
@@ -68,4 +69,4 @@ class Index(Database):
 
     def _discard(self) -> None:
         for file in self._file.parent.glob(f"{self._file.name}*"):
-            file.unlink(missing_ok=True)
+            delete_file(file)

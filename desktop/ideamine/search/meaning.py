@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ideamine.base.errors import NoMeaning
-from ideamine.base.files import write_file
+from ideamine.base.files import delete_file, write_file
 from ideamine.base.home import Home
 from ideamine.search import download
 from ideamine.search.catalog import EmbeddingModel, chosen_model
@@ -123,7 +123,7 @@ class Meaning:
 
         try:
             download.download(published, folder, report)
-            self._download_failure.unlink(missing_ok=True)
+            delete_file(self._download_failure)
         except NoMeaning as failure:
             write_file(self._download_failure, str(failure), durable=False)
         finally:

@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from ideamine.base import clock
 from ideamine.base.errors import DamagedFile, StorageFailure
+from ideamine.base.files import delete_file
 from ideamine.base.home import Home
 from ideamine.store import backups, meta, migrations, missing
 from ideamine.store.database import BUSY_SECONDS, PAGE_BYTES, Database
@@ -65,7 +66,7 @@ class Archive(Database):
                 backups.copy_database(db, target)
             for unfinished in self._home.backups.glob("archive-*.tmp"):
                 if not unfinished.name.startswith(target.stem):
-                    unfinished.unlink(missing_ok=True)
+                    delete_file(unfinished)
 
     def _prepare(self) -> None:
         if self._inspect() != len(self._steps):
@@ -114,7 +115,7 @@ class Archive(Database):
             if self._suspect.exists() or self._file.stat().st_size <= _CHECKED_ON_OPEN_BYTES:
                 self._check(db)
                 with suppress(OSError):
-                    self._suspect.unlink()
+                    delete_file(self._suspect)
         return int(version)
 
     def _check(self, db: sqlite3.Connection) -> None:

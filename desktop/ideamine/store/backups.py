@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from ideamine.base.files import replacing
+from ideamine.base.files import delete_file, replacing
 from ideamine.base.home import Home
 from ideamine.store import meta
 
@@ -47,7 +47,7 @@ def rotate_daily(home: Home, now: str) -> None:
 
 def keep_newest(oldest_first: Sequence[Path], how_many: int) -> None:
     for outdated in oldest_first[:-how_many]:
-        outdated.unlink(missing_ok=True)
+        delete_file(outdated)
 
 
 def counters_of(file: Path) -> Counters:

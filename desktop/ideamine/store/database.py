@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ideamine.base.errors import StorageFailure, describe_os_error
-from ideamine.base.files import signature
+from ideamine.base.files import delete_file, signature
 from ideamine.base.home import Home
 
 BUSY_SECONDS = 5.0
@@ -149,7 +149,7 @@ class Database(ABC):
         """Copies the file and its log, which may hold the last transactions."""
         folder = self._home.temporary_folder()
         for earlier in folder.glob(f"{self.path.name}*"):
-            earlier.unlink()
+            delete_file(earlier)
         files = [self.path, Path(f"{self.path}-wal")]
         before = [signature(file) for file in files]
         for file in filter(Path.exists, files):

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from ideamine.base.caller import new_id
 from ideamine.base.clock import Clock
 from ideamine.base.errors import IdeamineError, NotFound
+from ideamine.base.files import delete_file
 from ideamine.store.archive import Archive
 
 State = Literal["running", "done", "failed", "cancelled", "interrupted"]
@@ -70,7 +71,7 @@ class Jobs:
         finally:
             self._running.discard(progress.id)
             with suppress(OSError):
-                (self._locks / progress.id).unlink()
+                delete_file(self._locks / progress.id)
 
     def get(self, job_id: str) -> Job:
         for job in self._where("id = ?", job_id):
@@ -122,7 +123,7 @@ class Jobs:
             if (path := self._locks / job_id).exists():
                 with FileLock(path, timeout=0):
                     pass
-                path.unlink(missing_ok=True)
+                delete_file(path)
             return False
         return True
 

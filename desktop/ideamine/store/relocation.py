@@ -6,6 +6,7 @@ from contextlib import closing
 from ideamine.base.caller import new_id
 from ideamine.base.clock import for_file_name, now
 from ideamine.base.errors import StorageFailure
+from ideamine.base.files import delete_file, move_file
 from ideamine.base.home import Home
 from ideamine.base.ownership import owner_is_alive
 from ideamine.store import backups, meta
@@ -40,6 +41,6 @@ def _set_aside(home: Home) -> None:
     name = f"moved-{for_file_name(now())}"
     for file in home.state.glob(f"{home.archive.name}*"):
         home.backups.mkdir(mode=0o700, exist_ok=True)
-        file.replace(home.backups / f"{name}{file.suffix}")
+        move_file(file, home.backups / f"{name}{file.suffix}")
     for file in home.state.glob("index*.db*"):
-        file.unlink()
+        delete_file(file)

@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from ideamine.base.clock import for_file_name, read_time
 from ideamine.base.errors import DamagedFile, InvalidInput, MissingArchive, StorageFailure
-from ideamine.base.files import replacing, write_file
+from ideamine.base.files import move_file, replacing, write_file
 from ideamine.base.home import Home
 from ideamine.store import backups, missing
 from ideamine.store.archive import Archive
@@ -138,7 +138,7 @@ def _set_aside(home: Home, archive: Archive, now: str) -> Path | None:
     # The logs first, or SQLite would play them into the new file.
     for ending in ("-wal", "-journal", "-shm", ""):
         with suppress(FileNotFoundError):
-            Path(f"{home.archive}{ending}").replace(f"{aside}{ending}")
+            move_file(Path(f"{home.archive}{ending}"), Path(f"{aside}{ending}"))
     return aside if aside.exists() else None
 
 

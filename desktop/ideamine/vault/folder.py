@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
+from ideamine.base.files import delete_file
 from ideamine.base.limits import NOTE_BYTES
 from ideamine.base.text import from_system
 from ideamine.vault import presence
@@ -57,7 +58,7 @@ class Folder:
 
     def accept(self) -> None:
         """Takes whatever is at `root` now for the vault."""
-        self.last_seen.unlink(missing_ok=True)
+        delete_file(self.last_seen)
 
     def notes(self) -> Listing:
         listing = Listing()
@@ -241,5 +242,5 @@ def _write(file: Path, mode: str, data: bytes) -> None:
             opened.truncate(size)
             if not existed:
                 opened.close()  # Windows deletes no open file.
-                file.unlink()
+                delete_file(file)
             raise

@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from ideamine.base.errors import Conflict
+from ideamine.base.files import patiently
 from ideamine.base.limits import NOTE_BYTES
 from ideamine.store.rows import Rows
 from ideamine.vault import move_checks
@@ -68,7 +69,7 @@ def move(folder: Folder, old: str, new: str) -> bool:
     if os.path.lexists(target) or not source.is_file():
         return False
     target.parent.mkdir(parents=True, exist_ok=True)
-    source.rename(target)
+    patiently(lambda: source.rename(target))
     return True
 
 

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ideamine.base.files import write_file
+from ideamine.base.files import delete_file, write_file
 from ideamine.base.home import Home
 
 _CODE_SECONDS = 600
@@ -68,7 +68,7 @@ class Logins:
     def log_out_browsers(self) -> None:
         with self._lock:
             self._codes = {code: entry for code, entry in self._codes.items() if entry[1]}
-            self._browser_tokens.unlink(missing_ok=True)
+            delete_file(self._browser_tokens)
 
     def is_owner(self, token: str) -> bool:
         return hmac.compare_digest(token.encode(), self._owner_token.encode())

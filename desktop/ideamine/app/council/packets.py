@@ -11,7 +11,7 @@ from ideamine.app.context import App
 from ideamine.app.notes import note_index
 from ideamine.base.clock import local_day
 from ideamine.base.errors import IdeamineError, NotFound, StorageFailure
-from ideamine.base.files import write_file
+from ideamine.base.files import delete_file, write_file
 from ideamine.base.inert_markdown import inert, without_escapes
 from ideamine.base.secrets import masked
 from ideamine.base.secrets.values import MASK_START
@@ -125,7 +125,7 @@ def delete(app: App, run: Run) -> list[str]:
     for name, checksum in run.written.items():
         if (file := vault.locate(path_of(run, name))).exists():
             if checksum_of(file.read_bytes()) == checksum:
-                file.unlink()
+                delete_file(file)
             else:
                 edited.append(path_of(run, name))
     with suppress(OSError):

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from ideamine.app.context import App
 from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
-from ideamine.base.files import write_file, write_json
+from ideamine.base.files import delete_file, move_file, patiently, write_file, write_json
 from ideamine.base.text import parse_json
 from ideamine.ideas import parsing
 from ideamine.ideas.changes import PROJECT_CHOSEN
@@ -82,18 +82,17 @@ def save_spooled(app: App, actor: str) -> None:
     waiting = []
     for path in spooled(app):
         try:
-            waiting.append(
-                (TypeAdapter(Capture).validate_python(parse_json(path.read_bytes())), path)
-            )
+            stored = parse_json(patiently(path.read_bytes))
+            waiting.append((TypeAdapter(Capture).validate_python(stored), path))
         except FileNotFoundError:
             continue  # Another process has just saved it.
         except ValueError:
             app.home.refused.mkdir(mode=0o700, exist_ok=True)
-            path.replace(app.home.refused / path.name)
+            move_file(path, app.home.refused / path.name)
     for capture, path in sorted(waiting, key=lambda each: each[0].at):
         with suppress(InvalidInput):  # Its text is in `refused` now.
             save(app, _with_project_found(app, capture), drafts_of(app, capture), actor)
-        path.unlink(missing_ok=True)
+        delete_file(path)
 
 
 def _with_project_found(app: App, capture: Capture) -> Capture:

@@ -10,6 +10,7 @@ from ideamine.app.loop.closing_commits import AUTHORED
 from ideamine.app.memory import entry_store, memory_store
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import days_between, read_time, shifted
+from ideamine.base.files import delete_file
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.chats import live
@@ -86,7 +87,7 @@ def _drop_marker_if_none_runs(app: App) -> None:
     if not _running(app, "1"):
         with app.archive.write() as db:  # Under the lock, or one that begins now would be missed.
             if not ROWS.first(db, "outcome = 'running'"):
-                app.home.builds_marker.unlink(missing_ok=True)
+                delete_file(app.home.builds_marker)
 
 
 def _running(app: App, condition: str, *values: object) -> list[Build]:

@@ -1,6 +1,7 @@
 """A file tells the hook whether any reminder is open, as they also work with memory off."""
 
 from ideamine.app.context import App
+from ideamine.base.files import delete_file
 from ideamine.memory import reminders
 from ideamine.memory.reminders import Reminder
 
@@ -14,5 +15,5 @@ def refresh(app: App) -> list[Reminder]:
     if waiting:
         app.home.reminders_marker.touch()
     else:
-        app.home.reminders_marker.unlink(missing_ok=True)
+        delete_file(app.home.reminders_marker)
     return waiting

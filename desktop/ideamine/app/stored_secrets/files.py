@@ -14,7 +14,7 @@ from ideamine.app.council import packets
 from ideamine.app.memory import entry_store, instruction_files, project_notes
 from ideamine.app.notes import note_index
 from ideamine.base.clock import local_time, read_time, shifted
-from ideamine.base.files import write_file
+from ideamine.base.files import delete_file, patiently, write_file
 from ideamine.base.secrets import is_masked, masked
 from ideamine.council.runs import Run
 from ideamine.memory import entries, happenings
@@ -83,7 +83,7 @@ def _mask_note(app: App, file: Path) -> bool:
     old = file.relative_to(vault.root)
     name = file.stem[: first.start()].rstrip(string.punctuation + " ")
     new = vault.create(old.parent.as_posix(), name, file.read_bytes())
-    file.unlink()
+    delete_file(file)
     note_index.refresh(app, [old.as_posix(), new])
     return True
 
@@ -131,7 +131,7 @@ def _in_a_masked_folder(app: App, run: Run) -> Run:
     (vault := app.notes.folder()).require()
     folder = f"{clean} {run.id[:4]}"
     if vault.locate(run.folder).exists():
-        vault.locate(run.folder).rename(vault.locate(folder))
+        patiently(lambda: vault.locate(run.folder).rename(vault.locate(folder)))
     return replace(run, folder=folder)
 
 

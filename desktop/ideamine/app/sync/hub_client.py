@@ -16,7 +16,7 @@ from ideamine.app.context import App
 from ideamine.app.sync import prompt_sharing
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput, Unreachable
-from ideamine.base.files import write_file
+from ideamine.base.files import delete_file, write_file
 from ideamine.base.text import count
 from ideamine.chats import prompt_log
 from ideamine.ideas import table
@@ -86,7 +86,7 @@ def leave(app: App) -> None:
         app.settings.set("sync_url", "")
         link.start_over(editor.db, "")
         link.note_renumbered(editor.db, editor.settle_numbers(table.shared_numbers(editor.db)))
-    (app.home.state / "hub-token").unlink(missing_ok=True)
+    delete_file(app.home.state / "hub-token")
 
 
 def run(app: App, *, seconds: float | None = None) -> bool:

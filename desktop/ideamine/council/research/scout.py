@@ -12,7 +12,7 @@ from itertools import islice
 from pydantic import TypeAdapter
 
 from ideamine.base.errors import Conflict, IdeamineError, Unreachable
-from ideamine.base.files import write_file
+from ideamine.base.files import delete_file, write_file
 from ideamine.base.home import Home
 from ideamine.base.text import cut
 from ideamine.council.research import services
@@ -149,4 +149,4 @@ class Scout:
         for file in self._cache.glob("*"):
             with suppress(OSError):
                 if abs(time.time() - file.stat().st_mtime) > _DAY_SECONDS:
-                    file.unlink()
+                    delete_file(file)

@@ -17,7 +17,7 @@ from pydantic_core import to_json
 
 from ideamine.base.clock import Clock, for_file_name, from_file_name, shifted
 from ideamine.base.errors import InvalidInput
-from ideamine.base.files import open_private, patiently, signature, write_file
+from ideamine.base.files import delete_file, move_file, open_private, signature, write_file
 from ideamine.base.home import Home
 from ideamine.ideas import table
 from ideamine.ideas.ideas_json import field_times, records
@@ -110,7 +110,7 @@ class Copy:
             if purging and state.problem and self._bak.exists():
                 # It may be the last good version, so it is not deleted.
                 self._back_up(self._bak.read_bytes())
-                self._bak.unlink()
+                delete_file(self._bak)
             if state.problem or signature(self._path) != state.signature:
                 return False
             state = replace(state, other_keys={"uid": str(uuid.uuid4()), **state.other_keys})
@@ -126,7 +126,7 @@ class Copy:
                     if not self._swap_in(draft, purging=purging):
                         return False
             finally:
-                draft.unlink(missing_ok=True)
+                delete_file(draft)
             self._remember(state)
             return True
 
@@ -158,7 +158,7 @@ class Copy:
                 return False
             if purging or expected:
                 shutil.copy(draft if purging else self._path, self._bak)
-            patiently(lambda: draft.replace(self._path.resolve()))
+            move_file(draft, self._path.resolve())
         return True
 
     def _back_up(self, data: bytes) -> None:

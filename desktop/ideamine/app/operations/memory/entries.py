@@ -21,7 +21,7 @@ from ideamine.app.operation import Reply, operation
 from ideamine.base import clashes
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput
-from ideamine.base.files import replacing
+from ideamine.base.files import delete_file, replacing
 from ideamine.base.projects import can_be_built_in, project_name
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
@@ -265,9 +265,9 @@ def init(app: App, caller: Caller) -> Reply:
         empty = project_note.empty(project_name(project)).encode()
         shared.parent.mkdir(exist_ok=True)
         with replacing(shared) as draft:
-            draft.unlink()  # It is made anew, with the permissions that the user's files get.
+            delete_file(draft)  # It is made anew, with the permissions that the user's files get.
             draft.write_bytes(former.read_bytes() if former.exists() else empty)
-        former.unlink(missing_ok=True)
+        delete_file(former)
         project_notes.reconcile(app, project)
     return Reply(
         message=f"This project's memory is in {shared}. Commit it to share it; rules stay yours."

@@ -306,7 +306,7 @@ def edit_memory(
             corrections.note(db, before, memory)
             memory = corrections.mended(memory, corrections.of_memory(db, memory.id))
         table.link(db, [(memory.id, linking)] if linking else [])
-        table.unlink(db, memory.id, unlinking or "")
+        table.remove_link(db, memory.id, unlinking or "")
         table.store(db, memory)
     if before.forgotten and not memory.forgotten:  # Promoting has restored it.
         chat_traces.store(app, memory)

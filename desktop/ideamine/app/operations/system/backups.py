@@ -13,6 +13,7 @@ from ideamine.app.sync import hub_client
 from ideamine.base.caller import Caller
 from ideamine.base.clock import for_file_name, local_time
 from ideamine.base.errors import Conflict, InvalidInput, NotFound, StorageFailure
+from ideamine.base.files import patiently
 from ideamine.base.limits import IDEAS_PER_PASTE
 from ideamine.base.text import clip, count
 from ideamine.ideas import table
@@ -73,9 +74,8 @@ def restore(
     with app.archive.write() as db:
         meta.write(db, table.LEASED_NUMBERS, [])  # They may have been used since the backup.
     if exactly and app.home.ideas_json.exists():
-        shutil.move(
-            app.home.ideas_json, app.home.backups / f"before-restore-{for_file_name(now)}.json"
-        )
+        aside = app.home.backups / f"before-restore-{for_file_name(now)}.json"
+        patiently(lambda: shutil.move(app.home.ideas_json, aside))
     if rescued and not exactly:
         merge(rescued, partial(app.editing, Caller(actor="file"), "import"), requested=False)
     # Before the ideas in the spool take their numbers.

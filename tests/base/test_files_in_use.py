@@ -1,0 +1,54 @@
+"""Windows refuses to delete, move or replace a file that is open. Other systems allow it."""
+
+import ast
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+
+from ideamine.app.ideas import captures
+from ideamine.base import files
+from ideamine.owner import Owner
+from tests.support.sandbox import REPOSITORY
+
+
+@pytest.fixture
+def start_reading(monkeypatch):
+    """Keeps a file open until ideamine waits for it, so that no test depends on timing."""
+    with ExitStack() as readers:
+        monkeypatch.setattr(files, "time", SimpleNamespace(sleep=lambda _: readers.close()))
+        yield lambda path: readers.enter_context(path.open("rb"))
+
+
+def test_the_app_ends_cleanly_while_a_hook_reads_its_address(machine, start_reading, monkeypatch):
+    # Neither the timers' threads nor the interpreter's setting may outlast this test.
+    monkeypatch.setattr("ideamine.owner.chores.schedule", lambda *_: None)
+    monkeypatch.setattr("sys.setswitchinterval", lambda _: None)
+    with Owner(machine.home, "serve"):
+        start_reading(machine.home.owner_json)
+    assert not machine.home.owner_json.exists()
+
+
+def test_a_spooled_capture_is_saved_while_another_process_reads_it(machine, start_reading):
+    capture = captures.Capture(change_id="one", text="dark mode", at=machine.time, source="hook")
+    captures.spool(machine.app, capture)
+    start_reading(*captures.spooled(machine.app))
+    assert [idea["text"] for idea in machine.ideas().values()] == ["dark mode"]
+    assert captures.spooled(machine.app) == []
+
+
+def test_a_broken_capture_is_set_aside_while_another_process_reads_it(machine, start_reading):
+    files.write_file(broken := machine.home.spool / "cut.json", '{"text": "dark mo')
+    start_reading(broken)
+    assert machine.ideas() == {}
+    assert (machine.home.refused / "cut.json").read_text() == '{"text": "dark mo'
+
+
+def test_files_are_deleted_only_by_the_function_that_waits_for_readers():
+    deleting = {
+        file.relative_to(REPOSITORY).as_posix()
+        for file in (REPOSITORY / "desktop").rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_bytes()))
+        if isinstance(node, ast.Attribute) and node.attr == "unlink"
+    }
+    assert deleting == {"desktop/ideamine/base/files.py"}

@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from filelock import FileLock
 
+from ideamine.base.files import delete_file
 from tests.support.machine import Machine
 from tests.support.sandbox import IDEAMINE, tool, wait_until
 
@@ -110,7 +111,7 @@ def test_with_a_damaged_archive_the_running_app_keeps_the_idea_and_recovers(sand
     sandbox.serve()
     assert "kept and will be added" in sandbox.prompt("/idea one")
     assert "ideamine doctor" in sandbox.prompt("/ideas")
-    (sandbox.home / "archive.db").unlink()
+    delete_file(sandbox.home / "archive.db")  # The app's timers keep trying to open it.
     assert [idea["text"] for idea in sandbox.ideas().values()] == ["one"]
 
 

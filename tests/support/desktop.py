@@ -158,6 +158,8 @@ class Desktop:
 
     def await_focus(self, title):
         wait_until(lambda: self.focused() == title, f"the focus on {title!r}")
+        # openbox gives a new window the focus before it adds it to its list.
+        wait_until(lambda: title in self.windows(), f"{title!r} to be listed")
 
     def await_hidden(self, title):
         wait_until(lambda: title not in self.windows(), f"{title!r} to hide")

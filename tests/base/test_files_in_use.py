@@ -44,6 +44,14 @@ def test_a_broken_capture_is_set_aside_while_another_process_reads_it(machine, s
     assert (machine.home.refused / "cut.json").read_text() == '{"text": "dark mo'
 
 
+def test_the_plugin_is_removed_while_claude_code_reads_it(sandbox, machine, start_reading):
+    machine.call("install")
+    plugin = sandbox.claude_folder / "skills" / "ideamine"
+    start_reading(plugin / "hooks" / "hooks.json")
+    machine.call("uninstall")
+    assert not plugin.exists()
+
+
 def test_files_are_deleted_only_by_the_function_that_waits_for_readers():
     deleting = {
         file.relative_to(REPOSITORY).as_posix()

@@ -67,6 +67,11 @@ def delete_file(path: Path) -> None:
     patiently(lambda: path.unlink(missing_ok=True))
 
 
+def delete_folder(path: Path) -> None:
+    """Delete a folder and all that it holds."""
+    patiently(lambda: shutil.rmtree(path))
+
+
 def patiently(action: Callable[[], _Result]) -> _Result:
     """Run an action on a file, and on Windows retry it for a second while the file is in use.
 

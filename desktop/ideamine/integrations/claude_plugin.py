@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
@@ -11,7 +10,7 @@ from typing import Any, Literal
 from ideamine import __version__
 from ideamine.base import resources
 from ideamine.base.errors import Conflict
-from ideamine.base.files import delete_file, read_json_object, write_file, write_json
+from ideamine.base.files import delete_file, delete_folder, read_json_object, write_file, write_json
 from ideamine.base.home import Home
 from ideamine.base.processes import bare_interpreter, own_command
 from ideamine.integrations import allowed_tools
@@ -101,7 +100,7 @@ def write(config: ClaudeConfig, home: Home) -> None:
         write_file(path, content)
     for skill in config.plugin_folder.glob("skills/*/SKILL.md"):
         if skill not in wanted:
-            shutil.rmtree(skill.parent)
+            delete_folder(skill.parent)
 
 
 def refresh(home: Home) -> None:
@@ -124,7 +123,7 @@ def withdraw_old_permissions(config: ClaudeConfig, home: Home) -> None:
 
 
 def remove(config: ClaudeConfig, installed: Receipt) -> None:
-    shutil.rmtree(config.plugin_folder.resolve())
+    delete_folder(config.plugin_folder.resolve())
     delete_file(config.plugin_folder)
     for folder in installed.made_folders:
         with suppress(OSError):  # Others have put something in it since.

@@ -88,7 +88,8 @@ def save_spooled(app: App, actor: str) -> None:
             continue  # Another process has just saved it.
         except ValueError:
             app.home.refused.mkdir(mode=0o700, exist_ok=True)
-            move_file(path, app.home.refused / path.name)
+            with suppress(FileNotFoundError):  # Another process has just set it aside.
+                move_file(path, app.home.refused / path.name)
     for capture, path in sorted(waiting, key=lambda each: each[0].at):
         with suppress(InvalidInput):  # Its text is in `refused` now.
             save(app, _with_project_found(app, capture), drafts_of(app, capture), actor)

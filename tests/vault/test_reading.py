@@ -52,12 +52,12 @@ def test_a_note_reads_the_same_however_it_was_saved(machine, write, saved):
         "[[café PLAN#Costs|the plan]]",
         "[[Café plan#^a1b2]]",
         "![[Café plan.md]]",
-        "[[work/Café plan]]",
+        "[[plans/Café plan]]",
         "[[The plan]]",
         unicodedata.normalize("NFD", "[[Café plan]]"),
-        "[it](../work/Caf%C3%A9%20plan.md#costs)",
-        "[it](<../work/Café plan.md>)",
-        "[it][1]\n\n[1]: </work/Café plan>",
+        "[it](../plans/Caf%C3%A9%20plan.md#costs)",
+        "[it](<../plans/Café plan.md>)",
+        "[it][1]\n\n[1]: </plans/Café plan>",
         "| a |\n|---|\n| [[Café plan\\|it]] |",
         "> [!note]\n> - **[[Café plan]]**",
         '---\nsource: "[[Café plan]]"\n---\n',
@@ -65,8 +65,8 @@ def test_a_note_reads_the_same_however_it_was_saved(machine, write, saved):
     ],
 )
 def test_every_kind_of_link_is_followed(machine, write, text):
-    write({"home/a.md": text, "work/Café plan.md": "---\naliases: The plan\n---\nCosts."})
-    assert connections(machine, "a") == {("references", "work/Café plan.md")}
+    write({"home/a.md": text, "plans/Café plan.md": "---\naliases: The plan\n---\nCosts."})
+    assert connections(machine, "a") == {("references", "plans/Café plan.md")}
 
 
 def test_what_only_looks_like_a_link_or_a_tag_is_neither(machine, write):

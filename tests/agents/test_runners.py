@@ -6,7 +6,7 @@ import signal
 import pytest
 from PIL import Image
 
-from ideamine.agents.runner import ModelFailure
+from ideamine.models.runner import ModelFailure
 from tests.support.codex import use_codex
 from tests.support.judge import judging, shaped, use_environment, verdict
 from tests.support.mock_model import TOKENS_IN, TOKENS_OUT, refusal, text, tool_call

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ideamine.agents.runner import ModelFailure
 from ideamine.app import upkeep
+from ideamine.models.runner import ModelFailure
 from tests.support.judge import answer, data_in, judging, use_api, verdict
 from tests.support.mock_model import refusal, text
 from tests.support.sandbox import wait_until

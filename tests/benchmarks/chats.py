@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from ideamine.app import vector_upkeep
 from ideamine.chats import prose
 from ideamine.chats.chat import Said
-from ideamine.chats.readers.claude_code import transcript
+from ideamine.interop.transcripts.claude_code import transcript
 from ideamine.memory.rule_spotting import rules_in
 from tests.benchmarks.hardship import own_account
 from tests.benchmarks.harness import at_least, report

@@ -4,7 +4,7 @@ from ideamine.council import writing
 from ideamine.council.citing import NO_FIGURE, NO_LINK, NO_QUOTE, Finding, Quote, checked
 from ideamine.council.research.sources import Research, Source
 from ideamine.council.runs import Plan, Task
-from ideamine.vault import reader
+from ideamine.notes import reader
 
 PAGE = "https://wiki.example/Frost_(weather)"
 SAID = "I lose my seedlings every spring, and so do 60% of us"

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from ideamine.base.clock import now, shifted
-from ideamine.loop.builds import PRICES, Tokens
+from ideamine.builds.table import PRICES, Tokens
 from tests.support.chats import OURS, chat_that_takes
 from tests.support.git import commit, git, start_repository
 from tests.support.judge import judging

@@ -23,9 +23,9 @@ from ideamine.ideas import parsing
 from ideamine.mcp import over_http
 from ideamine.memory import comparing, project_note, reminders
 from ideamine.memory.rule_spotting import rules_in
+from ideamine.notes import reader
+from ideamine.notes.parsing import parse
 from ideamine.search import periods
-from ideamine.vault import parsing as notes
-from ideamine.vault import reader
 from tests.hardship.api_fuzz import NUMBERS, STRAYS, TEXTS
 from tests.support.council import BRIEF
 from tests.support.judge import use_environment
@@ -72,7 +72,7 @@ OF_TEXT = {
     "claims": comparing.Claim.of,
     "reminders": lambda text: reminders.read(text, None, id="", now=NOW),
     "periods": lambda text: periods.period_in(text, date(2026, 10, 1)),
-    "notes": lambda text: [notes.parse("a.md", each) for each in (text, f"---\n{text}\n---\nx")],
+    "notes": lambda text: [parse("a.md", each) for each in (text, f"---\n{text}\n---\nx")],
     "reader": lambda text: reader.tree(text, lambda target: None),
     "project notes": _project_note,
     "inert": inert,

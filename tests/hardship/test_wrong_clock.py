@@ -5,10 +5,10 @@ from datetime import timedelta
 
 import pytest
 
-from ideamine.agents import ledger
-from ideamine.agents.runner import Usage
 from ideamine.app import upkeep
 from ideamine.base.clock import shifted
+from ideamine.models import ledger
+from ideamine.models.runner import Usage
 from ideamine.store import backups
 from ideamine.sync import hub
 

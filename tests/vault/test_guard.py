@@ -1,6 +1,6 @@
 import pytest
 
-from ideamine.vault.guard import looks_through
+from ideamine.notes.guard import looks_through
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from ideamine.agents.models import Models
 from ideamine.app.host import Host
 from ideamine.base import projects
 from ideamine.base.caller import Caller
@@ -17,12 +16,14 @@ from ideamine.base.home import Home
 from ideamine.ideas import repositories, table
 from ideamine.ideas.editor import SYSTEM, Editor
 from ideamine.ideas.finding import COLLECTION, Finder
-from ideamine.ideas.ideas_json.copy import Copy
+from ideamine.interop.node_plugin.ideas_json import Copy
 from ideamine.memory.collections import follow_note
 from ideamine.memory.entry_finding import EntryFinder
 from ideamine.memory.finding import Finder as MemoryFinder
 from ideamine.memory.happenings import Happenings
 from ideamine.memory.relocation import follow_repository
+from ideamine.models.gateway import Models
+from ideamine.notes.vault import Vault
 from ideamine.search.index import Index
 from ideamine.search.long_search import LongSearcher
 from ideamine.search.long_texts import LongTexts
@@ -34,7 +35,6 @@ from ideamine.search.topics import Topics
 from ideamine.store.archive import Archive
 from ideamine.store.jobs import Jobs
 from ideamine.sync.devices import Devices
-from ideamine.vault.notes import Notes
 
 
 class App:
@@ -59,7 +59,7 @@ class App:
         self.finder = Finder(
             self.archive, ShortSearcher(ShortTexts(self.index, COLLECTION), self.meaning)
         )
-        self.notes = Notes(home, self.archive, self._long_searcher("notes"), follow_note)
+        self.notes = Vault(home, self.archive, self._long_searcher("notes"), follow_note)
         self.memories = MemoryFinder(self.archive, self._long_searcher("episodes"))
         self.entries = EntryFinder(self.archive, self._long_searcher("statements"))
         self.happenings = Happenings(self.archive)

@@ -20,8 +20,9 @@ from ideamine.base.files import can_write
 from ideamine.base.ownership import find_owner
 from ideamine.base.setting_table import SETTINGS
 from ideamine.base.text import count
-from ideamine.integrations import claude_plugin, node_plugin
+from ideamine.integrations import claude_plugin
 from ideamine.integrations.claude_config import ClaudeConfig
+from ideamine.interop.node_plugin import installation
 from ideamine.store import backups, restoring
 
 Level = Literal["ok", "note", "problem"]
@@ -143,9 +144,9 @@ def _plugin(app: App) -> _Results:
             yield "problem", "It is from another install, or was changed. Run `ideamine install`."
         case "another_home":
             yield "problem", "It saves to another IDEAMINE_HOME. Run `ideamine install`."
-    if node_plugin.listings(config):
+    if installation.listings(config):
         yield "problem", "The Node plugin keeps ours from loading. Run `ideamine install --switch`."
-    yield from (("problem", obstacle) for obstacle in node_plugin.hooks_out_of_reach(config))
+    yield from (("problem", obstacle) for obstacle in installation.hooks_out_of_reach(config))
     settings = config.settings_path
     if config.settings().get("disableAllHooks"):
         yield "problem", f"/idea would reach the model. Take disableAllHooks out of {settings}."
@@ -166,7 +167,7 @@ def _claude_code(app: App) -> _Results:
 
 
 def _command(app: App) -> _Results:
-    if npm_command := node_plugin.command_on_path():
+    if npm_command := installation.command_on_path():
         yield (
             "problem",
             f"`ideamine` on PATH is the npm package ({npm_command}), not this app. "

@@ -17,6 +17,6 @@ class Document(Reply):
 def tree_of(markdown: str, formatted: bool) -> list[Any]:
     if not formatted:
         return []
-    from ideamine.vault import reader
+    from ideamine.notes import reader
 
     return reader.tree(markdown, lambda target: None)

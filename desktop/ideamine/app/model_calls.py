@@ -7,11 +7,11 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
-from ideamine.agents.models import Purpose, Result
-from ideamine.agents.runner import Answer, ModelFailure, Request
 from ideamine.app.context import App
 from ideamine.base import resources
 from ideamine.base.secrets import masked_data
+from ideamine.models.gateway import Purpose, Result
+from ideamine.models.runner import Answer, ModelFailure, Request
 
 
 class Shape(BaseModel):

@@ -19,8 +19,8 @@ from pydantic import (
 from ideamine.app.context import App
 from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
-from ideamine.ideas.ideas_json.records import to_record
 from ideamine.ideas.model import Idea
+from ideamine.interop.node_plugin.records import to_record
 
 Scope = Literal["local", "hub"]
 """`hub` operations touch nothing but ideas and prompts, and are offered to other devices."""

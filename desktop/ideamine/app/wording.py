@@ -10,9 +10,9 @@ from ideamine.base.clock import local_time
 from ideamine.base.projects import project_name
 from ideamine.base.text import clip, count
 from ideamine.ideas.editor import Renumbering
-from ideamine.ideas.ideas_json.merging import Merged
 from ideamine.ideas.model import NOTE_FIELD, OPEN_LANES, Idea, Lane
 from ideamine.ideas.undo import Undone
+from ideamine.interop.node_plugin.merging import Merged
 
 _HEADINGS = {"do": "DO (best first)", "inbox": "INBOX (untriaged)"}
 _MOST_NAMED = 20

@@ -70,3 +70,13 @@ def age(time: str, now: str) -> str:
         if days >= 2 * length:
             return f"{days // length} {unit} ago"
     return f"{days} days ago"
+
+
+def normalized_time(text: str) -> str:
+    try:
+        moment = datetime.fromisoformat(text.strip())
+        if 1970 <= moment.year < 9000:
+            return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+    except ValueError:
+        pass
+    raise ValueError("should be a time like 2026-09-01T09:00:00.000Z")

@@ -45,7 +45,7 @@ def go(number: str | None, only_print: bool, opened: bool, as_json: bool) -> Non
 
 
 def _build_in_this_terminal(number: str | None, *, triage: bool) -> None:
-    from ideamine.agents.claude_cli import ClaudeCli
+    from ideamine.models.claude_cli import ClaudeCli
 
     with Client(Home.locate()) as client:
         ClaudeCli(client.home.settings).program()

@@ -16,7 +16,7 @@ opened_option = click.option("--opened", is_flag=True, hidden=True, help="We ope
 
 
 def run_claude(home: Home, folder: str, arguments: Sequence[str], instructions: str = "") -> None:
-    from ideamine.agents.claude_cli import ClaudeCli
+    from ideamine.models.claude_cli import ClaudeCli
 
     program = (claude := ClaudeCli(home.settings)).program()
     with tempfile.TemporaryDirectory(prefix="ideamine-") as scratch:

@@ -61,7 +61,7 @@ def resume(words: list[str], opens: bool, opened: bool, as_json: bool) -> None:
 def _go_on_in_claude(resumed: dict[str, Any]) -> None:
     from ideamine.app import model_calls
     from ideamine.app.memory import memory_store
-    from ideamine.chats.readers.claude_code import usual_place
+    from ideamine.interop.transcripts.claude_code import usual_place
     from ideamine.memory.model import Memory
 
     memory = Memory(**resumed["memory"])

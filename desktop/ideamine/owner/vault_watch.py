@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ideamine.app.context import App
 from ideamine.app.notes import note_index
-from ideamine.vault.folder import is_note, is_skipped
+from ideamine.notes.folder import is_note, is_skipped
 
 # A network drive may report nothing, so all is compared now and then.
 _SCAN_SECONDS = 60

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictInt
 
+from ideamine.base.clock import normalized_time
 from ideamine.base.limits import HIGHEST_NUMBER
 from ideamine.ideas.changes import Change
-from ideamine.ideas.ideas_json.records import normalized_time
 from ideamine.ideas.model import NOTE_FIELD, Size, Status, Verdict
 
 Name = Annotated[str, Field(min_length=1, max_length=64)]

@@ -22,7 +22,7 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import IdeamineError, InvalidInput
 from ideamine.base.text import parse_json
 from ideamine.claude_code import events
-from ideamine.council.ideaclyst import TheirBrief
+from ideamine.interop.ideaclyst import TheirBrief
 from ideamine.mcp import over_http
 from ideamine.web import openapi
 from ideamine.web.guards import guard

@@ -18,7 +18,7 @@ from ideamine.base.secrets.values import MASK_START
 from ideamine.base.text import clip
 from ideamine.council import packet, runs
 from ideamine.council.runs import Run
-from ideamine.vault.folder import GENERATED, file_name
+from ideamine.notes.folder import GENERATED, file_name
 
 FOLDER = f"{GENERATED}/Council"
 
@@ -85,7 +85,7 @@ def documents(app: App, run: Run) -> dict[str, str]:
 
 def current_documents(app: App, run: Run) -> dict[str, str]:
     """With the user's edits."""
-    from ideamine.vault import front_matter
+    from ideamine.notes import front_matter
 
     current, vault = documents(app, run), app.notes.folder()
     for name in current if run.status == "completed" else ():

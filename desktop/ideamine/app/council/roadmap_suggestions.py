@@ -14,10 +14,11 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.base.projects import project_name
 from ideamine.base.text import clip
-from ideamine.council import citing, roadmaps, threlmark
+from ideamine.council import citing, roadmaps
 from ideamine.council.roadmaps import AREAS, FEATURES, Item, Project, Proposals, Roadmap, Suggestion
 from ideamine.ideas import table
 from ideamine.ideas.model import OPEN_LANES
+from ideamine.interop import threlmark
 from ideamine.search.words import fold
 from ideamine.store.jobs import Progress
 

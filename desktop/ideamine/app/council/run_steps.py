@@ -6,7 +6,6 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
-from ideamine.agents.runner import ModelFailure
 from ideamine.app import model_calls
 from ideamine.app.context import App
 from ideamine.app.council import packets, web_research
@@ -14,6 +13,7 @@ from ideamine.base.errors import IdeamineError
 from ideamine.council import citing
 from ideamine.council.research.sources import SOURCE_CHARACTERS, Research
 from ideamine.council.runs import STEPS, Brief, Done, Mode, Plan, Run, Seat, Statement, Step
+from ideamine.models.runner import ModelFailure
 from ideamine.store.jobs import Progress
 
 Seating = Mapping[Seat, Seat]

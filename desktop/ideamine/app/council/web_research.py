@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from ideamine.agents.runner import Answer, Request
 from ideamine.app import model_calls
 from ideamine.app.context import App
 from ideamine.base.errors import InvalidInput, NotFound
@@ -11,6 +10,7 @@ from ideamine.base.text import clip
 from ideamine.council.research import lanes
 from ideamine.council.research.lanes import SourceLane
 from ideamine.council.research.sources import Research
+from ideamine.models.runner import Answer, Request
 from ideamine.search.words import key_words
 from ideamine.store.jobs import Progress
 

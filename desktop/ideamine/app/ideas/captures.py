@@ -15,9 +15,9 @@ from ideamine.base.files import delete_file, move_file, patiently, write_file, w
 from ideamine.base.text import parse_json
 from ideamine.ideas import parsing
 from ideamine.ideas.changes import PROJECT_CHOSEN
-from ideamine.ideas.ideas_json.records import derived_uid
 from ideamine.ideas.model import Idea
 from ideamine.ideas.parsing import Draft
+from ideamine.interop.node_plugin.records import derived_uid
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,8 +8,6 @@ from zlib import crc32
 
 from filelock import FileLock, Timeout
 
-from ideamine.agents.models import Purpose
-from ideamine.agents.runner import Answer, ModelFailure, Request
 from ideamine.app import wording
 from ideamine.app.context import App
 from ideamine.app.ideas import triage_input
@@ -17,10 +15,12 @@ from ideamine.app.sync import hub_client
 from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput, Unreachable
 from ideamine.base.text import count
+from ideamine.builds import routing
 from ideamine.ideas import table, verdicts
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import Idea
-from ideamine.loop import routing
+from ideamine.models.gateway import Purpose
+from ideamine.models.runner import Answer, ModelFailure, Request
 from ideamine.store import meta
 from ideamine.store.jobs import Progress
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 from itertools import takewhile
 
-from ideamine.agents.runner import ModelFailure
 from ideamine.app import wording
 from ideamine.app.context import App
 from ideamine.app.ideas import triage
@@ -13,6 +12,7 @@ from ideamine.base import activity
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time, shifted
 from ideamine.ideas import table
+from ideamine.models.runner import ModelFailure
 from ideamine.store.jobs import Job
 from ideamine.sync import link
 

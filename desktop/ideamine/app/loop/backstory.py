@@ -6,10 +6,11 @@ from textwrap import indent
 from ideamine.app.context import App
 from ideamine.app.loop import capture_context, relevant_memory
 from ideamine.base.clock import local_time
+from ideamine.builds import routing
+from ideamine.builds.table import ROWS
 from ideamine.ideas import changes, rivals
 from ideamine.ideas.model import OPEN_LANES, Idea
-from ideamine.loop import builds, routing
-from ideamine.memory import table as memories
+from ideamine.memory import table
 from ideamine.memory.model import id_for
 
 
@@ -52,8 +53,8 @@ class Backstory:
 
 def of(app: App, idea: Idea, *, with_memory: bool = True) -> Backstory:
     with app.archive.read() as db:
-        built = builds.ROWS.where(db, "idea = ? ORDER BY started", idea.uid)
-        chat = memories.by_id(db, id_for("claude-code", idea.session or ""))
+        built = ROWS.where(db, "idea = ? ORDER BY started", idea.uid)
+        chat = table.by_id(db, id_for("claude-code", idea.session or ""))
         history = changes.of_idea(db, idea.uid)
     is_open = idea.lane in OPEN_LANES
     route = route_of(app, idea) if is_open else None

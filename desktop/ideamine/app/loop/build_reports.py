@@ -8,18 +8,17 @@ from datetime import timedelta
 from ideamine.app.context import App
 from ideamine.app.loop.closing_commits import AUTHORED
 from ideamine.app.memory import entry_store, memory_store
+from ideamine.base import git
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import days_between, read_time, shifted
 from ideamine.base.files import delete_file
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
-from ideamine.chats import live
-from ideamine.chats.readers import claude_code
+from ideamine.builds.table import PRICES, ROWS, Build, Outcome, Tokens, reopened_since
 from ideamine.ideas import edits, table
 from ideamine.ideas.editor import SYSTEM
 from ideamine.ideas.model import OPEN_LANES, Idea
-from ideamine.loop import builds, git
-from ideamine.loop.builds import PRICES, ROWS, Build, Outcome, Tokens
+from ideamine.interop.transcripts import claude_code, live
 from ideamine.store import trusted_time
 
 _IDLE_HOURS = 12
@@ -64,7 +63,7 @@ def settle(app: App, *, moved_by: Caller | None = None) -> None:
             _settle(app, build, not is_doubtful and _is_idle(build, now), moved_by)
         _drop_marker_if_none_runs(app)
     with app.archive.read() as db:
-        reopened = builds.reopened_since(db, shifted(app.clock(), -_COUNTS_AS_REOPENED))
+        reopened = reopened_since(db, shifted(app.clock(), -_COUNTS_AS_REOPENED))
     _store(app, [replace(each, outcome="reopened") for each in reopened])
 
 

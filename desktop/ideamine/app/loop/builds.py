@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass
 
-from ideamine.agents.runner import CLAUDE_ALIASES
 from ideamine.app.context import App
 from ideamine.app.loop import backstory
 from ideamine.app.loop.backstory import Backstory
@@ -13,6 +12,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, NotFound
 from ideamine.ideas import table, waiting
 from ideamine.ideas.model import Idea
+from ideamine.models.runner import CLAUDE_ALIASES
 
 
 @dataclass(frozen=True)

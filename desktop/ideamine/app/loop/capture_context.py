@@ -7,14 +7,14 @@ from pathlib import Path
 
 from ideamine.app.context import App
 from ideamine.app.memory import memory_store
+from ideamine.base import git
 from ideamine.base.caller import Caller
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip, storable
-from ideamine.chats import live
-from ideamine.ideas import table
+from ideamine.ideas import contexts, table
+from ideamine.ideas.contexts import Context
 from ideamine.ideas.model import Idea
-from ideamine.loop import contexts, git
-from ideamine.loop.contexts import Context
+from ideamine.interop.transcripts import live
 from ideamine.memory import forgotten
 
 _MOST_FILES, _MOST_IDEAS, _ASKED, _ANSWERED = 8, 100, 400, 600

@@ -17,7 +17,7 @@ from ideamine.ideas.parsing import without_tags
 from ideamine.memory import entries
 from ideamine.memory.comparing import content, refused_in
 from ideamine.memory.entries import Entry
-from ideamine.vault.access import Audience
+from ideamine.notes.access import Audience
 
 _FATES = {"done": "already built as", "dropped": "dropped as", "skip": "skipped as"}
 _SET_ASIDE = ("Killed: ", "Parked: ")

@@ -3,13 +3,13 @@
 import re
 
 from ideamine.app.context import App
+from ideamine.base import git
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.ideas import edits, repositories, table
 from ideamine.ideas.editor import SYSTEM
 from ideamine.ideas.model import NOTE_FIELD
-from ideamine.loop import git
 from ideamine.store import meta
 
 _CLOSES = re.compile(

@@ -5,11 +5,12 @@ from datetime import timedelta
 
 from ideamine.app.context import App
 from ideamine.base.clock import shifted
-from ideamine.loop.loose_ends import ROWS, LooseEnd
 from ideamine.memory import table
 from ideamine.memory.model import Memory, id_for
+from ideamine.memory.review import LOOSE_ENDS, LooseEnd
 
-_RECENT, _OFFERED_FOR = timedelta(days=14), timedelta(days=30)
+_RECENT = timedelta(days=14)
+_OFFERED_FOR = timedelta(days=30)
 _FROM_ONE_CHAT = 3
 
 
@@ -18,7 +19,7 @@ def catch(app: App, chat: Memory, put_off: Iterable[str]) -> None:
     if app.settings.is_on("loose_ends") and chat.updated > shifted(app.clock(), -_RECENT):
         ends = [LooseEnd(id_for(chat.id, t)[:8], chat.id, t, chat.updated) for t in put_off]
         with app.archive.write() as db:
-            ROWS.add(db, ends[-_FROM_ONE_CHAT:] if table.by_id(db, chat.id) else ())
+            LOOSE_ENDS.add(db, ends[-_FROM_ONE_CHAT:] if table.by_id(db, chat.id) else ())
 
 
 def on_offer(app: App) -> list[tuple[LooseEnd, Memory]]:
@@ -27,6 +28,6 @@ def on_offer(app: App) -> list[tuple[LooseEnd, Memory]]:
         return []
     with app.archive.read() as db:
         since = shifted(app.clock(), -_OFFERED_FOR)
-        ends = ROWS.where(db, "is_open AND at > ? ORDER BY at DESC", since)
+        ends = LOOSE_ENDS.where(db, "is_open AND at > ? ORDER BY at DESC", since)
         chats = table.by_ids(db, [each.memory for each in ends])
     return [(each, chats[each.memory]) for each in ends if not chats[each.memory].forgotten]

@@ -9,7 +9,7 @@ from ideamine.base.caller import Caller
 from ideamine.memory import entries, rules, wording
 from ideamine.memory.comparing import content
 from ideamine.memory.entries import Entry
-from ideamine.vault.access import Audience
+from ideamine.notes.access import Audience
 
 FOR_TRIAGE, FOR_A_BUILD = 400, 1_500
 """In characters, for one idea."""

@@ -113,7 +113,7 @@ class Import:
 
     def take_threads(self, threads: Iterable[Any]) -> None:
         """Mind Map's."""
-        from ideamine.memory import mindmap
+        from ideamine.interop import mindmap
 
         links = []
         for given in threads:
@@ -131,7 +131,7 @@ class Import:
 
     def take_collections(self, given: Iterable[Any]) -> None:
         """Mind Map's."""
-        from ideamine.memory import mindmap
+        from ideamine.interop import mindmap
 
         for each in given:
             try:
@@ -148,7 +148,7 @@ class Import:
 
     def take_persona(self, given: Iterable[Any]) -> None:
         """Mind Map's."""
-        from ideamine.memory import mindmap
+        from ideamine.interop import mindmap
 
         with self.app.archive.read() as db:
             folders = {projects.project_name(folder): folder for folder in table.projects(db)}
@@ -163,7 +163,7 @@ class Import:
                 persona.ROWS.add(db, facts)
 
     def take_mind(self, folder: Path) -> None:
-        from ideamine.memory.mind import Mind
+        from ideamine.interop.mind import Mind
 
         mind = Mind(
             folder,
@@ -331,7 +331,7 @@ class Import:
 
 def take_in_open_chats(app: App, *, most_bytes: float) -> bool:
     """Whether one that is due was too large."""
-    from ideamine.chats.readers.claude_code import transcript
+    from ideamine.interop.transcripts.claude_code import transcript
 
     with app.archive.read() as db:
         due = open_chats.due(db)

@@ -16,12 +16,11 @@ from ideamine.app.memory import entry_store, instruction_files, project_notes
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import IdeamineError
 from ideamine.chats import prompt_log
-from ideamine.ideas import changes
-from ideamine.ideas import table as ideas
+from ideamine.ideas import changes, contexts
 from ideamine.ideas.editor import SYSTEM, Editor
 from ideamine.ideas.model import NOTE_FIELD
-from ideamine.loop import contexts, loose_ends, sketches
-from ideamine.memory import collections, forgotten, happenings, table
+from ideamine.ideas.table import with_a_note_starting
+from ideamine.memory import collections, fingerprints, forgotten, happenings, review, table
 from ideamine.memory.entries import Entry
 from ideamine.memory.model import Memory, id_for
 from ideamine.store import jobs, meta
@@ -131,16 +130,16 @@ def _erase_the_rest(db: Connection) -> None:
             contexts.ROWS.put(db, context.without_the_chat())
     happenings.erase_about_the_erased(db)
     is_erased = "key IN (SELECT id FROM erased_memories)"
-    sketches.ROWS.delete(db, is_erased)
+    fingerprints.ROWS.delete(db, is_erased)
     collections.COLLECTED.delete(db, f"kind = 'memory' AND {is_erased}")
 
 
 def _unquote_notes(editor: Editor) -> None:
-    for idea in ideas.with_a_note_starting(editor.db, "Put off in “"):
+    for idea in with_a_note_starting(editor.db, "Put off in “"):
         for note in idea.notes:
             quoting = _QUOTING_NOTE.fullmatch(note.text)
             if quoting and forgotten.fate_of(editor.db, quoting[1]) != "kept":
-                unquoted = replace(note, text=loose_ends.origin_note(quoting[1]))
+                unquoted = replace(note, text=review.origin_note(quoting[1]))
                 editor.overwrite(idea.uid, NOTE_FIELD + note.uid, unquoted.to_json())
 
 

@@ -7,13 +7,13 @@ from ideamine.app.context import App
 from ideamine.app.memory import recall, withholding
 from ideamine.app.notes import note_index
 from ideamine.base.text import clip
-from ideamine.ideas import table as ideas
 from ideamine.ideas.model import OPEN_LANES, Idea
-from ideamine.memory import table as memories
+from ideamine.ideas.table import by_uids, named
+from ideamine.memory import table
 from ideamine.memory.collections import ItemKind
 from ideamine.memory.model import Memory
-from ideamine.vault import catalog
-from ideamine.vault.access import Audience
+from ideamine.notes import catalog
+from ideamine.notes.access import Audience
 
 _LEFT_OFF_CHARACTERS = 200
 
@@ -75,10 +75,10 @@ def load(
     with app.archive.read() as db:
         found += (
             of_memory(memory)
-            for memory in memories.by_ids(db, keys("memory")).values()
+            for memory in table.by_ids(db, keys("memory")).values()
             if not memory.forgotten and withholding.allows_memory(app, audience, memory)
         )
-        found += (of_idea(idea) for idea in ideas.by_uids(db, keys("idea")) if not idea.removed)
+        found += (of_idea(idea) for idea in by_uids(db, keys("idea")) if not idea.removed)
     by_reference = {(item.kind, item.key): item for item in found}
     return [by_reference[each] for each in wanted if each in by_reference]
 
@@ -88,9 +88,9 @@ def called(app: App, name: str, audience: Audience = Audience.MODEL) -> tuple[It
     name = name.strip()
     with app.archive.read() as db:
         is_number = name.removeprefix("#").isdecimal()
-        found = memories.starting_with(db, name.lower())
+        found = table.starting_with(db, name.lower())
         if len(found) == 1 and (found[0].id == name or not is_number):
             return "memory", found[0].id
         if is_number:
-            return "idea", ideas.named(db, [name], removed=True)[0].uid
+            return "idea", named(db, [name], removed=True)[0].uid
     return "note", recall.note_called(app, name, audience, by_description=False)

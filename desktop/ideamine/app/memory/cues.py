@@ -20,7 +20,7 @@ from ideamine.memory.entries import Entry
 from ideamine.memory.entry_finding import Near
 from ideamine.memory.model import Memory
 from ideamine.memory.reminders import Reminder
-from ideamine.vault.access import Audience
+from ideamine.notes.access import Audience
 
 REMINDER, FACT = "reminder ", "fact "
 

@@ -10,7 +10,7 @@ from ideamine.app.notes import sharing
 from ideamine.base import projects
 from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
-from ideamine.vault.access import inside_the_vault
+from ideamine.notes.access import inside_the_vault
 
 
 def exclude(app: App, caller: Caller, typed: str) -> list[str]:

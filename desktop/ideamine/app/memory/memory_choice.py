@@ -8,7 +8,7 @@ from ideamine.base.text import clip
 from ideamine.memory import table
 from ideamine.memory.finding import Hit
 from ideamine.memory.model import Memory
-from ideamine.vault.access import audience_of
+from ideamine.notes.access import audience_of
 
 # A score this near the best one leaves the choice to the user.
 _AS_GOOD = 0.3

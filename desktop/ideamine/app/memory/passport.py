@@ -28,27 +28,19 @@ from ideamine.base.files import replacing
 from ideamine.base.inert_markdown import inert
 from ideamine.base.secrets import masked
 from ideamine.chats import prompt_log
-from ideamine.chats.readers.files import json_items
 from ideamine.council import discoveries, monitors, roadmaps, runs, validation
 from ideamine.council.research import lanes
 from ideamine.ideas import purges
-from ideamine.ideas import table as ideas
 from ideamine.ideas.editor import SYSTEM
-from ideamine.ideas.ideas_json import merging, records
 from ideamine.ideas.model import LIVE_LANES
-from ideamine.memory import (
-    collections,
-    corrections,
-    entries,
-    forgotten,
-    mindmap,
-    persona,
-    reminders,
-    table,
-)
+from ideamine.ideas.table import by_uids, in_lanes
+from ideamine.interop import mindmap
+from ideamine.interop.node_plugin import merging, records
+from ideamine.interop.transcripts.files import json_items
+from ideamine.memory import collections, corrections, entries, forgotten, persona, reminders, table
+from ideamine.notes.folder import GENERATED
 from ideamine.store import feed
 from ideamine.store.rows import Rows
-from ideamine.vault.folder import GENERATED
 
 FORMAT, _VERSION = "ideamine-passport", 2
 
@@ -99,7 +91,7 @@ def write(app: App, target: Path) -> Counter[str]:
     ):
         file.write(json.dumps(header, indent=0).removesuffix("\n}"))
         sections: dict[str, Iterable[Any]] = {
-            "ideas": map(records.to_record, ideas.in_lanes(db, LIVE_LANES)),
+            "ideas": map(records.to_record, in_lanes(db, LIVE_LANES)),
             _PURGED_IDEAS.table: map(asdict, purges.asked_for(db)),
             forgotten.ERASED.table: map(asdict, forgotten.ERASED.each(db)),
             forgotten.MARKS.table: map(asdict, forgotten.current_marks(db)),
@@ -164,7 +156,7 @@ def _take_marks(run: Import, file: IO[bytes]) -> list[str]:
     if run.project or run.limit:  # Such an import leaves the ideas alone.
         uids = []
     with run.app.archive.read() as db:
-        erasing, purging = len(table.by_ids(db, erased)), len(ideas.by_uids(db, uids))
+        erasing, purging = len(table.by_ids(db, erased)), len(by_uids(db, uids))
     forgetting = 0
     if not run.dry_run:
         with run.app.editing(Caller(actor=SYSTEM), "purge") as editor:

@@ -19,8 +19,8 @@ from ideamine.memory import entries, project_note
 from ideamine.memory.entries import Entry
 from ideamine.memory.model import id_for
 from ideamine.memory.project_note import Item
+from ideamine.notes.folder import GENERATED, file_name
 from ideamine.store.rows import Rows
-from ideamine.vault.folder import GENERATED, file_name
 
 IN_THE_VAULT = f"{GENERATED}/Projects/"
 

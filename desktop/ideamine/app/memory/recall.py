@@ -15,12 +15,12 @@ from ideamine.base.text import clip
 from ideamine.memory import entries
 from ideamine.memory.entry_finding import EVERY_PROJECT, Near, places_of
 from ideamine.memory.finding import Hit as EpisodeHit
+from ideamine.notes import catalog, names
+from ideamine.notes.access import Access, Audience
+from ideamine.notes.search import Asking, Hit, Recalling
+from ideamine.notes.usage import Recalled
 from ideamine.search.question import ask
 from ideamine.search.stems import stems
-from ideamine.vault import catalog, names
-from ideamine.vault.access import Access, Audience
-from ideamine.vault.recalling import Asking, Hit, Recalling
-from ideamine.vault.usage import Recalled
 
 _STRENGTHENED = 3
 

@@ -8,11 +8,10 @@ from dataclasses import replace
 
 from ideamine.app.context import App
 from ideamine.app.memory import chat_import, memory_store
-from ideamine.chats import live, open_chats
+from ideamine.chats import open_chats
 from ideamine.chats.chat import Chat, Edited, Event, Said
-from ideamine.chats.readers import claude_code
-from ideamine.loop import sketches
-from ideamine.memory import corrections, former_edits, table
+from ideamine.interop.transcripts import claude_code, live
+from ideamine.memory import corrections, fingerprints, former_edits, table
 from ideamine.memory.model import Memory
 
 _BATCH = 20
@@ -77,7 +76,7 @@ def _from_its_turns(app: App, memory: Memory) -> Chat:
     with app.archive.read() as db:
         turns, sketch = (
             list(table.turns(db, memory.id)),
-            sketches.ROWS.first(db, "key = ?", memory.id),
+            fingerprints.ROWS.first(db, "key = ?", memory.id),
         )
     events: list[Event] = [Said(turn.role, turn.text, turn.at) for turn in turns]
     events += [Edited(os.path.join(sketch.folder, name)) for name in sketch.files] if sketch else []

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from ideamine.app.context import App
 from ideamine.base.clock import days_between
-from ideamine.loop import sketches
-from ideamine.loop.sketches import ROWS, Sketch
+from ideamine.memory import fingerprints
+from ideamine.memory.fingerprints import ROWS, Fingerprint
 
 _FRESH_DAYS = 2
 
@@ -21,9 +21,9 @@ def note(
         if (known := ROWS.first(db, "key = ?", key)) and known.at >= updated:
             return
     is_fresh = days_between(updated, app.clock()) < _FRESH_DAYS
-    if (files := sketches.of_files(folder, text, edited, is_fresh=is_fresh)) or known:
+    if (files := fingerprints.of_files(folder, text, edited, is_fresh=is_fresh)) or known:
         with app.archive.write() as db:
-            ROWS.put(db, Sketch(key, updated, folder, files))
+            ROWS.put(db, Fingerprint(key, updated, folder, files))
 
 
 def marks(app: App, keys: Iterable[str]) -> dict[str, str]:

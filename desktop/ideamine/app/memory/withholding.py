@@ -11,9 +11,9 @@ from ideamine.memory import entries, entry_finding, project_note, table
 from ideamine.memory.entries import Entry
 from ideamine.memory.model import Memory
 from ideamine.memory.replacements import Replacement
+from ideamine.notes import catalog
+from ideamine.notes.access import Access, Audience
 from ideamine.search.searcher import Searcher
-from ideamine.vault import catalog
-from ideamine.vault.access import Access, Audience
 
 _FRONT_MATTER_CHARACTERS = 20_000
 
@@ -123,7 +123,7 @@ def _is_excluded(app: App, note: Path) -> bool:
 
 def _is_private(app: App, note: Path) -> bool:
     """Reads the file, which may lie in a repository. If its drive is away, the index tells."""
-    from ideamine.vault import front_matter
+    from ideamine.notes import front_matter
 
     with suppress(OSError), note.open(encoding="utf-8", errors="replace") as file:
         return front_matter.says_private(file.read(_FRONT_MATTER_CHARACTERS))

@@ -10,11 +10,11 @@ from ideamine.app.memory import recall, withholding
 from ideamine.app.model_calls import Shape, ask
 from ideamine.app.notes import note_index
 from ideamine.base.errors import InvalidInput, NotFound
+from ideamine.notes import catalog, moves
+from ideamine.notes.access import Audience
+from ideamine.notes.folder import GENERATED, file_name, is_skipped
+from ideamine.notes.graph import Graph
 from ideamine.store.jobs import Progress
-from ideamine.vault import catalog, moves
-from ideamine.vault.access import Audience
-from ideamine.vault.folder import GENERATED, file_name, is_skipped
-from ideamine.vault.graph import Graph
 
 _NOTES_IN_A_CALL, _MOST_CALLS = 300, 10
 _SMALLEST_FOLDER, _DEEPEST = 3, 2

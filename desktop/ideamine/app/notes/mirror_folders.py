@@ -13,7 +13,7 @@ from ideamine.app.context import App
 from ideamine.base.caller import new_id
 from ideamine.base.files import read_json_object, write_json
 from ideamine.integrations.rclone import Rclone
-from ideamine.vault.folder import file_name, is_note
+from ideamine.notes.folder import file_name, is_note
 
 USUAL = "vault"
 

@@ -13,8 +13,8 @@ from ideamine.app.memory import memory_store
 from ideamine.base.errors import NoMeaning, StorageFailure
 from ideamine.base.processes import own_command, start_detached
 from ideamine.base.text import count
-from ideamine.vault import catalog
-from ideamine.vault.catalog import Backlog
+from ideamine.notes import catalog
+from ideamine.notes.catalog import Backlog
 
 # About a fifth of a second of parsing, during which the hook answers more slowly.
 _BYTES_IN_THE_OWNER = 150_000

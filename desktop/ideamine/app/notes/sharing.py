@@ -7,9 +7,9 @@ from pathlib import Path
 from ideamine.app.context import App
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import from_system
-from ideamine.vault import names, shares
-from ideamine.vault.access import inside_the_vault
-from ideamine.vault.folder import GENERATED, Folder, is_skipped
+from ideamine.notes import access, names
+from ideamine.notes.access import inside_the_vault
+from ideamine.notes.folder import GENERATED, Folder, is_skipped
 
 _HOW_TO_EXCLUDE = "`ideamine memory exclude FOLDER` keeps a folder from every model."
 
@@ -22,11 +22,11 @@ def change(app: App, vault: Folder, *, share: Sequence[str], unshare: Sequence[s
     # A share can be taken back after its folder has gone.
     removed = [each if each in shared else _folder_called(vault, each) for each in unshare]
     added = [_folder_called(vault, each) for each in share]
-    remaining = shares.without(shared, removed)
+    remaining = access.folders_without(shared, removed)
     for folder in removed:
-        if shares.is_within(folder, GENERATED):
+        if access.is_within(folder, GENERATED):
             raise InvalidInput(f"{GENERATED}/ is always shared. {_HOW_TO_EXCLUDE}")
-        if above := next((each for each in remaining if shares.is_within(folder, each)), None):
+        if above := next((each for each in remaining if access.is_within(folder, each)), None):
             raise InvalidInput(
                 f"{folder} is shared as part of {above!r}. Unshare that. Or: {_HOW_TO_EXCLUDE}"
             )

@@ -12,8 +12,8 @@ from ideamine.app.notes import note_index
 from ideamine.base.errors import NoMeaning
 from ideamine.base.projects import project_names
 from ideamine.memory import table
+from ideamine.notes import catalog
 from ideamine.store import feed, meta
-from ideamine.vault import catalog
 
 _TOPICS, _LABELS, _PAIRS = "cache topic map", "cache topic labels", "cache note pairs"
 # About a fifth of a second, during which the hook would be slower.

@@ -12,12 +12,12 @@ from pydantic_core import to_json
 
 from ideamine.app.context import App
 from ideamine.app.publishing.data import snapshot
-from ideamine.app.publishing.page import MARK, page_with
 from ideamine.base import addresses, certificates
 from ideamine.base.clock import shifted
 from ideamine.base.errors import Conflict, IdeamineError, describe_os_error
 from ideamine.base.files import write_file
 from ideamine.base.setting_table import SETTINGS
+from ideamine.publishing.page import MARK, page_with
 from ideamine.store import feed, meta
 
 _STATE = "publishing"

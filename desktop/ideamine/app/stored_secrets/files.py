@@ -18,7 +18,7 @@ from ideamine.base.files import delete_file, patiently, write_file
 from ideamine.base.secrets import is_masked, masked
 from ideamine.council.runs import Run
 from ideamine.memory import entries, happenings
-from ideamine.vault.folder import Folder
+from ideamine.notes.folder import Folder
 
 _LINE_WITH_AN_ID = re.compile(r"^(?P<words>.*)(?P<anchor> \^(?P<id>\w+))", re.MULTILINE)
 _WORD = re.compile(r"[^\W_]+")

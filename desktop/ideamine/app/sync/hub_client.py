@@ -20,9 +20,11 @@ from ideamine.base.files import delete_file, write_file
 from ideamine.base.text import count
 from ideamine.chats import prompt_log
 from ideamine.ideas import table
-from ideamine.ideas.ideas_json import records
 from ideamine.integrations.claude_config import ClaudeConfig
-from ideamine.sync import history, hub, link, member, node_hub
+from ideamine.interop.node_plugin import hub as node_plugin_hub
+from ideamine.interop.node_plugin import records
+from ideamine.interop.node_plugin.hub import Batch, mark_sent
+from ideamine.sync import history, hub, link, member
 from ideamine.sync.wire import Answer
 
 if TYPE_CHECKING:
@@ -210,24 +212,24 @@ def _own_round(app: App, server: "WebClient", seconds: float) -> bool:
 
 
 def _node_round(app: App, server: "WebClient", seconds: float) -> bool:
-    def absorb(reply: dict[str, Any], sent: node_hub.Batch | None = None) -> None:
+    def absorb(reply: dict[str, Any], sent: Batch | None = None) -> None:
         file = records.from_json(reply.get("db"), "The hub's archive")
         with app.editing(Caller(actor="hub"), "import") as editor:
             if sent:
-                node_hub.mark_sent(editor.db, sent)
-            node_hub.absorb(editor, file)
+                mark_sent(editor.db, sent)
+            node_plugin_hub.absorb(editor, file)
 
     absorb(server.request("/api/db", seconds=seconds))
     with app.archive.read() as db:
-        batch = node_hub.next_batch(db)
+        batch = node_plugin_hub.next_batch(db)
     if not batch.requests:
         with app.archive.write() as db:
-            node_hub.mark_sent(db, batch)
+            node_plugin_hub.mark_sent(db, batch)
         return False
     reply = server.request("/api/ops", {"ops": batch.requests}, seconds=seconds)
     absorb(reply, batch)
     with app.archive.read() as db:
-        is_stuck = node_hub.next_batch(db).requests == batch.requests
+        is_stuck = node_plugin_hub.next_batch(db).requests == batch.requests
     refusals = [each.get("error") for each in reply.get("results", ()) if not each.get("ok")]
     if is_stuck or refusals:
         raise Unreachable(f"The hub did not take a change: {next(iter(refusals), 'no reason')}")

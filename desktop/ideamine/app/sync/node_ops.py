@@ -14,7 +14,7 @@ from ideamine.base.caller import USER, Caller
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.text import count, parse_json
 from ideamine.ideas import changes, table
-from ideamine.ideas.ideas_json.records import Time, derived_uid, to_record
+from ideamine.interop.node_plugin.records import Time, derived_uid, to_record
 from ideamine.store.rows import Rows
 
 _PATCHED = ("status", "note", "title", "text", "tags", "model", "project")

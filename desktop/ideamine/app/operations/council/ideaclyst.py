@@ -17,8 +17,8 @@ from ideamine.base.clock import read_time
 from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip, count
-from ideamine.council import ideaclyst
 from ideamine.council.runs import Run
+from ideamine.interop import ideaclyst
 from ideamine.memory import entries
 from ideamine.memory.entries import Entry
 from ideamine.memory.model import id_for

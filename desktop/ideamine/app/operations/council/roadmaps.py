@@ -14,9 +14,10 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import Conflict, IdeamineError, NotFound
 from ideamine.base.projects import project_names
 from ideamine.base.text import clip
-from ideamine.council import roadmaps, threlmark, writing
+from ideamine.council import roadmaps, writing
 from ideamine.council.roadmaps import ROWS, Gap, Kind, Project, Roadmap, Suggestion
 from ideamine.ideas import edits, parsing, table
+from ideamine.interop import threlmark
 from ideamine.store.jobs import Progress
 
 Place = Annotated[str, Field(max_length=1_000, pattern=r"^[^\x00]+$")]

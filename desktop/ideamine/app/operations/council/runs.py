@@ -13,11 +13,11 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import local_time
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.text import clip, count
-from ideamine.council import ideaclyst, packet, writing
-from ideamine.council import runs as stored
+from ideamine.council import packet, runs, writing
 from ideamine.council.runs import STEPS, Mode, Run, Status
 from ideamine.ideas import edits, table
-from ideamine.vault.access import audience_of
+from ideamine.interop import ideaclyst
+from ideamine.notes.access import audience_of
 
 _MOST_LISTED = 200
 
@@ -152,7 +152,7 @@ def accept_backlog(app: App, caller: Caller, *, run: str, items: list[int] = [])
     if found.status == "running" or not tasks or not tasks.keys() >= set(items):
         raise InvalidInput(f"That run has a backlog of {count(len(tasks), 'item')}.")
     with app.editing(caller, "add") as editor:
-        found = stored.ROWS.first(editor.db, "id = ?", found.id) or found
+        found = runs.ROWS.first(editor.db, "id = ?", found.id) or found
         parent, filed = table.by_uid(editor.db, found.idea or ""), dict(found.filed)
         origin = f"From the plan{f' for #{parent.number}' if parent else ''}: {found.folder}"
         for number in sorted(set(items)) or tasks:
@@ -166,7 +166,7 @@ def accept_backlog(app: App, caller: Caller, *, run: str, items: list[int] = [])
                 "source": "council",
             }
             filed[number] = editor.create(new_id(), values | edits.annotate(origin, editor.now)).uid
-        stored.ROWS.put(editor.db, replace(found, filed=filed))
+        runs.ROWS.put(editor.db, replace(found, filed=filed))
         ideas = editor.touched()
         named = wording.numbers([idea.number for idea in ideas])
         if parent and ideas:

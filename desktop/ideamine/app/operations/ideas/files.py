@@ -13,7 +13,7 @@ from ideamine.base.errors import InvalidInput
 from ideamine.base.exports import sealed, write_export
 from ideamine.base.text import count
 from ideamine.ideas import markdown, table
-from ideamine.ideas.ideas_json import merging, records
+from ideamine.interop.node_plugin import merging, records
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,7 +14,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput, NoMeaning
 from ideamine.base.text import clip, count
 from ideamine.ideas import table
-from ideamine.ideas.ideas_json.records import to_record
+from ideamine.interop.node_plugin.records import to_record
 from ideamine.search.catalog import DEFAULT, Thresholds
 from ideamine.search.language import is_not_english
 from ideamine.search.short_search import Found

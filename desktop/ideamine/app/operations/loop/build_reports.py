@@ -3,18 +3,18 @@
 from dataclasses import dataclass
 
 from ideamine.app.context import App
-from ideamine.app.loop import backstory as stories
+from ideamine.app.loop.backstory import Backstory, of
 from ideamine.app.operation import Id, Reply, operation
 from ideamine.base.caller import Caller
+from ideamine.builds.table import PRICES, ROWS, Build
 from ideamine.ideas import table
-from ideamine.loop.builds import PRICES, ROWS, Build
 
 _DEAREST = max(PRICES, key=PRICES.__getitem__)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Story(Reply):
-    backstory: stories.Backstory
+    backstory: Backstory
 
 
 @operation()
@@ -22,7 +22,7 @@ def backstory(app: App, caller: Caller, *, id: Id) -> Story:
     """An idea's context, its builds, and what the memory has on it."""
     with app.archive.read() as db:
         (idea,) = table.named(db, [id], removed=True)
-    return Story(backstory=(found := stories.of(app, idea)), message=found.text.strip())
+    return Story(backstory=(found := of(app, idea)), message=found.text.strip())
 
 
 @dataclass(frozen=True)

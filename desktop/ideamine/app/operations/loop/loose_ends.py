@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 from ideamine.app import wording
 from ideamine.app.context import App
-from ideamine.app.loop import loose_ends as put_off
+from ideamine.app.loop.loose_ends import on_offer
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import NotFound
 from ideamine.base.text import clip
 from ideamine.ideas import edits, parsing
-from ideamine.loop.loose_ends import ROWS, origin_note
+from ideamine.memory.review import LOOSE_ENDS, origin_note
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def loose_ends(
     app: App, caller: Caller, *, accept: Sequence[str] = (), dismiss: Sequence[str] = ()
 ) -> LooseEnds:
     """List them, after making ideas of those in `accept` and dropping those in `dismiss`."""
-    offered, saved = {end.id: (end, chat) for end, chat in put_off.on_offer(app)}, []
+    offered, saved = {end.id: (end, chat) for end, chat in on_offer(app)}, []
     if unknown := {*accept, *dismiss} - offered.keys():
         raise NotFound(
             f"No loose end {clip(min(unknown), 40)!r}. `ideamine loose-ends` lists them."
@@ -41,12 +41,12 @@ def loose_ends(
     if chosen := [offered.pop(each) for each in dict.fromkeys([*accept, *dismiss])]:
         with app.editing(caller, "add") as editor:
             for end, chat in chosen:
-                if end.id in accept and ROWS.first(editor.db, "id = ? AND is_open", end.id):
+                if end.id in accept and LOOSE_ENDS.first(editor.db, "id = ? AND is_open", end.id):
                     values = {"title": parsing.title_of(end.text), "text": end.text}
                     place = {"project": chat.project, "session": chat.session, "source": "chat"}
                     note = edits.annotate(origin_note(chat.id), editor.now)
                     saved.append(editor.create(new_id(), values | place | note).number)
-                ROWS.put(editor.db, replace(end, is_open=False))
+                LOOSE_ENDS.put(editor.db, replace(end, is_open=False))
     lines = [f"💡 Saved {wording.numbers(saved)}"] if saved else []
     lines += [
         f"{end.id}  {end.text}  (in “{clip(chat.title, 40)}”)" for end, chat in offered.values()

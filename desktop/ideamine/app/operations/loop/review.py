@@ -13,11 +13,10 @@ from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import age, shifted
 from ideamine.base.text import clip
-from ideamine.ideas import table as ideas
 from ideamine.ideas import waiting
-from ideamine.loop import reviews
-from ideamine.memory import fading
-from ideamine.memory import table as memories
+from ideamine.ideas.table import in_lanes
+from ideamine.memory import fading, table
+from ideamine.memory.review import REVIEWS, Reviewed
 
 Reason = Literal["stale", "fading", "unfinished"]
 
@@ -42,7 +41,7 @@ class Review(Reply):
 def review(app: App, caller: Caller) -> Review:
     """Up to twenty things to decide on. What you have kept stays away for a month."""
     with app.archive.read() as db:
-        kept = {each.key for each in reviews.ROWS.each(db, "at > ?", shifted(app.clock(), -_STALE))}
+        kept = {each.key for each in REVIEWS.each(db, "at > ?", shifted(app.clock(), -_STALE))}
     every = [each for each in (*_ideas(app), *_memories(app)) if each.item.key not in kept]
     due = [
         each
@@ -63,11 +62,11 @@ def keep_reviewed(app: App, caller: Caller, *, key: str, kept: bool = True) -> R
     """Leave an idea or a memory out of the next reviews. A memory counts as used."""
     now = app.clock()
     with app.archive.write() as db:
-        reviews.ROWS.delete(db, "key = ?", key)
+        REVIEWS.delete(db, "key = ?", key)
         if kept:
-            reviews.ROWS.put(db, reviews.Kept(key, now))
-            if memory := memories.by_id(db, key):
-                memories.store(db, fading.used(memory, now))
+            REVIEWS.put(db, Reviewed(key, now))
+            if memory := table.by_id(db, key):
+                table.store(db, fading.used(memory, now))
     return Reply()
 
 
@@ -75,7 +74,7 @@ def _ideas(app: App) -> Iterator[Due]:
     now = app.clock()
     stale, stalled = shifted(now, -_STALE), shifted(now, -_WEEK)
     with app.archive.read() as db:
-        every = ideas.in_lanes(db, ("doing", "do", "maybe", "inbox"))
+        every = in_lanes(db, ("doing", "do", "maybe", "inbox"))
         old = (i for i in every if i.updated < (stalled if i.lane == "doing" else stale))
         ready = sorted(waiting.ready(db, old, now), key=lambda idea: idea.updated)
     for idea in ready:
@@ -86,9 +85,7 @@ def _ideas(app: App) -> Iterator[Due]:
 def _memories(app: App) -> Iterator[Due]:
     now, pace = app.clock(), memory_store.fading(app)
     with app.archive.read() as db:
-        warm = memories.MEMORIES.where(
-            db, "forgotten IS NULL AND tier != 'cold' ORDER BY uses DESC"
-        )
+        warm = table.MEMORIES.where(db, "forgotten IS NULL AND tier != 'cold' ORDER BY uses DESC")
     for memory in warm:
         if memory.next_steps and memory.last_used < shifted(now, -_WEEK):
             why = f"left with a next step {age(memory.updated, now)}"

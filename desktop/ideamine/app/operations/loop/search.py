@@ -18,7 +18,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import clip
 from ideamine.ideas import table
-from ideamine.vault.access import audience_of
+from ideamine.notes.access import audience_of
 
 _SNIPPET = 140
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from ideamine.agents.claude_cli import ClaudeCli
 from ideamine.app.arguments import Name, Names
 from ideamine.app.context import App
 from ideamine.app.memory import collection_items, memory_store
@@ -16,9 +15,19 @@ from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.processes import own_command
 from ideamine.base.text import clip, count
 from ideamine.integrations import terminals
-from ideamine.memory import collections as table
-from ideamine.memory.collections import Collected, Collection
-from ideamine.vault.access import audience_of
+from ideamine.memory import collections as memory_collections
+from ideamine.memory.collections import (
+    COLLECTED,
+    ROWS,
+    Collected,
+    Collection,
+    every,
+    id_of,
+    named,
+    take_out,
+)
+from ideamine.models.claude_cli import ClaudeCli
+from ideamine.notes.access import audience_of
 
 _MOST_LISTED = 30
 
@@ -52,7 +61,7 @@ class Collections(Reply):
 def collections(app: App, caller: Caller, *, name: Name | None = None) -> Collections:
     """Every collection, or one. Each item has its workspace, and where you left off."""
     with app.archive.read() as db:
-        wanted = [_existing(app, name)] if name else table.every(db)
+        wanted = [_existing(app, name)] if name else every(db)
     found = [_filled(app, caller, each) for each in wanted]
     blocks = [each.text(_MOST_LISTED if name else 3) for each in found]
     nothing = "No collections. `ideamine collections add NAME ITEM` starts one."
@@ -79,16 +88,16 @@ def edit_collection(
     if remove or rename is not None:
         _existing(app, name)
     with app.archive.write() as db:
-        collection = table.named(db, name) or Collection(table.id_of(name), _tidy(name), True)
+        collection = named(db, name) or Collection(id_of(name), _tidy(name), True)
         collection = replace(collection, pinned=collection.pinned if pinned is None else pinned)
-        table.ROWS.put(db, collection)
-        table.COLLECTED.add(db, [Collected(collection.id, *each, now) for each in adding])
+        ROWS.put(db, collection)
+        COLLECTED.add(db, [Collected(collection.id, *each, now) for each in adding])
         for each in removing:
-            table.take_out(db, collection.id, *each)
+            take_out(db, collection.id, *each)
         if rename is not None:
-            if (other := table.named(db, rename)) and other.id != collection.id:
+            if (other := named(db, rename)) and other.id != collection.id:
                 raise Conflict(f"There is a collection {other.name} already. Choose another name.")
-            table.rename(db, collection.id, _tidy(rename))
+            memory_collections.rename(db, collection.id, _tidy(rename))
     memory_store.cool(app)
     return collections(app, caller, name=rename or name)
 
@@ -98,7 +107,7 @@ def delete_collection(app: App, caller: Caller, *, name: Name) -> Collections:
     """Its items stay where they are. The reply has them, so that it can be made again."""
     gone = _filled(app, caller, _existing(app, name))
     with app.archive.write() as db:
-        table.delete(db, gone.id)
+        memory_collections.delete(db, gone.id)
     held = "".join(f"\n{item.lines}" for item in gone.items)
     return Collections(
         collections=[gone], message=f"Deleted {gone.name}. Its items are kept.{held}"
@@ -131,20 +140,20 @@ def open_memory(app: App, caller: Caller, *, id: str) -> Reply:
 
 def _existing(app: App, name: str) -> Collection:
     with app.archive.read() as db:
-        if found := table.named(db, name):
+        if found := memory_collections.named(db, name):
             return found
-        known = ", ".join(each.name for each in table.every(db))
+        known = ", ".join(each.name for each in memory_collections.every(db))
     raise NotFound(f"No collection {name!r}. There are: {known or 'none'}.")
 
 
 def _tidy(name: str) -> str:
-    if not table.id_of(name):
+    if not memory_collections.id_of(name):
         raise InvalidInput("Give the collection a name.")
     return " ".join(name.split())
 
 
 def _filled(app: App, caller: Caller, collection: Collection) -> Filled:
     with app.archive.read() as db:
-        held = [(each.kind, each.key) for each in table.members(db, collection.id)]
+        held = [(each.kind, each.key) for each in memory_collections.members(db, collection.id)]
     items = collection_items.load(app, held, audience_of(caller))
     return Filled(collection.id, collection.name, collection.pinned, items)

@@ -7,14 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from ideamine.app.context import App
-from ideamine.app.memory import (
-    cues,
-    entry_store,
-    memory_store,
-    project_notes,
-    recall,
-    withholding,
-)
+from ideamine.app.memory import cues, entry_store, memory_store, project_notes, recall, withholding
 from ideamine.app.memory.entry_store import Stated
 from ideamine.app.notes import note_index
 from ideamine.app.operation import Reply, operation
@@ -28,7 +21,7 @@ from ideamine.base.text import clip
 from ideamine.memory import entries, project_note, replacements, wording
 from ideamine.memory.entries import Entry, Kind
 from ideamine.memory.replacements import Replacement
-from ideamine.vault.access import Audience, audience_of
+from ideamine.notes.access import Audience, audience_of
 
 Statement = Annotated[str, Field(max_length=10_000)]
 _FIXES = ("progress", "outcome", "learning", "gotcha")

@@ -80,7 +80,7 @@ def import_memories(
 
 
 def _place_of(source: str, path: str | None, caller: Caller) -> Path:
-    from ideamine.chats.readers.sources import SOURCES
+    from ideamine.interop.transcripts.sources import SOURCES
 
     usual = {name: each.usual_place for name, each in SOURCES.items()}
     usual |= {"mindmap": lambda: Path.home() / ".mindmap", "passport": None}
@@ -96,10 +96,10 @@ def _place_of(source: str, path: str | None, caller: Caller) -> Path:
 
 def _take(run: Import, caller: Caller, source: str, place: Path, progress: Progress) -> list[str]:
     from ideamine.app.memory import passport
-    from ideamine.chats.readers import claude_code
-    from ideamine.chats.readers.files import json_items
-    from ideamine.chats.readers.sources import SOURCES
-    from ideamine.memory import mindmap
+    from ideamine.interop import mindmap
+    from ideamine.interop.transcripts import claude_code
+    from ideamine.interop.transcripts.files import json_items
+    from ideamine.interop.transcripts.sources import SOURCES
 
     reported = 0.0
 
@@ -137,14 +137,13 @@ def _take(run: Import, caller: Caller, source: str, place: Path, progress: Progr
 @operation()
 def import_prompts(app: App, caller: Caller) -> Reply:
     """Add what was typed in Claude Code before the prompt log was on."""
-    from ideamine.chats import old_prompts
-    from ideamine.chats.readers import claude_code
+    from ideamine.interop.transcripts import claude_code, live
 
     def is_forgotten(session: str) -> bool:
         with app.archive.read() as db:
             return forgotten.fate_of_chat(db, session) != "kept"
 
-    prompts, added = old_prompts.typed_in(claude_code.usual_place(), is_forgotten), 0
+    prompts, added = live.prompts_typed_in(claude_code.usual_place(), is_forgotten), 0
     while batch := list(islice(prompts, 100)):
         with app.archive.write() as db:
             kept = [p for p in batch if forgotten.fate_of_chat(db, p.session) == "kept"]

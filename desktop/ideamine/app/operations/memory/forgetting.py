@@ -20,11 +20,21 @@ from ideamine.base.clock import local_day, shifted
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.text import count
 from ideamine.council import runs
-from ideamine.ideas import table as ideas
-from ideamine.memory import duplicates, reminders, table, wording
+from ideamine.ideas import table
+from ideamine.memory import duplicates, reminders, wording
 from ideamine.memory.entries import Entry
 from ideamine.memory.model import Memory
-from ideamine.vault.access import audience_of
+from ideamine.memory.table import (
+    MEMORIES,
+    by_id,
+    by_ids,
+    link,
+    linked,
+    remembered,
+    store,
+    tier_counts,
+)
+from ideamine.notes.access import audience_of
 
 _MOST_LISTED = 30
 
@@ -89,8 +99,8 @@ def _unfinished(app: App) -> list[str]:
 def _what_outlasts(app: App, session: str) -> list[str]:
     """Names what the user chose to keep from a chat, and a hub that has its prompts."""
     with app.archive.read() as db:
-        kept = [f"idea #{number}" for number in ideas.numbers_caught_in(db, session)]
-        kept += [f"saved context {m.id}" for m in table.MEMORIES.each(db, "session = ?", session)]
+        kept = [f"idea #{number}" for number in table.numbers_caught_in(db, session)]
+        kept += [f"saved context {m.id}" for m in MEMORIES.each(db, "session = ?", session)]
         kept += [f"reminder {r.id}" for r in reminders.ROWS.each(db, "session = ?", session)]
         planned = "mode != 'offline' AND idea IN (SELECT uid FROM ideas WHERE session = ?)"
         kept += [f"what the council wrote in {r.id}" for r in runs.ROWS.each(db, planned, session)]
@@ -128,11 +138,11 @@ def cleanup(app: App, caller: Caller, *, dry_run: bool = False) -> Affected:
         pairs = duplicates.find(db)
     for duplicate, holder in () if dry_run else pairs:
         with app.archive.write() as db:
-            if (gone := table.by_id(db, duplicate.id)) and (kept := table.by_id(db, holder.id)):
-                table.link(db, [(kept.id, other.id) for other in table.linked(db, gone.id)])
+            if (gone := by_id(db, duplicate.id)) and (kept := by_id(db, holder.id)):
+                link(db, [(kept.id, other.id) for other in linked(db, gone.id)])
                 tags = list(dict.fromkeys([*kept.tags, *gone.tags]))
                 collapsed = replace(gone, forgotten=app.clock(), collapsed=True)
-                table.store(db, collapsed, replace(kept, tags=tags))
+                store(db, collapsed, replace(kept, tags=tags))
     memory_store.catch_up(app)
     heading = f"{'Would collapse' if dry_run else 'Collapsed'} {count(len(pairs), 'duplicate')}."
     way_back = " `ideamine memory restore ID` brings one back." if pairs and not dry_run else ""
@@ -150,7 +160,7 @@ def audit(app: App, caller: Caller, *, limit: Limit = 30) -> Audited:
     """Where each memory came from, how often it was resumed, and the day that it turns cold."""
     fading, now = memory_store.fading(app), app.clock()
     with app.archive.read() as db:
-        memories = [fading.cooled(each, now) for each in table.remembered(db, limit=limit or -1)]
+        memories = [fading.cooled(each, now) for each in remembered(db, limit=limit or -1)]
     memories = withholding.allowed_memories(app, audience_of(caller), memories)
     days = {memory.id: fading.cold_from(memory) for memory in memories}
     lines = [
@@ -179,8 +189,8 @@ def tidy(app: App, caller: Caller, *, limit: Limit = 5, score: bool = False) -> 
     with app.archive.read() as db:
         stale = "tier = 'cold' AND forgotten IS NULL ORDER BY promoted IS NOT NULL, uses, last_used"
         memories, counts = (
-            table.MEMORIES.where(db, f"{stale} LIMIT ?", limit or -1),
-            table.tier_counts(db),
+            MEMORIES.where(db, f"{stale} LIMIT ?", limit or -1),
+            tier_counts(db),
         )
     memories = withholding.allowed_memories(app, audience_of(caller), memories)
     alive = counts["hot"] + counts["warm"]
@@ -225,7 +235,7 @@ def consolidate(
             found = recurring(
                 index, archive, app.memories.searcher, shifted(app.clock(), -timedelta(days))
             )
-            chats = table.by_ids(archive, [key for each in found for key in each.memories])
+            chats = by_ids(archive, [key for each in found for key in each.memories])
         allowed = {m.id for m in withholding.allowed_memories(app, audience, chats.values())}
         found = [each for each in found if allowed.issuperset(each.memories)]
         notes = (

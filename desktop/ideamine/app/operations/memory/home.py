@@ -12,8 +12,8 @@ from ideamine.base.clock import local_day, start_of_day
 from ideamine.memory import entries, reminders, table
 from ideamine.memory.model import Memory
 from ideamine.memory.reminders import Reminder
+from ideamine.notes import catalog, usage
 from ideamine.store.rows import counts_by_day
-from ideamine.vault import catalog, usage
 
 _DAYS = 14
 _LISTED = 6

@@ -27,8 +27,8 @@ from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.text import clip, count
 from ideamine.memory import collections, corrections, fading, forgotten, table, wording
 from ideamine.memory.model import WORDED, Memory, Tier, Turn, id_for
+from ideamine.notes.access import audience_of
 from ideamine.store.jobs import Progress
-from ideamine.vault.access import audience_of
 
 Texts = Annotated[Sequence[Annotated[str, Field(max_length=2_000)]], Field(max_length=100)]
 

@@ -16,14 +16,14 @@ from ideamine.base.caller import Caller
 from ideamine.base.clock import age, days_between
 from ideamine.base.errors import NotFound
 from ideamine.base.text import clip, count
-from ideamine.ideas import table as ideas
+from ideamine.ideas.table import in_lanes
 from ideamine.memory import collections, sorting, table
 from ideamine.memory.collections import Collected, Collection, ItemKind
 from ideamine.memory.sorting import DECISIONS, GOALS, PARKED, UNFINISHED
+from ideamine.notes import catalog
+from ideamine.notes.access import Audience, audience_of
 from ideamine.store import meta
 from ideamine.store.jobs import Progress
-from ideamine.vault import catalog
-from ideamine.vault.access import Audience, audience_of
 
 # It holds keys and short quotations, which a purge or a forgetting must take along.
 _PROPOSAL = "cache proposal"
@@ -132,8 +132,8 @@ def _waiting(app: App, audience: Audience) -> Proposal:
 def _by_their_words(app: App) -> Iterator[Proposed]:
     now = app.clock()
     with app.archive.read() as db:
-        memories, begun = table.remembered(db, limit=2_000), list(ideas.in_lanes(db, ["doing"]))
-        put_off = list(ideas.in_lanes(db, ["maybe"]))
+        memories, begun = table.remembered(db, limit=2_000), list(in_lanes(db, ["doing"]))
+        put_off = list(in_lanes(db, ["maybe"]))
     for collection, memory, why in sorting.placings(memories, now):
         yield Proposed(collection, collection_items.of_memory(memory), why)
     for idea in begun:

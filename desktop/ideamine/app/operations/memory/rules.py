@@ -10,10 +10,10 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.text import count
 from ideamine.memory import entries, replacements, wording
-from ideamine.memory import rules as ranking
 from ideamine.memory.entries import Entry
 from ideamine.memory.replacements import Replacement
-from ideamine.vault.access import audience_of
+from ideamine.memory.rules import is_ripe, strongest
+from ideamine.notes.access import audience_of
 
 _EVERY_PROPOSAL = "proposed"
 # A chat is no place for hundreds of rows.
@@ -38,7 +38,7 @@ def rules(app: App, caller: Caller, *, graduate: bool | None = None) -> Rules:
         app.settings.set("graduate_rules", "on" if graduate else "off")
         changed = instruction_files.write_rules(app)
     with app.archive.read() as db:
-        holding = ranking.strongest(entries.rules_in_state(db, "active"), now)
+        holding = strongest(entries.rules_in_state(db, "active"), now)
         proposed, replaced = entries.rules_in_state(db, "proposed"), replacements.of_rules(db)
     audience = audience_of(caller)
     holding = withholding.allowed_entries(app, audience, holding)
@@ -64,7 +64,7 @@ def rules(app: App, caller: Caller, *, graduate: bool | None = None) -> Rules:
         blocks[0] = 'No rules. Say one in a chat, such as "always run the tests before committing".'
     if not is_on:
         blocks.append(wording.MEMORY_IS_OFF)
-    if (ripe := sum(map(ranking.is_ripe, holding))) and not app.settings.is_on("graduate_rules"):
+    if (ripe := sum(map(is_ripe, holding))) and not app.settings.is_on("graduate_rules"):
         blocks.append(
             f"`ideamine rules --graduate` puts {count(ripe, 'repeated rule')} in CLAUDE.md."
         )

@@ -36,7 +36,7 @@ def memory(
     include: str | None = None,
 ) -> State:
     """How memory stands. `on` switches it; `exclude` and `include` take a folder."""
-    from ideamine.chats.readers.sources import SOURCES
+    from ideamine.interop.transcripts.sources import SOURCES
 
     if on is not None:
         app.settings.set("memory", "on" if on else "off")

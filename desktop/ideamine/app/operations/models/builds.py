@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from ideamine.agents.claude_cli import ClaudeCli
-from ideamine.agents.runner import ModelFailure
 from ideamine.app import wording
 from ideamine.app.context import App
 from ideamine.app.ideas import triage
@@ -17,6 +15,8 @@ from ideamine.base.processes import own_command
 from ideamine.base.text import clip
 from ideamine.ideas import table
 from ideamine.integrations import terminals
+from ideamine.models.claude_cli import ClaudeCli
+from ideamine.models.runner import ModelFailure
 from ideamine.store.jobs import Progress
 
 _MOST_TRIAGED = 10 * triage.BATCH

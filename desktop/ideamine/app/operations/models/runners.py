@@ -8,9 +8,6 @@ from typing import Annotated, get_args
 
 from pydantic import Field
 
-from ideamine.agents import ledger
-from ideamine.agents.models import Purpose
-from ideamine.agents.runner import Request
 from ideamine.app import wording
 from ideamine.app.context import App
 from ideamine.app.jobs import JobReply, as_job
@@ -19,6 +16,9 @@ from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time, start_of_day
 from ideamine.base.setting_table import RUNNERS
 from ideamine.base.text import count
+from ideamine.models import ledger
+from ideamine.models.gateway import Purpose
+from ideamine.models.runner import Request
 from ideamine.store.jobs import Progress
 
 _BAR = 30

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from ideamine.agents.runner import Request
 from ideamine.app import wording
 from ideamine.app.context import App
 from ideamine.app.ideas import triage, triage_input, watcher
@@ -23,6 +22,7 @@ from ideamine.base.setting_values import model_name
 from ideamine.base.text import clip, count
 from ideamine.ideas import parsing, queue, table
 from ideamine.ideas.model import LIVE_LANES, OPEN_LANES, Idea
+from ideamine.models.runner import Request
 from ideamine.search.words import key_words
 from ideamine.store.jobs import Job, Progress
 

@@ -15,10 +15,10 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import NotFound
 from ideamine.base.text import clip, count
 from ideamine.memory import table
+from ideamine.notes import catalog, edges, lobes, usage
+from ideamine.notes.access import Audience
 from ideamine.store import meta
 from ideamine.store.jobs import Progress
-from ideamine.vault import catalog, edges, lobes, usage
-from ideamine.vault.access import Audience
 
 _MOST_LABELLED, _TITLES_SHOWN = 60, 8
 _MOST_SYNAPSES = 30_000

@@ -9,7 +9,6 @@ from typing import Annotated
 
 from pydantic import Base64Bytes, Field
 
-from ideamine.agents.runner import ModelFailure
 from ideamine.app.arguments import Limit, Text, caller_path
 from ideamine.app.context import App
 from ideamine.app.jobs import JobReply, as_job
@@ -24,10 +23,11 @@ from ideamine.base.files import write_file
 from ideamine.base.limits import IMAGE_BYTES
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
+from ideamine.models.runner import ModelFailure
+from ideamine.notes import catalog, designs
+from ideamine.notes.access import Audience, audience_of
+from ideamine.notes.designs import Design
 from ideamine.store.jobs import Progress
-from ideamine.vault import catalog, designs
-from ideamine.vault.access import Audience, audience_of
-from ideamine.vault.designs import Design
 
 # Claude scales a larger image down itself.
 _SIDE_FOR_A_MODEL, _SIDE_FOR_A_PAGE = 1568, 720
@@ -50,7 +50,7 @@ def add_design(
     wait: bool = True,
 ) -> Added:
     """Keep the image at `path`, or in `data` as base64. A setting has a model describe it."""
-    from ideamine.vault import pictures
+    from ideamine.notes import pictures
 
     if path:
         with (file := caller_path(path, caller)).open("rb") as opened:
@@ -180,7 +180,7 @@ def _holds(file: Path, data: bytes) -> bool:
 
 
 def _as_jpeg(design: Design, side: int) -> bytes:
-    from ideamine.vault import pictures
+    from ideamine.notes import pictures
 
     if not (file := Path(design.image)).is_file():
         raise NotFound(f"The image of {design.note} is gone from the vault.")

@@ -13,10 +13,10 @@ from ideamine.base.caller import Caller
 from ideamine.base.clock import age
 from ideamine.base.errors import NotFound
 from ideamine.base.text import count
-from ideamine.vault import catalog, usage
-from ideamine.vault.access import audience_of
-from ideamine.vault.edges import Edge
-from ideamine.vault.graph import Graph
+from ideamine.notes import catalog, usage
+from ideamine.notes.access import audience_of
+from ideamine.notes.edges import Edge
+from ideamine.notes.graph import Graph
 
 _MOST_LISTED = 30
 _MEMBERS_LISTED = 6

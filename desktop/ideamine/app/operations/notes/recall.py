@@ -11,8 +11,8 @@ from pydantic import Field
 
 from ideamine.app.arguments import Text
 from ideamine.app.context import App
-from ideamine.app.memory import recall as memory
 from ideamine.app.memory import staleness
+from ideamine.app.memory.recall import answer, strengthen
 from ideamine.app.operation import Reply, operation
 from ideamine.app.wording import read_as
 from ideamine.base.caller import Caller
@@ -21,10 +21,10 @@ from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.memory import wording
 from ideamine.memory.entries import Entry
 from ideamine.memory.finding import Hit as EpisodeHit
+from ideamine.notes import designs, guard
+from ideamine.notes.access import audience_of
+from ideamine.notes.search import Hit
 from ideamine.store import meta
-from ideamine.vault import designs, guard
-from ideamine.vault.access import audience_of
-from ideamine.vault.recalling import Hit
 
 _UNKNOWN_NAMED = 8
 _NEAREST_NAMED = _MOST_ENTRIES = 3
@@ -75,7 +75,7 @@ def recall(
     browsing: bool = False,
 ) -> Recalled:
     """The best section of each note that answers. While `browsing`, nothing is strengthened."""
-    found = memory.answer(
+    found = answer(
         app,
         caller,
         query,
@@ -86,7 +86,7 @@ def recall(
         audience=audience_of(caller),
     )
     if not browsing:
-        memory.strengthen(app, caller, [h.path for h in found.notes if not (h.weak or h.via)])
+        strengthen(app, caller, [h.path for h in found.notes if not (h.weak or h.via)])
     unknown = found.unknown_words[:_UNKNOWN_NAMED]
     remarks = [*read_as(found.corrections), *found.notices]
     if unknown:

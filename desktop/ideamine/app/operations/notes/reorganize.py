@@ -15,11 +15,11 @@ from ideamine.app.operation import operation
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, NotFound
 from ideamine.base.text import count
+from ideamine.notes import moves
+from ideamine.notes.access import Audience, audience_of
+from ideamine.notes.folder import Folder
+from ideamine.notes.moves import PLANS, Plan
 from ideamine.store.jobs import Progress
-from ideamine.vault import moves
-from ideamine.vault.access import Audience, audience_of
-from ideamine.vault.folder import Folder
-from ideamine.vault.moves import PLANS, Plan
 
 _MOST_LISTED = 12
 _CAN_BE_UNDONE = "state NOT IN ('planned', 'undone') AND moves != '[]'"

@@ -22,10 +22,10 @@ from ideamine.base.inert_markdown import inert
 from ideamine.base.limits import IMAGE_BYTES
 from ideamine.base.secrets import masked
 from ideamine.base.text import count
-from ideamine.vault import catalog, edges, names, obsidian
-from ideamine.vault.access import Audience, audience_of
-from ideamine.vault.folder import Folder, Unreadable, file_name
-from ideamine.vault.recalling import WITHHELD_NOTE
+from ideamine.notes import catalog, edges, names, obsidian
+from ideamine.notes.access import Audience, audience_of
+from ideamine.notes.folder import Folder, Unreadable, file_name
+from ideamine.notes.search import WITHHELD_NOTE
 
 # A model's context is no place for five megabytes.
 _PART_CHARACTERS = 20_000
@@ -156,7 +156,7 @@ def add_note(
     app: App, caller: Caller, *, text: str, folder: str | None = None, title: str | None = None
 ) -> Written:
     """A new note, in Inbox unless `folder` says otherwise. Its first words name it."""
-    from ideamine.vault import front_matter, parsing
+    from ideamine.notes import front_matter, parsing
 
     text, title = _as_written(text, caller), " ".join(masked(title or "").split())
     properties, body = front_matter.split(text)
@@ -273,15 +273,15 @@ def _ignored_note(app: App, typed: str) -> str | None:
 
 
 def _as_a_reader_sees_it(text: str) -> str:
-    from ideamine.vault import front_matter
-    from ideamine.vault.visible_text import visible
+    from ideamine.notes import front_matter
+    from ideamine.notes.visible_text import visible
 
     body = front_matter.split(text)[1]
     return text.removesuffix(body) + visible(body)
 
 
 def _tree_of(app: App, path: str, text: str) -> list[Any]:
-    from ideamine.vault import front_matter, reader
+    from ideamine.notes import front_matter, reader
 
     body = front_matter.split(text)[1]
     if len(body) > _LONGEST_FORMATTED:
@@ -307,7 +307,7 @@ class Image(Reply):
 @operation(uses_archive=False, internal=True)
 def note_image(app: App, caller: Caller, *, note: str, image: str) -> Image:
     """An image of the vault, as a note names it."""
-    from ideamine.vault.reader import IMAGE_TYPES
+    from ideamine.notes.reader import IMAGE_TYPES
 
     folder, beside = app.notes.folder(), posixpath.join(posixpath.dirname(note), image)
     kind = IMAGE_TYPES.get(PurePosixPath(image).suffix.lower())

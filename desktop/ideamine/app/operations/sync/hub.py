@@ -18,10 +18,11 @@ from ideamine.base.setting_values import web_address
 from ideamine.chats import prompt_log
 from ideamine.ideas import table
 from ideamine.ideas.editor import SYSTEM
-from ideamine.ideas.ideas_json.records import to_record
 from ideamine.ideas.model import LIVE_LANES
-from ideamine.sync import hub as hub_side
+from ideamine.interop.node_plugin.records import to_record
+from ideamine.sync import hub as sync_hub
 from ideamine.sync.devices import Device
+from ideamine.sync.hub import answer, is_news, knows, take
 from ideamine.sync.wire import Answer, Name, Offer
 
 
@@ -56,14 +57,14 @@ def exchange(app: App, caller: Caller, *, offer: Offer, last_prompt: str = "") -
     """Take a machine's changes, each once, and give it those that it has not seen."""
     _require_being_a_hub(app)
     numbers = []
-    if hub_side.is_news(offer):
+    if is_news(offer):
         with app.editing(Caller(actor=SYSTEM), "receive") as editor:
-            numbers = hub_side.take(editor, offer) if hub_side.knows(editor.db, offer) else []
+            numbers = take(editor, offer) if knows(editor.db, offer) else []
     with app.archive.read() as db:
-        if not hub_side.knows(db, offer):
+        if not knows(db, offer):
             return Exchanged(answer=Answer(start_over=True))
         return Exchanged(
-            answer=hub_side.answer(db, offer, numbers),
+            answer=answer(db, offer, numbers),
             lacks_prompts=bool(last_prompt) and not prompt_log.has(db, last_prompt),
             has_memstate=bool(app.settings.get("memstate_url")),
         )
@@ -80,7 +81,7 @@ def claim(
 ) -> Claimed:
     """Reserve ideas for one machine's triage."""
     with app.archive.write() as db:
-        return Claimed(uids=hub_side.claim(db, holder, uids, app.clock()))
+        return Claimed(uids=sync_hub.claim(db, holder, uids, app.clock()))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,7 +25,7 @@ from ideamine.base.text import clip, count
 from ideamine.chats import prompt_log
 from ideamine.chats.prompt_log import Prompt
 from ideamine.ideas import changes
-from ideamine.ideas.ideas_json.records import Time
+from ideamine.interop.node_plugin.records import Time
 from ideamine.memory import forgotten
 from ideamine.store import meta
 
@@ -165,11 +165,11 @@ def memstate(
     app: App, caller: Caller, *, project: str | None = None, keypath: str | None = None
 ) -> Memories:
     """Every project's memories in brief, one `project`'s in full, or a `keypath`'s versions."""
-    from ideamine.integrations import memstate as server
+    from ideamine.interop.memstate import View, read
 
-    view: server.View = "history" if keypath else "project" if project else "overview"
+    view: View = "history" if keypath else "project" if project else "overview"
     if url := app.settings.get("memstate_url"):
-        found = server.read(url, view, project or "", keypath or "")
+        found = read(url, view, project or "", keypath or "")
     elif hub_client.hub_url(app):
         which = urlencode({"id": project or "", "project": project or "", "keypath": keypath or ""})
         found = hub_client.connection(app).request(f"/api/memory/{view}?{which}")

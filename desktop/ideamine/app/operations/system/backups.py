@@ -17,11 +17,11 @@ from ideamine.base.files import patiently
 from ideamine.base.limits import IDEAS_PER_PASTE
 from ideamine.base.text import clip, count
 from ideamine.ideas import table
-from ideamine.ideas.ideas_json import salvage
-from ideamine.ideas.ideas_json.merging import merge
-from ideamine.ideas.ideas_json.records import IdeasFile
+from ideamine.interop.node_plugin import ideas_json
+from ideamine.interop.node_plugin.merging import merge
+from ideamine.interop.node_plugin.records import IdeasFile
+from ideamine.notes import presence
 from ideamine.store import meta, missing, restoring
-from ideamine.vault import presence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,8 +64,8 @@ def restore(
         raise StorageFailure(f"{app.home.archive} cannot be written. Check the disk and its room.")
     file, now = _backup_to_restore(app, caller, path, new), app.clock()
     rescued = _ideas_missing_from_the_copy(app)
-    in_the_copy = salvage.next_number_in(app.home.ideas_json)
-    next_number = max(in_the_copy, salvage.next_number_in(app.home.ideas_json_bak))
+    in_the_copy = ideas_json.next_number_in(app.home.ideas_json)
+    next_number = max(in_the_copy, ideas_json.next_number_in(app.home.ideas_json_bak))
     is_last_number_lost = not in_the_copy and _has_lost_count(app)
     done = restoring.restore(app.home, app.archive, file, now, next_number=next_number)
     # The settings that came back may name a vault whose drive is not plugged in yet.
@@ -123,7 +123,7 @@ def _ideas_missing_from_the_copy(app: App) -> IdeasFile | None:
     try:
         return None if upkeep.refresh_copy(app) else app.copy.snapshot()
     except StorageFailure:
-        return salvage.previous_version(app.home)
+        return ideas_json.previous_version(app.home)
 
 
 def _has_lost_count(app: App) -> bool:
@@ -156,6 +156,6 @@ def _lost_numbers(app: App, done: restoring.Restored) -> str:
     if hub_client.hub_url(app):  # It sends its ideas again, and its leases leave gaps anyway.
         return ""
     with app.archive.read() as db:
-        gaps = salvage.unused_numbers(db, done.next_number)
+        gaps = ideas_json.unused_numbers(db, done.next_number)
     named = [f"#{gap[0]}" if len(gap) == 1 else f"#{gap[0]} to #{gap[-1]}" for gap in gaps]
     return clip(", ".join(named), 200)

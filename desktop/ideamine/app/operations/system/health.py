@@ -20,8 +20,8 @@ from ideamine.ideas import table
 from ideamine.ideas.model import Lane
 from ideamine.integrations import claude_plugin
 from ideamine.integrations.claude_config import ClaudeConfig
+from ideamine.notes import catalog
 from ideamine.sync import link
-from ideamine.vault import catalog
 
 _PROBLEMS_NAMED = 10
 _MARKS = {"ok": "✓", "note": "·", "problem": "✗"}

@@ -14,9 +14,9 @@ from ideamine.integrations import (
     freedesktop,
     marked_blocks,
     mcp_clients,
-    node_plugin,
 )
 from ideamine.integrations.claude_config import ClaudeConfig
+from ideamine.interop.node_plugin import installation
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,10 @@ def install(
     the tools that the reply lists. None of them erases anything or calls a model.
     """
     config, others = ClaudeConfig.locate(), _clients_named(clients)
-    listed = node_plugin.listings(config)
+    listed = installation.listings(config)
     wanted = allowed_tools.RULES if allow_tools else ()
     allowing = [rule for rule in wanted if rule not in config.allowed_tools()]
-    for obstacle in node_plugin.hooks_out_of_reach(config):
+    for obstacle in installation.hooks_out_of_reach(config):
         raise Conflict(obstacle)
     claude_plugin.check_folder_is_ours(config)
     lines = []
@@ -86,7 +86,7 @@ def install(
         lines += [f"Would allow {tool} in {config.settings_path}" for tool in allowing]
         lines += [f"Would write {path}" for path in [freedesktop.launcher()] if path]
         return _connection(app, lines + [f"Would change {client.path}" for client in others])
-    if node_plugin.is_on(config) and not switch:
+    if installation.is_on(config) and not switch:
         raise Conflict(
             "The Node plugin is on, and two hooks would save every idea twice. Run "
             "`ideamine install --switch` to turn it off; its ideas and settings are kept."
@@ -97,7 +97,7 @@ def install(
     config.change(unlist=unlisting, allow=allowing, backups=app.home.backups)
     if listed:
         lines.append(f"Turned off the Node plugin ({', '.join(listed)}).")
-        if node_plugin.stop_server(int(app.settings.get("serve_port"))):
+        if installation.stop_server(int(app.settings.get("serve_port"))):
             lines.append("Stopped its server.")
     claude_plugin.withdraw_old_permissions(config, app.home)
     claude_plugin.write(config, app.home)
@@ -166,7 +166,7 @@ def _connection(app: App, lines: list[str]) -> Connection:
     return Connection(
         state=claude_plugin.state(config, app.home),
         folder=str(config.plugin_folder),
-        node_plugin=node_plugin.is_on(config),
+        node_plugin=installation.is_on(config),
         tools_allowed=set(allowed_tools.RULES) <= set(config.allowed_tools()),
         tools=list(allowed_tools.NAMES),
         tools_description=allowed_tools.DESCRIPTION,

@@ -1,0 +1,1 @@
+"""Builds: the record of each attempt, and the choice of a model."""

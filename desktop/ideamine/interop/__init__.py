@@ -1,0 +1,1 @@
+"""The formats of other tools, read into our types and written from them."""

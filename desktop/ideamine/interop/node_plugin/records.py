@@ -1,0 +1,202 @@
+"""One idea as a record of the file, and the file as a whole."""
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+)
+
+from ideamine.base.clock import normalized_time
+from ideamine.base.errors import InvalidInput
+from ideamine.base.text import clip, parse_json
+from ideamine.ideas.model import LANES, Idea, Size, Status, Verdict
+
+_UID_NAMESPACE = uuid.UUID("8a1c6f0e-3b57-4d0a-9c7e-52f4d1b6a903")
+_OWN_KEYS = {"version", "next_id", "ideas", "removed", "field_times", "rev", "ok"}
+_SET_OR_ABSENT = ("session", "host", "started", "closed", "restored")
+
+
+def derived_uid(*parts: object) -> str:
+    """The same on every machine that starts from the same parts."""
+    return str(uuid.uuid5(_UID_NAMESPACE, "\n".join(map(str, parts))))
+
+
+def to_record(idea: Idea) -> dict[str, Any]:
+    record = {
+        "id": idea.number,
+        "title": idea.title,
+        "text": idea.text,
+        "status": idea.status,
+        "tags": list(idea.tags),
+        "project": idea.project,
+        "source": idea.source,
+        "created": idea.created,
+        "updated": idea.updated,
+        "triage": idea.triage and idea.triage.to_json(),
+        "notes": [note.to_json() for note in idea.notes],
+    }
+    record |= {key: value for key in _SET_OR_ABSENT if (value := getattr(idea, key))}
+    if idea.dup_of_number:
+        record["dup_of"] = idea.dup_of_number
+    return {**record, **idea.extra, "uid": idea.uid}
+
+
+def _word(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Time = Annotated[str, AfterValidator(normalized_time)]
+_Number = Annotated[int, Field(ge=1, lt=10**15)]
+_AnyCase = BeforeValidator(_word)
+
+
+class _KeepsUnknownKeys(BaseModel):
+    model_config = ConfigDict(extra="allow", defer_build=True)
+
+
+class _Triage(_KeepsUnknownKeys):
+    verdict: Annotated[Verdict, _AnyCase]
+    impact: Annotated[int, Field(ge=1, le=5)] | None = None
+    size: Annotated[Size | None, _AnyCase] = None
+    model: str | None = None
+    why: str | None = None
+    brief: str | None = None
+    at: Time | None = None
+    by: str | None = None
+
+
+class _Note(_KeepsUnknownKeys):
+    at: Time | None = None
+    text: str
+
+
+class Record(_KeepsUnknownKeys):
+    """Only `text` is required, so that an idea can be added to the file by hand."""
+
+    id: _Number | None = None
+    uid: Annotated[str, Field(min_length=1, max_length=64)] | None = None
+    title: str | None = None
+    text: str
+    status: Annotated[Status, _AnyCase] = "inbox"
+    tags: list[str] = Field(default_factory=list)
+    project: str | None = None
+    source: str | None = None
+    session: str | None = None
+    host: str | None = None
+    created: Time | None = None
+    updated: Time | None = None
+    started: Time | None = None
+    closed: Time | None = None
+    restored: Time | None = None
+    dup_of: _Number | None = None
+    triage: _Triage | None = None
+    notes: list[_Note] = Field(default_factory=list)
+
+    @field_validator("tags", "notes", mode="before")
+    @classmethod
+    def _null_is_empty(cls, value: object) -> object:
+        return [] if value is None else value
+
+    @property
+    def identity(self) -> str:
+        return self.uid or derived_uid(self.id, self.created or self.text)
+
+    @property
+    def unknown_keys(self) -> dict[str, Any]:
+        # `ls --json` adds the lane, which follows from the rest.
+        return {
+            k: v for k, v in (self.model_extra or {}).items() if not (k == "lane" and v in LANES)
+        }
+
+
+class Removal(BaseModel):
+    uid: str
+    at: Time
+    purged: bool = False
+
+
+class _File(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    version: Annotated[int, Field(le=1)] = 1
+    next_id: Annotated[int, Field(lt=10**15)] | None = None
+    rev: int | None = None
+    ideas: list[Record]
+    removed: list[Removal] = Field(default_factory=list)
+    field_times: dict[str, dict[str, str]] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class IdeasFile:
+    records: list[Record] = field(default_factory=list)
+    next_id: int = 1
+    rev: int = 0
+    removals: Mapping[str, Removal] = field(default_factory=dict)
+    """By uid. Being absent from `records` removes nothing."""
+    field_times: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    other_keys: Mapping[str, Any] = field(default_factory=dict)
+
+
+def parse(data: bytes, name: str) -> IdeasFile:
+    """Raises InvalidInput, naming the place, unless every record is sound."""
+    if not data.strip():
+        return IdeasFile()
+    try:
+        content = parse_json(data)
+    except UnicodeDecodeError:
+        raise InvalidInput(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+    except ValueError as error:
+        raise InvalidInput(f"{name} is not valid JSON ({error}). Mend it there.") from None
+    return from_json(content, name)
+
+
+def from_json(content: Any, name: str) -> IdeasFile:
+    if not (isinstance(content, dict) and isinstance(content.get("ideas"), list)):
+        raise InvalidInput(f'{name} has no "ideas" list. Give a file like ideas.json.')
+    try:
+        file = _File.model_validate(content)
+    except ValidationError as error:
+        raise InvalidInput(f"{name}: {_first_problem(error, content)}. Mend it there.") from None
+    records: dict[str, Record] = {}
+    for record in file.ideas:
+        if record.identity in records and not (record.uid or record.id):
+            record.uid = derived_uid(record.identity, len(records))  # The same words, typed again.
+        if (twin := records.setdefault(record.identity, record)) != record:
+            raise InvalidInput(
+                f"{name} has two versions of one idea (#{twin.id} and #{record.id}). "
+                'Delete one, or take "uid", "id" and "created" out of the one that is new.'
+            )
+    return IdeasFile(
+        records=list(records.values()),
+        next_id=max([file.next_id or 1, *((record.id or 0) + 1 for record in file.ideas)]),
+        rev=file.rev or 0,
+        removals={removal.uid: removal for removal in file.removed},
+        field_times=file.field_times,
+        other_keys={key: value for key, value in content.items() if key not in _OWN_KEYS},
+    )
+
+
+def _first_problem(error: ValidationError, content: dict[str, Any]) -> str:
+    problem = error.errors()[0]
+    path, where = problem["loc"], ""
+    if path == ("version",):
+        return f"its version is {content['version']!r}, and this ideamine reads version 1"
+    if path[0] == "ideas":
+        entry = content["ideas"][path[1]]
+        number = entry.get("id") if isinstance(entry, dict) else None
+        where = f" of idea #{number}" if number else f" of entry {int(path[1]) + 1}"
+        path = path[2:] or ("the content",)
+    key = ".".join(map(str, path))
+    if problem["type"] == "missing":
+        return f"{key}{where} is missing"
+    wanted = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    return f"{key}{where} is {clip(repr(problem['input']), 40)} but {wanted}"

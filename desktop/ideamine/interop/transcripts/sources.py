@@ -1,0 +1,30 @@
+"""The tools whose chats we read, and where each keeps them."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ideamine.chats.chat import Chat
+from ideamine.interop.transcripts import claude_code, codex, copilot, cursor, web_exports
+from ideamine.interop.transcripts.files import OnProgress, app_data
+
+
+@dataclass(frozen=True)
+class Source:
+    chats: Callable[[Path, OnProgress], Iterator[Chat]]
+    usual_place: Callable[[], Path] | None = None
+    """None for an export, which the user has to name."""
+
+
+SOURCES = {
+    "claude-code": Source(claude_code.chats, claude_code.usual_place),
+    "codex": Source(
+        codex.chats, lambda: Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    ),
+    "cowork": Source(claude_code.cowork_chats, lambda: app_data() / "Claude"),
+    "cursor": Source(cursor.chats, lambda: app_data() / "Cursor" / "User"),
+    "copilot": Source(copilot.chats, lambda: app_data() / "Code" / "User"),
+    "chatgpt": Source(web_exports.chatgpt_chats),
+    "claude-web": Source(web_exports.claude_chats),
+}

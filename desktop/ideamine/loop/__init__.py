@@ -1,1 +1,0 @@
-"""What ties ideas to the work around them: contexts, builds, routing and loose ends."""

@@ -1,0 +1,137 @@
+"""The one way to a model: picks the runner for a purpose, and writes the call into the ledger."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Generic, Literal, TypeVar
+
+from ideamine.base import programs
+from ideamine.base.clock import Clock, local_time, shifted, start_of_day
+from ideamine.base.errors import describe_os_error
+from ideamine.base.secrets import masked, masked_json
+from ideamine.base.settings import Settings
+from ideamine.models import ledger
+from ideamine.models.claude_cli import ClaudeCli
+from ideamine.models.codex_cli import OWN_MODEL, CodexCli
+from ideamine.models.runner import CLAUDE_ALIASES, Answer, ModelFailure, Request, Runner, Usage
+from ideamine.store.archive import Archive
+
+Purpose = Literal["triage", "watch", "ask", "memory", "founder", "cto"]
+
+_PAUSE_WITHOUT_RESET_TIME = timedelta(hours=1)
+_WEB_SEARCH = ("claude", "haiku")
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True)
+class Result(Generic[_Value]):
+    value: _Value
+    model: str
+    usage: Usage
+    estimated: bool
+
+
+class Models:
+    def __init__(self, archive: Archive, settings: Settings, clock: Clock) -> None:
+        self._archive = archive
+        self._settings = settings
+        self._clock = clock
+
+    def choice(self, purpose: Purpose) -> tuple[str, str]:
+        """The runner and the model."""
+        runner, model = (self._settings.get(f"{purpose}_{part}") for part in ("runner", "model"))
+        # Our defaults are Claude's models.
+        return runner, OWN_MODEL if runner == "codex" and model in CLAUDE_ALIASES else model
+
+    def runner(self, name: str) -> Runner:
+        if name in ("claude", "codex"):
+            return ClaudeCli(self._settings) if name == "claude" else CodexCli(self._settings)
+        from ideamine.models import apis  # httpx takes longer to load than a capture does.
+
+        kinds: dict[str, Callable[[], Runner]] = {
+            "anthropic": apis.Anthropic,
+            "openai": apis.OpenAi,
+            "google": apis.Google,
+            "ollama": apis.Ollama,
+        }
+        return kinds[name]()
+
+    def is_there(self, runner: str) -> bool:
+        """Quick: a program counts if it is installed, whether or not it is logged in."""
+        if runner in ("claude", "codex"):
+            return bool(programs.find(self._settings.get(f"{runner}_bin")))
+        return self.runner(runner).access().found
+
+    def can_answer(self, purpose: Purpose) -> bool:
+        return self.runner(self.choice(purpose)[0]).access().found
+
+    def assumed_cost(self, input_tokens: int, output_tokens: int) -> float:
+        price_in, price_out = map(float, self._settings.get("assumed_price").split("/"))
+        return (input_tokens * price_in + output_tokens * price_out) / 1e6
+
+    def call(
+        self,
+        purpose: Purpose,
+        request: Request,
+        read: Callable[[Answer], _Value],
+        *,
+        model: str | None = None,
+        booked_as: str | None = None,
+        background: bool = False,
+    ) -> Result[_Value]:
+        """`read` may refuse the answer with a ModelFailure, which the ledger then shows.
+
+        Background work asks `why_background_waits` first.
+        """
+        runner, default_model = _WEB_SEARCH if request.searches_web else self.choice(purpose)
+        model = model or default_model
+        request = replace(request, seconds=float(self._settings.get("model_timeout")))
+        with self._archive.write() as db:
+            call = ledger.begin(db, self._clock(), booked_as or purpose, runner, model, background)
+        try:
+            answer = self._run(runner, request, model)
+            value = read(_without_secrets(answer, request))
+        except ModelFailure as failure:
+            resets = failure.resets
+            if failure.outcome == "usage_limit" and (resets or "") <= self._clock():
+                resets = shifted(self._clock(), _PAUSE_WITHOUT_RESET_TIME)
+            self._book(call, failure.outcome, failure.usage, resets)
+            raise
+        usage = self._book(call, "ok", answer.usage, None)
+        return Result(value, model, usage, estimated=answer.usage.cost is None)
+
+    def background_cost_today(self) -> float:
+        with self._archive.read() as db:
+            return ledger.background_cost_since(db, start_of_day(self._clock()))
+
+    def why_background_waits(self, purpose: Purpose) -> str | None:
+        with self._archive.read() as db:
+            resets = ledger.limit_resets(db, self.choice(purpose)[0], self._clock())
+        if resets and resets > self._clock():
+            return f"Paused by a usage limit until {local_time(resets)}."
+        cap = float(self._settings.get("daily_cap"))
+        if self.background_cost_today() >= cap:
+            return f"Stopped at the daily cap of ${cap:.2f} until tomorrow. daily_cap changes that."
+        return None
+
+    def _run(self, runner: str, request: Request, model: str) -> Answer:
+        if runner == "codex" and model in CLAUDE_ALIASES:
+            raise ModelFailure(f"Codex has no model {model!r}. Name one of its own.")
+        try:
+            return self.runner(runner).run(request, model)
+        except OSError as error:
+            message = f"{runner} cannot be started. {describe_os_error(error)} Reinstall it."
+            raise ModelFailure(message, "not_installed") from None
+
+    def _book(self, call: int, outcome: str, usage: Usage, resets: str | None) -> Usage:
+        estimated = usage.cost is None and bool(usage.input_tokens or usage.output_tokens)
+        if usage.cost is None:
+            usage = replace(usage, cost=self.assumed_cost(usage.input_tokens, usage.output_tokens))
+        with self._archive.write() as db:
+            ledger.finish(db, call, outcome, usage, estimated=estimated, resets=resets)
+        return usage
+
+
+def _without_secrets(answer: Answer, request: Request) -> Answer:
+    is_json = request.schema is not None or request.searches_web
+    return replace(answer, text=masked_json(answer.text) if is_json else masked(answer.text))

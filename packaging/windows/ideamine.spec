@@ -88,7 +88,7 @@ app = Analysis(
         # Its modules are compiled, so their imports cannot be followed.
         *collect_submodules("chardet"),
         *(file.name.partition(".")[0] for file in files("chardet") if "__mypyc" in file.name),
-        *collect_submodules("ideamine.app.operations"),
+        *collect_submodules("ideamine.app"),
         *collect_submodules("ideamine.cli"),
     ],
     excludes=UNUSED,

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ideamine.app.ideas import captures
+from ideamine.app.ideas.capture import Capture, spool, spooled
 from ideamine.base import files
 from ideamine.owner import Owner
 from tests.support.sandbox import REPOSITORY
@@ -30,11 +30,11 @@ def test_the_app_ends_cleanly_while_a_hook_reads_its_address(machine, start_read
 
 
 def test_a_spooled_capture_is_saved_while_another_process_reads_it(machine, start_reading):
-    capture = captures.Capture(change_id="one", text="dark mode", at=machine.time, source="hook")
-    captures.spool(machine.app, capture)
-    start_reading(*captures.spooled(machine.app))
+    capture = Capture(change_id="one", text="dark mode", at=machine.time, source="hook")
+    spool(machine.app, capture)
+    start_reading(*spooled(machine.app))
     assert [idea["text"] for idea in machine.ideas().values()] == ["dark mode"]
-    assert captures.spooled(machine.app) == []
+    assert spooled(machine.app) == []
 
 
 def test_a_broken_capture_is_set_aside_while_another_process_reads_it(machine, start_reading):

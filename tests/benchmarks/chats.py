@@ -10,7 +10,7 @@ import re
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-from ideamine.app import vector_upkeep
+from ideamine.app import indexing
 from ideamine.chats import prose
 from ideamine.chats.chat import Said
 from ideamine.interop.transcripts.claude_code import transcript
@@ -189,7 +189,7 @@ def _machine():
 
 
 def _embed(machine, searcher):
-    vector_upkeep.complete(machine.app, [searcher], lambda *progress: None)
+    indexing.embed_all(machine.app, [searcher], lambda *progress: None)
 
 
 def _key(session, output):

@@ -5,7 +5,7 @@ import string
 import time
 from contextlib import closing
 
-from ideamine.app import vector_upkeep
+from ideamine.app import indexing
 from tests.benchmarks.hardship import own_account
 from tests.benchmarks.harness import report
 from tests.support.machine import Machine
@@ -94,7 +94,7 @@ def _embedding(machine, folder, text):
     _claude_code(lambda chat, text: chat.exchange(f"x{text}x", f"x{text}x"))(
         machine, folder, text
     )()
-    return lambda: vector_upkeep.complete(
+    return lambda: indexing.embed_all(
         machine.app, [machine.app.memories.searcher], lambda *progress: None
     )
 

@@ -8,8 +8,8 @@ from statistics import mean
 
 import numpy as np
 
-from ideamine.app.context import App
-from ideamine.app.notes import note_index
+from ideamine.app import indexing
+from ideamine.app.startup import create_app
 from ideamine.base.home import Home
 from tests.benchmarks.search import timed
 
@@ -54,7 +54,7 @@ def fill_vault(sandbox, lines, *, chunks=0, notes=0):
     Their vectors are random too: a scan takes as long, and real ones would take half an hour.
     """
     chance, vault, written = random.Random(1), sandbox.home / "vault", 0
-    with closing(App(Home(sandbox.home, sandbox.home))) as app:
+    with closing(create_app(Home(sandbox.home, sandbox.home))) as app:
         vectors, identity = app.notes.searcher.vectors, app.meaning.chosen().identity
         while chunks > 0 or written < notes:
             for number in range(written, written := written + max(chunks // 12, notes, 10)):
@@ -62,7 +62,7 @@ def fill_vault(sandbox, lines, *, chunks=0, notes=0):
                 (folder := vault / f"topic {number % 20}").mkdir(parents=True, exist_ok=True)
                 text = "\n".join([*chance.sample(lines, _LINES_IN_A_NOTE), links])
                 (folder / f"note {number}.md").write_text(text, encoding="utf-8")
-            note_index.read_all(app, lambda share: None)
+            indexing.read_all_notes(app, lambda share: None)
             while waiting := list(vectors.waiting(identity, 5_000)):
                 random_vectors = np.random.default_rng(waiting[0]).normal(size=(len(waiting), 384))
                 vectors.store(identity, waiting, random_vectors)

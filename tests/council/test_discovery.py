@@ -1,6 +1,6 @@
 import pytest
 
-from ideamine.app.council import radar_checks
+from ideamine.app.council import radar
 from ideamine.base.errors import IdeamineError
 from tests.support.council import deliberating, shown_in
 from tests.support.internet import COMPLAINT, page
@@ -67,7 +67,7 @@ def test_monitors_keep_their_schedule_call_no_model_and_tell_what_changed(
 ):
     def days_later(days):
         machine.wait(days=days)
-        radar_checks.check_due(machine.app, lambda: False)
+        radar.check_due(machine.app, lambda: False)
         return machine.call("monitors")["monitors"]
 
     machine.call("monitor", subject="frost", every_days=7)

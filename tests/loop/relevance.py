@@ -3,7 +3,7 @@
 import tomllib
 from contextlib import closing
 
-from ideamine.app import vector_upkeep
+from ideamine.app import indexing
 from tests.support.machine import Machine
 from tests.support.transcripts import SAMPLES
 
@@ -38,7 +38,7 @@ def _fill(machine, given):
     for kind in ("decision", "rejected"):
         for text in given[kind].values():
             machine.call("remember", kind=kind, text=text)
-    vector_upkeep.complete(machine.app, machine.app.searchers, lambda *progress: None)
+    indexing.embed_all(machine.app, machine.app.searchers, lambda *progress: None)
     return {
         key: text for part in given.values() if isinstance(part, dict) for key, text in part.items()
     }

@@ -14,7 +14,7 @@ from pathlib import Path
 from unittest import mock
 
 from ideamine import __version__
-from ideamine.app.ideas import captures
+from ideamine.app.ideas import capture
 from ideamine.base import resources
 from tests.releases import interface
 from tests.support.council import deliberating
@@ -115,8 +115,8 @@ def record(folder, sandbox):
             replies.append(
                 [operation, arguments, facts(machine.call(operation, **arguments), sandbox.home)]
             )
-        waiting = captures.Capture(change_id="1" * 32, text="Spooled", at=time, source="hook")
-        captures.spool(machine.app, waiting)
+        waiting = capture.Capture(change_id="1" * 32, text="Spooled", at=time, source="hook")
+        capture.spool(machine.app, waiting)
         machine.app.archive.scrub()
     (folder / "home").mkdir()
     for name in _KEPT:

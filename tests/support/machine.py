@@ -4,7 +4,7 @@ import json
 from datetime import timedelta
 
 from ideamine.app import dispatch, upkeep
-from ideamine.app.context import App
+from ideamine.app.startup import create_app
 from ideamine.base.caller import Caller
 from ideamine.base.clock import shifted
 from ideamine.base.home import Home
@@ -16,7 +16,7 @@ class Machine:
         self.folder = folder and str(folder)
         self.source = "cli"
         self.time = "2026-10-01T09:00:00.000Z"
-        self.app = App(self.home, clock=self._tick)
+        self.app = create_app(self.home, clock=self._tick)
 
     def _tick(self):
         self.wait(seconds=1)

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 
-from ideamine.app.context import App
+from ideamine.app.startup import create_app
 from ideamine.base.errors import IdeamineError, Unreachable
 from ideamine.base.web_client import Refused, WebClient
 from tests.support.machine import Machine
@@ -48,7 +48,7 @@ class Network:
 
     def restart(self, machine):
         machine.close()
-        machine.app = App(machine.home, clock=machine.app.clock)
+        machine.app = create_app(machine.home, clock=machine.app.clock)
 
     def back_up_hub(self):
         with (

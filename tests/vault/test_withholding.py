@@ -5,8 +5,7 @@ from functools import partial
 
 import pytest
 
-from ideamine.app import dispatch
-from ideamine.app.notes import note_index
+from ideamine.app import dispatch, indexing
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.mcp.tools import call_tool
@@ -75,7 +74,7 @@ def withhold(request, machine, vault, write, monkeypatch):
             write({SECRET: PRIVATE + SECRET_TEXT})
         if request.param in ("private before indexing", "moved"):
             # As when a running app has yet to hear of the change.
-            monkeypatch.setattr(note_index, "refresh", lambda *arguments: None)
+            monkeypatch.setattr(indexing, "refresh", lambda *arguments: None)
 
     return withhold
 

@@ -1,12 +1,14 @@
-"""The kinds of argument that many operations take."""
+"""The types of argument and reply that many operations share."""
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
+from ideamine.app.operation import Reply
 from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
 from ideamine.base.limits import IDEA_CHARACTERS
@@ -39,3 +41,19 @@ def caller_path(path: str, caller: Caller) -> Path:
     if "\0" in path:
         raise InvalidInput("A path cannot hold a NUL character.")
     return Path(caller.folder or Path.home(), os.path.expanduser(path))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Document(Reply):
+    """The message is the Markdown."""
+
+    tree: list[Any] = field(default_factory=list)
+    """The same for a page, if it was asked for as `formatted`."""
+
+
+def tree_of(markdown: str, formatted: bool) -> list[Any]:
+    if not formatted:
+        return []
+    from ideamine.notes import reader
+
+    return reader.tree(markdown, lambda target: None)

@@ -4,8 +4,9 @@ import os
 import re
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
 from ideamine.app.host import Host
 from ideamine.base import projects
@@ -16,6 +17,7 @@ from ideamine.base.home import Home
 from ideamine.ideas import repositories, table
 from ideamine.ideas.editor import SYSTEM, Editor
 from ideamine.ideas.finding import COLLECTION, Finder
+from ideamine.ideas.model import Idea
 from ideamine.interop.node_plugin.ideas_json import Copy
 from ideamine.memory.collections import follow_note
 from ideamine.memory.entry_finding import EntryFinder
@@ -37,18 +39,34 @@ from ideamine.store.jobs import Jobs
 from ideamine.sync.devices import Devices
 
 
+@dataclass(frozen=True)
+class Callbacks:
+    """The few calls that go up the order of the features. `app/startup.py` supplies them."""
+
+    withheld_from_servers: Callable[["App", Searcher], list[str]]
+    """Returns the keys of the documents that an embedding server may not be sent."""
+    after_ideas_moved: Callable[["App", Caller, Sequence[Idea]], None]
+    """Starts and ends the builds of ideas that have changed lanes."""
+    left_out_at_chat_start: Callable[["App"], set[str]]
+    """Returns the keys of the rules and facts that do not fit into a new chat's context."""
+    scrub: Callable[["App"], None]
+    """Removes purged text from every file but the backups."""
+
+
 class App:
     """Opens nothing until it is used, so that it can report on an archive that will not open."""
 
     def __init__(
         self,
         home: Home,
+        callbacks: Callbacks,
         *,
         clock: Clock = now,
         host: Host | None = None,
         stopping: threading.Event | None = None,
     ) -> None:
         self.home = home
+        self.callbacks = callbacks
         self.settings = home.settings
         self.clock = clock
         self.host = host
@@ -164,11 +182,6 @@ class App:
         return {project, *(other for other in known if projects.project_of(other) == project)}
 
     def _long_searcher(self, name: str) -> LongSearcher:
-        def withheld() -> list[str]:
-            from ideamine.app.memory import withholding  # It imports this module.
-
-            return withholding.kept_from_servers(self, searcher)
-
         searcher = LongSearcher(LongTexts(self.recall_index, name), self.meaning)
-        searcher.kept_from_servers = withheld
+        searcher.kept_from_servers = lambda: self.callbacks.withheld_from_servers(self, searcher)
         return searcher

@@ -6,7 +6,8 @@ from importlib import import_module
 from pkgutil import walk_packages
 from typing import Any
 
-from ideamine.app import operations, tool_log, upkeep
+import ideamine.app
+from ideamine.app import tool_log, upkeep
 from ideamine.app.context import App
 from ideamine.app.operation import OPERATIONS, Operation
 from ideamine.app.sync import hub_client
@@ -16,11 +17,11 @@ from ideamine.base.errors import Forbidden, IdeamineError, NotFound, error_for
 from ideamine.base.secrets import masked, masked_data
 
 # Importing them all would take a lone command longer than its work.
-_MOST_USED = ("ideas.capture", "ideas.lists", "ideas.edits", "memory.chat_hooks")
+_MOST_USED = ("ideas.capture", "ideas.lists", "ideas.edits", "chat.hooks")
 
 
 def every_operation() -> dict[str, Operation]:
-    for module in walk_packages(operations.__path__, f"{operations.__name__}."):
+    for module in walk_packages(ideamine.app.__path__, "ideamine.app."):
         import_module(module.name)
     return dict(sorted(OPERATIONS.items()))
 
@@ -28,7 +29,7 @@ def every_operation() -> dict[str, Operation]:
 def _named(name: str) -> Operation:
     for module in _MOST_USED:
         if name not in OPERATIONS:
-            import_module(f"{operations.__name__}.{module}")
+            import_module(f"ideamine.app.{module}")
     if not (found := OPERATIONS.get(name) or every_operation().get(name)):
         raise NotFound(f"There is no operation {name!r}.")
     return found

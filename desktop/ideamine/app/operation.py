@@ -1,7 +1,7 @@
 """How an operation is declared. Its signature is the one description of its arguments and reply."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal, TypeVar
@@ -24,6 +24,17 @@ from ideamine.interop.node_plugin.records import to_record
 
 Scope = Literal["local", "hub"]
 """`hub` operations touch nothing but ideas and prompts, and are offered to other devices."""
+
+Runs = Literal["anywhere", "in_command", "in_caller", "in_owner"]
+"""Which process runs an operation that an adapter asks the client for.
+
+- `anywhere`: the owner if one answers, and else the caller's own process.
+- `in_command`: the same, except that a command runs it itself. It reads that shell's environment,
+  or may take longer than the client waits for the owner.
+- `in_caller`: always the caller's process. Model calls take minutes, use that process's login,
+  and have to end when it does.
+- `in_owner`: the owner, which is started if none is running.
+"""
 
 Id = StrictInt | str
 """12, "12", "#12" or a uid."""
@@ -50,6 +61,11 @@ class Changed(Reply):
 class Operation:
     function: Callable[..., Reply]
     scope: Scope
+    runs: Runs
+    only_if: Mapping[str, Sequence[object]]
+    """`runs` applies only if each of these arguments has one of these values."""
+    tag: str
+    """Its group in the OpenAPI document."""
     uses_archive: bool
     brings_news: bool
     """Its message also tells what keeps the ideas from being whole or current."""
@@ -91,16 +107,31 @@ def operation(
     *,
     name: str | None = None,
     scope: Scope = "local",
+    runs: Runs = "anywhere",
+    only_if: Mapping[str, Sequence[object]] | None = None,
+    tag: str | None = None,
     uses_archive: bool = True,
     brings_news: bool = False,
     reads_chats: bool = False,
     internal: bool = False,
 ) -> Callable[[_Function], _Function]:
-    """Declares `def name(app, caller, *, arguments) -> Reply`, served as `POST /api/name`."""
+    """Declares `def name(app, caller, *, arguments) -> Reply`, served as `POST /api/name`.
+
+    `Operation` explains the options. The tag is the name of the feature's package, and is given
+    only for an operation that was released under another.
+    """
 
     def declare(function: _Function) -> _Function:
         OPERATIONS[name or function.__name__] = Operation(
-            function, scope, uses_archive, brings_news, reads_chats, internal
+            function=function,
+            scope=scope,
+            runs=runs,
+            only_if=only_if or {},
+            tag=tag or function.__module__.split(".")[-2],
+            uses_archive=uses_archive,
+            brings_news=brings_news,
+            reads_chats=reads_chats,
+            is_internal=internal,
         )
         return function
 

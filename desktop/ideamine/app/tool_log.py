@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from ideamine.app.context import App
-from ideamine.app.memory import recall
 from ideamine.base.caller import Caller
 from ideamine.base.text import clip, count
 from ideamine.memory.happenings import Happening
@@ -21,7 +20,7 @@ def record(
     if caller.source == "mcp" or (caller.source == "cli" and name in _RECALLS):
         asked = (_shown(key, value) for key, value in arguments.items() if value not in (None, []))
         failure = [f"failed ({reply['code']})"] if "code" in reply else []
-        text, project = " · ".join([*asked, *failure]), recall.project_of(caller) or None
+        text, project = " · ".join([*asked, *failure]), caller.project or None
         app.happenings.record(
             Happening(app.clock(), name, caller.session, project, text, _keys_in(name, reply))
         )

@@ -7,19 +7,26 @@ from functools import partial
 
 from filelock import FileLock
 
-from ideamine.app import expiry, wording
+from ideamine.app import indexing
+from ideamine.app.builds import reports
 from ideamine.app.context import App
-from ideamine.app.ideas import captures
-from ideamine.app.loop import build_reports, closing_commits
-from ideamine.app.memory import chat_traces, entry_store, memory_store, project_notes, upgrade
+from ideamine.app.ideas import capture, wording
+from ideamine.app.memory import chat_traces, entry_store, memory_store, project_notes
+from ideamine.app.sync import hub_client
+from ideamine.app.upgrade import memory
 from ideamine.base import activity
 from ideamine.base.caller import USER, Caller
-from ideamine.base.clock import shifted
+from ideamine.base.clock import read_time, shifted
 from ideamine.base.errors import IdeamineError
-from ideamine.ideas import changes, table
-from ideamine.memory import entries, happenings, persona
-from ideamine.memory import table as memories
-from ideamine.store import feed, jobs, meta
+from ideamine.base.files import delete_file
+from ideamine.chats import open_chats
+from ideamine.ideas import changes, removals
+from ideamine.ideas.editor import SYSTEM
+from ideamine.ideas.table import by_uids, lane_counts
+from ideamine.ideas.undo import REMOVAL_KEPT
+from ideamine.memory import entries, happenings, persona, table
+from ideamine.store import backups, feed, jobs, meta, trusted_time
+from ideamine.store.trusted_time import TrustedTime
 
 # Up to this many ideas, a lone command rewrites ideas.json as it ends. More would slow it down.
 _COPIED_AT_ONCE = 2_000
@@ -27,13 +34,15 @@ _COOLED, _COOLING_INTERVAL = "memories cooled", timedelta(hours=6)
 _PACKETS_DUE = "packets due"
 _LARGE_COPY_INTERVAL = timedelta(minutes=10)
 
+_CHAT_FILE_KEPT = timedelta(days=60)
+
 
 def catch_up(app: App) -> None:
     """Take in what arrived from outside: a foreign ideas.json first, as it claims numbers."""
     if merged := app.copy.take_in(partial(app.editing, Caller(actor="file"), "import")):
         activity.record(app.home, "import", wording.merged(merged, app.home.ideas_json.name))
-    captures.save_spooled(app, USER)
-    upgrade.finish(app)
+    capture.save_spooled(app, USER)
+    memory.finish(app)
     chat_traces.finish(app)
 
 
@@ -75,8 +84,8 @@ def _scrub(app: App) -> None:
     app.index.scrub()
     if app.home.recall_index.exists():
         project_notes.reindex(app)
-        with memory_store.index_lock(app):
-            memory_store.catch_up(app)
+        with indexing.memory_index_lock(app):
+            indexing.refresh_memory(app)
         app.recall_index.scrub()
     app.flush()
     with app.archive.write() as db:
@@ -94,7 +103,7 @@ def daily_chores(app: App) -> None:
         is_empty = feed.end(db) == feed.START
     if not is_empty:
         app.archive.back_up_daily(app.clock())
-    expiry.delete_what_is_old(app)
+    delete_what_is_old(app)
     _cool_memories(app)
     chat_traces.retry_files(app)
     _renew_packets(app)
@@ -119,14 +128,12 @@ def _cool_memories(app: App) -> None:
     now = app.clock()
     with app.archive.read() as db:
         last = meta.read(db, _COOLED) or ""
-        has_any = memories.MEMORIES.has_any(db)
+        has_any = table.MEMORIES.has_any(db)
     if has_any and not shifted(now, -_COOLING_INTERVAL) < last <= now:
         memory_store.cool(app)
         with app.archive.write() as db:
             meta.write(db, _COOLED, now)
-            persona.take_inferred(
-                db, persona.inferred_from(memories.remembered(db, limit=1_000), now)
-            )
+            persona.take_inferred(db, persona.inferred_from(table.remembered(db, limit=1_000), now))
 
 
 def finish_replies(app: App) -> None:
@@ -136,18 +143,64 @@ def finish_replies(app: App) -> None:
 
 def follow_work(app: App) -> None:
     """What commits and builds mean for the ideas. Cheap when nothing has happened."""
-    closing_commits.follow(app)
-    build_reports.settle(app)
+    reports.follow_commits(app)
+    reports.settle(app)
 
 
 def before_exit(app: App) -> None:
     """What the owner's timers would have done, for a command that ran without an owner."""
-    build_reports.settle(app)
+    reports.settle(app)
     if app.copy.is_behind():
         with app.archive.read() as db:
-            is_small = sum(table.lane_counts(db).values()) <= _COPIED_AT_ONCE
+            is_small = sum(lane_counts(db).values()) <= _COPIED_AT_ONCE
         now = app.clock()
         is_recent = shifted(now, -_LARGE_COPY_INTERVAL) <= app.copy.state().written <= now
         if is_small or not is_recent:
             refresh_copy(app)
     daily_chores(app)
+
+
+def delete_what_is_old(app: App) -> None:
+    """Cheap unless the trusted time moves, which is once an hour at most."""
+    now = app.clock()
+    with app.archive.read() as db:
+        stored = trusted_time.read(db)
+        last_change = changes.position(db)
+        before = stored or TrustedTime(removals.last_change_time(db) or now, [], last_change)
+        is_backdated = removals.has_backdated(db, before.change, before.time)
+    after = trusted_time.after_reading(before, now, last_change)
+    if after == stored and not is_backdated:
+        return
+    with app.archive.write() as db:
+        removals.correct_backdated(db, before.change, before.time)
+        if after.time == now:
+            removals.correct_postdated(db, now)
+        trusted_time.write(db, after)
+    if after.time > before.time:
+        _purge_removed_ideas(app, after.time)
+        _forget_old_chats(app, after.time)
+        backups.rotate_daily(app.home, app.clock())
+
+
+def _purge_removed_ideas(app: App, time: str) -> None:
+    with app.archive.read() as db:
+        # Of the machines on a hub, only the hub lets removals expire.
+        if hub_client.has_own_hub(app, db):
+            return
+        expired = removals.untouched_since(db, shifted(time, -REMOVAL_KEPT))
+    if expired:
+        with app.editing(Caller(actor=SYSTEM), "expire") as editor:
+            for idea in by_uids(editor.db, expired):
+                if idea.removed:
+                    editor.purge(idea)
+
+
+def _forget_old_chats(app: App, time: str) -> None:
+    with app.archive.write() as db:
+        happenings.forget_old_chats(db, time)
+        open_chats.give_up_old(db, time)
+    cutoff = shifted(time, -_CHAT_FILE_KEPT)
+    for file in app.home.chats.glob("*"):
+        with suppress(FileNotFoundError):
+            if (read_time(file.stat().st_mtime) or time) < cutoff:
+                delete_file(file)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from ideamine.base import projects
+
 USER = "user"
 
 
@@ -28,6 +30,13 @@ class Caller:
     def is_remote(self) -> bool:
         """Then no path that it gives may lead to a file of ours."""
         return self.device is not None
+
+    @property
+    def project(self) -> str:
+        """The repository that its folder lies in, else that folder. Empty if it has none."""
+        if not self.folder:
+            return ""
+        return projects.repository_of(self.folder)
 
 
 Call = Callable[[str, Mapping[str, Any], Caller], dict[str, Any]]

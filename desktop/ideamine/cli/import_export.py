@@ -107,10 +107,11 @@ for _source, _description in {
 @importers.command(hidden=True)
 def ended() -> None:
     """Take in the chats that have ended. The app runs this for long ones."""
-    from ideamine.app.memory import chat_import, memory_store, redigesting
+    from ideamine.app import indexing
+    from ideamine.app.memory import chat_import, redigesting
 
     lower_own_priority()
-    with Client(Home.locate()) as client, memory_store.index_lock(client.app):
+    with Client(Home.locate()) as client, indexing.memory_index_lock(client.app):
         if client.app.settings.is_on("memory"):
             chat_import.take_in_open_chats(client.app, most_bytes=math.inf)
         redigesting.catch_up(client.app)

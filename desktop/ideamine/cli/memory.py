@@ -59,8 +59,8 @@ def resume(words: list[str], opens: bool, opened: bool, as_json: bool) -> None:
 
 
 def _go_on_in_claude(resumed: dict[str, Any]) -> None:
-    from ideamine.app import model_calls
     from ideamine.app.memory import memory_store
+    from ideamine.app.models import calls
     from ideamine.interop.transcripts.claude_code import usual_place
     from ideamine.memory.model import Memory
 
@@ -74,7 +74,7 @@ def _go_on_in_claude(resumed: dict[str, Any]) -> None:
     ):
         run_claude(home, folder, ["--resume", chat])
     else:
-        instructions = model_calls.instructions("resume") + model_calls.as_data(resumed["message"])
+        instructions = calls.instructions("resume") + calls.as_data(resumed["message"])
         run_claude(home, folder, ["Say where we left off, and what comes next."], instructions)
 
 

@@ -45,7 +45,8 @@ def vault(path: str | None, ours: bool, as_json: bool, **shares: object) -> None
 @json_option
 def index(background: bool, for_owner: bool, topics: bool, as_json: bool) -> None:
     """Wait until everything can be found by its words and its meaning."""
-    from ideamine.app.notes import note_index, topic_map
+    from ideamine.app import indexing
+    from ideamine.app.notes import brain
 
     with Client(home := Home.locate()) as client:
 
@@ -56,13 +57,13 @@ def index(background: bool, for_owner: bool, topics: bool, as_json: bool) -> Non
         if topics or background or for_owner or owner_is_alive(home):
             lower_own_priority()
         if topics:
-            topic_map.renew(client.app)
+            brain.renew(client.app)
             return
         if background or for_owner:
-            note_index.read_all(client.app, end_with_the_owner)
+            indexing.read_all_notes(client.app, end_with_the_owner)
             return
         with progress_bar() as on_progress:
-            note_index.complete(client.app, on_progress)
+            indexing.complete(client.app, on_progress)
         show(client.call_here("vault", {}, caller()), as_json)
 
 

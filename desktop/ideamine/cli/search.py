@@ -49,12 +49,10 @@ def groups(lane: str, every_lane: bool, as_json: bool) -> None:
 @json_option
 def embed(again: bool, as_json: bool) -> None:
     """Wait until every idea has its vector, and show how alike the ideas are."""
-    from ideamine.app import vector_upkeep
+    from ideamine.app import indexing
 
     with Client(Home.locate()) as client:
         client.call_here("embeddings", {}, caller())
         with progress_bar() as on_progress:
-            vector_upkeep.complete(
-                client.app, [client.app.finder.searcher], on_progress, again=again
-            )
+            indexing.embed_all(client.app, [client.app.finder.searcher], on_progress, again=again)
         show(client.call_here("embeddings", {"neighbours": True}, caller()), as_json)

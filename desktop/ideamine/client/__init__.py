@@ -93,9 +93,9 @@ class Client:
 
     @property
     def app(self) -> "App":
-        from ideamine.app.context import App
+        from ideamine.app.startup import create_app
 
-        self._app = self._app or App(self.home, stopping=self._cancel)
+        self._app = self._app or create_app(self.home, stopping=self._cancel)
         return self._app
 
     def start_owner(self, *arguments: str) -> None:

@@ -1,6 +1,7 @@
 """A run as Markdown documents. Pure functions."""
 
 import difflib
+import hashlib
 import re
 
 from ideamine.council import writing
@@ -8,6 +9,7 @@ from ideamine.council.citing import has_sourced_figures
 from ideamine.council.research.sources import Research
 from ideamine.council.runs import STEPS, Plan, Run
 from ideamine.council.writing import Block, blocks, bullets, line, plain, section, table
+from ideamine.notes.folder import file_name
 
 PLAN = "Plan"
 _SEATS = {"founder": "The founder", "cto": "The CTO"}
@@ -159,3 +161,11 @@ def _changes(earlier: Run, run: Run) -> str:
     shown = "\n".join("…" if each.startswith("@@") else each for each in changed[1:])
     heading = f"The plan, against that of run {earlier.id} on {earlier.created[:10]}:"
     return blocks(heading, writing.fenced(shown, "diff") if shown else "Nothing has changed.")
+
+
+def path_of(run: Run, name: str) -> str:
+    return f"{run.folder}/{file_name(name)}.md"
+
+
+def checksum_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

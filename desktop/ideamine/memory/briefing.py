@@ -1,11 +1,16 @@
 """What a hook adds to a chat. Pure functions."""
 
+import math
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from ideamine.base.clock import age, days_between
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip, printable
+from ideamine.memory.comparing import content
+from ideamine.memory.entries import Entry
+from ideamine.memory.entry_finding import Near
 
 MOST_CHARACTERS = 2_000
 
@@ -17,6 +22,31 @@ _OPENING = (
 _CLOSING = "</ideamine-memory>"
 _LONGEST_LINE = 560
 _LONGEST_NAME, _MOST_NAMED_OF_A_KIND = 60, 5
+
+_CHATS_TO_GRADUATE = 2
+# Most prompts hold one of these, so they bring no rule forward.
+_COMMON = content(
+    "add change code file fix get keep new put run set show thing try work write before after first"
+)
+
+REMINDER, FACT = "reminder ", "fact "
+# But a warning that is not needed costs less than one that is missed.
+_ENOUGH_TO_WARN = 1.0
+WARNING_KINDS = ("rejected", "gotcha", "blind_spot")
+_LABELS = {
+    "rejected": "Already tried and rejected",
+    "gotcha": "Gotcha",
+    "blind_spot": "Your blind spot",
+    "feedback": "Feedback that you were given",
+    "rule": "Standing rule",
+}
+# For the kinds whose own name is no noun that can be counted.
+_KIND_NAMES = {
+    "rejected": "rejection",
+    "blind_spot": "blind spot",
+    "feedback": "remark",
+    "progress": "step",
+}
 
 
 @dataclass(frozen=True)
@@ -65,3 +95,41 @@ def receipt(told: Iterable[Line]) -> str:
 def _length(text: str) -> int:
     """As JavaScript counts."""
     return len(text.encode("utf-16-le")) // 2
+
+
+def strongest(rules: Iterable[Entry], now: str) -> list[Entry]:
+    """Saying one in another chat counts most, and saying it again in the same a little."""
+
+    def strength(rule: Entry) -> float:
+        rest = max(days_between(rule.updated, now), 0)
+        return math.log(len(rule.chats) + 0.3 * rule.times) - 0.25 * math.log1p(rest)
+
+    return sorted(rules, key=lambda rule: (strength(rule), rule.updated), reverse=True)
+
+
+def bears_on(rule: Entry, prompt_words: frozenset[str]) -> bool:
+    cues = content(rule.text) - _COMMON
+    return len(cues & prompt_words) >= (1 if len(cues) <= 4 else 2)
+
+
+def is_ripe(rule: Entry) -> bool:
+    """For CLAUDE.md."""
+    return rule.is_live and len(rule.chats) >= _CHATS_TO_GRADUATE
+
+
+def warnings(near: Iterable[Near], now: str) -> list[Line]:
+    found = [
+        n.entry for n in near if n.entry.kind in WARNING_KINDS and n.confidence >= _ENOUGH_TO_WARN
+    ]
+    # A rejection is in the chat's focus, and after a checkpoint in the project too.
+    once = {entry.text: entry for entry in reversed(found)}
+    return [line_of(entry, now, key="warning ") for entry in reversed(once.values())][:3]
+
+
+def line_of(entry: Entry, now: str, key: str = "") -> Line:
+    label = _LABELS.get(entry.kind, entry.kind.capitalize())
+    if entry.kind == "rule":
+        return Line(entry.id, f"{label}: {entry.line}", "rule", entry.text, is_whole=True)
+    when = "this chat" if entry.session else age(entry.updated, now)
+    text = f"{label} ({when}; id {entry.id}): {entry.line}"
+    return Line(key + entry.id, text, _KIND_NAMES.get(entry.kind, entry.kind), entry.text)

@@ -12,6 +12,7 @@ from itertools import takewhile
 from ideamine.base.inert_markdown import as_written, block_parser, inert, without_escapes
 from ideamine.base.secrets import masked
 from ideamine.memory.entries import Entry, Kind
+from ideamine.store.rows import Rows
 
 HEADINGS: dict[Kind, str] = {
     "goal": "Goals",
@@ -24,7 +25,6 @@ HEADINGS: dict[Kind, str] = {
     "outcome": "Outcomes",
     "preference": "Preferences",
 }
-_KINDS = {name: kind for kind, heading in HEADINGS.items() for name in (kind, heading.lower())}
 _INTRODUCTION = "ideamine keeps this note. Edit, add or delete a list item, and memory follows."
 _OUR_ANCHOR = re.compile(r"\s\^([0-9a-f]{6,})\b")
 # A block id that the user has given for Obsidian serves as well. `^18` is a version.
@@ -37,6 +37,7 @@ _CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
 # As Markdown ends a line. `str.splitlines` also ends one at a form feed and the like.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _LONGEST = 2_000
+_KINDS = {name: kind for kind, heading in HEADINGS.items() for name in (kind, heading.lower())}
 
 
 @dataclass(frozen=True)
@@ -256,3 +257,17 @@ def _item(kind: Kind, start: int, lines: list[str], wrapped: int) -> Item | None
         paragraph=range(end - len(written), end),
         whole=range(start, start + len(paragraph + rest)),
     )
+
+
+@dataclass(frozen=True)
+class LastSeen:
+    """A project's note as we last saw it, which tells an edit from what we wrote."""
+
+    project: str
+    path: str
+    signature: str
+    lines: dict[str, str]
+    """By the entry's id."""
+
+
+LAST_SEEN = Rows("project_notes", LastSeen)

@@ -13,8 +13,8 @@ from urllib.parse import urlencode
 
 from filelock import FileLock, Timeout
 
-from ideamine.app.context import App
 from ideamine.app.host import Desktop, Window
+from ideamine.app.startup import create_app
 from ideamine.base.files import delete_file, write_json
 from ideamine.base.home import Home
 from ideamine.base.ownership import AlreadyRunning, OwnerAddress, OwnerKind, find_owner
@@ -36,7 +36,7 @@ class Owner:
     def __init__(self, home: Home, kind: OwnerKind, *, port: int | None = None) -> None:
         self.home = home
         self.timers = Timers(home)
-        self.app = App(home, host=self, stopping=self.timers.stopping)
+        self.app = create_app(home, host=self, stopping=self.timers.stopping)
         self.desktop: Desktop | None = None
         self.quitting = threading.Event()
         self._kind: OwnerKind = kind

@@ -3,19 +3,12 @@
 import time
 from contextlib import suppress
 
-from ideamine.app import upkeep, vector_upkeep
+from ideamine.app import indexing, upkeep
 from ideamine.app.context import App
-from ideamine.app.council import radar_checks
+from ideamine.app.council import radar
 from ideamine.app.ideas import watcher
-from ideamine.app.memory import (
-    chat_import,
-    entry_store,
-    memory_store,
-    project_notes,
-    redigesting,
-    summaries,
-)
-from ideamine.app.notes import note_index, vault_mirror
+from ideamine.app.memory import chat_import, entry_store, project_notes, redigesting, summaries
+from ideamine.app.notes.mirror import is_due, run
 from ideamine.app.publishing import publisher
 from ideamine.app.sync import hub_client
 from ideamine.base.errors import Conflict, Unreachable
@@ -60,16 +53,16 @@ def schedule(app: App, timers: Timers) -> None:
 
     def publish() -> None:
         if publisher.is_due(app) and lull_for_publishing.has_come():
-            publisher.publish(app)
+            publisher.publish_now(app)
 
     def embed() -> None:
-        vector_upkeep.keep_current(app, timers.stopping.is_set)
+        indexing.embed_in_background(app, timers.stopping.is_set)
         app.needs_embedding.wait(_EMBEDDING_RETRY_SECONDS)
         app.needs_embedding.clear()
 
     def remember() -> None:
         project_notes.follow_edits(app)
-        memory_store.catch_up(app, timers.stopping.is_set)
+        indexing.refresh_memory(app, timers.stopping.is_set)
         is_large = app.settings.is_on("memory") and chat_import.take_in_open_chats(
             app, most_bytes=_CHAT_BYTES
         )
@@ -80,13 +73,13 @@ def schedule(app: App, timers: Timers) -> None:
             most_bytes=_CHAT_BYTES,
         )
         if is_large:
-            note_index.start_in_background(app, "import", "ended")
+            indexing.start_in_background(app, "import", "ended")
             timers.stopping.wait(20)
 
     def mirror() -> None:
-        if vault_mirror.is_due(app):
+        if is_due(app):
             with suppress(Conflict, Unreachable):  # `ideamine mirror` and the status tell of it.
-                vault_mirror.run(app, timers.stopping.is_set)
+                run(app, timers.stopping.is_set)
 
     def sync() -> None:
         """At once after a change here. A hub cannot call us, so otherwise we ask it."""
@@ -114,7 +107,7 @@ def schedule(app: App, timers: Timers) -> None:
     timers.every(1, publish)
     timers.every(0.05, sync)
     timers.every(300, mirror, after=30)
-    timers.every(60, lambda: radar_checks.check_due(app, timers.stopping.is_set), after=5)
+    timers.every(60, lambda: radar.check_due(app, timers.stopping.is_set), after=5)
     timers.every(30, give_back_free_memory, after=15)
     timers.every(600, lambda: upkeep.daily_chores(app))
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ideamine.app import indexing
 from ideamine.app.context import App
-from ideamine.app.notes import note_index
 from ideamine.notes.folder import is_note, is_skipped
 
 # A network drive may report nothing, so all is compared now and then.
@@ -23,7 +23,7 @@ def follow(app: App, stopping: threading.Event) -> None:
     """Returns when the vault is switched, replaced or away. The caller then starts over."""
     folder = app.notes.folder()
     if not (identity := folder.identity()):
-        note_index.refresh(app)
+        indexing.refresh_notes(app)
         return
     from watchfiles._rust_notify import WatchfilesRustInternalError
 
@@ -39,12 +39,12 @@ def follow(app: App, stopping: threading.Event) -> None:
             is_unclear = not all((root / path).is_file() for path in paths)
             if is_unclear or time.monotonic() - scanned > _SCAN_SECONDS:
                 scanned = time.monotonic()
-                note_index.refresh(app)
+                indexing.refresh_notes(app)
             elif notes:
-                note_index.refresh(app, notes)
+                indexing.refresh_notes(app, notes)
         return
     while app.notes.folder() == folder and not stopping.wait(_SCAN_SECONDS_UNWATCHED):
-        note_index.refresh(app)
+        indexing.refresh_notes(app)
 
 
 def _changed_files(root: Path, stopping: threading.Event) -> Iterator[set[str]]:

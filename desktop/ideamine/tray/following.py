@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from ideamine.app import dispatch, wording
+from ideamine.app import dispatch
 from ideamine.app.context import App
-from ideamine.app.loop import capture_history
+from ideamine.app.ideas import capture_history, wording
 from ideamine.base.caller import Caller
 from ideamine.base.limits import IDEAS_PER_PASTE
 from ideamine.ideas import changes, queue, table, waiting

@@ -36,7 +36,7 @@ def description() -> dict[str, Any]:
             "post": {
                 "operationId": name,
                 "description": each.description,
-                "tags": [each.function.__module__.split(".")[-2]],
+                "tags": [each.tag],
                 "x-internal": each.is_internal,
                 "requestBody": _as_json(given),
                 "responses": {

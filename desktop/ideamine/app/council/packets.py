@@ -1,14 +1,13 @@
 """Keeps runs in the archive, and their packets in the vault."""
 
-import hashlib
 import json
 import string
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 
+from ideamine.app import indexing
 from ideamine.app.context import App
-from ideamine.app.notes import note_index
 from ideamine.base.clock import local_day
 from ideamine.base.errors import IdeamineError, NotFound, StorageFailure
 from ideamine.base.files import delete_file, write_file
@@ -17,6 +16,7 @@ from ideamine.base.secrets import masked
 from ideamine.base.secrets.values import MASK_START
 from ideamine.base.text import clip
 from ideamine.council import packet, runs
+from ideamine.council.packet import checksum_of, path_of
 from ideamine.council.runs import Run
 from ideamine.notes.folder import GENERATED, file_name
 
@@ -62,7 +62,7 @@ def keep(app: App, run: Run) -> Run:
 
 def _write_documents(app: App, run: Run) -> dict[str, str]:
     """Gives the run's new `written`."""
-    note_index.require_vault(app)
+    indexing.require_vault(app)
     (vault := app.notes.folder()).require()
     written = dict(run.written)
     for name, text in documents(app, run).items():
@@ -74,7 +74,7 @@ def _write_documents(app: App, run: Run) -> dict[str, str]:
         write_file(file, content)
         written[name] = checksum_of(content)
     with suppress(StorageFailure):
-        note_index.refresh(app, [path_of(run, name) for name in written])
+        indexing.refresh_notes(app, [path_of(run, name) for name in written])
     return written
 
 
@@ -135,10 +135,6 @@ def delete(app: App, run: Run) -> list[str]:
     return edited
 
 
-def path_of(run: Run, name: str) -> str:
-    return f"{run.folder}/{file_name(name)}.md"
-
-
 def folder_of(app: App, run: Run) -> str:
     return str(app.notes.folder().root / run.folder)
 
@@ -168,7 +164,3 @@ def _note(run: Run, name: str, text: str) -> bytes:
     title = json.dumps(without_escapes(f"{name}: {run.brief.title}"), ensure_ascii=False)
     header = f"---\ndate: {local_day(run.created)}\ntitle: {title}\nrun: {run.id}\n---"
     return f"{header}\n{text}\n".encode()
-
-
-def checksum_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

@@ -8,9 +8,8 @@ from zlib import crc32
 
 from filelock import FileLock, Timeout
 
-from ideamine.app import wording
 from ideamine.app.context import App
-from ideamine.app.ideas import triage_input
+from ideamine.app.ideas import triage_input, wording
 from ideamine.app.sync import hub_client
 from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput, Unreachable

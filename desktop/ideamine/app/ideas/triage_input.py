@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ideamine.app import privacy
 from ideamine.app.context import App
-from ideamine.app.loop import capture_context, relevant_memory
-from ideamine.app.memory import memory_store
-from ideamine.app.model_calls import as_data
+from ideamine.app.ideas import capture_context, relevant_memory
+from ideamine.app.models.calls import as_data
 from ideamine.base import resources
 from ideamine.base.errors import InvalidInput
 from ideamine.base.limits import NOTE_BYTES
@@ -50,7 +50,7 @@ def for_ideas(app: App, ideas: Sequence[Idea]) -> TriageInput:
     names = {folder: name for name, folder in folders.items()}
     own = {names.get(project_of(idea.project)) for idea in ideas if idea.project}
     described = [
-        [name, "" if memory_store.is_excluded(app, folder) else about_folder(folder)]
+        [name, "" if privacy.is_excluded(app, folder) else about_folder(folder)]
         for name, folder in folders.items()
     ]
     described.sort(key=lambda each: (each[0] not in own, -_likeness(" ".join(each), topics)))
@@ -76,7 +76,7 @@ def candidate_projects(app: App) -> dict[str, str]:
     with app.archive.read() as db:
         known = list(table.project_counts(db))
     others = ClaudeConfig.locate().known_projects()
-    known += [each for each in others if not memory_store.is_excluded(app, each)]
+    known += [each for each in others if not privacy.is_excluded(app, each)]
     folders = [
         folder
         for folder in dict.fromkeys(project_of(each) for each in known if os.path.isdir(each))

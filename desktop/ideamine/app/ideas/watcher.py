@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import timedelta
 from itertools import takewhile
 
-from ideamine.app import wording
 from ideamine.app.context import App
-from ideamine.app.ideas import triage
+from ideamine.app.ideas import triage, wording
+from ideamine.app.models import calls
 from ideamine.app.sync import hub_client
 from ideamine.base import activity
 from ideamine.base.caller import Caller
@@ -64,7 +64,7 @@ def run_pass(app: App) -> None:
                 app, caller, progress, limit=triage.BATCH, purpose="watch", only=ours
             )
             judged = wording.numbers([idea.number for idea in result.ideas]) or "nothing"
-            summary = f"Triaged {judged} ({wording.spent(result)})."
+            summary = f"Triaged {judged} ({calls.spent(result)})."
             progress.report(" ".join([summary, *result.problems]))
     except ModelFailure as failure:
         if failure.outcome != "cancelled":

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
@@ -13,10 +14,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from ideamine.app import privacy
 from ideamine.app.context import App
-from ideamine.app.loop import loose_ends
-from ideamine.app.memory import memory_store, project_notes, staleness
+from ideamine.app.memory import memory_store, project_notes
 from ideamine.base import projects
+from ideamine.base.clock import shifted
 from ideamine.base.files import signature
 from ideamine.base.secrets import is_masked, masked
 from ideamine.base.text import count, storable
@@ -36,10 +38,14 @@ from ideamine.memory import (
 )
 from ideamine.memory.collections import Collected, Collection
 from ideamine.memory.model import DIGEST_VERSION, WORDED, Episode, Memory, Turn, id_for
+from ideamine.memory.review import LOOSE_ENDS, LooseEnd
 
 # One transaction, for which a capture waits.
 _TURNS_AT_ONCE = 40
 _SKIPPED = ("automated", "trivial", "excluded", "forgotten", "of another project", "unreadable")
+
+_RECENT = timedelta(days=14)
+_FROM_ONE_CHAT = 3
 
 
 @dataclass
@@ -268,8 +274,10 @@ class Import:
                 whole = replace(whole, forgotten=None, collapsed=False)
             table.store(db, self._fading.cooled(whole, now))
             _take_its_statements_along(db, memory)
-        staleness.note(self.app, memory.id, memory.project, memory.updated, "", memory.files)
-        loose_ends.catch(self.app, memory, digest.story.put_off)
+        memory_store.record_fingerprints(
+            self.app, memory.id, memory.project, memory.updated, "", memory.files
+        )
+        _keep_loose_ends(self.app, memory, digest.story.put_off)
         self.app.memories.index_a_batch()
 
     def _memory_of(self, digest: Digest) -> Memory:
@@ -316,7 +324,7 @@ class Import:
         names = (memory.project, projects.project_name(memory.project or "").lower())
         reasons = {
             "forgotten": is_erased,
-            "excluded": memory_store.is_of_an_excluded_place(self.app, memory),
+            "excluded": privacy.is_of_an_excluded_place(self.app, memory),
             "of another project": self.project and self.project not in names,
         }
         if reason := next((name for name, holds in reasons.items() if holds), None):
@@ -380,3 +388,11 @@ def _with_standing(db: Connection, memory: Memory, known: Memory | None) -> Memo
         forgotten=known.forgotten,
         collapsed=known.collapsed,
     )
+
+
+def _keep_loose_ends(app: App, chat: Memory, put_off: Iterable[str]) -> None:
+    """The last few, since a long chat often gets to what it put off early."""
+    if app.settings.is_on("loose_ends") and chat.updated > shifted(app.clock(), -_RECENT):
+        ends = [LooseEnd(id_for(chat.id, t)[:8], chat.id, t, chat.updated) for t in put_off]
+        with app.archive.write() as db:
+            LOOSE_ENDS.add(db, ends[-_FROM_ONE_CHAT:] if table.by_id(db, chat.id) else ())

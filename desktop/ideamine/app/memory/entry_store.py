@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from sqlite3 import Connection
 
-from ideamine.app import vector_upkeep
+from ideamine.app import indexing, retrieval
 from ideamine.app.context import App
-from ideamine.app.memory import instruction_files, project_notes, recall, staleness
+from ideamine.app.memory import instruction_files, memory_store, project_notes
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import shifted
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput, NotFound
@@ -62,7 +62,7 @@ def draft(
         kind=kind,
         text=text,
         detail=" ".join(masked(f"{own_detail} {detail}").split()),
-        project=None if for_all or kind in entries.OF_CLAUDE else recall.project_of(caller) or None,
+        project=None if for_all or kind in entries.OF_CLAUDE else caller.project or None,
         source="claude" if is_claudes else "user",
         chats=[caller.session or now[:10]],
         created=now,
@@ -131,7 +131,7 @@ def store(app: App, *changed: Entry) -> None:
     with app.archive.write() as db:
         entries.store(db, *changed)
     for entry in (each for each in changed if each.state == "active"):
-        staleness.note(app, entry.id, entry.project, entry.updated, entry.line)
+        memory_store.record_fingerprints(app, entry.id, entry.project, entry.updated, entry.line)
     have_followed(
         app,
         {entry.project for entry in changed if not entry.session},
@@ -240,9 +240,9 @@ def checkpoint_idle_chats(app: App) -> None:
 
 
 def _relations(app: App, new: Entry) -> list[tuple[Entry, Relation]]:
-    vector_upkeep.catch_up(app, app.entries.searcher)
+    indexing.embed_pending(app, app.entries.searcher)
     caller = Caller(folder=new.project, session=new.session)
-    cosines = {near.entry.id: near.cosine for near in recall.entries_near(app, caller, new.text)}
+    cosines = {near.entry.id: near.cosine for near in retrieval.entries_near(app, caller, new.text)}
     family = next((kinds for kinds in _FAMILIES if new.kind in kinds), (new.kind,))
     with app.archive.read() as db:
         if new.session:

@@ -9,7 +9,7 @@ from ideamine.app.context import App
 from ideamine.base.errors import IdeamineError
 from ideamine.base.inert_markdown import without_escapes
 from ideamine.integrations import marked_blocks
-from ideamine.memory import entries, persona, rules
+from ideamine.memory import briefing, entries, persona
 from ideamine.memory.entries import Entry
 
 
@@ -18,7 +18,7 @@ def write_rules(app: App) -> list[Path]:
     lines: dict[Path, list[str]] = defaultdict(list)
     with app.archive.read() as db:
         standing = entries.ROWS.where(db, "kind = 'rule' ORDER BY created")
-    for rule in filter(rules.is_ripe, standing if app.settings.is_on("graduate_rules") else ()):
+    for rule in filter(briefing.is_ripe, standing if app.settings.is_on("graduate_rules") else ()):
         if not rule.project or os.path.isdir(rule.project):
             lines[_file_for(rule)].append(f"- {rule.line}")
     files = dict.fromkeys([*lines, *(file for file, _ in marked_blocks.written(app.home, "rules"))])
@@ -32,7 +32,7 @@ def write_rules(app: App) -> list[Path]:
 def has_rule(rule: Entry) -> bool:
     with suppress(OSError, IdeamineError):
         return (
-            rules.is_ripe(rule)
+            briefing.is_ripe(rule)
             and without_escapes(rule.line).encode() in _file_for(rule).read_bytes()
         )
     return False

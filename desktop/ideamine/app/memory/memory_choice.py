@@ -1,7 +1,8 @@
 """Which memory the user means by a topic, an id, or nothing at all."""
 
+from ideamine.app import privacy, retrieval
 from ideamine.app.context import App
-from ideamine.app.memory import memory_store, recall, withholding
+from ideamine.app.memory import memory_store
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, NotFound
 from ideamine.base.text import clip
@@ -20,12 +21,12 @@ def best_for(app: App, caller: Caller, topic: str) -> list[Memory]:
     audience = audience_of(caller)
     with app.archive.read() as db:
         named = table.starting_with(db, topic.strip())
-        if named := withholding.allowed_memories(app, audience, named):
+        if named := privacy.allowed_memories(app, audience, named):
             return named
         if not topic.strip():
-            here = table.remembered(db, recall.project_of(caller), 10)
+            here = table.remembered(db, caller.project, 10)
             latest = here or table.remembered(db, None, 10)
-            latest = withholding.allowed_memories(app, audience, latest)
+            latest = privacy.allowed_memories(app, audience, latest)
             if not (
                 others := [m for m in latest if m.kind != "chat" or m.session != caller.session]
             ):
@@ -37,7 +38,7 @@ def best_for(app: App, caller: Caller, topic: str) -> list[Memory]:
     hits = matching(app, caller, topic, _MOST_OFFERED * 2)
     if not (sure := [hit for hit in hits if hit.confidence >= 1]):
         nearest = "".join(f' {hit.memory.id} "{hit.memory.title}"?' for hit in hits[:2])
-        near = recall.entries_near(app, caller, topic, audience)
+        near = retrieval.entries_near(app, caller, topic, audience)
         stated = (each.entry for each in near if each.confidence >= 1)
         hints = [f" `ideamine focus --retract {e.id}` drops “{clip(e.text, 60)}”." for e in stated]
         hint = hints[0] if hints else nearest and f" Perhaps{nearest}"
@@ -51,12 +52,12 @@ def best_for(app: App, caller: Caller, topic: str) -> list[Memory]:
 def by_id(app: App, caller: Caller, memory_id: str) -> Memory:
     """Returns the memory with this id, unless it is withheld from the caller."""
     memory = memory_store.by_id(app, memory_id)
-    if not withholding.allows_memory(app, audience_of(caller), memory):
+    if not privacy.allows_memory(app, audience_of(caller), memory):
         raise Conflict("That is from an excluded folder, so no model is given it.")
     return memory
 
 
 def matching(app: App, caller: Caller, query: str, how_many: int) -> list[Hit]:
-    return recall.answer(
+    return retrieval.answer(
         app, caller, query, how_many=0, episodes=how_many, audience=audience_of(caller)
     ).episodes

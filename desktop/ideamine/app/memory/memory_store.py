@@ -1,70 +1,22 @@
-"""What the memory's operations share: its switch, its index, and finding one memory."""
+"""Stores and finds one memory, cools unused ones, and marks those whose files have changed."""
 
-import time
-import unicodedata
-from collections.abc import Callable
-from contextlib import suppress
+import json
+from collections.abc import Iterable
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from ideamine.app.context import App
-from ideamine.app.memory import staleness
-from ideamine.base import projects
+from ideamine.app.indexing import refresh_memory
 from ideamine.base.caller import Caller
+from ideamine.base.clock import days_between
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.text import clip
-from ideamine.ideas import table as ideas
-from ideamine.memory import collections, relocation, table
+from ideamine.memory import collections, fingerprints, table
 from ideamine.memory.fading import Fading
+from ideamine.memory.fingerprints import ROWS, Fingerprint
 from ideamine.memory.happenings import Happening
 from ideamine.memory.model import Memory
 
-
-def excluded(app: App) -> list[str]:
-    return [each for each in app.settings.get("memory_exclude").split("|") if each]
-
-
-def is_excluded(app: App, folder: str | None) -> bool:
-    if not (folder and (folders := excluded(app))):
-        return False
-    places = (folder, projects.project_of(folder), projects.repository_of(folder))
-    return any(
-        _comparable(place).is_relative_to(_comparable(each)) for each in folders for place in places
-    )
-
-
-def _comparable(folder: str) -> Path:
-    """An editor may store é in one part where macOS has two."""
-    return Path(unicodedata.normalize("NFC", folder)).expanduser()
-
-
-def is_of_an_excluded_place(app: App, memory: Memory) -> bool:
-    return is_excluded(app, memory.workspace) or is_excluded(app, memory.project)
-
-
-def is_on_in(app: App, folder: str | None) -> bool:
-    return app.settings.is_on("memory") and not is_excluded(app, folder)
-
-
-def project_names(app: App) -> dict[str, str]:
-    """By folder, a name that tells each project of the ideas and the memory from the others."""
-    with app.archive.read() as db:
-        return projects.project_names([*ideas.project_counts(db), *relocation.projects_in_use(db)])
-
-
-def index_lock(app: App) -> FileLock:
-    """An import holds it, so that the owner leaves the indexing to that process."""
-    return FileLock(app.home.work_folder() / "memory-index.lock", is_singleton=True)
-
-
-def catch_up(app: App, is_stopped: Callable[[], bool] = lambda: False) -> None:
-    app.home.create()
-    while app.entries.index_a_batch():
-        pass
-    with suppress(Timeout), index_lock(app).acquire(timeout=0):
-        while app.memories.index_a_batch() and not is_stopped():
-            time.sleep(0.05 if app.host else 0)  # Lets the hook have Python's lock.
+_FRESH_DAYS = 2
 
 
 def by_id(app: App, typed: str) -> Memory:
@@ -88,8 +40,8 @@ def follow(app: App, *memories: Memory) -> None:
     """Brings the index and the sketches up to date with memories that were just stored."""
     for each in (memory for memory in memories if memory.kind != "chat"):
         said = "\n".join([each.summary, *each.key_points, *each.next_steps])
-        staleness.note(app, each.id, each.project, each.updated, said)
-    catch_up(app)
+        record_fingerprints(app, each.id, each.project, each.updated, said)
+    refresh_memory(app)
     app.needs_embedding.set()
 
 
@@ -145,3 +97,31 @@ def cool(app: App, *, dry_run: bool = False) -> list[Memory]:
             Happening(now, "prune", None, None, named, [n.id for _, n in changed[:20]])
         )
     return [new for _, new in changed]
+
+
+def record_fingerprints(
+    app: App, key: str, folder: str | None, updated: str, text: str, edited: Iterable[str] = ()
+) -> None:
+    """Only what was said anew is sketched anew, or reading a memory would make it look fresh."""
+    if not (folder and app.settings.is_on("mark_stale")):
+        return
+    with app.archive.read() as db:
+        if (known := ROWS.first(db, "key = ?", key)) and known.at >= updated:
+            return
+    is_fresh = days_between(updated, app.clock()) < _FRESH_DAYS
+    if (files := fingerprints.of_files(folder, text, edited, is_fresh=is_fresh)) or known:
+        with app.archive.write() as db:
+            ROWS.put(db, Fingerprint(key, updated, folder, files))
+
+
+def stale_marks(app: App, keys: Iterable[str]) -> dict[str, str]:
+    """For those that are stale, words to put before them, with a space."""
+    if not ((wanted := list(keys)) and app.settings.is_on("mark_stale")):
+        return {}
+    with app.archive.read() as db:
+        found = ROWS.where(db, "key IN (SELECT value FROM json_each(?))", json.dumps(wanted))
+    return {sketch.key: f"{mark} " for sketch in found if (mark := sketch.mark)}
+
+
+def stale_mark(app: App, key: str) -> str:
+    return stale_marks(app, [key]).get(key, "")

@@ -2,14 +2,15 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from sqlite3 import Connection
 
 from filelock import FileLock
 
+from ideamine.app import indexing
 from ideamine.app.context import App
-from ideamine.app.notes import note_index
+from ideamine.app.projects import NOTES_FOLDER, note_in_repository, note_path
 from ideamine.base import activity
 from ideamine.base.errors import Conflict, IdeamineError, StorageFailure
 from ideamine.base.files import signature, write_file
@@ -18,66 +19,32 @@ from ideamine.base.projects import project_name
 from ideamine.memory import entries, project_note
 from ideamine.memory.entries import Entry
 from ideamine.memory.model import id_for
-from ideamine.memory.project_note import Item
-from ideamine.notes.folder import GENERATED, file_name
-from ideamine.store.rows import Rows
-
-IN_THE_VAULT = f"{GENERATED}/Projects/"
+from ideamine.memory.project_note import LAST_SEEN, Item, LastSeen
 
 _BYTE_ORDER_MARK = "\ufeff"
 _BEHIND = "behind"
 """In place of a signature, so that it matches no file's."""
 
 
-@dataclass(frozen=True)
-class _AsLeft:
-    """A project's note as we last saw it, which tells an edit from what we wrote."""
-
-    project: str
-    path: str
-    signature: str
-    lines: dict[str, str]
-    """By the entry's id."""
-
-
-_AS_LEFT = Rows("project_notes", _AsLeft)
-
-
-def in_the_repository(project: str) -> Path:
-    return Path(project, ".ideamine", "memory.md")
-
-
-def place_of(app: App, project: str) -> Path:
-    """A link in a repository that was cloned could lead to any file of the user's."""
-    if (shared := in_the_repository(project)).is_file() and shared.resolve() == shared:
-        return shared
-    with app.archive.read() as db:
-        known = _AS_LEFT.first(db, "project = ?", project)
-    name = f"{file_name(project_name(project))} {id_for(project)[:4]}.md"
-    usual = app.notes.folder().locate(IN_THE_VAULT + name)
-    # A repository that has moved keeps its note.
-    return Path(known.path) if known and Path(known.path).parent == usual.parent else usual
-
-
 def files_in_the_vault(app: App) -> list[Path]:
     """Every project's note there, with the copies that a passport has left beside them."""
-    return list((app.notes.folder().root / IN_THE_VAULT).glob("*.md"))
+    return list((app.notes.folder().root / NOTES_FOLDER).glob("*.md"))
 
 
 def reindex(app: App) -> None:
     """Has the index drop what was just taken out of the notes."""
     if files := files_in_the_vault(app):
-        note_index.refresh(app, [IN_THE_VAULT + file.name for file in files])
+        indexing.refresh_notes(app, [NOTES_FOLDER + file.name for file in files])
 
 
 def follow_edits(app: App, project: str | None = None) -> None:
     """Of one project, or of every one that has a note. Cheap when there are none."""
     with app.archive.read() as db:
-        known = {each.project: (each.path, each.signature) for each in _AS_LEFT.each(db)}
+        known = {each.project: (each.path, each.signature) for each in LAST_SEEN.each(db)}
     for each in [project] if project else known:
-        path, mark = known.get(each) or (str(in_the_repository(each)), "")
+        path, mark = known.get(each) or (str(note_in_repository(each)), "")
         if signature(Path(path)) != mark or (
-            in_the_repository(each).exists() and not path.startswith(each)
+            note_in_repository(each).exists() and not path.startswith(each)
         ):
             reconcile(app, each)
 
@@ -89,7 +56,7 @@ def reconcile(app: App, project: str | None) -> str | None:
     try:
         app.home.create()
         with FileLock(app.home.state / "project-notes.lock"):
-            _reconcile(app, project, place_of(app, project))
+            _reconcile(app, project, note_path(app, project))
         return None
     except (IdeamineError, OSError, UnicodeDecodeError) as error:
         cause = "it is not UTF-8 text; save it as that." if isinstance(error, ValueError) else error
@@ -100,8 +67,8 @@ def reconcile(app: App, project: str | None) -> str | None:
 
 
 def _reconcile(app: App, project: str, path: Path) -> None:
-    if path != in_the_repository(project):
-        note_index.require_vault(app)
+    if path != note_in_repository(project):
+        indexing.require_vault(app)
     mark = signature(path)
     if mark and path.stat().st_size > NOTE_BYTES:
         raise Conflict("it is larger than 5 MiB.")
@@ -110,7 +77,7 @@ def _reconcile(app: App, project: str, path: Path) -> None:
     if project_note.has_a_conflict(text):
         raise Conflict("it has a merge conflict.")
     with app.archive.read() as db:
-        left = _AS_LEFT.first(db, "project = ?", project)
+        left = LAST_SEEN.first(db, "project = ?", project)
         own = {entry.id: entry for entry in entries.of_project(db, project)}
         listed = _with_ids(db, project, project_note.items(text))
     # A note that is missing, empty or somewhere else says nothing of what was in the last.
@@ -136,7 +103,7 @@ def _reconcile(app: App, project: str, path: Path) -> None:
         if signature(path) != mark:  # The user has saved it again, and the next look sees that.
             _try_again_later(app, project)
             return
-        if path != in_the_repository(project):
+        if path != note_in_repository(project):
             app.notes.folder().require()
         write_file(path, written.removesuffix(text) + after)
         mark = signature(path)
@@ -144,19 +111,19 @@ def _reconcile(app: App, project: str, path: Path) -> None:
             listed = _with_ids(db, project, project_note.items(after))
     lines = {each: before[each] for each in strayed if each in before}
     lines |= {entry_id: item.content for item, entry_id in listed if not item.is_struck}
-    if (state := _AsLeft(project, str(path), mark, lines)) != left:
+    if (state := LastSeen(project, str(path), mark, lines)) != left:
         with app.archive.write() as db:
-            _AS_LEFT.put(db, state)
+            LAST_SEEN.put(db, state)
 
 
 def _try_again_later(app: App, project: str) -> None:
     """Has `follow_edits` take the note for changed, so that it gets the entries that it missed."""
     with suppress(StorageFailure), app.archive.write() as db:
-        left = _AS_LEFT.first(db, "project = ?", project)
+        left = LAST_SEEN.first(db, "project = ?", project)
         if left is None and entries.of_project(db, project):
-            left = _AsLeft(project, "", "", {})
+            left = LastSeen(project, "", "", {})
         if left and left.signature != _BEHIND:
-            _AS_LEFT.put(db, replace(left, signature=_BEHIND))
+            LAST_SEEN.put(db, replace(left, signature=_BEHIND))
 
 
 def _with_ids(db: Connection, project: str, items: list[Item]) -> list[tuple[Item, str]]:

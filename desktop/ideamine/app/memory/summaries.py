@@ -7,7 +7,7 @@ from typing import Any
 
 from ideamine.app.context import App
 from ideamine.app.memory import memory_store
-from ideamine.app.model_calls import Shape, ask
+from ideamine.app.models.calls import Shape, ask
 from ideamine.base.clock import shifted
 from ideamine.base.text import cut
 from ideamine.memory import corrections, table

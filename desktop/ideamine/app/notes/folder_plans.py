@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from ideamine.app import indexing, privacy, retrieval
 from ideamine.app.context import App
-from ideamine.app.memory import recall, withholding
-from ideamine.app.model_calls import Shape, ask
-from ideamine.app.notes import note_index
+from ideamine.app.models.calls import Shape, ask
 from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.notes import catalog, moves
 from ideamine.notes.access import Audience
@@ -35,11 +34,11 @@ class Scope:
 
 def scope_of(app: App, folder: str | None, planner: Audience) -> Scope:
     """Returns the notes and folders that the planner may see and move."""
-    note_index.require_vault(app)
-    note_index.read_all(app, lambda share: None)
-    prefix = recall.prefix_of(app, folder, app.notes.access(Audience.USER))
-    withheld = withholding.note_access(app, planner).withheld()
-    graph = note_index.when_current(app, app.notes.graph).without(withheld)
+    indexing.require_vault(app)
+    indexing.read_all_notes(app, lambda share: None)
+    prefix = retrieval.prefix_of(app, folder, app.notes.access(Audience.USER))
+    withheld = privacy.note_access(app, planner).withheld()
+    graph = indexing.when_current(app, app.notes.graph).without(withheld)
     ordered = dict.fromkeys([*(p for each in graph.clusters for p in each.paths), *graph.titles])
     if not (paths := [path for path in ordered if path.startswith(prefix) and not _is_fixed(path)]):
         staying = "Journals and what ideamine writes stay put."

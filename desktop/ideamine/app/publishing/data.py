@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ideamine.app.context import App
-from ideamine.app.ideas import idea_groups
+from ideamine.app.ideas import search
 from ideamine.base.projects import project_name
 from ideamine.base.secrets import masked
 from ideamine.ideas import changes, queue, table
@@ -17,7 +17,7 @@ _MOST_WITH_RELATED = 10_000
 
 
 def snapshot(app: App) -> dict[str, Any]:
-    groups, _ = idea_groups.groups_in(app, LIVE_LANES)
+    groups, _ = search.groups_in(app, LIVE_LANES)
     with app.archive.read() as db:
         ideas = queue.in_queue_order(table.in_lanes(db, LIVE_LANES))
         counts, moves = table.lane_counts(db), changes.moves(db)
@@ -45,7 +45,7 @@ def snapshot(app: App) -> dict[str, Any]:
     }
 
 
-def _label(group: idea_groups.IdeaGroup, ideas: dict[int, Idea]) -> str:
+def _label(group: search.IdeaGroup, ideas: dict[int, Idea]) -> str:
     """The group's label without the words that it took from a secret."""
     members = [ideas[number] for number in group.ids if number in ideas]
     typed = "\n".join(map(_words, members))

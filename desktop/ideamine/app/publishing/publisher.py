@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 from zlib import crc32
@@ -11,51 +11,44 @@ from filelock import FileLock, Timeout
 from pydantic_core import to_json
 
 from ideamine.app.context import App
+from ideamine.app.operation import Reply, operation
 from ideamine.app.publishing.data import snapshot
 from ideamine.base import addresses, certificates
+from ideamine.base.caller import Caller
 from ideamine.base.clock import shifted
-from ideamine.base.errors import Conflict, IdeamineError, describe_os_error
+from ideamine.base.errors import Conflict, IdeamineError, InvalidInput, describe_os_error
 from ideamine.base.files import write_file
 from ideamine.base.setting_table import SETTINGS
+from ideamine.publishing import state
 from ideamine.publishing.page import MARK, page_with
-from ideamine.store import feed, meta
+from ideamine.publishing.state import State
+from ideamine.store import feed
 
-_STATE = "publishing"
 _RETRY_SECONDS = (5, 30, 120, 600)
 _UPLOAD_SECONDS = 60
 _TYPES = {"data.json": "application/json", "index.html": "text/html; charset=utf-8"}
 
 
-@dataclass(frozen=True)
-class State:
-    version: str = ""
-    """Of what was last published, and where."""
-    published: str | None = None
-    problem: str | None = None
-    failures: int = 0
-    next_try: str = ""
-
-
-def targets(app: App) -> list[str]:
+def shown_targets(app: App) -> list[str]:
     """As they may be shown."""
     given = (addresses.shown(app.settings.get("publish_url")), app.settings.get("publish_dir"))
     return [target for target in given if target]
 
 
-def state(app: App) -> State:
+def last_state(app: App) -> State:
     with app.archive.read() as db:
-        return State(**meta.read(db, _STATE) or {})
+        return state.read(db)
 
 
 def problem(app: App) -> str | None:
-    failure = targets(app) and state(app).problem
+    failure = shown_targets(app) and last_state(app).problem
     return f"Publishing failed, and will be tried again. {failure}" if failure else None
 
 
 def is_due(app: App) -> bool:
-    if not targets(app):
+    if not shown_targets(app):
         return False
-    last = state(app)
+    last = last_state(app)
     with suppress(Timeout), _lock(app).acquire(timeout=0):
         now = app.clock()
         # A later time than the longest wait was set by a clock that was ahead.
@@ -64,11 +57,11 @@ def is_due(app: App) -> bool:
     return False  # It is under way.
 
 
-def publish(app: App) -> None:
+def publish_now(app: App) -> None:
     """Raises what went wrong, after noting when to try again."""
     app.home.create()
     with _lock(app):
-        version, last = _version(app), state(app)
+        version, last = _version(app), last_state(app)
         try:
             data = snapshot(app)
             files = {"data.json": to_json(data), "index.html": page_with(data).encode()}
@@ -144,4 +137,56 @@ def _upload(url: str, files: dict[str, bytes]) -> None:
 
 def _remember(app: App, new: State) -> None:
     with app.archive.write() as db:
-        meta.write(db, _STATE, asdict(new))
+        state.write(db, new)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Publication(Reply):
+    targets: list[str]
+    published: str | None
+    problem: str | None
+
+
+@operation(tag="ideas", runs="in_command")
+def publish(
+    app: App, caller: Caller, *, url: str | None = None, dir: str | None = None, off: bool = False
+) -> Publication:
+    """Publish now, and again after each change: to `url` or `dir` if given, else as before."""
+    if off:
+        earlier = shown_targets(app)
+        for key in ("publish_url", "publish_dir"):
+            app.settings.set(key, "")
+        left = f" The files stay at {' and '.join(earlier)}." if earlier else ""
+        return _publication(app, f"Publishing is off.{left}")
+    if url:
+        app.settings.set("publish_url", addresses.as_meant(url, app.settings.get("publish_url")))
+    if dir:
+        folder = os.path.join(caller.folder or os.path.expanduser("~"), os.path.expanduser(dir))
+        check_folder(Path(folder))
+        app.settings.set("publish_dir", os.path.normpath(folder))
+    if not (targets := shown_targets(app)):
+        raise InvalidInput("Nothing is published yet. Give an address, or a folder with --dir.")
+    try:
+        publish_now(app)
+    except IdeamineError as failure:
+        raise Conflict(f"{failure} This is tried again until `ideamine publish off`.") from None
+    return _publication(
+        app,
+        f"Published index.html and data.json to {' and '.join(targets)}\n"
+        "They follow each change. Whoever can open them can read every idea and note.",
+    )
+
+
+@operation(internal=True, tag="ideas")
+def publication(app: App, caller: Caller) -> Publication:
+    """Where the ideas are published, and how that went."""
+    return _publication(app, "")
+
+
+def _publication(app: App, message: str) -> Publication:
+    return Publication(
+        targets=shown_targets(app),
+        published=last_state(app).published,
+        problem=problem(app),
+        message=message,
+    )

@@ -6,20 +6,24 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict, dataclass
+from functools import cache
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
-from ideamine.app import wording
+from ideamine.app import privacy
 from ideamine.app.context import App
-from ideamine.app.sync import prompt_sharing
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput, Unreachable
 from ideamine.base.files import delete_file, write_file
+from ideamine.base.limits import NAMED_IN_A_MESSAGE
 from ideamine.base.text import count
 from ideamine.chats import prompt_log
+from ideamine.chats.prompt_log import ChatFate, Erasure, FolderTest, Prompt
 from ideamine.ideas import table
+from ideamine.ideas.editor import Renumbering
 from ideamine.integrations.claude_config import ClaudeConfig
 from ideamine.interop.node_plugin import hub as node_plugin_hub
 from ideamine.interop.node_plugin import records
@@ -36,6 +40,8 @@ _PROMPT_BYTES = 250_000
 _ASKING_AGAIN_SECONDS = 30
 _clients: dict[tuple[str, str], "WebClient"] = {}
 _clients_lock = threading.Lock()
+
+_WITHDRAWN_AT_ONCE = 1_000
 
 
 def hub_url(app: App) -> str:
@@ -113,7 +119,7 @@ def run(app: App, *, seconds: float | None = None) -> bool:
 
 def has_outbox(app: App) -> bool:
     with app.archive.read() as db:
-        return bool(history.outbox_size(db) or prompt_sharing.outbox(app, db, 0).items)
+        return bool(history.outbox_size(db) or unsent_prompts(app, db, 0).items)
 
 
 def is_due(app: App) -> bool:
@@ -152,7 +158,7 @@ def news(app: App) -> list[str]:
     if moves:
         with app.archive.write() as db:
             link.forget_renumbered(db)
-        lines.append(f"The hub gave new numbers: {wording.renumbered(moves)}.")
+        lines.append(f"The hub gave new numbers: {renumbered(moves)}.")
     if problem:
         kept = f" {count(waiting, 'change')} kept here until it is back." if waiting else ""
         lines.append(f"{problem}{kept}")
@@ -238,12 +244,12 @@ def _node_round(app: App, server: "WebClient", seconds: float) -> bool:
 
 def _send_prompts(app: App, server: "WebClient", seconds: float) -> bool:
     with app.archive.read() as db:
-        outbox = prompt_sharing.outbox(app, db, _PROMPT_BYTES)
+        outbox = unsent_prompts(app, db, _PROMPT_BYTES)
     if not outbox.items:
         return False
     server.request("/api/prompts", {"prompts": outbox.items}, seconds=seconds)
     with app.archive.write() as db:
-        prompt_sharing.mark_sent(db, outbox)
+        mark_prompts_sent(db, outbox)
     return True
 
 
@@ -272,3 +278,47 @@ def _token(app: App) -> str:
 
 def _lock(app: App) -> FileLock:
     return FileLock(app.home.state / "sync.lock")
+
+
+@dataclass(frozen=True)
+class Outbox:
+    fates: list[ChatFate]
+    erasures: list[Erasure]
+    prompts: list[Prompt]
+
+    @property
+    def items(self) -> list[dict[str, Any]]:
+        """In one list, since an older hub skips an unknown item but refuses an unknown key."""
+        return [*map(asdict, self.fates), *map(asdict, self.erasures), *map(asdict, self.prompts)]
+
+
+def may_share_prompt(app: App) -> FolderTest:
+    """Tests a prompt's folder by today's settings, whatever they were when it was typed."""
+    is_on = app.settings.is_on("prompt_log")
+    return cache(lambda folder: is_on and not privacy.is_excluded(app, folder))
+
+
+def unsent_prompts(app: App, db: Connection, most_bytes: int) -> Outbox:
+    """What the hub is to get next. It hears of what is withdrawn even with the log off."""
+    prompts = []
+    if app.settings.is_on("prompt_log"):
+        prompts = prompt_log.unsent(db, most_bytes, may_share_prompt(app))
+    if link.read(db).is_node_hub:  # It cannot take a prompt back.
+        return Outbox([], [], prompts)
+    fates = prompt_log.unsent_fates(db, _WITHDRAWN_AT_ONCE)
+    return Outbox(fates, prompt_log.unsent_erasures(db, _WITHDRAWN_AT_ONCE), prompts)
+
+
+def mark_prompts_sent(db: Connection, sent: Outbox) -> None:
+    prompt_log.mark_fates_sent(db, sent.fates)
+    prompt_log.mark_erasures_sent(db, sent.erasures)
+    prompt_log.mark_sent(db, sent.prompts)
+    if sent.prompts:
+        link.update(db, last_prompt=sent.prompts[-1].id)
+
+
+def renumbered(moves: Sequence[Renumbering]) -> str:
+    named = ", ".join(f"#{each.old} → #{each.new}" for each in moves[:NAMED_IN_A_MESSAGE])
+    return named + (
+        f" and {len(moves) - NAMED_IN_A_MESSAGE:,} more" if len(moves) > NAMED_IN_A_MESSAGE else ""
+    )

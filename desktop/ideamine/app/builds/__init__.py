@@ -1,0 +1,1 @@
+"""Handing an idea to Claude Code, and following the build to its outcome."""

@@ -1,0 +1,1 @@
+"""What a chat is told: as it starts, at each prompt, before a tool runs, and on request."""

@@ -1,0 +1,42 @@
+"""Context that a chat asks for, where no hook adds it."""
+
+from ideamine.app.builds import go
+from ideamine.app.context import App
+from ideamine.app.memory import collections, memories
+from ideamine.app.notes import vault
+from ideamine.app.operation import Reply, operation
+from ideamine.base import resources
+from ideamine.base.caller import Caller
+from ideamine.integrations import marked_blocks
+from ideamine.notes.access import audience_of
+
+
+@operation(uses_archive=False, tag="memory", runs="in_command")
+def instructions(
+    app: App, caller: Caller, *, tool: str | None = None, remove: bool = False
+) -> Reply:
+    """Tell a tool that has no hooks to use memory. With no `tool`, the text to paste."""
+    text = (resources.PROMPTS / "instructions.md").read_text(encoding="utf-8").strip()
+    if tool:
+        files = [marked_blocks.file_of(tool, caller.project)]
+    elif remove:
+        files = [file for file, _ in marked_blocks.written(app.home, "memory")]
+    else:
+        return Reply(message=text)
+    changed = [
+        f for f in files if marked_blocks.write(app.home, f, "memory", "" if remove else text)
+    ]
+    return Reply(
+        message="\n".join(f"Changed {file}" for file in changed) or "Nothing had to change."
+    )
+
+
+@operation(tag="memory")
+def pick_up(app: App, caller: Caller, *, item: str) -> Reply:
+    """All that a chat needs to go on with an item."""
+    kind, key = collections.called(app, item, audience_of(caller))
+    if kind == "memory":
+        return Reply(message=memories.resume(app, caller, id=key).message)
+    if kind == "idea":
+        return Reply(message=go.plan_build(app, caller, id=key).message)
+    return Reply(message=vault.read_note(app, caller, note=key, part=1).message)

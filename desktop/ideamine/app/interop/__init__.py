@@ -1,0 +1,1 @@
+"""Importing from other tools, and exporting to them."""

@@ -1,0 +1,58 @@
+"""Ideas out as Markdown, and in from a file like ideas.json."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from ideamine.app.arguments import caller_path, lanes_named
+from ideamine.app.context import App
+from ideamine.app.ideas import wording
+from ideamine.app.operation import Reply, operation
+from ideamine.base import activity
+from ideamine.base.caller import Caller
+from ideamine.base.errors import InvalidInput
+from ideamine.base.exports import sealed, write_export
+from ideamine.base.text import count
+from ideamine.ideas import markdown, table
+from ideamine.interop.node_plugin import merging, records
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exported(Reply):
+    total: int
+    markdown: str | None = None
+
+
+@operation(tag="ideas", runs="in_command")
+def export(
+    app: App, caller: Caller, *, filter: str = "all", path: str | None = None, force: bool = False
+) -> Exported:
+    """Ideas as Markdown, in the reply or written to `path`, which `force` lets be any file."""
+    with app.archive.read() as db:
+        order = table.queued(db, lanes_named(filter))
+        document = markdown.document(idea for uid in order if (idea := table.by_uid(db, uid)))
+        if path is None:
+            return Exported(total=len(order), markdown="".join(sealed(document)))
+        target = caller_path(path, caller)
+        write_export(target, document, force=force, private=False)
+    return Exported(total=len(order), message=f"Wrote {count(len(order), 'idea')} to {target}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Imported(Reply):
+    action: str
+    result: merging.Merged
+
+
+@operation(tag="ideas", runs="in_command")
+def import_ideas(app: App, caller: Caller, *, path: str) -> Imported:
+    """Add the new ideas of a file like ideas.json, and apply its edits. Nothing is deleted."""
+    source = caller_path(path, caller)
+    data = source.read_bytes()
+    if not data.strip():
+        raise InvalidInput(f"{source} is empty. Give a file like ideas.json.")
+    file = records.parse(data, str(source))
+    result = merging.merge(file, partial(app.editing, caller, "import"), requested=True)
+    app.copy.keep_keys(file.other_keys)
+    message = wording.merged(result, source.name)
+    activity.record(app.home, "import", message)
+    return Imported(action=caller.change_id, result=result, message=message)

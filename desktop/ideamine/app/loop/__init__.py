@@ -1,1 +1,0 @@
-"""What ties an idea to the chats, builds and commits around it."""

@@ -1,0 +1,85 @@
+"""The first page: what to do next, and what has been going on."""
+
+from dataclasses import dataclass
+
+from ideamine.app import indexing
+from ideamine.app.context import App
+from ideamine.app.memory import collections
+from ideamine.app.memory.collections import Item
+from ideamine.app.operation import Reply, operation
+from ideamine.base.caller import Caller
+from ideamine.base.clock import local_day, start_of_day
+from ideamine.memory import entries, reminders, table
+from ideamine.memory.model import Memory
+from ideamine.memory.reminders import Reminder
+from ideamine.notes import catalog, usage
+from ideamine.store.rows import counts_by_day
+
+_DAYS = 14
+_LISTED = 6
+
+
+@dataclass(frozen=True)
+class Day:
+    day: str
+    ideas: int
+    chats: int
+    notes: int
+
+
+@dataclass(frozen=True)
+class Recalled:
+    path: str
+    title: str
+    times: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overview(Reply):
+    numbers: dict[str, int]
+    days: list[Day]
+    """Ideas caught, chats had and notes last edited, the oldest day first."""
+    to_resume: list[Item]
+    chats: list[Memory]
+    recalled: list[Recalled]
+    reminders: list[Reminder]
+    """Those that are due."""
+
+
+@operation(internal=True)
+def home(app: App, caller: Caller) -> Overview:
+    """The numbers, two weeks of activity, and what waits for you."""
+    now = app.clock()
+    since = start_of_day(now, _DAYS - 1)
+
+    def work() -> Overview:
+        app.notes.usage.flush()
+        with app.recall_index.read() as index, app.archive.read() as db:
+            uses = usage.most_used(db, app.notes.key(), 3 * _LISTED)
+            present, tiers = catalog.entries(index, uses), table.tier_counts(db)
+            caught = counts_by_day(db, "ideas", "created", "removed IS NULL", since)
+            had = counts_by_day(db, "memories", "updated", "forgotten IS NULL", since)
+            edited = counts_by_day(index, "note_files", "modified", "problem IS NULL", since)
+            unfinished = "forgotten IS NULL AND tier != 'cold' AND next_steps != '[]'"
+            saved = table.MEMORIES.where(db, f"{unfinished} ORDER BY updated DESC LIMIT 2")
+            days = (str(local_day(start_of_day(now, back))) for back in reversed(range(_DAYS)))
+            return Overview(
+                numbers={
+                    "notes": catalog.size(index),
+                    "memories": sum(tiers.values()) - tiers["forgotten"],
+                    "rules": entries.ROWS.count(db, "kind = 'rule' AND state = 'active'"),
+                },
+                days=[Day(day, caught[day], had[day], edited[day]) for day in days],
+                to_resume=list(map(collections.of_memory, saved)),
+                chats=table.remembered(db, limit=_LISTED),
+                recalled=[
+                    Recalled(path, present[path].title, times)
+                    for path, times in uses.items()
+                    if path in present
+                ][:_LISTED],
+                reminders=[
+                    each for each in reminders.still_open(db) if each.due and each.due <= now
+                ],
+            )
+
+    return indexing.when_current(app, work, needs_vectors=False)

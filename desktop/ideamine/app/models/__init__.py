@@ -1,0 +1,1 @@
+"""Calling a model, and what the calls have cost."""

@@ -1,1 +1,0 @@
-"""The operations, a package for each part of the product."""

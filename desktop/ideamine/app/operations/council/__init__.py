@@ -1,1 +1,0 @@
-"""The council, research, discovery and validation."""

@@ -1,1 +1,0 @@
-"""Catching, listing, changing and finding ideas."""

@@ -1,1 +1,0 @@
-"""What brings ideas, builds and memory together."""

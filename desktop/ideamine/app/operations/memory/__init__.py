@@ -1,1 +1,0 @@
-"""Chats, rules, the persona, reminders and collections."""

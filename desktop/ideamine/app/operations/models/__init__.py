@@ -1,1 +1,0 @@
-"""Triage, builds and the models that do them."""

@@ -1,1 +1,0 @@
-"""The vault of Markdown notes."""

@@ -1,1 +1,0 @@
-"""A hub and the machines that join it."""

@@ -1,1 +1,0 @@
-"""The app itself: settings, health, backups and jobs."""

@@ -1,0 +1,1 @@
+"""The one search over notes, chats, entries and ideas."""

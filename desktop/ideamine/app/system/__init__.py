@@ -1,0 +1,1 @@
+"""The app itself: its status, settings, backups, jobs and connections."""

@@ -1,0 +1,88 @@
+"""The running app: its windows, its links, its jobs and its end."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from ideamine.app.context import App
+from ideamine.app.host import Window
+from ideamine.app.operation import Reply, operation
+from ideamine.base.caller import Caller
+from ideamine.store.jobs import Job
+
+View = Annotated[str, Field(pattern=r"^[a-z0-9/]*(\?[A-Za-z0-9%=&+._~-]*)?$")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Link(Reply):
+    url: str | None
+
+
+@operation(uses_archive=False, runs="in_owner")
+def web(app: App, caller: Caller, *, view: View = "") -> Link:
+    """A link that logs one browser in to the dashboard."""
+    url = app.running_host().login_link(view)
+    return Link(url=url, message=f"ideamine web: {url}\nThe link works once, within ten minutes.")
+
+
+@operation(uses_archive=False, internal=True)
+def show(app: App, caller: Caller, *, window: Window = "dashboard", view: View = "") -> Link:
+    """Raise a window of the tray app. A plain server has none, and gives a link instead."""
+    host = app.running_host()
+    if not host.desktop:
+        return Link(url=host.login_link(view, window=window))
+    host.desktop.show(window, view)
+    return Link(url=None)
+
+
+@operation(uses_archive=False, internal=True)
+def hide_capture(app: App, caller: Caller) -> Reply:
+    """Hide the capture box."""
+    if app.host and app.host.desktop:
+        app.host.desktop.hide_capture()
+    return Reply()
+
+
+@operation(uses_archive=False)
+def stop(app: App, caller: Caller) -> Reply:
+    """Log every browser out, and end a plain server. The tray app keeps running."""
+    if app.host is None:
+        return Reply(message="ideamine web: not running.")
+    app.host.log_out_browsers()
+    if app.host.address.kind == "tray":
+        return Reply(message="ideamine web: browsers are logged out. The tray app keeps running.")
+    has_work = app.settings.is_on("watch") or app.settings.get("sync_url")
+    if has_work and app.host.address.kind == "background":
+        return Reply(message="ideamine web: browsers are logged out. Background work goes on.")
+    app.host.quit()
+    return Reply(message="ideamine web: stopped.")
+
+
+@operation(uses_archive=False)
+def quit(app: App, caller: Caller) -> Reply:
+    """End the tray app or the server. The hook will not start it again for the watcher."""
+    host = app.running_host()
+    with suppress(OSError):
+        app.home.quit_marker.touch()
+    host.quit()
+    return Reply(message="ideamine has quit.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobList(Reply):
+    jobs: list[Job]
+
+
+@operation()
+def jobs(app: App, caller: Caller, *, id: str | None = None) -> JobList:
+    """One job, or the latest ones. Its `message` is its progress, and in the end its result."""
+    return JobList(jobs=[app.jobs.get(id)] if id else app.jobs.latest(20))
+
+
+@operation()
+def cancel_job(app: App, caller: Caller, *, id: str) -> Reply:
+    """End a job, whichever process runs it."""
+    app.jobs.cancel(app.jobs.get(id).id)
+    return Reply(message="Cancelled.")

@@ -1,0 +1,1 @@
+"""The parts of an upgrade that a migration's SQL cannot do."""

@@ -3,7 +3,6 @@
 from ideamine.base.setting_table import council, general, loop, memory, models, search, sharing
 from ideamine.base.setting_table.setting import RUNNERS, SWITCH, Setting
 
-__all__ = ["RUNNERS", "SETTINGS", "SWITCH", "Setting"]
 
 SETTINGS = {
     setting.key: setting

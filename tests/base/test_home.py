@@ -3,7 +3,7 @@ import stat
 
 import pytest
 
-from ideamine.base.synced_folders import sync_service
+from ideamine.base.home import sync_service
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import re
 
-from ideamine.base import programs
+from ideamine.base import processes
 from tests.support.sandbox import IS_WINDOWS, REPOSITORY
 
 
@@ -26,4 +26,4 @@ def test_a_shim_from_npm_is_found_and_run_though_it_is_not_on_the_path(sandbox):
     )
     (shim := sandbox.user / name).parent.mkdir(parents=True)
     shim.write_text(script), shim.chmod(0o755)
-    assert programs.version(programs.find("agent")) == (2, 1, 358)
+    assert processes.program_version(processes.find_program("agent")) == (2, 1, 358)

@@ -14,7 +14,7 @@ from ideamine.app import indexing
 from ideamine.chats import prose
 from ideamine.chats.chat import Said
 from ideamine.interop.transcripts.claude_code import transcript
-from ideamine.memory.rule_spotting import rules_in
+from ideamine.memory.rule_detection import rules_in
 from tests.benchmarks.hardship import own_account
 from tests.benchmarks.harness import at_least, report
 from tests.support.machine import Machine

@@ -55,7 +55,7 @@ def fill_vault(sandbox, lines, *, chunks=0, notes=0):
     """
     chance, vault, written = random.Random(1), sandbox.home / "vault", 0
     with closing(create_app(Home(sandbox.home, sandbox.home))) as app:
-        vectors, identity = app.notes.searcher.vectors, app.meaning.chosen().identity
+        vectors, identity = app.notes.searcher.vectors, app.embedder.chosen().identity
         while chunks > 0 or written < notes:
             for number in range(written, written := written + max(chunks // 12, notes, 10)):
                 links = " ".join(f"[[note {chance.randint(0, number)}]]" for _ in range(2))

@@ -9,7 +9,7 @@ from datetime import date
 from functools import partial
 
 from ideamine.app import dispatch
-from ideamine.base import secrets
+from ideamine.base import dates, secrets
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import IdeamineError
 from ideamine.base.inert_markdown import inert
@@ -22,10 +22,9 @@ from ideamine.council.research.sources import Research, Source
 from ideamine.ideas import parsing
 from ideamine.mcp import over_http
 from ideamine.memory import comparing, project_note, reminders
-from ideamine.memory.rule_spotting import rules_in
+from ideamine.memory.rule_detection import rules_in
 from ideamine.notes import reader
 from ideamine.notes.parsing import parse
-from ideamine.search import periods
 from tests.hardship.api_fuzz import NUMBERS, STRAYS, TEXTS
 from tests.support.council import BRIEF
 from tests.support.judge import use_environment
@@ -71,7 +70,7 @@ OF_TEXT = {
     ),
     "claims": comparing.Claim.of,
     "reminders": lambda text: reminders.read(text, None, id="", now=NOW),
-    "periods": lambda text: periods.period_in(text, date(2026, 10, 1)),
+    "periods": lambda text: dates.period_in(text, date(2026, 10, 1)),
     "notes": lambda text: [parse("a.md", each) for each in (text, f"---\n{text}\n---\nx")],
     "reader": lambda text: reader.tree(text, lambda target: None),
     "project notes": _project_note,

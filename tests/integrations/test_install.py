@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from gi.repository import GLib
 
-from ideamine.base import programs
+from ideamine.base import processes
 from ideamine.base.errors import Conflict
 from ideamine.base.home import Home
 from ideamine.integrations import autostart
@@ -179,7 +179,7 @@ def test_install_refuses_what_it_would_damage_or_double(sandbox, machine, name, 
 
 def test_claude_is_found_from_a_desktop_launch_with_a_bare_path(sandbox):
     installed = program(sandbox.user / ".nvm/versions/node/v22.1.0/bin/claude", "echo 2.1.300")
-    assert programs.find("claude") == str(installed)
+    assert processes.find_program("claude") == str(installed)
 
 
 class TestDoctor:

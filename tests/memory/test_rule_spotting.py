@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ideamine.memory.rule_spotting import rules_in
+from ideamine.memory.rule_detection import rules_in
 from tests.support.transcripts import SAMPLES
 
 ORDER = "Always answer in French."

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from ideamine.search.periods import period_in
+from ideamine.base.dates import period_in
 
 A_WEDNESDAY = date(2026, 5, 20)
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from ideamine.search.embedders import OnnxEmbedder
+from ideamine.search.backends import OnnxEmbedder
 from tests.support.sandbox import EMBEDDING_MODEL
 
 

@@ -16,20 +16,19 @@ from ideamine.base.errors import InvalidInput, NotRunning, StorageFailure
 from ideamine.base.home import Home
 from ideamine.ideas import repositories, table
 from ideamine.ideas.editor import SYSTEM, Editor
-from ideamine.ideas.finding import COLLECTION, Finder
 from ideamine.ideas.model import Idea
+from ideamine.ideas.search import COLLECTION, IdeaFinder
 from ideamine.interop.node_plugin.ideas_json import Copy
 from ideamine.memory.collections import follow_note
-from ideamine.memory.entry_finding import EntryFinder
-from ideamine.memory.finding import Finder as MemoryFinder
-from ideamine.memory.happenings import Happenings
+from ideamine.memory.events import EventLog
 from ideamine.memory.relocation import follow_repository
+from ideamine.memory.search import EntryFinder, MemoryFinder
 from ideamine.models.gateway import Models
 from ideamine.notes.vault import Vault
+from ideamine.search.embedder import Embedder
 from ideamine.search.index import Index
 from ideamine.search.long_search import LongSearcher
 from ideamine.search.long_texts import LongTexts
-from ideamine.search.meaning import Meaning
 from ideamine.search.searcher import Searcher
 from ideamine.search.short_search import ShortSearcher
 from ideamine.search.short_texts import ShortTexts
@@ -71,16 +70,16 @@ class App:
         self.clock = clock
         self.host = host
         self.archive = Archive(home)
-        self.meaning = Meaning(home)
+        self.embedder = Embedder(home)
         self.index = Index(home, home.index)
         self.recall_index = Index(home, home.recall_index)
-        self.finder = Finder(
-            self.archive, ShortSearcher(ShortTexts(self.index, COLLECTION), self.meaning)
+        self.finder = IdeaFinder(
+            self.archive, ShortSearcher(ShortTexts(self.index, COLLECTION), self.embedder)
         )
         self.notes = Vault(home, self.archive, self._long_searcher("notes"), follow_note)
         self.memories = MemoryFinder(self.archive, self._long_searcher("episodes"))
         self.entries = EntryFinder(self.archive, self._long_searcher("statements"))
-        self.happenings = Happenings(self.archive)
+        self.events = EventLog(self.archive)
         self.topics = Topics(self.recall_index)
         self.needs_embedding = threading.Event()
         self.copy = Copy(home, self.archive, clock)
@@ -103,7 +102,7 @@ class App:
     def flush(self) -> None:
         """Stores what recalls have left in memory."""
         self.notes.usage.flush()
-        self.happenings.flush()
+        self.events.flush()
         self.topics.flush()
 
     def close(self) -> None:
@@ -182,6 +181,6 @@ class App:
         return {project, *(other for other in known if projects.project_of(other) == project)}
 
     def _long_searcher(self, name: str) -> LongSearcher:
-        searcher = LongSearcher(LongTexts(self.recall_index, name), self.meaning)
+        searcher = LongSearcher(LongTexts(self.recall_index, name), self.embedder)
         searcher.kept_from_servers = lambda: self.callbacks.withheld_from_servers(self, searcher)
         return searcher

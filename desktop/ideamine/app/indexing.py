@@ -9,7 +9,7 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 
 from ideamine.app.context import App
-from ideamine.base.errors import NoMeaning, StorageFailure
+from ideamine.base.errors import EmbedderUnavailable, StorageFailure
 from ideamine.base.processes import own_command, start_detached
 from ideamine.base.text import count
 from ideamine.notes import catalog
@@ -33,10 +33,10 @@ def embed_in_background(app: App, is_stopped: Callable[[], bool]) -> None:
 
     def check(share: float) -> None:
         if is_stopped():
-            raise NoMeaning("Stopped.")
+            raise EmbedderUnavailable("Stopped.")
 
-    app.meaning.fetch(check)
-    with suppress(NoMeaning, Timeout):
+    app.embedder.fetch(check)
+    with suppress(EmbedderUnavailable, Timeout):
         while not is_stopped():
             with _embedding_lock(app).acquire(timeout=0):
                 # In turns, so that a new idea does not wait for a whole vault.
@@ -44,7 +44,7 @@ def embed_in_background(app: App, is_stopped: Callable[[], bool]) -> None:
                     break
             time.sleep(0.01)  # Lets a command that waits for the lock have it.
     for searcher in app.searchers:
-        with suppress(NoMeaning):
+        with suppress(EmbedderUnavailable):
             searcher.warm_up()
 
 
@@ -54,7 +54,7 @@ def refresh_ideas(app: App) -> None:
 
 
 def embed_pending(app: App, searcher: Searcher) -> None:
-    with suppress(NoMeaning):
+    with suppress(EmbedderUnavailable):
         # The owner embeds one batch at once, and leaves a longer backlog to its timer.
         if app.host and searcher.batches_waiting() != 1:
             return
@@ -77,7 +77,7 @@ def embed_all(
                 waiting, total = searcher.progress()
                 on_progress(f"Embedding {searcher.collection.name}", 1 - waiting / max(total, 1))
 
-    app.meaning.fetch(lambda share: on_progress("Downloading the model", share), insist=True)
+    app.embedder.fetch(lambda share: on_progress("Downloading the model", share), insist=True)
     app.home.create()
     with _embedding_lock(app).acquire(poll_interval=0.005):
         app.finder.when_current(work)
@@ -145,7 +145,7 @@ def complete(app: App, on_progress: OnProgress) -> None:
             read_all_notes(app, lambda share: on_progress("Reading notes", share))
             with memory_index_lock(app):
                 refresh_memory(app)
-            with suppress(NoMeaning):
+            with suppress(EmbedderUnavailable):
                 embed_all(app, app.searchers, on_progress)
             break
         except StorageFailure:
@@ -196,7 +196,7 @@ def _has_begun(app: App) -> bool:
 def _catch_up(app: App, needs_vectors: bool) -> None:
     refresh_notes(app)
     refresh_memory(app)
-    with suppress(NoMeaning):
+    with suppress(EmbedderUnavailable):
         for searcher in (
             (app.entries.searcher, app.notes.searcher, app.memories.searcher)
             if needs_vectors

@@ -9,7 +9,7 @@ from ideamine.app.context import App
 from ideamine.app.projects import note_path
 from ideamine.base import projects
 from ideamine.base.errors import IdeamineError
-from ideamine.memory import entries, entry_finding, project_note, table
+from ideamine.memory import entries, project_note, search, table
 from ideamine.memory.entries import Entry
 from ideamine.memory.model import Memory
 from ideamine.memory.replacements import Replacement
@@ -130,7 +130,7 @@ def _withheld_entries(app: App) -> list[str]:
     with app.archive.read() as db:
         every = entries.ROWS.where(db)
     allowed = {entry.id for entry in allowed_entries(app, Audience.MODEL, every)}
-    return [entry_finding.key_of(entry) for entry in every if entry.id not in allowed]
+    return [search.key_of(entry) for entry in every if entry.id not in allowed]
 
 
 def _note_of(app: App, project: str) -> Path | None:

@@ -8,17 +8,17 @@ from ideamine.app import indexing, privacy
 from ideamine.app.context import App
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day
-from ideamine.base.errors import InvalidInput, NoMeaning, NotFound
+from ideamine.base.errors import EmbedderUnavailable, InvalidInput, NotFound
 from ideamine.base.text import clip
 from ideamine.memory import entries
-from ideamine.memory.entry_finding import EVERY_PROJECT, Near, places_of
-from ideamine.memory.finding import Hit as EpisodeHit
+from ideamine.memory.search import EVERY_PROJECT, Near, places_of
+from ideamine.memory.search import Hit as EpisodeHit
 from ideamine.notes import catalog, names
 from ideamine.notes.access import Access, Audience
 from ideamine.notes.search import Asking, Hit, Recalling
 from ideamine.notes.usage import Recalled
 from ideamine.search.question import ask
-from ideamine.search.stems import stems
+from ideamine.search.words import stems
 
 _STRENGTHENED = 3
 
@@ -83,7 +83,7 @@ def answer(
             )
             recalling = Recalling(app.notes.catalog, index, archive, question, asking)
             if caller.session:
-                with suppress(NoMeaning):
+                with suppress(EmbedderUnavailable):
                     topic = app.topics.follow(index, caller.session, question.vector())
             found = recalling.find(topic)
             past, unknown = [], found.unknown_words

@@ -6,7 +6,7 @@ from typing import Any
 from ideamine.app.context import App
 from ideamine.base.caller import Caller
 from ideamine.base.text import clip, count
-from ideamine.memory.happenings import Happening
+from ideamine.memory.events import Event
 
 _RECALLS = {"recall", "path", "explain", "affected", "read_note"}
 # Any other text is the user's content, which has to leave every file when it is purged.
@@ -21,8 +21,8 @@ def record(
         asked = (_shown(key, value) for key, value in arguments.items() if value not in (None, []))
         failure = [f"failed ({reply['code']})"] if "code" in reply else []
         text, project = " · ".join([*asked, *failure]), caller.project or None
-        app.happenings.record(
-            Happening(app.clock(), name, caller.session, project, text, _keys_in(name, reply))
+        app.events.record(
+            Event(app.clock(), name, caller.session, project, text, _keys_in(name, reply))
         )
 
 

@@ -20,11 +20,19 @@ from ideamine.base.clock import read_time, shifted
 from ideamine.base.errors import IdeamineError
 from ideamine.base.files import delete_file
 from ideamine.chats import open_chats
-from ideamine.ideas import changes, removals
+from ideamine.ideas import changes
 from ideamine.ideas.editor import SYSTEM
-from ideamine.ideas.table import by_uids, lane_counts
+from ideamine.ideas.table import (
+    by_uids,
+    correct_backdated,
+    correct_postdated,
+    has_backdated,
+    lane_counts,
+    last_change_time,
+    removed_and_untouched_since,
+)
 from ideamine.ideas.undo import REMOVAL_KEPT
-from ideamine.memory import entries, happenings, persona, table
+from ideamine.memory import entries, events, persona, table
 from ideamine.store import backups, feed, jobs, meta, trusted_time
 from ideamine.store.trusted_time import TrustedTime
 
@@ -90,7 +98,7 @@ def _scrub(app: App) -> None:
     app.flush()
     with app.archive.write() as db:
         jobs.forget_results(db)
-        happenings.blank_tool_calls(db)
+        events.blank_tool_calls(db)
     app.archive.scrub()
     with app.archive.write() as db:
         if meta.read(db, changes.SCRUB_DUE) == purge:
@@ -166,15 +174,15 @@ def delete_what_is_old(app: App) -> None:
     with app.archive.read() as db:
         stored = trusted_time.read(db)
         last_change = changes.position(db)
-        before = stored or TrustedTime(removals.last_change_time(db) or now, [], last_change)
-        is_backdated = removals.has_backdated(db, before.change, before.time)
+        before = stored or TrustedTime(last_change_time(db) or now, [], last_change)
+        is_backdated = has_backdated(db, before.change, before.time)
     after = trusted_time.after_reading(before, now, last_change)
     if after == stored and not is_backdated:
         return
     with app.archive.write() as db:
-        removals.correct_backdated(db, before.change, before.time)
+        correct_backdated(db, before.change, before.time)
         if after.time == now:
-            removals.correct_postdated(db, now)
+            correct_postdated(db, now)
         trusted_time.write(db, after)
     if after.time > before.time:
         _purge_removed_ideas(app, after.time)
@@ -187,7 +195,7 @@ def _purge_removed_ideas(app: App, time: str) -> None:
         # Of the machines on a hub, only the hub lets removals expire.
         if hub_client.has_own_hub(app, db):
             return
-        expired = removals.untouched_since(db, shifted(time, -REMOVAL_KEPT))
+        expired = removed_and_untouched_since(db, shifted(time, -REMOVAL_KEPT))
     if expired:
         with app.editing(Caller(actor=SYSTEM), "expire") as editor:
             for idea in by_uids(editor.db, expired):
@@ -197,7 +205,7 @@ def _purge_removed_ideas(app: App, time: str) -> None:
 
 def _forget_old_chats(app: App, time: str) -> None:
     with app.archive.write() as db:
-        happenings.forget_old_chats(db, time)
+        events.forget_old_chats(db, time)
         open_chats.give_up_old(db, time)
     cutoff = shifted(time, -_CHAT_FILE_KEPT)
     for file in app.home.chats.glob("*"):

@@ -46,7 +46,7 @@ class Unreachable(IdeamineError):
     http_status = 502
 
 
-class NoMeaning(IdeamineError):
+class EmbedderUnavailable(IdeamineError):
     """Search by meaning is not to be had, and why."""
 
     code = "no_meaning"

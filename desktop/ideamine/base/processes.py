@@ -1,22 +1,35 @@
 """Every child process starts here, so that none flashes a console window on Windows."""
 
 import os
+import re
+import shutil
 import signal
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import NamedTuple
+
+IS_FROZEN = bool(getattr(sys, "frozen", False))
+"""Whether this is the Windows installer's build."""
+
+_IN_HOME = (
+    ".local/bin",
+    ".claude/local",
+    ".npm-global/bin",
+    ".volta/bin",
+    ".bun/bin",
+    ".nvm/versions/node/*/bin",
+    "AppData/Roaming/npm",
+)
+_SYSTEM_WIDE = ("/opt/homebrew/bin", "/usr/local/bin")
 
 if sys.platform == "win32":
     _HIDDEN = subprocess.CREATE_NO_WINDOW
     _DETACHED = _HIDDEN | subprocess.CREATE_NEW_PROCESS_GROUP
 else:
     _HIDDEN = _DETACHED = 0
-
-
-IS_FROZEN = bool(getattr(sys, "frozen", False))
-"""Whether this is the Windows installer's build."""
 
 
 def own_command(*arguments: str, windowed: bool = False) -> list[str]:
@@ -144,3 +157,35 @@ def give_back_free_memory() -> None:
         import ctypes
 
         getattr(ctypes.CDLL(None), "malloc_trim", int)(0)  # musl has none, and needs none.
+
+
+class Version(NamedTuple):
+    major: int
+    minor: int
+    patch: int
+
+    def __str__(self) -> str:
+        return ".".join(map(str, self))
+
+
+OLDEST_CLAUDE = Version(2, 1, 224)
+
+
+def find_program(name: str) -> str | None:
+    """Also looks where installers put it, since an app started at login has a bare PATH."""
+    usual = [str(found) for pattern in _IN_HOME for found in Path.home().glob(pattern)]
+    search = os.pathsep.join([*os.get_exec_path(), *usual, *_SYSTEM_WIDE])
+    found = shutil.which(os.path.expanduser(name), path=search)
+    return found and os.path.abspath(found)
+
+
+def with_path_to(program: str, environment: Mapping[str, str]) -> dict[str, str]:
+    """A program from npm needs the `node` that lies beside it."""
+    path = os.pathsep.join([*os.get_exec_path(environment), os.path.dirname(program)])
+    return {**environment, "PATH": path}
+
+
+def program_version(program: str) -> Version | None:
+    said = output_of([program, "--version"], timeout=15, env=with_path_to(program, os.environ))
+    found = re.search(r"(\d+)\.(\d+)\.(\d+)", said or "")
+    return Version(*map(int, found.groups())) if found else None

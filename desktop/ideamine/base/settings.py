@@ -14,7 +14,8 @@ from typing import Any, Literal
 from ideamine.base import addresses, settings_file
 from ideamine.base.errors import BrokenSettings, InvalidInput
 from ideamine.base.files import write_json
-from ideamine.base.setting_table import SETTINGS, Setting
+from ideamine.base.setting_table import SETTINGS
+from ideamine.base.setting_types import Setting
 from ideamine.base.settings_file import SettingsFile
 
 Origin = Literal["default", "file", "environment"]

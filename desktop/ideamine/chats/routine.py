@@ -3,8 +3,7 @@
 import re
 from string import ascii_lowercase
 
-from ideamine.search.stems import stems
-from ideamine.search.words import terms
+from ideamine.search.words import stems, terms
 
 
 def _stems(words: str) -> frozenset[str]:

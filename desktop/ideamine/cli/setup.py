@@ -11,14 +11,16 @@ from ideamine.base.home import Home
 from ideamine.base.text import count
 from ideamine.cli.shared import caller, json_option, run, show, typed_text
 from ideamine.client import Client
-from ideamine.integrations import allowed_tools
+from ideamine.integrations import skills
 
 commands = click.Group()
 
 
 @commands.command()
 @click.option("--switch", is_flag=True, help="Turn the Node plugin off without asking.")
-@click.option("--allow-tools", is_flag=True, help=f"Allow the tools. {allowed_tools.DESCRIPTION}")
+@click.option(
+    "--allow-tools", is_flag=True, help=f"Allow the tools. {skills.ALLOWED_TOOLS_DESCRIPTION}"
+)
 @click.option(
     "--client",
     "clients",
@@ -46,7 +48,7 @@ def _ask_about(connection: dict[str, Any]) -> dict[str, Any]:
     switch = "The Node plugin is on. Turn it off, keeping its ideas and settings?"
     if connection["node_plugin"] and not click.confirm(switch, default=True):
         return {}
-    allow = f"Allow the tools? {allowed_tools.DESCRIPTION}"
+    allow = f"Allow the tools? {skills.ALLOWED_TOOLS_DESCRIPTION}"
     return {
         "switch": connection["node_plugin"],
         "allow_tools": not connection["tools_allowed"] and click.confirm(allow, default=True),
@@ -60,7 +62,7 @@ def _ask_about(connection: dict[str, Any]) -> dict[str, Any]:
 
 def _offers(connection: dict[str, Any], choices: dict[str, Any]) -> Iterator[str]:
     if not (connection["tools_allowed"] or choices["allow_tools"]):
-        yield f"--allow-tools spares you questions. {allowed_tools.DESCRIPTION}"
+        yield f"--allow-tools spares you questions. {skills.ALLOWED_TOOLS_DESCRIPTION}"
     for other in () if choices["clients"] else connection["clients"]:
         if not other["registered"]:
             yield f"{other['name']} was found: --client {other['key']} registers there too."

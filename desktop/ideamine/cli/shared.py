@@ -80,7 +80,7 @@ def run_with_embeddings(operation: str, arguments: dict[str, Any], as_json: bool
     with Client(Home.locate()) as client:
         if not owner_is_alive(client.home):
             with progress_bar() as on_progress:
-                client.app.meaning.fetch(lambda share: on_progress("Downloading the model", share))
+                client.app.embedder.fetch(lambda share: on_progress("Downloading the model", share))
         show(reply := client.call(operation, arguments, caller()), as_json)
     return reply
 

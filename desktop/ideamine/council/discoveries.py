@@ -1,15 +1,20 @@
 """A discovery: what was asked, what a model read in the sources, and the candidates in it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal
 
-from ideamine.council.citing import A_TARGET, VERBATIM, Finding, Quote
+from ideamine.base.text import count
+from ideamine.council.citing import A_TARGET, VERBATIM, Finding, Quote, sources_of
 from ideamine.council.research.sources import Research
+from ideamine.council.writing import citations
 from ideamine.store.rows import Rows
 
 Aim = Literal["commercial", "portfolio", "learning", "personal"]
 Capacity = Literal["solo-pro", "solo-learning", "team", "ai-assisted"]
 MOST_CANDIDATES = 8
+_IN_ROTATION = 7
 
 
 @dataclass(frozen=True)
@@ -110,3 +115,44 @@ class Candidate:
 
 DISCOVERIES = Rows("discoveries", Discovery)
 CANDIDATES = Rows("candidates", Candidate)
+
+# Demand, room, ease, money, fit.
+_WEIGHTS: dict[Aim, tuple[int, ...]] = {
+    "commercial": (30, 15, 15, 25, 15),
+    "portfolio": (25, 20, 25, 0, 30),
+    "learning": (15, 5, 35, 0, 45),
+    "personal": (20, 10, 35, 0, 35),
+}
+
+
+def parts_of(proposal: Proposal, goal: Aim) -> list[Part]:
+    voices, rivals = sources_of(proposal.evidence), proposal.competitors
+    named = ", ".join(f"{each.name} {citations(sources_of(each.evidence))}" for each in rivals)
+    parts = [
+        (
+            "Demand",
+            min(5, len(voices)),
+            True,
+            f"{count(len(voices), 'source')} {citations(voices)}",
+        ),
+        # That a few searches found none does not show that there are none.
+        ("Room", max(1, 4 - len(rivals)), True, named or "No competitor in the sources"),
+        ("Ease", proposal.ease.points, False, proposal.ease.why),
+        ("Money", proposal.money.points, False, proposal.money.why),
+        ("Fit", proposal.fit.points, False, proposal.fit.why),
+    ]
+    return [
+        Part(name, points, weight, is_counted, why)
+        for (name, points, is_counted, why), weight in zip(parts, _WEIGHTS[goal], strict=True)
+        if weight
+    ]
+
+
+def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda each: (-each.score, each.id))
+
+
+def pick_of(day: date, undecided: Sequence[Candidate]) -> Candidate | None:
+    """The best few take turns."""
+    best = ranked(undecided)[:_IN_ROTATION]
+    return best[day.toordinal() % len(best)] if best else None

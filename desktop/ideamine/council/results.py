@@ -8,7 +8,7 @@ from itertools import groupby
 
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import clip, count, printable
-from ideamine.council import answers, sheets, summary_rows
+from ideamine.council import sheets, summary_rows
 from ideamine.council.sheets import Row
 
 _ROWS_QUOTED, _SUMMARIES_QUOTED = 50, 500
@@ -94,21 +94,21 @@ def read(
     if sheet.headings:
         left_out[_HEADING] = sheet.headings
     _require_rows_on(sheet.rows, keep, leave_out)
-    answered = [row for row in sheet.rows if not answers.is_unanswered(row)]
+    answered = [row for row in sheet.rows if not sheets.is_unanswered(row)]
     for row in sheet.rows:
         if row.line in leave_out:
             left_out[_AS_ASKED].append(row)
-        elif answers.is_unanswered(row):
+        elif sheets.is_unanswered(row):
             left_out[_NO_ANSWER].append(row)
     if not (wanted := [row for row in answered if row.line not in leave_out]):
         raise InvalidInput("There are no results in that. Give one row for each.")
 
-    values = answers.values(wanted, has_one_unit=not is_a_share)
+    values = sheets.read_values(wanted, has_one_unit=not is_a_share)
     summaries = {}
     if leave_out:
         # Read as when we asked, or the row above a total would be the next in doubt.
         with suppress(InvalidInput):
-            every_value = answers.values(answered, has_one_unit=False)
+            every_value = sheets.read_values(answered, has_one_unit=False)
             summaries = summary_rows.find(answered, every_value, is_a_share=is_a_share)
     if not summaries:
         summaries = summary_rows.find(wanted, values, is_a_share=is_a_share)
@@ -118,7 +118,7 @@ def read(
         if summary and row.line not in keep:
             (left_out if summary.is_certain else unclear)[summary.reason].append(row)
         elif is_a_share and (value not in (0, 1) or "%" in row.answer):
-            raise answers.unreadable(row, ". A share needs yes or no.")
+            raise sheets.unreadable(row, ". A share needs yes or no.")
         else:
             used.append(row)
             results.append(float(value))

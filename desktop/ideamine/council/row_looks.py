@@ -8,8 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from ideamine.council.answers import WORDS
-from ideamine.council.sheets import Row, tidy
+from ideamine.council.sheets import YES_NO_WORDS, Row, tidy
 
 
 class Look(Enum):
@@ -52,13 +51,13 @@ def looks(rows: Sequence[Row]) -> list[Look]:
         return [Look.RECORD] * len(rows)
     forms = [tuple(map(_form, row.others)) for row in rows]
     usual = [_usual(column) for column in zip(*forms, strict=True)]
-    is_in_words = 2 * sum(row.answer in WORDS for row in rows) >= len(rows)
+    is_in_words = 2 * sum(row.answer in YES_NO_WORDS for row in rows) >= len(rows)
     with_decimals = [row for row in rows if "." in row.answer or "," in row.answer]
     odd_one = with_decimals[0] if len(with_decimals) == 1 else None
     found = []
     for at, (row, form) in enumerate(zip(rows, forms, strict=True)):
         label = label_of(row)
-        if row.answer in WORDS or ("@" in form and usual[form.index("@")] == "@"):
+        if row.answer in YES_NO_WORDS or ("@" in form and usual[form.index("@")] == "@"):
             found.append(Look.RECORD)
         elif label and _TOTAL.search(label):
             found.append(Look.SAYS_TOTAL)

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from ideamine.base.caller import USER
 from ideamine.ideas import parsing, table
-from ideamine.ideas.conflicts import reconciled
 from ideamine.ideas.model import NOTE_FIELD, Fields, Idea
 from ideamine.store import feed, meta
 
@@ -19,6 +18,42 @@ SCRUB_DUE = "scrub_due"
 """Names the last purge until its text is out of every file, so that a crash cannot skip that."""
 
 _COLUMNS = ("id", "action", "verb", "kind", "idea", "device", "actor", "at", "base")
+
+
+def reconciled(name: str, old: Any, new: Any, current: Any, verb: str) -> Any:
+    """The later change, from `old` to `new`, finds `current`. It wins, but for these cases."""
+    if name == "tags":
+        dropped = set(old or ()) - set(new or ())
+        added = [tag for tag in new or () if tag not in (old or ())]
+        return list(dict.fromkeys(tag for tag in [*(current or ()), *added] if tag not in dropped))
+    if name == "extra":
+        old, new = old or {}, new or {}
+        changed = {key: new.get(key) for key in {**old, **new} if new.get(key) != old.get(key)}
+        both = (current or {}) | changed
+        return {k: v for k, v in both.items() if k not in changed or k in new} or None
+    if name == "triage" and new and current:
+        return _both_ratings(old or {}, new, current, is_by_model=verb == "triage")
+    # What a user did stays, also where a model elsewhere had not heard of it.
+    return current if verb == "triage" and name not in ("triage", "dup_of") else new
+
+
+def _both_ratings(
+    old: dict[str, Any], new: dict[str, Any], current: dict[str, Any], *, is_by_model: bool
+) -> dict[str, Any]:
+    ours, theirs = _by_hand(current), _by_hand(new)
+    if is_by_model:
+        taken = {key: value for key, value in new.items() if key not in ours}
+    else:
+        # A first rating by hand is filled up with defaults, which nobody chose.
+        changed = [key for key in new if new[key] != old.get(key)] if old or not theirs else theirs
+        taken = {key: new[key] for key in changed if key in new}
+    by_hand = sorted({*ours, *theirs})
+    return current | taken | ({"by_hand": by_hand} if by_hand else {})
+
+
+def _by_hand(rating: dict[str, Any]) -> list[str]:
+    marked = rating.get("by_hand")
+    return [key for key in marked if isinstance(key, str)] if isinstance(marked, list) else []
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -165,3 +200,24 @@ def from_row(row: Row) -> Change:
 
 def _where(db: Connection, condition: str, *arguments: object) -> list[Change]:
     return list(map(from_row, db.execute(f"SELECT * FROM changes WHERE {condition}", arguments)))
+
+
+def overwritten(history: Iterable[Change]) -> dict[str, str]:
+    """The title and the text that the last edit of each replaced unawares."""
+    values: dict[str, str] = {}
+    lost: dict[str, str] = {}
+    for change in sorted(history, key=lambda change: (change.base, change.at, change.id)):
+        for name in ("title", "text"):
+            if name not in change.fields:
+                continue
+            old, new = change.fields[name]
+            is_unaware = change.kind == "edit" and values.get(name, old) != old
+            if is_unaware and change.verb == "triage":
+                continue  # A model never overrides the user, so this changed nothing.
+            lost.pop(name, None)
+            if is_unaware and values[name] != new:
+                lost[name] = values[name]
+            values[name] = new
+    if "text" in lost and lost.get("title") == parsing.title_of(lost["text"]):
+        del lost["title"]  # It only followed from that text.
+    return lost

@@ -1,5 +1,6 @@
 """Makes this archive's own changes."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -8,7 +9,7 @@ from typing import Literal
 
 from ideamine.base.caller import new_id
 from ideamine.base.clock import shifted
-from ideamine.ideas import changes, purges, table
+from ideamine.ideas import changes, table
 from ideamine.ideas.model import Fields, Idea
 
 SYSTEM = "system"
@@ -82,7 +83,7 @@ class Editor:
         """Edits one field, and leaves none of its earlier values in the history."""
         if idea := table.by_uid(self.db, uid):
             self.edit(idea, {name: value})
-            purges.overwrite_history(self.db, uid, name, value)
+            overwrite_history(self.db, uid, name, value)
 
     def time_after(self, idea: Idea) -> str:
         """Now, unless the clock is behind: `updated` must grow, as ideas.json is merged by it."""
@@ -115,3 +116,23 @@ class Editor:
             fields=fields,
         )
         changes.append(self.db, change, self.now)
+
+
+@dataclass(frozen=True)
+class Purged:
+    uid: str
+
+
+def purges_asked_for(db: Connection) -> list[Purged]:
+    """The ideas that a user has purged. One that merely expired may be in use elsewhere."""
+    query = "SELECT DISTINCT idea FROM changes WHERE kind = 'purge' AND verb = 'purge' ORDER BY 1"
+    return [Purged(uid) for (uid,) in db.execute(query)]
+
+
+def overwrite_history(db: Connection, uid: str, name: str, value: object) -> None:
+    """Puts `value` in place of every value that a field of this idea has had."""
+    for change in changes.of_idea(db, uid):
+        if name in change.fields:
+            both = [None if each is None else value for each in change.fields[name]]
+            fields = json.dumps({**change.fields, name: both}, ensure_ascii=False)
+            db.execute("UPDATE changes SET fields = ? WHERE id = ?", (fields, change.id))

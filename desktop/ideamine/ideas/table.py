@@ -17,6 +17,15 @@ Reference = int | str
 LEASED_NUMBERS = "leased_numbers"
 
 _AS_THEY_ARE = ("uid", "revision", "updated", *PLAIN_FIELDS)
+_IN_LIST = "IN (SELECT value FROM json_each(?))"
+# Word for word as in the index `ideas_unjudged`, or SQLite could not use that.
+_UNJUDGED = """(lane = 'inbox' OR (
+    lane IN ('do', 'maybe') AND json_extract(triage, '$.at') IS NULL
+    AND coalesce(json_extract(triage, '$.brief'), '') = ''
+))"""
+_LONGEST_NUMBER = 15
+
+_OF_REMOVED_IDEAS = "idea IN (SELECT uid FROM ideas WHERE lane = 'removed')"
 _COLUMNS = (*_AS_THEY_ARE, "lane", "tags", "triage", "extra")
 _SELECT = f"""
     SELECT {", ".join(_COLUMNS)},
@@ -29,13 +38,6 @@ _UPSERT = f"""
     INSERT INTO ideas ({", ".join(_COLUMNS)}) VALUES ({", ".join("?" for _ in _COLUMNS)})
     ON CONFLICT (uid) DO UPDATE SET {", ".join(f"{c} = excluded.{c}" for c in _COLUMNS[1:])}
 """
-_IN_LIST = "IN (SELECT value FROM json_each(?))"
-# Word for word as in the index `ideas_unjudged`, or SQLite could not use that.
-_UNJUDGED = """(lane = 'inbox' OR (
-    lane IN ('do', 'maybe') AND json_extract(triage, '$.at') IS NULL
-    AND coalesce(json_extract(triage, '$.brief'), '') = ''
-))"""
-_LONGEST_NUMBER = 15
 
 
 def by_uid(db: Connection, uid: str) -> Idea | None:
@@ -262,3 +264,33 @@ def _idea(row: Row) -> Idea:
 
 def _json(value: object) -> str | None:
     return json.dumps(value, ensure_ascii=False) if value else None
+
+
+def removed_and_untouched_since(db: Connection, time: str) -> list[str]:
+    """The uids of the removed ideas whose last change is older than `time`."""
+    query = f"""
+        SELECT idea FROM changes WHERE {_OF_REMOVED_IDEAS} GROUP BY idea HAVING max(stored) < ?
+    """
+    return [uid for (uid,) in db.execute(query, (time,))]
+
+
+def last_change_time(db: Connection) -> str | None:
+    row = db.execute("SELECT stored FROM changes ORDER BY seq DESC LIMIT 1").fetchone()
+    return str(row[0]) if row else None
+
+
+def has_backdated(db: Connection, change: int, time: str) -> bool:
+    """Whether a change that came after `change` claims to be older than `time`."""
+    query = "SELECT 1 FROM changes WHERE seq > ? AND stored < ?"
+    return bool(db.execute(query, (change, time)).fetchone())
+
+
+def correct_backdated(db: Connection, change: int, time: str) -> None:
+    """Or an idea removed under a clock that was behind would expire once the clock is right."""
+    db.execute("UPDATE changes SET stored = ?2 WHERE seq > ?1 AND stored < ?2", (change, time))
+
+
+def correct_postdated(db: Connection, now: str) -> None:
+    """Or an idea removed under a clock that was ahead would be kept until that date."""
+    query = f"UPDATE changes SET stored = ?1 WHERE stored > ?1 AND {_OF_REMOVED_IDEAS}"
+    db.execute(query, (now,))

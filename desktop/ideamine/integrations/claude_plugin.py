@@ -13,7 +13,7 @@ from ideamine.base.errors import Conflict
 from ideamine.base.files import delete_file, delete_folder, read_json_object, write_file, write_json
 from ideamine.base.home import Home
 from ideamine.base.processes import bare_interpreter, own_command
-from ideamine.integrations import allowed_tools
+from ideamine.integrations import skills
 from ideamine.integrations.claude_config import ClaudeConfig
 from ideamine.integrations.skills import all_skills
 
@@ -116,7 +116,7 @@ def withdraw_old_permissions(config: ClaudeConfig, home: Home) -> None:
     installed = receipt(config)
     if not installed:
         return
-    kept = [rule for rule in installed.allowed if rule in allowed_tools.RULES]
+    kept = [rule for rule in installed.allowed if rule in skills.ALLOW_RULES]
     if withdrawn := set(installed.allowed) - set(kept):
         config.disallow(withdrawn, backups=home.backups)
         write_json(config.plugin_folder / _RECEIPT, asdict(replace(installed, allowed=kept)))

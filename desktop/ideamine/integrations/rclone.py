@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from ideamine.base import programs
+from ideamine.base import processes
 from ideamine.base.errors import Conflict, Unreachable
 from ideamine.base.processes import run_watched
 from ideamine.base.text import clip
@@ -14,7 +14,7 @@ from ideamine.base.text import clip
 class Rclone:
     def __init__(self, name: str, check: Callable[[], None] = lambda: None) -> None:
         """`check` is called while it runs, and may raise to end it."""
-        if not (program := programs.find(name)):
+        if not (program := processes.find_program(name)):
             raise Conflict(f"{name} was not found. Install it from rclone.org, or set rclone_bin.")
         self.program, self._check = program, check
 

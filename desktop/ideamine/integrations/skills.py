@@ -12,6 +12,20 @@ from string import Template
 from ideamine.base import resources
 
 TOOL_PREFIX = "mcp__plugin_ideamine_ideamine__"
+
+# None of these erases anything or calls a model. Triage calls one, also by way of `idea_next`, and
+# `persona` erases facts. The slash commands that need such a tool allow it for their own turn.
+_BY_PURPOSE = {
+    "list, add and change ideas": ("idea_list", "idea_add", "idea_update"),
+    "search, read and add notes": ("search", "recall", "note_read", "note_graph", "note_write"),
+    "read past chats, and save and edit memories": (
+        "memory_browse",
+        "memory_resume",
+        "memory_save",
+        "memory_edit",
+    ),
+    "keep decisions, reminders and collections": ("remember", "focus", "reminders", "collections"),
+}
 IDEA_TOOLS = tuple(
     TOOL_PREFIX + name
     for name in ("idea_add", "idea_list", "idea_next", "idea_triage", "idea_update")
@@ -70,3 +84,13 @@ def all_skills() -> list[Skill]:
 
 def _source(name: str) -> str:
     return (resources.PLUGIN / name).read_text(encoding="utf-8")
+
+
+ALLOWED_TOOLS = tuple(name for names in _BY_PURPOSE.values() for name in names)
+ALLOW_RULES = tuple(TOOL_PREFIX + name for name in ALLOWED_TOOLS)
+"""As `permissions.allow` in Claude Code's settings has them."""
+
+ALLOWED_TOOLS_DESCRIPTION = (
+    f"Claude can then use {len(ALLOWED_TOOLS)} tools without asking, to {'; '.join(_BY_PURPOSE)}. "
+    "It still asks before it removes an idea, erases a memory or starts a model call."
+)

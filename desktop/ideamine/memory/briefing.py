@@ -10,7 +10,7 @@ from ideamine.base.secrets import masked
 from ideamine.base.text import clip, printable
 from ideamine.memory.comparing import content
 from ideamine.memory.entries import Entry
-from ideamine.memory.entry_finding import Near
+from ideamine.memory.search import Near
 
 MOST_CHARACTERS = 2_000
 

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal
 
-from ideamine.search.stems import stems
-from ideamine.search.words import fold, terms
+from ideamine.search.words import fold, stems, terms
 
 Relation = Literal["same", "fuller", "opposite", "related", "unrelated"]
 """The new one is `fuller` if it says the same, and adds a reason or what it turns down."""

@@ -7,12 +7,12 @@ from datetime import timedelta
 from sqlite3 import Connection
 
 from ideamine.base.clock import shifted
-from ideamine.memory import entries, happenings, replacements, table
+from ideamine.memory import entries, events, replacements, table
 from ideamine.memory.comparing import Claim, relation
 from ideamine.memory.entries import Entry
-from ideamine.memory.happenings import Happening
+from ideamine.memory.events import Event
 from ideamine.memory.model import id_for
-from ideamine.memory.rule_spotting import Spotted, rules_in
+from ideamine.memory.rule_detection import Spotted, rules_in
 from ideamine.store import feed
 
 _A_MOMENT = timedelta(seconds=5)
@@ -28,8 +28,8 @@ class Rejudged:
 
 def rejudge(db: Connection, given: Sequence[Entry], *, has_log: bool) -> Rejudged:
     """The log and the feed are only of this machine's own entries."""
-    log = happenings.of_kind(db, "rule") if has_log else []
-    log_start = happenings.start(db) if has_log else None
+    log = events.of_kind(db, "rule") if has_log else []
+    log_start = events.start(db) if has_log else None
     writes = feed.counts(db, entries.FEED_KIND) if has_log else {}
     judged = {}
     for rule in (each for each in given if each.kind == "rule" and each.state != "retracted"):
@@ -52,7 +52,7 @@ def rejudge(db: Connection, given: Sequence[Entry], *, has_log: bool) -> Rejudge
 
 
 def _was_only_caught(
-    rule: Entry, catches: Sequence[Happening], log_start: str | None, writes: int | None
+    rule: Entry, catches: Sequence[Event], log_start: str | None, writes: int | None
 ) -> bool:
     """As opposed to entered, accepted, reworded or widened by the user.
 
@@ -71,7 +71,7 @@ def _was_only_caught(
     return (writes or 0) <= (len(catches) if is_all_logged else rule.times)
 
 
-def _judged(db: Connection, rule: Entry, catches: Sequence[Happening]) -> list[Entry]:
+def _judged(db: Connection, rule: Entry, catches: Sequence[Event]) -> list[Entry]:
     """The rule, and a copy for each further project in which it was said."""
     spotted, places = _spotted(db, rule), [rule.project]
     if not rule.project and not any(each.is_for_all for each in spotted):
@@ -79,7 +79,7 @@ def _judged(db: Connection, rule: Entry, catches: Sequence[Happening]) -> list[E
         seen = [
             *(each.project for each in catches),
             *(each.project for each in chats),
-            *happenings.projects_of(db, rule.chats),
+            *events.projects_of(db, rule.chats),
         ]
         # With its project unknown, only the user can say where it holds.
         spotted = spotted if any(seen) else []

@@ -9,11 +9,10 @@ from sqlite3 import Connection
 from typing import Literal
 
 from ideamine.base.clock import local_time, timestamp
+from ideamine.base.dates import COUNT, DAY, MONTH, WEEKDAYS, YEAR, month_number, number_in
 from ideamine.base.errors import InvalidInput
 from ideamine.memory.model import Time
-from ideamine.search.periods import COUNT, DAY, MONTH, WEEKDAYS, YEAR, month_number, number_in
-from ideamine.search.stems import stems
-from ideamine.search.words import terms
+from ideamine.search.words import stems, terms
 from ideamine.store.rows import Rows
 
 _MORNING = time(9)

@@ -30,7 +30,7 @@ def recurring(
     index: Connection, archive: Connection, searcher: Searcher, since: str
 ) -> list[Theme]:
     """Those of the most chats first. Raises NoMeaning."""
-    model = searcher.meaning.chosen()
+    model = searcher.embedder.chosen()
     live = "memory IN (SELECT id FROM memories WHERE forgotten IS NULL)"
     latest = table.EPISODES.each(
         archive, f"at >= ? AND {live} ORDER BY at DESC LIMIT ?", since, _MOST_COMPARED
@@ -73,7 +73,7 @@ def by_meaning(
 ) -> list[tuple[str, list[str]]]:
     """The words and the ids of each group of two or more. Raises NoMeaning."""
     # Summaries of chats share more of their wording than ideas do.
-    threshold = searcher.meaning.chosen().thresholds.duplicate
+    threshold = searcher.embedder.chosen().thresholds.duplicate
     vectors = {each.id: searcher.vectors.of_document(index, f"{each.id}/") for each in memories}
     known = [each for each in memories if vectors[each.id] is not None]
     if len(known) < 2:

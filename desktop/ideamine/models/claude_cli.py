@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from ideamine.base import programs
+from ideamine.base import processes
 from ideamine.base.clock import timestamp
 from ideamine.base.processes import output_of, run_watched
 from ideamine.base.settings import Settings
@@ -40,16 +40,16 @@ class ClaudeCli:
 
     def program(self) -> str:
         name = self._settings.get("claude_bin")
-        if not (program := programs.find(name)):
+        if not (program := processes.find_program(name)):
             raise ModelFailure(
                 f"{_NAME} is not installed ({name} was not found). "
                 "Install it, or set claude_bin to its path.",
                 "not_installed",
             )
         # Some older ones delete the user's chat history when they are run without its settings.
-        if (version := programs.version(program)) and version < programs.OLDEST_CLAUDE:
+        if (version := processes.program_version(program)) and version < processes.OLDEST_CLAUDE:
             raise ModelFailure(
-                f"{_NAME} {version} is too old; {programs.OLDEST_CLAUDE} or later is needed. "
+                f"{_NAME} {version} is too old; {processes.OLDEST_CLAUDE} or later is needed. "
                 "Run `claude update`.",
                 "not_installed",
             )
@@ -58,7 +58,7 @@ class ClaudeCli:
     def environment(self, program: str) -> dict[str, str]:
         """An API key wins over a subscription, so a stray one would bill the wrong account."""
         inherited = {k: v for k, v in os.environ.items() if not _OF_THE_PARENT.fullmatch(k)}
-        with_key = programs.with_path_to(program, inherited)
+        with_key = processes.with_path_to(program, inherited)
         without = {name: value for name, value in with_key.items() if name != _KEY}
         if _KEY not in with_key or self._settings.is_on("use_api_key"):
             return with_key

@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from ideamine.base import programs
+from ideamine.base import processes
 from ideamine.base.clock import timestamp
 from ideamine.base.processes import output_of, run_watched
 from ideamine.base.settings import Settings
@@ -103,7 +103,7 @@ class CodexCli:
 
     def _program(self) -> str:
         name = self._settings.get("codex_bin")
-        if program := programs.find(name):
+        if program := processes.find_program(name):
             return program
         raise ModelFailure(
             f"{_NAME} is not installed ({name} was not found). "
@@ -114,7 +114,7 @@ class CodexCli:
     def _environment(self, program: str) -> dict[str, str]:
         stray = set() if self._settings.is_on("use_api_key") else _KEYS - {_provider_key()}
         kept = {name: value for name, value in os.environ.items() if name not in stray}
-        return programs.with_path_to(program, kept)
+        return processes.with_path_to(program, kept)
 
 
 def _config() -> dict[str, Any]:

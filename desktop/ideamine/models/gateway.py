@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Generic, Literal, TypeVar
 
-from ideamine.base import programs
+from ideamine.base import processes
 from ideamine.base.clock import Clock, local_time, shifted, start_of_day
 from ideamine.base.errors import describe_os_error
 from ideamine.base.secrets import masked, masked_json
@@ -59,7 +59,7 @@ class Models:
     def is_there(self, runner: str) -> bool:
         """Quick: a program counts if it is installed, whether or not it is logged in."""
         if runner in ("claude", "codex"):
-            return bool(programs.find(self._settings.get(f"{runner}_bin")))
+            return bool(processes.find_program(self._settings.get(f"{runner}_bin")))
         return self.runner(runner).access().found
 
     def can_answer(self, purpose: Purpose) -> bool:

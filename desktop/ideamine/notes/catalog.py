@@ -13,7 +13,7 @@ from ideamine.base.errors import Conflict
 from ideamine.base.limits import NOTE_BYTES
 from ideamine.notes import names, obsidian
 from ideamine.notes.folder import Folder, Unreadable
-from ideamine.search.collection import IN_LIST, digest_of
+from ideamine.search.index import IN_LIST, digest_of
 from ideamine.search.long_search import LongSearcher
 from ideamine.search.long_texts import LongText
 from ideamine.store import meta

@@ -9,7 +9,7 @@ from itertools import combinations, groupby, pairwise
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from ideamine.search.collection import IN_LIST
+from ideamine.search.index import IN_LIST
 
 REFERENCES = "references"
 SUPERSEDES = "supersedes"

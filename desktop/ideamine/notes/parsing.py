@@ -10,12 +10,12 @@ from datetime import date
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
+from ideamine.base.dates import period_in
 from ideamine.base.text import clip
 from ideamine.notes import front_matter, markdown
 from ideamine.notes.edges import LinkKind, link_kind
 from ideamine.notes.visible_text import visible
 from ideamine.search.long_texts import Section
-from ideamine.search.periods import period_in
 
 if TYPE_CHECKING:
     from markdown_it.token import Token

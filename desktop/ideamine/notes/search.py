@@ -13,11 +13,10 @@ from ideamine.notes import catalog, edges, names, usage
 from ideamine.notes.access import Access, Audience
 from ideamine.notes.catalog import Catalog
 from ideamine.notes.edges import Edge
+from ideamine.search.chunks import snippet
 from ideamine.search.long_texts import Passage
 from ideamine.search.question import Question
-from ideamine.search.snippets import snippet
-from ideamine.search.stems import stems
-from ideamine.search.words import terms
+from ideamine.search.words import stems, terms
 
 if TYPE_CHECKING:
     from ideamine.search.fusion import Match, Scored

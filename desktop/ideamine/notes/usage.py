@@ -10,7 +10,7 @@ from sqlite3 import Connection
 
 from ideamine.base.clock import days_between
 from ideamine.notes.folder import Folder
-from ideamine.search.collection import IN_LIST
+from ideamine.search.index import IN_LIST
 from ideamine.store.archive import Archive
 
 _FADING = 0.35

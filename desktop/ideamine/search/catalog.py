@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ideamine.base.settings import Settings
 from ideamine.base.text import without_password
-from ideamine.search.language import is_in_another_script
+from ideamine.search.words import is_in_another_script
 
 MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
 _OLLAMA = "http://127.0.0.1:11434/v1"

@@ -1,13 +1,19 @@
 """Cuts a text into the pieces that are embedded. A model reads only so much at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from textwrap import dedent
 
 import regex
+
+from ideamine.base.text import cut
+from ideamine.search.words import stems, terms
 
 # A run without spaces counts once for each few characters, or Chinese would never be cut.
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]\s*|\S{1,24}\s*")
 _LINE = regex.compile(r"^.*\S", regex.MULTILINE)
 _SENTENCE = regex.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|$)", regex.MULTILINE)
+
+_CHARACTERS = 320
 
 
 def windows(text: str, words: int) -> list[str]:
@@ -51,3 +57,27 @@ def _pieces(text: str, words: int) -> Iterator[tuple[int, int, int]]:
             found = list(_WORD.finditer(text, *sentence.span()))
             for run in (found[start : start + words] for start in range(0, len(found), words)):
                 yield run[0].start(), run[-1].end(), len(run)
+
+
+def snippet(passage: str, weights: Mapping[str, float]) -> str:
+    """The line with the weightiest stems, and as much around it as fits."""
+    lines = [line.rstrip() for line in passage.splitlines() if line.strip()]
+    parts = [each for line in lines for each in _parts(line)]
+    if sum(map(len, parts)) <= _CHARACTERS:
+        return dedent("".join(parts)).rstrip()
+    held = [sum(weights.get(stem, 0) for stem in set(stems(terms(part)))) for part in parts]
+    first = last = held.index(max(held))
+    room = _CHARACTERS - len(parts[first])
+    # An answer tends to follow the line that names the subject.
+    while last + 1 < len(parts) and (last == first or len(parts[last + 1]) <= room) and room > 60:
+        last += 1
+        room -= len(parts[last])
+    while first and held[first - 1] and len(parts[first - 1]) <= room:
+        first -= 1
+        room -= len(parts[first])
+    return cut(dedent("".join(parts[first : last + 1])).rstrip(), 2 * _CHARACTERS)
+
+
+def _parts(line: str) -> list[str]:
+    *before, last = [line] if len(line) <= _CHARACTERS / 2 else sentences(line)
+    return [*(f"{sentence} " for sentence in before), f"{last}\n"]

@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock
 
 from ideamine.base import resources
-from ideamine.base.errors import NoMeaning
+from ideamine.base.errors import EmbedderUnavailable
 from ideamine.base.files import move_file, write_file
 from ideamine.search.catalog import Published
 
@@ -60,10 +60,10 @@ def download(published: Published, folder: Path, on_progress: OnProgress) -> Non
                     hf_hub_download(
                         name, file, revision=revision, local_dir=draft, token=False, tqdm_class=Bar
                     )
-        except NoMeaning:
+        except EmbedderUnavailable:
             raise
         except Exception as error:  # It passes on those of three libraries.
-            raise NoMeaning(
+            raise EmbedderUnavailable(
                 f"The model {published.repository} could not be downloaded "
                 f"({type(error).__name__}). Check the connection, then run `ideamine embed`."
             ) from None

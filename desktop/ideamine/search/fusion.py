@@ -10,9 +10,9 @@ from sqlite3 import Connection
 import numpy as np
 from numpy.typing import NDArray
 
+from ideamine.base.dates import Period
 from ideamine.search.catalog import DEFAULT, Thresholds
 from ideamine.search.layout import Layout
-from ideamine.search.periods import Period
 from ideamine.search.question import Question
 from ideamine.search.vectors import Matrix, Rows, best_rows
 

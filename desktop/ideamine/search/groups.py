@@ -10,10 +10,10 @@ from sqlite3 import Connection
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from ideamine.base.errors import NoMeaning
+from ideamine.base.errors import EmbedderUnavailable
 from ideamine.search import clustering
 from ideamine.search.catalog import Thresholds
-from ideamine.search.collection import IN_LIST
+from ideamine.search.index import IN_LIST
 from ideamine.search.labels import distinctive_words
 from ideamine.search.searcher import Searcher
 from ideamine.search.vectors import Matrix, Rows, Snapshot
@@ -38,7 +38,7 @@ class Group:
 
 def groups_of(searcher: Searcher) -> list[Group]:
     """The largest first. Raises NoMeaning."""
-    collection, model = searcher.collection, searcher.meaning.chosen()
+    collection, model = searcher.collection, searcher.embedder.chosen()
     cache = f"cache {collection.name} groups"
     with collection.index.read() as db:
         if not (snapshot := searcher.vectors.snapshot(db, model.identity)):
@@ -118,12 +118,12 @@ def _labels(
     searcher: Searcher, candidates: list[dict[str, float]], means: list[Matrix]
 ) -> list[str]:
     """A small group may share no word. The model then tells which come nearest to its meaning."""
-    with suppress(NoMeaning):
-        if len(candidates) <= _MOST_LABELS_WEIGHED and not searcher.meaning.chosen().url:
-            loaded = searcher.meaning.load()
+    with suppress(EmbedderUnavailable):
+        if len(candidates) <= _MOST_LABELS_WEIGHED and not searcher.embedder.chosen().url:
+            loaded = searcher.embedder.load()
             for scores, mean in zip(candidates, means, strict=True):
                 if words := list(scores):
-                    cosines = searcher.meaning.embed(loaded, words, seconds=0) @ mean
+                    cosines = searcher.embedder.embed(loaded, words, seconds=0) @ mean
                     for word, cosine in zip(words, cosines.tolist(), strict=True):
                         scores[word] *= max(cosine, 0.01)
     return [

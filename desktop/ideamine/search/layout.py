@@ -7,7 +7,7 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from ideamine.search.collection import IN_LIST
+from ideamine.search.index import IN_LIST
 from ideamine.search.vectors import Rows
 
 _MOST_STEMS_KEPT = 50_000

@@ -7,10 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from sqlite3 import Connection
 
-from ideamine.search.collection import IN_LIST
+from ideamine.search.index import IN_LIST
 from ideamine.search.short_texts import ShortTexts
-from ideamine.search.spelling import may_be_misspelt, nearest_spellings
-from ideamine.search.words import query_terms
+from ideamine.search.words import may_be_misspelt, nearest_spellings, query_terms
 
 _TITLE_WEIGHT = 2.0
 _MOST_TERMS = 64

@@ -5,16 +5,16 @@ from functools import cached_property
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
-from ideamine.base.errors import NoMeaning
+from ideamine.base.errors import EmbedderUnavailable
+from ideamine.search.embedder import Embedder, Loaded
 from ideamine.search.long_texts import LongTexts
-from ideamine.search.meaning import Loaded, Meaning
 from ideamine.search.question import Question
 from ideamine.search.searcher import Searcher
 
 if TYPE_CHECKING:
     from ideamine.search.fusion import Scored, Words
     from ideamine.search.layout import Layout
-    from ideamine.search.similar import Similar
+    from ideamine.search.neighbours import Similar
     from ideamine.search.vectors import Matrix
 
 _EXACT_BY_WORDS = 200
@@ -23,13 +23,13 @@ _EXACT_BY_WORDS = 200
 class LongSearcher(Searcher):
     collection: LongTexts
 
-    def __init__(self, collection: LongTexts, meaning: Meaning) -> None:
+    def __init__(self, collection: LongTexts, meaning: Embedder) -> None:
         super().__init__(collection, meaning)
         self._layout: Layout | None = None
 
     @cached_property
     def similar(self) -> "Similar":
-        from ideamine.search.similar import Similar
+        from ideamine.search.neighbours import Similar
 
         return Similar(self)
 
@@ -44,7 +44,7 @@ class LongSearcher(Searcher):
     def warm_up(self) -> None:
         with self.collection.index.read() as db:
             self.layout(db)
-        with suppress(NoMeaning):
+        with suppress(EmbedderUnavailable):
             super().warm_up()
 
     def score(self, db: Connection, question: Question) -> tuple["Scored", str | None]:
@@ -61,7 +61,7 @@ class LongSearcher(Searcher):
                 cosines = self._cosines(db, question, question.loaded, layout, words)
                 thresholds = question.loaded.model.thresholds
                 notice = None if cosines.all() else self.backlog_notice(db)
-        except NoMeaning as reason:
+        except EmbedderUnavailable as reason:
             notice = f"Searched by words only. {reason}"
         return Scored(layout, question, words, cosines, thresholds), notice
 
@@ -74,7 +74,7 @@ class LongSearcher(Searcher):
         from ideamine.search.vectors import best_rows, check_size
 
         if not (snapshot := self.vectors.snapshot(db, loaded.model.identity)):
-            raise NoMeaning("Nothing is embedded yet.")
+            raise EmbedderUnavailable("Nothing is embedded yet.")
         rows = np.searchsorted(layout.chunks, snapshot.chunks).clip(max=len(layout.chunks) - 1)
         is_current = layout.chunks[rows] == snapshot.chunks
         coverage = words.coverage[rows]

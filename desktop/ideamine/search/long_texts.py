@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from ideamine.base.text import clip
 from ideamine.search.chunks import spans
-from ideamine.search.collection import IN_LIST, Collection, digest_of
-from ideamine.search.stems import stems
-from ideamine.search.words import terms
+from ideamine.search.index import IN_LIST, Collection, digest_of
+from ideamine.search.words import stems, terms
 
 _HEADER_CHARACTERS = 160
 _LONGEST_SECTION_SHOWN = 20_000

@@ -11,14 +11,19 @@ from itertools import islice
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
-from ideamine.base.errors import NoMeaning
+from ideamine.base.dates import Period, period_in
+from ideamine.base.errors import EmbedderUnavailable
 from ideamine.search.chunks import sentences
-from ideamine.search.meaning import Loaded
-from ideamine.search.periods import Period, period_in
+from ideamine.search.embedder import Loaded
 from ideamine.search.searcher import QUERY_SECONDS
-from ideamine.search.spelling import may_be_misspelt, mended, nearest_spellings
-from ideamine.search.stems import stems
-from ideamine.search.words import query_terms, terms
+from ideamine.search.words import (
+    may_be_misspelt,
+    mended,
+    nearest_spellings,
+    query_terms,
+    stems,
+    terms,
+)
 
 if TYPE_CHECKING:
     from ideamine.search.long_search import LongSearcher
@@ -50,7 +55,7 @@ class Question:
         import numpy as np
 
         if not self.embeddings:
-            raise NoMeaning(self.notice)
+            raise EmbedderUnavailable(self.notice)
         mean: Matrix = np.concatenate([each.result() for each in self.embeddings]).mean(axis=0)
         return mean
 
@@ -60,7 +65,7 @@ def ask(db: Connection, searchers: "Sequence[LongSearcher]", text: str, today: d
     if len(text) > 2 * _READ_AT_EACH_END:
         head, tail = text[:_READ_AT_EACH_END], text[-_READ_AT_EACH_END:]
         text = f"{head.rpartition(' ')[0] or head}\n{tail.partition(' ')[2] or tail}"
-    meaning, layouts = searchers[0].meaning, [each.layout(db) for each in searchers]
+    meaning, layouts = searchers[0].embedder, [each.layout(db) for each in searchers]
     loaded, notice = meaning.for_query(text)
     passages = sum(len(layout.chunks) for layout in layouts)
 

@@ -8,10 +8,10 @@ from functools import cached_property
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any
 
-from ideamine.base.errors import NoMeaning
+from ideamine.base.errors import EmbedderUnavailable
 from ideamine.base.text import count
-from ideamine.search.collection import IN_LIST, Collection
-from ideamine.search.meaning import Meaning
+from ideamine.search.embedder import Embedder
+from ideamine.search.index import IN_LIST, Collection
 
 if TYPE_CHECKING:
     from ideamine.search.vectors import Vectors
@@ -23,9 +23,9 @@ _BATCH_SECONDS = 60.0
 
 
 class Searcher:
-    def __init__(self, collection: Collection[Any], meaning: Meaning) -> None:
+    def __init__(self, collection: Collection[Any], meaning: Embedder) -> None:
         self.collection = collection
-        self.meaning = meaning
+        self.embedder = meaning
         self.kept_from_servers: Callable[[], list[str]] = list
         """Gives the keys of the documents that no embedding server may be sent."""
 
@@ -37,7 +37,7 @@ class Searcher:
 
     def embed_a_batch(self, *, threads: int = 1, is_awaited: bool = False) -> bool:
         """Whether there was anything to embed. Raises NoMeaning."""
-        loaded = self.meaning.load()
+        loaded = self.embedder.load()
         model = loaded.model
         if model.url:
             waiting = self.vectors.waiting(model.identity, _BATCH, self.kept_from_servers())
@@ -51,8 +51,8 @@ class Searcher:
             texts = [model.document_prefix + waiting[chunk] for chunk in chunks]
             try:
                 self.vectors.store(model.identity, chunks, loaded.embedder.embed(texts, seconds))
-            except NoMeaning as failure:
-                raise self.meaning.rest(model, failure) from None
+            except EmbedderUnavailable as failure:
+                raise self.embedder.rest(model, failure) from None
 
         chunks = list(waiting)
         with ThreadPoolExecutor(threads, "embedding") as pool:
@@ -63,7 +63,7 @@ class Searcher:
 
     def batches_waiting(self) -> int:
         """0, 1, or 2 for any more."""
-        waiting = self.vectors.waiting(self.meaning.chosen().identity, _BATCH + 1, self._skipped())
+        waiting = self.vectors.waiting(self.embedder.chosen().identity, _BATCH + 1, self._skipped())
         return -(-len(waiting) // _BATCH)
 
     def last_vector(self, db: Connection) -> int | None:
@@ -74,7 +74,7 @@ class Searcher:
     def warm_up(self) -> None:
         """Loads the vectors, so that the next capture or search does not have to."""
         with self.collection.index.read() as db:
-            self.vectors.snapshot(db, self.meaning.chosen().identity)
+            self.vectors.snapshot(db, self.embedder.chosen().identity)
 
     def progress(self) -> tuple[int, int]:
         """How many documents wait for a vector, and how many there are."""
@@ -91,9 +91,9 @@ class Searcher:
 
     def _backlog(self, db: Connection) -> int:
         waiting, skipped = "NOT is_embedded", []
-        with suppress(NoMeaning):
+        with suppress(EmbedderUnavailable):
             skipped = self._skipped()
-            if self.collection.model(db)["identity"] != self.meaning.chosen().identity:
+            if self.collection.model(db)["identity"] != self.embedder.chosen().identity:
                 waiting = "1"
         name = self.collection.name
         query = f"""
@@ -104,4 +104,4 @@ class Searcher:
 
     def _skipped(self) -> list[str]:
         """Returns the documents that get no vector from the chosen model. Raises NoMeaning."""
-        return self.kept_from_servers() if self.meaning.chosen().url else []
+        return self.kept_from_servers() if self.embedder.chosen().url else []

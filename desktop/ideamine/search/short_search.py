@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
-from ideamine.base.errors import NoMeaning
+from ideamine.base.errors import EmbedderUnavailable
+from ideamine.search.embedder import Embedder, Loaded
 from ideamine.search.lexical import Lexicon
-from ideamine.search.meaning import Loaded, Meaning
 from ideamine.search.ranking import Evidence, rank
 from ideamine.search.searcher import QUERY_SECONDS, Searcher
 from ideamine.search.short_texts import ShortTexts
-from ideamine.search.spelling import mended
+from ideamine.search.words import mended
 
 if TYPE_CHECKING:
     from ideamine.search.vectors import Matrix, Snapshot
@@ -45,7 +45,7 @@ class Found:
 class ShortSearcher(Searcher):
     collection: ShortTexts
 
-    def __init__(self, collection: ShortTexts, meaning: Meaning) -> None:
+    def __init__(self, collection: ShortTexts, meaning: Embedder) -> None:
         super().__init__(collection, meaning)
         self._lexicon = Lexicon(collection)
         # These may not have their vectors in the index yet.
@@ -53,22 +53,22 @@ class ShortSearcher(Searcher):
 
     def search(self, text: str, *, limit: int | None, most_inexact: int) -> Found:
         thresholds, cosines = None, {}
-        loaded, notice = self.meaning.for_query(text)
+        loaded, notice = self.embedder.for_query(text)
         with self.collection.index.read() as db:
             query = self._lexicon.read(
                 db, text, loaded.embedder.knows if loaded else lambda _: False
             )
             if loaded:
                 asked = [loaded.model.query_prefix + mended(text, query.corrections)]
-                embedding = self.meaning.helper.submit(
-                    self.meaning.embed, loaded, asked, seconds=QUERY_SECONDS
+                embedding = self.embedder.helper.submit(
+                    self.embedder.embed, loaded, asked, seconds=QUERY_SECONDS
                 )
             words, exact = self._lexicon.scores(db, query), self.collection.holding(db, text)
             try:
                 if loaded:
                     cosines = self._cosines(db, loaded, embedding.result()[0], list(words))
                     thresholds, notice = loaded.model.thresholds, self.backlog_notice(db)
-            except NoMeaning as reason:
+            except EmbedderUnavailable as reason:
                 notice = f"Searched by words only. {reason}"
             coverage = self._lexicon.coverage(db, query, list(words))
             evidence = Evidence(words, query.known_share, coverage, cosines, exact)
@@ -87,12 +87,12 @@ class ShortSearcher(Searcher):
         The caller does its other work in between, so that this adds next to no time. A text that
         will be no document has the empty key.
         """
-        if not (loaded := self.meaning.if_quick()):
+        if not (loaded := self.embedder.if_quick()):
             return dict
         if not (texts := {key: text for key, text in texts.items() if loaded.model.can_read(text)}):
             return dict
         prefixed = [loaded.model.document_prefix + text for text in texts.values()]
-        embedding = self.meaning.helper.submit(loaded.embedder.embed, prefixed, _CAPTURE_SECONDS)
+        embedding = self.embedder.helper.submit(loaded.embedder.embed, prefixed, _CAPTURE_SECONDS)
 
         def finish() -> dict[str, Margins]:
             try:
@@ -100,9 +100,9 @@ class ShortSearcher(Searcher):
                 return {
                     key: self._near(key, v, loaded) for key, v in zip(texts, matrix, strict=True)
                 }
-            except (NoMeaning, TimeoutError):
+            except (EmbedderUnavailable, TimeoutError):
                 if loaded.model.url:
-                    self.meaning.note_slowness()
+                    self.embedder.note_slowness()
                 return {}
 
         return finish
@@ -116,7 +116,7 @@ class ShortSearcher(Searcher):
         }
         if key:
             self._just_compared.append((identity, key, vector))
-        with suppress(NoMeaning), self.collection.index.read() as db:
+        with suppress(EmbedderUnavailable), self.collection.index.read() as db:
             closest = self._snapshot_for(db, loaded, vector).closest(vector)
             cosines |= self._above(db, closest, thresholds.strong)
         nearest = sorted(cosines.keys() - {key}, key=lambda other: -cosines[other])[:_MOST_ALIKE]
@@ -124,8 +124,8 @@ class ShortSearcher(Searcher):
 
     def related(self, key: str, text: str, how_many: int) -> dict[str, float]:
         """By key, the nearest documents with their cosines. It needs only their vectors."""
-        with suppress(NoMeaning), self.collection.index.read() as db:
-            model = self.meaning.chosen()
+        with suppress(EmbedderUnavailable), self.collection.index.read() as db:
+            model = self.embedder.chosen()
             snapshot = model.can_read(text) and self.vectors.snapshot(db, model.identity)
             if snapshot and (vector := self.vectors.of_document(db, key)) is not None:
                 rows = snapshot.firsts()
@@ -142,7 +142,7 @@ class ShortSearcher(Searcher):
         from ideamine.search.vectors import check_size
 
         if not (snapshot := self.vectors.snapshot(db, loaded.model.identity)):
-            raise NoMeaning("Nothing is embedded yet.")
+            raise EmbedderUnavailable("Nothing is embedded yet.")
         check_size(matrix, snapshot.quantized.shape[1])
         return snapshot
 

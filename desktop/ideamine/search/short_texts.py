@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection
 
-from ideamine.search.collection import Collection, digest_of
+from ideamine.search.index import Collection, digest_of
 from ideamine.search.words import fold, key_words, terms
 
 # These bound the work of one lookup, whatever the size of the index or of the text.

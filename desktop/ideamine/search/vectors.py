@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ideamine.base.errors import NoMeaning
-from ideamine.search.collection import IN_LIST, Collection
+from ideamine.base.errors import EmbedderUnavailable
+from ideamine.search.index import IN_LIST, Collection
 from ideamine.store import meta
 
 Matrix = NDArray[np.float32]
@@ -204,7 +204,7 @@ class Vectors:
 
 def check_size(matrix: Matrix, expected: int) -> None:
     if expected and matrix.shape[-1] != expected:
-        raise NoMeaning(
+        raise EmbedderUnavailable(
             f"The model gave {matrix.shape[-1]} dimensions, and the index has {expected}. "
             "If it is a new model under the old name, run `ideamine embed --again`."
         )

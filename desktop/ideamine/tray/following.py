@@ -8,8 +8,8 @@ from ideamine.app.ideas import capture_history, wording
 from ideamine.base.caller import Caller
 from ideamine.base.limits import IDEAS_PER_PASTE
 from ideamine.ideas import changes, queue, table, waiting
-from ideamine.ideas.finding import duplicates_among
 from ideamine.ideas.model import OPEN_LANES, Idea
+from ideamine.ideas.search import duplicates_among
 from ideamine.store import feed
 
 # More than this between two looks is an import, which need not be read.

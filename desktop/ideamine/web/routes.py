@@ -152,8 +152,8 @@ def create(app: App, logins: Logins) -> Flask:
         texts = given if isinstance(given := _body().get("input"), list) else [given]
         if not (0 < len(texts) <= _MOST_EMBEDDED and all(isinstance(t, str) for t in texts)):
             raise InvalidInput(f"input is a text, or a list of up to {_MOST_EMBEDDED}.")
-        loaded = app.meaning.load()
-        vectors = app.meaning.embed(loaded, [str(text) for text in texts], seconds=10).tolist()
+        loaded = app.embedder.load()
+        vectors = app.embedder.embed(loaded, [str(text) for text in texts], seconds=10).tolist()
         rows = [{"object": "embedding", "index": i, "embedding": v} for i, v in enumerate(vectors)]
         return _success({"object": "list", "model": loaded.model.name, "data": rows})
 

@@ -10,7 +10,7 @@ from ideamine.app.memory import instruction_files, memory_store
 from ideamine.app.projects import NOTES_FOLDER
 from ideamine.base.caller import Caller
 from ideamine.base.clock import age
-from ideamine.base.errors import NoMeaning
+from ideamine.base.errors import EmbedderUnavailable
 from ideamine.base.projects import branch_at
 from ideamine.base.text import clip
 from ideamine.chats import routine
@@ -159,17 +159,17 @@ def _rules(app: App, caller: Caller) -> list[Entry]:
 def _concerned(app: App, waiting: Sequence[Reminder], prompt: str) -> list[Reminder]:
     by_words = [each for each in waiting if reminders.is_mentioned(each, prompt[:5_000])]
     rest = [each for each in waiting if each not in by_words][:20]
-    if not (rest and (loaded := app.meaning.if_quick()) and loaded.model.can_read(prompt)):
+    if not (rest and (loaded := app.embedder.if_quick()) and loaded.model.can_read(prompt)):
         return by_words
-    with suppress(NoMeaning):
+    with suppress(EmbedderUnavailable):
         asked, least = (
-            app.meaning.of_phrase(loaded, clip(prompt, 120)),
+            app.embedder.of_phrase(loaded, clip(prompt, 120)),
             loaded.model.thresholds.strong + _NEAR_A_REMINDER,
         )
         by_words += [
             r
             for r in rest
-            if any(app.meaning.of_phrase(loaded, s) @ asked >= least for s in r.about)
+            if any(app.embedder.of_phrase(loaded, s) @ asked >= least for s in r.about)
         ]
     return by_words
 

@@ -21,7 +21,7 @@ from ideamine.chats import open_chats
 from ideamine.chats.chat import typed
 from ideamine.memory import reminders, wording
 from ideamine.memory.briefing import REMINDER, Line, briefing, receipt, warnings
-from ideamine.memory.happenings import TOLD, Happening
+from ideamine.memory.events import INJECTED, Event
 from ideamine.notes import guard
 from ideamine.store import meta
 
@@ -81,13 +81,11 @@ def _new_loose_ends(app: App, caller: Caller) -> str:
     """Each is announced once, in its project."""
     project = caller.project
     ends = [end for end, chat in loose_ends.on_offer(app) if chat.project == project]
-    known = app.happenings.told(_LOOSE_ENDS) if ends else set()
+    known = app.events.injected(_LOOSE_ENDS) if ends else set()
     if not (new := [end for end in ends if end.id not in known]):
         return ""
     said = f"Showed you {count(len(new), 'loose end')}. The model did not see it."
-    app.happenings.record(
-        Happening(app.clock(), TOLD, _LOOSE_ENDS, project, said, [e.id for e in new])
-    )
+    app.events.record(Event(app.clock(), INJECTED, _LOOSE_ENDS, project, said, [e.id for e in new]))
     return f"An earlier chat put this off: “{clip(new[0].text, 120)}” /ideas-loose lists such work."
 
 
@@ -101,8 +99,8 @@ def chat_prompted(app: App, caller: Caller, *, prompt: str, is_heard: bool = Tru
     stated = entry_store.catch_rules(app, caller, prompt) if remembers else []
     caught = [each.entry for each in stated]
     for rule in caught:
-        app.happenings.record(
-            Happening(app.clock(), "rule", caller.session, rule.project, rule.text, [rule.id])
+        app.events.record(
+            Event(app.clock(), "rule", caller.session, rule.project, rule.text, [rule.id])
         )
     if not is_heard:
         entry_store.tell_the_user_later(app, stated)
@@ -168,11 +166,11 @@ def _tell(
     ]
     if not (caller.session and (lines := [*reminding, *lines])):
         return Told()
-    known = app.happenings.told(caller.session) - set(again)
+    known = app.events.injected(caller.session) - set(again)
     text, keys = briefing(cues.marked_if_stale(app, lines), known)
     if text:
         where = (caller.session, caller.project)
-        app.happenings.record(Happening(app.clock(), TOLD, *where, text, keys))
+        app.events.record(Event(app.clock(), INJECTED, *where, text, keys))
     shown = [each for each in due if REMINDER + each.id in keys]
     if once := [replace(each, done=app.clock()) for each in shown if each.kind == "session"]:
         with app.archive.write() as db:

@@ -12,7 +12,7 @@ from ideamine.base.text import clip
 from ideamine.chats import prose, routine
 from ideamine.ideas import waiting
 from ideamine.ideas.model import Idea
-from ideamine.memory.happenings import TOLD, Happening
+from ideamine.memory.events import INJECTED, Event
 
 _SHOWN = "a waiting idea"
 _WAITED, _REST = timedelta(days=7), timedelta(days=7)
@@ -26,7 +26,7 @@ def start(app: App, caller: Caller, prompt: str) -> Callable[[], str]:
     is_wanted = app.settings.is_on("resurface") and len(prompt.encode()) >= _SHORTEST_PROMPT
     if not (
         is_wanted and caller.session and routine.topic(prompt)
-    ) or _SHOWN in app.happenings.told(caller.session):
+    ) or _SHOWN in app.events.injected(caller.session):
         return lambda: ""
     now, project = app.clock(), (caller.folder and project_of(caller.folder)) or None
     before = shifted(now, -_WAITED)
@@ -48,7 +48,7 @@ def start(app: App, caller: Caller, prompt: str) -> Callable[[], str]:
         if not (near and (due := _first_due(app, near, now))):
             return ""
         said, keys = f"Showed you #{due.number}. The model did not see it.", [_SHOWN, due.uid]
-        app.happenings.record(Happening(now, TOLD, caller.session, project, said, keys))
+        app.events.record(Event(now, INJECTED, caller.session, project, said, keys))
         return (
             f"💡 Near this, from {age(due.created, now)}: #{due.number} {clip(due.title, 70)}"
             f" (/ideas-go {due.number}, /ideas-snooze {due.number})"
@@ -58,7 +58,7 @@ def start(app: App, caller: Caller, prompt: str) -> Callable[[], str]:
 
 
 def _first_due(app: App, ideas: list[Idea], now: str) -> Idea | None:
-    resting = app.happenings.told_since([idea.uid for idea in ideas], shifted(now, -_REST))
+    resting = app.events.injected_since([idea.uid for idea in ideas], shifted(now, -_REST))
     with app.archive.read() as db:
         return next(
             (idea for idea in waiting.ready(db, ideas, now) if idea.uid not in resting), None

@@ -19,7 +19,7 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import local_day, local_time
 from ideamine.base.errors import Conflict, NotFound
 from ideamine.base.text import clip, count
-from ideamine.council import citing, reports, scoring, validation, writing
+from ideamine.council import citing, reports, validation, writing
 from ideamine.council.citing import sources_of
 from ideamine.council.discoveries import (
     CANDIDATES,
@@ -34,6 +34,9 @@ from ideamine.council.discoveries import (
     Part,
     Proposals,
     Quest,
+    parts_of,
+    pick_of,
+    ranked,
 )
 from ideamine.ideas import edits, table
 from ideamine.store.jobs import Progress
@@ -63,12 +66,11 @@ def _find_candidates(app: App, quest: Quest, progress: Progress) -> Discovery:
         new_id()[:8], app.clock(), quest, research, market.read, market.opportunities, read.model
     )
     candidates = [
-        Candidate(new_id()[:8], found.id, each, scoring.parts_of(each, quest.goal))
-        for each in proposals
+        Candidate(new_id()[:8], found.id, each, parts_of(each, quest.goal)) for each in proposals
     ]
     with app.archive.write() as db:
         DISCOVERIES.put(db, found)
-        CANDIDATES.put(db, *scoring.ranked(candidates)[:MOST_CANDIDATES])
+        CANDIDATES.put(db, *ranked(candidates)[:MOST_CANDIDATES])
     return found
 
 
@@ -88,9 +90,9 @@ def cluster_names(app: App, candidates: Sequence[Candidate]) -> dict[str, str]:
     texts = {each.id: f"{each.proposal.title}\n{each.proposal.idea}" for each in candidates}
     if len(texts) < 2:
         return {}
-    loaded = app.meaning.load()
+    loaded = app.embedder.load()
     prefixed = [loaded.model.document_prefix + text for text in texts.values()]
-    vectors = app.meaning.embed(loaded, prefixed, seconds=30)
+    vectors = app.embedder.embed(loaded, prefixed, seconds=30)
     # Stricter than for ideas, as the candidates of one domain are all somewhat alike.
     thresholds, members = loaded.model.thresholds, defaultdict(list)
     labels = cluster(vectors, (thresholds.strong + thresholds.duplicate) / 2)
@@ -202,11 +204,11 @@ def candidates(
     """The best first: all, a discovery's, those `kept` in the library, or `today`'s pick."""
     with app.archive.read() as db:
         which = "discovery = coalesce(?, discovery) AND is_kept >= ?"
-        found = scoring.ranked(CANDIDATES.where(db, which, discovery, kept))
+        found = ranked(CANDIDATES.where(db, which, discovery, kept))
     decided = subjects.verdicts(app)
     if today:
         undecided = [each for each in found if subjects.key_of(each) not in decided]
-        found = list(filter(None, [scoring.pick_of(local_day(app.clock()), undecided)]))
+        found = list(filter(None, [pick_of(local_day(app.clock()), undecided)]))
     names = cluster_names(app, found) if clustered else {}
     listed = [
         Listed(

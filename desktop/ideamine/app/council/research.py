@@ -17,9 +17,7 @@ from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.council import writing
-from ideamine.council.research import lanes
-from ideamine.council.research.lanes import TOPIC, Service, SourceLane
-from ideamine.council.research.sources import Research
+from ideamine.council.research.sources import LANES, TOPIC, Research, Service, SourceLane, all_lanes
 from ideamine.models.runner import Answer, Request
 from ideamine.search.words import key_words
 from ideamine.store.jobs import Progress
@@ -41,7 +39,7 @@ def topic_of(text: str) -> str:
 
 def lanes_in_use(app: App) -> list[SourceLane]:
     with app.archive.read() as db:
-        return [lane for lane in lanes.every(db) if lane.is_on]
+        return [lane for lane in all_lanes(db) if lane.is_on]
 
 
 def model_searches(app: App) -> int:
@@ -100,10 +98,10 @@ def sources(
         raise InvalidInput(f"Each query needs {TOPIC}, where the subject goes.")
     with app.archive.write() as db:
         key = re.sub(r"\s", "", name or "").lower()
-        known = (e for e in lanes.every(db) if key in (e.id, e.name.replace(" ", "").lower()))
+        known = (e for e in all_lanes(db) if key in (e.id, e.name.replace(" ", "").lower()))
         lane = next(known, None)
         if reset:
-            lanes.ROWS.delete(db, "? OR id = ?", not name, lane and lane.id)
+            LANES.delete(db, "? OR id = ?", not name, lane and lane.id)
         elif name:
             if not (
                 lane := lane
@@ -118,8 +116,8 @@ def sources(
                 results=results or lane.results,
                 is_on=lane.is_on if on is None else on,
             )
-            lanes.ROWS.put(db, changed)
-        every = lanes.every(db)
+            LANES.put(db, changed)
+        every = all_lanes(db)
     return Lanes(lanes=every, message="\n".join(map(_row, every)))
 
 

@@ -10,7 +10,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time
 from ideamine.builds import routing
 from ideamine.builds.table import ROWS
-from ideamine.ideas import changes, rivals
+from ideamine.ideas import changes
 from ideamine.ideas.model import OPEN_LANES, Idea
 from ideamine.ideas.table import named
 from ideamine.memory import table
@@ -69,7 +69,7 @@ def backstory_of(app: App, idea: Idea, *, with_memory: bool = True) -> Backstory
         else [],
         builds=[Attempt(each.started, each.line, each.commits) for each in built],
         routing=f"{route.model}. {route.why}" if route and route.why else "",
-        overwritten=rivals.overwritten(history),
+        overwritten=changes.overwritten(history),
     )
 
 

@@ -23,8 +23,8 @@ from ideamine.base.secrets import masked
 from ideamine.base.text import parse_json
 from ideamine.ideas import parsing, table
 from ideamine.ideas.changes import PROJECT_CHOSEN
-from ideamine.ideas.finding import duplicates_among
 from ideamine.ideas.model import Idea, Lane
+from ideamine.ideas.search import duplicates_among
 from ideamine.interop.node_plugin.records import derived_uid
 from ideamine.memory.relocation import projects_in_use
 

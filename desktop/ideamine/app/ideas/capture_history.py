@@ -7,13 +7,13 @@ from functools import lru_cache
 from ideamine.app import privacy
 from ideamine.app.context import App
 from ideamine.base.clock import age
-from ideamine.base.errors import NoMeaning, StorageFailure
+from ideamine.base.errors import EmbedderUnavailable, StorageFailure
 from ideamine.base.projects import repository_of
 from ideamine.base.text import clip
 from ideamine.chats.routine import topic
-from ideamine.ideas.finding import Alike
 from ideamine.ideas.model import Idea
 from ideamine.ideas.parsing import without_tags
+from ideamine.ideas.search import Alike
 from ideamine.memory import entries
 from ideamine.memory.comparing import content, refused_in
 from ideamine.memory.entries import Entry
@@ -51,7 +51,7 @@ def of_ideas(
     told = {}
     for idea in ideas[:_MOST_IDEAS] if app.settings.is_on("capture_history") else ():
         lines = dict(_closed(app, idea, alike.get(idea.uid, ())))
-        with suppress(StorageFailure, NoMeaning):
+        with suppress(StorageFailure, EmbedderUnavailable):
             against = _decided_against(app, idea) if with_memory else []
             if idea.source == "mcp":  # Then the model reads the reply.
                 against = privacy.allowed_entries(app, Audience.MODEL, against)
@@ -112,13 +112,13 @@ def _decided_against(app: App, idea: Idea) -> list[Entry]:
         if (refused := _refused(entry.text, entry.kind)) & words
     )
     nearest = sorted(shares, key=lambda each: -each[0])[:_MOST_COMPARED]
-    if not (nearest and (loaded := app.meaning.if_quick()) and loaded.model.can_read(text)):
+    if not (nearest and (loaded := app.embedder.if_quick()) and loaded.model.can_read(text)):
         return [entry for share, entry in nearest if share >= 2 / 3]
-    vector, least = app.meaning.of_phrase(loaded, text), loaded.model.thresholds.duplicate
+    vector, least = app.embedder.of_phrase(loaded, text), loaded.model.thresholds.duplicate
     return [
         entry
         for _, entry in nearest
-        if app.meaning.of_phrase(loaded, clip(entry.text, 200)) @ vector >= least - _SURER
+        if app.embedder.of_phrase(loaded, clip(entry.text, 200)) @ vector >= least - _SURER
     ]
 
 

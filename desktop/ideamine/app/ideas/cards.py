@@ -10,7 +10,7 @@ from ideamine.base.caller import Caller
 from ideamine.ideas import changes, table
 from ideamine.ideas.cards import Card, read_cards
 from ideamine.ideas.model import LIVE_LANES, Lane
-from ideamine.ideas.phases import Phase, phases_of
+from ideamine.ideas.queue import Phase, phases_of
 from ideamine.store import feed
 
 _MOST_UPDATES = 2_000

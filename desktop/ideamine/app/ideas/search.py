@@ -11,14 +11,14 @@ from ideamine.app.ideas import wording
 from ideamine.app.ideas.wording import read_as
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
-from ideamine.base.errors import InvalidInput, NoMeaning
+from ideamine.base.errors import EmbedderUnavailable, InvalidInput
 from ideamine.base.text import clip, count
 from ideamine.ideas import table
 from ideamine.ideas.model import Lane
 from ideamine.interop.node_plugin.records import to_record
 from ideamine.search.catalog import DEFAULT, Thresholds
-from ideamine.search.language import is_not_english
 from ideamine.search.short_search import Found
+from ideamine.search.words import is_not_english
 
 _MOST_GROUPS_LISTED = 30
 _MEMBERS_LISTED = 10
@@ -45,9 +45,9 @@ def groups_in(app: App, lanes: Collection[Lane]) -> tuple[list[IdeaGroup], str |
     searcher = app.finder.searcher
     try:
         found = app.finder.when_current(lambda: groups_of(searcher))
-    except NoMeaning:
+    except EmbedderUnavailable:
         found = []
-    problem = app.meaning.problem()
+    problem = app.embedder.problem()
     with app.index.read() as db:
         notice = (
             f"Groups need search by meaning. {problem}" if problem else searcher.backlog_notice(db)
@@ -180,10 +180,10 @@ class Embedded(Reply):
 def embeddings(app: App, caller: Caller, *, neighbours: bool = False) -> Embedded:
     """How far the ideas are embedded, and on request, each one's nearest neighbour."""
     waiting, total = app.finder.when_current(app.finder.searcher.progress)
-    problem = app.meaning.problem()
+    problem = app.embedder.problem()
     try:
-        model = app.meaning.chosen()
-    except NoMeaning:
+        model = app.embedder.chosen()
+    except EmbedderUnavailable:
         model = None
     is_foreign = _is_beyond_english(app)
     done = f"{total - waiting:,} of {count(total, 'idea')} embedded with {model and model.name}."
@@ -200,7 +200,7 @@ def embeddings(app: App, caller: Caller, *, neighbours: bool = False) -> Embedde
         model=model.name if model else None,
         thresholds=model.thresholds if model else None,
         problem=problem,
-        downloaded=app.meaning.downloaded,
+        downloaded=app.embedder.downloaded,
         waiting=waiting,
         total=total,
         suggests_multilingual=is_foreign,
@@ -210,7 +210,7 @@ def embeddings(app: App, caller: Caller, *, neighbours: bool = False) -> Embedde
 
 
 def _is_beyond_english(app: App) -> bool:
-    if not (loaded := app.meaning.if_quick()) or loaded.model.name != DEFAULT.name:
+    if not (loaded := app.embedder.if_quick()) or loaded.model.name != DEFAULT.name:
         return False
     with app.archive.read() as db:
         titles = [idea.title for idea in table.newest(db, _SAMPLED_FOR_LANGUAGE)]

@@ -18,7 +18,7 @@ from ideamine.base.clock import local_time
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.ownership import owner_is_alive
 from ideamine.base.projects import project_name
-from ideamine.base.setting_values import model_name
+from ideamine.base.setting_types import model_name
 from ideamine.base.text import clip, count
 from ideamine.ideas import parsing, queue, table
 from ideamine.ideas.model import LIVE_LANES, OPEN_LANES, Idea

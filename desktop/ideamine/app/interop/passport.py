@@ -30,9 +30,8 @@ from ideamine.base.inert_markdown import inert
 from ideamine.base.secrets import masked
 from ideamine.chats import prompt_log
 from ideamine.council import discoveries, monitors, packet, roadmaps, runs, validation
-from ideamine.council.research import lanes
-from ideamine.ideas import purges
-from ideamine.ideas.editor import SYSTEM
+from ideamine.council.research import sources
+from ideamine.ideas.editor import SYSTEM, Purged, purges_asked_for
 from ideamine.ideas.model import LIVE_LANES
 from ideamine.ideas.table import by_uids, in_lanes
 from ideamine.interop import mindmap
@@ -54,7 +53,7 @@ _STANDING_ALONE: list[Rows[Any]] = [
     collections.ROWS,
     collections.COLLECTED,
     runs.ROWS,
-    lanes.ROWS,
+    sources.LANES,
     discoveries.DISCOVERIES,
     discoveries.CANDIDATES,
     validation.EXPERIMENTS,
@@ -62,7 +61,7 @@ _STANDING_ALONE: list[Rows[Any]] = [
     monitors.ROWS,
     roadmaps.ROWS,
 ]
-_PURGED_IDEAS = Rows("purged_ideas", purges.Purged)
+_PURGED_IDEAS = Rows("purged_ideas", Purged)
 _ROWS_AT_ONCE = 100
 _ITEM_WITH_AN_ID = re.compile(r"^- (?P<words>.*) \^(?P<id>[0-9a-f]{6,})\b", re.MULTILINE)
 
@@ -93,7 +92,7 @@ def write(app: App, target: Path) -> Counter[str]:
         file.write(json.dumps(header, indent=0).removesuffix("\n}"))
         sections: dict[str, Iterable[Any]] = {
             "ideas": map(records.to_record, in_lanes(db, LIVE_LANES)),
-            _PURGED_IDEAS.table: map(asdict, purges.asked_for(db)),
+            _PURGED_IDEAS.table: map(asdict, purges_asked_for(db)),
             forgotten.ERASED.table: map(asdict, forgotten.ERASED.each(db)),
             forgotten.MARKS.table: map(asdict, forgotten.current_marks(db)),
             **{

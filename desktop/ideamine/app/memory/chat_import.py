@@ -30,7 +30,6 @@ from ideamine.memory import (
     corrections,
     entries,
     forgotten,
-    former_edits,
     persona,
     relocation,
     reminders,
@@ -62,7 +61,7 @@ class Import:
 
     def __post_init__(self) -> None:
         self._project_of = cache(projects.repository_of)
-        self._fading = memory_store.fading(self.app)
+        self._fading = memory_store.decay_rate(self.app)
 
     @property
     def is_full(self) -> bool:
@@ -363,7 +362,7 @@ def _settle_former_edits(db: Connection, memory_id: str, own_title: str | None) 
     """While the turns are still those that it was digested from."""
     known = table.by_id(db, memory_id)
     if known and known.is_outdated and known.written_by == "user" and not known.edited:
-        before = former_edits.unedited(known, list(table.turns(db, known.id)), own_title)
+        before = corrections.unedited(known, list(table.turns(db, known.id)), own_title)
         corrections.note(db, before, known)
         table.store(db, corrections.with_edits(before, replace(known, written_by="import")))
 

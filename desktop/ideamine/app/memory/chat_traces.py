@@ -26,7 +26,7 @@ from ideamine.ideas import changes, contexts
 from ideamine.ideas.editor import SYSTEM, Editor
 from ideamine.ideas.model import NOTE_FIELD
 from ideamine.ideas.table import by_uid, is_purged, with_a_note_starting
-from ideamine.memory import collections, entries, fingerprints, forgotten, happenings, review, table
+from ideamine.memory import collections, entries, events, fingerprints, forgotten, review, table
 from ideamine.memory.entries import Entry
 from ideamine.memory.forgotten import Fate
 from ideamine.memory.model import Memory, id_for
@@ -138,7 +138,7 @@ def _erase_the_rest(db: Connection) -> None:
         if forgotten.fate_of_chat(db, session) == "erased":
             (context,) = contexts.ROWS.where(db, "idea = ?", uid)
             contexts.ROWS.put(db, context.without_the_chat())
-    happenings.erase_about_the_erased(db)
+    events.erase_about_the_erased(db)
     is_erased = "key IN (SELECT id FROM erased_memories)"
     fingerprints.ROWS.delete(db, is_erased)
     collections.COLLECTED.delete(db, f"kind = 'memory' AND {is_erased}")

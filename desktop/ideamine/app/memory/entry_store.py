@@ -18,7 +18,7 @@ from ideamine.base.text import clip
 from ideamine.memory import entries, forgotten, project_note, replacements
 from ideamine.memory.comparing import Claim, Relation, relation
 from ideamine.memory.entries import Entry, Kind
-from ideamine.memory.rule_spotting import rules_in
+from ideamine.memory.rule_detection import rules_in
 from ideamine.store import meta
 
 _IDLE = timedelta(minutes=30)

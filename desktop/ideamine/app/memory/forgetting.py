@@ -157,7 +157,7 @@ class Audited(Affected):
 @operation()
 def audit(app: App, caller: Caller, *, limit: Limit = 30) -> Audited:
     """Where each memory came from, how often it was resumed, and the day that it turns cold."""
-    fading, now = memory_store.fading(app), app.clock()
+    fading, now = memory_store.decay_rate(app), app.clock()
     with app.archive.read() as db:
         memories = [fading.cooled(each, now) for each in remembered(db, limit=limit or -1)]
     memories = privacy.allowed_memories(app, audience_of(caller), memories)
@@ -253,7 +253,7 @@ def consolidate(
         f"{f'see {theme.note}' if theme.note else 'worth writing down'}\n  {theme.example}"
         for theme in themes
     ]
-    nothing = app.meaning.problem() or f"Nothing has come up in two chats in {count(days, 'day')}."
+    nothing = app.embedder.problem() or f"Nothing has come up in two chats in {count(days, 'day')}."
     return Themes(themes=themes, message="\n".join(blocks) or nothing)
 
 

@@ -19,7 +19,7 @@ from ideamine.base import clashes, projects
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.text import clip, count
-from ideamine.memory import collections, corrections, fading, forgotten, table, wording
+from ideamine.memory import collections, corrections, decay, forgotten, table, wording
 from ideamine.memory.model import WORDED, Memory, Tier, Turn, id_for
 from ideamine.notes.access import audience_of
 from ideamine.store.jobs import Progress
@@ -112,7 +112,7 @@ def resume(
             message="\n".join(["Several fit. Choose one by its id:", *rows]),
         )
     memory_store.require_remembered(fitting[0])
-    memory = fading.used(fading.promoted(fitting[0], now), now)
+    memory = decay.used(decay.promoted(fitting[0], now), now)
     memory_store.store(app, memory)
     with app.archive.read() as db:
         linked = table.linked(db, memory.id)
@@ -242,7 +242,7 @@ def show_memory(app: App, caller: Caller, *, id: str, from_turn: Limit | None = 
         linked=linked,
         collections=holders,
         stale=stale.strip("[] "),
-        cold_from=memory_store.fading(app).cold_from(memory),
+        cold_from=memory_store.decay_rate(app).cold_from(memory),
         turns=turns,
         turn_count=total,
         next_turn=next_turn,
@@ -294,7 +294,7 @@ def edit_memory(
         clashes.check(memory.id, base=base or {}, current=current, wanted=changes)
         memory = replace(before, **changes)
         if promoted is not None:
-            memory = fading.promoted(memory, now) if promoted else replace(memory, promoted=None)
+            memory = decay.promoted(memory, now) if promoted else replace(memory, promoted=None)
         memory = corrections.with_edits(before, memory.without_secrets())
         if memory.kind == "chat":
             corrections.note(db, before, memory)

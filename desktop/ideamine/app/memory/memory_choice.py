@@ -7,8 +7,8 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, NotFound
 from ideamine.base.text import clip
 from ideamine.memory import table
-from ideamine.memory.finding import Hit
 from ideamine.memory.model import Memory
+from ideamine.memory.search import Hit
 from ideamine.notes.access import audience_of
 
 # A score this near the best one leaves the choice to the user.

@@ -11,9 +11,9 @@ from ideamine.base.clock import days_between
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.text import clip
 from ideamine.memory import collections, fingerprints, table
-from ideamine.memory.fading import Fading
+from ideamine.memory.decay import Decay
+from ideamine.memory.events import Event
 from ideamine.memory.fingerprints import ROWS, Fingerprint
-from ideamine.memory.happenings import Happening
 from ideamine.memory.model import Memory
 
 _FRESH_DAYS = 2
@@ -77,14 +77,14 @@ def folder_to_resume_in(memory: Memory) -> str:
     return memory.workspace or str(Path.home())
 
 
-def fading(app: App) -> Fading:
+def decay_rate(app: App) -> Decay:
     with app.archive.read() as db:
-        return Fading.of(app.settings, collections.pinned_keys(db, "memory"))
+        return Decay.of(app.settings, collections.pinned_keys(db, "memory"))
 
 
 def cool(app: App, *, dry_run: bool = False) -> list[Memory]:
     """Those whose tier has changed."""
-    pace, now = fading(app), app.clock()
+    pace, now = decay_rate(app), app.clock()
     with app.archive.read() as db:
         changed = [
             (old, new) for old in table.remembered(db) if (new := pace.cooled(old, now)) != old
@@ -93,9 +93,7 @@ def cool(app: App, *, dry_run: bool = False) -> list[Memory]:
         with app.archive.write() as db:
             table.change_tiers(db, (new for _, new in changed))
         named = "; ".join(f"{clip(new.title, 60)} → {new.tier}" for _, new in changed[:20])
-        app.happenings.record(
-            Happening(now, "prune", None, None, named, [n.id for _, n in changed[:20]])
-        )
+        app.events.record(Event(now, "prune", None, None, named, [n.id for _, n in changed[:20]]))
     return [new for _, new in changed]
 
 

@@ -16,9 +16,16 @@ from ideamine.base.clock import age, days_between
 from ideamine.base.errors import NotFound
 from ideamine.base.text import clip, count
 from ideamine.ideas.table import by_uids, in_lanes
-from ideamine.memory import collections, sorting, table
-from ideamine.memory.collections import Collected, Collection, ItemKind
-from ideamine.memory.sorting import DECISIONS, GOALS, PARKED, UNFINISHED
+from ideamine.memory import collections, table
+from ideamine.memory.collections import (
+    DECISIONS,
+    GOALS,
+    PARKED,
+    UNFINISHED,
+    Collected,
+    Collection,
+    ItemKind,
+)
 from ideamine.notes import catalog
 from ideamine.notes.access import Audience, audience_of
 from ideamine.store import meta
@@ -133,10 +140,10 @@ def _by_their_words(app: App) -> Iterator[Proposed]:
     with app.archive.read() as db:
         memories, begun = table.remembered(db, limit=2_000), list(in_lanes(db, ["doing"]))
         put_off = list(in_lanes(db, ["maybe"]))
-    for collection, memory, why in sorting.placings(memories, now):
+    for collection, memory, why in collections.placings(memories, now):
         yield Proposed(collection, of_memory(memory), why)
     for idea in begun:
-        if days_between(idea.updated, now) >= sorting.IDLE_DAYS:
+        if days_between(idea.updated, now) >= collections.IDLE_DAYS:
             yield Proposed(UNFINISHED, of_idea(idea), f"Last touched {age(idea.updated, now)}")
     yield from (Proposed(PARKED, of_idea(idea), "Judged as maybe") for idea in put_off)
 

@@ -11,7 +11,7 @@ from ideamine.app.memory import chat_import, memory_store
 from ideamine.chats import open_chats
 from ideamine.chats.chat import Chat, Edited, Event, Said
 from ideamine.interop.transcripts import claude_code, live
-from ideamine.memory import corrections, fingerprints, former_edits, table
+from ideamine.memory import corrections, fingerprints, table
 from ideamine.memory.model import Memory
 
 _BATCH = 20
@@ -80,7 +80,7 @@ def _from_its_turns(app: App, memory: Memory) -> Chat:
         )
     events: list[Event] = [Said(turn.role, turn.text, turn.at) for turn in turns]
     events += [Edited(os.path.join(sketch.folder, name)) for name in sketch.files] if sketch else []
-    is_named = memory.is_outdated and former_edits.has_a_title_of_its_own(memory, turns)
+    is_named = memory.is_outdated and corrections.has_a_title_of_its_own(memory, turns)
     return Chat(
         memory.source,
         memory.session or memory.id,

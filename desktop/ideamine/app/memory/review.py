@@ -15,7 +15,7 @@ from ideamine.base.clock import age, shifted
 from ideamine.base.text import clip
 from ideamine.ideas import waiting
 from ideamine.ideas.table import in_lanes
-from ideamine.memory import fading, table
+from ideamine.memory import decay, table
 from ideamine.memory.review import REVIEWS, Reviewed
 
 Reason = Literal["stale", "fading", "unfinished"]
@@ -66,7 +66,7 @@ def keep_reviewed(app: App, caller: Caller, *, key: str, kept: bool = True) -> R
         if kept:
             REVIEWS.put(db, Reviewed(key, now))
             if memory := table.by_id(db, key):
-                table.store(db, fading.used(memory, now))
+                table.store(db, decay.used(memory, now))
     return Reply()
 
 
@@ -83,7 +83,7 @@ def _ideas(app: App) -> Iterator[Due]:
 
 
 def _memories(app: App) -> Iterator[Due]:
-    now, pace = app.clock(), memory_store.fading(app)
+    now, pace = app.clock(), memory_store.decay_rate(app)
     with app.archive.read() as db:
         warm = table.MEMORIES.where(db, "forgotten IS NULL AND tier != 'cold' ORDER BY uses DESC")
     for memory in warm:

@@ -15,7 +15,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time
 from ideamine.base.errors import InvalidInput
 from ideamine.memory import table
-from ideamine.memory.happenings import Happening
+from ideamine.memory.events import Event
 from ideamine.notes.access import inside_the_vault
 from ideamine.store.jobs import Job
 
@@ -129,7 +129,7 @@ def memory(
 
 @dataclass(frozen=True, kw_only=True)
 class Log(Reply):
-    happenings: list[Happening]
+    happenings: list[Event]
     """The latest first."""
     cursor: int
 
@@ -137,7 +137,7 @@ class Log(Reply):
 @operation()
 def memory_log(app: App, caller: Caller, *, limit: Limit = 20, after: Limit = 0) -> Log:
     """What each chat was told and has asked for. `after` takes an earlier reply's cursor."""
-    latest, cursor = app.happenings.latest(limit or -1, after)
+    latest, cursor = app.events.latest(limit or -1, after)
     blocks = [
         " · ".join(
             filter(

@@ -14,7 +14,7 @@ from ideamine.app.models import calls
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time, start_of_day
-from ideamine.base.setting_table import RUNNERS
+from ideamine.base.setting_types import RUNNERS
 from ideamine.base.text import count
 from ideamine.models import ledger
 from ideamine.models.gateway import Purpose

@@ -16,7 +16,7 @@ from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.models.calls import Shape, ask
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
-from ideamine.base.errors import NoMeaning, NotFound
+from ideamine.base.errors import EmbedderUnavailable, NotFound
 from ideamine.base.projects import project_names
 from ideamine.base.text import clip, count
 from ideamine.memory import table
@@ -111,7 +111,7 @@ def _of_memories(app: App) -> list[Cluster]:
 
     with app.recall_index.read() as index, app.archive.read() as archive:
         memories = table.remembered(archive, limit=_MOST_MEMORIES)
-        with suppress(NoMeaning):
+        with suppress(EmbedderUnavailable):
             if found := by_meaning(index, app.memories.searcher, memories):
                 return [Cluster("memory", words, ids) for words, ids in found]
     by_project: dict[str, list[str]] = {}

@@ -91,7 +91,7 @@ def _described(app: App) -> Vault:
     with app.recall_index.read() as db:
         state, notes, problems = catalog.state(db), catalog.size(db), catalog.problems(db)
         version = app.notes.catalog.version(db)
-        waiting = app.meaning.problem() or app.notes.searcher.backlog_notice(db)
+        waiting = app.embedder.problem() or app.notes.searcher.backlog_notice(db)
     lines = [f"{folder.root} · {count(notes, 'note')}", *indexing.vault_notices(app)]
     lines += sharing.described(app)
     if state.ignored:
@@ -106,7 +106,7 @@ def _described(app: App) -> Vault:
         is_away=state.is_away,
         notes=notes,
         unread=state.unread,
-        unembedded=0 if app.meaning.problem() else unembedded,
+        unembedded=0 if app.embedder.problem() else unembedded,
         problems=problems,
         suggestions=suggestions,
         version=version,

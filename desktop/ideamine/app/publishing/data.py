@@ -10,7 +10,7 @@ from ideamine.base.projects import project_name
 from ideamine.base.secrets import masked
 from ideamine.ideas import changes, queue, table
 from ideamine.ideas.model import LIVE_LANES, OPEN_LANES, Idea
-from ideamine.ideas.phases import Phase, phases_of
+from ideamine.ideas.queue import Phase, phases_of
 from ideamine.search.catalog import chosen_model
 
 _MOST_WITH_RELATED = 10_000

@@ -18,7 +18,7 @@ from ideamine.base.clock import age
 from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.memory import wording
 from ideamine.memory.entries import Entry
-from ideamine.memory.finding import Hit as EpisodeHit
+from ideamine.memory.search import Hit as EpisodeHit
 from ideamine.notes import designs
 from ideamine.notes.access import audience_of
 from ideamine.notes.search import Hit

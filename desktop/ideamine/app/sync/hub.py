@@ -13,7 +13,7 @@ from ideamine.app.sync import hub_client
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time
 from ideamine.base.errors import Conflict, InvalidInput
-from ideamine.base.setting_values import web_address
+from ideamine.base.setting_types import web_address
 from ideamine.chats import prompt_log
 from ideamine.ideas.editor import SYSTEM
 from ideamine.sync import hub as sync_hub

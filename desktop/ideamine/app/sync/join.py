@@ -8,7 +8,7 @@ from ideamine.app.operation import Reply, operation
 from ideamine.app.sync import hub_client
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput
-from ideamine.base.setting_values import web_address
+from ideamine.base.setting_types import web_address
 from ideamine.base.text import count, without_password
 from ideamine.ideas import table
 from ideamine.ideas.model import LIVE_LANES

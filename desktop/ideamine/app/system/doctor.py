@@ -8,12 +8,12 @@ from typing import Literal
 
 from ideamine.app.context import App
 from ideamine.app.ideas import capture
-from ideamine.base import loopback, programs
+from ideamine.base import loopback, processes
 from ideamine.base.errors import (
     DamagedFile,
+    EmbedderUnavailable,
     IdeamineError,
     MissingArchive,
-    NoMeaning,
     describe_os_error,
 )
 from ideamine.base.files import can_write
@@ -112,9 +112,9 @@ def _archive(app: App) -> _Results:
 
 def _search(app: App) -> _Results:
     try:
-        loaded = app.meaning.load()
-        app.meaning.embed(loaded, ["a test"], seconds=5)
-    except NoMeaning as reason:
+        loaded = app.embedder.load()
+        app.embedder.embed(loaded, ["a test"], seconds=5)
+    except EmbedderUnavailable as reason:
         yield "note", f"By words only. {reason}"
     else:
         yield "ok", f"By words and meaning, with {loaded.model.name}."
@@ -155,12 +155,12 @@ def _plugin(app: App) -> _Results:
 
 
 def _claude_code(app: App) -> _Results:
-    if not (program := programs.find(app.settings.get("claude_bin"))):
+    if not (program := processes.find_program(app.settings.get("claude_bin"))):
         yield "note", "No `claude` program was found. If you have one, set claude_bin to its path."
-    elif not (version := programs.version(program)):
+    elif not (version := processes.program_version(program)):
         yield "problem", f"{program} does not run. Reinstall it, or correct claude_bin."
-    elif version < programs.OLDEST_CLAUDE:
-        oldest = programs.OLDEST_CLAUDE
+    elif version < processes.OLDEST_CLAUDE:
+        oldest = processes.OLDEST_CLAUDE
         yield "problem", f"{version} is too old; {oldest} or later is needed. Run `claude update`."
     else:
         yield "ok", f"{version} at {program}"

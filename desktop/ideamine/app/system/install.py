@@ -8,13 +8,7 @@ from ideamine.app.interop import node_hub
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput
-from ideamine.integrations import (
-    allowed_tools,
-    claude_plugin,
-    freedesktop,
-    marked_blocks,
-    mcp_clients,
-)
+from ideamine.integrations import autostart, claude_plugin, marked_blocks, mcp_clients, skills
 from ideamine.integrations.claude_config import ClaudeConfig
 from ideamine.interop.node_plugin import installation
 
@@ -64,7 +58,7 @@ def install(
     """
     config, others = ClaudeConfig.locate(), _clients_named(clients)
     listed = installation.listings(config)
-    wanted = allowed_tools.RULES if allow_tools else ()
+    wanted = skills.ALLOW_RULES if allow_tools else ()
     allowing = [rule for rule in wanted if rule not in config.allowed_tools()]
     for obstacle in installation.hooks_out_of_reach(config):
         raise Conflict(obstacle)
@@ -84,7 +78,7 @@ def install(
             f"Would turn off {plugin}, stop its server and take in its outbox" for plugin in listed
         ]
         lines += [f"Would allow {tool} in {config.settings_path}" for tool in allowing]
-        lines += [f"Would write {path}" for path in [freedesktop.launcher()] if path]
+        lines += [f"Would write {path}" for path in [autostart.launcher()] if path]
         return _connection(app, lines + [f"Would change {client.path}" for client in others])
     if installation.is_on(config) and not switch:
         raise Conflict(
@@ -101,15 +95,15 @@ def install(
             lines.append("Stopped its server.")
     claude_plugin.withdraw_old_permissions(config, app.home)
     claude_plugin.write(config, app.home)
-    freedesktop.add_launcher(app.home)
+    autostart.add_launcher(app.home)
     if switch or listed:
         lines += node_hub.take_in_outbox(app)
     for client in others:
         client.register(app.home)
         lines.append(f"Registered with {client.name}: {client.path}")
     if allow_tools:
-        lines.append(f"Allowed {', '.join(allowed_tools.NAMES)}.")
-        lines.append(allowed_tools.DESCRIPTION)
+        lines.append(f"Allowed {', '.join(skills.ALLOWED_TOOLS)}.")
+        lines.append(skills.ALLOWED_TOOLS_DESCRIPTION)
     lines.append(f"Connected to Claude Code: {config.plugin_folder}")
     lines.append("Restart open chats, then try: /idea my first idea")
     return _connection(app, lines)
@@ -141,7 +135,7 @@ def uninstall(app: App, caller: Caller, *, everywhere: bool = False) -> Connecti
         lines.append(f"Removed {config.plugin_folder}")
         lines += [f"The plugin {plugin} is as it was." for plugin in receipt.unlisted]
     if everywhere:
-        freedesktop.remove_launcher()
+        autostart.remove_launcher()
         for file, block in marked_blocks.written(app.home):
             marked_blocks.write(app.home, file, block, "")
             lines.append(f"Took our {block} block out of {file}.")
@@ -167,9 +161,9 @@ def _connection(app: App, lines: list[str]) -> Connection:
         state=claude_plugin.state(config, app.home),
         folder=str(config.plugin_folder),
         node_plugin=installation.is_on(config),
-        tools_allowed=set(allowed_tools.RULES) <= set(config.allowed_tools()),
-        tools=list(allowed_tools.NAMES),
-        tools_description=allowed_tools.DESCRIPTION,
+        tools_allowed=set(skills.ALLOW_RULES) <= set(config.allowed_tools()),
+        tools=list(skills.ALLOWED_TOOLS),
+        tools_description=skills.ALLOWED_TOOLS_DESCRIPTION,
         clients=[
             OtherClient(client.key, client.name, client.is_registered)
             for client in mcp_clients.known()

@@ -88,7 +88,7 @@ def status(app: App, caller: Caller) -> Status:
         "databases": app.home.state,
         "Claude Code": connection.replace("_", " "),
         "hub": hub or "none",
-        "search": app.meaning.problem() or f"by words and meaning ({app.meaning.chosen().name})",
+        "search": app.embedder.problem() or f"by words and meaning ({app.embedder.chosen().name})",
         "vault": vault,
         "last hook": _event(hook),
         "last import": _event(imported),

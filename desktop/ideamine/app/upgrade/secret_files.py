@@ -19,7 +19,7 @@ from ideamine.base.files import delete_file, patiently, write_file
 from ideamine.base.secrets import is_masked, masked
 from ideamine.council import packet
 from ideamine.council.runs import Run
-from ideamine.memory import entries, happenings
+from ideamine.memory import entries, events
 from ideamine.notes.folder import Folder
 
 _LINE_WITH_AN_ID = re.compile(r"^(?P<words>.*)(?P<anchor> \^(?P<id>\w+))", re.MULTILINE)
@@ -39,7 +39,7 @@ def mask_log(app: App) -> None:
 def mask_notes_by_claude(app: App) -> bool:
     """Whether any had a secret. The log of tool calls tells what Claude wrote."""
     with app.archive.read() as db:
-        notes, journal = (happenings.of_kind(db, kind) for kind in ("add_note", "journal"))
+        notes, journal = (events.of_kind(db, kind) for kind in ("add_note", "journal"))
     if not (notes or journal):
         return False
     (vault := app.notes.folder()).require()

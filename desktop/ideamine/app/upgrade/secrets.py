@@ -16,7 +16,7 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import IdeamineError
 from ideamine.ideas import changes
 from ideamine.ideas.editor import SYSTEM
-from ideamine.ideas.masking import VERB, has_secrets, mask
+from ideamine.ideas.exchange import MASK_VERB, has_secrets, mask
 from ideamine.store import masking, meta
 
 _DUE = "masking due"
@@ -80,7 +80,7 @@ def _mask_a_batch(app: App, progress: _Progress) -> None:
         progress = replace(progress, key=keys[-1], has_found_any=has_found_any)
     else:
         progress = replace(progress, table=progress.table + 1, key=None)
-    with app.editing(Caller(actor=SYSTEM), VERB) as editor:
+    with app.editing(Caller(actor=SYSTEM), MASK_VERB) as editor:
         for uid in uids:
             mask(editor, uid)
         for correction in corrections:

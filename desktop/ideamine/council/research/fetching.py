@@ -3,6 +3,7 @@
 import ipaddress
 import socket
 import time
+import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,8 @@ import httpx
 from ideamine import __version__
 from ideamine.base import certificates
 from ideamine.base.errors import Unreachable
+from ideamine.base.text import clip, printable
+from ideamine.council.research.sources import Source
 
 USER_AGENT = f"desktop:ideamine:{__version__}"
 _SECONDS, _BYTES, _REDIRECTS = 20, 3_000_000, 5
@@ -87,3 +90,22 @@ def _checked_address(url: httpx.URL, private_hosts: Collection[str]) -> str:
     if not (is_allowed or all(map(is_public, addresses))):
         raise Unreachable(f"{url.host} is not a public address. research_hosts can allow it.")
     return min(addresses, key=lambda address: ":" in address)  # IPv4 works in more places.
+
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "SOCKS support")  # It probes for a proxy that we never use.
+    import trafilatura
+
+
+def read_page(url: str, private_hosts: Collection[str]) -> Source:
+    """With all of its text. Raises Unreachable."""
+    page = fetch_public(url, private_hosts)
+    if page.status != 200:
+        raise Unreachable(f"{clip(url, 80)} answered HTTP {page.status}.")
+    is_html = "html" in page.headers.get("content-type", "html")
+    tree = trafilatura.load_html(page.content) if is_html else None
+    # Before the text, whose extraction takes the tree apart.
+    title = tree is not None and tree.findtext(".//title")
+    if tree is None or not (text := trafilatura.extract(tree, favor_recall=True)):
+        raise Unreachable(f"{clip(url, 80)} has no text that can be read.")
+    return Source(url=page.url, title=printable(clip(title or url, 200)), text=printable(text))

@@ -16,8 +16,14 @@ from ideamine.base.files import delete_file, write_file
 from ideamine.base.home import Home
 from ideamine.base.text import cut
 from ideamine.council.research import services
-from ideamine.council.research.lanes import Service, SourceLane
-from ideamine.council.research.sources import SOURCE_CHARACTERS, LaneOutcome, Research, Source
+from ideamine.council.research.sources import (
+    SOURCE_CHARACTERS,
+    LaneOutcome,
+    Research,
+    Service,
+    Source,
+    SourceLane,
+)
 
 WebSearch = Callable[[str, Callable[[], bool]], list[str]]
 """Gives addresses for a query, and ends once its second argument says so."""
@@ -70,9 +76,11 @@ class Scout:
 
     def page(self, url: str) -> Source:
         """Whole, and as it is now."""
-        from ideamine.council.research import pages
+        from ideamine.council.research import fetching
 
-        return pages.read(url, self._settings.get("research_hosts").replace(",", " ").split())
+        return fetching.read_page(
+            url, self._settings.get("research_hosts").replace(",", " ").split()
+        )
 
     def _wait_for(self, threads: list[threading.Thread], is_cancelled: Callable[[], bool]) -> None:
         deadline = time.monotonic() + SECONDS

@@ -7,15 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ideamine.base.errors import NoMeaning
+from ideamine.base.errors import EmbedderUnavailable
 from ideamine.base.files import delete_file, write_file
 from ideamine.base.home import Home
 from ideamine.search import download
+from ideamine.search.backends import Backend, OnnxEmbedder, ServerEmbedder
 from ideamine.search.catalog import EmbeddingModel, chosen_model
-from ideamine.search.embedders import Embedder, OnnxEmbedder, ServerEmbedder
 
 if TYPE_CHECKING:
-    from ideamine.search.embedders import Matrix
+    from ideamine.search.backends import Matrix
 
 _REST_SECONDS = 20
 _SLOW_SECONDS = 600
@@ -26,17 +26,17 @@ _ONLY_ENGLISH = "For this script, run `ideamine config embed_model multilingual`
 @dataclass(frozen=True)
 class Loaded:
     model: EmbeddingModel
-    embedder: Embedder
+    embedder: Backend
 
 
-class Meaning:
+class Embedder:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._settings = home.settings
         self._models = home.state / "models"
         self._download_failure = self._models / "download-failed.txt"
         self._loading = threading.Lock()
-        self._loaded: tuple[object, Embedder] | None = None
+        self._loaded: tuple[object, Backend] | None = None
         self._failure: tuple[object, float, str] | None = None
         self._slow_until = 0.0
         self._phrases: dict[tuple[str, str], Matrix] = {}
@@ -47,7 +47,7 @@ class Meaning:
 
     def chosen(self) -> EmbeddingModel:
         if not (model := chosen_model(self._settings)):
-            raise NoMeaning("The setting embed_model is off.")
+            raise EmbedderUnavailable("The setting embed_model is off.")
         return model
 
     def load(self) -> Loaded:
@@ -56,7 +56,7 @@ class Meaning:
         source = _source(model)
         match self._failure:
             case (failed, until, reason) if failed == source and time.monotonic() < until:
-                raise NoMeaning(reason)
+                raise EmbedderUnavailable(reason)
         with self._loading:
             if not self._loaded or self._loaded[0] != source:
                 self._loaded = None
@@ -67,7 +67,7 @@ class Meaning:
         """The model, or else a notice of why the search goes without."""
         try:
             loaded = self.load()
-        except NoMeaning as reason:
+        except EmbedderUnavailable as reason:
             return None, f"Searched by words only. {reason}"
         if not loaded.model.can_read(text):
             return None, f"Searched by words only. {_ONLY_ENGLISH}"
@@ -75,7 +75,7 @@ class Meaning:
 
     def if_quick(self) -> Loaded | None:
         """For a capture, which waits neither for a model to load nor twice for a slow server."""
-        with suppress(NoMeaning):
+        with suppress(EmbedderUnavailable):
             is_warm = self._loaded and self._loaded[0] == _source(self.chosen())
             if is_warm and time.monotonic() > self._slow_until:
                 return self.load()
@@ -87,7 +87,7 @@ class Meaning:
     def embed(self, loaded: Loaded, texts: list[str], *, seconds: float) -> "Matrix":
         try:
             return loaded.embedder.embed(texts, seconds)
-        except NoMeaning as failure:
+        except EmbedderUnavailable as failure:
             raise self.rest(loaded.model, failure) from None
 
     def of_phrase(self, loaded: Loaded, phrase: str) -> "Matrix":
@@ -100,7 +100,7 @@ class Meaning:
         self._phrases = dict(list(self._phrases.items())[-200:])
         return vector
 
-    def rest(self, model: EmbeddingModel, failure: NoMeaning) -> NoMeaning:
+    def rest(self, model: EmbeddingModel, failure: EmbedderUnavailable) -> EmbedderUnavailable:
         self._failure = _source(model), time.monotonic() + _REST_SECONDS, str(failure)
         return failure
 
@@ -124,7 +124,7 @@ class Meaning:
         try:
             download.download(published, folder, report)
             delete_file(self._download_failure)
-        except NoMeaning as failure:
+        except EmbedderUnavailable as failure:
             write_file(self._download_failure, str(failure), durable=False)
         finally:
             self.downloaded = None
@@ -133,7 +133,7 @@ class Meaning:
         """Why search by meaning does not work, as far as is known without loading the model."""
         try:
             model = self.chosen()
-        except NoMeaning as failure:
+        except EmbedderUnavailable as failure:
             return str(failure)
         match self._failure:
             case (failed, until, reason) if failed == _source(model) and time.monotonic() < until:
@@ -146,15 +146,15 @@ class Meaning:
         lack = f"The model is not here yet. `ideamine embed` fetches its {size} MB."
         return self._why_download_failed() or lack
 
-    def _embedder(self, model: EmbeddingModel) -> Embedder:
+    def _embedder(self, model: EmbeddingModel) -> Backend:
         if problem := self.problem():
-            raise NoMeaning(problem)
+            raise EmbedderUnavailable(problem)
         folder = model.published and download.folder_of(model.published, self._models)
         try:
             if model.url:
                 return ServerEmbedder(model.url, model.name)
             return OnnxEmbedder(folder or model.folder or self._models, model.longest)
-        except NoMeaning as failure:
+        except EmbedderUnavailable as failure:
             raise self.rest(model, failure) from None
 
     def _why_download_failed(self) -> str | None:

@@ -16,11 +16,11 @@ from ideamine.store.rows import Rows
 
 _KEPT = 2_000
 _TOLD_KEPT = timedelta(days=90)
-TOLD = "told"
+INJECTED = "told"
 
 
 @dataclass(frozen=True)
-class Happening:
+class Event:
     at: str
     kind: str
     """`told` for what a hook gave a chat. Otherwise the operation, or `rule`."""
@@ -30,35 +30,35 @@ class Happening:
     keys: list[str]
 
 
-_ROWS = Rows("happenings", Happening)
+_ROWS = Rows("happenings", Event)
 
 
-class Happenings:
+class EventLog:
     """Stored by `flush`, since a prompt must not wait for the disk."""
 
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
-        self._waiting: list[Happening] = []
+        self._waiting: list[Event] = []
         self._flushing = threading.Lock()
 
-    def record(self, happening: Happening) -> None:
+    def record(self, happening: Event) -> None:
         self._waiting.append(replace(happening, text=cut(masked(happening.text), 2_000)))
 
-    def told(self, session: str) -> set[str]:
+    def injected(self, session: str) -> set[str]:
         # In this order, so that a flush in between hides nothing.
-        waiting = [h.keys for h in self._waiting[:] if (h.kind, h.session) == (TOLD, session)]
+        waiting = [h.keys for h in self._waiting[:] if (h.kind, h.session) == (INJECTED, session)]
         with self._archive.read() as db:
             stored = db.execute("SELECT key FROM told WHERE session = ?", (session,))
             return {key for keys in (*stored, *waiting) for key in keys}
 
-    def told_since(self, keys: list[str], time: str) -> set[str]:
+    def injected_since(self, keys: list[str], time: str) -> set[str]:
         """Those of these that any chat was told."""
         self.flush()
         with self._archive.read() as db:
             query = "SELECT key FROM told WHERE at > ? AND key IN (SELECT value FROM json_each(?))"
             return {key for (key,) in db.execute(query, (time, json.dumps(keys)))}
 
-    def latest(self, how_many: int, after: int = 0) -> tuple[list[Happening], int]:
+    def latest(self, how_many: int, after: int = 0) -> tuple[list[Event], int]:
         """The latest first, and the cursor to ask `after` next. Nothing forgotten is in it."""
         self.flush()
         with self._archive.read() as db:
@@ -73,7 +73,10 @@ class Happenings:
                 with self._archive.write() as db:
                     _ROWS.add(db, [each for each in batch if "erased" not in _fates(db, each)])
                     told = [
-                        (h.session, key, h.at) for h in batch if h.kind == TOLD for key in h.keys
+                        (h.session, key, h.at)
+                        for h in batch
+                        if h.kind == INJECTED
+                        for key in h.keys
                     ]
                     db.executemany("INSERT OR IGNORE INTO told VALUES (?, ?, ?)", told)
                     db.execute(
@@ -83,7 +86,7 @@ class Happenings:
                 del self._waiting[: len(batch)]
 
 
-def of_kind(db: Connection, kind: str) -> list[Happening]:
+def of_kind(db: Connection, kind: str) -> list[Event]:
     return _ROWS.where(db, "kind = ? ORDER BY seq", kind)
 
 
@@ -106,7 +109,7 @@ def erase_about_the_erased(db: Connection) -> None:
             _ROWS.delete(db, "seq = ?", seq)
 
 
-def _fates(db: Connection, happening: Happening) -> set[forgotten.Fate]:
+def _fates(db: Connection, happening: Event) -> set[forgotten.Fate]:
     """Those of its chat, and of the memories, episodes and statements that took part."""
     fates = {forgotten.fate_of_chat(db, happening.session)}
     for key in happening.keys:
@@ -116,7 +119,9 @@ def _fates(db: Connection, happening: Happening) -> set[forgotten.Fate]:
 
 def blank_tool_calls(db: Connection) -> None:
     """A query may have the words of something that has since been erased."""
-    db.execute("UPDATE happenings SET text = '' WHERE kind NOT IN (?, 'rule', 'prune')", (TOLD,))
+    db.execute(
+        "UPDATE happenings SET text = '' WHERE kind NOT IN (?, 'rule', 'prune')", (INJECTED,)
+    )
 
 
 def forget_old_chats(db: Connection, now: str) -> None:

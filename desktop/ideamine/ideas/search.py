@@ -49,7 +49,7 @@ def duplicates_among(alike: Mapping[str, Sequence[Alike]]) -> dict[str, list[Ide
     }
 
 
-class Finder:
+class IdeaFinder:
     def __init__(self, archive: Archive, searcher: ShortSearcher) -> None:
         self._archive = archive
         self.searcher = searcher

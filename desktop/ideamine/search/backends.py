@@ -1,4 +1,4 @@
-"""Turns texts into unit vectors, in this process or on a server."""
+"""Turns texts into unit vectors, with an ONNX model in this process or on a server."""
 
 import os
 from collections.abc import Sequence
@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import urlsplit
 
 from ideamine.base import addresses, certificates
-from ideamine.base.errors import NoMeaning
+from ideamine.base.errors import EmbedderUnavailable
 from ideamine.base.secrets import masked
-from ideamine.search.onnx_model import OnnxModel
+from ideamine.base.text import clip
 
 if TYPE_CHECKING:
     import numpy as np
@@ -25,7 +25,55 @@ _KEYS_BY_HOST = {
 }
 
 
-class Embedder(Protocol):
+class OnnxModel:
+    def __init__(self, folder: Path, longest: int) -> None:
+        weights = sorted(folder.glob("**/*.onnx"), key=lambda path: path.stat().st_size)
+        if not (weights and (folder / "tokenizer.json").is_file()):
+            raise EmbedderUnavailable(f"{folder} has to hold tokenizer.json and an .onnx file.")
+        # Its official builds report to Microsoft unless this is set before they load.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        try:
+            # First, since onnxruntime would enter it by an inner module, and so deadlock with a
+            # thread that is importing it from the top.
+            import numpy  # noqa: F401
+            import onnxruntime
+            import tokenizers
+
+            tokenizers.set_max_threads(1)
+            tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+            tokenizer.truncation, tokenizer.padding = tokenizers.Truncation(longest), None
+            self._tokenizer = tokenizer.compile()
+            options = onnxruntime.SessionOptions()
+            # The caller's thread does all the work, so that nothing spins while the app is idle.
+            options.intra_op_num_threads = options.inter_op_num_threads = 1
+            # Or it would hold on to the memory that its longest text took.
+            options.enable_cpu_mem_arena = False
+            options.log_severity_level = 4
+            self._session = onnxruntime.InferenceSession(
+                str(weights[0]), options, providers=["CPUExecutionProvider"]
+            )
+            self._inputs = [each.name for each in self._session.get_inputs()]
+            self.run("try it")
+        except Exception as error:  # Neither library has a base class for its errors.
+            raise EmbedderUnavailable(
+                f"The model in {folder} does not load ({clip(str(error), 80)}). "
+                "Delete the folder, or choose another model."
+            ) from None
+
+    def knows(self, word: str) -> bool:
+        return len(self._tokenizer.encode(word, add_special_tokens=False).ids) == 1
+
+    def run(self, text: str) -> Any:
+        """One text at a time: an int8 model scales a batch as a whole, so they would shift."""
+        import numpy as np
+
+        tokens = self._tokenizer.encode(text)
+        ids, types = (np.array([each], np.int64) for each in (tokens.ids, tokens.type_ids))
+        given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": types}
+        return self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+
+
+class Backend(Protocol):
     def embed(self, texts: Sequence[str], seconds: float) -> "Matrix":
         """A row for each text. Raises NoMeaning, also if a server takes longer than `seconds`."""
 
@@ -93,8 +141,8 @@ class ServerEmbedder:
     def knows(self, word: str) -> bool:
         return False
 
-    def _failure(self, what: str) -> NoMeaning:
-        return NoMeaning(f"The embedding server at {addresses.shown(self._url)} {what}.")
+    def _failure(self, what: str) -> EmbedderUnavailable:
+        return EmbedderUnavailable(f"The embedding server at {addresses.shown(self._url)} {what}.")
 
 
 def _unit_rows(rows: Sequence[Any]) -> "Matrix":

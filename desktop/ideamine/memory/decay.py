@@ -9,14 +9,14 @@ from ideamine.memory.model import Memory, Tier
 
 
 @dataclass(frozen=True)
-class Fading:
+class Decay:
     hot_days: int
     warm_days: int
     pinned: frozenset[str]
     """The ids of those that a collection keeps warm."""
 
     @classmethod
-    def of(cls, settings: Settings, pinned: frozenset[str]) -> "Fading":
+    def of(cls, settings: Settings, pinned: frozenset[str]) -> "Decay":
         hot, warm = (int(settings.get(f"{tier}_days")) for tier in ("hot", "warm"))
         return cls(hot, max(hot, warm), pinned)
 

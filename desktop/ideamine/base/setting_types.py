@@ -1,9 +1,38 @@
-"""What settings accept. Each function gives a value as it is stored, or raises ValueError."""
+"""What a setting is, and the parsers of its value. A parser raises ValueError for a bad one."""
 
 import os
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from ideamine.base.hotkeys import Hotkey
+
+SWITCH = ("on", "off")
+RUNNERS = ("claude", "codex", "anthropic", "openai", "google", "ollama")
+_SWITCH_WORDS = {"true": "on", "yes": "on", "1": "on", "false": "off", "no": "off", "0": "off"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: str
+    default: str
+    label: str
+    help: str
+    choices: tuple[str, ...] = ()
+    normalize: Callable[[str], str] = str
+    group: str = "general"
+
+    @property
+    def variable(self) -> str:
+        return f"IDEAMINE_{self.key.upper()}"
+
+    def parse(self, text: str) -> str:
+        if not self.choices:
+            return self.normalize(text)
+        choice = _SWITCH_WORDS.get(text.lower(), text.lower())
+        if choice not in self.choices:
+            raise ValueError(f"choose from {', '.join(self.choices)}")
+        return choice
 
 
 def port(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Writing, moving and deleting whole files, safe from crashes and from other readers."""
+"""Reading, writing, moving and deleting whole files, safe from crashes and from other readers."""
 
 import errno
 import json
@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from ideamine.base.errors import Conflict
 from ideamine.base.text import parse_json
@@ -18,6 +18,21 @@ from ideamine.base.text import parse_json
 _Result = TypeVar("_Result")
 # SQLite needs a file of 32 KiB beside a database, even to read it.
 _LEAST_ROOM_BYTES = 32 * 1024
+
+
+def read_text(path: Path, *, errors: Literal["strict", "replace"] = "strict") -> str:
+    """Reads a file whose format is UTF-8, without a byte order mark and with `\\n` line ends.
+
+    A file that a person may have saved in any encoding goes through `text.decode_text` instead.
+    """
+    return path.read_text(encoding="utf-8-sig", errors=errors)
+
+
+def read_for_editing(path: Path, *, errors: Literal["strict", "surrogateescape"] = "strict") -> str:
+    """Reads a UTF-8 file so that writing the text back changes no byte. A missing file is empty."""
+    if not path.exists():
+        return ""
+    return path.read_bytes().decode(errors=errors)
 
 
 def write_file(path: Path, content: str | bytes, *, durable: bool = True) -> None:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
+from ideamine.base.files import read_text
 from ideamine.base.processes import output_of
 
 IN_A_WORKTREE = re.compile(r"(.+?)[/\\](?:\.claude[/\\]worktrees|\.worktrees?)[/\\][^/\\]+")
@@ -57,7 +58,7 @@ def branch_at(folder: str) -> str | None:
         return None
     with suppress(OSError):
         git = checkout / ".git" if (checkout / ".git").is_dir() else _private_folder(checkout)
-        head = (git / "HEAD").read_text(encoding="utf-8", errors="replace")
+        head = read_text(git / "HEAD", errors="replace")
         return head.strip().partition("ref: refs/heads/")[2] or None
     return None
 

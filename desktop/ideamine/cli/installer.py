@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from ideamine.base.errors import IdeamineError
-from ideamine.base.files import delete_file
+from ideamine.base.files import delete_file, read_text
 from ideamine.base.home import Home
 from ideamine.base.ownership import find_owner
 from ideamine.cli.shared import caller, show
@@ -56,7 +56,7 @@ def finish(autostart: bool, connect: bool) -> None:
     installation.change_path(Path(sys.executable).parent, is_wanted=True)
     with Client(Home.locate()) as client:
         with suppress(FileNotFoundError):
-            if client.home.quit_marker.read_text() == _FOR_AN_UPGRADE:
+            if read_text(client.home.quit_marker) == _FOR_AN_UPGRADE:
                 delete_file(client.home.quit_marker)
         if installed := claude_plugin.receipt(config := ClaudeConfig.locate()):
             claude_plugin.write(config, Home.locate(Path(installed.home)))

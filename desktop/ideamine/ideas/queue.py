@@ -1,10 +1,10 @@
 """The order of ideas, and how long each waited and was worked on. Pure functions."""
 
 from collections.abc import Collection, Iterable, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Literal, NamedTuple
 
-from ideamine.base.clock import shifted
+from ideamine.base.clock import parse_time, shifted
 from ideamine.ideas.model import LANES, Idea, Lane, Size
 
 _COST: dict[Size, int] = {"xs": 1, "s": 2, "m": 3, "l": 5, "xl": 8}
@@ -20,7 +20,7 @@ def place(
     """The most value for the effort comes first, except in the lanes that nobody works from."""
     if lane in _NEWEST_FIRST:
         # Not by number alone, as each machine on a hub has a block of its own.
-        return -datetime.fromisoformat(created).timestamp(), -number
+        return -parse_time(created).timestamp(), -number
     return -impact / _COST[size] if impact and size else 0, number
 
 

@@ -10,7 +10,14 @@ from typing import Any, Literal
 from ideamine import __version__
 from ideamine.base import resources
 from ideamine.base.errors import Conflict
-from ideamine.base.files import delete_file, delete_folder, read_json_object, write_file, write_json
+from ideamine.base.files import (
+    delete_file,
+    delete_folder,
+    read_json_object,
+    read_text,
+    write_file,
+    write_json,
+)
 from ideamine.base.home import Home
 from ideamine.base.processes import bare_interpreter, own_command
 from ideamine.integrations import skills
@@ -136,7 +143,7 @@ def files(home: Home) -> dict[str, str]:
     hook = [bare_interpreter(), *script, *own_command("hook")]
     ideamine = own_command("--home", home.folder.as_posix())
     return {
-        "hooks/hook_script.py": resources.HOOK_SCRIPT.read_text(encoding="utf-8"),
+        "hooks/hook_script.py": read_text(resources.HOOK_SCRIPT),
         "hooks/hook.py": _HOOK_LAUNCHER,
         **files_running(ideamine, hook, _tools_checked(home), jots=home.settings.is_on("jot")),
     }
@@ -165,7 +172,7 @@ def files_running(
     if tools:
         hooks["PreToolUse"] = [{"matcher": "|".join(tools), **run}]
     server = {"command": ideamine[0], "args": [*ideamine[1:], "mcp", "--plugin"]}
-    mod = (resources.PLUGIN / "register.js").read_text(encoding="utf-8")
+    mod = read_text(resources.PLUGIN / "register.js")
     return {
         "hooks/register.js": mod.replace("HOOK = []", f"HOOK = {json.dumps(hook)}"),
         "hooks/hooks.json": _json(

@@ -5,7 +5,13 @@ import re
 from pathlib import Path
 
 from ideamine.base.errors import Conflict, InvalidInput
-from ideamine.base.files import delete_file, read_json_object, write_file, write_json
+from ideamine.base.files import (
+    delete_file,
+    read_for_editing,
+    read_json_object,
+    write_file,
+    write_json,
+)
 from ideamine.base.home import Home
 from ideamine.integrations import foreign_files
 from ideamine.integrations.claude_config import ClaudeConfig
@@ -42,7 +48,7 @@ def write(home: Home, file: Path, name: str, text: str) -> bool:
     """Whether the file changed. With no `text` the block goes, and the rest is as it was."""
     start, end = f"<!-- ideamine:{name}:start -->", f"<!-- ideamine:{name}:end -->"
     try:
-        before = file.read_bytes().decode() if file.exists() else ""
+        before = read_for_editing(file)
     except UnicodeDecodeError:
         raise Conflict(f"{file} is not UTF-8 text, and was left as it is.") from None
     found = re.search(rf"((?:\r?\n)?){start}.*?{end}(?:\r?\n)?", before, re.DOTALL)

@@ -11,7 +11,7 @@ from typing import Any
 import platformdirs
 
 from ideamine.base.errors import Conflict
-from ideamine.base.files import delete_file, read_json_object, write_file
+from ideamine.base.files import delete_file, read_for_editing, read_json_object, write_file
 from ideamine.base.home import Home
 from ideamine.base.processes import own_command
 from ideamine.integrations import foreign_files
@@ -110,7 +110,7 @@ class Codex(McpClient):
 
     def _text(self) -> str:
         try:
-            return self.path.read_bytes().decode() if self.path.exists() else ""
+            return read_for_editing(self.path)
         except UnicodeDecodeError:
             raise Conflict(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from None
 

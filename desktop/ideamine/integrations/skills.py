@@ -10,6 +10,7 @@ from pathlib import Path
 from string import Template
 
 from ideamine.base import resources
+from ideamine.base.files import read_text
 
 TOOL_PREFIX = "mcp__plugin_ideamine_ideamine__"
 
@@ -83,7 +84,7 @@ def all_skills() -> list[Skill]:
 
 
 def _source(name: str) -> str:
-    return (resources.PLUGIN / name).read_text(encoding="utf-8")
+    return read_text(resources.PLUGIN / name)
 
 
 ALLOWED_TOOLS = tuple(name for names in _BY_PURPOSE.values() for name in names)

@@ -19,6 +19,7 @@ from mcp.shared.message import SessionMessage
 from ideamine import __version__
 from ideamine.base.caller import Caller
 from ideamine.base.errors import NotFound
+from ideamine.base.files import read_text
 from ideamine.base.home import Home
 from ideamine.client import Client
 from ideamine.mcp import tools
@@ -87,7 +88,7 @@ def _current_chat(home: Home) -> str | None:
     for parent in psutil.Process().parents()[: 3 if os.name == "nt" else 1]:
         with suppress(OSError, psutil.Error):
             if (file := home.chats / str(parent.pid)).stat().st_mtime >= parent.create_time() - 2:
-                return file.read_text(encoding="utf-8", errors="replace")
+                return read_text(file, errors="replace")
     return None
 
 

@@ -1,40 +1,19 @@
 """Reminders, and reading when one is for."""
 
-import calendar
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
 from sqlite3 import Connection
 from typing import Literal
 
-from ideamine.base.clock import local_time, timestamp
-from ideamine.base.dates import COUNT, DAY, MONTH, WEEKDAYS, YEAR, month_number, number_in
+from ideamine.base.clock import local_time, parse_time, timestamp
+from ideamine.base.dates import FUTURE_FORMS, WEEKDAYS, future_moment
 from ideamine.base.errors import InvalidInput
 from ideamine.memory.model import Time
 from ideamine.search.words import stems, terms
 from ideamine.store.rows import Rows
 
-_MORNING = time(9)
-_MINUTES_IN = {"min": 1, "minute": 1, "hour": 60, "day": 1440, "week": 10_080}
-_CLOCK = r"(?:(?P<noon>noon)|(?P<hour>\d\d?)(?::(?P<minute>\d\d))? ?(?P<half>[ap]m)?)"
-_AT = rf"(?:(?:,? at |[ T](?=\d\d?(?::|\s?[ap]m))){_CLOCK})?"
-_DAYS = (
-    rf"in {COUNT} (?P<unit>minute|min|hour|day|week|month)s?",
-    r"next (?P<unit>week|month)",
-    r"(?:the )?(?P<near>day after tomorrow)",
-    r"(?P<near>today|tonight|tomorrow)(?: (?P<part>morning|afternoon|evening))?",
-    rf"(?:on |next |this )?(?P<weekday>{'|'.join(WEEKDAYS)})",
-    rf"(?:on )?{YEAR}-(?P<month>\d\d)-(?P<day>\d\d)",
-    rf"(?:on )?{MONTH} {DAY}(?:,? {YEAR})?",
-    rf"(?:on )?(?:the )?{DAY} (?:of )?{MONTH}(?:,? {YEAR})?",
-)
-_TIMES = (
-    r"(?P<session>(?:in the |at the )?next (?:session|chat|time))",
-    *(rf"at {_CLOCK},? {day}" for day in _DAYS),
-    *(day + _AT for day in _DAYS),
-    rf"at {_CLOCK}",
-)
+_TIMES = (r"(?P<session>(?:in the |at the )?next (?:session|chat|time))", *FUTURE_FORMS)
 # Beside the time that was read, one of these means that there was more to it.
 _MORE_OF_A_TIME = (
     rf"every|each|midnight|morning|afternoon|evening|night|(?:on )?(?:{'|'.join(WEEKDAYS)})"
@@ -137,52 +116,8 @@ def _reminder(id: str, text: str, parts: dict[str, str], now: str) -> Reminder:
     if "session" in parts:
         return Reminder(id=id, text=text, kind="session", created=now)
     with suppress(ValueError, OverflowError):
-        due = timestamp(
-            _moment(parts, datetime.fromisoformat(now).astimezone().replace(tzinfo=None))
-        )
+        due = timestamp(future_moment(parts, parse_time(now).astimezone().replace(tzinfo=None)))
         if due >= now:
             return Reminder(id=id, text=text, kind="time", due=due, created=now)
         raise InvalidInput(f"Not set, since {local_time(due)} has passed.")
     raise InvalidInput("Not set, since there is no such day or hour.")
-
-
-def _moment(parts: dict[str, str], now: datetime) -> datetime:
-    """In local time."""
-    today, clock, unit = now.date(), _clock(parts), parts.get("unit")
-    if unit == "month":
-        year, month = divmod(12 * today.year + today.month - 1 + number_in(parts), 12)
-        day = date(year, month + 1, min(today.day, calendar.monthrange(year, month + 1)[1]))
-    elif unit:
-        later = now + timedelta(minutes=number_in(parts) * _MINUTES_IN[unit])
-        if _MINUTES_IN[unit] < _MINUTES_IN["day"]:
-            return later
-        day = later.date()
-    elif weekday := parts.get("weekday"):
-        day = today + timedelta((WEEKDAYS.index(weekday) - today.weekday() - 1) % 7 + 1)
-    elif "month" in parts:
-        day = date(
-            int(parts.get("year", today.year)), month_number(parts["month"]), int(parts["day"])
-        )
-        day = day.replace(year=day.year + (day < today and "year" not in parts))
-    else:
-        is_over = "near" not in parts and clock is not None and clock < now.time()
-        ahead = {"tomorrow": 1, "day after tomorrow": 2}.get(parts.get("near", ""), is_over)
-        day = today + timedelta(ahead)
-    moment = datetime.combine(day, clock or _MORNING)
-    return max(moment, now) if day == today and not parts.keys() & {"hour", "noon"} else moment
-
-
-def _clock(parts: dict[str, str]) -> time | None:
-    hours = {"morning": 9, "afternoon": 14, "evening": 19, "tonight": 19}
-    usual = hours.get(parts.get("part") or parts.get("near", ""))
-    if "noon" in parts:
-        return time(12)
-    if "hour" not in parts:
-        return time(usual) if usual else None
-    hour, half = int(parts["hour"]), parts.get("half") or (usual and ("pm" if usual > 12 else "am"))
-    if not half and 1 <= hour <= 7 and not parts["hour"].startswith("0"):
-        raise InvalidInput(f"Not set, since {hour} may be {hour}am or {hour}pm. Say which.")
-    return time(
-        hour % 12 + 12 * (half == "pm") if half and hour <= 12 else hour,
-        int(parts.get("minute", 0)),
-    )

@@ -12,6 +12,7 @@ from typing import Any
 
 from ideamine.base import processes
 from ideamine.base.clock import timestamp
+from ideamine.base.files import read_text
 from ideamine.base.processes import output_of, run_watched
 from ideamine.base.settings import Settings
 from ideamine.base.text import clip
@@ -120,7 +121,7 @@ class CodexCli:
 def _config() -> dict[str, Any]:
     folder = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
     with suppress(OSError, ValueError):  # Codex itself says what is wrong with it.
-        return tomllib.loads((folder / "config.toml").read_text(encoding="utf-8-sig"))
+        return tomllib.loads(read_text(folder / "config.toml"))
     return {}
 
 

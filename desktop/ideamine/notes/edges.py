@@ -4,11 +4,11 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
 from itertools import combinations, groupby, pairwise
 from sqlite3 import Connection
 from typing import NamedTuple
 
+from ideamine.base.clock import parse_time
 from ideamine.search.index import IN_LIST
 
 REFERENCES = "references"
@@ -141,7 +141,7 @@ def by_time(db: Connection) -> Iterator[Edge]:
     rows = db.execute("SELECT path, day FROM note_files WHERE is_dated")
     dated = sorted((path.rpartition("/")[0], day, path) for path, day in rows)
     for (folder, earlier, first), (same, later, second) in pairwise(dated):
-        gap = date.fromisoformat(later) - date.fromisoformat(earlier)
+        gap = parse_time(later) - parse_time(earlier)
         if folder == same and gap.days <= _LONGEST_GAP_DAYS:
             yield Edge(first, second, "timeline", 0.2)
 

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
 from itertools import count
 from pathlib import Path, PurePosixPath
 
+from ideamine.base.clock import parse_time
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
-from ideamine.base.files import delete_file
+from ideamine.base.files import delete_file, read_text
 from ideamine.base.limits import NOTE_BYTES
 from ideamine.base.text import from_system
 from ideamine.notes import presence
@@ -117,7 +117,7 @@ class Folder:
         try:
             if (file := self.locate(path)).stat().st_size > NOTE_BYTES:
                 raise Unreadable("is larger than 5 MiB")
-            text = file.read_text(encoding="utf-8-sig")
+            text = read_text(file)
         except UnicodeDecodeError:
             raise Unreadable("is not UTF-8 text; save it as that") from None
         except OSError as error:
@@ -154,7 +154,7 @@ class Folder:
             if (file := self.root / self.create(folder, file.stem, data, file.suffix)) in before:
                 return False
         if modified:  # It dates a note that names no day.
-            os.utime(file, (datetime.fromisoformat(modified).timestamp(),) * 2)
+            os.utime(file, (parse_time(modified).timestamp(),) * 2)
         return True
 
     def append(self, path: str, text: str) -> None:

@@ -13,7 +13,7 @@ from typing import Literal
 from urllib.parse import unquote
 
 from ideamine.base.errors import Conflict
-from ideamine.base.files import patiently
+from ideamine.base.files import patiently, read_text
 from ideamine.base.limits import NOTE_BYTES
 from ideamine.notes import names
 from ideamine.notes.folder import Folder, is_note
@@ -147,7 +147,7 @@ def refusals(folder: Folder, moves: Mapping[str, str]) -> dict[str, str]:
     files, links = dict(folder.files(problems)), set()
     for path, entry in files.items():
         if (is_note(path) or path.endswith(".canvas")) and entry.stat().st_size <= 4 * NOTE_BYTES:
-            text = (folder.root / path).read_text(encoding="utf-8", errors="replace")
+            text = read_text(folder.root / path, errors="replace")
             links |= links_in(path, text)
     if unlisted := next((path for path in problems if path.endswith("/")), None):
         raise Conflict(f"{unlisted} {problems[unlisted]}, so its links cannot be checked.")

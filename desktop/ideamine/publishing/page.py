@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ideamine.base import resources
+from ideamine.base.files import read_text
 
 MARK = '<meta name="generator" content="ideamine">'
 
@@ -78,4 +79,4 @@ def _data_url(kind: str, content: bytes) -> str:
 
 
 def _read(path: str) -> str:
-    return (resources.WEBUI / path).read_text(encoding="utf-8")
+    return read_text(resources.WEBUI / path)

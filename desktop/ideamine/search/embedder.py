@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ideamine.base.errors import EmbedderUnavailable
-from ideamine.base.files import delete_file, write_file
+from ideamine.base.files import delete_file, read_text, write_file
 from ideamine.base.home import Home
 from ideamine.search import download
 from ideamine.search.backends import Backend, OnnxEmbedder, ServerEmbedder
@@ -160,7 +160,7 @@ class Embedder:
     def _why_download_failed(self) -> str | None:
         with suppress(OSError):
             if abs(time.time() - self._download_failure.stat().st_mtime) < _DOWNLOAD_REST_SECONDS:
-                return self._download_failure.read_text(encoding="utf-8")
+                return read_text(self._download_failure)
         return None
 
 

@@ -15,7 +15,7 @@ from typing import Any, Generic, Protocol, TypeVar
 from filelock import FileLock
 
 from ideamine.base.errors import StorageFailure
-from ideamine.base.files import delete_file
+from ideamine.base.files import delete_file, read_text
 from ideamine.base.home import Home
 from ideamine.store import feed, meta
 from ideamine.store.database import Database
@@ -52,9 +52,7 @@ class Index(Database):
 
     def _prepare(self) -> None:
         self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        tables = "".join(
-            schema.read_text(encoding="utf-8").replace("@", name) for schema, name in self._parts
-        )
+        tables = "".join(read_text(schema).replace("@", name) for schema, name in self._parts)
         version = zlib.crc32(tables.encode(), _EDITION) >> 1
         with FileLock(self._file.with_suffix(".lock")):
             if self._file.exists():

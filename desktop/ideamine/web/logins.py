@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ideamine.base.files import delete_file, write_file
+from ideamine.base.files import delete_file, read_text, write_file
 from ideamine.base.home import Home
 
 _CODE_SECONDS = 600
@@ -20,7 +20,7 @@ def script_token(home: Home, *, renew: bool = False) -> str:
     path = home.state / "script-token"
     if renew or not path.exists():
         write_file(path, secrets.token_urlsafe(32))
-    return path.read_text(encoding="ascii").strip()
+    return read_text(path).strip()
 
 
 class Logins:
@@ -89,5 +89,5 @@ def _hashed(token: str) -> str:
 
 def _lines(path: Path) -> list[str]:
     with suppress(FileNotFoundError):
-        return path.read_text(encoding="ascii", errors="replace").split()
+        return read_text(path, errors="replace").split()
     return []

@@ -15,6 +15,7 @@ from ideamine.app.operation import Id, ListedIdea, operation
 from ideamine.base import projects, resources
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import Conflict, NotFound
+from ideamine.base.files import read_text
 from ideamine.base.processes import own_command
 from ideamine.base.text import clip
 from ideamine.ideas import table, waiting
@@ -59,7 +60,7 @@ class Plan:
             "context": self.backstory.context,
             "memory": self.backstory.memory,
         }
-        return (resources.PROMPTS / "build.md").read_text(encoding="utf-8") + as_data(task)
+        return read_text(resources.PROMPTS / "build.md") + as_data(task)
 
 
 def make_plan(app: App, caller: Caller, reference: int | str | None, *, here: bool = False) -> Plan:

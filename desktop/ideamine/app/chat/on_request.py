@@ -7,6 +7,7 @@ from ideamine.app.notes import vault
 from ideamine.app.operation import Reply, operation
 from ideamine.base import resources
 from ideamine.base.caller import Caller
+from ideamine.base.files import read_text
 from ideamine.integrations import marked_blocks
 from ideamine.notes.access import audience_of
 
@@ -16,7 +17,7 @@ def instructions(
     app: App, caller: Caller, *, tool: str | None = None, remove: bool = False
 ) -> Reply:
     """Tell a tool that has no hooks to use memory. With no `tool`, the text to paste."""
-    text = (resources.PROMPTS / "instructions.md").read_text(encoding="utf-8").strip()
+    text = read_text(resources.PROMPTS / "instructions.md").strip()
     if tool:
         files = [marked_blocks.file_of(tool, caller.project)]
     elif remove:

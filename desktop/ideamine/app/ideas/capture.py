@@ -17,7 +17,14 @@ from ideamine.base import activity
 from ideamine.base.caller import Caller
 from ideamine.base.clock import shifted
 from ideamine.base.errors import InvalidInput, KeptForLater, NotFound, StorageFailure
-from ideamine.base.files import delete_file, move_file, patiently, write_file, write_json
+from ideamine.base.files import (
+    delete_file,
+    move_file,
+    patiently,
+    read_for_editing,
+    write_file,
+    write_json,
+)
 from ideamine.base.projects import project_names, project_of
 from ideamine.base.secrets import masked
 from ideamine.base.text import parse_json
@@ -286,6 +293,6 @@ def draft(app: App, caller: Caller, *, text: str | None = None) -> Draft:
     """The unsaved text of the capture box. Giving `text` replaces it."""
     path = app.home.state / "draft.txt"
     if text is None:
-        return Draft(text=path.read_bytes().decode() if path.exists() else "")
+        return Draft(text=read_for_editing(path))
     write_file(path, text, durable=False)
     return Draft(text=text)

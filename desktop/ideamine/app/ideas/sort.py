@@ -16,6 +16,7 @@ from ideamine.base import resources
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time
 from ideamine.base.errors import Conflict, InvalidInput
+from ideamine.base.files import read_text
 from ideamine.base.ownership import owner_is_alive
 from ideamine.base.projects import project_name
 from ideamine.base.setting_types import model_name
@@ -150,7 +151,7 @@ def ask(app: App, caller: Caller, *, question: str, wait: bool = True) -> JobRep
     def work(progress: Progress) -> JobReply:
         progress.report("Asking")
         request = Request(
-            system=(resources.PROMPTS / "ask.md").read_text(encoding="utf-8"),
+            system=read_text(resources.PROMPTS / "ask.md"),
             prompt=_question_with_ideas(app, question),
             is_cancelled=progress.is_cancelled,
         )

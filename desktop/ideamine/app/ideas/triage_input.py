@@ -14,6 +14,7 @@ from ideamine.app.ideas import capture_context, relevant_memory
 from ideamine.app.models.calls import as_data
 from ideamine.base import resources
 from ideamine.base.errors import InvalidInput
+from ideamine.base.files import read_text
 from ideamine.base.limits import NOTE_BYTES
 from ideamine.base.projects import can_be_built_in, project_names, project_of
 from ideamine.base.text import clip, decode_text
@@ -64,7 +65,7 @@ def for_ideas(app: App, ideas: Sequence[Idea]) -> TriageInput:
         "projects": projects,
         "earlier": within(budget, earlier),
     }
-    rubric = (resources.PROMPTS / "triage.md").read_text(encoding="utf-8")
+    rubric = read_text(resources.PROMPTS / "triage.md")
     rubric += "".join(
         line for key, line in _LEGENDS.items() if any(key in e for e in described_ideas)
     )

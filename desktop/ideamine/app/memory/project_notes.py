@@ -13,7 +13,7 @@ from ideamine.app.context import App
 from ideamine.app.projects import NOTES_FOLDER, note_in_repository, note_path
 from ideamine.base import activity
 from ideamine.base.errors import Conflict, IdeamineError, StorageFailure
-from ideamine.base.files import signature, write_file
+from ideamine.base.files import read_for_editing, signature, write_file
 from ideamine.base.limits import NOTE_BYTES
 from ideamine.base.projects import project_name
 from ideamine.memory import entries, project_note
@@ -72,7 +72,7 @@ def _reconcile(app: App, project: str, path: Path) -> None:
     mark = signature(path)
     if mark and path.stat().st_size > NOTE_BYTES:
         raise Conflict("it is larger than 5 MiB.")
-    written = path.read_bytes().decode() if mark else ""
+    written = read_for_editing(path) if mark else ""
     text = written.removeprefix(_BYTE_ORDER_MARK)
     if project_note.has_a_conflict(text):
         raise Conflict("it has a merge conflict.")

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from ideamine.app.context import App
 from ideamine.base import resources
+from ideamine.base.files import read_text
 from ideamine.base.secrets import masked_data
 from ideamine.models.gateway import Purpose, Result
 from ideamine.models.runner import Answer, ModelFailure, Request
@@ -24,7 +25,7 @@ def instructions(name: str) -> str:
     """One in a folder starts with what that folder's have in common."""
     folder, _, _ = name.rpartition("/")
     parts = [f"{folder}/common", name] if folder else [name]
-    return "".join((resources.PROMPTS / f"{each}.md").read_text(encoding="utf-8") for each in parts)
+    return "".join(read_text(resources.PROMPTS / f"{each}.md") for each in parts)
 
 
 def as_data(value: object) -> str:

@@ -17,7 +17,7 @@ from ideamine.app import privacy
 from ideamine.app.context import App
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput, Unreachable
-from ideamine.base.files import delete_file, write_file
+from ideamine.base.files import delete_file, read_text, write_file
 from ideamine.base.limits import NAMED_IN_A_MESSAGE
 from ideamine.base.text import count
 from ideamine.chats import prompt_log
@@ -271,7 +271,7 @@ def _note_problem(app: App, problem: str | None) -> None:
 def _token(app: App) -> str:
     """It is for one address, and is sent to no other that the settings may come to name."""
     with suppress(FileNotFoundError):
-        url, _, token = (app.home.state / "hub-token").read_text(encoding="utf-8").partition("\n")
+        url, _, token = read_text(app.home.state / "hub-token").partition("\n")
         return token if url == hub_url(app) else ""
     return ""
 

@@ -15,7 +15,7 @@ from ideamine.app.council import packets
 from ideamine.app.memory import entry_store, instruction_files
 from ideamine.app.projects import note_path
 from ideamine.base.clock import local_time, read_time, shifted
-from ideamine.base.files import delete_file, patiently, write_file
+from ideamine.base.files import delete_file, patiently, read_for_editing, read_text, write_file
 from ideamine.base.secrets import is_masked, masked
 from ideamine.council import packet
 from ideamine.council.runs import Run
@@ -31,7 +31,7 @@ _MOMENT = timedelta(seconds=2)
 
 def mask_log(app: App) -> None:
     if app.home.log.exists():
-        text = app.home.log.read_text(encoding="utf-8", errors="replace")
+        text = read_text(app.home.log, errors="replace")
         if (clean := masked(text)) != text:
             app.home.log.write_text(clean, encoding="utf-8")  # In place, as the app has it open.
 
@@ -74,7 +74,7 @@ def _notes_logged_as(vault: Folder, paths: Sequence[str]) -> Iterator[Path]:
 
 def _mask_note(app: App, file: Path) -> bool:
     """Whether it had a secret. Its name is cut off before the first word of one."""
-    text = f"{file.stem}\n{file.read_text(encoding='utf-8', errors='replace')}"
+    text = f"{file.stem}\n{read_text(file, errors='replace')}"
     # Counted, since the name has lost its punctuation and may keep a word that the text loses.
     lost = Counter(_WORD.findall(text)) - Counter(_WORD.findall(masked(text)))
     has_changed = _rewrite(app, file, masked)
@@ -139,7 +139,7 @@ def _in_a_masked_folder(app: App, run: Run) -> Run:
 
 def _rewrite(app: App, file: Path, change: Callable[[str], str]) -> bool:
     """Whether that changed the file. Bytes that are not UTF-8 stay as they are."""
-    text = file.read_bytes().decode(errors="surrogateescape") if file.is_file() else ""
+    text = read_for_editing(file, errors="surrogateescape") if file.is_file() else ""
     if (clean := change(text)) == text:
         return False
     write_file(file, clean.encode(errors="surrogateescape"))

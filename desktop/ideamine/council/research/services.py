@@ -6,10 +6,9 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
-from ideamine.base.clock import read_time
+from ideamine.base.clock import parse_time, read_time
 from ideamine.base.errors import Unreachable
 from ideamine.base.settings import Settings
 from ideamine.base.text import clip, parse_json
@@ -30,7 +29,7 @@ class Hits:
 def hackernews(settings: Settings, query: str, how_many: int, since: str = "") -> Hits:
     asked = {"query": query, "tags": "(story,comment)", "hitsPerPage": how_many}
     if since:
-        asked["numericFilters"] = f"created_at_i>{datetime.fromisoformat(since).timestamp():.0f}"
+        asked["numericFilters"] = f"created_at_i>{parse_time(since).timestamp():.0f}"
     with _asking("Hacker News", f"{settings.get('hackernews_url')}/search", params=asked) as found:
         sources = [
             _source(

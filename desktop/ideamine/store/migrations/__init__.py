@@ -3,6 +3,8 @@
 import sqlite3
 from pathlib import Path
 
+from ideamine.base.files import read_text
+
 APPLICATION_ID = int.from_bytes(b"idea")
 
 
@@ -13,7 +15,7 @@ def steps() -> list[Path]:
 def apply(db: sqlite3.Connection, number: int, step: Path) -> None:
     """Run one step and record it, all or nothing."""
     try:
-        db.executescript(f"BEGIN IMMEDIATE; {step.read_text(encoding='utf-8')}")
+        db.executescript(f"BEGIN IMMEDIATE; {read_text(step)}")
         if db.execute("PRAGMA foreign_key_check").fetchone():
             raise sqlite3.IntegrityError(f"{step.name} breaks a foreign key")
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")

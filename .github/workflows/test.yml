@@ -36,7 +36,10 @@ jobs:
         with: { python-version: "3.11" }
       - run: >-
           python packaging/dev.py test -m "not posix"
-          tests/base tests/store tests/ideas tests/claude_code
+          tests/base tests/store tests/claude_code
+          tests/ideas/test_exchange.py tests/ideas/test_parsing.py tests/ideas/test_phases.py
+          tests/interop/test_ideas_json.py tests/interop/test_masked_versions.py
+          tests/interop/test_shared_home.py
 
   installer:
     if: startsWith(github.ref, 'refs/tags/')

@@ -4,7 +4,11 @@ import windows_python
 from build_installer import install_on_windows_python
 from wine import Wine
 
-PORTABLE = ["tests/base", "tests/store", "tests/ideas", "tests/claude_code"]
+# Wine takes seconds to start a process, so only what touches files and locks runs here.
+PORTABLE = """tests/base tests/store tests/claude_code
+    tests/ideas/test_exchange.py tests/ideas/test_parsing.py tests/ideas/test_phases.py
+    tests/interop/test_ideas_json.py tests/interop/test_masked_versions.py
+    tests/interop/test_shared_home.py""".split()
 
 
 @pytest.fixture(scope="module")

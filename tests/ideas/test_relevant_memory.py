@@ -2,7 +2,7 @@ import pytest
 
 from ideamine.app import upkeep
 from ideamine.chats.open_ends import put_off_in
-from tests.loop import relevance
+from tests.ideas import relevance
 from tests.support.git import commit, start_repository
 from tests.support.judge import sent_data, use_api
 from tests.support.transcripts import holding, write_transcript

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
@@ -13,6 +13,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
 from ideamine.base.limits import IDEA_CHARACTERS
 from ideamine.ideas.model import LANES, LIVE_LANES, OPEN_LANES, Lane
+from ideamine.notes.tree import Node
 
 Limit = Annotated[int, Field(ge=0, le=10**9)]
 """0 means no limit."""
@@ -47,11 +48,11 @@ def caller_path(path: str, caller: Caller) -> Path:
 class Document(Reply):
     """The message is the Markdown."""
 
-    tree: list[Any] = field(default_factory=list)
+    tree: list[Node | str] = field(default_factory=list)
     """The same for a page, if it was asked for as `formatted`."""
 
 
-def tree_of(markdown: str, formatted: bool) -> list[Any]:
+def tree_of(markdown: str, formatted: bool) -> list[Node | str]:
     if not formatted:
         return []
     from ideamine.notes import reader

@@ -9,18 +9,21 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import (
     BaseModel,
     ConfigDict,
+    GetJsonSchemaHandler,
     PlainSerializer,
     StrictInt,
     TypeAdapter,
     ValidationError,
     create_model,
 )
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema
 
 from ideamine.app.context import App
 from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
 from ideamine.ideas.model import Idea
-from ideamine.interop.node_plugin.records import to_record
+from ideamine.interop.node_plugin.records import IdeaRecord, to_record
 
 Scope = Literal["local", "hub"]
 """`hub` operations touch nothing but ideas and prompts, and are offered to other devices."""
@@ -39,9 +42,30 @@ Runs = Literal["anywhere", "in_command", "in_caller", "in_owner"]
 Id = StrictInt | str
 """12, "12", "#12" or a uid."""
 
-ListedIdea = Annotated[
-    Idea, PlainSerializer(lambda idea: {**to_record(idea), "lane": idea.lane}, dict[str, Any])
-]
+
+@dataclass(frozen=True)
+class DescribedAs:
+    """Gives a loosely typed reply field the JSON schema of another type, and changes no value.
+
+    It is for records that may hold keys of other programs, which validation would drop or refuse.
+    """
+
+    shape: Any
+
+    def __get_pydantic_json_schema__(
+        self, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> JsonSchemaValue:
+        # As a list's item, the shape stays a named component. Alone, it would be copied in.
+        listed = handler(TypeAdapter(list[self.shape]).core_schema)  # type: ignore[name-defined]
+        return dict(listed["items"])
+
+
+def _as_listed(idea: Idea) -> dict[str, Any]:
+    return {**to_record(idea), "lane": idea.lane}
+
+
+ListedIdea = Annotated[Idea, PlainSerializer(_as_listed, dict[str, Any]), DescribedAs(IdeaRecord)]
+"""An idea in a reply: its record as in ideas.json, and its lane."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,7 @@ _LONGEST_DAY = timedelta(hours=25)
 
 
 @dataclass(frozen=True)
-class Entry:
+class ModelCall:
     at: str
     purpose: str
     runner: str
@@ -40,12 +40,12 @@ def finish(
     )
 
 
-def since(db: Connection, time: str) -> list[Entry]:
+def since(db: Connection, time: str) -> list[ModelCall]:
     entries = []
     for row in db.execute("SELECT * FROM calls WHERE at >= ? ORDER BY id", (time,)):
         values = dict(row)
         values.update(background=bool(row["background"]), estimated=bool(row["estimated"]))
-        entries.append(Entry(**{field.name: values[field.name] for field in fields(Entry)}))
+        entries.append(ModelCall(**{field.name: values[field.name] for field in fields(ModelCall)}))
     return entries
 
 

@@ -1,12 +1,12 @@
 """A note as a tree that a page builds its elements from. No markup is ever sent."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from markdown_it.tree import SyntaxTreeNode
 
 from ideamine.notes import markdown
+from ideamine.notes.tree import Node
 
 IMAGE_TYPES = {
     ".png": "image/png",
@@ -20,16 +20,6 @@ _WEB = ("http://", "https://", "mailto:")
 _TASKS = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 
 Resolve = Callable[[str], str | None]
-
-
-@dataclass(frozen=True)
-class Node:
-    kind: str
-    """An HTML tag, or one of note, missing, web, image and tag."""
-    children: "list[Node | str]" = field(default_factory=list)
-    to: str | None = None
-    place: str | None = None
-    """A heading of that note, or the number that a list starts with."""
 
 
 def tree(body: str, resolve: Resolve) -> list[Node | str]:

@@ -145,7 +145,7 @@ def discover(
 
 
 @dataclass(frozen=True)
-class Entry:
+class RankedCandidate:
     id: str
     created: str
     quest: Quest
@@ -153,7 +153,7 @@ class Entry:
 
 @dataclass(frozen=True, kw_only=True)
 class Discoveries(Document):
-    discoveries: list[Entry]
+    discoveries: list[RankedCandidate]
 
 
 @operation()
@@ -163,7 +163,7 @@ def discoveries(
     """All, the latest first, or one's market read, opportunity map and sources."""
     with app.archive.read() as db:
         found = DISCOVERIES.where(db, "id = coalesce(?, id) ORDER BY created DESC", id)
-    listed = [Entry(each.id, each.created, each.quest) for each in found]
+    listed = [RankedCandidate(each.id, each.created, each.quest) for each in found]
     if id is None:
         lines = (f"{each.id}  {local_time(each.created)}  {each.quest.domain}" for each in found)
         return Discoveries(discoveries=listed, message="\n".join(lines) or "No discoveries yet.")
@@ -174,7 +174,7 @@ def discoveries(
 
 
 @dataclass(frozen=True)
-class Listed:
+class CandidateList:
     id: str
     discovery: str
     title: str
@@ -188,7 +188,7 @@ class Listed:
 
 @dataclass(frozen=True, kw_only=True)
 class Candidates(Reply):
-    candidates: list[Listed]
+    candidates: list[CandidateList]
 
 
 @operation()
@@ -211,7 +211,7 @@ def candidates(
         found = list(filter(None, [pick_of(local_day(app.clock()), undecided)]))
     names = cluster_names(app, found) if clustered else {}
     listed = [
-        Listed(
+        CandidateList(
             each.id,
             each.discovery,
             each.proposal.title,
@@ -228,7 +228,7 @@ def candidates(
     return Candidates(candidates=listed, message="\n".join(map(_row, listed)) or nothing)
 
 
-def _row(each: Listed) -> str:
+def _row(each: CandidateList) -> str:
     parts = " ".join(f"{part.name.lower()} {part.points}" for part in each.parts)
     marks = "".join(f" [{mark}]" for mark in (each.cluster, each.decision) if mark)
     return (

@@ -126,7 +126,7 @@ class Cited:
 
 
 @dataclass(frozen=True)
-class Suggested:
+class RoadmapSuggestion:
     id: str
     kind: Kind
     title: str
@@ -144,7 +144,7 @@ class Analysis(JobReply):
     name: str = ""
     is_threlmarks: bool = False
     gaps: list[Gap] = field(default_factory=list)
-    suggestions: list[Suggested] = field(default_factory=list)
+    suggestions: list[RoadmapSuggestion] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     lanes: list[str] = field(default_factory=list)
     """How each source lane fared."""
@@ -252,7 +252,7 @@ def _as_idea(app: App, caller: Caller, stored: Roadmap, each: Suggestion, is_the
         return editor.create(new_id(), values | edits.annotate(note, editor.now)).number
 
 
-def _suggested(each: Suggestion, stored: Roadmap) -> Suggested:
+def _suggested(each: Suggestion, stored: Roadmap) -> RoadmapSuggestion:
     p = each.proposal
     cited = [
         Cited(source.title, source.url, quote.quote)
@@ -261,7 +261,7 @@ def _suggested(each: Suggestion, stored: Roadmap) -> Suggested:
     ]
     scores = {"impact": p.impact, "evidence": each.evidence, "fit": p.fit, "effort": p.effort}
     description, rationale = map(writing.as_text, (p.description, p.rationale))
-    return Suggested(
+    return RoadmapSuggestion(
         each.id,
         p.kind,
         p.title,

@@ -72,7 +72,7 @@ class BacklogItem:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shown(Document):
+class RunDetails(Document):
     run: dict[str, Any]
     """In the shape of IdeaClyst's `run.json`."""
     summary: Summary
@@ -88,7 +88,7 @@ class Shown(Document):
 @operation()
 def show_run(
     app: App, caller: Caller, *, run: str, document: str = packet.PLAN, formatted: bool = False
-) -> Shown:
+) -> RunDetails:
     """How far a run has come, and one of its documents."""
     found = packets.run_called(app, run)
     documents = packets.current_documents(app, found)
@@ -111,7 +111,7 @@ def show_run(
         for step in (STEPS.values() if found.mode in ("council", "one-model") else ())
     ]
     tasks = enumerate(found.plan.backlog if found.plan else (), 1)
-    return Shown(
+    return RunDetails(
         run=ideaclyst.as_record(found, documents),
         summary=Summary.of(found),
         error=found.error,

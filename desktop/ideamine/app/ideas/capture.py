@@ -242,7 +242,7 @@ def similar(app: App, caller: Caller, *, text: str) -> Alike:
 
 
 @dataclass(frozen=True)
-class Project:
+class ProjectSuggestion:
     folder: str
     name: str
     ideas: int
@@ -257,7 +257,7 @@ class Tag:
 @dataclass(frozen=True, kw_only=True)
 class Suggestions(Reply):
     tags: list[Tag]
-    projects: list[Project]
+    projects: list[ProjectSuggestion]
     names: dict[str, str]
     """By folder, also for the projects that only the memory knows."""
     chat_project: str | None
@@ -277,7 +277,9 @@ def suggestions(app: App, caller: Caller) -> Suggestions:
     names = project_names([*projects, *remembered])
     return Suggestions(
         tags=[Tag(name, ideas) for name, ideas in tags.items()],
-        projects=[Project(folder, names[folder], ideas) for folder, ideas in projects.items()],
+        projects=[
+            ProjectSuggestion(folder, names[folder], ideas) for folder, ideas in projects.items()
+        ],
         names=names,
         chat_project=chat_project,
     )

@@ -54,7 +54,7 @@ def timeline(app: App, caller: Caller) -> Timeline:
 
 
 @dataclass(frozen=True)
-class Step:
+class HistoryStep:
     at: str
     verb: str
     actor: str
@@ -90,7 +90,7 @@ def related(app: App, caller: Caller, *, id: Id) -> Relatives:
 class Ticket(Reply):
     idea: ListedIdea
     removed: str | None
-    history: list[Step]
+    history: list[HistoryStep]
 
 
 @operation(scope="hub")
@@ -99,7 +99,9 @@ def ticket(app: App, caller: Caller, *, id: Id) -> Ticket:
     with app.archive.read() as db:
         (idea,) = table.named(db, [id], removed=True)
         history = [
-            Step(change.at, change.verb, change.actor, change.kind == "create", dict(change.fields))
+            HistoryStep(
+                change.at, change.verb, change.actor, change.kind == "create", dict(change.fields)
+            )
             for change in changes.of_idea(db, idea.uid)
             if change.fields
         ]

@@ -31,7 +31,7 @@ def on_offer(app: App) -> list[tuple[LooseEnd, Memory]]:
 
 
 @dataclass(frozen=True)
-class Suggested:
+class OfferedLooseEnd:
     id: str
     text: str
     memory: str
@@ -41,7 +41,7 @@ class Suggested:
 
 @dataclass(frozen=True, kw_only=True)
 class LooseEnds(Reply):
-    loose_ends: list[Suggested]
+    loose_ends: list[OfferedLooseEnd]
 
 
 @operation(tag="loop")
@@ -71,7 +71,7 @@ def loose_ends(
         lines.append("`ideamine loose-ends --accept ID` makes an idea of one.")
     return LooseEnds(
         loose_ends=[
-            Suggested(end.id, end.text, chat.id, chat.title) for end, chat in offered.values()
+            OfferedLooseEnd(end.id, end.text, chat.id, chat.title) for end, chat in offered.values()
         ],
         message="\n".join(lines) or "No loose ends.",
     )

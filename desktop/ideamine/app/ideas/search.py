@@ -2,20 +2,20 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
 from ideamine.app import indexing
 from ideamine.app.arguments import Limit, Text, lanes_named
 from ideamine.app.context import App
 from ideamine.app.ideas import wording
 from ideamine.app.ideas.wording import read_as
-from ideamine.app.operation import Reply, operation
+from ideamine.app.operation import DescribedAs, Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.errors import EmbedderUnavailable, InvalidInput
 from ideamine.base.text import clip, count
 from ideamine.ideas import table
 from ideamine.ideas.model import Lane
-from ideamine.interop.node_plugin.records import to_record
+from ideamine.interop.node_plugin.records import IdeaRecord, to_record
 from ideamine.search.catalog import DEFAULT, Thresholds
 from ideamine.search.short_search import Found
 from ideamine.search.words import is_not_english
@@ -59,9 +59,16 @@ def groups_in(app: App, lanes: Collection[Lane]) -> tuple[list[IdeaGroup], str |
     return [IdeaGroup(at, *each) for at, each in enumerate(shown, 1)], notice
 
 
+class FoundIdea(IdeaRecord):
+    """An idea that a search has found."""
+
+    score: float
+    weak: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class Searched(Reply):
-    ideas: list[dict[str, Any]]
+    ideas: list[Annotated[dict[str, Any], DescribedAs(FoundIdea)]]
     """The best first, each with its `lane`, its `score` and whether the match is `weak`."""
     total: int
     corrections: dict[str, str]

@@ -38,13 +38,13 @@ def export(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Imported(Reply):
+class IdeaImport(Reply):
     action: str
     result: merging.Merged
 
 
 @operation(tag="ideas", runs="in_command")
-def import_ideas(app: App, caller: Caller, *, path: str) -> Imported:
+def import_ideas(app: App, caller: Caller, *, path: str) -> IdeaImport:
     """Add the new ideas of a file like ideas.json, and apply its edits. Nothing is deleted."""
     source = caller_path(path, caller)
     data = source.read_bytes()
@@ -55,4 +55,4 @@ def import_ideas(app: App, caller: Caller, *, path: str) -> Imported:
     app.copy.keep_keys(file.other_keys)
     message = wording.merged(result, source.name)
     activity.record(app.home, "import", message)
-    return Imported(action=caller.change_id, result=result, message=message)
+    return IdeaImport(action=caller.change_id, result=result, message=message)

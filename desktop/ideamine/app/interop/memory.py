@@ -7,17 +7,18 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 from urllib.parse import urlencode
 
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from ideamine.app import indexing, privacy
 from ideamine.app.arguments import caller_path
 from ideamine.app.context import App
 from ideamine.app.memory import reminders
 from ideamine.app.memory.chat_import import Import, is_kept
-from ideamine.app.operation import Reply, operation
+from ideamine.app.operation import DescribedAs, Reply, operation
 from ideamine.app.sync import hub_client
 from ideamine.base import activity, projects
 from ideamine.base.caller import Caller
@@ -32,7 +33,7 @@ _REPORT_SECONDS = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
-class Imported(Reply):
+class MemoryImport(Reply):
     counts: dict[str, int] = field(default_factory=dict)
 
 
@@ -48,7 +49,7 @@ def import_memories(
     limit: Annotated[int, Field(ge=1)] | None = None,
     reimport: bool = False,
     wait: bool = True,
-) -> Imported:
+) -> MemoryImport:
     """Take in another tool's chats or memories. Without `wait`, a job in another process does."""
     place = _place_of(source, path, caller)
     if not wait:
@@ -59,7 +60,7 @@ def import_memories(
         indexing.start_in_background(
             app, "import", source, "--background", *options, "--", str(place)
         )
-        return Imported(message="Importing…")
+        return MemoryImport(message="Importing…")
     if project:
         folder = caller_path(project, caller)
         is_path = folder.is_dir() or os.path.isabs(project)
@@ -78,7 +79,7 @@ def import_memories(
         remarks.append(
             "Recall finds these. `ideamine memory on` also keeps new chats, and tells them."
         )
-    return Imported(counts=dict(+run.counts), message="\n".join([run.report, *remarks]))
+    return MemoryImport(counts=dict(+run.counts), message="\n".join([run.report, *remarks]))
 
 
 def _place_of(source: str, path: str | None, caller: Caller) -> Path:
@@ -173,7 +174,7 @@ def export_memories(app: App, caller: Caller, *, path: str, force: bool = False)
 
 
 @operation(name="passport", tag="memory", runs="in_command")
-def write_passport(app: App, caller: Caller, *, path: str, force: bool = False) -> Imported:
+def write_passport(app: App, caller: Caller, *, path: str, force: bool = False) -> MemoryImport:
     """Everything in one file, which the source `passport` takes in again."""
     from ideamine.app.interop import passport
 
@@ -184,14 +185,35 @@ def write_passport(app: App, caller: Caller, *, path: str, force: bool = False) 
             raise InvalidInput(f"{target} is not a passport. Name another file, or add --force.")
     counts = +passport.write(app, target)
     held = ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in counts.items())
-    return Imported(counts=dict(counts), message=f"Wrote {target}: {held or 'nothing yet'}.")
+    return MemoryImport(counts=dict(counts), message=f"Wrote {target}: {held or 'nothing yet'}.")
+
+
+class MemstateProject(TypedDict):
+    """A project, as a memstate server sent it."""
+
+    id: str
+
+
+class MemstateMemory(TypedDict):
+    """One version of a memory, as a memstate server sent it."""
+
+    project_id: str
+    keypath: str
+    version: int
+    created_at: int
+    content: NotRequired[str]
+    tombstone: NotRequired[bool]
+
+
+_Project = Annotated[dict[str, Any], DescribedAs(MemstateProject)]
+_Memory = Annotated[dict[str, Any], DescribedAs(MemstateMemory)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Memories(Reply):
-    projects: list[dict[str, Any]] = field(default_factory=list)
-    memories: list[dict[str, Any]] = field(default_factory=list)
-    versions: list[dict[str, Any]] = field(default_factory=list)
+    projects: list[_Project] = field(default_factory=list)
+    memories: list[_Memory] = field(default_factory=list)
+    versions: list[_Memory] = field(default_factory=list)
 
 
 @operation(scope="hub", tag="sync")

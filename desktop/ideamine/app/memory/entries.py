@@ -31,7 +31,7 @@ _REJECTIONS_TO_STEP_BACK = 3
 
 
 @dataclass(frozen=True, kw_only=True)
-class Logged(Reply):
+class SavedEntry(Reply):
     entry: Entry
     replaced: list[Entry]
     warnings: list[str]
@@ -47,7 +47,7 @@ def remember(
     why: Statement = "",
     everywhere: bool = False,
     replaces: str | None = None,
-) -> Logged:
+) -> SavedEntry:
     """Keep one statement. In a chat, its goal, blockers and the like are that chat's own."""
     if privacy.is_excluded(app, caller.folder) and not everywhere:
         raise Conflict("Memory is kept out of this project. `ideamine memory include` ends that.")
@@ -71,7 +71,7 @@ def remember(
     lines += filter(None, [project_notes.reconcile(app, None if entry.session else entry.project)])
     if entry.state == "proposed":
         lines.append(f"It holds once the user types `/ideas-rules accept {entry.id}`.")
-    return Logged(
+    return SavedEntry(
         entry=entry,
         replaced=list(stated.replaced),
         warnings=warnings,
@@ -216,7 +216,7 @@ def edit_entry(
 
 
 @dataclass(frozen=True)
-class Project:
+class ProjectMemory:
     folder: str
     name: str
     entries: int
@@ -225,7 +225,7 @@ class Project:
 
 @dataclass(frozen=True, kw_only=True)
 class Projects(Reply):
-    projects: list[Project]
+    projects: list[ProjectMemory]
 
 
 @operation()
@@ -236,7 +236,7 @@ def projects(app: App, caller: Caller) -> Projects:
         sizes = entries.project_sizes(db)
     names = project_names(app)
     found = [
-        Project(folder, names.get(folder) or project_name(folder), size, str(note))
+        ProjectMemory(folder, names.get(folder) or project_name(folder), size, str(note))
         for folder, size in reversed(sizes.items())
         if (note := note_path(app, folder))
     ]

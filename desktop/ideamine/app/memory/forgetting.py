@@ -39,12 +39,12 @@ _MOST_LISTED = 30
 
 
 @dataclass(frozen=True, kw_only=True)
-class Affected(Reply):
+class AffectedMemories(Reply):
     memories: Sequence[Memory]
 
 
 @operation(runs="in_command", only_if={"purge": [True]})
-def forget(app: App, caller: Caller, *, what: Text, purge: bool = False) -> Affected:
+def forget(app: App, caller: Caller, *, what: Text, purge: bool = False) -> AffectedMemories:
     """Forget a memory, by its id or a description. Unless `purge`, it can be restored.
 
     A chat takes its prompts along, the ideas' contexts that quote it, and what only it has stated.
@@ -66,10 +66,10 @@ def forget(app: App, caller: Caller, *, what: Text, purge: bool = False) -> Affe
     way_back = f"`ideamine memory restore {memory.id}` brings it back."
     lines = [f'Forgot "{title}"{_along_with(statements)}. {way_back}', *_unfinished(app)]
     memories = [memory_store.as_shown_to(caller, memory)]
-    return Affected(memories=memories, message="\n".join(lines))
+    return AffectedMemories(memories=memories, message="\n".join(lines))
 
 
-def _purge(app: App, memory: Memory) -> Affected:
+def _purge(app: App, memory: Memory) -> AffectedMemories:
     statements = chat_traces.erase(app, memory.id)
     app.callbacks.scrub(app)
     lines = [
@@ -78,7 +78,7 @@ def _purge(app: App, memory: Memory) -> Affected:
     ]
     if memory.kind == "chat" and memory.session:
         lines += _what_outlasts(app, memory.session)
-    return Affected(memories=[], message="\n".join([*lines, *_unfinished(app)]))
+    return AffectedMemories(memories=[], message="\n".join([*lines, *_unfinished(app)]))
 
 
 def _along_with(statements: Sequence[Entry]) -> str:
@@ -113,17 +113,17 @@ def _what_outlasts(app: App, session: str) -> list[str]:
 
 
 @operation()
-def restore_memory(app: App, caller: Caller, *, id: str) -> Affected:
+def restore_memory(app: App, caller: Caller, *, id: str) -> AffectedMemories:
     """Bring a forgotten memory back, with all that went with it."""
     memory = replace(memory_store.by_id(app, id), forgotten=None, collapsed=False)
     statements = chat_traces.store(app, memory)
     memory_store.follow(app, memory)
     message = f'Restored "{memory.title}"{_along_with(statements)}.'
-    return Affected(memories=[memory], message=message)
+    return AffectedMemories(memories=[memory], message=message)
 
 
 @operation()
-def prune(app: App, caller: Caller, *, dry_run: bool = False) -> Affected:
+def prune(app: App, caller: Caller, *, dry_run: bool = False) -> AffectedMemories:
     """Cool what has not been used. All text is kept."""
     cooled = memory_store.cool(app, dry_run=dry_run)
     heading = f"{'Would cool' if dry_run else 'Cooled'} {len(cooled):,}. Nothing is deleted."
@@ -131,7 +131,7 @@ def prune(app: App, caller: Caller, *, dry_run: bool = False) -> Affected:
 
 
 @operation(runs="in_command")
-def cleanup(app: App, caller: Caller, *, dry_run: bool = False) -> Affected:
+def cleanup(app: App, caller: Caller, *, dry_run: bool = False) -> AffectedMemories:
     """Forget each memory that another holds in full. That one takes over its links and tags."""
     with app.archive.read() as db:
         pairs = duplicates.find(db)
@@ -149,7 +149,7 @@ def cleanup(app: App, caller: Caller, *, dry_run: bool = False) -> Affected:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Audited(Affected):
+class Audited(AffectedMemories):
     cold_from: dict[str, str | None]
     """By id. None for one that a pinned collection holds."""
 
@@ -177,7 +177,7 @@ def _fate(memory: Memory, cold_from: str | None) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tidied(Affected):
+class Tidied(AffectedMemories):
     score: int | None
 
 
@@ -257,7 +257,7 @@ def consolidate(
     return Themes(themes=themes, message="\n".join(blocks) or nothing)
 
 
-def _listed(app: App, heading: str, memories: Sequence[Memory]) -> Affected:
+def _listed(app: App, heading: str, memories: Sequence[Memory]) -> AffectedMemories:
     rows = [wording.row(memory, app.clock()) for memory in memories[:_MOST_LISTED]]
     more = [f"… and {len(memories) - len(rows):,} more"] if len(memories) > len(rows) else []
-    return Affected(memories=memories, message="\n".join([heading, *rows, *more]))
+    return AffectedMemories(memories=memories, message="\n".join([heading, *rows, *more]))

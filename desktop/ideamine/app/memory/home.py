@@ -28,7 +28,7 @@ class Day:
 
 
 @dataclass(frozen=True)
-class Recalled:
+class RecalledNote:
     path: str
     title: str
     times: int
@@ -41,7 +41,7 @@ class Overview(Reply):
     """Ideas caught, chats had and notes last edited, the oldest day first."""
     to_resume: list[Item]
     chats: list[Memory]
-    recalled: list[Recalled]
+    recalled: list[RecalledNote]
     reminders: list[Reminder]
     """Those that are due."""
 
@@ -73,7 +73,7 @@ def home(app: App, caller: Caller) -> Overview:
                 to_resume=list(map(collections.of_memory, saved)),
                 chats=table.remembered(db, limit=_LISTED),
                 recalled=[
-                    Recalled(path, present[path].title, times)
+                    RecalledNote(path, present[path].title, times)
                     for path, times in uses.items()
                     if path in present
                 ][:_LISTED],

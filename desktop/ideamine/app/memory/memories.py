@@ -208,7 +208,7 @@ def memory_tree(app: App, caller: Caller) -> Tree:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shown(One):
+class MemoryDetails(One):
     linked: list[Memory]
     collections: list[str]
     stale: str
@@ -221,7 +221,9 @@ class Shown(One):
 
 
 @operation(reads_chats=True)
-def show_memory(app: App, caller: Caller, *, id: str, from_turn: Limit | None = None) -> Shown:
+def show_memory(
+    app: App, caller: Caller, *, id: str, from_turn: Limit | None = None
+) -> MemoryDetails:
     """One memory, and with `from_turn`, 20,000 characters of its conversation."""
     memory, turns, room = memory_choice.by_id(app, caller, id), [], _PART_CHARACTERS
     if caller.source == "mcp":
@@ -237,7 +239,7 @@ def show_memory(app: App, caller: Caller, *, id: str, from_turn: Limit | None = 
     next_turn = turns[-1].position + 1 if turns and turns[-1].position + 1 < total else None
     stale = memory_store.stale_mark(app, memory.id)
     blocks = [] if from_turn else [stale + wording.described(memory, linked, app.clock())]
-    return Shown(
+    return MemoryDetails(
         memory=memory,
         linked=linked,
         collections=holders,

@@ -95,7 +95,7 @@ class Spent(Reply):
     """Every day of the period, oldest first."""
     purposes: list[Total]
     models: list[Total]
-    calls: list[ledger.Entry]
+    calls: list[ledger.ModelCall]
     """The latest 100, newest first."""
     background_today: float
     daily_cap: float
@@ -137,14 +137,16 @@ def usage(app: App, caller: Caller, *, days: Annotated[int, Field(ge=1, le=3660)
     )
 
 
-def _totals(calls: list[ledger.Entry], name_of: Callable[[ledger.Entry], str]) -> list[Total]:
+def _totals(
+    calls: list[ledger.ModelCall], name_of: Callable[[ledger.ModelCall], str]
+) -> list[Total]:
     groups = defaultdict(list)
     for call in calls:
         groups[name_of(call)].append(call)
     return [_total(name, members) for name, members in sorted(groups.items())]
 
 
-def _total(name: str, calls: list[ledger.Entry]) -> Total:
+def _total(name: str, calls: list[ledger.ModelCall]) -> Total:
     return Total(
         name,
         len(calls),

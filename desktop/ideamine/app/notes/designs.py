@@ -33,7 +33,7 @@ _SIDE_FOR_A_MODEL, _SIDE_FOR_A_PAGE = 1568, 720
 
 
 @dataclass(frozen=True, kw_only=True)
-class Added(JobReply):
+class SavedDesign(JobReply):
     design: Design | None = None
 
 
@@ -47,7 +47,7 @@ def add_design(
     name: str = "Design",
     caption: Annotated[str, Field(max_length=2_000)] = "",
     wait: bool = True,
-) -> Added:
+) -> SavedDesign:
     """Keep the image at `path`, or in `data` as base64. A setting has a model describe it."""
     from ideamine.notes import pictures
 
@@ -61,7 +61,9 @@ def add_design(
     for known in _listed(app, None):
         if (image := Path(known.image)).is_file() and _holds(image, data):
             advice = ". To change its caption, edit that note." if caption else ""
-            return Added(design=known, message=f"{name} is kept already, as {known.note}{advice}")
+            return SavedDesign(
+                design=known, message=f"{name} is kept already, as {known.note}{advice}"
+            )
     caption = masked(caption.strip())
     title, palette = clip(caption, 80) or PurePosixPath(name).stem, picture.palette()
     measured = [
@@ -79,7 +81,7 @@ def add_design(
             job = describe_design(app, caller, note=note, wait=wait).job
         except (ModelFailure, Conflict) as failure:
             message += f", with no description: {failure}"
-    return Added(design=designs.read(folder, note, title), job=job, message=message)
+    return SavedDesign(design=designs.read(folder, note, title), job=job, message=message)
 
 
 class _Description(Shape):

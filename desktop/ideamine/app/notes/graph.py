@@ -38,7 +38,7 @@ _IN_WORDS = {
 
 
 @dataclass(frozen=True)
-class Step:
+class PathStep:
     """An edge, as seen from the note `start`."""
 
     start: str
@@ -52,7 +52,7 @@ class Step:
     is_backlink: bool
 
     @classmethod
-    def along(cls, graph: Graph, start: str, edge: Edge) -> "Step":
+    def along(cls, graph: Graph, start: str, edge: Edge) -> "PathStep":
         end, kind, outgoing = edge.beyond(start), edge.kind, edge.source == start
         forward = _IN_WORDS.get(kind, kind.replace("_", " "))
         relation = forward if outgoing else _FROM_THE_OTHER_END.get(kind, forward)
@@ -71,7 +71,7 @@ class Step:
 class Route(Reply):
     start: str
     end: str
-    steps: list[Step] | None
+    steps: list[PathStep] | None
 
 
 @operation()
@@ -82,9 +82,9 @@ def path(app: App, caller: Caller, *, start: str, end: str) -> Route:
         return Route(
             start=start, end=end, steps=None, message=f"Nothing connects {start} and {end}."
         )
-    steps: list[Step] = []
+    steps: list[PathStep] = []
     for edge in route:
-        steps.append(Step.along(graph, steps[-1].path if steps else start, edge))
+        steps.append(PathStep.along(graph, steps[-1].path if steps else start, edge))
     message = "\n".join([start, *(step.line for step in steps)])
     return Route(start=start, end=end, steps=steps, message=message)
 
@@ -97,7 +97,7 @@ class Explained(Reply):
     recalls: int
     last_recalled: str | None
     strength: float
-    connections: list[Step]
+    connections: list[PathStep]
 
 
 @operation()
@@ -107,7 +107,10 @@ def explain(app: App, caller: Caller, *, note: str) -> Explained:
     with app.archive.read() as archive, app.recall_index.read() as index:
         use = usage.uses(archive, app.notes.key(), [note]).get(note, usage.Use())
         entry = catalog.entries(index, [note])[note]
-    steps, tags = [Step.along(graph, note, e) for e in graph.around(note)], graph.tags.get(note, [])
+    steps, tags = (
+        [PathStep.along(graph, note, e) for e in graph.around(note)],
+        graph.tags.get(note, []),
+    )
     recalled = (
         use.times and f"recalled {count(use.times, 'time')}, last {age(use.last, app.clock())}"
     )
@@ -126,16 +129,16 @@ def explain(app: App, caller: Caller, *, note: str) -> Explained:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Affected(Reply):
+class AffectedNotes(Reply):
     path: str
-    notes: list[Step]
+    notes: list[PathStep]
     """The nearest first."""
 
 
 @operation()
 def affected(
     app: App, caller: Caller, *, note: str, depth: Annotated[int, Field(ge=1, le=10)] = 2
-) -> Affected:
+) -> AffectedNotes:
     """The notes that rest on this one, directly or through others."""
     graph, (note,) = _with_graph(app, caller, note)
     found = graph.dependents(note, depth)
@@ -144,9 +147,9 @@ def affected(
         for far, edge in found
     ]
     heading = f"A change to {note} may affect {count(len(found), 'note')}"
-    return Affected(
+    return AffectedNotes(
         path=note,
-        notes=[Step.along(graph, edge.target, edge) for _, edge in found],
+        notes=[PathStep.along(graph, edge.target, edge) for _, edge in found],
         message="\n".join([heading, *_listed(lines)]) if found else f"No note rests on {note}.",
     )
 

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import Any
 
 from ideamine.app import indexing, privacy, retrieval
 from ideamine.app.arguments import Limit
@@ -26,6 +25,7 @@ from ideamine.notes import catalog, edges, names, obsidian
 from ideamine.notes.access import Audience, audience_of
 from ideamine.notes.folder import Folder, Unreadable, file_name
 from ideamine.notes.search import WITHHELD_NOTE
+from ideamine.notes.tree import Node
 
 # A model's context is no place for five megabytes.
 _PART_CHARACTERS = 20_000
@@ -122,16 +122,18 @@ def _shares_of(app: App, folder: Folder) -> list[str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Listed(Reply):
+class NoteListing(Reply):
     notes: list[catalog.Entry]
     folders: list[str]
 
 
 @operation()
-def list_notes(app: App, caller: Caller, *, folder: str | None = None, limit: Limit = 50) -> Listed:
+def list_notes(
+    app: App, caller: Caller, *, folder: str | None = None, limit: Limit = 50
+) -> NoteListing:
     """The notes that were edited last."""
 
-    def work() -> Listed:
+    def work() -> NoteListing:
         access = privacy.note_access(app, audience_of(caller))
         prefix, withheld = retrieval.prefix_of(app, folder, access), access.withheld()
         with app.recall_index.read() as db:
@@ -139,7 +141,7 @@ def list_notes(app: App, caller: Caller, *, folder: str | None = None, limit: Li
             notes = [each for each in latest if each.path not in withheld][: limit or None]
             lines = [f"{local_time(each.modified)}  {each.path}" for each in notes]
             message = "\n".join(lines) or "No notes. `ideamine notes add TEXT` writes one."
-            return Listed(
+            return NoteListing(
                 notes=notes, folders=sorted(catalog.folders(db, without=withheld)), message=message
             )
 
@@ -223,7 +225,7 @@ class Opened(Reply):
     date: str
     text: str
     superseded_by: str | None
-    tree: list[Any] = field(default_factory=list)
+    tree: list[Node | str] = field(default_factory=list)
 
 
 @operation()
@@ -280,12 +282,12 @@ def _as_a_reader_sees_it(text: str) -> str:
     return text.removesuffix(body) + visible(body)
 
 
-def _tree_of(app: App, path: str, text: str) -> list[Any]:
+def _tree_of(app: App, path: str, text: str) -> list[Node | str]:
     from ideamine.notes import front_matter, reader
 
     body = front_matter.split(text)[1]
     if len(body) > _LONGEST_FORMATTED:
-        return [reader.Node("pre", [body])]
+        return [Node("pre", [body])]
     with app.recall_index.read() as db:
         return reader.tree(body, lambda target: names.resolve(db, target, path) if target else path)
 

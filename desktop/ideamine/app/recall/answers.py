@@ -41,7 +41,7 @@ class Episode:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recalled(Reply):
+class RecallResult(Reply):
     notes: list[Hit]
     episodes: list[Episode]
     entries: list[Entry]
@@ -64,7 +64,7 @@ def recall(
     folder: str | None = None,
     full: bool = False,
     browsing: bool = False,
-) -> Recalled:
+) -> RecallResult:
     """The best section of each note that answers. While `browsing`, nothing is strengthened."""
     found = answer(
         app,
@@ -103,7 +103,7 @@ def recall(
             "Nothing matches well." + (" The nearest:" if blocks else ""),
             *blocks[:_NEAREST_NAMED],
         ]
-    return Recalled(
+    return RecallResult(
         notes=notes,
         episodes=[
             Episode(

@@ -51,7 +51,7 @@ class _SentFate(BaseModel):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Added(Reply):
+class AddedPrompts(Reply):
     added: int
     skipped: int
 
@@ -71,7 +71,7 @@ def log_prompt(app: App, caller: Caller, *, prompt: str) -> Reply:
 
 
 @operation(scope="hub")
-def prompts(app: App, caller: Caller, *, prompts: list[Any]) -> Added:
+def prompts(app: App, caller: Caller, *, prompts: list[Any]) -> AddedPrompts:
     """Take in the prompts of another machine, each once.
 
     An item `{session, fate}` says that a chat is `forgotten`, `erased`, or `kept` again. An item
@@ -92,11 +92,11 @@ def prompts(app: App, caller: Caller, *, prompts: list[Any]) -> Added:
     if erased:
         with suppress(StorageFailure):  # It stays due, and the chores try again.
             app.callbacks.scrub(app)
-    return Added(added=added, skipped=len(prompts) - len(sound) - len(fates) - len(erasures))
+    return AddedPrompts(added=added, skipped=len(prompts) - len(sound) - len(fates) - len(erasures))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Logged(Reply):
+class PromptList(Reply):
     prompts: list[Prompt]
     """The oldest first."""
     notice: str | None
@@ -110,7 +110,7 @@ def list_prompts(
     days: Annotated[int, Field(ge=0, le=36_500)] = 0,
     query: str = "",
     limit: Limit = 0,
-) -> Logged:
+) -> PromptList:
     """The latest prompts of every machine that hold these words. 0 `days` means all."""
     since = shifted(app.clock(), -timedelta(days=days)) if days else ""
     shows_own = hub_client.may_share_prompt(app) if caller.is_remote else lambda folder: True
@@ -135,7 +135,7 @@ def list_prompts(
     listed = sorted(found.values(), key=lambda each: each.at)[-limit:]
     nothing = "No prompts." if app.settings.is_on("prompt_log") else _LOG_IS_OFF
     blocks = [*(_chats(listed) or [nothing]), *filter(None, [notice])]
-    return Logged(prompts=listed, notice=notice, message="\n\n".join(blocks))
+    return PromptList(prompts=listed, notice=notice, message="\n\n".join(blocks))
 
 
 @operation()

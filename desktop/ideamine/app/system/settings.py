@@ -17,7 +17,7 @@ from ideamine.store.relocation import move_archive
 
 
 @dataclass(frozen=True)
-class Entry:
+class SettingValue:
     key: str
     value: str
     origin: Origin
@@ -31,7 +31,7 @@ class Entry:
 
 @dataclass(frozen=True, kw_only=True)
 class Configuration(Reply):
-    settings: list[Entry]
+    settings: list[SettingValue]
 
 
 @operation(uses_archive=False, runs="in_command")
@@ -79,9 +79,9 @@ def config(
     return Configuration(settings=[entry], message=message)
 
 
-def _entry(app: App, key: str) -> Entry:
+def _entry(app: App, key: str) -> SettingValue:
     value, setting = app.settings.value(key), SETTINGS[key]
-    return Entry(
+    return SettingValue(
         key,
         addresses.shown_setting(key, value.text),
         value.origin,
@@ -94,7 +94,7 @@ def _entry(app: App, key: str) -> Entry:
     )
 
 
-def _line(entry: Entry) -> str:
+def _line(entry: SettingValue) -> str:
     variable = f": {SETTINGS[entry.key].variable}" if entry.origin == "environment" else ""
     return f"{entry.key:<16} {entry.value or '-':<24} ({entry.origin}{variable})"
 

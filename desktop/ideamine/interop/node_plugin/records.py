@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 
 from pydantic import (
     AfterValidator,
@@ -14,15 +14,62 @@ from pydantic import (
     ValidationError,
     field_validator,
 )
+from typing_extensions import TypedDict  # pydantic refuses the standard one before Python 3.12.
 
 from ideamine.base.clock import normalized_time
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import clip, parse_json
-from ideamine.ideas.model import LANES, Idea, Size, Status, Verdict
+from ideamine.ideas.model import LANES, Idea, Lane, Size, Status, Verdict
 
 _UID_NAMESPACE = uuid.UUID("8a1c6f0e-3b57-4d0a-9c7e-52f4d1b6a903")
 _OWN_KEYS = {"version", "next_id", "ideas", "removed", "field_times", "rev", "ok"}
 _SET_OR_ABSENT = ("session", "host", "started", "closed", "restored")
+
+
+class TriageRecord(TypedDict):
+    """A rating in an idea's record."""
+
+    verdict: Verdict
+    impact: int
+    size: Size
+    model: str
+    why: str
+    brief: str
+    at: NotRequired[str]
+    by: NotRequired[str]
+
+
+class NoteRecord(TypedDict):
+    """A note in an idea's record."""
+
+    at: str
+    text: str
+
+
+class IdeaRecord(TypedDict):
+    """An idea as in ideas.json, with its lane. Keys that other programs have added are kept."""
+
+    id: int
+    uid: str
+    title: str
+    text: str
+    status: Status
+    lane: Lane
+    tags: list[str]
+    project: str | None
+    source: str | None
+    created: str
+    updated: str
+    triage: TriageRecord | None
+    notes: list[NoteRecord]
+    session: NotRequired[str]
+    host: NotRequired[str]
+    started: NotRequired[str]
+    closed: NotRequired[str]
+    restored: NotRequired[str]
+    dup_of: NotRequired[int]
+    snoozed_until: NotRequired[str]
+    waits_on: NotRequired[list[str]]
 
 
 def derived_uid(*parts: object) -> str:

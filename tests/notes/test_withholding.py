@@ -74,7 +74,7 @@ def withhold(request, machine, vault, write, monkeypatch):
             write({SECRET: PRIVATE + SECRET_TEXT})
         if request.param in ("private before indexing", "moved"):
             # As when a running app has yet to hear of the change.
-            monkeypatch.setattr(indexing, "refresh", lambda *arguments: None)
+            monkeypatch.setattr(indexing, "refresh_notes", lambda *arguments: None)
 
     return withhold
 

@@ -29,7 +29,7 @@ def note_path(app: App, project: str) -> Path:
     if (shared := note_in_repository(project)).is_file() and shared.resolve() == shared:
         return shared
     with app.archive.read() as db:
-        known = LAST_SEEN.first(db, "project = ?", project)
+        known = LAST_SEEN.get(db, project=project)
     name = f"{file_name(project_name(project))} {id_for(project)[:4]}.md"
     usual = app.notes.folder().locate(NOTES_FOLDER + name)
     # A repository that has moved keeps its note.

@@ -82,7 +82,7 @@ def _scrub(app: App) -> None:
     with app.archive.read() as db:
         if not (purge := meta.read(db, changes.SCRUB_DUE)):
             return
-        quoting = entries.ROWS.where(db, "text != '' AND about IN (SELECT uid FROM tombstones)")
+        quoting = entries.about_purged_ideas(db)
     if quoting:
         entry_store.store(
             app, *(replace(e, text="", detail="", state="retracted") for e in quoting)

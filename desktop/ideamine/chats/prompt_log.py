@@ -2,7 +2,7 @@
 
 import json
 import socket
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from datetime import timedelta
 from sqlite3 import Connection
@@ -12,6 +12,7 @@ from ideamine.base.clock import shifted
 from ideamine.base.limits import PROMPT_CHARACTERS
 from ideamine.base.secrets import masked
 from ideamine.chats.chat import typed
+from ideamine.store.rows import Rows
 
 _COLUMNS = "id, at, host, session, cwd, prompt"
 IS_KEPT = """NOT EXISTS (
@@ -193,3 +194,11 @@ def _erase(db: Connection, condition: str, value: str | None) -> int:
     blank = "prompt = '', host = NULL, session = NULL, cwd = NULL, is_sent = NOT is_sent"
     query = f"UPDATE prompts SET {blank} WHERE prompt != '' AND ({condition})"
     return db.execute(query, (value,)).rowcount
+
+
+ROWS = Rows("prompts", Prompt)
+
+
+def each_kept(db: Connection) -> Iterator[Prompt]:
+    """Returns every prompt except those of chats that are forgotten or erased."""
+    return ROWS.each(db, IS_KEPT)

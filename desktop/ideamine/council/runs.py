@@ -1,6 +1,7 @@
 """A council's run: its brief, its five steps and the plan that they end in."""
 
 from dataclasses import dataclass, field, fields, replace
+from sqlite3 import Connection
 from typing import Any, Literal
 
 from ideamine.council.citing import VERBATIM, Finding, Quote
@@ -186,3 +187,36 @@ class Run:
 
 
 ROWS = Rows("runs", Run)
+
+
+@dataclass(frozen=True)
+class Background:
+    """A run's full background, kept while some of its lines are from a forgotten chat."""
+
+    run: str
+    lines: list[str]
+
+
+BACKGROUNDS = Rows("whole_backgrounds", Background)
+
+
+def not_running(db: Connection) -> list[Run]:
+    """Returns the runs that have ended."""
+    return ROWS.where(db, "status != 'running'")
+
+
+def latest(db: Connection, idea: str | None, limit: int) -> list[Run]:
+    """Returns the latest runs. With an idea's uid, those on that idea or that have filed it."""
+    condition = "?1 IS NULL OR idea = ?1 OR instr(filed, ?1) ORDER BY created DESC LIMIT ?2"
+    return ROWS.where(db, condition, idea, limit)
+
+
+def with_documents(db: Connection) -> list[Run]:
+    """Returns the runs that have written a packet into the vault."""
+    return ROWS.where(db, "written != '{}'")
+
+
+def on_ideas_from_chat(db: Connection, session: str) -> list[Run]:
+    """Returns the runs in which a model discussed an idea that was captured in this chat."""
+    condition = "mode != 'offline' AND idea IN (SELECT uid FROM ideas WHERE session = ?)"
+    return ROWS.where(db, condition, session)

@@ -221,3 +221,13 @@ def overwritten(history: Iterable[Change]) -> dict[str, str]:
     if "text" in lost and lost.get("title") == parsing.title_of(lost["text"]):
         del lost["title"]  # It only followed from that text.
     return lost
+
+
+def last_edits(db: Connection) -> Iterable[tuple[str, str, str, str]]:
+    """Returns a row for each edited field: the idea's uid and `updated`, the field, and when."""
+    query = """
+        SELECT uid, updated, field.key, max(changes.at)
+        FROM changes JOIN ideas ON uid = changes.idea, json_each(fields) AS field
+        WHERE kind = 'edit' AND lane != 'removed' GROUP BY uid, field.key
+    """
+    return db.execute(query)

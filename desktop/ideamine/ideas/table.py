@@ -1,6 +1,7 @@
 """The SQL for ideas as they are now. Only `editor` and `exchange` write, along with a change."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from sqlite3 import Connection, Row
@@ -10,6 +11,7 @@ from ideamine.base.limits import IDEAS_PER_PASTE
 from ideamine.ideas import queue
 from ideamine.ideas.model import LANES, PLAIN_FIELDS, Idea, Lane, Note, Triage
 from ideamine.store import meta
+from ideamine.store.rows import counts_by_day
 
 Reference = int | str
 """How a caller names an idea: 12, "12", "#12" or its uid."""
@@ -294,3 +296,17 @@ def correct_postdated(db: Connection, now: str) -> None:
     """Or an idea removed under a clock that was ahead would be kept until that date."""
     query = f"UPDATE changes SET stored = ?1 WHERE stored > ?1 AND {_OF_REMOVED_IDEAS}"
     db.execute(query, (now,))
+
+
+def counts_by_day_created(db: Connection, since: str) -> Counter[str]:
+    """Counts the ideas that were captured on each local day. Removed ones do not count."""
+    return counts_by_day(db, "ideas", "created", "removed IS NULL", since)
+
+
+def used_numbers(db: Connection, start: int) -> list[int]:
+    """Returns the numbers from `start` on that an idea has, or had until it was purged."""
+    query = """
+        SELECT number FROM ideas WHERE number >= ?1
+        UNION SELECT number FROM tombstones WHERE number >= ?1 ORDER BY 1
+    """
+    return [number for (number,) in db.execute(query, (start,))]

@@ -118,3 +118,27 @@ def project_sizes(db: Connection) -> dict[str, int]:
         UNION SELECT project, 0 FROM project_notes ORDER BY 2
     """
     return dict(db.execute(query).fetchall())
+
+
+def latest_decisions(db: Connection, project: str | None, limit: int) -> list[Entry]:
+    """Returns the active decisions of a project, of all projects, and on any idea or candidate."""
+    condition = """kind = 'decision' AND state = 'active' AND session IS NULL
+        AND (about NOT NULL OR project IS NULL OR project = ?) ORDER BY updated DESC LIMIT ?"""
+    return ROWS.where(db, condition, project, limit)
+
+
+def decisions_about(db: Connection, subject: str | None) -> list[Entry]:
+    """Returns the decisions on one subject or on all, replaced ones too, the latest first."""
+    condition = """kind = 'decision' AND about = coalesce(?, about) AND state != 'retracted'
+        ORDER BY created DESC"""
+    return ROWS.where(db, condition, subject)
+
+
+def about_purged_ideas(db: Connection) -> list[Entry]:
+    """Returns the entries that still have text although the idea they are about is purged."""
+    return ROWS.where(db, "text != '' AND about IN (SELECT uid FROM tombstones)")
+
+
+def not_from_notes(db: Connection) -> list[Entry]:
+    """Returns all entries except those that the user typed into a project's note."""
+    return ROWS.where(db, "source != 'note'")

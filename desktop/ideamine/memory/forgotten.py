@@ -1,9 +1,9 @@
 """What is forgotten or erased, and the statements and facts that go with a chat."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from sqlite3 import Connection
-from typing import Literal
+from typing import Any, Literal
 
 from ideamine.memory import entries, persona, table
 from ideamine.memory.entries import Entry
@@ -157,3 +157,13 @@ def _mildest(fates: Iterable[Fate]) -> Fate:
     if not found or "kept" in found:
         return "kept"
     return "forgotten" if "forgotten" in found else "erased"
+
+
+def each_remembered(db: Connection, rows: Rows[Any]) -> Iterator[Any]:
+    """Returns the memories, or the rows that belong to memories, except for forgotten ones."""
+    ids = f"(SELECT id FROM memories WHERE {IS_FORGOTTEN})"
+    if rows is table.MEMORIES:
+        return rows.each(db, f"id NOT IN {ids}")
+    if rows is table.LINKS:
+        return rows.each(db, f"memory NOT IN {ids} AND other NOT IN {ids}")
+    return rows.each(db, f"memory NOT IN {ids}")

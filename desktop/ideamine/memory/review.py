@@ -1,6 +1,7 @@
 """What is brought back for review: loose ends, and what the user has already looked at."""
 
 from dataclasses import dataclass
+from sqlite3 import Connection
 
 from ideamine.store.rows import Rows
 
@@ -29,3 +30,8 @@ class Reviewed:
 
 
 REVIEWS = Rows("reviewed", Reviewed)
+
+
+def open_loose_ends(db: Connection, since: str) -> list[LooseEnd]:
+    """Returns the loose ends after `since` that are still on offer, the latest first."""
+    return LOOSE_ENDS.where(db, "is_open AND at > ? ORDER BY at DESC", since)

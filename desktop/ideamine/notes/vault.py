@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +17,7 @@ from ideamine.notes.folder import Folder
 from ideamine.notes.graph import Graph
 from ideamine.search.long_search import LongSearcher
 from ideamine.store.archive import Archive
+from ideamine.store.rows import counts_by_day
 
 
 class Vault:
@@ -133,3 +134,8 @@ def _renamed_to(old: str, gone: Mapping[str, str], found: Mapping[str, str]) -> 
 def _size_and_time(signature: str) -> tuple[str, ...]:
     """Returns the parts of a signature that a rename keeps."""
     return tuple(signature.split(":")[:2])
+
+
+def counts_by_day_edited(index: Connection, since: str) -> Counter[str]:
+    """Counts the readable notes by the local day on which each was last edited."""
+    return counts_by_day(index, "note_files", "modified", "problem IS NULL", since)

@@ -26,6 +26,31 @@ class Rows(Generic[_Record]):
         kinds: dict[str, Any] = {each.name: each.type for each in fields(self.record)}
         return {name: TypeAdapter(kind) for name, kind in kinds.items() if _is_nested(kind)}
 
+    def get(self, db: Connection, **equal: object) -> _Record | None:
+        """Returns a row whose fields have these values, as in `get(db, id=…)`, or None."""
+        return self.first(db, self._equality(equal), *equal.values())
+
+    def find(self, db: Connection, *, order_by: str = "", **equal: object) -> list[_Record]:
+        """Returns the rows whose fields have these values. `order_by` names a field."""
+        condition = self._equality(equal)
+        if order_by:
+            condition += f" ORDER BY {self._column(order_by)}"
+        return self.where(db, condition, *equal.values())
+
+    def remove(self, db: Connection, **equal: object) -> None:
+        """Deletes the rows whose fields have these values."""
+        self.delete(db, self._equality(equal), *equal.values())
+
+    def _equality(self, names: Iterable[str]) -> str:
+        return " AND ".join(f"{self._column(name)} = ?" for name in names)
+
+    def _column(self, name: str) -> str:
+        if name not in self._columns:
+            raise KeyError(f"{self.table} has no column {name}")
+        return name
+
+    # The methods that take a condition in SQL are for the table's own package.
+
     def each(self, db: Connection, condition: str = "1", *values: object) -> Iterator[_Record]:
         query = f"SELECT {', '.join(self._columns)} FROM {self.table} WHERE {condition}"
         for row in db.execute(query, values):

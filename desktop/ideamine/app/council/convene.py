@@ -320,7 +320,7 @@ def _estimated(app: App, brief: Brief, seats: Seating) -> Convened:
 def _start(app: App, run: Run, seats: Seating, wait: bool) -> Convened:
     def claim(progress: Progress) -> None:
         with app.archive.write() as db:
-            if (stored := runs.ROWS.first(db, "id = ?", run.id)) and stored.job != run.job:
+            if (stored := runs.ROWS.get(db, id=run.id)) and stored.job != run.job:
                 raise Conflict(f"Run {run.id} has just been resumed elsewhere.")
             runs.ROWS.put(db, replace(run, job=progress.id, status="running", error=None))
 

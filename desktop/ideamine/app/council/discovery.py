@@ -76,8 +76,8 @@ def _find_candidates(app: App, quest: Quest, progress: Progress) -> Discovery:
 
 def candidate_called(app: App, candidate_id: str) -> tuple[Candidate, Discovery]:
     with app.archive.read() as db:
-        found = CANDIDATES.first(db, "id = ?", candidate_id.strip())
-        if found and (discovery := DISCOVERIES.first(db, "id = ?", found.discovery)):
+        found = CANDIDATES.get(db, id=candidate_id.strip())
+        if found and (discovery := DISCOVERIES.get(db, id=found.discovery)):
             return found, discovery
     raise NotFound(f"No candidate {clip(candidate_id, 40)!r}. `ideamine candidates` lists them.")
 
@@ -259,7 +259,7 @@ def keep_candidate(app: App, caller: Caller, *, id: str, kept: bool = True) -> R
     """Put a candidate in the library, or take it out."""
     candidate, _ = candidate_called(app, id)
     with app.archive.write() as db:
-        for current in CANDIDATES.where(db, "id = ?", candidate.id):
+        for current in CANDIDATES.find(db, id=candidate.id):
             CANDIDATES.put(db, replace(current, is_kept=kept))
     return Reply(message="It is in the library." if kept else "It is out of the library.")
 
@@ -272,7 +272,7 @@ def promote_candidate(app: App, caller: Caller, *, id: str) -> Changed:
     cited = filter(None, map(research.source, sources_of(proposal.evidence)))
     note = "\n".join([f"Candidate {candidate.id}, from:", *(each.url for each in cited)])
     with app.editing(caller, "add") as editor:
-        candidate = CANDIDATES.first(editor.db, "id = ?", candidate.id) or candidate
+        candidate = CANDIDATES.get(editor.db, id=candidate.id) or candidate
         idea = table.by_uid(editor.db, candidate.idea or "")
         if is_new := not idea or bool(idea.removed):
             text = f"{proposal.title}\n{writing.as_text(proposal.idea)}"
@@ -292,8 +292,8 @@ def delete_discovery(app: App, caller: Caller, *, id: str) -> Reply:
     discoveries(app, caller, id=id)
     with app.archive.write() as db:
         tested = validation.subjects(db)
-        own: list[Candidate] = CANDIDATES.where(db, "discovery = ?", id)
+        own: list[Candidate] = CANDIDATES.find(db, discovery=id)
         if used := next((each for each in own if each.is_kept or each.id in tested), None):
             raise Conflict(f"Its candidate {used.id} is in the library or being validated.")
-        DISCOVERIES.delete(db, "id = ?", id)
+        DISCOVERIES.remove(db, id=id)
     return Reply(message="Deleted.")

@@ -2,9 +2,11 @@
 
 import json
 import string
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
+from sqlite3 import Connection
 
 from ideamine.app import indexing
 from ideamine.app.context import App
@@ -26,12 +28,17 @@ PLANNED_AS = "Planned as "
 """How the note starts that names the ideas made of an idea's plan."""
 
 
-def runs_where(app: App, condition: str, *values: object) -> list[Run]:
-    """One whose job has ended without a word was interrupted."""
+def find_run(app: App, run_id: str) -> Run | None:
+    """Returns the run with this id, as `load_runs` would give it, or None."""
+    return next(iter(load_runs(app, lambda db: runs.ROWS.find(db, id=run_id))), None)
+
+
+def load_runs(app: App, query: Callable[[Connection], list[Run]]) -> list[Run]:
+    """Returns the runs that a query finds. One whose job has died is marked as interrupted."""
 
     def read() -> list[Run]:
         with app.archive.read() as db:
-            return runs.ROWS.where(db, condition, *values)
+            return query(db)
 
     found = read()
     ended = {r.job for r in found if r.status == "running" and not app.jobs.is_running(r.job)}
@@ -43,7 +50,7 @@ def runs_where(app: App, condition: str, *values: object) -> list[Run]:
 
 
 def run_called(app: App, run_id: str) -> Run:
-    for run in runs_where(app, "id = ?", run_id.strip()):
+    if run := find_run(app, run_id.strip()):
         return run
     raise NotFound(f"No run {clip(run_id, 40)!r}. `ideamine runs` lists them.")
 
@@ -79,7 +86,7 @@ def _write_documents(app: App, run: Run) -> dict[str, str]:
 
 
 def documents(app: App, run: Run) -> dict[str, str]:
-    earlier = runs_where(app, "id = ?", run.earlier) if run.earlier else []
+    earlier = load_runs(app, lambda db: runs.ROWS.find(db, id=run.earlier)) if run.earlier else []
     return {name: inert(text) for name, text in packet.documents(run, *earlier).items()}
 
 
@@ -101,7 +108,7 @@ def current_documents(app: App, run: Run) -> dict[str, str]:
 def renew(app: App) -> None:
     """Write each document again that the user has not edited. Raises if the vault is away."""
     (vault := app.notes.folder()).require()
-    for run in runs_where(app, "status != 'running'"):
+    for run in load_runs(app, runs.not_running):
         written = dict(run.written)
         for name, text in documents(app, run).items():
             content = _note(run, name, text)
@@ -110,7 +117,7 @@ def renew(app: App) -> None:
                 written[name] = checksum_of(content)
         if written != run.written:
             with app.archive.write() as db:
-                if stored := runs.ROWS.first(db, "id = ?", run.id):
+                if stored := runs.ROWS.get(db, id=run.id):
                     runs.ROWS.put(db, replace(stored, written=written))
 
 
@@ -131,7 +138,7 @@ def delete(app: App, run: Run) -> list[str]:
     with suppress(OSError):
         vault.locate(run.folder).rmdir()
     with app.archive.write() as db:
-        runs.ROWS.delete(db, "id = ?", run.id)
+        runs.ROWS.remove(db, id=run.id)
     return edited
 
 
@@ -156,7 +163,8 @@ def _new_folder(app: App, run: Run) -> str:
     name = folder_name(run)
     names = (name + (f" {number}" if number > 1 else "") for number in count(1))
     root = app.notes.folder().root
-    return next(n for n in names if not ((root / n).exists() or runs_where(app, "folder = ?", n)))
+    with app.archive.read() as db:
+        return next(n for n in names if not ((root / n).exists() or runs.ROWS.get(db, folder=n)))
 
 
 def _note(run: Run, name: str, text: str) -> bytes:

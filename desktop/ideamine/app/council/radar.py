@@ -35,7 +35,7 @@ def check(app: App, monitor: Monitor) -> Monitor:
     except (Unreachable, NotFound) as failure:
         checked = replace(monitor, tried=app.clock(), problem=str(failure))
     with app.archive.write() as db:
-        if current := ROWS.first(db, "id = ?", monitor.id):
+        if current := ROWS.get(db, id=monitor.id):
             ROWS.put(db, replace(checked, every_days=current.every_days))
     return checked
 
@@ -107,7 +107,7 @@ def delete_monitor(app: App, caller: Caller, *, id: str) -> Reply:
     """Stop watching, and delete the readings."""
     (found,) = _called(app, id)
     with app.archive.write() as db:
-        ROWS.delete(db, "id = ?", found.id)
+        ROWS.remove(db, id=found.id)
     return Reply(message="Deleted.")
 
 

@@ -179,7 +179,7 @@ def last_roadmap(app: App, caller: Caller, *, project: Place) -> Analysis:
     """The gaps as they are now, with the suggestions from last time."""
     found = project_at(app, caller, project)
     with app.archive.read() as db:
-        return _analysis(found, ROWS.first(db, "place = ?", found.place), "No suggestions yet.")
+        return _analysis(found, ROWS.get(db, place=found.place), "No suggestions yet.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -45,8 +45,7 @@ def list_runs(app: App, caller: Caller, *, idea: Id | None = None) -> Runs:
     """The latest first. With `idea`, those on it, and the one that it came from."""
     with app.archive.read() as db:
         uid = None if idea is None else table.named(db, [idea], removed=True)[0].uid
-    which = "?1 IS NULL OR idea = ?1 OR instr(filed, ?1)"
-    found = packets.runs_where(app, f"{which} ORDER BY created DESC LIMIT {_MOST_LISTED}", uid)
+    found = packets.load_runs(app, lambda db: runs.latest(db, uid, _MOST_LISTED))
     lines = [
         f"{r.id}  {local_time(r.created)}  {r.status:<11} {r.mode:<9} {clip(r.brief.title, 60)}"
         for r in found
@@ -152,7 +151,7 @@ def accept_backlog(app: App, caller: Caller, *, run: str, items: list[int] = [])
     if found.status == "running" or not tasks or not tasks.keys() >= set(items):
         raise InvalidInput(f"That run has a backlog of {count(len(tasks), 'item')}.")
     with app.editing(caller, "add") as editor:
-        found = runs.ROWS.first(editor.db, "id = ?", found.id) or found
+        found = runs.ROWS.get(editor.db, id=found.id) or found
         parent, filed = table.by_uid(editor.db, found.idea or ""), dict(found.filed)
         origin = f"From the plan{f' for #{parent.number}' if parent else ''}: {found.folder}"
         for number in sorted(set(items)) or tasks:

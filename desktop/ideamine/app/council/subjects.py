@@ -44,7 +44,7 @@ def subject(app: App, reference: int | str) -> Subject:
                 return Subject(key_of(candidate), candidate.id, title, None, candidate.id)
         elif typed.removeprefix("#").isdecimal() or len(typed) >= 32:
             (idea,) = table.named(db, [typed])
-            candidate = CANDIDATES.first(db, "idea = ?", idea.uid)
+            candidate = CANDIDATES.get(db, idea=idea.uid)
         else:
             raise NotFound(f"{clip(typed, 40)!r} is no idea's number and no candidate's id.")
     origin = candidate.id if candidate else None
@@ -53,10 +53,8 @@ def subject(app: App, reference: int | str) -> Subject:
 
 def decisions(app: App, key: str | None = None) -> list[Entry]:
     """On one subject or on all, the latest first. Also those that later ones replaced."""
-    where = """kind = 'decision' AND about = coalesce(?, about) AND state != 'retracted'
-        ORDER BY created DESC"""
     with app.archive.read() as db:
-        return entries.ROWS.where(db, where, key)
+        return entries.decisions_about(db, key)
 
 
 def verdicts(app: App) -> dict[str, str]:

@@ -146,7 +146,7 @@ def add_results(
 
 
 def _experiment_called(db: Connection, id: str) -> Experiment:
-    if not (found := EXPERIMENTS.first(db, "id = ?", id)):
+    if not (found := EXPERIMENTS.get(db, id=id)):
         raise NotFound(f"No experiment {clip(id, 40)!r}.")
     return found
 
@@ -185,10 +185,10 @@ def interview(
 def delete_evidence(app: App, caller: Caller, *, id: str) -> Reply:
     """Delete an experiment or an interview."""
     with app.archive.write() as db:
-        if not (EXPERIMENTS.first(db, "id = ?", id) or INTERVIEWS.first(db, "id = ?", id)):
+        if not (EXPERIMENTS.get(db, id=id) or INTERVIEWS.get(db, id=id)):
             raise NotFound(f"No experiment or interview {clip(id, 40)!r}.")
-        EXPERIMENTS.delete(db, "id = ?", id)
-        INTERVIEWS.delete(db, "id = ?", id)
+        EXPERIMENTS.remove(db, id=id)
+        INTERVIEWS.remove(db, id=id)
     return Reply(message="Deleted.")
 
 
@@ -232,8 +232,8 @@ def validation(app: App, caller: Caller, *, about: Id, formatted: bool = False) 
     """All the evidence on an idea or a candidate. The `tree` holds what its sources say."""
     subject = council_subjects.subject(app, about)
     with app.archive.read() as db:
-        tried = EXPERIMENTS.where(db, "about = ? ORDER BY created", subject.key)
-        asked = INTERVIEWS.where(db, "about = ? ORDER BY created", subject.key)
+        tried = EXPERIMENTS.find(db, about=subject.key, order_by="created")
+        asked = INTERVIEWS.find(db, about=subject.key, order_by="created")
     decided, heard = council_subjects.decisions(app, subject.key), ""
     if subject.candidate:
         candidate, discovery = candidate_called(app, subject.candidate)

@@ -56,7 +56,7 @@ class Backstory:
 
 def backstory_of(app: App, idea: Idea, *, with_memory: bool = True) -> Backstory:
     with app.archive.read() as db:
-        built = ROWS.where(db, "idea = ? ORDER BY started", idea.uid)
+        built = ROWS.find(db, idea=idea.uid, order_by="started")
         chat = table.by_id(db, id_for("claude-code", idea.session or ""))
         history = changes.of_idea(db, idea.uid)
     is_open = idea.lane in OPEN_LANES

@@ -29,7 +29,7 @@ def keep_after_reply(app: App, caller: Caller, ideas: Sequence[Idea]) -> None:
 
 def facts(app: App, idea: Idea, longest: int = 1_000) -> dict[str, str]:
     with app.archive.read() as db:
-        context = contexts.ROWS.first(db, "idea = ?", idea.uid)
+        context = contexts.ROWS.get(db, idea=idea.uid)
         if context and forgotten.fate_of_chat(db, idea.session) != "kept":
             context = context.without_the_chat()
     return context.facts(longest) if context and _is_wanted(app, idea.project) else {}

@@ -195,7 +195,7 @@ def rm(app: App, caller: Caller, *, ids: Sequence[Id], purge: bool = False) -> C
 def _copies_of(app: App, uids: list[str]) -> str:
     """A plan is the user's own document, so a purge only names it."""
     with app.archive.read() as db:
-        plans = [run.id for uid in uids for run in runs.ROWS.each(db, "idea = ?", uid)]
+        plans = [run.id for uid in uids for run in runs.ROWS.find(db, idea=uid)]
     return "".join(f"\nIts plan keeps it, until `ideamine runs rm {each}`." for each in plans)
 
 

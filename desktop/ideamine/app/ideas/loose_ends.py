@@ -14,7 +14,7 @@ from ideamine.base.text import clip
 from ideamine.ideas import edits, parsing
 from ideamine.memory import table
 from ideamine.memory.model import Memory
-from ideamine.memory.review import LOOSE_ENDS, LooseEnd, origin_note
+from ideamine.memory.review import LOOSE_ENDS, LooseEnd, open_loose_ends, origin_note
 
 _OFFERED_FOR = timedelta(days=30)
 
@@ -25,7 +25,7 @@ def on_offer(app: App) -> list[tuple[LooseEnd, Memory]]:
         return []
     with app.archive.read() as db:
         since = shifted(app.clock(), -_OFFERED_FOR)
-        ends = LOOSE_ENDS.where(db, "is_open AND at > ? ORDER BY at DESC", since)
+        ends = open_loose_ends(db, since)
         chats = table.by_ids(db, [each.memory for each in ends])
     return [(each, chats[each.memory]) for each in ends if not chats[each.memory].forgotten]
 
@@ -57,7 +57,7 @@ def loose_ends(
     if chosen := [offered.pop(each) for each in dict.fromkeys([*accept, *dismiss])]:
         with app.editing(caller, "add") as editor:
             for end, chat in chosen:
-                if end.id in accept and LOOSE_ENDS.first(editor.db, "id = ? AND is_open", end.id):
+                if end.id in accept and LOOSE_ENDS.get(editor.db, id=end.id, is_open=True):
                     values = {"title": parsing.title_of(end.text), "text": end.text}
                     place = {"project": chat.project, "session": chat.session, "source": "chat"}
                     note = edits.annotate(origin_note(chat.id), editor.now)

@@ -41,10 +41,8 @@ def latest_decisions(app: App, project: str | None, how_many: int) -> list[Entry
     """Those on any idea or candidate, and the project's own."""
     if not app.settings.is_on("memory_for_ideas"):
         return []
-    where = """kind = 'decision' AND state = 'active' AND session IS NULL
-        AND (about NOT NULL OR project IS NULL OR project = ?) ORDER BY updated DESC LIMIT ?"""
     with app.archive.read() as db:
-        found = entries.ROWS.where(db, where, project, how_many)
+        found = entries.latest_decisions(db, project, how_many)
     return [each for each in found if not privacy.is_excluded(app, each.project)]
 
 

@@ -55,7 +55,7 @@ def import_ideaclyst(app: App, caller: Caller, *, path: str = ".") -> Taken:
         raise InvalidInput(f"Nothing could be read. {skipped[0]}")
     new = []
     for run in found:
-        earlier = next(iter(packets.runs_where(app, "id = ?", run.id)), None)
+        earlier = packets.find_run(app, run.id)
         if not earlier:
             new.append(packets.keep(app, run))
         elif earlier.status != run.status == "completed":

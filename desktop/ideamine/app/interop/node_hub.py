@@ -20,7 +20,7 @@ from ideamine.base.text import count, parse_json
 from ideamine.ideas import changes, table
 from ideamine.ideas.model import LIVE_LANES
 from ideamine.interop.node_plugin.records import Time, derived_uid, to_record
-from ideamine.store.rows import Rows
+from ideamine.sync import node_links
 
 _PATCHED = ("status", "note", "title", "text", "tags", "model", "project")
 
@@ -67,15 +67,6 @@ def take_in_outbox(app: App) -> list[str]:
     return [f"Took in {count(applied, 'unsent change')} from {path}, which is kept.{left}"]
 
 
-@dataclass(frozen=True)
-class _Answered:
-    id: str
-    result: dict[str, Any]
-
-
-_ANSWERED = Rows("node_requests", _Answered)
-
-
 def apply(app: App, given: object, *, device: str | None) -> dict[str, Any]:
     """Its result in that plugin's form. One that comes again, however late, only gets that."""
     try:
@@ -86,7 +77,7 @@ def apply(app: App, given: object, *, device: str | None) -> dict[str, Any]:
         source=request.source or "hook", change_id=derived_uid(request.oid), device=device
     )
     with app.archive.read() as db:
-        if earlier := _ANSWERED.first(db, "id = ?", request.oid):
+        if earlier := node_links.ANSWERS.get(db, id=request.oid):
             return earlier.result
     try:
         value = _OPERATIONS[request.op](app, caller, request)
@@ -95,7 +86,7 @@ def apply(app: App, given: object, *, device: str | None) -> dict[str, Any]:
     except (InvalidInput, NotFound, Conflict) as error:
         result = kept = {"ok": False, "error": str(error)}
     with app.archive.write() as db:
-        _ANSWERED.add(db, [_Answered(request.oid, kept)])
+        node_links.ANSWERS.add(db, [node_links.Answer(request.oid, kept)])
     return result
 
 

@@ -46,7 +46,7 @@ FORMAT, _VERSION = "ideamine-passport", 2
 
 _OF_A_MEMORY: list[Rows[Any]] = [table.TURNS, table.EPISODES, table.LINKS, corrections.ROWS]
 _STANDING_ALONE: list[Rows[Any]] = [
-    Rows("prompts", prompt_log.Prompt),
+    prompt_log.ROWS,
     entries.ROWS,
     persona.ROWS,
     reminders.ROWS,
@@ -61,18 +61,9 @@ _STANDING_ALONE: list[Rows[Any]] = [
     monitors.ROWS,
     roadmaps.ROWS,
 ]
-_PURGED_IDEAS = Rows("purged_ideas", Purged)
+_PURGED_IDEAS = "purged_ideas"
 _ROWS_AT_ONCE = 100
 _ITEM_WITH_AN_ID = re.compile(r"^- (?P<words>.*) \^(?P<id>[0-9a-f]{6,})\b", re.MULTILINE)
-
-_FORGOTTEN = f"(SELECT id FROM memories WHERE {forgotten.IS_FORGOTTEN})"
-# By table, the rows that travel. Of a forgotten memory, only a mark does.
-_TRAVELLING = {
-    "memories": f"id NOT IN {_FORGOTTEN}",
-    **{rows.table: f"memory NOT IN {_FORGOTTEN}" for rows in _OF_A_MEMORY},
-    "memory_links": f"memory NOT IN {_FORGOTTEN} AND other NOT IN {_FORGOTTEN}",
-    "prompts": prompt_log.IS_KEPT,
-}
 
 
 def write(app: App, target: Path) -> Counter[str]:
@@ -92,11 +83,11 @@ def write(app: App, target: Path) -> Counter[str]:
         file.write(json.dumps(header, indent=0).removesuffix("\n}"))
         sections: dict[str, Iterable[Any]] = {
             "ideas": map(records.to_record, in_lanes(db, LIVE_LANES)),
-            _PURGED_IDEAS.table: map(asdict, purges_asked_for(db)),
+            _PURGED_IDEAS: map(asdict, purges_asked_for(db)),
             forgotten.ERASED.table: map(asdict, forgotten.ERASED.each(db)),
             forgotten.MARKS.table: map(asdict, forgotten.current_marks(db)),
             **{
-                r.table: map(asdict, r.each(db, _TRAVELLING.get(r.table, "1")))
+                r.table: map(asdict, _exported_rows(db, r))
                 for r in (table.MEMORIES, *_OF_A_MEMORY, *_STANDING_ALONE)
             },
             "files": _files(app),
@@ -109,6 +100,15 @@ def write(app: App, target: Path) -> Counter[str]:
             file.write("\n]")
         file.write("\n}\n")
     return counts
+
+
+def _exported_rows(db: Connection, rows: Rows[Any]) -> Iterator[Any]:
+    """Returns a table's rows, without those of forgotten memories. Only their marks travel."""
+    if rows is prompt_log.ROWS:
+        return prompt_log.each_kept(db)
+    if rows is table.MEMORIES or rows in _OF_A_MEMORY:
+        return forgotten.each_remembered(db, rows)
+    return rows.each(db)
 
 
 def format_of(path: Path) -> object:
@@ -152,7 +152,7 @@ def _take_marks(run: Import, file: IO[bytes]) -> list[str]:
     """Forgets, erases and purges here what was so where the passport was written."""
     erased = [each.id for each in _records(run, file, forgotten.ERASED)]
     marks = list(_records(run, file, forgotten.MARKS))
-    uids = [each.uid for each in _records(run, file, _PURGED_IDEAS)]
+    uids = [each.uid for each in _section(run, file, _PURGED_IDEAS, Purged)]
     if run.project or run.limit:  # Such an import leaves the ideas alone.
         uids = []
     with run.app.archive.read() as db:
@@ -229,7 +229,8 @@ def _with_our_lines_made_safe(db: Connection, note: bytes) -> bytes:
     """Release 1.0.0 wrote a chat's secrets, escapes and remote images into a project's note."""
 
     def made_safe(line: re.Match[str]) -> str:
-        if not entries.ROWS.first(db, "id = ? AND source != 'note'", line["id"]):
+        entry = entries.ROWS.get(db, id=line["id"])
+        if not entry or entry.source == "note":
             return line[0]
         return f"- {inert(masked(line['words']))} ^{line['id']}"
 
@@ -241,14 +242,18 @@ def _without_forgotten_chats(db: Connection, path: str, data: bytes) -> bytes:
     """A plan or a project's note may be from before a chat was forgotten here."""
     if path.startswith(projects.NOTES_FOLDER):
         return chat_traces.without_forgotten_lines(db, data, None)
-    if plan := runs.ROWS.first(db, "folder = ?", path.rpartition("/")[0]):
+    if plan := runs.ROWS.get(db, folder=path.rpartition("/")[0]):
         return chat_traces.without_forgotten_lines(db, data, plan)
     return data
 
 
 def _records(run: Import, file: IO[bytes], rows: Rows[Any]) -> Iterator[Any]:
-    adapter = TypeAdapter(rows.record)
-    for given in json_items(file, f"{rows.table}.item"):
+    return _section(run, file, rows.table, rows.record)
+
+
+def _section(run: Import, file: IO[bytes], name: str, record: type[Any]) -> Iterator[Any]:
+    adapter = TypeAdapter(record)
+    for given in json_items(file, f"{name}.item"):
         try:
             texts = {
                 key: masked(given[key])

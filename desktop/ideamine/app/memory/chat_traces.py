@@ -6,7 +6,7 @@ passport, an upgrade and the next start after a crash.
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from sqlite3 import Connection
 
@@ -31,7 +31,6 @@ from ideamine.memory.entries import Entry
 from ideamine.memory.forgotten import Fate
 from ideamine.memory.model import Memory, id_for
 from ideamine.store import jobs, meta
-from ideamine.store.rows import Rows
 
 _DUE, _FILES_DUE = "chat traces due", "chat traces in files due"
 # Release 1.0.0 quoted the chat's title in the note of an idea that was a loose end.
@@ -136,7 +135,7 @@ def _erase_the_rest(db: Connection) -> None:
     """Erases what its readers only hide while a chat is forgotten."""
     for uid, session in contexts.sessions(db).items():
         if forgotten.fate_of_chat(db, session) == "erased":
-            (context,) = contexts.ROWS.where(db, "idea = ?", uid)
+            (context,) = contexts.ROWS.find(db, idea=uid)
             contexts.ROWS.put(db, context.without_the_chat())
     events.erase_about_the_erased(db)
     is_erased = "key IN (SELECT id FROM erased_memories)"
@@ -167,26 +166,17 @@ def _follow_in_files(app: App, *, has_erased: bool) -> None:
             meta.write(db, changes.SCRUB_DUE, new_id())
 
 
-@dataclass(frozen=True)
-class _Background:
-    run: str
-    lines: list[str]
-
-
-_WHOLE = Rows("whole_backgrounds", _Background)
-
-
 def settle_backgrounds(db: Connection) -> None:
     """Leaves each run with the lines of its background that a model may still be shown."""
     for run in runs.ROWS.where(db):
-        whole = _WHOLE.first(db, "run = ?", run.id)
+        whole = runs.BACKGROUNDS.get(db, run=run.id)
         fates = {line: _fate_of(db, line, run) for line in whole.lines} if whole else {}
         fates |= {line: _fate_of(db, line, run) for line in run.background}
         shown = [line for line, fate in fates.items() if fate == "kept"]
-        _WHOLE.delete(db, "run = ?", run.id)
+        runs.BACKGROUNDS.remove(db, run=run.id)
         if "forgotten" in fates.values():
             lines = [line for line, fate in fates.items() if fate != "erased"]
-            _WHOLE.put(db, _Background(run.id, lines))
+            runs.BACKGROUNDS.put(db, runs.Background(run.id, lines))
         if shown != run.background:
             runs.ROWS.put(db, replace(run, background=shown))
 
@@ -194,7 +184,7 @@ def settle_backgrounds(db: Connection) -> None:
 def rewrite_plans(app: App) -> None:
     """Takes the same lines out of the plans in the vault, also of those that the user edited."""
     with app.archive.read() as db:
-        written = runs.ROWS.where(db, "written != '{}'")
+        written = runs.with_documents(db)
     if not written:
         return
     indexing.require_vault(app)
@@ -245,7 +235,7 @@ def _rewrite_plan(app: App, run: Run, name: str) -> None:
         return
     before, after = map(packet.checksum_of, rewritten)
     with app.archive.write() as db:
-        stored = runs.ROWS.first(db, "id = ?", run.id)
+        stored = runs.ROWS.get(db, id=run.id)
         if stored and stored.written.get(name) == before:  # Or this would pass for a user's edit.
             runs.ROWS.put(db, replace(stored, written=stored.written | {name: after}))
     indexing.refresh_notes(app, [path])

@@ -99,10 +99,9 @@ def _what_outlasts(app: App, session: str) -> list[str]:
     """Names what the user chose to keep from a chat, and a hub that has its prompts."""
     with app.archive.read() as db:
         kept = [f"idea #{number}" for number in table.numbers_caught_in(db, session)]
-        kept += [f"saved context {m.id}" for m in MEMORIES.each(db, "session = ?", session)]
-        kept += [f"reminder {r.id}" for r in reminders.ROWS.each(db, "session = ?", session)]
-        planned = "mode != 'offline' AND idea IN (SELECT uid FROM ideas WHERE session = ?)"
-        kept += [f"what the council wrote in {r.id}" for r in runs.ROWS.each(db, planned, session)]
+        kept += [f"saved context {m.id}" for m in MEMORIES.find(db, session=session)]
+        kept += [f"reminder {r.id}" for r in reminders.ROWS.find(db, session=session)]
+        kept += [f"what the council wrote in {r.id}" for r in runs.on_ideas_from_chat(db, session)]
         has_own_hub = hub_client.has_own_hub(app, db)
     lines = [f"What you kept from it stays: {', '.join(kept)}."] if kept else []
     if has_own_hub:

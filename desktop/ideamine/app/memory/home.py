@@ -9,10 +9,12 @@ from ideamine.app.memory.collections import Item
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day, start_of_day
+from ideamine.ideas.table import counts_by_day_created
 from ideamine.memory import entries, reminders, table
 from ideamine.memory.model import Memory
 from ideamine.memory.reminders import Reminder
 from ideamine.notes import catalog, usage
+from ideamine.notes.vault import counts_by_day_edited
 from ideamine.store.rows import counts_by_day
 
 _DAYS = 14
@@ -57,9 +59,9 @@ def home(app: App, caller: Caller) -> Overview:
         with app.recall_index.read() as index, app.archive.read() as db:
             uses = usage.most_used(db, app.notes.key(), 3 * _LISTED)
             present, tiers = catalog.entries(index, uses), table.tier_counts(db)
-            caught = counts_by_day(db, "ideas", "created", "removed IS NULL", since)
+            caught = counts_by_day_created(db, since)
             had = counts_by_day(db, "memories", "updated", "forgotten IS NULL", since)
-            edited = counts_by_day(index, "note_files", "modified", "problem IS NULL", since)
+            edited = counts_by_day_edited(index, since)
             unfinished = "forgotten IS NULL AND tier != 'cold' AND next_steps != '[]'"
             saved = table.MEMORIES.where(db, f"{unfinished} ORDER BY updated DESC LIMIT 2")
             days = (str(local_day(start_of_day(now, back))) for back in reversed(range(_DAYS)))

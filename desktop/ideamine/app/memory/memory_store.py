@@ -104,7 +104,7 @@ def record_fingerprints(
     if not (folder and app.settings.is_on("mark_stale")):
         return
     with app.archive.read() as db:
-        if (known := ROWS.first(db, "key = ?", key)) and known.at >= updated:
+        if (known := ROWS.get(db, key=key)) and known.at >= updated:
             return
     is_fresh = days_between(updated, app.clock()) < _FRESH_DAYS
     if (files := fingerprints.of_files(folder, text, edited, is_fresh=is_fresh)) or known:

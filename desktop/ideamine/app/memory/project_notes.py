@@ -77,7 +77,7 @@ def _reconcile(app: App, project: str, path: Path) -> None:
     if project_note.has_a_conflict(text):
         raise Conflict("it has a merge conflict.")
     with app.archive.read() as db:
-        left = LAST_SEEN.first(db, "project = ?", project)
+        left = LAST_SEEN.get(db, project=project)
         own = {entry.id: entry for entry in entries.of_project(db, project)}
         listed = _with_ids(db, project, project_note.items(text))
     # A note that is missing, empty or somewhere else says nothing of what was in the last.
@@ -119,7 +119,7 @@ def _reconcile(app: App, project: str, path: Path) -> None:
 def _try_again_later(app: App, project: str) -> None:
     """Has `follow_edits` take the note for changed, so that it gets the entries that it missed."""
     with suppress(StorageFailure), app.archive.write() as db:
-        left = LAST_SEEN.first(db, "project = ?", project)
+        left = LAST_SEEN.get(db, project=project)
         if left is None and entries.of_project(db, project):
             left = LastSeen(project, "", "", {})
         if left and left.signature != _BEHIND:

@@ -67,7 +67,7 @@ def reset(app: App, memory: Memory) -> Memory:
     """Without the user's edits."""
     with app.archive.write() as db:
         table.store(db, memory := replace(memory, edited=[], written_by="import"))
-        corrections.ROWS.delete(db, "memory = ?", memory.id)
+        corrections.ROWS.remove(db, memory=memory.id)
     again(app, memory)
     return memory_store.by_id(app, memory.id)
 
@@ -76,7 +76,7 @@ def _from_its_turns(app: App, memory: Memory) -> Chat:
     with app.archive.read() as db:
         turns, sketch = (
             list(table.turns(db, memory.id)),
-            fingerprints.ROWS.first(db, "key = ?", memory.id),
+            fingerprints.ROWS.get(db, key=memory.id),
         )
     events: list[Event] = [Said(turn.role, turn.text, turn.at) for turn in turns]
     events += [Edited(os.path.join(sketch.folder, name)) for name in sketch.files] if sketch else []

@@ -46,7 +46,7 @@ def remind(
 ) -> Reminders:
     """Set a reminder. Its time stands at the start or the end of `text`, or in `when`."""
     with app.archive.read() as db:
-        former = ROWS.first(db, "id = ?", replaces)
+        former = ROWS.get(db, id=replaces)
     if former and not when:
         with app.archive.write() as db:
             ROWS.put(db, reworded := replace(former, text=masked(text).strip() or former.text))
@@ -74,7 +74,7 @@ def reminders(
     now, lines = app.clock(), []
     if typed := done or reopen:
         with app.archive.write() as db:
-            if not (found := ROWS.first(db, "id = ?", typed)):
+            if not (found := ROWS.get(db, id=typed)):
                 raise NotFound(
                     f"No reminder {clip(typed, 40)!r}. `ideamine remind` shows their ids."
                 )

@@ -62,7 +62,7 @@ def keep_reviewed(app: App, caller: Caller, *, key: str, kept: bool = True) -> R
     """Leave an idea or a memory out of the next reviews. A memory counts as used."""
     now = app.clock()
     with app.archive.write() as db:
-        REVIEWS.delete(db, "key = ?", key)
+        REVIEWS.remove(db, key=key)
         if kept:
             REVIEWS.put(db, Reviewed(key, now))
             if memory := table.by_id(db, key):

@@ -17,7 +17,7 @@ from ideamine.app.projects import note_path
 from ideamine.base.clock import local_time, read_time, shifted
 from ideamine.base.files import delete_file, patiently, read_for_editing, read_text, write_file
 from ideamine.base.secrets import is_masked, masked
-from ideamine.council import packet
+from ideamine.council import packet, runs
 from ideamine.council.runs import Run
 from ideamine.memory import entries, events
 from ideamine.notes.folder import Folder
@@ -100,7 +100,7 @@ def follow_the_archive(app: App) -> None:
     """Brings the files that are made from the archive in line with its masked text."""
     _mask_project_notes(app)
     instruction_files.refresh_persona(app)
-    for run in packets.runs_where(app, "status != 'running'"):
+    for run in packets.load_runs(app, runs.not_running):
         if is_masked(*packets.documents(app, run).values()):
             packets.keep(app, _in_a_masked_folder(app, run))
             indexing.refresh_notes(app, [packet.path_of(run, name) for name in run.written])
@@ -109,7 +109,7 @@ def follow_the_archive(app: App) -> None:
 def _mask_project_notes(app: App) -> None:
     """Only the lines that we wrote, which end in their entry's id."""
     with app.archive.read() as db:
-        ours = entries.ROWS.where(db, "source != 'note'")
+        ours = entries.not_from_notes(db)
     found = {entry.id: entry for entry in ours if is_masked(entry.line)}
     projects = {entry.project for entry in found.values() if entry.project and not entry.session}
 

@@ -17,7 +17,7 @@ from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import NOTE_FIELD, Fields, Idea
 from ideamine.interop.node_plugin.merging import fields_of
 from ideamine.interop.node_plugin.records import IdeasFile, Record, derived_uid
-from ideamine.sync import link
+from ideamine.sync import link, node_links
 
 _MOST_REQUESTS = 100
 _MOST_BYTES = 500_000
@@ -43,20 +43,20 @@ def absorb(editor: Editor, file: IdeasFile) -> None:
         link.start_over(db, known.url, is_node_hub=True)
     links = _links(db)
     uids = {(record.id, record.created): uid for uid, record in links.items()}
-    strangers = _unlinked_by_text(db)
+    strangers = node_links.unlinked_by_text(db)
     for record in file.records:
         uid = uids.pop((record.id, record.created), None)
         if uid is None or links[uid] != record:
             _take(editor, record, uid or _own_uid(db, record, strangers), links.get(uid or ""))
     for uid in uids.values():
-        db.execute("DELETE FROM node_links WHERE idea = ?", (uid,))
+        node_links.remove(db, uid)
         is_from_after_a_backup = (links[uid].id or 0) >= file.next_id
         if (idea := table.by_uid(db, uid)) and not (idea.removed or is_from_after_a_backup):
             editor.edit(idea, {"removed": editor.time_after(idea)})
     table.reserve_numbers_below(db, file.next_id)
     _make_way(editor)
     # What came from the hub need not go back.
-    db.execute("UPDATE changes SET is_sent = 1 WHERE action = ?", (editor.action,))
+    node_links.mark_action_sent(db, editor.action)
     link.update(db, cursor=hub, head=rev)
 
 
@@ -74,14 +74,7 @@ def next_batch(db: Connection) -> Batch:
     links, holder = _links(db), link.read(db).holder
     requests: list[dict[str, Any]] = []
     edited = {}
-    query = """
-        SELECT idea, max(seq) FROM changes WHERE NOT is_sent GROUP BY idea
-        UNION ALL SELECT uid, 0 FROM ideas
-        WHERE removed IS NULL AND uid NOT IN (SELECT idea FROM node_links)
-        AND uid NOT IN (SELECT idea FROM changes WHERE NOT is_sent)
-        ORDER BY 2
-    """
-    for uid, seq in db.execute(query).fetchall():
+    for uid, seq in node_links.ideas_to_send(db):
         needed = list(_requests(table.by_uid(db, uid), links.get(uid)))
         together = [*requests, *needed]
         if requests and (len(together) > _MOST_REQUESTS or len(json.dumps(together)) > _MOST_BYTES):
@@ -96,8 +89,7 @@ def next_batch(db: Connection) -> Batch:
 
 
 def mark_sent(db: Connection, batch: Batch) -> None:
-    query = "UPDATE changes SET is_sent = 1 WHERE idea = ? AND seq <= ?"
-    db.executemany(query, batch.edited.items())
+    node_links.mark_sent(db, batch.edited)
 
 
 def _requests(idea: Idea | None, base: Record | None) -> Iterator[dict[str, Any]]:
@@ -140,9 +132,7 @@ def _requests(idea: Idea | None, base: Record | None) -> Iterator[dict[str, Any]
 
 def _take(editor: Editor, record: Record, uid: str, base: Record | None) -> None:
     db, idea = editor.db, table.by_uid(editor.db, uid)
-    db.execute(
-        "REPLACE INTO node_links VALUES (?, ?, ?)", (uid, record.id, record.model_dump_json())
-    )
+    node_links.put(db, uid, record.id, record.model_dump_json())
     if idea is None:
         if not table.is_purged(db, uid):
             values = fields_of(record, None, editor.now) | {
@@ -155,9 +145,7 @@ def _take(editor: Editor, record: Record, uid: str, base: Record | None) -> None
     if base:
         before, ours = fields_of(base, idea, editor.now), idea.to_fields()
         news = {name: theirs.get(name) for name in _SHARED if theirs.get(name) != before.get(name)}
-        is_edited = db.execute(
-            "SELECT 1 FROM changes WHERE idea = ? AND NOT is_sent", (uid,)
-        ).fetchone()
+        is_edited = node_links.has_unsent_changes(db, uid)
         # Ours reaches the hub last, and so wins there. Theirs stays in the history.
         rivals = {n: ours.get(n) for n in news if is_edited and ours.get(n) != before.get(n)}
     else:
@@ -182,7 +170,7 @@ def _new_notes(theirs: Fields, idea: Idea) -> Fields:
 def _own_uid(db: Connection, record: Record, strangers: dict[str, list[str]]) -> str:
     """Of the idea here that a new record stands for: a copy of it, or one that we have sent."""
     alike = strangers.get(record.text, [])
-    is_linked = db.execute("SELECT 1 FROM node_links WHERE idea = ?", (record.identity,)).fetchone()
+    is_linked = node_links.is_linked(db, record.identity)
     if record.identity in alike:
         alike.remove(record.identity)
     elif alike and (is_linked or not table.by_uid(db, record.identity)):
@@ -192,25 +180,10 @@ def _own_uid(db: Connection, record: Record, strangers: dict[str, list[str]]) ->
 
 def _make_way(editor: Editor) -> None:
     """An idea that the hub does not have yet gives up a number that the hub has used."""
-    query = """
-        SELECT uid FROM ideas JOIN node_links USING (number)
-        WHERE uid NOT IN (SELECT idea FROM node_links)
-    """
-    in_the_way = table.by_uids(editor.db, [uid for (uid,) in editor.db.execute(query)])
+    in_the_way = table.by_uids(editor.db, node_links.with_a_taken_number(editor.db))
     link.note_renumbered(editor.db, [editor.renumber(idea) for idea in in_the_way])
 
 
-def _unlinked_by_text(db: Connection) -> dict[str, list[str]]:
-    query = """
-        SELECT text, uid FROM ideas WHERE uid NOT IN (SELECT idea FROM node_links)
-        AND (removed IS NULL OR uid IN (SELECT idea FROM changes WHERE NOT is_sent)) ORDER BY rowid
-    """
-    found: dict[str, list[str]] = {}
-    for text, uid in db.execute(query):
-        found.setdefault(text, []).append(uid)
-    return found
-
-
 def _links(db: Connection) -> dict[str, Record]:
-    rows = db.execute("SELECT idea, record FROM node_links")
+    rows = node_links.records(db).items()
     return {uid: Record.model_validate_json(record) for uid, record in rows}

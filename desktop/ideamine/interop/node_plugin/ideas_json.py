@@ -243,13 +243,8 @@ def next_number_in(path: Path) -> int:
 
 def unused_numbers(db: Connection, start: int) -> list[range]:
     """The numbers from `start` on that were given out, and that no idea has."""
-    query = """
-        SELECT number FROM ideas WHERE number >= ?1
-        UNION SELECT number FROM tombstones WHERE number >= ?1 ORDER BY 1
-    """
-    used = [number for (number,) in db.execute(query, (start,))]
     gaps = []
-    for number in (*used, table.next_number(db)):
+    for number in (*table.used_numbers(db, start), table.next_number(db)):
         if number > start:
             gaps.append(range(start, number))
         start = number + 1

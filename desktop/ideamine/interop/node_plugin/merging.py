@@ -31,13 +31,8 @@ _NEVER_FROM_A_RECORD = {"number", "created", "removed", "restored"}
 
 def field_times(db: Connection) -> dict[str, dict[str, str]]:
     """By uid, then by field. Notes are left out, since a later version deletes none."""
-    query = """
-        SELECT uid, updated, field.key, max(changes.at)
-        FROM changes JOIN ideas ON uid = changes.idea, json_each(fields) AS field
-        WHERE kind = 'edit' AND lane != 'removed' GROUP BY uid, field.key
-    """
     times: dict[str, dict[str, str]] = defaultdict(dict)
-    for uid, updated, name, at in db.execute(query):
+    for uid, updated, name, at in changes.last_edits(db):
         times[uid][VERSION] = updated
         if not name.startswith(NOTE_FIELD):
             times[uid][name] = at

@@ -70,19 +70,25 @@ ListedIdea = Annotated[Idea, PlainSerializer(_as_listed, dict[str, Any]), Descri
 
 @dataclass(frozen=True, kw_only=True)
 class Reply:
+    """What an operation returns. A subclass adds the data, as fields."""
+
     message: str = ""
     """The reply as text, the same in a terminal, a chat and a page."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Changed(Reply):
+    """The reply of an operation that changes ideas."""
+
     action: str
-    """Give this to `undo` to take back this very request."""
+    """Pass this to `undo` to take back this request."""
     ideas: list[ListedIdea]
 
 
 @dataclass(frozen=True)
 class Operation:
+    """A declared operation. The routes, the typed client and the pages' types derive from it."""
+
     function: Callable[..., Reply]
     scope: Scope
     runs: Runs
@@ -91,39 +97,50 @@ class Operation:
     tag: str
     """Its group in the OpenAPI document."""
     uses_archive: bool
+    """Before it runs, spooled captures are saved and a foreign ideas.json is read."""
     brings_news: bool
-    """Its message also tells what keeps the ideas from being whole or current."""
+    """Its message ends with any problem of ideas.json or of the hub."""
     reads_chats: bool
-    """Chats that an earlier release digested are digested again before it runs."""
+    """Before it runs, chats that an earlier release digested are digested again."""
     is_internal: bool
     """It serves our own pages or hooks, which ship with it, and may change in any release."""
 
     def run(self, app: App, caller: Caller, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Validates the arguments, calls the function, and returns its reply as JSON values."""
         try:
             valid = self.arguments.model_validate(arguments)
         except ValidationError as error:
             raise InvalidInput(first_problem(error)) from None
-        return dict(self.reply.dump_python(self.function(app, caller, **dict(valid)), mode="json"))
+        reply = self.function(app, caller, **dict(valid))
+        return dict(self.reply.dump_python(reply, mode="json"))
 
     @property
     def description(self) -> str:
+        """The function's docstring, which the API's reference shows."""
         return inspect.getdoc(self.function) or ""
 
     @cached_property
     def arguments(self) -> type[BaseModel]:
-        fields: dict[str, Any] = {
-            name: (each.annotation, ... if each.default is each.empty else each.default)
-            for name, each in inspect.signature(self.function).parameters.items()
-            if each.kind is each.KEYWORD_ONLY
-        }
+        """The model of the function's keyword-only parameters. It refuses any other argument."""
+        fields: dict[str, Any] = {}
+        for name, parameter in inspect.signature(self.function).parameters.items():
+            if parameter.kind is not parameter.KEYWORD_ONLY:
+                continue
+            if parameter.default is parameter.empty:
+                fields[name] = (parameter.annotation, ...)  # pydantic's mark for "required".
+            else:
+                fields[name] = (parameter.annotation, parameter.default)
         return create_model(self.function.__name__, __config__=ConfigDict(extra="forbid"), **fields)
 
     @cached_property
     def reply(self) -> TypeAdapter[Reply]:
+        """The serializer of the function's return type."""
         return TypeAdapter(inspect.signature(self.function).return_annotation)
 
 
 OPERATIONS: dict[str, Operation] = {}
+"""By name, the operations of the modules that have been imported so far."""
+
 _Function = TypeVar("_Function", bound=Callable[..., Reply])
 
 
@@ -163,6 +180,7 @@ def operation(
 
 
 def first_problem(error: ValidationError) -> str:
+    """Returns one sentence on the first argument that is not valid."""
     problem = error.errors()[0]
     name = problem["loc"][0] if problem["loc"] else "the request"
     if problem["type"] == "missing":

@@ -13,7 +13,7 @@ from ideamine.base.home import Home
 _CALLBACKS = Callbacks(
     withheld_from_servers=privacy.withheld_from_servers,
     after_ideas_moved=reports.follow_moved_ideas,
-    left_out_at_chat_start=cues.untold,
+    left_out_at_chat_start=cues.left_out_at_chat_start,
     scrub=upkeep.scrub,
 )
 

@@ -1,12 +1,12 @@
-"""The lines that a chat may be told, the most pressing first."""
+"""Chooses the lines that are worth injecting into a chat, the most important first."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from ideamine.app import privacy, retrieval
+from ideamine.app.chat.injection import choose_lines
 from ideamine.app.context import App
-from ideamine.app.memory import instruction_files, memory_store
+from ideamine.app.memory import instruction_files
 from ideamine.app.projects import NOTES_FOLDER
 from ideamine.base.caller import Caller
 from ideamine.base.clock import age
@@ -14,177 +14,225 @@ from ideamine.base.errors import EmbedderUnavailable
 from ideamine.base.projects import branch_at
 from ideamine.base.text import clip
 from ideamine.chats import routine
-from ideamine.memory import entries, persona, reminders, table, wording
-from ideamine.memory.briefing import (
-    FACT,
-    WARNING_KINDS,
-    Line,
-    bears_on,
-    briefing,
-    line_of,
-    strongest,
-    warnings,
-)
+from ideamine.memory import briefing, entries, persona, reminders, table, wording
+from ideamine.memory.briefing import Line
 from ideamine.memory.comparing import content
 from ideamine.memory.entries import Entry
 from ideamine.memory.model import Memory
 from ideamine.memory.reminders import Reminder
 from ideamine.notes.access import Audience
 
-_SHORTEST_PROMPT = 20
-# Unasked, so it has to be surer than an answer to a question.
-_SURE_ENOUGH = 1.2
-# Above the model's threshold for a strong match.
-_NEAR_A_REMINDER = 0.05
+# Of a chat's focus, these kinds come first, in this order.
+_FIRST_KINDS = ("goal", "rejected", "blocker")
+# How many lines each source may offer, so that none crowds the others out.
+_MAX_FOCUS_ENTRIES = 10
+_MAX_OWN_ENTRIES = 2
+_MAX_DECISIONS = 3
+_MAX_RELATED_ENTRIES = 3
+# A shorter prompt has too few words to find a note or a chat by.
+_MIN_PROMPT_BYTES = 20
+# A recall counts 1 as a match. Nobody has asked for a cue, so it has to be surer than that.
+_MIN_CONFIDENCE = 1.2
+# How far above the embedder's threshold for a strong match a reminder's subject has to be.
+_REMINDER_MARGIN = 0.05
+# Each of these reminders costs an embedding, while the hook waits.
+_MAX_EMBEDDED_REMINDERS = 20
 
 
 def standing(app: App, caller: Caller) -> Iterator[Line]:
-    """What has to be said again after a compaction."""
-    project, now = caller.project, app.clock()
+    """Yields what a chat always has to know: its focus, the rules and the persona."""
+    project = caller.project
+    now = app.clock()
     with app.archive.read() as db:
-        focus, facts = entries.of_chat(db, caller.session or ""), persona.applying(db, project)
-        own = entries.holding_in(db, project, entries.OF_CLAUDE)
-    first = ("goal", "rejected", "blocker")
-    # The newest of a kind first, since the oldest may not fit.
+        focus = entries.of_chat(db, caller.session or "")
+        facts = persona.applying(db, project)
+        about_claude = entries.holding_in(db, project, entries.OF_CLAUDE)
+
+    # The newest of a kind come first, since the oldest may not fit.
     focus.reverse()
-    for entry in sorted(focus, key=lambda each: (*first, each.kind).index(each.kind))[:10]:
-        yield line_of(entry, now)
-    for rule in strongest(_rules(app, caller), now):
-        yield line_of(rule, now)
-    for fact in sorted(facts, key=lambda each: each.source != "declared"):
+    for entry in sorted(focus, key=_rank_in_focus)[:_MAX_FOCUS_ENTRIES]:
+        yield briefing.line_of(entry, now)
+    for rule in briefing.strongest(_rules(app, caller), now):
+        yield briefing.line_of(rule, now)
+    # What the user has declared comes before what we have inferred.
+    for fact in sorted(facts, key=lambda fact: fact.source != "declared"):
         text = f"The user's {fact.category}: {fact.told}"
-        yield Line(FACT + fact.id, text, "fact", fact.told, is_whole=True)
-    yield from (line_of(entry, now) for entry in own[:2])
+        yield Line(briefing.FACT + fact.id, text, "fact", fact.told, is_whole=True)
+    for entry in about_claude[:_MAX_OWN_ENTRIES]:
+        yield briefing.line_of(entry, now)
 
 
-def untold(app: App) -> set[str]:
-    """The keys of the standing lines that do not fit as a chat starts, in some project or other."""
+def left_out_at_chat_start(app: App) -> set[str]:
+    """Returns the keys of the standing lines that, in at least one project, do not fit."""
     with app.archive.read() as db:
-        projects = {each.project for each in entries.rules_in_state(db, "active")}
-        projects |= {each.project for each in persona.listed(db)}
+        projects = {rule.project for rule in entries.rules_in_state(db, "active")}
+        projects |= {fact.project for fact in persona.listed(db)}
     left_out = set[str]()
     for project in projects:
-        lines = marked_if_stale(app, list(standing(app, Caller(folder=project))))
-        left_out |= {line.key for line in lines} - set(briefing(lines, ())[1])
+        lines = list(standing(app, Caller(folder=project)))
+        left_out |= {line.key for line in lines} - choose_lines(app, lines, ()).keys()
     return left_out
 
 
-def marked_if_stale(app: App, lines: Sequence[Line]) -> list[Line]:
-    # The keys look like "ID", "warning ID" or "ID/POSITION".
-    ids = [line.key.rpartition(" ")[2].partition("/")[0] for line in lines]
-    stale = memory_store.stale_marks(app, ids)
-    return [replace(e, text=stale.get(id, "") + e.text) for e, id in zip(lines, ids, strict=True)]
-
-
 def orientation(app: App, caller: Caller) -> Iterator[Line]:
-    if not (project := caller.project):
+    """Yields where the project's last chats stopped, and its latest goals and decisions."""
+    project = caller.project
+    if not project:
         return
-    now, branch = app.clock(), branch_at(caller.folder or "")
+    now = app.clock()
+    branch = branch_at(caller.folder or "")
     with app.archive.read() as db:
-        saved, chats = (
-            table.to_resume(db, project, branch, caller.session, are_chats=each)
-            for each in (False, True)
-        )
-        holding = entries.holding_in(db, project, ("goal", "decision"))
-    holding = privacy.allowed_entries(app, Audience.CUE, holding)
-    decided = [entry for entry in holding if entry.project or not entry.about]
-    for memory in sorted([*saved, *chats], key=lambda each: not branch or each.branch != branch):
-        if not privacy.allows_memory(app, Audience.CUE, memory):
-            continue
-        what = "An earlier chat" if memory.kind == "chat" else "Saved"
-        where = "this branch" if memory.branch == branch else f"branch {memory.branch}"
-        opening = f"{what} on {where}," if memory.branch else what + "," * (memory.kind == "chat")
-        is_brief = memory in chats[1:] and "summary" not in memory.users_own
-        stand = _stand(memory, 100, steps=1) if is_brief else _stand(memory, 300, steps=3)
-        text = f"{opening} {_named(memory, now)} {stand}"
-        yield Line(memory.id, text, _kind_of(memory), memory.title, is_whole=True)
-    yield from (line_of(entry, now) for entry in decided[:3])
+        saved = table.to_resume(db, project, branch, caller.session, are_chats=False)
+        chats = table.to_resume(db, project, branch, caller.session, are_chats=True)
+        decisions = entries.holding_in(db, project, ("goal", "decision"))
+
+    memories = [*saved, *chats]
+    if branch:
+        memories.sort(key=lambda memory: memory.branch != branch)
+    for memory in privacy.allowed_memories(app, Audience.CUE, memories):
+        # Older chats get less room, unless the user has written the summary.
+        if memory in chats[1:] and "summary" not in memory.users_own:
+            progress = _progress(memory, length=100, steps=1)
+        else:
+            progress = _progress(memory, length=300, steps=3)
+        text = f"{_opening(memory, branch)} {_heading(memory, now)} {progress}"
+        yield Line(memory.id, text, _kind_name(memory), memory.title, is_whole=True)
+
+    decisions = privacy.allowed_entries(app, Audience.CUE, decisions)
+    # A decision on an idea or a candidate of no project is not about this one.
+    decisions = [entry for entry in decisions if entry.project or not entry.about]
+    for entry in decisions[:_MAX_DECISIONS]:
+        yield briefing.line_of(entry, now)
 
 
 def for_prompt(app: App, caller: Caller, prompt: str) -> Iterator[Line]:
-    now, words = app.clock(), content(prompt[:2_000])
-    bearing = [rule for rule in _rules(app, caller) if bears_on(rule, words)]
-    yield from (line_of(rule, now) for rule in strongest(bearing, now))
-    if not routine.topic(prompt):
+    """Yields what is relevant to a prompt: rules, warnings, entries, notes and one earlier chat."""
+    now = app.clock()
+    words = content(prompt[:2_000])
+    rules = [rule for rule in _rules(app, caller) if briefing.bears_on(rule, words)]
+    for rule in briefing.strongest(rules, now):
+        yield briefing.line_of(rule, now)
+
+    if not routine.topic(prompt):  # "Yes, go on" is about nothing that could be searched for.
         return
-    if len(prompt.encode()) < _SHORTEST_PROMPT:  # Too little to find a note or a chat by.
-        yield from warnings(
-            retrieval.entries_near(app, caller, prompt) if len(words) > 1 else (), now
-        )
+    if len(prompt.encode()) < _MIN_PROMPT_BYTES:
+        if len(words) > 1:
+            yield from briefing.warnings(retrieval.entries_near(app, caller, prompt), now)
         return
-    found = retrieval.answer(app, caller, prompt, how_many=2, episodes=2, audience=Audience.CUE)
-    yield from warnings(found.entries, now)
-    for near in found.entries[:3]:
-        is_told = near.entry.session or near.entry.kind in ("rule", *WARNING_KINDS)
-        if near.confidence >= _SURE_ENOUGH and not is_told:
-            yield line_of(near.entry, now)
-    for note in found.notes:
-        # A project's note says what its entries do.
-        is_of_use = not (note.superseded_by or note.path.startswith(NOTES_FOLDER))
-        if note.confidence >= _SURE_ENOUGH and is_of_use:
-            text = f"Note {note.path} ({age(note.date, now)}): {note.snippet}"
-            yield Line(note.path, text, "note", note.path)
-    for hit in found.episodes[:1]:
-        if hit.confidence >= _SURE_ENOUGH:
-            is_episode = hit.kind != hit.memory.kind
-            key, text = (
-                (hit.key, hit.text) if is_episode else (hit.memory.id, _stand(hit.memory, 320))
-            )
-            text = f"From {_named(hit.memory, now, hit.at)} {text}"
-            yield Line(key, text, _kind_of(hit.memory), hit.memory.title)
+    answer = retrieval.answer(app, caller, prompt, how_many=2, episodes=2, audience=Audience.CUE)
+    yield from briefing.warnings(answer.entries, now)
+    yield from _confident_matches(answer, now)
 
 
 def due_reminders(app: App, caller: Caller, prompt: str | None) -> list[Reminder]:
-    """With no `prompt`, the chat is starting."""
+    """Returns the reminders that are due at this prompt or, with none, as the chat starts."""
     with app.archive.read() as db:
         waiting = reminders.still_open(db)
-    project, now = caller.project if waiting else "", app.clock()
-    here = [each for each in waiting if each.project in (None, project)]
-    about = [each for each in here if each.kind == "context" and prompt]
-    return [
-        *(each for each in waiting if each.due and each.due <= now),
-        *(e for e in here if e.kind == "session" and not prompt and e.session != caller.session),
-        *_concerned(app, about, prompt or ""),
-    ]
+    if not waiting:
+        return []
+    now = app.clock()
+    overdue = [reminder for reminder in waiting if reminder.due and reminder.due <= now]
+    project = caller.project
+    here = [reminder for reminder in waiting if reminder.project in (None, project)]
+    if prompt:
+        by_context = [reminder for reminder in here if reminder.kind == "context"]
+        return overdue + _mentioned_in(app, prompt, by_context)
+    by_session = [reminder for reminder in here if reminder.kind == "session"]
+    return overdue + [reminder for reminder in by_session if reminder.session != caller.session]
+
+
+def _rank_in_focus(entry: Entry) -> int:
+    if entry.kind in _FIRST_KINDS:
+        return _FIRST_KINDS.index(entry.kind)
+    return len(_FIRST_KINDS)
 
 
 def _rules(app: App, caller: Caller) -> list[Entry]:
-    """Not those that CLAUDE.md has."""
+    """Returns the project's active rules, except those that Claude reads in CLAUDE.md anyway."""
     with app.archive.read() as db:
-        holding = entries.holding_in(db, caller.project, ["rule"])
-    is_graduating = holding and app.settings.is_on("graduate_rules")
-    return [rule for rule in holding if not (is_graduating and instruction_files.has_rule(rule))]
+        rules = entries.holding_in(db, caller.project, ["rule"])
+    if rules and app.settings.is_on("graduate_rules"):
+        return [rule for rule in rules if not instruction_files.has_rule(rule)]
+    return rules
 
 
-def _concerned(app: App, waiting: Sequence[Reminder], prompt: str) -> list[Reminder]:
-    by_words = [each for each in waiting if reminders.is_mentioned(each, prompt[:5_000])]
-    rest = [each for each in waiting if each not in by_words][:20]
-    if not (rest and (loaded := app.embedder.if_quick()) and loaded.model.can_read(prompt)):
-        return by_words
+def _confident_matches(answer: retrieval.Answer, now: str) -> Iterator[Line]:
+    """Yields the entries, the notes and the one chat that match a prompt well enough."""
+    for near in answer.entries[:_MAX_RELATED_ENTRIES]:
+        # A chat knows its own focus, and rules and warnings have been offered already.
+        is_covered = near.entry.session or near.entry.kind in ("rule", *briefing.WARNING_KINDS)
+        if near.confidence >= _MIN_CONFIDENCE and not is_covered:
+            yield briefing.line_of(near.entry, now)
+    for note in answer.notes:
+        # A project's note only repeats its entries.
+        if note.superseded_by or note.path.startswith(NOTES_FOLDER):
+            continue
+        if note.confidence >= _MIN_CONFIDENCE:
+            text = f"Note {note.path} ({age(note.date, now)}): {note.snippet}"
+            yield Line(note.path, text, "note", note.path)
+    for hit in answer.episodes[:1]:
+        if hit.confidence < _MIN_CONFIDENCE:
+            continue
+        memory = hit.memory
+        opening = f"From {_heading(memory, now, hit.at)}"
+        if hit.kind == memory.kind:  # The chat matched as a whole, and not by one episode.
+            text = f"{opening} {_progress(memory, length=320, steps=1)}"
+            yield Line(memory.id, text, _kind_name(memory), memory.title)
+        else:
+            yield Line(hit.key, f"{opening} {hit.text}", _kind_name(memory), memory.title)
+
+
+def _mentioned_in(app: App, prompt: str, waiting: Sequence[Reminder]) -> list[Reminder]:
+    """Returns the reminders whose subject a prompt names, in the same words or in others."""
+    found = [reminder for reminder in waiting if reminders.is_mentioned(reminder, prompt[:5_000])]
+    rest = [reminder for reminder in waiting if reminder not in found][:_MAX_EMBEDDED_REMINDERS]
+    if not rest:
+        return found
+    loaded = app.embedder.if_quick()
+    if not loaded or not loaded.model.can_read(prompt):
+        return found
     with suppress(EmbedderUnavailable):
-        asked, least = (
-            app.embedder.of_phrase(loaded, clip(prompt, 120)),
-            loaded.model.thresholds.strong + _NEAR_A_REMINDER,
-        )
-        by_words += [
-            r
-            for r in rest
-            if any(app.embedder.of_phrase(loaded, s) @ asked >= least for s in r.about)
-        ]
-    return by_words
+        vector = app.embedder.of_phrase(loaded, clip(prompt, 120))
+        threshold = loaded.model.thresholds.strong + _REMINDER_MARGIN
+
+        def is_near(subject: str) -> bool:
+            return bool(app.embedder.of_phrase(loaded, subject) @ vector >= threshold)
+
+        found += [reminder for reminder in rest if any(map(is_near, reminder.about))]
+    return found
 
 
-def _kind_of(memory: Memory) -> str:
+def _kind_name(memory: Memory) -> str:
     return "chat" if memory.kind == "chat" else "saved context"
 
 
-def _named(memory: Memory, now: str, at: str | None = None) -> str:
+def _opening(memory: Memory, branch: str | None) -> str:
+    """Returns the words that say what a memory is, and on which branch it was made."""
+    is_chat = memory.kind == "chat"
+    if not memory.branch:
+        return "An earlier chat," if is_chat else "Saved"
+    where = f"branch {memory.branch}"
+    if memory.branch == branch:
+        where = "this branch"
+    if is_chat:
+        return f"An earlier chat on {where},"
+    return f"Saved on {where},"
+
+
+def _heading(memory: Memory, now: str, at: str | None = None) -> str:
     return f'"{memory.title}" ({wording.origin(memory, now, at)}; id {memory.id}):'
 
 
-def _stand(memory: Memory, length: int, steps: int = 1) -> str:
-    """How things stood, and what was left to do."""
-    shown = [clip(step, 200 // min(steps, 2)) for step in memory.next_steps[:steps]]
-    left = f"Next step{'s' * (len(shown) > 1)}: {'; '.join(shown)} · " if shown else ""
-    request = f" · {memory.pull_request}" if memory.pull_request else ""
-    return left + clip(memory.gist or memory.summary, length) + request
+def _progress(memory: Memory, *, length: int, steps: int) -> str:
+    """Returns what was left to do, then how things stood, then the pull request."""
+    # One step gets 200 characters, and each of several gets half of that.
+    next_steps = [clip(step, 200 // min(steps, 2)) for step in memory.next_steps[:steps]]
+    parts = []
+    if len(next_steps) == 1:
+        parts.append(f"Next step: {next_steps[0]}")
+    elif next_steps:
+        parts.append(f"Next steps: {'; '.join(next_steps)}")
+    parts.append(clip(memory.gist or memory.summary, length))
+    if memory.pull_request:
+        parts.append(memory.pull_request)
+    return " · ".join(parts)

@@ -3,13 +3,13 @@
 import hashlib
 import json
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 from typing import Any
 
 from ideamine.app import privacy, retrieval
 from ideamine.app.builds import reports
 from ideamine.app.chat import cues, waiting_ideas
+from ideamine.app.chat.injection import HookReply, inject
 from ideamine.app.context import App
 from ideamine.app.ideas import loose_ends
 from ideamine.app.memory import chat_import, entry_store, project_notes, redigesting
@@ -19,18 +19,23 @@ from ideamine.base.caller import Caller
 from ideamine.base.text import clip, count
 from ideamine.chats import open_chats
 from ideamine.chats.chat import typed
-from ideamine.memory import reminders, wording
-from ideamine.memory.briefing import REMINDER, Line, briefing, receipt, warnings
+from ideamine.memory import briefing, wording
 from ideamine.memory.events import INJECTED, Event
 from ideamine.notes import guard
 from ideamine.store import meta
 
-# The hook waits a second. What comes later is not seen, and must not count as told.
+# The hook waits one second. A later reply is never seen, so its lines must not count as injected.
 _DEADLINE_SECONDS = 0.85
-_READ_AT_A_START, _REDIGESTING_SECONDS = 2_000_000, 0.15
+# The user waits while a chat starts, so only this much of earlier chats is read then.
+_MAX_BYTES_AT_START = 2_000_000
+_REDIGESTING_SECONDS = 0.15
 # Logged in place of a chat's id, so that a loose end is announced in one chat only.
 _LOOSE_ENDS = "loose ends"
-_TURNED_AWAY = "cache turned away"
+# The parts of a tool's input that say what it is about to do.
+_TOOL_TEXTS = ("description", "command", "new_string", "content")
+# The key under which the guard keeps the calls that it has refused, and how many it keeps.
+_REFUSED_CALLS = "cache turned away"
+_MAX_REFUSED_CALLS = 50
 _RECALL_FIRST = (
     "This folder is the user's ideamine vault. Its `recall` tool searches these notes by words and "
     "meaning and gives only the lines that answer, and `note_read` opens one. Use those. If you "
@@ -38,156 +43,160 @@ _RECALL_FIRST = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Told(Reply):
-    """The message goes to the model."""
-
-    for_the_user: str = ""
-
-    def showing(self, *lines: str) -> "Told":
-        return replace(self, for_the_user="\n".join(filter(None, [self.for_the_user, *lines])))
-
-
 @operation(internal=True, tag="memory")
 def chat_started(
     app: App, caller: Caller, *, transcript: str | None = None, compacted: bool = False
-) -> Told:
-    """Reminders, rules, the persona, and where the project's last chats stopped."""
-    due = [r for r in cues.due_reminders(app, caller, None) if r.kind != "session" or not compacted]
+) -> HookReply:
+    """Gives a chat its reminders, rules and persona, and where the project's last chats stopped."""
+    reminders = cues.due_reminders(app, caller, prompt=None)
+    if compacted:
+        # A compacted chat goes on, and so is not the "next session" that a reminder waits for.
+        reminders = [reminder for reminder in reminders if reminder.kind != "session"]
     if not privacy.is_memory_on(app, caller.folder):
-        return _tell(app, caller, due, [])
-    if caller.folder:
-        app.project_at(caller.folder)  # If it has moved, its memory follows.
-    _note(app, transcript, has_ended=False)
-    chat_import.take_in_open_chats(app, most_bytes=_READ_AT_A_START)  # /clear has just ended one.
-    until = time.monotonic() + _REDIGESTING_SECONDS
-    redigesting.catch_up(
-        app,
-        lambda: time.monotonic() > until,
-        project=caller.project,
-        most_bytes=_READ_AT_A_START,
-    )
-    entry_store.checkpoint_idle_chats(app)
-    project_notes.follow_edits(app, caller.project)
+        return inject(app, caller, reminders, [])
+
+    _update_memory(app, caller, transcript)
     standing = list(cues.standing(app, caller))
-    again = [line.key for line in standing] if compacted else []
-    told = _tell(
-        app, caller, due, [*standing, *([] if compacted else cues.orientation(app, caller))], again
-    )
-    return told if compacted else told.showing(*entry_store.news(app), _new_loose_ends(app, caller))
-
-
-def _new_loose_ends(app: App, caller: Caller) -> str:
-    """Each is announced once, in its project."""
-    project = caller.project
-    ends = [end for end, chat in loose_ends.on_offer(app) if chat.project == project]
-    known = app.events.injected(_LOOSE_ENDS) if ends else set()
-    if not (new := [end for end in ends if end.id not in known]):
-        return ""
-    said = f"Showed you {count(len(new), 'loose end')}. The model did not see it."
-    app.events.record(Event(app.clock(), INJECTED, _LOOSE_ENDS, project, said, [e.id for e in new]))
-    return f"An earlier chat put this off: “{clip(new[0].text, 120)}” /ideas-loose lists such work."
+    if compacted:
+        # The compaction may have dropped the standing lines, so they are injected again.
+        return inject(app, caller, reminders, standing, again=[line.key for line in standing])
+    reply = inject(app, caller, reminders, [*standing, *cues.orientation(app, caller)])
+    return reply.showing(*entry_store.news(app), _announce_loose_ends(app, caller))
 
 
 @operation(internal=True, tag="memory")
-def chat_prompted(app: App, caller: Caller, *, prompt: str, is_heard: bool = True) -> Told:
-    """Catches the rules in a prompt, and gives what bears on it."""
-    deadline, text = time.monotonic() + _DEADLINE_SECONDS, typed(prompt)
+def chat_prompted(app: App, caller: Caller, *, prompt: str, is_heard: bool = True) -> HookReply:
+    """Stores the rules that a prompt states, and gives the context that is relevant to it.
+
+    `is_heard` is false when the hook has stopped waiting, so that nobody reads the reply.
+    """
+    deadline = time.monotonic() + _DEADLINE_SECONDS
+    text = typed(prompt)
     if not text or text.startswith("/"):
-        return Told()
-    remembers = privacy.is_memory_on(app, caller.folder)
-    stated = entry_store.catch_rules(app, caller, prompt) if remembers else []
-    caught = [each.entry for each in stated]
-    for rule in caught:
-        app.events.record(
-            Event(app.clock(), "rule", caller.session, rule.project, rule.text, [rule.id])
-        )
+        return HookReply()
+
+    is_memory_on = privacy.is_memory_on(app, caller.folder)
+    new_rules: list[Stated] = []
+    if is_memory_on:
+        new_rules = _store_rules(app, caller, prompt)
     if not is_heard:
-        entry_store.tell_the_user_later(app, stated)
-        return Told()
-    waiting_idea = waiting_ideas.start(app, caller, text)
-    due = cues.due_reminders(app, caller, text)
-    lines = cues.for_prompt(app, caller, text) if remembers else ()
-    new = [line for line in lines if line.key not in [rule.id for rule in caught]]
+        entry_store.tell_the_user_later(app, new_rules)
+        return HookReply()
+
+    # The ideas are searched in another thread, while this one searches the memory.
+    finish_idea_search = waiting_ideas.start(app, caller, text)
+    reminders = cues.due_reminders(app, caller, text)
+    lines = []
+    if is_memory_on:
+        # The model has just read these rules in the prompt itself.
+        stated_ids = {rule.entry.id for rule in new_rules}
+        lines = [line for line in cues.for_prompt(app, caller, text) if line.key not in stated_ids]
     if app.host and time.monotonic() > deadline:
-        entry_store.tell_the_user_later(app, stated)
-        return Told()
-    told = _tell(app, caller, due, new)
-    news = entry_store.news(app) if remembers else []
-    return told.showing(*(line for each in stated for line in _noted(each)), *news, waiting_idea())
+        entry_store.tell_the_user_later(app, new_rules)
+        return HookReply()
 
-
-def _noted(stated: Stated) -> Iterator[str]:
-    rule, quoted = stated.entry, f'"{clip(stated.entry.text, 80)}"'
-    if not rule.is_live and not stated.is_repeat:
-        yield f"Is {quoted} a standing rule? `/ideas-rules accept {rule.id}` makes it one."
-    elif not stated.is_repeat or stated.replaced:
-        yield f"ideamine keeps the rule {quoted}. `/ideas-rules drop {rule.id}` drops it."
-    yield from (wording.replacing(old, in_a_chat=True) for old in stated.replaced)
+    reply = inject(app, caller, reminders, lines)
+    notices = [notice for rule in new_rules for notice in _rule_notices(rule)]
+    if is_memory_on:
+        notices += entry_store.news(app)
+    return reply.showing(*notices, finish_idea_search())
 
 
 @operation(internal=True, tag="memory")
-def check_tool(app: App, caller: Caller, *, input: dict[str, Any]) -> Told:
-    """The rejected approaches and gotchas that a tool call comes near."""
-    said = (input.get(key) for key in ("description", "command", "new_string", "content"))
-    text = "\n".join(each for each in said if isinstance(each, str)).strip()
-    if not (text and privacy.is_memory_on(app, caller.folder)):
-        return Told()
-    return _tell(app, caller, [], warnings(retrieval.entries_near(app, caller, text), app.clock()))
+def check_tool(app: App, caller: Caller, *, input: dict[str, Any]) -> HookReply:
+    """Warns of the rejected approaches and gotchas that a tool call comes near."""
+    parts = [input[key] for key in _TOOL_TEXTS if isinstance(input.get(key), str)]
+    text = "\n".join(parts).strip()
+    if not text or not privacy.is_memory_on(app, caller.folder):
+        return HookReply()
+    near = retrieval.entries_near(app, caller, text)
+    return inject(app, caller, [], briefing.warnings(near, app.clock()))
+
+
+@operation(uses_archive=False, internal=True, tag="notes")
+def guard_vault(app: App, caller: Caller, *, tool: str, input: dict[str, Any]) -> Reply:
+    """Refuses a tool call that searches the vault's files, unless Claude repeats it unchanged."""
+    if not guard.looks_through(app.notes.folder().root, tool, input, caller.folder or ""):
+        return Reply()
+    call = [caller.session, tool, input.get("command"), input.get("pattern"), input.get("path")]
+    # Only a hash is stored, since a command may hold a secret.
+    call_hash = hashlib.sha256(json.dumps(call).encode()).hexdigest()[:16]
+    with app.recall_index.write() as db:
+        refused = meta.read(db, _REFUSED_CALLS) or []
+        meta.write(db, _REFUSED_CALLS, [*refused[-_MAX_REFUSED_CALLS:], call_hash])
+    if call_hash in refused:
+        return Reply()
+    return Reply(message=_RECALL_FIRST)
 
 
 @operation(internal=True, tag="memory")
 def chat_ended(app: App, caller: Caller, *, transcript: str | None = None) -> Reply:
-    """Ends its builds, and notes that it is to be taken in by the owner, or else this process."""
+    """Ends a chat's builds, and queues its transcript for import."""
     if session := caller.session:
         app.after_reply.append(lambda: reports.end_chat(app, session))
     if privacy.is_memory_on(app, caller.folder):
-        _note(app, transcript, has_ended=True)
+        _queue_transcript(app, transcript, has_ended=True)
     return Reply()
 
 
-def _note(app: App, transcript: str | None, *, has_ended: bool) -> None:
+def _update_memory(app: App, caller: Caller, transcript: str | None) -> None:
+    """Brings in what has happened since the last chat, so that this one can be told of it."""
+    if caller.folder:
+        app.project_at(caller.folder)  # If the repository has moved, its memory follows it.
+    _queue_transcript(app, transcript, has_ended=False)
+    # After /clear, the chat that has just ended is the one that matters most.
+    chat_import.take_in_open_chats(app, most_bytes=_MAX_BYTES_AT_START)
+    deadline = time.monotonic() + _REDIGESTING_SECONDS
+    redigesting.catch_up(
+        app,
+        lambda: time.monotonic() > deadline,
+        project=caller.project,
+        most_bytes=_MAX_BYTES_AT_START,
+    )
+    entry_store.checkpoint_idle_chats(app)
+    project_notes.follow_edits(app, caller.project)
+
+
+def _queue_transcript(app: App, transcript: str | None, *, has_ended: bool) -> None:
     if transcript:
         with app.archive.write() as db:
             open_chats.note(db, transcript, app.clock(), has_ended=has_ended)
 
 
-def _tell(
-    app: App,
-    caller: Caller,
-    due: Sequence[reminders.Reminder],
-    lines: Iterable[Line],
-    again: Iterable[str] = (),
-) -> Told:
-    """Returns the lines that are new to this chat, and names them to the user."""
-    reminding = [
-        Line(REMINDER + r.id, f"Remind the user (id {r.id}): {r.text}", "reminder", r.text)
-        for r in due
-    ]
-    if not (caller.session and (lines := [*reminding, *lines])):
-        return Told()
-    known = app.events.injected(caller.session) - set(again)
-    text, keys = briefing(cues.marked_if_stale(app, lines), known)
-    if text:
-        where = (caller.session, caller.project)
-        app.events.record(Event(app.clock(), INJECTED, *where, text, keys))
-    shown = [each for each in due if REMINDER + each.id in keys]
-    if once := [replace(each, done=app.clock()) for each in shown if each.kind == "session"]:
-        with app.archive.write() as db:
-            reminders.ROWS.put(db, *once)
-    # A reminder is shown in full, on a line of its own.
-    told = {line.key: line for line in lines if line.key in keys and line not in reminding}
-    return Told(message=text).showing(*(f"⏰ {r.text}" for r in shown), receipt(told.values()))
+def _announce_loose_ends(app: App, caller: Caller) -> str:
+    """Returns a line for the user on the project's new loose ends. Each is announced once."""
+    project = caller.project
+    ends = [end for end, chat in loose_ends.on_offer(app) if chat.project == project]
+    if not ends:
+        return ""
+    announced = app.events.injected(_LOOSE_ENDS)
+    new = [end for end in ends if end.id not in announced]
+    if not new:
+        return ""
+    summary = f"Showed you {count(len(new), 'loose end')}. The model did not see it."
+    keys = [end.id for end in new]
+    app.events.record(Event(app.clock(), INJECTED, _LOOSE_ENDS, project, summary, keys))
+    return f"An earlier chat put this off: “{clip(new[0].text, 120)}” /ideas-loose lists such work."
 
 
-@operation(uses_archive=False, internal=True, tag="notes")
-def guard_vault(app: App, caller: Caller, *, tool: str, input: dict[str, Any]) -> Reply:
-    """Why Claude should not make this tool call, or nothing. A call that it repeats may pass."""
-    if not guard.looks_through(app.notes.folder().root, tool, input, caller.folder or ""):
-        return Reply()
-    essence = [caller.session, tool, *(input.get(key) for key in ("command", "pattern", "path"))]
-    mark = hashlib.sha256(json.dumps(essence).encode()).hexdigest()[:16]
-    with app.recall_index.write() as db:
-        marks = meta.read(db, _TURNED_AWAY) or []
-        meta.write(db, _TURNED_AWAY, [*marks[-50:], mark])
-    return Reply(message="" if mark in marks else _RECALL_FIRST)
+def _store_rules(app: App, caller: Caller, prompt: str) -> list[Stated]:
+    """Stores the standing rules that a prompt states, and logs each."""
+    stated_rules = entry_store.catch_rules(app, caller, prompt)
+    for stated in stated_rules:
+        rule = stated.entry
+        app.events.record(
+            Event(app.clock(), "rule", caller.session, rule.project, rule.text, [rule.id])
+        )
+    return stated_rules
+
+
+def _rule_notices(stated: Stated) -> Iterator[str]:
+    """Yields what the user is told of a rule that they have just stated."""
+    rule = stated.entry
+    quoted = f'"{clip(rule.text, 80)}"'
+    if not rule.is_live and not stated.is_repeat:
+        yield f"Is {quoted} a standing rule? `/ideas-rules accept {rule.id}` makes it one."
+    elif not stated.is_repeat or stated.replaced:
+        yield f"ideamine keeps the rule {quoted}. `/ideas-rules drop {rule.id}` drops it."
+    for replaced in stated.replaced:
+        yield wording.replacing(replaced, in_a_chat=True)

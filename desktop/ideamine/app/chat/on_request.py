@@ -16,7 +16,7 @@ from ideamine.notes.access import audience_of
 def instructions(
     app: App, caller: Caller, *, tool: str | None = None, remove: bool = False
 ) -> Reply:
-    """Tell a tool that has no hooks to use memory. With no `tool`, the text to paste."""
+    """Tells a tool that has no hooks to use memory. With no `tool`, gives the text to paste."""
     text = read_text(resources.PROMPTS / "instructions.md").strip()
     if tool:
         files = [marked_blocks.file_of(tool, caller.project)]
@@ -24,17 +24,17 @@ def instructions(
         files = [file for file, _ in marked_blocks.written(app.home, "memory")]
     else:
         return Reply(message=text)
-    changed = [
-        f for f in files if marked_blocks.write(app.home, f, "memory", "" if remove else text)
-    ]
-    return Reply(
-        message="\n".join(f"Changed {file}" for file in changed) or "Nothing had to change."
-    )
+    if remove:
+        text = ""  # Writing an empty block takes ours out of the file.
+    changed = [file for file in files if marked_blocks.write(app.home, file, "memory", text)]
+    if not changed:
+        return Reply(message="Nothing had to change.")
+    return Reply(message="\n".join(f"Changed {file}" for file in changed))
 
 
 @operation(tag="memory")
 def pick_up(app: App, caller: Caller, *, item: str) -> Reply:
-    """All that a chat needs to go on with an item."""
+    """Gives all that a chat needs to go on with a memory, an idea or a note."""
     kind, key = collections.called(app, item, audience_of(caller))
     if kind == "memory":
         return Reply(message=memories.resume(app, caller, id=key).message)

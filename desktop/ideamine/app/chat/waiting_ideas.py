@@ -1,4 +1,4 @@
-"""Shows the user an idea that has waited, when a prompt comes near it."""
+"""Shows the user an idea that has waited, when a prompt comes near it. The model is not told."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -14,52 +14,83 @@ from ideamine.ideas import waiting
 from ideamine.ideas.model import Idea
 from ideamine.memory.events import INJECTED, Event
 
+# Logged among a chat's keys, so that it is shown one such idea at most.
 _SHOWN = "a waiting idea"
-_WAITED, _REST = timedelta(days=7), timedelta(days=7)
-_SHORTEST_PROMPT, _WORDS_READ = 20, 30
-# Below the model's threshold for a duplicate, since near is enough.
-_LEAST_MARGIN = -0.1
+# The user still has a newer idea in mind, and one that was shown this recently.
+_MIN_AGE = timedelta(days=7)
+_PAUSE = timedelta(days=7)
+_MIN_PROMPT_BYTES = 20
+# An idea is short, so only the start of a prompt is compared with it.
+_MAX_WORDS = 30
+# Below the embedder's threshold for a duplicate, since near is enough.
+_MIN_MARGIN = -0.1
 
 
 def start(app: App, caller: Caller, prompt: str) -> Callable[[], str]:
-    """The result gives the line, if any, and counts it as shown."""
-    is_wanted = app.settings.is_on("resurface") and len(prompt.encode()) >= _SHORTEST_PROMPT
-    if not (
-        is_wanted and caller.session and routine.topic(prompt)
-    ) or _SHOWN in app.events.injected(caller.session):
+    """Starts the search in another thread, and returns the function that finishes it.
+
+    That function returns the line for the user, or nothing, and logs the idea as shown.
+    """
+    if not _is_wanted(app, caller, prompt):
         return lambda: ""
-    now, project = app.clock(), (caller.folder and project_of(caller.folder)) or None
-    before = shifted(now, -_WAITED)
+    now = app.clock()
+    cutoff = shifted(now, -_MIN_AGE)
+    project = None
+    if caller.folder:
+        project = project_of(caller.folder) or None
     with app.archive.read() as db:
-        if not waiting.has_any_from_before(db, before, project):
+        if not waiting.has_any_from_before(db, cutoff, project):
             return lambda: ""
-    asked = prose.plan_name(prompt) if prompt.startswith(prose.PLAN_PROMPT) else prompt[:1_000]
-    looking = app.finder.start_looking_near(asked := " ".join(asked.split()[:_WORDS_READ]))
+    query = _query_for(prompt)
+    wait_for_matches = app.finder.start_looking_near(query)
 
     def finish() -> str:
-        near = [
-            idea
-            for each in looking()
-            if each.margin >= _LEAST_MARGIN and (idea := each.idea).lane in waiting.LANES
-            if idea.created < before
-            and idea.project in (None, project)
-            and is_telling(each, asked, is_a_prompt=True)
+        ideas = [
+            match.idea
+            for match in wait_for_matches()
+            if match.margin >= _MIN_MARGIN
+            and match.idea.lane in waiting.LANES
+            and match.idea.created < cutoff
+            and match.idea.project in (None, project)
+            and is_telling(match, query, is_a_prompt=True)
         ]
-        if not (near and (due := _first_due(app, near, now))):
+        idea = _first_to_show(app, ideas, now)
+        if not idea:
             return ""
-        said, keys = f"Showed you #{due.number}. The model did not see it.", [_SHOWN, due.uid]
-        app.events.record(Event(now, INJECTED, caller.session, project, said, keys))
+        summary = f"Showed you #{idea.number}. The model did not see it."
+        keys = [_SHOWN, idea.uid]
+        app.events.record(Event(now, INJECTED, caller.session, project, summary, keys))
         return (
-            f"💡 Near this, from {age(due.created, now)}: #{due.number} {clip(due.title, 70)}"
-            f" (/ideas-go {due.number}, /ideas-snooze {due.number})"
+            f"💡 Near this, from {age(idea.created, now)}: #{idea.number} {clip(idea.title, 70)}"
+            f" (/ideas-go {idea.number}, /ideas-snooze {idea.number})"
         )
 
     return finish
 
 
-def _first_due(app: App, ideas: list[Idea], now: str) -> Idea | None:
-    resting = app.events.injected_since([idea.uid for idea in ideas], shifted(now, -_REST))
+def _is_wanted(app: App, caller: Caller, prompt: str) -> bool:
+    if not app.settings.is_on("resurface") or len(prompt.encode()) < _MIN_PROMPT_BYTES:
+        return False
+    if not caller.session or not routine.topic(prompt):
+        return False
+    return _SHOWN not in app.events.injected(caller.session)
+
+
+def _query_for(prompt: str) -> str:
+    """Returns the first words of a prompt or, if it hands Claude a plan, of the plan's name."""
+    text = prompt[:1_000]
+    if prompt.startswith(prose.PLAN_PROMPT):
+        text = prose.plan_name(prompt)
+    return " ".join(text.split()[:_MAX_WORDS])
+
+
+def _first_to_show(app: App, ideas: list[Idea], now: str) -> Idea | None:
+    """Returns the first idea that is ready to be built, and was not shown lately."""
+    if not ideas:
+        return None
+    shown = app.events.injected_since([idea.uid for idea in ideas], shifted(now, -_PAUSE))
     with app.archive.read() as db:
-        return next(
-            (idea for idea in waiting.ready(db, ideas, now) if idea.uid not in resting), None
-        )
+        for idea in waiting.ready(db, ideas, now):
+            if idea.uid not in shown:
+                return idea
+    return None

@@ -86,6 +86,11 @@ def follow_note(db: Connection, old: str, new: str) -> None:
     db.execute("UPDATE OR IGNORE collected SET key = ? WHERE kind = 'note' AND key = ?", (new, old))
 
 
+def remove_erased_memories(db: Connection) -> None:
+    """Takes the erased memories out of every collection."""
+    COLLECTED.delete(db, "kind = 'memory' AND key IN (SELECT id FROM erased_memories)")
+
+
 _SIGNS = {
     GOALS: r"\b(?:(?:my|our|the) (?:goal|aim)|goals?:|objective|milestone|roadmap"
     r"|by (?:the )?end of (?:the )?(?:year|quarter|month)|by q[1-4])",

@@ -142,3 +142,22 @@ def about_purged_ideas(db: Connection) -> list[Entry]:
 def not_from_notes(db: Connection) -> list[Entry]:
     """Returns all entries except those that the user typed into a project's note."""
     return ROWS.where(db, "source != 'note'")
+
+
+def starting_with(db: Connection, prefix: str) -> list[Entry]:
+    """Returns the entries whose id starts with `prefix`, which needs four characters or more."""
+    return ROWS.where(db, "substr(id, 1, max(length(?1), 4)) = ?1", prefix)
+
+
+def active_or_proposed_rules(db: Connection) -> list[Entry]:
+    return ROWS.where(db, "kind = 'rule' AND state IN ('active', 'proposed')")
+
+
+def count_active_rules(db: Connection) -> int:
+    return ROWS.count(db, "kind = 'rule' AND state = 'active'")
+
+
+def chats_with_focus(db: Connection, project: str) -> list[str]:
+    """Returns the sorted sessions of a project that have entries waiting for a checkpoint."""
+    waiting = ROWS.each(db, "session IS NOT NULL AND project = ? AND state = 'active'", project)
+    return sorted({entry.session for entry in waiting if entry.session})

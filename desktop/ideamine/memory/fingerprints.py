@@ -1,5 +1,6 @@
 """Enough of the files that a memory is about to tell later that they have changed."""
 
+import json
 import os
 import re
 from collections.abc import Iterable
@@ -7,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from sqlite3 import Connection
 from zlib import crc32
 
 from ideamine.store.rows import Rows
@@ -70,3 +72,12 @@ def _checksums(path: Path, modified: int) -> frozenset[int]:
     with path.open("rb") as file:
         lines = (b"".join(line.split()) for line in file.read(_MOST_BYTES).splitlines())
     return frozenset(crc32(line) for line in lines if len(line) > 3)
+
+
+def by_keys(db: Connection, keys: list[str]) -> list[Fingerprint]:
+    return ROWS.where(db, "key IN (SELECT value FROM json_each(?))", json.dumps(keys))
+
+
+def remove_erased(db: Connection) -> None:
+    """Deletes the fingerprints of erased memories and entries."""
+    ROWS.delete(db, "key IN (SELECT id FROM erased_memories)")

@@ -167,3 +167,8 @@ def each_remembered(db: Connection, rows: Rows[Any]) -> Iterator[Any]:
     if rows is table.LINKS:
         return rows.each(db, f"memory NOT IN {ids} AND other NOT IN {ids}")
     return rows.each(db, f"memory NOT IN {ids}")
+
+
+def forgotten_chats(db: Connection) -> list[Memory]:
+    """Returns the chats that the user has forgotten, without collapsed duplicates."""
+    return table.MEMORIES.where(db, f"kind = 'chat' AND {IS_FORGOTTEN}")

@@ -110,3 +110,8 @@ def take_inferred(db: Connection, facts: Iterable[Fact]) -> None:
         )
         """
     )
+
+
+def by_id(db: Connection, fact_id: str) -> Fact | None:
+    """Returns the fact with this id, unless it is forgotten."""
+    return ROWS.first(db, "id = ? AND state != 'forgotten'", fact_id)

@@ -58,6 +58,12 @@ def still_open(db: Connection) -> list[Reminder]:
     return ROWS.where(db, "done IS NULL ORDER BY due IS NULL, due, created")
 
 
+def to_announce(db: Connection, now: str) -> list[Reminder]:
+    """Returns the open reminders that are due and have not been announced yet."""
+    # An announcement that is dated ahead came too early, under a clock that was wrong.
+    return ROWS.where(db, "done IS NULL AND due <= ?1 AND coalesce(notified > ?1, 1)", now)
+
+
 def read(typed: str, when: str | None, *, id: str, now: str) -> Reminder:
     """The time stands at the start or the end of `typed`, unless it is given as `when`."""
     words = re.sub(r"^(?:remind )?me\b[ ,]*", "", " ".join(typed.split()), flags=re.IGNORECASE)

@@ -35,3 +35,8 @@ REVIEWS = Rows("reviewed", Reviewed)
 def open_loose_ends(db: Connection, since: str) -> list[LooseEnd]:
     """Returns the loose ends after `since` that are still on offer, the latest first."""
     return LOOSE_ENDS.where(db, "is_open AND at > ? ORDER BY at DESC", since)
+
+
+def reviewed_since(db: Connection, since: str) -> set[str]:
+    """Returns the keys of the ideas and memories that the user has kept in a review since then."""
+    return {review.key for review in REVIEWS.each(db, "at > ?", since)}

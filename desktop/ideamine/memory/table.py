@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from sqlite3 import Connection
 
 from ideamine.memory.model import DIGEST_VERSION, Episode, Link, Memory, Turn
 from ideamine.store import feed
-from ideamine.store.rows import Rows
+from ideamine.store.rows import Rows, counts_by_day
 
 FEED_KIND = "memory"
 MEMORIES, TURNS = Rows("memories", Memory), Rows("turns", Turn)
@@ -156,3 +158,74 @@ def change_tiers(db: Connection, memories: Iterable[Memory]) -> None:
     """Not of one that has been used since it was read."""
     query = "UPDATE memories SET tier = ? WHERE id = ? AND last_used = ?"
     db.executemany(query, [(each.tier, each.id, each.last_used) for each in memories])
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Criteria for a list of memories. None allows any value, except for forgotten memories."""
+
+    tier: str | None
+    """A tier, or `forgotten`."""
+    source: str | None
+    project: str | None
+    """A folder, or the empty string for memories without a project."""
+
+
+# Takes a Filter's tier, source and project as its first three parameters.
+_MATCHES_FILTER = """
+    iif(forgotten IS NULL, coalesce(?1, tier) = tier, ?1 = 'forgotten')
+    AND coalesce(?2, source) IS source
+    AND (?3 IS NULL OR ?3 = coalesce(project, ''))
+"""
+
+
+def latest_matching(db: Connection, criteria: Filter, limit: int) -> list[Memory]:
+    """Returns the memories that meet the criteria, the latest first."""
+    condition = f"{_MATCHES_FILTER} ORDER BY updated DESC LIMIT ?4"
+    return MEMORIES.where(db, condition, criteria.tier, criteria.source, criteria.project, limit)
+
+
+def matching_among(db: Connection, criteria: Filter, ids: Iterable[str]) -> list[Memory]:
+    """Returns those of the given memories that meet the criteria, in the order of `ids`."""
+    condition = f"{_MATCHES_FILTER} AND id = ?4"
+    values = (criteria.tier, criteria.source, criteria.project)
+    memories = (MEMORIES.first(db, condition, *values, memory_id) for memory_id in ids)
+    return [memory for memory in memories if memory]
+
+
+def hot_or_warm(db: Connection) -> list[Memory]:
+    """Returns the memories that are neither cold nor forgotten, the most used first."""
+    return MEMORIES.where(db, "forgotten IS NULL AND tier != 'cold' ORDER BY uses DESC")
+
+
+def unfinished(db: Connection, limit: int) -> list[Memory]:
+    """Returns the hot and warm memories that have next steps, the latest first."""
+    condition = "forgotten IS NULL AND tier != 'cold' AND next_steps != '[]'"
+    return MEMORIES.where(db, f"{condition} ORDER BY updated DESC LIMIT ?", limit)
+
+
+def stalest(db: Connection, limit: int) -> list[Memory]:
+    """Returns the cold memories, the least used first and the promoted ones last."""
+    order = "ORDER BY promoted IS NOT NULL, uses, last_used"
+    return MEMORIES.where(db, f"tier = 'cold' AND forgotten IS NULL {order} LIMIT ?", limit)
+
+
+def unsummarized_chats(db: Connection, since: str) -> list[Memory]:
+    """Returns the chats updated after `since` whose summary is still the extracted one."""
+    condition = "kind = 'chat' AND written_by = 'import' AND forgotten IS NULL AND updated > ?"
+    return MEMORIES.where(db, condition, since)
+
+
+def counts_by_day_updated(db: Connection, since: str) -> Counter[str]:
+    """Counts the memories that are not forgotten by the local day of their last update."""
+    return counts_by_day(db, "memories", "updated", "forgotten IS NULL", since)
+
+
+def truncate_turns(db: Connection, memory_id: str, length: int) -> None:
+    """Deletes a conversation's turns after the first `length`."""
+    TURNS.delete(db, "memory = ? AND position >= ?", memory_id, length)
+
+
+def episodes_except_prompts(db: Connection, memory_id: str) -> list[Episode]:
+    """Returns a chat's errors, outcomes, commits and tasks, which its turns cannot rebuild."""
+    return EPISODES.where(db, "memory = ? AND kind != 'prompt'", memory_id)

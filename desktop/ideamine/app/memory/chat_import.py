@@ -257,10 +257,10 @@ class Import:
             if not (known := table.by_id(db, memory.id)):
                 return
             if is_whole:
-                table.TURNS.delete(db, "memory = ? AND position >= ?", memory.id, digest.turn_count)
+                table.truncate_turns(db, memory.id, digest.turn_count)
                 memory = replace(memory, fingerprint=digest.fingerprint)
             else:
-                episodes += table.EPISODES.where(db, "memory = ? AND kind != 'prompt'", memory.id)
+                episodes += table.episodes_except_prompts(db, memory.id)
                 episodes = [replace(each, position=at) for at, each in enumerate(episodes)]
                 memory = replace(memory, commits=known.commits, files=known.files or memory.files)
             table.replace_episodes(db, memory.id, episodes)

@@ -123,7 +123,7 @@ def _lock(app: App) -> FileLock:
 
 
 def _settle_prompts(db: Connection) -> None:
-    chats = table.MEMORIES.where(db, f"kind = 'chat' AND {forgotten.IS_FORGOTTEN}")
+    chats = forgotten.forgotten_chats(db)
     for session in {*prompt_log.sessions(db), *(chat.session for chat in chats if chat.session)}:
         fate = forgotten.fate_of_chat(db, session)
         # On a hub, the fate of a chat that only another machine knows is that machine's to say.
@@ -138,9 +138,8 @@ def _erase_the_rest(db: Connection) -> None:
             (context,) = contexts.ROWS.find(db, idea=uid)
             contexts.ROWS.put(db, context.without_the_chat())
     events.erase_about_the_erased(db)
-    is_erased = "key IN (SELECT id FROM erased_memories)"
-    fingerprints.ROWS.delete(db, is_erased)
-    collections.COLLECTED.delete(db, f"kind = 'memory' AND {is_erased}")
+    fingerprints.remove_erased(db)
+    collections.remove_erased_memories(db)
 
 
 def _unquote_notes(editor: Editor) -> None:

@@ -130,13 +130,7 @@ def focus(
     project, now = project or caller.project, app.clock()
     project_notes.follow_edits(app, project)
     with app.archive.read() as db:
-        open_here = "session IS NOT NULL AND project = ? AND state = 'active'"
-        sessions = (
-            {caller.session}
-            if caller.session
-            else {e.session for e in entries.ROWS.each(db, open_here, project)}
-        )
-    chats = sorted(filter(None, sessions))
+        chats = [caller.session] if caller.session else entries.chats_with_focus(db, project)
     if checkpoint:
         promoted = [each for session in chats for each in entry_store.checkpoint(app, session)]
         lines = [f"{len(promoted):,} went to the project's memory."]

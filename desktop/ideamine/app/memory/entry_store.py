@@ -184,7 +184,7 @@ def news(app: App) -> list[str]:
 
 def by_id(app: App, typed: str) -> Entry:
     with app.archive.read() as db:
-        found = entries.ROWS.where(db, "substr(id, 1, max(length(?1), 4)) = ?1", typed.strip("^ "))
+        found = entries.starting_with(db, typed.strip("^ "))
     if len(found) != 1:
         raise NotFound(
             f"No one entry has the id {clip(typed, 40)!r}. `ideamine rules` and `focus` show them."
@@ -248,7 +248,7 @@ def _relations(app: App, new: Entry) -> list[tuple[Entry, Relation]]:
         if new.session:
             others = [each for each in entries.of_chat(db, new.session) if each.kind == new.kind]
         elif new.kind == "rule":
-            others = entries.ROWS.where(db, "kind = 'rule' AND state IN ('active', 'proposed')")
+            others = entries.active_or_proposed_rules(db)
         else:
             others = entries.holding_in(db, new.project, family)
     claim, found = _claim(new), []

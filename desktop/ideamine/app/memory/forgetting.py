@@ -30,6 +30,7 @@ from ideamine.memory.table import (
     link,
     linked,
     remembered,
+    stalest,
     store,
     tier_counts,
 )
@@ -185,11 +186,8 @@ def tidy(app: App, caller: Caller, *, limit: Limit = 5, score: bool = False) -> 
     """The stalest memories, to forget or promote. The `score` is the share that is not cold."""
     memory_store.cool(app)
     with app.archive.read() as db:
-        stale = "tier = 'cold' AND forgotten IS NULL ORDER BY promoted IS NOT NULL, uses, last_used"
-        memories, counts = (
-            MEMORIES.where(db, f"{stale} LIMIT ?", limit or -1),
-            tier_counts(db),
-        )
+        memories = stalest(db, limit or -1)
+        counts = tier_counts(db)
     memories = privacy.allowed_memories(app, audience_of(caller), memories)
     alive = counts["hot"] + counts["warm"]
     share = round(100 * alive / (alive + counts["cold"])) if counts["cold"] else 100

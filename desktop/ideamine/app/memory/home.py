@@ -15,7 +15,6 @@ from ideamine.memory.model import Memory
 from ideamine.memory.reminders import Reminder
 from ideamine.notes import catalog, usage
 from ideamine.notes.vault import counts_by_day_edited
-from ideamine.store.rows import counts_by_day
 
 _DAYS = 14
 _LISTED = 6
@@ -60,16 +59,15 @@ def home(app: App, caller: Caller) -> Overview:
             uses = usage.most_used(db, app.notes.key(), 3 * _LISTED)
             present, tiers = catalog.entries(index, uses), table.tier_counts(db)
             caught = counts_by_day_created(db, since)
-            had = counts_by_day(db, "memories", "updated", "forgotten IS NULL", since)
+            had = table.counts_by_day_updated(db, since)
             edited = counts_by_day_edited(index, since)
-            unfinished = "forgotten IS NULL AND tier != 'cold' AND next_steps != '[]'"
-            saved = table.MEMORIES.where(db, f"{unfinished} ORDER BY updated DESC LIMIT 2")
+            saved = table.unfinished(db, limit=2)
             days = (str(local_day(start_of_day(now, back))) for back in reversed(range(_DAYS)))
             return Overview(
                 numbers={
                     "notes": catalog.size(index),
                     "memories": sum(tiers.values()) - tiers["forgotten"],
-                    "rules": entries.ROWS.count(db, "kind = 'rule' AND state = 'active'"),
+                    "rules": entries.count_active_rules(db),
                 },
                 days=[Day(day, caught[day], had[day], edited[day]) for day in days],
                 to_resume=list(map(collections.of_memory, saved)),

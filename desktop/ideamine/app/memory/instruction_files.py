@@ -17,7 +17,7 @@ def write_rules(app: App) -> list[Path]:
     """The files that have changed. With the setting off, every block goes."""
     lines: dict[Path, list[str]] = defaultdict(list)
     with app.archive.read() as db:
-        standing = entries.ROWS.where(db, "kind = 'rule' ORDER BY created")
+        standing = entries.ROWS.find(db, kind="rule", order_by="created")
     for rule in filter(briefing.is_ripe, standing if app.settings.is_on("graduate_rules") else ()):
         if not rule.project or os.path.isdir(rule.project):
             lines[_file_for(rule)].append(f"- {rule.line}")

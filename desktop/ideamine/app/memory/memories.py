@@ -163,19 +163,12 @@ def list_memories(
         else None
     )
     with app.archive.read() as db:
-        state = "iif(forgotten IS NULL, coalesce(?1, tier) = tier, ?1 = 'forgotten')"
-        place = "(?3 IS NULL OR ?3 = coalesce(project, ''))"
-        where = f"{state} AND coalesce(?2, source) IS source AND {place}"
+        criteria = table.Filter(tier, source, project)
         if hits is None:
-            found = table.MEMORIES.where(
-                db, f"{where} ORDER BY updated DESC LIMIT ?4", tier, source, project, limit or -1
-            )
+            found = table.latest_matching(db, criteria, limit or -1)
         else:
-            fitting = (
-                table.MEMORIES.first(db, f"{where} AND id = ?4", tier, source, project, h.memory.id)
-                for h in hits
-            )
-            found = list(filter(None, fitting))[: limit or None]
+            ids = [hit.memory.id for hit in hits]
+            found = table.matching_among(db, criteria, ids)[: limit or None]
         counts = table.tier_counts(db)
     found = privacy.allowed_memories(app, audience_of(caller), found)
     found = [memory_store.as_shown_to(caller, memory) for memory in found]

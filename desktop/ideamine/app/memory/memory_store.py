@@ -1,6 +1,5 @@
 """Stores and finds one memory, cools unused ones, and marks those whose files have changed."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -117,7 +116,7 @@ def stale_marks(app: App, keys: Iterable[str]) -> dict[str, str]:
     if not ((wanted := list(keys)) and app.settings.is_on("mark_stale")):
         return {}
     with app.archive.read() as db:
-        found = ROWS.where(db, "key IN (SELECT value FROM json_each(?))", json.dumps(wanted))
+        found = fingerprints.by_keys(db, wanted)
     return {sketch.key: f"{mark} " for sketch in found if (mark := sketch.mark)}
 
 

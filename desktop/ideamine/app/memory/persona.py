@@ -86,7 +86,7 @@ def persona(
 
 def _by_id(app: App, fact_id: str) -> Fact:
     with app.archive.read() as db:
-        if fact := memory_persona.ROWS.first(db, "id = ? AND state != 'forgotten'", fact_id):
+        if fact := memory_persona.by_id(db, fact_id):
             return fact
     raise NotFound(f"No fact {clip(fact_id, 40)!r}. `ideamine persona` shows their ids.")
 

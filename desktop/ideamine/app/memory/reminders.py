@@ -14,7 +14,7 @@ from ideamine.base.projects import can_be_built_in
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.memory.model import id_for
-from ideamine.memory.reminders import ROWS, Reminder, read, still_open
+from ideamine.memory.reminders import ROWS, Reminder, read, still_open, to_announce
 
 
 def refresh_marker(app: App) -> list[Reminder]:
@@ -90,8 +90,7 @@ def announce_reminders(app: App, caller: Caller) -> Reminders:
     """For the tray: those that have come due, each once."""
     now = app.clock()
     with app.archive.read() as db:
-        # An announcement that is dated ahead came too early, under a clock that was wrong.
-        due = ROWS.where(db, "done IS NULL AND due <= ?1 AND coalesce(notified > ?1, 1)", now)
+        due = to_announce(db, now)
     if due:
         with app.archive.write() as db:
             ROWS.put(db, *(replace(each, notified=now) for each in due))

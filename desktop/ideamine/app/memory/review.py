@@ -16,7 +16,7 @@ from ideamine.base.text import clip
 from ideamine.ideas import waiting
 from ideamine.ideas.table import in_lanes
 from ideamine.memory import decay, table
-from ideamine.memory.review import REVIEWS, Reviewed
+from ideamine.memory.review import REVIEWS, Reviewed, reviewed_since
 
 Reason = Literal["stale", "fading", "unfinished"]
 
@@ -41,7 +41,7 @@ class Review(Reply):
 def review(app: App, caller: Caller) -> Review:
     """Up to twenty things to decide on. What you have kept stays away for a month."""
     with app.archive.read() as db:
-        kept = {each.key for each in REVIEWS.each(db, "at > ?", shifted(app.clock(), -_STALE))}
+        kept = reviewed_since(db, shifted(app.clock(), -_STALE))
     every = [each for each in (*_ideas(app), *_memories(app)) if each.item.key not in kept]
     due = [
         each
@@ -85,7 +85,7 @@ def _ideas(app: App) -> Iterator[Due]:
 def _memories(app: App) -> Iterator[Due]:
     now, pace = app.clock(), memory_store.decay_rate(app)
     with app.archive.read() as db:
-        warm = table.MEMORIES.where(db, "forgotten IS NULL AND tier != 'cold' ORDER BY uses DESC")
+        warm = table.hot_or_warm(db)
     for memory in warm:
         if memory.next_steps and memory.last_used < shifted(now, -_WEEK):
             why = f"left with a next step {age(memory.updated, now)}"

@@ -52,8 +52,7 @@ def improve_one(app: App, is_cancelled: Callable[[], bool]) -> None:
         return
     with app.archive.read() as db:
         tried = meta.read(db, _TRIED) or []
-        waiting = "kind = 'chat' AND written_by = 'import' AND forgotten IS NULL AND updated > ?"
-        recent = table.MEMORIES.where(db, waiting, shifted(app.clock(), -_RECENT))
+        recent = table.unsummarized_chats(db, shifted(app.clock(), -_RECENT))
     memory = next((each for each in recent if each.fingerprint not in (None, *tried)), None)
     if memory and not app.models.why_background_waits("memory"):
         with app.archive.write() as db:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from sqlite3 import Connection
 from typing import Literal
 
 from ideamine.base.text import count
@@ -156,3 +157,26 @@ def pick_of(day: date, undecided: Sequence[Candidate]) -> Candidate | None:
     """The best few take turns."""
     best = ranked(undecided)[:_IN_ROTATION]
     return best[day.toordinal() % len(best)] if best else None
+
+
+def latest_discovery(db: Connection) -> Discovery | None:
+    """Returns the most recent discovery, or None."""
+    return DISCOVERIES.first(db, "1 ORDER BY created DESC")
+
+
+def load_discoveries(db: Connection, discovery_id: str | None) -> list[Discovery]:
+    """Returns all discoveries, the latest first, or only the one with this id."""
+    return DISCOVERIES.where(db, "id = coalesce(?, id) ORDER BY created DESC", discovery_id)
+
+
+def load_candidates(
+    db: Connection, discovery_id: str | None, *, only_kept: bool
+) -> list[Candidate]:
+    """Returns the candidates of one discovery or of all. `only_kept` limits them to the library."""
+    condition = "discovery = coalesce(?, discovery) AND is_kept >= ?"
+    return CANDIDATES.where(db, condition, discovery_id, only_kept)
+
+
+def find_candidate(db: Connection, key: str) -> Candidate | None:
+    """Returns the candidate with this id, or the one that became the idea with this uid."""
+    return CANDIDATES.first(db, "?1 IN (id, idea)", key)

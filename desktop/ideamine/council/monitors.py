@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from sqlite3 import Connection
 
 from ideamine.base.clock import days_between
 from ideamine.base.text import clip
@@ -92,3 +93,15 @@ class Monitor:
 
 
 ROWS = Rows("monitors", Monitor)
+
+
+def find_monitors(db: Connection, name: str | None = None) -> list[Monitor]:
+    """Returns the monitors whose id or subject is `name`, or all of them."""
+    if name is None:
+        return ROWS.where(db)
+    return ROWS.where(db, "? IN (id, subject)", name)
+
+
+def scheduled_monitors(db: Connection) -> list[Monitor]:
+    """Returns the monitors that are checked on a schedule, and not only on request."""
+    return ROWS.where(db, "every_days")

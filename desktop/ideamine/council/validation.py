@@ -102,6 +102,11 @@ EXPERIMENTS = Rows("experiments", Experiment)
 INTERVIEWS = Rows("interviews", Interview)
 
 
+def find_interview(db: Connection, subject_key: str, person: str) -> Interview | None:
+    """Returns a subject's interview with this person. The name's ASCII case is ignored."""
+    return INTERVIEWS.first(db, "about = ? AND person = ? COLLATE NOCASE", subject_key, person)
+
+
 def subjects(db: Connection) -> list[str]:
     """The one that was worked on last comes first."""
     query = """

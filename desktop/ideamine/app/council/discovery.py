@@ -34,6 +34,9 @@ from ideamine.council.discoveries import (
     Part,
     Proposals,
     Quest,
+    latest_discovery,
+    load_candidates,
+    load_discoveries,
     parts_of,
     pick_of,
     ranked,
@@ -128,7 +131,7 @@ def discover(
 ) -> Discovered:
     """Research a domain and propose candidates. What you leave out of your profile is as before."""
     with app.archive.read() as db:
-        last = DISCOVERIES.first(db, "1 ORDER BY created DESC")
+        last = latest_discovery(db)
     given: dict[str, Any] = {"skills": skills, "reach": reach, "avoids": avoids, "hours": hours}
     known = last.quest.founder if last else Founder()
     founder = replace(known, **{key: value for key, value in given.items() if value is not None})
@@ -162,7 +165,7 @@ def discoveries(
 ) -> Discoveries:
     """All, the latest first, or one's market read, opportunity map and sources."""
     with app.archive.read() as db:
-        found = DISCOVERIES.where(db, "id = coalesce(?, id) ORDER BY created DESC", id)
+        found = load_discoveries(db, id)
     listed = [RankedCandidate(each.id, each.created, each.quest) for each in found]
     if id is None:
         lines = (f"{each.id}  {local_time(each.created)}  {each.quest.domain}" for each in found)
@@ -203,8 +206,7 @@ def candidates(
 ) -> Candidates:
     """The best first: all, a discovery's, those `kept` in the library, or `today`'s pick."""
     with app.archive.read() as db:
-        which = "discovery = coalesce(?, discovery) AND is_kept >= ?"
-        found = ranked(CANDIDATES.where(db, which, discovery, kept))
+        found = ranked(load_candidates(db, discovery, only_kept=kept))
     decided = subjects.verdicts(app)
     if today:
         undecided = [each for each in found if subjects.key_of(each) not in decided]

@@ -14,7 +14,15 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import shifted
 from ideamine.base.errors import NotFound, Unreachable
 from ideamine.base.text import clip, count
-from ideamine.council.monitors import ROWS, WINDOW_DAYS, Monitor, News, Reading
+from ideamine.council.monitors import (
+    ROWS,
+    WINDOW_DAYS,
+    Monitor,
+    News,
+    Reading,
+    find_monitors,
+    scheduled_monitors,
+)
 from ideamine.council.writing import bullets, plain
 from ideamine.store.jobs import Progress
 
@@ -22,7 +30,7 @@ from ideamine.store.jobs import Progress
 def check_due(app: App, is_stopped: Callable[[], bool]) -> None:
     """Three at a time, since GitHub allows ten searches a minute."""
     with app.archive.read() as db:
-        due = [each for each in ROWS.each(db, "every_days") if each.is_due(app.clock())]
+        due = [each for each in scheduled_monitors(db) if each.is_due(app.clock())]
     for monitor in due[:3]:
         if not is_stopped():
             check(app, monitor)
@@ -77,7 +85,7 @@ class Radar(Reply):
 def monitors(app: App, caller: Caller) -> Radar:
     """Each with its readings, the oldest first."""
     with app.archive.read() as db:
-        found = ROWS.where(db)
+        found = find_monitors(db)
     return Radar(
         monitors=[
             Watched(m.id, m.subject, m.every_days, m.change, m.problem, m.readings) for m in found
@@ -97,7 +105,7 @@ def monitor(
     """Watch a topic or a page's address, or change how often. 0 days is only on request."""
     new = Monitor(id=new_id()[:8], subject=clip(subject, 500), every_days=every_days)
     with app.archive.write() as db:
-        known = ROWS.first(db, "? IN (id, subject)", new.subject) or new
+        known = next(iter(find_monitors(db, new.subject)), new)
         ROWS.put(db, replace(known, every_days=every_days))
     return monitors(app, caller)
 
@@ -130,7 +138,7 @@ def check_monitors(
 
 def _called(app: App, name: str | None) -> list[Monitor]:
     with app.archive.read() as db:
-        if found := ROWS.where(db, "coalesce(?, id) IN (id, subject)", name):
+        if found := find_monitors(db, name):
             return found
     raise NotFound("There is no such monitor. `ideamine radar add` starts one.")
 

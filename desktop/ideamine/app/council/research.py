@@ -17,7 +17,15 @@ from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.council import writing
-from ideamine.council.research.sources import LANES, TOPIC, Research, Service, SourceLane, all_lanes
+from ideamine.council.research.sources import (
+    LANES,
+    TOPIC,
+    Research,
+    Service,
+    SourceLane,
+    all_lanes,
+    reset_lanes,
+)
 from ideamine.models.runner import Answer, Request
 from ideamine.search.words import key_words
 from ideamine.store.jobs import Progress
@@ -100,8 +108,11 @@ def sources(
         key = re.sub(r"\s", "", name or "").lower()
         known = (e for e in all_lanes(db) if key in (e.id, e.name.replace(" ", "").lower()))
         lane = next(known, None)
-        if reset:
-            LANES.delete(db, "? OR id = ?", not name, lane and lane.id)
+        if reset and not name:
+            reset_lanes(db)
+        elif reset:
+            if lane:
+                LANES.remove(db, id=lane.id)
         elif name:
             if not (
                 lane := lane

@@ -7,7 +7,7 @@ from ideamine.app.memory import entry_store
 from ideamine.base.caller import Caller
 from ideamine.base.errors import NotFound
 from ideamine.base.text import clip
-from ideamine.council.discoveries import CANDIDATES, Candidate
+from ideamine.council.discoveries import CANDIDATES, Candidate, find_candidate
 from ideamine.council.validation import Verdict
 from ideamine.ideas import edits, table
 from ideamine.ideas.model import OPEN_LANES
@@ -36,7 +36,7 @@ def subject(app: App, reference: int | str) -> Subject:
     """From a candidate's id, or an idea's number or uid."""
     typed = str(reference).strip()
     with app.archive.read() as db:
-        candidate = CANDIDATES.first(db, "?1 IN (id, idea)", typed)
+        candidate = find_candidate(db, typed)
         if candidate:
             idea = table.by_uid(db, candidate.idea or "")
             if not idea or idea.removed:

@@ -29,6 +29,7 @@ from ideamine.council.validation import (
     Stage,
     Verdict,
     as_markdown,
+    find_interview,
     insights,
     subjects,
 )
@@ -175,7 +176,7 @@ def interview(
     key, name, now = subject(app, about).key, clip(person, 200), app.clock()
     new = Interview(id=new_id()[:8], about=key, person=name, status="target", notes="", created=now)
     with app.archive.write() as db:
-        known = INTERVIEWS.first(db, "about = ? AND person = ? COLLATE NOCASE", key, name) or new
+        known = find_interview(db, key, name) or new
         words = known.notes if notes is None else notes.strip()
         INTERVIEWS.put(db, kept := replace(known, status=status or known.status, notes=words))
     return Asked(interview=kept, message=f"{kept.id}  {kept.person}: {kept.status}")

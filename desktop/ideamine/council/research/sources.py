@@ -44,6 +44,11 @@ def all_lanes(db: Connection) -> list[SourceLane]:
     return list({lane.id: lane for lane in (*DEFAULT_LANES, *LANES.where(db))}.values())
 
 
+def reset_lanes(db: Connection) -> None:
+    """Deletes every lane that the user has changed or added, which leaves the defaults."""
+    LANES.delete(db, "1")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Source:
     url: str

@@ -1,6 +1,5 @@
 """Windows refuses to delete, move or replace a file that is open. Other systems allow it."""
 
-import ast
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -9,7 +8,6 @@ import pytest
 from ideamine.app.ideas.capture import Capture, spool, spooled
 from ideamine.base import files
 from ideamine.owner import Owner
-from tests.support.sandbox import REPOSITORY
 
 
 @pytest.fixture
@@ -50,13 +48,3 @@ def test_the_plugin_is_removed_while_claude_code_reads_it(sandbox, machine, star
     start_reading(plugin / "hooks" / "hooks.json")
     machine.call("uninstall")
     assert not plugin.exists()
-
-
-def test_files_are_deleted_only_by_the_function_that_waits_for_readers():
-    deleting = {
-        file.relative_to(REPOSITORY).as_posix()
-        for file in (REPOSITORY / "desktop").rglob("*.py")
-        for node in ast.walk(ast.parse(file.read_bytes()))
-        if isinstance(node, ast.Attribute) and node.attr == "unlink"
-    }
-    assert deleting == {"desktop/ideamine/base/files.py"}

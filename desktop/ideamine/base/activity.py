@@ -1,4 +1,4 @@
-"""The last hook call, import and error, so that `status` can tell a quiet app from a dead one."""
+"""Records the last hook call, import and error. By them `status` tells idle from broken."""
 
 import json
 import os
@@ -22,6 +22,7 @@ class Event:
 
 
 def record(home: Home, kind: Kind, detail: str) -> None:
+    """Stores an event as the latest of its kind. A failure to write is ignored."""
     # A plain file, which works when the archive does not. It is overwritten in place, since a
     # file system starts writing to disk when one is replaced or emptied, and the prompt would wait.
     with suppress(OSError):
@@ -33,6 +34,7 @@ def record(home: Home, kind: Kind, detail: str) -> None:
 
 
 def last(home: Home, kind: Kind) -> Event | None:
+    """Returns the latest event of a kind, or None if there is none that can be read."""
     try:
         return Event(**read_json_object(home.state / f"last-{kind}.json"))
     except (OSError, Conflict, TypeError):

@@ -1,4 +1,4 @@
-"""Shows an address without its password or token, and takes such an address back from a form."""
+"""Hides the password or token in a URL, and restores it when a form sends the URL back."""
 
 import re
 
@@ -12,34 +12,45 @@ HIDDEN = "***"
 # The user's name goes too, since many services take a token in its place. A password may hold a
 # raw / or @, and a mistyped address may lack its scheme.
 _LOGIN = re.compile(r"(?:[^/@:\[]*:(?!\d+/).*|[^/]*)@")
-_IS_LIKE_AN_ADDRESS = re.compile(r"://|^[^/\\:]*:[^/\\]*@[^/]*\.")
+# Anything with "://", or "ann:secret@example.com".
+_LOOKS_LIKE_URL = re.compile(r"://|^[^/\\:]*:[^/\\]*@[^/]*\.")
+# "https://", also mistyped as "https//" or "https:/". It matches "" if there is none.
 _SCHEME = re.compile(r"(?:[A-Za-z][\w+.-]*:?//|https?:/?)?")
+# From this length on, a random-looking segment of a path is taken for a key.
+_MIN_KEY_LENGTH = 16
 
 
 def shown(address: str) -> str:
-    """The address with `***` for its login, its query and each part of its path that is a key."""
+    """Returns the address with `***` for its login, its query and each key in its path."""
     if not address:  # Every command asks for `publish_url`, and masking takes a while to load.
         return ""
     scheme, login, rest = _split(address)
-    place, *query = re.split(r"(?<=[?#])", rest, maxsplit=1)
-    host, *folders = place.split("/")
-    folders = [HIDDEN if len(each) >= 16 and looks_random(each) else each for each in folders]
-    visible = masked("/".join([host, *folders])) + (HIDDEN if any(query) else "")
-    return scheme + (f"{HIDDEN}@" if login else "") + visible
+    location, *query = re.split(r"(?<=[?#])", rest, maxsplit=1)  # The ? or # stays visible.
+    host, *segments = location.split("/")
+    visible = masked("/".join([host, *map(_redact_segment, segments)]))
+    if any(query):
+        visible += HIDDEN
+    if login:
+        visible = f"{HIDDEN}@{visible}"
+    return scheme + visible
 
 
 def shown_setting(key: str, value: str) -> str:
-    """Any setting's value as it may be shown, also one that is not valid or not ours."""
-    if key.lower().endswith("url") or _IS_LIKE_AN_ADDRESS.search(value):
+    """Returns a setting's value with secrets hidden. The key may be unknown, the value invalid."""
+    if key.lower().endswith("url") or _LOOKS_LIKE_URL.search(value):
         return shown(value)
     if key in SETTINGS:  # None of ours is a secret as a whole, and a form sends it back.
         return value
+    # With the key in front, a value under a name such as `api_key` is recognized as a secret.
     label = f"{key}="
     return masked(label + value).removeprefix(label)
 
 
 def as_meant(typed: str, stored: str) -> str:
-    """What to store for an address that may have been edited from `shown(stored)`."""
+    """Returns the address to store for one that was typed or edited in a form.
+
+    A hidden login is filled in from `stored`. Raises InvalidInput if something hidden cannot be.
+    """
     if HIDDEN not in typed and not is_masked(typed):
         return typed
     if typed == shown(stored):
@@ -55,9 +66,20 @@ def as_meant(typed: str, stored: str) -> str:
     return scheme + login + rest
 
 
+def _redact_segment(segment: str) -> str:
+    if len(segment) >= _MIN_KEY_LENGTH and looks_random(segment):
+        return HIDDEN
+    return segment
+
+
 def _split(address: str) -> tuple[str, str, str]:
-    """The scheme, the login with its @, and the rest."""
-    scheme = found[0] if (found := _SCHEME.match(address)) else ""
+    """Splits an address into its scheme, its login with the @, and the rest."""
+    scheme = _prefix(_SCHEME, address)
     rest = address.removeprefix(scheme)
-    login = found[0] if (found := _LOGIN.match(rest)) else ""
+    login = _prefix(_LOGIN, rest)
     return scheme, login, rest.removeprefix(login)
+
+
+def _prefix(pattern: re.Pattern[str], text: str) -> str:
+    match = pattern.match(text)
+    return match[0] if match else ""

@@ -9,13 +9,19 @@ if TYPE_CHECKING:
 
 
 def trusted(*, by_environment: bool = True) -> "SSLContext":
-    """httpx's default for `verify`. Loading it takes longer than many a request, so it is kept."""
-    names = ("SSL_CERT_FILE", "SSL_CERT_DIR") if by_environment else ()
-    return _loaded(tuple(filter(None, map(os.environ.get, names))))
+    """Returns httpx's default SSL context, cached, since loading it outlasts many a request.
+
+    With `by_environment`, SSL_CERT_FILE and SSL_CERT_DIR apply.
+    """
+    if not by_environment:
+        return _load_context(())
+    paths = (os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+    return _load_context(tuple(path for path in paths if path))
 
 
 @cache
-def _loaded(chosen: tuple[str, ...]) -> "SSLContext":
+def _load_context(paths: tuple[str, ...]) -> "SSLContext":
     import httpx
 
-    return httpx.create_ssl_context(trust_env=bool(chosen))
+    # httpx reads the variables itself. The paths are here as the key of the cache.
+    return httpx.create_ssl_context(trust_env=bool(paths))

@@ -1,4 +1,4 @@
-"""Tells an edit from one that would overwrite what somebody else has changed meanwhile."""
+"""Detects edit conflicts: an edit must not overwrite what somebody else changed meanwhile."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,23 +6,26 @@ from typing import Any
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.text import clip
 
-_QUOTED_CHARACTERS = 300
+# How much of each conflicting value the error message quotes.
+_MAX_QUOTED_CHARACTERS = 300
 
 
 def check(
     what: str, *, base: Mapping[str, Any], current: Mapping[str, Any], wanted: Mapping[str, Any]
 ) -> None:
-    """Raises Conflict if a field that is to be set no longer has the value that it started from.
+    """Raises Conflict if a field in `wanted` has changed since the editor read it.
 
-    `base` holds those values. A field that it leaves out is set whatever it holds.
+    `base` holds the values that the editor started from, and `current` those that are stored. A
+    field that is not in `base` is not checked. `what` names the record in the message.
     """
     if unknown := base.keys() - current.keys():
         raise InvalidInput(f"base has no field {min(unknown)!r}. It takes {', '.join(current)}.")
     for name, value in wanted.items():
         if name not in base:
             continue
-        now = _comparable(current[name])
-        if now not in (_comparable(base[name]), _comparable(value)):
+        stored = _comparable(current[name])
+        # If the other edit set the same value, nothing is lost.
+        if stored not in (_comparable(base[name]), _comparable(value)):
             raise Conflict(
                 f"The {name.replace('_', ' ')} of {what} changed meanwhile to "
                 f"{_quoted(current[name])}, so {_quoted(value)} was not saved."
@@ -30,7 +33,7 @@ def check(
 
 
 def _comparable(value: object) -> object:
-    """JSON has lists for tuples, and a form has an empty text for what is not set."""
+    """Normalizes a value, since JSON has lists for tuples and a form has "" for None."""
     if isinstance(value, tuple):
         value = list(value)
     return value or None
@@ -39,5 +42,8 @@ def _comparable(value: object) -> object:
 def _quoted(value: object) -> str:
     if not value:
         return "nothing"
-    text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    return f"“{clip(text, _QUOTED_CHARACTERS)}”"
+    if isinstance(value, list | tuple):
+        text = ", ".join(map(str, value))
+    else:
+        text = str(value)
+    return f"“{clip(text, _MAX_QUOTED_CHARACTERS)}”"

@@ -1,4 +1,7 @@
-"""Reads dates in English: past periods such as `last May`, and moments such as `friday at 3pm`."""
+"""Parses dates in English: past periods such as `last May`, and moments such as `friday at 3pm`.
+
+Both kinds are built from the same pieces of pattern, and read from the named groups of a match.
+"""
 
 import calendar
 import re
@@ -6,226 +9,384 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
 
 from ideamine.base.errors import InvalidInput
 
-# Not from `calendar`, whose names follow the locale.
-_MONTHS = "january february march april may june july august september october november december"
-WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-_SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
-_COUNTS = "one two three four five six seven eight nine ten eleven twelve".split()
-_DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
-_YEARS_BACK = 30
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
-_UNIT = r"(?P<unit>day|week|month|year)s?"
-_WHEN = r"(?:in|during|from|early|late|mid|around|since|after|before|until|between)[ -]"
-_LEAD = re.compile(r"\b(since|after|before|until|between|from|in|during) $", re.IGNORECASE)
-_JOINT = re.compile(r" ?(?:and|to|until|through|–) ?", re.IGNORECASE)
-
 Days = tuple[date, date]
+"""The first and the last day of a range."""
 _Parts = dict[str, str]
+"""The named groups that took part in a match, in lower case."""
 
-_MORNING = time(9)
+# Not from `calendar`, whose names follow the locale.
+_MONTHS = (
+    "january february march april may june july august september october november december"
+).split()
+_SHORT_MONTHS = [month[:3] for month in _MONTHS]
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_NUMBER_WORDS = "one two three four five six seven eight nine ten eleven twelve".split()
+# The first of each season's three months, in the northern hemisphere.
+_SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
+_DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
 _MINUTES_IN = {"min": 1, "minute": 1, "hour": 60, "day": 1440, "week": 10_080}
+# "In May" names no year, so it stands for the May of each of this many years.
+_YEARS_BACK = 30
+# For a day that is named without a time.
+_DEFAULT_TIME = time(9)
+_DEFAULT_HOURS = {"morning": 9, "afternoon": 14, "evening": 19, "tonight": 19}
+
+# "3", "3rd", "21st"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
+# "September", "Sep", "Sept."
+_MONTH = rf"(?P<month>{'|'.join(f'{m[:3]}(?:{m[3:]})?' for m in _MONTHS)}|sept)\b\.?"
+# "1999", "2026"
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+# "summer"
+_SEASON = rf"(?P<season>{'|'.join(_SEASONS)})"
+# "friday"
+_WEEKDAY = rf"(?P<weekday>{'|'.join(WEEKDAYS)})"
+# "10", "a", "three"
+_COUNT = rf"(?P<count>\d{{1,3}}|an?|{'|'.join(_NUMBER_WORDS)})"
+# "day", "weeks"
+_UNIT = r"(?P<unit>day|week|month|year)s?"
+# "noon", "15:30", "3 pm"
 _CLOCK = r"(?:(?P<noon>noon)|(?P<hour>\d\d?)(?::(?P<minute>\d\d))? ?(?P<half>[ap]m)?)"
 
-_MONTH = rf"(?P<month>{'|'.join(f'{m[:3]}(?:{m[3:]})?' for m in _MONTHS.split())}|sept)\b\.?"
-_COUNT = rf"(?P<count>\d{{1,3}}|an?|{'|'.join(_COUNTS)})"
-
-
-@dataclass(frozen=True)
-class Period:
-    stretches: list[Days]
-    """The first and last day of each. With no year named, there is one for each year."""
-    words: str
-
-
-def period_in(text: str, today: date) -> Period | None:
-    if not (first := _MAY_NAME_ONE.search(text) and _first_in(text, today)):
-        return None
-    stretches, start, end = first
-    lead = _LEAD.search(text[:start])
-    way, start = (lead[1].lower(), lead.start()) if lead else ("", start)
-    joint, in_ = _JOINT.match(text, end), "in "
-    last = joint and _first_in(in_ + text[joint.end() :], today)
-    if joint and last and last[1] == len(in_):
-        ends = [days[1] for days in last[0]]
-        begun = next((days[0] for days in stretches if days[0] <= max(today, ends[0])), ends[0])
-        until = min((day for day in ends if day >= begun), default=today)
-        return Period([(begun, until)], text[start : joint.end() + last[2] - len(in_)])
-    if way in ("since", "after"):
-        stretches = [(stretches[0][0] if way == "since" else stretches[0][1], today)]
-    elif way in ("before", "until"):
-        stretches = [
-            (date.min, stretches[0][0] - timedelta(1) if way == "before" else stretches[0][1])
-        ]
-    return Period(stretches, text[start:end])
-
-
-def _first_in(text: str, today: date) -> tuple[list[Days], int, int] | None:
-    """With where it starts and ends."""
-    matches = ((found, read) for pattern, read in _FORMS if (found := pattern.search(text)))
-    for found, read in sorted(matches, key=lambda each: each[0].start("when")):
-        parts = {name: part.lower() for name, part in found.groupdict().items() if part}
-        with suppress(ValueError, OverflowError):  # The 31st of February.
-            return read(parts, today), *found.span("when")
-    return None
-
-
-def _by_calendar(parts: _Parts, today: date) -> list[Days]:
-    """The latest first."""
-    month, months = 1, 12
-    if named := parts.get("month"):
-        month, months = _month_number(named), 1
-    elif season := parts.get("season"):
-        month, months = _SEASONS[season], 3
-
-    def of_year(year: int) -> Days:
-        if "day" in parts:
-            return (day := date(year, month, int(parts["day"]))), day
-        return _months_from(year, month, months)
-
-    if "year" in parts:
-        return [of_year(int(parts["year"]))]
-    every = [of_year(today.year - back) for back in range(_YEARS_BACK)]
-    begun = [days for days in every if days[0] <= today]
-    if parts.get("which") == "last":
-        return [next(days for days in begun if days[1] < today)]
-    return begun[:1] if "which" in parts else begun
-
-
-def _this_or_last(parts: _Parts, today: date) -> list[Days]:
-    back = int(parts["which"] == "last")
-    if parts["unit"] == "week":
-        monday = today - timedelta(today.weekday() + 7 * back)
-        return [(monday, monday + timedelta(6))]
-    if parts["unit"] == "month":
-        return [_months_from(today.year, today.month - back, 1)]
-    return [_months_from(today.year - back, 1, 12)]
-
-
-def _ago(parts: _Parts, today: date) -> list[Days]:
-    unit = _DAYS_IN[parts["unit"]]
-    middle, leeway = today - timedelta(_number_in(parts) * unit), timedelta(unit // 2)
-    return [(middle - leeway, middle + leeway)]
-
-
-def _up_to_today(parts: _Parts, today: date) -> list[Days]:
-    return [(today - timedelta(_number_in(parts) * _DAYS_IN[parts["unit"]]), today)]
-
-
-def _one_day(parts: _Parts, today: date) -> list[Days]:
-    back = ("yesterday" in parts) + ("before" in parts)
-    if weekday := parts.get("weekday"):
-        back = (today.weekday() - WEEKDAYS.index(weekday) - 1) % 7 + 1
-    return [(today - timedelta(back),) * 2]
-
-
-def _month_number(named: str) -> int:
-    return int(named) if named.isdigit() else [m[:3] for m in _MONTHS.split()].index(named[:3]) + 1
-
-
-def _number_in(parts: _Parts) -> int:
-    count = parts.get("count", "a")
-    return int(count) if count.isdigit() else _COUNTS.index(count) + 1 if count in _COUNTS else 1
-
-
-def _months_from(year: int, month: int, months: int) -> Days:
-    (first_year, first), (last_year, last) = (
-        divmod(12 * year + month - 1 + offset, 12) for offset in (0, months - 1)
-    )
-    last_day = calendar.monthrange(last_year, last + 1)[1]
-    return date(first_year, first + 1, 1), date(last_year, last + 1, last_day)
-
-
-# The most exact first. A month or year alone needs a word before it: "may", "port 2020".
-_PATTERNS: list[tuple[str, str, Callable[[_Parts, date], list[Days]]]] = [
-    ("", rf"{_YEAR}-(?P<month>\d\d)(?:-(?P<day>\d\d))?", _by_calendar),
-    ("", rf"{_DAY} (?:of )?(?!(?-i:may) [a-z]){_MONTH}(?:,? ?{_YEAR})?", _by_calendar),
-    ("", rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?", _by_calendar),
-    ("", rf"{_MONTH},? (?:of )?{_YEAR}", _by_calendar),
-    ("", rf"(?P<which>last|this(?! may [a-z])) {_MONTH}", _by_calendar),
-    (rf"(?:{_WHEN}|of )", _MONTH, _by_calendar),
-    ("", rf"(?P<season>{'|'.join(_SEASONS)}) (?:of )?{_YEAR}", _by_calendar),
-    ("", rf"(?P<which>last|this) (?P<season>{'|'.join(_SEASONS)})", _by_calendar),
-    (_WHEN, rf"{_YEAR}(?! ?(?:ms|s|seconds|requests|rows|lines|items)\b)", _by_calendar),
-    ("", rf"{_COUNT} {_UNIT} ago", _ago),
-    ("", rf"(?:last|past) {_COUNT} {_UNIT}", _up_to_today),
-    ("", rf"past {_UNIT}", _up_to_today),
-    ("", r"(?P<which>last|this) (?P<unit>week|month|year)", _this_or_last),
-    ("", rf"(?:last|on) (?P<weekday>{'|'.join(WEEKDAYS)})", _one_day),
-    (
-        "",
-        r"(?P<before>day before )?(?P<yesterday>yesterday|last night)|today|this morning",
-        _one_day,
-    ),
-]
-_FORMS = [
-    (re.compile(rf"\b{lead}(?P<when>{form})\b", re.IGNORECASE | re.ASCII), read)
-    for lead, form, read in _PATTERNS
-]
-# Most queries name no time, and this tells so far sooner than all the forms.
-_MAY_NAME_ONE = re.compile(
-    rf"\b(?:\d{{4}}|last|this|past|ago|\w+day|{'|'.join(month[:3] for month in _MONTHS.split())})",
-    re.IGNORECASE,
+# A word that shows a lone month or year to be a date: "in May", "mid-2024".
+_DATE_CUE = r"(?:in|during|from|early|late|mid|around|since|after|before|until|between)[ -]"
+# The word just before a date, which belongs to the period: the "since " of "since April".
+_PREPOSITION = re.compile(r"\b(since|after|before|until|between|from|in|during) $", re.IGNORECASE)
+# What joins the two ends of a range: the " to " of "January to March".
+_RANGE_JOINER = re.compile(r" ?(?:and|to|until|through|–) ?", re.IGNORECASE)
+# Every period has one of these: "2024", "ago", "friday", "Mar". Most queries have none, and this
+# shows so far sooner than trying all the forms.
+_PERIOD_HINT = re.compile(
+    rf"\b(?:\d{{4}}|last|this|past|ago|\w+day|{'|'.join(_SHORT_MONTHS)})", re.IGNORECASE
 )
+
+# An optional time after a day: " at 3", ", at noon", " 3pm", "T15:30".
 _AT = rf"(?:(?:,? at |[ T](?=\d\d?(?::|\s?[ap]m))){_CLOCK})?"
 _FUTURE_DAYS = (
+    # "in 20 minutes", "in a week"
     rf"in {_COUNT} (?P<unit>minute|min|hour|day|week|month)s?",
     r"next (?P<unit>week|month)",
     r"(?:the )?(?P<near>day after tomorrow)",
+    # "tonight", "tomorrow morning"
     r"(?P<near>today|tonight|tomorrow)(?: (?P<part>morning|afternoon|evening))?",
-    rf"(?:on |next |this )?(?P<weekday>{'|'.join(WEEKDAYS)})",
+    # "friday", "next friday"
+    rf"(?:on |next |this )?{_WEEKDAY}",
+    # "on 2026-06-03"
     rf"(?:on )?{_YEAR}-(?P<month>\d\d)-(?P<day>\d\d)",
+    # "June 3rd, 2026"
     rf"(?:on )?{_MONTH} {_DAY}(?:,? {_YEAR})?",
+    # "on the 3rd of June"
     rf"(?:on )?(?:the )?{_DAY} (?:of )?{_MONTH}(?:,? {_YEAR})?",
 )
 FUTURE_FORMS = (
-    *(rf"at {_CLOCK},? {day}" for day in _FUTURE_DAYS),
-    *(day + _AT for day in _FUTURE_DAYS),
-    rf"at {_CLOCK}",
+    *(rf"at {_CLOCK},? {day}" for day in _FUTURE_DAYS),  # "at 3pm tomorrow"
+    *(day + _AT for day in _FUTURE_DAYS),  # "tomorrow at 3pm"
+    rf"at {_CLOCK}",  # "at 3pm"
 )
 """Patterns for a moment to come. `future_moment` takes the named groups of a match."""
 
 
+@dataclass(frozen=True)
+class Period:
+    """A time in the past that a text names."""
+
+    stretches: list[Days]
+    """Its date ranges, the latest first. With no year named, there is one for each year."""
+    words: str
+    """The part of the text that names it."""
+
+
+class _Mention(NamedTuple):
+    """One date expression, and its offsets in the text."""
+
+    ranges: list[Days]
+    start: int
+    end: int
+
+
+def period_in(text: str, today: date) -> Period | None:
+    """Returns the first period that the text names, or None if it names none."""
+    if not _PERIOD_HINT.search(text):
+        return None
+    first = _first_mention(text, today)
+    if not first:
+        return None
+
+    preposition = ""
+    start = first.start
+    if match := _PREPOSITION.search(text[:start]):
+        preposition = match[1].lower()
+        start = match.start()
+
+    if second := _range_end(text, first.end, today):
+        return Period([_join_ranges(first.ranges, second.ranges, today)], text[start : second.end])
+
+    # These prepositions open the latest range at one end.
+    ranges = first.ranges
+    if preposition == "since":
+        ranges = [(ranges[0][0], today)]
+    elif preposition == "after":
+        ranges = [(ranges[0][1], today)]
+    elif preposition == "before":
+        ranges = [(date.min, ranges[0][0] - timedelta(days=1))]
+    elif preposition == "until":
+        ranges = [(date.min, ranges[0][1])]
+    return Period(ranges, text[start : first.end])
+
+
 def future_moment(parts: dict[str, str], now: datetime) -> datetime:
-    """In local time."""
-    today, clock, unit = now.date(), _time_of_day(parts), parts.get("unit")
+    """Returns the local time that the named groups of a match of FUTURE_FORMS stand for.
+
+    Raises InvalidInput for an hour that may be am or pm, and ValueError for an impossible date.
+    """
+    today = now.date()
+    time_of_day = _time_of_day(parts)
+    unit = parts.get("unit")
     if unit == "month":
-        year, month = divmod(12 * today.year + today.month - 1 + _number_in(parts), 12)
-        day = date(year, month + 1, min(today.day, calendar.monthrange(year, month + 1)[1]))
+        year, month = _add_months(today.year, today.month, _count(parts))
+        # A month after January 31 is the last day of February.
+        day = date(year, month, min(today.day, _days_in_month(year, month)))
     elif unit:
-        later = now + timedelta(minutes=_number_in(parts) * _MINUTES_IN[unit])
+        later = now + timedelta(minutes=_count(parts) * _MINUTES_IN[unit])
         if _MINUTES_IN[unit] < _MINUTES_IN["day"]:
             return later
         day = later.date()
-    elif weekday := parts.get("weekday"):
-        day = today + timedelta((WEEKDAYS.index(weekday) - today.weekday() - 1) % 7 + 1)
-    elif "month" in parts:
-        day = date(
-            int(parts.get("year", today.year)), _month_number(parts["month"]), int(parts["day"])
-        )
-        day = day.replace(year=day.year + (day < today and "year" not in parts))
     else:
-        is_over = "near" not in parts and clock is not None and clock < now.time()
-        ahead = {"tomorrow": 1, "day after tomorrow": 2}.get(parts.get("near", ""), is_over)
-        day = today + timedelta(ahead)
-    moment = datetime.combine(day, clock or _MORNING)
-    return max(moment, now) if day == today and not parts.keys() & {"hour", "noon"} else moment
+        day = _future_day(parts, now, time_of_day)
+    moment = datetime.combine(day, time_of_day or _DEFAULT_TIME)
+    # A default time must not put "today" or "tonight" in the past.
+    if day == today and "hour" not in parts and "noon" not in parts:
+        return max(moment, now)
+    return moment
 
 
-def _time_of_day(parts: dict[str, str]) -> time | None:
-    hours = {"morning": 9, "afternoon": 14, "evening": 19, "tonight": 19}
-    usual = hours.get(parts.get("part") or parts.get("near", ""))
+def _first_mention(text: str, today: date) -> _Mention | None:
+    """Returns the leftmost date expression that is a real date."""
+    matches = []
+    for pattern, read in _PAST_FORMS:
+        if match := pattern.search(text):
+            matches.append((match, read))
+    # The sort is stable, so of two forms at the same offset the more exact one wins.
+    matches.sort(key=lambda pair: pair[0].start("when"))
+    for match, read in matches:
+        parts = {name: part.lower() for name, part in match.groupdict().items() if part}
+        with suppress(ValueError, OverflowError):  # The 31st of February.
+            return _Mention(read(parts, today), *match.span("when"))
+    return None
+
+
+def _range_end(text: str, position: int, today: date) -> _Mention | None:
+    """Returns the second date of a range, if a word such as "to" and a date follow `position`."""
+    joiner = _RANGE_JOINER.match(text, position)
+    if not joiner:
+        return None
+    # The "March" of "January to March" has no cue of its own, so it is lent one.
+    cue = "in "
+    mention = _first_mention(cue + text[joiner.end() :], today)
+    if not mention or mention.start != len(cue):
+        return None
+    return _Mention(mention.ranges, joiner.end(), joiner.end() + mention.end - len(cue))
+
+
+def _join_ranges(starts: list[Days], ends: list[Days], today: date) -> Days:
+    """Returns the range from the latest possible start to the first end after it."""
+    last_days = [last for _, last in ends]
+    latest_start = max(today, last_days[0])
+    start = next((first for first, _ in starts if first <= latest_start), last_days[0])
+    end = min((last for last in last_days if last >= start), default=today)
+    return start, end
+
+
+def _calendar_ranges(parts: _Parts, today: date) -> list[Days]:
+    """Reads a day, a month, a season or a year of the calendar. The latest range comes first."""
+    if "month" in parts:
+        first_month = _month_number(parts["month"])
+        months = 1
+    elif "season" in parts:
+        first_month = _SEASONS[parts["season"]]
+        months = 3
+    else:
+        first_month = 1
+        months = 12
+
+    def range_in(year: int) -> Days:
+        if "day" in parts:
+            day = date(year, first_month, int(parts["day"]))
+            return day, day
+        return _month_range(year, first_month, months)
+
+    if "year" in parts:
+        return [range_in(int(parts["year"]))]
+    yearly = [range_in(today.year - back) for back in range(_YEARS_BACK)]
+    begun = [(first, last) for first, last in yearly if first <= today]
+    if parts.get("which") == "last":  # In May, "last May" is a year ago.
+        return [next((first, last) for first, last in begun if last < today)]
+    if "which" in parts:
+        return begun[:1]
+    return begun
+
+
+def _this_or_last(parts: _Parts, today: date) -> list[Days]:
+    """Reads the current or the previous week, month or year of the calendar."""
+    back = int(parts["which"] == "last")
+    if parts["unit"] == "week":
+        monday = today - timedelta(days=today.weekday(), weeks=back)
+        return [(monday, monday + timedelta(days=6))]
+    if parts["unit"] == "month":
+        return [_month_range(today.year, today.month - back, 1)]
+    return [_month_range(today.year - back, 1, 12)]
+
+
+def _ago(parts: _Parts, today: date) -> list[Days]:
+    """Reads "two weeks ago", which is vague, as half a unit on either side of that day."""
+    unit_days = _DAYS_IN[parts["unit"]]
+    middle = today - timedelta(days=_count(parts) * unit_days)
+    leeway = timedelta(days=unit_days // 2)
+    return [(middle - leeway, middle + leeway)]
+
+
+def _up_to_today(parts: _Parts, today: date) -> list[Days]:
+    return [(today - timedelta(days=_count(parts) * _DAYS_IN[parts["unit"]]), today)]
+
+
+def _recent_day(parts: _Parts, today: date) -> list[Days]:
+    if "weekday" in parts:
+        # On a Monday, "last Monday" is a week ago.
+        days_back = (today.weekday() - WEEKDAYS.index(parts["weekday"])) % 7 or 7
+    elif "before" in parts:
+        days_back = 2
+    elif "yesterday" in parts:
+        days_back = 1
+    else:
+        days_back = 0
+    day = today - timedelta(days=days_back)
+    return [(day, day)]
+
+
+def _past_form(expression: str, *, after: str = "") -> re.Pattern[str]:
+    """Compiles a date expression as the group `when`. `after` is what has to precede it."""
+    return re.compile(rf"\b{after}(?P<when>{expression})\b", re.IGNORECASE | re.ASCII)
+
+
+# Each form with the function that reads it, the most exact first.
+_PAST_FORMS: list[tuple[re.Pattern[str], Callable[[_Parts, date], list[Days]]]] = [
+    # "2024-02", "2024-02-29"
+    (_past_form(rf"{_YEAR}-(?P<month>\d\d)(?:-(?P<day>\d\d))?"), _calendar_ranges),
+    # "3rd of June, 2024", "10 May", but not "3 may fail"
+    (_past_form(rf"{_DAY} (?:of )?(?!(?-i:may) [a-z]){_MONTH}(?:,? ?{_YEAR})?"), _calendar_ranges),
+    # "Feb 29, 2024"
+    (_past_form(rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?"), _calendar_ranges),
+    # "May 2026"
+    (_past_form(rf"{_MONTH},? (?:of )?{_YEAR}"), _calendar_ranges),
+    # "last May", but not "this may break"
+    (_past_form(rf"(?P<which>last|this(?! may [a-z])) {_MONTH}"), _calendar_ranges),
+    # "in May", but not "it may fail"
+    (_past_form(_MONTH, after=rf"(?:{_DATE_CUE}|of )"), _calendar_ranges),
+    # "summer of 2024"
+    (_past_form(rf"{_SEASON} (?:of )?{_YEAR}"), _calendar_ranges),
+    # "last winter"
+    (_past_form(rf"(?P<which>last|this) {_SEASON}"), _calendar_ranges),
+    # "during 2023", but not "port 2020" or "after 2000 requests"
+    (
+        _past_form(rf"{_YEAR}(?! ?(?:ms|s|seconds|requests|rows|lines|items)\b)", after=_DATE_CUE),
+        _calendar_ranges,
+    ),
+    # "two weeks ago"
+    (_past_form(rf"{_COUNT} {_UNIT} ago"), _ago),
+    # "last 3 days"
+    (_past_form(rf"(?:last|past) {_COUNT} {_UNIT}"), _up_to_today),
+    # "past week"
+    (_past_form(rf"past {_UNIT}"), _up_to_today),
+    # "last week"
+    (_past_form(r"(?P<which>last|this) (?P<unit>week|month|year)"), _this_or_last),
+    # "on Monday"
+    (_past_form(rf"(?:last|on) {_WEEKDAY}"), _recent_day),
+    # "day before yesterday", "last night", "today"
+    (
+        _past_form(
+            r"(?P<before>day before )?(?P<yesterday>yesterday|last night)|today|this morning"
+        ),
+        _recent_day,
+    ),
+]
+
+
+def _future_day(parts: _Parts, now: datetime, time_of_day: time | None) -> date:
+    """Returns the day that a weekday, a date, a word such as "tomorrow" or a time stands for."""
+    today = now.date()
+    if weekday := parts.get("weekday"):
+        # On a Friday, "friday" is a week ahead.
+        return today + timedelta(days=(WEEKDAYS.index(weekday) - today.weekday()) % 7 or 7)
+    if "month" in parts:
+        year = int(parts.get("year", today.year))
+        day = date(year, _month_number(parts["month"]), int(parts["day"]))
+        if day < today and "year" not in parts:
+            return day.replace(year=year + 1)
+        return day
+    if parts.get("near") == "day after tomorrow":
+        return today + timedelta(days=2)
+    # A time alone that has passed today means tomorrow.
+    has_passed = "near" not in parts and time_of_day is not None and time_of_day < now.time()
+    if has_passed or parts.get("near") == "tomorrow":
+        return today + timedelta(days=1)
+    return today
+
+
+def _time_of_day(parts: _Parts) -> time | None:
+    """Returns the time that is named, or implied by a word such as "evening"."""
     if "noon" in parts:
         return time(12)
+    default_hour = _DEFAULT_HOURS.get(parts.get("part") or parts.get("near", ""))
     if "hour" not in parts:
-        return time(usual) if usual else None
-    hour, half = int(parts["hour"]), parts.get("half") or (usual and ("pm" if usual > 12 else "am"))
+        return time(default_hour) if default_hour else None
+
+    hour = int(parts["hour"])
+    half = parts.get("half")
+    if not half and default_hour:  # "tonight at 8"
+        half = "pm" if default_hour > 12 else "am"
+    # "At 3" is ambiguous. "At 9" and "at 03:00" are read on the 24-hour clock.
     if not half and 1 <= hour <= 7 and not parts["hour"].startswith("0"):
         raise InvalidInput(f"Not set, since {hour} may be {hour}am or {hour}pm. Say which.")
-    return time(
-        hour % 12 + 12 * (half == "pm") if half and hour <= 12 else hour,
-        int(parts.get("minute", 0)),
-    )
+    if half and hour <= 12:
+        hour %= 12
+        if half == "pm":
+            hour += 12
+    return time(hour, int(parts.get("minute", 0)))
+
+
+def _count(parts: _Parts) -> int:
+    """Returns how many units are meant. "A week" and "next week" are one."""
+    count = parts.get("count", "a")
+    if count.isdigit():
+        return int(count)
+    if count in _NUMBER_WORDS:
+        return _NUMBER_WORDS.index(count) + 1
+    return 1
+
+
+def _month_number(month: str) -> int:
+    if month.isdigit():
+        return int(month)
+    return _SHORT_MONTHS.index(month[:3]) + 1
+
+
+def _month_range(year: int, month: int, months: int) -> Days:
+    """Returns `months` whole months from `month` on. Month 0 is the December before."""
+    first_year, first_month = _add_months(year, month, 0)
+    last_year, last_month = _add_months(year, month, months - 1)
+    last_day = _days_in_month(last_year, last_month)
+    return date(first_year, first_month, 1), date(last_year, last_month, last_day)
+
+
+def _add_months(year: int, month: int, months: int) -> tuple[int, int]:
+    """Returns the year and the month that come `months` later."""
+    years, month_index = divmod(month - 1 + months, 12)
+    return year + years, month_index + 1
+
+
+def _days_in_month(year: int, month: int) -> int:
+    return calendar.monthrange(year, month)[1]

@@ -2,31 +2,40 @@
 
 import errno
 
+# These mean that the path itself is impossible, and not that the disk has a problem.
+_BAD_PATH_ERRNOS = (errno.ENAMETOOLONG, errno.EISDIR, errno.ENOTDIR, errno.EEXIST, errno.EINVAL)
+
 
 class IdeamineError(Exception):
-    """`code` and `http_status` carry the kind of failure across HTTP."""
+    """The base of all expected failures. `code` and `http_status` carry the kind across HTTP."""
 
     code = "failed"
     http_status = 500
 
 
 class InvalidInput(IdeamineError):
+    """An argument or a file is not acceptable."""
+
     code = "invalid"
     http_status = 400
 
 
 class Forbidden(IdeamineError):
+    """The caller may not do this."""
+
     code = "refused"
     http_status = 403
 
 
 class NotFound(IdeamineError):
+    """What the request names does not exist."""
+
     code = "not_found"
     http_status = 404
 
 
 class Conflict(IdeamineError):
-    """The request is sound, but something else has to change first."""
+    """The request is valid, but something else has to change first."""
 
     code = "conflict"
     http_status = 409
@@ -47,7 +56,7 @@ class Unreachable(IdeamineError):
 
 
 class EmbedderUnavailable(IdeamineError):
-    """Search by meaning is not to be had, and why."""
+    """Semantic search is unavailable. The message says why."""
 
     code = "no_meaning"
     http_status = 409
@@ -61,7 +70,7 @@ class StorageFailure(IdeamineError):
 
 
 class DamagedFile(StorageFailure):
-    pass
+    """SQLite reports that the file is corrupt, or is no database."""
 
 
 class MissingArchive(StorageFailure):
@@ -69,10 +78,11 @@ class MissingArchive(StorageFailure):
 
 
 class BrokenSettings(StorageFailure):
-    """The settings cannot be told, and so neither where the archive is nor what is private."""
+    """The settings are invalid, so it is unknown where the archive is and what is private."""
 
     @classmethod
     def because(cls, cause: str) -> "BrokenSettings":
+        """Builds the error from its cause, and adds what still works meanwhile."""
         return cls(f"{cause} Until that is mended, ideamine only keeps new ideas for later.")
 
 
@@ -84,20 +94,24 @@ class KeptForLater(IdeamineError):
 
 
 def error_from(code: str, message: str) -> IdeamineError:
+    """Rebuilds an error from the code and the message of an HTTP reply."""
     kinds = {kind.code: kind for kind in IdeamineError.__subclasses__()}
     return kinds.get(code, IdeamineError)(message)
 
 
 def describe_os_error(error: OSError) -> str:
+    """Returns the path and the cause as a sentence, without the error number."""
     cause = error.strerror or str(error)
-    return f"{error.filename}: {cause}." if error.filename else f"{cause}."
+    if error.filename:
+        return f"{error.filename}: {cause}."
+    return f"{cause}."
 
 
 def error_for(error: OSError) -> IdeamineError:
-    """A path that cannot be is the caller's mistake. All else is the disk's."""
-    said = describe_os_error(error)
+    """Converts an OSError: a bad path is the caller's mistake, all else a storage failure."""
+    message = describe_os_error(error)
     if isinstance(error, FileNotFoundError):
-        return NotFound(f"{said} Check the path.")
-    if error.errno in (errno.ENAMETOOLONG, errno.EISDIR, errno.ENOTDIR, errno.EEXIST, errno.EINVAL):
-        return InvalidInput(f"{said} Check the path.")
-    return StorageFailure(f"{said} Check the path, its permissions and the room on the disk.")
+        return NotFound(f"{message} Check the path.")
+    if error.errno in _BAD_PATH_ERRNOS:
+        return InvalidInput(f"{message} Check the path.")
+    return StorageFailure(f"{message} Check the path, its permissions and the room on the disk.")

@@ -17,7 +17,10 @@ from ideamine.base.text import parse_json
 
 _Result = TypeVar("_Result")
 # SQLite needs a file of 32 KiB beside a database, even to read it.
-_LEAST_ROOM_BYTES = 32 * 1024
+_MIN_FREE_BYTES = 32 * 1024
+# Together, one second of waiting for a file that is in use on Windows.
+_RETRIES = 40
+_RETRY_SECONDS = 0.025
 
 
 def read_text(path: Path, *, errors: Literal["strict", "replace"] = "strict") -> str:
@@ -36,22 +39,27 @@ def read_for_editing(path: Path, *, errors: Literal["strict", "surrogateescape"]
 
 
 def write_file(path: Path, content: str | bytes, *, durable: bool = True) -> None:
+    """Writes a file atomically, text as UTF-8, and creates its folder if need be."""
     Path(os.path.realpath(path)).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with replacing(path, durable=durable) as draft:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        if isinstance(content, str):
+            content = content.encode()
+        draft.write_bytes(content)
 
 
 @contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
-    """Gives an empty file that takes the place of `path` if the block ends well.
+    """Yields an empty file that atomically replaces `path` if the block raises nothing.
 
-    A symlink and the file's mode are kept. A new file is private.
+    A symlink and the file's mode are kept. A new file is private. With `durable`, the change is
+    flushed to disk, so that it survives a power cut.
     """
     target = Path(os.path.realpath(path))
     if target.is_char_device() or target.is_fifo():
         raise Conflict(f"{path} is a device or a pipe. Name a file.")
     if not target.parent.exists():
         raise FileNotFoundError(errno.ENOENT, "No such folder", str(path.parent))
+    # Beside the target, since a rename is atomic only within one file system.
     draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
     try:
         draft.touch(mode=0o600, exist_ok=False)
@@ -64,6 +72,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
         move_file(draft, target)
     finally:
         delete_file(draft)
+    # The rename is on disk only once its folder is. Windows cannot open a folder like this.
     if durable and sys.platform != "win32":
         folder = os.open(target.parent, os.O_RDONLY)
         try:
@@ -73,54 +82,59 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
 
 
 def move_file(source: Path, target: Path) -> None:
-    """Move a file, replacing any file at `target`."""
+    """Moves a file, replacing any file at `target`."""
     patiently(lambda: source.replace(target))
 
 
 def delete_file(path: Path) -> None:
-    """Delete a file if it exists."""
+    """Deletes a file if it exists."""
     patiently(lambda: path.unlink(missing_ok=True))
 
 
 def delete_folder(path: Path) -> None:
-    """Delete a folder and all that it holds."""
+    """Deletes a folder and all that it holds."""
     patiently(lambda: shutil.rmtree(path))
 
 
 def patiently(action: Callable[[], _Result]) -> _Result:
-    """Run an action on a file, and on Windows retry it for a second while the file is in use.
+    """Runs an action on a file, and on Windows retries it for a second while the file is in use.
 
     Windows refuses to replace, move or delete a file that is being read, and the other way round.
     The reader may be another of our processes, a virus scanner or a sync client.
     """
-    for _ in range(40 if sys.platform == "win32" else 0):
-        with suppress(PermissionError):
-            return action()
-        time.sleep(0.025)
+    if sys.platform == "win32":
+        for _ in range(_RETRIES):
+            with suppress(PermissionError):
+                return action()
+            time.sleep(_RETRY_SECONDS)
     return action()
 
 
 def can_write(path: Path) -> bool:
-    """Not if its permissions or its mount forbid it, or its disk is full."""
+    """Returns whether permissions and the mount allow writing, and the disk has room."""
     if not os.access(path, os.W_OK):
         return False
     disk = shutil.disk_usage(path)
-    return disk.free >= _LEAST_ROOM_BYTES or disk.total == 0  # Some file systems report no size.
+    return disk.free >= _MIN_FREE_BYTES or disk.total == 0  # Some file systems report no size.
 
 
 def open_private(path: str, flags: int) -> int:
+    """An `opener` for `open` that creates a file which only its owner can read."""
     return os.open(path, flags, 0o600)
 
 
 def write_json(path: Path, value: object, *, durable: bool = True) -> None:
+    """Writes a value atomically as indented JSON."""
     write_file(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n", durable=durable)
 
 
 def read_json_object(path: Path) -> dict[str, Any]:
-    """A missing or blank file is an empty object. Anything else that is no object is refused."""
+    """Reads a JSON object. A missing or blank file is an empty one. Raises Conflict."""
     try:
         data = patiently(path.read_bytes)
-        value = parse_json(data) if data.strip() else {}
+        if not data.strip():
+            return {}
+        value = parse_json(data)
     except FileNotFoundError:
         return {}
     except ValueError as error:
@@ -131,7 +145,7 @@ def read_json_object(path: Path) -> dict[str, Any]:
 
 
 def signature(path: Path) -> str:
-    """Changes whenever the file is written or replaced; empty when there is no file."""
+    """Returns text that changes whenever the file is written or replaced, or "" for no file."""
     try:
         status = path.stat()
     except (FileNotFoundError, ValueError):  # The second is for a name that no file can have.

@@ -1,4 +1,4 @@
-"""Asks git where a repository stands. Without git, or outside a repository, it knows nothing."""
+"""Reads a repository's status and log. Without git or a repository, the results are empty."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -6,9 +6,15 @@ from pathlib import Path
 from ideamine.base.clock import read_time
 from ideamine.base.processes import output_of
 
+# Bounds one read of the log.
+_MAX_COMMITS = 200
+_TIMEOUT_SECONDS = 5
+
 
 @dataclass(frozen=True)
 class Position:
+    """The checked-out branch and commit, and the paths that are modified or untracked."""
+
     branch: str | None = None
     head: str | None = None
     changed: list[str] = field(default_factory=list)
@@ -18,51 +24,62 @@ class Position:
 class Commit:
     id: str
     authored: str
-    """This outlasts an amend and a rebase, and the id does not."""
+    """The author date, which survives an amend and a rebase. The id does not."""
     message: str
 
     @property
     def line(self) -> str:
-        return f"{self.id[:8]} {self.message.splitlines()[0] if self.message else ''}"
+        """The short id and the subject, as in `git log --oneline`."""
+        subject = self.message.splitlines()[0] if self.message else ""
+        return f"{self.id[:8]} {subject}"
 
 
 def position(folder: str) -> Position:
-    records = _git(folder, "status", "--porcelain=v2", "--branch", "--no-renames", "-z")
-    facts = dict(each.split(" ", 2)[1:] for each in records if each.startswith("# "))
-    branch, head = (facts.get(key, "(none)") for key in ("branch.head", "branch.oid"))
-    return Position(
-        None if branch.startswith("(") else branch,
-        None if head.startswith("(") else head,
-        [each.split(" ", 8)[-1] for each in records if each.startswith("1 ")]
-        + [each.removeprefix("? ") for each in records if each.startswith("? ")],
-    )
+    """Returns the status of the repository that contains `folder`."""
+    headers = {}
+    modified = []
+    untracked = []
+    for record in _git(folder, "status", "--porcelain=v2", "--branch", "--no-renames", "-z"):
+        if record.startswith("# "):
+            _, key, value = record.split(" ", 2)
+            # Git writes "(detached)" for no branch, and "(initial)" for no commit.
+            if not value.startswith("("):
+                headers[key] = value
+        elif record.startswith("1 "):
+            modified.append(record.split(" ", 8)[-1])  # The path follows eight fields.
+        elif record.startswith("? "):
+            untracked.append(record.removeprefix("? "))
+    return Position(headers.get("branch.head"), headers.get("branch.oid"), modified + untracked)
 
 
-def own_commits(folder: str, *which: str) -> list[Commit]:
-    """The oldest first. A colleague's are left out, since their ideas have other numbers."""
+def own_commits(folder: str, *revisions: str) -> list[Commit]:
+    """Returns the user's commits among those that `git log` selects, the oldest first.
+
+    A colleague's are left out, since their ideas have other numbers.
+    """
     email = "".join(_git(folder, "config", "-z", "user.email"))
-    shape = ("-z", "--reverse", "--no-show-signature", "--format=%H%n%aI%n%ae%n%B")
-    records = (
-        each.split("\n", 3) for each in _git(folder, "log", "-n", "200", *shape, *which, "--")
-    )
-    return [
-        Commit(sha, read_time(authored) or "", message.strip())
-        for sha, authored, author, message in records
-        if not email or author.lower() == email.lower()
-    ]
+    options = ("-z", "--reverse", "--no-show-signature", "--format=%H%n%aI%n%ae%n%B")
+    commits = []
+    for record in _git(folder, "log", "-n", str(_MAX_COMMITS), *options, *revisions, "--"):
+        sha, authored, author, message = record.split("\n", 3)
+        if not email or author.lower() == email.lower():
+            commits.append(Commit(sha, read_time(authored) or "", message.strip()))
+    return commits
 
 
 def last_moved(repository: str) -> int:
-    """When one of its worktrees last changed its commit, without starting git."""
-    top = Path(repository, ".git")
-    logs = (top / "logs" / "HEAD", *top.glob("worktrees/*/logs/HEAD"))
-    return max((log.stat().st_mtime_ns for log in logs if log.is_file()), default=0)
+    """Returns when HEAD last moved in any worktree, in nanoseconds, without starting git."""
+    git_dir = Path(repository, ".git")
+    reflogs = (git_dir / "logs" / "HEAD", *git_dir.glob("worktrees/*/logs/HEAD"))
+    return max((log.stat().st_mtime_ns for log in reflogs if log.is_file()), default=0)
 
 
 def _git(folder: str, *arguments: str) -> list[str]:
-    if not any((each / ".git").exists() for each in (Path(folder), *Path(folder).parents)):
+    """Runs git and returns its NUL-separated records, or none if it fails."""
+    path = Path(folder)
+    if not any((ancestor / ".git").exists() for ancestor in (path, *path.parents)):
         return []
-    # No lock, which would fail the user's own command. No monitor, which a repository can name.
-    quietly = ("--no-optional-locks", "-c", "core.fsmonitor=false")
-    output = output_of(["git", *quietly, "-C", folder, *arguments], timeout=5) or ""
-    return list(filter(None, output.split("\0")))
+    # A lock could fail the user's own command, and a repository can name any program as monitor.
+    options = ("--no-optional-locks", "-c", "core.fsmonitor=false")
+    output = output_of(["git", *options, "-C", folder, *arguments], timeout=_TIMEOUT_SECONDS) or ""
+    return [record for record in output.split("\0") if record]

@@ -1,5 +1,6 @@
-"""Where ideamine keeps its files."""
+"""The home folder: where each file is kept, and how databases stay out of synced folders."""
 
+import hashlib
 import os
 import re
 import sys
@@ -16,93 +17,114 @@ from ideamine.base.settings import Origin, Settings, Value
 if TYPE_CHECKING:
     from tempfile import TemporaryDirectory
 
-_SERVICE_FOLDER = re.compile(
+# The top folder of a sync client: "Dropbox", "OneDrive - Contoso", "Dropbox (Personal)".
+_SYNC_FOLDER_NAME = re.compile(
     r"(Dropbox|OneDrive|Google ?Drive|My Drive|iCloud ?Drive|Mobile Documents|CloudStorage"
     r"|Nextcloud|ownCloud|pCloud ?Drive|Box Sync|MEGAsync|Proton Drive|Seafile|SynologyDrive)"
     r"( - .+| \(.+\))?",
     re.IGNORECASE,
 )
-# Not `.dropbox`: that is also the name of the client's settings folder in the user's home.
-_MARKERS = {".dropbox.cache": "Dropbox", ".stfolder": "Syncthing"}
+# What a sync client leaves in its top folder, whatever that is called. Not `.dropbox`: that is
+# also the name of the client's settings folder in the user's home.
+_SYNC_MARKERS = {".dropbox.cache": "Dropbox", ".stfolder": "Syncthing"}
+# Types in the mount table: "nfs4", "smbfs", "davfs", "fuse.sshfs".
 _NETWORK_FILE_SYSTEMS = re.compile(r"nfs\d?|cifs|smb\w*|afpfs|9p|\w*dav\w*|fuse\.(sshfs|rclone)")
 
 
 @dataclass(frozen=True)
 class Home:
+    """The folders of one user's data, and the path of each file in them.
+
+    SQLite's locks and logs do not survive a sync client or a network drive. So when `folder` is
+    shared, the databases go into a separate `state` folder on this machine.
+    """
+
     folder: Path
     """Plain files, which are safe to sync."""
     state: Path
     """Databases, locks and secrets of this machine: `folder` itself unless that is shared."""
     shared_by: str | None = None
+    """The sync service or network that shares `folder`, if any."""
     state_origin: Origin | Literal["guess"] = "default"
-    """Where `state_dir` was set. While that cannot be read, `state` is where it last was."""
+    """Where `state_dir` was set. With "guess" it is unreadable, and its last value is used."""
 
     @classmethod
     def locate(cls, folder: Path | None = None) -> "Home":
-        named = folder or os.environ.get("IDEAMINE_HOME") or "~/.ideamine"
-        folder = Path(os.path.abspath(os.path.expanduser(named)))
+        """Finds the home at `folder`, IDEAMINE_HOME or ~/.ideamine. Creates nothing."""
+        path = folder or os.environ.get("IDEAMINE_HOME") or "~/.ideamine"
+        folder = Path(os.path.abspath(os.path.expanduser(path)))
         shared_by = sync_service(folder)
-        usual = cls(folder, _state_of_this_machine(folder) if shared_by else folder, shared_by)
-        chosen = _state_dir(usual.settings)
-        if chosen is None:
-            return cls(folder, usual.last_state_dir() or usual.state, shared_by, "guess")
-        if chosen.text:
-            return cls(folder, Path(chosen.text).expanduser(), shared_by, chosen.origin)
-        return usual
+        if shared_by:
+            default = cls(folder, _local_state_folder(folder), shared_by)
+        else:
+            default = cls(folder, folder)
+        state_dir = _configured_state_dir(default.settings)
+        if state_dir is None:
+            return cls(folder, default.last_state_dir() or default.state, shared_by, "guess")
+        if state_dir.text:
+            return cls(folder, Path(state_dir.text).expanduser(), shared_by, state_dir.origin)
+        return default
 
     def check_settings(self) -> None:
         """Raises BrokenSettings unless the databases may be used."""
         self.settings.check()
+        # The settings have been fixed since the start, and show that the guess was wrong.
         if self.state_origin == "guess" and Home.locate(self.folder).state != self.state:
             raise BrokenSettings(
                 "ideamine started while its settings were broken. Quit it and start it again."
             )
 
     def last_state_dir(self) -> Path | None:
-        """The `state_dir` in which this machine last had the archive."""
+        """Returns the `state_dir` in which this machine last had the archive."""
         try:
-            return Path(os.fsdecode(self._state_dir_note.read_bytes()))
+            return Path(os.fsdecode(self._state_dir_record.read_bytes()))
         except OSError:
             return None
 
     def note_state_dir(self) -> None:
-        """Noted elsewhere, to notice when the setting is lost or the folder's drive is away."""
+        """Records `state_dir` outside the home, to notice a lost setting or an absent drive."""
         if self.state_origin in ("file", "environment") and self.last_state_dir() != self.state:
             with suppress(OSError):
-                write_file(self._state_dir_note, os.fsencode(self.state))
+                write_file(self._state_dir_record, os.fsencode(self.state))
 
     def forget_state_dir(self) -> None:
-        delete_file(self._state_dir_note)
+        """Deletes the record of the last `state_dir`."""
+        delete_file(self._state_dir_record)
 
     @property
-    def _state_dir_note(self) -> Path:
-        return _state_of_this_machine(self.folder).with_suffix(".state_dir")
+    def _state_dir_record(self) -> Path:
+        return _local_state_folder(self.folder).with_suffix(".state_dir")
 
     def is_read_only(self) -> bool:
-        """Whether there is an archive that can be read at most."""
+        """Returns whether there is an archive that cannot be written."""
         if not os.path.exists(self.archive):
             return False
         return not (can_write(self.state) and os.access(self.archive, os.W_OK))
 
     def work_folder(self) -> Path:
-        """For locks and files that can be made again. In a read-only home, a temporary folder."""
-        return self.temporary_folder() if self.is_read_only() else self.state
+        """Returns the folder for locks and derived files: a temporary one in a read-only home."""
+        if self.is_read_only():
+            return self.temporary_folder()
+        return self.state
 
     def temporary_folder(self) -> Path:
-        """Private, and there until `remove_temporary_folder` or the end of the process."""
+        """Returns a private folder that lasts until it is removed or the process ends."""
         return Path(self._temporary.name)
 
     def remove_temporary_folder(self) -> None:
+        """Deletes the temporary folder, if one was made."""
+        # `cached_property` keeps its value in the instance's dict. Reading it would make a folder.
         if temporary := vars(self).pop("_temporary", None):
             temporary.cleanup()
 
     @cached_property
     def _temporary(self) -> "TemporaryDirectory[str]":
-        import tempfile
+        import tempfile  # Slow to load, and a command that reaches the running app needs none.
 
         return tempfile.TemporaryDirectory(prefix="ideamine-", ignore_cleanup_errors=True)
 
     def create(self) -> None:
+        """Creates the home and state folders, private to the user, unless they exist."""
         for folder in (self.folder, self.state):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
@@ -112,6 +134,7 @@ class Home:
 
     @property
     def ideas_json(self) -> Path:
+        """The copy of the ideas in the Node plugin's format."""
         return self.folder / "ideas.json"
 
     @property
@@ -120,10 +143,12 @@ class Home:
 
     @property
     def spool(self) -> Path:
+        """The folder of captures that wait to be stored in the archive."""
         return self.folder / "spool"
 
     @property
     def refused(self) -> Path:
+        """The folder of captures that were unreadable or past a limit."""
         return self.folder / "refused"
 
     @property
@@ -137,11 +162,12 @@ class Home:
 
     @property
     def index(self) -> Path:
+        """The search index of the ideas."""
         return self.state / "index.db"
 
     @property
     def recall_index(self) -> Path:
-        """Apart from that of the ideas, so that a capture never waits for a vault's indexing."""
+        """The index of notes and memory. It is separate, so no capture waits for a vault."""
         return self.state / "index-recall.db"
 
     @property
@@ -150,29 +176,32 @@ class Home:
 
     @property
     def owner_lock(self) -> Path:
+        """The lock that the owner holds for as long as it runs."""
         return self.state / "owner.lock"
 
     @property
     def owner_json(self) -> Path:
+        """The owner's port and token."""
         return self.state / "owner.json"
 
     @property
     def quit_marker(self) -> Path:
-        """There from a Quit until the next start, so that the hook does not bring the app back."""
+        """Exists from a Quit until the next start, so that the hook does not restart the app."""
         return self.state / "quit"
 
     @property
     def reminders_marker(self) -> Path:
+        """Exists while a reminder is open, so that the hook knows without a database."""
         return self.state / "has-reminders"
 
     @property
     def builds_marker(self) -> Path:
-        """There while a build runs, so that the hook reports the end of a chat."""
+        """Exists while a build runs, so that the hook reports the end of a chat."""
         return self.state / "has-builds"
 
     @property
     def chats(self) -> Path:
-        """A file for each Claude Code process, which names its chat."""
+        """The folder with a file for each Claude Code process, which names its chat."""
         return self.state / "chats"
 
     @property
@@ -180,8 +209,22 @@ class Home:
         return self.state / "ideamine.log"
 
 
-def _state_dir(settings: Settings) -> Value | None:
-    """None if the setting cannot be told."""
+def sync_service(folder: Path) -> str | None:
+    """Returns the name of the sync service or network that shares `folder`, if one is found."""
+    folder = folder.resolve()
+    for ancestor in (folder, *folder.parents):
+        if match := _SYNC_FOLDER_NAME.fullmatch(ancestor.name):
+            return match[1]
+        for marker, service in _SYNC_MARKERS.items():
+            if os.path.exists(ancestor / marker):  # Unlike Path.exists, it never raises.
+                return service
+    if _is_on_network_drive(folder):
+        return "a network drive"
+    return None
+
+
+def _configured_state_dir(settings: Settings) -> Value | None:
+    """Returns the `state_dir` setting, or None if broken settings leave it unknown."""
     try:
         value = settings.value("state_dir")
     except BrokenSettings:
@@ -192,37 +235,27 @@ def _state_dir(settings: Settings) -> Value | None:
     return value
 
 
-def _state_of_this_machine(folder: Path) -> Path:
-    import hashlib
-
-    import platformdirs
+def _local_state_folder(folder: Path) -> Path:
+    """Returns this machine's own folder for the state of the home at `folder`."""
+    import platformdirs  # Only a synced or relocated home needs it, so it is not loaded at start.
 
     name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:12]
     return platformdirs.user_state_path("ideamine", appauthor=False) / name
 
 
-def sync_service(folder: Path) -> str | None:
-    """The service or network that shares `folder`, if we can tell."""
-    folder = folder.resolve()
-    for ancestor in (folder, *folder.parents):
-        if named := _SERVICE_FOLDER.fullmatch(ancestor.name):
-            return named[1]
-        for marker, service in _MARKERS.items():
-            if os.path.exists(ancestor / marker):  # Unlike Path.exists, it never raises.
-                return service
-    return "a network drive" if _is_remote(folder) else None
-
-
-def _is_remote(folder: Path) -> bool:
+def _is_on_network_drive(folder: Path) -> bool:
     if sys.platform == "win32":
         # Resolving turned a mapped drive letter into its UNC path.
         return folder.drive.startswith("\\\\")
-    import psutil
+    import psutil  # Not loaded on Windows, where the path alone gives the answer.
 
     mounts = [
         mount
         for mount in psutil.disk_partitions(all=True)
         if folder.is_relative_to(mount.mountpoint)
     ]
-    innermost = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)
-    return bool(innermost and _NETWORK_FILE_SYSTEMS.fullmatch(innermost.fstype))
+    if not mounts:
+        return False
+    # Reversed, since a later mount at the same point hides an earlier one.
+    innermost = max(reversed(mounts), key=lambda mount: len(mount.mountpoint))
+    return bool(_NETWORK_FILE_SYSTEMS.fullmatch(innermost.fstype))

@@ -16,15 +16,18 @@ class Response:
 def request(
     port: int, path: str, body: bytes | None = None, *, token: str = "", timeout: float
 ) -> Response | None:
-    """POSTs if there is a body. None if nothing answers in time with a JSON object."""
+    """GETs `path`, or POSTs a body. Returns None unless a JSON object comes back in time."""
     headers = {"Content-Type": "application/json"}
     if token:
         headers["Authorization"] = f"Bearer {token}"
+    method = "GET" if body is None else "POST"
     try:
         with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=timeout)) as connection:
-            connection.request("GET" if body is None else "POST", path, body, headers)
+            connection.request(method, path, body, headers)
             response = connection.getresponse()
             content = json.loads(response.read())
     except (OSError, ValueError, http.client.HTTPException):
         return None
-    return Response(response.headers, content) if isinstance(content, dict) else None
+    if not isinstance(content, dict):
+        return None
+    return Response(response.headers, content)

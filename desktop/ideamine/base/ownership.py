@@ -16,7 +16,7 @@ PROOF_HEADER = "X-Ideamine-Proof"
 
 
 class AlreadyRunning(Conflict):
-    pass
+    """Another process owns the archive."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class OwnerAddress:
 
 
 def owner_is_alive(home: Home) -> bool:
-    """Whether the lock is held. A pid proves nothing: the system hands it out again."""
+    """Returns whether the owner's lock is held. A pid proves nothing, since pids are reused."""
     try:
         if home.owner_lock.exists():
             with FileLock(home.owner_lock, timeout=0):
@@ -49,9 +49,12 @@ def owner_is_alive(home: Home) -> bool:
 
 
 def find_owner(home: Home) -> OwnerAddress | None:
+    """Returns the address of the running owner, or None if there is none."""
     try:
         stored = json.loads(home.owner_json.read_bytes())
         address = OwnerAddress(**{field.name: stored[field.name] for field in fields(OwnerAddress)})
     except (OSError, ValueError, LookupError, TypeError):
         return None
-    return address if owner_is_alive(home) else None
+    if not owner_is_alive(home):  # A crash leaves the file behind.
+        return None
+    return address

@@ -1,4 +1,7 @@
-"""Every child process starts here, so that none flashes a console window on Windows."""
+"""Finds, starts and ends programs, and adjusts this process.
+
+Every child process starts here, so that none flashes a console window on Windows.
+"""
 
 import os
 import re
@@ -7,14 +10,15 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 IS_FROZEN = bool(getattr(sys, "frozen", False))
 """Whether this is the Windows installer's build."""
 
-_IN_HOME = (
+# Where installers put programs, as glob patterns in the user's home and as absolute paths.
+_USER_BIN_FOLDERS = (
     ".local/bin",
     ".claude/local",
     ".npm-global/bin",
@@ -23,20 +27,76 @@ _IN_HOME = (
     ".nvm/versions/node/*/bin",
     "AppData/Roaming/npm",
 )
-_SYSTEM_WIDE = ("/opt/homebrew/bin", "/usr/local/bin")
+_SYSTEM_BIN_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin")
 
+# How soon a watched command notices a cancel or a timeout.
+_POLL_SECONDS = 0.1
+# The niceness of background work, where there are no priority classes.
+_LOW_PRIORITY = 15
+
+# Flags for creating a process, which only Windows has.
 if sys.platform == "win32":
     _HIDDEN = subprocess.CREATE_NO_WINDOW
     _DETACHED = _HIDDEN | subprocess.CREATE_NEW_PROCESS_GROUP
 else:
-    _HIDDEN = _DETACHED = 0
+    _HIDDEN = 0
+    _DETACHED = 0
+
+
+class Version(NamedTuple):
+    """A program's version, which compares in release order."""
+
+    major: int
+    minor: int
+    patch: int
+
+    def __str__(self) -> str:
+        return ".".join(map(str, self))
+
+
+OLDEST_CLAUDE = Version(2, 1, 224)
+"""The oldest Claude Code that is supported."""
+
+
+def find_program(name: str) -> str | None:
+    """Returns the absolute path of a program, or None if it is not installed.
+
+    It also looks where installers put programs, since an app started at login has a bare PATH.
+    """
+    folders = os.get_exec_path()
+    for pattern in _USER_BIN_FOLDERS:
+        folders.extend(str(folder) for folder in Path.home().glob(pattern))
+    folders.extend(_SYSTEM_BIN_FOLDERS)
+    program = shutil.which(os.path.expanduser(name), path=os.pathsep.join(folders))
+    if not program:
+        return None
+    return os.path.abspath(program)
+
+
+def program_version(program: str) -> Version | None:
+    """Returns the version that `program --version` prints, if it prints one."""
+    output = output_of([program, "--version"], timeout=15, env=with_path_to(program, os.environ))
+    match = re.search(r"(\d+)\.(\d+)\.(\d+)", output or "")
+    if not match:
+        return None
+    return Version(*map(int, match.groups()))
+
+
+def with_path_to(program: str, environment: Mapping[str, str]) -> dict[str, str]:
+    """Adds the program's folder to PATH, since a program from npm needs the `node` beside it."""
+    path = os.pathsep.join([*os.get_exec_path(environment), os.path.dirname(program)])
+    return {**environment, "PATH": path}
 
 
 def own_command(*arguments: str, windowed: bool = False) -> list[str]:
-    """Runs this ideamine, whatever PATH says. On Windows, a `windowed` one has no console."""
+    """Returns the command that runs this very ideamine, whatever PATH says.
+
+    On Windows, a `windowed` one has no console.
+    """
     program = Path(sys.executable)
     if IS_FROZEN:
-        return [str(program.with_stem("ideamine-tray" if windowed else "ideamine")), *arguments]
+        name = "ideamine-tray" if windowed else "ideamine"
+        return [str(program.with_stem(name)), *arguments]
     if sys.platform == "win32":
         program = program.with_stem("pythonw" if windowed else "python")
     # -P keeps the current folder from being imported.
@@ -44,17 +104,22 @@ def own_command(*arguments: str, windowed: bool = False) -> list[str]:
 
 
 def bare_interpreter() -> str:
-    """For the hook. Not a virtual environment's, so that it outlives that and can still spool."""
+    """Returns the Python that runs the hook script.
+
+    It is not a virtual environment's, so that the hook can still spool ideas once that is gone.
+    """
     if IS_FROZEN:
         return str(Path(sys.executable).with_name("_internal") / "ideamine-hook.exe")
     program = Path(getattr(sys, "_base_executable", sys.executable))
-    return str(program.with_stem("python") if sys.platform == "win32" else program)
+    if sys.platform == "win32":
+        program = program.with_stem("python")  # Not pythonw, which the tray runs in.
+    return str(program)
 
 
 def output_of(
     command: Sequence[str], *, timeout: float, env: Mapping[str, str] | None = None
 ) -> str | None:
-    """What a short command prints, or None if it is missing, fails or takes too long."""
+    """Returns what a short command prints, or None if it is missing, fails or takes too long."""
     try:
         return subprocess.run(
             command,
@@ -79,22 +144,25 @@ def run_watched(
     env: Mapping[str, str],
     check: Callable[[], None],
 ) -> subprocess.CompletedProcess[str]:
-    """Run a command, calling `check` several times a second. It may raise to end the run.
+    """Runs a command, and calls `check` several times a second, which may raise to end the run.
 
     However this returns, no child or grandchild is left.
     """
-    import tempfile
+    import tempfile  # Slow to load, and a command that reaches the running app needs none.
 
     # Files, not pipes: a grandchild that holds a pipe open would keep us waiting.
-    with ExitStack() as stack:
-        given, out, err = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
-        given.write(stdin.encode())
-        given.seek(0)
+    with (
+        tempfile.TemporaryFile() as input_file,
+        tempfile.TemporaryFile() as output_file,
+        tempfile.TemporaryFile() as error_file,
+    ):
+        input_file.write(stdin.encode())
+        input_file.seek(0)
         process = subprocess.Popen(
             command,
-            stdin=given,
-            stdout=out,
-            stderr=err,
+            stdin=input_file,
+            stdout=output_file,
+            stderr=error_file,
             cwd=cwd,
             env=env,
             start_new_session=True,
@@ -104,38 +172,24 @@ def run_watched(
             while process.poll() is None:
                 check()
                 with suppress(subprocess.TimeoutExpired):
-                    process.wait(0.1)
+                    process.wait(_POLL_SECONDS)
         finally:
-            _end_tree(process)
-        out.seek(0)
-        err.seek(0)
-        said, complained = (file.read().decode("utf-8", "replace") for file in (out, err))
-    return subprocess.CompletedProcess(command, process.returncode, said, complained)
-
-
-def _end_tree(process: subprocess.Popen[bytes]) -> None:
-    import psutil
-
-    with suppress(psutil.Error):
-        is_running = process.returncode is None
-        for descendant in psutil.Process(process.pid).children(True) if is_running else ():
-            with suppress(psutil.Error):
-                descendant.kill()
-    if sys.platform != "win32":
-        with suppress(OSError):  # The group also holds those whose parent has gone.
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
-    process.wait()
+            _kill_tree(process)
+        return subprocess.CompletedProcess(
+            command, process.returncode, _read_output(output_file), _read_output(error_file)
+        )
 
 
 def start_detached(
     command: Sequence[str], env: Mapping[str, str], cwd: str | None = None
 ) -> subprocess.Popen[bytes]:
-    """Start a process that outlives this one, and holds neither its pipes nor its folder."""
+    """Starts a process that outlives this one, and holds neither its pipes nor its folder."""
+    if IS_FROZEN:
+        # Otherwise a frozen child would count as our worker, and rely on what we have set up.
+        env = {**env, "PYINSTALLER_RESET_ENVIRONMENT": "1"}
     return subprocess.Popen(
         command,
-        # Or a frozen child would count as our worker, and rely on what we have set up.
-        env={**env, "PYINSTALLER_RESET_ENVIRONMENT": "1"} if IS_FROZEN else env,
+        env=env,
         cwd=cwd or Path(sys.executable).anchor,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
@@ -146,46 +200,39 @@ def start_detached(
 
 
 def lower_own_priority() -> None:
-    import psutil
+    """Lets other programs have the processor before this one."""
+    import psutil  # Slow to load, and every command imports this module.
 
-    psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 15))
+    psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", _LOW_PRIORITY))
 
 
 def give_back_free_memory() -> None:
-    """glibc keeps what loading a model or grouping has freed, unless it is asked."""
+    """Returns freed memory to the system. glibc keeps it, such as after a model has loaded."""
     if sys.platform == "linux":
-        import ctypes
+        import ctypes  # Only the owner needs it, and every command imports this module.
 
-        getattr(ctypes.CDLL(None), "malloc_trim", int)(0)  # musl has none, and needs none.
-
-
-class Version(NamedTuple):
-    major: int
-    minor: int
-    patch: int
-
-    def __str__(self) -> str:
-        return ".".join(map(str, self))
+        libc = ctypes.CDLL(None)
+        if hasattr(libc, "malloc_trim"):  # musl has none, and needs none.
+            libc.malloc_trim(0)
 
 
-OLDEST_CLAUDE = Version(2, 1, 224)
+def _kill_tree(process: subprocess.Popen[bytes]) -> None:
+    """Kills a process and all its descendants, and waits for the process."""
+    import psutil  # Slow to load, and every command imports this module.
+
+    # Once the process has ended, its pid may be another's.
+    if process.returncode is None:
+        with suppress(psutil.Error):
+            for descendant in psutil.Process(process.pid).children(recursive=True):
+                with suppress(psutil.Error):
+                    descendant.kill()
+    if sys.platform != "win32":
+        with suppress(OSError):  # The group also holds those whose parent has gone.
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    process.wait()
 
 
-def find_program(name: str) -> str | None:
-    """Also looks where installers put it, since an app started at login has a bare PATH."""
-    usual = [str(found) for pattern in _IN_HOME for found in Path.home().glob(pattern)]
-    search = os.pathsep.join([*os.get_exec_path(), *usual, *_SYSTEM_WIDE])
-    found = shutil.which(os.path.expanduser(name), path=search)
-    return found and os.path.abspath(found)
-
-
-def with_path_to(program: str, environment: Mapping[str, str]) -> dict[str, str]:
-    """A program from npm needs the `node` that lies beside it."""
-    path = os.pathsep.join([*os.get_exec_path(environment), os.path.dirname(program)])
-    return {**environment, "PATH": path}
-
-
-def program_version(program: str) -> Version | None:
-    said = output_of([program, "--version"], timeout=15, env=with_path_to(program, os.environ))
-    found = re.search(r"(\d+)\.(\d+)\.(\d+)", said or "")
-    return Version(*map(int, found.groups())) if found else None
+def _read_output(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read().decode("utf-8", "replace")

@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
@@ -12,129 +11,175 @@ from ideamine.base.files import read_text
 from ideamine.base.processes import output_of
 
 IN_A_WORKTREE = re.compile(r"(.+?)[/\\](?:\.claude[/\\]worktrees|\.worktrees?)[/\\][^/\\]+")
-"""Where worktrees are put by custom. The first group is the repository."""
+"""The usual places of worktrees, as in `app/.claude/worktrees/fix`. Group 1 is the repository."""
 
-_A_HOME = re.compile(r"(?:\w:)?[/\\](?:(?:Users|home)[/\\][^/\\]+|root)")
+# A user's home on any system: "/home/ann", "/root", "C:\Users\ann".
+_USER_HOME = re.compile(r"(?:\w:)?[/\\](?:(?:Users|home)[/\\][^/\\]+|root)")
+# The host and the path of "git@host:ann/app.git" and of "https://token@host/ann/app" alike.
+_REMOTE_URL = re.compile(r"(?:\w+://)?(?:[^/]*@)?([\w.-]{2,})(?::\d+)?[:/]+(\S+?)(?:\.git)?/?$")
 
 
 def project_of(folder: str) -> str:
-    """A folder that does not exist on this machine is a project as it is written."""
+    """Returns the project of an idea: the main worktree of the nearest repository, or the folder.
+
+    A folder that does not exist on this machine is returned as it is written.
+    """
     if not (os.path.isabs(folder) and os.path.isdir(folder)):
         return folder
     start = Path(folder).resolve()
-    return str(_main_worktree(checkout) if (checkout := _nearest_checkout(start)) else start)
+    if checkout := _nearest_checkout(start):
+        return str(_main_worktree(checkout))
+    return str(start)
 
 
 def repository_of(folder: str) -> str:
-    """The project for memory. A submodule, and a folder that is gone, count for what holds them.
+    """Returns the project of a memory. A submodule or deleted folder counts for its repository.
 
-    An idea stays with its submodule, since that is where it is built and committed.
+    An idea, by contrast, stays with its submodule, since that is where it is built and committed.
     """
     if checkout := checkout_of(folder):
         main = _main_worktree(Path(checkout))
-        return checkout_of(str(main)) or str(main) if ".git" in main.parent.parts else str(main)
-    by_custom = None if os.path.isdir(folder) else IN_A_WORKTREE.match(folder)
-    if by_custom and not (_A_HOME.fullmatch(by_custom[1]) or Path(by_custom[1]) == Path.home()):
-        return project_of(by_custom[1])
+        # The worktree of a submodule leads into the outer repository's .git/modules.
+        if ".git" in main.parent.parts:
+            return checkout_of(str(main)) or str(main)
+        return str(main)
+    # Of a worktree that was deleted, only the path is left to go by.
+    if not os.path.isdir(folder):
+        match = IN_A_WORKTREE.match(folder)
+        if match and not _is_user_home(match[1]):
+            return project_of(match[1])
     return project_of(folder)
 
 
 def checkout_of(folder: str) -> str | None:
-    """The top of the clone or worktree that it lies or lay in, and not that of a submodule."""
+    """Returns the top of the clone or worktree around a folder, which may have been deleted.
+
+    For a folder in a submodule, that is the top of the outermost superproject.
+    """
     if not os.path.isabs(folder) or "\0" in folder:
         return None
     checkout = _nearest_checkout(Path(os.path.realpath(folder)))
-    while (
-        checkout
-        and (outer := _nearest_checkout(checkout.parent))
-        and _has_submodule(outer, checkout)
-    ):
+    if not checkout:
+        return None
+    while True:
+        outer = _nearest_checkout(checkout.parent)
+        if not outer or not _has_submodule(outer, checkout):
+            return str(checkout)
         checkout = outer
-    return str(checkout) if checkout else None
 
 
 def branch_at(folder: str) -> str | None:
-    if not (os.path.isdir(folder) and (checkout := _nearest_checkout(Path(folder).resolve()))):
+    """Returns the branch that is checked out around a folder, without starting git."""
+    if not os.path.isdir(folder):
         return None
-    with suppress(OSError):
-        git = checkout / ".git" if (checkout / ".git").is_dir() else _private_folder(checkout)
-        head = read_text(git / "HEAD", errors="replace")
-        return head.strip().partition("ref: refs/heads/")[2] or None
-    return None
+    checkout = _nearest_checkout(Path(folder).resolve())
+    if not checkout:
+        return None
+    try:
+        git_dir = checkout / ".git"
+        if not git_dir.is_dir():
+            git_dir = _linked_git_dir(checkout)
+        head = read_text(git_dir / "HEAD", errors="replace")
+    except OSError:
+        return None
+    return head.strip().partition("ref: refs/heads/")[2] or None
 
 
 def is_a_repository(project: str) -> bool:
+    """Returns whether the folder is itself the top of a clone, a worktree or a submodule."""
     return os.path.exists(os.path.join(project, ".git"))
 
 
-def _nearest_checkout(start: Path) -> Path | None:
-    holders = (each for each in chain([start], start.parents) if is_a_repository(str(each)))
-    if not (found := next(holders, None)):
-        return None
-    # A repository of dotfiles in the home folder would swallow every plain folder below it.
-    home = Path.home().resolve()
-    return None if start.is_relative_to(home) and home.is_relative_to(found) else found
-
-
-def _has_submodule(outer: Path, inner: Path) -> bool:
-    path = re.escape(os.fsencode(inner.relative_to(outer).as_posix()))
-    with suppress(OSError):
-        listed = (outer / ".gitmodules").read_bytes()
-        return inner != outer and bool(
-            re.search(rb'(?m)^\s*path\s*=\s*"?%b/?"?\s*$' % path, listed)
-        )
-    return False
-
-
 def can_be_built_in(folder: str) -> bool:
-    """A shell starts in the home folder and an app in the root, and neither is a project."""
-    return Path(folder).resolve() not in (Path.home().resolve(), Path(folder).resolve().parent)
-
-
-def _main_worktree(checkout: Path) -> Path:
-    """Read from git's own files, since running git would cost more than a whole capture."""
-    try:
-        private = _private_folder(checkout)
-        common = (private / os.fsdecode((private / "commondir").read_bytes()).strip()).resolve()
-    except OSError:
-        return checkout  # An ordinary clone or a submodule.
-    return common.parent if common.name.startswith(".") else common
-
-
-def _private_folder(worktree: Path) -> Path:
-    link = os.fsdecode((worktree / ".git").read_bytes())
-    return worktree / link.removeprefix("gitdir:").strip()
+    """Returns False for the user's home and the root, where shells and apps merely start."""
+    path = Path(folder).resolve()
+    return path not in (Path.home().resolve(), path.parent)
 
 
 def repository_marks(project: str) -> set[str]:
-    """What a repository takes along when it moves: its first commit, its origin and its age."""
-    git = Path(project, ".git")
-    if not os.path.isdir(git):
+    """Returns fingerprints that identify a repository after a move: root commits, origin, age."""
+    git_dir = Path(project, ".git")
+    if not os.path.isdir(git_dir):
         return set()
-    roots = output_of(["git", f"--git-dir={git}", "rev-list", "--max-parents=0", "HEAD"], timeout=1)
-    marks = {f"commit:{root}" for root in (roots or "").split()}
-    origin = output_of(["git", f"--git-dir={git}", "config", "remote.origin.url"], timeout=1) or ""
+    git = ["git", f"--git-dir={git_dir}"]
+    roots = output_of([*git, "rev-list", "--max-parents=0", "HEAD"], timeout=1) or ""
+    fingerprints = {f"commit:{root}" for root in roots.split()}
+    origin = output_of([*git, "config", "remote.origin.url"], timeout=1) or ""
     # The same for SSH and HTTPS, and with no password in it.
-    if address := re.match(
-        r"(?:\w+://)?(?:[^/]*@)?([\w.-]{2,})(?::\d+)?[:/]+(\S+?)(?:\.git)?/?$", origin
-    ):
-        marks.add(f"origin:{address[1]}/{address[2]}".lower())
-    if (description := git / "description").exists():
-        marks.add(f"made:{description.stat().st_mtime_ns}")
-    return marks
+    if address := _REMOTE_URL.match(origin):
+        fingerprints.add(f"origin:{address[1]}/{address[2]}".lower())
+    # Git writes this file when it creates the repository, and not again.
+    description = git_dir / "description"
+    if description.exists():
+        fingerprints.add(f"made:{description.stat().st_mtime_ns}")
+    return fingerprints
 
 
 def project_name(project: str, depth: int = 1) -> str:
-    """The last `depth` parts of a path, which may come from another operating system."""
-    return "/".join(re.split(r"[\\/]+", project.rstrip("\\/"))[-depth:]) or project
+    """Returns the last `depth` parts of a path, which may come from another operating system."""
+    parts = re.split(r"[\\/]+", project.rstrip("\\/"))
+    return "/".join(parts[-depth:]) or project
 
 
 def project_names(projects: Iterable[str]) -> dict[str, str]:
-    """The shortest name that tells each project from the others."""
+    """Maps each project to its shortest unique name: up to three parts, or else its full path."""
     names: dict[str, str] = {}
     unnamed = set(projects)
     for depth in (1, 2, 3):
-        uses = Counter(project_name(project, depth) for project in unnamed)
-        names |= {p: name for p in unnamed if uses[name := project_name(p, depth)] == 1}
+        candidates = {project: project_name(project, depth) for project in unnamed}
+        uses = Counter(candidates.values())
+        for project, name in candidates.items():
+            if uses[name] == 1:
+                names[project] = name
         unnamed -= names.keys()
     return names | {project: project for project in unnamed}
+
+
+def _is_user_home(folder: str) -> bool:
+    return bool(_USER_HOME.fullmatch(folder)) or Path(folder) == Path.home()
+
+
+def _nearest_checkout(start: Path) -> Path | None:
+    """Returns the first folder at or above `start` that has a `.git`."""
+    for folder in chain([start], start.parents):
+        if is_a_repository(str(folder)):
+            # A repository of dotfiles in the home folder would swallow every plain folder below it.
+            home = Path.home().resolve()
+            if start.is_relative_to(home) and home.is_relative_to(folder):
+                return None
+            return folder
+    return None
+
+
+def _has_submodule(outer: Path, inner: Path) -> bool:
+    """Returns whether `.gitmodules` in `outer` has the line `path = …` for `inner`."""
+    path = re.escape(os.fsencode(inner.relative_to(outer).as_posix()))
+    try:
+        gitmodules = (outer / ".gitmodules").read_bytes()
+    except OSError:
+        return False
+    if inner == outer:  # The root is its own parent.
+        return False
+    return bool(re.search(rb'(?m)^\s*path\s*=\s*"?%b/?"?\s*$' % path, gitmodules))
+
+
+def _main_worktree(checkout: Path) -> Path:
+    """Returns the repository that a linked worktree belongs to, or else the checkout itself.
+
+    It reads git's own files, since running git would cost more than a whole capture.
+    """
+    try:
+        git_dir = _linked_git_dir(checkout)
+        link = os.fsdecode((git_dir / "commondir").read_bytes())
+        common_dir = (git_dir / link.strip()).resolve()
+    except OSError:
+        return checkout  # An ordinary clone or a submodule.
+    if common_dir.name.startswith("."):  # "app/.git" or "app/.bare"
+        return common_dir.parent
+    return common_dir  # A bare repository, such as "app.git".
+
+
+def _linked_git_dir(worktree: Path) -> Path:
+    """Follows the `.git` file of a worktree or submodule. Raises OSError for an ordinary clone."""
+    link = os.fsdecode((worktree / ".git").read_bytes())
+    return worktree / link.removeprefix("gitdir:").strip()

@@ -1,9 +1,40 @@
-"""Every setting, in the order in which they are listed."""
+"""The definition of every setting: its key, default, label, help and parser."""
 
 from collections.abc import Iterator
 
 from ideamine.base import setting_types
 from ideamine.base.setting_types import RUNNERS, SWITCH, Setting
+
+
+def _runner_and_model(
+    purpose: str, label: str, help: str, model: str, runner: str = "claude"
+) -> Iterator[Setting]:
+    """Yields the two settings that choose the model for a purpose, with their defaults."""
+    yield Setting(f"{purpose}_runner", runner, f"{label}: runner", help, RUNNERS, group="models")
+    yield Setting(
+        f"{purpose}_model",
+        model,
+        f"{label}: model",
+        "A model of that runner.",
+        normalize=setting_types.model_name,
+        group="models",
+    )
+
+
+def _research_api(key: str, name: str, url: str) -> Setting:
+    return Setting(
+        key,
+        url,
+        f"{name} API",
+        "Where research asks it.",
+        normalize=setting_types.web_address,
+        group="council",
+    )
+
+
+def _loop_switch(key: str, label: str, help: str) -> Setting:
+    return Setting(key, "on", label, help, SWITCH, group="loop")
+
 
 _GENERAL = (
     # Not Ctrl+Alt: Windows reports AltGr as that, so the hotkey would swallow a character.
@@ -277,21 +308,9 @@ _COUNCIL = (
         "Comma-separated names, or name:port, on your own network whose pages may be read.",
         group="council",
     ),
-    *(
-        Setting(
-            f"{name.lower().replace(' ', '')}_url",
-            address,
-            f"{name} API",
-            "Where research asks it.",
-            normalize=setting_types.web_address,
-            group="council",
-        )
-        for name, address in {
-            "Hacker News": "https://hn.algolia.com/api/v1",
-            "GitHub": "https://api.github.com",
-            "Reddit": "https://oauth.reddit.com",
-        }.items()
-    ),
+    _research_api("hackernews_url", "Hacker News", "https://hn.algolia.com/api/v1"),
+    _research_api("github_url", "GitHub", "https://api.github.com"),
+    _research_api("reddit_url", "Reddit", "https://oauth.reddit.com"),
     Setting(
         "threlmark",
         "",
@@ -300,20 +319,6 @@ _COUNCIL = (
         group="council",
     ),
 )
-
-
-def _for_purpose(
-    purpose: str, label: str, help: str, model: str, runner: str = "claude"
-) -> Iterator[Setting]:
-    yield Setting(f"{purpose}_runner", runner, f"{label}: runner", help, RUNNERS, group="models")
-    yield Setting(
-        f"{purpose}_model",
-        model,
-        f"{label}: model",
-        "A model of that runner.",
-        normalize=setting_types.model_name,
-        group="models",
-    )
 
 
 _MODELS = (
@@ -325,14 +330,16 @@ _MODELS = (
         group="models",
     ),
     Setting("codex_bin", "codex", "Codex program", "Its name or full path.", group="models"),
-    *_for_purpose("triage", "Triage", "Judges the inbox when you ask.", "sonnet"),
-    *_for_purpose("watch", "Watcher", "Judges new ideas in the background.", "haiku"),
-    *_for_purpose("ask", "Ask", "Answers questions in the dashboard.", "sonnet"),
-    *_for_purpose("memory", "Memory", "Sums up, sorts, labels and describes, if you ask.", "haiku"),
-    *_for_purpose(
+    *_runner_and_model("triage", "Triage", "Judges the inbox when you ask.", "sonnet"),
+    *_runner_and_model("watch", "Watcher", "Judges new ideas in the background.", "haiku"),
+    *_runner_and_model("ask", "Ask", "Answers questions in the dashboard.", "sonnet"),
+    *_runner_and_model(
+        "memory", "Memory", "Sums up, sorts, labels and describes, if you ask.", "haiku"
+    ),
+    *_runner_and_model(
         "founder", "Founder", "The council's sceptic. Also discovers and suggests.", "sonnet"
     ),
-    *_for_purpose("cto", "CTO", "The council's engineer.", "default", runner="codex"),
+    *_runner_and_model("cto", "CTO", "The council's engineer.", "default", runner="codex"),
     Setting(
         "watch",
         "off",
@@ -384,58 +391,55 @@ _MODELS = (
 )
 
 
-def _switch(key: str, label: str, help: str) -> Setting:
-    return Setting(key, "on", label, help, SWITCH, group="loop")
-
-
-_BETWEEN_FEATURES = (
-    _switch(
+# Each of these links one feature to another, such as memory to triage.
+_LOOP = (
+    _loop_switch(
         "capture_context",
         "Keep an idea's context",
         "The branch, the commit, the files at hand and the chat's last exchange. Triage reads it.",
     ),
-    _switch(
+    _loop_switch(
         "capture_history",
         "Tell the past at a capture",
         "The reply says if this was already built, dropped or decided against, and why.",
     ),
-    _switch(
+    _loop_switch(
         "memory_for_ideas",
         "Judge and build with memory",
         "Rules, decisions and gotchas that bear on an idea go to its triage, build and council.",
     ),
-    _switch(
+    _loop_switch(
         "build_reports",
         "Let builds report back",
         "Model, tokens, time and commits go on the ticket. An abandoned build is queued again.",
     ),
-    _switch(
+    _loop_switch(
         "close_by_commit",
         "Close ideas by commit",
         "A commit of yours that says `Closes IDEA-12` closes that idea.",
     ),
-    _switch(
+    _loop_switch(
         "learn_routing",
         "Learn which model to recommend",
         "From how earlier builds of that size went in that project.",
     ),
-    _switch(
+    _loop_switch(
         "resurface",
         "Bring waiting ideas up",
         "One line, at most once a chat, when you work near one. The model does not see it.",
     ),
-    _switch(
+    _loop_switch(
         "loose_ends",
         "Offer loose ends",
         "Work that a remembered chat put off is suggested as an idea, and never filed unasked.",
     ),
-    _switch(
+    _loop_switch(
         "mark_stale",
         "Mark stale memories",
         "A memory says so when the files that it is about are gone or much changed.",
     ),
-    _switch("jot", "Offer /jot", "It saves an idea while Claude is working. For new chats."),
-    _switch(
+    _loop_switch("jot", "Offer /jot", "It saves an idea while Claude is working. For new chats."),
+    _loop_switch(
         "search_everything",
         "Search everything at once",
         "The palette, and the capture box after a ?, also find notes, chats, rules and plans.",
@@ -443,6 +447,7 @@ _BETWEEN_FEATURES = (
 )
 
 
+# By key, in the order in which they are listed.
 SETTINGS = {
     setting.key: setting
     for setting in (
@@ -451,7 +456,7 @@ SETTINGS = {
         *_SEARCH,
         *_SHARING,
         *_MEMORY,
-        *_BETWEEN_FEATURES,
+        *_LOOP,
         *_COUNCIL,
     )
 }

@@ -1,5 +1,9 @@
-"""What a setting is, and the parsers of its value. A parser raises ValueError for a bad one."""
+"""The `Setting` type, and the parsers of settings' values.
 
+A parser returns the text to store, or raises ValueError with advice for the user.
+"""
+
+import ipaddress
 import os
 import re
 from collections.abc import Callable
@@ -9,24 +13,31 @@ from ideamine.base.hotkeys import Hotkey
 
 SWITCH = ("on", "off")
 RUNNERS = ("claude", "codex", "anthropic", "openai", "google", "ollama")
+# Other ways to write a switch, JSON's true and false among them.
 _SWITCH_WORDS = {"true": "on", "yes": "on", "1": "on", "false": "off", "no": "off", "0": "off"}
 
 
 @dataclass(frozen=True)
 class Setting:
+    """The definition of one setting. Its value is always text."""
+
     key: str
     default: str
     label: str
     help: str
     choices: tuple[str, ...] = ()
     normalize: Callable[[str], str] = str
+    """The parser of a setting that has no `choices`."""
     group: str = "general"
+    """Its section on the settings page."""
 
     @property
     def variable(self) -> str:
+        """The environment variable that overrides it."""
         return f"IDEAMINE_{self.key.upper()}"
 
     def parse(self, text: str) -> str:
+        """Returns the value in its stored form. Raises ValueError."""
         if not self.choices:
             return self.normalize(text)
         choice = _SWITCH_WORDS.get(text.lower(), text.lower())
@@ -36,56 +47,66 @@ class Setting:
 
 
 def port(text: str) -> str:
+    """Parses a TCP port. 0 stands for any free one."""
     if not (text.isdecimal() and int(text) <= 65535):
         raise ValueError("give a number from 0 to 65535")
     return str(int(text))
 
 
 def hotkey(text: str) -> str:
-    return "off" if text.lower() == "off" else str(Hotkey.parse(text))
+    """Parses a hotkey, or `off`."""
+    if text.lower() == "off":
+        return "off"
+    return str(Hotkey.parse(text))
 
 
 def folder(text: str) -> str:
+    """Parses an absolute path, which may start with `~`. It need not exist."""
     if not os.path.isabs(os.path.expanduser(text)):
         raise ValueError("give an absolute path")
     return text
 
 
 def model_name(text: str) -> str:
-    # It goes into a command line and a URL.
+    """Parses a model's name, such as `haiku`, `llama3:8b` or `sonnet[1m]`."""
+    # It goes into a command line and a URL, so it must not read as an option or a parent folder.
     if not re.fullmatch(r"\w[\w.:/@\[\]-]*", text, re.ASCII) or ".." in text:
         raise ValueError("give a model's name, such as haiku")
     return text
 
 
 def dollars(text: str) -> str:
-    if not re.fullmatch(r"\d{1,6}(\.\d+)?|\.\d+", amount := text.strip(" $"), re.ASCII):
+    """Parses an amount such as `2`, `.5` or `$0.50`."""
+    amount = text.strip(" $")
+    if not re.fullmatch(r"\d{1,6}(\.\d+)?|\.\d+", amount, re.ASCII):
         raise ValueError("give US dollars with a decimal point, such as 0.50")
     return amount
 
 
 def seconds(text: str) -> str:
+    """Parses a timeout of up to an hour."""
     if not (text.isdecimal() and 1 <= int(text) <= 3600):
         raise ValueError("give seconds, from 1 to 3600")
     return str(int(text))
 
 
 def prices(text: str) -> str:
+    """Parses the prices of input and output tokens, such as `3/15`."""
     if text.count("/") != 1:
         raise ValueError("give two prices, such as 3/15")
     return "/".join(map(dollars, text.split("/")))
 
 
 def sources(text: str) -> str:
-    named = text.lower().replace(",", " ").split()
-    if not set(named) <= {"user", "project", "local"}:
+    """Parses a list for Claude Code's `--setting-sources`."""
+    names = text.lower().replace(",", " ").split()
+    if not set(names) <= {"user", "project", "local"}:
         raise ValueError("choose from user, project and local")
-    return ",".join(named)
+    return ",".join(names)
 
 
 def ip_address(text: str) -> str:
-    import ipaddress
-
+    """Parses an IPv4 address to listen on."""
     try:
         return str(ipaddress.IPv4Address(text))
     except ValueError:
@@ -93,30 +114,37 @@ def ip_address(text: str) -> str:
 
 
 def cosine(text: str) -> str:
+    """Parses a threshold of cosine similarity, from 0 to 1."""
     if not re.fullmatch(r"0|1|0?\.\d+|1\.0+", text, re.ASCII):
         raise ValueError("give a number from 0 to 1, with a decimal point")
     return text
 
 
 def web_address(text: str) -> str:
+    """Parses an HTTP or HTTPS address with no query or fragment."""
     if not re.fullmatch(r"https?://[^\s/?#]+(/[^\s?#]*)?", text, re.IGNORECASE):
         raise ValueError("give an address that starts with http:// or https://, and has no ? or #")
+    # As in "https://ann:pa/ss@host": what follows the colon is no port, and a / comes before the @.
     if re.match(r"\w+://[^/@:\[]*:(?!\d*(?:/|$))[^/@]*/.*@", text):
         raise ValueError("write a / in the password as %2F")
     return text
 
 
 def folders(text: str) -> str:
-    return "|".join(folder(each.strip()) for each in text.split("|") if each.strip())
+    """Parses absolute paths with `|` between them."""
+    paths = [path.strip() for path in text.split("|")]
+    return "|".join(folder(path) for path in paths if path)
 
 
 def days(text: str) -> str:
+    """Parses a number of days, up to a hundred years."""
     if not (text.isdecimal() and 1 <= int(text) <= 36_500):
         raise ValueError("give a number of days, from 1")
     return str(int(text))
 
 
 def remote(text: str) -> str:
+    """Parses an rclone destination, such as `drive:notes` or an absolute path."""
     if not (os.path.isabs(text) or re.fullmatch(r"[\w.+@][\w .+@-]*:.+", text)):
         raise ValueError("give NAME:FOLDER of an rclone remote, or an absolute path")
     return text

@@ -7,9 +7,12 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
+
+from filelock import FileLock
 
 from ideamine.base import addresses, settings_file
 from ideamine.base.errors import BrokenSettings, InvalidInput
@@ -31,11 +34,15 @@ _OFF_WHILE_BROKEN = {
     *("memory", "capture_context", "prompt_log", "resurface", "vault_guard", "warn_before_tools"),
     *("hub", "node_clients", "watch"),
 }
+# The difflib ratio from which an unknown key counts as a typo. It is high, since keys of the Node
+# plugin and of later versions are allowed.
 _MISSPELLING_SIMILARITY = 0.9
 
 
 @dataclass(frozen=True)
 class Value:
+    """A setting's effective value, and where it comes from."""
+
     text: str
     origin: Origin
     problem: str | None = None
@@ -50,17 +57,17 @@ class _Resolved:
 
 
 class Settings:
-    """Reads the file anew each time, so an edit from any process applies at once."""
+    """Reads and writes settings. The file is read each time, so any edit applies at once."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     def check(self) -> None:
-        """Raises BrokenSettings unless every setting that matters is known."""
+        """Raises BrokenSettings if the file is unreadable, or a setting that matters invalid."""
         self._checked_values()
 
     def problem(self) -> str | None:
-        """What `check` would raise."""
+        """Returns why the settings are broken, or None if they are not."""
         try:
             self.check()
         except BrokenSettings as error:
@@ -68,52 +75,63 @@ class Settings:
         return None
 
     def get(self, key: str) -> str:
-        """The value to act on. Raises BrokenSettings where a guess could do harm."""
-        setting = _named(key)
+        """Returns the value to act on. Raises BrokenSettings where a guess could do harm."""
+        setting = _definition(key)
         try:
             return self._checked_values()[key].text
         except BrokenSettings:
             if key in _OFF_WHILE_BROKEN:
                 return "off"
             if key in _HARMLESS:
-                return (_from_environment(setting) or Value(setting.default, "default")).text
+                if override := _from_environment(setting):
+                    return override.text
+                return setting.default
             raise
 
     def is_on(self, key: str) -> bool:
+        """Returns whether a switch is on."""
         return self.get(key) == "on"
 
     def value(self, key: str) -> Value:
-        """The value to show, also if it is not valid. Raises BrokenSettings for a broken file."""
-        return self._resolved().values[_named(key).key]
+        """Returns the value to display, with any problem. Raises only for a broken file."""
+        return self._resolved().values[_definition(key).key]
 
     def variable(self, key: str) -> Value | None:
-        """What the environment sets, which is known also while the file is broken."""
-        return _from_environment(_named(key))
+        """Returns the value that the environment sets, even while the file is broken."""
+        return _from_environment(_definition(key))
 
     def is_from_node_plugin(self, key: str) -> bool:
-        """It stores numbers where we store text, and has left its vectors in the same folder."""
+        """Returns whether the Node plugin wrote this value into the file.
+
+        It stores numbers where we store text, and leaves its vectors in the same folder.
+        """
         is_number = isinstance(settings_file.read(self.path).values.get(key), int | float)
         has_vectors = self.path.with_name("vectors.json").exists()
         return is_number and has_vectors and self.value(key).origin == "file"
 
     def unused(self) -> dict[str, Any]:
-        """Keys of the Node plugin or of a later version. They are kept as they are."""
+        """Returns the entries with unknown keys: the Node plugin's, or a later version's."""
         stored = settings_file.read(self.path).values
         return {key: value for key, value in stored.items() if key not in SETTINGS}
 
     def set(self, key: str, text: str) -> None:
-        """An empty value restores the default. A file that cannot be read is left as it is."""
-        from filelock import FileLock
+        """Validates and stores a value. Empty text restores the default.
+
+        A file that cannot be read is left as it is.
+        """
 
         text = text.strip()
-        if text or key not in self.unused():
-            setting = _named(key)
+        if text:
+            setting = _definition(key)
             try:
-                text = text and _parse(setting, text)
+                text = _parse(setting, text)
             except ValueError as error:
                 shown = addresses.shown_setting(key, text)
                 raise InvalidInput(f"{shown!r} is not valid for {key}: {error}.") from None
+        elif key not in self.unused():
+            _definition(key)  # An unknown key can be removed only if the file has it.
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Without the lock, two processes that set different keys could lose one of them.
         with FileLock(self.path.with_name(".config.lock")):
             stored = dict(settings_file.read(self.path).values)
             if text:
@@ -136,48 +154,53 @@ class Settings:
 
 @lru_cache(maxsize=4)
 def _resolve(file: SettingsFile, variables: tuple[tuple[str, str | None], ...]) -> _Resolved:
+    """Works out every setting's value. Cached, since each transaction checks the settings."""
     environment = dict(variables)
     values = {
         key: _choose(setting, environment.get(setting.variable), file)
         for key, setting in SETTINGS.items()
     }
-    faults = [each.problem for key, each in values.items() if each.problem and key not in _HARMLESS]
+    faults = [
+        value.problem for key, value in values.items() if value.problem and key not in _HARMLESS
+    ]
     return _Resolved(values, faults + _misspelt_keys(file))
 
 
 def _choose(setting: Setting, variable: str | None, file: SettingsFile) -> Value:
-    """The first valid one of the variable, the file's value and the default."""
+    """Returns the first valid one of the variable, the file's value and the default."""
     candidates: list[tuple[Origin, object]] = [
         ("environment", variable),
         ("file", file.values.get(setting.key)),
     ]
     problem = None
-    for origin, given in candidates:
-        if given is None or not str(given).strip():
+    for origin, raw in candidates:
+        if raw is None or not str(raw).strip():
             continue
         try:
-            return Value(_parse(setting, given), origin, problem)
+            return Value(_parse(setting, raw), origin, problem)
         except ValueError as error:
             place = setting.variable
             if origin == "file":
                 place = f"{setting.key} in {file.place_of(setting.key)},"
             outcome = " and is ignored" if setting.key in _HARMLESS else ""
-            shown = addresses.shown_setting(setting.key, str(given).strip())
+            shown = addresses.shown_setting(setting.key, str(raw).strip())
             problem = f"{place} is {shown!r}{outcome}: {error}."
     return Value(setting.default, "default", problem)
 
 
 def _from_environment(setting: Setting) -> Value | None:
     value = _choose(setting, os.environ.get(setting.variable), SettingsFile(Path(), "", {}))
-    return value if value.origin == "environment" else None
+    if value.origin != "environment":
+        return None
+    return value
 
 
-def _parse(setting: Setting, given: object) -> str:
-    """Raises ValueError."""
-    if isinstance(given, list | dict) or (isinstance(given, bool) and not setting.choices):
-        several = ", with | between the folders" if setting.key == "memory_exclude" else ""
-        raise ValueError(f"give one text in quotes{several}")
-    text = str(given).strip()
+def _parse(setting: Setting, raw: object) -> str:
+    """Parses a value from JSON or the environment. Raises ValueError."""
+    if isinstance(raw, list | dict) or (isinstance(raw, bool) and not setting.choices):
+        hint = ", with | between the folders" if setting.key == "memory_exclude" else ""
+        raise ValueError(f"give one text in quotes{hint}")
+    text = str(raw).strip()
     # JSON reads the \t of C:\temp as a tab, and the folder would never match.
     if re.search(r"[\b\t\n\f\r]", text):
         raise ValueError("give one line, and in the file write each backslash twice")
@@ -185,25 +208,22 @@ def _parse(setting: Setting, given: object) -> str:
 
 
 def _misspelt_keys(file: SettingsFile) -> list[str]:
-    """Unknown keys that are so like a setting's that the user must think it is set."""
+    """Returns a fault for each unknown key that looks like a typo of a setting that matters."""
     unknown = [key for key in file.values if key not in SETTINGS]
-    if not unknown:
-        return []
-    from difflib import get_close_matches
-
     faults = []
     for key in unknown:
         spelling = key.strip().lower().removeprefix("ideamine_")
-        for meant in get_close_matches(spelling, SETTINGS, 1, _MISSPELLING_SIMILARITY):
-            if meant not in _HARMLESS and meant not in file.values:
-                faults.append(f"{key!r} in {file.place_of(key)}, is no setting. Write {meant}.")
+        for intended in get_close_matches(spelling, SETTINGS, 1, _MISSPELLING_SIMILARITY):
+            if intended not in _HARMLESS and intended not in file.values:
+                faults.append(f"{key!r} in {file.place_of(key)}, is no setting. Write {intended}.")
     return faults
 
 
-def _named(key: str) -> Setting:
-    if key not in SETTINGS:
-        from difflib import get_close_matches
-
-        near = "".join(f" Did you mean {each}?" for each in get_close_matches(key, SETTINGS, 1))
-        raise InvalidInput(f"There is no setting {key!r}.{near} `ideamine config` lists them.")
-    return SETTINGS[key]
+def _definition(key: str) -> Setting:
+    """Returns the setting with this key. Raises InvalidInput, with a suggestion."""
+    if key in SETTINGS:
+        return SETTINGS[key]
+    hint = ""
+    if similar := get_close_matches(key, SETTINGS, 1):
+        hint = f" Did you mean {similar[0]}?"
+    raise InvalidInput(f"There is no setting {key!r}.{hint} `ideamine config` lists them.")

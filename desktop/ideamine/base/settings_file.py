@@ -15,20 +15,22 @@ from ideamine.base.text import parse_json
 
 @dataclass(frozen=True, eq=False)
 class SettingsFile:
+    """A parsed `config.json`. It hashes by identity, so that it can be a cache key."""
+
     path: Path
     text: str
     values: Mapping[str, Any]
 
     def place_of(self, key: str) -> str:
-        """The file, and the last line that sets `key`."""
-        found = list(re.finditer(rf'"{re.escape(key)}"\s*:', self.text))
-        if not found:
+        """Returns the path, with the last line that sets `key`, for an error message."""
+        matches = list(re.finditer(rf'"{re.escape(key)}"\s*:', self.text))
+        if not matches:
             return str(self.path)
-        return f"{self.path}, line {_line_at(self.text, found[-1].start())}"
+        return f"{self.path}, line {_line_at(self.text, matches[-1].start())}"
 
 
 def read(path: Path) -> SettingsFile:
-    """A missing file sets nothing. Raises BrokenSettings."""
+    """Reads and parses the file. A missing one sets nothing. Raises BrokenSettings."""
     try:
         data = patiently(path.read_bytes)
     except FileNotFoundError:
@@ -44,6 +46,7 @@ def read(path: Path) -> SettingsFile:
 @lru_cache(maxsize=4)
 def _parse(path: Path, data: bytes) -> SettingsFile:
     try:
+        # The encoding that `json.loads` will use below. Windows PowerShell writes UTF-16.
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
@@ -69,7 +72,7 @@ def _parse(path: Path, data: bytes) -> SettingsFile:
 
 
 def _check_repeated_keys(file: SettingsFile) -> None:
-    """JSON parsers keep the last value of a key, which would drop a first excluded folder."""
+    """Refuses a key with two values. JSON keeps the last, and could drop an excluded folder."""
     seen: dict[str, object] = {}
     for key, value in json.loads(file.text, object_pairs_hook=list):
         if key in seen and seen[key] != value:
@@ -78,14 +81,16 @@ def _check_repeated_keys(file: SettingsFile) -> None:
 
 
 def _describe(error: ValueError) -> str:
+    """Says where the JSON is invalid, and how to fix a trailing comma."""
     if not isinstance(error, json.JSONDecodeError):
         return f"({error})."
-    said = f"at line {error.lineno}, column {error.colno} ({error.msg})."
+    message = f"at line {error.lineno}, column {error.colno} ({error.msg})."
     # The parser names the line after a trailing comma, where there is nothing to see.
-    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    before = error.doc[: error.pos].rstrip()
+    after = error.doc[error.pos :]
     if before.endswith(",") and after.startswith(("}", "]")):
-        said += f" Take out the last comma of line {_line_at(error.doc, len(before))}."
-    return said
+        message += f" Take out the last comma of line {_line_at(error.doc, len(before))}."
+    return message
 
 
 def _line_at(text: str, position: int) -> int:

@@ -1,4 +1,4 @@
-"""Text on its way in from files and JSON, and on its way out to a terminal."""
+"""Decodes text from files and JSON, and shortens and cleans it for display."""
 
 import json
 import re
@@ -12,12 +12,13 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def decode_text(data: bytes) -> str:
-    """Decode a file that a person saved, in whatever encoding. Raises InvalidInput."""
-    import chardet
+    """Decodes a file that a person saved, in whatever encoding. Raises InvalidInput."""
+    import chardet  # Slow to load, and most commands read no such file.
 
     detected = chardet.detect(
         data,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
+        # All of it: the first character that is not ASCII may come at the very end.
         max_bytes=len(data) + 1,
         prefer_superset=True,
     )
@@ -29,57 +30,77 @@ def decode_text(data: bytes) -> str:
 
 
 def parse_json(data: bytes) -> Any:
-    """Parse JSON into values that can be stored and sent on. Raises ValueError."""
+    """Parses JSON into values that can be stored and sent on. Raises ValueError.
+
+    NaN and Infinity are refused, and lone surrogates are replaced.
+    """
     try:
         value = json.loads(data, parse_constant=_refuse_constant)
         text = json.dumps(value, ensure_ascii=False)
     except RecursionError:
         raise ValueError("nested too deeply") from None
-    mended = storable(text)
-    return value if mended == text else json.loads(mended)
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not JSON")
+    repaired = storable(text)
+    if repaired == text:
+        return value
+    return json.loads(repaired)
 
 
 def from_system(text: str) -> str:
-    """An argument or a path. Bytes that the locale could not read are taken as UTF-8."""
+    """Cleans an argument or a path. Bytes that the locale could not read are taken as UTF-8."""
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
 def numbers_then_note(words: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
-    """`1 2 3` names three ideas, and `1 fixed in 2` names one with a note."""
-    are_numbers = all(re.fullmatch(r"#?\d+,?", word) for word in words)
-    return ([word.rstrip(",") for word in words], ()) if are_numbers else (words[:1], words[1:])
+    """Splits a command's words into idea numbers and a note.
+
+    `1 2 3` names three ideas, and `1 fixed in 2` names one with a note.
+    """
+    if all(re.fullmatch(r"#?\d+,?", word) for word in words):
+        return [word.rstrip(",") for word in words], ()
+    return words[:1], words[1:]
 
 
 def printable(text: str) -> str:
+    """Replaces the control characters that a terminal would obey. Tabs and newlines stay."""
     return _CONTROLS.sub("\ufffd", text)
 
 
 def clip(text: str, width: int) -> str:
+    """Returns the text as one line of at most `width` characters, with `…` if it was cut."""
     line = " ".join(text.split())
-    return line if len(line) <= width else line[: width - 1] + "…"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
-def without_password(url: str) -> str:
-    return re.sub(r"(?<=://)[^/]*@", "", url)
+    if len(line) <= width:
+        return line
+    return line[: width - 1] + "…"
 
 
 def cut(text: str, length: int) -> str:
-    """Unlike `clip`, it keeps the lines."""
-    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+    """Shortens the text to at most `length` characters, with `…`, and keeps its line breaks."""
+    if len(text) <= length:
+        return text
+    return text[: length - 1].rstrip() + "…"
+
+
+def count(number: int, noun: str) -> str:
+    """Formats a number with its noun, as in "1 idea" and "1,200 ideas"."""
+    if number == 1:
+        return f"{number:,} {noun}"
+    return f"{number:,} {noun}s"
+
+
+def without_password(url: str) -> str:
+    """Removes the `user:password@` from a URL."""
+    return re.sub(r"(?<=://)[^/]*@", "", url)
 
 
 def storable(text: str) -> str:
-    """JavaScript cuts strings in the middle of an emoji, and SQLite refuses the half left over."""
-    return (
-        text
-        if text.isascii()
-        else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    )
+    """Replaces lone surrogates, which SQLite refuses.
+
+    JavaScript leaves one when it cuts a string in the middle of an emoji.
+    """
+    if text.isascii():
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")

@@ -8,11 +8,13 @@ from ideamine.base import addresses, certificates
 from ideamine.base.errors import Unreachable
 from ideamine.base.text import clip, parse_json
 
+# Short, so that a server that is down does not hold up a command.
 _CONNECT_SECONDS = 2
+_MAX_REASON_CHARACTERS = 200
 
 
 class Refused(Unreachable):
-    """It answered, with an error."""
+    """The server answered, but with an error or with something other than a JSON object."""
 
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
@@ -20,7 +22,7 @@ class Refused(Unreachable):
 
 
 class WebClient:
-    """Keeps its connection between requests. `name` is what messages call the server."""
+    """A client that keeps its connection open. `name` is what messages call the server."""
 
     def __init__(self, name: str, url: str, token: str = "") -> None:
         self._name = f"{name} at {addresses.shown(url)}"
@@ -32,14 +34,16 @@ class WebClient:
         self._http.close()
 
     def request(self, path: str, body: object = None, *, seconds: float = 30) -> dict[str, Any]:
-        """POSTs if there is a body. Raises Unreachable."""
+        """GETs `path`, or POSTs a body, and returns the JSON object. Raises Unreachable."""
         timeout = httpx.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
         method = "GET" if body is None else "POST"
         try:
             response = self._http.request(method, self._url + path, json=body, timeout=timeout)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            is_untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
-            cause = "has a certificate that is not trusted" if is_untrusted else "does not answer"
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                cause = "has a certificate that is not trusted"
+            else:
+                cause = "does not answer"
             raise Unreachable(f"{self._name} {cause}.") from None
         try:
             content = parse_json(response.content)
@@ -47,7 +51,8 @@ class WebClient:
             content = None
         if response.is_success and isinstance(content, dict):
             return content
-        said = content.get("error") if isinstance(content, dict) else None
-        reason = clip(str(said or "It is another kind of server, or is down behind a proxy."), 200)
+        reason = "It is another kind of server, or is down behind a proxy."
+        if isinstance(content, dict) and content.get("error"):
+            reason = clip(str(content["error"]), _MAX_REASON_CHARACTERS)
         status = response.status_code
         raise Refused(f"{self._name} answered HTTP {status}. {reason}", status)

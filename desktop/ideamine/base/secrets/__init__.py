@@ -7,8 +7,10 @@ from typing import Any
 from ideamine.base.secrets.values import MASK_START, is_obscure, mask
 
 # A mask can change how the words around it read, so a text that changed is read again.
-_MOST_PASSES = 5
+_MAX_PASSES = 5
+# A string literal with its quotes, in which \" does not end it.
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+# A text that ends in a question such as "What is the API key for staging?"
 _ASKS_FOR_A_SECRET = re.compile(
     r"(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private)[ _-]?key)\b[^.?]{0,80}\?\s*$",
     re.IGNORECASE,
@@ -16,11 +18,11 @@ _ASKS_FOR_A_SECRET = re.compile(
 
 
 def masked(text: str) -> str:
-    """The text with `[REDACTED:kind]` in place of each secret."""
+    """Returns the text with `[REDACTED:kind]` in place of each secret."""
     # Their patterns take a while to compile, and most commands mask nothing.
     from ideamine.base.secrets import cut_off, detector, keys, labelled, requests
 
-    for _ in range(_MOST_PASSES):
+    for _ in range(_MAX_PASSES):
         before = text
         # The detector comes last, since it need not load for a key that is masked already.
         for step in (keys, requests, labelled, detector, cut_off):
@@ -31,13 +33,13 @@ def masked(text: str) -> str:
 
 
 def masked_data(value: Any) -> Any:
-    """A value as JSON has them, with each of its texts masked. Keys stay as they are."""
+    """Masks every string in nested lists and dicts. Keys stay as they are."""
     if isinstance(value, str):
         return masked(value)
     if isinstance(value, list | tuple):
-        return [masked_data(each) for each in value]
+        return [masked_data(item) for item in value]
     if isinstance(value, dict):
-        return {key: masked_data(each) for key, each in value.items()}
+        return {key: masked_data(item) for key, item in value.items()}
     return value
 
 
@@ -50,20 +52,23 @@ def masked_json(text: str) -> str:
     return _JSON_STRING.sub(_masked_json_string, text)
 
 
-def _masked_json_string(literal: re.Match[str]) -> str:
-    text = json.loads(literal[0])
-    clean = masked(text)
-    return literal[0] if clean == text else json.dumps(clean, ensure_ascii=False)
-
-
 def masked_answer(question: str, answer: str) -> str:
-    """Masks a lone word that answers a request for a secret."""
+    """Masks an answer of one word, if the question asked for a secret."""
     word = answer.strip()
-    is_a_lone_word = re.fullmatch(r"\S{6,}", word) and not is_masked(word)
-    if is_a_lone_word and is_obscure(word) and _ASKS_FOR_A_SECRET.search(question[-300:]):
+    is_one_word = re.fullmatch(r"\S{6,}", word) and not is_masked(word)
+    if is_one_word and is_obscure(word) and _ASKS_FOR_A_SECRET.search(question[-300:]):
         return mask("secret")
     return answer
 
 
 def is_masked(*texts: str) -> bool:
+    """Returns whether any of the texts contains a mask."""
     return any(MASK_START in text for text in texts)
+
+
+def _masked_json_string(literal: re.Match[str]) -> str:
+    text = json.loads(literal[0])
+    clean = masked(text)
+    if clean == text:
+        return literal[0]  # With its escapes as they were written.
+    return json.dumps(clean, ensure_ascii=False)

@@ -3,10 +3,25 @@
 import re
 
 MASK_START = "[REDACTED:"
+# The pattern of a whole mask, such as "[REDACTED:github-token]".
 MASK = r"\[REDACTED:[a-z0-9-]{1,60}\]"
 
+# One word of an identifier: "parseHTTP2" has "parse", "HTTP" and "2".
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+# Enough letters and digits in a row to judge whether they are random: "x7Qp2LmZ9vRt".
 _LONG_RUN = re.compile(r"[A-Za-z0-9]{12,}")
+# Random characters split into shorter "words", on average, than a name in camel case does.
+_MIN_AVERAGE_WORD_LENGTH = 3.5
+# What stands in a secret's place in code and manuals. Line by line, for example:
+#   [REDACTED:jwt]
+#   $TOKEN, $1, $env:KEY
+#   ${TOKEN}, $(cat key), {{ token }}, {token}
+#   %TOKEN%, %s, __TOKEN__
+#   <api key>, [password]
+#   sk-xxxx, ghp_***, sk-...
+#   your-api-key, token_here
+#   changeme, TODO
+#   up to three signs, or one sign repeated
 _PLACEHOLDER = re.compile(
     rf"""
       {MASK}(?:\\n)?
@@ -30,26 +45,30 @@ _TERM = re.compile(
 
 
 def mask(kind: str) -> str:
+    """Returns the text that replaces a secret of this kind."""
     return f"{MASK_START}{kind}]"
 
 
 def is_placeholder(value: str) -> bool:
-    """Whether it only stands for a value, as `${TOKEN}`, `<your key>` and a mask do."""
+    """Returns whether the text only stands for a value, as `${TOKEN}` and a mask do."""
     return bool(_PLACEHOLDER.fullmatch(value))
 
 
 def words_of(name: str) -> list[str]:
-    """The words of an identifier in any style, in lower case."""
+    """Splits an identifier of any style into its words, in lower case."""
     return [word.lower() for word in _WORD.findall(name)]
 
 
 def is_obscure(value: str) -> bool:
-    """Whether it mixes letters with digits or signs, as no word of a sentence does."""
+    """Returns whether the value is random, or mixes letters with digits or signs."""
     if _TERM.fullmatch(value) or not any(map(str.isalpha, value)):
         return False
     return bool(re.search(r"\d|\w[!@#$%^&*+]", value)) or looks_random(value)
 
 
 def looks_random(value: str) -> bool:
-    """Whether it has a long run of letters and digits that does not fall into words."""
-    return any(len(run) < 3.5 * len(_WORD.findall(run)) for run in _LONG_RUN.findall(value))
+    """Returns whether the value has a long run of letters and digits that forms no words."""
+    return any(
+        len(run) < _MIN_AVERAGE_WORD_LENGTH * len(_WORD.findall(run))
+        for run in _LONG_RUN.findall(value)
+    )

@@ -1,1 +1,1 @@
-"""What we write outside our home: only on request, and so that it can all be taken back."""
+"""Changes to other programs and to the system: made only on request, and all reversible."""

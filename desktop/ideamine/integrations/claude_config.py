@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,15 +13,19 @@ from ideamine.integrations import foreign_files
 
 @dataclass(frozen=True)
 class ClaudeConfig:
+    """Reads and edits Claude Code's configuration. Each call reads the files anew."""
+
     folder: Path
 
     @classmethod
     def locate(cls) -> "ClaudeConfig":
-        named = os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
-        return cls(Path(named).expanduser().absolute())
+        """Finds the folder as Claude Code does: CLAUDE_CONFIG_DIR, or else ~/.claude."""
+        path = os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"
+        return cls(Path(path).expanduser().absolute())
 
     @property
     def plugin_folder(self) -> Path:
+        """Where our plugin is installed."""
         # Claude Code loads a plugin from here with no edit to its settings.
         return self.folder / "skills" / "ideamine"
 
@@ -31,56 +34,77 @@ class ClaudeConfig:
         return self.folder / "settings.json"
 
     def settings(self) -> dict[str, Any]:
+        """Returns the content of settings.json. Raises Conflict if it is not a JSON object."""
         return read_json_object(self.settings_path)
 
     def known_projects(self) -> list[str]:
-        """The folders that Claude Code has worked in, the latest additions first."""
-        beside = self.folder if os.environ.get("CLAUDE_CONFIG_DIR") else self.folder.parent
-        with suppress(Conflict, OSError):  # It may be writing the file right now.
-            return list(read_json_object(beside / ".claude.json").get("projects") or ())[::-1]
-        return []
+        """Returns the folders that Claude Code has worked in, the latest additions first."""
+        if os.environ.get("CLAUDE_CONFIG_DIR"):
+            state_file = self.folder / ".claude.json"
+        else:
+            state_file = self.folder.parent / ".claude.json"
+        try:
+            projects = read_json_object(state_file).get("projects") or ()
+        except (Conflict, OSError):  # It may be writing the file right now.
+            return []
+        return list(projects)[::-1]
 
     def plugins(self) -> dict[str, Any]:
+        """Returns the entries of `enabledPlugins`."""
         return plugins_in(self.settings())
 
     def allowed_tools(self) -> list[Any]:
+        """Returns the rules in `permissions.allow`."""
         return list(self._permissions().get("allow") or ())
 
     def change(self, *, unlist: Collection[str], allow: Collection[str], backups: Path) -> None:
+        """Removes the plugins `unlist` from the settings and adds the rules `allow`."""
         settings = self.settings()
         if unlist:
             settings["enabledPlugins"] = {
-                k: v for k, v in self.plugins().items() if k not in unlist
+                name: enabled for name, enabled in self.plugins().items() if name not in unlist
             }
         if allow:
-            settings["permissions"] = self._permissions() | {
-                "allow": [*self.allowed_tools(), *allow]
-            }
+            settings["permissions"] = self._permissions_allowing([*self.allowed_tools(), *allow])
         foreign_files.change_json(self.settings_path, settings, backups)
 
     def disallow(self, rules: Collection[str], *, backups: Path) -> None:
-        others = [rule for rule in self.allowed_tools() if rule not in list(rules)]
-        if others != self.allowed_tools():
-            settings = self.settings() | {"permissions": self._permissions() | {"allow": others}}
+        """Removes rules from `permissions.allow`."""
+        # A list, since a stored rule may be any JSON value, which a set could not look up.
+        unwanted = list(rules)
+        remaining = [rule for rule in self.allowed_tools() if rule not in unwanted]
+        if remaining != self.allowed_tools():
+            settings = self.settings()
+            settings["permissions"] = self._permissions_allowing(remaining)
             foreign_files.change_json(self.settings_path, settings, backups)
 
     def change_back(
         self, *, relist: Mapping[str, Any], disallow: Collection[str], backups: Path
     ) -> None:
+        """Undoes an install: restores the plugins `relist` and removes the rules `disallow`."""
         settings = self.settings()
         if relist:
+            # An entry that the user has made since wins.
             settings["enabledPlugins"] = {**relist, **self.plugins()}
-        if (
-            others := [t for t in self.allowed_tools() if t not in disallow]
-        ) != self.allowed_tools():
-            settings["permissions"] = self._permissions() | {"allow": others}
+        remaining = [rule for rule in self.allowed_tools() if rule not in disallow]
+        if remaining != self.allowed_tools():
+            settings["permissions"] = self._permissions_allowing(remaining)
         foreign_files.change_json_back(self.settings_path, settings, backups)
 
     def _permissions(self) -> dict[str, Any]:
-        permissions = self.settings().get("permissions")
-        return permissions if isinstance(permissions, dict) else {}
+        return _object_at(self.settings(), "permissions")
+
+    def _permissions_allowing(self, rules: list[Any]) -> dict[str, Any]:
+        return self._permissions() | {"allow": rules}
 
 
 def plugins_in(settings: dict[str, Any]) -> dict[str, Any]:
-    plugins = settings.get("enabledPlugins")
-    return plugins if isinstance(plugins, dict) else {}
+    """Returns the `enabledPlugins` in the content of any settings file."""
+    return _object_at(settings, "enabledPlugins")
+
+
+def _object_at(settings: dict[str, Any], key: str) -> dict[str, Any]:
+    value = settings.get(key)
+    if not isinstance(value, dict):
+        return {}
+    return value

@@ -22,8 +22,8 @@ from ideamine.base.home import Home
 from ideamine.base.processes import bare_interpreter, own_command
 from ideamine.integrations import skills
 from ideamine.integrations.claude_config import ClaudeConfig
-from ideamine.integrations.skills import all_skills
 
+# Claude Code calls a plugin NAME@SOURCE. Ours comes from `install` or from our marketplace.
 ID = "ideamine@skills-dir"
 _MARKETPLACE_ID = "ideamine@ideamine-app"
 OUR_IDS = (ID, _MARKETPLACE_ID)
@@ -39,11 +39,18 @@ from hook_script import run
 run()
 """
 _RECEIPT = ".ideamine-install.json"
+_HOOK_EVENTS = ("UserPromptSubmit", "SessionStart", "SessionEnd")
+_HOOK_TIMEOUT_SECONDS = 20
+# By setting, the tools before which the hook has to run when that setting is on.
+_TOOLS_BY_SETTING = {
+    "vault_guard": ("Grep", "Glob", "LS", "Bash"),
+    "warn_before_tools": ("Bash", "Edit", "Write"),
+}
 
 
 @dataclass(frozen=True)
 class Receipt:
-    """Marks the folder as ours, and tells `uninstall` what else to take back."""
+    """Marks the folder as ours, and records what else `uninstall` has to undo."""
 
     home: str
     unlisted: dict[str, Any]
@@ -51,9 +58,11 @@ class Receipt:
     allowed: list[str]
     """The tools that we added to `permissions.allow`."""
     made_folders: list[str]
+    """The folders above the plugin's that we created, the innermost first."""
 
 
 def receipt(config: ClaudeConfig) -> Receipt | None:
+    """Returns the receipt of the installed plugin, or None if there is no valid one."""
     try:
         stored = read_json_object(config.plugin_folder / _RECEIPT)
         return Receipt(**{field.name: stored[field.name] for field in fields(Receipt)})
@@ -62,8 +71,12 @@ def receipt(config: ClaudeConfig) -> Receipt | None:
 
 
 def state(config: ClaudeConfig, home: Home) -> State:
-    if not (installed := receipt(config)):
-        return "connected" if any(from_marketplace(config).values()) else "not_connected"
+    """Returns whether the plugin is installed, for this home, and up to date."""
+    installed = receipt(config)
+    if not installed:
+        if any(from_marketplace(config).values()):
+            return "connected"
+        return "not_connected"
     if installed.home != str(home.folder):
         return "another_home"
     for name, content in files(home).items():
@@ -74,13 +87,14 @@ def state(config: ClaudeConfig, home: Home) -> State:
 
 
 def from_marketplace(config: ClaudeConfig) -> dict[str, Any]:
-    """Its entry in `enabledPlugins`, if that is how this plugin was installed."""
+    """Returns the plugin's entry in `enabledPlugins`, if the marketplace installed it."""
     with suppress(Conflict):
         return {name: on for name, on in config.plugins().items() if name == _MARKETPLACE_ID}
     return {}
 
 
 def check_folder_is_ours(config: ClaudeConfig) -> None:
+    """Raises Conflict if installing would overwrite somebody else's files."""
     folder = config.plugin_folder
     if folder.exists() and not (folder / _RECEIPT).exists() and any(folder.iterdir()):
         raise Conflict(f"{folder} holds files that are not ours. Move them, then install again.")
@@ -89,37 +103,40 @@ def check_folder_is_ours(config: ClaudeConfig) -> None:
 def begin(
     config: ClaudeConfig, home: Home, *, unlisting: dict[str, Any], allowing: list[str]
 ) -> None:
+    """Writes the receipt before anything else changes, so a partial install can be undone."""
     earlier = receipt(config) or Receipt("", {}, [], [])
     missing = [str(folder) for folder in config.plugin_folder.parents if not folder.exists()]
-    noted = Receipt(
+    merged = Receipt(
         str(home.folder),
         earlier.unlisted | unlisting,
         earlier.allowed + allowing,
         earlier.made_folders or missing,
     )
-    write_json(config.plugin_folder / _RECEIPT, asdict(noted))
+    write_json(config.plugin_folder / _RECEIPT, asdict(merged))
 
 
 def write(config: ClaudeConfig, home: Home) -> None:
-    """File by file, since a chat may run the hook at any moment."""
-    wanted = {config.plugin_folder / name: content for name, content in files(home).items()}
-    for path, content in wanted.items():
+    """Writes the plugin, and deletes the skills that it no longer has."""
+    contents = {config.plugin_folder / name: content for name, content in files(home).items()}
+    # File by file, since a chat may run the hook at any moment.
+    for path, content in contents.items():
         write_file(path, content)
     for skill in config.plugin_folder.glob("skills/*/SKILL.md"):
-        if skill not in wanted:
+        if skill not in contents:
             delete_folder(skill.parent)
 
 
 def refresh(home: Home) -> None:
-    """After an upgrade, a move, or a change of a setting that decides which hooks there are."""
-    if state(config := ClaudeConfig.locate(), home) == "outdated":
+    """Rewrites an outdated plugin: after an upgrade, a move, or a change of its settings."""
+    config = ClaudeConfig.locate()
+    if state(config, home) == "outdated":
         with suppress(Conflict):  # Claude Code's settings cannot be read. `install` says so.
             withdraw_old_permissions(config, home)
         write(config, home)
 
 
 def withdraw_old_permissions(config: ClaudeConfig, home: Home) -> None:
-    """Takes back what an earlier release allowed and this one would not. The user's rules stay."""
+    """Removes the allow rules that only an earlier release added. The user's rules stay."""
     installed = receipt(config)
     if not installed:
         return
@@ -130,6 +147,8 @@ def withdraw_old_permissions(config: ClaudeConfig, home: Home) -> None:
 
 
 def remove(config: ClaudeConfig, installed: Receipt) -> None:
+    """Deletes the plugin, and the folders that were made for it if they are empty."""
+    # The folder may be a symlink. Then its target goes first, and the link after it.
     delete_folder(config.plugin_folder.resolve())
     delete_file(config.plugin_folder)
     for folder in installed.made_folders:
@@ -138,7 +157,8 @@ def remove(config: ClaudeConfig, installed: Receipt) -> None:
 
 
 def files(home: Home) -> dict[str, str]:
-    """By path within the plugin, in a safe order to write them."""
+    """Returns the content of each of the plugin's files, by path, in a safe order to write."""
+    # -I ignores the user's Python settings, and -S skips site-packages, which saves time.
     script = ["-I", "-S", "${CLAUDE_PLUGIN_ROOT}/hooks/hook.py", str(home.folder), str(home.state)]
     hook = [bare_interpreter(), *script, *own_command("hook")]
     ideamine = own_command("--home", home.folder.as_posix())
@@ -149,39 +169,52 @@ def files(home: Home) -> dict[str, str]:
     }
 
 
-def _tools_checked(home: Home) -> list[str]:
-    """By default none, as a hook before each tool call would slow every chat."""
-    wanted = {
-        "vault_guard": ("Grep", "Glob", "LS", "Bash"),
-        "warn_before_tools": ("Bash", "Edit", "Write"),
-    }
-    return sorted(
-        {tool for key, tools in wanted.items() if home.settings.is_on(key) for tool in tools}
-    )
-
-
 def files_running(
     ideamine: list[str], hook: list[str], tools: Sequence[str] = (), *, jots: bool = True
 ) -> dict[str, str]:
-    """Given the commands that start the app and the hook, and the tools that it sees first."""
+    """Returns the plugin's manifests and skills, by path.
+
+    `ideamine` and `hook` are the commands that start the app and the hook. The hook also runs
+    before each of `tools`. With `jots`, the module that provides /jot is loaded.
+    """
     manifest = read_json_object(resources.PLUGIN / "plugin.json") | {"version": __version__}
-    run = {"hooks": [{"type": "command", "command": hook[0], "args": hook[1:], "timeout": 20}]}
-    hooks: dict[str, object] = dict.fromkeys(
-        ("UserPromptSubmit", "SessionStart", "SessionEnd"), (run,)
-    )
-    if tools:
-        hooks["PreToolUse"] = [{"matcher": "|".join(tools), **run}]
     server = {"command": ideamine[0], "args": [*ideamine[1:], "mcp", "--plugin"]}
-    mod = read_text(resources.PLUGIN / "register.js")
-    return {
-        "hooks/register.js": mod.replace("HOOK = []", f"HOOK = {json.dumps(hook)}"),
-        "hooks/hooks.json": _json(
-            {"hooks": hooks} | ({"modules": ["./register.js"]} if jots else {})
-        ),
+    jot_module = read_text(resources.PLUGIN / "register.js")
+    contents = {
+        "hooks/register.js": jot_module.replace("HOOK = []", f"HOOK = {json.dumps(hook)}"),
+        "hooks/hooks.json": _json(_hooks_config(hook, tools, jots=jots)),
         ".mcp.json": _json({"mcpServers": {"ideamine": server}}),
-        **{f"skills/{skill.name}/SKILL.md": skill.as_file(ideamine) for skill in all_skills()},
-        ".claude-plugin/plugin.json": _json(manifest),
     }
+    for skill in skills.all_skills():
+        contents[f"skills/{skill.name}/SKILL.md"] = skill.as_file(ideamine)
+    # Last, since the manifest is what makes the folder a plugin.
+    contents[".claude-plugin/plugin.json"] = _json(manifest)
+    return contents
+
+
+def _hooks_config(hook: list[str], tools: Sequence[str], *, jots: bool) -> dict[str, object]:
+    handler = {
+        "type": "command",
+        "command": hook[0],
+        "args": hook[1:],
+        "timeout": _HOOK_TIMEOUT_SECONDS,
+    }
+    hooks: dict[str, object] = {event: [{"hooks": [handler]}] for event in _HOOK_EVENTS}
+    if tools:
+        hooks["PreToolUse"] = [{"matcher": "|".join(tools), "hooks": [handler]}]
+    config: dict[str, object] = {"hooks": hooks}
+    if jots:
+        config["modules"] = ["./register.js"]
+    return config
+
+
+def _tools_checked(home: Home) -> list[str]:
+    """Returns the tools that the hook runs before. By default none, as that slows every chat."""
+    checked: set[str] = set()
+    for key, tools in _TOOLS_BY_SETTING.items():
+        if home.settings.is_on(key):
+            checked.update(tools)
+    return sorted(checked)
 
 
 def _json(value: object) -> str:

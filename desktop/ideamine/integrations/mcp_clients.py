@@ -16,7 +16,9 @@ from ideamine.base.home import Home
 from ideamine.base.processes import own_command
 from ideamine.integrations import foreign_files
 
-_BEGIN, _END = "# >>> ideamine", "# <<< ideamine"
+_BEGIN = "# >>> ideamine"
+_END = "# <<< ideamine"
+# The first mark with our table, or the last mark alone. What is between them is not matched, since
 # Codex adds tables of its own at the end of the file, which may be inside our marks.
 _BLOCK = re.compile(
     rf"\n{_BEGIN}\r?\n\[mcp_servers\.ideamine\]\r?\n(?:(?:command|args) = .*\n)*|{_END}\r?\n?"
@@ -25,6 +27,8 @@ _BLOCK = re.compile(
 
 @dataclass(frozen=True)
 class McpClient:
+    """A program that lists its MCP servers in a JSON file, under the key `section`."""
+
     key: str
     name: str
     path: Path
@@ -32,10 +36,12 @@ class McpClient:
 
     @property
     def is_installed(self) -> bool:
+        """Whether the program's settings folder exists."""
         return self.path.parent.is_dir()
 
     @property
     def is_registered(self) -> bool:
+        """Whether its file has our server."""
         try:
             return _is_ours(self._servers().get("ideamine"))
         except Conflict:
@@ -46,20 +52,27 @@ class McpClient:
         self._servers()
 
     def register(self, home: Home) -> None:
-        """An entry of the Node package is replaced, and `unregister` brings it back."""
+        """Adds our server. It replaces the Node package's, which `unregister` brings back."""
         command, *args = own_command("--home", str(home.folder), "mcp")
-        entry = self._servers().get("ideamine")
-        kept = entry if isinstance(entry, dict) else {}
-        servers = self._servers() | {"ideamine": kept | {"command": command, "args": args}}
+        servers = self._servers()
+        entry = servers.get("ideamine")
+        if not isinstance(entry, dict):
+            entry = {}
+        # Other keys of an existing entry, such as `env`, are kept.
+        servers["ideamine"] = entry | {"command": command, "args": args}
         content = read_json_object(self.path) | {self.section: servers}
         foreign_files.change_json(self.path, content, home.backups)
 
     def unregister(self, home: Home) -> None:
+        """Removes our server, and restores the entry that it replaced."""
         others = {name: entry for name, entry in self._servers().items() if name != "ideamine"}
-        versions = foreign_files.earlier_versions(self.path, home.backups)
-        entries = (version.get(self.section, {}).get("ideamine") for version in versions)
-        if replaced := next((entry for entry in entries if not _is_ours(entry)), None):
-            others["ideamine"] = replaced
+        # The latest backup from before we registered shows what was there.
+        for version in foreign_files.earlier_versions(self.path, home.backups):
+            entry = version.get(self.section, {}).get("ideamine")
+            if not _is_ours(entry):
+                if entry:
+                    others["ideamine"] = entry
+                break
         content = read_json_object(self.path) | {self.section: others}
         foreign_files.change_json_back(self.path, content, home.backups)
 
@@ -77,23 +90,30 @@ class McpClient:
 
 
 class Codex(McpClient):
-    """Its file is TOML with the user's comments, so we only add a marked block at the end."""
+    """Codex, whose file is TOML with the user's comments. We only append a marked block."""
 
     def check(self) -> None:
+        """Raises Conflict if the file is invalid, or has an `ideamine` server that is not ours."""
         if "ideamine" in self._servers() and _BEGIN not in self._text():
             raise Conflict(f"{self.path} has a server named ideamine already. Delete it there.")
 
     def register(self, home: Home) -> None:
+        """Appends our block, in place of an earlier one."""
         command, *args = own_command("--home", str(home.folder), "mcp")
-        values = [json.dumps(value, ensure_ascii=False) for value in (command, args)]
-        table = f"[{self.section}.ideamine]\ncommand = {values[0]}\nargs = {values[1]}"
+        # JSON's strings and lists of strings are valid TOML.
+        table = (
+            f"[{self.section}.ideamine]\n"
+            f"command = {json.dumps(command, ensure_ascii=False)}\n"
+            f"args = {json.dumps(args, ensure_ascii=False)}"
+        )
         text = f"{_BLOCK.sub('', self._text())}\n{_BEGIN}\n{table}\n{_END}\n"
         if text != self._text():
-            self._parse(text)
+            self._parse(text)  # Raises if our block would make the file invalid.
             foreign_files.back_up(self.path, home.backups)
             write_file(self.path, text)
 
     def unregister(self, home: Home) -> None:
+        """Removes our block, and the file if nothing else is in it."""
         if text := _BLOCK.sub("", self._text()):
             write_file(self.path, text)
         else:
@@ -115,13 +135,10 @@ class Codex(McpClient):
             raise Conflict(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def _is_ours(entry: object) -> bool:
-    """The Node package has no --home."""
-    return isinstance(entry, dict) and entry.get("args", [])[-3::2] == ["--home", "mcp"]
-
-
 def known() -> list[McpClient]:
-    home, apps = Path.home(), platformdirs.user_config_path(roaming=True)
+    """Returns every supported client, whether or not it is installed."""
+    home = Path.home()
+    apps = platformdirs.user_config_path(roaming=True)
     codex = Path(os.environ.get("CODEX_HOME") or home / ".codex")
     return [
         McpClient("claude-desktop", "Claude Desktop", apps / "Claude/claude_desktop_config.json"),
@@ -130,3 +147,8 @@ def known() -> list[McpClient]:
         McpClient("vscode", "VS Code", apps / "Code/User/mcp.json", "servers"),
         Codex("codex", "Codex", codex / "config.toml", "mcp_servers"),
     ]
+
+
+def _is_ours(entry: object) -> bool:
+    """Returns whether the arguments end in `--home FOLDER mcp`, as the Node package's do not."""
+    return isinstance(entry, dict) and entry.get("args", [])[-3::2] == ["--home", "mcp"]

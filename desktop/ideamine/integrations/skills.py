@@ -1,4 +1,4 @@
-"""The slash commands as Claude Code's skills, and as the prompts of other MCP clients."""
+"""The slash commands, as Claude Code skills and as MCP prompts, and the tools they may use."""
 
 import hashlib
 import json
@@ -13,10 +13,11 @@ from ideamine.base import resources
 from ideamine.base.files import read_text
 
 TOOL_PREFIX = "mcp__plugin_ideamine_ideamine__"
+"""What Claude Code puts before the name of each of our MCP tools."""
 
 # None of these erases anything or calls a model. Triage calls one, also by way of `idea_next`, and
 # `persona` erases facts. The slash commands that need such a tool allow it for their own turn.
-_BY_PURPOSE = {
+_SAFE_TOOLS_BY_PURPOSE = {
     "list, add and change ideas": ("idea_list", "idea_add", "idea_update"),
     "search, read and add notes": ("search", "recall", "note_read", "note_graph", "note_write"),
     "read past chats, and save and edit memories": (
@@ -27,71 +28,84 @@ _BY_PURPOSE = {
     ),
     "keep decisions, reminders and collections": ("remember", "focus", "reminders", "collections"),
 }
+ALLOWED_TOOLS = tuple(name for names in _SAFE_TOOLS_BY_PURPOSE.values() for name in names)
+"""The tools that `install` can allow in every chat."""
+ALLOW_RULES = tuple(TOOL_PREFIX + name for name in ALLOWED_TOOLS)
+"""The same tools, as rules for `permissions.allow` in Claude Code's settings."""
+ALLOWED_TOOLS_DESCRIPTION = (
+    f"Claude can then use {len(ALLOWED_TOOLS)} tools without asking, "
+    f"to {'; '.join(_SAFE_TOOLS_BY_PURPOSE)}. "
+    "It still asks before it removes an idea, erases a memory or starts a model call."
+)
+
 IDEA_TOOLS = tuple(
     TOOL_PREFIX + name
     for name in ("idea_add", "idea_list", "idea_next", "idea_triage", "idea_update")
 )
+"""What a skill may use during its own turn, unless it names other tools."""
 
 
 @dataclass(frozen=True)
 class Skill:
+    """One slash command, as `skills.toml` defines it."""
+
     name: str
     description: str
     hint: str
+    """The arguments, as Claude Code shows them while the command is typed."""
     body: str | None = None
     """The file with the model's instructions. A command that the hook answers has none."""
     tools: Sequence[str] = ()
-    """Those that it may use unasked, if not the idea tools."""
+    """The tools that it may use without asking. Empty for IDEA_TOOLS."""
     by_model: bool = False
-    """Claude may also use it by itself."""
+    """Whether Claude may also invoke it by itself."""
     prompt: str = ""
-    """What stands in for the hook where there is none."""
+    """The instructions for an MCP client, which has no hook to answer the command."""
 
     def as_prompt(self, arguments: str) -> str:
-        text = _source(self.body) if self.body else self.prompt
+        """Returns the command as an MCP prompt, with its arguments filled in."""
+        text = self.prompt
+        if self.body:
+            text = _read_plugin_file(self.body)
         return text.replace("$ARGUMENTS", arguments)
 
     def as_file(self, ideamine: list[str]) -> str:
-        """Claude Code runs no hook for a command that has no skill. The body of such a skill only
-        counts if the hook missed the prompt."""
+        """Returns the text of its SKILL.md. `ideamine` is the command that starts the app.
+
+        A command that the hook answers needs one too, since Claude Code runs no hook for an
+        unknown command. Its body is used only if the hook missed the prompt.
+        """
         if self.body:
-            allowed, body = (
-                [TOOL_PREFIX + tool for tool in self.tools] or list(IDEA_TOOLS),
-                _source(self.body),
-            )
+            allowed_tools = [TOOL_PREFIX + tool for tool in self.tools] or list(IDEA_TOOLS)
+            body = _read_plugin_file(self.body)
         else:
             command = shlex.join([Path(ideamine[0]).as_posix(), *ideamine[1:], "slash"])
             # No text that is pasted from elsewhere holds this line, so none ends the heredoc.
-            end = "END_" + hashlib.sha256(command.encode()).hexdigest()[:16].upper()
-            allowed = [f"Bash({command}:*)"]
-            body = Template(_source("missed.md")).substitute(
-                name=self.name, command=command, end=end
-            )
+            delimiter = "END_" + hashlib.sha256(command.encode()).hexdigest()[:16].upper()
+            allowed_tools = [f"Bash({command}:*)"]
+            template = Template(_read_plugin_file("missed.md"))
+            body = template.substitute(name=self.name, command=command, end=delimiter)
         front_matter = {
             "name": self.name,
             "description": self.description,
             "argument-hint": self.hint,
             # Disabling that also keeps it out of every request.
             "disable-model-invocation": not self.by_model,
-            "allowed-tools": allowed,
+            "allowed-tools": allowed_tools,
         }
-        lines = [f"{k}: {json.dumps(v, ensure_ascii=False)}\n" for k, v in front_matter.items()]
-        return f"---\n{''.join(lines)}---\n\n{body}"
+        # JSON values are valid YAML.
+        header = "".join(
+            f"{key}: {json.dumps(value, ensure_ascii=False)}\n"
+            for key, value in front_matter.items()
+        )
+        return f"---\n{header}---\n\n{body}"
 
 
 def all_skills() -> list[Skill]:
-    return [Skill(name, **skill) for name, skill in tomllib.loads(_source("skills.toml")).items()]
+    """Loads every slash command from `skills.toml`."""
+    definitions = tomllib.loads(_read_plugin_file("skills.toml"))
+    return [Skill(name, **fields) for name, fields in definitions.items()]
 
 
-def _source(name: str) -> str:
+def _read_plugin_file(name: str) -> str:
     return read_text(resources.PLUGIN / name)
-
-
-ALLOWED_TOOLS = tuple(name for names in _BY_PURPOSE.values() for name in names)
-ALLOW_RULES = tuple(TOOL_PREFIX + name for name in ALLOWED_TOOLS)
-"""As `permissions.allow` in Claude Code's settings has them."""
-
-ALLOWED_TOOLS_DESCRIPTION = (
-    f"Claude can then use {len(ALLOWED_TOOLS)} tools without asking, to {'; '.join(_BY_PURPOSE)}. "
-    "It still asks before it removes an idea, erases a memory or starts a model call."
-)

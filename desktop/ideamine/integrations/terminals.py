@@ -26,7 +26,8 @@ _LINUX_TERMINALS = {
     "alacritty": ("-e",),
     "xterm": ("-e",),
 }
-_IN_TERMINAL_APP = (
+# The shell line is passed as an argument, so that it needs no AppleScript quoting.
+_TERMINAL_APPLESCRIPT = (
     "on run argv",
     'tell application "Terminal" to do script (item 1 of argv)',
     'tell application "Terminal" to activate',
@@ -35,11 +36,14 @@ _IN_TERMINAL_APP = (
 
 
 def open_with(command: Sequence[str], folder: str) -> None:
-    """Keep users' text out of `command`: on macOS it passes through a shell."""
+    """Runs a command in a new terminal window. Raises Conflict if none can be opened.
+
+    Keep users' text out of `command`: on macOS it passes through a shell.
+    """
     if sys.platform == "win32":
         subprocess.Popen(command, cwd=folder, creationflags=subprocess.CREATE_NEW_CONSOLE)
     elif sys.platform == "darwin":
-        script = [word for line in _IN_TERMINAL_APP for word in ("-e", line)]
+        script = [word for line in _TERMINAL_APPLESCRIPT for word in ("-e", line)]
         line = f"cd {shlex.quote(folder)} && {shlex.join(command)}"
         _launch(["osascript", *script, line], folder)
     else:
@@ -47,9 +51,10 @@ def open_with(command: Sequence[str], folder: str) -> None:
 
 
 def _launch(launcher: Sequence[str], folder: str) -> None:
-    # Some launchers stay for as long as their window, so only an early failure can be told.
+    # Some launchers stay for as long as their window, so only an early failure can be seen.
     with suppress(subprocess.TimeoutExpired):
-        if status := start_detached(launcher, os.environ, cwd=folder).wait(timeout=1):
+        status = start_detached(launcher, os.environ, cwd=folder).wait(timeout=1)
+        if status != 0:
             raise Conflict(
                 f"{launcher[0]} opened no terminal (exit code {status}). "
                 "Run `ideamine go` in a terminal, or set TERMINAL to another."
@@ -57,10 +62,16 @@ def _launch(launcher: Sequence[str], folder: str) -> None:
 
 
 def _linux_terminal() -> list[str]:
-    has_display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    for name in filter(None, (os.environ.get("TERMINAL"), *_LINUX_TERMINALS)):
-        if (has_display or name == os.environ.get("TERMINAL")) and (found := shutil.which(name)):
-            return [found, *_LINUX_TERMINALS.get(os.path.basename(name), ("-e",))]
+    """Returns the words that go before a command: for TERMINAL, or the first one installed."""
+    names = []
+    # The user's own choice is tried even with no display.
+    if preferred := os.environ.get("TERMINAL"):
+        names.append(preferred)
+    if os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+        names.extend(_LINUX_TERMINALS)
+    for name in names:
+        if program := shutil.which(name):
+            return [program, *_LINUX_TERMINALS.get(os.path.basename(name), ("-e",))]
     raise Conflict(
         "No terminal window can be opened here. Run `ideamine go` in a terminal, or set TERMINAL."
     )

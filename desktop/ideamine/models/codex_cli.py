@@ -31,12 +31,13 @@ OWN_MODEL = "default"
 """Stands for the model that Codex is set up with."""
 _NAME = "Codex"
 _LOG_IN = "Run `codex login`."
-_KEYS = {"OPENAI_API_KEY", "CODEX_API_KEY"}
+_KEY_VARIABLES = {"OPENAI_API_KEY", "CODEX_API_KEY"}
 # Codex has no one switch for its tools.
 _FEATURES_OFF = """apps browser_use code_mode_host computer_use daemon_auto_start goals hooks
     image_generation memories multi_agent plugins shell_snapshot shell_tool sleep_tool tool_suggest
     unbounded_connection_retries unified_exec view_image""".split()
-_OPTIONS = (
+# Each is passed with -c. They keep the user's instructions and environment out of the call.
+_CONFIG_OVERRIDES = (
     'web_search="disabled"',
     'approval_policy="never"',
     "agents.enabled=false",
@@ -49,50 +50,50 @@ _OPTIONS = (
 
 
 class CodexCli:
+    """The runner that starts `codex exec`."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
 
     def access(self) -> Access:
+        """Checks that Codex is installed, and has a key or a login."""
         try:
             program = self._program()
         except ModelFailure as failure:
             return Access(False, str(failure))
         environment = self._environment(program)
-        if (key := _provider_key() or "CODEX_API_KEY") in environment:
-            return Access(True, f"Uses {key}.")
+        variable = _provider_key_variable() or "CODEX_API_KEY"
+        if variable in environment:
+            return Access(True, f"Uses {variable}.")
         if output_of([program, "login", "status"], timeout=15, env=environment) is None:
             return Access(False, f"Not logged in. {_LOG_IN}")
         return Access(True, "Logged in.")
 
     def run(self, request: Request, model: str) -> Answer:
+        """Makes one call, in a temporary folder and a read-only sandbox. Raises ModelFailure."""
         program = self._program()
         environment = self._environment(program)
-        # It refuses the name of a feature that its version does not have.
-        known = (
-            output_of([program, "features", "list"], timeout=15, env=environment) or ""
-        ).split()
-        options = [f"features.{name}=false" for name in _FEATURES_OFF if name in known]
-        # One table, since a dotted key cannot hold a name with a dot in it.
-        servers = (
-            f"{json.dumps(name)}={{enabled=false}}" for name in _config().get("mcp_servers", ())
-        )
-        options.append(f"mcp_servers={{{','.join(servers)}}}")
+        overrides = [*_CONFIG_OVERRIDES, *_overrides_disabling_tools(program, environment)]
         command = [program, "exec", "--json", "--ephemeral", "--skip-git-repo-check"]
         command += ["--sandbox", "read-only", "--color", "never"]
         if model != OWN_MODEL:
             command += ["--model", model]
         with tempfile.TemporaryDirectory(prefix="ideamine-") as folder:
-            (system := Path(folder, "system.md")).write_text(request.system, encoding="utf-8")
-            options.append(f"model_instructions_file={json.dumps(str(system), ensure_ascii=False)}")
+            # Codex takes the system prompt, the schema and the images as files.
+            system_file = Path(folder, "system.md")
+            system_file.write_text(request.system, encoding="utf-8")
+            quoted_path = json.dumps(str(system_file), ensure_ascii=False)
+            overrides.append(f"model_instructions_file={quoted_path}")
             if request.schema:
-                (schema := Path(folder, "schema.json")).write_text(
-                    json.dumps(strict(request.schema))
-                )
-                command += ["--output-schema", str(schema)]
+                schema_file = Path(folder, "schema.json")
+                schema_file.write_text(json.dumps(strict(request.schema)), encoding="utf-8")
+                command += ["--output-schema", str(schema_file)]
             for number, jpeg in enumerate(request.jpegs):
-                (image := Path(folder, f"{number}.jpg")).write_bytes(jpeg)
-                command.append(f"--image={image}")
-            command += [word for option in (*_OPTIONS, *options) for word in ("-c", option)]
+                image_file = Path(folder, f"{number}.jpg")
+                image_file.write_bytes(jpeg)
+                command.append(f"--image={image_file}")
+            for override in overrides:
+                command += ["-c", override]
             result = run_watched(
                 [*command, "-"],
                 stdin=request.prompt,
@@ -100,7 +101,7 @@ class CodexCli:
                 env=environment,
                 check=request.watchdog(_NAME),
             )
-        return _answer(json_lines(result.stdout), result.stderr)
+        return _parse_answer(json_lines(result.stdout), result.stderr)
 
     def _program(self) -> str:
         name = self._settings.get("codex_bin")
@@ -113,48 +114,75 @@ class CodexCli:
         )
 
     def _environment(self, program: str) -> dict[str, str]:
-        stray = set() if self._settings.is_on("use_api_key") else _KEYS - {_provider_key()}
-        kept = {name: value for name, value in os.environ.items() if name not in stray}
-        return processes.with_path_to(program, kept)
+        """Returns the environment for `codex`, without keys that would bill the wrong account."""
+        environment = dict(os.environ)
+        if not self._settings.is_on("use_api_key"):
+            for variable in _KEY_VARIABLES - {_provider_key_variable()}:
+                environment.pop(variable, None)
+        return processes.with_path_to(program, environment)
 
 
-def _config() -> dict[str, Any]:
+def _overrides_disabling_tools(program: str, environment: dict[str, str]) -> list[str]:
+    """Returns the overrides that turn off Codex's features and the user's MCP servers."""
+    # It refuses the name of a feature that its version does not have.
+    listing = output_of([program, "features", "list"], timeout=15, env=environment) or ""
+    features = listing.split()
+    overrides = [f"features.{name}=false" for name in _FEATURES_OFF if name in features]
+    # One table, since a dotted key cannot hold a name with a dot in it.
+    servers = _read_config().get("mcp_servers", ())
+    table = ",".join(f"{json.dumps(name)}={{enabled=false}}" for name in servers)
+    overrides.append(f"mcp_servers={{{table}}}")
+    return overrides
+
+
+def _read_config() -> dict[str, Any]:
     folder = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
     with suppress(OSError, ValueError):  # Codex itself says what is wrong with it.
         return tomllib.loads(read_text(folder / "config.toml"))
     return {}
 
 
-def _provider_key() -> str | None:
-    """The variable that the user has named in Codex's own settings."""
-    config = _config()
+def _provider_key_variable() -> str | None:
+    """Returns the key variable of the provider that Codex's own settings choose, if any."""
+    config = _read_config()
     provider = config.get("model_providers", {}).get(config.get("model_provider"), {})
-    return str(provider["env_key"]) if "env_key" in provider else None
+    if "env_key" not in provider:
+        return None
+    return str(provider["env_key"])
 
 
-def _answer(events: list[dict[str, Any]], complaint: str) -> Answer:
+def _parse_answer(events: list[dict[str, Any]], stderr: str) -> Answer:
+    """Returns the last message of a completed turn. Raises ModelFailure."""
     # An `error` event can be a mere warning. Only the end of the turn counts.
-    last = {event.get("type"): event for event in events}
-    if completed := last.get("turn.completed"):
+    last_by_type = {event.get("type"): event for event in events}
+    if completed := last_by_type.get("turn.completed"):
         items = [event.get("item", {}) for event in events]
         texts = [item["text"] for item in items if item.get("type") == "agent_message"]
         tokens = completed.get("usage") or {}
         usage = Usage(tokens.get("input_tokens", 0), tokens.get("output_tokens", 0))
         return Answer(texts[-1] if texts else "", usage)
-    last_line = complaint.strip().rpartition("\n")[2]
-    said = last.get("turn.failed", {}).get("error", {}).get("message") or last_line
-    if "usage limit" in said:
-        message = f"{_NAME} is at its usage limit ({clip(said, 120)})"
-        raise ModelFailure(message, "usage_limit", resets=_reset_time(said))
-    status = re.search(r"status:? (\d{3})", said)
-    raise failure_for(int(status[1]) if status else None, _NAME, said, login=_LOG_IN)
+    last_line = stderr.strip().rpartition("\n")[2]
+    reason = last_by_type.get("turn.failed", {}).get("error", {}).get("message") or last_line
+    if "usage limit" in reason:
+        message = f"{_NAME} is at its usage limit ({clip(reason, 120)})"
+        raise ModelFailure(message, "usage_limit", resets=_reset_time(reason))
+    status = None
+    if match := re.search(r"status:? (\d{3})", reason):  # "unexpected status 401 Unauthorized"
+        status = int(match[1])
+    raise failure_for(status, _NAME, reason, login=_LOG_IN)
 
 
-def _reset_time(said: str) -> str | None:
-    """From "Try again at Mar 17th, 2030 5:46 PM", which lacks the date if it is today."""
-    found = re.search(r"at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)", said)
-    with suppress(ValueError):
-        if found:
-            day = f"{found[1]} {found[2]}" if found[1] else datetime.now().strftime("%b %d %Y")
-            return timestamp(datetime.strptime(f"{day} {found[3]}", "%b %d %Y %I:%M %p"))
-    return None
+def _reset_time(message: str) -> str | None:
+    """Parses "Try again at Mar 17th, 2030 5:46 PM", which lacks the date if it is today."""
+    match = re.search(r"at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)", message)
+    if not match:
+        return None
+    month_and_day, year, time_of_day = match.groups()
+    if month_and_day:
+        day = f"{month_and_day} {year}"
+    else:
+        day = datetime.now().strftime("%b %d %Y")
+    try:
+        return timestamp(datetime.strptime(f"{day} {time_of_day}", "%b %d %Y %I:%M %p"))
+    except ValueError:
+        return None

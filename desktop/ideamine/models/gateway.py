@@ -1,4 +1,4 @@
-"""The one way to a model: picks the runner for a purpose, and writes the call into the ledger."""
+"""The entry point for model calls: picks the runner for a purpose, and records each call."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,54 +18,69 @@ from ideamine.store.archive import Archive
 
 Purpose = Literal["triage", "watch", "ask", "memory", "founder", "cto"]
 
+# How long background work waits after a usage limit that does not say when it ends.
 _PAUSE_WITHOUT_RESET_TIME = timedelta(hours=1)
-_WEB_SEARCH = ("claude", "haiku")
+# The runner and the model of every web search. The model only has to call the tool.
+_WEB_SEARCH_CHOICE = ("claude", "haiku")
 _Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
 class Result(Generic[_Value]):
+    """What a call's `read` made of the answer, and what the call cost."""
+
     value: _Value
     model: str
     usage: Usage
     estimated: bool
+    """Whether the cost comes from `assumed_price`, since the runner reported none."""
 
 
 class Models:
+    """Makes model calls as the settings say, and keeps background work within its budget."""
+
     def __init__(self, archive: Archive, settings: Settings, clock: Clock) -> None:
         self._archive = archive
         self._settings = settings
         self._clock = clock
 
     def choice(self, purpose: Purpose) -> tuple[str, str]:
-        """The runner and the model."""
-        runner, model = (self._settings.get(f"{purpose}_{part}") for part in ("runner", "model"))
-        # Our defaults are Claude's models.
-        return runner, OWN_MODEL if runner == "codex" and model in CLAUDE_ALIASES else model
+        """Returns the runner and the model that are set for a purpose."""
+        runner = self._settings.get(f"{purpose}_runner")
+        model = self._settings.get(f"{purpose}_model")
+        # Our defaults are Claude's models, and a user may have changed only the runner.
+        if runner == "codex" and model in CLAUDE_ALIASES:
+            return runner, OWN_MODEL
+        return runner, model
 
     def runner(self, name: str) -> Runner:
-        if name in ("claude", "codex"):
-            return ClaudeCli(self._settings) if name == "claude" else CodexCli(self._settings)
+        """Returns the runner with this name."""
+        if name == "claude":
+            return ClaudeCli(self._settings)
+        if name == "codex":
+            return CodexCli(self._settings)
         from ideamine.models import apis  # httpx takes longer to load than a capture does.
 
-        kinds: dict[str, Callable[[], Runner]] = {
+        api_classes: dict[str, Callable[[], Runner]] = {
             "anthropic": apis.Anthropic,
             "openai": apis.OpenAi,
             "google": apis.Google,
             "ollama": apis.Ollama,
         }
-        return kinds[name]()
+        return api_classes[name]()
 
     def is_there(self, runner: str) -> bool:
-        """Quick: a program counts if it is installed, whether or not it is logged in."""
+        """Returns whether a runner is installed or has a key, without checking any login."""
         if runner in ("claude", "codex"):
             return bool(processes.find_program(self._settings.get(f"{runner}_bin")))
         return self.runner(runner).access().found
 
     def can_answer(self, purpose: Purpose) -> bool:
+        """Returns whether the purpose's runner is ready. This may start its program."""
         return self.runner(self.choice(purpose)[0]).access().found
 
     def assumed_cost(self, input_tokens: int, output_tokens: int) -> float:
+        """Estimates a cost in dollars from `assumed_price`, which is per million tokens."""
         price_in, price_out = map(float, self._settings.get("assumed_price").split("/"))
         return (input_tokens * price_in + output_tokens * price_out) / 1e6
 
@@ -79,11 +94,16 @@ class Models:
         booked_as: str | None = None,
         background: bool = False,
     ) -> Result[_Value]:
-        """`read` may refuse the answer with a ModelFailure, which the ledger then shows.
+        """Calls the purpose's model, and records the call in the ledger. Raises ModelFailure.
 
-        Background work asks `why_background_waits` first.
+        `read` parses the answer, in which secrets are masked. It may refuse it with a ModelFailure,
+        which the ledger then shows. `booked_as` is the ledger's name for the call, if not the
+        purpose. `background` counts it toward the daily cap, which the caller has to check first.
         """
-        runner, default_model = _WEB_SEARCH if request.searches_web else self.choice(purpose)
+        if request.searches_web:
+            runner, default_model = _WEB_SEARCH_CHOICE
+        else:
+            runner, default_model = self.choice(purpose)
         model = model or default_model
         request = replace(request, seconds=float(self._settings.get("model_timeout")))
         with self._archive.write() as db:
@@ -93,18 +113,21 @@ class Models:
             value = read(_without_secrets(answer, request))
         except ModelFailure as failure:
             resets = failure.resets
+            # A reset time that is missing or past would let background work retry at once.
             if failure.outcome == "usage_limit" and (resets or "") <= self._clock():
                 resets = shifted(self._clock(), _PAUSE_WITHOUT_RESET_TIME)
-            self._book(call, failure.outcome, failure.usage, resets)
+            self._record(call, failure.outcome, failure.usage, resets)
             raise
-        usage = self._book(call, "ok", answer.usage, None)
+        usage = self._record(call, "ok", answer.usage, None)
         return Result(value, model, usage, estimated=answer.usage.cost is None)
 
     def background_cost_today(self) -> float:
+        """Returns the dollars that background calls have cost since local midnight."""
         with self._archive.read() as db:
             return ledger.background_cost_since(db, start_of_day(self._clock()))
 
     def why_background_waits(self, purpose: Purpose) -> str | None:
+        """Returns why background work may not call a model now, or None if it may."""
         with self._archive.read() as db:
             resets = ledger.limit_resets(db, self.choice(purpose)[0], self._clock())
         if resets and resets > self._clock():
@@ -123,7 +146,8 @@ class Models:
             message = f"{runner} cannot be started. {describe_os_error(error)} Reinstall it."
             raise ModelFailure(message, "not_installed") from None
 
-    def _book(self, call: int, outcome: str, usage: Usage, resets: str | None) -> Usage:
+    def _record(self, call: int, outcome: str, usage: Usage, resets: str | None) -> Usage:
+        """Completes the call's row in the ledger, and returns the usage with a cost."""
         estimated = usage.cost is None and bool(usage.input_tokens or usage.output_tokens)
         if usage.cost is None:
             usage = replace(usage, cost=self.assumed_cost(usage.input_tokens, usage.output_tokens))
@@ -133,5 +157,6 @@ class Models:
 
 
 def _without_secrets(answer: Answer, request: Request) -> Answer:
-    is_json = request.schema is not None or request.searches_web
-    return replace(answer, text=masked_json(answer.text) if is_json else masked(answer.text))
+    if request.schema is not None or request.searches_web:
+        return replace(answer, text=masked_json(answer.text))
+    return replace(answer, text=masked(answer.text))

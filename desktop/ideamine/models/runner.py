@@ -1,4 +1,4 @@
-"""What every runner takes and gives, and the ways in which it can fail."""
+"""The interface of a runner: its request, its answer and the ways in which it can fail."""
 
 import base64
 import time
@@ -20,12 +20,17 @@ Outcome = Literal[
     "bad_output",
     "failed",
 ]
+"""Why a call failed, as the ledger records it."""
 JPEG = "image/jpeg"
 CLAUDE_ALIASES = ("haiku", "sonnet", "opus", "fable")
+# How much of a service's own error text a message quotes.
+_MAX_QUOTED_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
 class Usage:
+    """The tokens and the cost of one call."""
+
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None
@@ -33,6 +38,8 @@ class Usage:
 
 
 class ModelFailure(IdeamineError):
+    """A failed call. It may still have used tokens. `resets` is when a usage limit ends."""
+
     code = "model"
     http_status = 502
 
@@ -51,28 +58,37 @@ class ModelFailure(IdeamineError):
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
+    """What to ask a model, whichever runner makes the call."""
+
     system: str
     prompt: str
     schema: Mapping[str, Any] | None = None
+    """A JSON schema that the answer has to fit."""
     jpegs: Sequence[bytes] = ()
     searches_web: bool = False
-    """Only Claude Code does. The answer is then a JSON list of what the search itself gave."""
+    """Only Claude Code can. The answer is then a JSON list of the search tool's own results."""
     seconds: float = 300
+    """The timeout."""
     is_cancelled: Callable[[], bool] = field(default=lambda: False)
 
     @property
     def encoded_jpegs(self) -> list[str]:
+        """The images in base64."""
         return [base64.b64encode(jpeg).decode() for jpeg in self.jpegs]
 
     @property
     def anthropic_message(self) -> dict[str, Any]:
-        sources = ({"type": "base64", "media_type": JPEG, "data": d} for d in self.encoded_jpegs)
-        images = [{"type": "image", "source": source} for source in sources]
-        text = {"type": "text", "text": self.prompt}
-        return {"role": "user", "content": [*images, text] if images else self.prompt}
+        """The prompt and the images as a user message in Anthropic's format."""
+        if not self.jpegs:
+            return {"role": "user", "content": self.prompt}
+        images = [
+            {"type": "image", "source": {"type": "base64", "media_type": JPEG, "data": data}}
+            for data in self.encoded_jpegs
+        ]
+        return {"role": "user", "content": [*images, {"type": "text", "text": self.prompt}]}
 
     def watchdog(self, runner: str) -> Callable[[], None]:
-        """A function to call while waiting. It raises once the call has to end."""
+        """Returns a function to call while waiting, which raises on a cancel or a timeout."""
         deadline = time.monotonic() + self.seconds
 
         def check() -> None:
@@ -90,11 +106,13 @@ class Request:
 
 @dataclass(frozen=True)
 class Answer:
+    """A model's answer, and what it cost."""
+
     text: str
     usage: Usage
 
     def as_json(self) -> Any:
-        """Strictly: from an answer that is fenced, prefaced or cut off, nothing is salvaged."""
+        """Parses the text as JSON. Nothing is salvaged if it is fenced, prefaced or cut off."""
         try:
             return parse_json(self.text.encode())
         except ValueError:
@@ -108,36 +126,42 @@ class Answer:
 
 @dataclass(frozen=True)
 class Access:
+    """Whether a runner has what it needs to make a call."""
+
     found: bool
     detail: str
     """The login or key that would be used, or what is missing. Never the key itself."""
 
 
 class Runner(Protocol):
+    """A way to reach models: a command-line program or an API."""
+
     def access(self) -> Access:
-        """Makes no model call."""
+        """Checks for the program, the login or the key, without a model call."""
 
     def run(self, request: Request, model: str) -> Answer:
-        """Raises ModelFailure."""
+        """Makes one call. Raises ModelFailure."""
 
 
-def failure_for(status: int | None, runner: str, said: str, *, login: str) -> ModelFailure:
-    """From an HTTP status, and the service's own words."""
-    said = clip(said, 200).rstrip(".")
+def failure_for(status: int | None, runner: str, reason: str, *, login: str) -> ModelFailure:
+    """Classifies a failure by its HTTP status and error text. `login` says how to log in."""
+    reason = clip(reason, _MAX_QUOTED_CHARACTERS).rstrip(".")
     if status in (401, 403):
-        return ModelFailure(f"{runner} is not logged in ({said}). {login}", "not_logged_in")
-    if status in (400, 402, 429) and ("billing" in said.lower() or "credit balance" in said):
-        return ModelFailure(f"{runner} is at its usage limit ({said}).", "usage_limit")
+        return ModelFailure(f"{runner} is not logged in ({reason}). {login}", "not_logged_in")
+    # Services report an empty account under various statuses, so the text has to decide.
+    if status in (400, 402, 429) and ("billing" in reason.lower() or "credit balance" in reason):
+        return ModelFailure(f"{runner} is at its usage limit ({reason}).", "usage_limit")
+    # 529 is Anthropic's status for being overloaded.
     if status in (429, 503, 529):
         return ModelFailure(
-            f"{runner} is rate limited or overloaded ({said}). Try again in a minute.",
+            f"{runner} is rate limited or overloaded ({reason}). Try again in a minute.",
             "rate_limited",
         )
-    return ModelFailure(f"{runner} failed: {said or 'it gave no reason'}.")
+    return ModelFailure(f"{runner} failed: {reason or 'it gave no reason'}.")
 
 
 def strict(schema: Any) -> Any:
-    """The schema as the APIs demand it: every property required, and no others allowed."""
+    """Returns the schema as the APIs demand it: every property required, no others allowed."""
     if not isinstance(schema, Mapping):
         return schema
     closed = {key: strict(value) for key, value in schema.items()}
@@ -147,7 +171,7 @@ def strict(schema: Any) -> Any:
 
 
 def json_lines(output: str) -> list[dict[str, Any]]:
-    """The events that a program printed, without whatever else it said."""
+    """Returns the JSON objects that a program printed, one a line. Other lines are skipped."""
     events = []
     for line in output.split("\n"):
         try:

@@ -1,4 +1,7 @@
-"""`archive.db`, the truth. A missing, damaged, foreign or newer file is refused, and left alone."""
+"""`archive.db`, the source of truth.
+
+A missing, damaged, foreign or newer file is refused, and left as it is.
+"""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -16,31 +19,34 @@ from ideamine.store.database import BUSY_SECONDS, PAGE_BYTES, Database
 from ideamine.store.relocation import move_archive
 
 # Checking this much takes tens of milliseconds. A larger file is checked by its daily backup.
-_CHECKED_ON_OPEN_BYTES = 8 * 1024 * 1024
+_MAX_BYTES_CHECKED_ON_OPEN = 8 * 1024 * 1024
 
 
 class Archive(Database):
+    """The database of everything that cannot be rebuilt. It is migrated when it opens."""
+
     def __init__(self, home: Home, steps: Sequence[Path] | None = None) -> None:
         super().__init__(home, home.archive)
         self._steps = migrations.steps() if steps is None else steps
         # While this exists, every process checks the whole file before it uses it.
-        self._suspect = home.archive.with_suffix(".suspect")
+        self._suspect_marker = home.archive.with_suffix(".suspect")
 
     @property
     def device(self) -> str:
-        """Names this copy of the archive in the changes that it makes. A restore may change it."""
+        """The id of this copy of the archive in the changes it makes. A restore may change it."""
         with self.read() as db:
             return str(meta.read(db, "device"))
 
     @contextmanager
     def write(self) -> Iterator[sqlite3.Connection]:
+        """Opens a write transaction, and records the next idea number before the commit."""
         with super().write() as db:
             self.check_is_writable()
             yield db
             missing.note_next_number(self._home, db)
 
     def check_is_writable(self) -> None:
-        """Of an open archive. What is written to a temporary copy would be lost with it."""
+        """Raises StorageFailure if a temporary copy is open, since writes to it would be lost."""
         if self.is_a_copy:
             raise StorageFailure(
                 f"{self.path} cannot be written. Check that the disk has room, and that the "
@@ -48,38 +54,43 @@ class Archive(Database):
             )
 
     def check(self) -> None:
-        """Read every page. Raises StorageFailure."""
+        """Checks the integrity of every page. Raises StorageFailure."""
         with self.connection() as db:
-            self._check(db)
+            self._check_integrity(db)
 
     def back_up_before(self, step: str, now: str) -> Path:
+        """Makes a backup that is named for the risky step to come, and returns its path."""
         target = self._home.backups / f"before-{step}-{clock.for_file_name(now)}.db"
         with self.connection() as db:
             backups.copy_database(db, target)
         return target
 
     def back_up_daily(self, now: str) -> None:
+        """Makes today's backup, unless it exists."""
         target = backups.daily_file(self._home, now)
-        if not target.exists():
-            with self.connection() as db:
-                self._check(db)  # Or damaged copies would push the good ones out.
-                backups.copy_database(db, target)
-            for unfinished in self._home.backups.glob("archive-*.tmp"):
-                if not unfinished.name.startswith(target.stem):
-                    delete_file(unfinished)
+        if target.exists():
+            return
+        with self.connection() as db:
+            self._check_integrity(db)  # Otherwise damaged copies would push the good ones out.
+            backups.copy_database(db, target)
+        for unfinished in self._home.backups.glob("archive-*.tmp"):
+            if not unfinished.name.startswith(target.stem):
+                delete_file(unfinished)
 
     def _prepare(self) -> None:
-        if self._inspect() != len(self._steps):
+        if self._validated_version() != len(self._steps):
             self._create_or_upgrade()
         self._home.note_state_dir()
 
     def _create_or_upgrade(self) -> None:
+        """Runs the missing migrations, with a backup before each if there is data to lose."""
         self._home.create()
         with FileLock(self._file.with_suffix(".lock")):
             if not self._file.exists():
                 # The home may have become a synced folder, or been given a state folder.
                 move_archive(Home(self._home.folder, self._home.folder), self._home)
-            version = self._inspect()
+            # Read under the lock, since another process may have migrated meanwhile.
+            version = self._validated_version()
             if version == 0:
                 missing.check_home_is_new(self._home)
                 self._file.touch(mode=0o600)
@@ -91,8 +102,11 @@ class Archive(Database):
                         backups.copy_database(db, self._home.backups / name)
                     migrations.apply(db, number, step)
 
-    def _inspect(self) -> int:
-        """The schema version, read without any chance of a write. 0 if there is no archive."""
+    def _validated_version(self) -> int:
+        """Returns the schema version, or 0 if there is no archive. Never writes to the file.
+
+        Raises StorageFailure for a file that is foreign, newer or damaged.
+        """
         size = self._file.stat().st_size if self._file.exists() else 0
         # SQLite would delete the log of an empty file, and with it the last transactions.
         if size == 0:
@@ -100,8 +114,8 @@ class Archive(Database):
         # Killed while it was created. Only a connection that may write can roll that back.
         if size <= PAGE_BYTES and Path(f"{self._file}-journal").exists():
             return 0
-        address = f"{self._file.as_uri()}?mode=ro"
-        with closing(sqlite3.connect(address, uri=True, timeout=BUSY_SECONDS)) as db:
+        uri = f"{self._file.as_uri()}?mode=ro"
+        with closing(sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS)) as db:
             version, application, tables = db.execute(
                 "SELECT *, (SELECT count(*) FROM sqlite_schema)"
                 " FROM pragma_user_version, pragma_application_id"
@@ -112,20 +126,21 @@ class Archive(Database):
                 raise StorageFailure(
                     f"{self.path} was written by a newer ideamine. Upgrade to open it."
                 )
-            if self._suspect.exists() or self._file.stat().st_size <= _CHECKED_ON_OPEN_BYTES:
-                self._check(db)
+            is_suspect = self._suspect_marker.exists()
+            if is_suspect or self._file.stat().st_size <= _MAX_BYTES_CHECKED_ON_OPEN:
+                self._check_integrity(db)
                 with suppress(OSError):
-                    delete_file(self._suspect)
+                    delete_file(self._suspect_marker)
         return int(version)
 
-    def _check(self, db: sqlite3.Connection) -> None:
+    def _check_integrity(self, db: sqlite3.Connection) -> None:
         if db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
             self.close()
             raise self._damaged("it fails SQLite's integrity check")
 
     def _damaged(self, cause: str) -> StorageFailure:
         with suppress(OSError):
-            self._suspect.touch()
+            self._suspect_marker.touch()
         return DamagedFile(
             f"{self.path} is damaged ({cause}) and was left as it is. "
             "Run `ideamine doctor` to recover."

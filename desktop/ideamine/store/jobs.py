@@ -17,12 +17,17 @@ from ideamine.base.files import delete_file
 from ideamine.store.archive import Archive
 
 State = Literal["running", "done", "failed", "cancelled", "interrupted"]
-_KEPT = 200
+"""`interrupted` is never stored. It is a running job whose process has gone."""
+# Older rows are deleted when a job starts.
+_MAX_JOBS_KEPT = 200
+# How long a shutdown waits for the jobs that it has cancelled.
 _STOP_SECONDS = 10
 
 
 @dataclass(frozen=True)
 class Job:
+    """One run of long work. `message` is its latest progress, or its result or error."""
+
     id: str
     kind: str
     state: State
@@ -32,6 +37,8 @@ class Job:
 
 
 class Jobs:
+    """Starts, lists and cancels jobs. Each has a row in the archive and a lock file."""
+
     def __init__(self, archive: Archive, clock: Clock, stopping: threading.Event) -> None:
         self._archive = archive
         self._clock = clock
@@ -40,7 +47,7 @@ class Jobs:
         self._running: set[str] = set()
 
     def stop_all(self) -> None:
-        """Cancel the jobs of this process, and wait until their children have ended."""
+        """Cancels the jobs of this process, and waits until their children have ended."""
         self._stopping.set()
         deadline = time.monotonic() + _STOP_SECONDS
         while self._running and time.monotonic() < deadline:
@@ -48,13 +55,16 @@ class Jobs:
 
     @contextmanager
     def running(self, kind: str) -> Iterator["Progress"]:
-        """The job is done when the block ends, and failed if it raises."""
+        """Runs the block as a job, which is done when the block ends and failed if it raises."""
         progress = Progress(self, new_id())
         with self._archive.write() as db:  # First, as it creates the folder.
-            db.execute("DELETE FROM jobs WHERE seq <= (SELECT max(seq) FROM jobs) - ?", (_KEPT,))
+            db.execute(
+                "DELETE FROM jobs WHERE seq <= (SELECT max(seq) FROM jobs) - ?", (_MAX_JOBS_KEPT,)
+            )
         lock = FileLock(self._locks / progress.id)
         self._running.add(progress.id)
         try:
+            # The lock comes before the row, or another process could see the job as interrupted.
             with lock:
                 with self._archive.write() as db:
                     values = (progress.id, kind, self._clock())
@@ -62,10 +72,7 @@ class Jobs:
                 try:
                     yield progress
                 except BaseException as error:
-                    is_cancel = progress.is_cancelled() or not isinstance(error, Exception)
-                    known = isinstance(error, IdeamineError | OSError)
-                    message = str(error) if known else f"It ended with {type(error).__name__}."
-                    self._end(progress.id, "cancelled" if is_cancel else "failed", message)
+                    self._end_with_error(progress, error)
                     raise
                 self._end(progress.id, "done", None)
         finally:
@@ -74,74 +81,99 @@ class Jobs:
                 delete_file(self._locks / progress.id)
 
     def get(self, job_id: str) -> Job:
-        for job in self._where("id = ?", job_id):
-            return job
+        """Returns a job. Raises NotFound."""
+        if jobs := self._select("id = ?", job_id):
+            return jobs[0]
         raise NotFound(f"No job {job_id}.")
 
     def is_running(self, job_id: str) -> bool:
-        return any(job.state == "running" for job in self._where("id = ?", job_id))
+        """Returns whether the job exists and is still running, in any process."""
+        return any(job.state == "running" for job in self._select("id = ?", job_id))
 
     def latest(self, how_many: int, kind: str | None = None) -> list[Job]:
-        return self._where("kind = coalesce(?, kind) ORDER BY seq DESC LIMIT ?", kind, how_many)
+        """Returns the most recent jobs, of one kind or of all, the newest first."""
+        return self._select("kind = coalesce(?, kind) ORDER BY seq DESC LIMIT ?", kind, how_many)
 
     def cancel(self, job_id: str) -> None:
+        """Asks a job to stop. It does so when it next checks."""
         with self._archive.write() as db:
             db.execute("UPDATE jobs SET cancel_asked = 1 WHERE id = ?", (job_id,))
 
     def is_cancelled(self, job_id: str) -> bool:
+        """Returns whether the job was asked to stop, or this process is shutting down."""
         with self._archive.read() as db:
-            asked = db.execute("SELECT 1 FROM jobs WHERE id = ? AND cancel_asked", (job_id,))
-            return self._stopping.is_set() or bool(asked.fetchone())
+            cursor = db.execute("SELECT 1 FROM jobs WHERE id = ? AND cancel_asked", (job_id,))
+            return self._stopping.is_set() or bool(cursor.fetchone())
 
     def report(self, job_id: str, message: str) -> None:
+        """Stores a job's progress message."""
         with self._archive.write() as db:
             db.execute("UPDATE jobs SET message = ? WHERE id = ?", (message, job_id))
+
+    def _end_with_error(self, progress: "Progress", error: BaseException) -> None:
+        # Ctrl+C and SystemExit are no `Exception`, and count as a cancel.
+        is_cancel = progress.is_cancelled() or not isinstance(error, Exception)
+        if isinstance(error, IdeamineError | OSError):
+            message = str(error)
+        else:  # The text of an unexpected error is not written for users.
+            message = f"It ended with {type(error).__name__}."
+        self._end(progress.id, "cancelled" if is_cancel else "failed", message)
 
     def _end(self, job_id: str, state: State, message: str | None) -> None:
         query = "UPDATE jobs SET state = ?, ended = ?, message = coalesce(?, message) WHERE id = ?"
         with self._archive.write() as db:
             db.execute(query, (state, self._clock(), message, job_id))
 
-    def _where(self, condition: str, *arguments: object) -> list[Job]:
+    def _select(self, condition: str, *arguments: object) -> list[Job]:
+        """Returns the matching jobs. A running one whose lock is free is `interrupted`."""
+
         def read() -> list[Job]:
             query = f"SELECT id, kind, state, started, ended, message FROM jobs WHERE {condition}"
             with self._archive.read() as db:
                 return [Job(*row) for row in db.execute(query, arguments)]
 
         jobs = read()
-        unlocked = {job.id for job in jobs if job.state == "running" and not self._is_held(job.id)}
-        # Read again, since a job may have ended in good order between the two looks.
-        return [
-            replace(job, state="interrupted")
-            if job.state == "running" and job.id in unlocked
-            else job
-            for job in (read() if unlocked else jobs)
-        ]
+        running = [job.id for job in jobs if job.state == "running"]
+        unlocked = {job_id for job_id in running if not self._is_locked(job_id)}
+        if not unlocked:
+            return jobs
+        # Read again, since a job may have ended normally before its lock was tried.
+        jobs = read()
+        for index, job in enumerate(jobs):
+            if job.state == "running" and job.id in unlocked:
+                jobs[index] = replace(job, state="interrupted")
+        return jobs
 
-    def _is_held(self, job_id: str) -> bool:
-        with suppress(Timeout):
-            if (path := self._locks / job_id).exists():
-                with FileLock(path, timeout=0):
-                    pass
-                delete_file(path)
+    def _is_locked(self, job_id: str) -> bool:
+        """Returns whether a process holds the job's lock. A lock file that is free is deleted."""
+        path = self._locks / job_id
+        if not path.exists():
             return False
-        return True
+        try:
+            with FileLock(path, timeout=0):
+                pass
+        except Timeout:
+            return True
+        delete_file(path)
+        return False
 
 
 @dataclass(frozen=True)
 class Progress:
-    """A running job's own handle."""
+    """The handle with which a running job reports progress and checks for a cancel."""
 
     jobs: Jobs
     id: str
 
     def report(self, message: str) -> None:
+        """Stores the job's progress message."""
         self.jobs.report(self.id, message)
 
     def is_cancelled(self) -> bool:
+        """Returns whether the job should stop."""
         return self.jobs.is_cancelled(self.id)
 
 
 def forget_results(db: Connection) -> None:
-    """They may quote an idea that has been purged."""
+    """Clears the messages of finished jobs, which may quote something that was purged."""
     db.execute("UPDATE jobs SET message = '' WHERE state = 'done' AND kind != 'watch'")

@@ -1,4 +1,4 @@
-"""Small facts about a database, by name."""
+"""A database's key-value table, with JSON values."""
 
 import json
 from sqlite3 import Connection
@@ -6,9 +6,11 @@ from typing import Any
 
 
 def read(db: Connection, key: str) -> Any:
+    """Returns the value of a key, or None if it has none."""
     row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
     return json.loads(row[0]) if row else None
 
 
 def write(db: Connection, key: str, value: object) -> None:
+    """Stores a value, replacing any earlier one."""
     db.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))

@@ -13,7 +13,11 @@ from ideamine.store import backups, meta
 
 
 def move_archive(former: Home, home: Home) -> None:
-    """Does nothing unless `former` has an archive elsewhere. No file is deleted but the indexes."""
+    """Moves the archive of `former` to `home`, if it has one in another folder.
+
+    No file is deleted but the indexes: the original, and any archive that was in the way, go to the
+    backups.
+    """
     if former.state.resolve() == home.state.resolve():
         return
     if not former.archive.exists() or former.archive.stat().st_size == 0:
@@ -28,7 +32,7 @@ def move_archive(former: Home, home: Home) -> None:
         with closing(sqlite3.connect(former.archive)) as db:
             backups.copy_database(db, home.archive)
     except sqlite3.DatabaseError:
-        return  # Syncing has broken it already. It stays, and ideas.json brings the ideas.
+        return  # Syncing has corrupted it already. It stays, and the ideas come from ideas.json.
     if home.shared_by:  # Another machine may have taken the same file.
         with closing(sqlite3.connect(home.archive, isolation_level=None)) as db:
             meta.write(db, "device", new_id())
@@ -38,6 +42,7 @@ def move_archive(former: Home, home: Home) -> None:
 
 
 def _set_aside(home: Home) -> None:
+    """Moves the archive and its logs into the backups, and deletes the indexes."""
     name = f"moved-{for_file_name(now())}"
     for file in home.state.glob(f"{home.archive.name}*"):
         home.backups.mkdir(mode=0o700, exist_ok=True)

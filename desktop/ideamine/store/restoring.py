@@ -1,4 +1,4 @@
-"""A backup as one zip file, and putting one back."""
+"""Writes a backup as one zip file, and restores a backup."""
 
 import os
 import shutil
@@ -22,16 +22,26 @@ from ideamine.store.archive import Archive
 from ideamine.store.backups import Counters
 from ideamine.store.database import PAGE_BYTES
 
-_ARCHIVE, _SETTINGS, _VAULT = "archive.db", "config.json", "vault"
-_ZIP_START, _SQLITE_START = b"PK\x03\x04", b"SQLite format 3\0"
-_ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
+# The top-level names in a backup's zip file.
+_ARCHIVE = "archive.db"
+_SETTINGS = "config.json"
+_VAULT = "vault"
+# A backup is a zip file or a bare database. Its first bytes say which.
+_ZIP_MAGIC = b"PK\x03\x04"
+_SQLITE_MAGIC = b"SQLite format 3\0"
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError)
+# A scratch folder of this age is taken to be left by a run that was killed.
+_STALE_SCRATCH_SECONDS = 3_600
 
 
 @dataclass(frozen=True)
 class Restored:
+    """What a restore did."""
+
     set_aside: Path | None
     """Where the archive that was here has gone."""
     files: int
+    """How many files of the settings and the vault were missing, and have been added."""
     differing: list[str]
     """Files that are here with other content, and were left."""
     made: str | None
@@ -42,28 +52,31 @@ class Restored:
 
 @dataclass(frozen=True)
 class _Backup:
+    """A backup that has been unpacked into a scratch folder."""
+
     archive: Archive
     """A checked copy, in today's schema."""
     files: dict[str, Path]
+    """The unpacked settings and notes, by their path within the home."""
     made: str | None
 
 
 def write_backup(home: Home, archive: Archive, target: Path) -> None:
-    """The archive, the settings and our own vault. The target appears whole or not at all."""
-    beside = (home.folder / _SETTINGS, *sorted((home.folder / _VAULT).rglob("*")))
-    with _scratch(home) as scratch, replacing(target) as draft:
+    """Writes the archive, the settings and the built-in vault to a zip file, atomically."""
+    other_files = (home.folder / _SETTINGS, *sorted((home.folder / _VAULT).rglob("*")))
+    with _scratch_home(home) as scratch, replacing(target) as draft:
         with archive.connection() as db:
             backups.copy_database(db, scratch.archive)
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped:
             zipped.write(scratch.archive, _ARCHIVE)
-            for path in filter(Path.is_file, beside):
+            for path in filter(Path.is_file, other_files):
                 zipped.write(path, path.relative_to(home.folder))
 
 
 def last_good(home: Home) -> Path | None:
-    """The sound backup with the most work in it. Its date may come from a wrong clock.
+    """Returns the intact backup with the most writes. Dates may come from a wrong clock.
 
-    Not a copy from before a restore, which is what the user wanted to be rid of.
+    A copy from before a restore does not count, since it is what the user wanted to be rid of.
     """
     ranked = [
         (counters.writes, file.stat().st_mtime_ns, file)
@@ -71,7 +84,7 @@ def last_good(home: Home) -> Path | None:
         if not file.name.startswith(("before-restore", "damaged"))
     ]
     for _, _, file in sorted(ranked, reverse=True):
-        with suppress(InvalidInput), _opened(home, file):
+        with suppress(InvalidInput), _open_backup(home, file):
             return file
     return None
 
@@ -84,29 +97,43 @@ def restore(
     Nothing is touched unless the backup is sound, and nothing that is here is deleted.
     No number below `next_number` will be given out.
     """
-    with _opened(home, file) as backup:
+    with _open_backup(home, file) as backup:
         with backup.archive.read() as db:
-            own = backups.read_counters(db)
+            own_counters = backups.read_counters(db)
         aside = _set_aside(home, archive, now)
         # Its counters go on from the highest here, so that no number is used twice and its own
         # backups rank above the earlier ones.
-        known = [own, *_counters_of_backups(home).values()]
-        numbers = [next_number, missing.noted_next_number(home), *(c.next_number for c in known)]
+        all_counters = [own_counters, *_counters_of_backups(home).values()]
+        writes = max(counters.writes for counters in all_counters) + 1
+        next_number = max(
+            next_number,
+            missing.noted_next_number(home),
+            *(counters.next_number for counters in all_counters),
+        )
         with backup.archive.write() as db:
-            backups.write_counters(db, Counters(max(c.writes for c in known) + 1, max(numbers)))
+            backups.write_counters(db, Counters(writes, next_number))
         _put_in_place(backup.archive, home, archive)
-        added, differing = 0, []
-        for name, copy in backup.files.items():
-            if not (here := home.folder / name).exists():
-                write_file(here, copy.read_bytes())
-                os.utime(here, (copy.stat().st_mtime,) * 2)
-                added += 1
-            elif here.read_bytes() != copy.read_bytes():
-                differing.append(name)
-    return Restored(aside, added, differing, backup.made, own.next_number)
+        added, differing = _restore_files(backup.files, home)
+    return Restored(aside, added, differing, backup.made, own_counters.next_number)
+
+
+def _restore_files(files: dict[str, Path], home: Home) -> tuple[int, list[str]]:
+    """Adds the files that the home lacks. Returns their number, and the names that differ."""
+    added = 0
+    differing = []
+    for name, copy in files.items():
+        target = home.folder / name
+        if not target.exists():
+            write_file(target, copy.read_bytes())
+            _set_modified(target, copy.stat().st_mtime)
+            added += 1
+        elif target.read_bytes() != copy.read_bytes():
+            differing.append(name)
+    return added, differing
 
 
 def _put_in_place(backup: Archive, home: Home, archive: Archive) -> None:
+    """Copies the backup's database over the archive, or to where the archive is missing."""
     with backup.connection() as source:
         with FileLock(home.archive.with_suffix(".lock")):
             if not home.archive.exists():
@@ -118,9 +145,10 @@ def _put_in_place(backup: Archive, home: Home, archive: Archive) -> None:
 
 
 def _counters_of_backups(home: Home) -> dict[Path, Counters]:
+    """Returns the counters of each database and each readable zip file in `backups`."""
     counters = {file: backups.counters_of(file) for file in home.backups.glob("*.db")}
     for file in home.backups.glob("*.zip"):
-        with _scratch(home) as scratch, suppress(KeyError, RuntimeError, *_ZIP_DAMAGE):
+        with _scratch_home(home) as scratch, suppress(KeyError, RuntimeError, *_ZIP_ERRORS):
             with zipfile.ZipFile(file) as zipped:
                 zipped.extract(_ARCHIVE, scratch.folder)
             counters[file] = backups.counters_of(scratch.archive)
@@ -128,6 +156,10 @@ def _counters_of_backups(home: Home) -> dict[Path, Counters]:
 
 
 def _set_aside(home: Home, archive: Archive, now: str) -> Path | None:
+    """Keeps the current archive among the backups, and returns where.
+
+    An intact one is copied, and a damaged one is moved.
+    """
     if home.archive.exists():
         with suppress(DamagedFile, MissingArchive):
             archive.check()
@@ -143,52 +175,64 @@ def _set_aside(home: Home, archive: Archive, now: str) -> Path | None:
 
 
 @contextmanager
-def _opened(home: Home, file: Path | None) -> Iterator[_Backup]:
-    with _scratch(home) as scratch, closing(Archive(scratch)) as archive:
+def _open_backup(home: Home, file: Path | None) -> Iterator[_Backup]:
+    """Unpacks, checks and migrates a backup. No `file` gives a new archive.
+
+    Raises InvalidInput if the backup cannot be used.
+    """
+    with _scratch_home(home) as scratch, closing(Archive(scratch)) as archive:
         # Apart, or the backup's settings would be taken for those of the scratch home.
-        others, made = scratch.folder / "others", None
+        others = scratch.folder / "others"
+        made = None
         try:
             if file:
                 _unpack(file, scratch.archive, others)
                 made = read_time(scratch.archive.stat().st_mtime)
             archive.check()
-        except (*_ZIP_DAMAGE, DamagedFile):
+        except (*_ZIP_ERRORS, DamagedFile):
             raise InvalidInput(f"{file} is damaged. Nothing was changed.") from None
         except RuntimeError as error:  # What zipfile raises for a password, or a method it lacks.
             cause = f"{file} cannot be unpacked here ({error})."
             raise InvalidInput(f"{cause} Nothing was changed.") from None
         except StorageFailure as failure:
+            # The user knows the backup by its own path, and not by that of the scratch copy.
             raise InvalidInput(str(failure).replace(str(scratch.archive), str(file))) from None
-        files = {p.relative_to(others).as_posix(): p for p in others.rglob("*") if p.is_file()}
+        paths = filter(Path.is_file, others.rglob("*"))
+        files = {path.relative_to(others).as_posix(): path for path in paths}
         yield _Backup(archive, files, made)
 
 
 def _unpack(file: Path, archive: Path, others: Path) -> None:
-    with file.open("rb") as opened:
-        start = opened.read(len(_SQLITE_START))
-    if start.startswith(_ZIP_START):
+    """Puts a backup's database at `archive`, and its other files into the folder `others`."""
+    with file.open("rb") as stream:
+        start = stream.read(len(_SQLITE_MAGIC))
+    if start.startswith(_ZIP_MAGIC):
         with zipfile.ZipFile(file) as zipped:
             for entry in zipped.infolist():
                 if entry.filename.partition("/")[0] in (_ARCHIVE, _SETTINGS, _VAULT):
                     # zipfile drops a file's time, which dates a note that names no day.
                     modified = time.mktime((*entry.date_time, 0, 0, -1))
                     folder = archive.parent if entry.filename == _ARCHIVE else others
-                    os.utime(zipped.extract(entry, folder), (modified, modified))
-    elif start == _SQLITE_START:
+                    _set_modified(zipped.extract(entry, folder), modified)
+    elif start == _SQLITE_MAGIC:
         shutil.copyfile(file, archive)
-        os.utime(archive, (file.stat().st_mtime,) * 2)
+        _set_modified(archive, file.stat().st_mtime)
     # A file with no tables would pass for a new archive, and wipe this one.
     if not (archive.is_file() and archive.stat().st_size > PAGE_BYTES):
         raise InvalidInput(f"{file} is no backup of ideamine's. Nothing was changed.")
 
 
 @contextmanager
-def _scratch(home: Home) -> Iterator[Home]:
-    """In the home, which is private and on the archive's disk. A killed run leaves its own."""
+def _scratch_home(home: Home) -> Iterator[Home]:
+    """Yields a temporary home inside the real one, which is private and on the same disk."""
     home.create()
     work = home.work_folder()
-    for left in work.glob("scratch-*"):
-        if time.time() - left.stat().st_mtime > 3_600:
-            shutil.rmtree(left, ignore_errors=True)
+    for leftover in work.glob("scratch-*"):
+        if time.time() - leftover.stat().st_mtime > _STALE_SCRATCH_SECONDS:
+            shutil.rmtree(leftover, ignore_errors=True)
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=work) as folder:
         yield Home(Path(folder), Path(folder))
+
+
+def _set_modified(path: Path | str, seconds: float) -> None:
+    os.utime(path, (seconds, seconds))

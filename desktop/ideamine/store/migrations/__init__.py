@@ -5,16 +5,19 @@ from pathlib import Path
 
 from ideamine.base.files import read_text
 
+# Stored in the file's header, to tell an archive from another program's database.
 APPLICATION_ID = int.from_bytes(b"idea")
 
 
 def steps() -> list[Path]:
+    """Returns the migration files in order. An archive's version is how many it has had."""
     return sorted(Path(__file__).parent.glob("*.sql"))
 
 
 def apply(db: sqlite3.Connection, number: int, step: Path) -> None:
-    """Run one step and record it, all or nothing."""
+    """Runs one migration and records it as version `number`, in one transaction."""
     try:
+        # BEGIN is part of the script, since `executescript` first commits any open transaction.
         db.executescript(f"BEGIN IMMEDIATE; {read_text(step)}")
         if db.execute("PRAGMA foreign_key_check").fetchone():
             raise sqlite3.IntegrityError(f"{step.name} breaks a foreign key")
@@ -22,4 +25,4 @@ def apply(db: sqlite3.Connection, number: int, step: Path) -> None:
         db.execute(f"PRAGMA user_version = {number}")
         db.execute("COMMIT")
     finally:
-        db.rollback()
+        db.rollback()  # Does nothing after the commit.

@@ -18,6 +18,8 @@ _ALIASES = {
 
 @dataclass(frozen=True)
 class Hotkey:
+    """A key with its modifiers. `str` gives the form that the settings store."""
+
     modifiers: frozenset[str]
     key: str
 

@@ -32,6 +32,7 @@ class OwnerAddress:
 
     @property
     def url(self) -> str:
+        """The base URL of the owner's server."""
         return f"http://127.0.0.1:{self.port}"
 
 

@@ -181,7 +181,7 @@ def _choose(setting: Setting, variable: str | None, file: SettingsFile) -> Value
         except ValueError as error:
             place = setting.variable
             if origin == "file":
-                place = f"{setting.key} in {file.place_of(setting.key)},"
+                place = f"{setting.key} in {file.location_of(setting.key)},"
             outcome = " and is ignored" if setting.key in _HARMLESS else ""
             shown = addresses.shown_setting(setting.key, str(raw).strip())
             problem = f"{place} is {shown!r}{outcome}: {error}."
@@ -215,7 +215,9 @@ def _misspelt_keys(file: SettingsFile) -> list[str]:
         spelling = key.strip().lower().removeprefix("ideamine_")
         for intended in get_close_matches(spelling, SETTINGS, 1, _MISSPELLING_SIMILARITY):
             if intended not in _HARMLESS and intended not in file.values:
-                faults.append(f"{key!r} in {file.place_of(key)}, is no setting. Write {intended}.")
+                faults.append(
+                    f"{key!r} in {file.location_of(key)}, is no setting. Write {intended}."
+                )
     return faults
 
 

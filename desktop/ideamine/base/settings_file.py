@@ -21,7 +21,7 @@ class SettingsFile:
     text: str
     values: Mapping[str, Any]
 
-    def place_of(self, key: str) -> str:
+    def location_of(self, key: str) -> str:
         """Returns the path, with the last line that sets `key`, for an error message."""
         matches = list(re.finditer(rf'"{re.escape(key)}"\s*:', self.text))
         if not matches:
@@ -76,7 +76,7 @@ def _check_repeated_keys(file: SettingsFile) -> None:
     seen: dict[str, object] = {}
     for key, value in json.loads(file.text, object_pairs_hook=list):
         if key in seen and seen[key] != value:
-            raise BrokenSettings.because(f"{file.place_of(key)}, sets {key} again. Keep one.")
+            raise BrokenSettings.because(f"{file.location_of(key)}, sets {key} again. Keep one.")
         seen[key] = value
 
 

@@ -31,6 +31,7 @@ class WebClient:
         self._http = httpx.Client(headers=headers, verify=certificates.trusted())
 
     def close(self) -> None:
+        """Closes the connection."""
         self._http.close()
 
     def request(self, path: str, body: object = None, *, seconds: float = 30) -> dict[str, Any]:

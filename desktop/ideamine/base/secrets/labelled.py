@@ -341,13 +341,12 @@ def _is_code(candidate: _Candidate) -> bool:
     # A call, an index, a generic type or a pointer.
     if re.search(r"[(\[{<]|::|->|^[*&]", value):
         return True
-    # An attribute such as "config.password", unless it reads like the password "Correct.Horse".
+    # An attribute such as "config.password", or "Config.value" after a label with a space in it.
     if re.search(r"\.[A-Za-z_]+$", value):
         return value[0].islower() or " " in candidate.label or words[-1] in _SECRET_WORDS
     if is_obscure(value) or candidate.separator == "pair":
         return False
-    # A plain word is code only by what surrounds it: "f(password=x)", "password: x;", "password :=
-    # x".
+    # A plain word is code only in context: "f(password=x)", "password: x;", "password := x".
     is_in_a_call = _OPEN_CALL.search(candidate.before) and re.match(r" ?[,)}]", candidate.after)
     is_a_statement = not candidate.label.endswith("=") and re.match(r";|,\r?\n", candidate.after)
     is_assigned_a_name = ":=" in candidate.label or (" = " in candidate.label and "_" in value)

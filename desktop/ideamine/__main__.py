@@ -6,9 +6,10 @@ import sys
 
 
 def main() -> None:
+    """Runs the hook or a command. Each is imported only once chosen, to start sooner."""
     # At the default, a tenth of a command's time goes to looking for garbage among its imports.
     gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # Skips the last collection, which would only delay the exit.
     if sys.argv[1:2] == ["hook"]:
         # Not through the argument parser: it exits with 2 on a mistake, which blocks the prompt.
         from ideamine.cli.hook import run_hook

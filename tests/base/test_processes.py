@@ -13,7 +13,7 @@ def test_only_one_module_starts_children_that_the_user_is_not_meant_to_see():
         for file in source.rglob("*.py")
         if starting.search(file.read_text(encoding="utf-8"))
     }
-    in_a_terminal = {"cli/claude_session.py", "cli/mirror.py", "cli/text_editor.py"}
+    in_a_terminal = {"cli/terminal.py"}
     hidden = {"base/processes.py", "claude_code/hook_script.py"}
     assert found == {*hidden, *in_a_terminal, "integrations/terminals.py"}
 

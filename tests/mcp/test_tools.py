@@ -9,7 +9,10 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from ideamine.mcp.tools import list_tools
+from ideamine.app.dispatch import every_operation
+from ideamine.mcp import council
+from ideamine.mcp.tool import Relay
+from ideamine.mcp.tools import TOOLS, list_tools
 from tests.support.judge import use_api, verdict
 from tests.support.sandbox import IDEAMINE, wait_until
 
@@ -94,6 +97,17 @@ def test_every_tool_with_the_node_plugins_arguments(sandbox, model, transport):
     # Every chat pays for this list.
     assert len(tools.tools) <= 24
     assert len(tools.model_dump_json(exclude_none=True)) < 14_000
+
+
+def test_a_tool_that_passes_its_arguments_on_has_only_arguments_of_its_operation():
+    relays = [(t.run, t.properties.keys()) for t in TOOLS.values() if isinstance(t.run, Relay)]
+    assert relays
+    about_earlier_runs = {"run", "document", "action"}
+    relays.append((council.start_run, TOOLS["council"].properties.keys() - about_earlier_runs))
+    operations = every_operation()
+    for relay, properties in relays:
+        name = relay.operation.__name__
+        assert {*properties, *relay.defaults} <= set(operations[name].arguments.model_fields), name
 
 
 def test_when_no_model_can_be_called_the_chat_is_asked_to_triage(sandbox):

@@ -16,23 +16,12 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import Forbidden, IdeamineError, NotFound, error_for
 from ideamine.base.secrets import masked, masked_data
 
-# Importing them all would take a lone command longer than its work.
-_MOST_USED = ("ideas.capture", "ideas.lists", "ideas.edits", "chat.hooks")
-
 
 def every_operation() -> dict[str, Operation]:
+    """Imports every module of `app`, and returns all operations by name."""
     for module in walk_packages(ideamine.app.__path__, "ideamine.app."):
         import_module(module.name)
     return dict(sorted(OPERATIONS.items()))
-
-
-def _named(name: str) -> Operation:
-    for module in _MOST_USED:
-        if name not in OPERATIONS:
-            import_module(f"ideamine.app.{module}")
-    if not (found := OPERATIONS.get(name) or every_operation().get(name)):
-        raise NotFound(f"There is no operation {name!r}.")
-    return found
 
 
 def call(app: App, name: str, arguments: Mapping[str, Any], caller: Caller) -> dict[str, Any]:
@@ -44,23 +33,18 @@ def call(app: App, name: str, arguments: Mapping[str, Any], caller: Caller) -> d
 
 
 def _run(app: App, name: str, arguments: Mapping[str, Any], caller: Caller) -> dict[str, Any]:
-    operation = _named(name)
+    operation = _find_operation(name)
     if caller.is_remote and operation.scope != "hub":
         raise Forbidden(f"A hub offers ideas, prompts and memstate only, and not {name!r}.")
     try:
         if operation.uses_archive:
-            # If the archive is at fault, the operation finds out itself and knows what to do.
-            with suppress(IdeamineError, OSError):
-                upkeep.catch_up(app)
-                if not app.host:
-                    upkeep.follow_work(app)
-                if operation.reads_chats:
-                    upkeep.redigest_chats(app)
+            _prepare_archive(app, operation)
         try:
             reply = operation.run(app, caller, arguments)
         except OSError as error:
             raise error_for(error) from error
     except IdeamineError as error:
+        # Our own failures show in `status`. A caller's mistakes go to the log of tool calls.
         if error.http_status >= 500:
             activity.record(app.home, "error", str(error))
         else:
@@ -68,12 +52,33 @@ def _run(app: App, name: str, arguments: Mapping[str, Any], caller: Caller) -> d
         raise
     tool_log.record(app, name, arguments, caller, reply)
     if operation.brings_news and not caller.is_remote:
-        with suppress(IdeamineError, OSError):  # What was asked for is done.
-            reply["message"] += "".join(f"\n! {line}" for line in _news(app, caller))
+        with suppress(IdeamineError, OSError):  # The operation itself has succeeded.
+            reply["message"] += "".join(f"\n! {line}" for line in _warnings(app, caller))
     return reply
 
 
-def _news(app: App, caller: Caller) -> list[str]:
+def _find_operation(name: str) -> Operation:
+    # Importing every module takes a standalone command longer than its work, so the client has
+    # imported the one that it needs.
+    operation = OPERATIONS.get(name) or every_operation().get(name)
+    if not operation:
+        raise NotFound(f"There is no operation {name!r}.")
+    return operation
+
+
+def _prepare_archive(app: App, operation: Operation) -> None:
+    """Brings the archive up to date with what has happened outside this process."""
+    # If the archive is at fault, the operation finds out itself and knows what to do.
+    with suppress(IdeamineError, OSError):
+        upkeep.catch_up(app)
+        if not app.host:  # An owner does this on a timer.
+            upkeep.follow_work(app)
+        if operation.reads_chats:
+            upkeep.redigest_chats(app)
+
+
+def _warnings(app: App, caller: Caller) -> list[str]:
+    """Returns a line for each problem or event of ideas.json and of sync."""
     # With no app to do it a moment later, a command gives the hub a brief try. A hook cannot wait.
     if (
         not app.host
@@ -83,4 +88,9 @@ def _news(app: App, caller: Caller) -> list[str]:
     ):
         with suppress(IdeamineError):
             hub_client.run(app, seconds=1)
-    return [*filter(None, [app.copy.state().problem]), *hub_client.news(app)]
+    warnings = []
+    copy_problem = app.copy.state().problem
+    if copy_problem:
+        warnings.append(copy_problem)
+    warnings.extend(hub_client.news(app))
+    return warnings

@@ -1,9 +1,7 @@
 """Who asks for an operation, and from where."""
 
 import os
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from ideamine.base import projects
 
@@ -11,11 +9,14 @@ USER = "user"
 
 
 def new_id() -> str:
+    """Returns a random id of 32 hex digits."""
     return os.urandom(16).hex()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Caller:
+    """The origin of one request, which every operation gets along with its arguments."""
+
     source: str = "web"
     """The adapter: hook, cli, web, box, tray or mcp."""
     folder: str | None = None
@@ -28,7 +29,7 @@ class Caller:
 
     @property
     def is_remote(self) -> bool:
-        """Then no path that it gives may lead to a file of ours."""
+        """Whether it is on another device. Then its paths must never open a file of ours."""
         return self.device is not None
 
     @property
@@ -37,7 +38,3 @@ class Caller:
         if not self.folder:
             return ""
         return projects.repository_of(self.folder)
-
-
-Call = Callable[[str, Mapping[str, Any], Caller], dict[str, Any]]
-"""Runs a named operation, in this process or in the owner, and gives its reply."""

@@ -2,24 +2,31 @@
 
 import json
 import logging
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from ideamine.base import activity
-from ideamine.base.caller import Call, Caller
+from ideamine.base.caller import Caller
 from ideamine.base.errors import IdeamineError, InvalidInput, KeptForLater
 from ideamine.base.home import Home
 from ideamine.base.ownership import owner_is_alive
 from ideamine.base.text import parse_json, printable
 from ideamine.claude_code import slash
 from ideamine.claude_code.hook_script import block, slash_command
+from ideamine.client.calls import Call
+from ideamine.client.operations import Operations
 
 _log = logging.getLogger(__name__)
+# With more than one word, these carry text of the user's own.
+_COMMANDS_WITH_TEXT = ("ideas-remind", "ideas-done", "ideas-reopen")
 
 
 @dataclass(frozen=True)
 class Answer:
+    """The hook's answer to one event."""
+
     output: bytes
     """What the hook prints."""
     reply: str | None = None
@@ -28,11 +35,11 @@ class Answer:
 
 
 def answer(
-    payload: bytes, change_id: str, home: Home, call: Call, *, is_heard: bool = True
+    payload: bytes, change_id: str, home: Home, call: Call, *, can_inject: bool = True
 ) -> Answer | None:
-    """None lets Claude Code go on: the event is not ours, or cannot be read.
+    """Handles an event. Returns None, which lets Claude Code go on, if there is nothing to say.
 
-    Unless it `is_heard`, the hook has returned already, and nothing can be told to the chat.
+    `can_inject` is off once the hook has returned, when nothing can reach the chat any more.
     """
     try:
         event = parse_json(payload.decode("utf-8-sig", "replace").encode())
@@ -40,89 +47,113 @@ def answer(
         return None
     if not isinstance(event, dict):
         return None
-    prompt, folder, session, tool, transcript = (
-        value if isinstance(value := event.get(key), str) else None
-        for key in ("prompt", "cwd", "session_id", "tool_name", "transcript_path")
+    caller = Caller(
+        source="hook",
+        folder=_text_field(event, "cwd"),
+        session=_text_field(event, "session_id"),
+        change_id=change_id,
     )
-    caller = Caller(source="hook", folder=folder, session=session, change_id=change_id)
-    is_on = home.settings.is_on
-    may_tell = is_on("memory") or home.reminders_marker.exists()
-    # The status tells of a failure, and the chat must go on.
+    # The hook script chose the change id, so that an event that it sends twice applies once.
+    api = Operations(call, lambda: caller)
+    prompt = _text_field(event, "prompt")
+    tool = _text_field(event, "tool_name")
+    transcript = _text_field(event, "transcript_path")
+    has_context = home.settings.is_on("memory") or home.reminders_marker.exists()
+
+    # `ideamine status` reports a failure, and the chat must go on.
     with suppress(IdeamineError):
-        match name := event.get("hook_event_name", "UserPromptSubmit"):
+        match event.get("hook_event_name", "UserPromptSubmit"):
             case "UserPromptSubmit" if prompt:
-                if reply := _on_prompt(prompt, caller, home, call):
-                    return reply
-                if may_tell or (is_heard and is_on("resurface") and owner_is_alive(home)):
-                    return _context(
-                        name,
-                        call("chat_prompted", {"prompt": prompt, "is_heard": is_heard}, caller),
-                    )
-            case "SessionStart" if may_tell and is_heard:
-                given = {"transcript": transcript, "compacted": event.get("source") == "compact"}
-                return _context(name, call("chat_started", given, caller))
-            case "SessionEnd" if is_on("memory") or home.builds_marker.exists():
-                call("chat_ended", {"transcript": transcript}, caller)
-            case "PreToolUse" if tool and is_heard:
-                return _before_a_tool(tool, event.get("tool_input"), caller, home, call)
+                activity.record(home, "hook", caller.folder or "")
+                return _on_prompt(api, home, prompt, has_context=has_context, can_inject=can_inject)
+            case "SessionStart" if has_context and can_inject:
+                compacted = event.get("source") == "compact"
+                reply = api.chat_started(transcript=transcript, compacted=compacted)
+                return _inject("SessionStart", reply["message"], reply["for_the_user"])
+            case "SessionEnd" if home.settings.is_on("memory") or home.builds_marker.exists():
+                api.chat_ended(transcript=transcript)
+            case "PreToolUse" if tool and can_inject:
+                return _before_tool(api, home, tool, event.get("tool_input"))
     return None
 
 
-def _before_a_tool(
-    tool: str, given: object, caller: Caller, home: Home, call: Call
+def _text_field(event: Mapping[str, object], key: str) -> str | None:
+    value = event.get(key)
+    return value if isinstance(value, str) else None
+
+
+def _on_prompt(
+    api: Operations, home: Home, prompt: str, *, has_context: bool, can_inject: bool
 ) -> Answer | None:
-    is_guarded = home.settings.is_on("vault_guard")
-    if (
-        reason := is_guarded
-        and call("guard_vault", {"tool": tool, "input": given}, caller)["message"]
-    ):
-        return _specific(
-            "PreToolUse", {"permissionDecision": "deny", "permissionDecisionReason": reason}
-        )
-    if home.settings.is_on("warn_before_tools"):
-        return _context("PreToolUse", call("check_tool", {"input": given}, caller))
-    return None
-
-
-def _on_prompt(prompt: str, caller: Caller, home: Home, call: Call) -> Answer | None:
-    activity.record(home, "hook", caller.folder or "")
-    if (command := slash_command(prompt)) and (reply := _answer_command(*command, caller, call)):
-        return reply
+    """Answers a slash command of ours. Any other prompt is logged and may get context."""
+    command = slash_command(prompt)
+    if command:
+        command_answer = _answer_command(api, *command)
+        if command_answer:
+            return command_answer
     if home.settings.is_on("prompt_log"):
-        call("log_prompt", {"prompt": prompt}, caller)
+        api.log_prompt(prompt=prompt)
+    if has_context or (can_inject and home.settings.is_on("resurface") and owner_is_alive(home)):
+        reply = api.chat_prompted(prompt=prompt, is_heard=can_inject)
+        return _inject("UserPromptSubmit", reply["message"], reply["for_the_user"])
     return None
 
 
-def _context(event: str, reply: dict[str, Any]) -> Answer | None:
-    shown = {"systemMessage": printable(reply["for_the_user"])} if reply["for_the_user"] else {}
-    if reply["message"]:
-        return _specific(event, {"additionalContext": reply["message"]}, **shown)
-    return Answer(json.dumps(shown).encode()) if shown else None
+def _before_tool(api: Operations, home: Home, tool: str, tool_input: Any) -> Answer | None:
+    """Denies a tool call that the vault guard refuses, or injects a warning about it."""
+    if home.settings.is_on("vault_guard"):
+        reason = api.guard_vault(tool=tool, input=tool_input)["message"]
+        if reason:
+            denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+            return Answer(json.dumps(_event_output("PreToolUse", denial)).encode())
+    if home.settings.is_on("warn_before_tools"):
+        reply = api.check_tool(input=tool_input)
+        return _inject("PreToolUse", reply["message"], reply["for_the_user"])
+    return None
 
 
-def _specific(event: str, output: dict[str, str], **common: str) -> Answer:
-    specific = {"hookSpecificOutput": {"hookEventName": event, **output}}
-    return Answer(json.dumps(specific | common).encode())
+def _inject(event_name: str, context: str, notice: str | None) -> Answer | None:
+    """Returns an answer that gives the model the `context`, and shows the user the `notice`."""
+    output: dict[str, object] = {}
+    if context:
+        output |= _event_output(event_name, {"additionalContext": context})
+    if notice:
+        output["systemMessage"] = printable(notice)
+    if not output:
+        return None
+    return Answer(json.dumps(output).encode())
 
 
-def _blocking(reply: str, *, is_saved_idea: bool = False) -> Answer:
-    return Answer(block(shown := printable(reply)), shown, is_saved_idea)
+def _event_output(event_name: str, fields: dict[str, str]) -> dict[str, object]:
+    return {"hookSpecificOutput": {"hookEventName": event_name, **fields}}
 
 
-def _answer_command(name: str, rest: str, caller: Caller, call: Call) -> Answer | None:
+def _answer_command(api: Operations, name: str, text: str) -> Answer | None:
+    """Runs a slash command. Returns None for one that the model should get."""
     try:
-        if not (request := slash.request_for(name, rest)):
+        request = slash.request_for(name, text)
+        if not request:
             return None
-        return _blocking(call(*request, caller)["message"], is_saved_idea=name == "idea")
+        return _block_prompt(request(api)["message"], is_saved_idea=name == "idea")
     except Exception as error:
         # Letting the prompt through instead would spend tokens and hand the idea to the model.
-        reply = str(error)
-        if not isinstance(error, IdeamineError):
-            _log.exception("/%s failed", name)
-            reply = f"ideamine failed ({type(error).__name__}). Run `ideamine doctor`."
-        is_refused = isinstance(error, InvalidInput) and not isinstance(error.__cause__, OSError)
-        if name == "idea" and not (is_refused or isinstance(error, KeptForLater)):
-            reply += f"\nYour idea was:\n{rest}"
-        elif name in ("ideas-remind", "ideas-done", "ideas-reopen") and len(rest.split()) > 1:
-            reply += f"\nYou typed:\n/{name} {rest}"
-    return _blocking(reply)
+        return _block_prompt(_describe_failure(error, name, text))
+
+
+def _describe_failure(error: Exception, name: str, text: str) -> str:
+    """Returns the error's message, followed by any text of the user's that would be lost."""
+    message = str(error)
+    if not isinstance(error, IdeamineError):
+        _log.error("/%s failed", name, exc_info=error)
+        message = f"ideamine failed ({type(error).__name__}). Run `ideamine doctor`."
+    is_refused = isinstance(error, InvalidInput) and not isinstance(error.__cause__, OSError)
+    if name == "idea" and not (is_refused or isinstance(error, KeptForLater)):
+        message += f"\nYour idea was:\n{text}"
+    elif name in _COMMANDS_WITH_TEXT and len(text.split()) > 1:
+        message += f"\nYou typed:\n/{name} {text}"
+    return message
+
+
+def _block_prompt(reply: str, *, is_saved_idea: bool = False) -> Answer:
+    shown = printable(reply)
+    return Answer(block(shown), shown, is_saved_idea)

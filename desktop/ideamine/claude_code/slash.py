@@ -1,14 +1,18 @@
-"""The slash commands that are answered with no model: their words, as operations."""
+"""Turns the slash commands that need no model into calls of operations."""
 
-from typing import Any
+from collections.abc import Callable
 
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import numbers_then_note
+from ideamine.client.calls import Reply
+from ideamine.client.operations import Operations
 
-# A chat is no place for ten thousand rows.
-_ROWS = 30
+Request = Callable[[Operations], Reply]
+"""A parsed command, ready to run."""
+
 DEFAULT_SNOOZE = "2 weeks"
-_DECISIONS = {"accept": "accept", "restore": "accept", "drop": "drop", "retract": "drop"}
+# A chat is no place for ten thousand rows.
+_MAX_ROWS = 30
 _USAGE = {
     "idea": "TEXT saves an idea. A list saves one for each bullet, and #words are tags.",
     "ideas-ls": "[LANE|-a] [here]",
@@ -30,64 +34,111 @@ _USAGE = {
 }
 
 
-def request_for(name: str, rest: str, *, missed: bool = False) -> tuple[str, dict[str, Any]] | None:
-    """An operation and its arguments, or None for a command that the model should get.
+def request_for(name: str, text: str, *, missed: bool = False) -> Request | None:
+    """Parses `/name text`. Returns None for a command that the model should get.
 
     `missed` means that the model runs this because no hook answered, though one may have saved.
     """
-    words = rest.split()
-    plain = rest.lower().replace(",", " ").split()
-    lanes = ["all" if word == "-a" else word for word in plain if word != "here"]
-    verb = name.removeprefix("ideas-")
+    # Keywords and ids count in any case and with commas between. The user's own text stays as is.
+    keywords = text.lower().replace(",", " ").split()
+    request = _parse_idea_command(name, text, keywords, missed)
+    if not request:
+        request = _parse_other_command(name, text, keywords)
+    if not request and name in _USAGE:
+        raise InvalidInput(f"Usage: /{name} {_USAGE[name]}")
+    return request
+
+
+def _parse_idea_command(name: str, text: str, keywords: list[str], missed: bool) -> Request | None:
+    words = text.split()
+    lane = _parse_lane(keywords)
     match name:
         case "idea" if words:
-            return "add", {"text": rest, "once": missed}
-        case "ideas" if not words:
-            return "ls", {"limit": _ROWS}
-        case "ideas-ls" if len(lanes) <= 1:
-            return "ls", {
-                "filter": "".join(lanes) or "open",
-                "here": "here" in plain,
-                "limit": _ROWS,
-            }
-        case "ideas-cat" | "ideas-rm" if plain:
-            return verb, {"ids": plain}
+            return lambda api: api.add(text=text, once=missed)
+        case "ideas" if not words:  # With words it is a question for the model.
+            return lambda api: api.ls(limit=_MAX_ROWS)
+        case "ideas-ls" if lane:
+            return lambda api: api.ls(filter=lane, here="here" in keywords, limit=_MAX_ROWS)
+        case "ideas-cat" if keywords:
+            return lambda api: api.cat(ids=keywords)
+        case "ideas-rm" if keywords:
+            return lambda api: api.rm(ids=keywords)
         case "ideas-done" | "ideas-reopen" if words:
-            ids, note = numbers_then_note(words)
-            as_typed = rest.split(maxsplit=1)[1] if note else None
-            return "update", {"ids": ids, "status": verb, "note": as_typed}
+            ids, note_words = numbers_then_note(words)
+            # Cut from the text, so that the note keeps its line breaks.
+            note = text.split(maxsplit=1)[1] if note_words else None
+            return lambda api: api.update(ids=ids, status=name.removeprefix("ideas-"), note=note)
         case "ideas-find" if words:
-            return "find", {"query": rest.strip(), "limit": _ROWS}
-        case "ideas-groups" if len(lanes) <= 1:
-            return "groups", {"filter": "".join(lanes) or "open"}
-        case "ideas-merge" if len(pair := [word for word in plain if word != "into"]) == 2:
-            return "merge", {"id": pair[0], "into": pair[1]}
+            return lambda api: api.find(query=text.strip(), limit=_MAX_ROWS)
+        case "ideas-groups" if lane:
+            return lambda api: api.groups(filter=lane)
+        case "ideas-merge":
+            numbers = [word for word in keywords if word != "into"]
+            if len(numbers) == 2:
+                return lambda api: api.merge(id=numbers[0], into=numbers[1])
         case "ideas-snooze" if words:
-            return "update", {"id": words[0], "snooze": " ".join(words[1:]) or DEFAULT_SNOOZE}
-        case "ideas-loose" if not plain:
-            return "loose_ends", {}
-        case "ideas-loose" if plain[0] in ("accept", "dismiss") and plain[1:]:
-            return "loose_ends", {plain[0]: plain[1:]}
-        case "ideas-rules" if plain in ([], ["list"]):
-            return "rules", {}
-        case "ideas-rules" if plain[0] in _DECISIONS and plain[1:]:
-            return "decide_rules", {_DECISIONS[plain[0]]: plain[1:]}
-        case "ideas-sync" if plain in ([], ["now"], ["off"]):
-            return "sync", dict.fromkeys(plain, True)
-        case "ideas-sync" if (
-            len(given := [w.removeprefix("--token=") for w in words if w != "--token"]) <= 2
-        ):
-            return "sync", dict(zip(("url", "token"), given, strict=False))
-        case "ideas-remind" if plain in ([], ["list"]) or (len(plain), plain[0]) == (2, "done"):
-            return "reminders", {"done": "".join(plain[1:]) or None}
-        case "ideas-remind":
-            return "remind", {"text": rest}
+            return lambda api: api.update(id=words[0], snooze=" ".join(words[1:]) or DEFAULT_SNOOZE)
         case "ideas-undo" if len(words) <= 1:
-            return "undo", {"id": "".join(words) or None}
-        case "ideas-watch" if plain in ([], ["on"], ["off"]):
-            return "watch", {"on": plain != ["off"]}
-        case "ideas-web" if plain in ([], ["off"]):
-            return "stop" if plain else "web", {}
-    if name in _USAGE:
-        raise InvalidInput(f"Usage: /{name} {_USAGE[name]}")
+            return lambda api: api.undo(id="".join(words) or None)
+    return None
+
+
+def _parse_other_command(name: str, text: str, keywords: list[str]) -> Request | None:
+    match name, keywords:
+        case "ideas-loose", []:
+            return lambda api: api.loose_ends()
+        case "ideas-loose", ["accept", *ids] if ids:
+            return lambda api: api.loose_ends(accept=ids)
+        case "ideas-loose", ["dismiss", *ids] if ids:
+            return lambda api: api.loose_ends(dismiss=ids)
+
+        case "ideas-rules", [] | ["list"]:
+            return lambda api: api.rules()
+        case "ideas-rules", ["accept" | "restore", *ids] if ids:
+            return lambda api: api.decide_rules(accept=ids)
+        case "ideas-rules", ["drop" | "retract", *ids] if ids:
+            return lambda api: api.decide_rules(drop=ids)
+
+        case "ideas-sync", [] | ["now"] | ["off"]:
+            return lambda api: api.sync(now="now" in keywords, off="off" in keywords)
+        case "ideas-sync", _:
+            return _parse_join(text)
+
+        case "ideas-remind", [] | ["list"]:
+            return lambda api: api.reminders()
+        case "ideas-remind", ["done", reminder_id]:
+            return lambda api: api.reminders(done=reminder_id)
+        case "ideas-remind", _:
+            return lambda api: api.remind(text=text)
+
+        case "ideas-watch", [] | ["on"] | ["off"]:
+            return lambda api: api.watch(on="off" not in keywords)
+        case "ideas-web", []:
+            return lambda api: api.web()
+        case "ideas-web", ["off"]:
+            return lambda api: api.stop()
+    return None
+
+
+def _parse_lane(keywords: list[str]) -> str | None:
+    """Returns the filter that `[LANE|-a] [here]` names, or None if there are too many words."""
+    match [word for word in keywords if word != "here"]:
+        case []:
+            return "open"
+        case ["-a"]:
+            return "all"
+        case [lane]:
+            return lane
+    return None
+
+
+def _parse_join(text: str) -> Request | None:
+    """Parses `URL [--token TOKEN]`, where the token may also follow `--token=` or stand alone."""
+    match [word.removeprefix("--token=") for word in text.split() if word != "--token"]:
+        case []:
+            return lambda api: api.sync()
+        case [url]:
+            return lambda api: api.sync(url=url)
+        case [url, token]:
+            return lambda api: api.sync(url=url, token=token)
     return None

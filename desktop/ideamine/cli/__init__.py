@@ -1,1 +1,1 @@
-"""The command line, a module for each group of commands."""
+"""The command line, with a module for the commands of each feature."""

@@ -1,28 +1,79 @@
-"""Commands that hand an idea to Claude Code, and tell how that went."""
+"""Commands that have a model triage, read or build ideas, and show what that has cost."""
 
 import sys
 import uuid
 from dataclasses import replace
+from typing import Literal, get_args
 
 import click
 
 from ideamine.base.errors import IdeamineError
-from ideamine.base.home import Home
 from ideamine.base.text import printable
-from ideamine.cli.claude_session import opened_option, pausing_on_failure, run_claude
-from ideamine.cli.shared import caller, json_option, run, show
+from ideamine.cli.shared import (
+    Api,
+    FreeText,
+    connect,
+    json_option,
+    make_caller,
+    opened_option,
+    show,
+    shows_reply,
+    text_or_stdin,
+)
 from ideamine.client import Client
+from ideamine.client.calls import Reply
+from ideamine.client.operations import Operations
 
 commands = click.Group()
+_Model = Literal["haiku", "sonnet", "opus", "fable"]
+
+
+@commands.command()
+@click.option("--model", help="In place of the triage_model setting.")
+@click.option("--limit", default=20, show_default=True, help="At most this many ideas.")
+@click.option("--dry-run", is_flag=True, help="Show what would be sent, and send nothing.")
+@shows_reply
+def sort(api: Api, model: str | None, limit: int, dry_run: bool) -> Reply:
+    """Have a model triage the inbox."""
+    return api.sort(model=model, limit=limit, dry_run=dry_run)
+
+
+@commands.command()
+@click.argument("switch", default="on", type=click.Choice(["on", "off", "status"]))
+@shows_reply
+def watch(api: Api, switch: str) -> Reply:
+    """Turn the watcher on or off, and show its last passes.
+
+    It triages each new idea in the background, within the daily cap.
+    """
+    if switch == "status":
+        return api.watch()
+    return api.watch(on=switch == "on")
+
+
+@commands.command(cls=FreeText)
+@click.argument("question", nargs=-1, required=True)
+@shows_reply
+def ask(api: Api, question: list[str]) -> Reply:
+    """Have a model answer a question about your ideas."""
+    return api.ask(question=text_or_stdin(question))
+
+
+@commands.command()
+@click.argument("days", default=30)
+@shows_reply
+def usage(api: Api, days: int) -> Reply:
+    """Show what ideamine's model calls have cost in the last DAYS."""
+    return api.usage(days=days)
 
 
 @commands.command()
 @click.argument("number")
-@click.argument("alias", type=click.Choice(["haiku", "sonnet", "opus", "fable"], False))
-@json_option
-def model(number: str, alias: str, as_json: bool) -> None:
+@click.argument("alias", type=click.Choice(get_args(_Model), case_sensitive=False))
+@shows_reply
+def model(api: Api, number: str, alias: _Model) -> Reply:
     """Choose the model that builds an idea."""
-    run("update", {"id": number, "model": alias}, as_json)
+    return api.update(id=number, model=alias)
 
 
 @commands.command()
@@ -36,45 +87,55 @@ def go(number: str | None, only_print: bool, opened: bool, as_json: bool) -> Non
     New ideas are triaged first. With no NUMBER, the first in the queue is built.
     """
     if only_print:
-        run("plan_build", {"id": number}, as_json)
-    elif not (opened or (sys.stdin.isatty() and not as_json)):
-        run("go", {"id": number}, as_json)
+        with connect() as api:
+            show(api.plan_build(id=number), as_json)
+    elif opened or (sys.stdin.isatty() and not as_json):
+        _build_in_this_terminal(number, is_our_window=opened)
     else:
-        with pausing_on_failure(opened):
-            _build_in_this_terminal(number, triage=not opened)
+        with connect() as api:
+            show(api.go(id=number), as_json)  # It opens a terminal, which runs `go --opened`.
 
 
-def _build_in_this_terminal(number: str | None, *, triage: bool) -> None:
-    from ideamine.models.claude_cli import ClaudeCli
+def _build_in_this_terminal(number: str | None, *, is_our_window: bool) -> None:
+    from ideamine.cli import terminal  # Its imports would slow every other command.
 
-    with Client(Home.locate()) as client:
-        ClaudeCli(client.home.settings).program()
-        if triage:
-            try:
-                show(client.call("triage_for_build", {"id": number}, caller()), as_json=False)
-            except IdeamineError as failure:
-                if failure.code != "model":
-                    raise
-                print(f"New ideas were not triaged: {printable(str(failure))}", file=sys.stderr)
+    with terminal.pausing_on_failure(is_our_window):
         session = str(uuid.uuid4())
-        plan = client.call("begin_build", {"id": number, "session": session}, caller())
-        show(plan, as_json=False)
-    arguments = [
-        "--session-id",
-        session,
-        "--model",
-        plan["model"],
-        f"Build idea {plan['idea']['id']}.",
-    ]
+        # The client is closed again before Claude Code runs, which may be for hours.
+        with connect() as api:
+            home = api.client.home
+            terminal.require_claude(home)
+            if not is_our_window:  # The operation that opened the window has triaged already.
+                _triage_if_possible(api, number)
+            plan = api.begin_build(id=number, session=session)
+            show(plan, as_json=False)
+
+        # These may be null only in the replies of other operations that share this type.
+        assert plan["idea"] is not None
+        assert plan["model"] is not None
+        assert plan["folder"] is not None
+        prompt = f"Build idea {plan['idea']['id']}."
+        arguments = ["--session-id", session, "--model", plan["model"], prompt]
+        try:
+            terminal.run_claude(home, plan["folder"], arguments, plan["instructions"] or "")
+        finally:
+            with Client(home) as client:
+                chat = Operations(client.call, lambda: replace(make_caller(), session=session))
+                chat.chat_ended()
+
+
+def _triage_if_possible(api: Api, number: str | None) -> None:
+    """Triages the new ideas. A model that cannot be called does not stop the build."""
     try:
-        run_claude(client.home, plan["folder"], arguments, plan["instructions"])
-    finally:
-        with Client(client.home) as client:
-            client.call("chat_ended", {}, replace(caller(), session=session))
+        show(api.triage_for_build(id=number), as_json=False)
+    except IdeamineError as error:
+        if error.code != "model":
+            raise
+        print(f"New ideas were not triaged: {printable(str(error))}", file=sys.stderr)
 
 
 @commands.command()
-@json_option
-def builds(as_json: bool) -> None:
+@shows_reply
+def builds(api: Api) -> Reply:
     """Show how builds went on each model, and what they cost."""
-    run("builds", {}, as_json)
+    return api.builds()

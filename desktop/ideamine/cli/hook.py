@@ -12,21 +12,23 @@ from ideamine.client import Client
 
 
 def run_hook(arguments: list[str]) -> None:
-    with suppress(Exception):
+    """Answers the payload, then starts the app if a setting needs it."""
+    with suppress(Exception):  # No failure of ours may block the user's prompt.
         home = Home.locate()
         match arguments:
             case ["--change-id", change_id, *rest] if change_id.isalnum():
                 # The hook script has waited for the owner already.
-                _answer(Client(home, patient=False), change_id, is_heard="--later" not in rest)
+                _answer(Client(home, ask_owner=False), change_id, can_inject="--later" not in rest)
             case _:
                 _answer(Client(home), new_id())
         _wake_for_background_work(home)
 
 
-def _answer(client: Client, change_id: str, *, is_heard: bool = True) -> None:
+def _answer(client: Client, change_id: str, *, can_inject: bool = True) -> None:
     with client:
         payload = sys.stdin.buffer.read()
-        if answer := events.answer(payload, change_id, client.home, client.call, is_heard=is_heard):
+        answer = events.answer(payload, change_id, client.home, client.call, can_inject=can_inject)
+        if answer:
             sys.stdout.buffer.write(answer.output)
             sys.stdout.buffer.flush()
 

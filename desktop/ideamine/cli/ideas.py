@@ -1,87 +1,115 @@
-"""Commands that save, show and change ideas."""
+"""Commands that save, show, change, review and search ideas."""
 
 from typing import Any
 
 import click
 
 from ideamine.base.errors import InvalidInput
-from ideamine.base.home import Home
 from ideamine.base.text import numbers_then_note
-from ideamine.cli.shared import FreeText, caller, json_option, run, show, typed_text
-from ideamine.client import Client
+from ideamine.claude_code.slash import DEFAULT_SNOOZE
+from ideamine.cli.shared import (
+    Api,
+    FreeText,
+    connect,
+    fetch_embedding_model,
+    json_option,
+    make_caller,
+    progress_bar,
+    show,
+    shows_reply,
+    text_or_stdin,
+)
+from ideamine.client.calls import Reply
 
 commands = click.Group()
-_ROWS = 50
+_DEFAULT_ROWS_PER_LANE = 50
 
-project_option = click.option("--project", help="A project's name or folder; '' for none.")
-here_option = click.option("--here", is_flag=True, help="Only this folder's project.")
+_project_option = click.option("--project", help="A project's name or folder; '' for none.")
+_here_option = click.option("--here", is_flag=True, help="Only this folder's project.")
 
 
 @commands.command(cls=FreeText)
 @click.argument("text", nargs=-1, required=True)
 @click.option("--tag", "tags", multiple=True, help="A tag; can be repeated.")
-@project_option
+@_project_option
 @click.option("--no-project", is_flag=True, help="It belongs to no project.")
 @click.option("--no-split", is_flag=True, help="Save a list as one idea.")
-@json_option
+@shows_reply
 def add(
+    api: Api,
     text: list[str],
     tags: list[str],
     project: str | None,
     no_project: bool,
     no_split: bool,
-    as_json: bool,
-) -> None:
+) -> Reply:
     """Save an idea for this folder's project.
 
     A list saves one idea for each bullet, and #words become tags. TEXT - reads stdin.
     """
-    arguments = {"text": typed_text(text), "tags": tags, "split": not no_split}
-    run("add", {**arguments, "project": "" if no_project else project}, as_json)
+    if no_project:
+        project = ""  # None would mean this folder's.
+    return api.add(text=text_or_stdin(text), tags=tags, split=not no_split, project=project)
 
 
 @commands.command()
 @click.argument("words", nargs=-1, metavar="[LANE] [here]")
 @click.option("--all", "-a", "every_lane", is_flag=True, help="Every lane.")
 @click.option("--lane", default="open", help="The same as LANE.")
-@here_option
-@project_option
+@_here_option
+@_project_option
 @click.option("--tag", help="Only ideas with this tag.")
 @click.option("--query", help="Only ideas with these words.")
 @click.option(
     "--limit",
     type=int,
-    help=f"At most this many in each lane; 0 for all. By default {_ROWS}, and with --json all.",
+    help=(
+        "At most this many in each lane; 0 for all. "
+        f"By default {_DEFAULT_ROWS_PER_LANE}, and with --json all."
+    ),
 )
 @json_option
 def ls(
-    words: list[str], every_lane: bool, lane: str, here: bool, as_json: bool, **narrowing: Any
+    words: list[str],
+    every_lane: bool,
+    lane: str,
+    here: bool,
+    project: str | None,
+    tag: str | None,
+    query: str | None,
+    limit: int | None,
+    as_json: bool,
 ) -> None:
     """Show the queue.
 
     LANE is open, all, doing, do, maybe, inbox, skip, done, dropped or removed.
     """
-    lanes = [word for word in words if word.lower() != "here"]
-    lane = " ".join(lanes) or ("all" if every_lane else lane)
-    if narrowing["limit"] is None:
-        narrowing["limit"] = 0 if as_json else _ROWS
-    run("ls", {"filter": lane, "here": here or len(lanes) < len(words), **narrowing}, as_json)
+    lane_words = [word for word in words if word.lower() != "here"]
+    here = here or len(lane_words) < len(words)
+    if every_lane:
+        lane = "all"
+    lane = " ".join(lane_words) or lane
+    if limit is None:
+        limit = 0 if as_json else _DEFAULT_ROWS_PER_LANE
+    with connect() as api:
+        reply = api.ls(filter=lane, here=here, project=project, tag=tag, query=query, limit=limit)
+        show(reply, as_json)
 
 
 @commands.command()
 @click.argument("numbers", nargs=-1, required=True)
-@json_option
-def cat(numbers: list[str], as_json: bool) -> None:
+@shows_reply
+def cat(api: Api, numbers: list[str]) -> Reply:
     """Show ideas in full."""
-    run("cat", {"ids": numbers}, as_json)
+    return api.cat(ids=numbers)
 
 
 @commands.command("next")
-@here_option
-@json_option
-def next_idea(here: bool, as_json: bool) -> None:
+@_here_option
+@shows_reply
+def next_idea(api: Api, here: bool) -> Reply:
     """Show the idea to build next."""
-    run("next", {"here": here}, as_json)
+    return api.next(here=here)
 
 
 @commands.command()
@@ -90,55 +118,87 @@ def next_idea(here: bool, as_json: bool) -> None:
 @click.option("--text", help="The new text, as one argument.")
 @click.option("--title", help="A title; '' derives it from the text again.")
 @click.option("--tags", help="All its tags, comma-separated.")
-@project_option
-@click.option("--lane", "status", help="The lane to move it to.")
+@_project_option
+@click.option("--lane", help="The lane to move it to.")
 @click.option("--impact", type=int, help="1 to 5.")
 @click.option("--size", help="xs, s, m, l or xl.")
 @json_option
-def edit(number: str, words: list[str], as_json: bool, **given: Any) -> None:
+def edit(
+    number: str,
+    words: list[str],
+    text: str | None,
+    title: str | None,
+    tags: str | None,
+    project: str | None,
+    lane: str | None,
+    impact: int | None,
+    size: Any,  # Any word gets here, and the operation refuses a wrong one.
+    as_json: bool,
+) -> None:
     """Change an idea.
 
     TEXT - reads stdin. With only a number, the text opens in your editor.
     """
-    if words and given["text"] is not None:
+    if words and text is not None:
         raise InvalidInput("Give the new text once, and put it in quotes.")
-    if words or given["text"] is not None:
-        given["text"] = typed_text(words or [given["text"]])
-    if given["tags"] is not None:
-        given["tags"] = given["tags"].replace(",", " ").split()
-    if any(value is not None for value in given.values()):
-        run("update", {"id": number, **given}, as_json)
-        return
-    from ideamine.cli.text_editor import edited
+    if words:
+        text = text_or_stdin(words)
+    elif text is not None:
+        text = text_or_stdin([text])
+    tag_list = None
+    if tags is not None:
+        tag_list = tags.replace(",", " ").split()
 
-    with Client(Home.locate()) as client:
-        (idea,) = client.call("cat", {"ids": [number]}, caller())["ideas"]
-        saving_again = f"`ideamine edit {idea['id']} -` saves it from stdin"
-        with edited(idea["text"], saving_again) as new_text:
-            if new_text.strip() == idea["text"].strip():
-                reply = client.call("cat", {"ids": [idea["uid"]]}, caller())
-                show(reply | {"message": f"#{idea['id']} was left as it is."}, as_json)
-                return
-            arguments = {"id": idea["uid"], "text": new_text, "base": {"text": idea["text"]}}
-            show(client.call("update", arguments, caller()), as_json)
+    with connect() as api:
+        if all(value is None for value in (text, title, tags, project, lane, impact, size)):
+            _edit_in_editor(api, number, as_json)
+            return
+        reply = api.update(
+            id=number,
+            text=text,
+            title=title,
+            tags=tag_list,
+            project=project,
+            status=lane,
+            impact=impact,
+            size=size,
+        )
+        show(reply, as_json)
+
+
+def _edit_in_editor(api: Api, number: str, as_json: bool) -> None:
+    from ideamine.cli import terminal  # Its imports would slow `add` and `ls`.
+
+    (idea,) = api.cat(ids=[number])["ideas"]
+    remedy = f"`ideamine edit {idea['id']} -` saves it from stdin"
+    with terminal.edit_text(idea["text"], remedy) as new_text:
+        if new_text.strip() == idea["text"].strip():
+            reply = api.cat(ids=[idea["uid"]])
+            reply["message"] = f"#{idea['id']} was left as it is."
+            show(reply, as_json)
+            return
+        # `base` lets the operation notice a change that was made while the editor was open.
+        show(api.update(id=idea["uid"], text=new_text, base={"text": idea["text"]}), as_json)
 
 
 @commands.command(cls=FreeText)
 @click.argument("number")
 @click.argument("text", nargs=-1, required=True)
-@json_option
-def note(number: str, text: list[str], as_json: bool) -> None:
+@shows_reply
+def note(api: Api, number: str, text: list[str]) -> Reply:
     """Add a note to an idea."""
-    run("update", {"id": number, "note": typed_text(text)}, as_json)
+    return api.update(id=number, note=text_or_stdin(text))
 
 
-def _declare_move(name: str, help: str) -> None:
-    @commands.command(name, help=help, cls=FreeText)
+def _declare_move(status: str, help: str) -> None:
+    """Declares a command, named after the status, that gives ideas that status."""
+
+    @commands.command(status, help=help, cls=FreeText)
     @click.argument("words", nargs=-1, required=True, metavar="NUMBER [NOTE]... | NUMBERS...")
-    @json_option
-    def move(words: list[str], as_json: bool) -> None:
-        ids, note = numbers_then_note(words)
-        run("update", {"ids": ids, "status": name, "note": typed_text(note) or None}, as_json)
+    @shows_reply
+    def move(api: Api, words: list[str]) -> Reply:
+        ids, note_words = numbers_then_note(words)
+        return api.update(ids=ids, status=status, note=text_or_stdin(note_words) or None)
 
 
 _declare_move("start", "Mark an idea as being worked on.")
@@ -150,27 +210,108 @@ _declare_move("reopen", "Put an idea back in the queue.")
 @commands.command()
 @click.argument("numbers", nargs=-1, required=True)
 @click.option("--purge", is_flag=True, help="Erase the text for good.")
-@json_option
-def rm(numbers: list[str], purge: bool, as_json: bool) -> None:
+@shows_reply
+def rm(api: Api, numbers: list[str], purge: bool) -> Reply:
     """Remove ideas, which can be undone for 30 days."""
-    run("rm", {"ids": numbers, "purge": purge}, as_json)
+    return api.rm(ids=numbers, purge=purge)
 
 
 @commands.command()
 @click.argument("number")
 @click.argument("into")
-@json_option
-def merge(number: str, into: str, as_json: bool) -> None:
+@shows_reply
+def merge(api: Api, number: str, into: str) -> Reply:
     """Add an idea's text, notes and tags to the idea INTO, and drop it."""
-    run("merge", {"id": number, "into": into}, as_json)
+    return api.merge(id=number, into=into)
 
 
 @commands.command()
 @click.argument("number", required=False)
-@json_option
-def undo(number: str | None, as_json: bool) -> None:
+@shows_reply
+def undo(api: Api, number: str | None) -> Reply:
     """Take back your last change, or your last one to an idea.
 
     Repeat it to go further back.
     """
-    run("undo", {"id": number}, as_json)
+    return api.undo(id=number)
+
+
+@commands.command()
+@click.argument("number")
+@click.argument("words", nargs=-1, metavar="[WHEN|off]")
+@shows_reply
+def snooze(api: Api, number: str, words: list[str]) -> Reply:
+    """Keep an idea from coming up: for 2 weeks, or as long as you say."""
+    return api.update(id=number, snooze=" ".join(words) or DEFAULT_SNOOZE)
+
+
+@commands.command()
+@click.argument("id", metavar="NUMBER")
+@click.argument("waits_on", nargs=-1, metavar="[OTHER]...")
+@shows_reply
+def wait(api: Api, id: str, waits_on: list[str]) -> Reply:
+    """Have an idea wait until others are closed. With no other, it waits no longer."""
+    return api.update(id=id, waits_on=waits_on)
+
+
+@commands.command()
+@shows_reply
+def review(api: Api) -> Reply:
+    """List the stale ideas, fading memories and unfinished work of this week's review."""
+    return api.review()
+
+
+@commands.command("loose-ends")
+@click.option("--accept", multiple=True, metavar="ID", help="Make an idea of it.")
+@click.option("--dismiss", multiple=True, metavar="ID", help="Do not offer it again.")
+@shows_reply
+def loose_ends(api: Api, accept: list[str], dismiss: list[str]) -> Reply:
+    """List the work that recent chats have put off."""
+    return api.loose_ends(accept=accept, dismiss=dismiss)
+
+
+@commands.command(cls=FreeText)
+@click.argument("words", nargs=-1, required=True)
+@click.option("--limit", default=50, show_default=True, help="At most this many; 0 for all.")
+@shows_reply
+def find(api: Api, words: list[str], limit: int) -> Reply:
+    """Find ideas in any lane, by their words and their meaning."""
+    query = text_or_stdin(words)
+    fetch_embedding_model(api)
+    return api.find(query=query, limit=limit)
+
+
+@commands.command(cls=FreeText)
+@click.argument("words", nargs=-1, required=True)
+@click.option("--limit", default=12, show_default=True, help="At most this many.")
+@shows_reply
+def search(api: Api, words: list[str], limit: int) -> Reply:
+    """Search ideas, notes, chats, rules and plans at once."""
+    query = text_or_stdin(words)
+    fetch_embedding_model(api)
+    return api.search(query=query, limit=limit)
+
+
+@commands.command()
+@click.argument("lane", default="open")
+@click.option("--all", "-a", "every_lane", is_flag=True, help="Every lane.")
+@shows_reply
+def groups(api: Api, lane: str, every_lane: bool) -> Reply:
+    """Show the open ideas, or those of LANE, in groups by meaning."""
+    fetch_embedding_model(api)
+    return api.groups(filter="all" if every_lane else lane)
+
+
+@commands.command()
+@click.option("--again", is_flag=True, help="Discard every vector first.")
+@shows_reply
+def embed(api: Api, again: bool) -> Reply:
+    """Wait until every idea has its vector, and show how alike the ideas are."""
+    from ideamine.app import indexing  # `app` would slow `add` and `ls`.
+
+    here = api.client.operations_here(make_caller)
+    here.embeddings()  # For its side effect: it brings the archive and the index up to date.
+    app = api.client.app
+    with progress_bar() as on_progress:
+        indexing.embed_all(app, [app.finder.searcher], on_progress, again=again)
+    return here.embeddings(neighbours=True)

@@ -1,4 +1,4 @@
-"""The steps of the Windows installer that its own language is unfit for."""
+"""The steps of the Windows installer that are too hard to write in its own language, NSIS."""
 
 import sys
 from contextlib import suppress
@@ -10,13 +10,17 @@ from ideamine.base.errors import IdeamineError
 from ideamine.base.files import delete_file, read_text
 from ideamine.base.home import Home
 from ideamine.base.ownership import find_owner
-from ideamine.cli.shared import caller, show
+from ideamine.cli.shared import connect, show
 from ideamine.client import Client
+
+# `integrations` is imported inside the commands, since `--help` loads this module too.
 
 commands = click.Group()
 
+# The exit code on which the installer starts the tray app again afterwards.
 _TRAY_WAS_RUNNING = 10
-_FOR_AN_UPGRADE = "upgrade"
+# Written into the quit marker, so that `finish` removes only a marker that `stop` has made.
+_QUIT_FOR_UPGRADE = "upgrade"
 
 
 @commands.group(hidden=True)
@@ -32,13 +36,13 @@ def stop(folder: Path) -> int:
 
     with Client(Home.locate()) as client:
         if client.home.state.is_dir() and not client.home.quit_marker.exists():
-            client.home.quit_marker.write_text(_FOR_AN_UPGRADE)
-        owner, running = find_owner(client.home), programs_in(folder)
-        is_ours = bool(owner and owner.pid in running)
-        had_tray = (
-            is_ours and owner and owner.kind == "tray"
-        ) or "ideamine-tray" in running.values()
-        if is_ours:
+            client.home.quit_marker.write_text(_QUIT_FOR_UPGRADE)
+        owner = find_owner(client.home)
+        names_by_pid = programs_in(folder)
+        had_tray = "ideamine-tray" in names_by_pid.values()
+        # An owner from another installation is left alone.
+        if owner and owner.pid in names_by_pid:
+            had_tray = had_tray or owner.kind == "tray"
             with suppress(IdeamineError):
                 client.quit_owner()
     end_programs_in(folder)
@@ -47,26 +51,29 @@ def stop(folder: Path) -> int:
 
 @installer.command()
 @click.option("--autostart", is_flag=True)
-@click.option("--connect", is_flag=True)
-def finish(autostart: bool, connect: bool) -> None:
+@click.option("--connect", "connect_claude", is_flag=True)
+def finish(autostart: bool, connect_claude: bool) -> None:
     """Put us on PATH, bring the plugin up to date, and do what was ticked."""
     from ideamine.integrations import claude_plugin, installation
     from ideamine.integrations.claude_config import ClaudeConfig
 
     installation.change_path(Path(sys.executable).parent, is_wanted=True)
-    with Client(Home.locate()) as client:
+    with connect() as api:
+        quit_marker = api.client.home.quit_marker
         with suppress(FileNotFoundError):
-            if read_text(client.home.quit_marker) == _FOR_AN_UPGRADE:
-                delete_file(client.home.quit_marker)
-        if installed := claude_plugin.receipt(config := ClaudeConfig.locate()):
+            if read_text(quit_marker) == _QUIT_FOR_UPGRADE:
+                delete_file(quit_marker)
+        config = ClaudeConfig.locate()
+        installed = claude_plugin.receipt(config)
+        if installed:
             claude_plugin.write(config, Home.locate(Path(installed.home)))
         if autostart:
-            show(client.call_here("autostart", {"on": True}, caller()), as_json=False)
-        if connect and not installed:
+            show(api.autostart(on=True), as_json=False)
+        if connect_claude and not installed:
             try:
-                show(client.call_here("install", {}, caller()), as_json=False)
-            except IdeamineError as obstacle:  # The app's first page offers it again.
-                print(f"Claude Code is not connected yet. {obstacle}")
+                show(api.install(), as_json=False)
+            except IdeamineError as error:  # The app's first page offers it again.
+                print(f"Claude Code is not connected yet. {error}")
 
 
 @installer.command()
@@ -74,8 +81,8 @@ def remove() -> None:
     """Take back all that `finish` and the app have put outside their folders."""
     from ideamine.integrations import installation
 
-    with Client(Home.locate()) as client:
+    with connect() as api:
         # First, as a settings file that is not valid stops it, and then all has to stay.
-        show(client.call_here("uninstall", {"everywhere": True}, caller()), as_json=False)
-        client.call_here("autostart", {"on": False}, caller())
+        show(api.uninstall(everywhere=True), as_json=False)
+        api.autostart(on=False)
     installation.change_path(Path(sys.executable).parent, is_wanted=False)

@@ -16,17 +16,17 @@ from ideamine.base.errors import IdeamineError, describe_os_error
 from ideamine.base.text import from_system, printable
 
 TOPICS = {
-    "Ideas": ("ideas", "review", "search"),
-    "Triage and builds": ("triage", "builds"),
-    "Notes": ("notes", "designs", "mirror"),
-    "Memory": ("memory", "guidance", "collections"),
-    "The council": ("council", "discovery", "validation"),
-    "Files, sync and publishing": ("import_export", "hub"),
-    "The app": ("app_control", "setup", "installer"),
+    "Ideas": ("ideas",),
+    "Triage and builds": ("builds",),
+    "Notes": ("notes",),
+    "Memory": ("memory", "memory_entries", "memory_collections"),
+    "The council": ("council", "council_discovery", "council_validation"),
+    "Files, sync and publishing": ("interop", "sync"),
+    "The app": ("system", "installer"),
 }
 """The modules of this package that declare commands, under their headings in the help."""
 
-_CALLED_ELSEWHERE = {
+_SYNONYMS = {
     "triage": "sort",
     "build": "go",
     "list": "ls",
@@ -34,38 +34,48 @@ _CALLED_ELSEWHERE = {
     "delete": "rm",
     "help": "--help",
 }
-"""What pages and other programs call some commands."""
+"""What pages and other programs call some commands. They are only suggested, never run."""
 
-
-def commands_of(module: str) -> Mapping[str, click.Command]:
-    group: click.Group = import_module(f"ideamine.cli.{module}").commands
-    return group.commands
+# Click's own limit would cut most commands' first sentence short in the list of commands.
+_MAX_SUMMARY_CHARACTERS = 120
+_MB_ICONERROR = 0x10
 
 
 def commands_by_topic() -> dict[str, dict[str, click.Command]]:
-    return {
-        topic: {name: c for module in modules for name, c in commands_of(module).items()}
-        for topic, modules in TOPICS.items()
-    }
+    """Imports every command, and returns them by topic and name, in the order of the help."""
+    topics: dict[str, dict[str, click.Command]] = {}
+    for topic, modules in TOPICS.items():
+        topics[topic] = {}
+        for module in modules:
+            topics[topic].update(_load_commands(module))
+    return topics
+
+
+def _load_commands(module: str) -> Mapping[str, click.Command]:
+    group: click.Group = import_module(f"ideamine.cli.{module}").commands
+    return group.commands
 
 
 class _Program(click.Group):
     """Imports modules only until it has found the command, so the everyday ones start sooner."""
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        found = (commands_of(module).get(cmd_name) for module in chain(*TOPICS.values()))
-        return next(filter(None, found), None)
+        for module in chain(*TOPICS.values()):
+            commands = _load_commands(module)
+            if cmd_name in commands:
+                return commands[cmd_name]
+        return None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if not (args[0].startswith("-") or self.get_command(ctx, args[0])):
-            from difflib import get_close_matches
-
-            meant = _CALLED_ELSEWHERE.get(args[0])
-            near = [meant] if meant else get_close_matches(args[0], self.list_commands(ctx), 1)
-            hint = "".join(f" Did you mean {each!r}?" for each in near)
-            ctx.fail(f"No such command {args[0]!r}.{hint}")
+        name = args[0]
+        if not (name.startswith("-") or self.get_command(ctx, name)):
+            message = f"No such command {name!r}."
+            suggestion = self._suggest_command(ctx, name)
+            if suggestion:
+                message += f" Did you mean {suggestion!r}?"
+            ctx.fail(message)
         return super().resolve_command(ctx, args)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -73,9 +83,21 @@ class _Program(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for topic, commands in commands_by_topic().items():
-            shown = {name: each for name, each in commands.items() if not each.hidden}
+            rows = [
+                (name, command.get_short_help_str(_MAX_SUMMARY_CHARACTERS))
+                for name, command in commands.items()
+                if not command.hidden
+            ]
             with formatter.section(topic):
-                formatter.write_dl([(n, c.get_short_help_str(120)) for n, c in shown.items()])
+                formatter.write_dl(rows)
+
+    def _suggest_command(self, ctx: click.Context, name: str) -> str | None:
+        from difflib import get_close_matches  # Only a typo needs it, and it would slow `add`.
+
+        if name in _SYNONYMS:
+            return _SYNONYMS[name]
+        matches = get_close_matches(name, self.list_commands(ctx), 1)
+        return matches[0] if matches else None
 
 
 @click.group(cls=_Program, invoke_without_command=True)
@@ -93,27 +115,34 @@ def program(
         os.environ["IDEAMINE_HOME"] = home
     if context.invoked_subcommand is not None and not wake:
         return
-    from ideamine.cli import app_control
+    from ideamine.cli import system  # Like every module of commands, loaded only when needed.
 
     if wake:
-        app_control.wake(context)
+        system.wake(context)
+    elif capture:
+        system.start_tray("capture")
+    elif hidden:
+        system.start_tray(None)
     else:
-        app_control.start_tray("capture" if capture else None if hidden else "dashboard")
+        system.start_tray("dashboard")
 
 
 def run() -> None:
+    """Runs the command in `sys.argv`, and exits with its code."""
     # Whatever the locale says, a pipe must carry every script and emoji.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    # Like Ctrl+C, so that a model call ends with us.
+    # Treat these like Ctrl+C, so that a model call ends with us.
     for name in ("SIGTERM", "SIGHUP"):
-        if signal.getsignal(ending := getattr(signal, name, signal.SIGTERM)) == signal.SIG_DFL:
-            signal.signal(ending, signal.default_int_handler)
-    sys.exit(_exit_code())
+        number = getattr(signal, name, signal.SIGTERM)  # Windows has no SIGHUP.
+        if signal.getsignal(number) == signal.SIG_DFL:  # One that `nohup` ignores stays ignored.
+            signal.signal(number, signal.default_int_handler)
+    sys.exit(_run_program())
 
 
-def _exit_code() -> int:
+def _run_program() -> int:
+    """Runs the command and returns its exit code. Every failure is reported here."""
     try:
         arguments = [from_system(word) for word in sys.argv[1:]]
         return int(program.main(arguments, "ideamine", standalone_mode=False) or 0)
@@ -122,13 +151,13 @@ def _exit_code() -> int:
     except OSError as error:
         return _fail(f"{describe_os_error(error)} Check the path and its permissions.", 1, error)
     except click.Abort:
-        return _fail("Stopped.", 130)
+        return _fail("Stopped.", 130)  # What a shell reports after Ctrl+C.
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "ideamine"
         return _fail(f"{error.format_message()} See `{command} --help`.", 2)
     except Exception as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        cause = f"{type(error).__name__} in {place.name}: {error}"
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        cause = f"{type(error).__name__} in {frame.name}: {error}"
         return _fail(f"That failed unexpectedly ({cause}). Run `ideamine doctor`.", 1, error)
 
 
@@ -137,8 +166,9 @@ def _fail(message: str, code: int, error: Exception | None = None) -> int:
     notes = getattr(error, "__notes__", ())
     line = printable(" ".join([*message.split(), *notes]))
     if sys.platform == "win32" and sys.stderr is None and len(sys.argv) == 1:
-        import ctypes  # Started from the Start menu, with no console to say it in.
+        import ctypes  # Only Windows needs it.
 
-        ctypes.windll.user32.MessageBoxW(None, line, "ideamine", 0x10)
+        # Started from the Start menu, with no console to print to.
+        ctypes.windll.user32.MessageBoxW(None, line, "ideamine", _MB_ICONERROR)
     print("ideamine:", line, file=sys.stderr)
     return code

@@ -1,30 +1,36 @@
-"""Commands for the vault: recall, writing, and the graph."""
+"""Commands for the vault: recall, writing, the graph, designs and the mirror."""
+
+import os
+import sys
 
 import click
 
-from ideamine.base.errors import NotRunning
+from ideamine.base.errors import IdeamineError, InvalidInput, NotFound, NotRunning
 from ideamine.base.home import Home
 from ideamine.base.ownership import owner_is_alive
 from ideamine.base.processes import lower_own_priority
 from ideamine.cli.shared import (
+    Api,
     FreeText,
-    caller,
+    connect,
+    fetch_embedding_model,
     json_option,
+    make_caller,
     progress_bar,
-    run,
-    run_with_embeddings,
     show,
-    typed_text,
+    shows_reply,
+    text_or_stdin,
 )
 from ideamine.client import Client
+from ideamine.client.calls import Reply
 
 commands = click.Group()
-_words = click.argument("words", nargs=-1, required=True)
+_words_argument = click.argument("words", nargs=-1, required=True)
 
 
 @commands.command()
 @click.argument("path", required=False)
-@click.option("--default", "ours", is_flag=True, help="Go back to our own vault.")
+@click.option("--default", "use_default", is_flag=True, help="Go back to our own vault.")
 @click.option(
     "--share",
     multiple=True,
@@ -32,10 +38,14 @@ _words = click.argument("words", nargs=-1, required=True)
     help="Let chats be cued from this folder of the vault; `.` is all of it. Can be repeated.",
 )
 @click.option("--unshare", multiple=True, metavar="FOLDER", help="Take a share back; `.` is all.")
-@json_option
-def vault(path: str | None, ours: bool, as_json: bool, **shares: object) -> None:
+@shows_reply
+def vault(
+    api: Api, path: str | None, use_default: bool, share: list[str], unshare: list[str]
+) -> Reply:
     """Show the vault, or use the Markdown notes in PATH as that. Nothing is moved."""
-    run("vault", {"path": "" if ours else path, **shares}, as_json)
+    if use_default:
+        path = ""  # None would leave the vault as it is.
+    return api.vault(path=path, share=share, unshare=unshare)
 
 
 @commands.command()
@@ -45,38 +55,44 @@ def vault(path: str | None, ours: bool, as_json: bool, **shares: object) -> None
 @json_option
 def index(background: bool, for_owner: bool, topics: bool, as_json: bool) -> None:
     """Wait until everything can be found by its words and its meaning."""
+    # `app` would slow every other command.
     from ideamine.app import indexing
     from ideamine.app.notes import brain
 
-    with Client(home := Home.locate()) as client:
+    home = Home.locate()
 
-        def end_with_the_owner(share: float) -> None:
-            if for_owner and not owner_is_alive(home):
-                raise NotRunning("ideamine has quit.")
+    def stop_if_owner_quit(share: float) -> None:
+        if for_owner and not owner_is_alive(home):
+            raise NotRunning("ideamine has quit.")
 
+    with Client(home) as client:
+        # The hidden options are for the helper processes that the app starts.
         if topics or background or for_owner or owner_is_alive(home):
             lower_own_priority()
         if topics:
             brain.renew(client.app)
-            return
-        if background or for_owner:
-            indexing.read_all_notes(client.app, end_with_the_owner)
-            return
-        with progress_bar() as on_progress:
-            indexing.complete(client.app, on_progress)
-        show(client.call_here("vault", {}, caller()), as_json)
+        elif background or for_owner:
+            indexing.read_all_notes(client.app, stop_if_owner_quit)
+        else:
+            with progress_bar() as on_progress:
+                indexing.complete(client.app, on_progress)
+            show(client.operations_here(make_caller).vault(), as_json)
 
 
 @commands.command(cls=FreeText)
-@_words
+@_words_argument
 @click.option("-k", "--limit", "k", default=6, show_default=True, help="At most this many notes.")
 @click.option("--episodes", default=2, show_default=True, help="At most this many from past chats.")
 @click.option("--folder", help="Only the notes in this folder of the vault.")
 @click.option("--full", is_flag=True, help="Whole sections.")
-@json_option
-def recall(words: list[str], as_json: bool, **options: object) -> None:
+@shows_reply
+def recall(
+    api: Api, words: list[str], k: int, episodes: int, folder: str | None, full: bool
+) -> Reply:
     """Find the notes and chats that answer a question. It may name a time, such as "last May"."""
-    run_with_embeddings("recall", {"query": typed_text(words), **options}, as_json)
+    query = text_or_stdin(words)
+    fetch_embedding_model(api)
+    return api.recall(query=query, k=k, episodes=episodes, folder=folder, full=full)
 
 
 @commands.group()
@@ -84,40 +100,40 @@ def notes() -> None:
     """Write, list and read notes."""
 
 
-@notes.command(cls=FreeText)
-@_words
+@notes.command("add", cls=FreeText)
+@_words_argument
 @click.option("--folder", help="A folder of the vault.  [default: Inbox]")
 @click.option("--title", help="Its name, in place of its first words.")
-@json_option
-def add(words: list[str], as_json: bool, **options: object) -> None:
+@shows_reply
+def add_note(api: Api, words: list[str], folder: str | None, title: str | None) -> Reply:
     """Write a new note. With `-`, its text comes from stdin."""
-    run("add_note", {"text": typed_text(words), **options}, as_json)
+    return api.add_note(text=text_or_stdin(words), folder=folder, title=title)
 
 
 @notes.command("list")
 @click.option("--folder", help="Only the notes in this folder of the vault.")
 @click.option("--limit", default=50, show_default=True, help="At most this many; 0 for all.")
-@json_option
-def list_notes(as_json: bool, **options: object) -> None:
+@shows_reply
+def list_notes(api: Api, folder: str | None, limit: int) -> Reply:
     """List the notes that were edited last."""
-    run("list_notes", options, as_json)
+    return api.list_notes(folder=folder, limit=limit)
 
 
-@notes.command()
-@_words
-@json_option
-def read(words: list[str], as_json: bool) -> None:
+@notes.command("read")
+@_words_argument
+@shows_reply
+def read_note(api: Api, words: list[str]) -> Reply:
     """Print a note, given its path, name or alias."""
-    run("read_note", {"note": " ".join(words)}, as_json)
+    return api.read_note(note=" ".join(words))
 
 
 @commands.command(cls=FreeText)
-@_words
+@_words_argument
 @click.option("--heading", help="What the entry is about.")
-@json_option
-def journal(words: list[str], heading: str | None, as_json: bool) -> None:
+@shows_reply
+def journal(api: Api, words: list[str], heading: str | None) -> Reply:
     """Add to today's page of the journal."""
-    run("journal", {"text": typed_text(words), "heading": heading}, as_json)
+    return api.journal(text=text_or_stdin(words), heading=heading)
 
 
 @commands.command()
@@ -135,32 +151,33 @@ def path(start: str | None, end: str | None, as_json: bool) -> None:
     elif end is None:
         raise click.UsageError("Give two notes.", click.get_current_context())
     else:
-        run("path", {"start": start, "end": end}, as_json)
+        with connect() as api:
+            show(api.path(start=start, end=end), as_json)
 
 
 @commands.command()
-@_words
-@json_option
-def explain(words: list[str], as_json: bool) -> None:
+@_words_argument
+@shows_reply
+def explain(api: Api, words: list[str]) -> Reply:
     """Show all that a note is connected to. Name or describe it."""
-    run("explain", {"note": " ".join(words)}, as_json)
+    return api.explain(note=" ".join(words))
 
 
 @commands.command()
-@_words
+@_words_argument
 @click.option("--depth", default=2, show_default=True, help="How many links to follow.")
-@json_option
-def affected(words: list[str], depth: int, as_json: bool) -> None:
+@shows_reply
+def affected(api: Api, words: list[str], depth: int) -> Reply:
     """Show the notes that rest on a note. Name or describe it."""
-    run("affected", {"note": " ".join(words), "depth": depth}, as_json)
+    return api.affected(note=" ".join(words), depth=depth)
 
 
 @commands.command("map")
 @click.argument("words", nargs=-1)
-@json_option
-def map_notes(words: list[str], as_json: bool) -> None:
+@shows_reply
+def map_notes(api: Api, words: list[str]) -> Reply:
     """Show the clusters of notes, or the whole cluster of the note that you name or describe."""
-    run("map", {"note": " ".join(words) or None}, as_json)
+    return api.map(note=" ".join(words) or None)
 
 
 @commands.command()
@@ -171,16 +188,121 @@ def map_notes(words: list[str], as_json: bool) -> None:
 @click.option("--dry-prompt", is_flag=True, help="Show what would be sent, and send nothing.")
 @click.option("--apply", is_flag=False, flag_value="", metavar="[ID]", help="Carry a plan out.")
 @click.option("--undo", is_flag=False, flag_value="", metavar="[ID]", help="Take a plan back.")
-@json_option
-def reorganize(apply: str | None, undo: str | None, as_json: bool, **options: object) -> None:
+@shows_reply
+def reorganize(
+    api: Api,
+    scope: str | None,
+    offline: bool,
+    dry_prompt: bool,
+    apply: str | None,
+    undo: str | None,
+) -> Reply:
     """Plan topical folders for the notes. Nothing moves until --apply."""
-    if (apply is not None) + (undo is not None) + any(options.values()) > 1:
+    # --apply and --undo are "" when they are given with no id.
+    steps = [any((scope, offline, dry_prompt)), apply is not None, undo is not None]
+    if steps.count(True) > 1:
         raise click.UsageError(
             "Plan, --apply and --undo are three steps.", click.get_current_context()
         )
     if apply is not None:
-        run("apply_reorganization", {"id": apply}, as_json, here=True)
-    elif undo is not None:
-        run("undo_reorganization", {"id": undo}, as_json, here=True)
-    else:
-        run("reorganize", options, as_json)
+        return api.apply_reorganization(id=apply)
+    if undo is not None:
+        return api.undo_reorganization(id=undo)
+    return api.reorganize(scope=scope, offline=offline, dry_prompt=dry_prompt)
+
+
+@commands.group()
+def design() -> None:
+    """Keep screenshots of designs, and find them again by their look."""
+
+
+@design.command("add")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option("--caption", default="", help="What you like about it.")
+@json_option
+def add_designs(paths: list[str], caption: str, as_json: bool) -> None:
+    """Keep images as notes, each with its palette."""
+    replies = []
+    errors = []
+    with connect() as api:
+        # One bad file does not keep the others out.
+        for path in paths:
+            try:
+                replies.append(api.add_design(path=path, caption=caption))
+            except IdeamineError as error:
+                errors.append(str(error))
+        message = "\n".join(reply["message"] for reply in replies)
+        show({"designs": [reply["design"] for reply in replies], "message": message}, as_json)
+    if errors:
+        raise InvalidInput(" ".join(errors))
+
+
+@design.command("list")
+@shows_reply
+def list_designs(api: Api) -> Reply:
+    """List the designs, the latest first."""
+    return api.designs(limit=0)
+
+
+@design.command("show", cls=FreeText)
+@click.argument("words", nargs=-1, required=True, metavar="VIBE")
+@click.option("--limit", default=1, show_default=True, help="At most this many.")
+@shows_reply
+def show_design(api: Api, words: list[str], limit: int) -> Reply:
+    """Give the description and the image of the design that is nearest to VIBE."""
+    fetch_embedding_model(api)
+    return api.designs(vibe=" ".join(words), limit=limit)
+
+
+@design.command("describe")
+@click.argument("note")
+@shows_reply
+def describe_design(api: Api, note: str) -> Reply:
+    """Have a model describe a design. It is sent the image, in one call."""
+    return api.describe_design(note=note)
+
+
+@commands.group(invoke_without_command=True)
+@shows_reply
+def mirror(api: Api) -> Reply:
+    """Show how the vault's one-way copy to Dropbox, Google Drive, MEGA or the like stands."""
+    return api.mirror()
+
+
+@mirror.command("setup")
+@click.argument("remote", default="", metavar="[dropbox|drive|mega|NAME:FOLDER|PATH]")
+@json_option
+def set_up_mirror(remote: str, as_json: bool) -> None:
+    """Choose the remote. If rclone has none that fits, its own dialogue adds one."""
+    from ideamine.cli import terminal  # Its imports would slow every other command.
+
+    # No remote's name has a slash, so this is a local path.
+    if remote in (".", "..") or os.path.dirname(remote.partition(":")[0]):
+        remote = os.path.abspath(os.path.expanduser(remote))
+
+    def set_up() -> None:
+        with connect() as api:
+            show(api.set_up_mirror(remote=remote), as_json)
+
+    try:
+        set_up()
+    except NotFound as error:
+        can_ask = not as_json and sys.stdin.isatty()
+        if not (can_ask and click.confirm(f"{error} Run it now?", default=True)):
+            raise
+        terminal.configure_rclone(Home.locate())
+        set_up()
+
+
+@mirror.command("now")
+@shows_reply
+def mirror_now(api: Api) -> Reply:
+    """Copy the vault now."""
+    return api.mirror_now()
+
+
+@mirror.command("off")
+@shows_reply
+def stop_mirroring(api: Api) -> Reply:
+    """Stop mirroring. The copy stays."""
+    return api.mirror(off=True)

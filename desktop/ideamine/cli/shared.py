@@ -1,4 +1,4 @@
-"""What the commands have in common: who calls, and how a reply is shown."""
+"""What the commands have in common: how they call operations, read text and show replies."""
 
 import json
 import os
@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import wraps
 from typing import Any
 
 import click
@@ -15,52 +16,57 @@ from ideamine.base.home import Home
 from ideamine.base.ownership import owner_is_alive
 from ideamine.base.text import decode_text, from_system, printable
 from ideamine.client import Client
+from ideamine.client.calls import Reply
+from ideamine.client.operations import Operations
+
+_JOB_REFRESH_SECONDS = 0.3
+# In columns. A line that wrapped could not be overwritten with a carriage return.
+_JOB_LINE_WIDTH = 70
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+opened_option = click.option("--opened", is_flag=True, hidden=True, help="We opened this terminal.")
 
 
-class FreeText(click.Command):
-    """For commands that take the user's own words, which may well include `--json`.
+class Api(Operations):
+    """The operations as a command calls them, with the client that runs them."""
 
-    Options count only before the text, or in an unbroken run after it.
+    def __init__(self, client: Client) -> None:
+        super().__init__(client.call, make_caller)
+        self.client = client
+
+
+@contextmanager
+def connect() -> Iterator[Api]:
+    """Opens a client. Show the reply inside the block, since leaving it may do slow chores."""
+    with Client(Home.locate()) as client:
+        yield Api(client)
+
+
+def shows_reply(function: Callable[..., Reply]) -> Callable[..., None]:
+    """Makes a command of `function(api, parameters)`: adds `--json`, and shows what it returns.
+
+    A group's function is skipped when one of its subcommands was asked for.
     """
 
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
-        takes_value = {name: not option.is_flag for option in options for name in option.opts}
+    @wraps(function)
+    def command(as_json: bool, **parameters: object) -> None:
+        if click.get_current_context().invoked_subcommand is None:
+            with connect() as api:
+                show(function(api, **parameters), as_json)
 
-        def end_of_options(position: int) -> int:
-            while (
-                position < len(args) and (name := args[position].partition("=")[0]) in takes_value
-            ):
-                position += 2 if takes_value[name] and name == args[position] else 1
-            return position
-
-        start = end_of_options(0)
-        if start >= len(args) or args[start] == "--":
-            return super().parse_args(ctx, args)
-        end = next(i for i in range(start + 1, len(args) + 1) if end_of_options(i) == len(args))
-        return super().parse_args(ctx, [*args[:start], *args[end:], "--", *args[start:end]])
+    return json_option(command)
 
 
-def caller(source: str = "cli") -> Caller:
+def make_caller(source: str = "cli") -> Caller:
+    """Returns a caller in the current folder, with a new change id."""
     try:
         return Caller(source=source, folder=from_system(os.getcwd()))
     except FileNotFoundError:  # The shell sits in a folder that has been deleted.
         return Caller(source=source)
 
 
-def run(
-    operation: str, arguments: Mapping[str, Any], as_json: bool, *, here: bool = False
-) -> dict[str, Any]:
-    """Run an operation and show its reply. `here` keeps it in this process."""
-    with Client(Home.locate()) as client:
-        reply = (client.call_here if here else client.call)(operation, arguments, caller())
-        show(reply, as_json)
-    return reply
-
-
 def show(reply: Mapping[str, Any], as_json: bool) -> None:
+    """Prints the reply's message, or all its other fields as JSON."""
     if as_json:
         print(json.dumps({key: value for key, value in reply.items() if key != "message"}))
     elif reply["message"]:
@@ -68,44 +74,63 @@ def show(reply: Mapping[str, Any], as_json: bool) -> None:
     print(end="", flush=True)  # A windowed program has no sys.stdout to flush.
 
 
-def typed_text(words: Sequence[str]) -> str:
-    """The words as one text. A lone `-` reads it from stdin."""
+class FreeText(click.Command):
+    """A command that takes the user's own words, which may well include `--json`.
+
+    Options count only before the text, or in an unbroken run after it.
+    """
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
+        takes_value = {name: not option.is_flag for option in options for name in option.opts}
+
+        def skip_options(position: int) -> int:
+            while position < len(args):
+                name, equals_sign, _ = args[position].partition("=")
+                if name not in takes_value:
+                    break
+                position += 1
+                if takes_value[name] and not equals_sign:
+                    position += 1
+            return position
+
+        start = skip_options(0)
+        if start >= len(args) or args[start] == "--":
+            return super().parse_args(ctx, args)
+        # The text ends at the first word from which only options follow.
+        end = next(i for i in range(start + 1, len(args) + 1) if skip_options(i) == len(args))
+        return super().parse_args(ctx, [*args[:start], *args[end:], "--", *args[start:end]])
+
+
+def text_or_stdin(words: Sequence[str]) -> str:
+    """Returns the words as one text, or what is on stdin if they are a single `-`."""
     if list(words) != ["-"]:
         return " ".join(words)
     return decode_text(sys.stdin.buffer.read())
 
 
-def run_with_embeddings(operation: str, arguments: dict[str, Any], as_json: bool) -> dict[str, Any]:
-    """A running app fetches the model by itself. Otherwise the first search does."""
-    with Client(Home.locate()) as client:
-        if not owner_is_alive(client.home):
-            with progress_bar() as on_progress:
-                client.app.embedder.fetch(lambda share: on_progress("Downloading the model", share))
-        show(reply := client.call(operation, arguments, caller()), as_json)
-    return reply
-
-
-def run_as_job(operation: str, arguments: Mapping[str, Any], as_json: bool, *, kind: str) -> None:
-    """In this process, with its progress on a terminal."""
-    with Client(Home.locate()) as client:
-        with showing_job(client, kind):
-            reply = client.call_here(operation, arguments, caller())
-        show(reply, as_json)
+def fetch_embedding_model(api: Api) -> None:
+    """Downloads the embedding model if it is missing. A running app does that by itself."""
+    if owner_is_alive(api.client.home):
+        return
+    with progress_bar() as on_progress:
+        api.client.app.embedder.fetch(lambda share: on_progress("Downloading the model", share))
 
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """On a terminal only, and gone once it is over."""
+    """Yields a function that draws a label and a share as a bar, on a terminal only."""
     from tqdm import tqdm
 
-    shape = "{desc} {percentage:3.0f}% {bar:30} {remaining} left"
+    layout = "{desc} {percentage:3.0f}% {bar:30} {remaining} left"
+    # With the delay, work that is over at once shows no bar.
     with tqdm(
-        total=1, bar_format=shape, file=sys.stderr, disable=None, leave=False, delay=0.2
+        total=1, bar_format=layout, file=sys.stderr, disable=None, leave=False, delay=0.2
     ) as bar:
 
         def on_progress(label: str, share: float) -> None:
             bar.set_description_str(label, refresh=False)
-            if share < bar.n:  # The next stage.
+            if share < bar.n:  # The next stage has begun.
                 bar.reset()
             bar.update(share - bar.n)
 
@@ -113,18 +138,22 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
 
 
 @contextmanager
-def showing_job(client: Client, kind: str) -> Iterator[None]:
-    """On a terminal, the progress of this process's job, on one line that is gone at the end."""
-    is_over, jobs = threading.Event(), client.app.jobs
+def job_progress(api: Api, kind: str) -> Iterator[None]:
+    """Shows on a terminal how this process's job is going, in one line that is erased after."""
+    jobs = api.client.app.jobs
+    is_over = threading.Event()
 
     def follow() -> None:
-        while not is_over.wait(0.3):
+        if not (sys.stderr and sys.stderr.isatty()):
+            return
+        while not is_over.wait(_JOB_REFRESH_SECONDS):
             for job in jobs.latest(1, kind):
-                said = printable(job.message) if job.state == "running" else ""
-                print(f"\r{said:<70.70}", end="", file=sys.stderr, flush=True)
-        print(f"\r{'':70}\r", end="", file=sys.stderr, flush=True)
+                status = printable(job.message) if job.state == "running" else ""
+                line = status[:_JOB_LINE_WIDTH].ljust(_JOB_LINE_WIDTH)
+                print(f"\r{line}", end="", file=sys.stderr, flush=True)
+        print(f"\r{' ' * _JOB_LINE_WIDTH}\r", end="", file=sys.stderr, flush=True)
 
-    thread = threading.Thread(target=follow if sys.stderr and sys.stderr.isatty() else None)
+    thread = threading.Thread(target=follow)
     thread.start()
     try:
         yield

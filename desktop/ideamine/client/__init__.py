@@ -6,135 +6,168 @@ import os
 import subprocess
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
 from ideamine.base import activity, limits, loopback
 from ideamine.base.caller import Caller
-from ideamine.base.errors import IdeamineError, NotRunning, error_from
+from ideamine.base.errors import IdeamineError, KeptForLater, NotRunning, error_from
 from ideamine.base.home import Home
 from ideamine.base.ownership import PROOF_HEADER, find_owner, owner_is_alive
 from ideamine.base.processes import own_command, start_detached
-from ideamine.client.unsaved_text import giving_back
+from ideamine.client.calls import ROUTES
+from ideamine.client.operations import Operations
 
+# `app` is imported only inside functions here: it loads pydantic and most of the program, which a
+# command that reaches the owner does not need.
 if TYPE_CHECKING:
     from ideamine.app.context import App
 
+# After this long without an answer from the owner, the operation runs in this process.
 _ANSWER_SECONDS = 6.0
+# How long an owner may take to start or to quit.
 _START_SECONDS = 15.0
-_CALLS_A_MODEL = {"sort", "triage_for_build", "ask", "go", "summarize", "infer_persona"}
-_CALLS_A_MODEL |= {"organize", "label_topics", "add_design", "describe_design", "reorganize"}
-_CALLS_A_MODEL |= {"council", "run_again", "resume_run", "research", "discover", "roadmap"}
-"""These run here: they take minutes, use this process's login, and have to end when it does."""
+_POLL_SECONDS = 0.05
+
+USER_TEXT_ARGUMENTS = {
+    "add": ("text",),
+    "update": ("title", "text", "note"),
+    "add_note": ("title", "text"),
+    "journal": ("text",),
+    "add_design": ("caption",),
+    "remember": ("text", "why"),
+    "remind": ("text",),
+    "persona": ("add",),
+    "edit_entry": ("text",),
+    "save": ("title", "summary", "key_points", "next_steps"),
+    "edit_memory": ("title", "summary", "key_points", "next_steps"),
+    "council": ("title", "idea", "customer", "constraints"),
+    "interview": ("notes",),
+    "decide": ("why",),
+}
+"""By operation, the arguments that are shown again if it fails. Piped text is gone otherwise."""
+
+# Part of the error for a capture that is past a limit, and has gone to a file.
+_KEPT_IN_A_FILE = "Your text is in "
 
 
 class Client:
-    """Without `patient`, the owner is known to be stopped or silent, and is not asked again.
+    """Runs operations in the process that their declarations name.
 
+    With `ask_owner` off, the owner is known to be stopped or silent, and is not asked again.
     Setting `cancel` ends the jobs that this client runs.
     """
 
     def __init__(
-        self, home: Home, *, patient: bool = True, cancel: threading.Event | None = None
+        self, home: Home, *, ask_owner: bool = True, cancel: threading.Event | None = None
     ) -> None:
         self.home = home
-        self._patient = patient
+        self._may_ask_owner = ask_owner
         self._cancel = cancel
         self._app: App | None = None
-        self._called: set[str] = set()
+        self._called_here: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        """After the reply has been shown, do the chores that no owner is there to do."""
+        """Does the chores that no owner is there to do. Show the reply before this runs."""
         if self._app is None:
             return
-        from ideamine.app import upkeep
-        from ideamine.app.memory import chat_import
-        from ideamine.app.publishing import publisher
-        from ideamine.app.sync import hub_client
-
         try:
-            upkeep.finish_replies(self._app)
-            is_writable = self._app.archive.is_open and not self._app.archive.is_a_copy
-            if is_writable and not owner_is_alive(self.home):
-                if "chat_ended" in self._called:
-                    chat_import.take_in_open_chats(self._app, most_bytes=math.inf)
-                upkeep.before_exit(self._app)
-                # Each in a process of its own, since a server may be slow.
-                if "publish" not in self._called and publisher.is_due(self._app):
-                    self._spawn("publish")
-                if "sync" not in self._called and hub_client.is_due(self._app):
-                    self._spawn("sync", "now")
+            self._do_chores(self._app)
         except (IdeamineError, OSError) as error:
             activity.record(self.home, "error", str(error))
         finally:
             self._app.close()
 
-    def call(self, name: str, arguments: Mapping[str, Any], caller: Caller) -> dict[str, Any]:
-        """An owner that answers too late may also run it; the change id makes that harmless."""
-        needs_owner = name == "web" or (name == "watch" and arguments.get("on"))
-        if needs_owner and not find_owner(self.home):
-            self.start_owner("serve", "--background")
-        asks = needs_owner or (self._patient and name not in _CALLS_A_MODEL)
-        with giving_back(name, arguments):
-            reply = self._ask_owner(name, arguments, caller) if asks else None
-        return self.call_here(name, arguments, caller) if reply is None else reply
-
-    def call_here(self, name: str, arguments: Mapping[str, Any], caller: Caller) -> dict[str, Any]:
-        """For operations that depend on this process's environment, or may run for long."""
-        from ideamine.app import dispatch
-
-        self._called.add(name)
-        with giving_back(name, arguments):
-            return dispatch.call(self.app, name, arguments, caller)
-
     @property
     def app(self) -> "App":
+        """This process's own App, which is created on first use."""
         from ideamine.app.startup import create_app
 
-        self._app = self._app or create_app(self.home, stopping=self._cancel)
+        if self._app is None:
+            self._app = create_app(self.home, stopping=self._cancel)
         return self._app
 
+    def operations_here(self, make_caller: Callable[[], Caller]) -> Operations:
+        """Returns operations that always run in this process, for use after work on `app`."""
+        return Operations(self._call_here, make_caller)
+
+    def call(self, name: str, arguments: Mapping[str, Any], caller: Caller) -> dict[str, Any]:
+        """Runs an operation by name. Adapters reach this through `Operations`.
+
+        An owner that answers too late may also run it; the change id makes that harmless.
+        """
+        match ROUTES[name].runs_with(arguments):
+            case "in_owner":
+                if not find_owner(self.home):
+                    self.start_owner("serve", "--background")
+                should_ask_owner = True
+            case "in_caller":
+                should_ask_owner = False
+            case "in_command" if caller.source == "cli":
+                should_ask_owner = False
+            case _:
+                should_ask_owner = self._may_ask_owner
+
+        if should_ask_owner:
+            with _returning_user_text(name, arguments):
+                reply = self._ask_owner(name, arguments, caller)
+            if reply is not None:
+                return reply
+        return self._call_here(name, arguments, caller)
+
     def start_owner(self, *arguments: str) -> None:
-        """Run `ideamine` with these arguments in the background, and wait until an owner is up."""
-        earlier, process = find_owner(self.home), self._spawn(*arguments)
+        """Runs `ideamine` with these arguments in the background, and waits for an owner."""
+        earlier_owner = find_owner(self.home)
+        process = self._spawn(*arguments)
         deadline = time.monotonic() + _START_SECONDS
         while process.poll() is None and time.monotonic() < deadline:
-            if find_owner(self.home) not in (None, earlier):
+            if find_owner(self.home) not in (None, earlier_owner):
                 return
-            time.sleep(0.05)
+            time.sleep(_POLL_SECONDS)
+        # Ours may have ended because another process became the owner first.
         if not find_owner(self.home):
             raise NotRunning("ideamine did not start. Run `ideamine` in a terminal to see why.")
 
     def wake_owner(self) -> None:
-        """Start the tray app, or a server where there is no desktop, and do not wait for it."""
+        """Starts the tray app, or a server where there is no desktop, without waiting for it."""
         self._spawn("--wake")
 
     def quit_owner(self) -> bool:
-        """Whether one was running. Returns once it has let go of the archive."""
+        """Ends the owner, waits until it has released the archive, and returns whether one ran."""
         if self.home.state.is_dir():
-            self.home.quit_marker.touch()
-        if not (owner := find_owner(self.home)):
+            self.home.quit_marker.touch()  # Or the next prompt's hook would start it again.
+        owner = find_owner(self.home)
+        if not owner:
             return False
         self._ask_owner("quit", {}, Caller())
         deadline = time.monotonic() + _START_SECONDS
         while owner_is_alive(self.home):
             if time.monotonic() > deadline:
                 raise IdeamineError(f"ideamine does not answer. End process {owner.pid}.")
-            time.sleep(0.05)
+            time.sleep(_POLL_SECONDS)
         return True
 
-    def _spawn(self, *arguments: str) -> subprocess.Popen[bytes]:
-        environment = {**os.environ, "IDEAMINE_HOME": str(self.home.folder)}
-        return start_detached(own_command(*arguments, windowed=True), environment)
+    def _call_here(self, name: str, arguments: Mapping[str, Any], caller: Caller) -> dict[str, Any]:
+        from ideamine.app import dispatch
+
+        self._called_here.add(name)
+        with _returning_user_text(name, arguments):
+            # Otherwise `dispatch` would import every module in search of the operation.
+            import_module(ROUTES[name].module)
+            return dispatch.call(self.app, name, arguments, caller)
 
     def _ask_owner(
         self, name: str, arguments: Mapping[str, Any], caller: Caller
     ) -> dict[str, Any] | None:
-        if not (owner := find_owner(self.home)):
+        """Returns the owner's reply, or None if there is no owner to take the request."""
+        owner = find_owner(self.home)
+        if not owner:
             return None
         body = json.dumps({**arguments, "caller": asdict(caller)}).encode()
         if len(body) > limits.REQUEST_BYTES:
@@ -142,8 +175,59 @@ class Client:
         response = loopback.request(
             owner.port, f"/api/{name}", body, token=owner.token, timeout=_ANSWER_SECONDS
         )
+        # Without the proof, some other program has answered on that port.
         if response is None or response.headers.get(PROOF_HEADER) != owner.proof:
             return None
         if not response.body.pop("ok"):
             raise error_from(response.body["code"], response.body["error"])
         return response.body
+
+    def _do_chores(self, app: "App") -> None:
+        from ideamine.app import upkeep
+        from ideamine.app.memory import chat_import
+        from ideamine.app.publishing import publisher
+        from ideamine.app.sync import hub_client
+
+        upkeep.finish_replies(app)
+        is_writable = app.archive.is_open and not app.archive.is_a_copy
+        if not is_writable or owner_is_alive(self.home):
+            return
+        if "chat_ended" in self._called_here:
+            chat_import.take_in_open_chats(app, most_bytes=math.inf)
+        upkeep.before_exit(app)
+        # Each in a process of its own, since a server may be slow.
+        if "publish" not in self._called_here and publisher.is_due(app):
+            self._spawn("publish")
+        if "sync" not in self._called_here and hub_client.is_due(app):
+            self._spawn("sync", "now")
+
+    def _spawn(self, *arguments: str) -> subprocess.Popen[bytes]:
+        environment = {**os.environ, "IDEAMINE_HOME": str(self.home.folder)}
+        return start_detached(own_command(*arguments, windowed=True), environment)
+
+
+@contextmanager
+def _returning_user_text(operation: str, arguments: Mapping[str, Any]) -> Iterator[None]:
+    """Adds the user's text as a note to any exception, for the command line to show."""
+    try:
+        yield
+    except KeptForLater:
+        raise
+    except Exception as error:
+        text = _user_text(operation, arguments)
+        if text.strip() and _KEPT_IN_A_FILE not in str(error):
+            separator = "\n" if "\n" in text else " "
+            error.add_note(f"Your text was:{separator}{text}")
+        raise
+
+
+def _user_text(operation: str, arguments: Mapping[str, Any]) -> str:
+    values: list[object] = []
+    for name in USER_TEXT_ARGUMENTS.get(operation, ()):
+        value = arguments.get(name)
+        if isinstance(value, list | tuple):
+            values.extend(value)
+        else:
+            values.append(value)
+    texts = [value.strip("\r\n") for value in values if isinstance(value, str) and value]
+    return "\n".join(texts).replace("\r\n", "\n")

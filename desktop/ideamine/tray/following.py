@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 
-from ideamine.app import dispatch
 from ideamine.app.context import App
 from ideamine.app.ideas import capture_history, wording
-from ideamine.base.caller import Caller
 from ideamine.base.limits import IDEAS_PER_PASTE
+from ideamine.client.operations import Operations
 from ideamine.ideas import changes, queue, table, waiting
 from ideamine.ideas.model import OPEN_LANES, Idea
 from ideamine.ideas.search import duplicates_among
@@ -56,8 +55,9 @@ class NewCaptures:
 class NextIdea:
     """The head of the queue."""
 
-    def __init__(self, app: App) -> None:
+    def __init__(self, app: App, api: Operations) -> None:
         self._app = app
+        self._api = api
         self._cursor: str | None = None
         self.idea: Idea | None = None
 
@@ -78,7 +78,7 @@ class NextIdea:
                     self.idea = queue.pick_next(ready, here=())
                     self._cursor = end
                     return
-        record = dispatch.call(self._app, "next", {}, Caller(source="tray"))["idea"]
+        record = self._api.next()["idea"]
         with self._app.archive.read() as db:
             self.idea = table.by_uid(db, record["uid"]) if record else None
         self._cursor = end

@@ -5,12 +5,13 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from typing import Any
+from functools import partial
 
 from ideamine.app import dispatch
 from ideamine.app.host import Window
 from ideamine.base.caller import Caller
 from ideamine.base.text import printable
+from ideamine.client.operations import Operations
 from ideamine.owner import Owner
 from ideamine.tray.errands import Errands
 from ideamine.tray.following import NewCaptures, NextIdea
@@ -32,11 +33,12 @@ class Shell:
 
     def __init__(self, owner: Owner, system: System) -> None:
         self._owner, self._app, self._system = owner, owner.app, system
+        self._api = Operations(partial(dispatch.call, owner.app), lambda: Caller(source="tray"))
         self._window_errands = Errands("windows", owner.timers)
         self._other_errands = Errands("notifications", owner.timers)
         self._notices: dict[str, str] = {}
         self._captures = NewCaptures(owner.app)
-        self._next = NextIdea(owner.app)
+        self._next = NextIdea(owner.app, self._api)
         self._hotkey = HotkeyKeeper(system, lambda: self.show("capture"))
         self._icon: TrayIcon | None = None
         self._has_panel = False
@@ -114,25 +116,26 @@ class Shell:
 
     def _actions(self) -> Actions:
         def toggle_start_at_login() -> None:
-            self._call("autostart", on=not self._call("autostart")["on"])
+            self._api.autostart(on=not self._api.autostart()["on"])
             self._refresh_icon()
 
         def toggle_watcher() -> None:
-            self._call("watch", on=not self._app.settings.is_on("watch"))
+            self._api.watch(on=not self._app.settings.is_on("watch"))
             self._refresh_icon()
 
         return Actions(
             show=self.show,
             toggle_start_at_login=lambda: self._other_errands.add(toggle_start_at_login),
             toggle_watcher=lambda: self._other_errands.add(toggle_watcher),
-            quit=lambda: self._call("quit"),
+            # pystray counts an action's parameters, and must find none.
+            quit=lambda: self._api.quit(),  # noqa: PLW0108
         )
 
     def _show_dashboard(self, view: str) -> None:
         welcomed = self._app.home.state / "welcomed"
         is_first = not (view or self._windows.has_shown_dashboard or welcomed.exists())
         if is_first and not self._app.settings.problem():
-            view = "welcome" if self._call("connection")["state"] == "not_connected" else ""
+            view = "welcome" if self._api.connection()["state"] == "not_connected" else ""
             with suppress(OSError):
                 welcomed.touch()
         self._windows.show_dashboard(view)
@@ -147,7 +150,7 @@ class Shell:
             self._other_errands.add(self._refresh_icon)
 
     def _remind(self) -> None:
-        for reminder in self._call("announce_reminders")["reminders"]:
+        for reminder in self._api.announce_reminders()["reminders"]:
             self._notify(f"⏰ {reminder['text']}")
 
     def _follow_desktop(self) -> None:
@@ -170,7 +173,7 @@ class Shell:
 
     def _refresh_icon(self) -> None:
         if self._icon:
-            at_login = self._call("autostart")["on"]
+            at_login = self._api.autostart()["on"]
             watching = self._app.settings.is_on("watch")
             inbox, next_idea = self._captures.inbox, self._next.idea
             self._icon.show(Glance(inbox, next_idea, self._hotkey.held, at_login, watching))
@@ -202,6 +205,3 @@ class Shell:
 
     def _notify(self, text: str) -> None:
         self._other_errands.add(lambda: self._system.notify(printable(text)))
-
-    def _call(self, operation: str, **arguments: object) -> dict[str, Any]:
-        return dispatch.call(self._app, operation, arguments, Caller(source="tray"))

@@ -3,6 +3,7 @@
 import logging
 import mimetypes
 import re
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
@@ -22,6 +23,7 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import IdeamineError, InvalidInput
 from ideamine.base.text import parse_json
 from ideamine.claude_code import events
+from ideamine.client.operations import Operations
 from ideamine.interop.ideaclyst import TheirBrief
 from ideamine.mcp import over_http
 from ideamine.web import openapi
@@ -29,12 +31,14 @@ from ideamine.web.guards import guard
 from ideamine.web.logins import Logins
 
 _log = logging.getLogger(__name__)
-_MOST_EMBEDDED = 64
+_MAX_TEXTS_TO_EMBED = 64
 _CALLER = TypeAdapter(Caller)
+# The error codes by which a page tells these refusals from others.
+_CODES_BY_STATUS = {401: "login", 429: "flood"}
 
 
 def create(app: App, logins: Logins) -> Flask:
-    host = app.running_host()
+    """Returns the Flask app with every route. `guards.py` knows some by their function's name."""
     dispatch.every_operation()  # Now, so that no request waits for an import.
     # Some Windows registries call .js text/plain, which browsers refuse to load as a module.
     mimetypes.add_type("text/javascript", ".js")
@@ -43,6 +47,18 @@ def create(app: App, logins: Logins) -> Flask:
     flask.config["MAX_CONTENT_LENGTH"] = limits.REQUEST_BYTES
     guard(flask, app, logins)
 
+    api = Operations(partial(dispatch.call, app), lambda: _parse_caller({}))
+    _add_page_routes(flask)
+    _add_login_routes(flask, app, logins)
+    _add_node_plugin_routes(flask, api)
+    _add_ideaclyst_routes(flask, api)
+    _add_operation_routes(flask, app)
+    _add_data_routes(flask, app)
+    flask.register_error_handler(Exception, partial(_error_response, app))
+    return flask
+
+
+def _add_page_routes(flask: Flask) -> None:
     @flask.get("/")
     @flask.get("/index.html")
     def dashboard() -> Response:
@@ -61,120 +77,139 @@ def create(app: App, logins: Logins) -> Flask:
         # Not under /static, as it serves only the paths below its own.
         return send_from_directory(resources.WEBUI, "service-worker.js")
 
+
+def _add_login_routes(flask: Flask, app: App, logins: Logins) -> None:
+    """Adds the routes that trade the one-time code in a link for a token."""
+
+    @flask.post("/api/login")
+    def login() -> Response:
+        token = logins.redeem(str(_json_body().get("code")))
+        if not token:
+            abort(401, "This link has been used or has expired. `ideamine web` gives a new one.")
+        return _success({"token": token})
+
+    @flask.post("/api/paired")
+    def finish_pairing() -> Response:
+        device = logins.redeem_pairing(str(_json_body().get("code")))
+        if not device:
+            abort(401, "This link has been used or has expired. `ideamine pair` gives a new one.")
+        return _success({"token": app.devices.add(device, app.clock())})
+
+
+def _add_node_plugin_routes(flask: Flask, api: Operations) -> None:
+    """Adds the GET routes that the Node plugin's clients expect of a hub."""
+
+    @flask.get("/api/db")
+    def whole_archive() -> Response:
+        return _success(api.db())
+
+    @flask.get("/api/prompts")
+    def prompt_list() -> Response:
+        # The operation converts the query's strings, and refuses an unknown parameter.
+        query: dict[str, Any] = request.args.to_dict()
+        return _success(api.list_prompts(**query))
+
+    @flask.get("/api/memory/<any(overview, project, history):view>")
+    def memory(view: str) -> Response:
+        if view == "overview":
+            return _success(api.memstate())
+        project = request.args.get("id") or request.args.get("project")
+        return _success(api.memstate(project=project, keypath=request.args.get("keypath")))
+
+
+def _add_ideaclyst_routes(flask: Flask, api: Operations) -> None:
+    """Adds the council's runs in the shape of IdeaClyst's API."""
+
+    @flask.post("/api/runs")
+    def start_run() -> Response:
+        body = _json_body()
+        try:
+            brief = asdict(TheirBrief.model_validate(body).brief)
+        except ValidationError as error:
+            raise InvalidInput(first_problem(error)) from None
+        reply = api.council(**brief, offline=body.get("offline", False), wait=False)
+        return _success({"runId": reply["run"]}, status=201)
+
+    @flask.get("/api/runs")
+    def run_list() -> Response:
+        runs = [{**run, "createdAt": run["created"]} for run in api.list_runs()["runs"]]
+        return _success({"runs": runs})
+
+    @flask.get("/api/runs/<run>")
+    def one_run(run: str) -> Response:
+        return _success({"run": api.show_run(run=run)["run"]})
+
+
+def _add_operation_routes(flask: Flask, app: App) -> None:
+    """Adds the three ways to reach the operations: by name, by a hook event and by MCP."""
+    host = app.running_host()
+    call = partial(dispatch.call, app)
+
+    @flask.post("/api/<name>")
+    def run_operation(name: str) -> Response:
+        # Two operations take a file, and may exceed the usual limit from this machine.
+        if name == "add_design" and not g.device:
+            request.max_content_length = limits.IMAGE_BYTES * 3 // 2  # As base64.
+        if name == "add_results" and not g.device:
+            request.max_content_length = limits.REQUEST_BYTES * 7  # JSON can spell a byte in six.
+        arguments = _json_body()
+        caller = _parse_caller(arguments.pop("caller", {}))
+        return _success(call(name, arguments, caller))
+
+    @flask.post("/hook")
+    def hook() -> Response:
+        change_id = request.headers.get("X-Ideamine-Change") or new_id()
+        _check_change_id(change_id)
+        answer = events.answer(request.get_data(), change_id, app.home, call)
+        if not answer:
+            return Response(b"", mimetype="application/json")
+        if answer.reply and host.desktop:
+            host.desktop.hook_replied(answer.reply, is_saved_idea=answer.is_saved_idea)
+        return Response(answer.output, mimetype="application/json")
+
+    @flask.post("/mcp")
+    def mcp() -> Response:
+        reply = over_http.reply_to(_json_body(), call)
+        if not reply:
+            return Response(status=202)  # How MCP acknowledges a notification.
+        return _json_response(reply)
+
+
+def _add_data_routes(flask: Flask, app: App) -> None:
+    """Adds the routes that serve data without an operation."""
+    host = app.running_host()
+
     @flask.get("/api/ping")
     def ping() -> Response:
         return _success({"app": "ideamine", "version": __version__, "owner": host.address.kind})
 
     @flask.get("/openapi.json")
     def openapi_description() -> Response:
-        return Response(to_json(openapi.description()), mimetype="application/json")
-
-    @flask.post("/api/login")
-    def login() -> Response:
-        if not (token := logins.redeem(str(_body().get("code")))):
-            abort(401, "This link has been used or has expired. `ideamine web` gives a new one.")
-        return _success({"token": token})
-
-    @flask.post("/api/paired")
-    def finish_pairing() -> Response:
-        if not (device := logins.redeem_pairing(str(_body().get("code")))):
-            abort(401, "This link has been used or has expired. `ideamine pair` gives a new one.")
-        return _success({"token": app.devices.add(device, app.clock())})
-
-    @flask.get("/api/db")
-    def whole_archive() -> Response:
-        return _success(dispatch.call(app, "db", {}, _caller({})))
-
-    @flask.get("/api/prompts")
-    def prompt_list() -> Response:
-        return _success(dispatch.call(app, "list_prompts", request.args.to_dict(), _caller({})))
-
-    @flask.get("/api/memory/<any(overview, project, history):view>")
-    def memory(view: str) -> Response:
-        given = request.args
-        which = {
-            "project": given.get("id") or given.get("project"),
-            "keypath": given.get("keypath"),
-        }
-        return _success(
-            dispatch.call(app, "memstate", {} if view == "overview" else which, _caller({}))
-        )
-
-    @flask.post("/api/runs")
-    def start_run() -> Response:
-        try:
-            brief = asdict(TheirBrief.model_validate(body := _body()).brief)
-        except ValidationError as error:
-            raise InvalidInput(first_problem(error)) from None
-        arguments = brief | {"offline": body.get("offline", False), "wait": False}
-        started = dispatch.call(app, "council", arguments, _caller({}))
-        return _success({"runId": started["run"]}, status=201)
-
-    @flask.get("/api/runs")
-    def run_list() -> Response:
-        listed = dispatch.call(app, "list_runs", {}, _caller({}))["runs"]
-        return _success({"runs": [each | {"createdAt": each["created"]} for each in listed]})
-
-    @flask.get("/api/runs/<run>")
-    def one_run(run: str) -> Response:
-        return _success({"run": dispatch.call(app, "show_run", {"run": run}, _caller({}))["run"]})
-
-    @flask.post("/api/<name>")
-    def run_operation(name: str) -> Response:
-        if name == "add_design" and not g.device:
-            request.max_content_length = limits.IMAGE_BYTES * 3 // 2  # As base64.
-        if name == "add_results" and not g.device:
-            request.max_content_length = limits.REQUEST_BYTES * 7  # JSON can spell a byte in six.
-        arguments = _body()
-        return _success(dispatch.call(app, name, arguments, _caller(arguments.pop("caller", {}))))
-
-    @flask.post("/hook")
-    def hook() -> Response:
-        change_id = _checked_id(request.headers.get("X-Ideamine-Change") or new_id())
-        answer = events.answer(request.get_data(), change_id, app.home, partial(dispatch.call, app))
-        if answer and answer.reply and host.desktop:
-            host.desktop.hook_replied(answer.reply, is_saved_idea=answer.is_saved_idea)
-        return Response(answer.output if answer else b"", mimetype="application/json")
-
-    @flask.post("/mcp")
-    def mcp() -> Response:
-        reply = over_http.reply_to(_body(), partial(dispatch.call, app))
-        return (
-            Response(to_json(reply), mimetype="application/json") if reply else Response(status=202)
-        )
+        return _json_response(openapi.description())
 
     @flask.get("/data.json")
     def data() -> Response:
-        return Response(to_json(snapshot(app)), mimetype="application/json")
+        return _json_response(snapshot(app))
 
     @flask.post("/v1/embeddings")
     def embeddings() -> Response:
-        texts = given if isinstance(given := _body().get("input"), list) else [given]
-        if not (0 < len(texts) <= _MOST_EMBEDDED and all(isinstance(t, str) for t in texts)):
-            raise InvalidInput(f"input is a text, or a list of up to {_MOST_EMBEDDED}.")
+        # The request and the reply are those of OpenAI's API.
+        texts = _json_body().get("input")
+        if not isinstance(texts, list):
+            texts = [texts]
+        are_strings = all(isinstance(text, str) for text in texts)
+        if not (are_strings and 0 < len(texts) <= _MAX_TEXTS_TO_EMBED):
+            raise InvalidInput(f"input is a text, or a list of up to {_MAX_TEXTS_TO_EMBED}.")
         loaded = app.embedder.load()
-        vectors = app.embedder.embed(loaded, [str(text) for text in texts], seconds=10).tolist()
-        rows = [{"object": "embedding", "index": i, "embedding": v} for i, v in enumerate(vectors)]
+        vectors = app.embedder.embed(loaded, texts, seconds=10).tolist()
+        rows = [
+            {"object": "embedding", "index": index, "embedding": vector}
+            for index, vector in enumerate(vectors)
+        ]
         return _success({"object": "list", "model": loaded.model.name, "data": rows})
 
-    @flask.errorhandler(Exception)
-    def failure(error: Exception) -> Response:
-        if isinstance(error, IdeamineError):
-            return _failure(error.http_status, error.code, str(error))
-        if isinstance(error, RequestEntityTooLarge):
-            return _failure(413, "invalid", "A request can have 2 MiB, and an image 20 MiB.")
-        if isinstance(error, HTTPException):
-            code = {401: "login", 429: "flood"}.get(error.code or 0, "refused")
-            return _failure(error.code or 400, code, error.description or error.name)
-        _log.error("%s failed", request.endpoint, exc_info=error)
-        message = f"ideamine failed ({type(error).__name__}). The details are in {app.home.log}."
-        activity.record(app.home, "error", message)
-        return _failure(500, "failed", "The hub failed." if g.get("device") else message)
 
-    return flask
-
-
-def _body() -> dict[str, Any]:
+def _json_body() -> dict[str, Any]:
     try:
         body = parse_json(request.get_data() or b"{}")
     except ValueError as error:
@@ -184,32 +219,53 @@ def _body() -> dict[str, Any]:
     return body
 
 
-def _caller(given: object) -> Caller:
+def _parse_caller(fields: object) -> Caller:
+    """Returns the caller that a request describes, as far as the request is trusted."""
     try:
-        caller = _CALLER.validate_python(given)
+        caller = _CALLER.validate_python(fields)
     except ValidationError as error:
         raise InvalidInput(f"In caller, {first_problem(error)}") from None
-    _checked_id(caller.change_id)
-    return (
-        Caller(change_id=caller.change_id, device=g.device)
-        if g.device
-        else replace(caller, device=None)
-    )
+    _check_change_id(caller.change_id)
+    if g.device:
+        # Another device chooses only its change id: its folder and session mean nothing here.
+        return Caller(change_id=caller.change_id, device=g.device)
+    return replace(caller, device=None)
 
 
-def _checked_id(change_id: str) -> str:
+def _check_change_id(change_id: str) -> None:
     # It names a file in the spool.
     if not re.fullmatch(r"[\w-]{8,64}", change_id, re.ASCII):
         raise InvalidInput("A change_id has 8 to 64 letters, digits and hyphens.")
-    return change_id
 
 
-def _success(reply: dict[str, Any], status: int = 200) -> Response:
-    return Response(to_json({"ok": True, **reply}), status, mimetype="application/json")
+def _error_response(app: App, error: Exception) -> Response:
+    """Returns any failure as JSON, and logs one that was not expected."""
+    if isinstance(error, IdeamineError):
+        return _failure(error.http_status, error.code, str(error))
+    if isinstance(error, RequestEntityTooLarge):
+        return _failure(413, "invalid", "A request can have 2 MiB, and an image 20 MiB.")
+    if isinstance(error, HTTPException):
+        status = error.code or 400
+        code = _CODES_BY_STATUS.get(status, "refused")
+        return _failure(status, code, error.description or error.name)
+    _log.error("%s failed", request.endpoint, exc_info=error)
+    message = f"ideamine failed ({type(error).__name__}). The details are in {app.home.log}."
+    activity.record(app.home, "error", message)
+    if g.get("device"):  # Another device is not told our paths.
+        message = "The hub failed."
+    return _failure(500, "failed", message)
+
+
+def _success(reply: Mapping[str, Any], status: int = 200) -> Response:
+    return _json_response({"ok": True, **reply}, status)
 
 
 def _failure(status: int, code: str, message: str) -> Response:
-    body = to_json({"ok": False, "error": message, "code": code})
-    return Response(
-        body, status, {"Retry-After": "5"} if status == 429 else {}, mimetype="application/json"
-    )
+    response = _json_response({"ok": False, "error": message, "code": code}, status)
+    if status == 429:
+        response.headers["Retry-After"] = "5"
+    return response
+
+
+def _json_response(body: object, status: int = 200) -> Response:
+    return Response(to_json(body), status, mimetype="application/json")

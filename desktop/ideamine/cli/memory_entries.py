@@ -1,19 +1,48 @@
 """Commands for rules, project memory, the persona and reminders."""
 
+from typing import Any, Literal, get_args
+
 import click
 
-from ideamine.cli.shared import FreeText, json_option, run, typed_text
+from ideamine.cli.shared import (
+    Api,
+    FreeText,
+    connect,
+    json_option,
+    show,
+    shows_reply,
+    text_or_stdin,
+)
+from ideamine.client.calls import Reply
 
 commands = click.Group()
-_KINDS = """decision preference outcome rule learning problem progress gotcha rejected goal
-    experience blocker assumption feedback blind_spot skill"""
+
+# Repeated here because importing `memory.entries` would slow the start. mypy compares the two.
+_Kind = Literal[
+    "decision",
+    "preference",
+    "outcome",
+    "rule",
+    "learning",
+    "problem",
+    "progress",
+    "gotcha",
+    "rejected",
+    "goal",
+    "experience",
+    "blocker",
+    "assumption",
+    "feedback",
+    "blind_spot",
+    "skill",
+]
 
 
 @commands.command(cls=FreeText)
 @click.argument("words", nargs=-1, required=True)
 @click.option(
     "--kind",
-    type=click.Choice(_KINDS.split()),
+    type=click.Choice(get_args(_Kind)),
     default="decision",
     show_default=True,
     help="What sort of statement it is.",
@@ -21,10 +50,13 @@ _KINDS = """decision preference outcome rule learning problem progress gotcha re
 @click.option("--why", default="", help="The reason, or the way around.")
 @click.option("--everywhere", is_flag=True, help="For all projects, and not only this one.")
 @click.option("--replaces", metavar="ID", help="An entry that no longer holds.")
-@json_option
-def remember(words: list[str], as_json: bool, **options: object) -> None:
+@shows_reply
+def remember(
+    api: Api, words: list[str], kind: _Kind, why: str, everywhere: bool, replaces: str | None
+) -> Reply:
     """Keep a decision, a rule or another statement for later chats."""
-    run("remember", {"text": typed_text(words), **options}, as_json)
+    text = text_or_stdin(words)
+    return api.remember(text=text, kind=kind, why=why, everywhere=everywhere, replaces=replaces)
 
 
 @commands.command()
@@ -45,24 +77,18 @@ def rules(
     as_json: bool,
 ) -> None:
     """Show your standing rules, the proposed ones and those that were replaced."""
-    if retract == "proposed":
-        run("decide_rules", {"drop": [retract]}, as_json)
-        return
-    edits = [
-        (retract, "retracted", True),
-        (accept, "retracted", False),
-        (everywhere, "everywhere", True),
-    ]
-    if not _edit_entries(edits, as_json) or graduate is not None:
-        run("rules", {"graduate": graduate}, as_json, here=graduate is not None)
-
-
-def _edit_entries(edits: list[tuple[str | None, str, bool]], as_json: bool) -> bool:
-    """Sets each field on the entry that is named with it. False if none is named."""
-    named = [{"id": id, field: value} for id, field, value in edits if id]
-    for arguments in named:
-        run("edit_entry", arguments, as_json)
-    return bool(named)
+    with connect() as api:
+        if retract == "proposed":
+            show(api.decide_rules(drop=[retract]), as_json)
+            return
+        if retract:
+            show(api.edit_entry(id=retract, retracted=True), as_json)
+        if accept:
+            show(api.edit_entry(id=accept, retracted=False), as_json)
+        if everywhere:
+            show(api.edit_entry(id=everywhere, everywhere=True), as_json)
+        if graduate is not None or not (retract or accept or everywhere):
+            show(api.rules(graduate=graduate), as_json)
 
 
 @commands.command()
@@ -77,57 +103,58 @@ def focus(
     checkpoint: bool, retract: str | None, restore: str | None, reinforce: str | None, as_json: bool
 ) -> None:
     """Show what this project's chats have logged, and its memory."""
-    edits = [
-        (retract, "retracted", True),
-        (restore, "retracted", False),
-        (reinforce, "reinforce", True),
-    ]
-    if not _edit_entries(edits, as_json) or checkpoint:
-        run("focus", {"checkpoint": checkpoint}, as_json)
+    with connect() as api:
+        if retract:
+            show(api.edit_entry(id=retract, retracted=True), as_json)
+        if restore:
+            show(api.edit_entry(id=restore, retracted=False), as_json)
+        if reinforce:
+            show(api.edit_entry(id=reinforce, reinforce=True), as_json)
+        if checkpoint or not (retract or restore or reinforce):
+            show(api.focus(checkpoint=checkpoint), as_json)
 
 
 @commands.command()
-@json_option
-def init(as_json: bool) -> None:
+@shows_reply
+def init(api: Api) -> Reply:
     """Keep this project's memory in its repository, to track in git and share."""
-    run("init", {}, as_json)
+    return api.init()
 
 
 @commands.command()
-@json_option
-def projects(as_json: bool) -> None:
+@shows_reply
+def projects(api: Api) -> Reply:
     """List the projects that have a memory, with their notes."""
-    run("projects", {}, as_json)
+    return api.projects()
 
 
 @commands.command(cls=FreeText)
 @click.argument("words", nargs=-1)
 @click.option("--done", metavar="ID", help="Mark one as done.")
-@json_option
-def remind(words: list[str], done: str | None, as_json: bool) -> None:
+@shows_reply
+def remind(api: Api, words: list[str], done: str | None) -> Reply:
     """Set a reminder, or list them.
 
     It starts or ends with a time: "tomorrow", "in 3 days", "next session", a date, or "when we
     work on auth".
     """
-    if len(words) == 2 and words[0] == "done":
-        done, words = words[1], []
-    if list(words) in ([], ["list"]):
-        run("reminders", {"done": done}, as_json)
-    else:
-        run("remind", {"text": " ".join(words)}, as_json)
+    match words:
+        case [] | ["list"]:
+            return api.reminders(done=done)
+        case ["done", reminder_id]:
+            return api.reminders(done=reminder_id)
+        case _:
+            return api.remind(text=" ".join(words))
 
 
 @commands.group(invoke_without_command=True)
 @click.option("--mute", metavar="ID", help="Keep a fact, and tell it to no chat.")
 @click.option("--unmute", metavar="ID", help="Tell it to chats again.")
 @click.option("--forget", metavar="ID", help="Erase a fact. It is not inferred again.")
-@json_option
-@click.pass_context
-def persona(context: click.Context, /, as_json: bool, **options: object) -> None:
+@shows_reply
+def persona(api: Api, mute: str | None, unmute: str | None, forget: str | None) -> Reply:
     """Show or change the facts about how you work."""
-    if context.invoked_subcommand is None:
-        run("persona", options, as_json)
+    return api.persona(mute=mute, unmute=unmute, forget=forget)
 
 
 @persona.command(cls=FreeText)
@@ -138,24 +165,29 @@ def persona(context: click.Context, /, as_json: bool, **options: object) -> None
     help="Or identity, stack, constraints, communication, workflow, goals.",
 )
 @click.option("--here", is_flag=True, help="For this project only.")
-@json_option
-def add(words: list[str], as_json: bool, **options: object) -> None:
+@shows_reply
+def add(
+    api: Api,
+    words: list[str],
+    category: Any,  # Any word gets here, and the operation refuses a wrong one.
+    here: bool,
+) -> Reply:
     """Declare a fact."""
-    run("persona", {"add": typed_text(words), **options}, as_json)
+    return api.persona(add=text_or_stdin(words), category=category, here=here)
 
 
 @persona.command()
 @click.option("--with-model", is_flag=True, help="Ask a model too, in one call.")
-@json_option
-def infer(as_json: bool, **options: object) -> None:
+@shows_reply
+def infer(api: Api, with_model: bool) -> Reply:
     """Look for facts in your chats."""
-    run("infer_persona", options, as_json)
+    return api.infer_persona(with_model=with_model)
 
 
 @persona.command()
 @click.argument("tools", nargs=-1, metavar="[claude|codex|copilot|cursor|windsurf]...")
 @click.option("--remove", is_flag=True, help="Take the block out; with no tool, of every file.")
-@json_option
-def write(as_json: bool, **options: object) -> None:
+@shows_reply
+def write(api: Api, tools: list[str], remove: bool) -> Reply:
     """Keep the facts in a marked block of these tools' instructions."""
-    run("write_persona", options, as_json, here=True)
+    return api.write_persona(tools=tools, remove=remove)

@@ -1,51 +1,55 @@
 """The tools for the vault."""
 
-from typing import Any
-
 from ideamine.base.errors import InvalidInput
+from ideamine.client.calls import OMITTED
+from ideamine.client.operations import Operations
 from ideamine.mcp.tool import (
     COUNT,
     FLAG,
     READ_ONLY,
     TEXT,
-    Ask,
+    Arguments,
+    Relay,
     Tool,
     described,
     one_of,
-    only,
-    relayed,
 )
 
 
-def _write(ask: Ask, given: dict[str, Any]) -> str:
-    if given.get("journal"):
-        return str(ask("journal", text=given["text"], heading=given.get("title"))["message"])
-    return str(ask("add_note", **only(given, "text", "title", "folder"))["message"])
+def _write(api: Operations, arguments: Arguments) -> str:
+    text = arguments["text"]
+    if arguments.get("journal"):
+        return api.journal(text=text, heading=arguments.get("title"))["message"]
+    reply = api.add_note(
+        text=text, title=arguments.get("title", OMITTED), folder=arguments.get("folder", OMITTED)
+    )
+    return reply["message"]
 
 
-def _walk(ask: Ask, given: dict[str, Any]) -> str:
-    match given["action"]:
-        case "path" if "note" in given and "to" in given:
-            reply = ask("path", start=given["note"], end=given["to"])
+def _walk_graph(api: Operations, arguments: Arguments) -> str:
+    note = arguments.get("note", OMITTED)
+    match arguments["action"]:
+        case "path" if "note" in arguments and "to" in arguments:
+            return api.path(start=note, end=arguments["to"])["message"]
         case "affected":
-            reply = ask("affected", **only(given, "note", "depth"))
-        case "explain" | "map":
-            reply = ask(given["action"], **only(given, "note"))
-        case _:
-            raise InvalidInput("action is explain, affected, map, or path with note and to.")
-    return str(reply["message"])
+            return api.affected(note=note, depth=arguments.get("depth", OMITTED))["message"]
+        case "explain":
+            return api.explain(note=note)["message"]
+        case "map":
+            return api.map(note=note)["message"]
+    raise InvalidInput("action is explain, affected, map, or path with note and to.")
 
 
 TOOLS = {
     "search": Tool(
-        relayed("search"),
+        Relay(Operations.search),
         "One search over ideas, notes, chats, rules and plans, when you do not know where it is.",
         {"query": TEXT, "limit": COUNT},
         required=("query",),
         hints=READ_ONLY,
     ),
     "recall": Tool(
-        relayed("recall"),
+        Relay(Operations.recall),
         "Search the user's notes, designs and past chats by words and meaning. Ask in plain words; "
         'dates such as "last May" work. Gives the lines that answer, or says that none do.',
         {
@@ -59,7 +63,7 @@ TOOLS = {
         hints=READ_ONLY,
     ),
     "note_read": Tool(
-        relayed("read_note", part=1),
+        Relay(Operations.read_note, defaults={"part": 1}),
         "Read a note, by its path or name.",
         {"note": TEXT, "part": described(COUNT, "Of a long one; from 1")},
         required=("note",),
@@ -73,7 +77,7 @@ TOOLS = {
         required=("text",),
     ),
     "note_graph": Tool(
-        _walk,
+        _walk_graph,
         "Walk the notes' graph: explain a note's connections, the path from it to another, what "
         "is affected by it, or map the clusters. Name or describe each note.",
         {

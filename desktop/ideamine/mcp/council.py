@@ -1,17 +1,34 @@
 """The tool for the council."""
 
-from typing import Any
+from ideamine.client.calls import OMITTED
+from ideamine.client.operations import Operations
+from ideamine.mcp.tool import (
+    FLAG,
+    TEXT,
+    TEXTS,
+    Arguments,
+    Relay,
+    Tool,
+    described,
+    one_of,
+)
 
-from ideamine.mcp.tool import FLAG, TEXT, TEXTS, Ask, Tool, described, one_of, only
+start_run = Relay(Operations.council)
 
 
-def _council(ask: Ask, given: dict[str, Any]) -> str:
-    if "run" not in given:
-        return str(ask("council", **given)["message"])
-    actions = {"resume": "resume_run", "again": "run_again", "accept": "accept_backlog"}
-    if given.get("action") in actions:
-        return str(ask(actions[given["action"]], run=given["run"])["message"])
-    return str(ask("show_run", **only(given, "run", "document"))["message"])
+def _council(api: Operations, arguments: Arguments) -> str:
+    if "run" not in arguments:
+        return start_run(api, arguments)
+    run = arguments["run"]
+    match arguments.get("action"):
+        case "resume":
+            return api.resume_run(run=run)["message"]
+        case "again":
+            return api.run_again(run=run)["message"]
+        case "accept":
+            return api.accept_backlog(run=run)["message"]
+        case _:
+            return api.show_run(run=run, document=arguments.get("document", OMITTED))["message"]
 
 
 TOOLS = {

@@ -1,0 +1,141 @@
+"""Commands that move ideas and memories in and out as files."""
+
+import math
+
+import click
+
+from ideamine.base.home import Home
+from ideamine.base.ownership import owner_is_alive
+from ideamine.base.processes import lower_own_priority
+from ideamine.cli.shared import Api, connect, job_progress, json_option, show, shows_reply
+from ideamine.client import Client
+from ideamine.client.calls import Reply
+
+commands = click.Group()
+
+
+@commands.command()
+@click.argument("file", required=False)
+@click.option("--lane", default="all", help="Only this lane, or open.")
+@click.option("--force", is_flag=True, help="Replace a file that is not an earlier export.")
+@json_option
+def export(file: str | None, lane: str, force: bool, as_json: bool) -> None:
+    """Write the ideas as Markdown, to FILE or stdout."""
+    if file == "-":
+        file = None
+    with connect() as api:
+        if as_json or file:
+            show(api.export(filter=lane, path=file, force=force), as_json)
+        else:
+            print(api.export(filter=lane)["markdown"], end="")
+
+
+@commands.command()
+@click.argument("path", required=False, metavar="[FILE|FOLDER]")
+@shows_reply
+def backup(api: Api, path: str | None) -> Reply:
+    """Write the archive, the settings and our own vault to one zip file."""
+    return api.backup(path=path)
+
+
+@commands.command()
+@click.argument("path", required=False, metavar="[FILE]")
+@click.option("--exactly", is_flag=True, help="Also take back the later changes to ideas.")
+@click.option("--new", is_flag=True, help="Use no backup: start an archive with only the ideas.")
+@shows_reply
+def restore(api: Api, path: str | None, exactly: bool, new: bool) -> Reply:
+    """Go back to a backup, by default the last good one. The present archive is kept."""
+    return api.restore(path=path, exactly=exactly, new=new)
+
+
+@commands.group("import", no_args_is_help=False)
+def importers() -> None:
+    """Take in ideas, or another tool's chats and memories."""
+
+
+@importers.command("ideas")
+@click.argument("file")
+@shows_reply
+def import_ideas(api: Api, file: str) -> Reply:
+    """Add the new ideas of a file like ideas.json, and apply its edits.
+
+    An idea that the file lacks is kept.
+    """
+    return api.import_ideas(path=file)
+
+
+@importers.command("ideaclyst")
+@click.argument("path", default=".")
+@shows_reply
+def import_ideaclyst(api: Api, path: str) -> Reply:
+    """IdeaClyst's runs and decisions, from its .ideaclyst folder."""
+    return api.import_ideaclyst(path=path)
+
+
+def _declare_importer(source: str, help: str) -> None:
+    """Declares the command `import SOURCE`."""
+
+    @importers.command(source, help=help)
+    @click.argument("path", required=False)
+    @click.option("--dry-run", is_flag=True, help="Only count.")
+    @click.option("--project", help="Only this project: its folder or its name.")
+    @click.option("--limit", type=int, help="Stop after this many new ones.")
+    @click.option("--reimport", is_flag=True, help="Also replace those that have not changed.")
+    @click.option("--background", is_flag=True, hidden=True)
+    @shows_reply
+    def import_source(
+        api: Api,
+        path: str | None,
+        dry_run: bool,
+        project: str | None,
+        limit: int | None,
+        reimport: bool,
+        background: bool,
+    ) -> Reply:
+        # A long import must not slow the app, which answers the hook.
+        if background or owner_is_alive(api.client.home):
+            lower_own_priority()
+        with job_progress(api, "import"):
+            return api.import_(
+                source=source,
+                path=path,
+                dry_run=dry_run,
+                project=project,
+                limit=limit,
+                reimport=reimport,
+            )
+
+
+_declare_importer("claude-code", "Claude Code's chats.")
+_declare_importer("codex", "Codex's chats.")
+_declare_importer("cowork", "The Cowork chats of Claude's desktop app.")
+_declare_importer("cursor", "Cursor's chats.")
+_declare_importer("copilot", "Copilot's chats in VS Code.")
+_declare_importer("chatgpt", "A data export of ChatGPT, also still zipped.")
+_declare_importer("claude-web", "A data export of claude.ai, also still zipped.")
+_declare_importer("mind", "The .mind folders here, in the projects below, and in your home.")
+_declare_importer("mindmap", "Mind Map's folder or passport.")
+_declare_importer("passport", "A file from `ideamine passport`, or Mind Map's.")
+
+
+@importers.command("ended", hidden=True)
+def import_ended_chats() -> None:
+    """Import the chats that have ended. The app runs this for long ones."""
+    # `app` would slow every other command.
+    from ideamine.app import indexing
+    from ideamine.app.memory import chat_import, redigesting
+
+    lower_own_priority()
+    with Client(Home.locate()) as client, indexing.memory_index_lock(client.app):
+        if client.app.settings.is_on("memory"):
+            chat_import.take_in_open_chats(client.app, most_bytes=math.inf)
+        redigesting.catch_up(client.app)
+
+
+@commands.command()
+@click.argument("path", metavar="FILE")
+@click.option("--force", is_flag=True, help="Replace a file that is not a passport.")
+@shows_reply
+def passport(api: Api, path: str, force: bool) -> Reply:
+    """Write ideas, memories and notes to one file. `ideamine import passport FILE` restores it."""
+    return api.passport(path=path, force=force)

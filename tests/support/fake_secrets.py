@@ -182,6 +182,8 @@ KEYS = [
     f"«SK{hexadecimal(32)}»",
 ]
 VARIANTS = [
+    "password: «Correct.Horse»",
+    "db_password: «correct.horse.battery»",
     "Use **Password**: `«hunter»` to log in",
     "_Password:_ «opensesame»",
     "DB_PASSWORD = «hunter2»",
@@ -265,6 +267,9 @@ VARIANTS = [
 SECRETS = [*AFTER_A_NAME, *IN_A_COMMAND, *IN_A_REQUEST, *KEYS, *VARIANTS]
 
 NO_SECRETS = [
+    "password: Schema.String",
+    "{ password: form.confirmation }",
+    "password: values.current,",
     "Move the password to 1Password",
     "Reset password: 404 on submit",
     "Revert 5fbe8137a1c94d0e8b2f6a3c…",

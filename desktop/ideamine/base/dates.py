@@ -130,7 +130,9 @@ def period_in(text: str, today: date) -> Period | None:
     if preposition == "since":
         ranges = [(ranges[0][0], today)]
     elif preposition == "after":
-        ranges = [(ranges[0][1], today)]
+        # In May, "after May" can only mean the May of last year.
+        last_day = next((last for _, last in ranges if last <= today), today)
+        ranges = [(last_day, today)]
     elif preposition == "before":
         ranges = [(date.min, ranges[0][0] - timedelta(days=1))]
     elif preposition == "until":
@@ -221,7 +223,12 @@ def _calendar_ranges(parts: _Parts, today: date) -> list[Days]:
 
     if "year" in parts:
         return [range_in(int(parts["year"]))]
-    yearly = [range_in(today.year - back) for back in range(_YEARS_BACK)]
+    yearly = []
+    for back in range(_YEARS_BACK):
+        with suppress(ValueError):  # Most years have no February 29.
+            yearly.append(range_in(today.year - back))
+    if not yearly:
+        raise ValueError("no such day")
     begun = [(first, last) for first, last in yearly if first <= today]
     if parts.get("which") == "last":  # In May, "last May" is a year ago.
         return [next((first, last) for first, last in begun if last < today)]

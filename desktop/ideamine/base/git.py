@@ -47,6 +47,8 @@ def position(folder: str) -> Position:
                 headers[key] = value
         elif record.startswith("1 "):
             modified.append(record.split(" ", 8)[-1])  # The path follows eight fields.
+        elif record.startswith("u "):
+            modified.append(record.split(" ", 10)[-1])  # A file with a conflict has ten.
         elif record.startswith("? "):
             untracked.append(record.removeprefix("? "))
     return Position(headers.get("branch.head"), headers.get("branch.oid"), modified + untracked)

@@ -343,6 +343,8 @@ def _is_code(candidate: _Candidate) -> bool:
         return True
     # An attribute such as "config.password", or "Config.value" after a label with a space in it.
     if re.search(r"\.[A-Za-z_]+$", value):
+        if _is_a_dotted_password(candidate):
+            return False
         return value[0].islower() or " " in candidate.label or words[-1] in _SECRET_WORDS
     if is_obscure(value) or candidate.separator == "pair":
         return False
@@ -351,6 +353,20 @@ def _is_code(candidate: _Candidate) -> bool:
     is_a_statement = not candidate.label.endswith("=") and re.match(r";|,\r?\n", candidate.after)
     is_assigned_a_name = ":=" in candidate.label or (" = " in candidate.label and "_" in value)
     return bool(is_in_a_call or is_a_statement or is_assigned_a_name)
+
+
+def _is_a_dotted_password(candidate: _Candidate) -> bool:
+    """Returns whether it is plain words with dots, as in YAML's `password: Correct.Horse`."""
+    if candidate.kind != "password" or candidate.separator != "colon":
+        return False
+    # In an object literal, a comma or a bracket follows the attribute.
+    if re.match(r"\s?[,;)}]", candidate.after):
+        return False
+    if not re.fullmatch(r"[A-Za-z][a-z]+(?:\.[A-Za-z][a-z]+)+", candidate.value):
+        return False
+    # "form.password", "field.value" and "Schema.String" end in a word of code.
+    last_word = candidate.value.rpartition(".")[2].lower()
+    return last_word not in _SECRET_WORDS and last_word not in _NEVER_A_SECRET
 
 
 def _is_a_variable(candidate: _Candidate) -> bool:

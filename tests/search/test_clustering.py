@@ -32,7 +32,7 @@ def test_rounds_give_what_plain_average_linkage_gives(seed, threshold):
 
 
 def test_ideas_outside_the_sample_of_a_large_archive_get_groups_too(sandbox, machine, monkeypatch):
-    monkeypatch.setattr(groups, "_MOST_CLUSTERED", 15)
+    monkeypatch.setattr(groups, "_MAX_CLUSTERED", 15)
     sandbox.add_model()
     machine.call("add", text=THEMED_LIST)
     members = [number for group in machine.call("groups")["groups"] for number in group["ids"]]

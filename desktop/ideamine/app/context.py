@@ -37,6 +37,9 @@ from ideamine.store.archive import Archive
 from ideamine.store.jobs import Jobs
 from ideamine.sync.devices import Devices
 
+# The start of a path on any system: `~`, `/`, `\` or a drive such as `C:`.
+_PATH_START = re.compile(r"[~/\\]|\w:")
+
 
 @dataclass(frozen=True)
 class Callbacks:
@@ -53,7 +56,10 @@ class Callbacks:
 
 
 class App:
-    """Opens nothing until it is used, so that it can report on an archive that will not open."""
+    """What every operation is given: the stores and services of one home.
+
+    It opens nothing until it is used, so that it can report on an archive that will not open.
+    """
 
     def __init__(
         self,
@@ -69,8 +75,10 @@ class App:
         self.settings = home.settings
         self.clock = clock
         self.host = host
+        """The running app around it. It is None in a standalone command."""
         self.archive = Archive(home)
         self.embedder = Embedder(home)
+        # Two files, so that a capture never waits for a vault's indexing.
         self.index = Index(home, home.index)
         self.recall_index = Index(home, home.recall_index)
         self.finder = IdeaFinder(
@@ -82,9 +90,11 @@ class App:
         self.events = EventLog(self.archive)
         self.topics = Topics(self.recall_index)
         self.needs_embedding = threading.Event()
+        """Set when notes have been indexed that may lack vectors."""
         self.copy = Copy(home, self.archive, clock)
         self.devices = Devices(home)
         self.was_edited = threading.Event()
+        """Set after each transaction of `editing`."""
         self.after_reply = deque[Callable[[], object]]()
         """Work that no caller waits for. `upkeep.finish_replies` does it."""
         self.jobs = Jobs(self.archive, clock, stopping or threading.Event())
@@ -92,6 +102,7 @@ class App:
 
     @property
     def searchers(self) -> list[Searcher]:
+        """The searcher of each collection, in the order in which they are embedded."""
         return [
             self.finder.searcher,
             self.notes.searcher,
@@ -106,6 +117,7 @@ class App:
         self.topics.flush()
 
     def close(self) -> None:
+        """Stores what is still in memory, if it can, and closes the databases."""
         with suppress(StorageFailure):
             self.flush()
         self.recall_index.close()
@@ -114,13 +126,14 @@ class App:
         self.home.remove_temporary_folder()
 
     def running_host(self) -> Host:
+        """Returns the running app. Raises NotRunning in a standalone command."""
         if self.host is None:
             raise NotRunning("ideamine is not running. Start it with `ideamine`.")
         return self.host
 
     @contextmanager
     def editing(self, caller: Caller, verb: str) -> Iterator[Editor]:
-        """A write transaction for the caller's action. It is on disk when the block ends."""
+        """Opens a write transaction for the caller's action. It is on disk when the block ends."""
         device = self.archive.device
         with self.archive.write() as db:
             yield Editor(
@@ -134,53 +147,70 @@ class App:
         self.was_edited.set()
 
     def project_at(self, folder: str) -> str:
-        """A folder's project. A repository that has moved keeps what is known of it."""
+        """Returns a folder's project, and registers its repository if that is new."""
         project = projects.project_of(folder)
         if os.path.isdir(os.path.join(project, ".git")):
             with self.archive.read() as db:
                 is_known = repositories.is_known(db, project)
             if not is_known:
-                marks = projects.repository_marks(project)
-                # Reading must not depend on it, and the next call tries again.
-                with (
-                    suppress(StorageFailure),
-                    self.editing(Caller(actor=SYSTEM), "follow") as editor,
-                ):
-                    for former in repositories.register(editor, project, marks):
-                        follow_repository(editor.db, former, project)
+                self._register_repository(project)
         return project
 
     def project_named(self, name: str, caller: Caller) -> str | None:
-        """A project as a user gives it: a known name or a folder. Empty means none."""
-        if not (name := name.strip()):
+        """Returns the project that a user gives by its name or folder, or None for an empty name.
+
+        Raises InvalidInput if no project fits, or more than one.
+        """
+        name = name.strip()
+        if not name:
             return None
         with self.archive.read() as db:
-            known = table.project_counts(db)
-        folder = os.path.expanduser(name)
-        if name in known or (caller.is_remote and re.match(r"[~/\\]|\w:", name)):
+            known_projects = table.project_counts(db)
+        # A path on another machine cannot be looked at here, so it is taken as it is.
+        if name in known_projects or (caller.is_remote and _PATH_START.match(name)):
             return name
+        folder = os.path.expanduser(name)
         if os.path.isabs(folder):
             return self.project_at(os.path.normpath(folder))
+
+        # The end of a known project's path, such as `app` or `work/app`.
         depth = name.count("/") + 1
-        matches = [p for p in known if projects.project_name(p, depth).lower() == name.lower()]
+        matches = [
+            project
+            for project in known_projects
+            if projects.project_name(project, depth).lower() == name.lower()
+        ]
         if len(matches) > 1:
             raise InvalidInput(f"{name!r} could be {' or '.join(matches)}. Give the folder.")
         if matches:
             return matches[0]
-        if caller.folder and os.path.isdir(folder := os.path.join(caller.folder, folder)):
-            return self.project_at(folder)
+
+        # A folder relative to the caller's.
+        if caller.folder:
+            folder = os.path.join(caller.folder, folder)
+            if os.path.isdir(folder):
+                return self.project_at(folder)
         raise InvalidInput(f"No project or folder is called {name!r}. Give the folder's full path.")
 
     def folders_of(self, folder: str | None) -> set[str]:
-        """The project at `folder`, with the subfolders that the Node plugin recorded for it."""
+        """Returns a folder's project, with the subfolders that the Node plugin recorded for it."""
         if not folder:
             return set()
         project = self.project_at(folder)
         with self.archive.read() as db:
-            known = table.project_counts(db)
-        return {project, *(other for other in known if projects.project_of(other) == project)}
+            recorded = table.project_counts(db)
+        return {project, *(other for other in recorded if projects.project_of(other) == project)}
+
+    def _register_repository(self, project: str) -> None:
+        """Records a repository. If it has moved here, what is known of it moves along."""
+        marks = projects.repository_marks(project)
+        # A read must not fail because this write does, and the next call tries again.
+        with suppress(StorageFailure), self.editing(Caller(actor=SYSTEM), "follow") as editor:
+            for former in repositories.register(editor, project, marks):
+                follow_repository(editor.db, former, project)
 
     def _long_searcher(self, name: str) -> LongSearcher:
         searcher = LongSearcher(LongTexts(self.recall_index, name), self.embedder)
-        searcher.kept_from_servers = lambda: self.callbacks.withheld_from_servers(self, searcher)
+        find_withheld = self.callbacks.withheld_from_servers
+        searcher.withheld_from_servers = lambda: find_withheld(self, searcher)
         return searcher

@@ -13,62 +13,175 @@ from ideamine.base.errors import EmbedderUnavailable, StorageFailure
 from ideamine.base.processes import own_command, start_detached
 from ideamine.base.text import count
 from ideamine.notes import catalog
-from ideamine.notes.catalog import Backlog
 from ideamine.search.searcher import Searcher
 
 OnProgress = Callable[[str, float], None]
-"""Is told what is going on, and the share of it that is done."""
+"""Is called with what is going on, and the share of it that is done."""
 
-_LONE_COMMAND_SECONDS = 3
-
+# How long a standalone command, one with no owner to leave it to, embeds before it answers.
+_STANDALONE_EMBEDDING_SECONDS = 3
 # About a fifth of a second of parsing, during which the hook answers more slowly.
-_BYTES_IN_THE_OWNER = 150_000
+_MAX_BYTES_IN_THE_OWNER = 150_000
 # About three seconds, which is as long as a command should keep the user waiting.
-_BYTES_IN_A_COMMAND = 2_000_000
-_Value = TypeVar("_Value")
+_MAX_BYTES_IN_A_COMMAND = 2_000_000
+
+_Result = TypeVar("_Result")
+
+
+def when_current(app: App, work: Callable[[], _Result], *, needs_vectors: bool = True) -> _Result:
+    """Brings the index of notes and memory up to date, and returns the result of `work`."""
+    with suppress(StorageFailure):
+        # The owner's index follows the files by itself, once it has begun.
+        if not (app.host and _is_following_vault(app)):
+            _catch_up(app, needs_vectors)
+        return work()
+    # A damaged index deletes itself when it fails, so a second try rebuilds it.
+    _catch_up(app, needs_vectors)
+    return work()
+
+
+def complete(app: App, on_progress: OnProgress) -> None:
+    """Indexes and embeds everything. A missing model is no error: the status reports it."""
+
+    def index_everything() -> None:
+        read_all_notes(app, lambda share: on_progress("Reading notes", share))
+        with memory_index_lock(app):
+            refresh_memory(app)
+        with suppress(EmbedderUnavailable):
+            embed_all(app, app.searchers, on_progress)
+
+    with suppress(StorageFailure):
+        index_everything()
+        return
+    index_everything()  # A damaged index has deleted itself, and is now rebuilt.
+
+
+def refresh_ideas(app: App) -> None:
+    """Indexes and embeds new ideas, so that a search finds what was saved a moment ago."""
+    app.finder.when_current(lambda: embed_pending(app, app.finder.searcher))
+
+
+def refresh_memory(app: App, is_stopped: Callable[[], bool] = lambda: False) -> None:
+    """Indexes the changed entries, and the changed memories unless an import is doing that."""
+    app.home.create()
+    app.entries.index_all()
+    with suppress(Timeout), memory_index_lock(app).acquire(timeout=0):
+        while app.memories.index_a_batch() and not is_stopped():
+            time.sleep(0.05 if app.host else 0)  # Lets the hook's thread have the GIL.
+
+
+def refresh_notes(app: App, paths: Iterable[str] | None = None) -> None:
+    """Indexes what has changed, of these notes or of all.
+
+    Of a large backlog it reads the newest notes, and starts a process for the rest.
+    """
+    folder = app.notes.folder()
+    backlog = None
+    if paths:
+        backlog = app.notes.catalog.scan_paths(folder, paths)
+    if backlog is None:
+        backlog = app.notes.scan(folder)
+    if not backlog:
+        return
+    budget = _MAX_BYTES_IN_THE_OWNER if app.host else _MAX_BYTES_IN_A_COMMAND
+    is_too_large = backlog.cost > budget
+    if is_too_large:
+        backlog = backlog.newest(budget)
+    app.notes.catalog.work_off(folder, backlog)
+    app.needs_embedding.set()
+    if is_too_large:
+        _start_indexing_process(app)
+
+
+def read_all_notes(app: App, on_progress: Callable[[float], None]) -> None:
+    """Indexes the words of every note, however long that takes."""
+    app.home.create()
+    with _vault_lock(app):
+        # The vault may be edited or switched meanwhile, so this goes on until two scans agree.
+        previous = None
+        while True:
+            folder = app.notes.folder()
+            backlog = app.notes.scan(folder)
+            if backlog == previous:
+                return
+            app.notes.catalog.work_off(folder, backlog, on_progress)
+            previous = backlog
+
+
+def require_vault(app: App) -> None:
+    """Raises an error if the vault's folder is away. Call it before writing a note.
+
+    The note would otherwise land in the empty folder that the vault's drive is mounted on.
+    """
+    # The same folder as at the last scan needs no new one.
+    with suppress(StorageFailure), app.recall_index.read() as db:
+        state = catalog.state(db)
+        if not state.is_away and state.identity == app.notes.folder().identity():
+            return
+    with suppress(StorageFailure):
+        refresh_notes(app)
+        with app.recall_index.read() as db:
+            if catalog.state(db).is_away:
+                raise app.notes.folder().missing()
+
+
+def vault_notices(app: App) -> list[str]:
+    """Returns a notice for the user if a search of the notes would be stale or incomplete."""
+    with app.recall_index.read() as db:
+        state = catalog.state(db)
+    if state.is_away:
+        return [f"The vault {state.root} is not there. Its notes are recalled as they last were."]
+    if state.unread:
+        return [f"{count(state.unread, 'note')} not read yet; `ideamine index` waits for that."]
+    return []
+
+
+def embed_pending(app: App, searcher: Searcher) -> None:
+    """Embeds as much of a collection's backlog as a waiting user can be asked to wait for."""
+    with suppress(EmbedderUnavailable):
+        if app.host:
+            # The owner embeds one batch at once, and leaves a longer backlog to its timer.
+            if searcher.batches_waiting() == 1:
+                searcher.embed_a_batch(is_awaited=True)
+            return
+        deadline = time.monotonic() + _STANDALONE_EMBEDDING_SECONDS
+        while searcher.embed_a_batch(is_awaited=True) and time.monotonic() < deadline:
+            pass
 
 
 def embed_in_background(app: App, is_stopped: Callable[[], bool]) -> None:
-    """For the owner's timer. Whatever is in the way shows in each search, and in the status."""
+    """Downloads the model and embeds every backlog, for the owner's timer.
 
-    def check(share: float) -> None:
+    A missing model is no error here: each search reports it, and so does the status.
+    """
+
+    def end_download_if_stopped(share: float) -> None:
         if is_stopped():
             raise EmbedderUnavailable("Stopped.")
 
-    app.embedder.fetch(check)
+    app.embedder.fetch(end_download_if_stopped)
     with suppress(EmbedderUnavailable, Timeout):
         while not is_stopped():
             with _embedding_lock(app).acquire(timeout=0):
-                # In turns, so that a new idea does not wait for a whole vault.
-                if not sum(searcher.embed_a_batch() for searcher in app.searchers):
-                    break
+                # A batch of each in turn, so that a new idea does not wait for a whole vault.
+                had_work = [searcher.embed_a_batch() for searcher in app.searchers]
+            if not any(had_work):
+                break
             time.sleep(0.01)  # Lets a command that waits for the lock have it.
     for searcher in app.searchers:
         with suppress(EmbedderUnavailable):
             searcher.warm_up()
 
 
-def refresh_ideas(app: App) -> None:
-    """Before a search of the ideas, so that it finds what was saved a moment ago."""
-    app.finder.when_current(lambda: embed_pending(app, app.finder.searcher))
-
-
-def embed_pending(app: App, searcher: Searcher) -> None:
-    with suppress(EmbedderUnavailable):
-        # The owner embeds one batch at once, and leaves a longer backlog to its timer.
-        if app.host and searcher.batches_waiting() != 1:
-            return
-        deadline = time.monotonic() + (0 if app.host else _LONE_COMMAND_SECONDS)
-        while searcher.embed_a_batch(is_awaited=True) and time.monotonic() < deadline:
-            pass
-
-
 def embed_all(
     app: App, searchers: Sequence[Searcher], on_progress: OnProgress, *, again: bool = False
 ) -> None:
-    """Returns when all that they hold has its vectors. Raises NoMeaning."""
+    """Embeds these collections' whole backlogs on every core. Raises EmbedderUnavailable.
 
-    def work() -> None:
+    With `again`, the vectors that they have are discarded first.
+    """
+
+    def embed() -> None:
         for searcher in searchers:
             if again:
                 with searcher.collection.index.write() as db:
@@ -79,131 +192,15 @@ def embed_all(
 
     app.embedder.fetch(lambda share: on_progress("Downloading the model", share), insist=True)
     app.home.create()
+    # It polls often enough to catch the owner's short pause between two batches.
     with _embedding_lock(app).acquire(poll_interval=0.005):
-        app.finder.when_current(work)
-
-
-def _embedding_lock(app: App) -> FileLock:
-    """Two processes would each take the same chunks."""
-    return FileLock(app.home.work_folder() / "embedding.lock")
+        app.finder.when_current(embed)
 
 
 def memory_index_lock(app: App) -> FileLock:
-    """An import holds it, so that the owner leaves the indexing to that process."""
+    """Returns the lock that an import holds, so that the owner leaves the indexing to it."""
+    # One object for each process, so that its holder can call `refresh_memory`, which takes it too.
     return FileLock(app.home.work_folder() / "memory-index.lock", is_singleton=True)
-
-
-def refresh_memory(app: App, is_stopped: Callable[[], bool] = lambda: False) -> None:
-    app.home.create()
-    while app.entries.index_a_batch():
-        pass
-    with suppress(Timeout), memory_index_lock(app).acquire(timeout=0):
-        while app.memories.index_a_batch() and not is_stopped():
-            time.sleep(0.05 if app.host else 0)  # Lets the hook have Python's lock.
-
-
-def refresh_notes(app: App, paths: Iterable[str] | None = None) -> None:
-    """Reads what has changed, of these notes or of all. Much is left to a process of its own."""
-    notes, folder = app.notes.catalog, app.notes.folder()
-    backlog = notes.look_at(folder, paths) if paths else None
-    if backlog is None:
-        backlog = app.notes.scan(folder)
-    if not backlog:
-        return
-    budget = _BYTES_IN_THE_OWNER if app.host else _BYTES_IN_A_COMMAND
-    now = backlog if backlog.size <= budget else backlog.newest(budget)
-    notes.work_off(folder, now)
-    app.needs_embedding.set()
-    if now is not backlog:
-        _leave_to_a_process(app)
-
-
-def when_current(app: App, work: Callable[[], _Value], *, needs_vectors: bool = True) -> _Value:
-    """The owner's index follows the files by itself. A damaged one deletes itself as it fails."""
-    with suppress(StorageFailure):
-        if not (app.host and _has_begun(app)):
-            _catch_up(app, needs_vectors)
-        return work()
-    _catch_up(app, needs_vectors)
-    return work()
-
-
-def read_all_notes(app: App, on_progress: Callable[[float], None]) -> None:
-    """Returns when every note's words are in the index."""
-    app.home.create()
-    with _vault_lock(app):
-        # Again, as the vault may have been edited or switched meanwhile.
-        earlier: Backlog | None = None
-        while (backlog := app.notes.scan(folder := app.notes.folder())) not in (earlier,):
-            app.notes.catalog.work_off(folder, earlier := backlog, on_progress)
-
-
-def complete(app: App, on_progress: OnProgress) -> None:
-    """Returns when words and vectors are current. The status tells if there is no model."""
-    for is_last_try in (False, True):
-        try:
-            read_all_notes(app, lambda share: on_progress("Reading notes", share))
-            with memory_index_lock(app):
-                refresh_memory(app)
-            with suppress(EmbedderUnavailable):
-                embed_all(app, app.searchers, on_progress)
-            break
-        except StorageFailure:
-            if is_last_try:
-                raise
-
-
-def require_vault(app: App) -> None:
-    """Before a write, or the note would land in the empty folder that a drive is mounted on."""
-    with suppress(StorageFailure), app.recall_index.read() as db:
-        if (
-            not (state := catalog.state(db)).is_away
-            and state.identity == app.notes.folder().identity()
-        ):
-            return
-    with suppress(StorageFailure):
-        refresh_notes(app)
-        with app.recall_index.read() as db:
-            if catalog.state(db).is_away:
-                raise app.notes.folder().missing()
-
-
-def vault_notices(app: App) -> list[str]:
-    """What keeps a search of the notes from being whole."""
-    with app.recall_index.read() as db:
-        state = catalog.state(db)
-    if state.is_away:
-        return [f"The vault {state.root} is not there. Its notes are recalled as they last were."]
-    unread = f"{count(state.unread, 'note')} not read yet; `ideamine index` waits for that."
-    return [unread] if state.unread else []
-
-
-def _has_begun(app: App) -> bool:
-    """A vault that is listed, with no note read yet, would look empty.
-
-    The watcher does not look into `.obsidian`, so a change of its filters is noticed here.
-    """
-    with app.recall_index.read() as db:
-        state = catalog.state(db)
-        is_only_listed = state.unread and not catalog.size(db)
-    folder = app.notes.folder()
-    if state.root != str(folder.root) or is_only_listed:
-        return False
-    filters, _ = catalog.current_filters(folder, state)
-    return state.is_away or filters == state.filters
-
-
-def _catch_up(app: App, needs_vectors: bool) -> None:
-    refresh_notes(app)
-    refresh_memory(app)
-    with suppress(EmbedderUnavailable):
-        for searcher in (
-            (app.entries.searcher, app.notes.searcher, app.memories.searcher)
-            if needs_vectors
-            else ()
-        ):
-            if searcher.batches_waiting():
-                embed_pending(app, searcher)
 
 
 def start_in_background(app: App, *arguments: str) -> None:
@@ -212,11 +209,42 @@ def start_in_background(app: App, *arguments: str) -> None:
     start_detached(own_command(*arguments, windowed=True), environment)
 
 
-def _leave_to_a_process(app: App) -> None:
+def _is_following_vault(app: App) -> bool:
+    """Returns whether the owner can search the notes without a scan first."""
+    with app.recall_index.read() as db:
+        state = catalog.state(db)
+        # A vault that is listed, with no note read yet, would look empty.
+        is_only_listed = state.unread and not catalog.size(db)
+    folder = app.notes.folder()
+    if state.root != str(folder.root) or is_only_listed:
+        return False
+    # No change in `.obsidian` is watched for, so a change of its filters is noticed here.
+    filters, _ = catalog.current_filters(folder, state)
+    return state.is_away or filters == state.filters
+
+
+def _catch_up(app: App, needs_vectors: bool) -> None:
+    refresh_notes(app)
+    refresh_memory(app)
+    if not needs_vectors:
+        return
+    with suppress(EmbedderUnavailable):
+        for searcher in (app.entries.searcher, app.notes.searcher, app.memories.searcher):
+            if searcher.batches_waiting():  # Asked first, since embedding loads the model.
+                embed_pending(app, searcher)
+
+
+def _start_indexing_process(app: App) -> None:
+    """Starts `ideamine index` in the background, unless a process is reading the vault already."""
     with suppress(Timeout):
         with _vault_lock(app).acquire(timeout=0):
             pass
         start_in_background(app, "index", "--for-owner" if app.host else "--background")
+
+
+def _embedding_lock(app: App) -> FileLock:
+    """Returns the lock without which two processes would each embed the same chunks."""
+    return FileLock(app.home.work_folder() / "embedding.lock")
 
 
 def _vault_lock(app: App) -> FileLock:

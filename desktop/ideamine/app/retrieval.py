@@ -1,8 +1,10 @@
-"""Puts one question to everything that is remembered."""
+"""Puts one query to everything that is remembered: notes, chats and entries."""
 
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
+from sqlite3 import Connection
+from typing import TYPE_CHECKING
 
 from ideamine.app import indexing, privacy
 from ideamine.app.context import App
@@ -11,34 +13,42 @@ from ideamine.base.clock import local_day
 from ideamine.base.errors import EmbedderUnavailable, InvalidInput, NotFound
 from ideamine.base.text import clip
 from ideamine.memory import entries
-from ideamine.memory.search import EVERY_PROJECT, Near, places_of
+from ideamine.memory.search import EVERY_PROJECT, Near, scopes_for
 from ideamine.memory.search import Hit as EpisodeHit
 from ideamine.notes import catalog, names
 from ideamine.notes.access import Access, Audience
-from ideamine.notes.search import Asking, Hit, Recalling
+from ideamine.notes.search import Hit, NoteSearch, SearchOptions
 from ideamine.notes.usage import Recalled
-from ideamine.search.question import ask
+from ideamine.search.long_query import LongQuery, read_query
+from ideamine.search.long_search import LongSearcher
 from ideamine.search.words import stems
 
-_STRENGTHENED = 3
+if TYPE_CHECKING:
+    from ideamine.search.vectors import Matrix
+
+# Of the notes that one recall shows, only the first count as used.
+_MAX_STRENGTHENED = 3
+# How many of the vault's folders an error names.
+_MAX_FOLDERS_NAMED = 8
 
 
 @dataclass(frozen=True)
 class Answer:
+    """What a query has found of each kind, the best first."""
+
     notes: list[Hit]
     episodes: list[EpisodeHit]
     entries: list[Near]
     unknown_words: list[str]
+    """The query's words that nothing has."""
     corrections: dict[str, str]
     notices: list[str]
 
     @property
     def is_weak(self) -> bool:
-        return all(
-            each.confidence < 1
-            for kind in (self.notes, self.episodes, self.entries)
-            for each in kind
-        )
+        """Whether nothing matches well."""
+        kinds = (self.notes, self.episodes, self.entries)
+        return all(hit.confidence < 1 for hits in kinds for hit in hits)
 
 
 def answer(
@@ -53,129 +63,196 @@ def answer(
     in_every_project: bool = False,
     audience: Audience = Audience.MODEL,
 ) -> Answer:
-    """Returns the notes, chats and entries that answer, of those that the audience may have."""
+    """Returns the notes, chats and entries that answer, of those that the audience may have.
+
+    `how_many` limits the notes, and `episodes` the chats. With a `folder`, no entry is given.
+    """
     if not query.strip():
         raise InvalidInput("Give the words to look for.")
     now = app.clock()
 
-    def work() -> Answer:
+    def search() -> Answer:
         access = privacy.note_access(app, audience)
         with app.recall_index.read() as index, app.archive.read() as archive:
-            has_episodes = episodes and app.memories.searcher.layout(index).keys
-            searchers = [
-                app.notes.searcher,
-                app.entries.searcher,
-                *([app.memories.searcher] if has_episodes else []),
-            ]
-            question, topic, project = (
-                ask(index, searchers, query, local_day(now)),
-                None,
-                caller.project,
-            )
-            asking = Asking(
+            searches_chats = episodes and app.memories.searcher.layout(index).keys
+            searchers = [app.notes.searcher, app.entries.searcher]
+            if searches_chats:
+                searchers.append(app.memories.searcher)
+            parsed = _read_query(app, index, searchers, query, now)
+            project = caller.project
+
+            options = SearchOptions(
                 access=access,
-                how_many=how_many,
+                limit=how_many,
                 within=prefix_of(app, folder, access),
                 is_full=is_full,
                 vault=app.notes.key(),
                 project=project,
                 now=now,
             )
-            recalling = Recalling(app.notes.catalog, index, archive, question, asking)
-            if caller.session:
-                with suppress(EmbedderUnavailable):
-                    topic = app.topics.follow(index, caller.session, question.vector())
-            found = recalling.find(topic)
-            past, unknown = [], found.unknown_words
-            if has_episodes:
-                hits, in_no_chat = app.memories.search(index, archive, question, project)
-                this_chat = ("chat", caller.session or "")
-                others = (h for h in hits if (h.memory.kind, h.memory.session) != this_chat)
-                allowed = (h for h in others if privacy.allows_memory(app, audience, h.memory))
-                past = list(islice(allowed, episodes))
-                unknown = [word for word in unknown if word in in_no_chat]
-            places = EVERY_PROJECT if in_every_project else places_of(project, caller.session)
-            near = [] if folder else app.entries.near(index, archive, question, places)
-            said = app.entries.searcher.layout(index).holders(index, stems(unknown))
-            unknown = [word for word in unknown if not said[stems([word])[0]]]
-        notices = [*indexing.vault_notices(app), *found.notices]
-        # A misspelt word may have been mended to one that only a withheld note has.
-        typed = {meant: word for word, meant in question.corrections.items()}
-        corrections = {word: m for word, m in question.corrections.items() if m not in unknown}
-        unknown = [typed.get(word, word) for word in unknown]
-        near = _allowed(app, audience, near)
-        return Answer(found.hits, past, near, unknown, corrections, notices)
+            # This ranks the notes lexically while the model works, so it comes before the topic.
+            note_search = NoteSearch(app.notes.searcher, index, archive, parsed, options)
+            notes = note_search.results(_update_topic(app, index, caller, parsed))
 
-    return indexing.when_current(app, work)
+            # A word stays unknown only if no collection has it.
+            unknown = notes.unknown_words
+            chat_hits = []
+            if searches_chats:
+                hits, in_no_chat = app.memories.search(index, archive, parsed, project)
+                chat_hits = _allowed_chats(app, caller, audience, hits, limit=episodes)
+                unknown = [word for word in unknown if word in in_no_chat]
+            entry_hits = []
+            if not folder:
+                scopes = EVERY_PROJECT if in_every_project else scopes_for(project, caller.session)
+                entry_hits = app.entries.search(index, archive, parsed, scopes)
+            unknown = _in_no_entry(app, index, unknown)
+
+        notices = [*indexing.vault_notices(app), *notes.notices]
+        unknown, corrections = _undo_failed_corrections(unknown, parsed.corrections)
+        entry_hits = _allowed_entries(app, audience, entry_hits)
+        return Answer(notes.hits, chat_hits, entry_hits, unknown, corrections, notices)
+
+    return indexing.when_current(app, search)
 
 
 def entries_near(
     app: App, caller: Caller, text: str, audience: Audience = Audience.MODEL
 ) -> list[Near]:
-    def work() -> list[Near]:
-        with app.recall_index.read() as index, app.archive.read() as archive:
-            question = ask(index, [app.entries.searcher], text, local_day(app.clock()))
-            places = places_of(caller.project, caller.session)
-            return app.entries.near(index, archive, question, places)
-
+    """Returns the entries that match a text and apply to the caller, the most confident first."""
     with app.archive.read() as db:
-        has_any = entries.ROWS.has_any(db)
-    return _allowed(app, audience, indexing.when_current(app, work)) if has_any else []
+        if not entries.ROWS.has_any(db):
+            return []
 
+    def search() -> list[Near]:
+        with app.recall_index.read() as index, app.archive.read() as archive:
+            query = _read_query(app, index, [app.entries.searcher], text, app.clock())
+            scopes = scopes_for(caller.project, caller.session)
+            return app.entries.search(index, archive, query, scopes)
 
-def _allowed(app: App, audience: Audience, near: list[Near]) -> list[Near]:
-    allowed = privacy.allowed_entries(app, audience, (each.entry for each in near))
-    ids = {entry.id for entry in allowed}
-    return [each for each in near if each.entry.id in ids]
+    return _allowed_entries(app, audience, indexing.when_current(app, search))
 
 
 def strengthen(app: App, caller: Caller, paths: list[str]) -> None:
-    """Outside a chat, a day counts as one."""
-    if paths:
-        now = app.clock()
-        where = (caller.project, caller.session or now[:10], now)
-        app.notes.usage.record(Recalled(app.notes.key(), paths[:_STRENGTHENED], *where))
+    """Records that these notes were recalled, which favours them in later near ties."""
+    if not paths:
+        return
+    now = app.clock()
+    chat = caller.session or now[:10]  # Outside a chat, a day counts as one.
+    recalled = Recalled(app.notes.key(), paths[:_MAX_STRENGTHENED], caller.project, chat, now)
+    app.notes.usage.record(recalled)
 
 
 def prefix_of(app: App, folder: str | None, access: Access) -> str:
-    """A folder of the vault as its notes' paths start, whatever case it was typed in."""
-    root = f"{app.notes.folder().root.as_posix()}/" if folder else ""
-    typed = (folder or "").replace("\\", "/").removeprefix(root).removeprefix("./").strip("/ ")
+    """Returns how the paths in a folder of the vault start, whatever case it was typed in.
+
+    For no folder, or the vault itself, that is the empty string. Raises NotFound.
+    """
+    if not folder:
+        return ""
+    root = f"{app.notes.folder().root.as_posix()}/"
+    typed = folder.replace("\\", "/").removeprefix(root).removeprefix("./").strip("/ ")
     if typed in ("", "."):
         return ""
     withheld = access.withheld()
     with app.recall_index.read() as db:
-        known = catalog.folders(db, without=withheld)
-    fitting = [each for each in known if names.folded(each) == names.folded(typed)]
-    if not fitting:
-        there = f" It has {', '.join(sorted(known, key=len)[:8])}." if known else ""
-        raise NotFound(f"The vault has no folder {typed!r} with notes.{there}")
-    return f"{typed if typed in fitting else fitting[0]}/"
+        folders = catalog.folders(db, without=withheld)
+    if typed in folders:
+        return f"{typed}/"
+    for candidate in folders:
+        if names.folded(candidate) == names.folded(typed):
+            return f"{candidate}/"
+    message = f"The vault has no folder {typed!r} with notes."
+    if folders:
+        message += f" It has {', '.join(sorted(folders, key=len)[:_MAX_FOLDERS_NAMED])}."
+    raise NotFound(message)
 
 
 def note_called(app: App, name: str, audience: Audience, *, by_description: bool = True) -> str:
-    """The path of a note that is given by its path, name or alias, or else described.
+    """Returns the path of a note that is given by its path, name or alias, or else described.
 
-    A note that is withheld from the audience is answered for like one that does not exist.
+    A note that is withheld from the audience raises NotFound, like one that does not exist.
     """
-    bare = name.strip().removeprefix("[[").removesuffix("]]").partition("|")[0]
-    root = f"{app.notes.folder().root.as_posix()}/"
+    # It may be written as a link: `[[name#heading|label]]`.
+    target = name.strip().removeprefix("[[").removesuffix("]]").partition("|")[0]
+    relative_path = target.removeprefix(f"{app.notes.folder().root.as_posix()}/")
 
     def look_up() -> str | None:
         allows = privacy.note_access(app, audience).allows
         with app.recall_index.read() as db:
-            spellings = (bare.removeprefix(root), bare.partition("#")[0])
-            exact = filter(allows, catalog.entries(db, spellings[:1]))
-            named = (names.resolve(db, each, among=allows) for each in spellings)
-            return next(filter(None, [*exact, *named]), None)
+            if catalog.entries(db, [relative_path]) and allows(relative_path):
+                return relative_path
+            # Whole first, since a name may have a `#` of its own.
+            for spelling in (relative_path, target.partition("#")[0]):
+                if path := names.resolve(db, spelling, among=allows):
+                    return path
+        return None
 
     if path := indexing.when_current(app, look_up, needs_vectors=False):
         return path
-    with app.recall_index.read() as db:
-        if audience is Audience.USER and (problem := catalog.problem_of(db, bare)):
-            raise InvalidInput(problem)
+    if audience is Audience.USER:
+        with app.recall_index.read() as db:
+            if problem := catalog.problem_of(db, target):
+                raise InvalidInput(problem)
+
     nearest = answer(app, Caller(), name, how_many=3, audience=audience).notes
-    if by_description and (sure := [hit for hit in nearest if not hit.weak]):
-        return sure[0].path
-    perhaps = f" Perhaps {' or '.join(hit.path for hit in nearest)}?" if nearest else ""
-    raise NotFound(f"No note fits {clip(name, 80)!r}.{perhaps}")
+    strong = [hit for hit in nearest if not hit.weak]
+    if by_description and strong:
+        return strong[0].path
+    message = f"No note fits {clip(name, 80)!r}."
+    if nearest:
+        message += f" Perhaps {' or '.join(hit.path for hit in nearest)}?"
+    raise NotFound(message)
+
+
+def _read_query(
+    app: App, index: Connection, searchers: list[LongSearcher], text: str, now: str
+) -> LongQuery:
+    layouts = [searcher.layout(index) for searcher in searchers]
+    return read_query(index, app.embedder, layouts, text, local_day(now))
+
+
+def _update_topic(app: App, index: Connection, caller: Caller, query: LongQuery) -> "Matrix | None":
+    """Adds the query to its chat's topic, and returns the topic that it continues, if any."""
+    if not caller.session:
+        return None
+    with suppress(EmbedderUnavailable):
+        return app.topics.update(index, caller.session, query.embedding.vector())
+    return None
+
+
+def _allowed_chats(
+    app: App, caller: Caller, audience: Audience, hits: list[EpisodeHit], *, limit: int
+) -> list[EpisodeHit]:
+    """Returns the first hits that the audience may have, leaving out the caller's own chat."""
+
+    def is_allowed(hit: EpisodeHit) -> bool:
+        memory = hit.memory
+        if memory.kind == "chat" and memory.session == (caller.session or ""):
+            return False
+        return privacy.allows_memory(app, audience, memory)
+
+    return list(islice(filter(is_allowed, hits), limit))
+
+
+def _allowed_entries(app: App, audience: Audience, hits: list[Near]) -> list[Near]:
+    allowed = privacy.allowed_entries(app, audience, (hit.entry for hit in hits))
+    allowed_ids = {entry.id for entry in allowed}
+    return [hit for hit in hits if hit.entry.id in allowed_ids]
+
+
+def _in_no_entry(app: App, index: Connection, words: list[str]) -> list[str]:
+    word_stems = stems(words)
+    frequencies = app.entries.searcher.layout(index).passage_frequencies(index, word_stems)
+    return [word for word, stem in zip(words, word_stems, strict=True) if not frequencies[stem]]
+
+
+def _undo_failed_corrections(
+    unknown: list[str], corrections: dict[str, str]
+) -> tuple[list[str], dict[str, str]]:
+    """Returns the unknown words as they were typed, and the corrections that led to a known word.
+
+    A misspelt word may have been corrected to one that only a withheld note has.
+    """
+    as_typed = {corrected: typed for typed, corrected in corrections.items()}
+    kept = {typed: word for typed, word in corrections.items() if word not in unknown}
+    return [as_typed.get(word, word) for word in unknown], kept

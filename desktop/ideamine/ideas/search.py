@@ -1,8 +1,9 @@
-"""Finds ideas by their words and their meaning, through an index that follows the feed."""
+"""Indexes ideas, searches them lexically and semantically, and finds their near duplicates."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from sqlite3 import Connection
 from typing import TypeVar
 
 from ideamine.base.errors import StorageFailure
@@ -10,31 +11,45 @@ from ideamine.ideas import changes, table
 from ideamine.ideas.model import Idea
 from ideamine.ideas.parsing import Draft, title_of, without_tags
 from ideamine.search.chunks import windows
+from ideamine.search.follower import FeedFollower
 from ideamine.search.short_search import Found, Margins, ShortSearcher
 from ideamine.search.short_texts import ShortText
 from ideamine.search.words import key_words
-from ideamine.store import feed
 from ideamine.store.archive import Archive
 
 COLLECTION = "ideas"
 
-_BATCH = 500
-_ABOUT_AS_NEAR = 0.2
-_NEAR = 0.55
-_NEAR_WITH_ONE_WORD = 0.8
+# A long idea is embedded in windows of this many words, and only so many of them.
 _CHUNK_WORDS = 120
-_MOST_CHUNKS = 64
-_MOST_INEXACT = 20
-# Each costs a few milliseconds, so a longer paste is compared by its words only.
-_MOST_COMPARED_BY_MEANING = 5
-_Value = TypeVar("_Value")
+_MAX_CHUNKS = 64
+# Of a first line that stands in for a title.
+_MAX_HEADING_CHARACTERS = 200
 
-Wording = Idea | Draft
-Comparing = Callable[[], dict[str, Margins]]
+# How many ideas a search adds to those that contain all of its words.
+_MAX_INEXACT_MATCHES = 20
+_MAX_RELATED = 5
+
+# Two ideas are duplicates from this Jaccard similarity of their key words.
+_MIN_JACCARD = 0.55
+# One shared word is weaker evidence, so it has to be about all that both have.
+_MIN_JACCARD_WITH_ONE_WORD = 0.8
+# Each costs a few milliseconds, so a longer paste is compared by its words only.
+_MAX_COMPARED_SEMANTICALLY = 5
+# A capture indexes at most this many batches before it looks for duplicates.
+_MAX_BATCHES_IN_A_CAPTURE = 4
+# An idea whose margin is less than this below another's is its rival.
+_RIVAL_DISTANCE = 0.2
+
+_Result = TypeVar("_Result")
+
+Comparison = Callable[[], dict[str, Margins]]
+"""Waits for a semantic comparison that is under way, and returns the margins by uid."""
 
 
 @dataclass(frozen=True)
 class Alike:
+    """An idea that is similar to some text."""
+
     idea: Idea
     margin: float
     """From 0 up it is a near duplicate. It is 1 if it has nearly the same words."""
@@ -43,160 +58,194 @@ class Alike:
 
 
 def duplicates_among(alike: Mapping[str, Sequence[Alike]]) -> dict[str, list[Idea]]:
+    """Returns the duplicates to name for each uid: the two nearest that are not dropped."""
     return {
-        uid: [each.idea for each in found if each.idea.lane != "dropped"][:2]
-        for uid, found in alike.items()
+        uid: [match.idea for match in matches if match.idea.lane != "dropped"][:2]
+        for uid, matches in alike.items()
     }
 
 
-class IdeaFinder:
+class IdeaFinder(FeedFollower[ShortText]):
+    """The index of the ideas."""
+
+    feed_kind = changes.FEED_KIND
+    batch_size = 500
+    # Every capture and search catches up first, and must not scan the other kinds again.
+    reads_whole_feed = True
+
     def __init__(self, archive: Archive, searcher: ShortSearcher) -> None:
-        self._archive = archive
+        super().__init__(archive, searcher.collection)
         self.searcher = searcher
         self._collection = searcher.collection
 
-    def index_a_batch(self) -> bool:
-        """Whether there may be more to index."""
-        start = self._collection.cursor()
-        with self._archive.read() as db:
-            entries = feed.after(db, start, _BATCH)
-            uids = [entry.key for entry in entries or () if entry.kind == changes.FEED_KIND]
-            ideas = table.by_uids(db, uids) if uids else []
-        if entries is None:
-            self._collection.clear()
-        elif entries:
-            documents = [_document(idea) for idea in ideas if not idea.removed]
-            self._collection.advance(start, entries[-1].cursor, uids, documents)
-        return entries is None or len(entries) == _BATCH
-
-    def index_all(self) -> None:
-        while self.index_a_batch():
-            pass
-
-    def when_current(self, work: Callable[[], _Value]) -> _Value:
-        """A damaged index deletes itself when it fails, so that a second try rebuilds it."""
+    def when_current(self, work: Callable[[], _Result]) -> _Result:
+        """Brings the index up to date, and returns the result of `work`."""
         with suppress(StorageFailure):
             self.index_all()
             return work()
+        # A damaged index deletes itself when it fails, so a second try rebuilds it.
         self.index_all()
         return work()
 
     def containing(self, query: str) -> list[str]:
-        """The uids of the ideas whose title, text, tags or notes hold every word of `query`."""
+        """Returns the uids of the ideas whose title, text, tags or notes have all these words."""
         return self.when_current(lambda: self._collection.containing(query))
 
     def search(self, query: str, *, limit: int | None) -> Found:
+        """Returns the ideas that match a query, the best first."""
         return self.when_current(
-            lambda: self.searcher.search(query, limit=limit, most_inexact=_MOST_INEXACT)
+            lambda: self.searcher.search(query, limit=limit, max_inexact=_MAX_INEXACT_MATCHES)
         )
 
     def related(self, idea: Idea) -> list[tuple[Idea, float]]:
-        cosines = self.when_current(lambda: self.searcher.related(idea.uid, idea.text, 5))
-        with self._archive.read() as db:
-            return [(other, cosines[other.uid]) for other in table.by_uids(db, list(cosines))]
+        """Returns the semantically nearest ideas with their cosines."""
+        cosines = self.when_current(
+            lambda: self.searcher.related(idea.uid, idea.text, _MAX_RELATED)
+        )
+        return [(other, cosines[other.uid]) for other in self._load_ideas(list(cosines))]
 
-    def start_comparing(self, new: Mapping[str, Wording]) -> Comparing:
-        """For ideas by uid. The model works while the caller saves them."""
-        compared = new if len(new) <= _MOST_COMPARED_BY_MEANING else {}
-        return self.searcher.start_comparing({u: _chunks(each)[0] for u, each in compared.items()})
+    def start_comparing(self, new: Mapping[str, Idea | Draft]) -> Comparison:
+        """Starts to embed new ideas, given by uid. The model works while the caller saves them."""
+        texts = {}
+        if len(new) <= _MAX_COMPARED_SEMANTICALLY:
+            texts = {uid: _chunks(idea)[0] for uid, idea in new.items()}
+        return self.searcher.start_comparing(texts)
 
     def alike(
-        self, ideas: list[Idea], comparing: Comparing | None = None
+        self, ideas: list[Idea], comparison: Comparison | None = None
     ) -> dict[str, list[Alike]]:
-        """By uid, the earlier ideas that say the same: in nearly the same words, or in others.
+        """Returns each idea's earlier duplicates, lexical or semantic, by uid.
 
-        Best effort, since a capture neither waits for the whole index nor fails with it.
+        It is best effort, since a capture neither waits for the whole index nor fails with it.
         """
-        comparing = comparing or self.start_comparing({idea.uid: idea for idea in ideas})
+        comparison = comparison or self.start_comparing({idea.uid: idea for idea in ideas})
         try:
-            for _ in range(4):
+            for _ in range(_MAX_BATCHES_IN_A_CAPTURE):
                 if not self.index_a_batch():
                     break
-            in_words = {idea.uid: self._near(idea.text) for idea in ideas}
-            in_meaning, found = comparing(), {}
+            # The lexical lookups come first, while the model works.
+            lexical = {idea.uid: self._lexical_duplicates(idea.text) for idea in ideas}
+            semantic = comparison()
+            duplicates = {}
             for idea in ideas:
-                near = self._loaded(in_words[idea.uid], in_meaning.get(idea.uid, {}), idea.uid)
-                found[idea.uid] = [e for e in near if e.margin >= 0 and _age(e.idea) < _age(idea)]
-            return found
+                matches = self._combine(lexical[idea.uid], semantic.get(idea.uid, {}), idea.uid)
+                duplicates[idea.uid] = [
+                    match for match in matches if match.margin >= 0 and _is_older(match.idea, idea)
+                ]
+            return duplicates
         except StorageFailure:
             return {}
 
     def near_duplicates(self, ideas: list[Idea]) -> dict[str, list[Idea]]:
+        """Returns the earlier duplicates to name for each idea, by uid."""
         return duplicates_among(self.alike(ideas))
 
     def start_looking_near(self, text: str) -> Callable[[], list[Alike]]:
-        """For a text that is no idea. The model works while the caller does something else."""
-        comparing = self.searcher.start_comparing({"": text})
-        return lambda: self._loaded(self._near(text), comparing().get("", {}))
+        """Starts to embed a text that is no idea. The returned function gives the ideas near it."""
+        comparison = self.searcher.start_comparing({"": text})
+        return lambda: self._combine(self._lexical_duplicates(text), comparison().get("", {}))
 
     def like_draft(self, draft: str, limit: int) -> list[Idea]:
-        """Near duplicates of a text being typed, then its strong matches."""
-        if not key_words(text := without_tags(draft)):
+        """Returns the near duplicates of a text that is being typed, then its strong matches."""
+        text = without_tags(draft)
+        if not key_words(text):
             return []
+        # More than the limit, since weak, dropped and removed ones are left out.
         hits = self.search(text, limit=limit * 4).hits
-        return self._live(self._near(text) + [hit.key for hit in hits if not hit.is_weak])[:limit]
+        uids = self._lexical_duplicates(text) + [hit.key for hit in hits if not hit.is_weak]
+        live = [idea for idea in self._load_ideas(uids) if idea.lane not in ("dropped", "removed")]
+        return live[:limit]
 
-    def _near(self, text: str) -> list[str]:
-        if not (words := key_words(without_tags(text))):
+    def _load_documents(self, db: Connection, ids: list[str]) -> list[ShortText]:
+        return [_document(idea) for idea in table.by_uids(db, ids) if not idea.removed]
+
+    def _indexed_keys(self, ids: list[str]) -> list[str]:
+        return ids
+
+    def _lexical_duplicates(self, text: str) -> list[str]:
+        """Returns the uids of the ideas with nearly the same key words, the newest first."""
+        words = key_words(without_tags(text))
+        if not words:
             return []
-        candidates = self._collection.overlapping(words, _NEAR)
-        return [uid for uid, others in reversed(candidates.items()) if _are_near(words, others)]
+        candidates = self._collection.overlapping(words, _MIN_JACCARD)
+        return [uid for uid, other in reversed(candidates.items()) if _are_duplicates(words, other)]
 
-    def _loaded(
-        self, in_words: list[str], in_meaning: Mapping[str, float], own_uid: str = ""
-    ) -> list[Alike]:
-        margins = dict.fromkeys(in_words, 1.0)
-        margins |= {uid: margin for uid, margin in in_meaning.items() if uid not in margins}
-        if not margins:
-            return []
-        with self._archive.read() as db:
-            ideas = table.by_uids(db, list(margins))
-        near = [(idea, margins[idea.uid]) for idea in ideas if not idea.removed]
-        others = [margin for idea, margin in near if idea.uid != own_uid]
-        return [
-            Alike(idea, margin, rivals=sum(each > margin - _ABOUT_AS_NEAR for each in others) - 1)
-            for idea, margin in near
-        ]
+    def _combine(self, lexical: list[str], semantic: Margins, own_uid: str = "") -> list[Alike]:
+        """Loads the ideas that either comparison has found, and counts each one's rivals."""
+        margins = dict.fromkeys(lexical, 1.0)
+        for uid, margin in semantic.items():
+            margins.setdefault(uid, margin)
+        ideas = [idea for idea in self._load_ideas(list(margins)) if not idea.removed]
+        all_margins = [margins[idea.uid] for idea in ideas if idea.uid != own_uid]
+        matches = []
+        for idea in ideas:
+            margin = margins[idea.uid]
+            about_as_near = sum(other > margin - _RIVAL_DISTANCE for other in all_margins)
+            matches.append(Alike(idea, margin, rivals=about_as_near - 1))  # Less the idea itself.
+        return matches
 
-    def _live(self, uids: list[str]) -> list[Idea]:
+    def _load_ideas(self, uids: list[str]) -> list[Idea]:
         if not uids:
             return []
         with self._archive.read() as db:
-            ideas = table.by_uids(db, uids)
-        return [idea for idea in ideas if idea.lane not in ("dropped", "removed")]
+            return table.by_uids(db, uids)
 
 
-def _age(idea: Idea) -> tuple[str, int]:
-    return idea.created, idea.number
+def _is_older(idea: Idea, other: Idea) -> bool:
+    # The ideas of one paste have the same time.
+    return (idea.created, idea.number) < (other.created, other.number)
 
 
-def _are_near(words: frozenset[str], others: frozenset[str]) -> bool:
+def _are_duplicates(words: frozenset[str], others: frozenset[str]) -> bool:
     shared = len(words & others)
     jaccard = shared / (len(words) + len(others) - shared)
-    return jaccard >= (_NEAR if shared >= 2 else _NEAR_WITH_ONE_WORD)
+    if shared < 2:
+        return jaccard >= _MIN_JACCARD_WITH_ONE_WORD
+    return jaccard >= _MIN_JACCARD
 
 
 def _document(idea: Idea) -> ShortText:
-    is_derived = idea.title == title_of(idea.text)
-    first_line = idea.text.partition("\n")[0]
     parts = [idea.text, *(f"#{tag}" for tag in idea.tags), *(note.text for note in idea.notes)]
+    if _has_own_title(idea):
+        title = idea.title
+        parts.insert(0, title)
+    else:
+        title = _first_line(idea.text)
     return ShortText(
         idea.uid,
-        title=first_line[:200] if is_derived else idea.title,
-        body="\n".join(parts if is_derived else [idea.title, *parts]),
+        title=title,
+        body="\n".join(parts),
         topic=without_tags(idea.text),
         chunks=_chunks(idea),
     )
 
 
-def _chunks(idea: Wording) -> list[str]:
-    """Notes are left out: most tell what became of the idea, not what it is."""
+def _chunks(idea: Idea | Draft) -> list[str]:
+    """Returns the texts to embed. The first stands for the whole idea.
+
+    Notes are left out: most say what became of the idea, not what it is.
+    """
     text = without_tags(idea.text).strip() or idea.text
-    is_derived = idea.title == title_of(idea.text)
-    heading = text.partition("\n")[0][:200] if is_derived else idea.title
-    tags = f"\n({', '.join(idea.tags)})" if idea.tags else ""
-    first, *rest = windows(text, _CHUNK_WORDS)[:_MOST_CHUNKS]
-    lead = (first if is_derived else f"{heading}\n{first}") + tags
+    first_window, *other_windows = windows(text, _CHUNK_WORDS)[:_MAX_CHUNKS]
+    if _has_own_title(idea):
+        heading = idea.title
+        lead = f"{heading}\n{first_window}"
+    else:
+        heading = _first_line(text)
+        lead = first_window
+    if idea.tags:
+        lead += f"\n({', '.join(idea.tags)})"
+    chunks = [lead, *(f"{heading}\n{window}" for window in other_windows)]
     # In a long text the heading drowns, and a short query is most like the heading.
-    alone = [heading] if len(first) > 3 * len(heading) else []
-    return [lead, *(f"{heading}\n{window}" for window in rest), *alone]
+    if len(first_window) > 3 * len(heading):
+        chunks.append(heading)
+    return chunks
+
+
+def _has_own_title(idea: Idea | Draft) -> bool:
+    """Returns whether the title says something else than the start of the text."""
+    return idea.title != title_of(idea.text)
+
+
+def _first_line(text: str) -> str:
+    return text.partition("\n")[0][:_MAX_HEADING_CHARACTERS]

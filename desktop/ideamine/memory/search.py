@@ -1,9 +1,10 @@
-"""Finds memories, their episodes and entries, through indexes that follow the feed."""
+"""Indexes and searches memories with their episodes, and entries."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from sqlite3 import Connection
+from typing import TYPE_CHECKING
 
 from ideamine.base.clock import local_day
 from ideamine.base.text import clip
@@ -11,34 +12,53 @@ from ideamine.memory import corrections, entries, table
 from ideamine.memory.entries import Entry
 from ideamine.memory.model import Episode, Memory
 from ideamine.search.chunks import snippet
+from ideamine.search.follower import FeedFollower
+from ideamine.search.long_query import LongQuery
 from ideamine.search.long_search import LongSearcher
 from ideamine.search.long_texts import LongText, Section
-from ideamine.search.question import Question
-from ideamine.store import feed
 from ideamine.store.archive import Archive
 
-_BATCH = 5
-_CANDIDATES = 60
-# A conversation is wordier than a note, and there is much more of it.
-_PASSAGE_WORDS = 80
-_SHOWN_WHOLE, _CORRECTION_SHOWN = 600, 200
-_WORK = "work"
-_WORDS_OF_A_LOOK_UP, _SURE = 3, 2.0
-# Added to the score. What was saved on purpose, or what mended a failure, is worth more.
-_FOR_KIND = {"context": 0.4, "brainstorm": 0.4, "outcome": 0.5, "error": 0.1}
-_FOR_TIER = {"hot": 0.1, "warm": 0.05, "cold": 0}
-_FOR_THIS_PROJECT, _FOR_THE_WHOLE_CHAT, _FOR_THE_SUMMARY = 0.15, 0.9, 0.25
-# Of many passages, one is near any question by chance.
-_FOR_LENGTH, _FEW_PASSAGES = -0.4, 20
+if TYPE_CHECKING:
+    from ideamine.search.long_ranking import Ranking
 
+# The scope of every project's entries: the keys of them all start so.
 EVERY_PROJECT = {"project "}
 
-_ENTRY_BATCH = 100
-_ENTRY_CANDIDATES = 8
+# A conversation is wordier than a note, and there is much more of it.
+_PASSAGE_WORDS = 80
+# The end of the key of the document with a memory's branch, pull request, commits and files.
+_WORK = "work"
+
+# How many of the best documents are considered: for memories in all, and for entries in each scope.
+_MAX_CANDIDATES = 60
+_MAX_ENTRY_CANDIDATES = 8
+
+# Added to the score. What was saved on purpose, or what fixed a failure, is worth more.
+_KIND_BONUS = {"context": 0.4, "brainstorm": 0.4, "outcome": 0.5, "error": 0.1}
+_MAX_KIND_BONUS = max(_KIND_BONUS.values())
+_TIER_BONUS = {"hot": 0.1, "warm": 0.05, "cold": 0}
+_THIS_PROJECT_BONUS = 0.15
+# A chat's words for one thing are spread over many episodes, so its BM25 as one text counts too.
+_WHOLE_CHAT_WEIGHT = 0.9
+_SUMMARY_WEIGHT = 0.25
+# Of many passages, one is near any query by chance. Up to the minimum, length makes no difference.
+_LENGTH_PENALTY = 0.4
+_MIN_PENALIZED_PASSAGES = 20
+
+# The words of a query this short are also looked up whole, as paths, branches or hashes.
+_MAX_LOOKUP_WORDS = 3
+_LOOKUP_CONFIDENCE = 2.0
+
+# A longer episode is cut to a snippet.
+_MAX_TEXT_CHARACTERS = 600
+# Of the user's own summary, where it is put in front of an episode.
+_MAX_SUMMARY_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
 class Hit:
+    """A memory that matches a query, with its best episode or its summary."""
+
     memory: Memory
     key: str
     kind: str
@@ -49,197 +69,263 @@ class Hit:
     confidence: float
 
 
-class MemoryFinder:
-    def __init__(self, archive: Archive, searcher: LongSearcher) -> None:
-        self._archive, self.searcher = archive, searcher
-        self._collection = searcher.collection
-
-    def index_a_batch(self) -> bool:
-        """Whether there may be more to index."""
-        start = self._collection.cursor()
-        with self._archive.read() as db:
-            entries = feed.after(db, start, _BATCH, table.FEED_KIND)
-            ids = {entry.key for entry in entries or ()}
-            documents = [
-                d for memory in table.by_ids(db, ids).values() for d in _documents(db, memory)
-            ]
-        if entries is None:
-            self._collection.clear()
-        elif entries:
-            for document in documents:
-                document.prepare()
-            with self._collection.index.read() as db:
-                keys = [key for each in ids for key in self._collection.keys_from(db, f"{each}/")]
-            self._collection.advance(start, entries[-1].cursor, keys, documents)
-        return entries is None or len(entries) == _BATCH
-
-    def search(
-        self, index: Connection, archive: Connection, question: Question, project: str
-    ) -> tuple[list[Hit], list[str]]:
-        """The best of each memory, the best first; and the words that none holds."""
-        scored, _ = self.searcher.score(index, question)
-        matches = scored.best(_CANDIDATES)
-        memories = table.by_ids(archive, {match.key.partition("/")[0] for match in matches})
-        passages = self._collection.passages(index, [match.chunk for match in matches])
-        # A chat's words for one thing are spread over many of its episodes.
-        layout = self.searcher.layout(index)
-        as_a_whole = scored.words.bm25_of_families(layout)
-        for_memory = {
-            each.id: _FOR_TIER[each.tier]
-            + _FOR_THIS_PROJECT * (each.project == project)
-            + _FOR_THE_WHOLE_CHAT * as_a_whole[each.id]
-            + _FOR_THE_SUMMARY * (about.score if (about := scored.of(f"{each.id}/")) else 0)
-            + _FOR_LENGTH * math.sqrt(math.log(max(layout.family_sizes[each.id], _FEW_PASSAGES)))
-            for each in memories.values()
-        }
-        best: dict[str, Hit] = {}
-        for match in matches:
-            memory_id, _, position = match.key.partition("/")
-            if not (memory := memories.get(memory_id)) or memory.forgotten:
-                continue
-            base = match.score + for_memory[memory_id]
-            if memory_id in best and best[memory_id].score > base + _FOR_KIND["outcome"]:
-                continue
-            where = "memory = ? AND position = ?"
-            episode = table.EPISODES.first(archive, where, memory_id, position)
-            kind, at = (episode.kind, episode.at) if episode else (memory.kind, memory.updated)
-            text = episode.text if episode else passages[match.chunk].text
-            if len(text) > _SHOWN_WHOLE and kind != "outcome":
-                text = snippet(passages[match.chunk].text, scored.words.weights)
-            score = base + _FOR_KIND.get(kind, 0)
-            if memory_id not in best or score > best[memory_id].score:
-                text = _as_it_stands(archive, memory, episode, text, is_of_the_summary=not position)
-                best[memory_id] = Hit(memory, match.key, kind, at, text, score, match.confidence)
-        top = max((hit.score for hit in best.values()), default=0) + 1
-        for memory, work in _looked_up(archive, question.text):
-            score, key = (
-                top + _FOR_THIS_PROJECT * (memory.project == project),
-                f"{memory.id}/{_WORK}",
-            )
-            best.pop(memory.id, None)
-            text = clip(f"{work} {memory.gist}", _SHOWN_WHOLE)
-            best[memory.id] = Hit(memory, key, memory.kind, memory.updated, text, score, _SURE)
-        return sorted(best.values(), key=lambda hit: -hit.score), scored.words.unknown
-
-
-def _looked_up(db: Connection, query: str) -> list[tuple[Memory, str]]:
-    """A path or a hash is matched whole, where the index would take it apart or miss its end."""
-    words = query.split(maxsplit=_WORDS_OF_A_LOOK_UP)
-    names = [word.strip("`'\"?,") for word in words] if len(words) <= _WORDS_OF_A_LOOK_UP else []
-    return [found for name in names for found in table.with_work(db, name, _CANDIDATES)]
-
-
-def _as_it_stands(
-    db: Connection, memory: Memory, episode: Episode | None, text: str, *, is_of_the_summary: bool
-) -> str:
-    """What came later is put first, so that no shorter view of the text can cut it off."""
-    if episode and episode.sequel:
-        text = f"{episode.sequel} · Before that: {text}"
-    elif is_of_the_summary and memory.gist:
-        text = clip(memory.gist, _SHOWN_WHOLE)
-        if "summary" in memory.users_own:
-            return text
-    if memory.kind != "chat" or not (own := memory.users_own):
-        return text
-    made = corrections.of_memory(db, memory.id)
-    if corrections.is_withdrawn(text, made):
-        steps = [f"Next: {step}" for step in memory.next_steps if "next_steps" in own]
-        points = memory.key_points if "key_points" in own else []
-        said = (
-            [memory.gist, *steps, *points] if "summary" in own else [*steps, *points, memory.gist]
-        )
-        return clip(f"Corrected by the user: {' '.join(said)}", _SHOWN_WHOLE)
-    if "summary" in own:
-        return f"The user's summary: {clip(memory.gist, _CORRECTION_SHOWN)} · {text}"
-    return text
-
-
-def _documents(db: Connection, memory: Memory) -> Iterator[LongText]:
-    if memory.forgotten:
-        return
-    steps = (f"Next: {step}" for step in memory.next_steps)
-    about = [Section("", "\n".join([memory.summary, *memory.key_points, *steps]).strip())]
-    day = local_day(memory.updated)
-    yield LongText(
-        f"{memory.id}/", memory.title, day, about, memory.tags, passage_words=_PASSAGE_WORDS
-    )
-    work = [memory.branch or "", memory.pull_request or "", *memory.commits, *memory.files]
-    if any(work):
-        listed = [Section("", "\n".join(work).strip())]
-        yield LongText(f"{memory.id}/{_WORK}", "", day, listed, passage_words=_PASSAGE_WORDS)
-    # With no title, which changes when a model writes one and would cost every vector.
-    for episode in table.EPISODES.each(db, "memory = ?", memory.id):
-        key = f"{memory.id}/{episode.position}"
-        text = [Section("", f"{episode.text}\n{episode.sequel}".strip())]
-        yield LongText(key, "", local_day(episode.at), text, passage_words=_PASSAGE_WORDS)
-
-
 @dataclass(frozen=True)
 class Near:
+    """An entry that matches a query."""
+
     entry: Entry
     cosine: float
     confidence: float
 
 
-class EntryFinder:
-    """A key is `PLACE\\nID`, so that one chat or project can be searched alone."""
+class MemoryFinder(FeedFollower[LongText]):
+    """The index of the memories.
+
+    A memory's documents have the keys `ID/` (its summary), `ID/work`, and `ID/N` for each episode.
+    """
+
+    feed_kind = table.FEED_KIND
+    batch_size = 5  # Small, since one memory may have very many episodes.
 
     def __init__(self, archive: Archive, searcher: LongSearcher) -> None:
-        self._archive, self.searcher = archive, searcher
+        super().__init__(archive, searcher.collection)
+        self.searcher = searcher
         self._collection = searcher.collection
 
-    def index_a_batch(self) -> bool:
-        """Whether there may be more to index."""
-        start = self._collection.cursor()
-        with self._archive.read() as db:
-            changed = feed.after(db, start, _ENTRY_BATCH, entries.FEED_KIND)
-            found = entries.by_ids(db, [each.key for each in changed or ()]).values()
-        if changed is None:
-            self._collection.clear()
-        elif changed:
-            # A rule may have moved from its project to all.
-            ids = {each.key for each in changed}
-            with self._collection.index.read() as db:
-                keys = [
-                    k for k in self._collection.keys_from(db, "") if k.rpartition("\n")[2] in ids
-                ]
-            documents = [_document(entry) for entry in found if entry.is_live]
-            self._collection.advance(start, changed[-1].cursor, keys, documents)
-        return changed is None or len(changed) == _ENTRY_BATCH
+    def search(
+        self, index: Connection, archive: Connection, query: LongQuery, project: str
+    ) -> tuple[list[Hit], list[str]]:
+        """Returns each matching memory's best hit, the best first, and the words that none has."""
+        ranking, _ = self.searcher.rank(index, query)
+        hits = self._ranked_hits(index, archive, ranking, project)
+        # A path or a hash that matches whole goes above everything that was ranked.
+        top_score = max((hit.score for hit in hits.values()), default=0) + 1
+        for memory, work in _look_up_work(archive, query.text):
+            hits.pop(memory.id, None)  # Equal scores then keep the order of the lookup.
+            hits[memory.id] = Hit(
+                memory,
+                key=f"{memory.id}/{_WORK}",
+                kind=memory.kind,
+                at=memory.updated,
+                text=clip(f"{work} {memory.gist}", _MAX_TEXT_CHARACTERS),
+                score=top_score + _project_bonus(memory, project),
+                confidence=_LOOKUP_CONFIDENCE,
+            )
+        return sorted(hits.values(), key=lambda hit: -hit.score), ranking.lexical.unknown_words
 
-    def near(
-        self,
-        index: Connection,
-        archive: Connection,
-        question: Question,
-        places: set[str],
+    def _ranked_hits(
+        self, index: Connection, archive: Connection, ranking: "Ranking", project: str
+    ) -> dict[str, Hit]:
+        """Returns the best hit of each memory, by its id."""
+        matches = ranking.best(_MAX_CANDIDATES)
+        memories = table.by_ids(archive, {match.key.partition("/")[0] for match in matches})
+        passages = self._collection.passages(index, [match.chunk for match in matches])
+        bonuses = self._memory_bonuses(index, ranking, list(memories.values()), project)
+        hits: dict[str, Hit] = {}
+        for match in matches:
+            memory_id, _, position = match.key.partition("/")
+            memory = memories.get(memory_id)
+            if not memory or memory.forgotten:  # The index may be behind the archive.
+                continue
+            score = match.score + bonuses[memory_id]
+            best_so_far = hits.get(memory_id)
+            # No kind of episode could make it the best, so the episode need not be read.
+            if best_so_far and best_so_far.score > score + _MAX_KIND_BONUS:
+                continue
+
+            passage = passages[match.chunk].text
+            episode = table.EPISODES.first(
+                archive, "memory = ? AND position = ?", memory_id, position
+            )
+            kind: str
+            if episode:
+                kind = episode.kind
+                at = episode.at
+                text = episode.text
+            else:  # The summary or the work has matched.
+                kind = memory.kind
+                at = memory.updated
+                text = passage
+            score += _KIND_BONUS.get(kind, 0)
+            if best_so_far and best_so_far.score >= score:
+                continue
+
+            if len(text) > _MAX_TEXT_CHARACTERS and kind != "outcome":
+                text = snippet(passage, ranking.lexical.weights)
+            text = _with_later_changes(archive, memory, episode, text, is_summary=not position)
+            hits[memory_id] = Hit(memory, match.key, kind, at, text, score, match.confidence)
+        return hits
+
+    def _memory_bonuses(
+        self, index: Connection, ranking: "Ranking", memories: list[Memory], project: str
+    ) -> dict[str, float]:
+        """Returns what each memory as a whole adds to the scores of its documents, by its id."""
+        layout = self.searcher.layout(index)
+        whole_chat_bm25 = ranking.lexical.bm25_by_family(layout)
+        bonuses = {}
+        for memory in memories:
+            summary = ranking.match_for(f"{memory.id}/")
+            summary_score = summary.score if summary else 0
+            passage_count = max(layout.family_sizes[memory.id], _MIN_PENALIZED_PASSAGES)
+            bonuses[memory.id] = (
+                _TIER_BONUS[memory.tier]
+                + _project_bonus(memory, project)
+                + _WHOLE_CHAT_WEIGHT * whole_chat_bm25[memory.id]
+                + _SUMMARY_WEIGHT * summary_score
+                - _LENGTH_PENALTY * math.sqrt(math.log(passage_count))
+            )
+        return bonuses
+
+    def _load_documents(self, db: Connection, ids: list[str]) -> list[LongText]:
+        memories = table.by_ids(db, ids).values()
+        return [document for memory in memories for document in _memory_documents(db, memory)]
+
+    def _indexed_keys(self, ids: list[str]) -> list[str]:
+        keys = []
+        with self._collection.index.read() as db:
+            for memory_id in set(ids):
+                keys += self._collection.keys_from(db, f"{memory_id}/")
+        return keys
+
+
+class EntryFinder(FeedFollower[LongText]):
+    """The index of the entries.
+
+    A key is `SCOPE\\nID`, so that one chat or project can be searched alone.
+    """
+
+    feed_kind = entries.FEED_KIND
+    batch_size = 100
+
+    def __init__(self, archive: Archive, searcher: LongSearcher) -> None:
+        super().__init__(archive, searcher.collection)
+        self.searcher = searcher
+        self._collection = searcher.collection
+
+    def search(
+        self, index: Connection, archive: Connection, query: LongQuery, scopes: set[str]
     ) -> list[Near]:
-        """The nearest first."""
+        """Returns the entries in these scopes that match and apply, the most confident first."""
         if not self.searcher.layout(index).keys:
             return []
-        scored, _ = self.searcher.score(index, question)
-        matches = {
-            m.key.rpartition("\n")[2]: m for p in places for m in scored.best(_ENTRY_CANDIDATES, p)
-        }
-        live = [each for each in entries.by_ids(archive, matches).values() if each.is_live]
-        found = entries.without_overridden(live)
-        near = (Near(each, matches[each.id].cosine, matches[each.id].confidence) for each in found)
-        return sorted(near, key=lambda each: -each.confidence)
+        ranking, _ = self.searcher.rank(index, query)
+        matches = {}
+        for scope in scopes:
+            for match in ranking.best(_MAX_ENTRY_CANDIDATES, scope):
+                matches[_entry_id(match.key)] = match
+        live = [entry for entry in entries.by_ids(archive, matches).values() if entry.is_live]
+        hits = [
+            Near(entry, matches[entry.id].cosine, matches[entry.id].confidence)
+            for entry in entries.without_overridden(live)
+        ]
+        return sorted(hits, key=lambda hit: -hit.confidence)
+
+    def _load_documents(self, db: Connection, ids: list[str]) -> list[LongText]:
+        changed = entries.by_ids(db, ids).values()
+        return [_entry_document(entry) for entry in changed if entry.is_live]
+
+    def _indexed_keys(self, ids: list[str]) -> list[str]:
+        # Every key is looked at, since a rule may have moved from its project's scope to all.
+        changed = set(ids)
+        with self._collection.index.read() as db:
+            return [key for key in self._collection.keys_from(db, "") if _entry_id(key) in changed]
 
 
-def places_of(project: str | None, session: str | None) -> set[str]:
-    """This chat, this project, and what holds for all."""
-    return {_place(None, None), _place(project, None), _place(project, session)}
+def scopes_for(project: str | None, session: str | None) -> set[str]:
+    """Returns the scopes whose entries apply in a chat: all projects, this one, and the chat."""
+    return {_scope(None, None), _scope(project, None), _scope(project, session)}
 
 
 def key_of(entry: Entry) -> str:
-    return _place(entry.project, entry.session) + entry.id
+    """Returns an entry's key in the index."""
+    return _scope(entry.project, entry.session) + entry.id
 
 
-def _place(project: str | None, session: str | None) -> str:
-    return f"chat {session}\n" if session else f"project {project or ''}\n"
+def _scope(project: str | None, session: str | None) -> str:
+    if session:
+        return f"chat {session}\n"
+    return f"project {project or ''}\n"
 
 
-def _document(entry: Entry) -> LongText:
+def _entry_id(key: str) -> str:
+    return key.rpartition("\n")[2]
+
+
+def _entry_document(entry: Entry) -> LongText:
     sections = [Section("", entry.text)]
     return LongText(key_of(entry), "", local_day(entry.updated), sections, [entry.detail])
+
+
+def _memory_documents(db: Connection, memory: Memory) -> Iterator[LongText]:
+    """Yields a memory's summary, its work and its episodes; nothing if it is forgotten."""
+    if memory.forgotten:
+        return
+    day = local_day(memory.updated)
+    steps = [f"Next: {step}" for step in memory.next_steps]
+    summary = [Section("", "\n".join([memory.summary, *memory.key_points, *steps]).strip())]
+    yield LongText(
+        f"{memory.id}/", memory.title, day, summary, memory.tags, passage_words=_PASSAGE_WORDS
+    )
+    work = [memory.branch or "", memory.pull_request or "", *memory.commits, *memory.files]
+    if any(work):
+        sections = [Section("", "\n".join(work).strip())]
+        yield LongText(f"{memory.id}/{_WORK}", "", day, sections, passage_words=_PASSAGE_WORDS)
+    # With no title, which changes when a model writes one and would cost every vector.
+    for episode in table.EPISODES.each(db, "memory = ?", memory.id):
+        key = f"{memory.id}/{episode.position}"
+        sections = [Section("", f"{episode.text}\n{episode.sequel}".strip())]
+        yield LongText(key, "", local_day(episode.at), sections, passage_words=_PASSAGE_WORDS)
+
+
+def _project_bonus(memory: Memory, project: str) -> float:
+    return _THIS_PROJECT_BONUS if memory.project == project else 0.0
+
+
+def _look_up_work(db: Connection, query: str) -> list[tuple[Memory, str]]:
+    """Returns the memories with a path or hash that a short query names, each with what matched.
+
+    The index would take such a word apart, or miss it for lack of its end.
+    """
+    words = query.split(maxsplit=_MAX_LOOKUP_WORDS)
+    if len(words) > _MAX_LOOKUP_WORDS:
+        return []
+    matches = []
+    for word in words:
+        matches += table.with_work(db, word.strip("`'\"?,"), _MAX_CANDIDATES)
+    return matches
+
+
+def _with_later_changes(
+    db: Connection, memory: Memory, episode: Episode | None, text: str, *, is_summary: bool
+) -> str:
+    """Returns a hit's text with what has happened since: an episode's sequel, a user's correction.
+
+    What came later is put first, so that no shorter view of the text can cut it off.
+    """
+    edited_fields = memory.users_own
+    if episode and episode.sequel:
+        text = f"{episode.sequel} · Before that: {text}"
+    elif is_summary and memory.gist:
+        text = clip(memory.gist, _MAX_TEXT_CHARACTERS)
+        if "summary" in edited_fields:
+            return text
+    if memory.kind != "chat" or not edited_fields:
+        return text
+    if corrections.is_withdrawn(text, corrections.of_memory(db, memory.id)):
+        return clip(f"Corrected by the user: {_corrected_text(memory)}", _MAX_TEXT_CHARACTERS)
+    if "summary" in edited_fields:
+        return f"The user's summary: {clip(memory.gist, _MAX_SUMMARY_CHARACTERS)} · {text}"
+    return text
+
+
+def _corrected_text(memory: Memory) -> str:
+    """Returns the fields that the user has edited, with the summary last if it is not one."""
+    edited_fields = memory.users_own
+    parts = []
+    if "next_steps" in edited_fields:
+        parts += [f"Next: {step}" for step in memory.next_steps]
+    if "key_points" in edited_fields:
+        parts += memory.key_points
+    if "summary" in edited_fields:
+        return " ".join([memory.gist, *parts])
+    return " ".join([*parts, memory.gist])

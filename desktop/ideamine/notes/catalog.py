@@ -1,9 +1,12 @@
-"""The index of a vault, and bringing it up to date with the files. It never writes to them."""
+"""The index of a vault, and bringing it up to date with the files. It never writes to them.
+
+A file's signature, `SIZE:MTIME:CTIME`, shows whether it has changed since it was indexed.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,7 +16,7 @@ from ideamine.base.errors import Conflict
 from ideamine.base.limits import NOTE_BYTES
 from ideamine.notes import names, obsidian
 from ideamine.notes.folder import Folder, Unreadable
-from ideamine.search.index import IN_LIST, digest_of
+from ideamine.search.index import IN_LIST, content_hash
 from ideamine.search.long_search import LongSearcher
 from ideamine.search.long_texts import LongText
 from ideamine.store import meta
@@ -21,13 +24,20 @@ from ideamine.store import meta
 if TYPE_CHECKING:
     from ideamine.notes.parsing import Note
 
-# One transaction, for which an edit in another process waits.
-_BATCH_BYTES, _BATCH_NOTES = 100_000, 100
-_STATE = "vault"
+# These bound one transaction, for which an edit in another process has to wait.
+_MAX_BYTES_STORED_AT_ONCE = 100_000
+_MAX_NOTES_REMOVED_AT_ONCE = 100
+_STATE_KEY = "vault"
+_EDIT_COUNT_KEY = "vault edits"
+
+# A row of `note_names`: the name, the note's path, and the name's rank.
+_Name = tuple[str, str, int]
 
 
 @dataclass(frozen=True)
 class Backlog:
+    """What has to be done to make the index match the files."""
+
     changed: dict[str, str]
     """The signatures of the notes to read, by path."""
     gone: list[str]
@@ -36,24 +46,28 @@ class Backlog:
         return bool(self.changed or self.gone)
 
     @property
-    def size(self) -> int:
-        return sum(map(_work_for, self.changed.values()))
+    def cost(self) -> int:
+        """The work of reading the changed notes, in bytes."""
+        return sum(map(_reading_cost, self.changed.values()))
 
-    def newest(self, size: int) -> "Backlog":
-        """As many of the notes that were edited last as fit."""
-        fitting = {}
-        for path, signature in sorted(self.changed.items(), key=lambda each: -_time_in(each[1])):
-            if _work_for(signature) <= size:
-                fitting[path] = signature
-                size -= _work_for(signature)
-        return Backlog(fitting, [])
+    def newest(self, budget: int) -> "Backlog":
+        """Returns as many of the last edited notes as fit into a budget of bytes."""
+        selected = {}
+        for path, signature in sorted(self.changed.items(), key=lambda pair: -_mtime(pair[1])):
+            if _reading_cost(signature) <= budget:
+                selected[path] = signature
+                budget -= _reading_cost(signature)
+        return Backlog(selected, [])
 
 
 @dataclass(frozen=True)
 class State:
+    """What the last scan found. It is stored in the index."""
+
     root: str = ""
     identity: str | None = None
     is_away: bool = False
+    """Whether the vault's folder is missing, as when its drive is not mounted."""
     unread: int = 0
     skipped: Sequence[Sequence[str]] = ()
     """Folders and links, each with the cause."""
@@ -69,6 +83,8 @@ class State:
 
 
 class Privacy(NamedTuple):
+    """Whether a note was private when it had this signature."""
+
     signature: str
     is_private: bool
 
@@ -82,7 +98,9 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class _Read:
+class _ParsedFile:
+    """A file as it was read. It has either a problem, or the three fields after that."""
+
     path: str
     signature: str
     modified: datetime
@@ -93,179 +111,206 @@ class _Read:
 
 
 class Catalog:
+    """Indexes a vault's notes. Several processes may do so at once."""
+
     def __init__(self, searcher: LongSearcher, on_move: Callable[[str, str], None]) -> None:
-        self.searcher, self.index = searcher, searcher.collection.index
+        self.index = searcher.collection.index
         self._collection = searcher.collection
         self._on_move = on_move
         self.index.declare(Path(__file__).with_name("catalog.sql"))
 
     def scan(self, folder: Folder) -> Backlog:
-        """Compares every file with the index."""
-        identity, listing = folder.identity(), folder.notes()
+        """Compares every file with the index, and returns what differs."""
+        identity = folder.identity()
+        listing = folder.notes()
         with self.index.read() as db:
-            before = state(db)
-            known = dict(db.execute("SELECT path, signature FROM note_files").fetchall())
-        if before.root != str(folder.root):
-            before, known = self._start_over(folder, len(listing.signatures)), {}
-        is_replaced = bool(known) and not listing.signatures and identity != before.identity
+            previous = state(db)
+            indexed = dict(db.execute("SELECT path, signature FROM note_files").fetchall())
+        if previous.root != str(folder.root):
+            previous = self._start_over(folder, len(listing.signatures))
+            indexed = {}
+
+        # An unmounted drive leaves no folder, or another and empty one. Its notes stay indexed.
+        is_replaced = bool(indexed) and not listing.signatures and identity != previous.identity
         if not folder.is_ours and (identity is None or is_replaced):
-            self._note(folder, is_away=True)
+            self._update_state(folder, is_away=True)
             return Backlog({}, [])
-        filters, problem = current_filters(folder, before)
+
+        filters, problem = current_filters(folder, previous)
         if problem:
             listing.problems[".obsidian/app.json"] = problem
         ignored = set(filter(filters.hides, listing.signatures))
         # Now, and not with the notes that are gone, which wait until all others are read.
-        self._remove(sorted(ignored & known.keys()))
-        unlisted = tuple(path.removeprefix("./") for path in listing.problems if path[-1] == "/")
-        backlog = Backlog(
-            {
-                path: now
-                for path, now in listing.signatures.items()
-                if known.get(path) != now and path not in ignored
-            },
-            [
-                path
-                for path in known.keys() - listing.signatures.keys()
-                if not (identity and path.startswith(unlisted))
-            ],
-        )
-        skipped = sorted(map(list, listing.problems.items())) if identity else []
-        self._note(
+        if newly_ignored := sorted(ignored & indexed.keys()):
+            with self.index.write() as db:
+                self._remove(db, newly_ignored)
+
+        changed = {
+            path: signature
+            for path, signature in listing.signatures.items()
+            if indexed.get(path) != signature and path not in ignored
+        }
+        gone = list(indexed.keys() - listing.signatures.keys())
+        skipped = []
+        if identity:
+            # The notes in a folder that could not be listed may well still be there.
+            unlisted = tuple(
+                path.removeprefix("./") for path in listing.problems if path[-1] == "/"
+            )
+            gone = [path for path in gone if not path.startswith(unlisted)]
+            skipped = sorted([path, cause] for path, cause in listing.problems.items())
+        self._update_state(
             folder,
             identity=identity,
             is_away=False,
-            unread=len(backlog.changed),
+            unread=len(changed),
             skipped=skipped,
             ignore_filters=filters.filters,
             ignore_prefix=filters.prefix,
             ignored=len(ignored),
         )
-        return backlog
+        return Backlog(changed, gone)
 
-    def look_at(self, folder: Folder, paths: Iterable[str]) -> Backlog | None:
-        """Compares only these. None if that cannot tell what has happened."""
+    def scan_paths(self, folder: Folder, paths: Iterable[str]) -> Backlog | None:
+        """Returns a backlog of just these notes, or None if it takes a full scan to tell."""
         signatures = {path: folder.signature(path) for path in paths}
         with self.index.read() as db:
-            if (now := state(db)).root != str(folder.root) or now.is_away:
-                return None
-        if any(map(now.filters.hides, signatures)):
+            current = state(db)
+        if current.root != str(folder.root) or current.is_away:
             return None
-        changed = {path: each for path, each in signatures.items() if each}
-        return Backlog(changed, []) if len(changed) == len(signatures) else None
+        if any(map(current.filters.hides, signatures)):
+            return None
+        existing = {path: signature for path, signature in signatures.items() if signature}
+        if len(existing) < len(signatures):  # A missing note may have moved.
+            return None
+        return Backlog(existing, [])
 
     def work_off(
         self, folder: Folder, backlog: Backlog, on_progress: Callable[[float], None] | None = None
     ) -> None:
-        """In small steps, each of which lasts. `on_progress` may raise to end it."""
-        gone, batch, size = set(backlog.gone), list[_Read](), 0
+        """Indexes a backlog in small transactions. `on_progress` may raise to stop after one."""
+        gone = set(backlog.gone)
+        batch: list[_ParsedFile] = []
+        batch_cost = 0
         for done, (path, signature) in enumerate(backlog.changed.items(), 1):
             batch.append(self._read(folder, path, signature, gone))
-            size += _work_for(signature)
-            if size >= _BATCH_BYTES or done == len(backlog.changed):
+            batch_cost += _reading_cost(signature)
+            if batch_cost >= _MAX_BYTES_STORED_AT_ONCE or done == len(backlog.changed):
                 self._store(folder, batch)
-                batch, size = [], 0
+                batch = []
+                batch_cost = 0
                 if on_progress:
                     on_progress(done / len(backlog.changed))
         # Last, so that a note that has moved could take its vectors along.
-        for start in range(0, len(backlog.gone), _BATCH_NOTES):
-            paths = backlog.gone[start : start + _BATCH_NOTES]
+        for start in range(0, len(backlog.gone), _MAX_NOTES_REMOVED_AT_ONCE):
+            paths = backlog.gone[start : start + _MAX_NOTES_REMOVED_AT_ONCE]
             with self.index.write() as db:
-                missing = [path for path in paths if not folder.signature(path)]
-                self._collection.remove(db, missing)
-                _resolve_links(db, _forget(db, missing), [])
+                # A note may have come back since the scan.
+                self._remove(db, [path for path in paths if not folder.signature(path)])
 
-    def _remove(self, paths: list[str]) -> None:
-        if paths:
-            with self.index.write() as db:
-                self._collection.remove(db, paths)
-                _resolve_links(db, _forget(db, paths), [])
+    def version(self, db: Connection) -> str:
+        """Returns a token that changes with any edit, also of only a note's links or tags."""
+        return f"{self._collection.version(db)} {meta.read(db, _EDIT_COUNT_KEY)}"
 
-    def _read(self, folder: Folder, path: str, signature: str, gone: set[str]) -> _Read:
-        from ideamine.notes.parsing import parse
+    def _read(self, folder: Folder, path: str, signature: str, gone: set[str]) -> _ParsedFile:
+        """Parses a note. If it is one of `gone` under a new path, takes it out of that set."""
+        from ideamine.notes.parsing import parse  # Slow to load, and few commands parse a note.
 
-        modified = datetime.fromtimestamp(_time_in(signature))
+        modified = datetime.fromtimestamp(_mtime(signature))
         try:
-            note = parse(path, text := folder.read(path))
+            text = folder.read(path)
+            note = parse(path, text)
         except Unreadable as problem:
-            return _Read(path, signature, modified, str(problem))
-        checksum, former = digest_of(text), None
-        if gone:
-            with self.index.read() as db:
-                same = db.execute("SELECT path FROM note_files WHERE checksum = ?", (checksum,))
-                former = next((each for (each,) in same.fetchall() if each in gone), None)
-        if former:
-            gone.remove(former)
-            self._on_move(former, path)
+            return _ParsedFile(path, signature, modified, str(problem))
+        checksum = content_hash(text)
+        former_path = self._former_path(checksum, gone)
+        if former_path:
+            gone.remove(former_path)
+            self._on_move(former_path, path)
         labels = [str(PurePosixPath(path).with_suffix("")), *note.aliases, *note.tags]
         day = note.day or modified.date()
-        document = LongText(path, note.title, day, note.sections, labels, former)
+        document = LongText(path, note.title, day, note.sections, labels, former_path)
         document.prepare()
-        return _Read(path, signature, modified, None, checksum, note, document)
+        return _ParsedFile(path, signature, modified, None, checksum, note, document)
 
-    def _store(self, folder: Folder, batch: list[_Read]) -> None:
+    def _former_path(self, checksum: bytes, gone: set[str]) -> str | None:
+        if not gone:
+            return None
+        with self.index.read() as db:
+            rows = db.execute("SELECT path FROM note_files WHERE checksum = ?", (checksum,))
+            return next((path for (path,) in rows.fetchall() if path in gone), None)
+
+    def _store(self, folder: Folder, batch: list[_ParsedFile]) -> None:
         with self.index.write() as db:
-            if (before := state(db)).root != str(folder.root):
+            current = state(db)
+            if current.root != str(folder.root):  # The user has switched to another vault.
                 return
-            unread = max(0, before.unread - len(batch))
-            meta.write(db, _STATE, vars(before) | {"unread": unread})
+            unread = max(0, current.unread - len(batch))
+            meta.write(db, _STATE_KEY, vars(current) | {"unread": unread})
             # Another process may have stored a later edit while this one was reading.
-            batch = [read for read in batch if folder.signature(read.path) == read.signature]
-            batch = [read for read in batch if not before.filters.hides(read.path)]
-            paths = [read.path for read in batch]
-            former_names = _forget(db, paths)
-            for read in batch:
-                _insert(db, read)
-                if read.document:
-                    self._collection.store(db, read.document)
+            batch = [file for file in batch if folder.signature(file.path) == file.signature]
+            batch = [file for file in batch if not current.filters.hides(file.path)]
+            paths = [file.path for file in batch]
+            former_names = _delete_files(db, paths)
+            for file in batch:
+                _insert_file(db, file)
+                if file.document:
+                    self._collection.store(db, file.document)
                 else:
-                    self._collection.remove(db, [read.path])
-            _resolve_links(db, former_names ^ _names_of(db, paths), paths)
-            meta.write(db, "vault edits", (meta.read(db, "vault edits") or 0) + 1)
+                    self._collection.remove(db, [file.path])
+            _resolve_links(db, former_names ^ _load_names(db, paths), paths)
+            meta.write(db, _EDIT_COUNT_KEY, (meta.read(db, _EDIT_COUNT_KEY) or 0) + 1)
+
+    def _remove(self, db: Connection, paths: list[str]) -> None:
+        self._collection.remove(db, paths)
+        _resolve_links(db, _delete_files(db, paths), [])
 
     def _start_over(self, folder: Folder, unread: int) -> State:
+        """Empties the index for another vault, unless another process just has."""
         with self.index.write() as db:
             if state(db).root != str(folder.root):
                 db.execute("DELETE FROM note_files")
                 db.execute(f"DELETE FROM {self._collection.name}_documents")
-                meta.write(db, _STATE, vars(State(str(folder.root), unread=unread)))
+                meta.write(db, _STATE_KEY, vars(State(str(folder.root), unread=unread)))
             return state(db)
 
-    def _note(self, folder: Folder, **values: object) -> None:
+    def _update_state(self, folder: Folder, **values: object) -> None:
+        # Most scans change nothing, and then take no write lock.
         with self.index.read() as db:
-            is_known = values.items() <= vars(state(db)).items()
-        if not is_known:
-            with self.index.write() as db:
-                if (before := state(db)).root == str(folder.root):
-                    meta.write(db, _STATE, vars(before) | values)
-
-    def version(self, db: Connection) -> str:
-        return f"{self._collection.version(db)} {meta.read(db, 'vault edits')}"
+            if values.items() <= vars(state(db)).items():
+                return
+        with self.index.write() as db:
+            current = state(db)
+            if current.root == str(folder.root):
+                meta.write(db, _STATE_KEY, vars(current) | values)
 
 
 def state(db: Connection) -> State:
-    return State(**meta.read(db, _STATE) or {})
+    """Returns what the last scan found."""
+    return State(**meta.read(db, _STATE_KEY) or {})
 
 
 def identity_with_notes(db: Connection, folder: Folder) -> str | None:
     """Returns the identity of the folder in which an index of any version has seen notes."""
-    stored = meta.read(db, _STATE) or {}
+    stored = meta.read(db, _STATE_KEY) or {}
     has_notes = db.execute("SELECT 1 FROM note_files").fetchone()
-    return stored.get("identity") if has_notes and stored.get("root") == str(folder.root) else None
+    if has_notes and stored.get("root") == str(folder.root):
+        return stored.get("identity")
+    return None
 
 
-def current_filters(folder: Folder, known: State) -> tuple[obsidian.IgnoreFilters, str | None]:
+def current_filters(folder: Folder, last: State) -> tuple[obsidian.IgnoreFilters, str | None]:
     """Returns Obsidian's filters. If they cannot be read: the last known ones, and the cause."""
     try:
         return obsidian.ignore_filters(folder.root), None
     except Conflict:
-        return known.filters, "is not valid JSON, so its excluded files are those last read"
+        return last.filters, "is not valid JSON, so its excluded files are those last read"
     except OSError as error:
-        return known.filters, f"cannot be read ({error.strerror})"
+        return last.filters, f"cannot be read ({error.strerror})"
 
 
 def privacy(db: Connection, paths: Iterable[str] | None = None) -> dict[str, Privacy]:
-    """Returns what the index knows of these notes, or of all."""
+    """Returns what the index knows of the privacy of these notes, or of all."""
     query = "SELECT path, signature, is_private FROM note_files"
     if paths is None:
         rows = db.execute(query)
@@ -275,95 +320,107 @@ def privacy(db: Connection, paths: Iterable[str] | None = None) -> dict[str, Pri
 
 
 def entries(db: Connection, paths: Iterable[str]) -> dict[str, Entry]:
-    return {each.path: each for each in _where(db, f"path {IN_LIST}", json.dumps(list(paths)))}
+    """Returns those of these notes that are indexed and readable, by path."""
+    return {entry.path: entry for entry in _select(db, f"path {IN_LIST}", json.dumps(list(paths)))}
 
 
-def latest(db: Connection, folder: str, how_many: int) -> list[Entry]:
+def latest(db: Connection, folder: str, limit: int) -> list[Entry]:
+    """Returns the last edited notes whose paths start with `folder`. A limit of -1 is none."""
     condition = "substr(path, 1, length(?1)) = ?1 ORDER BY modified DESC LIMIT ?2"
-    return _where(db, condition, folder, how_many)
+    return _select(db, condition, folder, limit)
 
 
 def labelled(db: Connection, words: Sequence[str]) -> list[Entry]:
-    """Those that have one of these as a tag, or lie in a folder of that name."""
+    """Returns the notes that have one of these words as a tag, or lie in a folder of that name."""
     in_a_folder = (
         "SELECT 1 FROM json_each(?1) WHERE '/' || note_files.path LIKE '%/' || value || '/%'"
     )
     tagged = "SELECT path FROM note_tags WHERE lower(tag) IN (SELECT value FROM json_each(?1))"
     condition = f"(path IN ({tagged}) OR EXISTS ({in_a_folder})) ORDER BY modified DESC"
-    return _where(db, condition, json.dumps(words))
+    return _select(db, condition, json.dumps(words))
 
 
 def titles(db: Connection) -> dict[str, str]:
-    """By path."""
+    """Returns the title of every readable note, by path."""
     return dict(db.execute("SELECT path, title FROM note_files WHERE problem IS NULL").fetchall())
 
 
 def folders(db: Connection, without: Iterable[str] = ()) -> set[str]:
-    """Returns the folders that hold a note, not counting the notes in `without`."""
+    """Returns the folders that hold a note at any depth, not counting the notes in `without`."""
     # rtrim takes off every character but the slashes, and so stops at the last of them.
     query = "SELECT DISTINCT rtrim(path, replace(path, '/', '')) FROM note_files"
     rows = db.execute(f"{query} WHERE path NOT {IN_LIST}", (json.dumps(list(without)),))
-    nested = (PurePosixPath(f"{folder}_").parents for (folder,) in rows)
-    return {str(folder) for parents in nested for folder in parents} - {"."}
+    all_folders: set[str] = set()
+    for (folder,) in rows:
+        # With a file name added, the folder is among the parents.
+        all_folders.update(map(str, PurePosixPath(f"{folder}_").parents))
+    return all_folders - {"."}
 
 
 def size(db: Connection) -> int:
+    """Returns how many readable notes are indexed."""
     return int(db.execute("SELECT count(*) FROM note_files WHERE problem IS NULL").fetchone()[0])
 
 
 def problems(db: Connection) -> list[str]:
-    unread = db.execute("SELECT path, problem FROM note_files WHERE problem IS NOT NULL")
-    return [f"{path} {cause}." for path, cause in (*state(db).skipped, *unread)]
+    """Returns a sentence for each folder, link and note that could not be read."""
+    return [f"{path} {cause}." for path, cause in (*state(db).skipped, *_unreadable_notes(db))]
 
 
 def problem_of(db: Connection, name: str) -> str | None:
     """Returns why the note of this name could not be read."""
-    unread = db.execute("SELECT path, problem FROM note_files WHERE problem IS NOT NULL")
-    named = (
-        f"{path} {cause}."
-        for path, cause in unread
-        if names.last_part(path) == names.last_part(name)
-    )
-    return next(named, None)
+    for path, cause in _unreadable_notes(db):
+        if names.last_part(path) == names.last_part(name):
+            return f"{path} {cause}."
+    return None
 
 
-def _work_for(signature: str) -> int:
-    """In bytes, with a kilobyte for what any note costs."""
-    size = int(signature.partition(":")[0])
-    return 1_000 + (size if size <= NOTE_BYTES else 0)
+def _reading_cost(signature: str) -> int:
+    """Returns the work of reading a note in bytes, with a kilobyte for what any note costs."""
+    file_size = int(signature.partition(":")[0])
+    if file_size > NOTE_BYTES:  # It will be refused and not parsed.
+        return 1_000
+    return 1_000 + file_size
 
 
-def _time_in(signature: str) -> float:
-    """Within what every system can show as a date."""
+def _mtime(signature: str) -> float:
+    """Returns the time of a file's last edit, within what every system can show as a date."""
     return min(max(int(signature.split(":")[1]) / 1e9, 86_400), 2**32)
 
 
-def _where(db: Connection, condition: str, *values: object) -> list[Entry]:
+def _select(db: Connection, condition: str, *values: object) -> list[Entry]:
     query = "SELECT path, title, day, modified FROM note_files WHERE problem IS NULL AND"
     return [Entry(*row) for row in db.execute(f"{query} {condition}", values)]
 
 
-def _insert(db: Connection, read: _Read) -> None:
-    path, note = read.path, read.note
-    own_day: date | None = note.day if note else None
-    described = (note.title if note else "", str(own_day or read.modified.date()), bool(own_day))
+def _unreadable_notes(db: Connection) -> list[tuple[str, str]]:
+    return db.execute("SELECT path, problem FROM note_files WHERE problem IS NOT NULL").fetchall()
+
+
+def _insert_file(db: Connection, file: _ParsedFile) -> None:
+    note = file.note
+    title = note.title if note else ""
+    own_day = note.day if note else None
+    day = own_day or file.modified.date()
+    # A note that cannot be read might say that it is private.
     is_private = note is None or note.is_private
-    file = (path, read.signature, read.problem, read.checksum)
+    file_columns = (file.path, file.signature, file.problem, file.checksum)
     db.execute(
         "INSERT INTO note_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (*file, *described, timestamp(read.modified), is_private),
+        (*file_columns, title, str(day), bool(own_day), timestamp(file.modified), is_private),
     )
-    if not note:
-        return
-    aliases = ((alias, names.ALIAS) for alias in note.aliases)
-    db.executemany(
-        "INSERT OR IGNORE INTO note_names VALUES (?, ?, ?)",
-        [
-            (names.folded(name) if rank else names.last_part(name), path, rank)
-            for name, rank in ((path, names.FILE_NAME), *aliases, (note.title, names.TITLE))
-        ],
-    )
+    if note:
+        _insert_names_tags_and_links(db, file.path, note)
+
+
+def _insert_names_tags_and_links(db: Connection, path: str, note: "Note") -> None:
+    # In the order of their ranks, so that a name that comes twice keeps the better one.
+    name_rows = [(names.last_part(path), path, names.FILE_NAME)]
+    name_rows += [(names.folded(alias), path, names.ALIAS) for alias in note.aliases]
+    name_rows.append((names.folded(note.title), path, names.TITLE))
+    db.executemany("INSERT OR IGNORE INTO note_names VALUES (?, ?, ?)", name_rows)
     db.executemany("INSERT INTO note_tags VALUES (?, ?)", [(path, tag) for tag in note.tags])
+    # Reversed, so that a repeated link keeps the context of its first use.
     links = {(link.target, *link.meaning): link.context for link in reversed(note.links)}
     db.executemany(
         "INSERT INTO note_links VALUES (NULL, ?, ?, ?, NULL, ?, ?, ?)",
@@ -374,24 +431,24 @@ def _insert(db: Connection, read: _Read) -> None:
     )
 
 
-def _names_of(db: Connection, paths: list[str]) -> set[tuple[str, str, int]]:
+def _load_names(db: Connection, paths: list[str]) -> set[_Name]:
     rows = db.execute(f"SELECT * FROM note_names WHERE path {IN_LIST}", (json.dumps(paths),))
     return set(map(tuple, rows))
 
 
-def _forget(db: Connection, paths: list[str]) -> set[tuple[str, str, int]]:
-    """Gives the names that they had."""
-    former = _names_of(db, paths)
+def _delete_files(db: Connection, paths: list[str]) -> set[_Name]:
+    """Deletes the rows of these notes, and returns the names that they had."""
+    former_names = _load_names(db, paths)
     db.execute(f"DELETE FROM note_files WHERE path {IN_LIST}", (json.dumps(paths),))
-    return former
+    return former_names
 
 
-def _resolve_links(db: Connection, changed: set[tuple[str, str, int]], sources: list[str]) -> None:
+def _resolve_links(db: Connection, changed_names: set[_Name], sources: list[str]) -> None:
+    """Finds the target of each link to a name that has come or gone, and of each in `sources`."""
     query = f"SELECT id, written, source FROM note_links WHERE name {IN_LIST} OR source {IN_LIST}"
-    links = db.execute(
-        query, (json.dumps([names.last_part(each[0]) for each in changed]), json.dumps(sources))
-    )
+    link_names = [names.last_part(name) for name, _, _ in changed_names]
+    links = db.execute(query, (json.dumps(link_names), json.dumps(sources))).fetchall()
     db.executemany(
         "UPDATE note_links SET target = ? WHERE id = ?",
-        [(names.resolve(db, written, source), link) for link, written, source in links.fetchall()],
+        [(names.resolve(db, written, source), link_id) for link_id, written, source in links],
     )

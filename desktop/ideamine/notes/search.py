@@ -1,4 +1,4 @@
-"""Finds the notes that answer a question, and ranks them."""
+"""Finds the notes that answer a query, and reranks them by title, use, links and topic."""
 
 import math
 from collections import defaultdict
@@ -11,89 +11,50 @@ from typing import TYPE_CHECKING
 from ideamine.base.secrets import masked
 from ideamine.notes import catalog, edges, names, usage
 from ideamine.notes.access import Access, Audience
-from ideamine.notes.catalog import Catalog
 from ideamine.notes.edges import Edge
 from ideamine.search.chunks import snippet
+from ideamine.search.long_query import LongQuery
+from ideamine.search.long_search import LongSearcher
 from ideamine.search.long_texts import Passage
-from ideamine.search.question import Question
 from ideamine.search.words import stems, terms
 
 if TYPE_CHECKING:
-    from ideamine.search.fusion import Match, Scored
+    from ideamine.search.long_ranking import Match
     from ideamine.search.vectors import Matrix
 
-_FOR_STRENGTH = 0.012
-_FOR_THIS_PROJECT = 0.008
-# Shared among the question's words: the fewer it has, the more it leans on the chat.
-_FOR_THE_TOPIC = 1.2
-_SPREADING = 0.5
-SPREADING_FROM = 3
-
-_SPARE_CANDIDATES = 14
-_FOR_THE_TITLE = 0.7
-_SHARED_BY_COPIES = 0.8
-_FEWEST_WORDS_OF_A_COPY = 8
 WITHHELD_NOTE = "a note that is kept from models"
 
+# More notes are reranked than are asked for, since the order changes and copies drop out.
+_SPARE_CANDIDATES = 14
 
-@dataclass
-class Candidate:
-    path: str
-    chunk: int
-    score: float
-    confidence: float
-    via: str | None = None
-    """The note that brought it up, if the question did not."""
-    superseded_by: str | None = None
-    copies: list[str] = field(default_factory=list)
+# Added to the score: for the share of the query in a note's title, and again if it names the note.
+_TITLE_WEIGHT = 0.7
+# Small, so that past use settles only near ties.
+_STRENGTH_WEIGHT = 0.012
+_THIS_PROJECT_BONUS = 0.008
+# Shared among the query's words: the fewer it has, the more it leans on the chat's topic.
+_TOPIC_WEIGHT = 1.2
 
+# Spreading activation: so many of the best notes pass this share of their score along their edges.
+_MAX_SPREADING_SOURCES = 3
+_SPREAD_SHARE = 0.5
 
-def bonus(*, strength: float, helped_here: bool, on_topic: float, words: int) -> float:
-    return (
-        _FOR_STRENGTH * strength
-        + _FOR_THIS_PROJECT * helped_here
-        + _FOR_THE_TOPIC * on_topic / math.pow(max(words, 1), 1.5)
-    )
-
-
-def spread(best: Sequence[Candidate], edges: Iterable[Edge]) -> dict[str, tuple[float, str]]:
-    """For each neighbour of the best: what reaches it, and from where. A hub gives each little."""
-    neighbours: dict[str, dict[str, float]] = defaultdict(dict)
-    for edge in edges:
-        for path in (edge.source, edge.target):
-            other = edge.beyond(path)
-            neighbours[path][other] = max(edge.weight, neighbours[path].get(other, 0))
-    reached: dict[str, tuple[float, str]] = {}
-    for source in best:
-        thinning = math.sqrt(max(1, sum(neighbours[source.path].values())))
-        for other, weight in neighbours[source.path].items():
-            offer = (source.score * _SPREADING * weight / thinning, source.path)
-            reached[other] = max(offer, reached.get(other, offer))
-    return reached
-
-
-def put_successors_first(
-    candidates: Mapping[str, Candidate], successors: Mapping[str, str]
-) -> None:
-    for path, successor in successors.items():
-        old = candidates[path]
-        old.superseded_by = successor
-        if (new := candidates.get(successor)) and new.score <= old.score:
-            new.score, new.confidence = old.score, max(new.confidence, old.confidence)
-            old.score -= 0.001
-
-
-def in_order(candidates: Iterable[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda each: (-each.score, each.path))
+# Two notes with the same passage are copies from this Jaccard similarity of all their words.
+_MIN_JACCARD_OF_COPIES = 0.8
+# A shorter passage may be the same by chance, so the titles have to be the same too.
+_MIN_WORDS_OF_A_COPY = 8
 
 
 @dataclass(frozen=True, kw_only=True)
-class Asking:
+class SearchOptions:
+    """Who is searching, and for how much."""
+
     access: Access
-    how_many: int
+    limit: int
     within: str = ""
     """A folder, with a slash at its end."""
     is_full: bool = False
+    """Whether a hit has its whole section in place of a snippet."""
     vault: str
     project: str
     now: str
@@ -115,145 +76,183 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class Found:
+class NoteResults:
     hits: list[Hit]
     unknown_words: list[str]
     notices: list[str]
 
 
-class Recalling:
-    """One question, on one snapshot of the index and one of the archive."""
+@dataclass
+class _Candidate:
+    path: str
+    chunk: int
+    score: float
+    confidence: float
+    via: str | None = None
+    """The note that brought it up, if the query did not."""
+    superseded_by: str | None = None
+    copies: list[str] = field(default_factory=list)
+
+
+class NoteSearch:
+    """One query, on one snapshot of the index and one of the archive."""
 
     def __init__(
         self,
-        notes: Catalog,
+        searcher: LongSearcher,
         index: Connection,
         archive: Connection,
-        question: Question,
-        asking: Asking,
+        query: LongQuery,
+        options: SearchOptions,
     ) -> None:
-        self._index, self._archive = index, archive
-        self._searcher, self._collection = notes.searcher, notes.searcher.collection
-        self._question, self._asking = question, asking
-        self._scored: Scored
-        self._scored, notice = notes.searcher.score(index, question)
+        self._searcher = searcher
+        self._collection = searcher.collection
+        self._index = index
+        self._archive = archive
+        self._query = query
+        self._options = options
+        self._ranking, notice = searcher.rank(index, query)
         self._notices = [notice] if notice else []
 
-    def find(self, topic: "Matrix | None") -> Found:
-        """`topic` is what the chat has been asking about."""
-        asking = self._asking
-        access, most = asking.access, asking.how_many + _SPARE_CANDIDATES
-        allows = (
-            None if access.audience is Audience.USER else partial(access.allows, index=self._index)
-        )
-        matches = self._scored.best(most, asking.within, allows)
+    def results(self, topic: "Matrix | None") -> NoteResults:
+        """Returns the best notes. `topic` is what the chat has been asking about."""
+        options = self._options
+        max_candidates = options.limit + _SPARE_CANDIDATES
+        allows = None
+        if options.access.audience is not Audience.USER:
+            allows = partial(options.access.allows, index=self._index)
+        matches = self._ranking.best(max_candidates, options.within, allows)
         candidates = {match.key: _candidate(match) for match in matches}
+
+        # Rerank. The last two steps can bring up notes that the query did not.
         self._add_bonuses(candidates, topic)
-        self._spread(candidates)
+        self._add_neighbours(candidates)
+        self._put_successors_first(candidates)
+
+        ordered = _best_first(candidates.values())[:max_candidates]
+        passages = self._collection.passages(self._index, [note.chunk for note in ordered])
+        entries = catalog.entries(self._index, [note.path for note in ordered])
+        hits = [
+            self._hit(note, entries[note.path], passages[note.chunk])
+            for note in self._without_copies(ordered, passages, entries)[: options.limit]
+        ]
+        return NoteResults(hits, self._unknown_words(), self._notices)
+
+    def _add_bonuses(self, candidates: dict[str, _Candidate], topic: "Matrix | None") -> None:
+        """Raises the scores for a matching title, for past use, and for the chat's topic."""
+        options = self._options
+        uses = usage.uses(self._archive, options.vault, list(candidates), options.project)
+        entries = catalog.entries(self._index, list(candidates))
+        named_path = names.resolve(self._index, self._query.text)
+        topic_cosines = self._topic_cosines(candidates.values(), topic)
+        topic_divisor = math.pow(max(len(self._query.word_by_stem), 1), 1.5)
+        for path, candidate in candidates.items():
+            title_and_name = f"{entries[path].title} {names.last_part(path)}"
+            title_score = self._ranking.lexical.coverage_of(stems(terms(title_and_name)))
+            if path == named_path:
+                title_score += 1
+            candidate.score += _TITLE_WEIGHT * title_score
+
+            use = uses.get(path, usage.Use())
+            bonus = _STRENGTH_WEIGHT * usage.strength(use, entries[path].modified, options.now)
+            if use.times_here > 0:
+                bonus += _THIS_PROJECT_BONUS
+            bonus += _TOPIC_WEIGHT * topic_cosines.get(candidate.chunk, 0) / topic_divisor
+            candidate.score += bonus
+
+    def _topic_cosines(
+        self, candidates: Iterable[_Candidate], topic: "Matrix | None"
+    ) -> dict[int, float]:
+        """Returns the cosine of each candidate's best passage with the topic, by chunk id."""
+        if topic is None:
+            return {}
+        chunks = [candidate.chunk for candidate in candidates]
+        vectors = self._searcher.vectors.for_chunks(self._index, chunks)
+        # After a change of model, the stored vectors may still be of another size.
+        return {
+            chunk: float(vector @ topic)
+            for chunk, vector in vectors.items()
+            if len(vector) == len(topic)
+        }
+
+    def _add_neighbours(self, candidates: dict[str, _Candidate]) -> None:
+        """Brings up the notes that are linked to the best ones, or often recalled with them."""
+        best = _best_first(candidates.values())[:_MAX_SPREADING_SOURCES]
+        sources = [candidate for candidate in best if candidate.confidence >= 1]
+        paths = [source.path for source in sources]
+        recalled_together = usage.together(self._archive, self._options.vault, paths)
+        nearby_edges = [*edges.links(self._index, paths), *edges.by_recall(recalled_together)]
+        reached = _spread_activation(sources, nearby_edges)
+        strongest = sorted(reached.items(), key=lambda pair: pair[1], reverse=True)
+        for path, (score, source_path) in strongest[: self._options.limit]:
+            candidate = self._bring_up(candidates, path, via=source_path)
+            if candidate and candidate.score < score:
+                candidate.score = score
+                candidate.via = source_path
+
+    def _put_successors_first(self, candidates: dict[str, _Candidate]) -> None:
+        """Marks each superseded note, and ranks its successor above it."""
         successors = edges.successors(self._index, list(candidates))
         for path, successor in successors.items():
             self._bring_up(candidates, successor, via=path)
-        put_successors_first(candidates, successors)
-        ordered = in_order(candidates.values())[:most]
-        passages = self._collection.passages(self._index, [each.chunk for each in ordered])
-        entries = catalog.entries(self._index, [each.path for each in ordered])
-        hits = [
-            self._hit(each, entries[each.path], passages[each.chunk])
-            for each in self._without_copies(ordered, passages, entries)[: asking.how_many]
-        ]
-        return Found(hits, self._unknown_words(), self._notices)
+        for path, successor in successors.items():
+            old = candidates[path]
+            old.superseded_by = successor
+            new = candidates.get(successor)
+            if new and new.score <= old.score:
+                new.score = old.score
+                new.confidence = max(new.confidence, old.confidence)
+                old.score -= 0.001  # Just enough to break the tie.
 
-    def _unknown_words(self) -> list[str]:
-        """Returns the question's words that no note has. To a model, withheld notes have none."""
-        access = self._asking.access
-        if access.audience is not Audience.MODEL:  # A cue names no unknown words.
-            return self._scored.words.unknown
-        layout, unknown = self._searcher.layout(self._index), []
-        for stem, word in self._question.typed.items():
-            holders = layout.owners[layout.holding(self._index, stem)].tolist()
-            if not any(access.allows(layout.keys[row], self._index) for row in holders):
-                unknown.append(word)
-        return unknown
-
-    def _add_bonuses(self, candidates: dict[str, Candidate], topic: "Matrix | None") -> None:
-        asking, paths = self._asking, list(candidates)
-        uses = usage.uses(self._archive, asking.vault, paths, asking.project)
-        entries = catalog.entries(self._index, paths)
-        named, on_topic = names.resolve(self._index, self._question.text), {}
-        if topic is not None:
-            chunks = [each.chunk for each in candidates.values()]
-            vectors = self._searcher.vectors.of_chunks(self._index, chunks).items()
-            on_topic = {c: float(v @ topic) for c, v in vectors if len(v) == len(topic)}
-        for path, candidate in candidates.items():
-            called = f"{entries[path].title} {names.last_part(path)}"
-            in_title = self._scored.words.share_in(stems(terms(called)))
-            candidate.score += _FOR_THE_TITLE * (in_title + (path == named))
-            use = uses.get(path, usage.Use())
-            candidate.score += bonus(
-                strength=usage.strength(use, entries[path].modified, asking.now),
-                helped_here=use.times_here > 0,
-                on_topic=on_topic.get(candidate.chunk, 0),
-                words=len(self._question.typed),
-            )
-
-    def _spread(self, candidates: dict[str, Candidate]) -> None:
-        best = in_order(candidates.values())[:SPREADING_FROM]
-        paths = [each.path for each in best if each.confidence >= 1]
-        together = usage.together(self._archive, self._asking.vault, paths)
-        around = [*edges.links(self._index, paths), *edges.by_recall(together)]
-        reached = spread([each for each in best if each.path in paths], around)
-        strongest = sorted(reached.items(), key=lambda pair: pair[1], reverse=True)
-        for path, (score, source) in strongest[: self._asking.how_many]:
-            if (
-                candidate := self._bring_up(candidates, path, via=source)
-            ) and candidate.score < score:
-                candidate.score, candidate.via = score, source
-
-    def _bring_up(self, candidates: dict[str, Candidate], path: str, via: str) -> Candidate | None:
-        is_new = path not in candidates and path.startswith(self._asking.within)
-        if is_new and self._asking.access.allows(path) and (match := self._scored.of(path)):
-            candidates[path] = _candidate(match, via)
-        return candidates.get(path)
+    def _bring_up(
+        self, candidates: dict[str, _Candidate], path: str, via: str
+    ) -> _Candidate | None:
+        """Returns a note's candidate, and adds one if the note is in the folder and allowed."""
+        if path in candidates:
+            return candidates[path]
+        if not path.startswith(self._options.within) or not self._options.access.allows(path):
+            return None
+        match = self._ranking.match_for(path)
+        if not match:
+            return None
+        candidates[path] = _candidate(match, via)
+        return candidates[path]
 
     def _without_copies(
         self,
-        ordered: list[Candidate],
+        ordered: list[_Candidate],
         passages: Mapping[int, Passage],
         entries: Mapping[str, catalog.Entry],
-    ) -> list[Candidate]:
-        """A copy answers in the very same words, and is nearly the same elsewhere."""
-        kept, by_answer = [], dict[str, Candidate]()
+    ) -> list[_Candidate]:
+        """Folds each copy into the first of its kind.
+
+        A copy answers in the very same words, and is nearly the same elsewhere.
+        """
+        kept = []
+        first_by_answer: dict[str, _Candidate] = {}
         for candidate in ordered:
             words = passages[candidate.chunk].text.lower().split()
-            if len(words) < _FEWEST_WORDS_OF_A_COPY:
+            if len(words) < _MIN_WORDS_OF_A_COPY:
                 words.append(entries[candidate.path].title)
-            first = by_answer.setdefault(" ".join(words), candidate)
-            if (
-                first is not candidate
-                and not candidate.superseded_by
-                and self._are_alike(first, candidate)
-            ):
+            first = first_by_answer.setdefault(" ".join(words), candidate)
+            # A superseded note stays, so that it can say so.
+            may_be_copy = first is not candidate and not candidate.superseded_by
+            if may_be_copy and self._have_same_words(first.path, candidate.path):
                 first.copies.append(candidate.path)
             else:
                 kept.append(candidate)
         return kept
 
-    def _are_alike(self, *pair: Candidate) -> bool:
-        in_paths = set(terms(" ".join(each.path for each in pair)))
-        ours, theirs = (self._collection.words_of(self._index, c.path) - in_paths for c in pair)
-        return len(ours & theirs) >= _SHARED_BY_COPIES * len(ours | theirs)
+    def _have_same_words(self, path: str, other_path: str) -> bool:
+        # A note's words include those of its path, in which copies always differ.
+        path_words = set(terms(f"{path} {other_path}"))
+        words = self._collection.word_set(self._index, path) - path_words
+        other_words = self._collection.word_set(self._index, other_path) - path_words
+        return len(words & other_words) >= _MIN_JACCARD_OF_COPIES * len(words | other_words)
 
-    def _snippet(self, candidate: Candidate, passage: Passage) -> str:
-        if self._asking.is_full:
-            return self._collection.section_around(self._index, candidate.chunk)
-        text = passage.text
-        if self._asking.access.audience is not Audience.USER:
-            text = masked(text)  # Trimming may part a secret from the label that gives it away.
-        return snippet(text, self._scored.words.weights)
-
-    def _hit(self, candidate: Candidate, entry: catalog.Entry, passage: Passage) -> Hit:
+    def _hit(self, candidate: _Candidate, entry: catalog.Entry, passage: Passage) -> Hit:
         successor = candidate.superseded_by
-        if successor and not self._asking.access.allows(successor):
+        if successor and not self._options.access.allows(successor):
             successor = WITHHELD_NOTE
         return Hit(
             path=candidate.path,
@@ -269,6 +268,50 @@ class Recalling:
             copies=candidate.copies,
         )
 
+    def _snippet(self, candidate: _Candidate, passage: Passage) -> str:
+        if self._options.is_full:
+            return self._collection.section_around(self._index, candidate.chunk)
+        text = passage.text
+        if self._options.access.audience is not Audience.USER:
+            text = masked(text)  # Trimming may part a secret from the label that gives it away.
+        return snippet(text, self._ranking.lexical.weights)
 
-def _candidate(match: "Match", via: str | None = None) -> Candidate:
-    return Candidate(match.key, match.chunk, match.score, match.confidence, via)
+    def _unknown_words(self) -> list[str]:
+        """Returns the query's words that no note has. To a model, withheld notes have none."""
+        access = self._options.access
+        if access.audience is not Audience.MODEL:  # A cue names no unknown words.
+            return self._ranking.lexical.unknown_words
+        layout = self._searcher.layout(self._index)
+        unknown = []
+        for stem, word in self._query.word_by_stem.items():
+            rows = layout.documents[layout.passages_with(self._index, stem)].tolist()
+            if not any(access.allows(layout.keys[row], self._index) for row in rows):
+                unknown.append(word)
+        return unknown
+
+
+def _spread_activation(
+    sources: Sequence[_Candidate], nearby_edges: Iterable[Edge]
+) -> dict[str, tuple[float, str]]:
+    """Returns the highest score that reaches each neighbour of the sources, and from which."""
+    neighbours: dict[str, dict[str, float]] = defaultdict(dict)
+    for edge in nearby_edges:
+        for path in (edge.source, edge.target):
+            other = edge.beyond(path)
+            neighbours[path][other] = max(edge.weight, neighbours[path].get(other, 0))
+    reached: dict[str, tuple[float, str]] = {}
+    for source in sources:
+        # A note with many edges gives each neighbour little.
+        fan_out = math.sqrt(max(1, sum(neighbours[source.path].values())))
+        for other, weight in neighbours[source.path].items():
+            offer = (source.score * _SPREAD_SHARE * weight / fan_out, source.path)
+            reached[other] = max(offer, reached.get(other, offer))
+    return reached
+
+
+def _best_first(candidates: Iterable[_Candidate]) -> list[_Candidate]:
+    return sorted(candidates, key=lambda candidate: (-candidate.score, candidate.path))
+
+
+def _candidate(match: "Match", via: str | None = None) -> _Candidate:
+    return _Candidate(match.key, match.chunk, match.score, match.confidence, via)

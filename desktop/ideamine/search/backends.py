@@ -13,20 +13,34 @@ from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+    from ideamine.search.vectors import Matrix
 
-    Matrix = NDArray[np.float32]
-
-_SERVER_CHARACTERS = 1_500
-_KEYS_BY_HOST = {
+# How much of each text is sent to a server.
+_MAX_SERVER_CHARACTERS = 1_500
+# A provider's key goes to that provider alone.
+_KEY_VARIABLES_BY_HOST = {
     "api.openai.com": ("OPENAI_API_KEY",),
     "generativelanguage.googleapis.com": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
 }
 
 
-class OnnxModel:
-    def __init__(self, folder: Path, longest: int) -> None:
+class Backend(Protocol):
+    """Something that runs an embedding model."""
+
+    def embed(self, texts: Sequence[str], seconds: float) -> "Matrix":
+        """Returns a unit vector for each text.
+
+        Raises EmbedderUnavailable, also if a server takes longer than `seconds`.
+        """
+
+    def knows(self, word: str) -> bool:
+        """Returns whether the word is whole in the model's vocabulary, as far as can be told."""
+
+
+class OnnxEmbedder:
+    """A backend that runs the smallest `.onnx` file of a folder in this process."""
+
+    def __init__(self, folder: Path, max_tokens: int) -> None:
         weights = sorted(folder.glob("**/*.onnx"), key=lambda path: path.stat().st_size)
         if not (weights and (folder / "tokenizer.json").is_file()):
             raise EmbedderUnavailable(f"{folder} has to hold tokenizer.json and an .onnx file.")
@@ -41,80 +55,76 @@ class OnnxModel:
 
             tokenizers.set_max_threads(1)
             tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
-            tokenizer.truncation, tokenizer.padding = tokenizers.Truncation(longest), None
+            tokenizer.truncation = tokenizers.Truncation(max_tokens)
+            tokenizer.padding = None
             self._tokenizer = tokenizer.compile()
             options = onnxruntime.SessionOptions()
             # The caller's thread does all the work, so that nothing spins while the app is idle.
             options.intra_op_num_threads = options.inter_op_num_threads = 1
             # Or it would hold on to the memory that its longest text took.
             options.enable_cpu_mem_arena = False
-            options.log_severity_level = 4
+            options.log_severity_level = 4  # Fatal errors only.
             self._session = onnxruntime.InferenceSession(
                 str(weights[0]), options, providers=["CPUExecutionProvider"]
             )
-            self._inputs = [each.name for each in self._session.get_inputs()]
-            self.run("try it")
+            self._input_names = [model_input.name for model_input in self._session.get_inputs()]
+            # A model that loads but cannot run should fail here, and not in a search.
+            self._run("try it")
         except Exception as error:  # Neither library has a base class for its errors.
             raise EmbedderUnavailable(
                 f"The model in {folder} does not load ({clip(str(error), 80)}). "
                 "Delete the folder, or choose another model."
             ) from None
+        # A capture is embedded to find its duplicates, and a moment later for the index.
+        self._cached_embedding = lru_cache(64)(self._embed_one)
+
+    def embed(self, texts: Sequence[str], seconds: float) -> "Matrix":
+        """Embeds one text at a time: an int8 model scales a batch as a whole, which shifts it."""
+        return _unit_rows([self._cached_embedding(text) for text in texts])
 
     def knows(self, word: str) -> bool:
+        """Returns whether the word is a single token."""
         return len(self._tokenizer.encode(word, add_special_tokens=False).ids) == 1
 
-    def run(self, text: str) -> Any:
-        """One text at a time: an int8 model scales a batch as a whole, so they would shift."""
+    def _embed_one(self, text: str) -> Any:
+        output = self._run(text)
+        # A model gives either a vector for each token, which are mean-pooled, or one for the text.
+        if output.ndim == 2:
+            return output.mean(axis=0)
+        return output
+
+    def _run(self, text: str) -> Any:
         import numpy as np
 
         tokens = self._tokenizer.encode(text)
-        ids, types = (np.array([each], np.int64) for each in (tokens.ids, tokens.type_ids))
-        given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": types}
-        return self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
-
-
-class Backend(Protocol):
-    def embed(self, texts: Sequence[str], seconds: float) -> "Matrix":
-        """A row for each text. Raises NoMeaning, also if a server takes longer than `seconds`."""
-
-    def knows(self, word: str) -> bool:
-        """Whether it has the word whole in its vocabulary, as far as can be told."""
-
-
-class OnnxEmbedder(OnnxModel):
-    def __init__(self, folder: Path, longest: int) -> None:
-        super().__init__(folder, longest)
-        # A capture is embedded to find its duplicates, and a moment later for the index.
-        self._vector = lru_cache(64)(self._pooled)
-
-    def embed(self, texts: Sequence[str], seconds: float) -> "Matrix":
-        return _unit_rows(list(map(self._vector, texts)))
-
-    def _pooled(self, text: str) -> Any:
-        output = self.run(text)
-        return output.mean(axis=0) if output.ndim == 2 else output
+        ids = np.array([tokens.ids], np.int64)
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.array([tokens.type_ids], np.int64),
+        }
+        return self._session.run(None, {name: inputs[name] for name in self._input_names})[0][0]
 
 
 class ServerEmbedder:
-    """Any server that has OpenAI's `/embeddings`."""
+    """A backend for any server that has OpenAI's `/embeddings`."""
 
     def __init__(self, url: str, model: str) -> None:
         import httpx
 
         self._url = url.rstrip("/").removesuffix("/embeddings")
         self._model = model
-        # A provider's key goes to that provider alone.
-        variables = ("IDEAMINE_EMBED_KEY", *_KEYS_BY_HOST.get(urlsplit(url).hostname or "", ()))
-        key = next(filter(None, map(os.environ.get, variables)), "").strip()
+        key = _key_for(url)
         if not (key.isascii() and key.isprintable()):
             raise self._failure("cannot be sent the key, which holds a stray character")
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._client = httpx.Client(headers=headers, verify=certificates.trusted())
 
     def embed(self, texts: Sequence[str], seconds: float) -> "Matrix":
+        """Embeds the texts in one request, with their secrets masked."""
         import httpx
 
-        inputs = [masked(text)[:_SERVER_CHARACTERS] for text in texts]
+        inputs = [masked(text)[:_MAX_SERVER_CHARACTERS] for text in texts]
         body = {"model": self._model, "input": inputs}
         try:
             response = self._client.post(f"{self._url}/embeddings", json=body, timeout=seconds)
@@ -127,25 +137,40 @@ class ServerEmbedder:
         if not response.is_success:
             raise self._failure(f"refuses the model {self._model} (HTTP {response.status_code})")
         try:
-            items = response.json()["data"]
-            # Google leaves out an index of 0.
-            by_index = {item.get("index", 0): item["embedding"] for item in items}
-            if not any("index" in item for item in items):
-                by_index = dict(enumerate(item["embedding"] for item in items))
-            if len(items) != len(texts):
-                raise ValueError
-            return _unit_rows([by_index[position] for position in range(len(texts))])
+            return _parse_embeddings(response.json()["data"], len(texts))
         except (ValueError, LookupError, TypeError, AttributeError):
             raise self._failure("did not send one sound vector for each text") from None
 
     def knows(self, word: str) -> bool:
+        """Returns False, since a server does not show its vocabulary."""
         return False
 
     def _failure(self, what: str) -> EmbedderUnavailable:
         return EmbedderUnavailable(f"The embedding server at {addresses.shown(self._url)} {what}.")
 
 
+def _key_for(url: str) -> str:
+    """Returns the server's API key from the environment, or an empty string."""
+    provider_variables = _KEY_VARIABLES_BY_HOST.get(urlsplit(url).hostname or "", ())
+    for variable in ("IDEAMINE_EMBED_KEY", *provider_variables):
+        if key := os.environ.get(variable):
+            return key.strip()
+    return ""
+
+
+def _parse_embeddings(items: Any, expected_count: int) -> "Matrix":
+    """Returns the vectors of a server's reply, in the order of the texts."""
+    if len(items) != expected_count:
+        raise ValueError("not one for each text")
+    if not any("index" in item for item in items):
+        return _unit_rows([item["embedding"] for item in items])
+    # Google leaves out an index of 0.
+    by_index = {item.get("index", 0): item["embedding"] for item in items}
+    return _unit_rows([by_index[position] for position in range(expected_count)])
+
+
 def _unit_rows(rows: Sequence[Any]) -> "Matrix":
+    """Returns the rows scaled to length 1. Raises ValueError if one is zero or not finite."""
     import numpy as np
 
     matrix = np.array(rows, dtype=np.float32)

@@ -27,7 +27,9 @@ class Thresholds:
 
 
 @dataclass(frozen=True)
-class Published:
+class PublishedModel:
+    """Where a built-in model is on Hugging Face."""
+
     repository: str
     revision: str
     weights: str
@@ -36,11 +38,12 @@ class Published:
 
 @dataclass(frozen=True)
 class EmbeddingModel:
+    """A model, and where it comes from: a download, a folder or a server."""
+
     name: str
     thresholds: Thresholds
-    longest: int = 256
-    """In tokens."""
-    published: Published | None = None
+    max_tokens: int = 256
+    published: PublishedModel | None = None
     folder: Path | None = None
     url: str | None = None
     query_prefix: str = ""
@@ -48,17 +51,20 @@ class EmbeddingModel:
 
     @property
     def identity(self) -> str:
-        """Vectors can be compared only with those of the same."""
-        return self.name if self.url is None else f"{self.name} at {without_password(self.url)}"
+        """The name under which its vectors are stored. Only those of one identity compare."""
+        if self.url is None:
+            return self.name
+        return f"{self.name} at {without_password(self.url)}"
 
     def can_read(self, text: str) -> bool:
+        """Returns whether the text's embedding means anything. The default model knows English."""
         return not (self.name == DEFAULT.name and is_in_another_script(text))
 
 
 DEFAULT = EmbeddingModel(
     "all-MiniLM-L6-v2",
     Thresholds(search=0.25, strong=0.35, duplicate=0.55, group=0.175),
-    published=Published(
+    published=PublishedModel(
         "Xenova/all-MiniLM-L6-v2",
         "751bff37182d3f1213fa05d7196b954e230abad9",
         "onnx/model_quantized.onnx",
@@ -70,8 +76,8 @@ _BUILT_IN = (
     EmbeddingModel(
         MULTILINGUAL,
         Thresholds(search=0.27, strong=0.38, duplicate=0.62, group=0.22),
-        longest=128,
-        published=Published(
+        max_tokens=128,
+        published=PublishedModel(
             f"sentence-transformers/{MULTILINGUAL}",
             "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
             "onnx/model_quint8_avx2.onnx",
@@ -79,47 +85,75 @@ _BUILT_IN = (
         ),
     ),
 )
-_OF_NOMIC = Thresholds(search=0.5, strong=0.6, duplicate=0.88, group=0.65)
-_OF_A_STRANGER = Thresholds(search=0.3, strong=0.45, duplicate=0.88, group=0.35)
+# These two are starting points, and were not measured.
+_NOMIC_THRESHOLDS = Thresholds(search=0.5, strong=0.6, duplicate=0.88, group=0.65)
+_UNKNOWN_MODEL_THRESHOLDS = Thresholds(search=0.3, strong=0.45, duplicate=0.88, group=0.35)
 
 
 def chosen_model(settings: Settings) -> EmbeddingModel | None:
-    name, url = settings.get("embed_model"), settings.get("embed_url")
+    """Returns the model that the settings name, with the user's thresholds, or None if off."""
+    name = settings.get("embed_model")
+    url = settings.get("embed_url")
     if name == "off":
         return None
-    model = _named(MULTILINGUAL if name == "multilingual" else name, url)
+    if name == "multilingual":
+        name = MULTILINGUAL
+    model = _resolve_model(name, url)
     thresholds = model.thresholds
-    if search := _override(settings, "search_threshold", model):
+    if search := _threshold_setting(settings, "search_threshold", model):
+        # The threshold of a strong match keeps its distance.
         strong = thresholds.strong + float(search) - thresholds.search
         thresholds = replace(thresholds, search=float(search), strong=strong)
-    if group := _override(settings, "group_threshold", model):
+    if group := _threshold_setting(settings, "group_threshold", model):
         thresholds = replace(thresholds, group=float(group), is_group_chosen=True)
     return replace(model, thresholds=thresholds)
 
 
-def _named(name: str, url: str) -> EmbeddingModel:
-    if not url and os.path.isabs(folder := os.path.expanduser(name)):
-        known = _known(os.path.basename(os.path.normpath(folder)))
-        model = known or EmbeddingModel(folder, _OF_A_STRANGER)
-        return replace(model, published=None, folder=Path(folder))
-    if not url and (known := _known(name or DEFAULT.name)):
-        return known
+def _resolve_model(name: str, url: str) -> EmbeddingModel:
+    """Returns the model in a folder, a built-in model, or else one on a server."""
+    if not url:
+        folder = os.path.expanduser(name)
+        if os.path.isabs(folder):
+            return _folder_model(folder)
+        if built_in := _built_in(name or DEFAULT.name):
+            return built_in
     # What is left out is as in the Node plugin, whose settings these may be.
-    name, url = name or _NOMIC, url or _OLLAMA
+    return _server_model(name or _NOMIC, url or _OLLAMA)
+
+
+def _folder_model(folder: str) -> EmbeddingModel:
+    # A folder with the name of a built-in model is taken for a copy of it.
+    model = _built_in(os.path.basename(os.path.normpath(folder)))
+    if not model:
+        model = EmbeddingModel(folder, _UNKNOWN_MODEL_THRESHOLDS)
+    return replace(model, published=None, folder=Path(folder))
+
+
+def _server_model(name: str, url: str) -> EmbeddingModel:
     if "nomic" in name.lower():
-        query, document = "search_query: ", "search_document: "
+        # It was trained with these task prefixes.
         return EmbeddingModel(
-            name, _OF_NOMIC, url=url, query_prefix=query, document_prefix=document
+            name,
+            _NOMIC_THRESHOLDS,
+            url=url,
+            query_prefix="search_query: ",
+            document_prefix="search_document: ",
         )
-    known = DEFAULT if name.lower().startswith("all-minilm") else _known(name)
-    return EmbeddingModel(name, known.thresholds if known else _OF_A_STRANGER, url=url)
+    if name.lower().startswith("all-minilm"):  # Ollama's name for the default model.
+        return EmbeddingModel(name, DEFAULT.thresholds, url=url)
+    if built_in := _built_in(name):
+        return EmbeddingModel(name, built_in.thresholds, url=url)
+    return EmbeddingModel(name, _UNKNOWN_MODEL_THRESHOLDS, url=url)
 
 
-def _known(name: str) -> EmbeddingModel | None:
+def _built_in(name: str) -> EmbeddingModel | None:
     return next((model for model in _BUILT_IN if model.name.lower() == name.lower()), None)
 
 
-def _override(settings: Settings, key: str, model: EmbeddingModel) -> str:
-    # The Node plugin's threshold is for the model on its server, and would hide what ours finds.
+def _threshold_setting(settings: Settings, key: str, model: EmbeddingModel) -> str:
+    """Returns the user's threshold, or an empty string if none applies to this model."""
     value = settings.get(key)
-    return "" if value and model.url is None and settings.is_from_node_plugin(key) else value
+    # The Node plugin's threshold is for the model on its server, and would hide what ours finds.
+    if value and model.url is None and settings.is_from_node_plugin(key):
+        return ""
+    return value

@@ -14,30 +14,36 @@ from filelock import FileLock
 from ideamine.base import resources
 from ideamine.base.errors import EmbedderUnavailable
 from ideamine.base.files import move_file, write_file
-from ideamine.search.catalog import Published
+from ideamine.search.catalog import PublishedModel
 
 OnProgress = Callable[[float], None]
-"""Is told the share that has arrived. It may raise to end the download."""
+"""Is called with the share that has arrived. It may raise to end the download."""
 
 
-def folder_of(published: Published, models: Path) -> Path:
-    """The copy that came with the app, or else the place for a download."""
+def model_folder(published: PublishedModel, models: Path) -> Path:
+    """Returns the copy that came with the app, or else the place for a download."""
     name = published.repository.rpartition("/")[2]
-    return resources.MODELS / name if (resources.MODELS / name).is_dir() else models / name
+    bundled = resources.MODELS / name
+    if bundled.is_dir():
+        return bundled
+    return models / name
 
 
-def download(published: Published, folder: Path, on_progress: OnProgress) -> None:
-    """The folder appears only once it is whole."""
+def download(published: PublishedModel, folder: Path, on_progress: OnProgress) -> None:
+    """Downloads a model into a folder, which appears only once it is whole."""
     # Xet would keep a cache and logs of its own, outside our home.
     os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    # Slow to load, and it reads those variables as it loads.
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from tqdm import tqdm
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     arrived = 0
 
-    class Bar(tqdm):  # type: ignore[type-arg]
+    class ProgressBar(tqdm):  # type: ignore[type-arg]
+        """Draws nothing. The library reports its progress only to a class like this."""
+
         def __init__(self, **options: Any) -> None:
             super().__init__(file=io.StringIO(), disable=True)
 
@@ -46,21 +52,28 @@ def download(published: Published, folder: Path, on_progress: OnProgress) -> Non
             arrived += int(n or 0)
             on_progress(min(1.0, arrived / (published.megabytes * 1e6)))
 
-    draft = folder.with_name(f"{folder.name}.partial")
+    partial = folder.with_name(f"{folder.name}.partial")
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(folder.with_name(f"{folder.name}.lock")):
-        if folder.is_dir():
+        if folder.is_dir():  # Another process has fetched it while this one waited for the lock.
             return
+        name = published.repository
+        revision = published.revision
         try:
             for file in ("tokenizer.json", published.weights):
-                name, revision = published.repository, published.revision
-                if isinstance(cached := try_to_load_from_cache(name, file, revision=revision), str):
-                    write_file(draft / file, Path(cached).read_bytes())  # Another program's copy.
+                cached = try_to_load_from_cache(name, file, revision=revision)
+                if isinstance(cached, str):  # Another program has downloaded it.
+                    write_file(partial / file, Path(cached).read_bytes())
                 else:
                     hf_hub_download(
-                        name, file, revision=revision, local_dir=draft, token=False, tqdm_class=Bar
+                        name,
+                        file,
+                        revision=revision,
+                        local_dir=partial,
+                        token=False,
+                        tqdm_class=ProgressBar,
                     )
-        except EmbedderUnavailable:
+        except EmbedderUnavailable:  # From `on_progress`, which ends the download.
             raise
         except Exception as error:  # It passes on those of three libraries.
             raise EmbedderUnavailable(
@@ -68,5 +81,5 @@ def download(published: Published, folder: Path, on_progress: OnProgress) -> Non
                 f"({type(error).__name__}). Check the connection, then run `ideamine embed`."
             ) from None
         with suppress(OSError):
-            shutil.rmtree(draft / ".cache")
-        move_file(draft, folder)
+            shutil.rmtree(partial / ".cache")
+        move_file(partial, folder)

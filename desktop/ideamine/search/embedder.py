@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ideamine.base.errors import EmbedderUnavailable
 from ideamine.base.files import delete_file, read_text, write_file
@@ -15,106 +15,121 @@ from ideamine.search.backends import Backend, OnnxEmbedder, ServerEmbedder
 from ideamine.search.catalog import EmbeddingModel, chosen_model
 
 if TYPE_CHECKING:
-    from ideamine.search.backends import Matrix
+    from ideamine.search.vectors import Matrix
 
-_REST_SECONDS = 20
-_SLOW_SECONDS = 600
-_DOWNLOAD_REST_SECONDS = 600
-_ONLY_ENGLISH = "For this script, run `ideamine config embed_model multilingual`."
+# After a failure, callers get the same error at once for this long, and do not each wait for it.
+_BACKOFF_SECONDS = 20
+# After a server was too slow for a capture, captures go without it for this long.
+_SLOW_SERVER_SECONDS = 600
+# After a failed download, no process tries again for this long unless the user asks.
+_DOWNLOAD_BACKOFF_SECONDS = 600
+_MAX_CACHED_PHRASES = 200
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedModel:
+    """A model, with the backend that runs it."""
+
     model: EmbeddingModel
     embedder: Backend
 
 
+class _Failure(NamedTuple):
+    source: object
+    retry_at: float
+    reason: str
+
+
 class Embedder:
+    """Downloads, loads and runs the chosen model, and backs off after a failure."""
+
     def __init__(self, home: Home) -> None:
         self._home = home
         self._settings = home.settings
-        self._models = home.state / "models"
-        self._download_failure = self._models / "download-failed.txt"
+        self._models_folder = home.state / "models"
+        # In a file, so that short-lived commands know of each other's failures.
+        self._download_failure_file = self._models_folder / "download-failed.txt"
         self._loading = threading.Lock()
         self._loaded: tuple[object, Backend] | None = None
-        self._failure: tuple[object, float, str] | None = None
+        self._failure: _Failure | None = None
         self._slow_until = 0.0
         self._phrases: dict[tuple[str, str], Matrix] = {}
-        self.helper = ThreadPoolExecutor(8, "embedding")
-        """The model runs beside SQLite, since neither holds Python's lock."""
+        self.pool = ThreadPoolExecutor(8, "embedding")
+        """Runs the model beside SQLite, which is parallel since neither holds the GIL."""
         self.downloaded: float | None = None
         """The share that has arrived, while this process downloads the model."""
 
     def chosen(self) -> EmbeddingModel:
-        if not (model := chosen_model(self._settings)):
+        """Returns the model that the settings name. Raises EmbedderUnavailable if that is off."""
+        model = chosen_model(self._settings)
+        if not model:
             raise EmbedderUnavailable("The setting embed_model is off.")
         return model
 
-    def load(self) -> Loaded:
-        """Raises NoMeaning. After a failure that goes on for a while, so no caller waits again."""
+    def load(self) -> LoadedModel:
+        """Returns the chosen model, and loads it if need be. Raises EmbedderUnavailable."""
         model = self.chosen()
+        if failure := self._recent_failure(model):
+            raise EmbedderUnavailable(failure.reason)
         source = _source(model)
-        match self._failure:
-            case (failed, until, reason) if failed == source and time.monotonic() < until:
-                raise EmbedderUnavailable(reason)
         with self._loading:
             if not self._loaded or self._loaded[0] != source:
-                self._loaded = None
-                self._loaded = source, self._embedder(model)
-            return Loaded(model, self._loaded[1])
+                self._loaded = None  # Frees the previous model before the next takes its memory.
+                self._loaded = source, self._create_backend(model)
+            return LoadedModel(model, self._loaded[1])
 
-    def for_query(self, text: str) -> tuple[Loaded | None, str | None]:
-        """The model, or else a notice of why the search goes without."""
-        try:
-            loaded = self.load()
-        except EmbedderUnavailable as reason:
-            return None, f"Searched by words only. {reason}"
-        if not loaded.model.can_read(text):
-            return None, f"Searched by words only. {_ONLY_ENGLISH}"
-        return loaded, None
+    def if_quick(self) -> LoadedModel | None:
+        """Returns the model if it is already loaded and has not been slow lately.
 
-    def if_quick(self) -> Loaded | None:
-        """For a capture, which waits neither for a model to load nor twice for a slow server."""
+        A capture waits neither for a model to load, nor twice for a slow server.
+        """
         with suppress(EmbedderUnavailable):
-            is_warm = self._loaded and self._loaded[0] == _source(self.chosen())
-            if is_warm and time.monotonic() > self._slow_until:
+            is_loaded = self._loaded and self._loaded[0] == _source(self.chosen())
+            if is_loaded and time.monotonic() > self._slow_until:
                 return self.load()
         return None
 
-    def note_slowness(self) -> None:
-        self._slow_until = time.monotonic() + _SLOW_SECONDS
+    def mark_slow(self) -> None:
+        """Keeps captures from using the model for a while."""
+        self._slow_until = time.monotonic() + _SLOW_SERVER_SECONDS
 
-    def embed(self, loaded: Loaded, texts: list[str], *, seconds: float) -> "Matrix":
+    def embed(self, loaded: LoadedModel, texts: list[str], *, seconds: float) -> "Matrix":
+        """Returns a unit vector for each text. Raises EmbedderUnavailable, and then backs off."""
         try:
             return loaded.embedder.embed(texts, seconds)
         except EmbedderUnavailable as failure:
-            raise self.rest(loaded.model, failure) from None
+            self.back_off(loaded.model, failure)
+            raise
 
-    def of_phrase(self, loaded: Loaded, phrase: str) -> "Matrix":
-        """Kept, for phrases that every prompt is compared with."""
+    def of_phrase(self, loaded: LoadedModel, phrase: str) -> "Matrix":
+        """Returns a phrase's embedding, cached for phrases that every prompt is compared with."""
         key = loaded.model.identity, phrase
+        # Taken out and put back, so that the least recently used is the one that is dropped.
         vector = self._phrases.pop(key, None)
-        self._phrases[key] = vector = (
-            self.embed(loaded, [phrase], seconds=1)[0] if vector is None else vector
-        )
-        self._phrases = dict(list(self._phrases.items())[-200:])
+        if vector is None:
+            vector = self.embed(loaded, [phrase], seconds=1)[0]
+        self._phrases[key] = vector
+        self._phrases = dict(list(self._phrases.items())[-_MAX_CACHED_PHRASES:])
         return vector
 
-    def rest(self, model: EmbeddingModel, failure: EmbedderUnavailable) -> EmbedderUnavailable:
-        self._failure = _source(model), time.monotonic() + _REST_SECONDS, str(failure)
-        return failure
+    def back_off(self, model: EmbeddingModel, failure: EmbedderUnavailable) -> None:
+        """Makes `load` repeat this failure for a while, without trying the model."""
+        self._failure = _Failure(_source(model), time.monotonic() + _BACKOFF_SECONDS, str(failure))
 
     def fetch(self, on_progress: download.OnProgress, *, insist: bool = False) -> None:
-        """Download the model if it lacks. Unless we `insist`, a recent failure is not repeated."""
+        """Downloads the model if it is missing. After a recent failure, only if we `insist`.
+
+        A failure is not raised: `problem` reports it.
+        """
         if insist:
             self._failure = None
         model = chosen_model(self._settings)
-        if not (model and (published := model.published)):
+        if not model or not model.published:
             return
-        folder = download.folder_of(published, self._models)
+        folder = download.model_folder(model.published, self._models_folder)
         if folder.is_dir():
             return
-        if not insist and (self._why_download_failed() or self._home.is_read_only()):
+        if not insist and (self._recent_download_failure() or self._home.is_read_only()):
             return
 
         def report(share: float) -> None:
@@ -122,47 +137,60 @@ class Embedder:
             on_progress(share)
 
         try:
-            download.download(published, folder, report)
-            delete_file(self._download_failure)
+            download.download(model.published, folder, report)
+            delete_file(self._download_failure_file)
         except EmbedderUnavailable as failure:
-            write_file(self._download_failure, str(failure), durable=False)
+            write_file(self._download_failure_file, str(failure), durable=False)
         finally:
             self.downloaded = None
 
     def problem(self) -> str | None:
-        """Why search by meaning does not work, as far as is known without loading the model."""
+        """Returns why semantic search does not work, as far as is known without loading a model."""
         try:
             model = self.chosen()
-        except EmbedderUnavailable as failure:
-            return str(failure)
-        match self._failure:
-            case (failed, until, reason) if failed == _source(model) and time.monotonic() < until:
-                return reason
-        if not model.published or download.folder_of(model.published, self._models).is_dir():
+        except EmbedderUnavailable as error:
+            return str(error)
+        if failure := self._recent_failure(model):
+            return failure.reason
+        published = model.published
+        if not published or download.model_folder(published, self._models_folder).is_dir():
             return None
         if self.downloaded is not None:
             return f"The model is being downloaded ({self.downloaded:.0%})."
-        size = model.published.megabytes
-        lack = f"The model is not here yet. `ideamine embed` fetches its {size} MB."
-        return self._why_download_failed() or lack
+        if reason := self._recent_download_failure():
+            return reason
+        return f"The model is not here yet. `ideamine embed` fetches its {published.megabytes} MB."
 
-    def _embedder(self, model: EmbeddingModel) -> Backend:
+    def _create_backend(self, model: EmbeddingModel) -> Backend:
         if problem := self.problem():
             raise EmbedderUnavailable(problem)
-        folder = model.published and download.folder_of(model.published, self._models)
+        if model.published:
+            folder = download.model_folder(model.published, self._models_folder)
+        else:
+            folder = model.folder or self._models_folder
         try:
             if model.url:
                 return ServerEmbedder(model.url, model.name)
-            return OnnxEmbedder(folder or model.folder or self._models, model.longest)
+            return OnnxEmbedder(folder, model.max_tokens)
         except EmbedderUnavailable as failure:
-            raise self.rest(model, failure) from None
+            self.back_off(model, failure)
+            raise
 
-    def _why_download_failed(self) -> str | None:
+    def _recent_failure(self, model: EmbeddingModel) -> _Failure | None:
+        failure = self._failure
+        if failure and failure.source == _source(model) and time.monotonic() < failure.retry_at:
+            return failure
+        return None
+
+    def _recent_download_failure(self) -> str | None:
         with suppress(OSError):
-            if abs(time.time() - self._download_failure.stat().st_mtime) < _DOWNLOAD_REST_SECONDS:
-                return read_text(self._download_failure)
+            # Absolute, since the clock may have been set back.
+            age = abs(time.time() - self._download_failure_file.stat().st_mtime)
+            if age < _DOWNLOAD_BACKOFF_SECONDS:
+                return read_text(self._download_failure_file)
         return None
 
 
 def _source(model: EmbeddingModel) -> object:
+    """Returns what a backend is made from, so that a changed threshold reloads nothing."""
     return model.name, model.url, model.folder

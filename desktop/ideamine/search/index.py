@@ -1,4 +1,7 @@
-"""An index. All of it is derived, so a file that is damaged or of another version is deleted."""
+"""The search index: an SQLite file with collections of documents.
+
+All of it is derived, so a file that is damaged or of another version is deleted and built again.
+"""
 
 import hashlib
 import json
@@ -6,7 +9,6 @@ import sqlite3
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from collections.abc import Collection as Many
 from contextlib import closing, suppress
 from pathlib import Path
 from sqlite3 import Connection
@@ -21,39 +23,47 @@ from ideamine.store import feed, meta
 from ideamine.store.database import Database
 
 # Raise it when the same schema is filled in another way.
-_EDITION = 4
-_META = "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;"
+_FORMAT_VERSION = 4
+_META_TABLE = "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;"
 
+# Takes a whole list as one JSON parameter, so there is no limit on its length.
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
 class Index(Database):
+    """An index file, whose schema is the sum of what its users declare."""
+
+    # A power cut may cost the last writes, which are then indexed again.
     synchronous = "NORMAL"
     cache_kib = 8_000
 
     def __init__(self, home: Home, path: Path) -> None:
         super().__init__(home, path)
-        self._parts: list[tuple[Path, str]] = []
+        self._schemas: list[tuple[Path, str]] = []
         self.on_outdated: Callable[[sqlite3.Connection], None] | None = None
-        """Gets a last look at a file of another version, before that is deleted."""
+        """Is called with a file of another version, before that is deleted."""
 
     def declare(self, schema: Path, name: str = "") -> None:
-        """Before its first use. `name` takes the place of each at sign in the schema."""
-        self._parts.append((schema, name))
+        """Adds a schema file, before the first use. `name` replaces each at sign in it."""
+        self._schemas.append((schema, name))
 
     def scrub(self) -> None:
+        """Removes every trace of deleted text from the file."""
         with self.write() as db:
             query = "SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE VIRTUAL%fts5(%'"
             # FTS5 only marks a deleted word until its segments are merged.
             for (name,) in db.execute(query).fetchall():
                 db.execute(f"INSERT INTO {name} ({name}) VALUES ('optimize')")
+            # A cached result, such as a group's label, may quote it too.
             db.execute("DELETE FROM meta WHERE key LIKE 'cache %'")
         super().scrub()
 
     def _prepare(self) -> None:
+        """Creates the file, unless there is one with this very schema."""
         self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        tables = "".join(read_text(schema).replace("@", name) for schema, name in self._parts)
-        version = zlib.crc32(tables.encode(), _EDITION) >> 1
+        tables = "".join(read_text(schema).replace("@", name) for schema, name in self._schemas)
+        # Any change to a schema file makes a new version. SQLite's has 31 bits and a sign.
+        version = zlib.crc32(tables.encode(), _FORMAT_VERSION) >> 1
         with FileLock(self._file.with_suffix(".lock")):
             if self._file.exists():
                 with closing(self._connect()) as db:
@@ -66,20 +76,22 @@ class Index(Database):
             self._file.touch(mode=0o600)
             with closing(self._connect()) as db:
                 db.execute("PRAGMA journal_mode = WAL")
-                db.executescript(
-                    f"BEGIN IMMEDIATE; {_META} {tables} PRAGMA user_version = {version}; COMMIT;"
-                )
+                script = f"{_META_TABLE} {tables} PRAGMA user_version = {version};"
+                db.executescript(f"BEGIN IMMEDIATE; {script} COMMIT;")
 
     def _damaged(self, cause: str) -> StorageFailure:
         self._discard()
         return StorageFailure(f"The search index was damaged ({cause}). Try again to rebuild it.")
 
     def _discard(self) -> None:
+        # Its write-ahead log and shared memory go with it.
         for file in self._file.parent.glob(f"{self._file.name}*"):
             delete_file(file)
 
 
 class Keyed(Protocol):
+    """A document, which is known by its key."""
+
     @property
     def key(self) -> str: ...
 
@@ -88,7 +100,10 @@ _Document = TypeVar("_Document", bound=Keyed)
 
 
 class Collection(ABC, Generic[_Document]):
-    """Each has tables of its own, as a word that is rare in one is common in another."""
+    """The documents of one kind, with their chunks and vectors.
+
+    Each collection has tables of its own, as a word that is rare in one is common in another.
+    """
 
     own_schema: Path
 
@@ -100,27 +115,37 @@ class Collection(ABC, Generic[_Document]):
 
     @abstractmethod
     def store(self, db: Connection, document: _Document) -> None:
-        """It replaces the one with its key. A chunk that has not changed keeps its vector."""
+        """Stores a document in place of the one with its key. Unchanged chunks keep vectors."""
 
     def remove(self, db: Connection, keys: Iterable[str]) -> None:
+        """Deletes the documents with these keys."""
         query = f"DELETE FROM {self.name}_documents WHERE key {IN_LIST}"
         db.execute(query, (json.dumps(list(keys)),))
 
+    def count(self, db: Connection) -> int:
+        """Returns how many documents there are."""
+        return int(db.execute(f"SELECT count(*) FROM {self.name}_documents").fetchone()[0])
+
     def cursor(self) -> str:
+        """Returns the position in the feed up to which changes are indexed."""
         with self.index.read() as db:
             return self._cursor(db)
 
     def generation(self, db: Connection) -> str:
+        """Returns a token that changes whenever what a process has cached becomes void."""
         return str(meta.read(db, f"{self.name} generation"))
 
     def model(self, db: Connection) -> dict[str, Any]:
-        """The `identity` of the model whose vectors it has, and their `size`."""
+        """Returns the `identity` of the model whose vectors are stored, and their `size`."""
         return dict(meta.read(db, f"{self.name} model") or {"identity": "", "size": 0})
 
     def advance(
         self, start: str, end: str, keys: Iterable[str], documents: Sequence[_Document]
     ) -> None:
-        """Replace the documents under `keys`, unless another writer has moved on from `start`."""
+        """Replaces the documents under `keys`, and moves the cursor from `start` to `end`.
+
+        Does nothing if another writer has moved the cursor meanwhile.
+        """
         gone = set(keys) - {document.key for document in documents}
         with self.index.write() as db:
             if self._cursor(db) == start:
@@ -130,15 +155,18 @@ class Collection(ABC, Generic[_Document]):
                 meta.write(db, f"{self.name} cursor", end)
 
     def clear(self) -> None:
+        """Deletes every document, and moves the cursor back to the start of the feed."""
         with self.index.write() as db:
             db.execute(f"DELETE FROM {self.name}_documents")
             meta.write(db, f"{self.name} cursor", feed.START)
 
-    def keys(self, db: Connection, documents: Many[int]) -> dict[int, str]:
+    def keys(self, db: Connection, documents: Iterable[int]) -> dict[int, str]:
+        """Returns the keys of these documents by id. A deleted one is left out."""
         query = f"SELECT id, key FROM {self.name}_documents WHERE id {IN_LIST}"
         return dict(db.execute(query, (json.dumps(list(documents)),)).fetchall())
 
-    def vectors_by_text(self, db: Connection, key: str) -> dict[str, bytes]:
+    def _vectors_by_text(self, db: Connection, key: str) -> dict[str, bytes]:
+        """Returns a document's stored vectors, by the text of their chunks."""
         query = f"""
             SELECT text, vector FROM {self.name}_chunks AS chunks
             JOIN {self.name}_vectors ON chunk = chunks.id
@@ -146,27 +174,28 @@ class Collection(ABC, Generic[_Document]):
         """
         return dict(db.execute(query, (key,)).fetchall())
 
-    def _has(self, db: Connection, key: str, digest: bytes) -> bool:
+    def _is_stored(self, db: Connection, key: str, digest: bytes) -> bool:
         query = f"SELECT 1 FROM {self.name}_documents WHERE key = ? AND digest = ?"
         return bool(db.execute(query, (key, digest)).fetchone())
 
     def _add_chunks(
         self, db: Connection, document: int, texts: Sequence[str], vectors: Mapping[str, bytes]
     ) -> list[int]:
-        """Their ids, which follow each other."""
+        """Inserts chunks, with any vectors known for them, and returns their consecutive ids."""
         chunks = []
         for position, text in enumerate(texts):
             values = (document, position, text in vectors, text)
             row = db.execute(f"INSERT INTO {self.name}_chunks VALUES (NULL, ?, ?, ?, ?)", values)
             chunks.append(row.lastrowid or 0)
             if text in vectors:
-                kept = (row.lastrowid, vectors[text])
-                db.execute(f"INSERT INTO {self.name}_vectors VALUES (NULL, ?, ?)", kept)
+                reused = (row.lastrowid, vectors[text])
+                db.execute(f"INSERT INTO {self.name}_vectors VALUES (NULL, ?, ?)", reused)
         return chunks
 
     def _cursor(self, db: Connection) -> str:
         return str(meta.read(db, f"{self.name} cursor") or feed.START)
 
 
-def digest_of(content: object) -> bytes:
+def content_hash(content: object) -> bytes:
+    """Returns a short hash of anything that JSON can hold."""
     return hashlib.blake2b(json.dumps(content).encode(), digest_size=12).digest()

@@ -10,65 +10,93 @@ import numpy as np
 from ideamine.search.index import IN_LIST
 from ideamine.search.vectors import Rows
 
-_MOST_STEMS_KEPT = 50_000
+# The cache of stems' frequencies is emptied at this size, since any query can add to it.
+_MAX_CACHED_STEMS = 50_000
 
 
 class Layout:
-    """Documents and passages are rows of arrays, in the order of their ids."""
+    """Numbers a collection's documents and passages as rows of arrays, in the order of their ids.
+
+    The passages of one document are consecutive rows, so that numpy can score all at once.
+    """
 
     def __init__(self, db: Connection, name: str, version: str) -> None:
-        self.version, self._name = version, name
+        self.version = version
+        self._name = name
         query = f"SELECT key, day, first_chunk, lengths FROM {name}_documents ORDER BY id"
-        keys, days, firsts, lengths = list(zip(*db.execute(query), strict=True)) or [()] * 4
-        sizes = np.array([len(each) for each in lengths], np.intp)
+        columns = list(zip(*db.execute(query), strict=True))
+        keys, days, first_chunks, lengths = columns or [(), (), (), ()]
+
+        # These have an element for each document.
         self.keys: Sequence[str] = keys
-        self.rows = {key: row for row, key in enumerate(keys)}
+        self.row_by_key = {key: row for row, key in enumerate(keys)}
         self.days = np.array(days, np.int32)
-        self.ends = np.cumsum(sizes)
-        self.starts = self.ends - sizes
-        self.owners = np.repeat(np.arange(len(keys)), sizes)
-        """Each passage's document."""
-        offsets = np.array(firsts, np.intp) - self.starts
-        self.chunks = np.arange(len(self.owners)) + offsets[self.owners]
-        terms = np.frombuffer(b"".join(lengths), np.uint8).astype(np.float32) + 1
-        of_documents = np.bincount(self.owners, terms)
-        self.passage_lengths = terms / terms.mean() if keys else terms
-        """As a share of the mean."""
-        self.document_lengths = of_documents / of_documents.mean() if keys else of_documents
-        self._holders: dict[str, int] = {}
-        self._words: dict[str, dict[str, int]] = {}
+        passage_counts = np.array([len(term_counts) for term_counts in lengths], np.intp)
+        self.ends = np.cumsum(passage_counts)
+        self.starts = self.ends - passage_counts
+        """The row of its first passage."""
+
+        # These have an element for each passage.
+        self.documents = np.repeat(np.arange(len(keys)), passage_counts)
+        """The row of its document."""
+        offsets = np.array(first_chunks, np.intp) - self.starts
+        self.chunks = np.arange(len(self.documents)) + offsets[self.documents]
+        """Its chunk's id. A document's chunks have consecutive ids."""
+
+        # BM25 wants each length as a share of the mean. The 1 keeps that mean above 0.
+        self.passage_lengths = np.frombuffer(b"".join(lengths), np.uint8).astype(np.float32) + 1
+        self.document_lengths = np.bincount(self.documents, self.passage_lengths)
+        if keys:
+            self.passage_lengths = self.passage_lengths / self.passage_lengths.mean()
+            self.document_lengths = self.document_lengths / self.document_lengths.mean()
+
+        self._stem_frequencies: dict[str, int] = {}
+        self._word_frequencies: dict[str, dict[str, int]] = {}
 
     @cached_property
     def families(self) -> tuple[list[str], Rows]:
-        """What the keys have before their slash, and the place among those of each passage's."""
-        places: dict[str, int] = {}
-        of_keys = [places.setdefault(key.partition("/")[0], len(places)) for key in self.keys]
-        return list(places), np.array(of_keys, np.int64)[self.owners]
+        """The names of the families, and each passage's family as a position in that list.
+
+        A family is the documents whose keys are the same up to the slash, as a chat's episodes are.
+        """
+        positions: dict[str, int] = {}
+        document_families = []
+        for key in self.keys:
+            family = key.partition("/")[0]
+            document_families.append(positions.setdefault(family, len(positions)))
+        return list(positions), np.array(document_families, np.int64)[self.documents]
 
     @cached_property
     def family_sizes(self) -> dict[str, int]:
-        """In passages."""
-        names, of_passages = self.families
-        return dict(zip(names, np.bincount(of_passages).tolist(), strict=True))
+        """How many passages each family has."""
+        names, passage_families = self.families
+        return dict(zip(names, np.bincount(passage_families).tolist(), strict=True))
 
-    def holders(self, db: Connection, stems: Sequence[str]) -> dict[str, int]:
-        """How many passages hold each."""
-        known = self._holders = self._holders if len(self._holders) < _MOST_STEMS_KEPT else {}
-        if new := [stem for stem in stems if stem not in known]:
+    def passage_frequencies(self, db: Connection, stems: Sequence[str]) -> dict[str, int]:
+        """Returns how many passages have each stem."""
+        # Replaced and not cleared, since another thread may be reading it.
+        if len(self._stem_frequencies) >= _MAX_CACHED_STEMS:
+            self._stem_frequencies = {}
+        cache = self._stem_frequencies
+        missing = [stem for stem in stems if stem not in cache]
+        if missing:
             query = f"SELECT term, doc FROM {self._name}_stem_counts WHERE term {IN_LIST}"
-            known |= dict.fromkeys(new, 0) | dict(db.execute(query, (json.dumps(new),)).fetchall())
-        return {stem: known[stem] for stem in stems}
+            counts = dict(db.execute(query, (json.dumps(missing),)).fetchall())
+            cache.update({stem: counts.get(stem, 0) for stem in missing})
+        return {stem: cache[stem] for stem in stems}
 
-    def words_from(self, db: Connection, initial: str) -> dict[str, int]:
-        """How many documents hold each word that starts so."""
-        if initial not in self._words:
+    def word_frequencies(self, db: Connection, initial: str) -> dict[str, int]:
+        """Returns the document frequency of each word that starts with this letter."""
+        if initial not in self._word_frequencies:
             query = f"SELECT term, doc FROM {self._name}_word_counts WHERE term >= ? AND term < ?"
-            self._words[initial] = dict(db.execute(query, (initial, f"{initial}\uffff")).fetchall())
-        return self._words[initial]
+            rows = db.execute(query, (initial, f"{initial}\uffff")).fetchall()
+            self._word_frequencies[initial] = dict(rows)
+        return self._word_frequencies[initial]
 
-    def holding(self, db: Connection, *stems: str) -> Rows:
-        """The passages that hold these stems, one after the other."""
-        # A stem is only letters and digits, so between quotes it can be no syntax.
+    def passages_with(self, db: Connection, *stems: str) -> Rows:
+        """Returns the rows of the passages that have these stems, one after the other."""
+        # One string of ids, so that Python makes no object for each.
         query = f"SELECT group_concat(rowid) FROM {self._name}_stems(?)"
+        # A stem is only letters and digits, so between quotes it can be no syntax.
         (chunks,) = db.execute(query, (f'"{" ".join(stems)}"',)).fetchone()
         return np.searchsorted(self.chunks, np.fromstring(chunks or "", np.intp, sep=","))

@@ -1,7 +1,7 @@
-"""A collection of texts that are found by their best passage, as notes and chats are."""
+"""A collection of texts that are ranked by their best passage, as notes and chats are."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 from ideamine.base.text import clip
 from ideamine.search.chunks import spans
-from ideamine.search.index import IN_LIST, Collection, digest_of
+from ideamine.search.index import IN_LIST, Collection, content_hash
 from ideamine.search.words import stems, terms
 
-_HEADER_CHARACTERS = 160
-_LONGEST_SECTION_SHOWN = 20_000
+# Each chunk starts with its title and heading, which must leave room for the passage.
+_MAX_HEADER_CHARACTERS = 160
+_MAX_SECTION_CHARACTERS_SHOWN = 20_000
 
 
 class Section(NamedTuple):
@@ -23,97 +24,130 @@ class Section(NamedTuple):
     text: str
 
 
-class _Cut(NamedTuple):
+class _Chunk(NamedTuple):
     section: int
     start: int
-    chunk: str
+    """Where its passage starts in the section's text."""
+    text: str
+    """A line of header, and the passage."""
     stems: list[str]
 
 
 @dataclass(frozen=True)
 class LongText:
+    """A document as it is given to the index."""
+
     key: str
     title: str
     day: date
     sections: Sequence[Section]
     """At least one."""
     labels: Sequence[str] = ()
-    """Other names and tags. They find its first passage."""
+    """Other names and tags. They are indexed with its first passage."""
     former_key: str | None = None
-    """Where it has moved from, with its vectors."""
+    """The key that it had before a move, whose vectors it can reuse."""
     passage_words: int = 45
 
     @cached_property
-    def cuts(self) -> list[_Cut]:
-        return list(self._cuts())
+    def chunks(self) -> list[_Chunk]:
+        """Its passages. An empty section has one too, so that its heading can be found."""
+        chunks = []
+        labels = self.labels
+        for number, (heading, text) in enumerate(self.sections):
+            # A heading that repeats the title is given once.
+            names = dict.fromkeys(name for name in (self.title, heading) if name)
+            header = clip(" › ".join(names), _MAX_HEADER_CHARACTERS)
+            for start, end in spans(text, self.passage_words) or [(0, 0)]:
+                chunk_text = f"{header}\n{text[start:end]}"
+                chunk_stems = stems(terms("\n".join([chunk_text, *labels])))
+                chunks.append(_Chunk(number, start, chunk_text, chunk_stems))
+                labels = ()
+        return chunks
 
     @cached_property
     def words(self) -> str:
-        every = [self.title, *self.labels, *(part for each in self.sections for part in each)]
-        return " ".join(sorted(set(terms("\n".join(every)))))
+        """Its distinct terms, sorted and joined by spaces."""
+        texts = [self.title, *self.labels]
+        for section in self.sections:
+            texts += [section.heading, section.text]
+        return " ".join(sorted(set(terms("\n".join(texts)))))
 
     def prepare(self) -> None:
-        """Does the slow part now, and not inside a transaction."""
-        _ = self.cuts, self.words
-
-    def _cuts(self) -> Iterator[_Cut]:
-        labels = self.labels
-        for number, (heading, text) in enumerate(self.sections):
-            names = dict.fromkeys(filter(None, [self.title, heading]))
-            header = clip(" › ".join(names), _HEADER_CHARACTERS)
-            for start, end in spans(text, self.passage_words) or [(0, 0)]:
-                chunk = f"{header}\n{text[start:end]}"
-                yield _Cut(number, start, chunk, stems(terms("\n".join([chunk, *labels]))))
-                labels = ()
+        """Cuts and stems the text now, so that this slow part is not done inside a transaction."""
+        _ = self.chunks, self.words
 
 
 @dataclass(frozen=True)
 class Passage:
+    """A chunk as it is shown: without its header."""
+
     key: str
     heading: str
     text: str
 
 
 class LongTexts(Collection[LongText]):
+    """Stores long texts as sections and passages."""
+
     own_schema = Path(__file__).with_name("long_texts.sql")
 
+    def advance(
+        self, start: str, end: str, keys: Iterable[str], documents: Sequence[LongText]
+    ) -> None:
+        """Prepares the documents before the write lock is taken, and then stores them."""
+        for document in documents:
+            document.prepare()
+        super().advance(start, end, keys, documents)
+
     def store(self, db: Connection, document: LongText) -> None:
-        name, key, day = self.name, document.key, document.day.toordinal()
-        digest = digest_of([document.title, day, document.sections, document.labels])
-        if self._has(db, key, digest):
+        """Stores a document, unless it is there unchanged."""
+        name = self.name
+        day = document.day.toordinal()
+        digest = content_hash([document.title, day, document.sections, document.labels])
+        if self._is_stored(db, document.key, digest):
             return
-        vectors = self.vectors_by_text(db, document.former_key or key)
-        self.remove(db, [key])
-        cuts = document.cuts
-        lengths = bytes(min(len(cut.stems), 255) for cut in cuts)
-        (number,) = db.execute(
+        vectors = self._vectors_by_text(db, document.former_key or document.key)
+        self.remove(db, [document.key])
+
+        chunks = document.chunks
+        lengths = bytes(min(len(chunk.stems), 255) for chunk in chunks)
+        # The chunks refer to the document, so the first one's id can be filled in only after.
+        (document_id,) = db.execute(
             f"INSERT INTO {name}_documents VALUES (NULL, ?, ?, ?, 0, ?) RETURNING id",
-            (key, digest, day, lengths),
+            (document.key, digest, day, lengths),
         ).fetchone()
-        chunks = self._add_chunks(db, number, [cut.chunk for cut in cuts], vectors)
-        db.execute(f"UPDATE {name}_documents SET first_chunk = ? WHERE id = ?", (chunks[0], number))
-        db.execute(f"INSERT INTO {name}_wordlists VALUES (?, ?)", (number, document.words))
-        sections = [
-            db.execute(f"INSERT INTO {name}_sections VALUES (NULL, ?, ?, ?)", (number, *each))
-            for each in document.sections
+        chunk_ids = self._add_chunks(db, document_id, [chunk.text for chunk in chunks], vectors)
+        db.execute(
+            f"UPDATE {name}_documents SET first_chunk = ? WHERE id = ?", (chunk_ids[0], document_id)
+        )
+        db.execute(f"INSERT INTO {name}_wordlists VALUES (?, ?)", (document_id, document.words))
+
+        insert_section = f"INSERT INTO {name}_sections VALUES (NULL, ?, ?, ?)"
+        section_ids = [
+            db.execute(insert_section, (document_id, heading, text)).lastrowid
+            for heading, text in document.sections
         ]
         db.executemany(
             f"INSERT INTO {name}_passages VALUES (?, ?, ?, ?)",
             [
-                (chunk, sections[cut.section].lastrowid, cut.start, " ".join(cut.stems))
-                for chunk, cut in zip(chunks, cuts, strict=True)
+                (chunk_id, section_ids[chunk.section], chunk.start, " ".join(chunk.stems))
+                for chunk_id, chunk in zip(chunk_ids, chunks, strict=True)
             ],
         )
 
     def version(self, db: Connection) -> str:
+        """Returns a token that changes whenever a document is added, changed or removed."""
         added, removed = db.execute(f"SELECT * FROM {self.name}_version").fetchone()
         return f"{self.generation(db)} {added} {removed}"
 
     def keys_from(self, db: Connection, prefix: str) -> list[str]:
+        """Returns the keys that start with `prefix`."""
+        # A range can use the index of the keys, and has no wildcards to escape.
         query = f"SELECT key FROM {self.name}_documents WHERE key >= ? AND key < ?"
         return [key for (key,) in db.execute(query, (prefix, f"{prefix}\uffff"))]
 
     def passages(self, db: Connection, chunks: Sequence[int]) -> dict[int, Passage]:
+        """Returns the passages of these chunks, by chunk id."""
         query = f"""
             SELECT chunks.id, key, heading, chunks.text FROM {self.name}_chunks AS chunks
             JOIN {self.name}_passages AS passages USING (id)
@@ -127,17 +161,23 @@ class LongTexts(Collection[LongText]):
         }
 
     def section_around(self, db: Connection, chunk: int) -> str:
-        """Of a section as long as a book, only the part around the passage."""
+        """Returns a passage's section, or the part around the passage if that is very long."""
         query = f"""
             SELECT text, start FROM {self.name}_passages AS passages
             JOIN {self.name}_sections AS sections ON sections.id = section WHERE passages.id = ?
         """
-        text, start = db.execute(query, (chunk,)).fetchone()
-        first = max(0, min(start - _LONGEST_SECTION_SHOWN // 2, len(text) - _LONGEST_SECTION_SHOWN))
-        end = first + _LONGEST_SECTION_SHOWN
-        return f"{'…' * bool(first)}{text[first:end]}{'…' * (end < len(text))}"
+        text, passage_start = db.execute(query, (chunk,)).fetchone()
+        length = _MAX_SECTION_CHARACTERS_SHOWN
+        start = max(0, min(passage_start - length // 2, len(text) - length))
+        excerpt: str = text[start : start + length]
+        if start > 0:
+            excerpt = f"…{excerpt}"
+        if start + length < len(text):
+            excerpt = f"{excerpt}…"
+        return excerpt
 
-    def words_of(self, db: Connection, key: str) -> set[str]:
+    def word_set(self, db: Connection, key: str) -> set[str]:
+        """Returns a document's distinct terms."""
         query = f"""
             SELECT words FROM {self.name}_wordlists JOIN {self.name}_documents USING (id)
             WHERE key = ?

@@ -1,4 +1,4 @@
-"""Searches short texts by words and by meaning, and tells which say the same."""
+"""Searches short texts lexically and semantically, and finds their near duplicates."""
 
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -8,19 +8,21 @@ from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
 from ideamine.base.errors import EmbedderUnavailable
-from ideamine.search.embedder import Embedder, Loaded
-from ideamine.search.lexical import Lexicon
-from ideamine.search.ranking import Evidence, rank
-from ideamine.search.searcher import QUERY_SECONDS, Searcher
+from ideamine.search.embedder import Embedder, LoadedModel
+from ideamine.search.query import QueryEmbedding, apply_corrections
+from ideamine.search.searcher import Searcher
+from ideamine.search.short_ranking import Evidence, Lexicon, rank
 from ideamine.search.short_texts import ShortTexts
-from ideamine.search.words import mended
 
 if TYPE_CHECKING:
-    from ideamine.search.vectors import Matrix, Snapshot
+    from ideamine.search.vectors import Matrix
 
+# How long a capture waits for its embedding before it goes without.
 _CAPTURE_SECONDS = 0.1
-_NEAREST_CHUNKS = 200
-_MOST_ALIKE = 6
+# How many of the nearest chunks bring their documents into the fusion.
+_MAX_SEMANTIC_CANDIDATES = 200
+# How many near documents are reported for a new text.
+_MAX_NEAR_DOCUMENTS = 6
 
 Margins = dict[str, float]
 """By key and the nearest first, how far a cosine is above the model's threshold for a duplicate."""
@@ -35,134 +37,145 @@ class Hit:
 
 @dataclass(frozen=True)
 class Found:
+    """The result of a search."""
+
     hits: list[Hit]
     total: int
+    """How many matches there are, those beyond the limit included."""
     corrections: dict[str, str]
     notice: str | None
-    """Why meaning took no part, or not its full part."""
+    """Why semantic search was left out, or did not cover every document."""
 
 
 class ShortSearcher(Searcher):
+    """Searches a collection of short texts."""
+
     collection: ShortTexts
 
-    def __init__(self, collection: ShortTexts, meaning: Embedder) -> None:
-        super().__init__(collection, meaning)
+    def __init__(self, collection: ShortTexts, embedder: Embedder) -> None:
+        super().__init__(collection, embedder)
         self._lexicon = Lexicon(collection)
-        # These may not have their vectors in the index yet.
-        self._just_compared: deque[tuple[str, str, Matrix]] = deque(maxlen=16)
+        # The model, key and vector of the latest new texts, which may not be in the index yet.
+        self._recently_compared: deque[tuple[str, str, Matrix]] = deque(maxlen=16)
 
-    def search(self, text: str, *, limit: int | None, most_inexact: int) -> Found:
-        thresholds, cosines = None, {}
-        loaded, notice = self.embedder.for_query(text)
+    def search(self, text: str, *, limit: int | None, max_inexact: int) -> Found:
+        """Finds every document that contains the text's words, and `max_inexact` similar ones."""
+        embedding = QueryEmbedding(self.embedder, text)
         with self.collection.index.read() as db:
-            query = self._lexicon.read(
-                db, text, loaded.embedder.knows if loaded else lambda _: False
+            query = self._lexicon.read_query(db, text, embedding)
+            embedding.start([apply_corrections(text, query.corrections)])
+
+            # The lexical search runs while the model works.
+            bm25 = self._lexicon.bm25(db, query)
+            exact_matches = self.collection.exact_matches(db, text)
+            cosines, notice = embedding.try_semantic(
+                lambda loaded: self._cosines(db, loaded, embedding.vector(), also=list(bm25))
             )
-            if loaded:
-                asked = [loaded.model.query_prefix + mended(text, query.corrections)]
-                embedding = self.embedder.helper.submit(
-                    self.embedder.embed, loaded, asked, seconds=QUERY_SECONDS
-                )
-            words, exact = self._lexicon.scores(db, query), self.collection.holding(db, text)
-            try:
-                if loaded:
-                    cosines = self._cosines(db, loaded, embedding.result()[0], list(words))
-                    thresholds, notice = loaded.model.thresholds, self.backlog_notice(db)
-            except EmbedderUnavailable as reason:
-                notice = f"Searched by words only. {reason}"
-            coverage = self._lexicon.coverage(db, query, list(words))
-            evidence = Evidence(words, query.known_share, coverage, cosines, exact)
-            ranked, total = rank(evidence, thresholds, most_inexact, limit)
-            keys = self.collection.keys(db, [each.document for each in ranked])
+            thresholds = None
+            if embedding.loaded and cosines is not None:
+                thresholds = embedding.loaded.model.thresholds
+                notice = self.backlog_notice(db)
+
+            coverage = self._lexicon.coverage(db, query, list(bm25))
+            evidence = Evidence(bm25, query.indexed_share, coverage, cosines or {}, exact_matches)
+            ranked, total = rank(evidence, thresholds, max_inexact, limit)
+            keys = self.collection.keys(db, [match.document for match in ranked])
+        # The vectors in memory are shared, and may be newer than this read of the index.
         hits = [
-            Hit(keys[each.document], each.score, each.is_weak)
-            for each in ranked
-            if each.document in keys
+            Hit(keys[match.document], match.score, match.is_weak)
+            for match in ranked
+            if match.document in keys
         ]
         return Found(hits, total, query.corrections, notice)
 
     def start_comparing(self, texts: Mapping[str, str]) -> Callable[[], dict[str, Margins]]:
-        """For new texts by key. The result gives the documents that are near each.
+        """Starts to embed new texts, and returns a function that gives the documents near each.
 
-        The caller does its other work in between, so that this adds next to no time. A text that
-        will be no document has the empty key.
+        The caller does its other work in between, so that this adds next to no time. `texts` is
+        by key, and a text that will be no document has the empty key.
         """
-        if not (loaded := self.embedder.if_quick()):
+        loaded = self.embedder.if_quick()
+        if not loaded:
             return dict
-        if not (texts := {key: text for key, text in texts.items() if loaded.model.can_read(text)}):
+        readable = {key: text for key, text in texts.items() if loaded.model.can_read(text)}
+        if not readable:
             return dict
-        prefixed = [loaded.model.document_prefix + text for text in texts.values()]
-        embedding = self.embedder.helper.submit(loaded.embedder.embed, prefixed, _CAPTURE_SECONDS)
+        inputs = [loaded.model.document_prefix + text for text in readable.values()]
+        # Straight to the backend: a server too slow for a capture may still do for a search.
+        embedding = self.embedder.pool.submit(loaded.embedder.embed, inputs, _CAPTURE_SECONDS)
 
         def finish() -> dict[str, Margins]:
             try:
-                matrix = embedding.result(_CAPTURE_SECONDS)
+                vectors = embedding.result(_CAPTURE_SECONDS)
                 return {
-                    key: self._near(key, v, loaded) for key, v in zip(texts, matrix, strict=True)
+                    key: self._margins(key, vector, loaded)
+                    for key, vector in zip(readable, vectors, strict=True)
                 }
             except (EmbedderUnavailable, TimeoutError):
                 if loaded.model.url:
-                    self.embedder.note_slowness()
+                    self.embedder.mark_slow()
                 return {}
 
         return finish
 
-    def _near(self, key: str, vector: "Matrix", loaded: Loaded) -> Margins:
-        identity, thresholds = loaded.model.identity, loaded.model.thresholds
-        cosines = {
-            other: float(vector @ earlier)
-            for of_model, other, earlier in list(self._just_compared)
-            if of_model == identity and len(earlier) == len(vector)
-        }
-        if key:
-            self._just_compared.append((identity, key, vector))
-        with suppress(EmbedderUnavailable), self.collection.index.read() as db:
-            closest = self._snapshot_for(db, loaded, vector).closest(vector)
-            cosines |= self._above(db, closest, thresholds.strong)
-        nearest = sorted(cosines.keys() - {key}, key=lambda other: -cosines[other])[:_MOST_ALIKE]
-        return {other: cosines[other] - thresholds.duplicate for other in nearest}
+    def related(self, key: str, text: str, limit: int) -> dict[str, float]:
+        """Returns the documents nearest to a stored one, by key with their cosines.
 
-    def related(self, key: str, text: str, how_many: int) -> dict[str, float]:
-        """By key, the nearest documents with their cosines. It needs only their vectors."""
+        It uses the stored vectors, so the model is not loaded.
+        """
         with suppress(EmbedderUnavailable), self.collection.index.read() as db:
             model = self.embedder.chosen()
-            snapshot = model.can_read(text) and self.vectors.snapshot(db, model.identity)
-            if snapshot and (vector := self.vectors.of_document(db, key)) is not None:
-                rows = snapshot.firsts()
-                cosines = snapshot.cosines(vector)[rows]
-                best = (-cosines).argsort()[: how_many + 1]
-                nearest = zip(
-                    snapshot.documents[rows[best]].tolist(), cosines[best].tolist(), strict=True
-                )
-                found = self._above(db, dict(nearest), model.thresholds.strong)
-                return dict([pair for pair in found.items() if pair[0] != key][:how_many])
+            if not model.can_read(text):
+                return {}
+            snapshot = self.vectors.snapshot(db, model.identity)
+            if not snapshot:
+                return {}
+            vector = self.vectors.of_document(db, key)
+            if vector is None:
+                return {}
+            rows = snapshot.document_rows()
+            cosines = snapshot.cosines(vector)[rows]
+            best = (-cosines).argsort()[: limit + 1]  # One of them is the document itself.
+            documents = snapshot.documents[rows[best]].tolist()
+            nearest = dict(zip(documents, cosines[best].tolist(), strict=True))
+            by_key = self._by_key(db, nearest, min_cosine=model.thresholds.strong)
+            by_key.pop(key, None)
+            return dict(list(by_key.items())[:limit])
         return {}
 
-    def _snapshot_for(self, db: Connection, loaded: Loaded, matrix: "Matrix") -> "Snapshot":
-        from ideamine.search.vectors import check_size
-
-        if not (snapshot := self.vectors.snapshot(db, loaded.model.identity)):
-            raise EmbedderUnavailable("Nothing is embedded yet.")
-        check_size(matrix, snapshot.quantized.shape[1])
-        return snapshot
+    def _margins(self, key: str, vector: "Matrix", loaded: LoadedModel) -> Margins:
+        """Compares a new text with the index, and with the new texts just before it."""
+        model = loaded.model
+        cosines = {}
+        # A copy, since another thread may append.
+        for identity, other_key, other_vector in list(self._recently_compared):
+            if identity == model.identity and len(other_vector) == len(vector):
+                cosines[other_key] = float(vector @ other_vector)
+        if key:
+            self._recently_compared.append((model.identity, key, vector))
+        with suppress(EmbedderUnavailable), self.collection.index.read() as db:
+            snapshot = self.require_snapshot(db, loaded)
+            snapshot.check_dimensions(vector)
+            nearest = snapshot.nearest_documents(vector)
+            cosines |= self._by_key(db, nearest, min_cosine=model.thresholds.strong)
+        others = sorted(cosines.keys() - {key}, key=lambda other: -cosines[other])
+        threshold = model.thresholds.duplicate
+        return {other: cosines[other] - threshold for other in others[:_MAX_NEAR_DOCUMENTS]}
 
     def _cosines(
-        self, db: Connection, loaded: Loaded, vector: "Matrix", also: list[int]
+        self, db: Connection, loaded: LoadedModel, vector: "Matrix", also: list[int]
     ) -> dict[int, float]:
-        """Of the nearest documents and of those in `also`, each by its best chunk."""
-        import numpy as np
+        """Returns the best chunk's cosine for the nearest documents, and for those in `also`."""
+        snapshot = self.require_snapshot(db, loaded)
+        snapshot.check_dimensions(vector)
+        return snapshot.best_cosine_by_document(vector, _MAX_SEMANTIC_CANDIDATES, also)
 
-        from ideamine.search.vectors import best_rows
-
-        snapshot = self._snapshot_for(db, loaded, vector)
-        cosines = snapshot.cosines(vector)
-        is_wanted = np.isin(snapshot.documents, also)
-        is_wanted[best_rows(cosines, _NEAREST_CHUNKS)] = True
-        rows = np.flatnonzero(is_wanted & (snapshot.scales > 0))
-        rows = rows[cosines[rows].argsort()]
-        return dict(zip(snapshot.documents[rows].tolist(), cosines[rows].tolist(), strict=True))
-
-    def _above(self, db: Connection, cosines: dict[int, float], least: float) -> dict[str, float]:
-        near = [document for document, cosine in cosines.items() if cosine >= least]
-        keys = self.collection.keys(db, near) if near else {}
+    def _by_key(
+        self, db: Connection, cosines: dict[int, float], *, min_cosine: float
+    ) -> dict[str, float]:
+        """Returns the cosines that are high enough, by key in place of document id."""
+        near = [document for document, cosine in cosines.items() if cosine >= min_cosine]
+        if not near:
+            return {}
+        keys = self.collection.keys(db, near)
         return {keys[document]: cosines[document] for document in near if document in keys}

@@ -1,0 +1,280 @@
+"""Ranks long texts: scores every passage and document by its cosine, its terms and its date."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from sqlite3 import Connection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ideamine.base.dates import Period
+from ideamine.search.catalog import DEFAULT, Thresholds
+from ideamine.search.layout import Layout
+from ideamine.search.long_query import LongQuery
+from ideamine.search.vectors import Matrix, Rows, best_rows
+from ideamine.search.words import idf
+
+Scores = NDArray[np.float64]
+
+# What each kind of evidence adds to a score. All but the cosine run from 0 to about 1.
+# They were chosen on the questions of the `recall` benchmark.
+_COSINE_WEIGHT = 4.0
+_PASSAGE_TERMS_WEIGHT = 0.5
+_BM25_WEIGHT = 0.8
+_PHRASE_WEIGHT = 0.7
+_DATE_WEIGHT = 1.0
+
+# BM25's usual constants: how soon repeats of a term stop counting, and how much length counts.
+_K1 = 1.2
+_B = 0.75
+# The same as `_B`, for the length of a passage.
+_PASSAGE_B = 0.3
+
+# People write of things a few days after they happened, so a date's score decays after the period.
+_DATE_SCORE_JUST_AFTER = 0.8
+_DATE_HALF_LIFE_DAYS = 5
+
+# Reading the passages of a term is most of a search. The commonest cost most and say least.
+_MAX_TERMS = 14
+_MAX_PHRASES = 6
+# A search may read this many postings for each passage of the collection, or else the minimum.
+_POSTINGS_PER_PASSAGE = 0.4
+_MIN_POSTINGS_BUDGET = 8_000
+
+# Whatever its cosine, a document matches if one passage has this share of the query's IDF.
+_MIN_COVERAGE = 0.2
+# The evidence at which a match's confidence is 1, and it is no longer weak.
+_CONFIDENT_EVIDENCE = 0.472
+# The mean cosine counts this many more passages at 0, since a few cannot tell what is usual.
+_BACKGROUND_PRIOR = 50
+
+
+@dataclass(frozen=True)
+class Match:
+    """A document's result for a query."""
+
+    key: str
+    chunk: int
+    """Its best passage."""
+    score: float
+    cosine: float
+    """On the default model's scale, or estimated from the terms if there is no vector."""
+    confidence: float
+    """Unlike the score, it can be compared between queries. From 1 up, the match is not weak."""
+
+
+class LexicalScores:
+    """The lexical evidence of one query, for every passage and document."""
+
+    def __init__(self, db: Connection, layout: Layout, query: LongQuery) -> None:
+        passage_count = len(layout.chunks)
+        frequencies = layout.passage_frequencies(db, query.stems)
+        self.unknown_words = [
+            query.word_by_stem[stem] for stem, frequency in frequencies.items() if not frequency
+        ]
+        self.weights = _select_stems(frequencies, Counter(query.stems), passage_count)
+        """The IDF of each stem that is searched for."""
+
+        # Unknown words count against every match, as far as the known ones count for it.
+        known_count = len(frequencies) - len(self.unknown_words)
+        searched_share = len(self.weights) / known_count if known_count else 1
+        unknown_weight = len(self.unknown_words) * searched_share * idf(0, passage_count)
+        self._total_weight = (sum(self.weights.values()) + unknown_weight) or 1
+
+        self._postings = {stem: layout.passages_with(db, stem) for stem in self.weights}
+        self.coverage = np.zeros(passage_count)
+        """The share of the query's weight that each passage has."""
+        for stem, rows in self._postings.items():
+            self.coverage[rows] += self.weights[stem] / self._total_weight
+        self.bm25 = self._document_bm25(layout)
+        self.phrases = self._phrase_scores(db, layout, query)
+
+    def bm25_by_family(self, layout: Layout) -> dict[str, float]:
+        """Returns the BM25 of each family of documents, taken as one text."""
+        names, passage_families = layout.families
+        sizes = np.fromiter(layout.family_sizes.values(), np.int64)
+        damping = _K1 * (1 - _B + _B * sizes * len(names) / max(len(passage_families), 1))
+        scores = np.zeros(len(names))
+        total_weight = 0.0
+        for rows in self._postings.values():
+            counts, weight = _term_statistics(passage_families[rows], len(names))
+            total_weight += weight
+            scores += weight * counts * (_K1 + 1) / (counts + damping)
+        return dict(zip(names, (scores / (total_weight or 1)).tolist(), strict=True))
+
+    def coverage_of(self, stems: Iterable[str]) -> float:
+        """Returns the share of the query's weight that is among these stems."""
+        return sum(self.weights.get(stem, 0) for stem in set(stems)) / self._total_weight
+
+    def _document_bm25(self, layout: Layout) -> Scores:
+        scores = np.zeros(len(layout.keys))
+        damping = _K1 * (1 - _B + _B * layout.document_lengths)
+        for rows in self._postings.values():
+            counts, weight = _term_statistics(layout.documents[rows], len(layout.keys))
+            scores += weight / self._total_weight * counts * (_K1 + 1) / (counts + damping)
+        return scores
+
+    def _phrase_scores(self, db: Connection, layout: Layout, query: LongQuery) -> Scores:
+        """Scores each document by the query's neighbouring stems that it also has side by side."""
+        # A pair weighs as much as its commoner stem.
+        pair_weights = {
+            (first, second): min(self.weights[first], self.weights[second])
+            for first, second in pairwise(query.stems)
+            if first in self.weights and second in self.weights
+        }
+        scores = np.zeros(len(layout.keys))
+        for pair in sorted(pair_weights, key=lambda pair: -pair_weights[pair])[:_MAX_PHRASES]:
+            documents = layout.documents[layout.passages_with(db, *pair)]
+            scores[documents] += pair_weights[pair] / self._total_weight
+        return scores
+
+
+class Ranking:
+    """The fused scores of all documents of a collection for one query."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        query: LongQuery,
+        lexical: LexicalScores,
+        cosines: Matrix,
+        thresholds: Thresholds | None,
+    ) -> None:
+        """`cosines` has one for each passage, which is 0 if the passage has no vector."""
+        self._layout = layout
+        self.lexical = lexical
+        coverage = lexical.coverage
+
+        # Semantic evidence. A passage with no vector gets a cosine estimated from its terms.
+        is_embedded = cosines != 0
+        measured = _on_default_scale(cosines, thresholds or DEFAULT.thresholds)
+        estimated = np.where(coverage > 0, 0.15 + 0.35 * coverage, 0)
+        passage_cosines = np.where(is_embedded, measured, estimated)
+        # Where all is about one thing, everything is near, and a high cosine says less.
+        embedded_count = np.count_nonzero(is_embedded)
+        self._background = measured[is_embedded].sum() / (embedded_count + _BACKGROUND_PRIOR)
+
+        # Passages. Of two with the same terms, the shorter is the better.
+        density = coverage / (1 - _PASSAGE_B + _PASSAGE_B * layout.passage_lengths)
+        term_scores = coverage + density / (density.max(initial=0) or 1)
+        self._passage_scores = (
+            _COSINE_WEIGHT * passage_cosines + _PASSAGE_TERMS_WEIGHT * term_scores
+        )
+
+        # Documents: the best passage, and what only the whole can show.
+        self._date_scores = _date_scores(query.period, layout.days)
+        self._scores = (
+            self._max_by_document(self._passage_scores)
+            + _BM25_WEIGHT * lexical.bm25
+            + _PHRASE_WEIGHT * lexical.phrases
+            + _DATE_WEIGHT * self._date_scores
+        )
+        self._best_cosines = self._max_by_document(passage_cosines)
+        self._best_coverage = self._max_by_document(coverage)
+        self._is_match = (
+            (self._best_cosines >= DEFAULT.thresholds.search)
+            | (self._best_coverage >= _MIN_COVERAGE)
+            | (self._date_scores == 1)
+        )
+        # Such as "what happened last May".
+        self._is_date_query = bool(query.period) and len(query.stems) <= 1
+
+    def best(
+        self, limit: int, prefix: str = "", allows: Callable[[str], bool] | None = None
+    ) -> list[Match]:
+        """Returns the best matches whose keys start with `prefix`, and that `allows` accepts."""
+        matching: Rows = np.flatnonzero(self._is_match)
+        keys = self._layout.keys
+        if prefix:
+            matching = matching[[keys[row].startswith(prefix) for row in matching.tolist()]]
+        if allows is None:
+            rows = matching[best_rows(self._scores[matching], limit)].tolist()
+        else:
+            # Best first, and no further than needed, since `allows` may look at a file.
+            ranked = matching[np.argsort(-self._scores[matching])].tolist()
+            rows = list(islice((row for row in ranked if allows(keys[row])), limit))
+        return sorted(map(self._match, rows), key=lambda match: (-match.score, match.key))
+
+    def match_for(self, key: str) -> Match | None:
+        """Returns a document's result, however poor, or None if it is not indexed."""
+        row = self._layout.row_by_key.get(key)
+        if row is None:
+            return None
+        return self._match(row)
+
+    def _match(self, row: int) -> Match:
+        layout = self._layout
+        start = layout.starts[row]
+        best_passage = start + self._passage_scores[start : layout.ends[row]].argmax()
+        return Match(
+            key=layout.keys[row],
+            chunk=int(layout.chunks[best_passage]),
+            score=float(self._scores[row]),
+            cosine=float(self._best_cosines[row]),
+            confidence=self._confidence(row),
+        )
+
+    def _confidence(self, row: int) -> float:
+        # In units of the cosine. Unlike in the score, nothing is scaled by the best passage.
+        evidence = (
+            self._best_cosines[row]
+            - 0.45 * self._background
+            + 0.2 * self._best_coverage[row]
+            + 0.15 * self.lexical.bm25[row]
+            + 0.5 * self.lexical.phrases[row]
+            + 0.2 * self._date_scores[row]
+        )
+        has_every_term = self._best_coverage[row] > 0.99
+        is_in_the_period = self._is_date_query and self._date_scores[row] == 1
+        floor = 1.0 if has_every_term or is_in_the_period else 0.0
+        return max(float(evidence) / _CONFIDENT_EVIDENCE, floor)
+
+    def _max_by_document(self, passage_values: Scores) -> Scores:
+        return np.maximum.reduceat(passage_values, self._layout.starts)
+
+
+def _select_stems(
+    frequencies: Mapping[str, int], repeats: Counter[str], passage_count: int
+) -> dict[str, float]:
+    """Returns the IDF of the most informative stems, as many as the budget of postings allows."""
+    weights = {
+        stem: idf(frequency, passage_count) for stem, frequency in frequencies.items() if frequency
+    }
+    budget = max(_MIN_POSTINGS_BUDGET, _POSTINGS_PER_PASSAGE * passage_count)
+    selected: dict[str, float] = {}
+    for stem in sorted(weights, key=lambda stem: -weights[stem] * math.sqrt(repeats[stem])):
+        budget -= frequencies[stem]
+        if selected and (budget < 0 or len(selected) == _MAX_TERMS):
+            break
+        selected[stem] = weights[stem]
+    return selected
+
+
+def _term_statistics(documents: Rows, document_count: int) -> tuple[Scores, float]:
+    """Returns a stem's frequency in each document and its IDF, given its passages' documents."""
+    # Passages overlap by half, so most occurrences are in two.
+    counts = np.bincount(documents, minlength=document_count) / 2
+    return counts, idf(int(np.count_nonzero(counts)), document_count)
+
+
+def _on_default_scale(cosines: Matrix, thresholds: Thresholds) -> Scores:
+    """Maps a model's cosines to those of the default model, with which the weights were chosen."""
+    default_threshold = DEFAULT.thresholds.search
+    stretch = (1 - default_threshold) / max(1 - thresholds.search, 0.01)
+    return default_threshold + (cosines - thresholds.search) * stretch
+
+
+def _date_scores(period: Period | None, days: NDArray[np.int32]) -> Scores:
+    """Returns 0 for each day before the period, 1 inside it, and a decaying score after it."""
+    scores = np.zeros(len(days))
+    if not period:
+        return scores
+    for first, last in period.stretches:
+        days_late = np.clip(days - last.toordinal(), 0, 365)
+        decayed = _DATE_SCORE_JUST_AFTER * 0.5 ** (days_late / _DATE_HALF_LIFE_DAYS)
+        has_begun = days >= first.toordinal()
+        scores = np.maximum(scores, np.where(days_late, decayed, 1) * has_begun)
+    return scores

@@ -1,4 +1,4 @@
-"""Whether a capture is told the right past, and a prompt the right waiting idea."""
+"""Measures whether a capture shows the right past, and a prompt the right waiting idea."""
 
 import tomllib
 from contextlib import closing
@@ -10,9 +10,9 @@ from tests.support.transcripts import SAMPLES
 
 def measure(sandbox, name):
     """For captures and for prompts: precision, recall, and the cases that went wrong."""
-    given = tomllib.loads((SAMPLES / "relevance" / f"{name}.toml").read_text())
+    samples = tomllib.loads((SAMPLES / "relevance" / f"{name}.toml").read_text())
     with closing(Machine(sandbox.home, sandbox.project)) as machine:
-        texts = _fill(machine, given)
+        texts = _fill(machine, samples)
 
         def captured(text):
             reply = machine.call("add", text=text)
@@ -26,29 +26,32 @@ def measure(sandbox, name):
             ]
 
         return {
-            kind: _score(given[kind], texts, tell)
-            for kind, tell in {"captures": captured, "prompts": prompted}.items()
+            kind: _score(samples[kind], texts, respond)
+            for kind, respond in {"captures": captured, "prompts": prompted}.items()
         }
 
 
-def _fill(machine, given):
+def _fill(machine, samples):
     for lane in ("done", "dropped", "do"):
-        for text in given[lane].values():
+        for text in samples[lane].values():
             machine.call("update", id=machine.add(text)["id"], status=lane)
     for kind in ("decision", "rejected"):
-        for text in given[kind].values():
+        for text in samples[kind].values():
             machine.call("remember", kind=kind, text=text)
     indexing.embed_all(machine.app, machine.app.searchers, lambda *progress: None)
     return {
-        key: text for part in given.values() if isinstance(part, dict) for key, text in part.items()
+        key: text
+        for part in samples.values()
+        if isinstance(part, dict)
+        for key, text in part.items()
     }
 
 
-def _score(cases, texts, tell):
+def _score(cases, texts, respond):
     right, shown, wrong = 0, 0, []
     for text, *wanted in cases:
-        told = tell(text)
-        keys = [key for key, stored in texts.items() if stored in told]
+        response = respond(text)
+        keys = [key for key, stored in texts.items() if stored in response]
         right, shown = right + len(set(keys) & set(wanted)), shown + len(keys)
         wrong += [(text, keys)] * (keys != wanted)
     return right / max(shown, 1), right / sum(len(case) - 1 for case in cases), wrong

@@ -83,7 +83,7 @@ def test_past_a_limit_nothing_is_saved_and_the_text_is_kept(machine, fits, too_m
     assert machine.add(fits)["id"] == 1
 
 
-def test_a_large_archive_is_not_copied_again_by_each_lone_command(machine):
+def test_a_large_archive_is_not_copied_again_by_each_standalone_command(machine):
     write_ideas_json(machine.home.ideas_json, 2_100)
     machine.copy()
     machine.add("wombat")

@@ -94,7 +94,7 @@ def test_two_imports_of_one_file_give_no_duplicates(machine, other):
     assert converge(machine, other) == alone
 
 
-def test_a_purge_wins_and_its_text_is_not_taken_back_in(machine, other):
+def test_a_purge_wins_and_its_text_is_not_stored_again(machine, other):
     machine.add("the secret plan")
     converge(machine, other)
     machine.call("rm", ids=[1], purge=True)

@@ -18,7 +18,7 @@ def test_what_is_shown_is_mostly_relevant_and_most_of_what_is_due_is_shown(sandb
         assert (precision >= 0.9, recall >= 0.6) == (True, True), wrong
 
 
-def test_triage_gets_what_bears_on_an_idea_within_a_budget(sandbox, machine, model):
+def test_triage_gets_the_relevant_memory_within_a_budget(sandbox, machine, model):
     use_api(sandbox, model)
     for part in "headers footers totals dates logos margins fonts colours borders".split():
         machine.call("remember", kind="gotcha", text=f"Invoice PDF {part} break", why="x" * 60)

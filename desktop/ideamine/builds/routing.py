@@ -9,46 +9,84 @@ from ideamine.builds.table import Build
 from ideamine.ideas.model import Idea, Size
 
 JUDGED_MODEL = "judged_model"
-"""In a triage, the model that was recommended before routing moved it."""
-TELLING = "outcome IN ('done', 'failed', 'reopened')"
-"""One that was abandoned or dropped says nothing of its model."""
+"""The key in a triage that holds the recommended model, once routing has replaced it."""
 
+# The cheapest first.
 _MODELS = list(table.PRICES)
-_KINDS: dict[Size, str] = {"xs": "small", "s": "small", "m": "medium", "l": "large", "xl": "large"}
-_ENOUGH_TO_RAISE, _ENOUGH_TO_LOWER, _RECENT = 3, 5, 10
+# Only the builds of one size class are compared with each other.
+_SIZE_CLASSES: dict[Size, str] = {
+    "xs": "small",
+    "s": "small",
+    "m": "medium",
+    "l": "large",
+    "xl": "large",
+}
+# A model is judged by this many of its latest builds.
+_RECENT_BUILDS = 10
+# With fewer builds than this, failures do not move an idea to a more expensive model.
+_MIN_BUILDS_TO_RAISE = 3
+# This many successes in a row move an idea to a cheaper model.
+_SUCCESSES_TO_LOWER = 5
 
 
 @dataclass(frozen=True)
 class Route:
+    """The model to build with and, if that is not the one that triage recommended, why."""
+
     model: str
     why: str = ""
 
 
-def of_idea(db: Connection, idea: Idea) -> Route | None:
-    """None if the user has chosen its model, or nobody has."""
-    if not (triage := idea.triage) or "model" in triage.set_by_hand:
+def route_idea(db: Connection, idea: Idea) -> Route | None:
+    """Returns the model for an idea, going by the builds of its size in its project.
+
+    Returns None if the user has chosen the model, or if triage has recommended no known one.
+    """
+    triage = idea.triage
+    if not triage or "model" in triage.set_by_hand:
         return None
-    if (judged := triage.extra.get(JUDGED_MODEL, triage.model)) not in _MODELS:
+    # Start from what triage said, or each routing would add to the last.
+    recommended = triage.extra.get(JUDGED_MODEL, triage.model)
+    if recommended not in _MODELS:
         return None
-    earlier = table.ROWS.each(db, f"project IS ? AND {TELLING} ORDER BY started", idea.project)
-    kind = _KINDS[triage.size]
-    return _route(judged, [each for each in earlier if _KINDS[each.size] == kind], kind)
+    size_class = _SIZE_CLASSES[triage.size]
+    builds = table.conclusive_in(db, idea.project)
+    comparable = [build for build in builds if _SIZE_CLASSES[build.size] == size_class]
+    return _choose_route(recommended, comparable, size_class)
 
 
-def _route(judged: str, earlier: Sequence[Build], kind: str) -> Route:
-    def record(model: str) -> list[bool]:
-        return [each.outcome == "done" for each in earlier if each.model == model][-_RECENT:]
+def _choose_route(recommended: str, builds: Sequence[Build], size_class: str) -> Route:
+    results = {model: _recent_results(builds, model) for model in _MODELS}
+    own_results = results[recommended]
+    rank = _MODELS.index(recommended)
 
-    def is_failing(model: str, least: int) -> bool:
-        return len(results := record(model)) >= least and sum(results) < len(results) / 2
+    # Up to the next model that is not failing too, or else to the most expensive.
+    more_expensive = _MODELS[rank + 1 :]
+    if more_expensive and _is_failing(own_results, _MIN_BUILDS_TO_RAISE):
+        candidates = [
+            model
+            for model in more_expensive
+            if not _is_failing(results[model], _MIN_BUILDS_TO_RAISE)
+        ]
+        model = candidates[0] if candidates else more_expensive[-1]
+        failed = f"{own_results.count(False)} of its last {len(own_results)} {size_class} builds"
+        return Route(model, f"Raised from {recommended}, which failed {failed} in this project.")
 
-    own, tier = record(judged), _MODELS.index(judged)
-    if is_failing(judged, _ENOUGH_TO_RAISE) and (dearer := _MODELS[tier + 1 :]):
-        model = next((m for m in dearer if not is_failing(m, _ENOUGH_TO_RAISE)), dearer[-1])
-        failed = f"{own.count(False)} of its last {len(own)} {kind} builds"
-        return Route(model, f"Raised from {judged}, which failed {failed} in this project.")
-    is_steady = own[-_ENOUGH_TO_LOWER:] == [True] * _ENOUGH_TO_LOWER
-    if tier and is_steady and not is_failing(_MODELS[tier - 1], 1):
-        done = f"its last {_ENOUGH_TO_LOWER} {kind} builds"
-        return Route(_MODELS[tier - 1], f"Lowered from {judged}, which finished {done} here.")
-    return Route(judged)
+    # Down by one model, unless that one has mostly failed, on however few builds.
+    latest = own_results[-_SUCCESSES_TO_LOWER:]
+    if rank > 0 and latest.count(True) == _SUCCESSES_TO_LOWER:
+        cheaper = _MODELS[rank - 1]
+        if not _is_failing(results[cheaper], min_builds=1):
+            done = f"its last {_SUCCESSES_TO_LOWER} {size_class} builds"
+            return Route(cheaper, f"Lowered from {recommended}, which finished {done} here.")
+    return Route(recommended)
+
+
+def _recent_results(builds: Sequence[Build], model: str) -> list[bool]:
+    """Returns whether each of a model's latest builds succeeded, oldest first."""
+    return [build.outcome == "done" for build in builds if build.model == model][-_RECENT_BUILDS:]
+
+
+def _is_failing(results: Sequence[bool], min_builds: int) -> bool:
+    """Returns whether there are enough results, and more than half of them are failures."""
+    return len(results) >= min_builds and sum(results) < len(results) / 2

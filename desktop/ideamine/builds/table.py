@@ -1,4 +1,4 @@
-"""One attempt to build an idea, and what it cost."""
+"""The `builds` table: each attempt to build an idea, its outcome and its cost."""
 
 import json
 from dataclasses import dataclass, field
@@ -12,13 +12,23 @@ from ideamine.store.rows import Rows
 
 Outcome = Literal["running", "done", "failed", "reopened", "abandoned", "dropped"]
 
+# These tell how well the model did. An abandoned or dropped build says nothing about it.
+CONCLUSIVE_OUTCOMES: tuple[Outcome, ...] = ("done", "failed", "reopened")
+
 PRICES = {"haiku": 0.1, "sonnet": 2.0, "opus": 4.0, "fable": 8.0}
-"""Dollars for a million tokens in, the cheapest first. A test holds them to Claude Code's."""
-_OUTPUT, _CACHE_READ, _CACHE_WRITE = 5, 0.1, 1.25
+"""Dollars per million input tokens, the cheapest first. A test compares them with Claude Code's."""
+# What the other kinds of token cost, as multiples of the input price.
+_OUTPUT_FACTOR = 5
+_CACHE_READ_FACTOR = 0.1
+_CACHE_WRITE_FACTOR = 1.25
+
+_MINUTES_PER_DAY = 24 * 60
 
 
 @dataclass(frozen=True)
 class Tokens:
+    """The tokens that a build has used, by kind."""
+
     input: int = 0
     output: int = 0
     cache_read: int = 0
@@ -29,12 +39,15 @@ class Tokens:
         return sum(vars(self).values())
 
     def cost_on(self, model: str) -> float:
-        cached = self.cache_read * _CACHE_READ + self.cache_write * _CACHE_WRITE
-        return (self.input + self.output * _OUTPUT + cached) * PRICES[model] / 1e6
+        """Returns what these tokens cost on a model, in dollars at API prices."""
+        cached = self.cache_read * _CACHE_READ_FACTOR + self.cache_write * _CACHE_WRITE_FACTOR
+        return (self.input + self.output * _OUTPUT_FACTOR + cached) * PRICES[model] / 1e6
 
 
 @dataclass(frozen=True, kw_only=True)
 class Build:
+    """One attempt to build an idea. `idea` is the idea's uid."""
+
     id: str
     idea: str
     project: str | None
@@ -42,7 +55,7 @@ class Build:
     model: str
     session: str | None
     has_own_chat: bool
-    """Otherwise a chat that does other things too has handed it to a subagent."""
+    """Whether a chat was opened for it. If not, an ongoing chat has handed it to a subagent."""
     folder: str | None
     base: str | None
     """The commit that it started from."""
@@ -53,10 +66,12 @@ class Build:
     commits: list[str] = field(default_factory=list)
 
     @property
-    def line(self) -> str:
+    def summary(self) -> str:
+        """One line such as "done on sonnet · 12 min · 48,000 tokens · ~$0.20"."""
         parts = [f"{self.outcome} on {self.model}"]
         if self.ended:
-            parts.append(f"{max(1, round(days_between(self.started, self.ended) * 1440)):,} min")
+            minutes = round(days_between(self.started, self.ended) * _MINUTES_PER_DAY)
+            parts.append(f"{max(1, minutes):,} min")
         if self.tokens.total:
             parts += [count(self.tokens.total, "token"), f"~${self.tokens.cost_on(self.model):.2f}"]
         return " · ".join(parts)
@@ -65,8 +80,24 @@ class Build:
 ROWS = Rows("builds", Build)
 
 
+def running(db: Connection) -> list[Build]:
+    """Returns the builds that have no outcome yet."""
+    return ROWS.find(db, outcome="running")
+
+
+def ended(db: Connection) -> list[Build]:
+    """Returns the builds that have an outcome, oldest first."""
+    return ROWS.where(db, "outcome != 'running' ORDER BY started")
+
+
+def conclusive_in(db: Connection, project: str | None) -> list[Build]:
+    """Returns a project's builds that have one of the `CONCLUSIVE_OUTCOMES`, oldest first."""
+    condition = "project IS ? AND outcome IN (SELECT value FROM json_each(?)) ORDER BY started"
+    return ROWS.where(db, condition, project, json.dumps(CONCLUSIVE_OUTCOMES))
+
+
 def reopened_since(db: Connection, time: str) -> list[Build]:
-    """Those that ended as done after that time, and whose idea is open again."""
+    """Returns the builds that ended as done after `time`, and whose idea is open again."""
     is_open = "(SELECT lane FROM ideas WHERE uid = idea) IN (SELECT value FROM json_each(?))"
     return ROWS.where(
         db, f"outcome = 'done' AND ended > ? AND {is_open}", time, json.dumps(OPEN_LANES)

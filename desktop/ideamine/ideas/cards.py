@@ -1,12 +1,10 @@
-"""Ideas in brief. A page holds all of them, so they are read without their texts and notes."""
+"""Cards: ideas without their texts and notes, small enough for a page to hold all of them."""
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from sqlite3 import Connection
-from typing import Any
+from sqlite3 import Connection, Row
 
 from ideamine.base.clock import read_time
 from ideamine.ideas import queue
@@ -24,6 +22,8 @@ _SELECT = """
 
 @dataclass(slots=True)
 class Card:
+    """What the board shows of an idea. `id` is its number, and `notes` counts its notes."""
+
     uid: str
     id: int
     title: str
@@ -43,26 +43,47 @@ class Card:
 
 
 def read_cards(db: Connection, uids: Sequence[str] | None = None) -> list[Card]:
-    """Those named, or all, removed ones too."""
+    """Returns the cards of these ideas, or of all ideas. Removed ones are included."""
     if uids is None:
         rows = db.execute(_SELECT)
     else:
-        named = "WHERE uid IN (SELECT value FROM json_each(?))"
-        rows = db.execute(f"{_SELECT} {named}", (json.dumps(uids),))
-    return [_card(*row) for row in rows]
+        query = f"{_SELECT} WHERE uid IN (SELECT value FROM json_each(?))"
+        rows = db.execute(query, (json.dumps(uids),))
+    return [_card_from_row(row) for row in rows]
 
 
-def _card(uid: str, number: int, title: str, lane: Lane, tags: str, *rest: Any) -> Card:
-    *plain, snoozed_until, waits_on = rest
-    _, created, *_, impact, size, _ = plain
-    place = queue.place(lane, number, created, impact, size)
-    awaited = _listed(waits_on) if str(waits_on).startswith('["') else ()
-    waiting: Any = (snoozed_until and read_time(snoozed_until), awaited)
-    return Card(uid, number, title, lane, place, _listed(tags), *plain, *waiting)
+def _card_from_row(row: Row) -> Card:
+    uid, number, title, lane, tags, project, created, updated, notes = row[:9]
+    impact, size, model, snoozed_until, waits_on = row[9:]
+    if snoozed_until:
+        snoozed_until = read_time(snoozed_until)
+    # json_extract gives a list as JSON text. Anything but a list of strings is ignored.
+    awaited: tuple[str, ...] = ()
+    if str(waits_on).startswith('["'):
+        awaited = _parse_strings(waits_on)
+    return Card(
+        uid,
+        number,
+        title,
+        lane,
+        queue.sort_key(lane, number, created, impact, size),
+        _parse_strings(tags),
+        project,
+        created,
+        updated,
+        notes,
+        impact,
+        size,
+        model,
+        snoozed_until,
+        awaited,
+    )
 
 
+# Cached because many ideas have the same tags.
 @lru_cache(maxsize=1024)
-def _listed(stored: str) -> tuple[str, ...]:
-    with suppress(ValueError):  # An edited ideas.json can hold anything.
-        return tuple(map(str, json.loads(stored)))
-    return ()
+def _parse_strings(json_list: str) -> tuple[str, ...]:
+    try:
+        return tuple(map(str, json.loads(json_list)))
+    except ValueError:  # An edited ideas.json can hold anything.
+        return ()

@@ -1,8 +1,12 @@
-"""The history of every idea. An idea is what its changes add up to, in one fixed order."""
+"""The history of ideas: the `changes` table, and the replay that turns a history into an idea.
+
+Archives exchange changes, never ideas. Each one replays an idea's changes in the same order, so
+all arrive at the same idea. Two changes are *concurrent* if neither author had seen the other's.
+"""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from sqlite3 import Connection, Row
 from typing import Any, Literal
 
@@ -12,56 +16,25 @@ from ideamine.ideas.model import NOTE_FIELD, Fields, Idea
 from ideamine.store import feed, meta
 
 FEED_KIND = "idea"
+"""The kind of the feed entries that name a changed idea."""
 PROJECT_CHOSEN = "project_chosen"
-"""Marks a creation. It is in the history only, and no field of the idea."""
+"""A field of a creation whose project the user named. It is in the history only, not the idea."""
 SCRUB_DUE = "scrub_due"
-"""Names the last purge until its text is out of every file, so that a crash cannot skip that."""
+"""A meta key that is set until purged text is out of every file, so a crash cannot skip that."""
 
+# The attributes of a change that are stored as they are.
 _COLUMNS = ("id", "action", "verb", "kind", "idea", "device", "actor", "at", "base")
-
-
-def reconciled(name: str, old: Any, new: Any, current: Any, verb: str) -> Any:
-    """The later change, from `old` to `new`, finds `current`. It wins, but for these cases."""
-    if name == "tags":
-        dropped = set(old or ()) - set(new or ())
-        added = [tag for tag in new or () if tag not in (old or ())]
-        return list(dict.fromkeys(tag for tag in [*(current or ()), *added] if tag not in dropped))
-    if name == "extra":
-        old, new = old or {}, new or {}
-        changed = {key: new.get(key) for key in {**old, **new} if new.get(key) != old.get(key)}
-        both = (current or {}) | changed
-        return {k: v for k, v in both.items() if k not in changed or k in new} or None
-    if name == "triage" and new and current:
-        return _both_ratings(old or {}, new, current, is_by_model=verb == "triage")
-    # What a user did stays, also where a model elsewhere had not heard of it.
-    return current if verb == "triage" and name not in ("triage", "dup_of") else new
-
-
-def _both_ratings(
-    old: dict[str, Any], new: dict[str, Any], current: dict[str, Any], *, is_by_model: bool
-) -> dict[str, Any]:
-    ours, theirs = _by_hand(current), _by_hand(new)
-    if is_by_model:
-        taken = {key: value for key, value in new.items() if key not in ours}
-    else:
-        # A first rating by hand is filled up with defaults, which nobody chose.
-        changed = [key for key in new if new[key] != old.get(key)] if old or not theirs else theirs
-        taken = {key: new[key] for key in changed if key in new}
-    by_hand = sorted({*ours, *theirs})
-    return current | taken | ({"by_hand": by_hand} if by_hand else {})
-
-
-def _by_hand(rating: dict[str, Any]) -> list[str]:
-    marked = rating.get("by_hand")
-    return [key for key in marked if isinstance(key, str)] if isinstance(marked, list) else []
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Change:
+    """One creation, edit or purge of one idea."""
+
     id: str
     action: str
     """Shared by all the changes of one request: they apply once and are undone together."""
     verb: str
+    """What the request was, such as "add", "update" or "triage"."""
     kind: Literal["create", "edit", "purge"]
     idea: str
     device: str
@@ -73,27 +46,131 @@ class Change:
     """The old and the new value of each field. Empty once the idea is purged."""
 
 
-def replay(history: Iterable[Change]) -> Idea:
-    """The same changes give the same idea, in whatever order they arrived.
+# Replaying a history
 
-    A change follows every change that its author had seen, whatever the clocks say. Time only
-    decides between changes that were made unaware of each other.
-    """
-    ordered = sorted(history, key=lambda change: (change.base, change.at, change.id))
+
+def replay(history: Iterable[Change]) -> Idea:
+    """Returns the idea that its changes add up to, in whatever order they arrived."""
+    ordered = _in_replay_order(history)
     values: Fields = {}
     for change in ordered:
         if change.kind == "create" and change.fields:
-            # Two archives took in the same record. The later version counts; all notes stay.
+            # If two archives imported the same record, the later version counts. All notes stay.
             values = {name: value for name, value in values.items() if name.startswith(NOTE_FIELD)}
         for name, (old, new) in change.fields.items():
             current = values.get(name)
-            is_unaware = change.kind == "edit" and current != old
-            values[name] = reconciled(name, old, new, current, change.verb) if is_unaware else new
+            is_concurrent = change.kind == "edit" and current != old
+            if is_concurrent:
+                values[name] = _resolve_conflict(name, old, new, current, change.verb)
+            else:
+                values[name] = new
     updated = max(change.at for change in ordered)
     return Idea.from_fields(ordered[0].idea, values, revision=ordered[-1].base + 1, updated=updated)
 
 
+def lost_to_conflicts(history: Iterable[Change]) -> dict[str, str]:
+    """Returns the title and the text, by field name, that a concurrent edit has overwritten.
+
+    A value is no longer reported once its field has been edited again.
+    """
+    values: dict[str, str] = {}
+    lost: dict[str, str] = {}
+    for change in _in_replay_order(history):
+        for name in ("title", "text"):
+            if name not in change.fields:
+                continue
+            old, new = change.fields[name]
+            is_concurrent = change.kind == "edit" and values.get(name, old) != old
+            if is_concurrent and change.verb == "triage":
+                continue  # A model never overrides the user, so this changed nothing.
+            lost.pop(name, None)
+            if is_concurrent and values[name] != new:
+                lost[name] = values[name]
+            values[name] = new
+    if "text" in lost and lost.get("title") == parsing.title_of(lost["text"]):
+        del lost["title"]  # It only followed from that text.
+    return lost
+
+
+def _in_replay_order(history: Iterable[Change]) -> list[Change]:
+    # By revision first, so that a change follows all that its author had seen, whatever the
+    # clocks say. Time only decides between concurrent changes.
+    return sorted(history, key=lambda change: (change.base, change.at, change.id))
+
+
+def _resolve_conflict(name: str, old: Any, new: Any, current: Any, verb: str) -> Any:
+    """Returns a field's value when a change from `old` to `new` finds `current` there instead.
+
+    The change wins, except that tags, extra keys and triages are merged.
+    """
+    if name == "tags":
+        return _merge_tags(old or [], new or [], current or [])
+    if name == "extra":
+        return _merge_extra(old or {}, new or {}, current or {}) or None
+    if name == "triage" and new and current:
+        return _merge_triage(old or {}, new, current, is_by_model=verb == "triage")
+    if verb == "triage" and name not in ("triage", "dup_of"):
+        return current  # A model does not override an edit that it had not seen.
+    return new
+
+
+def _merge_tags(old: list[str], new: list[str], current: list[str]) -> list[str]:
+    """Applies to `current` the additions and removals that lead from `old` to `new`."""
+    removed = set(old) - set(new)
+    added = [tag for tag in new if tag not in old]
+    return [tag for tag in dict.fromkeys([*current, *added]) if tag not in removed]
+
+
+def _merge_extra(
+    old: dict[str, Any], new: dict[str, Any], current: dict[str, Any]
+) -> dict[str, Any]:
+    """Applies to `current` the keys that were set or deleted between `old` and `new`."""
+    merged = dict(current)
+    for key in old | new:
+        if new.get(key) == old.get(key):
+            continue
+        if key in new:
+            merged[key] = new[key]
+        else:
+            merged.pop(key, None)
+    return merged
+
+
+def _merge_triage(
+    old: dict[str, Any], new: dict[str, Any], current: dict[str, Any], *, is_by_model: bool
+) -> dict[str, Any]:
+    """Applies a change of the triage to `current`. A model leaves alone what the user set."""
+    current_by_hand = _keys_set_by_hand(current)
+    new_by_hand = _keys_set_by_hand(new)
+    if is_by_model:
+        keys = [key for key in new if key not in current_by_hand]
+    elif new_by_hand and not old:
+        # A first rating by hand is filled up with defaults, which nobody chose.
+        keys = [key for key in new_by_hand if key in new]
+    else:
+        keys = [key for key in new if new[key] != old.get(key)]
+    merged = current | {key: new[key] for key in keys}
+    if current_by_hand or new_by_hand:
+        merged["by_hand"] = sorted({*current_by_hand, *new_by_hand})
+    return merged
+
+
+def _keys_set_by_hand(triage: dict[str, Any]) -> list[str]:
+    marked = triage.get("by_hand")
+    if not isinstance(marked, list):
+        return []
+    return [key for key in marked if isinstance(key, str)]
+
+
+# Writing the table
+
+
 def append(db: Connection, change: Change, now: str, *, is_sent: bool = False) -> None:
+    """Stores a change and announces it on the feed. `is_sent` says that the hub has it already.
+
+    A purge also erases the idea and the fields of all its changes. For any other kind, the caller
+    saves the idea.
+    """
     columns = (*_COLUMNS, "fields", "stored", "is_sent")
     fields = json.dumps(change.fields, ensure_ascii=False)
     db.execute(
@@ -108,119 +185,115 @@ def append(db: Connection, change: Change, now: str, *, is_sent: bool = False) -
 
 
 def rewrite_fields(db: Connection, change: Change) -> None:
+    """Replaces the fields of a stored change with those of `change`."""
     fields = json.dumps(change.fields, ensure_ascii=False)
     db.execute("UPDATE changes SET fields = ? WHERE id = ?", (fields, change.id))
 
 
+def overwrite_field(db: Connection, uid: str, name: str, value: object) -> None:
+    """Puts `value` in place of every value that a field has had in an idea's history."""
+    for change in of_idea(db, uid):
+        if name in change.fields:
+            # None stays, since it says that the field was unset.
+            old, new = (None if stored is None else value for stored in change.fields[name])
+            rewrite_fields(db, replace(change, fields={**change.fields, name: (old, new)}))
+
+
+def mark_undone(db: Connection, undone: Iterable[Change]) -> None:
+    """Marks changes as undone, so that the next undo goes further back."""
+    ids = [(change.id,) for change in undone]
+    db.executemany("UPDATE changes SET undone = 1 WHERE id = ?", ids)
+
+
+# Reading the table. `seq` is the order in which this archive stored the changes.
+
+
 def is_applied(db: Connection, change_id: str) -> bool:
+    """Returns whether this archive has a change already."""
     return bool(db.execute("SELECT 1 FROM changes WHERE id = ?", (change_id,)).fetchone())
 
 
 def of_idea(db: Connection, uid: str) -> list[Change]:
-    return _where(db, "idea = ? ORDER BY seq", uid)
-
-
-def _edited_by_hand(db: Connection, uid: str) -> list[Mapping[str, tuple[Any, Any]]]:
-    """The fields of each edit that the user made to an idea."""
-    return [c.fields for c in of_idea(db, uid) if c.actor == USER and c.verb == "update"]
-
-
-def has_own_title(db: Connection, idea: Idea) -> bool:
-    """Whether the user wrote the title. Then neither a new text nor a model replaces it."""
-    written = [fields["title"][1] for fields in _edited_by_hand(db, idea.uid) if "title" in fields]
-    return idea.title in written and idea.title != parsing.title_of(idea.text)
-
-
-def has_own_project(db: Connection, idea: Idea) -> bool:
-    """Whether the user named the project, rather than being in its folder at the time."""
-    was_chosen = any(PROJECT_CHOSEN in change.fields for change in of_idea(db, idea.uid))
-    return was_chosen or any("project" in fields for fields in _edited_by_hand(db, idea.uid))
+    """Returns an idea's history, in the order in which it was stored."""
+    return _select(db, "idea = ? ORDER BY seq", uid)
 
 
 def of_action(db: Connection, action: str) -> list[Change]:
-    return _where(db, "action = ? ORDER BY seq", action)
-
-
-def moves(db: Connection) -> dict[str, list[tuple[str, str, str]]]:
-    """By uid, each change of status in order: when, from what, and to what."""
-    query = """
-        SELECT idea, at, json_extract(fields, '$.status[0]'), json_extract(fields, '$.status[1]')
-        FROM changes WHERE kind = 'edit' AND json_extract(fields, '$.status') NOT NULL
-        ORDER BY base, at, id
-    """
-    found: dict[str, list[tuple[str, str, str]]] = {}
-    for uid, at, old, new in db.execute(query):
-        found.setdefault(uid, []).append((at, old, new))
-    return found
-
-
-def merged_into(db: Connection, uids: Sequence[str]) -> list[int]:
-    """The numbers of the ideas that a merge has given a copy of these."""
-    query = """
-        SELECT DISTINCT number FROM changes AS given JOIN changes AS taken USING (action)
-        JOIN ideas ON uid = taken.idea
-        WHERE given.idea IN (SELECT value FROM json_each(?)) AND given.verb = 'merge'
-        AND taken.seq < given.seq
-    """
-    return [number for (number,) in db.execute(query, (json.dumps(uids),))]
+    """Returns the changes that one request made, in order."""
+    return _select(db, "action = ? ORDER BY seq", action)
 
 
 def position(db: Connection) -> int:
+    """Returns the `seq` of the latest change, or 0 if there is none."""
     return int(db.execute("SELECT coalesce(max(seq), 0) FROM changes").fetchone()[0])
 
 
 def after(db: Connection, seq: int) -> list[Change]:
-    return _where(db, "seq > ? ORDER BY seq", seq)
+    """Returns the changes that were stored after `seq`, in order."""
+    return _select(db, "seq > ? ORDER BY seq", seq)
 
 
 def last_undoable(
     db: Connection, device: str, actor: str, *, idea: str | None, action: str | None
 ) -> list[Change]:
-    """What is left of the actor's latest action, or of `action`; with `idea`, only its part."""
+    """Returns the changes of the actor's latest action, or of `action`, that are not yet undone.
+
+    With `idea`, only the changes to that idea count.
+    """
     condition = "NOT undone AND verb != 'undo' AND device = ? AND actor = ?"
     arguments = [device, actor]
-    for column, wanted in (("idea", idea), ("action", action)):
-        if wanted:
-            condition += f" AND {column} = ?"
-            arguments.append(wanted)
+    if idea:
+        condition += " AND idea = ?"
+        arguments.append(idea)
+    if action:
+        condition += " AND action = ?"
+        arguments.append(action)
     latest = f"SELECT action FROM changes WHERE {condition} ORDER BY seq DESC LIMIT 1"
-    return _where(db, f"{condition} AND action = ({latest}) ORDER BY seq", *arguments * 2)
+    # The condition is in the query twice, and so are its arguments.
+    return _select(db, f"{condition} AND action = ({latest}) ORDER BY seq", *arguments, *arguments)
 
 
-def mark_undone(db: Connection, undone: Iterable[Change]) -> None:
-    db.executemany("UPDATE changes SET undone = 1 WHERE id = ?", [(c.id,) for c in undone])
+def has_own_title(db: Connection, idea: Idea) -> bool:
+    """Returns whether the user wrote the title. Then neither a new text nor a model replaces it."""
+    user_edits = filter(_is_edit_by_user, of_idea(db, idea.uid))
+    titles = [edit.fields["title"][1] for edit in user_edits if "title" in edit.fields]
+    # An edit of the text sets the title too, but only to the default one.
+    return idea.title in titles and idea.title != parsing.title_of(idea.text)
 
 
-def from_row(row: Row) -> Change:
-    return Change(
-        **{name: row[name] for name in _COLUMNS},
-        fields={name: (old, new) for name, (old, new) in json.loads(row["fields"]).items()},
-    )
+def has_own_project(db: Connection, idea: Idea) -> bool:
+    """Returns whether the user named the project, rather than being in its folder at the time."""
+    for change in of_idea(db, idea.uid):
+        if PROJECT_CHOSEN in change.fields:
+            return True
+        if _is_edit_by_user(change) and "project" in change.fields:
+            return True
+    return False
 
 
-def _where(db: Connection, condition: str, *arguments: object) -> list[Change]:
-    return list(map(from_row, db.execute(f"SELECT * FROM changes WHERE {condition}", arguments)))
+def moves(db: Connection) -> dict[str, list[tuple[str, str, str]]]:
+    """Returns each idea's changes of status as (time, old, new), in replay order, by uid."""
+    query = """
+        SELECT idea, at, json_extract(fields, '$.status[0]'), json_extract(fields, '$.status[1]')
+        FROM changes WHERE kind = 'edit' AND json_extract(fields, '$.status') NOT NULL
+        ORDER BY base, at, id
+    """
+    moves_by_uid: dict[str, list[tuple[str, str, str]]] = {}
+    for uid, at, old, new in db.execute(query):
+        moves_by_uid.setdefault(uid, []).append((at, old, new))
+    return moves_by_uid
 
 
-def overwritten(history: Iterable[Change]) -> dict[str, str]:
-    """The title and the text that the last edit of each replaced unawares."""
-    values: dict[str, str] = {}
-    lost: dict[str, str] = {}
-    for change in sorted(history, key=lambda change: (change.base, change.at, change.id)):
-        for name in ("title", "text"):
-            if name not in change.fields:
-                continue
-            old, new = change.fields[name]
-            is_unaware = change.kind == "edit" and values.get(name, old) != old
-            if is_unaware and change.verb == "triage":
-                continue  # A model never overrides the user, so this changed nothing.
-            lost.pop(name, None)
-            if is_unaware and values[name] != new:
-                lost[name] = values[name]
-            values[name] = new
-    if "text" in lost and lost.get("title") == parsing.title_of(lost["text"]):
-        del lost["title"]  # It only followed from that text.
-    return lost
+def merged_into(db: Connection, uids: Sequence[str]) -> list[int]:
+    """Returns the numbers of the ideas that these were merged into, and which have their text."""
+    # A merge edits the idea that stays first, and the one that it drops second.
+    query = """
+        SELECT DISTINCT number FROM changes AS source JOIN changes AS target USING (action)
+        JOIN ideas ON uid = target.idea
+        WHERE source.idea IN (SELECT value FROM json_each(?)) AND source.verb = 'merge'
+        AND target.seq < source.seq
+    """
+    return [number for (number,) in db.execute(query, (json.dumps(uids),))]
 
 
 def last_edits(db: Connection) -> Iterable[tuple[str, str, str, str]]:
@@ -231,3 +304,19 @@ def last_edits(db: Connection) -> Iterable[tuple[str, str, str, str]]:
         WHERE kind = 'edit' AND lane != 'removed' GROUP BY uid, field.key
     """
     return db.execute(query)
+
+
+def from_row(row: Row) -> Change:
+    """Converts a row of the `changes` table."""
+    return Change(
+        **{name: row[name] for name in _COLUMNS},
+        fields={name: (old, new) for name, (old, new) in json.loads(row["fields"]).items()},
+    )
+
+
+def _select(db: Connection, condition: str, *arguments: object) -> list[Change]:
+    return list(map(from_row, db.execute(f"SELECT * FROM changes WHERE {condition}", arguments)))
+
+
+def _is_edit_by_user(change: Change) -> bool:
+    return change.actor == USER and change.verb == "update"

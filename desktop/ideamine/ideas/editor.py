@@ -1,6 +1,5 @@
-"""Makes this archive's own changes."""
+"""Creates, edits and purges ideas. Each write appends a change and updates the `ideas` table."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -18,14 +17,26 @@ SYSTEM = "system"
 
 @dataclass(frozen=True)
 class Renumbering:
+    """The old and the new number of an idea whose number was taken."""
+
     uid: str
     old: int
     new: int
 
 
+@dataclass(frozen=True)
+class Purged:
+    """An idea that a user has purged."""
+
+    uid: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Editor:
-    """One action inside one write transaction."""
+    """Records the changes of one action, inside one write transaction.
+
+    `App.editing` makes one. Its fields are stamped on each change: see `changes.Change`.
+    """
 
     db: Connection
     action: str
@@ -34,25 +45,31 @@ class Editor:
     actor: str
     now: str
 
-    def made(self) -> list[changes.Change]:
-        """The action's changes so far. At the start, any means that the request is a repeat."""
+    def recorded_changes(self) -> list[changes.Change]:
+        """Returns the action's changes so far. If it starts with some, the request is a retry."""
         return changes.of_action(self.db, self.action)
 
     def touched(self) -> list[Idea]:
-        return table.by_uids(self.db, [change.idea for change in self.made()])
+        """Returns the ideas that the action has changed so far, except purged ones."""
+        return table.by_uids(self.db, [change.idea for change in self.recorded_changes()])
 
     def create(self, uid: str, values: Fields, *, at: str | None = None) -> Idea:
+        """Creates an idea, in the inbox and with the next number unless `values` says otherwise."""
         at = at or self.now
-        given = {name: value for name, value in values.items() if value is not None}
-        given = {"status": "inbox", "created": at} | given
-        given["number"] = given.get("number") or table.take_number(self.db)
-        idea = Idea.from_fields(uid, given, revision=1, updated=at)
-        self._record("create", uid, 0, at, {name: (None, new) for name, new in given.items()})
+        fields: Fields = {"status": "inbox", "created": at}
+        fields |= {name: value for name, value in values.items() if value is not None}
+        if not fields.get("number"):
+            fields["number"] = table.take_number(self.db)
+        idea = Idea.from_fields(uid, fields, revision=1, updated=at)
+        self._record("create", uid, 0, at, {name: (None, new) for name, new in fields.items()})
         table.save(self.db, idea)
         return idea
 
     def edit(self, idea: Idea, values: Fields, *, at: str | None = None) -> Idea:
-        """Record the values that differ. `at` dates an edit that was made elsewhere."""
+        """Records the values that differ, and returns the edited idea.
+
+        `at` dates an edit that was made elsewhere. With it, even an empty change is recorded.
+        """
         current = idea.to_fields()
         differences = {
             name: (current.get(name), new)
@@ -70,34 +87,45 @@ class Editor:
         return edited
 
     def purge(self, idea: Idea) -> None:
+        """Erases an idea and the contents of its history for good, leaving a tombstone."""
         self._record("purge", idea.uid, idea.revision, self.time_after(idea), {})
 
     def purge_by_uid(self, uid: str) -> None:
-        """Purges an idea, also one that has yet to come here."""
-        if idea := table.by_uid(self.db, uid):
+        """Purges an idea. If it is not in this archive yet, the tombstone keeps it out."""
+        idea = table.by_uid(self.db, uid)
+        if idea:
             self.purge(idea)
         elif not table.is_purged(self.db, uid):
             self._record("purge", uid, 0, self.now, {})
 
     def overwrite(self, uid: str, name: str, value: object) -> None:
         """Edits one field, and leaves none of its earlier values in the history."""
-        if idea := table.by_uid(self.db, uid):
+        idea = table.by_uid(self.db, uid)
+        if idea:
             self.edit(idea, {name: value})
-            overwrite_history(self.db, uid, name, value)
+            changes.overwrite_field(self.db, uid, name, value)
 
     def time_after(self, idea: Idea) -> str:
-        """Now, unless the clock is behind: `updated` must grow, as ideas.json is merged by it."""
+        """Returns the time for an idea's next change: now, unless the clock is behind.
+
+        `updated` must always grow, because ideas.json is merged by it.
+        """
         return max(self.now, shifted(idea.updated, timedelta(milliseconds=1)))
 
     def settle_numbers(self, numbers: Iterable[int]) -> list[Renumbering]:
-        """Where ideas share one of these numbers, the oldest keeps it."""
-        clashing = (table.by_number(self.db, number)[1:] for number in sorted(set(numbers)))
-        return [self.renumber(idea) for newer in clashing for idea in newer]
+        """Renumbers the ideas that share one of these numbers. The oldest keeps it."""
+        renumberings = []
+        for number in sorted(set(numbers)):
+            for newer in table.by_number(self.db, number)[1:]:
+                renumberings.append(self.renumber(newer))
+        return renumberings
 
     def renumber(self, idea: Idea, number: int | None = None) -> Renumbering:
+        """Gives an idea this number, or the next free one. Undo passes over the change."""
         new = number or table.take_number(self.db)
+        system_editor = replace(self, verb="renumber", actor=SYSTEM)
         # Keeping `updated` lets an edit from where the idea came from still count as later.
-        replace(self, verb="renumber", actor=SYSTEM).edit(idea, {"number": new}, at=idea.updated)
+        system_editor.edit(idea, {"number": new}, at=idea.updated)
         return Renumbering(idea.uid, idea.number, new)
 
     def _record(
@@ -118,21 +146,10 @@ class Editor:
         changes.append(self.db, change, self.now)
 
 
-@dataclass(frozen=True)
-class Purged:
-    uid: str
-
-
 def purges_asked_for(db: Connection) -> list[Purged]:
-    """The ideas that a user has purged. One that merely expired may be in use elsewhere."""
+    """Returns the ideas that a user has purged.
+
+    Those that were purged because their removal expired are left out: they may be in use elsewhere.
+    """
     query = "SELECT DISTINCT idea FROM changes WHERE kind = 'purge' AND verb = 'purge' ORDER BY 1"
     return [Purged(uid) for (uid,) in db.execute(query)]
-
-
-def overwrite_history(db: Connection, uid: str, name: str, value: object) -> None:
-    """Puts `value` in place of every value that a field of this idea has had."""
-    for change in changes.of_idea(db, uid):
-        if name in change.fields:
-            both = [None if each is None else value for each in change.fields[name]]
-            fields = json.dumps({**change.fields, name: both}, ensure_ascii=False)
-            db.execute("UPDATE changes SET fields = ? WHERE id = ?", (fields, change.id))

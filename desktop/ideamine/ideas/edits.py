@@ -1,4 +1,4 @@
-"""What each thing that a user does means for an idea's fields. Pure functions."""
+"""Pure functions that turn a user's edit, such as a move or a new text, into fields to set."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,7 +14,7 @@ Destination = Literal[
 ]
 """A lane, a status, or `reopen` for wherever the idea waited before."""
 
-_OTHER_NAMES = {
+_DESTINATION_ALIASES = {
     "start": "doing",
     "started": "doing",
     "finish": "done",
@@ -24,22 +24,23 @@ _OTHER_NAMES = {
 }
 
 
-class Steps:
-    """Gathers several edits into one change. Each sees the idea as the last one left it."""
+class PendingEdit:
+    """Gathers several steps into one change. `idea` is the idea after the steps so far."""
 
     def __init__(self, idea: Idea) -> None:
         self.idea = idea
         self.values: Fields = {}
-        self.taken = False
+        self.has_steps = False  # True also after a step that changed nothing.
 
     def add(self, values: Fields) -> None:
+        """Adds a step that sets these fields."""
         self.idea = self.idea.with_fields(values)
         self.values |= values
-        self.taken = True
+        self.has_steps = True
 
 
 def as_arguments(idea: Idea) -> dict[str, Any]:
-    """What a user can set of an idea, by the names of the arguments that set it."""
+    """Returns what a user can set on an idea, by the argument names of the `update` operation."""
     rating = idea.triage.to_json() if idea.triage else {}
     return {
         "status": idea.lane,
@@ -53,76 +54,98 @@ def as_arguments(idea: Idea) -> dict[str, Any]:
     }
 
 
-def destination_named(name: str) -> Destination:
+def parse_destination(name: str) -> Destination:
+    """Returns the destination that a user typed. Raises InvalidInput for an unknown word."""
     word = name.strip().lower()
-    word = _OTHER_NAMES.get(word, word)
+    word = _DESTINATION_ALIASES.get(word, word)
     if word not in get_args(Destination):
         raise InvalidInput(f"{name!r} is not one of {', '.join(LIVE_LANES)}.")
     return cast(Destination, word)
 
 
 def move(idea: Idea, to: Destination, now: str) -> Fields:
+    """Returns the fields that move an idea to a lane, or none if it is there already."""
     if to in ("reopen", "triaged"):
         verdict = idea.triage.verdict if idea.triage else None
-        # Whoever reopens a skipped idea disagrees with the verdict.
-        to = "do" if verdict == "skip" and to == "reopen" else verdict or "inbox"
+        if to == "reopen" and verdict == "skip":
+            to = "do"  # Whoever reopens a skipped idea disagrees with the verdict.
+        else:
+            to = verdict or "inbox"
     if to == idea.lane:
         return {}
     if to in ("do", "maybe", "skip"):
-        return assess(idea, verdict=to) | {"status": "triaged", "closed": None}
+        # These lanes are verdicts, and share one status.
+        return rate(idea, verdict=to) | {"status": "triaged", "closed": None}
     if to == "doing":
         return {"status": to, "started": now, "closed": None}
-    return {"status": to, "closed": None if to == "inbox" else now}
+    if to == "inbox":
+        return {"status": to, "closed": None}
+    return {"status": to, "closed": now}
 
 
-def assess(idea: Idea, **judgement: Any) -> Fields:
-    """Set parts of the triage by hand. An idea in the inbox joins the queue."""
+def rate(idea: Idea, **rating: Any) -> Fields:
+    """Returns the fields that set parts of the triage by hand. An inbox idea joins the queue."""
+    # Without the empty `by_hand`, the default verdict and model would count as the user's choice.
     before = idea.triage or Triage(extra={"by_hand": []})
-    by_hand = sorted({*before.set_by_hand, *judgement})
-    triage = replace(before, **judgement, extra={**before.extra, "by_hand": by_hand})
+    by_hand = sorted({*before.set_by_hand, *rating})
+    triage = replace(before, **rating, extra={**before.extra, "by_hand": by_hand})
     status = "triaged" if idea.status == "inbox" else idea.status
     return {"triage": triage.to_json(), "status": status}
 
 
 def rewrite(idea: Idea, text: str) -> Fields:
+    """Returns the fields that give an idea a new text, with the title and tags that follow."""
     text = parsing.tidy(text)
-    return {} if text == idea.text else {"text": text, **derived_from(idea, text)}
+    if text == idea.text:
+        return {}
+    return {"text": text, **derived_from(idea, text)}
 
 
 def derived_from(idea: Idea, text: str) -> Fields:
-    """The title follows a new text, and so do the tags that were written in it."""
-    before, after = set(parsing.tags_in(idea.text)), parsing.tags_in(text)
-    tags = retag(idea, add=[t for t in after if t not in before], remove=before - set(after))
+    """Returns the title and the tags for a new text. Tags that were set by hand stay."""
+    old_tags = set(parsing.tags_in(idea.text))
+    new_tags = parsing.tags_in(text)
+    added = [tag for tag in new_tags if tag not in old_tags]
+    tags = retag(idea, add=added, remove=old_tags - set(new_tags))
     return {"title": parsing.title_of(text), **tags}
 
 
 def retag(idea: Idea, *, add: Iterable[str], remove: Iterable[str]) -> Fields:
+    """Returns the `tags` field with tags added and removed. A tag in both lists is removed."""
     unwanted = parsing.tag_names(remove)
     return {"tags": [tag for tag in parsing.tag_names([*idea.tags, *add]) if tag not in unwanted]}
 
 
 def annotate(text: str, now: str) -> Fields:
+    """Returns the field of a new note."""
     return {NOTE_FIELD + new_id(): {"at": now, "text": parsing.tidy(text, "A note")}}
 
 
 def restore(now: str) -> Fields:
+    """Returns the fields that bring back a removed idea."""
     return {"removed": None, "restored": now}
 
 
 def absorb(idea: Idea, other: Idea, now: str) -> Fields:
-    """Keeps all that `other` says: its text becomes a note, beside its own notes."""
+    """Returns the fields that merge `other` into `idea`. Its text becomes one more note."""
     notes = [note.to_json() for note in other.notes]
     if other.text != idea.text:
         notes.append({"at": now, "text": f"Merged from #{other.number}: {other.text}"})
     return {
         **retag(idea, add=other.tags, remove=()),
         "project": idea.project or other.project,
+        # `other` is about to become a duplicate of `idea`, and they must not point at each other.
         "dup_of": None if idea.dup_of == other.uid else idea.dup_of,
         **{NOTE_FIELD + new_id(): note for note in notes},
     }
 
 
 def with_extra(idea: Idea, **keys: object) -> Fields:
-    """An empty value takes its key away."""
-    merged = {**idea.extra, **keys}
-    return {"extra": {k: v for k, v in merged.items() if v or k not in keys} or None}
+    """Returns the `extra` field with these keys set. An empty value deletes its key."""
+    extra = dict(idea.extra)
+    for key, value in keys.items():
+        if value:
+            extra[key] = value
+        else:
+            extra.pop(key, None)
+    return {"extra": extra or None}

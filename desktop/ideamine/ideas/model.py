@@ -1,4 +1,4 @@
-"""An idea, and its view as a flat set of fields, which is what changes are made of."""
+"""The `Idea` type, and its conversion to and from the flat fields that a change records."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,7 +19,9 @@ OPEN_LANES: tuple[Lane, ...] = ("doing", "do", "maybe", "inbox")
 Fields = dict[str, Any]
 """JSON values by field name, where None means unset. Each note is a field of its own."""
 
+# A note's field is named by this prefix and the note's uid, so that two notes never conflict.
 NOTE_FIELD = "note:"
+# The fields that need no conversion: each is an attribute and a column of the same name.
 PLAIN_FIELDS = (
     "number",
     "title",
@@ -36,11 +38,15 @@ PLAIN_FIELDS = (
     "restored",
     "dup_of",
 )
-_TRIAGE_KEYS = ("verdict", "impact", "size", "model", "why", "brief", "at", "by")
+# The parts of a triage that a user can set by hand.
+_RATING_KEYS = ("verdict", "impact", "size", "model")
+_TRIAGE_KEYS = (*_RATING_KEYS, "why", "brief", "at", "by")
 
 
 @dataclass(frozen=True, slots=True)
 class Triage:
+    """How an idea is rated, by a model or by the user, and the brief for its build."""
+
     verdict: Verdict = "do"
     impact: int = 3
     size: Size = "m"
@@ -54,23 +60,37 @@ class Triage:
 
     @property
     def set_by_hand(self) -> list[str]:
-        """The parts of the rating that no model may change."""
-        # The Node plugin marks nothing. Its rating has no time if the user chose verdict or model.
-        marked = self.extra.get("by_hand", [] if self.at else ["verdict", "model"])
-        return [key for key in _TRIAGE_KEYS[:4] if isinstance(marked, list) and key in marked]
+        """The names of the parts that the user has set, which no model may change."""
+        if "by_hand" not in self.extra:
+            # The Node plugin writes no `by_hand`. Its triage lacks a time if the user chose the
+            # verdict or the model.
+            return [] if self.at else ["verdict", "model"]
+        marked = self.extra["by_hand"]
+        if not isinstance(marked, list):
+            return []
+        return [key for key in _RATING_KEYS if key in marked]
 
     @classmethod
     def from_json(cls, value: Mapping[str, Any]) -> "Triage":
-        known = {key: value[key] for key in _TRIAGE_KEYS if value.get(key) is not None}
-        return cls(**known, extra={k: v for k, v in value.items() if k not in _TRIAGE_KEYS})
+        """Reads a stored triage. Null keys get their defaults, and unknown keys go to `extra`."""
+        standard = {key: value[key] for key in _TRIAGE_KEYS if value.get(key) is not None}
+        extra = {key: item for key, item in value.items() if key not in _TRIAGE_KEYS}
+        return cls(**standard, extra=extra)
 
     def to_json(self) -> dict[str, Any]:
-        known = {key: value for key in _TRIAGE_KEYS if (value := getattr(self, key)) is not None}
-        return {**known, **self.extra}
+        """Returns the triage as it is stored, without its unset keys."""
+        standard = {}
+        for key in _TRIAGE_KEYS:
+            value = getattr(self, key)
+            if value is not None:
+                standard[key] = value
+        return {**standard, **self.extra}
 
 
 @dataclass(frozen=True, slots=True)
 class Note:
+    """A dated remark on an idea."""
+
     uid: str
     at: str
     text: str
@@ -78,6 +98,7 @@ class Note:
 
     @classmethod
     def from_json(cls, uid: str, value: Mapping[str, Any]) -> "Note":
+        """Reads a stored note. Unknown keys go to `extra`."""
         extra = {key: item for key, item in value.items() if key not in ("at", "text")}
         return cls(uid, value["at"], value["text"], extra)
 
@@ -87,6 +108,8 @@ class Note:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Idea:
+    """The current state of an idea, which is the result of its history of changes."""
+
     uid: str
     """The permanent key, which every stored reference uses."""
     number: int
@@ -110,12 +133,13 @@ class Idea:
     triage: Triage | None = None
     notes: tuple[Note, ...] = ()
     extra: Mapping[str, Any] = field(default_factory=dict)
-    """The other keys of its record in `ideas.json`. Most mean nothing to us."""
+    """The other keys of its record in `ideas.json`. Most are only stored and written back."""
     dup_of_number: int | None = None
-    """Looked up when the idea is read."""
+    """The number of the `dup_of` idea. It is not stored, but looked up on each read."""
 
     @property
     def lane(self) -> Lane:
+        """The lane that it is shown in: its status or, once it is triaged, its verdict."""
         if self.removed:
             return "removed"
         if self.status != "triaged":
@@ -125,34 +149,41 @@ class Idea:
 
     @property
     def awaits_triage(self) -> bool:
-        """Also after it was queued by hand, since it still lacks a brief."""
+        """Whether a model has yet to judge it. One that was queued by hand still lacks a brief."""
+        # `table._UNJUDGED` is the same condition in SQL.
         is_judged = self.triage and (self.triage.at or self.triage.brief)
         return self.lane == "inbox" or (self.lane in ("do", "maybe") and not is_judged)
 
     @property
     def snoozed_until(self) -> str | None:
+        """The end of its snooze, which may be in the past."""
         return read_time(self.extra.get("snoozed_until"))
 
     @property
     def waits_on(self) -> list[str]:
-        """Uids."""
-        named = self.extra.get("waits_on")
-        return [uid for uid in named if isinstance(uid, str)] if isinstance(named, list) else []
+        """The uids of the ideas that it waits on, closed ones included."""
+        uids = self.extra.get("waits_on")
+        if not isinstance(uids, list):  # An edited ideas.json can hold anything.
+            return []
+        return [uid for uid in uids if isinstance(uid, str)]
 
     def to_fields(self) -> Fields:
+        """Returns the fields that are set."""
         values: Fields = {name: getattr(self, name) for name in PLAIN_FIELDS}
         values["tags"] = list(self.tags)
-        values["triage"] = self.triage and self.triage.to_json()
+        values["triage"] = self.triage.to_json() if self.triage else None
         values["extra"] = dict(self.extra) or None
         values |= {NOTE_FIELD + note.uid: note.to_json() for note in self.notes}
         return {name: value for name, value in values.items() if value is not None}
 
     def with_fields(self, values: Fields) -> "Idea":
+        """Returns a copy with these fields changed, at the same revision."""
         changed = self.to_fields() | values
         return Idea.from_fields(self.uid, changed, revision=self.revision, updated=self.updated)
 
     @classmethod
     def from_fields(cls, uid: str, values: Fields, *, revision: int, updated: str) -> "Idea":
+        """Builds an idea from its fields, with its notes in order of time."""
         notes = [
             Note.from_json(name.removeprefix(NOTE_FIELD), value)
             for name, value in values.items()

@@ -1,4 +1,4 @@
-"""What typed or pasted text means: how many ideas it holds, their titles and their tags."""
+"""Parses typed or pasted text: splits a list into ideas, and finds their titles and tags."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -9,6 +9,7 @@ import regex
 from ideamine.base import limits
 from ideamine.base.errors import InvalidInput
 
+# The start of a list item, such as "- ", "2) ", "• " or "- [x] ".
 _BULLET = regex.compile(
     r"""
     (?<indent>\s*)
@@ -24,12 +25,20 @@ _BULLET = regex.compile(
     """,
     regex.VERBOSE,
 )
+# Many scripts need combining marks inside a word, and Persian the zero-width non-joiner.
 _TAG_CHARACTER = r"[\p{L}\p{M}\p{N}_\u200c-]"
+# A tag starts with a letter, so that #12 is none, and has at most 32 characters.
 _TAG_NAME = rf"\p{{L}}{_TAG_CHARACTER}{{0,31}}"
+# A tag at the start, or after a space or CJK punctuation. Not the "#top" of "page#top".
 _TAG = regex.compile(rf"(?<![^\s，。、])[#＃]({_TAG_NAME})(?!{_TAG_CHARACTER})")
+# A tag with space on both sides, which a title can lose without leaving stray punctuation.
 _TAG_ALONE = regex.compile(rf"(?<!\S)[#＃]{_TAG_NAME}(?!\S)")
+# Every line break but a plain newline. Word writes a soft break as a vertical tab.
 _LINE_BREAK = regex.compile(r"\r\n|[\r\v\u2028\u2029]")
+# In characters, the ellipsis included.
 _TITLE_WIDTH = 72
+# A long title is cut between words, unless that leaves no more than this share of the width.
+_MIN_TITLE_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -41,7 +50,7 @@ class _Line:
 
 @dataclass(frozen=True)
 class Draft:
-    """What a text makes of an idea, before that is saved."""
+    """An idea that is parsed but not yet saved."""
 
     title: str
     text: str
@@ -49,8 +58,11 @@ class Draft:
 
 
 def tidy(text: str, what: str = "An idea") -> str:
-    """Text as it is stored. Raises InvalidInput when it is empty or too long."""
-    tidied = _plain_lines(text).strip()
+    """Returns text as it is stored, trimmed and with plain newlines.
+
+    Raises InvalidInput when it is empty or too long. The message calls the text `what`.
+    """
+    tidied = _normalize(text).strip()
     if not tidied:
         raise InvalidInput(f"{what} needs some text.")
     if len(tidied) > limits.IDEA_CHARACTERS:
@@ -62,12 +74,8 @@ def tidy(text: str, what: str = "An idea") -> str:
 
 
 def split_ideas(text: str) -> list[str]:
-    """One idea for each bullet if the text is nothing but a list, else one idea."""
-    lines = [
-        _Line(line, len(spaced) - len(spaced.lstrip()), _BULLET.match(line))
-        for line in _plain_lines(text).split("\n")
-        if (spaced := line.expandtabs(4)).strip()
-    ]
+    """Returns one text for each bullet if the text is nothing but a list, else the whole text."""
+    lines = [_parse_line(line) for line in _normalize(text).split("\n") if line.strip()]
     # A selection often starts at the first bullet and so loses that line's indent. The second
     # try allows for that, where the first found a single bullet with the others below it.
     ideas = _list_items(lines, slack=1) or _list_items(lines, slack=3) or [text]
@@ -79,50 +87,79 @@ def split_ideas(text: str) -> list[str]:
     return [tidy(idea) for idea in ideas]
 
 
-def _list_items(lines: list[_Line], slack: int) -> list[str]:
-    if not lines or not (first := lines[0].bullet):
-        return []
-    items: list[list[str]] = []
-    for line in lines:
-        if line.bullet and line.bullet["minor"] and not first["minor"]:
-            items[-1].append(line.text.strip())
-        elif line.bullet and line.indent <= lines[0].indent + slack:
-            items.append([line.text[line.bullet.end() :].strip()])
-        elif line.indent:
-            items[-1].append(line.text.strip())
-        else:
-            return []
-    texts = [text for item in items if (text := "\n".join(item).strip())]
-    return texts if len(items) >= 2 else []
-
-
-def _plain_lines(text: str) -> str:
-    return _LINE_BREAK.sub("\n", text).replace("\0", "").lstrip("\ufeff\u200b")
-
-
 def title_of(text: str) -> str:
+    """Returns the default title: the first line, shortened, without its bullet and its tags."""
     line = text.strip().partition("\n")[0]
     bullet = _BULLET.match(line)
-    bare = _TAG_ALONE.sub("", line[bullet.end() if bullet else 0 :])
-    title = " ".join(bare.split() or line.split())
+    content = line[bullet.end() :] if bullet else line
+    # A line that has nothing but tags keeps them, or its title would be empty.
+    words = _TAG_ALONE.sub("", content).split() or line.split()
+    title = " ".join(words)
     if len(title) <= _TITLE_WIDTH:
         return title
     cut = title[: _TITLE_WIDTH - 1]
-    if (space := cut.rfind(" ")) > _TITLE_WIDTH * 0.6:
+    space = cut.rfind(" ")
+    if space > _TITLE_WIDTH * _MIN_TITLE_SHARE:
         cut = cut[:space]
     return cut.rstrip(",.;:- ") + "…"
 
 
 def without_tags(text: str) -> str:
+    """Returns the text with its #tags deleted."""
     return _TAG.sub("", text)
 
 
 def tags_in(text: str) -> list[str]:
+    """Returns the #tags that are written in a text, as they are stored."""
     return tag_names(_TAG.findall(text))
 
 
 def tag_names(names: Iterable[str]) -> list[str]:
-    """Tags as they are stored: lowercase, without `#`, each once, in the order given."""
-    parts = (part for name in names for part in name.split(","))
-    bare = ("-".join(part.strip().lstrip("#＃").split()) for part in parts)
-    return list(dict.fromkeys(unicodedata.normalize("NFC", name.lower()) for name in bare if name))
+    """Returns tags as they are stored: lowercase, without `#`, each once, in the order given.
+
+    A comma separates tags, and a space inside a tag becomes a hyphen.
+    """
+    tags = []
+    for name in names:
+        for part in name.split(","):
+            tag = "-".join(part.strip().lstrip("#＃").split())
+            if tag:
+                # An accented letter can be one code point or two, and both are the same tag.
+                tags.append(unicodedata.normalize("NFC", tag.lower()))
+    return list(dict.fromkeys(tags))
+
+
+def _normalize(text: str) -> str:
+    """Unifies line breaks, and drops NULs and a leading byte order mark or zero-width space."""
+    return _LINE_BREAK.sub("\n", text).replace("\0", "").lstrip("\ufeff\u200b")
+
+
+def _parse_line(line: str) -> _Line:
+    expanded = line.expandtabs(4)
+    return _Line(line, len(expanded) - len(expanded.lstrip()), _BULLET.match(line))
+
+
+def _list_items(lines: list[_Line], slack: int) -> list[str]:
+    """Returns the text of each top-level item, or nothing unless the lines are a list of several.
+
+    A bullet is top-level if it is indented at most `slack` columns more than the first.
+    """
+    if not lines:
+        return []
+    first_bullet = lines[0].bullet
+    if not first_bullet:
+        return []
+    items: list[list[str]] = []
+    for line in lines:
+        if line.bullet and line.bullet["minor"] and not first_bullet["minor"]:
+            items[-1].append(line.text.strip())  # A sub-item from Word, which has no indent.
+        elif line.bullet and line.indent <= lines[0].indent + slack:
+            items.append([line.text[line.bullet.end() :].strip()])
+        elif line.indent:
+            items[-1].append(line.text.strip())  # A sub-item, or a wrapped line.
+        else:
+            return []  # Prose beside the bullets makes the whole text one idea.
+    if len(items) < 2:
+        return []
+    texts = ["\n".join(item).strip() for item in items]
+    return [text for text in texts if text]

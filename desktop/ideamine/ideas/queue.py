@@ -1,4 +1,4 @@
-"""The order of ideas, and how long each waited and was worked on. Pure functions."""
+"""Pure functions on the queue: the order of its ideas, and how long each spent in each phase."""
 
 from collections.abc import Collection, Iterable, Sequence
 from datetime import timedelta
@@ -7,95 +7,122 @@ from typing import Literal, NamedTuple
 from ideamine.base.clock import parse_time, shifted
 from ideamine.ideas.model import LANES, Idea, Lane, Size
 
-_COST: dict[Size, int] = {"xs": 1, "s": 2, "m": 3, "l": 5, "xl": 8}
+PhaseName = Literal["inbox", "queued", "doing"]
+
+# The relative effort of each size. Impact divided by effort is an idea's value.
+_EFFORT: dict[Size, int] = {"xs": 1, "s": 2, "m": 3, "l": 5, "xl": 8}
+# Nobody picks work from these lanes, so they are not ordered by value.
 _NEWEST_FIRST = {"inbox", "done", "dropped", "removed"}
-
-Name = Literal["inbox", "queued", "doing"]
-_HOURS: dict[Size, float] = {"xs": 0.25, "s": 1, "m": 4, "l": 24, "xl": 72}
-
-
-def place(
-    lane: Lane, number: int, created: str, impact: int | None, size: Size | None
-) -> tuple[float, int]:
-    """The most value for the effort comes first, except in the lanes that nobody works from."""
-    if lane in _NEWEST_FIRST:
-        # Not by number alone, as each machine on a hub has a block of its own.
-        return -parse_time(created).timestamp(), -number
-    return -impact / _COST[size] if impact and size else 0, number
-
-
-def place_in_lane(idea: Idea) -> tuple[float, int]:
-    impact, size = (idea.triage.impact, idea.triage.size) if idea.triage else (None, None)
-    return place(idea.lane, idea.number, idea.created, impact, size)
-
-
-def in_queue_order(ideas: Iterable[Idea]) -> list[Idea]:
-    return sorted(ideas, key=_place)
-
-
-def _place(idea: Idea) -> tuple[int, tuple[float, int]]:
-    return LANES.index(idea.lane), place_in_lane(idea)
-
-
-def pick_next(ideas: Iterable[Idea], here: Collection[str]) -> Idea | None:
-    """`do` before `maybe`, then the current project, then the most value for the effort."""
-    return min(
-        (idea for idea in ideas if idea.lane in ("do", "maybe")),
-        key=lambda idea: (idea.lane != "do", idea.project not in here, place_in_lane(idea)),
-        default=None,
-    )
-
-
-_PHASE_OF_STATUS: dict[str, Name] = {"inbox": "inbox", "triaged": "queued", "doing": "doing"}
+# How long an idea is assumed to have taken if nobody marked its start.
+_ESTIMATED_HOURS: dict[Size, float] = {"xs": 0.25, "s": 1, "m": 4, "l": 24, "xl": 72}
+# Any other status ends the last phase and starts none.
+_PHASE_OF_STATUS: dict[str, PhaseName] = {"inbox": "inbox", "triaged": "queued", "doing": "doing"}
 
 
 class Phase(NamedTuple):
-    phase: Name
+    """A stretch of time that an idea spent in the inbox, in the queue or being built."""
+
+    phase: PhaseName
     start: str
     end: str | None
     """None while it lasts."""
     estimated: bool
 
 
-class _Turn(NamedTuple):
+class _Transition(NamedTuple):
     at: str
     status: str
     estimated: bool = False
 
 
+def sort_key(
+    lane: Lane, number: int, created: str, impact: int | None, size: Size | None
+) -> tuple[float, int]:
+    """Returns the key that orders ideas within a lane: the most valuable or the newest first."""
+    if lane in _NEWEST_FIRST:
+        # Not by number alone, as each machine on a hub has a block of its own.
+        return -parse_time(created).timestamp(), -number
+    if impact and size:
+        return -impact / _EFFORT[size], number
+    return 0, number
+
+
+def in_queue_order(ideas: Iterable[Idea]) -> list[Idea]:
+    """Sorts ideas by lane, and within each lane by `sort_key`."""
+    return sorted(ideas, key=lambda idea: (LANES.index(idea.lane), _key_in_lane(idea)))
+
+
+def pick_next(ideas: Iterable[Idea], here: Collection[str]) -> Idea | None:
+    """Returns the idea to build next: `do` before `maybe`, then those in `here`, then by value."""
+    return min(
+        (idea for idea in ideas if idea.lane in ("do", "maybe")),
+        key=lambda idea: (idea.lane != "do", idea.project not in here, _key_in_lane(idea)),
+        default=None,
+    )
+
+
 def phases_of(idea: Idea, moves: Sequence[tuple[str, str, str]]) -> list[Phase]:
-    """From its moves here, each (when, from, to), and before those from its own dates."""
-    first_status, until = (moves[0][1], moves[0][0]) if moves else (idea.status, idea.updated)
-    turns = _before_history(idea, first_status, until)
-    turns += [_Turn(at, status) for at, _, status in moves]
-    if idea.status == "done" and all(turn.status != "doing" for turn in turns):
-        # Nobody marked the start, so its size has to tell how long it took.
-        hours = _HOURS[idea.triage.size if idea.triage else "s"]
-        turns.insert(-1, _Turn(shifted(turns[-1].at, -timedelta(hours=hours)), "doing", True))
-    if idea.lane == "skip":
-        turns[-1] = turns[-1]._replace(status="skip")
-    phases, start = [], idea.created
-    for turn, following in zip(turns, [*turns[1:], None], strict=True):
-        start = max(start, turn.at)
+    """Returns an idea's phases in order.
+
+    `moves` holds its changes of status as (time, old, new). The time before the first move is
+    reconstructed from the idea's own dates.
+    """
+    transitions = _transitions(idea, moves)
+    phases = []
+    start = idea.created
+    for transition, following in zip(transitions, [*transitions[1:], None], strict=True):
+        # Estimates and the clocks of other machines can run backwards, and phases must not.
+        start = max(start, transition.at)
         end = max(start, following.at) if following else None
-        if turn.status in _PHASE_OF_STATUS and (end != start or turn.status == "doing"):
-            phases.append(Phase(_PHASE_OF_STATUS[turn.status], start, end, turn.estimated))
+        name = _PHASE_OF_STATUS.get(transition.status)
+        # A wait that took no time is left out. Work is always shown.
+        if name and (end != start or name == "doing"):
+            phases.append(Phase(name, start, end, transition.estimated))
     return phases
 
 
-def _before_history(idea: Idea, status: str, until: str) -> list[_Turn]:
-    """The way to `status`, for an idea that came from a file."""
-    turns = [_Turn(idea.created, "inbox")]
-    if status == "inbox":
-        return turns
+def _key_in_lane(idea: Idea) -> tuple[float, int]:
+    if idea.triage:
+        return sort_key(idea.lane, idea.number, idea.created, idea.triage.impact, idea.triage.size)
+    return sort_key(idea.lane, idea.number, idea.created, None, None)
 
-    def dated(at: str | None, to: str, guess: str) -> _Turn:
-        return _Turn(at, to) if at and at <= until else _Turn(guess, to, estimated=True)
+
+def _transitions(idea: Idea, moves: Sequence[tuple[str, str, str]]) -> list[_Transition]:
+    """Returns each status that the idea has had, with the time at which it began."""
+    if moves:
+        first_move_at, first_status, _ = moves[0]
+        transitions = _transitions_from_dates(idea, first_status, until=first_move_at)
+    else:
+        transitions = _transitions_from_dates(idea, idea.status, until=idea.updated)
+    transitions += [_Transition(at, status) for at, _, status in moves]
+
+    if idea.status == "done" and all(step.status != "doing" for step in transitions):
+        # Nobody marked the start, so it is estimated from the idea's size.
+        hours = _ESTIMATED_HOURS[idea.triage.size if idea.triage else "s"]
+        started = shifted(transitions[-1].at, -timedelta(hours=hours))
+        transitions.insert(-1, _Transition(started, "doing", estimated=True))
+    if idea.lane == "skip":
+        # Its status is "triaged", but it is not waiting in the queue.
+        transitions[-1] = transitions[-1]._replace(status="skip")
+    return transitions
+
+
+def _transitions_from_dates(idea: Idea, status: str, until: str) -> list[_Transition]:
+    """Reconstructs from an imported idea's dates how it had reached `status` by `until`."""
+    transitions = [_Transition(idea.created, "inbox")]
+    if status == "inbox":
+        return transitions
+
+    def add(new_status: str, at: str | None, fallback: str) -> None:
+        if at and at <= until:
+            transitions.append(_Transition(at, new_status))
+        else:
+            transitions.append(_Transition(fallback, new_status, estimated=True))
 
     if idea.triage:
-        turns.append(dated(idea.triage.at, "triaged", idea.created))
+        add("triaged", idea.triage.at, fallback=idea.created)
     if status == "doing" or (status != "triaged" and idea.started):
-        turns.append(dated(idea.started, "doing", until))
+        add("doing", idea.started, fallback=until)
     if status in ("done", "dropped"):
-        turns.append(dated(idea.closed, status, until))
-    return turns
+        add(status, idea.closed, fallback=until)
+    return transitions

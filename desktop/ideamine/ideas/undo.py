@@ -8,6 +8,7 @@ from ideamine.ideas import changes, edits, table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import Fields, Idea
 
+# How long a removed idea can be restored before it is purged.
 REMOVAL_KEPT = timedelta(days=30)
 
 # These only follow from a move. Taking them back without it would give a done idea no end.
@@ -15,41 +16,55 @@ _PART_OF_STATUS = {"started", "closed"}
 
 
 @dataclass
-class Undone:
+class UndoResult:
+    """Which kind of action was undone, and on which ideas."""
+
     verb: str
     uids: list[str] = field(default_factory=list)
     changed_since: dict[str, list[str]] = field(default_factory=dict)
     """By uid, the fields that were left alone because someone has changed them again."""
 
 
-def undo(editor: Editor, *, idea: Idea | None = None, action: str | None = None) -> Undone:
-    """Take back the actor's last action, or its last one on `idea`, or the given `action`."""
+def undo_action(
+    editor: Editor, *, idea: Idea | None = None, action: str | None = None
+) -> UndoResult:
+    """Reverts the actor's last action, or its last one on `idea`, or the given `action`.
+
+    Raises NotFound if there is nothing to undo.
+    """
     uid = idea.uid if idea else None
-    last = changes.last_undoable(editor.db, editor.device, editor.actor, idea=uid, action=action)
-    if idea and idea.removed and not (last and "removed" in last[-1].fields):
+    to_undo = changes.last_undoable(editor.db, editor.device, editor.actor, idea=uid, action=action)
+    ends_in_removal = bool(to_undo) and "removed" in to_undo[-1].fields
+    if idea and idea.removed and not ends_in_removal:
         # It was removed on another machine, or by undoing its capture.
         editor.edit(idea, edits.restore(editor.time_after(idea)))
-        return Undone("remove", [idea.uid])
-    if not last:
+        return UndoResult("remove", [idea.uid])
+    if not to_undo:
         raise NotFound("Nothing to undo.")
-    changes.mark_undone(editor.db, last)
-    undone = Undone(last[0].verb, list(dict.fromkeys(change.idea for change in last)))
-    for change in reversed(last):
-        if current := table.by_uid(editor.db, change.idea):
-            inverse, changed_since = _inverse(change, current, editor.time_after(current))
-            editor.edit(current, inverse)
-            if changed_since:
-                undone.changed_since.setdefault(current.uid, []).extend(changed_since)
-    return undone
+
+    changes.mark_undone(editor.db, to_undo)
+    result = UndoResult(to_undo[0].verb, list(dict.fromkeys(change.idea for change in to_undo)))
+    for change in reversed(to_undo):
+        current = table.by_uid(editor.db, change.idea)
+        if not current:
+            continue  # It has been purged.
+        inverse, changed_since = _invert(change, current, editor.time_after(current))
+        editor.edit(current, inverse)
+        if changed_since:
+            result.changed_since.setdefault(current.uid, []).extend(changed_since)
+    return result
 
 
-def _inverse(change: changes.Change, idea: Idea, now: str) -> tuple[Fields, list[str]]:
+def _invert(change: changes.Change, idea: Idea, now: str) -> tuple[Fields, list[str]]:
+    """Returns the fields that revert a change, and the names of those that have changed since."""
     if change.kind == "create":
         return {"removed": idea.removed or now}, []
     current = idea.to_fields()
-    changed = [name for name, (_, new) in change.fields.items() if current.get(name) != new]
-    kept = {*changed, *(_PART_OF_STATUS if "status" in changed else ())}
-    inverse = {name: old for name, (old, _) in change.fields.items() if name not in kept}
+    changed_since = [name for name, (_, new) in change.fields.items() if current.get(name) != new]
+    left_alone = set(changed_since)
+    if "status" in changed_since:
+        left_alone |= _PART_OF_STATUS
+    inverse = {name: old for name, (old, _) in change.fields.items() if name not in left_alone}
     if "removed" in inverse and inverse["removed"] is None:
         inverse |= edits.restore(now)
-    return inverse, [name for name in changed if name not in _PART_OF_STATUS]
+    return inverse, [name for name in changed_since if name not in _PART_OF_STATUS]

@@ -1,4 +1,4 @@
-"""A model's judgement of an idea, and how much of it is applied. What the user set always stays."""
+"""Parses a model's judgement of an idea and applies it, keeping whatever the user has set."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -9,6 +9,13 @@ from ideamine.base.text import clip
 from ideamine.ideas import changes, edits, table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import Fields, Idea, Model, Size, Triage, Verdict
+
+# Limits on what is stored of a model's text, in characters.
+_MAX_TITLE_LENGTH = 90
+_MAX_WHY_LENGTH = 300
+_MAX_BRIEF_LENGTH = 2_000
+# Keeps a number well within SQLite's integers.
+_MAX_DIGITS = 14
 
 _PROPERTIES = {
     "id": {"type": "integer"},
@@ -22,7 +29,12 @@ _PROPERTIES = {
     "dup_of": {"type": ["integer", "null"]},
     "project": {"type": ["string", "null"]},
 }
-VERDICT_SCHEMA = {"type": "object", "properties": _PROPERTIES, "required": [*_PROPERTIES][:8]}
+# The JSON schemas of one verdict, and of a model's whole answer.
+VERDICT_SCHEMA = {
+    "type": "object",
+    "properties": _PROPERTIES,
+    "required": ["id", "verdict", "impact", "size", "model", "title", "why", "brief"],
+}
 SCHEMA = {
     "type": "object",
     "properties": {"verdicts": {"type": "array", "items": VERDICT_SCHEMA}},
@@ -32,6 +44,8 @@ SCHEMA = {
 
 @dataclass(frozen=True)
 class Judgement:
+    """What a model says of the idea with this number."""
+
     number: int
     triage: Triage
     title: str
@@ -41,61 +55,75 @@ class Judgement:
 
 
 def parse(item: object) -> Judgement:
-    """The id and the verdict have to be right. The rest has defaults."""
-    if not isinstance(item, dict) or (number := _number(item.get("id"))) is None:
+    """Parses one verdict of a model's answer.
+
+    Raises InvalidInput unless its `id` and `verdict` are valid. The rest has defaults.
+    """
+    values = item if isinstance(item, dict) else {}
+    number = _parse_number(values.get("id"))
+    if number is None:
         raise InvalidInput("A verdict has no idea's number.")
-
-    def text(key: str) -> str:
-        return value.strip() if isinstance(value := item.get(key), str) else ""
-
-    verdict: Any = text("verdict").lower()
-    size: Any = text("size").lower()
+    verdict: Any = _text_at(values, "verdict").lower()
     if verdict not in get_args(Verdict):
         raise InvalidInput(f"#{number}: the verdict is not do, maybe or skip.")
-    impact = _number(item.get("impact"))
+
+    impact = _parse_number(values.get("impact"))
+    if impact is None:
+        impact = 3
+    size: Any = _text_at(values, "size").lower()
+    if size not in get_args(Size):
+        size = "m"
+    brief = _text_at(values, "brief")[:_MAX_BRIEF_LENGTH]
+    if verdict == "skip":
+        brief = ""  # A brief is for a build.
     triage = Triage(
         verdict=verdict,
-        impact=3 if impact is None else min(5, max(1, impact)),
-        size=size if size in get_args(Size) else "m",
-        model=next(
-            (alias for alias in get_args(Model) if alias in text("model").lower()), "sonnet"
-        ),
-        why=clip(text("why"), 300),
-        brief="" if verdict == "skip" else text("brief")[:2000],
+        impact=min(5, max(1, impact)),
+        size=size,
+        model=_model_alias_in(_text_at(values, "model")) or "sonnet",
+        why=clip(_text_at(values, "why"), _MAX_WHY_LENGTH),
+        brief=brief,
     )
-    title = clip(text("title"), 90)
-    return Judgement(number, triage, title, _number(item.get("dup_of")), text("project") or None)
+    return Judgement(
+        number=number,
+        triage=triage,
+        title=clip(_text_at(values, "title"), _MAX_TITLE_LENGTH),
+        dup_of=_parse_number(values.get("dup_of")),
+        project=_text_at(values, "project") or None,
+    )
 
 
 def check_rating(item: object) -> None:
-    """Our own calls have a schema, so there a rating that needs a default is a broken answer."""
-    given = item if isinstance(item, dict) else {}
-    is_sound = {
-        "impact": _number(given.get("impact")) is not None,
-        "size": str(given.get("size")).strip().lower() in get_args(Size),
-        "model": any(alias in str(given.get("model")).lower() for alias in get_args(Model)),
-    }
-    if unsound := [key for key, is_given in is_sound.items() if not is_given]:
-        raise InvalidInput(f"#{_number(given.get('id'))}: no valid {', '.join(unsound)}.")
+    """Raises InvalidInput if a verdict's impact, size or model would need a default.
 
-
-def _number(value: object) -> int | None:
-    digits = str(value).strip().removeprefix("#").removesuffix(".0")
-    return int(digits) if digits.isdecimal() and len(digits) < 15 else None
+    Our own model calls enforce a schema, so there such a verdict means a broken answer.
+    """
+    values = item if isinstance(item, dict) else {}
+    invalid = []
+    if _parse_number(values.get("impact")) is None:
+        invalid.append("impact")
+    if str(values.get("size")).strip().lower() not in get_args(Size):
+        invalid.append("size")
+    if not _model_alias_in(str(values.get("model"))):
+        invalid.append("model")
+    if invalid:
+        raise InvalidInput(f"#{_parse_number(values.get('id'))}: no valid {', '.join(invalid)}.")
 
 
 def apply(
     editor: Editor, idea: Idea, judgement: Judgement, *, by: str, projects: Mapping[str, str]
 ) -> Idea:
-    """`projects` are the folders that were offered, by name."""
+    """Saves a judgement on an idea, and returns the edited idea.
+
+    `by` names the model. `projects` holds the folders that it was offered, by name.
+    """
     now = editor.time_after(idea)
-    triage = replace(judgement.triage, at=now, by=by, extra={"paired": True} if projects else {})
-    # An idea that was put back in the inbox is asking for a new rating.
-    if idea.triage and idea.status != "inbox" and (kept := idea.triage.set_by_hand):
-        triage = replace(triage, extra={**triage.extra, "by_hand": kept})
-        if "verdict" in kept and triage.verdict != idea.triage.verdict:
-            triage = replace(triage, why="")
-        triage = replace(triage, **{key: getattr(idea.triage, key) for key in kept})
+    extra = {"paired": True} if projects else {}
+    triage = replace(judgement.triage, at=now, by=by, extra=extra)
+    # An idea that was put back in the inbox is asking for a new rating, so it keeps nothing.
+    if idea.triage and idea.status != "inbox":
+        triage = _keep_user_choices(triage, idea.triage)
+
     values: Fields = {"triage": triage.to_json()}
     if idea.status == "inbox":
         values["status"] = "triaged"
@@ -106,6 +134,38 @@ def apply(
             values["dup_of"] = original.uid
     folder = projects.get(judgement.project or "")
     if folder and folder != idea.project and not changes.has_own_project(editor.db, idea):
-        was = f" (was {idea.project})" if idea.project else ""
-        values |= {"project": folder, **edits.annotate(f"paired with {folder}{was}", now)}
+        note = f"paired with {folder}"
+        if idea.project:
+            note += f" (was {idea.project})"
+        values["project"] = folder
+        values |= edits.annotate(note, now)
     return editor.edit(idea, values)
+
+
+def _keep_user_choices(new: Triage, old: Triage) -> Triage:
+    """Returns `new` with the parts of `old` that the user set by hand."""
+    by_hand = old.set_by_hand
+    if not by_hand:
+        return new
+    if "verdict" in by_hand and new.verdict != old.verdict:
+        new = replace(new, why="")  # It argues for a verdict that is not applied.
+    choices = {key: getattr(old, key) for key in by_hand}
+    return replace(new, **choices, extra={**new.extra, "by_hand": by_hand})
+
+
+def _text_at(values: Mapping[str, object], key: str) -> str:
+    value = values.get(key)
+    return value.strip() if isinstance(value, str) else ""
+
+
+def _model_alias_in(name: str) -> str | None:
+    """Returns the alias in a model's name, such as "opus" for "Claude Opus 4"."""
+    return next((alias for alias in get_args(Model) if alias in name.lower()), None)
+
+
+def _parse_number(value: object) -> int | None:
+    """Reads 12, 12.0, "12" or "#12". Returns None for anything else."""
+    digits = str(value).strip().removeprefix("#").removesuffix(".0")
+    if digits.isdecimal() and len(digits) <= _MAX_DIGITS:
+        return int(digits)
+    return None

@@ -1,4 +1,4 @@
-"""Ideas that are snoozed, or wait on others."""
+"""Decides which ideas are ready to be worked on: not snoozed, and not waiting on another."""
 
 from collections.abc import Collection, Iterable, Iterator
 from sqlite3 import Connection
@@ -7,14 +7,15 @@ from ideamine.base.errors import InvalidInput
 from ideamine.ideas import queue, table
 from ideamine.ideas.model import OPEN_LANES, Idea
 
+# The lanes of the ideas that are open but not yet started.
 LANES = ("do", "maybe", "inbox")
 
 
 def has_any_from_before(db: Connection, time: str, project: str | None) -> bool:
-    """Of this project, or of none."""
+    """Returns whether an idea from before `time` is not yet started, in `project` or in none."""
     query = """SELECT 1 FROM ideas INDEXED BY ideas_by_project
         WHERE project IS ? AND lane IN (?, ?, ?) AND created < ?"""
-    return any(db.execute(query, (each, *LANES, time)).fetchone() for each in {project, None})
+    return any(db.execute(query, (folder, *LANES, time)).fetchone() for folder in {project, None})
 
 
 def is_snoozed(idea: Idea, now: str) -> bool:
@@ -22,20 +23,27 @@ def is_snoozed(idea: Idea, now: str) -> bool:
 
 
 def blockers(db: Connection, idea: Idea) -> list[Idea]:
-    awaited = table.by_uids(db, idea.waits_on) if idea.waits_on else []
-    return [each for each in awaited if each.lane in OPEN_LANES]
+    """Returns the open ideas that an idea waits on."""
+    if not idea.waits_on:  # Most ideas wait on none, and need no query.
+        return []
+    return [other for other in table.by_uids(db, idea.waits_on) if other.lane in OPEN_LANES]
 
 
 def ready(db: Connection, ideas: Iterable[Idea], now: str) -> Iterator[Idea]:
+    """Yields the ideas that are neither snoozed nor waiting on an open idea."""
     return (idea for idea in ideas if not (is_snoozed(idea, now) or blockers(db, idea)))
 
 
-def check_no_circle(db: Connection, idea: Idea, awaited: Iterable[Idea]) -> None:
+def check_no_cycle(db: Connection, idea: Idea, awaited: Iterable[Idea]) -> None:
+    """Raises InvalidInput if waiting on `awaited` would make the idea wait on itself."""
     for first in awaited:
-        seen, reached = set[str](), {first.uid}
-        while new := reached - seen:
-            seen |= new
-            reached = {uid for each in table.by_uids(db, list(new)) for uid in each.waits_on}
+        # A breadth-first search through all that `first` waits on.
+        seen: set[str] = set()
+        frontier = {first.uid}
+        while frontier:
+            seen |= frontier
+            ideas = table.by_uids(db, list(frontier))
+            frontier = {uid for other in ideas for uid in other.waits_on} - seen
         if idea.uid in seen:
             raise InvalidInput(f"#{idea.number} would wait on itself, through #{first.number}.")
 
@@ -43,6 +51,9 @@ def check_no_circle(db: Connection, idea: Idea, awaited: Iterable[Idea]) -> None
 def next_to_build(
     db: Connection, now: str, folders: Collection[str], *, only_there: bool
 ) -> Idea | None:
-    """Those of the project in `folders` come first."""
+    """Returns the best queued idea that is ready, or None.
+
+    Within a lane, those in `folders` come first. With `only_there`, no others are considered.
+    """
     queued = table.in_lanes(db, ("do", "maybe"), folders if only_there else None)
     return queue.pick_next(ready(db, queued, now), folders)

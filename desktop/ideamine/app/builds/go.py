@@ -2,9 +2,9 @@
 
 import os
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ideamine.app.builds import reports
-from ideamine.app.builds.reports import model_for
 from ideamine.app.context import App
 from ideamine.app.ideas import backstory, edits, triage, wording
 from ideamine.app.ideas.backstory import Backstory
@@ -25,11 +25,14 @@ from ideamine.models.claude_cli import ClaudeCli
 from ideamine.models.runner import ModelFailure
 from ideamine.store.jobs import Progress
 
-_MOST_TRIAGED = 10 * triage.BATCH
+# Before a build, at most this many new ideas are triaged.
+_MAX_TRIAGED = 10 * triage.BATCH
 
 
 @dataclass(frozen=True)
-class Plan:
+class BuildPlan:
+    """Which idea is built, by which model and in which folder."""
+
     idea: Idea
     model: str
     folder: str | None
@@ -40,16 +43,21 @@ class Plan:
         return bool(self.folder and os.path.isdir(self.folder))
 
     def require_folder(self) -> str:
+        """Returns the folder. Raises Conflict if there is none, or if it is not on this machine."""
         if self.folder and self.folder_exists:
             return self.folder
         number = self.idea.number
-        lack = f"{self.folder} is not on this machine" if self.folder else "it has no project"
+        if self.folder:
+            reason = f"{self.folder} is not on this machine"
+        else:
+            reason = "it has no project"
         raise Conflict(
-            f"#{number} cannot be built: {lack}. "
+            f"#{number} cannot be built: {reason}. "
             f"Choose one on its ticket, or with `ideamine edit {number} --project FOLDER`."
         )
 
     def instructions(self) -> str:
+        """Returns the prompt that has Claude build the idea."""
         idea = self.idea
         task = {
             "number": idea.number,
@@ -63,49 +71,31 @@ class Plan:
         return read_text(resources.PROMPTS / "build.md") + as_data(task)
 
 
-def make_plan(app: App, caller: Caller, reference: int | str | None, *, here: bool = False) -> Plan:
-    """For the idea that is named, else for the first in the queue."""
-    current = app.folders_of(caller.folder)
-    with app.archive.read() as db:
-        if reference is None:
-            idea = waiting.next_to_build(db, app.clock(), current, only_there=here)
-        else:
-            (idea,) = table.named(db, [reference])
-    if idea is None:
-        raise NotFound("Nothing is queued. Save an idea, or triage the inbox with `ideamine sort`.")
-    model, story = model_for(app, idea), backstory.backstory_of(app, idea)
-    # From a worktree of the idea's repository, the work belongs in that worktree.
-    is_here = idea.project is None or idea.project in current
-    if is_here and caller.folder and projects.can_be_built_in(caller.folder):
-        return Plan(idea, model, caller.folder, story)
-    is_project = idea.project and projects.can_be_built_in(idea.project)
-    return Plan(idea, model, idea.project if is_project else None, story)
-
-
 @dataclass(frozen=True, kw_only=True)
-class Build(JobReply):
+class BuildReply(JobReply):
     idea: ListedIdea | None = None
     model: str | None = None
     folder: str | None = None
     instructions: str | None = None
-    """For a session that builds it."""
+    """The prompt for the chat that builds it."""
 
 
 @operation(tag="models")
 def plan_build(
     app: App, caller: Caller, *, id: Id | None = None, here: bool = False, strict: bool = False
-) -> Build:
-    """The idea to build, its model and its folder. With `strict`, the folder has to exist."""
-    plan = make_plan(app, caller, id, here=here)
+) -> BuildReply:
+    """Show the idea to build, its model and its folder. With `strict`, the folder has to exist."""
+    plan = _make_plan(app, caller, id, here=here)
     if strict:
         plan.require_folder()
-    place = (
-        f"{plan.folder} ({'exists' if plan.folder_exists else 'missing'})"
-        if plan.folder
-        else "none"
-    )
+    if not plan.folder:
+        place = "none"
+    elif plan.folder_exists:
+        place = f"{plan.folder} (exists)"
+    else:
+        place = f"{plan.folder} (missing)"
     advice = f"recommended model: {plan.model}\nproject dir: {place}"
-    return Build(
+    return BuildReply(
         idea=plan.idea,
         model=plan.model,
         folder=plan.folder,
@@ -115,13 +105,13 @@ def plan_build(
 
 
 @operation(internal=True, tag="models")
-def begin_build(app: App, caller: Caller, *, id: Id | None = None, session: str) -> Build:
+def begin_build(app: App, caller: Caller, *, id: Id | None = None, session: str) -> BuildReply:
     """Start an idea that is about to be built in a new chat, and follow that chat."""
-    plan = make_plan(app, caller, id)
-    in_the_chat = replace(caller, folder=plan.require_folder(), session=session)
+    plan = _make_plan(app, caller, id)
+    build_chat = replace(caller, folder=plan.require_folder(), session=session)
     started = edits.update(app, caller, id=plan.idea.uid, status="doing")
-    reports.begin(app, plan.idea, plan.model, in_the_chat, has_own_chat=True)
-    return Build(
+    reports.begin_report(app, plan.idea, plan.model, build_chat, has_own_chat=True)
+    return BuildReply(
         idea=started.ideas[0],
         model=plan.model,
         folder=plan.folder,
@@ -133,49 +123,86 @@ def begin_build(app: App, caller: Caller, *, id: Id | None = None, session: str)
 @operation(internal=True, tag="models", runs="in_caller")
 def triage_for_build(app: App, caller: Caller, *, id: Id | None = None) -> JobReply:
     """Triage what a build needs: the idea that is named if it is new, or else the inbox."""
-    return as_job(
-        app,
-        "sort",
-        lambda progress: JobReply(message=_triage_first(app, caller, id, progress)),
-        wait=True,
-        started=JobReply(),
-    )
+
+    def work(progress: Progress) -> JobReply:
+        return JobReply(message=_triage_first(app, caller, id, progress))
+
+    return as_job(app, "sort", work, wait=True, started=JobReply())
 
 
 @operation(tag="models", runs="in_caller")
-def go(app: App, caller: Caller, *, id: Id | None = None, wait: bool = True) -> Build:
+def go(app: App, caller: Caller, *, id: Id | None = None, wait: bool = True) -> BuildReply:
     """Triage what is new, then open Claude Code in a new terminal to build an idea."""
+    work = partial(_open_build, app, caller, id)
+    return as_job(app, "go", work, wait=wait, started=BuildReply())
 
-    def work(progress: Progress) -> Build:
-        ClaudeCli(app.settings).program()
-        failure = None
-        try:
-            _triage_first(app, caller, id, progress)
-        except ModelFailure as error:
-            if error.outcome == "cancelled":
-                raise
-            failure = error
-        try:
-            plan = make_plan(app, caller, id)
-        except NotFound as nothing:
-            raise failure or nothing from None
-        idea, folder = plan.idea, plan.require_folder()
-        home = str(app.home.folder)
-        terminals.open_with(own_command("--home", home, "go", str(idea.number), "--opened"), folder)
-        started = edits.update(
-            app, replace(caller, change_id=new_id()), id=idea.uid, status="doing"
-        )
-        which = f"#{idea.number} {clip(idea.title, 60)}"
-        message = f"Opened Claude Code ({plan.model}) in {folder} for {which}"
-        message += f"\nNew ideas were not triaged: {failure}" if failure else ""
-        return Build(idea=started.ideas[0], model=plan.model, folder=folder, message=message)
 
-    return as_job(app, "go", work, wait=wait, started=Build())
+def _open_build(app: App, caller: Caller, reference: Id | None, progress: Progress) -> BuildReply:
+    """Does the work of `go`."""
+    # This raises if Claude Code is missing, before a triage is paid for.
+    ClaudeCli(app.settings).program()
+
+    # A failed triage does not stop the build of an idea that is queued already.
+    triage_failure = None
+    try:
+        _triage_first(app, caller, reference, progress)
+    except ModelFailure as failure:
+        if failure.outcome == "cancelled":
+            raise
+        triage_failure = failure
+    try:
+        plan = _make_plan(app, caller, reference)
+    except NotFound as not_found:
+        # If the triage failed, that is the likely reason why nothing is queued.
+        raise triage_failure or not_found from None
+
+    # The new terminal runs `ideamine go` again, which begins the build and starts Claude Code.
+    idea = plan.idea
+    folder = plan.require_folder()
+    command = own_command("--home", str(app.home.folder), "go", str(idea.number), "--opened")
+    terminals.open_with(command, folder)
+    # The triage has used the caller's change id, under which this move would pass for a retry.
+    started = edits.update(app, replace(caller, change_id=new_id()), id=idea.uid, status="doing")
+
+    title = clip(idea.title, 60)
+    message = f"Opened Claude Code ({plan.model}) in {folder} for #{idea.number} {title}"
+    if triage_failure:
+        message += f"\nNew ideas were not triaged: {triage_failure}"
+    return BuildReply(idea=started.ideas[0], model=plan.model, folder=folder, message=message)
+
+
+def _make_plan(
+    app: App, caller: Caller, reference: int | str | None, *, here: bool = False
+) -> BuildPlan:
+    """Plans the build of the idea that is named, or else of the next in the queue."""
+    current = app.folders_of(caller.folder)
+    with app.archive.read() as db:
+        if reference is None:
+            idea = waiting.next_to_build(db, app.clock(), current, only_there=here)
+        else:
+            (idea,) = table.named(db, [reference])
+    if idea is None:
+        raise NotFound("Nothing is queued. Save an idea, or triage the inbox with `ideamine sort`.")
+    model = reports.choose_model(app, idea)
+    story = backstory.load_backstory(app, idea)
+    # From a worktree of the idea's repository, the work belongs in that worktree.
+    is_here = idea.project is None or idea.project in current
+    if is_here and caller.folder and projects.can_be_built_in(caller.folder):
+        return BuildPlan(idea, model, caller.folder, story)
+    if idea.project and projects.can_be_built_in(idea.project):
+        return BuildPlan(idea, model, idea.project, story)
+    return BuildPlan(idea, model, None, story)
 
 
 def _triage_first(app: App, caller: Caller, reference: Id | None, progress: Progress) -> str:
+    """Triages the idea that is named, or else the inbox. Returns a message if it judged any."""
+    only = []
     with app.archive.read() as db:
-        only = [] if reference is None else [table.named(db, [reference])[0].uid]
-    result = triage.run(app, caller, progress, limit=_MOST_TRIAGED, only=only)
+        if reference is not None:
+            (idea,) = table.named(db, [reference])
+            only.append(idea.uid)
+    result = triage.run(app, caller, progress, limit=_MAX_TRIAGED, only=only)
+    if not result.ideas:
+        return ""
     judged = wording.numbers([idea.number for idea in result.ideas])
-    return f"Triaged {judged} ({calls.spent(result)})." if judged else ""
+    return f"Triaged {judged} ({calls.spent(result)})."

@@ -1,24 +1,30 @@
-"""Follows each build from its start to its outcome, and adds the outcomes up."""
+"""Follows the work on an idea to its end.
+
+A build's report begins when a chat starts on an idea. It is *settled*, with its outcome, tokens
+and commits, when the idea leaves Doing or the chat ends. One way to leave Doing is a commit that
+says "Closes IDEA-12", which `follow_commits` looks for.
+
+The file `home.builds_marker` exists while any build runs, so that the hook reports a chat's end.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
 
 from ideamine.app import privacy
 from ideamine.app.context import App
 from ideamine.app.ideas import backstory
 from ideamine.app.memory import entry_store
-from ideamine.app.operation import Reply, operation
 from ideamine.base import git
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import days_between, read_time, shifted
 from ideamine.base.files import delete_file
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
-from ideamine.builds.table import PRICES, ROWS, Build, Outcome, Tokens, reopened_since
+from ideamine.builds.table import PRICES, ROWS, Build, Outcome, Tokens, reopened_since, running
 from ideamine.ideas import edits, repositories, table
 from ideamine.ideas.editor import SYSTEM
 from ideamine.ideas.model import NOTE_FIELD, OPEN_LANES, Idea
@@ -26,67 +32,54 @@ from ideamine.interop.transcripts import claude_code, live
 from ideamine.models.runner import CLAUDE_ALIASES
 from ideamine.store import meta, trusted_time
 
-_CLOSES = re.compile(
+# A closed terminal or a crash reports no end, so a chat that is silent this long counts as ended.
+_IDLE_HOURS = 12
+# A build that was done counts as reopened if its idea is opened again within this time.
+_REOPEN_WINDOW = timedelta(days=14)
+# A report lists at most this many commits.
+_MAX_COMMITS = 20
+# The process that moves an idea settles its build itself, since only it knows who made the move.
+# Other processes leave it this long to do so.
+_MOVE_GRACE_PERIOD = timedelta(seconds=10)
+# Through these, Claude or a command puts an idea back, which makes its build a failure.
+_CHAT_SOURCES = ("mcp", "hook", "cli")
+
+# Matches "Closes IDEA-12" and "fixed: IDEA-3, IDEA-4 and IDEA-5". The groups are a word that takes
+# the claim back, as in "will fix" or "doesn't close", the verb, and the list of ideas.
+_CLOSING_PHRASE = re.compile(
     r"(?:\b(not|\w+n['’]t|partially|partly|almost|will|would|may|might|should|to) +)?"
     r"\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +(IDEA-\d+(?:(?:,? +and|,) *IDEA-\d+)*)",
     re.IGNORECASE,
 )
-AUTHORED = "authored"
-"""Marks a note as that of a commit, and tells which."""
-_SEEN = "repositories last moved"
-
-_IDLE_HOURS = 12
-_COUNTS_AS_REOPENED = timedelta(days=14)
-_MOST_COMMITS = 20
-_MOVER_REPORTS_IN = timedelta(seconds=10)
-_FROM_A_CHAT = ("mcp", "hook", "cli")
-
-_DEAREST = max(PRICES, key=PRICES.__getitem__)
+# Arguments for `git log`: the recent commits of any local branch that mention an idea.
+_MENTIONS_AN_IDEA = ("--branches", "HEAD", "--since=90.days", "-i", "--grep=IDEA-[0-9]")
+# The key under which a closing note holds its commit's author date. Unlike the hash, that date
+# survives a rebase.
+_AUTHORED = "authored"
+# The meta key of each repository's `git.last_moved`, as of the last look at its commits.
+_LAST_MOVED = "repositories last moved"
 
 
-def follow_commits(app: App) -> None:
-    if not app.settings.is_on("close_by_commit"):
-        return
-    with app.archive.read() as db:
-        seen = meta.read(db, _SEEN) or {}
-        folders = repositories.folders(db)
-    if (moved := {folder: git.last_moved(folder) for folder in folders}) == seen:
-        return
-    for folder in (each for each in folders if moved[each] not in (0, seen.get(each))):
-        naming = ("--branches", "HEAD", "--since=90.days", "-i", "--grep=IDEA-[0-9]")
-        for commit in git.own_commits(folder, *naming):
-            for hedge, verb, named in _CLOSES.findall(commit.message):
-                # "Fixes IDEA-12" is also how another tracker's issue is named.
-                within = None if verb.lower().startswith("close") else folder
-                if not (hedge or commit.message.startswith("Revert ")):
-                    for number in re.findall(r"\d{1,15}", named):
-                        _close(app, int(number), commit, within)
-    with app.archive.write() as db:
-        meta.write(db, _SEEN, moved)
+def choose_model(app: App, idea: Idea) -> str:
+    """Returns the model to build an idea with. Routing is redone, to count builds since triage."""
+    route = backstory.current_route(app, idea)
+    if route:
+        return route.model
+    # It goes on a command line, and an edited ideas.json can hold anything.
+    if idea.triage and idea.triage.model in CLAUDE_ALIASES:
+        return idea.triage.model
+    return "sonnet"
 
 
-def _close(app: App, number: int, commit: git.Commit, project: str | None) -> None:
-    """Once, so that the idea can be reopened. A commit that is older meant another idea."""
-    with app.editing(Caller(actor=SYSTEM), "commit") as editor:
-        for idea in table.by_number(editor.db, number):
-            if project and idea.project not in (None, project):
-                continue
-            is_known = any(note.extra.get(AUTHORED) == commit.authored for note in idea.notes)
-            if not (idea.removed or is_known or commit.authored[:19] < idea.created[:19]):
-                at = editor.time_after(idea)
-                text = f"Closed by commit {clip(masked(commit.line), 120)}"
-                note = {"at": at, "text": text, AUTHORED: commit.authored}
-                editor.edit(idea, edits.move(idea, "done", at) | {NOTE_FIELD + new_id(): note})
-
-
-def begin(app: App, idea: Idea, model: str, caller: Caller, *, has_own_chat: bool) -> None:
-    """In the caller's chat and folder. A build of this idea that still runs is given up."""
+def begin_report(app: App, idea: Idea, model: str, caller: Caller, *, has_own_chat: bool) -> None:
+    """Records that the caller's chat is building an idea. Another chat's build is abandoned."""
     if not app.settings.is_on("build_reports"):
         return
-    running = _running(app, "idea = ?", idea.uid)
-    if any(build.session == caller.session for build in running):
+    with app.archive.read() as db:
+        earlier = ROWS.find(db, outcome="running", idea=idea.uid)
+    if any(build.session == caller.session for build in earlier):
         return
-    new = Build(
+    new_build = Build(
         id=new_id()[:8],
         idea=idea.uid,
         project=idea.project,
@@ -95,192 +88,228 @@ def begin(app: App, idea: Idea, model: str, caller: Caller, *, has_own_chat: boo
         session=caller.session,
         has_own_chat=has_own_chat,
         folder=caller.folder,
-        base=caller.folder and git.position(caller.folder).head,
+        base=git.position(caller.folder).head if caller.folder else caller.folder,
         started=app.clock(),
     )
-    given_up = [_reported(build, "abandoned", new.started) for build in running]
-    with app.archive.write() as db:
-        ROWS.put(db, *given_up, new)
+    abandoned = [_with_report(build, "abandoned", new_build.started) for build in earlier]
+    _store(app, [*abandoned, new_build])
     app.home.builds_marker.touch()
 
 
+def follow_moved_ideas(app: App, caller: Caller, ideas: Sequence[Idea]) -> None:
+    """Settles the builds that a move has ended, and begins one for each idea that Claude starts."""
+    settle(app, moved_by=caller)
+    for idea in ideas:
+        if caller.source == "mcp" and caller.session and idea.lane == "doing":
+            begin_report(app, idea, choose_model(app, idea), caller, has_own_chat=False)
+
+
 def settle(app: App, *, moved_by: Caller | None = None) -> None:
-    """Gives each build the outcome that its idea now shows. Cheap when none runs."""
+    """Gives each build the outcome that its idea now shows. It is cheap when no build runs."""
     if app.home.builds_marker.exists():
         now = app.clock()
         with app.archive.read() as db:
-            is_doubtful = trusted_time.has_just_jumped(db, now)
-        for build in _running(app, "1"):
-            _settle(app, build, not is_doubtful and _is_idle(build, now), moved_by)
-        _drop_marker_if_none_runs(app)
+            # After a jump of the clock, every chat would look idle.
+            clock_jumped = trusted_time.has_just_jumped(db, now)
+            builds = running(db)
+        for build in builds:
+            chat_ended = not clock_jumped and _is_idle(build, now)
+            _settle_build(app, build, chat_ended=chat_ended, moved_by=moved_by)
+        _delete_marker_if_none_runs(app)
     with app.archive.read() as db:
-        reopened = reopened_since(db, shifted(app.clock(), -_COUNTS_AS_REOPENED))
-    _store(app, [replace(each, outcome="reopened") for each in reopened])
+        reopened = reopened_since(db, shifted(app.clock(), -_REOPEN_WINDOW))
+    _store(app, [replace(build, outcome="reopened") for build in reopened])
 
 
 def end_chat(app: App, session: str) -> None:
-    for build in _running(app, "session = ?", session):
-        _settle(app, build, True, None)
-    # A chat goes on after it has closed its idea, and may commit only then.
+    """Settles the builds of a chat that has ended, and completes their reports."""
     with app.archive.read() as db:
-        own = ROWS.where(db, "session = ? AND has_own_chat", session)
-    _store(app, [replace(_reported(b, b.outcome, app.clock()), ended=b.ended) for b in own])
+        unsettled = ROWS.find(db, outcome="running", session=session)
+    for build in unsettled:
+        _settle_build(app, build, chat_ended=True, moved_by=None)
 
-
-def _store(app: App, changed: list[Build]) -> None:
-    if changed:
-        with app.archive.write() as db:
-            ROWS.put(db, *changed)
-
-
-def _drop_marker_if_none_runs(app: App) -> None:
-    if not _running(app, "1"):
-        with app.archive.write() as db:  # Under the lock, or one that begins now would be missed.
-            if not ROWS.first(db, "outcome = 'running'"):
-                delete_file(app.home.builds_marker)
-
-
-def _running(app: App, condition: str, *values: object) -> list[Build]:
+    # A chat goes on after it has closed its idea, and may commit only then. So its tokens and
+    # commits are counted again up to now, while the build keeps its time of ending.
     with app.archive.read() as db:
-        return ROWS.where(db, f"outcome = 'running' AND {condition}", *values)
+        own_builds = ROWS.find(db, session=session, has_own_chat=True)
+    completed = []
+    for build in own_builds:
+        recounted = _with_report(build, build.outcome, app.clock())
+        completed.append(replace(recounted, ended=build.ended))
+    _store(app, completed)
 
 
-def _is_idle(build: Build, now: str) -> bool:
-    """A terminal that is closed, or a crash, sends no word of the end."""
-    if days_between(build.started, now) * 24 < _IDLE_HOURS:
-        return False
-    file = live.transcript_of(build.session)
-    return not file or days_between(read_time(file.stat().st_mtime) or now, now) * 24 > _IDLE_HOURS
-
-
-def _settle(app: App, build: Build, has_ended: bool, moved_by: Caller | None) -> None:
-    with app.archive.read() as db:
-        idea, now = table.by_uid(db, build.idea), app.clock()
-    if not idea or (idea.lane == "doing" and not has_ended):
+def follow_commits(app: App) -> None:
+    """Closes the ideas that the user's commits say they close, in each known repository."""
+    if not app.settings.is_on("close_by_commit"):
         return
-    outcome: Outcome = "done" if idea.lane == "done" else "dropped"
-    if idea.lane in OPEN_LANES:
-        if not (moved_by or has_ended or shifted(idea.updated, _MOVER_REPORTS_IN) < now):
-            return
-        # A card that is dragged back says nothing of the model. A chat that gives up does.
-        has_given_up = idea.lane != "doing" and moved_by and moved_by.source in _FROM_A_CHAT
-        outcome = "failed" if has_given_up else "abandoned"
-    build = _reported(build, outcome, now if idea.lane == "doing" else min(now, idea.updated))
+    with app.archive.read() as db:
+        previous = meta.read(db, _LAST_MOVED) or {}
+        folders = repositories.folders(db)
+    # These are file times. git is started only for a repository whose time has changed.
+    current = {folder: git.last_moved(folder) for folder in folders}
+    if current == previous:
+        return
+    for folder in folders:
+        if current[folder] in (0, previous.get(folder)):  # 0: it is gone, or has no commit.
+            continue
+        for commit in git.own_commits(folder, *_MENTIONS_AN_IDEA):
+            for verb, number in _closing_references(commit.message):
+                # "Fixes IDEA-12" is also how another tracker's issue is named, so it counts only
+                # in the idea's own project.
+                project = None if verb.startswith("close") else folder
+                _close_by_commit(app, number, commit, project)
+    with app.archive.write() as db:
+        meta.write(db, _LAST_MOVED, current)
+
+
+def _settle_build(app: App, build: Build, *, chat_ended: bool, moved_by: Caller | None) -> None:
+    """Stores a running build's outcome, if it has one by now."""
+    with app.archive.read() as db:
+        idea = table.by_uid(db, build.idea)
+        now = app.clock()
+    if not idea:
+        return
+    outcome = _decide_outcome(idea, now, chat_ended=chat_ended, moved_by=moved_by)
+    if outcome == "running":
+        return
+    # If the idea has left Doing, the build ended with that move, however late it is noticed.
+    end = now if idea.lane == "doing" else min(now, idea.updated)
+    build = _with_report(build, outcome, end)
+
     with app.editing(Caller(actor=SYSTEM), "build") as editor:
-        is_as_seen = table.by_uid(editor.db, idea.uid) == idea
-        if not (is_as_seen and ROWS.first(editor.db, "id = ? AND outcome = 'running'", build.id)):
+        # The report was made outside the lock. Meanwhile the idea may have changed, or another
+        # process may have settled the build.
+        if table.by_uid(editor.db, idea.uid) != idea:
+            return
+        if not ROWS.get(editor.db, id=build.id, outcome="running"):
             return
         ROWS.put(editor.db, build)
         if idea.lane == "doing":
             at = editor.time_after(idea)
             note = edits.annotate("Queued again: its build ended without closing it.", at)
             editor.edit(idea, edits.move(idea, "reopen", at) | note)
-    _remember(app, idea, build)
+    _remember_closing_note(app, idea, build)
 
 
-def _reported(build: Build, outcome: Outcome, end: str) -> Build:
-    used: dict[str, Counter[str]] = {}
-    with suppress(OSError):
-        if file := live.transcript_of(build.session):
-            helpers = claude_code.subagents_of(file)
-            used = live.tokens_by_model(
-                [file, *helpers] if build.has_own_chat else helpers, build.started, end
-            )
-            used = used or live.tokens_by_model([file], build.started, end)
-    busiest = max(used, key=lambda model: used[model]["output"], default="")
-    since = [f"--since={build.started}", f"{build.base}..HEAD" if build.base else "HEAD"]
-    commits = git.own_commits(build.folder, *since) if build.folder else []
+def _decide_outcome(idea: Idea, now: str, *, chat_ended: bool, moved_by: Caller | None) -> Outcome:
+    """Returns the outcome of an idea's build, which is "running" if it is too early to say."""
+    if idea.lane == "done":
+        return "done"
+    if idea.lane not in OPEN_LANES:
+        return "dropped"
+    if idea.lane == "doing":
+        return "abandoned" if chat_ended else "running"
+    # It was put back. A chat that gives up says something of the model, and a dragged card doesn't.
+    if moved_by and moved_by.source in _CHAT_SOURCES:
+        return "failed"
+    if moved_by or chat_ended or shifted(idea.updated, _MOVE_GRACE_PERIOD) < now:
+        return "abandoned"
+    return "running"
+
+
+def _is_idle(build: Build, now: str) -> bool:
+    """Returns whether a build is older than `_IDLE_HOURS`, and its chat as long silent or gone."""
+    if days_between(build.started, now) * 24 < _IDLE_HOURS:
+        return False
+    transcript = live.transcript_of(build.session)
+    if not transcript:
+        return True
+    last_written = read_time(transcript.stat().st_mtime) or now
+    return days_between(last_written, now) * 24 > _IDLE_HOURS
+
+
+def _with_report(build: Build, outcome: Outcome, end: str) -> Build:
+    """Returns a build with its outcome, and with its actual model, tokens and commits."""
+    usage = _tokens_by_model(build, end)
+    # The chat may not have used the recommended model. The one that wrote the most counts.
+    main_model = max(usage, key=lambda model: usage[model]["output"], default="")
+    commits = []
+    if build.folder:
+        revisions = f"{build.base}..HEAD" if build.base else "HEAD"
+        commits = git.own_commits(build.folder, f"--since={build.started}", revisions)
     return replace(
         build,
         outcome=outcome,
         ended=end,
-        model=next((alias for alias in PRICES if alias in busiest), build.model),
-        tokens=Tokens(**sum(used.values(), Counter[str]())),
-        commits=[clip(masked(commit.line), 100) for commit in commits[-_MOST_COMMITS:]],
+        model=next((alias for alias in PRICES if alias in main_model), build.model),
+        tokens=Tokens(**sum(usage.values(), Counter[str]())),
+        commits=[clip(masked(commit.line), 100) for commit in commits[-_MAX_COMMITS:]],
     )
 
 
-def _remember(app: App, idea: Idea, build: Build) -> None:
-    """The note that a build closes with is what it has learned."""
-    said = [n.text for n in idea.notes if n.at >= build.started and AUTHORED not in n.extra]
-    if said and build.outcome in ("done", "failed") and privacy.is_memory_on(app, build.folder):
-        is_done = build.outcome == "done"
-        text = f"{'Built' if is_done else 'Could not build'} #{idea.number} {clip(idea.title, 90)}"
-        entry = entry_store.draft(
-            app,
-            Caller(source="mcp", folder=build.folder, session=build.session),
-            "outcome" if is_done else "problem",
-            f"{text}: {clip(said[-1], 600)}",
-        )
-        entry_store.store(app, replace(entry, about=idea.uid))
+def _tokens_by_model(build: Build, end: str) -> dict[str, Counter[str]]:
+    """Returns the tokens that a build used up to `end`, or nothing if its chat cannot be read."""
+    with suppress(OSError):
+        transcript = live.transcript_of(build.session)
+        if transcript:
+            # A chat that does other things too is taken to build through its subagents.
+            files = claude_code.subagents_of(transcript)
+            if build.has_own_chat:
+                files = [transcript, *files]
+            usage = live.tokens_by_model(files, build.started, end)
+            # If they did nothing, the chat has built it itself.
+            return usage or live.tokens_by_model([transcript], build.started, end)
+    return {}
 
 
-def model_for(app: App, idea: Idea) -> str:
-    """By what is known today, which may be more than at its triage."""
-    if route := backstory.route_of(app, idea):
-        return route.model
-    # It goes on a command line, and an edited ideas.json can hold anything.
-    return idea.triage.model if idea.triage and idea.triage.model in CLAUDE_ALIASES else "sonnet"
+def _remember_closing_note(app: App, idea: Idea, build: Build) -> None:
+    """Saves the last note of a done or failed build to the memory, as what the build learned."""
+    notes = [
+        note for note in idea.notes if note.at >= build.started and _AUTHORED not in note.extra
+    ]
+    if not notes or build.outcome not in ("done", "failed"):
+        return
+    if not privacy.is_memory_on(app, build.folder):
+        return
+    caller = Caller(source="mcp", folder=build.folder, session=build.session)
+    summary = f"#{idea.number} {clip(idea.title, 90)}: {clip(notes[-1].text, 600)}"
+    if build.outcome == "done":
+        entry = entry_store.draft(app, caller, "outcome", f"Built {summary}")
+    else:
+        entry = entry_store.draft(app, caller, "problem", f"Could not build {summary}")
+    entry_store.store(app, replace(entry, about=idea.uid))
 
 
-def follow_moved_ideas(app: App, caller: Caller, ideas: Sequence[Idea]) -> None:
-    """When Claude starts an idea, its chat is building it."""
-    settle(app, moved_by=caller)
-    for idea in ideas:
-        if caller.source == "mcp" and caller.session and idea.lane == "doing":
-            begin(app, idea, model_for(app, idea), caller, has_own_chat=False)
+def _store(app: App, builds: list[Build]) -> None:
+    if builds:  # Most calls have none, and should not take the write lock.
+        with app.archive.write() as db:
+            ROWS.put(db, *builds)
 
 
-@dataclass(frozen=True)
-class Record:
-    model: str
-    builds: int
-    first_passes: int
-    """First attempts at an idea that ended as done, failed or reopened."""
-    succeeded: int
-    """Of those."""
-    tokens: int
-    cost: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class Records(Reply):
-    models: list[Record]
-    dearest: str
-    saving: float
-
-
-@operation(tag="loop")
-def builds(app: App, caller: Caller) -> Records:
-    """First-pass success and cost by model. Costs and the saving are estimates."""
+def _delete_marker_if_none_runs(app: App) -> None:
     with app.archive.read() as db:
-        ended = ROWS.where(db, "outcome != 'running' ORDER BY started")
-    telling = [each for each in ended if each.outcome in ("done", "failed", "reopened")]
-    firsts = list({each.idea: each for each in reversed(telling)}.values())
-    models = [
-        _record(model, ended, firsts) for model in PRICES if any(b.model == model for b in ended)
-    ]
-    # The comparison assumes that the dearest model never fails, so failed builds lessen the saving.
-    on_the_dearest = sum(
-        each.tokens.cost_on(each.model if each.outcome in ("abandoned", "dropped") else _DEAREST)
-        for each in ended
-        if each.outcome not in ("failed", "reopened")
-    )
-    saving = on_the_dearest - sum(each.cost for each in models)
-    lines = [
-        f"{r.model:<7} {r.builds:>4} built  {r.succeeded} of {r.first_passes} at the first pass"
-        f"  {r.tokens:,} tokens  ~${r.cost:.2f}"
-        for r in models
-    ]
-    lines.append(
-        f"Estimated saving against {_DEAREST} for everything: ${saving:.2f} at API prices."
-    )
-    message = "\n".join(lines) if models else "No build has ended yet. `ideamine go` starts one."
-    return Records(models=models, dearest=_DEAREST, saving=saving, message=message)
+        if running(db):
+            return
+    # Look again under the write lock, or a build that begins now would lose its marker.
+    with app.archive.write() as db:
+        if not running(db):
+            delete_file(app.home.builds_marker)
 
 
-def _record(model: str, ended: list[Build], firsts: list[Build]) -> Record:
-    own = [each.tokens for each in ended if each.model == model]
-    results = [each.outcome == "done" for each in firsts if each.model == model]
-    tokens, cost = sum(each.total for each in own), sum(each.cost_on(model) for each in own)
-    return Record(model, len(own), len(results), sum(results), tokens, cost)
+def _closing_references(message: str) -> Iterator[tuple[str, int]]:
+    """Yields the lowercase verb and the number for each idea that a commit message closes."""
+    if message.startswith("Revert "):  # It quotes the message of the commit that it takes back.
+        return
+    for hedge, verb, references in _CLOSING_PHRASE.findall(message):
+        if not hedge:
+            for number in re.findall(r"\d{1,15}", references):
+                yield verb.lower(), int(number)
+
+
+def _close_by_commit(app: App, number: int, commit: git.Commit, project: str | None) -> None:
+    """Moves an idea to Done, with a note. If `project` is given, it may not be in another one."""
+    with app.editing(Caller(actor=SYSTEM), "commit") as editor:
+        for idea in table.by_number(editor.db, number):
+            if idea.removed or (project and idea.project not in (None, project)):
+                continue
+            # A commit closes an idea only once, so that the idea can be reopened.
+            if any(note.extra.get(_AUTHORED) == commit.authored for note in idea.notes):
+                continue
+            # A commit that is older than the idea meant another one. git has whole seconds only.
+            if commit.authored[:19] < idea.created[:19]:
+                continue
+            at = editor.time_after(idea)
+            text = f"Closed by commit {clip(masked(commit.line), 120)}"
+            note = {"at": at, "text": text, _AUTHORED: commit.authored}
+            editor.edit(idea, edits.move(idea, "done", at) | {NOTE_FIELD + new_id(): note})

@@ -1,1 +1,1 @@
-"""What the operations on ideas share."""
+"""The operations on ideas: capturing, listing, editing, searching and triage."""

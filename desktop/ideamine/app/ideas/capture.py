@@ -1,4 +1,15 @@
-"""Catches an idea: into the archive, or into the spool when the archive cannot take it."""
+"""Captures ideas. `/idea`, `ideamine add`, the capture box and the MCP tool all end in `add`.
+
+A capture must never lose what the user typed, so its text ends up in one of three places:
+
+- The **archive**, as one idea or several. This is the normal case.
+- The **spool**, a folder of JSON files, if the archive cannot be written. The hook script writes
+  there too. `save_spooled` moves them into the archive before a later operation.
+- The **refused** folder, if the input is invalid and the user has no other copy of it.
+
+A capture can arrive twice, such as by a retried request and again from the spool. Its `change_id`
+makes saving it idempotent.
+"""
 
 import socket
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,153 +20,79 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from ideamine.app import indexing
 from ideamine.app.context import App
 from ideamine.app.ideas import capture_context, capture_history, wording
 from ideamine.app.operation import ListedIdea, Reply, operation
-from ideamine.base import activity
 from ideamine.base.caller import Caller
 from ideamine.base.clock import shifted
 from ideamine.base.errors import InvalidInput, KeptForLater, NotFound, StorageFailure
-from ideamine.base.files import (
-    delete_file,
-    move_file,
-    patiently,
-    read_for_editing,
-    write_file,
-    write_json,
-)
-from ideamine.base.projects import project_names, project_of
+from ideamine.base.files import delete_file, move_file, patiently, write_file, write_json
 from ideamine.base.secrets import masked
 from ideamine.base.text import parse_json
 from ideamine.ideas import parsing, table
 from ideamine.ideas.changes import PROJECT_CHOSEN
 from ideamine.ideas.model import Idea, Lane
-from ideamine.ideas.search import duplicates_among
+from ideamine.ideas.search import Comparison, duplicates_among
 from ideamine.interop.node_plugin.records import derived_uid
-from ideamine.memory.relocation import projects_in_use
 
-_JUST_NOW = timedelta(minutes=10)
+# How far back `add(once=True)` looks for the same text from `/idea`.
+_REPEAT_WINDOW = timedelta(minutes=10)
+# The dashboard and the capture box leave a refused text in their input field.
+_SOURCES_THAT_KEEP_TEXT = ("web", "box")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Capture:
-    """Also the format of a file in the spool, which the hook script writes too."""
+    """The text that a user wants saved, with when and where it was typed.
+
+    This is also the format of a file in the spool, which the hook script writes too.
+    """
 
     change_id: str
+    """Identifies the request. The uids of its ideas are derived from it."""
     text: str
     at: str
     source: str
+    """The way by which it came, such as "hook", "cli", "mcp" or "box"."""
     folder: str | None = None
+    """The folder whose project the ideas belong to."""
     session: str | None = None
+    """The chat that it was typed in."""
     tags: Sequence[str] = ()
+    """Tags for each of its ideas, besides the #tags in the text."""
     split: bool = True
+    """Whether a list becomes one idea for each bullet."""
     project_chosen: bool = False
+    """Whether the user named the project. Then triage does not move the ideas to another."""
     project_name: str | None = None
-    """A project that the user named, if the archive was not there to look it up in."""
+    """A project that the user named, and that could not be looked up without the archive."""
     host: str | None = None
     """Set if it was typed on another device, whose folder means nothing on this one."""
 
 
-def drafts_of(app: App, capture: Capture) -> dict[str, parsing.Draft]:
-    """By the uid that each will have."""
-    with keeping_text_if_refused(app, capture):
-        texts = parsing.split_ideas(capture.text) if capture.split else [parsing.tidy(capture.text)]
-    return {
-        derived_uid(capture.change_id, position): parsing.Draft(
-            parsing.title_of(text), text, parsing.tag_names([*parsing.tags_in(text), *capture.tags])
-        )
-        for position, text in enumerate(texts)
-    }
-
-
-def save_capture(
-    app: App, capture: Capture, drafts: Mapping[str, parsing.Draft], actor: str
-) -> list[Idea]:
-    """Saving one capture again, by whatever route, gives the ideas from the first time."""
-    project = capture.folder or None
-    if project and not capture.host:
-        project = app.project_at(project)
-    with app.editing(Caller(change_id=capture.change_id, actor=actor), "add") as editor:
-        if editor.made():
-            return editor.touched()
-        origin = {
-            "project": project,
-            PROJECT_CHOSEN: capture.project_chosen or None,
-            "source": capture.source,
-            "session": capture.session,
-            "host": capture.host or socket.gethostname(),
-            "created": capture.at,
-        }
-        return [editor.create(uid, vars(draft) | origin) for uid, draft in drafts.items()]
-
-
-def spool(app: App, capture: Capture) -> None:
-    write_json(app.home.spool / f"{capture.change_id}.json", asdict(capture))
-
-
-def spooled(app: App) -> list[Path]:
-    return list(app.home.spool.glob("*.json"))
-
-
-def save_spooled(app: App, actor: str) -> None:
-    waiting = []
-    for path in spooled(app):
-        try:
-            stored = parse_json(patiently(path.read_bytes))
-            waiting.append((TypeAdapter(Capture).validate_python(stored), path))
-        except FileNotFoundError:
-            continue  # Another process has just saved it.
-        except ValueError:
-            app.home.refused.mkdir(mode=0o700, exist_ok=True)
-            with suppress(FileNotFoundError):  # Another process has just set it aside.
-                move_file(path, app.home.refused / path.name)
-    for capture, path in sorted(waiting, key=lambda each: each[0].at):
-        with suppress(InvalidInput):  # Its text is in `refused` now.
-            save_capture(app, _with_project_found(app, capture), drafts_of(app, capture), actor)
-        delete_file(path)
-
-
-def _with_project_found(app: App, capture: Capture) -> Capture:
-    if not capture.project_name:
-        return capture
-    caller = Caller(folder=capture.folder, device=capture.host)
-    try:
-        return replace(capture, folder=app.project_named(capture.project_name, caller))
-    except InvalidInput:  # Nobody is there to ask any more.
-        return replace(capture, folder=None, project_chosen=False)
-
-
-@contextmanager
-def keeping_text_if_refused(app: App, capture: Capture) -> Iterator[None]:
-    try:
-        yield
-    except InvalidInput as error:
-        # A page keeps its draft. A prompt or a pipe is gone once it has been read.
-        if not capture.text.strip() or capture.source in ("web", "box") or capture.host:
-            raise
-        kept = app.home.refused / f"{capture.change_id}.txt"
-        write_file(kept, capture.text)
-        raise InvalidInput(f"{error} Your text is in {kept}.") from None
-
-
 @dataclass(frozen=True)
-class Similar:
+class SimilarIdea:
+    """An earlier idea that a new one may duplicate."""
+
     id: int
     title: str
     lane: Lane
     to: int
-    """The new idea that this earlier one resembles."""
+    """The number of the new idea."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Saved(Reply):
+class CaptureReply(Reply):
+    """The saved ideas, and what is already known about them."""
+
     action: str
+    """Give this to `undo` to take the capture back."""
     ideas: list[ListedIdea]
-    similar: list[Similar]
+    similar: list[SimilarIdea]
     past: list[str]
-    """What was already built, dropped or decided against."""
+    """A line for each similar thing that was already built, dropped or decided against."""
     inbox: int
+    """How many ideas are in the inbox now."""
 
 
 @operation(scope="hub", brings_news=True)
@@ -168,7 +105,7 @@ def add(
     project: str | None = None,
     split: bool = True,
     once: bool = False,
-) -> Saved:
+) -> CaptureReply:
     """Save an idea, or one for each bullet of a list unless `split` is off.
 
     `project` defaults to the caller's folder, and an empty one means none. With `once`, a text
@@ -186,115 +123,176 @@ def add(
         project_chosen=bool(project),
         host=caller.device,
     )
+    # Parsing needs no archive, so invalid text is refused now and is never spooled.
     drafts = drafts_of(app, capture)
+
     try:
-        comparing = app.finder.start_comparing(drafts)
+        # The search for duplicates starts first, so that the embedder works while we save.
+        comparison: Comparison | None = app.finder.start_comparing(drafts)
         if project:
-            with keeping_text_if_refused(app, capture):
+            with _keep_text_if_refused(app, capture):
                 capture = replace(capture, folder=app.project_named(project, caller))
-        earlier = _saved_just_now(app, text) if once else []
-        ideas = earlier or save_capture(app, capture, drafts, caller.actor)
+
+        ideas = _recently_saved_by_hook(app, text) if once else []
+        if ideas:
+            comparison = None  # It is of the drafts, and these ideas have other uids.
+        else:
+            ideas = save_capture(app, capture, drafts, caller.actor)
         with app.archive.read() as db:
-            inbox = table.lane_counts(db)["inbox"]
+            inbox_count = table.lane_counts(db)["inbox"]
     except StorageFailure as failure:
         if project:
+            # The name is looked up later, and may be a path relative to the caller's folder.
             capture = replace(capture, folder=caller.folder, project_name=project)
         spool(app, capture)
         raise KeptForLater(f"Your idea is kept and will be added later. {failure}") from failure
     if not ideas:
         raise NotFound("That capture was saved before, and has been purged since.")
-    capture_context.keep_after_reply(app, caller, ideas)
-    similar = duplicates_among(alike := app.finder.alike(ideas, None if earlier else comparing))
-    told = capture_history.of_ideas(app, ideas, alike, with_memory=not caller.is_remote)
-    return Saved(
+
+    # The ideas are on disk. Reading git and the chat's transcript can wait until after the reply.
+    capture_context.record_after_reply(app, caller, ideas)
+    return _build_reply(app, caller, ideas, comparison, inbox_count)
+
+
+def drafts_of(app: App, capture: Capture) -> dict[str, parsing.Draft]:
+    """Parses a capture into one draft for each idea, by the uid that the idea will have.
+
+    Raises InvalidInput if the text is empty or too long, or has too many bullets.
+    """
+    with _keep_text_if_refused(app, capture):
+        if capture.split:
+            texts = parsing.split_ideas(capture.text)
+        else:
+            texts = [parsing.tidy(capture.text)]
+    drafts = {}
+    for position, text in enumerate(texts):
+        # Not random, so that a capture gives the same uids each time that it is parsed.
+        uid = derived_uid(capture.change_id, position)
+        tags = parsing.tag_names([*parsing.tags_in(text), *capture.tags])
+        drafts[uid] = parsing.Draft(parsing.title_of(text), text, tags)
+    return drafts
+
+
+def save_capture(
+    app: App, capture: Capture, drafts: Mapping[str, parsing.Draft], actor: str
+) -> list[Idea]:
+    """Creates an idea from each draft, all in one transaction, and returns them.
+
+    If the capture was saved before, it returns those ideas instead, less any that are purged.
+    """
+    project = capture.folder or None
+    if project and not capture.host:
+        project = app.project_at(project)  # A subfolder or a worktree counts as its repository.
+
+    with app.editing(Caller(change_id=capture.change_id, actor=actor), "add") as editor:
+        if editor.recorded_changes():
+            return editor.touched()
+        origin = {
+            "project": project,
+            PROJECT_CHOSEN: capture.project_chosen or None,  # None leaves the field out.
+            "source": capture.source,
+            "session": capture.session,
+            "host": capture.host or socket.gethostname(),
+            "created": capture.at,
+        }
+        return [editor.create(uid, vars(draft) | origin) for uid, draft in drafts.items()]
+
+
+def spool(app: App, capture: Capture) -> None:
+    """Writes a capture to the spool, where it waits for `save_spooled`."""
+    write_json(app.home.spool / f"{capture.change_id}.json", asdict(capture))
+
+
+def spooled(app: App) -> list[Path]:
+    """Returns the files that wait in the spool."""
+    return list(app.home.spool.glob("*.json"))
+
+
+def save_spooled(app: App, actor: str) -> None:
+    """Moves the spooled captures into the archive. Several processes may do this at once."""
+    for capture, path in _read_spool(app):
+        with suppress(InvalidInput):  # `drafts_of` has put its text in the refused folder.
+            resolved = _resolve_project_name(app, capture)
+            save_capture(app, resolved, drafts_of(app, capture), actor)
+        # The file goes last. After a crash it is saved again, which changes nothing.
+        delete_file(path)
+
+
+def _build_reply(
+    app: App, caller: Caller, ideas: list[Idea], comparison: Comparison | None, inbox_count: int
+) -> CaptureReply:
+    """Finishes the search for duplicates, and words the reply."""
+    matches = app.finder.alike(ideas, comparison)
+    duplicates = duplicates_among(matches)
+    # This machine's memory is not for other devices to read.
+    past = capture_history.of_ideas(app, ideas, matches, with_memory=not caller.is_remote)
+    return CaptureReply(
         action=caller.change_id,
         ideas=ideas,
         similar=[
-            Similar(other.number, other.title, other.lane, to=idea.number)
+            SimilarIdea(earlier.number, earlier.title, earlier.lane, to=idea.number)
             for idea in ideas
-            for other in similar.get(idea.uid, ())
+            for earlier in duplicates.get(idea.uid, ())
         ],
-        past=[line for lines in told.values() for line in lines.values()],
-        inbox=inbox,
-        message=wording.saved(ideas, similar, told, inbox),
+        past=[line for lines in past.values() for line in lines.values()],
+        inbox=inbox_count,
+        message=wording.saved(ideas, duplicates, past, inbox_count),
     )
 
 
-def _saved_just_now(app: App, text: str) -> list[Idea]:
+def _recently_saved_by_hook(app: App, text: str) -> list[Idea]:
+    """Returns the ideas that `/idea` has just saved from this text, or none unless it saved all."""
     with app.archive.read() as db:
-        ideas = table.newest_since(db, shifted(app.clock(), -_JUST_NOW))
-    # What Claude sends is masked, and what the user typed is not.
-    recent = {masked(idea.text): idea for idea in ideas if idea.source == "hook"}
-    texts = [masked(each) for each in parsing.split_ideas(text)] if recent else [text]
-    return [recent[each] for each in texts] if recent.keys() >= set(texts) else []
+        recent = table.newest_since(db, shifted(app.clock(), -_REPEAT_WINDOW))
+    # Secrets are masked in what Claude sends but not in what the user typed, so mask both sides.
+    ideas_by_text = {masked(idea.text): idea for idea in recent if idea.source == "hook"}
+    if not ideas_by_text:
+        return []
+    texts = [masked(part) for part in parsing.split_ideas(text)]
+    if not all(part in ideas_by_text for part in texts):
+        return []
+    return [ideas_by_text[part] for part in texts]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Alike(Reply):
-    ideas: list[ListedIdea]
+@contextmanager
+def _keep_text_if_refused(app: App, capture: Capture) -> Iterator[None]:
+    """On InvalidInput, writes the text to the refused folder and names the file in the error."""
+    try:
+        yield
+    except InvalidInput as error:
+        # A page or another device still has the text. A prompt or a pipe is gone once it is read.
+        sender_has_text = capture.source in _SOURCES_THAT_KEEP_TEXT or capture.host
+        if sender_has_text or not capture.text.strip():
+            raise
+        path = app.home.refused / f"{capture.change_id}.txt"
+        write_file(path, capture.text)
+        raise InvalidInput(f"{error} Your text is in {path}.") from None
 
 
-@operation(scope="hub")
-def similar(app: App, caller: Caller, *, text: str) -> Alike:
-    """Up to three ideas like a text that is still being typed."""
-    indexing.refresh_ideas(app)
-    return Alike(ideas=app.finder.like_draft(text, limit=3))
+def _read_spool(app: App) -> list[tuple[Capture, Path]]:
+    """Returns the spooled captures, oldest first. A damaged file moves to the refused folder."""
+    captures = []
+    for path in spooled(app):
+        try:
+            content = parse_json(patiently(path.read_bytes))
+            captures.append((TypeAdapter(Capture).validate_python(content), path))
+        except FileNotFoundError:
+            continue  # Another process has just saved it.
+        except ValueError:
+            app.home.refused.mkdir(mode=0o700, exist_ok=True)
+            with suppress(FileNotFoundError):  # Another process has just moved it.
+                move_file(path, app.home.refused / path.name)
+    # The ideas then get their numbers in the order in which they were typed.
+    return sorted(captures, key=lambda pair: pair[0].at)
 
 
-@dataclass(frozen=True)
-class ProjectSuggestion:
-    folder: str
-    name: str
-    ideas: int
-
-
-@dataclass(frozen=True)
-class Tag:
-    name: str
-    ideas: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class Suggestions(Reply):
-    tags: list[Tag]
-    projects: list[ProjectSuggestion]
-    names: dict[str, str]
-    """By folder, also for the projects that only the memory knows."""
-    chat_project: str | None
-    """The project of the chat that was last active."""
-
-
-@operation(scope="hub", internal=True)
-def suggestions(app: App, caller: Caller) -> Suggestions:
-    """The tags and projects to choose from, the most used first."""
-    last_hook = None if caller.is_remote else activity.last(app.home, "hook")
-    chat_project = project_of(last_hook.detail) if last_hook and last_hook.detail else None
-    with app.archive.read() as db:
-        tags, projects = table.tag_counts(db), table.project_counts(db)
-        remembered = [] if caller.is_remote else projects_in_use(db)
-    if chat_project:
-        projects.setdefault(chat_project, 0)
-    names = project_names([*projects, *remembered])
-    return Suggestions(
-        tags=[Tag(name, ideas) for name, ideas in tags.items()],
-        projects=[
-            ProjectSuggestion(folder, names[folder], ideas) for folder, ideas in projects.items()
-        ],
-        names=names,
-        chat_project=chat_project,
-    )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Draft(Reply):
-    text: str
-
-
-@operation(uses_archive=False, internal=True)
-def draft(app: App, caller: Caller, *, text: str | None = None) -> Draft:
-    """The unsaved text of the capture box. Giving `text` replaces it."""
-    path = app.home.state / "draft.txt"
-    if text is None:
-        return Draft(text=read_for_editing(path))
-    write_file(path, text, durable=False)
-    return Draft(text=text)
+def _resolve_project_name(app: App, capture: Capture) -> Capture:
+    """Returns a spooled capture with the folder of the project that it names, if it names one."""
+    if not capture.project_name:
+        return capture
+    caller = Caller(folder=capture.folder, device=capture.host)
+    try:
+        return replace(capture, folder=app.project_named(capture.project_name, caller))
+    except InvalidInput:
+        # The user is no longer there to correct the name, so the ideas get no project.
+        return replace(capture, folder=None, project_chosen=False)

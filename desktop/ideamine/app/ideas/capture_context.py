@@ -1,4 +1,4 @@
-"""Keeps the context in which an idea was caught."""
+"""Records what the user was working on at a capture: the branch, the files and the last prompt."""
 
 import os
 from collections.abc import Sequence
@@ -17,51 +17,77 @@ from ideamine.ideas.model import Idea
 from ideamine.interop.transcripts import live
 from ideamine.memory import forgotten
 
-_MOST_FILES, _MOST_IDEAS, _ASKED, _ANSWERED = 8, 100, 400, 600
-# The box and the pages only guess at a project, and stand in no chat.
-_AT_WORK = ("hook", "mcp", "cli")
+_MAX_FILES = 8
+# Of a longer paste, only this many ideas get a context.
+_MAX_IDEAS = 100
+# How much of the chat's last prompt and answer is kept, in characters.
+_MAX_PROMPT_LENGTH = 400
+_MAX_ANSWER_LENGTH = 600
+# The capture box and the dashboard only guess at a project, and belong to no chat.
+_SOURCES_WITH_CONTEXT = ("hook", "mcp", "cli")
 
 
-def keep_after_reply(app: App, caller: Caller, ideas: Sequence[Idea]) -> None:
-    if (folder := caller.folder) and caller.source in _AT_WORK and not caller.is_remote:
-        app.after_reply.append(lambda: _keep(app, folder, caller.session, ideas[:_MOST_IDEAS]))
+def record_after_reply(app: App, caller: Caller, ideas: Sequence[Idea]) -> None:
+    """Schedules the recording of these new ideas' context, so that the user does not wait."""
+    folder = caller.folder
+    if folder and caller.source in _SOURCES_WITH_CONTEXT and not caller.is_remote:
+        app.after_reply.append(lambda: _record(app, folder, caller.session, ideas[:_MAX_IDEAS]))
 
 
-def facts(app: App, idea: Idea, longest: int = 1_000) -> dict[str, str]:
+def facts(app: App, idea: Idea, max_length: int = 1_000) -> dict[str, str]:
+    """Returns an idea's context by label, as far as the privacy settings allow."""
     with app.archive.read() as db:
         context = contexts.ROWS.get(db, idea=idea.uid)
         if context and forgotten.fate_of_chat(db, idea.session) != "kept":
             context = context.without_the_chat()
-    return context.facts(longest) if context and _is_wanted(app, idea.project) else {}
+    if not context or not _is_enabled(app, idea.project):
+        return {}
+    return context.facts(max_length)
 
 
-def _is_wanted(app: App, folder: str | None) -> bool:
+def _is_enabled(app: App, folder: str | None) -> bool:
     return app.settings.is_on("capture_context") and not privacy.is_excluded(app, folder)
 
 
-def _keep(app: App, folder: str, session: str | None, ideas: Sequence[Idea]) -> None:
-    if not _is_wanted(app, folder):
+def _record(app: App, folder: str, session: str | None, ideas: Sequence[Idea]) -> None:
+    if not _is_enabled(app, folder):
         return
-    position, exchange = git.position(folder), live.Exchange()
-    with suppress(OSError):
-        if transcript := live.transcript_of(session):
-            exchange = live.last_exchange(transcript)
-    edited = (
+    position = git.position(folder)
+    exchange = _last_exchange(session)
+    # The files that the chat has just edited come before the other uncommitted ones.
+    edited = [
         Path(os.path.relpath(path, folder)).as_posix()
         for path in exchange.edited
         if Path(path).is_relative_to(folder)
-    )
-    files = list(map(storable, dict.fromkeys([*edited, *position.changed])))[:_MOST_FILES]
-    asked, answered = _excerpt(exchange.asked, _ASKED), _excerpt(exchange.answered, _ANSWERED)
-    if position.head or files or asked:
-        with app.archive.write() as db:
-            present = table.by_uids(db, [idea.uid for idea in ideas])
-            said = (position.branch, position.head, files, asked, answered)
-            found = [Context(idea.uid, *said) for idea in present]
-            if forgotten.fate_of_chat(db, session) == "erased":
-                found = [context.without_the_chat() for context in found]
-            contexts.ROWS.add(db, found)
+    ]
+    files = [storable(path) for path in dict.fromkeys([*edited, *position.changed])][:_MAX_FILES]
+    asked = _excerpt(exchange.asked, _MAX_PROMPT_LENGTH)
+    answered = _excerpt(exchange.answered, _MAX_ANSWER_LENGTH)
+    if not (position.head or files or asked):
+        return
+
+    with app.archive.write() as db:
+        # Since the capture, an idea may have been purged and the chat erased.
+        remaining = table.by_uids(db, [idea.uid for idea in ideas])
+        rows = [
+            Context(idea.uid, position.branch, position.head, files, asked, answered)
+            for idea in remaining
+        ]
+        if forgotten.fate_of_chat(db, session) == "erased":
+            rows = [context.without_the_chat() for context in rows]
+        contexts.ROWS.add(db, rows)
+
+
+def _last_exchange(session: str | None) -> live.Exchange:
+    """Returns a chat's last prompt and answer, which are empty if it cannot be read."""
+    with suppress(OSError):
+        transcript = live.transcript_of(session)
+        if transcript:
+            return live.last_exchange(transcript)
+    return live.Exchange()
 
 
 def _excerpt(text: str, length: int) -> str:
+    # Masking comes before the final cut, which could leave a secret too short to be recognised.
+    # The first cut only bounds the work.
     return clip(storable(masked(text[: length * 10])), length)

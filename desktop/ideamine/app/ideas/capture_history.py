@@ -1,8 +1,9 @@
 """Finds out whether a new idea was already built, dropped or decided against, and why."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 
 from ideamine.app import privacy
 from ideamine.app.context import App
@@ -19,112 +20,179 @@ from ideamine.memory.comparing import content, refused_in
 from ideamine.memory.entries import Entry
 from ideamine.notes.access import Audience
 
-_MOST_RIVALS = 1
-_WORDS_THAT_SETTLE_IT, _SHARE_THAT_SETTLES_IT = 3, 0.75
+# Of a longer paste, only this many ideas are checked, since the capture is waiting.
+_MAX_IDEAS = 5
+_MAX_LINES_PER_IDEA = 2
+# For the same reason, only this many memory entries are embedded for each idea.
+_MAX_ENTRIES_COMPARED = 2
 
-_FATES = {"done": "already built as", "dropped": "dropped as", "skip": "skipped as"}
-_SET_ASIDE = ("Killed: ", "Parked: ")
-_TROUBLE = content("broken breaks bug crash fails slow wrong fix regression remove disable")
-_MOST_TOLD, _MOST_COMPARED, _MOST_IDEAS = 2, 2, 5
-# How far above the model's threshold for a duplicate: "already built" claims more than "similar".
-_SURER = 0.05
+# A match stands out if at most this many other ideas are about as near.
+_MAX_RIVALS = 1
+# A match that does not stand out needs this many of its title's words in the text, and this share.
+_MIN_TITLE_WORDS = 3
+_MIN_TITLE_SHARE = 0.75
+# How far above the embedder's threshold for a duplicate an idea must be: "already built" claims
+# more than "similar".
+_MIN_MARGIN = 0.05
+# How far below that threshold a memory entry may be. It is known to share words with the idea.
+_ENTRY_TOLERANCE = 0.05
+# Without an embedder, the idea needs this share of the words of what an entry rejects.
+_MIN_REJECTED_SHARE = 2 / 3
 
-
-def is_telling(near: Alike, text: str, *, is_a_prompt: bool = False) -> bool:
-    """In one project all texts share a vocabulary, so whatever is typed is near some ideas.
-
-    The idea has to stand out from the others, or the text has to have nearly all of its words.
-    """
-    theirs, ours = set(topic(near.idea.title)), set(topic(text))
-    shared = len(theirs & ours)
-    is_spelt_out = shared >= max(_WORDS_THAT_SETTLE_IT, _SHARE_THAT_SETTLES_IT * len(theirs))
-    # Of hundreds of short prompts, some are near a short idea by chance.
-    is_no_chance = shared > 1 or (shared and not near.rivals and min(len(theirs), len(ours)) > 2)
-    stands_out = near.rivals <= _MOST_RIVALS and (is_no_chance or not is_a_prompt)
-    return bool(theirs and ours and (stands_out or is_spelt_out))
+_PHRASE_OF_LANE = {"done": "already built as", "dropped": "dropped as", "skip": "skipped as"}
+# How a decision starts that sets a candidate aside. All that follows is what it rejects.
+_SET_ASIDE_PREFIXES = ("Killed: ", "Parked: ")
+# With one of these words added, a text reports a problem with a feature instead of asking for it.
+_PROBLEM_WORDS = content("broken breaks bug crash fails slow wrong fix regression remove disable")
 
 
 def of_ideas(
     app: App, ideas: Sequence[Idea], alike: Mapping[str, Sequence[Alike]], *, with_memory: bool
 ) -> dict[str, dict[str, str]]:
-    """By the uid of each new idea, its lines, by the uid or id of what each tells of."""
-    told = {}
-    for idea in ideas[:_MOST_IDEAS] if app.settings.is_on("capture_history") else ():
-        lines = dict(_closed(app, idea, alike.get(idea.uid, ())))
+    """Returns lines such as "already built as #12 …" for each new idea, by its uid.
+
+    `alike` holds the earlier ideas that resemble each. A line's key is the uid of the idea, or the
+    id of the memory entry, that it is about.
+    """
+    if not app.settings.is_on("capture_history"):
+        return {}
+    lines_by_uid = {}
+    for idea in ideas[:_MAX_IDEAS]:
+        lines = {
+            match.idea.uid: _describe_closed(app, idea, match.idea)
+            for match in alike.get(idea.uid, ())
+            if _is_closed_duplicate(idea, match)
+        }
+        # The idea is saved already, and its capture must not fail over a remark.
         with suppress(StorageFailure, EmbedderUnavailable):
-            against = _decided_against(app, idea) if with_memory else []
+            rejections = _find_rejections(app, idea) if with_memory else []
             if idea.source == "mcp":  # Then the model reads the reply.
-                against = privacy.allowed_entries(app, Audience.MODEL, against)
-            for entry in against:
+                rejections = privacy.allowed_entries(app, Audience.MODEL, rejections)
+            for entry in rejections:
                 when = age(entry.updated, app.clock())
-                lines[entry.about or entry.id] = (
-                    f"decided against ({when}): {clip(entry.line, 200)}"
-                )
-        told[idea.uid] = dict(list(lines.items())[:_MOST_TOLD])
-    return told
+                line = f"decided against ({when}): {clip(entry.line, 200)}"
+                # A decision about an idea replaces that idea's own line.
+                lines[entry.about or entry.id] = line
+        lines_by_uid[idea.uid] = dict(islice(lines.items(), _MAX_LINES_PER_IDEA))
+    return lines_by_uid
 
 
-def _closed(app: App, idea: Idea, alike: Sequence[Alike]) -> Iterator[tuple[str, str]]:
-    for each in alike:
-        other = each.idea
-        is_here = None in (idea.project, other.project) or idea.project == other.project
-        is_merged = other.lane == "dropped" and other.dup_of
-        is_alike = each.margin >= _SURER and not _is_a_variation(idea.text, other.text)
-        if (
-            other.lane in _FATES
-            and is_here
-            and is_alike
-            and not is_merged
-            and is_telling(each, idea.text)
-        ):
-            hedge = "" if _words(idea.text) <= _words(f"{other.title} {other.text}") else "perhaps "
-            judged = other.triage.why if other.triage and other.lane == "skip" else ""
-            why = clip(judged or (other.notes[-1].text if other.notes else ""), 120)
-            when = age(other.closed or other.updated, app.clock())
-            line = f"{hedge}{_FATES[other.lane]} #{other.number} ({when}): {clip(other.title, 60)}"
-            yield other.uid, line + (f" — {why}" if why else "")
+def is_telling(near: Alike, text: str, *, is_a_prompt: bool = False) -> bool:
+    """Returns whether an idea's match with a text is distinctive enough to show.
+
+    In one project all texts share a vocabulary, so whatever is typed is near some ideas. The idea
+    has to stand out from the others, or the text has to have nearly all the words of its title.
+    """
+    title_words = set(topic(near.idea.title))
+    text_words = set(topic(text))
+    if not title_words or not text_words:
+        return False
+    shared = len(title_words & text_words)
+    if shared >= max(_MIN_TITLE_WORDS, _MIN_TITLE_SHARE * len(title_words)):
+        return True
+    if near.rivals > _MAX_RIVALS:
+        return False
+    if not is_a_prompt:
+        return True
+    # Of hundreds of short prompts, some are near a short idea by chance. So a prompt has to share
+    # two words, or one if the idea has no rival and neither text is very short.
+    if shared == 1:
+        return not near.rivals and min(len(title_words), len(text_words)) > 2
+    return shared > 1
 
 
-def _is_a_variation(new: str, old: str) -> bool:
-    """The model holds "export to PDF" for "export to CSV", and a bug report for its feature."""
-    added, lacking = _words(new) - _words(old), _words(old) - _words(new)
-    shared = len(_words(new) & _words(old))
-    return bool(added & _TROUBLE) or (bool(added and lacking) and shared >= 2 * len(lacking))
+def _is_closed_duplicate(idea: Idea, match: Alike) -> bool:
+    """Returns whether a match is surely the same idea, and was built, dropped or skipped."""
+    earlier = match.idea
+    if earlier.lane not in _PHRASE_OF_LANE:
+        return False
+    if earlier.lane == "dropped" and earlier.dup_of:
+        return False  # It was merged into another idea, not decided against.
+    if None not in (idea.project, earlier.project) and idea.project != earlier.project:
+        return False
+    return (
+        match.margin >= _MIN_MARGIN
+        and not _is_variation(idea.text, earlier.text)
+        and is_telling(match, idea.text)
+    )
 
 
-def _words(text: str) -> frozenset[str]:
+def _describe_closed(app: App, idea: Idea, earlier: Idea) -> str:
+    """Returns the line that says what became of `earlier`, and why if that is known."""
+    when = age(earlier.closed or earlier.updated, app.clock())
+    line = f"{_PHRASE_OF_LANE[earlier.lane]} #{earlier.number} ({when}): {clip(earlier.title, 60)}"
+    # With words that the earlier idea lacks, the new one may be asking for more.
+    if _content_words(idea.text) - _content_words(f"{earlier.title} {earlier.text}"):
+        line = f"perhaps {line}"
+
+    reason = ""
+    if earlier.lane == "skip" and earlier.triage and earlier.triage.why:
+        reason = clip(earlier.triage.why, 120)
+    elif earlier.notes:
+        reason = clip(earlier.notes[-1].text, 120)
+    if reason:
+        line += f" — {reason}"
+    return line
+
+
+def _is_variation(new: str, old: str) -> bool:
+    """Returns whether two texts differ in a way that embeddings miss.
+
+    They put "export to PDF" next to "export to CSV", and a bug report next to its feature.
+    """
+    new_words = _content_words(new)
+    old_words = _content_words(old)
+    added = new_words - old_words
+    missing = old_words - new_words
+    if added & _PROBLEM_WORDS:
+        return True
+    # Mostly the same words, with a few swapped. A paraphrase would share fewer.
+    return bool(added and missing) and len(new_words & old_words) >= 2 * len(missing)
+
+
+def _content_words(text: str) -> frozenset[str]:
     return content(without_tags(text[:500]))
 
 
-def _decided_against(app: App, idea: Idea) -> list[Entry]:
-    """Only the few that share words with it are embedded, since the capture is waiting."""
+def _find_rejections(app: App, idea: Idea) -> list[Entry]:
+    """Returns the entries in the project's memory that decide against an idea."""
     if privacy.is_excluded(app, idea.project):
         return []
     with app.archive.read() as db:
-        holding = entries.holding_in(
-            db, idea.project and repository_of(idea.project), ("decision", "rejected")
-        )
+        repository = repository_of(idea.project) if idea.project else idea.project
+        decisions = entries.holding_in(db, repository, ("decision", "rejected"))
+    if not decisions:
+        return []
+
+    # Shortlist by shared words, which is cheap.
     text = clip(idea.text, 200)
-    words = content(text) if holding else frozenset()
-    shares = (
-        (len(words & refused) / len(refused), entry)
-        for entry in holding
-        if (refused := _refused(entry.text, entry.kind)) & words
-    )
-    nearest = sorted(shares, key=lambda each: -each[0])[:_MOST_COMPARED]
-    if not (nearest and (loaded := app.embedder.if_quick()) and loaded.model.can_read(text)):
-        return [entry for share, entry in nearest if share >= 2 / 3]
-    vector, least = app.embedder.of_phrase(loaded, text), loaded.model.thresholds.duplicate
+    words = content(text)
+    candidates = []
+    for entry in decisions:
+        rejected = _rejected_words(entry.text, entry.kind)
+        if words & rejected:
+            candidates.append((len(words & rejected) / len(rejected), entry))
+    shortlist = sorted(candidates, key=lambda pair: -pair[0])[:_MAX_ENTRIES_COMPARED]
+    if not shortlist:
+        return []
+
+    # Confirm by embeddings, if they can be had without a wait.
+    loaded = app.embedder.if_quick()
+    if not loaded or not loaded.model.can_read(text):
+        return [entry for share, entry in shortlist if share >= _MIN_REJECTED_SHARE]
+    vector = app.embedder.of_phrase(loaded, text)
+    min_similarity = loaded.model.thresholds.duplicate - _ENTRY_TOLERANCE
     return [
         entry
-        for _, entry in nearest
-        if app.embedder.of_phrase(loaded, clip(entry.text, 200)) @ vector >= least - _SURER
+        for _, entry in shortlist
+        if app.embedder.of_phrase(loaded, clip(entry.text, 200)) @ vector >= min_similarity
     ]
 
 
+# Cached because every capture goes through the same entries.
 @lru_cache(maxsize=4_096)
-def _refused(text: str, kind: str) -> frozenset[str]:
-    """The words of what an entry turns down."""
-    if text.startswith(_SET_ASIDE):
+def _rejected_words(text: str, kind: str) -> frozenset[str]:
+    """Returns the content words of what a memory entry rejects."""
+    if text.startswith(_SET_ASIDE_PREFIXES):
         return content(text.partition(": ")[2])
     return refused_in(text, is_rejection=kind == "rejected")

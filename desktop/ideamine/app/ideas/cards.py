@@ -1,4 +1,4 @@
-"""What the dashboard reads: every idea in brief, kept current by the feed, and one in full."""
+"""What the dashboard reads: the cards of all ideas, their timeline, and one idea's ticket."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +13,8 @@ from ideamine.ideas.model import LIVE_LANES, Lane
 from ideamine.ideas.queue import Phase, phases_of
 from ideamine.store import feed
 
-_MOST_UPDATES = 2_000
+# A page that is this many feed entries behind gets all the cards again.
+_MAX_UPDATES = 2_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,10 +28,11 @@ class Cards(Reply):
 
 @operation(scope="hub", internal=True)
 def cards(app: App, caller: Caller, *, cursor: str | None = None) -> Cards:
-    """Every idea in brief, removed ones too. With an earlier `cursor`, those changed since."""
+    """List every idea in brief, removed ones too. With a `cursor`, only those changed since."""
     with app.archive.read() as db:
-        entries = feed.after(db, cursor, _MOST_UPDATES) if cursor else None
-        if entries is None or len(entries) == _MOST_UPDATES:
+        entries = feed.after(db, cursor, _MAX_UPDATES) if cursor else None
+        # The feed also gives None for a cursor that it does not know.
+        if entries is None or len(entries) == _MAX_UPDATES:
             return Cards(cursor=feed.end(db), complete=True, cards=read_cards(db), purged=[])
         uids = [entry.key for entry in entries if entry.kind == changes.FEED_KIND]
         changed = read_cards(db, uids)
@@ -41,30 +43,23 @@ def cards(app: App, caller: Caller, *, cursor: str | None = None) -> Cards:
 @dataclass(frozen=True, kw_only=True)
 class Timeline(Reply):
     phases: dict[str, list[Phase]]
-    """By uid."""
+    """Each idea's phases, by its uid."""
 
 
 @operation(scope="hub", internal=True)
 def timeline(app: App, caller: Caller) -> Timeline:
-    """How long each idea waited and was worked on."""
+    """Show how long each idea waited and was worked on."""
     with app.archive.read() as db:
         moves = changes.moves(db)
         ideas = table.in_lanes(db, LIVE_LANES)
-        return Timeline(phases={i.uid: phases_of(i, moves.get(i.uid, ())) for i in ideas})
+        phases = {idea.uid: phases_of(idea, moves.get(idea.uid, ())) for idea in ideas}
+    return Timeline(phases=phases)
 
 
 @dataclass(frozen=True)
-class HistoryStep:
-    at: str
-    verb: str
-    actor: str
-    is_creation: bool
-    fields: dict[str, tuple[Any, Any]]
-    """The old and the new value of each field. A note's name is `note:` and its uid."""
+class RelatedIdea:
+    """An idea near another. `score` is their cosine similarity."""
 
-
-@dataclass(frozen=True)
-class Related:
     id: int
     title: str
     lane: Lane
@@ -72,18 +67,33 @@ class Related:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Relatives(Reply):
-    related: list[Related]
+class RelatedIdeasReply(Reply):
+    related: list[RelatedIdea]
 
 
 @operation(scope="hub")
-def related(app: App, caller: Caller, *, id: Id) -> Relatives:
-    """The ideas nearest in meaning."""
+def related(app: App, caller: Caller, *, id: Id) -> RelatedIdeasReply:
+    """Find the ideas that are semantically nearest to one."""
     with app.archive.read() as db:
         (idea,) = table.named(db, [id], removed=True)
     indexing.refresh_ideas(app)
-    found = app.finder.related(idea)
-    return Relatives(related=[Related(i.number, i.title, i.lane, round(c, 3)) for i, c in found])
+    nearest = [
+        RelatedIdea(other.number, other.title, other.lane, round(similarity, 3))
+        for other, similarity in app.finder.related(idea)
+    ]
+    return RelatedIdeasReply(related=nearest)
+
+
+@dataclass(frozen=True)
+class HistoryStep:
+    """One change of an idea."""
+
+    at: str
+    verb: str
+    actor: str
+    is_creation: bool
+    fields: dict[str, tuple[Any, Any]]
+    """The old and the new value of each field. A note's name is `note:` and its uid."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,7 +105,7 @@ class Ticket(Reply):
 
 @operation(scope="hub")
 def ticket(app: App, caller: Caller, *, id: Id) -> Ticket:
-    """One idea, also a removed one, with its history."""
+    """Show one idea, also a removed one, with its history."""
     with app.archive.read() as db:
         (idea,) = table.named(db, [id], removed=True)
         history = [
@@ -103,6 +113,6 @@ def ticket(app: App, caller: Caller, *, id: Id) -> Ticket:
                 change.at, change.verb, change.actor, change.kind == "create", dict(change.fields)
             )
             for change in changes.of_idea(db, idea.uid)
-            if change.fields
+            if change.fields  # A change without fields, such as a mask marker, shows nothing.
         ]
     return Ticket(idea=idea, removed=idea.removed, history=history)

@@ -1,8 +1,13 @@
-"""Changing, removing and undoing. Each is all or nothing, and applies once."""
+"""The operations that change ideas: `update`, `merge`, `rm` and `undo`.
+
+Each is one transaction. If its action has recorded changes already, the request is a retry: it
+gets a reply, and changes nothing.
+"""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -17,12 +22,40 @@ from ideamine.base.errors import Conflict, InvalidInput, StorageFailure
 from ideamine.base.text import clip
 from ideamine.council import runs
 from ideamine.ideas import changes, edits, parsing, table, waiting
-from ideamine.ideas import undo as idea_undo
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import Fields, Idea, Model, Size
-from ideamine.ideas.undo import Undone
+from ideamine.ideas.undo import UndoResult, undo_action
 from ideamine.memory import reminders
-from ideamine.publishing import state as publishing
+from ideamine.publishing import state
+
+# In characters, for a title that the user writes.
+_MAX_TITLE_LENGTH = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class _UpdateRequest:
+    """The arguments of `update`, with what can be parsed once for all of its ideas."""
+
+    status: str | None
+    destination: edits.Destination | None
+    """Parsed from `status`."""
+    note: str | None
+    title: str | None
+    text: str | None
+    tags: Sequence[str] | None
+    add_tags: Sequence[str]
+    remove_tags: Sequence[str]
+    project: str | None
+    folder: str | None
+    """Looked up from `project`."""
+    rating: dict[str, Any]
+    """Those of `model`, `impact` and `size` that are given."""
+    snooze: str | None
+    snoozed_until: str | None
+    """Parsed from `snooze`."""
+    waits_on: Sequence[Id] | None
+    base: dict[str, Any]
+    note_a_clash: bool
 
 
 @operation(scope="hub", brings_news=True)
@@ -56,81 +89,130 @@ def update(
     changed since, nothing is saved, and the error quotes both versions. With `note_a_clash`, a
     title or text that clashes becomes a note, for a caller that will not be there to choose.
     """
-    references = [*ids] if id is None else [id, *ids]
+    references = list(ids)
+    if id is not None:
+        references.insert(0, id)
     if not references:
         raise InvalidInput("Name the idea to change, as id or ids.")
-    destination = edits.destination_named(status) if status else None
-    folder = None if project is None else app.project_named(project, caller)
-    judgement = {k: v for k, v in {"model": model, "impact": impact, "size": size}.items() if v}
-    until = None if snooze is None else _end_of_snooze(snooze, app.clock())
-
-    def wanted_for(idea: Idea, editor: Editor) -> Fields:
-        steps, now = edits.Steps(idea), editor.time_after(idea)
-        typed = {"title": title, "text": text}
-        for name, value in list(typed.items()):
-            if note_a_clash and value and _clashes(idea, name, value, base or {}):
-                steps.add(edits.annotate(f"A {name} that clashed with another edit: {value}", now))
-                typed[name] = None
-        if typed["text"] is not None:
-            steps.add(edits.rewrite(steps.idea, typed["text"]))
-            if changes.has_own_title(editor.db, idea):
-                steps.add({"title": idea.title})
-        if typed["title"] is not None:
-            steps.add({"title": clip(typed["title"], 200) or parsing.title_of(steps.idea.text)})
-        if tags is not None:
-            steps.add({"tags": parsing.tag_names(tags)})
-        if add_tags or remove_tags:
-            steps.add(edits.retag(steps.idea, add=add_tags, remove=remove_tags))
-        if project is not None:
-            steps.add({"project": folder})
-        if judgement:
-            steps.add(edits.assess(steps.idea, **judgement))
-        if snooze is not None:
-            steps.add(edits.with_extra(steps.idea, snoozed_until=until))
-        if waits_on is not None:
-            waiting.check_no_circle(editor.db, idea, awaited := table.named(editor.db, waits_on))
-            steps.add(edits.with_extra(steps.idea, waits_on=[each.uid for each in awaited]))
-        if destination:
-            steps.add(edits.move(steps.idea, destination, now))
-        if note or (note is not None and not steps.taken):
-            steps.add(edits.annotate(note, now))
-        if not steps.taken:
-            raise InvalidInput("Nothing to change. Give a status, note, title, text or tags.")
-        if base:
-            given: dict[str, object] = {**typed, **judgement, "status": status, "tags": tags}
-            given |= {"project": project, "snooze": snooze, "waits_on": waits_on}
-            _check_base(idea, steps.idea, base, [k for k, v in given.items() if v is not None])
-        return steps.values
+    rating = {"model": model, "impact": impact, "size": size}
+    request = _UpdateRequest(
+        status=status,
+        destination=edits.parse_destination(status) if status else None,
+        note=note,
+        title=title,
+        text=text,
+        tags=tags,
+        add_tags=add_tags,
+        remove_tags=remove_tags,
+        project=project,
+        folder=None if project is None else app.project_named(project, caller),
+        rating={name: value for name, value in rating.items() if value},
+        snooze=snooze,
+        snoozed_until=None if snooze is None else _parse_snooze(snooze, app.clock()),
+        waits_on=waits_on,
+        base=base or {},
+        note_a_clash=note_a_clash,
+    )
 
     with app.editing(caller, "update") as editor:
-        is_repeat = bool(editor.made())
-        ideas = table.named(editor.db, references, removed=is_repeat)
-        if not is_repeat:
-            ideas = [editor.edit(idea, wanted_for(idea, editor)) for idea in ideas]
-    message = wording.updated(ideas, moved=bool(destination), noted=bool(note))
-    message += f"\n  Snoozed until {local_time(until)}." if until else ""
-    if destination and not caller.is_remote:
+        is_retry = bool(editor.recorded_changes())
+        # A retry still gets its reply if an idea has been removed since.
+        ideas = table.named(editor.db, references, removed=is_retry)
+        if not is_retry:
+            ideas = [editor.edit(idea, _fields_to_set(editor, idea, request)) for idea in ideas]
+
+    message = wording.updated(ideas, moved=bool(request.destination), noted=bool(note))
+    if request.snoozed_until:
+        message += f"\n  Snoozed until {local_time(request.snoozed_until)}."
+    if request.destination and not caller.is_remote:
         app.callbacks.after_ideas_moved(app, caller, ideas)
     return Changed(action=caller.change_id, ideas=ideas, message=message)
 
 
-def _clashes(idea: Idea, name: str, value: str, base: dict[str, Any]) -> bool:
-    return name in base and getattr(idea, name) not in (base[name], value.strip())
+def _fields_to_set(editor: Editor, idea: Idea, request: _UpdateRequest) -> Fields:
+    """Returns what a request changes in one idea. A later step overrides an earlier one."""
+    edit = edits.PendingEdit(idea)
+    now = editor.time_after(idea)
+
+    title = _divert_clash_to_note(edit, "title", request.title, request, now)
+    text = _divert_clash_to_note(edit, "text", request.text, request, now)
+    # The text comes first, since it brings a title and tags that the request may replace.
+    if text is not None:
+        edit.add(edits.rewrite(edit.idea, text))
+        if changes.has_own_title(editor.db, idea):
+            edit.add({"title": idea.title})
+    if title is not None:
+        # An empty title goes back to the default one.
+        edit.add({"title": clip(title, _MAX_TITLE_LENGTH) or parsing.title_of(edit.idea.text)})
+    if request.tags is not None:
+        edit.add({"tags": parsing.tag_names(request.tags)})
+    if request.add_tags or request.remove_tags:
+        edit.add(edits.retag(edit.idea, add=request.add_tags, remove=request.remove_tags))
+    if request.project is not None:
+        edit.add({"project": request.folder})
+    if request.rating:
+        edit.add(edits.rate(edit.idea, **request.rating))
+    if request.snooze is not None:
+        edit.add(edits.with_extra(edit.idea, snoozed_until=request.snoozed_until))
+    if request.waits_on is not None:
+        awaited = table.named(editor.db, request.waits_on)
+        waiting.check_no_cycle(editor.db, idea, awaited)
+        edit.add(edits.with_extra(edit.idea, waits_on=[other.uid for other in awaited]))
+    # The move comes after the rating, which would take an idea out of the inbox again.
+    if request.destination:
+        edit.add(edits.move(edit.idea, request.destination, now))
+    # An empty note is ignored beside another change. On its own, `annotate` refuses it.
+    if request.note or (request.note is not None and not edit.has_steps):
+        edit.add(edits.annotate(request.note, now))
+    if not edit.has_steps:
+        raise InvalidInput("Nothing to change. Give a status, note, title, text or tags.")
+
+    if request.base:
+        _check_base(idea, edit.idea, replace(request, title=title, text=text))
+    return edit.values
 
 
-def _check_base(idea: Idea, edited: Idea, base: dict[str, Any], names: list[str]) -> None:
-    """Refuses to overwrite one of the named fields if it has changed since `base`."""
+def _divert_clash_to_note(
+    edit: edits.PendingEdit, name: str, value: str | None, request: _UpdateRequest, now: str
+) -> str | None:
+    """Returns the new title or text, or None if it clashes and was added as a note instead."""
+    if not (request.note_a_clash and value and name in request.base):
+        return value
+    # It is no clash if the field is as the caller saw it, or has the new value already.
+    if getattr(edit.idea, name) in (request.base[name], value.strip()):
+        return value
+    edit.add(edits.annotate(f"A {name} that clashed with another edit: {value}", now))
+    return None
+
+
+def _check_base(idea: Idea, edited: Idea, request: _UpdateRequest) -> None:
+    """Refuses to overwrite a field that has changed since the request's `base`."""
+    arguments: dict[str, object] = {
+        "title": request.title,
+        "text": request.text,
+        **request.rating,
+        "status": request.status,
+        "tags": request.tags,
+        "project": request.project,
+        "snooze": request.snooze,
+        "waits_on": request.waits_on,
+    }
     after = edits.as_arguments(edited)
-    wanted = {name: after[name] for name in names}
-    clashes.check(f"#{idea.number}", base=base, current=edits.as_arguments(idea), wanted=wanted)
+    wanted = {name: after[name] for name, value in arguments.items() if value is not None}
+    current = edits.as_arguments(idea)
+    clashes.check(f"#{idea.number}", base=request.base, current=current, wanted=wanted)
 
 
-def _end_of_snooze(typed: str, now: str) -> str | None:
-    if (when := re.sub(r"^(for|until|till) ", "", typed.strip().lower())) in ("", "off"):
+def _parse_snooze(typed: str, now: str) -> str | None:
+    """Returns when a snooze such as "for 2 weeks" or "until friday" ends, or None for "off"."""
+    when = re.sub(r"^(for|until|till) ", "", typed.strip().lower())
+    if when in ("", "off"):
         return None
-    for spelling in (when, f"in {when}"):
+    # The parser of reminders knows "friday" as it is, and "2 weeks" only as "in 2 weeks".
+    for phrase in (when, f"in {when}"):
         with suppress(InvalidInput):
-            if due := reminders.read("snooze", spelling, id="", now=now).due:
+            due = reminders.read("snooze", phrase, id="", now=now).due
+            if due:
                 return due
     raise InvalidInput(f"{typed!r} is no time to come. Write 2 weeks, friday, 2027-03-01 or off.")
 
@@ -139,16 +221,18 @@ def _end_of_snooze(typed: str, now: str) -> str | None:
 def merge(app: App, caller: Caller, *, id: Id, into: Id) -> Changed:
     """Add an idea's text, notes and tags to another, and drop it as a duplicate of that."""
     with app.editing(caller, "merge") as editor:
-        (idea,), (kept,) = table.named(editor.db, [id]), table.named(editor.db, [into])
+        (idea,) = table.named(editor.db, [id])
+        (kept,) = table.named(editor.db, [into])
         if idea.uid == kept.uid:
             raise InvalidInput("Name two different ideas.")
-        if not editor.made():
+        if not editor.recorded_changes():
             if kept.lane == "dropped":
                 raise Conflict(f"#{kept.number} is dropped. Reopen it, or merge into another idea.")
             if idea.dup_of == kept.uid and idea.lane == "dropped":
                 raise Conflict(
                     f"#{idea.number} is dropped as a duplicate of #{kept.number} already."
                 )
+            # `changes.merged_into` relies on the order of these two edits.
             editor.edit(kept, edits.absorb(kept, idea, editor.time_after(kept)))
             dropped = edits.move(idea, "dropped", editor.time_after(idea))
             editor.edit(idea, dropped | {"dup_of": kept.uid})
@@ -166,40 +250,30 @@ def rm(app: App, caller: Caller, *, ids: Sequence[Id], purge: bool = False) -> C
     if not ids:
         raise InvalidInput("Name the ideas to remove.")
     with app.editing(caller, "purge" if purge else "remove") as editor:
-        if not editor.made():
+        if not editor.recorded_changes():
             for idea in table.named(editor.db, ids, removed=purge):
                 if purge:
                     editor.purge(idea)
                 else:
                     editor.edit(idea, {"removed": editor.time_after(idea)})
         ideas = editor.touched()
-        purged = table.purged_numbers(editor.db, [change.idea for change in editor.made()])
-        uids = [change.idea for change in editor.made() if change.kind == "purge"]
-        heirs = changes.merged_into(editor.db, uids)
-    message = _finish_purge(app, purged) if purged else wording.removed(ideas, caller)
-    if purged and caller.is_remote:
-        message = f"✗ Purged {wording.numbers(purged)} for good, except in older backups."
-    elif purged and app.settings.get("sync_url"):
-        message += (
-            "\nThe hub and your other machines erase it as they sync, except in their backups."
-        )
-    if purged and not caller.is_remote:
-        message += _copies_of(app, uids)
-    if heirs:
-        message += (
-            f"\nA merge copied it to {wording.numbers(heirs)}, whose notes or history keep it."
-        )
+        recorded = editor.recorded_changes()
+        purged_numbers = table.purged_numbers(editor.db, [change.idea for change in recorded])
+        purged_uids = [change.idea for change in recorded if change.kind == "purge"]
+        merge_targets = changes.merged_into(editor.db, purged_uids)
+
+    if purged_numbers:
+        message = _finish_purge(app, caller, purged_numbers, purged_uids)
+    else:
+        message = wording.removed(ideas, caller)
+    if merge_targets:
+        targets = wording.numbers(merge_targets)
+        message += f"\nA merge copied it to {targets}, whose notes or history keep it."
     return Changed(action=caller.change_id, ideas=ideas, message=message)
 
 
-def _copies_of(app: App, uids: list[str]) -> str:
-    """A plan is the user's own document, so a purge only names it."""
-    with app.archive.read() as db:
-        plans = [run.id for uid in uids for run in runs.ROWS.find(db, idea=uid)]
-    return "".join(f"\nIts plan keeps it, until `ideamine runs rm {each}`." for each in plans)
-
-
-def _finish_purge(app: App, numbers: list[int]) -> str:
+def _finish_purge(app: App, caller: Caller, numbers: list[int], uids: list[str]) -> str:
+    """Erases purged text from the other files, and returns a message on where it may remain."""
     try:
         app.callbacks.scrub(app)
     except StorageFailure as failure:
@@ -207,17 +281,36 @@ def _finish_purge(app: App, numbers: list[int]) -> str:
             f"Purged {wording.numbers(numbers)}, but its text is not yet erased from every file. "
             f"{failure} ideamine finishes this by itself."
         ) from failure
+
+    if caller.is_remote:  # Another device is not shown this machine's paths.
+        return f"✗ Purged {wording.numbers(numbers)} for good, except in older backups."
+    message = _describe_local_copies(app, numbers)
+    if app.settings.get("sync_url"):
+        message += (
+            "\nThe hub and your other machines erase it as they sync, except in their backups."
+        )
+    # A plan is the user's own document, so a purge only names it.
+    with app.archive.read() as db:
+        for uid in uids:
+            for run in runs.ROWS.find(db, idea=uid):
+                message += f"\nIts plan keeps it, until `ideamine runs rm {run.id}`."
+    return message
+
+
+def _describe_local_copies(app: App, numbers: list[int]) -> str:
+    """Returns the message of a purge, with the files that it has not erased."""
     message = (
         f"✗ Purged {wording.numbers(numbers)} for good. The text is in no file of ideamine's, "
         f"except older backups in {app.home.backups}."
     )
     with app.archive.read() as db:
-        is_published = publishing.read(db).published
+        is_published = state.read(db).published
     if is_published:
         message += "\nA published copy keeps it until that is published again, or deleted."
     if app.copy.state().problem:
         message += f"\n{app.home.ideas_json} is damaged and was left alone, so it may hold it too."
-    if (outbox := app.home.folder / "outbox.jsonl").exists():
+    outbox = app.home.folder / "outbox.jsonl"
+    if outbox.exists():
         message += f"\n{outbox} is the Node plugin's, and may hold it too."
     return message
 
@@ -229,10 +322,13 @@ def undo(app: App, caller: Caller, *, id: Id | None = None, action: str | None =
     A field that has changed since is left alone, and named.
     """
     with app.editing(caller, "undo") as editor:
-        if made := editor.made():
-            result = Undone("last action", [change.idea for change in made])
+        recorded = editor.recorded_changes()
+        if recorded:
+            result = UndoResult("last action", [change.idea for change in recorded])
         else:
-            idea = None if id is None else table.named(editor.db, [id], removed=True)[0]
-            result = idea_undo.undo(editor, idea=idea, action=action)
+            idea = None
+            if id is not None:
+                (idea,) = table.named(editor.db, [id], removed=True)
+            result = undo_action(editor, idea=idea, action=action)
         ideas = table.by_uids(editor.db, result.uids)
     return Changed(action=caller.change_id, ideas=ideas, message=wording.undone(result, ideas))

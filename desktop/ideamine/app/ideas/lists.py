@@ -35,60 +35,79 @@ def ls(
     query: str | None = None,
     limit: Limit = 0,
 ) -> Ideas:
-    """Ideas in queue order. `filter` is a lane, `open` or `all`; `limit` applies to each lane."""
+    """List ideas in queue order. `filter` is a lane, `open` or `all`; `limit` is for each lane."""
     lanes = lanes_named(filter)
     current = app.folders_of(caller.folder)
     folders = current if here else None
     if project:
-        named = app.project_named(project, caller)
-        folders = {named or ""} if caller.is_remote else app.folders_of(named)
-    matching = set(app.finder.containing(query)) if query else None
+        folder = app.project_named(project, caller)
+        if caller.is_remote:
+            folders = {folder or ""}  # Another device's path must not be looked up on this disk.
+        else:
+            folders = app.folders_of(folder)
+    query_matches = set(app.finder.containing(query)) if query else None
+
+    # Filter, sort and cut by uid, and load only the ideas that are shown.
     with app.archive.read() as db:
         counts = table.lane_counts(db)
         lane_of = table.queued(db, lanes, folders, parsing.tag_names([tag or ""]))
-        found = [uid for uid in lane_of if matching is None or uid in matching]
-        by_lane = groupby(found, key=lane_of.get)
-        shown = table.by_uids(db, [u for _, uids in by_lane for u in islice(uids, limit or None)])
-        held = {i.uid for i in shown} - {i.uid for i in waiting.ready(db, shown, app.clock())}
+        uids = [uid for uid in lane_of if query_matches is None or uid in query_matches]
+        shown_uids: list[str] = []
+        for _, lane_uids in groupby(uids, key=lane_of.get):
+            shown_uids += islice(lane_uids, limit or None)
+        shown = table.by_uids(db, shown_uids)
+        ready = {idea.uid for idea in waiting.ready(db, shown, app.clock())}
+    not_ready = {idea.uid for idea in shown} - ready
 
-    narrowed_by = [
-        filter.lower() != "open" and filter.lower(),
-        here and "here",
-        project,
-        tag,
-        query,
-    ]
-    showing = ", ".join(each for each in narrowed_by if each)
-    heading = wording.summary(counts) + (f"  [showing: {showing}]" if showing else "")
-    blocks = wording.lanes(shown, Counter(lane_of[uid] for uid in found), current, held)
+    heading = wording.summary(counts) + _describe_filters(filter, here, project, tag, query)
+    totals = Counter(lane_of[uid] for uid in uids)
+    blocks = wording.lane_blocks(shown, totals, current, not_ready) or ["Nothing here."]
     hint = f"`{wording.command(caller, 'add')} TEXT` saves an idea"
-    hint += f"; `{wording.command(caller, 'cat')} N` shows one in full." if shown else "."
-    message = "\n\n".join([heading, *(blocks or ["Nothing here."]), hint])
-    return Ideas(ideas=shown, total=len(found), message=message)
+    if shown:
+        hint += f"; `{wording.command(caller, 'cat')} N` shows one in full"
+    message = "\n\n".join([heading, *blocks, f"{hint}."])
+    return Ideas(ideas=shown, total=len(uids), message=message)
+
+
+def _describe_filters(lane_filter: str, here: bool, *terms: str | None) -> str:
+    """Returns an ending for the heading, such as "  [showing: done, here]", or "" for no filter."""
+    labels = []
+    if lane_filter.lower() not in ("open", ""):
+        labels.append(lane_filter.lower())
+    if here:
+        labels.append("here")
+    labels += [term for term in terms if term]
+    if not labels:
+        return ""
+    return f"  [showing: {', '.join(labels)}]"
 
 
 @operation(scope="hub")
 def cat(app: App, caller: Caller, *, ids: Annotated[Sequence[Id], Field(min_length=1)]) -> Ideas:
-    """Ideas in full."""
+    """Show ideas in full."""
     with app.archive.read() as db:
         ideas = table.named(db, ids)
         blocks = [wording.in_full(idea, waiting.blockers(db, idea)) for idea in ideas]
     if not caller.is_remote:
-        stories = (backstory.backstory_of(app, idea, with_memory=len(ideas) == 1) for idea in ideas)
-        blocks = [block + story.text for block, story in zip(blocks, stories, strict=True)]
+        # The memory takes a search for each idea, so a list of ideas goes without.
+        with_memory = len(ideas) == 1
+        for index, idea in enumerate(ideas):
+            blocks[index] += backstory.load_backstory(app, idea, with_memory=with_memory).text
     return Ideas(ideas=ideas, total=len(ideas), message="\n\n".join(blocks))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Next(Reply):
+class NextIdeaReply(Reply):
     idea: ListedIdea | None
 
 
 @operation(scope="hub")
-def next(app: App, caller: Caller, *, here: bool = False) -> Next:
-    """The idea to build next. The caller's project comes first, or with `here`, alone."""
+def next(app: App, caller: Caller, *, here: bool = False) -> NextIdeaReply:
+    """Show the idea to build next, preferring the caller's project. `here` allows no other."""
     current = app.folders_of(caller.folder)
     with app.archive.read() as db:
         idea = waiting.next_to_build(db, app.clock(), current, only_there=here)
-    nothing = "Nothing is queued. Triage the inbox with `ideamine sort`, or move an idea to Do."
-    return Next(idea=idea, message=wording.in_full(idea) if idea else nothing)
+    if idea:
+        return NextIdeaReply(idea=idea, message=wording.in_full(idea))
+    message = "Nothing is queued. Triage the inbox with `ideamine sort`, or move an idea to Do."
+    return NextIdeaReply(idea=None, message=message)

@@ -12,22 +12,25 @@ from ideamine.base.clock import shifted
 from ideamine.base.errors import NotFound
 from ideamine.base.text import clip
 from ideamine.ideas import edits, parsing
+from ideamine.ideas.editor import Editor
+from ideamine.ideas.model import Idea
 from ideamine.memory import table
 from ideamine.memory.model import Memory
 from ideamine.memory.review import LOOSE_ENDS, LooseEnd, open_loose_ends, origin_note
 
-_OFFERED_FOR = timedelta(days=30)
+# The loose ends of older chats are no longer offered.
+_MAX_AGE = timedelta(days=30)
 
 
 def on_offer(app: App) -> list[tuple[LooseEnd, Memory]]:
-    """The latest first, each with its chat."""
+    """Returns the open loose ends of recent chats, the latest first, each with its chat."""
     if not app.settings.is_on("loose_ends"):
         return []
     with app.archive.read() as db:
-        since = shifted(app.clock(), -_OFFERED_FOR)
+        since = shifted(app.clock(), -_MAX_AGE)
         ends = open_loose_ends(db, since)
-        chats = table.by_ids(db, [each.memory for each in ends])
-    return [(each, chats[each.memory]) for each in ends if not chats[each.memory].forgotten]
+        chats = table.by_ids(db, [end.memory for end in ends])
+    return [(end, chats[end.memory]) for end in ends if not chats[end.memory].forgotten]
 
 
 @dataclass(frozen=True)
@@ -35,8 +38,9 @@ class OfferedLooseEnd:
     id: str
     text: str
     memory: str
+    """The id of the memory of its chat."""
     chat: str
-    """Its title."""
+    """The title of its chat."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,22 +52,27 @@ class LooseEnds(Reply):
 def loose_ends(
     app: App, caller: Caller, *, accept: Sequence[str] = (), dismiss: Sequence[str] = ()
 ) -> LooseEnds:
-    """List them, after making ideas of those in `accept` and dropping those in `dismiss`."""
-    offered, saved = {end.id: (end, chat) for end, chat in on_offer(app)}, []
-    if unknown := {*accept, *dismiss} - offered.keys():
+    """List the work that chats put off. `accept` makes ideas of some, and `dismiss` drops some."""
+    offered = {end.id: (end, chat) for end, chat in on_offer(app)}
+    unknown = {*accept, *dismiss} - offered.keys()
+    if unknown:
         raise NotFound(
             f"No loose end {clip(min(unknown), 40)!r}. `ideamine loose-ends` lists them."
         )
-    if chosen := [offered.pop(each) for each in dict.fromkeys([*accept, *dismiss])]:
+
+    chosen = [offered.pop(end_id) for end_id in dict.fromkeys([*accept, *dismiss])]
+    saved_numbers = []
+    if chosen:
         with app.editing(caller, "add") as editor:
             for end, chat in chosen:
+                # Look again under the write lock, or two requests could each make an idea of it.
                 if end.id in accept and LOOSE_ENDS.get(editor.db, id=end.id, is_open=True):
-                    values = {"title": parsing.title_of(end.text), "text": end.text}
-                    place = {"project": chat.project, "session": chat.session, "source": "chat"}
-                    note = edits.annotate(origin_note(chat.id), editor.now)
-                    saved.append(editor.create(new_id(), values | place | note).number)
+                    saved_numbers.append(_create_idea(editor, end, chat).number)
                 LOOSE_ENDS.put(editor.db, replace(end, is_open=False))
-    lines = [f"💡 Saved {wording.numbers(saved)}"] if saved else []
+
+    lines = []
+    if saved_numbers:
+        lines.append(f"💡 Saved {wording.numbers(saved_numbers)}")
     lines += [
         f"{end.id}  {end.text}  (in “{clip(chat.title, 40)}”)" for end, chat in offered.values()
     ]
@@ -75,3 +84,16 @@ def loose_ends(
         ],
         message="\n".join(lines) or "No loose ends.",
     )
+
+
+def _create_idea(editor: Editor, end: LooseEnd, chat: Memory) -> Idea:
+    """Creates the idea for a loose end, with a note that names the chat it came from."""
+    values = {
+        "title": parsing.title_of(end.text),
+        "text": end.text,
+        "project": chat.project,
+        "session": chat.session,
+        "source": "chat",
+    }
+    note = edits.annotate(origin_note(chat.id), editor.now)
+    return editor.create(new_id(), values | note)

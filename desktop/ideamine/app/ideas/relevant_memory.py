@@ -1,4 +1,4 @@
-"""What the memory knows that bears on an idea, for whoever judges, plans or builds it."""
+"""Finds the memory entries relevant to an idea, for the model that triages, plans or builds it."""
 
 from collections.abc import Iterable
 
@@ -12,46 +12,68 @@ from ideamine.memory.comparing import content
 from ideamine.memory.entries import Entry
 from ideamine.notes.access import Audience
 
-FOR_TRIAGE, FOR_A_BUILD = 400, 1_500
-"""In characters, for one idea."""
+# How many characters of memory go along with one idea.
+FOR_TRIAGE = 400
+FOR_A_BUILD = 1_500
 
+# The kinds of entry that can change whether or how something is built.
 _KINDS = ("rule", "decision", "gotcha", "rejected", "problem")
-_LONGEST_LINE, _SHARED_WORDS = 300, 2
+# In characters.
+_MAX_QUERY_LENGTH = 2_000
+_MAX_LINE_LENGTH = 300
+# An entry that the search is not sure of counts if it shares this many words with the idea.
+_MIN_SHARED_WORDS = 2
 
 
 def bearing_on(app: App, text: str, project: str | None, budget: int) -> list[str]:
-    """The most telling first, each with its id, who said it and when."""
+    """Returns a line for each entry relevant to a text, the best first, in `budget` characters.
+
+    Each line has the entry's id, who said it and when.
+    """
     if not app.settings.is_on("memory_for_ideas") or privacy.is_excluded(app, project):
         return []
-    project, words = project and projects.repository_of(project), content(text[:2_000])
-    near = retrieval.entries_near(app, Caller(folder=project), text[:2_000])
+    if project:
+        project = projects.repository_of(project)
+    query = text[:_MAX_QUERY_LENGTH]
+    words = content(query)
+    matches = retrieval.entries_near(app, Caller(folder=project), query)
     with app.archive.read() as db:
-        standing = entries.holding_in(db, project, ["rule"])
-    # An idea is no question: most of its words are about what is new, and lower the confidence.
-    found = [
-        entry
-        for each in near
-        if (entry := each.entry).kind in _KINDS
-        and (each.confidence >= 1 or len(words & content(entry.text)) >= _SHARED_WORDS)
-    ]
-    return within(app, [*found, *(r for r in standing if briefing.bears_on(r, words))], budget)
+        rules = entries.holding_in(db, project, ["rule"])
+
+    relevant = []
+    for match in matches:
+        entry = match.entry
+        if entry.kind not in _KINDS:
+            continue
+        # An idea is no question: most of its words are about what is new, and lower the confidence.
+        if match.confidence >= 1 or len(words & content(entry.text)) >= _MIN_SHARED_WORDS:
+            relevant.append(entry)
+    relevant += [rule for rule in rules if briefing.bears_on(rule, words)]
+    return within(app, relevant, budget)
 
 
 def latest_decisions(app: App, project: str | None, how_many: int) -> list[Entry]:
-    """Those on any idea or candidate, and the project's own."""
+    """Returns the latest decisions about any idea or candidate, and those of the project."""
     if not app.settings.is_on("memory_for_ideas"):
         return []
     with app.archive.read() as db:
-        found = entries.latest_decisions(db, project, how_many)
-    return [each for each in found if not privacy.is_excluded(app, each.project)]
+        decisions = entries.latest_decisions(db, project, how_many)
+    return [entry for entry in decisions if not privacy.is_excluded(app, entry.project)]
 
 
-def within(app: App, found: Iterable[Entry], budget: int) -> list[str]:
-    lines, now = [], app.clock()
-    allowed = privacy.allowed_entries(app, Audience.MODEL, found)
-    for entry in {each.id: each for each in allowed}.values():
-        line = " ".join(wording.entry_row(entry, now, longest=_LONGEST_LINE).split())
-        if len(line := memory_store.stale_mark(app, entry.id) + line) <= budget:
+def within(app: App, candidates: Iterable[Entry], budget: int) -> list[str]:
+    """Formats the entries that a model may see, one line each, in at most `budget` characters.
+
+    An entry that does not fit is skipped, and a shorter one after it may still be taken.
+    """
+    now = app.clock()
+    allowed = privacy.allowed_entries(app, Audience.MODEL, candidates)
+    unique = {entry.id: entry for entry in allowed}
+    lines = []
+    for entry in unique.values():
+        row = wording.entry_row(entry, now, longest=_MAX_LINE_LENGTH)
+        line = memory_store.stale_mark(app, entry.id) + " ".join(row.split())
+        if len(line) <= budget:
             lines.append(line)
             budget -= len(line)
     return lines

@@ -1,4 +1,8 @@
-"""Triage: by a model that we call, by the model of the chat, or by the watcher. And questions."""
+"""The operations that put ideas before a model, to triage them or to answer a question.
+
+There are three ways to triage. `sort` calls a model. `rubric` and `save_verdicts` let the model of
+a chat do it. `watch` switches the watcher, which calls a model in the background.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -31,11 +35,12 @@ ModelName = Annotated[str, AfterValidator(model_name)]
 HowMany = Annotated[int, Field(ge=1, le=10_000)]
 
 _EMPTY_INBOX = "The inbox is empty: nothing to triage."
-_ASK_CHARACTERS = 40_000
+# Bytes of JSON for the ideas that go along with a question.
+_ASK_BUDGET = 40_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sorted(JobReply):
+class TriageReply(JobReply):
     ideas: list[ListedIdea] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -50,35 +55,43 @@ def sort(
     limit: HowMany = triage.BATCH,
     dry_run: bool = False,
     wait: bool = True,
-) -> Sorted:
+) -> TriageReply:
     """Triage the oldest new ideas, or those of `ids`. `dry_run` only shows what would be sent."""
     with app.archive.read() as db:
         named = [idea for idea in table.named(db, ids) if idea.awaits_triage]
-        pending = named if ids else table.oldest_unjudged(db, min(limit, triage.BATCH))
+        if ids:
+            pending = named
+        else:
+            # One batch is enough to see that there is work, and is what a dry run shows.
+            pending = table.oldest_unjudged(db, min(limit, triage.BATCH))
     if not pending:
-        return Sorted(message=_EMPTY_INBOX)
+        return TriageReply(message=_EMPTY_INBOX)
     if dry_run:
         runner, default_model = app.models.choice("triage")
-        shown = triage_input.for_ideas(app, pending)
+        prompt = triage_input.for_ideas(app, pending)
         heading = f"Would send this to {model or default_model} through {runner}:"
-        return Sorted(message=f"{heading}\n\n{shown.rubric}\n{shown.data}")
+        return TriageReply(message=f"{heading}\n\n{prompt.rubric}\n{prompt.data}")
 
-    def work(progress: Progress) -> Sorted:
+    def work(progress: Progress) -> TriageReply:
         only = [idea.uid for idea in named]
-        return _sorted(app, triage.run(app, caller, progress, limit=limit, model=model, only=only))
+        result = triage.run(app, caller, progress, limit=limit, model=model, only=only)
+        return _triage_reply(app, result)
 
-    return as_job(app, "sort", work, wait=wait, started=Sorted(message="Triage has started."))
+    return as_job(app, "sort", work, wait=wait, started=TriageReply(message="Triage has started."))
 
 
-def _sorted(app: App, result: triage.Triaged) -> Sorted:
-    spent = f" ({calls.spent(result)})" if result.input_tokens else ""
-    lines = [f"Triaged {count(len(result.ideas), 'idea')}{spent}"]
+def _triage_reply(app: App, result: triage.TriageResult) -> TriageReply:
+    heading = f"Triaged {count(len(result.ideas), 'idea')}"
+    if result.input_tokens:  # The verdicts of a chat's model took no call of ours.
+        heading += f" ({calls.spent(result)})"
+    lines = [heading]
     lines += [f"  {idea.lane:<6}{wording.row(idea, ())}" for idea in result.ideas]
     lines += [f"✗ {problem}" for problem in result.problems]
     with app.archive.read() as db:
-        if left := table.lane_counts(db)["inbox"]:
-            lines.append(f"{left:,} still in the inbox.")
-    return Sorted(ideas=result.ideas, problems=result.problems, message="\n".join(lines))
+        remaining = table.lane_counts(db)["inbox"]
+    if remaining:
+        lines.append(f"{remaining:,} still in the inbox.")
+    return TriageReply(ideas=result.ideas, problems=result.problems, message="\n".join(lines))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,18 +101,23 @@ class Rubric(Reply):
 
 @operation(tag="models")
 def rubric(app: App, caller: Caller, *, ids: Sequence[Id] = (), limit: HowMany = 30) -> Rubric:
-    """What a chat's own model needs in order to triage the inbox, or the ideas named."""
+    """Return what a chat's own model needs in order to triage the inbox, or the ideas named."""
     with app.archive.read() as db:
-        pending = table.named(db, ids) if ids else table.oldest_unjudged(db, limit)
+        if ids:
+            pending = table.named(db, ids)
+        else:
+            pending = table.oldest_unjudged(db, limit)
     if not pending:
         return Rubric(pending=0, message=_EMPTY_INBOX)
     triage.offer_to_chat(app, pending)
-    shown = triage_input.for_ideas(app, pending)
-    return Rubric(pending=len(pending), message=f"{shown.rubric}\n{shown.data}")
+    prompt = triage_input.for_ideas(app, pending)
+    return Rubric(pending=len(pending), message=f"{prompt.rubric}\n{prompt.data}")
 
 
 @operation(tag="models")
-def save_verdicts(app: App, caller: Caller, *, verdicts: list[Any], by: str = "claude") -> Sorted:
+def save_verdicts(
+    app: App, caller: Caller, *, verdicts: list[Any], by: str = "claude"
+) -> TriageReply:
     """Save the verdicts of a chat's own model. A bad one fails alone."""
     judgements, problems = triage.parse_all(verdicts, strict=False)
     projects = triage_input.candidate_projects(app)
@@ -107,11 +125,11 @@ def save_verdicts(app: App, caller: Caller, *, verdicts: list[Any], by: str = "c
     result.problems += problems
     if not result.ideas:
         raise InvalidInput(" ".join(["No verdict was saved.", *result.problems]))
-    return _sorted(app, result)
+    return _triage_reply(app, result)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Watching(Reply):
+class WatcherStatus(Reply):
     on: bool
     waiting: str | None
     """Why it is not working, though it is on."""
@@ -119,28 +137,33 @@ class Watching(Reply):
 
 
 @operation(tag="models", runs="in_owner", only_if={"on": [True]})
-def watch(app: App, caller: Caller, *, on: bool | None = None) -> Watching:
-    """The watcher and its last passes. Giving `on` switches it."""
+def watch(app: App, caller: Caller, *, on: bool | None = None) -> WatcherStatus:
+    """Show the watcher's state and its last passes. Giving `on` switches it on or off."""
     if on is not None:
         app.settings.set("watch", "on" if on else "off")
         if app.settings.is_on("watch") != on:
             raise Conflict("IDEAMINE_WATCH overrules this. Unset it, and restart ideamine.")
-    is_on, passes = app.settings.is_on("watch"), app.jobs.latest(5, watcher.KIND)
+    is_on = app.settings.is_on("watch")
+    passes = app.jobs.latest(5, watcher.KIND)
     if on is False and passes and passes[0].state == "running":
         app.jobs.cancel(passes[0].id)
-    waiting = watcher.why_it_waits(app) if is_on else None
-    if is_on and not (app.host or owner_is_alive(app.home)):
-        waiting = "ideamine is not running. Start it with `ideamine`."
-    heading = "ideamine watch: off."
+
+    waiting = None
+    lines = ["ideamine watch: off."]
     if is_on:
-        spent, cap = app.models.background_cost_today(), float(app.settings.get("daily_cap"))
-        heading = (
-            f"ideamine watch: on. {app.models.choice('watch')[1]} triages each new idea "
-            f"(${spent:.2f} of ${cap:.2f} today)."
-        )
-    lines = [heading, *filter(None, [waiting])]
+        waiting = watcher.why_it_waits(app)
+        if not (app.host or owner_is_alive(app.home)):
+            waiting = "ideamine is not running. Start it with `ideamine`."
+        spent = app.models.background_cost_today()
+        cap = float(app.settings.get("daily_cap"))
+        _, model = app.models.choice("watch")
+        lines = [
+            f"ideamine watch: on. {model} triages each new idea (${spent:.2f} of ${cap:.2f} today)."
+        ]
+    if waiting:
+        lines.append(waiting)
     lines += [f"  {local_time(job.started)}  {job.state}: {job.message}" for job in passes]
-    return Watching(on=is_on, waiting=waiting, passes=passes, message="\n".join(lines))
+    return WatcherStatus(on=is_on, waiting=waiting, passes=passes, message="\n".join(lines))
 
 
 @operation(tag="models", runs="in_caller")
@@ -155,35 +178,40 @@ def ask(app: App, caller: Caller, *, question: str, wait: bool = True) -> JobRep
             prompt=_question_with_ideas(app, question),
             is_cancelled=progress.is_cancelled,
         )
-        return JobReply(message=app.models.call("ask", request, lambda a: a.text.strip()).value)
+        call = app.models.call("ask", request, lambda answer: answer.text.strip())
+        return JobReply(message=call.value)
 
     return as_job(app, "ask", work, wait=wait, started=JobReply())
 
 
 def _question_with_ideas(app: App, question: str) -> str:
-    """As many as fit: those that share a word with the question, then the open ones."""
+    """Returns the prompt's JSON: the question, and as many ideas as fit into the budget."""
     words = key_words(question)
     with app.archive.read() as db:
         ideas = queue.in_queue_order(table.in_lanes(db, LIVE_LANES))
-    ideas.sort(key=lambda i: (-len(words & key_words(i.title)), i.lane not in OPEN_LANES))
-    rows = triage_input.within(_ASK_CHARACTERS, map(_row, ideas))
+    # First those whose titles share words with the question, then the open ones. The sort is
+    # stable, so that equals stay in queue order.
+    ideas.sort(key=lambda idea: (-len(words & key_words(idea.title)), idea.lane not in OPEN_LANES))
+    rows = triage_input.take_within(_ASK_BUDGET, map(_describe_for_question, ideas))
     return as_data({"ideas": rows, "left_out": len(ideas) - len(rows), "question": question})
 
 
-def _row(idea: Idea) -> dict[str, Any]:
-    row: dict[str, Any] = {"id": idea.number, "lane": idea.lane, "title": idea.title}
-    row |= {
-        "added": idea.created[:10],
+def _describe_for_question(idea: Idea) -> dict[str, Any]:
+    row: dict[str, Any] = {
+        "id": idea.number,
+        "lane": idea.lane,
+        "title": idea.title,
+        "added": idea.created[:10],  # The day.
         "project": project_name(idea.project or ""),
         "tags": idea.tags,
     }
-    row["text"] = idea.text != idea.title and clip(idea.text, 200)
-    row["note"] = idea.notes and clip(idea.notes[-1].text, 200)
-    if rating := idea.triage:
-        row |= {
-            "impact": rating.impact,
-            "size": rating.size,
-            "model": rating.model,
-            "why": rating.why,
-        }
+    if idea.text != idea.title:
+        row["text"] = clip(idea.text, 200)
+    if idea.notes:
+        row["note"] = clip(idea.notes[-1].text, 200)
+    if idea.triage:
+        row["impact"] = idea.triage.impact
+        row["size"] = idea.triage.size
+        row["model"] = idea.triage.model
+        row["why"] = idea.triage.why
     return {key: value for key, value in row.items() if value}

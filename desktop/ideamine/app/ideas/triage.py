@@ -1,8 +1,9 @@
-"""Has a model judge the inbox, and saves what it says."""
+"""Runs a triage: sends the unjudged ideas to a model in batches, and saves its verdicts."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from sqlite3 import Connection
 from zlib import crc32
 
@@ -23,12 +24,18 @@ from ideamine.models.runner import Answer, ModelFailure, Request
 from ideamine.store import meta
 from ideamine.store.jobs import Progress
 
+# The ideas in one model call.
 BATCH = 20
+# The meta key of the checksums of the texts that a chat's model was last given, by uid.
 _OFFERED = "offered_for_triage"
+# While it waits for another triage, a job checks this often whether it was cancelled.
+_LOCK_POLL_SECONDS = 0.2
 
 
 @dataclass
-class Triaged:
+class TriageResult:
+    """The ideas that were judged, and what the model calls cost."""
+
     ideas: list[Idea] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """Why other ideas stay in the inbox."""
@@ -47,21 +54,28 @@ def run(
     purpose: Purpose = "triage",
     model: str | None = None,
     only: Sequence[str] = (),
-) -> Triaged:
-    """The oldest `limit` ideas that await triage, or `only` these uids, a batch to each call."""
-    result = Triaged()
-    with _alone(app, progress):
+) -> TriageResult:
+    """Triages the oldest `limit` ideas that await it, or `only` these uids, a batch to each call.
+
+    Raises ModelFailure if it is cancelled, or if a call fails before any idea is judged. A later
+    failure ends the run and becomes one of the result's problems.
+    """
+    result = TriageResult()
+    with _triage_lock(app, progress):
         with app.archive.read() as db:
-            waiting = only or [idea.uid for idea in table.oldest_unjudged(db, limit)]
-        for start in range(0, len(waiting), BATCH):
-            progress.report(f"Triaging {count(len(waiting), 'idea')}: {start} done")
+            uids = only or [idea.uid for idea in table.oldest_unjudged(db, limit)]
+        for start in range(0, len(uids), BATCH):
+            progress.report(f"Triaging {count(len(uids), 'idea')}: {start} done")
+            # Each batch is read anew, since the user can edit ideas during the earlier calls.
             with app.archive.read() as db:
-                current = table.by_uids(db, waiting[start : start + BATCH])
+                current = table.by_uids(db, uids[start : start + BATCH])
             batch = [idea for idea in current if idea.awaits_triage]
-            if not (batch := _claimed(app, batch, result) if purpose != "watch" else batch):
+            if purpose != "watch":  # The watcher has claimed its ideas already.
+                batch = _claim(app, batch, result)
+            if not batch:
                 continue
             try:
-                _judge(app, caller, batch, progress, purpose, model, result)
+                _judge_batch(app, caller, batch, progress, purpose, model, result)
             except ModelFailure as failure:
                 if not result.ideas or failure.outcome == "cancelled":
                     raise
@@ -70,81 +84,13 @@ def run(
     return result
 
 
-def _claimed(app: App, ideas: list[Idea], result: Triaged) -> list[Idea]:
-    """With the hub away, what the user asks for is done all the same."""
-    with suppress(Unreachable):
-        granted = hub_client.claim(app, [idea.uid for idea in ideas])
-        if others := [idea.number for idea in ideas if idea.uid not in granted]:
-            result.problems.append(f"Left {wording.numbers(others)} to another machine's triage.")
-        return [idea for idea in ideas if idea.uid in granted]
-    return ideas
-
-
-@contextmanager
-def _alone(app: App, progress: Progress) -> Iterator[None]:
-    """Two triages at once, in whichever processes, would pay twice for the same ideas."""
-    lock = FileLock(app.home.state / "triage.lock")
-    while not lock.is_locked:
-        with suppress(Timeout):
-            lock.acquire(timeout=0.2)
-        if not lock.is_locked:
-            if progress.is_cancelled():
-                raise ModelFailure("Cancelled.", "cancelled")
-            progress.report("Waiting for another triage to end")
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def _judge(
-    app: App,
-    caller: Caller,
-    batch: list[Idea],
-    progress: Progress,
-    purpose: Purpose,
-    model: str | None,
-    result: Triaged,
-) -> None:
-    shown = triage_input.for_ideas(app, batch)
-    seen = {idea.number: idea for idea in batch}
-
-    def read(answer: Answer) -> tuple[list[verdicts.Judgement], list[str]]:
-        content = answer.as_json()
-        items = content.get("verdicts") if isinstance(content, dict) else None
-        judgements, problems = parse_all(items if isinstance(items, list) else [], strict=True)
-        strangers = [each.number for each in judgements if each.number not in seen]
-        problems += [f"#{number} was not one of the ideas asked about." for number in strangers]
-        if not (judgements := [each for each in judgements if each.number in seen]):
-            reason = problems[0] if problems else "It held no verdict."
-            message = f"The model's answer was of no use, so nothing changed. {reason}"
-            raise ModelFailure(message, "bad_output", answer.usage)
-        unanswered = seen.keys() - {each.number for each in judgements}
-        return judgements, problems + [
-            f"#{number} got no verdict." for number in sorted(unanswered)
-        ]
-
-    request = Request(
-        system=shown.rubric,
-        prompt=shown.data,
-        schema=verdicts.SCHEMA,
-        is_cancelled=progress.is_cancelled,
-    )
-    call = app.models.call(purpose, request, read, model=model, background=purpose == "watch")
-    judgements, problems = call.value
-    saved = save(app, caller, judgements, f"{call.model} (headless)", shown.projects, seen)
-    result.ideas += saved.ideas
-    result.problems += problems + saved.problems
-    result.input_tokens += call.usage.input_tokens
-    result.output_tokens += call.usage.output_tokens
-    result.cost += call.usage.cost or 0
-    result.estimated |= call.estimated
-
-
 def parse_all(
     items: Sequence[object], *, strict: bool
 ) -> tuple[list[verdicts.Judgement], list[str]]:
-    """The sound verdicts, one for each idea, and what is wrong with the others."""
+    """Returns the first valid verdict for each idea, and an error message for each invalid one.
+
+    With `strict`, a verdict that lacks its impact, size or model is invalid too.
+    """
     judgements: dict[int, verdicts.Judgement] = {}
     problems = []
     for item in items:
@@ -165,29 +111,136 @@ def save(
     by: str,
     projects: Mapping[str, str],
     seen: Mapping[int, Idea] | None = None,
-) -> Triaged:
-    """`seen` holds the ideas as the model saw them, if that is known."""
-    result, learns = Triaged(), app.settings.is_on("learn_routing")
+) -> TriageResult:
+    """Applies judgements, except to ideas that were removed, rewritten or judged meanwhile.
+
+    `seen` holds the ideas as the model saw them, by number. For a chat's model they are not known,
+    and the checksums of `offer_to_chat` show whether a text has changed.
+    """
+    result = TriageResult()
+    uses_routing = app.settings.is_on("learn_routing")
     with app.editing(caller, "triage") as editor:
         for judgement in judgements:
             number = judgement.number
-            then = seen[number] if seen else next(iter(table.by_number(editor.db, number)), None)
-            idea = then and table.by_uid(editor.db, then.uid)
-            if not (then and idea) or idea.removed:
+            if seen:
+                as_seen: Idea | None = seen[number]
+            else:
+                as_seen = next(iter(table.by_number(editor.db, number)), None)
+            # By uid, since a sync can renumber an idea during the call.
+            idea = table.by_uid(editor.db, as_seen.uid) if as_seen else None
+
+            if not as_seen or not idea or idea.removed:
                 result.problems.append(f"No idea #{number}.")
-            elif idea.text != then.text or (not seen and _differs_from_offer(editor.db, idea)):
+            elif idea.text != as_seen.text or (not seen and _differs_from_offer(editor.db, idea)):
                 result.problems.append(
                     f"#{number} was rewritten meanwhile, and is judged next time."
                 )
-            elif _judged_at(idea) == _judged_at(then):
-                judged = verdicts.apply(editor, idea, judgement, by=by, projects=projects)
-                result.ideas.append(_routed(editor, judged) if learns else judged)
+            elif _judged_at(idea) == _judged_at(as_seen):
+                idea = verdicts.apply(editor, idea, judgement, by=by, projects=projects)
+                if uses_routing:
+                    idea = _apply_routing(editor, idea)
+                result.ideas.append(idea)
     return result
 
 
-def _routed(editor: Editor, idea: Idea) -> Idea:
-    route = routing.of_idea(editor.db, idea)
-    if not (route and idea.triage and route.model != idea.triage.model):
+def offer_to_chat(app: App, ideas: Sequence[Idea]) -> None:
+    """Stores checksums of the texts that a chat's model is about to judge, for `save` to check."""
+    with app.archive.write() as db:
+        meta.write(db, _OFFERED, {idea.uid: crc32(idea.text.encode()) for idea in ideas})
+
+
+@contextmanager
+def _triage_lock(app: App, progress: Progress) -> Iterator[None]:
+    """Waits until no other triage runs, in any process. Two would pay twice for the same ideas."""
+    lock = FileLock(app.home.state / "triage.lock")
+    while not lock.is_locked:
+        with suppress(Timeout):
+            lock.acquire(timeout=_LOCK_POLL_SECONDS)
+        if not lock.is_locked:
+            if progress.is_cancelled():
+                raise ModelFailure("Cancelled.", "cancelled")
+            progress.report("Waiting for another triage to end")
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _claim(app: App, ideas: list[Idea], result: TriageResult) -> list[Idea]:
+    """Returns the ideas that the hub lets this machine triage, and notes the others in `result`."""
+    try:
+        granted = hub_client.claim(app, [idea.uid for idea in ideas])
+    except Unreachable:
+        return ideas  # The user has asked for this triage, so it goes ahead without the hub.
+    denied = [idea.number for idea in ideas if idea.uid not in granted]
+    if denied:
+        result.problems.append(f"Left {wording.numbers(denied)} to another machine's triage.")
+    return [idea for idea in ideas if idea.uid in granted]
+
+
+def _judge_batch(
+    app: App,
+    caller: Caller,
+    batch: list[Idea],
+    progress: Progress,
+    purpose: Purpose,
+    model: str | None,
+    result: TriageResult,
+) -> None:
+    """Makes one model call, saves its verdicts, and adds the outcome to `result`."""
+    prompt = triage_input.for_ideas(app, batch)
+    seen = {idea.number: idea for idea in batch}
+    request = Request(
+        system=prompt.rubric,
+        prompt=prompt.data,
+        schema=verdicts.SCHEMA,
+        is_cancelled=progress.is_cancelled,
+    )
+    parse = partial(_parse_answer, seen)
+    call = app.models.call(purpose, request, parse, model=model, background=purpose == "watch")
+    judgements, problems = call.value
+    saved = save(app, caller, judgements, f"{call.model} (headless)", prompt.projects, seen)
+    result.ideas += saved.ideas
+    result.problems += problems + saved.problems
+    result.input_tokens += call.usage.input_tokens
+    result.output_tokens += call.usage.output_tokens
+    result.cost += call.usage.cost or 0
+    result.estimated |= call.estimated
+
+
+def _parse_answer(
+    seen: Mapping[int, Idea], answer: Answer
+) -> tuple[list[verdicts.Judgement], list[str]]:
+    """Returns the verdicts on the ideas in `seen`, and what is wrong or missing in the answer.
+
+    Raises ModelFailure if it has no usable verdict.
+    """
+    content = answer.as_json()
+    items = []
+    if isinstance(content, dict) and isinstance(content.get("verdicts"), list):
+        items = content["verdicts"]
+    parsed, problems = parse_all(items, strict=True)
+
+    judgements = []
+    for judgement in parsed:
+        if judgement.number in seen:
+            judgements.append(judgement)
+        else:
+            problems.append(f"#{judgement.number} was not one of the ideas asked about.")
+    if not judgements:
+        reason = problems[0] if problems else "It held no verdict."
+        message = f"The model's answer was of no use, so nothing changed. {reason}"
+        raise ModelFailure(message, "bad_output", answer.usage)
+
+    unanswered = seen.keys() - {judgement.number for judgement in judgements}
+    problems += [f"#{number} got no verdict." for number in sorted(unanswered)]
+    return judgements, problems
+
+
+def _apply_routing(editor: Editor, idea: Idea) -> Idea:
+    """Replaces the recommended model if earlier builds speak for another, and returns the idea."""
+    route = routing.route_idea(editor.db, idea)
+    if not route or not idea.triage or route.model == idea.triage.model:
         return idea
     extra = {**idea.triage.extra, routing.JUDGED_MODEL: idea.triage.model}
     triage = replace(idea.triage, model=route.model, extra=extra)
@@ -198,12 +251,7 @@ def _judged_at(idea: Idea) -> str | None:
     return idea.triage.at if idea.triage else None
 
 
-def offer_to_chat(app: App, ideas: Sequence[Idea]) -> None:
-    """Notes the texts that a chat's model is about to judge, as their checksums."""
-    with app.archive.write() as db:
-        meta.write(db, _OFFERED, {idea.uid: crc32(idea.text.encode()) for idea in ideas})
-
-
 def _differs_from_offer(db: Connection, idea: Idea) -> bool:
-    checksum = crc32(idea.text.encode())
-    return bool((meta.read(db, _OFFERED) or {}).get(idea.uid, checksum) != checksum)
+    """Returns whether an idea was offered to a chat's model, and has another text now."""
+    checksums = meta.read(db, _OFFERED) or {}
+    return idea.uid in checksums and bool(checksums[idea.uid] != crc32(idea.text.encode()))

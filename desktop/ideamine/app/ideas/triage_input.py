@@ -1,10 +1,8 @@
-"""What a model is shown for a triage: the ideas, and as much context as a small budget allows."""
+"""Builds the prompt for a triage: the ideas, and as much context as a small budget allows."""
 
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -23,21 +21,31 @@ from ideamine.ideas.model import Idea
 from ideamine.integrations.claude_config import ClaudeConfig
 from ideamine.search.words import key_words
 
-_TEXT_CHARACTERS = 4_000
-# For the projects and again for the earlier ideas. More ideas in a call earn more context.
-_CONTEXT_CHARACTERS = 250
-_CONTEXT_PER_IDEA = 150
-_FACT_CHARACTERS = 200
-_RECENT_IDEAS = 500
-_MOST_PROJECTS = 200
-_LEGENDS = {
+# How much of one idea is sent. The lengths are in characters.
+_MAX_TEXT_LENGTH = 4_000
+_MAX_FACT_LENGTH = 200
+_MAX_NOTE_LENGTH = 300
+_MAX_NOTES = 3
+# Bytes of JSON for the projects, and as many again for the earlier ideas. More ideas in a call
+# earn more context.
+_BASE_BUDGET = 250
+_BUDGET_PER_IDEA = 150
+# How many earlier ideas and projects compete for that budget.
+_MAX_RECENT_IDEAS = 500
+_MAX_PROJECTS = 200
+# A line is added to the rubric only if an idea has that key.
+_KEY_EXPLANATIONS = {
     "context": "`context` is the chat that an idea was typed in. Use it to tell what is meant.\n",
     "memory": "`memory` is what the project has ruled, decided or learned. Heed it; cite its id.\n",
 }
+# A README's lines that start like this are HTML, badges or images.
+_MARKUP_PREFIXES = ("<", "[!", "![")
 
 
 @dataclass(frozen=True)
 class TriageInput:
+    """A triage's prompt: the instructions in `rubric`, and the ideas as JSON in `data`."""
+
     rubric: str
     data: str
     projects: dict[str, str]
@@ -45,82 +53,49 @@ class TriageInput:
 
 
 def for_ideas(app: App, ideas: Sequence[Idea]) -> TriageInput:
-    budget = _CONTEXT_CHARACTERS + _CONTEXT_PER_IDEA * len(ideas)
-    topics = [key_words(idea.text[:_TEXT_CHARACTERS]) for idea in ideas]
+    """Builds the prompt for triaging these ideas."""
+    budget = _BASE_BUDGET + _BUDGET_PER_IDEA * len(ideas)
+    topics = [key_words(idea.text[:_MAX_TEXT_LENGTH]) for idea in ideas]
+
+    # The projects to choose from: those that the ideas are in, then those most like the ideas.
     folders = candidate_projects(app)
     names = {folder: name for name, folder in folders.items()}
-    own = {names.get(project_of(idea.project)) for idea in ideas if idea.project}
-    described = [
-        [name, "" if privacy.is_excluded(app, folder) else about_folder(folder)]
-        for name, folder in folders.items()
+    own_names = {names.get(project_of(idea.project)) for idea in ideas if idea.project}
+    project_rows = []
+    for name, folder in folders.items():
+        description = "" if privacy.is_excluded(app, folder) else about_folder(folder)
+        project_rows.append([name, description])
+    project_rows.sort(key=lambda row: (row[0] not in own_names, -_overlap(" ".join(row), topics)))
+    projects = dict(take_within(budget, project_rows))
+
+    earlier_rows = [
+        [idea.number, idea.lane, clip(idea.title, 70)]
+        for idea in _possible_originals(app, ideas, topics)
     ]
-    described.sort(key=lambda each: (each[0] not in own, -_likeness(" ".join(each), topics)))
-    projects = dict(within(budget, described))
-    earlier = [
-        [idea.number, idea.lane, clip(idea.title, 70)] for idea in _earlier(app, ideas, topics)
-    ]
-    described_ideas = [_described(app, idea, names) for idea in ideas]
-    data = {
-        "ideas": described_ideas,
-        "projects": projects,
-        "earlier": within(budget, earlier),
-    }
+    idea_rows = [_describe_idea(app, idea, names) for idea in ideas]
+    data = {"ideas": idea_rows, "projects": projects, "earlier": take_within(budget, earlier_rows)}
+
     rubric = read_text(resources.PROMPTS / "triage.md")
-    rubric += "".join(
-        line for key, line in _LEGENDS.items() if any(key in e for e in described_ideas)
-    )
+    for key, explanation in _KEY_EXPLANATIONS.items():
+        if any(key in row for row in idea_rows):
+            rubric += explanation
     return TriageInput(rubric, as_data(data), {name: folders[name] for name in projects})
 
 
 def candidate_projects(app: App) -> dict[str, str]:
-    """The existing folders of ideas, then those that Claude Code knows, by name."""
+    """Returns the folders that triage may assign, by name: those of ideas, then Claude Code's."""
     with app.archive.read() as db:
-        known = list(table.project_counts(db))
-    others = ClaudeConfig.locate().known_projects()
-    known += [each for each in others if not privacy.is_excluded(app, each)]
-    folders = [
-        folder
-        for folder in dict.fromkeys(project_of(each) for each in known if os.path.isdir(each))
-        if os.path.isabs(folder)
-        and can_be_built_in(folder)
-        and "scratch-workspaces" not in Path(folder).parts
-    ][:_MOST_PROJECTS]
+        paths = list(table.project_counts(db))
+    claude_paths = ClaudeConfig.locate().known_projects()
+    paths += [path for path in claude_paths if not privacy.is_excluded(app, path)]
+    projects = dict.fromkeys(project_of(path) for path in paths if os.path.isdir(path))
+    folders = [folder for folder in projects if _is_assignable(folder)][:_MAX_PROJECTS]
     names = project_names(folders)
     return {names[folder]: folder for folder in folders}
 
 
-def _described(app: App, idea: Idea, names: dict[str, str]) -> dict[str, Any]:
-    described = {
-        "id": idea.number,
-        "text": idea.text[:_TEXT_CHARACTERS],
-        "tags": [tag for tag in idea.tags if f"#{tag}" not in idea.text.lower()],
-        "notes": [clip(note.text, 300) for note in idea.notes[-3:]],
-        "context": capture_context.facts(app, idea, _FACT_CHARACTERS),
-        "memory": relevant_memory.bearing_on(
-            app, idea.text, idea.project, relevant_memory.FOR_TRIAGE
-        ),
-        "saved_in": idea.project and names.get(project_of(idea.project)),
-    }
-    return {key: value for key, value in described.items() if value}
-
-
-def _earlier(app: App, ideas: Sequence[Idea], topics: list[frozenset[str]]) -> list[Idea]:
-    """What they may duplicate: near duplicates of any age, then recent ideas, the likest first."""
-    near = [idea for found in app.finder.near_duplicates(list(ideas)).values() for idea in found]
-    with app.archive.read() as db:
-        recent = table.newest(db, _RECENT_IDEAS)
-    recent.sort(key=lambda idea: -_likeness(f"{idea.title} {idea.text[:300]}", topics))
-    judged = {idea.uid for idea in ideas}
-    return list({idea.uid: idea for idea in near + recent if idea.uid not in judged}.values())
-
-
-def _likeness(text: str, topics: list[frozenset[str]]) -> float:
-    words = key_words(text)
-    return max((len(words & topic) / len(words | topic) for topic in topics if topic), default=0)
-
-
-def within(budget: int, rows: Iterable[Any]) -> list[Any]:
-    """The first rows, up to `budget` bytes of JSON."""
+def take_within(budget: int, rows: Iterable[Any]) -> list[Any]:
+    """Returns the first rows that fit into `budget` bytes of JSON."""
     taken = []
     for row in rows:
         budget -= len(as_data(row).encode())
@@ -131,17 +106,66 @@ def within(budget: int, rows: Iterable[Any]) -> list[Any]:
 
 
 def about_folder(folder: str) -> str:
-    """The README's first line and, as that is often only the name, the line of prose after it."""
-    with suppress(OSError, StopIteration, InvalidInput):
-        readme = next(
-            p for p in sorted(Path(folder).glob("[Rr][Ee][Aa][Dd][Mm][Ee]*")) if p.is_file()
-        )
-        if readme.stat().st_size > NOTE_BYTES:
-            return ""
-        start = decode_text(readme.read_bytes())[:4_000].splitlines()
-        lines = (line.strip() for line in start)
-        prose = (
-            line for line in lines if line.strip("#=- ") and not line.startswith(("<", "[!", "!["))
-        )
-        return clip(" ".join(line.lstrip("# ") for line in islice(prose, 2)), 90)
+    """Returns a short description of a project from its README, or "" if it has no readable one."""
+    lines = [line.strip() for line in _read_readme(folder)[:4_000].splitlines()]
+    # Blank lines and the underlines of headings have nothing left after the strip.
+    prose = [line for line in lines if line.strip("#=- ") and not line.startswith(_MARKUP_PREFIXES)]
+    # The first line is often only the project's name, so the second goes along.
+    return clip(" ".join(line.lstrip("# ") for line in prose[:2]), 90)
+
+
+def _read_readme(folder: str) -> str:
+    try:
+        for path in sorted(Path(folder).glob("[Rr][Ee][Aa][Dd][Mm][Ee]*")):
+            if path.is_file():
+                if path.stat().st_size > NOTE_BYTES:
+                    return ""
+                return decode_text(path.read_bytes())
+    except (OSError, InvalidInput):
+        return ""
     return ""
+
+
+def _is_assignable(folder: str) -> bool:
+    is_scratch = "scratch-workspaces" in Path(folder).parts
+    return os.path.isabs(folder) and can_be_built_in(folder) and not is_scratch
+
+
+def _describe_idea(app: App, idea: Idea, names: dict[str, str]) -> dict[str, Any]:
+    """Returns what the model is shown of an idea. `names` holds the projects' names by folder."""
+    row = {
+        "id": idea.number,
+        "text": idea.text[:_MAX_TEXT_LENGTH],
+        # Only the tags that the text does not show already.
+        "tags": [tag for tag in idea.tags if f"#{tag}" not in idea.text.lower()],
+        "notes": [clip(note.text, _MAX_NOTE_LENGTH) for note in idea.notes[-_MAX_NOTES:]],
+        "context": capture_context.facts(app, idea, _MAX_FACT_LENGTH),
+        "memory": relevant_memory.bearing_on(
+            app, idea.text, idea.project, relevant_memory.FOR_TRIAGE
+        ),
+    }
+    if idea.project:
+        row["saved_in"] = names.get(project_of(idea.project))
+    return {key: value for key, value in row.items() if value}
+
+
+def _possible_originals(
+    app: App, ideas: Sequence[Idea], topics: list[frozenset[str]]
+) -> list[Idea]:
+    """Returns what the ideas may duplicate: near duplicates of any age, then recent ideas."""
+    candidates = []
+    for duplicates in app.finder.near_duplicates(list(ideas)).values():
+        candidates += duplicates
+    with app.archive.read() as db:
+        recent = table.newest(db, _MAX_RECENT_IDEAS)
+    recent.sort(key=lambda idea: -_overlap(f"{idea.title} {idea.text[:300]}", topics))
+    candidates += recent
+    own_uids = {idea.uid for idea in ideas}
+    unique = {idea.uid: idea for idea in candidates if idea.uid not in own_uids}
+    return list(unique.values())
+
+
+def _overlap(text: str, topics: list[frozenset[str]]) -> float:
+    """Returns the highest Jaccard similarity between a text's key words and one of the topics."""
+    words = key_words(text)
+    return max((len(words & topic) / len(words | topic) for topic in topics if topic), default=0)

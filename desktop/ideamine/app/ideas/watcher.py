@@ -16,13 +16,16 @@ from ideamine.models.runner import ModelFailure
 from ideamine.store.jobs import Job
 from ideamine.sync import link
 
+# Each pass is a job of this kind.
 KIND = "watch"
-# After a failed pass: two more tries, then a rest.
+# The waits after failed passes: two quick retries and a longer rest, and then from the start.
 _WAITS = (timedelta(seconds=30), timedelta(minutes=2), timedelta(minutes=10))
+# How many passes are read to count the failures in a row: whole rounds of the waits.
+_PASSES_READ = 50 * len(_WAITS)
 
 
 def next_try(passes: Sequence[Job]) -> str | None:
-    """From the latest passes, newest first. None if the last one did not fail."""
+    """Returns when to retry, or None if the last pass did not fail. `passes` is newest first."""
     failures = list(takewhile(lambda job: job.state == "failed", passes))
     if not failures:
         return None
@@ -31,12 +34,14 @@ def next_try(passes: Sequence[Job]) -> str | None:
 
 
 def why_it_waits(app: App) -> str | None:
-    if reason := app.models.why_background_waits("watch"):
+    """Returns why the watcher may not run a pass now, or None if it may."""
+    reason = app.models.why_background_waits("watch")
+    if reason:
         return reason
     with app.archive.read() as db:
         if hub_client.hub_url(app) and link.read(db).problem:
             return "The hub is away, and another machine may be triaging the same ideas."
-    retry = next_try(app.jobs.latest(3 * 50, KIND))
+    retry = next_try(app.jobs.latest(_PASSES_READ, KIND))
     now = app.clock()
     # A later time than the longest wait was set by a clock that was ahead.
     if retry and now < retry <= shifted(now, max(_WAITS)):
@@ -45,6 +50,7 @@ def why_it_waits(app: App) -> str | None:
 
 
 def has_work(app: App) -> bool:
+    """Returns whether the watcher is on, has ideas to triage, and may run now."""
     if not app.settings.is_on("watch"):
         return False
     with app.archive.read() as db:
@@ -52,16 +58,17 @@ def has_work(app: App) -> bool:
 
 
 def run_pass(app: App) -> None:
-    """One batch, of those that no other machine has taken on."""
+    """Triages one batch, less the ideas that another machine has claimed. A failure is logged."""
     with app.archive.read() as db:
         waiting = [idea.uid for idea in table.oldest_unjudged(db, triage.BATCH)]
-    if not (ours := hub_client.claim(app, waiting)):
+    claimed = hub_client.claim(app, waiting)
+    if not claimed:
         return
     try:
         with app.jobs.running(KIND) as progress:
             caller = Caller(actor="watcher")
             result = triage.run(
-                app, caller, progress, limit=triage.BATCH, purpose="watch", only=ours
+                app, caller, progress, limit=triage.BATCH, purpose="watch", only=claimed
             )
             judged = wording.numbers([idea.number for idea in result.ideas]) or "nothing"
             summary = f"Triaged {judged} ({calls.spent(result)})."

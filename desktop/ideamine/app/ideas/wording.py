@@ -1,4 +1,4 @@
-"""Ideas as plain text, for terminals, chats and notifications alike."""
+"""Formats ideas, and replies about them, as plain text for terminals, chats and notifications."""
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
@@ -11,11 +11,13 @@ from ideamine.base.limits import NAMED_IN_A_MESSAGE
 from ideamine.base.projects import project_name
 from ideamine.base.text import clip, count
 from ideamine.ideas.model import NOTE_FIELD, OPEN_LANES, Idea, Lane
-from ideamine.ideas.undo import Undone
+from ideamine.ideas.undo import UndoResult
 from ideamine.interop.node_plugin.merging import Merged
 
+# Any other lane's heading is its name in capitals.
 _HEADINGS = {"do": "DO (best first)", "inbox": "INBOX (untriaged)"}
-_UNDONE = {
+# The noun for each verb, in "Undid the capture of #12". Any other verb is its own noun.
+_ACTION_NOUNS = {
     "add": "capture",
     "remove": "removal",
     "update": "change",
@@ -24,21 +26,20 @@ _UNDONE = {
 
 
 def command(caller: Caller, name: str) -> str:
-    """How the caller would type one of our commands."""
+    """Returns how the caller would type one of our commands: in a shell, or as a slash command."""
     if caller.source != "hook":
         return f"ideamine {name}"
-    return "/idea" if name == "add" else f"/ideas-{name}"
+    if name == "add":
+        return "/idea"
+    return f"/ideas-{name}"
 
 
 def numbers(listed: Sequence[int]) -> str:
+    """Formats numbers as "#1, #2, #3". A long list is cut, and ends with its last number."""
     named = ", ".join(f"#{number}" for number in listed[:NAMED_IN_A_MESSAGE])
-    return named if len(listed) <= NAMED_IN_A_MESSAGE else f"{named} … #{listed[-1]}"
-
-
-def _which(ideas: Sequence[Idea], width: int = 60) -> str:
-    if len(ideas) == 1:
-        return f"#{ideas[0].number} · {clip(ideas[0].title, width)}"
-    return f"{count(len(ideas), 'idea')}: {numbers([idea.number for idea in ideas])}"
+    if len(listed) > NAMED_IN_A_MESSAGE:
+        named += f" … #{listed[-1]}"
+    return named
 
 
 def saved(
@@ -47,49 +48,65 @@ def saved(
     past: Mapping[str, Mapping[str, str]],
     inbox: int,
 ) -> str:
+    """Formats the reply to a capture. `similar` and `past` are by the uid of each new idea."""
     lines = []
     for idea in ideas:
-        told = past.get(idea.uid, {})
-        alike = (
-            f"similar to #{other.number} ({other.lane}): {clip(other.title, 60)}"
-            for other in similar.get(idea.uid, ())
-            if other.uid not in told
-        )
-        lead = f"#{idea.number} " if len(ideas) > 1 else ""
-        lines += [f"   {lead}{line}" for line in (*told.values(), *alike)]
-    return "\n".join(
-        [f"💡 Saved {_which(ideas, 70)}  ({inbox} in inbox)", *lines[:NAMED_IN_A_MESSAGE]]
-    )
+        past_lines = past.get(idea.uid, {})
+        remarks = list(past_lines.values())
+        for other in similar.get(idea.uid, ()):
+            if other.uid not in past_lines:  # "already built as #3" says more than "similar to #3".
+                title = clip(other.title, 60)
+                remarks.append(f"similar to #{other.number} ({other.lane}): {title}")
+        prefix = f"#{idea.number} " if len(ideas) > 1 else ""
+        lines += [f"   {prefix}{remark}" for remark in remarks]
+    heading = f"💡 Saved {_name_ideas(ideas, 70)}  ({inbox} in inbox)"
+    return "\n".join([heading, *lines[:NAMED_IN_A_MESSAGE]])
 
 
 def updated(ideas: Sequence[Idea], *, moved: bool, noted: bool) -> str:
-    what = f"#{ideas[0].number} {clip(ideas[0].title, 60)}" if len(ideas) == 1 else _which(ideas)
-    lanes = " or ".join(dict.fromkeys(idea.lane for idea in ideas))
-    outcome = f" → {lanes}" if moved else "" if noted else " (updated)"
-    return f"✓ {what}{outcome}{' (note added)' if noted else ''}"
+    """Formats the reply to an edit."""
+    if len(ideas) == 1:
+        message = f"✓ #{ideas[0].number} {clip(ideas[0].title, 60)}"
+    else:
+        message = f"✓ {_name_ideas(ideas)}"
+    if moved:
+        # Reopened ideas can end up in different lanes.
+        message += " → " + " or ".join(dict.fromkeys(idea.lane for idea in ideas))
+    if noted:
+        message += " (note added)"
+    if not moved and not noted:
+        message += " (updated)"
+    return message
 
 
 def removed(ideas: Sequence[Idea], caller: Caller) -> str:
-    lines = [f"✗ Removed {_which([idea])}" for idea in ideas]
+    """Formats the reply to a removal."""
     if len(ideas) > NAMED_IN_A_MESSAGE:
-        lines = [f"✗ Removed {_which(ideas)}"]
+        lines = [f"✗ Removed {_name_ideas(ideas)}"]
+    else:
+        lines = [f"✗ Removed {_name_ideas([idea])}" for idea in ideas]
     return "\n".join([*lines, f"  `{command(caller, 'undo')}` takes this back within 30 days."])
 
 
-def undone(result: Undone, ideas: Sequence[Idea]) -> str:
+def undone(result: UndoResult, ideas: Sequence[Idea]) -> str:
+    """Formats the reply to an undo, naming the fields that it left alone."""
     if not ideas:
         return "The last action was on ideas that are purged, so it cannot be undone."
-    # A backlog's capture also notes itself on the idea that it came from, which stays.
-    named = [idea for idea in ideas if idea.removed and result.verb == "add"] or ideas
-    lines = [f"↩ Undid the {_UNDONE.get(result.verb, result.verb)} of {_which(named)}"]
+    named = ideas
+    if result.verb == "add":
+        # Capturing a backlog also adds a note to the idea that it came from, which is not removed.
+        named = [idea for idea in ideas if idea.removed] or ideas
+    lines = [f"↩ Undid the {_ACTION_NOUNS.get(result.verb, result.verb)} of {_name_ideas(named)}"]
     for idea in ideas:
-        if fields := result.changed_since.get(idea.uid):
+        fields = result.changed_since.get(idea.uid)
+        if fields:
             names = ", ".join("a note" if name.startswith(NOTE_FIELD) else name for name in fields)
             lines.append(f"  #{idea.number}: left {names} alone, which changed since.")
     return "\n".join(lines)
 
 
 def merged(result: Merged, name: str) -> str:
+    """Formats the result of importing the file called `name`."""
     parts = [f"{result.added} added", f"{result.changed} changed", f"{result.unchanged} unchanged"]
     if result.removed:
         parts.append(f"{result.removed} removed")
@@ -106,64 +123,111 @@ def merged(result: Merged, name: str) -> str:
 
 
 def summary(counts: Mapping[Lane, int]) -> str:
-    waiting = " · ".join(f"{counts[lane]} {lane}" for lane in OPEN_LANES if counts[lane])
+    """Formats the lane counts as "ideamine: 3 open (1 do · 2 inbox) · 5 done"."""
+    by_lane = " · ".join(f"{counts[lane]} {lane}" for lane in OPEN_LANES if counts[lane])
     line = f"ideamine: {sum(counts[lane] for lane in OPEN_LANES)} open"
-    line += f" ({waiting})" if waiting else ""
-    return line + (f" · {counts['done']} done" if counts["done"] else "")
+    if by_lane:
+        line += f" ({by_lane})"
+    if counts["done"]:
+        line += f" · {counts['done']} done"
+    return line
 
 
-def lanes(
-    ideas: Sequence[Idea], totals: Mapping[Lane, int], here: Collection[str], held: Collection[str]
+def lane_blocks(
+    ideas: Sequence[Idea],
+    totals: Mapping[Lane, int],
+    here: Collection[str],
+    not_ready: Collection[str],
 ) -> list[str]:
-    """A block of rows for each lane. `totals` counts the ideas that were cut off too."""
+    """Formats a block of rows for each lane. `totals` also counts the ideas that were cut off."""
     blocks = []
     for lane, members in groupby(ideas, key=lambda idea: idea.lane):
-        rows = [f"  {row(idea, here)}{'  (waiting)' * (idea.uid in held)}" for idea in members]
-        if hidden := totals[lane] - len(rows):
+        rows = []
+        for idea in members:
+            line = f"  {row(idea, here)}"
+            if idea.uid in not_ready:
+                line += "  (waiting)"
+            rows.append(line)
+        hidden = totals[lane] - len(rows)
+        if hidden:
             rows.append(f"  … and {hidden:,} more")
         blocks.append("\n".join([_HEADINGS.get(lane, lane.upper()), *rows]))
     return blocks
 
 
 def row(idea: Idea, here: Collection[str]) -> str:
+    """Formats an idea as one line of a list. Its project is named unless it is in `here`."""
+    line = f"#{idea.number:<3} "
     triage = idea.triage
-    rating = f"{triage.model:<6} {triage.size.upper():<2} ▲{triage.impact}  " if triage else ""
-    is_elsewhere = idea.project and idea.project not in here
-    project = f"  · {project_name(idea.project)}" if idea.project and is_elsewhere else ""
-    return f"#{idea.number:<3} {rating}{clip(idea.title, 64)}{project}"
+    if triage:
+        line += f"{triage.model:<6} {triage.size.upper():<2} ▲{triage.impact}  "
+    line += clip(idea.title, 64)
+    if idea.project and idea.project not in here:
+        line += f"  · {project_name(idea.project)}"
+    return line
 
 
 def in_full(idea: Idea, blockers: Sequence[Idea] = ()) -> str:
-    rows = {
-        "lane": idea.lane,
-        "project": idea.project,
-        "tags": " ".join(f"#{tag}" for tag in idea.tags),
-        "added": local_time(idea.created) + (f" by {idea.source}" if idea.source else ""),
-        "started": idea.started and local_time(idea.started),
-        "closed": idea.closed and local_time(idea.closed),
-        "snoozed": idea.snoozed_until and f"until {local_time(idea.snoozed_until)}",
-        "waits on": numbers([each.number for each in blockers]),
-        "dup of": f"#{idea.dup_of_number}" if idea.dup_of_number else None,
-    }
-    if triage := idea.triage:
-        rows["status"] = (
-            f"{idea.lane} · {triage.model} · size {triage.size.upper()} · impact {triage.impact}"
-        )
-        rows |= {"why": triage.why, "brief": triage.brief}
-        rows["triaged"] = triage.at and f"{local_time(triage.at)} by {triage.by or 'a model'}"
+    """Formats an idea with its details, text and notes. `blockers` are the ideas it waits on."""
     lines = [f"#{idea.number} {idea.title}"]
-    lines += [f"  {label:<9}{_hanging(value, 11)}" for label, value in rows.items() if value]
+    # The hanging indents are the widths of what comes before the value and before the note.
+    for label, value in _details(idea, blockers).items():
+        if value:
+            lines.append(f"  {label:<9}{_hanging_indent(value, 11)}")
     lines += ["", "text", indent(idea.text, "  ")]
     if idea.notes:
         lines += ["", "notes"]
-        lines += [f"  {local_time(note.at)}  {_hanging(note.text, 20)}" for note in idea.notes]
+        for note in idea.notes:
+            lines.append(f"  {local_time(note.at)}  {_hanging_indent(note.text, 20)}")
     return "\n".join(lines)
 
 
-def _hanging(text: str, width: int) -> str:
-    return text.replace("\n", "\n" + " " * width)
-
-
 def read_as(corrections: dict[str, str]) -> list[str]:
-    read = ", ".join(f'"{typed}" as "{meant}"' for typed, meant in corrections.items())
-    return [f"Read {read}."] if read else []
+    """Returns the line that lists a search's spelling corrections, or no line if it made none."""
+    if not corrections:
+        return []
+    pairs = ", ".join(f'"{typed}" as "{corrected}"' for typed, corrected in corrections.items())
+    return [f"Read {pairs}."]
+
+
+def _details(idea: Idea, blockers: Sequence[Idea]) -> dict[str, str | None]:
+    """Returns the labelled values at the top of `in_full`. Some may be empty."""
+    added = local_time(idea.created)
+    if idea.source:
+        added += f" by {idea.source}"
+    details = {
+        "lane": idea.lane,
+        "project": idea.project,
+        "tags": " ".join(f"#{tag}" for tag in idea.tags),
+        "added": added,
+    }
+    if idea.started:
+        details["started"] = local_time(idea.started)
+    if idea.closed:
+        details["closed"] = local_time(idea.closed)
+    if idea.snoozed_until:
+        details["snoozed"] = f"until {local_time(idea.snoozed_until)}"
+    details["waits on"] = numbers([blocker.number for blocker in blockers])
+    if idea.dup_of_number:
+        details["dup of"] = f"#{idea.dup_of_number}"
+    triage = idea.triage
+    if triage:
+        details["status"] = (
+            f"{idea.lane} · {triage.model} · size {triage.size.upper()} · impact {triage.impact}"
+        )
+        details["why"] = triage.why
+        details["brief"] = triage.brief
+        if triage.at:
+            details["triaged"] = f"{local_time(triage.at)} by {triage.by or 'a model'}"
+    return details
+
+
+def _name_ideas(ideas: Sequence[Idea], width: int = 60) -> str:
+    """Names one idea by its number and title, and several by their count and numbers."""
+    if len(ideas) == 1:
+        return f"#{ideas[0].number} · {clip(ideas[0].title, width)}"
+    return f"{count(len(ideas), 'idea')}: {numbers([idea.number for idea in ideas])}"
+
+
+def _hanging_indent(text: str, width: int) -> str:
+    return text.replace("\n", "\n" + " " * width)

@@ -1,0 +1,98 @@
+"""What a capture box needs while the user types: similar ideas, completions, and its draft."""
+
+from dataclasses import dataclass
+
+from ideamine.app import indexing
+from ideamine.app.context import App
+from ideamine.app.operation import ListedIdea, Reply, operation
+from ideamine.base import activity
+from ideamine.base.caller import Caller
+from ideamine.base.files import read_for_editing, write_file
+from ideamine.base.projects import project_names, project_of
+from ideamine.ideas import table
+from ideamine.memory.relocation import projects_in_use
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimilarIdeasReply(Reply):
+    ideas: list[ListedIdea]
+
+
+@operation(scope="hub")
+def similar(app: App, caller: Caller, *, text: str) -> SimilarIdeasReply:
+    """Find up to three ideas that resemble a text that is still being typed."""
+    indexing.refresh_ideas(app)
+    return SimilarIdeasReply(ideas=app.finder.like_draft(text, limit=3))
+
+
+@dataclass(frozen=True)
+class ProjectSuggestion:
+    """A project, and how many ideas it has."""
+
+    folder: str
+    name: str
+    ideas: int
+
+
+@dataclass(frozen=True)
+class Tag:
+    """A tag, and how many ideas have it."""
+
+    name: str
+    ideas: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suggestions(Reply):
+    tags: list[Tag]
+    projects: list[ProjectSuggestion]
+    names: dict[str, str]
+    """Each project's name by its folder, also for the projects that only the memory knows."""
+    chat_project: str | None
+    """The project of the chat that was last active."""
+
+
+@operation(scope="hub", internal=True)
+def suggestions(app: App, caller: Caller) -> Suggestions:
+    """List the tags and projects to choose from, the most used first."""
+    # Another device learns nothing of this machine's chats or memory.
+    chat_project = None if caller.is_remote else _last_chat_project(app)
+    with app.archive.read() as db:
+        tag_counts = table.tag_counts(db)
+        project_counts = table.project_counts(db)
+        memory_projects = [] if caller.is_remote else projects_in_use(db)
+    if chat_project:
+        project_counts.setdefault(chat_project, 0)  # It is offered even before its first idea.
+    names = project_names([*project_counts, *memory_projects])
+    return Suggestions(
+        tags=[Tag(name, ideas) for name, ideas in tag_counts.items()],
+        projects=[
+            ProjectSuggestion(folder, names[folder], ideas)
+            for folder, ideas in project_counts.items()
+        ],
+        names=names,
+        chat_project=chat_project,
+    )
+
+
+def _last_chat_project(app: App) -> str | None:
+    last_hook = activity.last(app.home, "hook")
+    if last_hook and last_hook.detail:
+        return project_of(last_hook.detail)  # A hook's detail is the folder of its chat.
+    return None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft(Reply):
+    text: str
+
+
+@operation(uses_archive=False, internal=True)
+def draft(app: App, caller: Caller, *, text: str | None = None) -> Draft:
+    """Read the unsaved text of the capture box, or replace it with `text`."""
+    path = app.home.state / "draft.txt"
+    if text is None:
+        return Draft(text=read_for_editing(path))
+    # It is written while the user types, so it does not wait for the disk.
+    write_file(path, text, durable=False)
+    return Draft(text=text)

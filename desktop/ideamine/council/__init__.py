@@ -1,1 +1,1 @@
-"""Planning: research, the council, discovery, validation and roadmaps."""
+"""Planning: web research, council runs, discovery, validation and roadmaps."""

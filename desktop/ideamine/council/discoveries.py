@@ -1,42 +1,45 @@
-"""A discovery: what was asked, what a model read in the sources, and the candidates in it."""
+"""Discoveries and their candidates: the records, and how they are stored."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date
 from sqlite3 import Connection
 from typing import Literal
 
-from ideamine.base.text import count
-from ideamine.council.citing import A_TARGET, VERBATIM, Finding, Quote, sources_of
+from ideamine.council.citing import TARGET, VERBATIM, Finding, Quote
 from ideamine.council.research.sources import Research
-from ideamine.council.writing import citations
 from ideamine.store.rows import Rows
 
 Aim = Literal["commercial", "portfolio", "learning", "personal"]
 Capacity = Literal["solo-pro", "solo-learning", "team", "ai-assisted"]
-MOST_CANDIDATES = 8
-_IN_ROTATION = 7
 
 
 @dataclass(frozen=True)
-class Founder:
+class FounderProfile:
+    """What the user has said about themselves. Each discovery starts from the last one's."""
+
     skills: str = ""
     reach: str = ""
     """The markets and people that they know."""
     avoids: str = ""
     hours: int = 0
-    """In a week; 0 if they did not say."""
+    """Hours a week, or 0 if they did not say."""
 
 
 @dataclass(frozen=True)
-class Quest:
+class DiscoveryRequest:
+    """What the user asked a discovery to look for."""
+
     domain: str
     goal: Aim
     capacity: Capacity
     constraints: str
-    founder: Founder
+    founder: FounderProfile
 
 
+# The classes from here to Proposals are sent to the model as JSON schema, so they have no
+# docstring.
+
+
+# A problem that the sources speak of, and the products that already address it.
 @dataclass(frozen=True)
 class Opportunity:
     problem: str
@@ -45,6 +48,7 @@ class Opportunity:
     served_by: list[Finding]
 
 
+# The answer to the first call, which reads the sources.
 @dataclass(frozen=True)
 class Market:
     read: list[Finding]
@@ -57,6 +61,7 @@ class Rating:
     why: str
 
 
+# A product idea, as the model describes and rates it.
 @dataclass(frozen=True)
 class Proposal:
     title: str = field(metadata=VERBATIM)
@@ -68,10 +73,11 @@ class Proposal:
     money: Rating
     fit: Rating
     why_now: str
-    plan: str = field(metadata=A_TARGET)
+    plan: str = field(metadata=TARGET)
     against: str
 
 
+# The answer to the second call, which is shown the first.
 @dataclass(frozen=True)
 class Proposals:
     candidates: list[Proposal]
@@ -79,9 +85,11 @@ class Proposals:
 
 @dataclass(frozen=True)
 class Discovery:
+    """The research on one domain, and what a model concluded from it."""
+
     id: str
     created: str
-    quest: Quest
+    quest: DiscoveryRequest
     research: Research
     market: list[Finding]
     opportunities: list[Opportunity]
@@ -89,74 +97,40 @@ class Discovery:
 
 
 @dataclass(frozen=True)
-class Part:
+class ScorePart:
+    """One criterion in a candidate's score, such as demand."""
+
     name: str
     points: int
     """From 1 to 5."""
     weight: int
     """The weights of a score add up to 100."""
     is_counted: bool
-    """From the sources. Otherwise it is a model's judgement."""
+    """True if it is counted from the sources, and false if it is a model's judgement."""
     why: str
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """A proposal that the sources support, with its score."""
+
     id: str
     discovery: str
     proposal: Proposal
-    parts: list[Part]
+    parts: list[ScorePart]
     is_kept: bool = False
+    """Whether the user has put it in the library."""
     idea: str | None = None
+    """The uid of the idea that it was promoted to."""
 
     @property
     def score(self) -> int:
+        """The weighted mean of the parts, scaled so that 5 points in each make 100."""
         return round(sum(part.points * part.weight for part in self.parts) / 5)
 
 
 DISCOVERIES = Rows("discoveries", Discovery)
 CANDIDATES = Rows("candidates", Candidate)
-
-# Demand, room, ease, money, fit.
-_WEIGHTS: dict[Aim, tuple[int, ...]] = {
-    "commercial": (30, 15, 15, 25, 15),
-    "portfolio": (25, 20, 25, 0, 30),
-    "learning": (15, 5, 35, 0, 45),
-    "personal": (20, 10, 35, 0, 35),
-}
-
-
-def parts_of(proposal: Proposal, goal: Aim) -> list[Part]:
-    voices, rivals = sources_of(proposal.evidence), proposal.competitors
-    named = ", ".join(f"{each.name} {citations(sources_of(each.evidence))}" for each in rivals)
-    parts = [
-        (
-            "Demand",
-            min(5, len(voices)),
-            True,
-            f"{count(len(voices), 'source')} {citations(voices)}",
-        ),
-        # That a few searches found none does not show that there are none.
-        ("Room", max(1, 4 - len(rivals)), True, named or "No competitor in the sources"),
-        ("Ease", proposal.ease.points, False, proposal.ease.why),
-        ("Money", proposal.money.points, False, proposal.money.why),
-        ("Fit", proposal.fit.points, False, proposal.fit.why),
-    ]
-    return [
-        Part(name, points, weight, is_counted, why)
-        for (name, points, is_counted, why), weight in zip(parts, _WEIGHTS[goal], strict=True)
-        if weight
-    ]
-
-
-def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda each: (-each.score, each.id))
-
-
-def pick_of(day: date, undecided: Sequence[Candidate]) -> Candidate | None:
-    """The best few take turns."""
-    best = ranked(undecided)[:_IN_ROTATION]
-    return best[day.toordinal() % len(best)] if best else None
 
 
 def latest_discovery(db: Connection) -> Discovery | None:

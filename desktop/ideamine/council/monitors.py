@@ -1,4 +1,4 @@
-"""A topic or a page that is fetched again on a schedule, and what changed."""
+"""The radar's monitors: topics and pages that are fetched on a schedule, and what changed."""
 
 import difflib
 from collections.abc import Sequence
@@ -9,35 +9,50 @@ from ideamine.base.clock import days_between
 from ideamine.base.text import clip
 from ideamine.store.rows import Rows
 
+# A topic's mentions are counted over this many days before each check.
 WINDOW_DAYS = 30
-_READINGS_KEPT, _NEWS_KEPT, _SEEN_KEPT = 120, 10, 2_000
-_LONGEST_LINE = 10_000
+
+# A monitor is one row, rewritten at each check, so all that it collects is bounded.
+_MAX_READINGS = 120
+_MAX_NEWS_PER_READING = 10
+_MAX_NEWS_CHARACTERS = 600
+_MAX_SEEN = 2_000
+_MAX_LINE_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True)
-class News:
+class NewsItem:
+    """A new mention of a topic, or a changed line of a page."""
+
     text: str
     url: str | None = None
 
 
 @dataclass(frozen=True)
 class Reading:
+    """The result of one successful check."""
+
     at: str
     counts: dict[str, int]
-    """Of a topic, each service's count for the last 30 days. Of a page, the changed lines."""
-    news: list[News]
+    """For a topic, each service's count over the last 30 days. For a page, the changed lines."""
+    news: list[NewsItem]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Monitor:
+    """A watched topic or page, with its readings from the oldest to the latest."""
+
     id: str
     subject: str
+    """A topic, or a page's URL."""
     every_days: int
-    """0 for only on request."""
+    """0 means that it is checked only on request."""
     tried: str | None = None
+    """The time of the last check, also if that failed."""
     problem: str | None = None
+    """Why the last check failed."""
     seen: list[str] = field(default_factory=list)
-    """A page's lines, or the addresses that a topic has brought."""
+    """A page's lines at the last reading, or the URLs already reported for a topic."""
     readings: list[Reading] = field(default_factory=list)
 
     @property
@@ -45,51 +60,66 @@ class Monitor:
         return self.subject.lower().startswith(("http://", "https://"))
 
     def is_due(self, now: str) -> bool:
-        """A failure is tried again the next day, and no sooner."""
-        rest = 1 if self.problem else self.every_days
-        return bool(self.every_days) and not (
-            self.tried and 0 <= days_between(self.tried, now) < rest
-        )
+        """Returns whether a scheduled check is due. A failed one is retried after a day."""
+        if not self.every_days:
+            return False
+        if not self.tried:
+            return True
+        interval = 1 if self.problem else self.every_days
+        elapsed = days_between(self.tried, now)
+        # A check in the future means that the clock was set back. It must not block the next.
+        return elapsed < 0 or elapsed >= interval
 
     def with_page(self, text: str, now: str) -> "Monitor":
-        lines = [clip(line, _LONGEST_LINE) for line in text.splitlines() if line.strip()][
-            :_SEEN_KEPT
-        ]
-        compared = difflib.unified_diff(self.seen if self.readings else lines, lines, n=0)
-        changed = [each for each in list(compared)[2:] if not each.startswith("@@")]
-        added = sum(each.startswith("+") for each in changed)
-        counts = {"Lines added": added, "Lines removed": len(changed) - added}
-        kinds = {"+": "Added", "-": "Removed"}
-        news = [News(f"{kinds[each[0]]}: {clip(each[1:], 600)}") for each in changed]
-        return self._with(Reading(now, counts, news[:_NEWS_KEPT]), lines)
+        """Returns the monitor with a new reading, of the lines that have changed in the page."""
+        lines = [clip(line, _MAX_LINE_CHARACTERS) for line in text.splitlines() if line.strip()]
+        lines = lines[:_MAX_SEEN]
+        counts = {"Lines added": 0, "Lines removed": 0}
+        news = []
+        # The first reading has nothing to be compared with.
+        if self.readings:
+            # Without the two lines of the diff's header.
+            for line in list(difflib.unified_diff(self.seen, lines, n=0))[2:]:
+                content = clip(line[1:], _MAX_NEWS_CHARACTERS)
+                if line.startswith("+"):
+                    counts["Lines added"] += 1
+                    news.append(NewsItem(f"Added: {content}"))
+                elif line.startswith("-"):
+                    counts["Lines removed"] += 1
+                    news.append(NewsItem(f"Removed: {content}"))
+        return self._with_reading(Reading(now, counts, news[:_MAX_NEWS_PER_READING]), lines)
 
-    def with_mentions(self, counts: dict[str, int], found: Sequence[News], now: str) -> "Monitor":
-        news = [each for each in found if each.url not in self.seen][:_NEWS_KEPT]
-        seen = [*self.seen, *(each.url or "" for each in news)][-_SEEN_KEPT:]
-        return self._with(Reading(now, counts, news), seen)
-
-    def _with(self, reading: Reading, seen: list[str]) -> "Monitor":
-        readings = [*self.readings, reading][-_READINGS_KEPT:]
-        return replace(self, tried=reading.at, problem=None, seen=seen, readings=readings)
+    def with_mentions(
+        self, counts: dict[str, int], mentions: Sequence[NewsItem], now: str
+    ) -> "Monitor":
+        """Returns the monitor with a new reading, whose news are the mentions not seen before."""
+        news = [item for item in mentions if item.url not in self.seen][:_MAX_NEWS_PER_READING]
+        seen = self.seen + [item.url or "" for item in news]
+        return self._with_reading(Reading(now, counts, news), seen[-_MAX_SEEN:])
 
     @property
     def change(self) -> str:
+        """The last reading in words, such as "Hacker News 12 (+3), GitHub 4 (-1) in 30 days"."""
         if not self.readings:
             return "No reading yet"
         *earlier, last = self.readings
         if self.is_a_page:
-            lines = sum(last.counts.values())
-            return (
-                f"Changed lines: {lines}" if lines else "Unchanged" if earlier else "First reading"
-            )
-        before = earlier[-1].counts if earlier else {}
-        return (
-            ", ".join(
-                f"{name} {now:,}" + (f" ({now - before[name]:+,})" if name in before else "")
-                for name, now in last.counts.items()
-            )
-            + f" in {WINDOW_DAYS} days"
-        )
+            changed_lines = sum(last.counts.values())
+            if changed_lines:
+                return f"Changed lines: {changed_lines}"
+            return "Unchanged" if earlier else "First reading"
+
+        parts = []
+        for service, mentions in last.counts.items():
+            part = f"{service} {mentions:,}"
+            if earlier and service in earlier[-1].counts:
+                part += f" ({mentions - earlier[-1].counts[service]:+,})"
+            parts.append(part)
+        return f"{', '.join(parts)} in {WINDOW_DAYS} days"
+
+    def _with_reading(self, reading: Reading, seen: list[str]) -> "Monitor":
+        readings = [*self.readings, reading][-_MAX_READINGS:]
+        return replace(self, tried=reading.at, problem=None, seen=seen, readings=readings)
 
 
 ROWS = Rows("monitors", Monitor)

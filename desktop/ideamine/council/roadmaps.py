@@ -1,4 +1,4 @@
-"""A project's roadmap, its gaps, and what is suggested for it."""
+"""A project's roadmap: its items, the categories that lack any, and suggestions for those."""
 
 import math
 import re
@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ideamine.council import writing
-from ideamine.council.citing import A_TARGET, VERBATIM, Quote, sources_of
+from ideamine.council.citing import TARGET, VERBATIM, Quote, sources_of
 from ideamine.council.research.sources import Research
 from ideamine.store.rows import Rows
 
 Kind = Literal["feature", "spinoff", "service"]
 Points = Literal[1, 2, 3, 4, 5]
 
-AREAS = {
+AREA_PATTERNS = {
     "UX": r"ux|ui|design|layout|theme|dark mode|keyboard|shortcut|onboarding|accessib\w+|mobile",
     "Performance": r"perf\w*|fast\w*|slow\w*|speed|cach\w+|latency|memory|optimi[sz]\w+",
     "Reliability": r"bug|fix|crash\w*|test\w*|flaky|error|retry|backup|recover\w*",
@@ -24,12 +24,15 @@ AREAS = {
     "Operations": r"deploy\w*|ci|monitor\w*|log|logging|metric|alert|infra\w*|docker",
     "Integrations": r"api|webhook|import|export|integrat\w+|plugin|sync",
 }
-"""For our own ideas, which have no category: the words and tags that put one in each."""
+"""Our own ideas have no category, so these words in a title or a tag assign them to areas."""
 FEATURES = "Features"
+"""The category of an idea that matches no area."""
 
 
 @dataclass(frozen=True)
 class Item:
+    """An idea of ours or an item of Threlmark's that is on the roadmap already."""
+
     title: str
     status: str
     categories: list[str]
@@ -37,29 +40,35 @@ class Item:
 
 @dataclass(frozen=True)
 class Project:
+    """A project with its roadmap, read from our ideas or from Threlmark."""
+
     place: str
+    """Its folder or URL."""
     name: str
     description: str
     categories: Sequence[str]
     items: list[Item]
     is_threlmarks: bool
     skipped: list[str] = field(default_factory=list)
-    """Each damaged file, with the cause."""
+    """The files that could not be read, each with the cause."""
 
 
 @dataclass(frozen=True)
 class Gap:
+    """A category with one item or none."""
+
     category: str
     items: list[str]
 
 
+# Proposal and Proposals are sent to the model as JSON schema, so they have no docstring.
 @dataclass(frozen=True)
 class Proposal:
     kind: Kind
     title: str = field(metadata=VERBATIM)
     category: str
     description: str
-    acceptance: list[str] = field(metadata=A_TARGET)
+    acceptance: list[str] = field(metadata=TARGET)
     rationale: str
     impact: Points
     fit: Points
@@ -74,38 +83,47 @@ class Proposals:
 
 @dataclass(frozen=True)
 class Suggestion:
+    """A model's proposal that has passed the check against the sources."""
+
     id: str
     proposal: Proposal
     accepted: str | None = None
-    """Where it went."""
+    """Where it went once the user accepted it, such as "idea #12"."""
 
     @property
     def evidence(self) -> int:
+        """Points up to 5, one for each quoted source. The model has no say in these."""
         return min(5, len(sources_of(self.proposal.evidence)))
 
     @property
     def priority(self) -> int:
-        """By Threlmark's formula, so that it ranks there as it does here."""
-        p = self.proposal
-        return max(
-            0, math.floor(3 * p.impact + 2 * self.evidence + 2 * p.fit - 1.5 * p.effort + 0.5)
-        )
+        """The priority by Threlmark's formula, so that it ranks there as it does here."""
+        proposal = self.proposal
+        score = 3 * proposal.impact + 2 * self.evidence + 2 * proposal.fit - 1.5 * proposal.effort
+        # Halves go up, whereas `round` would take them to the even number.
+        return max(0, math.floor(score + 0.5))
 
     def as_markdown(self, research: Research) -> str:
-        p = self.proposal
-        judged = f"impact {p.impact}, fit {p.fit} and effort {p.effort} by a model"
-        text = writing.blocks(
-            f"**{writing.plain(p.title)}** ({p.kind}, {p.category}; {self.id})",
-            f"Priority {self.priority}: {judged}; evidence {self.evidence} by its sources.",
-            f"{p.description} {p.rationale}",
-            writing.quotes(p.evidence),
-            self.accepted and f"Accepted: {self.accepted}",
-        )
-        return writing.linked(text, research)
+        """Returns the suggestion with its scores, and its quotes linked to their sources."""
+        proposal = self.proposal
+        title = writing.plain(proposal.title)
+        scores = f"impact {proposal.impact}, fit {proposal.fit} and effort {proposal.effort}"
+        parts = [
+            f"**{title}** ({proposal.kind}, {proposal.category}; {self.id})",
+            f"Priority {self.priority}: {scores} by a model; "
+            f"evidence {self.evidence} by its sources.",
+            f"{proposal.description} {proposal.rationale}",
+            writing.quote_list(proposal.evidence),
+        ]
+        if self.accepted:
+            parts.append(f"Accepted: {self.accepted}")
+        return writing.link_citations(writing.blocks(*parts), research)
 
 
 @dataclass(frozen=True)
 class Roadmap:
+    """The latest suggestions for one project, with the research that they cite."""
+
     place: str
     created: str
     research: Research
@@ -115,15 +133,19 @@ class Roadmap:
 ROWS = Rows("roadmaps", Roadmap)
 
 
-def areas_of(text: str) -> list[str]:
-    found = [name for name, words in AREAS.items() if re.search(rf"(?i)\b({words})s?\b", text)]
-    return found or [FEATURES]
+def categorize(text: str) -> list[str]:
+    """Returns the areas whose words the text has, also in the plural, or else FEATURES."""
+    areas = [
+        area for area, words in AREA_PATTERNS.items() if re.search(rf"(?i)\b({words})s?\b", text)
+    ]
+    return areas or [FEATURES]
 
 
-def gaps_in(project: Project) -> list[Gap]:
-    """The categories with one item or none, the empty ones first."""
-    every = (
-        Gap(category, [item.title for item in project.items if category in item.categories])
-        for category in project.categories
-    )
-    return sorted((gap for gap in every if len(gap.items) <= 1), key=lambda gap: len(gap.items))
+def find_gaps(project: Project) -> list[Gap]:
+    """Returns the categories with one item or none, the empty ones first."""
+    gaps = []
+    for category in project.categories:
+        titles = [item.title for item in project.items if category in item.categories]
+        if len(titles) <= 1:
+            gaps.append(Gap(category, titles))
+    return sorted(gaps, key=lambda gap: len(gap.items))

@@ -1,4 +1,4 @@
-"""A council's run: its brief, its five steps and the plan that they end in."""
+"""A council run: its brief, its five steps, the plan that they end in, and its storage."""
 
 from dataclasses import dataclass, field, fields, replace
 from sqlite3 import Connection
@@ -11,11 +11,15 @@ from ideamine.store.rows import Rows
 Goal = Literal["validate", "plan", "build", "pitch", "refine"]
 Seat = Literal["founder", "cto"]
 Mode = Literal["council", "one-model", "offline", "imported"]
+"""Who took part: two models, one in both seats, none, or the models of another tool."""
 Status = Literal["running", "completed", "failed", "cancelled", "interrupted"]
+"""A run is "interrupted" if it is stored as running, but its job has died."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Brief:
+    """What the user asks the council to plan."""
+
     title: str
     idea: str
     goal: Goal = "plan"
@@ -25,15 +29,19 @@ class Brief:
     competitors: list[str] = field(default_factory=list)
     research: bool = False
     topic: str = ""
-    """All of the brief that a search engine is sent."""
+    """The only part of the brief that is sent to search engines."""
 
 
 @dataclass(frozen=True)
 class Step:
+    """One model call of a run."""
+
     name: str
+    """Also the name of its prompt."""
     title: str
     seat: Seat
-    sees: tuple[str, ...]
+    depends_on: tuple[str, ...]
+    """The steps whose statements it is shown, and so has to wait for."""
 
 
 STEPS = {
@@ -51,27 +59,22 @@ STEPS = {
         ),
     )
 }
-# Stored plans name objections by their place, with the critiques' first.
-_CRITIQUES, _OPENINGS = ("founder_critique", "cto_critique"), ("strategy", "architecture")
+# Stored plans refer to objections by number, with the critiques' first, so this order is fixed.
+_CRITIQUES = ("founder_critique", "cto_critique")
+_OPENINGS = ("strategy", "architecture")
 
 
+# The classes from here to Plan are sent to the model as JSON schema, so they have no docstring.
+
+
+# The answer to each step before the synthesis.
 @dataclass(frozen=True)
 class Statement:
     text: str
     objections: list[str]
 
 
-@dataclass(frozen=True)
-class Done:
-    """A step that has been taken."""
-
-    statement: Statement
-    model: str
-    cost: float
-    objections_asked: int | None = None
-    """How many the synthesis was asked to settle. If it is not stored, those of the critiques."""
-
-
+# An item of the backlog.
 @dataclass(frozen=True)
 class Task:
     title: str = field(metadata=VERBATIM)
@@ -84,6 +87,7 @@ class Risk:
     mitigation: str
 
 
+# A proposed validation test.
 @dataclass(frozen=True)
 class Trial:
     test: str
@@ -91,6 +95,7 @@ class Trial:
     passes_if: str
 
 
+# How the plan meets the objection with this number in `Run.objections`.
 @dataclass(frozen=True)
 class Settlement:
     objection: int
@@ -106,6 +111,7 @@ class Competitor:
     evidence: list[Quote]
 
 
+# The answer to the synthesis.
 @dataclass(frozen=True)
 class Plan:
     summary: str
@@ -116,6 +122,7 @@ class Plan:
     settled: list[Settlement]
     prd: str
     founder_brief: str
+    # The rest need quotes, so they are empty in a run without sources.
     competitors: list[Competitor]
     distribution: list[Finding]
     died: list[Finding]
@@ -124,45 +131,63 @@ class Plan:
 
     @classmethod
     def outline(cls, summary: str, backlog: list[Task]) -> "Plan":
-        empty: dict[str, Any] = {each.name: "" if each.type is str else [] for each in fields(cls)}
+        """Returns a plan that has only a summary and a backlog."""
+        empty: dict[str, Any] = {f.name: "" if f.type is str else [] for f in fields(cls)}
         return replace(cls(**empty), summary=summary, backlog=backlog)
+
+
+@dataclass(frozen=True)
+class StepResult:
+    """A finished step: what was said, by which model, and at what cost in dollars."""
+
+    statement: Statement
+    model: str
+    cost: float
+    objections_asked: int | None = None
+    """How many objections the synthesis was shown. If it is None, it saw only the critiques'."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
+    """One session of the council, as it is stored after every step."""
+
     id: str
     brief: Brief
     idea: str | None = None
+    """The uid of the idea that it plans, unless the brief was typed in."""
     earlier: str | None = None
-    """The run that this one repeats."""
+    """The id of the run that this one repeats."""
     mode: Mode
     status: Status = "running"
     job: str = ""
+    """The id of the job that last worked on it."""
     error: str | None = None
     created: str
     updated: str
     background: list[str] = field(default_factory=list)
-    """What the archive says, as every step was shown it."""
+    """The memories, decisions and similar ideas that every step is shown."""
     research: Research | None = None
-    steps: dict[str, Done] = field(default_factory=dict)
+    steps: dict[str, StepResult] = field(default_factory=dict)
+    """The finished steps, by name."""
     plan: Plan | None = None
     imported: dict[str, str] = field(default_factory=dict)
     """Another tool's documents, by name."""
     folder: str = ""
-    """In the vault."""
+    """The packet's folder, relative to the vault."""
     written: dict[str, str] = field(default_factory=dict)
-    """By document, a checksum of what we last wrote. A file that differs is the user's."""
+    """By document, a checksum of what we last wrote. A file that differs has been edited."""
     filed: dict[int, str] = field(default_factory=dict)
     """By the number of a backlog item, the uid of its idea."""
 
     @property
     def ready_steps(self) -> list[Step]:
+        """The unfinished steps whose dependencies have all finished."""
         waiting = (step for step in STEPS.values() if step.name not in self.steps)
-        return [step for step in waiting if self.steps.keys() >= set(step.sees)]
+        return [step for step in waiting if self.steps.keys() >= set(step.depends_on)]
 
     @property
     def objections(self) -> list[tuple[Seat, str]]:
-        """Those of every step so far. The synthesis knows them by their place, from 1."""
+        """The objections of all finished steps. The synthesis is shown them numbered from 1."""
         return [
             (STEPS[name].seat, objection)
             for name in (*_CRITIQUES, *_OPENINGS)
@@ -172,18 +197,20 @@ class Run:
 
     @property
     def settled(self) -> dict[int, str]:
-        """By the place of an objection that the synthesis was asked about, how it is met."""
+        """How the plan meets each objection that it has settled, by the objection's number."""
         synthesis = self.steps.get("synthesis")
         if not (synthesis and self.plan):
             return {}
         asked = synthesis.objections_asked
         if asked is None:
             asked = sum(len(self.steps[name].statement.objections) for name in _CRITIQUES)
+        # The model cannot have settled an objection that it was not shown.
         return {s.objection: s.how for s in self.plan.settled if s.how and s.objection <= asked}
 
     @property
     def cost(self) -> float:
-        return sum(done.cost for done in self.steps.values())
+        """The cost of the finished steps, in dollars."""
+        return sum(result.cost for result in self.steps.values())
 
 
 ROWS = Rows("runs", Run)

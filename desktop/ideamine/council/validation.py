@@ -1,7 +1,7 @@
-"""Experiments and interviews, and what they show."""
+"""Experiments and interviews, which test a subject: an idea or a candidate."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from math import fsum
@@ -10,7 +10,7 @@ from typing import Literal
 
 from ideamine.base.text import count
 from ideamine.council.results import Tally
-from ideamine.council.writing import Block, blocks, bullets, fenced, plain, section, table
+from ideamine.council.writing import Block, blocks, bullets, code_block, plain, section, table
 from ideamine.search.words import fold, topic_words
 from ideamine.store.rows import Rows
 
@@ -21,20 +21,26 @@ Verdict = Literal["promoted", "parked", "killed", "validated"]
 Outcome = Literal["waiting", "too few", "passed", "failed"]
 
 # Enough for any result, and few enough that 0.1 + 0.2 is 0.3.
-_DECIMALS_KEPT = 9
+_MAX_DECIMALS = 9
+_MAX_RECURRING_WORDS = 6
 
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
+    """A test with a threshold that was set before its results came in."""
+
     id: str
     about: str
+    """The subject's key: a candidate's id or an idea's uid."""
     name: str
     metric: str
     """Also the heading of its column in the results."""
     measure: Measure
     threshold: float
     at_most: bool
+    """True if the threshold is an upper limit."""
     min_rows: int
+    """With fewer results than this, it neither passes nor fails."""
     created: str
     results: list[float]
     tallies: dict[str, Tally] = field(default_factory=dict)
@@ -42,56 +48,74 @@ class Experiment:
 
     @property
     def value(self) -> float | None:
+        """The share, total or mean of the results, or None if there are none."""
         if not self.results:
             return None
         total = fsum(self.results)
         if self.measure == "total":
-            return round(total, _DECIMALS_KEPT)
-        scale = 100 if self.measure == "share" else 1
-        return round(total * scale / len(self.results), _DECIMALS_KEPT)
+            return round(total, _MAX_DECIMALS)
+        if self.measure == "share":
+            total *= 100
+        return round(total / len(self.results), _MAX_DECIMALS)
 
     @property
     def outcome(self) -> Outcome:
-        if (value := self.value) is None:
+        value = self.value
+        if value is None:
             return "waiting"
         if len(self.results) < self.min_rows:
             return "too few"
-        return "passed" if self._meets_the_bar(value) else "failed"
+        return "passed" if self._passes(value) else "failed"
 
     @property
-    def bar(self) -> str:
-        side = "at most" if self.at_most else "at least"
-        rows = f", in {self.min_rows:,} rows or more" if self.min_rows > 1 else ""
-        return (
-            f"a {self.measure} of {side} {self._amount(self.threshold)} for “{self.metric}”{rows}"
+    def criterion(self) -> str:
+        """What it takes to pass, in words, such as "a share of at least 10% for “joined”"."""
+        bound = "at most" if self.at_most else "at least"
+        text = (
+            f"a {self.measure} of {bound} {self._format_value(self.threshold)} for “{self.metric}”"
         )
+        if self.min_rows > 1:
+            text += f", in {self.min_rows:,} rows or more"
+        return text
 
     @property
     def result(self) -> str:
-        if (value := self.value) is None:
+        """The value in words, such as "40% in 5 rows"."""
+        value = self.value
+        if value is None:
             return "No results yet"
-        return f"{self._amount(self._rounded(value))} in {count(len(self.results), 'row')}"
+        return f"{self._format_value(self._rounded(value))} in {count(len(self.results), 'row')}"
 
-    def _meets_the_bar(self, value: float) -> bool:
-        return value <= self.threshold if self.at_most else value >= self.threshold
+    def _passes(self, value: float) -> bool:
+        if self.at_most:
+            return value <= self.threshold
+        return value >= self.threshold
 
     def _rounded(self, value: float) -> float:
-        """Round no further than keeps the value on its side of the threshold."""
-        fewest = 2 if abs(value) >= 1 else 2 - Decimal(value).adjusted()
-        for decimals in range(fewest, _DECIMALS_KEPT):
-            if self._meets_the_bar(round(value, decimals)) == self._meets_the_bar(value):
+        """Rounds for display, but never across the threshold: a failed 9.996 is not shown as 10."""
+        fewest = 2
+        if abs(value) < 1:
+            fewest -= Decimal(value).adjusted()  # Three significant digits.
+        for decimals in range(fewest, _MAX_DECIMALS):
+            if self._passes(round(value, decimals)) == self._passes(value):
                 return round(value, decimals)
         return value
 
-    def _amount(self, value: float) -> str:
+    def _format_value(self, value: float) -> str:
+        # Through Decimal, so that there is no exponent and no trailing zero.
         digits = f"{Decimal(repr(value)).normalize():,f}"
-        return f"{digits}%" if self.measure == "share" else digits
+        if self.measure == "share":
+            return f"{digits}%"
+        return digits
 
 
 @dataclass(frozen=True, kw_only=True)
 class Interview:
+    """A person to ask about a subject, and what they said."""
+
     id: str
     about: str
+    """The subject's key: a candidate's id or an idea's uid."""
     person: str
     status: Stage
     notes: str
@@ -107,8 +131,8 @@ def find_interview(db: Connection, subject_key: str, person: str) -> Interview |
     return INTERVIEWS.first(db, "about = ? AND person = ? COLLATE NOCASE", subject_key, person)
 
 
-def subjects(db: Connection) -> list[str]:
-    """The one that was worked on last comes first."""
+def subject_keys(db: Connection) -> list[str]:
+    """Returns the subjects that have an experiment, interview or decision, the latest first."""
     query = """
         SELECT about FROM (SELECT about, created FROM experiments
             UNION ALL SELECT about, created FROM interviews
@@ -119,46 +143,65 @@ def subjects(db: Connection) -> list[str]:
     return [about for (about,) in db.execute(query)]
 
 
-def hand_over(db: Connection, old: str, new: str) -> None:
-    for name in ("experiments", "interviews", "entries"):
-        db.execute(f"UPDATE {name} SET about = ? WHERE about = ?", (new, old))
+def move_evidence(db: Connection, old_key: str, new_key: str) -> None:
+    """Moves a subject's experiments, interviews and decisions to another key."""
+    for table_name in ("experiments", "interviews", "entries"):
+        db.execute(f"UPDATE {table_name} SET about = ? WHERE about = ?", (new_key, old_key))
 
 
 def insights(experiments: Sequence[Experiment], interviews: Sequence[Interview]) -> list[str]:
-    """Only what can be counted."""
-    said = []
-    for noun, tally in {
-        "Experiments": Counter[str](each.outcome for each in experiments),
-        "People": Counter[str](each.status for each in interviews),
-    }.items():
-        if tally:
-            said.append(f"{noun}: " + ", ".join(f"{n} {state}" for state, n in tally.items()))
-    heard = [{s: w for w, s in topic_words(fold(each.notes))} for each in interviews if each.notes]
-    spelt = {stem: word for words in heard for stem, word in words.items()}
-    shared = Counter(stem for words in heard for stem in words).most_common(6)
-    if recurring := [f"{spelt[stem]} ({n} of {len(heard)})" for stem, n in shared if n > 1]:
-        said.append(f"Words that recur across interviews: {', '.join(recurring)}")
-    return said
+    """Returns lines that count the outcomes, the people and the recurring words, with no model."""
+    lines = []
+    if experiments:
+        lines.append(f"Experiments: {_count_states(e.outcome for e in experiments)}")
+    if interviews:
+        lines.append(f"People: {_count_states(i.status for i in interviews)}")
+    recurring = _recurring_words([interview.notes for interview in interviews if interview.notes])
+    if recurring:
+        lines.append(f"Words that recur across interviews: {', '.join(recurring)}")
+    return lines
 
 
 def as_markdown(experiments: Sequence[Experiment], interviews: Sequence[Interview]) -> Block:
-    tried = (
-        (plain(e.name), e.created[:10], plain(e.bar), e.result, e.outcome) for e in experiments
-    )
-    asked = (
-        "\n".join(
-            [f"**{plain(each.person)}** ({each.status})", *map(plain, each.notes.splitlines())]
-        )
-        for each in interviews
-    )
-    counted = (
-        section(f"Rows of {plain(each.name)}", fenced("\n".join(tally.describe())), level=3)
-        for each in experiments
-        for tally in each.tallies.values()
-    )
+    """Returns the sections Insights, Experiments and Interviews, less any that would be empty."""
     headings = ("Name", "Set on", "Passes at", "Result", "Outcome")
+    rows = (
+        (plain(e.name), e.created[:10], plain(e.criterion), e.result, e.outcome)
+        for e in experiments
+    )
+    tallies = []
+    for experiment in experiments:
+        for tally in experiment.tallies.values():
+            listing = code_block("\n".join(tally.describe()))
+            tallies.append(section(f"Rows of {plain(experiment.name)}", listing, level=3))
     return blocks(
         section("Insights", bullets(map(plain, insights(experiments, interviews)))),
-        section("Experiments", table(headings, tried), *counted),
-        section("Interviews", bullets(asked)),
+        section("Experiments", table(headings, rows), *tallies),
+        section("Interviews", bullets(map(_format_interview, interviews))),
     )
+
+
+def _count_states(states: Iterable[str]) -> str:
+    """Returns a text such as "2 passed, 1 failed"."""
+    return ", ".join(f"{number} {state}" for state, number in Counter(states).items())
+
+
+def _recurring_words(notes: Sequence[str]) -> list[str]:
+    """Returns the words that several of the notes share, each as in "frost (3 of 4)"."""
+    spellings: dict[str, str] = {}
+    # In how many notes each stem occurs, however often one of them repeats it.
+    note_counts: Counter[str] = Counter()
+    for note in notes:
+        word_by_stem = {stem: word for word, stem in topic_words(fold(note))}
+        spellings |= word_by_stem
+        note_counts.update(word_by_stem.keys())
+    return [
+        f"{spellings[stem]} ({number} of {len(notes)})"
+        for stem, number in note_counts.most_common(_MAX_RECURRING_WORDS)
+        if number > 1
+    ]
+
+
+def _format_interview(interview: Interview) -> str:
+    heading = f"**{plain(interview.person)}** ({interview.status})"
+    return "\n".join([heading, *map(plain, interview.notes.splitlines())])

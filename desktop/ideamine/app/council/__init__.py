@@ -1,1 +1,1 @@
-"""What the council's operations share."""
+"""The operations for research, council runs, discovery, the radar, validation and roadmaps."""

@@ -1,4 +1,4 @@
-"""Discovers candidates in a domain's sources, and chooses among them."""
+"""The operations that discover candidates in a domain, and compare, keep and promote them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -19,99 +19,39 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import local_day, local_time
 from ideamine.base.errors import Conflict, NotFound
 from ideamine.base.text import clip, count
-from ideamine.council import citing, reports, validation, writing
-from ideamine.council.citing import sources_of
+from ideamine.council import citing, reports, scoring, validation, writing
 from ideamine.council.discoveries import (
     CANDIDATES,
     DISCOVERIES,
-    MOST_CANDIDATES,
     Aim,
     Candidate,
     Capacity,
     Discovery,
-    Founder,
+    DiscoveryRequest,
+    FounderProfile,
     Market,
-    Part,
     Proposals,
-    Quest,
+    ScorePart,
     latest_discovery,
     load_candidates,
     load_discoveries,
-    parts_of,
-    pick_of,
-    ranked,
 )
 from ideamine.ideas import edits, table
+from ideamine.search.labels import distinctive_words
 from ideamine.store.jobs import Progress
 
-
-def _find_candidates(app: App, quest: Quest, progress: Progress) -> Discovery:
-    """It is stored whole, or not at all."""
-    if not app.models.can_answer("founder"):
-        raise Conflict("Discovery needs a model with a login or a key. See Settings → Models.")
-    research = require_sources(research_topic(app, quest.domain, progress))
-    shown = {"quest": asdict(quest), "sources": research.for_a_model()}
-    progress.report("Reading the market")
-    read = calls.ask(
-        app, "discovery/market", shown, Market, progress.is_cancelled, purpose="founder"
-    )
-    market = citing.checked(read.value, research)
-    progress.report("Proposing candidates")
-    decisions = relevant_memory.within(app, relevant_memory.latest_decisions(app, None, 12), 3_000)
-    shown |= {"market": asdict(market), "decisions": decisions}
-    proposed = calls.ask(
-        app, "discovery/candidates", shown, Proposals, progress.is_cancelled, purpose="founder"
-    )
-    proposals = [each for each in citing.checked(proposed.value, research).candidates if each.title]
-    if not (proposals or market.read or market.opportunities):
-        raise NotFound("The sources bear out nothing that the model said, so nothing changed.")
-    found = Discovery(
-        new_id()[:8], app.clock(), quest, research, market.read, market.opportunities, read.model
-    )
-    candidates = [
-        Candidate(new_id()[:8], found.id, each, parts_of(each, quest.goal)) for each in proposals
-    ]
-    with app.archive.write() as db:
-        DISCOVERIES.put(db, found)
-        CANDIDATES.put(db, *ranked(candidates)[:MOST_CANDIDATES])
-    return found
-
-
-def candidate_called(app: App, candidate_id: str) -> tuple[Candidate, Discovery]:
-    with app.archive.read() as db:
-        found = CANDIDATES.get(db, id=candidate_id.strip())
-        if found and (discovery := DISCOVERIES.get(db, id=found.discovery)):
-            return found, discovery
-    raise NotFound(f"No candidate {clip(candidate_id, 40)!r}. `ideamine candidates` lists them.")
-
-
-def cluster_names(app: App, candidates: Sequence[Candidate]) -> dict[str, str]:
-    """By id, for those that are not alone. Raises NoMeaning."""
-    from ideamine.search.clustering import cluster
-    from ideamine.search.labels import distinctive_words
-
-    texts = {each.id: f"{each.proposal.title}\n{each.proposal.idea}" for each in candidates}
-    if len(texts) < 2:
-        return {}
-    loaded = app.embedder.load()
-    prefixed = [loaded.model.document_prefix + text for text in texts.values()]
-    vectors = app.embedder.embed(loaded, prefixed, seconds=30)
-    # Stricter than for ideas, as the candidates of one domain are all somewhat alike.
-    thresholds, members = loaded.model.thresholds, defaultdict(list)
-    labels = cluster(vectors, (thresholds.strong + thresholds.duplicate) / 2)
-    for key, label in zip(texts, labels.tolist(), strict=True):
-        members[label].append(key)
-    groups = [keys for keys in members.values() if len(keys) > 1]
-    alone = [texts[keys[0]] for keys in members.values() if len(keys) == 1]
-    words = distinctive_words([[texts[key] for key in keys] for keys in groups], alone)
-    return {
-        key: " · ".join([*w][:3]) for keys, w in zip(groups, words, strict=True) for key in keys
-    }
+# Of one discovery. If the model proposes more, the best are kept.
+_MAX_CANDIDATES = 8
+# The model that proposes candidates is shown this much of the user's latest decisions.
+_MAX_DECISIONS = 12
+_MAX_DECISION_CHARACTERS = 3_000
+_CLUSTER_NAME_WORDS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
-class Discovered(JobReply):
+class DiscoverReply(JobReply):
     discovery: str = ""
+    """The id of the new discovery."""
 
 
 @operation(runs="in_caller")
@@ -128,70 +68,90 @@ def discover(
     avoids: Words | None = None,
     hours: Annotated[int, Field(ge=0, le=168)] | None = None,
     wait: bool = True,
-) -> Discovered:
+) -> DiscoverReply:
     """Research a domain and propose candidates. What you leave out of your profile is as before."""
     with app.archive.read() as db:
         last = latest_discovery(db)
-    given: dict[str, Any] = {"skills": skills, "reach": reach, "avoids": avoids, "hours": hours}
-    known = last.quest.founder if last else Founder()
-    founder = replace(known, **{key: value for key, value in given.items() if value is not None})
-    quest = Quest(clip(domain, 200), goal, capacity, constraints, founder)
+    founder = last.quest.founder if last else FounderProfile()
+    profile: dict[str, Any] = {"skills": skills, "reach": reach, "avoids": avoids, "hours": hours}
+    changes = {name: value for name, value in profile.items() if value is not None}
+    founder = replace(founder, **changes)
+    request = DiscoveryRequest(clip(domain, 200), goal, capacity, constraints, founder)
 
-    def work(progress: Progress) -> Discovered:
-        found = _find_candidates(app, quest, progress)
-        listed = candidates(app, caller, discovery=found.id)
-        said = f"Discovery {found.id}: {count(len(listed.candidates), 'candidate')}"
-        lines = [said, listed.message if listed.candidates else "", found.research.report]
-        return Discovered(discovery=found.id, message="\n\n".join(filter(None, lines)))
+    def work(progress: Progress) -> DiscoverReply:
+        discovery = _run_discovery(app, request, progress)
+        listing = candidates(app, caller, discovery=discovery.id)
+        parts = [f"Discovery {discovery.id}: {count(len(listing.candidates), 'candidate')}"]
+        if listing.candidates:
+            parts.append(listing.message)
+        parts.append(discovery.research.lane_report)
+        return DiscoverReply(discovery=discovery.id, message=writing.blocks(*parts))
 
-    return as_job(app, "discovery", work, wait=wait, started=Discovered())
+    return as_job(app, "discovery", work, wait=wait, started=DiscoverReply())
 
 
 @dataclass(frozen=True)
-class RankedCandidate:
+class ListedDiscovery:
     id: str
     created: str
-    quest: Quest
+    quest: DiscoveryRequest
 
 
 @dataclass(frozen=True, kw_only=True)
 class Discoveries(Document):
-    discoveries: list[RankedCandidate]
+    discoveries: list[ListedDiscovery]
 
 
 @operation()
 def discoveries(
     app: App, caller: Caller, *, id: str | None = None, formatted: bool = False
 ) -> Discoveries:
-    """All, the latest first, or one's market read, opportunity map and sources."""
+    """List the discoveries, latest first, or show one's market read, opportunities and sources."""
     with app.archive.read() as db:
-        found = load_discoveries(db, id)
-    listed = [RankedCandidate(each.id, each.created, each.quest) for each in found]
+        stored = load_discoveries(db, id)
+    listed = [ListedDiscovery(d.id, d.created, d.quest) for d in stored]
     if id is None:
-        lines = (f"{each.id}  {local_time(each.created)}  {each.quest.domain}" for each in found)
+        lines = [f"{d.id}  {local_time(d.created)}  {d.quest.domain}" for d in stored]
         return Discoveries(discoveries=listed, message="\n".join(lines) or "No discoveries yet.")
-    if not found:
+    if not stored:
         raise NotFound(f"No discovery {clip(id, 40)!r}. `ideamine discoveries` lists them.")
-    text = reports.of_discovery(found[0])
+    text = reports.render_discovery(stored[0])
     return Discoveries(discoveries=listed, tree=tree_of(text, formatted), message=text)
 
 
+@operation()
+def delete_discovery(app: App, caller: Caller, *, id: str) -> Reply:
+    """Delete a discovery with its candidates, unless you have kept or tested one."""
+    discoveries(app, caller, id=id)  # Raises NotFound.
+    with app.archive.write() as db:
+        being_validated = validation.subject_keys(db)
+        for candidate in CANDIDATES.find(db, discovery=id):
+            if candidate.is_kept or candidate.id in being_validated:
+                raise Conflict(
+                    f"Its candidate {candidate.id} is in the library or being validated."
+                )
+        DISCOVERIES.remove(db, id=id)  # The foreign key deletes its candidates.
+    return Reply(message="Deleted.")
+
+
 @dataclass(frozen=True)
-class CandidateList:
+class ListedCandidate:
     id: str
     discovery: str
     title: str
     idea: str
     score: int
-    parts: list[Part]
+    parts: list[ScorePart]
     is_kept: bool
     decision: str | None
+    """The verdict of the active decision on it, such as "parked"."""
     cluster: str | None
+    """The name of its cluster, if clusters were asked for and it is in one."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Candidates(Reply):
-    candidates: list[CandidateList]
+    candidates: list[ListedCandidate]
 
 
 @operation()
@@ -204,37 +164,38 @@ def candidates(
     today: bool = False,
     clustered: bool = False,
 ) -> Candidates:
-    """The best first: all, a discovery's, those `kept` in the library, or `today`'s pick."""
+    """List candidates, best first: all, a discovery's, those `kept`, or `today`'s pick."""
     with app.archive.read() as db:
-        found = ranked(load_candidates(db, discovery, only_kept=kept))
-    decided = subjects.verdicts(app)
+        selected = scoring.ranked(load_candidates(db, discovery, only_kept=kept))
+    verdicts = subjects.current_verdicts(app)
     if today:
-        undecided = [each for each in found if subjects.key_of(each) not in decided]
-        found = list(filter(None, [pick_of(local_day(app.clock()), undecided)]))
-    names = cluster_names(app, found) if clustered else {}
+        undecided = [c for c in selected if subjects.candidate_key(c) not in verdicts]
+        pick = scoring.daily_pick(local_day(app.clock()), undecided)
+        selected = [pick] if pick else []
+    clusters = {}
+    if clustered:
+        clusters = _cluster_names(app, selected)
+        # Cluster by cluster, and then the rest. The sort is stable, so each part stays ranked.
+        selected.sort(key=lambda c: (c.id not in clusters, clusters.get(c.id, "")))
+
     listed = [
-        CandidateList(
-            each.id,
-            each.discovery,
-            each.proposal.title,
-            writing.as_text(each.proposal.idea),
-            each.score,
-            each.parts,
-            each.is_kept,
-            decided.get(subjects.key_of(each)),
-            names.get(each.id),
+        ListedCandidate(
+            id=candidate.id,
+            discovery=candidate.discovery,
+            title=candidate.proposal.title,
+            idea=writing.as_text(candidate.proposal.idea),
+            score=candidate.score,
+            parts=candidate.parts,
+            is_kept=candidate.is_kept,
+            decision=verdicts.get(subjects.candidate_key(candidate)),
+            cluster=clusters.get(candidate.id),
         )
-        for each in sorted(found, key=lambda c: (c.id not in names, names.get(c.id, "")))
+        for candidate in selected
     ]
-    nothing = "No candidates. `ideamine discover DOMAIN` looks for some."
-    return Candidates(candidates=listed, message="\n".join(map(_row, listed)) or nothing)
-
-
-def _row(each: CandidateList) -> str:
-    parts = " ".join(f"{part.name.lower()} {part.points}" for part in each.parts)
-    marks = "".join(f" [{mark}]" for mark in (each.cluster, each.decision) if mark)
-    return (
-        f"{each.id}  {each.score:>3}  {clip(each.title, 60)}{'★' * each.is_kept} ({parts}){marks}"
+    message = "\n".join(map(_format_candidate, listed))
+    return Candidates(
+        candidates=listed,
+        message=message or "No candidates. `ideamine discover DOMAIN` looks for some.",
     )
 
 
@@ -246,56 +207,158 @@ def candidate_report(
     ids: Annotated[list[str], Field(min_length=1, max_length=4)],
     formatted: bool = False,
 ) -> Document:
-    """One candidate's report, or up to four side by side."""
-    found = [candidate_called(app, each) for each in ids]
-    text = (
-        f"# {writing.plain(found[0][0].proposal.title)}\n\n{reports.of_candidate(*found[0])}"
-        if len(found) == 1
-        else reports.comparison([c for c, _ in found], {d.id: d for _, d in found})
-    )
+    """Show one candidate's report, or compare up to four side by side."""
+    pairs = [require_candidate(app, candidate_id) for candidate_id in ids]
+    if len(pairs) == 1:
+        text = reports.render_candidate(*pairs[0])
+    else:
+        compared = [candidate for candidate, _ in pairs]
+        discovery_by_id = {discovery.id: discovery for _, discovery in pairs}
+        text = reports.render_comparison(compared, discovery_by_id)
     return Document(tree=tree_of(text, formatted), message=text)
 
 
 @operation()
 def keep_candidate(app: App, caller: Caller, *, id: str, kept: bool = True) -> Reply:
     """Put a candidate in the library, or take it out."""
-    candidate, _ = candidate_called(app, id)
+    candidate, _ = require_candidate(app, id)
     with app.archive.write() as db:
-        for current in CANDIDATES.find(db, id=candidate.id):
+        # Read again, so as not to undo a promotion or a deletion that came in between.
+        current = CANDIDATES.get(db, id=candidate.id)
+        if current:
             CANDIDATES.put(db, replace(current, is_kept=kept))
-    return Reply(message="It is in the library." if kept else "It is out of the library.")
+    if kept:
+        return Reply(message="It is in the library.")
+    return Reply(message="It is out of the library.")
 
 
 @operation()
 def promote_candidate(app: App, caller: Caller, *, id: str) -> Changed:
     """Make an idea of a candidate, once. Its experiments and interviews go along."""
-    candidate, discovery = candidate_called(app, id)
-    proposal, research = candidate.proposal, discovery.research
-    cited = filter(None, map(research.source, sources_of(proposal.evidence)))
-    note = "\n".join([f"Candidate {candidate.id}, from:", *(each.url for each in cited)])
+    candidate, discovery = require_candidate(app, id)
+    proposal = candidate.proposal
+    note = _origin_note(candidate, discovery)
+    is_new = False
     with app.editing(caller, "add") as editor:
+        # Read again inside the transaction, or two requests could both make an idea.
         candidate = CANDIDATES.get(editor.db, id=candidate.id) or candidate
         idea = table.by_uid(editor.db, candidate.idea or "")
-        if is_new := not idea or bool(idea.removed):
+        if not idea or idea.removed:
+            is_new = True
             text = f"{proposal.title}\n{writing.as_text(proposal.idea)}"
             values = {"title": clip(proposal.title, 90), "text": text, "source": "discovery"}
             idea = editor.create(new_id(), values | edits.annotate(note, editor.now))
-            validation.hand_over(editor.db, subjects.key_of(candidate), idea.uid)
+            validation.move_evidence(editor.db, subjects.candidate_key(candidate), idea.uid)
             CANDIDATES.put(editor.db, replace(candidate, idea=idea.uid, is_kept=True))
-    assert idea
     if is_new:
-        subjects.decide(app, caller, subjects.subject(app, idea.uid), "promoted", "")
+        subjects.record_decision(app, caller, subjects.resolve(app, idea.uid), "promoted", "")
     return Changed(action=caller.change_id, ideas=[idea], message=f"💡 It is idea #{idea.number}.")
 
 
-@operation()
-def delete_discovery(app: App, caller: Caller, *, id: str) -> Reply:
-    """Delete a discovery with its candidates, unless you have kept or tested one."""
-    discoveries(app, caller, id=id)
+def require_candidate(app: App, candidate_id: str) -> tuple[Candidate, Discovery]:
+    """Returns the candidate with the id that the user typed, and its discovery. Raises NotFound."""
+    with app.archive.read() as db:
+        candidate = CANDIDATES.get(db, id=candidate_id.strip())
+        if candidate:
+            discovery = DISCOVERIES.get(db, id=candidate.discovery)
+            if discovery:
+                return candidate, discovery
+    raise NotFound(f"No candidate {clip(candidate_id, 40)!r}. `ideamine candidates` lists them.")
+
+
+def _run_discovery(app: App, request: DiscoveryRequest, progress: Progress) -> Discovery:
+    """Researches the domain, asks the model twice, and stores the result whole or not at all."""
+    if not app.models.can_answer("founder"):
+        raise Conflict("Discovery needs a model with a login or a key. See Settings → Models.")
+    research = require_sources(research_topic(app, request.domain, progress))
+
+    progress.report("Reading the market")
+    data = {"quest": asdict(request), "sources": research.numbered_sources()}
+    market_call = calls.ask(
+        app, "discovery/market", data, Market, progress.is_cancelled, purpose="founder"
+    )
+    market = citing.checked(market_call.value, research)
+
+    # The second call sees the market read as checked, so it builds on nothing that was dropped.
+    progress.report("Proposing candidates")
+    entries = relevant_memory.latest_decisions(app, None, _MAX_DECISIONS)
+    decisions = relevant_memory.within(app, entries, _MAX_DECISION_CHARACTERS)
+    data |= {"market": asdict(market), "decisions": decisions}
+    proposals_call = calls.ask(
+        app, "discovery/candidates", data, Proposals, progress.is_cancelled, purpose="founder"
+    )
+    supported = citing.checked(proposals_call.value, research).candidates
+    proposals = [proposal for proposal in supported if proposal.title]
+    if not (proposals or market.read or market.opportunities):
+        raise NotFound("The sources bear out nothing that the model said, so nothing changed.")
+
+    discovery = Discovery(
+        id=new_id()[:8],
+        created=app.clock(),
+        quest=request,
+        research=research,
+        market=market.read,
+        opportunities=market.opportunities,
+        model=market_call.model,
+    )
+    scored = [
+        Candidate(new_id()[:8], discovery.id, proposal, scoring.score_parts(proposal, request.goal))
+        for proposal in proposals
+    ]
     with app.archive.write() as db:
-        tested = validation.subjects(db)
-        own: list[Candidate] = CANDIDATES.find(db, discovery=id)
-        if used := next((each for each in own if each.is_kept or each.id in tested), None):
-            raise Conflict(f"Its candidate {used.id} is in the library or being validated.")
-        DISCOVERIES.remove(db, id=id)
-    return Reply(message="Deleted.")
+        DISCOVERIES.put(db, discovery)
+        CANDIDATES.put(db, *scoring.ranked(scored)[:_MAX_CANDIDATES])
+    return discovery
+
+
+def _cluster_names(app: App, candidates: Sequence[Candidate]) -> dict[str, str]:
+    """Returns a cluster name, by id, for each candidate that is like another.
+
+    It raises if the embedder cannot be loaded.
+    """
+    from ideamine.search.clustering import cluster  # It loads numpy.
+
+    texts = {c.id: f"{c.proposal.title}\n{c.proposal.idea}" for c in candidates}
+    if len(texts) < 2:
+        return {}
+    loaded = app.embedder.load()
+    prefixed = [loaded.model.document_prefix + text for text in texts.values()]
+    vectors = app.embedder.embed(loaded, prefixed, seconds=30)
+    # Stricter than for ideas, as the candidates of one domain are all somewhat alike.
+    thresholds = loaded.model.thresholds
+    labels = cluster(vectors, (thresholds.strong + thresholds.duplicate) / 2)
+
+    ids_by_label = defaultdict(list)
+    for candidate_id, label in zip(texts, labels.tolist(), strict=True):
+        ids_by_label[label].append(candidate_id)
+    clusters = [ids for ids in ids_by_label.values() if len(ids) > 1]
+    single_texts = [texts[ids[0]] for ids in ids_by_label.values() if len(ids) == 1]
+
+    # Each cluster is named by the words that set it apart from all the other candidates.
+    cluster_texts = [[texts[candidate_id] for candidate_id in ids] for ids in clusters]
+    names: dict[str, str] = {}
+    for ids, words in zip(clusters, distinctive_words(cluster_texts, single_texts), strict=True):
+        names |= dict.fromkeys(ids, " · ".join(list(words)[:_CLUSTER_NAME_WORDS]))
+    return names
+
+
+def _format_candidate(candidate: ListedCandidate) -> str:
+    line = f"{candidate.id}  {candidate.score:>3}  {clip(candidate.title, 60)}"
+    if candidate.is_kept:
+        line += "★"
+    points = " ".join(f"{part.name.lower()} {part.points}" for part in candidate.parts)
+    line += f" ({points})"
+    for mark in (candidate.cluster, candidate.decision):
+        if mark:
+            line += f" [{mark}]"
+    return line
+
+
+def _origin_note(candidate: Candidate, discovery: Discovery) -> str:
+    """Returns the note for a promoted candidate's idea, with the URLs of its sources."""
+    lines = [f"Candidate {candidate.id}, from:"]
+    for number in citing.sources_of(candidate.proposal.evidence):
+        source = discovery.research.source(number)
+        if source:
+            lines.append(source.url)
+    return "\n".join(lines)

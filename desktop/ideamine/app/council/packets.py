@@ -1,11 +1,10 @@
-"""Keeps runs in the archive, and their packets in the vault."""
+"""Loads and saves runs, and keeps their packets in the vault without losing the user's edits."""
 
 import json
 import string
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from sqlite3 import Connection
 
 from ideamine.app import indexing
@@ -23,9 +22,10 @@ from ideamine.council.runs import Run
 from ideamine.notes.folder import GENERATED, file_name
 
 FOLDER = f"{GENERATED}/Council"
+"""The folder in the vault that holds one folder for each packet."""
 
 PLANNED_AS = "Planned as "
-"""How the note starts that names the ideas made of an idea's plan."""
+"""The start of the note on an idea that lists the ideas made from its plan's backlog."""
 
 
 def find_run(app: App, run_id: str) -> Run | None:
@@ -33,33 +33,45 @@ def find_run(app: App, run_id: str) -> Run | None:
     return next(iter(load_runs(app, lambda db: runs.ROWS.find(db, id=run_id))), None)
 
 
+def require_run(app: App, run_id: str) -> Run:
+    """Returns the run with the id that the user typed. Raises NotFound."""
+    run = find_run(app, run_id.strip())
+    if not run:
+        raise NotFound(f"No run {clip(run_id, 40)!r}. `ideamine runs` lists them.")
+    return run
+
+
 def load_runs(app: App, query: Callable[[Connection], list[Run]]) -> list[Run]:
     """Returns the runs that a query finds. One whose job has died is marked as interrupted."""
+    with app.archive.read() as db:
+        loaded = query(db)
+    dead_jobs = {
+        run.job for run in loaded if run.status == "running" and not app.jobs.is_running(run.job)
+    }
+    if not dead_jobs:
+        return loaded
 
-    def read() -> list[Run]:
-        with app.archive.read() as db:
-            return query(db)
-
-    found = read()
-    ended = {r.job for r in found if r.status == "running" and not app.jobs.is_running(r.job)}
-    # Read again, since it may have ended in good order between the two looks.
-    return [
-        replace(run, status="interrupted") if run.status == "running" and run.job in ended else run
-        for run in (read() if ended else found)
-    ]
-
-
-def run_called(app: App, run_id: str) -> Run:
-    if run := find_run(app, run_id.strip()):
-        return run
-    raise NotFound(f"No run {clip(run_id, 40)!r}. `ideamine runs` lists them.")
+    # Read again, since a job may have finished normally between the query and the check.
+    with app.archive.read() as db:
+        loaded = query(db)
+    for index, run in enumerate(loaded):
+        if run.status == "running" and run.job in dead_jobs:
+            loaded[index] = replace(run, status="interrupted")
+    return loaded
 
 
 def keep(app: App, run: Run) -> Run:
-    """The archive first, so that a step that was paid for outlives a vault that is away."""
-    run = replace(run, updated=app.clock(), folder=run.folder or _new_folder(app, run))
-    # An ended run can be resumed or accepted at once, which our second write would take back.
-    _store(app, replace(run, status="running") if app.jobs.is_running(run.job) else run)
+    """Stores the run and writes its packet. Returns the run as it was stored.
+
+    The archive comes first, so that a step that was paid for survives a vault that is missing.
+    """
+    run = replace(run, updated=app.clock(), folder=run.folder or _unused_folder(app, run))
+    # It stays "running" until the packet is written. An ended run can be resumed or accepted at
+    # once, which the second write below would undo.
+    if app.jobs.is_running(run.job):
+        _store(app, replace(run, status="running"))
+    else:
+        _store(app, run)
     try:
         run = replace(run, written=_write_documents(app, run))
     finally:
@@ -67,83 +79,97 @@ def keep(app: App, run: Run) -> Run:
     return run
 
 
-def _write_documents(app: App, run: Run) -> dict[str, str]:
-    """Gives the run's new `written`."""
-    indexing.require_vault(app)
-    (vault := app.notes.folder()).require()
-    written = dict(run.written)
-    for name, text in documents(app, run).items():
-        file, content = vault.locate(path_of(run, name)), _note(run, name, text)
-        if file.exists() and checksum_of(present := file.read_bytes()) != written.get(name):
-            if run.status != "completed" or checksum_of(content) == written.get(name):
-                continue
-            vault.create(run.folder, f"{name}, as you edited it", present)
-        write_file(file, content)
-        written[name] = checksum_of(content)
-    with suppress(StorageFailure):
-        indexing.refresh_notes(app, [path_of(run, name) for name in written])
-    return written
-
-
 def documents(app: App, run: Run) -> dict[str, str]:
-    earlier = load_runs(app, lambda db: runs.ROWS.find(db, id=run.earlier)) if run.earlier else []
-    return {name: inert(text) for name, text in packet.documents(run, *earlier).items()}
+    """Renders the run's documents, by name, with nothing in them that a viewer would load."""
+    earlier = None
+    if run.earlier:
+        earlier = find_run(app, run.earlier)
+    return {name: inert(text) for name, text in packet.documents(run, earlier).items()}
 
 
-def current_documents(app: App, run: Run) -> dict[str, str]:
-    """With the user's edits."""
-    from ideamine.notes import front_matter
+def documents_with_edits(app: App, run: Run) -> dict[str, str]:
+    """Returns the run's documents by name. Those of a completed run have the user's edits."""
+    from ideamine.notes import front_matter  # It loads PyYAML, which a search does not need.
 
-    current, vault = documents(app, run), app.notes.folder()
-    for name in current if run.status == "completed" else ():
+    texts = documents(app, run)
+    vault = app.notes.folder()
+    if run.status != "completed":
+        return texts
+    for name, text in texts.items():
+        # If the file cannot be read, the rendered text stands in for it.
         with suppress(IdeamineError, OSError):
-            if _is_as_written(app, run, name):
-                note = _note(run, name, current[name]).decode()
+            if _is_unedited(app, run, name):
+                note = _note_content(run, name, text).decode()
             else:
                 note = vault.read(path_of(run, name))
-            current[name] = front_matter.split(note)[1]
-    return current
+            texts[name] = front_matter.split(note)[1]
+    return texts
 
 
 def renew(app: App) -> None:
-    """Write each document again that the user has not edited. Raises if the vault is away."""
-    (vault := app.notes.folder()).require()
+    """Rewrites each outdated document that the user has not edited. Raises if there is no vault."""
+    vault = app.notes.folder()
+    vault.require()
     for run in load_runs(app, runs.not_running):
         written = dict(run.written)
         for name, text in documents(app, run).items():
-            content = _note(run, name, text)
-            if _is_as_written(app, run, name) and checksum_of(content) != written[name]:
+            content = _note_content(run, name, text)
+            if _is_unedited(app, run, name) and checksum_of(content) != written[name]:
                 write_file(vault.locate(path_of(run, name)), content)
                 written[name] = checksum_of(content)
         if written != run.written:
+            # Only the checksums are saved, since the run may have changed meanwhile.
             with app.archive.write() as db:
-                if stored := runs.ROWS.get(db, id=run.id):
+                stored = runs.ROWS.get(db, id=run.id)
+                if stored:
                     runs.ROWS.put(db, replace(stored, written=written))
 
 
-def _is_as_written(app: App, run: Run, name: str) -> bool:
-    file = app.notes.folder().locate(path_of(run, name))
-    return file.is_file() and checksum_of(file.read_bytes()) == run.written.get(name)
-
-
 def delete(app: App, run: Run) -> list[str]:
-    """Gives the documents that stay, because the user has edited them."""
-    vault, edited = app.notes.folder(), []
+    """Deletes a run and its packet. Returns the paths of edited documents, which are kept."""
+    vault = app.notes.folder()
+    edited = []
     for name, checksum in run.written.items():
-        if (file := vault.locate(path_of(run, name))).exists():
-            if checksum_of(file.read_bytes()) == checksum:
-                delete_file(file)
-            else:
-                edited.append(path_of(run, name))
-    with suppress(OSError):
+        path = path_of(run, name)
+        file = vault.locate(path)
+        if not file.exists():
+            continue
+        if checksum_of(file.read_bytes()) == checksum:
+            delete_file(file)
+        else:
+            edited.append(path)
+    with suppress(OSError):  # The folder stays if anything is left in it.
         vault.locate(run.folder).rmdir()
     with app.archive.write() as db:
         runs.ROWS.remove(db, id=run.id)
     return edited
 
 
-def folder_of(app: App, run: Run) -> str:
+def absolute_folder(app: App, run: Run) -> str:
+    """Returns the full path of the run's packet, to show to the user."""
     return str(app.notes.folder().root / run.folder)
+
+
+def folder_name(run: Run) -> str:
+    """Returns a folder in the vault named after the run's day and title, up to any secret."""
+    title, mask, _ = masked(run.brief.title).partition(MASK_START)
+    if mask:
+        # After "password=", the rest of a path would be taken for the secret's value.
+        title = title.rstrip(string.punctuation + " ")
+    return f"{FOLDER}/{file_name(f'{local_day(run.created)} {clip(title, 40)}')}"
+
+
+def _unused_folder(app: App, run: Run) -> str:
+    """Returns `folder_name`, with a number after it if a folder or another run has that name."""
+    base_name = folder_name(run)
+    root = app.notes.folder().root
+    name = base_name
+    number = 1
+    with app.archive.read() as db:
+        while (root / name).exists() or runs.ROWS.get(db, folder=name):
+            number += 1
+            name = f"{base_name} {number}"
+    return name
 
 
 def _store(app: App, run: Run) -> None:
@@ -151,24 +177,41 @@ def _store(app: App, run: Run) -> None:
         runs.ROWS.put(db, run)
 
 
-def folder_name(run: Run) -> str:
-    """The run's day, and its title up to the first secret."""
-    title, has_a_secret, _ = masked(run.brief.title).partition(MASK_START)
-    if has_a_secret:
-        title = title.rstrip(string.punctuation + " ")  # Or the rest of a path reads as the value.
-    return f"{FOLDER}/{file_name(f'{local_day(run.created)} {clip(title, 40)}')}"
+def _write_documents(app: App, run: Run) -> dict[str, str]:
+    """Writes the packet into the vault, and returns the new value for `run.written`."""
+    indexing.require_vault(app)
+    vault = app.notes.folder()
+    vault.require()
+    written = dict(run.written)
+    for name, text in documents(app, run).items():
+        file = vault.locate(path_of(run, name))
+        content = _note_content(run, name, text)
+        if file.exists():
+            on_disk = file.read_bytes()
+            if checksum_of(on_disk) != written.get(name):
+                # The user has edited it. It is replaced only by a final text that is new, and
+                # then their version is kept beside that.
+                if run.status != "completed" or checksum_of(content) == written.get(name):
+                    continue
+                vault.create(run.folder, f"{name}, as you edited it", on_disk)
+        write_file(file, content)
+        written[name] = checksum_of(content)
+    # The packet is safe by now, so a failure of the search index must not fail the run.
+    with suppress(StorageFailure):
+        indexing.refresh_notes(app, [path_of(run, name) for name in written])
+    return written
 
 
-def _new_folder(app: App, run: Run) -> str:
-    name = folder_name(run)
-    names = (name + (f" {number}" if number > 1 else "") for number in count(1))
-    root = app.notes.folder().root
-    with app.archive.read() as db:
-        return next(n for n in names if not ((root / n).exists() or runs.ROWS.get(db, folder=n)))
+def _is_unedited(app: App, run: Run, name: str) -> bool:
+    """Returns whether the document's file is there, and just as we last wrote it."""
+    file = app.notes.folder().locate(path_of(run, name))
+    return file.is_file() and checksum_of(file.read_bytes()) == run.written.get(name)
 
 
-def _note(run: Run, name: str, text: str) -> bytes:
+def _note_content(run: Run, name: str, text: str) -> bytes:
+    """Returns a document's file: its text below a front matter."""
     # The name comes first, since a list cuts off the end of a long title.
-    title = json.dumps(without_escapes(f"{name}: {run.brief.title}"), ensure_ascii=False)
-    header = f"---\ndate: {local_day(run.created)}\ntitle: {title}\nrun: {run.id}\n---"
+    title = without_escapes(f"{name}: {run.brief.title}")
+    quoted_title = json.dumps(title, ensure_ascii=False)  # YAML reads a JSON string.
+    header = f"---\ndate: {local_day(run.created)}\ntitle: {quoted_title}\nrun: {run.id}\n---"
     return f"{header}\n{text}\n".encode()

@@ -18,7 +18,7 @@ from ideamine.council.monitors import (
     ROWS,
     WINDOW_DAYS,
     Monitor,
-    News,
+    NewsItem,
     Reading,
     find_monitors,
     scheduled_monitors,
@@ -26,72 +26,40 @@ from ideamine.council.monitors import (
 from ideamine.council.writing import bullets, plain
 from ideamine.store.jobs import Progress
 
-
-def check_due(app: App, is_stopped: Callable[[], bool]) -> None:
-    """Three at a time, since GitHub allows ten searches a minute."""
-    with app.archive.read() as db:
-        due = [each for each in scheduled_monitors(db) if each.is_due(app.clock())]
-    for monitor in due[:3]:
-        if not is_stopped():
-            check(app, monitor)
-
-
-def check(app: App, monitor: Monitor) -> Monitor:
-    """A failure adds no reading, since it would look like a fall."""
-    try:
-        checked = _page(app, monitor) if monitor.is_a_page else _topic(app, monitor)
-    except (Unreachable, NotFound) as failure:
-        checked = replace(monitor, tried=app.clock(), problem=str(failure))
-    with app.archive.write() as db:
-        if current := ROWS.get(db, id=monitor.id):
-            ROWS.put(db, replace(checked, every_days=current.every_days))
-    return checked
-
-
-def _page(app: App, monitor: Monitor) -> Monitor:
-    from ideamine.council.research.scout import Scout
-
-    return monitor.with_page(Scout(app.home, None).page(monitor.subject).text, app.clock())
-
-
-def _topic(app: App, monitor: Monitor) -> Monitor:
-    from ideamine.council.research import services
-
-    since = shifted(now := app.clock(), -timedelta(days=WINDOW_DAYS))
-    asked = {"Hacker News": services.hackernews, "GitHub": services.github}
-    hits = {name: ask(app.settings, monitor.subject, 5, since) for name, ask in asked.items()}
-    if not (monitor.readings or any(each.total for each in hits.values())):
-        raise NotFound(f"Nothing was found from the last {WINDOW_DAYS} days.")
-    found = [News(source.title, source.url) for each in hits.values() for source in each.sources]
-    return monitor.with_mentions({name: each.total for name, each in hits.items()}, found, now)
+# The owner calls `check_due` every minute, and GitHub allows ten searches a minute.
+_MAX_CHECKS_PER_ROUND = 3
+# A reading has at most ten news items, and there are two services.
+_MENTIONS_PER_SERVICE = 5
 
 
 @dataclass(frozen=True)
-class Watched:
+class ListedMonitor:
     id: str
     subject: str
     every_days: int
     change: str
+    """The last reading in words."""
     problem: str | None
+    """Why the last check failed."""
     readings: list[Reading]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Radar(Reply):
-    monitors: list[Watched]
+    monitors: list[ListedMonitor]
 
 
 @operation()
 def monitors(app: App, caller: Caller) -> Radar:
-    """Each with its readings, the oldest first."""
+    """List the watched topics and pages, each with its readings from the oldest to the latest."""
     with app.archive.read() as db:
-        found = find_monitors(db)
-    return Radar(
-        monitors=[
-            Watched(m.id, m.subject, m.every_days, m.change, m.problem, m.readings) for m in found
-        ],
-        message=bullets(map(_described, found)) or "Nothing is watched yet.",
-    )
+        watched = find_monitors(db)
+    listed = [
+        ListedMonitor(m.id, m.subject, m.every_days, m.change, m.problem, m.readings)
+        for m in watched
+    ]
+    message = bullets(map(_format_monitor, watched)) or "Nothing is watched yet."
+    return Radar(monitors=listed, message=message)
 
 
 @operation()
@@ -105,17 +73,20 @@ def monitor(
     """Watch a topic or a page's address, or change how often. 0 days is only on request."""
     new = Monitor(id=new_id()[:8], subject=clip(subject, 500), every_days=every_days)
     with app.archive.write() as db:
-        known = next(iter(find_monitors(db, new.subject)), new)
-        ROWS.put(db, replace(known, every_days=every_days))
+        existing = find_monitors(db, new.subject)
+        if existing:
+            ROWS.put(db, replace(existing[0], every_days=every_days))
+        else:
+            ROWS.put(db, new)
     return monitors(app, caller)
 
 
 @operation()
 def delete_monitor(app: App, caller: Caller, *, id: str) -> Reply:
     """Stop watching, and delete the readings."""
-    (found,) = _called(app, id)
+    (watched,) = _require_monitors(app, id)
     with app.archive.write() as db:
-        ROWS.remove(db, id=found.id)
+        ROWS.remove(db, id=watched.id)
     return Reply(message="Deleted.")
 
 
@@ -123,30 +94,92 @@ def delete_monitor(app: App, caller: Caller, *, id: str) -> Reply:
 def check_monitors(
     app: App, caller: Caller, *, id: str | None = None, wait: bool = True
 ) -> JobReply:
-    """Fetch one or all now."""
-    chosen = _called(app, id)
+    """Check one monitor now, or all of them."""
+    selected = _require_monitors(app, id)
 
     def work(progress: Progress) -> JobReply:
         checked = []
-        for each in (each for each in chosen if not progress.is_cancelled()):
-            progress.report(f"Checking {clip(each.subject, 60)}")
-            checked.append(check(app, each))
-        return JobReply(message=bullets(map(_described, checked)))
+        for watched in selected:
+            if progress.is_cancelled():
+                break
+            progress.report(f"Checking {clip(watched.subject, 60)}")
+            checked.append(_check(app, watched))
+        return JobReply(message=bullets(map(_format_monitor, checked)))
 
     return as_job(app, "monitors", work, wait=wait, started=JobReply())
 
 
-def _called(app: App, name: str | None) -> list[Monitor]:
+def check_due(app: App, is_stopped: Callable[[], bool]) -> None:
+    """Checks a few of the monitors that are due. The rest wait for the next call."""
     with app.archive.read() as db:
-        if found := find_monitors(db, name):
-            return found
-    raise NotFound("There is no such monitor. `ideamine radar add` starts one.")
+        due = [watched for watched in scheduled_monitors(db) if watched.is_due(app.clock())]
+    for watched in due[:_MAX_CHECKS_PER_ROUND]:
+        if not is_stopped():
+            _check(app, watched)
 
 
-def _described(each: Monitor) -> str:
-    pace = f"every {count(each.every_days, 'day')}" if each.every_days else "on request"
-    lines = [f"{plain(each.subject)} ({each.id}, {pace}): {each.change}"]
-    if each.problem:
-        lines.append(f"The last check changed nothing. {each.problem}")
-    news = each.readings[-1].news if each.readings else []
-    return "\n".join([*lines, *(f"- {plain(n.text)} {n.url or ''}".rstrip() for n in news)])
+def _require_monitors(app: App, name: str | None) -> list[Monitor]:
+    """Returns the monitors with this id or subject, or all. Raises NotFound if there are none."""
+    with app.archive.read() as db:
+        matches = find_monitors(db, name)
+    if not matches:
+        raise NotFound("There is no such monitor. `ideamine radar add` starts one.")
+    return matches
+
+
+def _check(app: App, monitor: Monitor) -> Monitor:
+    """Takes a new reading and stores it. Returns the updated monitor."""
+    try:
+        if monitor.is_a_page:
+            checked = _check_page(app, monitor)
+        else:
+            checked = _check_topic(app, monitor)
+    except (Unreachable, NotFound) as error:
+        # A failure adds no reading, since it would look like a fall to zero.
+        checked = replace(monitor, tried=app.clock(), problem=str(error))
+    with app.archive.write() as db:
+        # During the fetch, the user may have deleted the monitor or changed its schedule.
+        current = ROWS.get(db, id=monitor.id)
+        if current:
+            ROWS.put(db, replace(checked, every_days=current.every_days))
+    return checked
+
+
+def _check_page(app: App, monitor: Monitor) -> Monitor:
+    from ideamine.council.research.researcher import Researcher  # It loads httpx.
+
+    page = Researcher(app.home, model_search=None).fetch_page(monitor.subject)
+    return monitor.with_page(page.text, app.clock())
+
+
+def _check_topic(app: App, monitor: Monitor) -> Monitor:
+    from ideamine.council.research import services  # It loads httpx.
+
+    now = app.clock()
+    since = shifted(now, -timedelta(days=WINDOW_DAYS))
+    searches = {"Hacker News": services.search_hackernews, "GitHub": services.search_github}
+    counts = {}
+    mentions = []
+    for name, search in searches.items():
+        hits = search(app.settings, monitor.subject, _MENTIONS_PER_SERVICE, since)
+        counts[name] = hits.total
+        mentions += [NewsItem(source.title, source.url) for source in hits.sources]
+    # Zero is a reading only for a topic that has been found before.
+    if not monitor.readings and not any(counts.values()):
+        raise NotFound(f"Nothing was found from the last {WINDOW_DAYS} days.")
+    return monitor.with_mentions(counts, mentions, now)
+
+
+def _format_monitor(monitor: Monitor) -> str:
+    """Returns a monitor's schedule and last reading, with that reading's news as a list."""
+    if monitor.every_days:
+        schedule = f"every {count(monitor.every_days, 'day')}"
+    else:
+        schedule = "on request"
+    lines = [f"{plain(monitor.subject)} ({monitor.id}, {schedule}): {monitor.change}"]
+    if monitor.problem:
+        lines.append(f"The last check changed nothing. {monitor.problem}")
+    if monitor.readings:
+        for item in monitor.readings[-1].news:
+            lines.append(f"- {plain(item.text)} {item.url or ''}".rstrip())
+    return "\n".join(lines)

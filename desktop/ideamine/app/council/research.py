@@ -1,8 +1,9 @@
-"""Researches a topic through the user's source lanes."""
+"""Researches a topic through the source lanes, and lets the user edit those lanes."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
@@ -31,61 +32,32 @@ from ideamine.search.words import key_words
 from ideamine.store.jobs import Progress
 
 # The APIs want every word to match, so a longer topic finds nothing.
-_TOPIC_WORDS = 4
-_FILLER = frozenset(
+_MAX_TOPIC_WORDS = 4
+# Words that any idea's title may have, and that say nothing of its subject.
+_FILLER_WORDS = frozenset(
     """want need build make create add tool app idea thing something simple new better way let lets
     people user users before after would like help""".split()
 )
 
 
-def topic_of(text: str) -> str:
-    words = (word.strip(".,:;!?\"'()") for word in masked(text).split())
-    if not (telling := [word for word in words if key_words(word) and word.lower() not in _FILLER]):
-        raise InvalidInput(f"{clip(text, 60)!r} has no words to search for. Give a topic.")
-    return " ".join(telling[:_TOPIC_WORDS])
+@dataclass(frozen=True, kw_only=True)
+class ResearchReply(JobReply):
+    research: Research | None = None
 
 
-def lanes_in_use(app: App) -> list[SourceLane]:
-    with app.archive.read() as db:
-        return [lane for lane in all_lanes(db) if lane.is_on]
+@operation(runs="in_caller")
+def research(app: App, caller: Caller, *, topic: Topic, wait: bool = True) -> ResearchReply:
+    """Show what the source lanes find for a topic. Nothing is stored but the day's cache."""
 
+    def work(progress: Progress) -> ResearchReply:
+        result = require_sources(research_topic(app, topic, progress))
+        return ResearchReply(research=result, message=writing.research_report(result))
 
-def model_searches(app: App) -> int:
-    """At most this many of a research's queries are calls to Claude."""
-    on_the_web = (lane for lane in lanes_in_use(app) if lane.service in ("web", "reddit"))
-    return sum(len(lane.queries) for lane in on_the_web) if _asks_claude(app) else 0
-
-
-def research_topic(app: App, topic: str, progress: Progress, links: Sequence[str] = ()) -> Research:
-    from ideamine.council.research.scout import Scout
-
-    def through_claude(query: str, is_over: Callable[[], bool]) -> list[str]:
-        def read(answer: Answer) -> list[str]:
-            return [link["url"] for link in answer.as_json()]
-
-        system = calls.instructions("search")
-        request = Request(system=system, prompt=query, searches_web=True, is_cancelled=is_over)
-        return app.models.call("founder", request, read, booked_as="research").value
-
-    progress.report(f"Researching “{(topic := masked(topic))}”")
-    scout = Scout(app.home, through_claude if _asks_claude(app) else None)
-    return scout.research(topic, lanes_in_use(app), links, app.clock(), progress.is_cancelled)
-
-
-def require_sources(found: Research) -> Research:
-    if not found.sources:
-        lanes = " ".join(f"{lane.line.rstrip('.')}." for lane in found.lanes)
-        raise NotFound(f"No source was found for “{found.topic}”, so nothing changed. {lanes}")
-    return found
-
-
-def _asks_claude(app: App) -> bool:
-    is_wanted = app.settings.is_on("claude_search") and not app.settings.get("searxng_url")
-    return is_wanted and app.models.is_there("claude")
+    return as_job(app, "research", work, wait=wait, started=ResearchReply())
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lanes(Reply):
+class SourceLanes(Reply):
     lanes: list[SourceLane]
 
 
@@ -100,26 +72,24 @@ def sources(
     results: Annotated[int, Field(ge=1, le=10)] | None = None,
     on: bool | None = None,
     reset: bool = False,
-) -> Lanes:
-    """Where research looks. With a `name`, change that lane or add it; `reset` undoes that."""
+) -> SourceLanes:
+    """List where research looks. With a `name`, change that lane or add it; `reset` undoes that."""
     if any(TOPIC not in query for query in queries or ()):
         raise InvalidInput(f"Each query needs {TOPIC}, where the subject goes.")
     with app.archive.write() as db:
-        key = re.sub(r"\s", "", name or "").lower()
-        known = (e for e in all_lanes(db) if key in (e.id, e.name.replace(" ", "").lower()))
-        lane = next(known, None)
+        lane_id = re.sub(r"\s", "", name or "").lower()
+        lane = _find_lane(all_lanes(db), lane_id)
         if reset and not name:
             reset_lanes(db)
         elif reset:
+            # A default lane returns to its defaults, and one of the user's own goes.
             if lane:
                 LANES.remove(db, id=lane.id)
         elif name:
-            if not (
-                lane := lane
-                or (queries and SourceLane(key, clip(name, 60), "web", queries))
-                or None
-            ):
-                raise InvalidInput(f"There is no lane {name!r}. Give a query to add it.")
+            if not lane:
+                if not queries:
+                    raise InvalidInput(f"There is no lane {name!r}. Give a query to add it.")
+                lane = SourceLane(lane_id, clip(name, 60), "web", queries)
             changed = replace(
                 lane,
                 service=service or lane.service,
@@ -128,26 +98,81 @@ def sources(
                 is_on=lane.is_on if on is None else on,
             )
             LANES.put(db, changed)
-        every = all_lanes(db)
-    return Lanes(lanes=every, message="\n".join(map(_row, every)))
+        lanes = all_lanes(db)
+    return SourceLanes(lanes=lanes, message="\n".join(map(_format_lane, lanes)))
 
 
-def _row(lane: SourceLane) -> str:
-    mark, queries = "✓" if lane.is_on else "·", " | ".join(lane.queries)
+def extract_topic(text: str) -> str:
+    """Returns the first few informative words of a title, without secrets, to search for."""
+    words = [word.strip(".,:;!?\"'()") for word in masked(text).split()]
+    informative = [word for word in words if key_words(word) and word.lower() not in _FILLER_WORDS]
+    if not informative:
+        raise InvalidInput(f"{clip(text, 60)!r} has no words to search for. Give a topic.")
+    return " ".join(informative[:_MAX_TOPIC_WORDS])
+
+
+def enabled_lanes(app: App) -> list[SourceLane]:
+    """Returns the lanes that are switched on."""
+    with app.archive.read() as db:
+        return [lane for lane in all_lanes(db) if lane.is_on]
+
+
+def max_model_searches(app: App) -> int:
+    """Returns how many of a research's queries may be calls to Claude, which cost money."""
+    if not _searches_with_claude(app):
+        return 0
+    # Without keys for its API, a Reddit lane uses the web search too.
+    web_lanes = [lane for lane in enabled_lanes(app) if lane.service in ("web", "reddit")]
+    return sum(len(lane.queries) for lane in web_lanes)
+
+
+def research_topic(app: App, topic: str, progress: Progress, links: Sequence[str] = ()) -> Research:
+    """Searches the enabled lanes for a topic, with its secrets masked, and reads the `links`."""
+    from ideamine.council.research.researcher import Researcher  # It loads httpx.
+
+    topic = masked(topic)
+    progress.report(f"Researching “{topic}”")
+    model_search = None
+    if _searches_with_claude(app):
+        model_search = partial(_search_with_claude, app)
+    researcher = Researcher(app.home, model_search)
+    return researcher.research(topic, enabled_lanes(app), links, app.clock(), progress.is_cancelled)
+
+
+def require_sources(result: Research) -> Research:
+    """Returns the research if it has a source. Raises NotFound, with each lane's outcome."""
+    if not result.sources:
+        outcomes = " ".join(f"{lane.line.rstrip('.')}." for lane in result.lanes)
+        raise NotFound(f"No source was found for “{result.topic}”, so nothing changed. {outcomes}")
+    return result
+
+
+def _searches_with_claude(app: App) -> bool:
+    """Returns whether the web search is Claude Code's. A SearXNG server takes precedence."""
+    is_wanted = app.settings.is_on("claude_search") and not app.settings.get("searxng_url")
+    return is_wanted and app.models.is_there("claude")
+
+
+def _search_with_claude(app: App, query: str, is_cancelled: Callable[[], bool]) -> list[str]:
+    """Returns the URLs that Claude Code's web search finds."""
+
+    def parse_urls(answer: Answer) -> list[str]:
+        return [link["url"] for link in answer.as_json()]
+
+    system = calls.instructions("search")
+    request = Request(system=system, prompt=query, searches_web=True, is_cancelled=is_cancelled)
+    return app.models.call("founder", request, parse_urls, booked_as="research").value
+
+
+def _find_lane(lanes: Sequence[SourceLane], key: str) -> SourceLane | None:
+    """Returns the lane whose id is `key`, or whose name is, in lower case and without spaces."""
+    for lane in lanes:
+        if key in (lane.id, lane.name.replace(" ", "").lower()):
+            return lane
+    return None
+
+
+def _format_lane(lane: SourceLane) -> str:
+    mark = "✓" if lane.is_on else "·"
+    queries = " | ".join(lane.queries)
     return f"{mark} {lane.name:<20} {lane.service:<10} {lane.results:>2} × {queries}"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Researched(JobReply):
-    research: Research | None = None
-
-
-@operation(runs="in_caller")
-def research(app: App, caller: Caller, *, topic: Topic, wait: bool = True) -> Researched:
-    """What the lanes find for a topic. Nothing is stored but the day's cache."""
-
-    def work(progress: Progress) -> Researched:
-        found = require_sources(research_topic(app, topic, progress))
-        return Researched(research=found, message=writing.research_report(found))
-
-    return as_job(app, "research", work, wait=wait, started=Researched())

@@ -1,7 +1,8 @@
-"""Finds the gaps in a project's roadmap, and has a model suggest what fills them."""
+"""The operations that find the gaps in a project's roadmap, and suggest what could fill them."""
 
 import os
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,7 +12,7 @@ from pydantic import Field
 
 from ideamine.app import privacy
 from ideamine.app.context import App
-from ideamine.app.council.research import require_sources, research_topic, topic_of
+from ideamine.app.council.research import extract_topic, require_sources, research_topic
 from ideamine.app.ideas.triage_input import about_folder
 from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.models import calls
@@ -21,14 +22,15 @@ from ideamine.base.errors import Conflict, IdeamineError, InvalidInput, NotFound
 from ideamine.base.projects import project_name, project_names
 from ideamine.base.text import clip
 from ideamine.council import citing, roadmaps, writing
+from ideamine.council.research.sources import Research
 from ideamine.council.roadmaps import (
-    AREAS,
+    AREA_PATTERNS,
     FEATURES,
-    ROWS,
     Gap,
     Item,
     Kind,
     Project,
+    Proposal,
     Proposals,
     Roadmap,
     Suggestion,
@@ -39,87 +41,15 @@ from ideamine.interop import threlmark
 from ideamine.search.words import fold
 from ideamine.store.jobs import Progress
 
-_MOST_SHOWN = 100
+# How many of a project's items the model is shown. The finished ones are the first to be cut.
+_MAX_PROMPT_ITEMS = 100
 
 Place = Annotated[str, Field(max_length=1_000, pattern=r"^[^\x00]+$")]
-
-
-def threlmark_root(app: App) -> str:
-    named = (os.environ.get(name) for name in ("IDEACLYST_ROADMAP_DIR", "THRELMARK_DATA_DIR"))
-    return app.settings.get("threlmark") or next(filter(None, named), "~/.threlmark")
-
-
-def project_at(app: App, caller: Caller, place: str) -> Project:
-    """From a folder, an address, or the name of a project here or in Threlmark."""
-    if threlmark.is_address(place):
-        return threlmark.read(place.rstrip("/"))
-    folder = Path(os.path.abspath(Path(caller.folder or "", os.path.expanduser(place))))
-    if threlmark.is_project(folder):
-        return threlmark.read(str(folder))
-    if inside := threlmark.projects_at(str(folder)):
-        if len(inside) > 1:
-            raise InvalidInput(f"Give one of its projects: {', '.join(inside)}.")
-        return threlmark.read(*inside)
-    try:
-        ours = app.project_named(str(folder) if folder.is_dir() else place, caller)
-    except InvalidInput:
-        for theirs, name in threlmark.projects_at(threlmark_root(app)).items():
-            if fold(place) in (fold(name), fold(project_name(theirs))):
-                return threlmark.read(theirs)
-        raise
-    folders = app.folders_of(ours)
-    with app.archive.read() as db:
-        ideas = list(table.in_lanes(db, (*OPEN_LANES, "done"), folders))
-    if not ours or not (ideas or os.path.isdir(ours)):
-        raise NotFound(f"{clip(place, 200)!r} is not there. Give a project's folder.")
-    items = [
-        Item(each.title, each.lane, roadmaps.areas_of(" ".join([each.title, *each.tags])))
-        for each in ideas
-    ]
-    return Project(ours, project_name(ours), about_folder(ours), [FEATURES, *AREAS], items, False)
-
-
-def suggest(app: App, project: Project, topic: str, per_kind: int, progress: Progress) -> Roadmap:
-    """It replaces the project's last suggestions, unless it fails or has none."""
-    if not topic and privacy.is_excluded(app, project.place):
-        raise InvalidInput(
-            "This project is excluded, so its name is not searched for. Give --topic."
-        )
-    topic = topic or topic_of(project.name.replace("-", " "))
-    research = require_sources(research_topic(app, topic, progress))
-    progress.report("Weighing the sources")
-    open_first = sorted(project.items, key=lambda item: item.status == "done")[:_MOST_SHOWN]
-    shown = {
-        "project": {"name": project.name, "description": project.description},
-        "items": [[clip(item.title, 100), item.status] for item in open_first],
-        "categories": project.categories,
-        "gaps": [asdict(gap) for gap in roadmaps.gaps_in(project)],
-        "per_kind": per_kind,
-        "sources": research.for_a_model(),
-    }
-    call = calls.ask(app, "roadmap", shown, Proposals, progress.is_cancelled, purpose="founder")
-    fallback = threlmark.DEFAULT_CATEGORY if project.is_threlmarks else FEATURES
-    known, taken, kept = {fold(item.title) for item in project.items}, Counter[str](), []
-    found = [
-        Suggestion(
-            new_id()[:8], p if p.category in project.categories else replace(p, category=fallback)
-        )
-        for p in citing.checked(call.value, research).suggestions
-        if p.title and fold(p.title) not in known
-    ]
-    for each in sorted(found, key=lambda suggestion: -suggestion.priority):
-        taken[each.proposal.kind] += 1
-        if taken[each.proposal.kind] <= per_kind:
-            kept.append(each)
-    if not kept:
-        raise NotFound("The sources bear out none of the model's suggestions, so nothing changed.")
-    with app.archive.write() as db:
-        roadmaps.ROWS.put(db, roadmap := Roadmap(project.place, app.clock(), research, kept))
-    return roadmap
+"""A project's folder, name or URL. No path can hold a NUL."""
 
 
 @dataclass(frozen=True)
-class Cited:
+class CitedSource:
     title: str
     url: str
     quote: str
@@ -135,19 +65,21 @@ class RoadmapSuggestion:
     rationale: str
     priority: int
     scores: dict[str, int]
-    sources: list[Cited]
+    sources: list[CitedSource]
     accepted: str | None
+    """Where it went once the user accepted it."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Analysis(JobReply):
+class RoadmapReply(JobReply):
     name: str = ""
     is_threlmarks: bool = False
     gaps: list[Gap] = field(default_factory=list)
     suggestions: list[RoadmapSuggestion] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    """The project's files that could not be read, each with the cause."""
     lanes: list[str] = field(default_factory=list)
-    """How each source lane fared."""
+    """The outcome of each source lane."""
 
 
 @operation(runs="in_caller")
@@ -160,44 +92,48 @@ def roadmap(
     topic: Annotated[str, Field(max_length=200)] = "",
     per_kind: Annotated[int, Field(ge=1, le=6)] = 3,
     wait: bool = True,
-) -> Analysis:
+) -> RoadmapReply:
     """Find the gaps, research, and suggest. Offline there are no sources, so no suggestions."""
-    found = project_at(app, caller, project)
+    loaded = _load_project(app, caller, project)
     if offline:
-        return _analysis(found, None, "Offline there are no sources, and so no suggestions.")
+        return _reply(loaded, None, "Offline there are no sources, and so no suggestions.")
     if not app.models.can_answer("founder"):
-        return _analysis(found, None, "No model has a login or a key, so there are no suggestions.")
+        return _reply(loaded, None, "No model has a login or a key, so there are no suggestions.")
 
-    def work(progress: Progress) -> Analysis:
-        return _analysis(found, suggest(app, found, topic, per_kind, progress))
+    def work(progress: Progress) -> RoadmapReply:
+        return _reply(loaded, _suggest(app, loaded, topic, per_kind, progress))
 
-    return as_job(app, "roadmap", work, wait=wait, started=Analysis())
+    return as_job(app, "roadmap", work, wait=wait, started=RoadmapReply())
 
 
 @operation(runs="in_command")
-def last_roadmap(app: App, caller: Caller, *, project: Place) -> Analysis:
-    """The gaps as they are now, with the suggestions from last time."""
-    found = project_at(app, caller, project)
+def last_roadmap(app: App, caller: Caller, *, project: Place) -> RoadmapReply:
+    """Show the gaps as they are now, with the suggestions from last time."""
+    loaded = _load_project(app, caller, project)
     with app.archive.read() as db:
-        return _analysis(found, ROWS.get(db, place=found.place), "No suggestions yet.")
+        stored = roadmaps.ROWS.get(db, place=loaded.place)
+    return _reply(loaded, stored, "No suggestions yet.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Places(Reply):
+class RoadmapProjects(Reply):
     projects: dict[str, str]
-    """The name of each, by its folder or address."""
+    """The name of each project, by its folder or URL."""
 
 
 @operation(internal=True)
-def roadmap_projects(app: App, caller: Caller) -> Places:
-    """Ours, and Threlmark's. The message tells if that cannot be reached."""
+def roadmap_projects(app: App, caller: Caller) -> RoadmapProjects:
+    """List our projects and Threlmark's. The message says if Threlmark cannot be reached."""
     with app.archive.read() as db:
-        names = project_names([*table.project_counts(db), *(r.place for r in ROWS.each(db))])
+        places = list(table.project_counts(db))
+        places += [stored.place for stored in roadmaps.ROWS.each(db)]
+        names = project_names(places)
     try:
-        theirs = threlmark.projects_at(threlmark_root(app))
-    except IdeamineError as failure:
-        return Places(projects=names, message=str(failure))
-    return Places(projects=names | {place: f"{name} (Threlmark)" for place, name in theirs.items()})
+        threlmark_names = threlmark.projects_at(_threlmark_root(app))
+    except IdeamineError as error:
+        return RoadmapProjects(projects=names, message=str(error))
+    labelled = {place: f"{name} (Threlmark)" for place, name in threlmark_names.items()}
+    return RoadmapProjects(projects=names | labelled)
 
 
 @operation(runs="in_command")
@@ -206,96 +142,237 @@ def accept_suggestion(
 ) -> Reply:
     """Put a suggestion in our inbox or in Threlmark's: by default, in its project's own."""
     app.home.create()
+    # No transaction covers Threlmark's inbox, so a lock keeps two requests from both filing it.
     with FileLock(app.home.state / "roadmap.lock"):
-        with app.archive.read() as db:
-            every = ((r, each) for r in ROWS.each(db) for each in r.suggestions if each.id == id)
-            if not (found := next(every, None)):
-                raise NotFound(f"No suggestion {clip(id, 40)!r}. `ideamine roadmap` makes some.")
-        stored, suggestion = found
+        stored, suggestion = _require_suggestion(app, id)
         if suggestion.accepted:
             raise Conflict(f"It is accepted already: {suggestion.accepted}.")
-        is_theirs = project_at(app, caller, stored.place).is_threlmarks
-        if to == "threlmark" or (is_theirs and not to):
+
+        is_threlmarks = _load_project(app, caller, stored.place).is_threlmarks
+        if to == "threlmark" or (is_threlmarks and not to):
             threlmark.suggest(stored.place, suggestion, stored.research, app.clock())
-            went = "in Threlmark's inbox"
+            destination = "in Threlmark's inbox"
         else:
-            went = f"idea #{_as_idea(app, caller, stored, suggestion, is_theirs)}"
-        marked = [replace(s, accepted=went) if s == suggestion else s for s in stored.suggestions]
+            number = _create_idea(app, caller, stored, suggestion, is_threlmarks)
+            destination = f"idea #{number}"
+
+        suggestions = list(stored.suggestions)
+        suggestions[suggestions.index(suggestion)] = replace(suggestion, accepted=destination)
         with app.archive.write() as db:
-            ROWS.put(db, replace(stored, suggestions=marked))
-    return Reply(message=f"✓ {clip(suggestion.proposal.title, 60)} is {went}.")
+            roadmaps.ROWS.put(db, replace(stored, suggestions=suggestions))
+    return Reply(message=f"✓ {clip(suggestion.proposal.title, 60)} is {destination}.")
 
 
 def as_markdown(app: App) -> list[str]:
+    """Returns a document for each stored roadmap, with its suggestions."""
+    documents = []
     with app.archive.read() as db:
-        return [
-            writing.blocks(
-                f"# Roadmap: {writing.plain(each.place)}",
-                *(suggestion.as_markdown(each.research) for suggestion in each.suggestions),
+        for stored in roadmaps.ROWS.each(db):
+            heading = f"# Roadmap: {writing.plain(stored.place)}"
+            suggestions = [s.as_markdown(stored.research) for s in stored.suggestions]
+            documents.append(writing.blocks(heading, *suggestions))
+    return documents
+
+
+def _threlmark_root(app: App) -> str:
+    """Returns where Threlmark's data is: by our setting, or else by those tools' variables."""
+    return (
+        app.settings.get("threlmark")
+        or os.environ.get("IDEACLYST_ROADMAP_DIR")
+        or os.environ.get("THRELMARK_DATA_DIR")
+        or "~/.threlmark"
+    )
+
+
+def _load_project(app: App, caller: Caller, place: str) -> Project:
+    """Loads a project by its folder, its URL, or its name here or in Threlmark."""
+    # Threlmark's, by the URL, the project's folder, or a data folder that has just one project.
+    if threlmark.is_address(place):
+        return threlmark.read(place.rstrip("/"))
+    folder = Path(os.path.abspath(Path(caller.folder or "", os.path.expanduser(place))))
+    if threlmark.is_project(folder):
+        return threlmark.read(str(folder))
+    inside = threlmark.projects_at(str(folder))
+    if len(inside) > 1:
+        raise InvalidInput(f"Give one of its projects: {', '.join(inside)}.")
+    if inside:
+        return threlmark.read(*inside)
+
+    # Ours, by folder or name. Only a name that we do not know is looked up in Threlmark.
+    reference = str(folder) if folder.is_dir() else place
+    try:
+        project = app.project_named(reference, caller)
+    except InvalidInput:
+        for location, name in threlmark.projects_at(_threlmark_root(app)).items():
+            if fold(place) in (fold(name), fold(project_name(location))):
+                return threlmark.read(location)
+        raise
+    folders = app.folders_of(project)
+    with app.archive.read() as db:
+        ideas = list(table.in_lanes(db, (*OPEN_LANES, "done"), folders))
+    if not project or not (ideas or os.path.isdir(project)):
+        raise NotFound(f"{clip(place, 200)!r} is not there. Give a project's folder.")
+    items = [
+        Item(idea.title, idea.lane, roadmaps.categorize(" ".join([idea.title, *idea.tags])))
+        for idea in ideas
+    ]
+    return Project(
+        place=project,
+        name=project_name(project),
+        description=about_folder(project),
+        categories=[FEATURES, *AREA_PATTERNS],
+        items=items,
+        is_threlmarks=False,
+    )
+
+
+def _suggest(app: App, project: Project, topic: str, per_kind: int, progress: Progress) -> Roadmap:
+    """Researches the project, and stores a model's suggestions in place of the last ones.
+
+    If it fails or no suggestion is supported, it raises, and the last ones stay.
+    """
+    if not topic:
+        if privacy.is_excluded(app, project.place):
+            raise InvalidInput(
+                "This project is excluded, so its name is not searched for. Give --topic."
             )
-            for each in ROWS.each(db)
-        ]
+        topic = extract_topic(project.name.replace("-", " "))
+    research = require_sources(research_topic(app, topic, progress))
+
+    progress.report("Weighing the sources")
+    open_first = sorted(project.items, key=lambda item: item.status == "done")
+    data = {
+        "project": {"name": project.name, "description": project.description},
+        "items": [[clip(item.title, 100), item.status] for item in open_first[:_MAX_PROMPT_ITEMS]],
+        "categories": project.categories,
+        "gaps": [asdict(gap) for gap in roadmaps.find_gaps(project)],
+        "per_kind": per_kind,
+        "sources": research.numbered_sources(),
+    }
+    call = calls.ask(app, "roadmap", data, Proposals, progress.is_cancelled, purpose="founder")
+
+    supported = citing.checked(call.value, research).suggestions
+    suggestions = _best_per_kind(_new_suggestions(project, supported), per_kind)
+    if not suggestions:
+        raise NotFound("The sources bear out none of the model's suggestions, so nothing changed.")
+    with app.archive.write() as db:
+        stored = Roadmap(project.place, app.clock(), research, suggestions)
+        roadmaps.ROWS.put(db, stored)
+    return stored
 
 
-def _as_idea(app: App, caller: Caller, stored: Roadmap, each: Suggestion, is_theirs: bool) -> int:
-    shown = _suggested(each, stored)
-    done = (f"Done when: {line}" for line in each.proposal.acceptance)
-    note = "\n".join([shown.rationale, *dict.fromkeys(source.url for source in shown.sources)])
+def _new_suggestions(project: Project, proposals: Sequence[Proposal]) -> list[Suggestion]:
+    """Returns the proposals whose title the project lacks, each in a category that it has."""
+    default_category = threlmark.DEFAULT_CATEGORY if project.is_threlmarks else FEATURES
+    existing_titles = {fold(item.title) for item in project.items}
+    suggestions = []
+    for proposal in proposals:
+        if not proposal.title or fold(proposal.title) in existing_titles:
+            continue
+        category = proposal.category
+        if category not in project.categories:
+            category = default_category
+        suggestions.append(Suggestion(new_id()[:8], replace(proposal, category=category)))
+    return suggestions
+
+
+def _best_per_kind(suggestions: Sequence[Suggestion], limit: int) -> list[Suggestion]:
+    """Returns up to `limit` suggestions of each kind, the highest priority first."""
+    counts: Counter[Kind] = Counter()
+    best = []
+    for suggestion in sorted(suggestions, key=lambda suggestion: -suggestion.priority):
+        counts[suggestion.proposal.kind] += 1
+        if counts[suggestion.proposal.kind] <= limit:
+            best.append(suggestion)
+    return best
+
+
+def _require_suggestion(app: App, suggestion_id: str) -> tuple[Roadmap, Suggestion]:
+    """Returns the suggestion with this id, after the roadmap that has it. Raises NotFound."""
+    with app.archive.read() as db:
+        for stored in roadmaps.ROWS.each(db):
+            for suggestion in stored.suggestions:
+                if suggestion.id == suggestion_id:
+                    return stored, suggestion
+    raise NotFound(f"No suggestion {clip(suggestion_id, 40)!r}. `ideamine roadmap` makes some.")
+
+
+def _create_idea(
+    app: App, caller: Caller, stored: Roadmap, suggestion: Suggestion, is_threlmarks: bool
+) -> int:
+    """Saves a suggestion as an idea, with its sources in a note. Returns the idea's number."""
+    listed = _listed_suggestion(suggestion, stored.research)
+    criteria = [f"Done when: {criterion}" for criterion in suggestion.proposal.acceptance]
+    urls = dict.fromkeys(source.url for source in listed.sources)
+    note = "\n".join([listed.rationale, *urls])
     values = {
-        "title": clip(shown.title, 90),
-        "text": "\n".join([shown.title, shown.description, *done]),
-        "tags": parsing.tag_names([shown.kind, shown.category]),
-        "project": None if is_theirs else stored.place,
+        "title": clip(listed.title, 90),
+        "text": "\n".join([listed.title, listed.description, *criteria]),
+        "tags": parsing.tag_names([listed.kind, listed.category]),
+        # The place of a Threlmark project is its data, and no folder to build in.
+        "project": None if is_threlmarks else stored.place,
         "source": "roadmap",
     }
     with app.editing(caller, "add") as editor:
         return editor.create(new_id(), values | edits.annotate(note, editor.now)).number
 
 
-def _suggested(each: Suggestion, stored: Roadmap) -> RoadmapSuggestion:
-    p = each.proposal
-    cited = [
-        Cited(source.title, source.url, quote.quote)
-        for quote in p.evidence
-        if (source := stored.research.source(quote.source))
-    ]
-    scores = {"impact": p.impact, "evidence": each.evidence, "fit": p.fit, "effort": p.effort}
-    description, rationale = map(writing.as_text, (p.description, p.rationale))
+def _listed_suggestion(suggestion: Suggestion, research: Research) -> RoadmapSuggestion:
+    """Returns a suggestion as a reply has it: in plain text, with its sources spelled out."""
+    proposal = suggestion.proposal
+    sources = []
+    for quote in proposal.evidence:
+        source = research.source(quote.source)
+        if source:
+            sources.append(CitedSource(source.title, source.url, quote.quote))
     return RoadmapSuggestion(
-        each.id,
-        p.kind,
-        p.title,
-        p.category,
-        description,
-        rationale,
-        each.priority,
-        scores,
-        cited,
-        each.accepted,
+        id=suggestion.id,
+        kind=proposal.kind,
+        title=proposal.title,
+        category=proposal.category,
+        description=writing.as_text(proposal.description),
+        rationale=writing.as_text(proposal.rationale),
+        priority=suggestion.priority,
+        scores={
+            "impact": proposal.impact,
+            "evidence": suggestion.evidence,
+            "fit": proposal.fit,
+            "effort": proposal.effort,
+        },
+        sources=sources,
+        accepted=suggestion.accepted,
     )
 
 
-def _analysis(project: Project, stored: Roadmap | None, lack: str = "") -> Analysis:
-    gaps = roadmaps.gaps_in(project)
-    thin = (
-        f"{g.category}: " + ("only " + writing.plain(*g.items) if g.items else "nothing")
-        for g in gaps
-    )
-    suggested = [each.as_markdown(stored.research) for each in stored.suggestions] if stored else []
-    lanes = [lane.line for lane in stored.research.lanes] if stored else []
-    text = writing.blocks(
+def _reply(project: Project, stored: Roadmap | None, why_none: str = "") -> RoadmapReply:
+    """Returns a project's gaps and suggestions. `why_none` is shown if it has no suggestions."""
+    gaps = roadmaps.find_gaps(project)
+    suggestions = []
+    suggestion_texts = []
+    lanes = []
+    if stored:
+        suggestions = [_listed_suggestion(s, stored.research) for s in stored.suggestions]
+        suggestion_texts = [s.as_markdown(stored.research) for s in stored.suggestions]
+        lanes = [lane.line for lane in stored.research.lanes]
+    message = writing.blocks(
         f"# {writing.plain(project.name)}",
-        writing.section("Gaps", writing.bullets(thin), empty="None."),
-        writing.section("Suggestions", *suggested, empty=lack),
+        writing.section("Gaps", writing.bullets(map(_format_gap, gaps)), empty="None."),
+        writing.section("Suggestions", *suggestion_texts, empty=why_none),
         writing.section("Source lanes", writing.bullets(lanes)),
         writing.section("Skipped", writing.bullets(project.skipped)),
     )
-    return Analysis(
+    return RoadmapReply(
         name=project.name,
         is_threlmarks=project.is_threlmarks,
         gaps=gaps,
-        suggestions=[_suggested(each, stored) for each in stored.suggestions] if stored else [],
+        suggestions=suggestions,
         skipped=project.skipped,
         lanes=lanes,
-        message=text,
+        message=message,
     )
+
+
+def _format_gap(gap: Gap) -> str:
+    if gap.items:
+        return f"{gap.category}: only {writing.plain(gap.items[0])}"
+    return f"{gap.category}: nothing"

@@ -1,4 +1,4 @@
-"""Reading the council's runs, and accepting their backlogs."""
+"""The operations that list, show, cancel and delete council runs, and accept their backlogs."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,45 +14,42 @@ from ideamine.base.clock import local_time
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.text import clip, count
 from ideamine.council import packet, runs, writing
-from ideamine.council.runs import STEPS, Mode, Run, Status
+from ideamine.council.runs import STEPS, Mode, Run, Status, Task
 from ideamine.ideas import edits, table
+from ideamine.ideas.model import Idea
 from ideamine.interop import ideaclyst
 from ideamine.notes.access import audience_of
 
-_MOST_LISTED = 200
+# Each listed run is loaded whole, with its sources and its plan.
+_MAX_LISTED_RUNS = 200
 
 
 @dataclass(frozen=True)
-class Summary:
+class RunSummary:
     id: str
     title: str
     status: Status
     mode: Mode
     created: str
 
-    @classmethod
-    def of(cls, run: Run) -> "Summary":
-        return cls(run.id, run.brief.title, run.status, run.mode, run.created)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Runs(Reply):
-    runs: list[Summary]
+    runs: list[RunSummary]
 
 
 @operation()
 def list_runs(app: App, caller: Caller, *, idea: Id | None = None) -> Runs:
-    """The latest first. With `idea`, those on it, and the one that it came from."""
+    """List the runs, the latest first. With `idea`, those on it, and the one that it came from."""
+    uid = None
     with app.archive.read() as db:
-        uid = None if idea is None else table.named(db, [idea], removed=True)[0].uid
-    found = packets.load_runs(app, lambda db: runs.latest(db, uid, _MOST_LISTED))
-    lines = [
-        f"{r.id}  {local_time(r.created)}  {r.status:<11} {r.mode:<9} {clip(r.brief.title, 60)}"
-        for r in found
-    ]
+        if idea is not None:
+            uid = table.named(db, [idea], removed=True)[0].uid
+    latest = packets.load_runs(app, lambda db: runs.latest(db, uid, _MAX_LISTED_RUNS))
+    message = "\n".join(map(_format_run, latest))
     return Runs(
-        runs=list(map(Summary.of, found)),
-        message="\n".join(lines) or "No runs. `ideamine council NUMBER` plans an idea.",
+        runs=[_summarize(run) for run in latest],
+        message=message or "No runs. `ideamine council NUMBER` plans an idea.",
     )
 
 
@@ -60,7 +57,7 @@ def list_runs(app: App, caller: Caller, *, idea: Id | None = None) -> Runs:
 class StepState:
     title: str
     model: str | None
-    """Once it is done."""
+    """The model that took the step, once it is done."""
     is_under_way: bool
 
 
@@ -68,17 +65,19 @@ class StepState:
 class BacklogItem:
     title: str
     idea: int | None
+    """The number of the idea that was made of it."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunDetails(Document):
     run: dict[str, Any]
-    """In the shape of IdeaClyst's `run.json`."""
-    summary: Summary
+    """The run in the shape of IdeaClyst's `run.json`."""
+    summary: RunSummary
     error: str | None
     job: str
     folder: str
     idea: int | None
+    """The number of the idea that the run plans."""
     steps: list[StepState]
     documents: list[str]
     backlog: list[BacklogItem]
@@ -88,88 +87,138 @@ class RunDetails(Document):
 def show_run(
     app: App, caller: Caller, *, run: str, document: str = packet.PLAN, formatted: bool = False
 ) -> RunDetails:
-    """How far a run has come, and one of its documents."""
-    found = packets.run_called(app, run)
-    documents = packets.current_documents(app, found)
-    name = next((each for each in documents if each.lower() == document.lower()), None)
+    """Show how far a run has come, and one of its documents."""
+    stored = packets.require_run(app, run)
+    documents = packets.documents_with_edits(app, stored)
+    name = next((name for name in documents if name.lower() == document.lower()), None)
     if name is None:
         raise NotFound(f"That run has no {clip(document, 40)!r}. It has {', '.join(documents)}.")
-    text = documents[name]
-    if not app.notes.access(audience_of(caller)).allows(packet.path_of(found, name)):
+    if not app.notes.access(audience_of(caller)).allows(packet.path_of(stored, name)):
         raise Conflict(f"{name} is private or excluded, so no model is given it.")
+
     with app.archive.read() as db:
-        ideas = table.by_uids(db, [found.idea or "", *found.filed.values()])
-    numbers = {idea.uid: idea.number for idea in ideas if not idea.removed}
-    is_deliberating = found.status == "running" and bool(found.research) == found.brief.research
-    steps = [
-        StepState(
-            step.title,
-            done.model if (done := found.steps.get(step.name)) else None,
-            is_deliberating and step in found.ready_steps,
-        )
-        for step in (STEPS.values() if found.mode in ("council", "one-model") else ())
+        ideas = table.by_uids(db, [stored.idea or "", *stored.filed.values()])
+    number_by_uid = {idea.uid: idea.number for idea in ideas if not idea.removed}
+    backlog = [
+        BacklogItem(task.title, number_by_uid.get(stored.filed.get(item, "")))
+        for item, task in _numbered_backlog(stored).items()
     ]
-    tasks = enumerate(found.plan.backlog if found.plan else (), 1)
     return RunDetails(
-        run=ideaclyst.as_record(found, documents),
-        summary=Summary.of(found),
-        error=found.error,
-        job=found.job,
-        folder=packets.folder_of(app, found),
-        idea=numbers.get(found.idea or ""),
-        steps=steps,
+        run=ideaclyst.as_record(stored, documents),
+        summary=_summarize(stored),
+        error=stored.error,
+        job=stored.job,
+        folder=packets.absolute_folder(app, stored),
+        idea=number_by_uid.get(stored.idea or ""),
+        steps=_step_states(stored),
         documents=list(documents),
-        backlog=[BacklogItem(t.title, numbers.get(found.filed.get(n, ""))) for n, t in tasks],
-        tree=tree_of(text, formatted),
-        message=text,
+        backlog=backlog,
+        tree=tree_of(documents[name], formatted),
+        message=documents[name],
     )
 
 
 @operation()
 def cancel_run(app: App, caller: Caller, *, run: str) -> Reply:
     """End a run. The steps that are done are kept."""
-    if (found := packets.run_called(app, run)).status != "running":
-        raise Conflict(f"Run {found.id} is {found.status} already.")
-    app.jobs.cancel(found.job)
+    stored = packets.require_run(app, run)
+    if stored.status != "running":
+        raise Conflict(f"Run {stored.id} is {stored.status} already.")
+    app.jobs.cancel(stored.job)
     return Reply(message="Cancelled.")
 
 
 @operation()
 def delete_run(app: App, caller: Caller, *, run: str) -> Reply:
-    """Delete a run and its packet, but for documents that you have edited."""
-    if (found := packets.run_called(app, run)).status == "running":
-        raise Conflict(f"Run {found.id} is running. Cancel it first.")
-    kept = (f"Kept {path}, which you have edited." for path in packets.delete(app, found))
-    return Reply(message="\n".join([f"Deleted run {found.id}.", *kept]))
+    """Delete a run and its packet, except for documents that you have edited."""
+    stored = packets.require_run(app, run)
+    if stored.status == "running":
+        raise Conflict(f"Run {stored.id} is running. Cancel it first.")
+    edited = packets.delete(app, stored)
+    lines = [f"Deleted run {stored.id}."]
+    lines += [f"Kept {path}, which you have edited." for path in edited]
+    return Reply(message="\n".join(lines))
 
 
 @operation()
 def accept_backlog(app: App, caller: Caller, *, run: str, items: list[int] = []) -> Changed:  # noqa: B006
     """Make ideas of these items of a run's backlog, or of all. None is saved twice."""
-    found = packets.run_called(app, run)
-    tasks = dict(enumerate(found.plan.backlog if found.plan else (), 1))
-    if found.status == "running" or not tasks or not tasks.keys() >= set(items):
+    stored = packets.require_run(app, run)
+    tasks = _numbered_backlog(stored)
+    if stored.status == "running" or not tasks or any(item not in tasks for item in items):
         raise InvalidInput(f"That run has a backlog of {count(len(tasks), 'item')}.")
+
     with app.editing(caller, "add") as editor:
-        found = runs.ROWS.get(editor.db, id=found.id) or found
-        parent, filed = table.by_uid(editor.db, found.idea or ""), dict(found.filed)
-        origin = f"From the plan{f' for #{parent.number}' if parent else ''}: {found.folder}"
-        for number in sorted(set(items)) or tasks:
-            if (earlier := table.by_uid(editor.db, filed.get(number, ""))) and not earlier.removed:
+        # Read again inside the transaction, or two requests could both file an item.
+        stored = runs.ROWS.get(editor.db, id=stored.id) or stored
+        parent = table.by_uid(editor.db, stored.idea or "")
+        if parent:
+            origin = f"From the plan for #{parent.number}: {stored.folder}"
+        else:
+            origin = f"From the plan: {stored.folder}"
+
+        filed = dict(stored.filed)
+        for item in sorted(set(items or tasks)):
+            existing = table.by_uid(editor.db, filed.get(item, ""))
+            if existing and not existing.removed:
                 continue
-            values = {
-                "title": clip(tasks[number].title, 90),
-                "text": f"{tasks[number].title}\n{writing.as_text(tasks[number].detail)}".strip(),
-                "project": parent and parent.project,
-                "tags": list(parent.tags) if parent else [],
-                "source": "council",
-            }
-            filed[number] = editor.create(new_id(), values | edits.annotate(origin, editor.now)).uid
-        runs.ROWS.put(editor.db, replace(found, filed=filed))
-        ideas = editor.touched()
-        named = wording.numbers([idea.number for idea in ideas])
-        if parent and ideas:
-            editor.edit(parent, edits.annotate(PLANNED_AS + named, editor.now))
-    saved = (f"💡 Saved #{idea.number} · {idea.title}" for idea in ideas)
-    message = "\n".join(saved) or "They are all ideas already."
-    return Changed(action=caller.change_id, ideas=ideas, message=message)
+            values = _idea_values(tasks[item], parent) | edits.annotate(origin, editor.now)
+            filed[item] = editor.create(new_id(), values).uid
+        runs.ROWS.put(editor.db, replace(stored, filed=filed))
+
+        # Taken before the parent is edited, so that these are only the new ideas.
+        created = editor.touched()
+        if parent and created:
+            numbers = wording.numbers([idea.number for idea in created])
+            editor.edit(parent, edits.annotate(PLANNED_AS + numbers, editor.now))
+
+    lines = [f"💡 Saved #{idea.number} · {idea.title}" for idea in created]
+    message = "\n".join(lines) or "They are all ideas already."
+    return Changed(action=caller.change_id, ideas=created, message=message)
+
+
+def _summarize(run: Run) -> RunSummary:
+    return RunSummary(run.id, run.brief.title, run.status, run.mode, run.created)
+
+
+def _format_run(run: Run) -> str:
+    title = clip(run.brief.title, 60)
+    return f"{run.id}  {local_time(run.created)}  {run.status:<11} {run.mode:<9} {title}"
+
+
+def _numbered_backlog(run: Run) -> dict[int, Task]:
+    """Returns the backlog's items by the number that the plan shows, from 1."""
+    if not run.plan:
+        return {}
+    return dict(enumerate(run.plan.backlog, 1))
+
+
+def _step_states(run: Run) -> list[StepState]:
+    """Returns the state of each step. A worksheet and an imported run have no steps."""
+    if run.mode not in ("council", "one-model"):
+        return []
+    # No step is under way until the research, if the brief asks for one, is done.
+    is_deliberating = run.status == "running" and bool(run.research) == run.brief.research
+    states = []
+    for step in STEPS.values():
+        result = run.steps.get(step.name)
+        if result:
+            states.append(StepState(step.title, result.model, is_under_way=False))
+        else:
+            states.append(StepState(step.title, None, is_deliberating and step in run.ready_steps))
+    return states
+
+
+def _idea_values(task: Task, parent: Idea | None) -> dict[str, Any]:
+    """Returns the fields of a backlog item's idea, which inherits its parent's project and tags."""
+    values: dict[str, Any] = {
+        "title": clip(task.title, 90),
+        "text": f"{task.title}\n{writing.as_text(task.detail)}".strip(),
+        "project": None,
+        "tags": [],
+        "source": "council",
+    }
+    if parent:
+        values["project"] = parent.project
+        values["tags"] = list(parent.tags)
+    return values

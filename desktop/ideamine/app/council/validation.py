@@ -1,4 +1,4 @@
-"""Testing an idea or a candidate: experiments, interviews and decisions."""
+"""The operations that test an idea or a candidate: experiments, interviews and decisions."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -9,9 +9,9 @@ from pydantic import Base64Bytes, Field
 
 from ideamine.app.arguments import Document, Topic, Words, tree_of
 from ideamine.app.context import App
-from ideamine.app.council import subjects as council_subjects
-from ideamine.app.council.discovery import candidate_called
-from ideamine.app.council.subjects import Subject, subject
+from ideamine.app.council import subjects
+from ideamine.app.council.discovery import require_candidate
+from ideamine.app.council.subjects import Subject
 from ideamine.app.operation import Id, Reply, operation
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import InvalidInput, NotFound
@@ -31,7 +31,7 @@ from ideamine.council.validation import (
     as_markdown,
     find_interview,
     insights,
-    subjects,
+    subject_keys,
 )
 from ideamine.memory.entries import Entry
 
@@ -39,25 +39,21 @@ Notes = Annotated[str, Field(max_length=100_000)]
 
 
 @dataclass(frozen=True)
-class Standing:
+class ExperimentStatus:
     id: str
     name: str
     bar: str
+    """What it takes to pass, in words."""
     result: str
     value: float | None
     outcome: Outcome
     tallies: list[Tally]
     """For each file or paste, the rows that were used and left out."""
 
-    @classmethod
-    def of(cls, each: Experiment) -> "Standing":
-        tallies = list(each.tallies.values())
-        return cls(each.id, each.name, each.bar, each.result, each.value, each.outcome, tallies)
-
 
 @dataclass(frozen=True, kw_only=True)
-class Tested(Reply):
-    experiment: Standing
+class ExperimentReply(Reply):
+    experiment: ExperimentStatus
 
 
 @operation()
@@ -72,13 +68,13 @@ def add_experiment(
     measure: Measure = "share",
     at_most: bool = False,
     min_rows: Annotated[int, Field(ge=1, le=10**9)] = 1,
-) -> Tested:
-    """Say beforehand what would count as success. That cannot be changed afterwards."""
+) -> ExperimentReply:
+    """Set up an experiment by saying what counts as success. That cannot be changed later."""
     if measure == "share" and not 0 <= threshold <= 100:
         raise InvalidInput("The threshold of a share is a percentage, from 0 to 100.")
     new = Experiment(
         id=new_id()[:8],
-        about=subject(app, about).key,
+        about=subjects.resolve(app, about).key,
         name=clip(name, 200),
         metric=clip(metric, 200),
         measure=measure,
@@ -90,11 +86,11 @@ def add_experiment(
     )
     with app.archive.write() as db:
         EXPERIMENTS.put(db, new)
-    return Tested(experiment=Standing.of(new), message=_standing(new))
+    return ExperimentReply(experiment=_status(new), message=_format_experiment(new))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Counted(Tested):
+class ResultsReply(ExperimentReply):
     tally: Tally
 
 
@@ -111,54 +107,46 @@ def add_results(
     keep: list[int] = [],  # noqa: B006
     leave_out: list[int] = [],  # noqa: B006
     dry_run: bool = False,
-) -> Counted:
-    """Pasted rows or a CSV `file`. They replace the earlier results, unless you `append`.
+) -> ResultsReply:
+    """Add pasted rows or a CSV `file`. They replace the earlier results, unless you `append`.
 
     A row that may be a summary is asked about. `keep` and `leave_out` answer, by line number.
     """
     with app.archive.read() as db:
-        found = _experiment_called(db, experiment)
+        stored = _require_experiment(db, experiment)
     if len(file or text.encode()) > REQUEST_BYTES:
         raise InvalidInput("Results can have 2 MiB. Leave out the columns that are not measured.")
+    if file is not None:
+        text = decode_text(file)
     values, tally = results.read(
-        text if file is None else decode_text(file),
-        column or found.metric,
-        is_a_share=found.measure == "share",
+        text,
+        column or stored.metric,
+        is_a_share=stored.measure == "share",
         keep=set(keep),
         leave_out=set(leave_out),
     )
     if dry_run:
         message = "\n".join(["Nothing was saved.", *tally.describe()])
-        return Counted(experiment=Standing.of(found), tally=tally, message=message)
+        return ResultsReply(experiment=_status(stored), tally=tally, message=message)
     if tally.unclear:
         raise InvalidInput(tally.question())
+
     with app.archive.write() as db:
         # Read again, or rows that were appended meanwhile would be lost.
-        found = _experiment_called(db, experiment)
+        stored = _require_experiment(db, experiment)
         if not append:
-            found = replace(found, results=[], tallies={})
-        # A request that an owner answers too late is run twice.
-        if caller.change_id not in found.tallies:
-            tallies = found.tallies | {caller.change_id: tally}
-            found = replace(found, results=found.results + values, tallies=tallies)
-            EXPERIMENTS.put(db, found)
-    message = "\n".join([_standing(found), *tally.describe()])
-    return Counted(experiment=Standing.of(found), tally=tally, message=message)
-
-
-def _experiment_called(db: Connection, id: str) -> Experiment:
-    if not (found := EXPERIMENTS.get(db, id=id)):
-        raise NotFound(f"No experiment {clip(id, 40)!r}.")
-    return found
-
-
-def _standing(experiment: Experiment) -> str:
-    said = f"{experiment.id}  {experiment.name}: {experiment.outcome}. {experiment.result}."
-    return f"{said}\nIt passes at {experiment.bar}."
+            stored = replace(stored, results=[], tallies={})
+        # A request that the owner answers too late is run again, and must not append twice.
+        if caller.change_id not in stored.tallies:
+            tallies = stored.tallies | {caller.change_id: tally}
+            stored = replace(stored, results=stored.results + values, tallies=tallies)
+            EXPERIMENTS.put(db, stored)
+    message = "\n".join([_format_experiment(stored), *tally.describe()])
+    return ResultsReply(experiment=_status(stored), tally=tally, message=message)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Asked(Reply):
+class InterviewReply(Reply):
     interview: Interview
 
 
@@ -171,15 +159,21 @@ def interview(
     person: Topic,
     status: Stage | None = None,
     notes: Notes | None = None,
-) -> Asked:
-    """Put a person on the list, or change their status or notes."""
-    key, name, now = subject(app, about).key, clip(person, 200), app.clock()
+) -> InterviewReply:
+    """Put a person on the list to interview, or change their status or notes."""
+    key = subjects.resolve(app, about).key
+    name = clip(person, 200)
+    now = app.clock()
     new = Interview(id=new_id()[:8], about=key, person=name, status="target", notes="", created=now)
     with app.archive.write() as db:
-        known = find_interview(db, key, name) or new
-        words = known.notes if notes is None else notes.strip()
-        INTERVIEWS.put(db, kept := replace(known, status=status or known.status, notes=words))
-    return Asked(interview=kept, message=f"{kept.id}  {kept.person}: {kept.status}")
+        record = find_interview(db, key, name) or new
+        if status:
+            record = replace(record, status=status)
+        if notes is not None:
+            record = replace(record, notes=notes.strip())
+        INTERVIEWS.put(db, record)
+    message = f"{record.id}  {record.person}: {record.status}"
+    return InterviewReply(interview=record, message=message)
 
 
 @operation()
@@ -201,58 +195,55 @@ class Decisions(Reply):
 @operation()
 def decide(app: App, caller: Caller, *, about: Id, verdict: Verdict, why: Words = "") -> Decisions:
     """Record a decision. Later councils and discoveries see it, and so does a capture."""
-    entry = council_subjects.decide(app, caller, council_subjects.subject(app, about), verdict, why)
-    return Decisions(decisions=[entry], message=_decided([entry]))
+    decision = subjects.record_decision(app, caller, subjects.resolve(app, about), verdict, why)
+    return Decisions(decisions=[decision], message=_format_decisions([decision]))
 
 
 @operation()
 def decisions(app: App, caller: Caller) -> Decisions:
-    """Those on ideas and candidates, the latest first."""
-    found = council_subjects.decisions(app)
-    return Decisions(decisions=found, message=_decided(found) or "No decisions yet.")
-
-
-def _decided(found: list[Entry]) -> str:
-    return writing.bullets(
-        f"{each.created[:10]} {writing.plain(each.line)}{' (replaced)' * (not each.is_live)}"
-        for each in found
-    )
+    """List the decisions on ideas and candidates, the latest first."""
+    entries = subjects.load_decisions(app)
+    return Decisions(decisions=entries, message=_format_decisions(entries) or "No decisions yet.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Dossier(Document):
+class ValidationReport(Document):
     subject: Subject
     insights: list[str]
-    experiments: list[Standing]
+    experiments: list[ExperimentStatus]
     interviews: list[Interview]
     decisions: list[Entry]
 
 
 @operation()
-def validation(app: App, caller: Caller, *, about: Id, formatted: bool = False) -> Dossier:
-    """All the evidence on an idea or a candidate. The `tree` holds what its sources say."""
-    subject = council_subjects.subject(app, about)
+def validation(app: App, caller: Caller, *, about: Id, formatted: bool = False) -> ValidationReport:
+    """Show all the evidence on an idea or a candidate. The `tree` holds what its sources say."""
+    subject = subjects.resolve(app, about)
     with app.archive.read() as db:
-        tried = EXPERIMENTS.find(db, about=subject.key, order_by="created")
-        asked = INTERVIEWS.find(db, about=subject.key, order_by="created")
-    decided, heard = council_subjects.decisions(app, subject.key), ""
+        experiments = EXPERIMENTS.find(db, about=subject.key, order_by="created")
+        interviews = INTERVIEWS.find(db, about=subject.key, order_by="created")
+    entries = subjects.load_decisions(app, subject.key)
+    # Only what came from a discovery has sources.
+    quotes = ""
     if subject.candidate:
-        candidate, discovery = candidate_called(app, subject.candidate)
-        heard = writing.linked(writing.quotes(candidate.proposal.evidence), discovery.research)
-    text = writing.blocks(
+        candidate, discovery = require_candidate(app, subject.candidate)
+        quote_list = writing.quote_list(candidate.proposal.evidence)
+        quotes = writing.link_citations(quote_list, discovery.research)
+
+    message = writing.blocks(
         f"# {writing.plain(subject.title)} ({subject.name})",
-        as_markdown(tried, asked),
-        writing.section("From the sources", heard),
-        writing.section("Decisions", _decided(decided)),
+        as_markdown(experiments, interviews),
+        writing.section("From the sources", quotes),
+        writing.section("Decisions", _format_decisions(entries)),
     )
-    return Dossier(
+    return ValidationReport(
         subject=subject,
-        insights=insights(tried, asked),
-        experiments=list(map(Standing.of, tried)),
-        interviews=asked,
-        decisions=decided,
-        tree=tree_of(heard, formatted),
-        message=text,
+        insights=insights(experiments, interviews),
+        experiments=[_status(experiment) for experiment in experiments],
+        interviews=interviews,
+        decisions=entries,
+        tree=tree_of(quotes, formatted),
+        message=message,
     )
 
 
@@ -260,17 +251,55 @@ def validation(app: App, caller: Caller, *, about: Id, formatted: bool = False) 
 class Subjects(Reply):
     subjects: list[Subject]
     verdicts: dict[str, str]
+    """The verdict of each subject's active decision, by the subject's key."""
 
 
 @operation()
 def validations(app: App, caller: Caller) -> Subjects:
-    """What has an experiment, an interview or a decision."""
+    """List the ideas and candidates that have an experiment, an interview or a decision."""
     with app.archive.read() as db:
-        keys = subjects(db)
-    found, verdicts = [], council_subjects.verdicts(app)
+        keys = subject_keys(db)
+    verdicts = subjects.current_verdicts(app)
+    listed = []
     for key in keys:
-        with suppress(NotFound, InvalidInput):  # It is removed, or another tool's.
-            found.append(council_subjects.subject(app, key))
-    lines = (f"{s.name:<9} {verdicts.get(s.key, ''):<10} {clip(s.title, 70)}" for s in found)
+        with suppress(NotFound, InvalidInput):  # The idea is removed, or the key is another tool's.
+            listed.append(subjects.resolve(app, key))
+    lines = [f"{s.name:<9} {verdicts.get(s.key, ''):<10} {clip(s.title, 70)}" for s in listed]
     nothing = "Nothing is being validated. `ideamine validate experiment` starts."
-    return Subjects(subjects=found, verdicts=verdicts, message="\n".join(lines) or nothing)
+    return Subjects(subjects=listed, verdicts=verdicts, message="\n".join(lines) or nothing)
+
+
+def _require_experiment(db: Connection, experiment_id: str) -> Experiment:
+    experiment = EXPERIMENTS.get(db, id=experiment_id)
+    if not experiment:
+        raise NotFound(f"No experiment {clip(experiment_id, 40)!r}.")
+    return experiment
+
+
+def _status(experiment: Experiment) -> ExperimentStatus:
+    return ExperimentStatus(
+        id=experiment.id,
+        name=experiment.name,
+        bar=experiment.criterion,
+        result=experiment.result,
+        value=experiment.value,
+        outcome=experiment.outcome,
+        tallies=list(experiment.tallies.values()),
+    )
+
+
+def _format_experiment(experiment: Experiment) -> str:
+    return (
+        f"{experiment.id}  {experiment.name}: {experiment.outcome}. {experiment.result}.\n"
+        f"It passes at {experiment.criterion}."
+    )
+
+
+def _format_decisions(entries: list[Entry]) -> str:
+    lines = []
+    for entry in entries:
+        line = f"{entry.created[:10]} {writing.plain(entry.line)}"
+        if not entry.is_live:
+            line += " (replaced)"
+        lines.append(line)
+    return writing.bullets(lines)

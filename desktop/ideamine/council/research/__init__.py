@@ -1,1 +1,1 @@
-"""Finds and reads sources on the web. Only `sources` and `lanes` are quick to import."""
+"""Finds and reads sources on the web. Only `sources` is quick to import: the rest load httpx."""

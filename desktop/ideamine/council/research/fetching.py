@@ -1,11 +1,10 @@
-"""Requests with a limit on their time and size, and the guard that keeps pages public."""
+"""HTTP requests that are limited in time and size, and kept away from private addresses."""
 
 import ipaddress
 import socket
 import time
-import warnings
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import httpx
@@ -13,99 +12,108 @@ import httpx
 from ideamine import __version__
 from ideamine.base import certificates
 from ideamine.base.errors import Unreachable
-from ideamine.base.text import clip, printable
-from ideamine.council.research.sources import Source
 
-USER_AGENT = f"desktop:ideamine:{__version__}"
-_SECONDS, _BYTES, _REDIRECTS = 20, 3_000_000, 5
-# These carry an IPv4 address, which may be a private one.
-_TUNNELS = [ipaddress.ip_network(n) for n in ("64:ff9b::/96", "2002::/16", "::/96")]
+_USER_AGENT = f"desktop:ideamine:{__version__}"
+# For a whole request. httpx's timeout is for each read, which a slow trickle never reaches.
+_MAX_SECONDS = 20
+# Reading stops once the body has this size. What has arrived is still used.
+_MAX_BYTES = 3_000_000
+_MAX_REDIRECTS = 5
+# These IPv6 ranges embed an IPv4 address, which may be a private one.
+_IPV4_TUNNELS = [
+    ipaddress.ip_network("64:ff9b::/96"),  # NAT64
+    ipaddress.ip_network("2002::/16"),  # 6to4
+    ipaddress.ip_network("::/96"),  # IPv4-compatible
+]
 
 
 @dataclass(frozen=True)
-class Fetched:
+class Response:
+    """An HTTP response whose body has been read, as far as the size limit allows."""
+
     url: str
     status: int
     headers: httpx.Headers
     content: bytes
 
 
-def is_public(address: str) -> bool:
-    ip = ipaddress.ip_address(address)
-    ip = getattr(ip, "ipv4_mapped", None) or ip
-    is_special = ip.is_multicast or getattr(ip, "is_site_local", False)
-    return ip.is_global and not is_special and not any(ip in tunnel for tunnel in _TUNNELS)
+def fetch(name: str, url: str | httpx.URL, *, direct: bool = False, **options: Any) -> Response:
+    """Sends a GET, or a POST if the httpx `options` have `data`. It follows no redirect.
 
-
-def fetch(name: str, url: str | httpx.URL, *, direct: bool = False, **options: Any) -> Fetched:
-    """POSTs if there is `data`. It follows no redirect. Raises Unreachable."""
-    deadline, content = time.monotonic() + _SECONDS, b""
-    headers = {"User-Agent": USER_AGENT, **options.pop("headers", {})}
+    With `direct`, it ignores the environment's proxy and certificate settings.
+    Raises Unreachable, whose message calls the server `name`.
+    """
+    deadline = time.monotonic() + _MAX_SECONDS
+    headers = {"User-Agent": _USER_AGENT, **options.pop("headers", {})}
     method = "POST" if "data" in options else "GET"
     verify = certificates.trusted(by_environment=not direct)
+    content = b""
     try:
         with (
-            httpx.Client(timeout=_SECONDS / 2, trust_env=not direct, verify=verify) as client,
+            httpx.Client(timeout=_MAX_SECONDS / 2, trust_env=not direct, verify=verify) as client,
             client.stream(method, url, headers=headers, **options) as response,
         ):
-            for part in response.iter_bytes():
+            for chunk in response.iter_bytes():
                 if time.monotonic() > deadline:
-                    raise Unreachable(f"{name} took more than {_SECONDS} seconds.")
-                if len(content := content + part[:_BYTES]) >= _BYTES:
+                    raise Unreachable(f"{name} took more than {_MAX_SECONDS} seconds.")
+                # A compressed chunk can expand to far more than the limit.
+                content += chunk[:_MAX_BYTES]
+                if len(content) >= _MAX_BYTES:
                     break
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError):
         raise Unreachable(f"{name} does not answer.") from None
-    return Fetched(str(url), response.status_code, response.headers, content)
+    return Response(str(url), response.status_code, response.headers, content)
 
 
-def fetch_public(address: str, private_hosts: Collection[str]) -> Fetched:
-    """Each hop goes to the very address that was checked, so a name cannot change in between."""
+def fetch_public(address: str, private_hosts: Collection[str]) -> Response:
+    """Fetches an untrusted URL, and follows its redirects. Raises Unreachable.
+
+    Each host on the way has to be public, or one of `private_hosts`.
+    """
     try:
         url = httpx.URL(address)
-        for _ in range(_REDIRECTS + 1):
-            got = fetch(
+        for _ in range(_MAX_REDIRECTS + 1):
+            # Connect to the very IP address that was checked, since a second lookup could give
+            # another. The name still goes into the Host header and the TLS handshake.
+            ip = _resolve_allowed(url, private_hosts)
+            response = fetch(
                 url.host,
-                url.copy_with(host=_checked_address(url, private_hosts), userinfo=b""),
+                url.copy_with(host=ip, userinfo=b""),
                 direct=True,
                 headers={"Host": url.netloc.decode()},
                 extensions={"sni_hostname": url.raw_host.decode()},
             )
-            if not (300 <= got.status < 400 and "location" in got.headers):
-                return Fetched(str(url), got.status, got.headers, got.content)
-            url = url.join(got.headers["location"])
+            is_redirect = 300 <= response.status < 400 and "location" in response.headers
+            if not is_redirect:
+                return replace(response, url=str(url))
+            url = url.join(response.headers["location"])
     except (httpx.InvalidURL, ValueError, OverflowError):
         raise Unreachable("A page has no valid address.") from None
     raise Unreachable(f"{url.host} redirects too often.")
 
 
-def _checked_address(url: httpx.URL, private_hosts: Collection[str]) -> str:
+def is_public(address: str) -> bool:
+    """Returns whether an IP address is that of one host on the public internet."""
+    ip = ipaddress.ip_address(address)
+    if isinstance(ip, ipaddress.IPv6Address):
+        if ip.ipv4_mapped:
+            ip = ip.ipv4_mapped
+        elif ip.is_site_local or any(ip in network for network in _IPV4_TUNNELS):
+            return False
+    return ip.is_global and not ip.is_multicast
+
+
+def _resolve_allowed(url: httpx.URL, private_hosts: Collection[str]) -> str:
+    """Returns an IP address of the URL's host. Raises Unreachable if it must not be fetched."""
     if url.scheme not in ("http", "https") or not url.host:
         raise Unreachable("A page has no http or https address.")
     try:
-        found = socket.getaddrinfo(url.raw_host, url.port, type=socket.SOCK_STREAM)
+        records = socket.getaddrinfo(url.raw_host, url.port, type=socket.SOCK_STREAM)
     except OSError:
         raise Unreachable(f"{url.host} is not known.") from None
-    addresses = [str(each[4][0]) for each in found]
-    is_allowed = url.host in private_hosts or url.netloc.decode() in private_hosts
-    if not (is_allowed or all(map(is_public, addresses))):
+    addresses = [str(socket_address[0]) for *_, socket_address in records]
+    is_exempt = url.host in private_hosts or url.netloc.decode() in private_hosts
+    if not (is_exempt or all(map(is_public, addresses))):
         raise Unreachable(f"{url.host} is not a public address. research_hosts can allow it.")
-    return min(addresses, key=lambda address: ":" in address)  # IPv4 works in more places.
-
-
-with warnings.catch_warnings():
-    warnings.filterwarnings("ignore", "SOCKS support")  # It probes for a proxy that we never use.
-    import trafilatura
-
-
-def read_page(url: str, private_hosts: Collection[str]) -> Source:
-    """With all of its text. Raises Unreachable."""
-    page = fetch_public(url, private_hosts)
-    if page.status != 200:
-        raise Unreachable(f"{clip(url, 80)} answered HTTP {page.status}.")
-    is_html = "html" in page.headers.get("content-type", "html")
-    tree = trafilatura.load_html(page.content) if is_html else None
-    # Before the text, whose extraction takes the tree apart.
-    title = tree is not None and tree.findtext(".//title")
-    if tree is None or not (text := trafilatura.extract(tree, favor_recall=True)):
-        raise Unreachable(f"{clip(url, 80)} has no text that can be read.")
-    return Source(url=page.url, title=printable(clip(title or url, 200)), text=printable(text))
+    # An IPv4 address if there is one, since IPv4 works in more places.
+    return min(addresses, key=lambda address: ":" in address)

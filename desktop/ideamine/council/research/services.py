@@ -1,4 +1,7 @@
-"""The search APIs. Each is asked for one page, which holds the ten that a lane may take."""
+"""Clients of the search APIs. Each raises Unreachable if its service fails.
+
+None pages through results, since a lane takes ten at most.
+"""
 
 import html
 import os
@@ -13,122 +16,159 @@ from ideamine.base.errors import Unreachable
 from ideamine.base.settings import Settings
 from ideamine.base.text import clip, parse_json
 from ideamine.council.research.fetching import fetch
-from ideamine.council.research.sources import SOURCE_CHARACTERS, Source
+from ideamine.council.research.sources import MAX_SOURCE_CHARACTERS, Source
 
-_REDDIT_KEYS = ("REDDIT_CLIENT_ID", "REDDIT_CLIENT_SECRET")
-_LONGEST_QUERY = 200  # GitHub refuses more than 256.
+_REDDIT_VARIABLES = ("REDDIT_CLIENT_ID", "REDDIT_CLIENT_SECRET")
+_MAX_QUERY_CHARACTERS = 200  # GitHub refuses more than 256.
+_HTML_TAG = re.compile("<[^<>]*>")
+# To SearXNG, !word picks an engine, !!word redirects, :word sets a language and <3 a timeout.
+_SEARXNG_OPERATOR = re.compile(r"(?<!\S)[!:<]+")
+# What a trailing slash in a service's setting leaves in the URL.
+_DOUBLE_SLASH = re.compile(r"(?<!:)/{2,}")
 
 
 @dataclass(frozen=True)
 class Hits:
+    """The first results of a search."""
+
     sources: list[Source]
     total: int = 0
-    """As the service counts them."""
+    """The number of all matches, as the service counts them. Reddit gives none."""
 
 
-def hackernews(settings: Settings, query: str, how_many: int, since: str = "") -> Hits:
-    asked = {"query": query, "tags": "(story,comment)", "hitsPerPage": how_many}
+def search_hackernews(settings: Settings, query: str, limit: int, since: str = "") -> Hits:
+    """Searches stories and comments. With the time `since`, only those that are newer."""
+    url = f"{settings.get('hackernews_url')}/search"
+    params = {"query": query, "tags": "(story,comment)", "hitsPerPage": limit}
     if since:
-        asked["numericFilters"] = f"created_at_i>{parse_time(since).timestamp():.0f}"
-    with _asking("Hacker News", f"{settings.get('hackernews_url')}/search", params=asked) as found:
-        sources = [
-            _source(
-                f"https://news.ycombinator.com/item?id={int(hit['objectID'])}",
-                hit.get("title") or f"Comment on {hit.get('story_title') or 'a story'}",
-                hit.get("created_at"),
-                html.unescape(
-                    re.sub("<[^<>]*>", " ", hit.get("story_text") or hit.get("comment_text") or "")
-                ),
-                points=hit.get("points"),
-                comments=hit.get("num_comments"),
-            )
-            for hit in found["hits"][:how_many]
-        ]
-        return Hits(sources, int(found["nbHits"]))
+        params["numericFilters"] = f"created_at_i>{parse_time(since).timestamp():.0f}"
+    with _json_reply("Hacker News", url, params=params) as reply:
+        sources = [_hackernews_source(hit) for hit in reply["hits"][:limit]]
+        return Hits(sources, int(reply["nbHits"]))
 
 
-def github(settings: Settings, query: str, how_many: int, since: str = "") -> Hits:
-    words = query[:_LONGEST_QUERY] + (f" created:>={since[:10]}" if since else "")
+def search_github(settings: Settings, query: str, limit: int, since: str = "") -> Hits:
+    """Searches repositories. With the time `since`, only those created on that day or later."""
+    query = query[:_MAX_QUERY_CHARACTERS]
+    if since:
+        query += f" created:>={since[:10]}"
     headers = {"Accept": "application/vnd.github+json"}
-    if token := os.environ.get("GITHUB_TOKEN"):
+    token = os.environ.get("GITHUB_TOKEN")
+    if token:
         headers["Authorization"] = f"Bearer {token}"
-    url, asked = f"{settings.get('github_url')}/search/repositories", {"q": words}
-    with _asking("GitHub", url, params=asked | {"per_page": how_many}, headers=headers) as found:
-        if found.get("incomplete_results") and (since or not found["items"]):
+    url = f"{settings.get('github_url')}/search/repositories"
+    params = {"q": query, "per_page": limit}
+    with _json_reply("GitHub", url, params=params, headers=headers) as reply:
+        # Some results will do for a research, but a partial count would mislead the radar.
+        if reply.get("incomplete_results") and (since or not reply["items"]):
             raise Unreachable("GitHub ran out of time before it had searched everything.")
-        sources = [
-            _source(
-                item["html_url"],
-                item["full_name"] + (" (archived)" if item.get("archived") else ""),
-                item.get("pushed_at"),
-                item.get("description"),
-                stars=item.get("stargazers_count"),
-            )
-            for item in found["items"][:how_many]
-        ]
-        return Hits(sources, int(found["total_count"]))
+        sources = [_github_source(item) for item in reply["items"][:limit]]
+        return Hits(sources, int(reply["total_count"]))
 
 
 def has_reddit_keys() -> bool:
-    """Its API answers only a registered application."""
-    return all(map(os.environ.get, _REDDIT_KEYS))
+    """Returns whether the environment has an application's keys, which Reddit's API requires."""
+    return all(os.environ.get(name) for name in _REDDIT_VARIABLES)
 
 
-def reddit(settings: Settings, query: str, how_many: int) -> Hits:
+def search_reddit(settings: Settings, query: str, limit: int) -> Hits:
+    """Signs in and searches posts. Call it only if `has_reddit_keys`."""
     api = settings.get("reddit_url")
-    login = f"{api.replace('//oauth.', '//www.')}/api/v1/access_token"
-    keys, grant = tuple(os.environ[key] for key in _REDDIT_KEYS), "client_credentials"
-    with _asking("Reddit", login, data={"grant_type": grant}, auth=keys) as granted:
-        headers = {"Authorization": f"Bearer {granted['access_token']}"}
-    asked = {"q": query[:_LONGEST_QUERY], "limit": how_many, "type": "link", "raw_json": 1}
-    with _asking("Reddit", f"{api}/search", params=asked, headers=headers) as found:
-        posts = [child["data"] for child in found["data"]["children"][:how_many]]
-        return Hits(
-            [
-                _source(
-                    f"https://www.reddit.com/{post['permalink'].lstrip('/')}",
-                    post["title"],
-                    post.get("created_utc"),
-                    post.get("selftext"),
-                    points=post.get("score"),
-                    comments=post.get("num_comments"),
-                )
-                for post in posts
-            ]
-        )
+    # The API is on oauth.reddit.com, but its tokens come from www.reddit.com.
+    token_url = f"{api.replace('//oauth.', '//www.')}/api/v1/access_token"
+    keys = tuple(os.environ[name] for name in _REDDIT_VARIABLES)
+    grant = {"grant_type": "client_credentials"}
+    with _json_reply("Reddit", token_url, data=grant, auth=keys) as reply:
+        headers = {"Authorization": f"Bearer {reply['access_token']}"}
+
+    # Without raw_json, Reddit would escape <, > and & in the text.
+    params = {"q": query[:_MAX_QUERY_CHARACTERS], "limit": limit, "type": "link", "raw_json": 1}
+    with _json_reply("Reddit", f"{api}/search", params=params, headers=headers) as reply:
+        return Hits([_reddit_source(child["data"]) for child in reply["data"]["children"][:limit]])
 
 
-def searxng(settings: Settings, query: str) -> list[str]:
-    """Only addresses: what it says of a page is not that page."""
-    # To SearXNG, !word picks an engine, and !!word redirects.
-    asked = {"q": re.sub(r"(?<!\S)[!:<]+", "", query), "format": "json"}
-    with _asking("SearXNG", f"{settings.get('searxng_url')}/search", params=asked) as found:
-        if not found["results"] and found.get("unresponsive_engines"):
+def search_searxng(settings: Settings, query: str) -> list[str]:
+    """Searches the web and returns only URLs, since a snippet is not the page's own text."""
+    params = {"q": _SEARXNG_OPERATOR.sub("", query), "format": "json"}
+    with _json_reply("SearXNG", f"{settings.get('searxng_url')}/search", params=params) as reply:
+        if not reply["results"] and reply.get("unresponsive_engines"):
             raise Unreachable("The engines behind SearXNG do not answer.")
-        return [str(result["url"]) for result in found["results"]]
+        return [str(result["url"]) for result in reply["results"]]
 
 
 @contextmanager
-def _asking(name: str, url: str, **options: Any) -> Iterator[Any]:
-    """A reply of another shape than the block expects is the service's failure."""
-    got = fetch(name, re.sub(r"(?<!:)/{2,}", "/", url), **options)
-    is_spent = got.headers.get("x-ratelimit-remaining") == "0" or "retry-after" in got.headers
-    if got.status == 429 or (got.status == 403 and is_spent):
+def _json_reply(name: str, url: str, **options: Any) -> Iterator[Any]:
+    """Sends a request to the service `name`, and yields its parsed reply.
+
+    If the `with` block fails on the reply's shape, that too is reported as the service's failure.
+    """
+    response = fetch(name, _DOUBLE_SLASH.sub("/", url), **options)
+    headers = response.headers
+    # GitHub may report its rate limit as a 403.
+    is_out_of_quota = headers.get("x-ratelimit-remaining") == "0" or "retry-after" in headers
+    if response.status == 429 or (response.status == 403 and is_out_of_quota):
         raise Unreachable(f"{name} is rate limited. Try again in a few minutes.")
-    if got.status == 403 and name == "SearXNG":
+    if response.status == 403 and name == "SearXNG":
         raise Unreachable("SearXNG refuses. Add json to search.formats in its settings.yml.")
-    if got.status != 200:
-        raise Unreachable(f"{name} answered HTTP {got.status}.")
+    if response.status != 200:
+        raise Unreachable(f"{name} answered HTTP {response.status}.")
     try:
-        yield parse_json(got.content)
+        yield parse_json(response.content)
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
         raise Unreachable(f"{name} did not answer as its API says.") from None
 
 
-def _source(url: str, title: str, time: object, text: str | None, **figures: object) -> Source:
+def _hackernews_source(hit: Any) -> Source:
+    markup = hit.get("story_text") or hit.get("comment_text") or ""
+    return _make_source(
+        f"https://news.ycombinator.com/item?id={int(hit['objectID'])}",
+        hit.get("title") or f"Comment on {hit.get('story_title') or 'a story'}",
+        hit.get("created_at"),
+        html.unescape(_HTML_TAG.sub(" ", markup)),
+        points=hit.get("points"),
+        comments=hit.get("num_comments"),
+    )
+
+
+def _github_source(repository: Any) -> Source:
+    title = repository["full_name"]
+    if repository.get("archived"):
+        title += " (archived)"
+    return _make_source(
+        repository["html_url"],
+        title,
+        repository.get("pushed_at"),
+        repository.get("description"),
+        stars=repository.get("stargazers_count"),
+    )
+
+
+def _reddit_source(post: Any) -> Source:
+    return _make_source(
+        f"https://www.reddit.com/{post['permalink'].lstrip('/')}",
+        post["title"],
+        post.get("created_utc"),
+        post.get("selftext"),
+        points=post.get("score"),
+        comments=post.get("num_comments"),
+    )
+
+
+def _make_source(url: str, title: str, time: object, text: str | None, **counts: object) -> Source:
+    """Builds a source whose text starts with its counts, as in "(12 points, 3 comments) …"."""
+    # The URL becomes a link, so no other scheme may get in.
     if not url.startswith(("http://", "https://")):
         raise ValueError(url)
-    counted = ", ".join(f"{value} {name}" for name, value in figures.items() if value)
-    words = " ".join(filter(None, [counted and f"({counted})", text]))
-    day = (read_time(time) or "")[:10]
-    return Source(url=url, title=clip(title, 200), text=clip(words, SOURCE_CHARACTERS), day=day)
+    parts = []
+    # In the text, the counts pass the check of a model's figures against the sources.
+    count_list = ", ".join(f"{value} {name}" for name, value in counts.items() if value)
+    if count_list:
+        parts.append(f"({count_list})")
+    if text:
+        parts.append(text)
+    return Source(
+        url=url,
+        title=clip(title, 200),
+        text=clip(" ".join(parts), MAX_SOURCE_CHARACTERS),
+        day=(read_time(time) or "")[:10],
+    )

@@ -1,0 +1,34 @@
+"""Extracts the title and the main text of a web page."""
+
+import warnings
+from collections.abc import Collection
+
+from ideamine.base.errors import Unreachable
+from ideamine.base.text import clip, printable
+from ideamine.council.research.fetching import fetch_public
+from ideamine.council.research.sources import Source
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "SOCKS support")  # It probes for a proxy that we never use.
+    import trafilatura
+
+
+def read_page(url: str, private_hosts: Collection[str]) -> Source:
+    """Fetches an HTML page and returns it with all of its text. Raises Unreachable."""
+    response = fetch_public(url, private_hosts)
+    if response.status != 200:
+        raise Unreachable(f"{clip(url, 80)} answered HTTP {response.status}.")
+
+    no_text = f"{clip(url, 80)} has no text that can be read."
+    # A response that names no type is tried as HTML.
+    if "html" not in response.headers.get("content-type", "html"):
+        raise Unreachable(no_text)
+    tree = trafilatura.load_html(response.content)
+    if tree is None:
+        raise Unreachable(no_text)
+    # The title comes first, since extracting the text takes the tree apart.
+    title = tree.findtext(".//title") or url
+    text = trafilatura.extract(tree, favor_recall=True)
+    if not text:
+        raise Unreachable(no_text)
+    return Source(url=response.url, title=printable(clip(title, 200)), text=printable(text))

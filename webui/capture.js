@@ -1,6 +1,6 @@
 /** The capture box. The tray loads it once, and then only shows and hides its window. */
 
-import { Composer } from "./composer/composer.js";
+import { Composer } from "./ideas/composer/composer.js";
 import { call, ignoreFailure } from "./lib/api.js";
 import { refreshTheme } from "./lib/theme.js";
 

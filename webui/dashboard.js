@@ -2,21 +2,20 @@
 
 import { blank, notice } from "./components/controls.js";
 import { toasts } from "./components/toast.js";
+import { startPolling, status, trouble } from "./ideas/archive.js";
 import { enterCards } from "./ideas/card-list.js";
+import { ticketPanel } from "./ideas/ticket/panel.js";
 import { IS_READ_ONLY, IS_REMOTE, LOGIN_HELP } from "./lib/api.js";
 import { fill, h, redraw } from "./lib/dom.js";
 import { count } from "./lib/format.js";
+import { route } from "./lib/route.js";
 import { watch } from "./lib/signal.js";
 import { refreshOffered } from "./models/actions.js";
-import { keptCount } from "./phone/kept.js";
-import { startAsApp } from "./phone/start.js";
-import { tokenForm } from "./phone/token-form.js";
 import { onShortcut } from "./shell/shortcuts.js";
 import { sidebar } from "./shell/sidebar.js";
-import { startPolling, status, trouble } from "./state/archive.js";
-import { route } from "./state/route.js";
-import { ticketPanel } from "./ticket/panel.js";
-import { VIEWS } from "./views/index.js";
+import { VIEWS } from "./shell/views.js";
+import { keptCount } from "./sync/offline-queue.js";
+import { startAsApp, tokenForm } from "./sync/phone.js";
 
 const banners = h("div", { class: "banners", role: "alert" });
 const stage = h("div", { class: "stage" });

@@ -1,5 +1,5 @@
 /** Asks for the ideas while the rest of the dashboard is still loading. */
 
-import { refresh } from "./state/archive.js";
+import { refresh } from "./ideas/archive.js";
 
 refresh();

@@ -76,5 +76,5 @@ def test_it_has_its_pages_icons_skills_and_prompts_and_needs_no_gui(sandbox, ins
     assert (tray.returncode, tray.stderr.count("\n"), "serve" in tray.stderr) == (1, 1, True)
 
     server = sandbox.await_owner(sandbox.start([ideamine, "serve"]))
-    paths = ("/", "/icon.png", "/static/views/board.js")
+    paths = ("/", "/icon.png", "/static/ideas/views/board.js")
     assert [server.http.get(path).status_code for path in paths] == [200, 200, 200]

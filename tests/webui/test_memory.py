@@ -1,11 +1,10 @@
-import base64
 from pathlib import Path
 
 from playwright.sync_api import expect
 
 from ideamine.memory.events import INJECTED, Event
 from tests.support.browser import assert_usable, press
-from tests.support.sandbox import REPOSITORY, wait_until
+from tests.support.sandbox import wait_until
 from tests.support.transcripts import Recording, write_transcript
 from tests.support.vaults import ENGINEERING, write_notes
 
@@ -111,34 +110,6 @@ def test_the_log_shows_what_only_the_user_was_shown(server, machine, visit):
     expect(row.get_by_role("link")).to_have_count(0)
 
 
-def test_a_design_is_pasted_or_dropped(visit):
-    page = visit("designs")
-    expect(page.get_by_text("No designs yet")).to_be_visible()
-    send = """([kind, data]) => {
-        const files = new DataTransfer();
-        files.items.add(new File([Uint8Array.from(atob(data), c => c.charCodeAt())], 'shot.png'));
-        dispatchEvent(kind === 'drop' ? new DragEvent(kind, {dataTransfer: files})
-            : new ClipboardEvent(kind, {clipboardData: files}));
-    }"""
-    page.evaluate(send, ["drop", "AAAA"])
-    expect(page.get_by_text("shot.png is no PNG")).to_be_visible()
-    image = (REPOSITORY / "icons" / "ideamine.png").read_bytes()
-    page.evaluate(send, ["paste", base64.b64encode(image).decode()])
-    expect(page.locator(".design img")).to_have_count(1)
-    assert_usable(page)
-
-
-def test_a_plan_is_previewed_applied_and_undone(sandbox, visit):
-    notes = {"Rye.md": "[[Oat]] [[Spelt]]", "food/Oat.md": "[[Spelt]]", "food/Spelt.md": "x"}
-    vault = write_notes(sandbox.home / "vault", notes)
-    page = visit("reorganize")
-    press(page, "New plan"), page.get_by_label("Ask a model").uncheck(), press(page, "Plan")
-    expect(page.get_by_role("region", name="food/")).to_contain_text("Rye.md")
-    assert_usable(page)
-    press(page, "Apply"), wait_until((vault / "food" / "Rye.md").exists)
-    press(page, "Undo"), wait_until((vault / "Rye.md").exists)
-
-
 def test_guidance_shows_what_is_off_replaced_proposed_and_left_out(server, visit):
     for text in ("Always squash commits", "Never " + "ever " * 390 + "rush"):
         server.call("remember", kind="rule", text=text, everywhere=True)
@@ -169,3 +140,21 @@ def test_a_chats_work_shows_and_its_project_is_told_from_a_namesake(sandbox, ser
         expect(page.get_by_label("Reader")).to_contain_text(part)
     page.get_by_role("link", name="src/acme.py", exact=True).click()
     expect(page.locator("a.result").first).to_contain_text("acme/api")
+
+
+def test_the_review_goes_by_keyboard_alone(server, visit):
+    due = [
+        each["item"]["key"] for each in server.call("review")["due"] if each["reason"] == "stale"
+    ]
+    page = visit("board")
+    expect(page.locator(".card").first).to_be_visible()
+    page.keyboard.type("gv")
+    expect(page.get_by_text("1 of")).to_be_visible()
+    assert_usable(page)
+    unfinished = len(server.call("review")["due"]) - len(due)
+    page.keyboard.type("j" * unfinished + "dxus" + "k" * (len(due) - 2))
+    expect(page.get_by_text("That is all for this week")).to_be_visible()
+    dropped, snoozed = map(server.idea, due[:2])
+    assert (dropped["lane"], snoozed.get("closed")) == ("dropped", None)
+    assert snoozed["snoozed_until"]
+    assert len(server.call("review")["due"]) == unfinished

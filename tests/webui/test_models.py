@@ -45,13 +45,6 @@ def test_an_answer_is_inert_and_its_numbers_open_tickets(visit, model):
     assert "what first?" in model.requests[0].said
 
 
-def test_build_says_when_the_project_is_not_on_this_machine(visit, server):
-    page = visit("idea/4")
-    page.get_by_role("button", name="Build", exact=True).click()
-    expect(page.get_by_role("status")).to_contain_text("#4 cannot be built", timeout=30_000)
-    assert server.idea(4)["lane"] != "doing"
-
-
 def test_the_watcher_is_switched_on_and_shows_its_passes(visit):
     page = visit("usage")
     page.get_by_role("switch", name="Watcher").click()

@@ -4,7 +4,7 @@ import { asApiError } from "../lib/api.js";
 import { ApiError } from "../lib/api-error.js";
 import { fill, h } from "../lib/dom.js";
 import { isComposing } from "../lib/keys.js";
-import { thenRedraw } from "../state/changes.js";
+import { thenRedraw } from "./changes.js";
 import { clashBox } from "./clash.js";
 import { button, notice } from "./controls.js";
 import { openDialog } from "./dialog.js";

@@ -1,13 +1,13 @@
 /** @import { Child } from "../lib/dom.js" */
 
+import { labels } from "../ideas/archive.js";
 import { asApiError } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
+import { route } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 import { coalesced, pause, repeat } from "../lib/tasks.js";
 import { offered } from "../models/actions.js";
-import { labels } from "../state/archive.js";
-import { changes } from "../state/changes.js";
-import { route } from "../state/route.js";
+import { changes } from "./changes.js";
 import { blank } from "./controls.js";
 
 const POLL_MILLISECONDS = 2000;

@@ -1,6 +1,6 @@
 import { fill, h } from "../lib/dom.js";
+import { route } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
-import { route } from "../state/route.js";
 
 /**
  * Fills `element` anew whenever an option of the URL changes.

@@ -1,7 +1,7 @@
 import { h } from "../lib/dom.js";
 import { isComposing, keycaps } from "../lib/keys.js";
+import { route, setOptions } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
-import { route, setOptions } from "../state/route.js";
 import { icon } from "./icons.js";
 
 /**

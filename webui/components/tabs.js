@@ -1,7 +1,7 @@
 import { h, redraw } from "../lib/dom.js";
 import { capitalized } from "../lib/format.js";
+import { linkTo, route } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
-import { linkTo, route } from "../state/route.js";
 
 /** The one that the URL names, or else the first. @param {string[]} names */
 export function openTab(names, option = "tab") {

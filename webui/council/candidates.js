@@ -2,6 +2,7 @@
 
 /** @import { Candidate, Discovery } from "../lib/council-records.js" */
 
+import { act, thenRedraw } from "../components/changes.js";
 import { blank, button, iconButton } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { withProgress } from "../components/progress.js";
@@ -10,8 +11,7 @@ import { toast } from "../components/toast.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
-import { act, thenRedraw } from "../state/changes.js";
-import { linkTo, route, setOptions } from "../state/route.js";
+import { linkTo, route, setOptions } from "../lib/route.js";
 import { askForBrief } from "./brief.js";
 import {
   address,

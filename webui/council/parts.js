@@ -7,8 +7,8 @@ import { formDialog } from "../components/form-dialog.js";
 import { icon } from "../components/icons.js";
 import { h } from "../lib/dom.js";
 import { capitalized } from "../lib/format.js";
+import { linkTo } from "../lib/route.js";
 import { prose } from "../notes/prose.js";
-import { linkTo } from "../state/route.js";
 
 /** @param {"explore" | "workspace"} view @param {Record<string, string>} options */
 export const address = (view, options) => linkTo({ view, idea: null, options });

@@ -3,6 +3,7 @@
 /** @import { Monitor, Reading } from "../lib/council-records.js" */
 
 import { barChart } from "../components/bar-chart.js";
+import { act, thenRedraw } from "../components/changes.js";
 import { blank, button, dropdown, iconButton, notice } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { withProgress } from "../components/progress.js";
@@ -10,7 +11,6 @@ import { facts, itemPanel, itemRow } from "../components/rows.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { dayOf, number, when } from "../lib/format.js";
-import { act, thenRedraw } from "../state/changes.js";
 import { askToDelete, sourceLink } from "./parts.js";
 
 /** By the days between two readings. @type {Record<string, string>} */

@@ -2,16 +2,16 @@
 
 /** @import { RunSummary, ShownRun } from "../lib/council-records.js" */
 
+import { act } from "../components/changes.js";
 import { blank, button, iconButton, notice } from "../components/controls.js";
 import { icon } from "../components/icons.js";
 import { spinner } from "../components/progress.js";
 import { badge, facts, itemPanel, itemRow } from "../components/rows.js";
+import { offerUndo } from "../ideas/actions.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
-import { offerUndo } from "../state/actions.js";
-import { act } from "../state/changes.js";
-import { linkTo, route } from "../state/route.js";
+import { linkTo, route } from "../lib/route.js";
 import { askForBrief, startAtItsCost } from "./brief.js";
 import { address, askToDelete, report, subpageHead } from "./parts.js";
 

@@ -3,14 +3,14 @@
 /** @import { Experiment, Interview } from "../lib/council-records.js" */
 /** @import { Entry } from "../lib/memory-records.js" */
 
+import { act } from "../components/changes.js";
 import { blank, button, dropdown, iconButton } from "../components/controls.js";
 import { badge, facts, itemPanel, itemRow } from "../components/rows.js";
 import { pickIdea } from "../ideas/idea-picker.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
-import { act } from "../state/changes.js";
-import { route } from "../state/route.js";
+import { route } from "../lib/route.js";
 import { asChoices, askToDelete, report, subpageHead, validationAddress } from "./parts.js";
 import { askForResults, tallyGroups } from "./results-form.js";
 import { askForDecision, askForExperiment, askForPerson } from "./validation-forms.js";

@@ -5,12 +5,12 @@
 import { VirtualList } from "../components/virtual-list.js";
 import { setAttribute } from "../lib/dom.js";
 import { chordOf } from "../lib/keys.js";
+import { go, route } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
-import { labels } from "../state/archive.js";
-import { go, route } from "../state/route.js";
-import { cursor, select, selection, toggle } from "../state/selection.js";
-import { found } from "../state/shown.js";
-import { openTicket } from "../ticket/panel.js";
+import { labels } from "./archive.js";
+import { cursor, select, selection, toggle } from "./selection.js";
+import { found } from "./shown.js";
+import { openTicket } from "./ticket/panel.js";
 
 /**
  * @typedef {object} Look

@@ -2,12 +2,10 @@
 
 /** @import { Card } from "../lib/records.js" */
 
+import { build, canBuild } from "../builds/actions.js";
 import { IS_READ_ONLY, IS_REMOTE } from "../lib/api.js";
 import { capitalized } from "../lib/format.js";
-import { LIVE_LANES } from "../lib/lanes.js";
-import { build, canBuild } from "../models/actions.js";
-import { move, remove, reopen, restore } from "../state/actions.js";
-import { selection } from "../state/selection.js";
+import { move, remove, reopen, restore } from "./actions.js";
 import {
   askLane,
   askProject,
@@ -15,7 +13,9 @@ import {
   askTagToRemove,
   askToMerge,
   askToPurge,
-} from "./prompts.js";
+} from "./dialogs.js";
+import { LIVE_LANES } from "./lanes.js";
+import { selection } from "./selection.js";
 import { askToSnooze } from "./waiting.js";
 
 /**

@@ -8,8 +8,8 @@
 import { IS_READ_ONLY } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { named } from "../lib/format.js";
-import { move } from "../state/actions.js";
-import { selectedCards, selection } from "../state/selection.js";
+import { move } from "./actions.js";
+import { selectedCards, selection } from "./selection.js";
 
 const SLOP_PIXELS = 5;
 const EDGE_PIXELS = 48;

@@ -8,16 +8,16 @@ import { searchField } from "../components/search-field.js";
 import { IS_READ_ONLY, IS_REMOTE } from "../lib/api.js";
 import { h, redraw, withCode } from "../lib/dom.js";
 import { number } from "../lib/format.js";
+import { clearFilters, isFiltered, route, setOptions } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 import { modelButtons } from "../models/buttons.js";
-import { allCards, labels, projectName, status, trouble } from "../state/archive.js";
-import { clearFilters, isFiltered, route, setOptions } from "../state/route.js";
-import { keepOnly, select, selectedCards, selection } from "../state/selection.js";
-import { found, shown } from "../state/shown.js";
+import { allCards, labels, projectName, status, trouble } from "./archive.js";
 import { enterCards } from "./card-list.js";
 import { IDEA_COMMANDS } from "./commands.js";
-import { newIdea } from "./new-idea.js";
-import { askProjectFilter, askTagFilter } from "./prompts.js";
+import { newIdea } from "./composer/new-idea.js";
+import { askProjectFilter, askTagFilter } from "./dialogs.js";
+import { keepOnly, select, selectedCards, selection } from "./selection.js";
+import { found, shown } from "./shown.js";
 
 /**
  * @param {object} view

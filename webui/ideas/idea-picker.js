@@ -5,8 +5,8 @@
 
 import { pick } from "../components/picker.js";
 import { call, ignoreFailure } from "../lib/api.js";
-import { allCards } from "../state/archive.js";
-import { titleMatcher } from "../state/shown.js";
+import { allCards } from "./archive.js";
+import { titleMatcher } from "./shown.js";
 
 const MOST_IDEAS = 15;
 

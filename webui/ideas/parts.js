@@ -1,10 +1,15 @@
 /** The pieces that views show an idea with. */
 
-/** @import { Lane } from "../lib/records.js" */
+/** @import { Card, Lane } from "../lib/records.js" */
 
+import { button } from "../components/controls.js";
 import { icon } from "../components/icons.js";
 import { h } from "../lib/dom.js";
-import { linkTo } from "../state/route.js";
+import { number } from "../lib/format.js";
+import { linkTo } from "../lib/route.js";
+import { Signal } from "../lib/signal.js";
+
+const STEP = 50;
 
 /** Only for the mouse: the row itself says whether it is selected. */
 export function tick() {
@@ -38,4 +43,32 @@ export function ideaLink({ id, title, lane }) {
     h("span", { class: "number" }, `#${id}`),
     h("span", { class: "clipped", dir: "auto" }, title),
   );
+}
+
+/** Lists of ideas that show their first few, and more on request. */
+export class ShortLists {
+  /** How many each has been asked to show, by its name. */
+  lengths = new Signal(/** @type {Record<string, number>} */ ({}));
+  #usual;
+
+  /** @param {number} usual */
+  constructor(usual) {
+    this.#usual = usual;
+  }
+
+  /** @param {string} name @param {Card[]} cards */
+  list(name, cards) {
+    const length = this.lengths.value[name] ?? this.#usual;
+    const lengthen = () => this.lengths.set({ ...this.lengths.value, [name]: length + STEP });
+    return h(
+      "div",
+      { class: "short-list" },
+      cards.slice(0, length).map(ideaLink),
+      cards.length > length &&
+        button(`${number(cards.length - length)} more`, lengthen, {
+          class: "ghost",
+          "data-key": `more ${name}`,
+        }),
+    );
+  }
 }

@@ -1,14 +1,14 @@
 /** Ideas that are snoozed, or wait on others. */
 
-/** @import { Target } from "../state/actions.js" */
+/** @import { Target } from "./actions.js" */
 /** @typedef {{snoozed_until?: string | null, waits_on?: string[]}} Waiting */
 
 import { icon } from "../components/icons.js";
 import { matching, pick } from "../components/picker.js";
 import { h } from "../lib/dom.js";
 import { dayOf, named } from "../lib/format.js";
-import { update } from "../state/actions.js";
-import { cardWithUid } from "../state/archive.js";
+import { update } from "./actions.js";
+import { cardWithUid } from "./archive.js";
 
 const SNOOZES = ["1 week", "2 weeks", "1 month", "3 months"];
 const OPEN_LANES = ["inbox", "do", "maybe", "doing"];

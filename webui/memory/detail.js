@@ -2,6 +2,7 @@
 
 /** @import { Memory, Turn } from "../lib/memory-records.js" */
 
+import { act } from "../components/changes.js";
 import { button, iconButton, notice, time } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { keepLive } from "../components/loaded.js";
@@ -11,9 +12,8 @@ import { toastFailure } from "../components/toast.js";
 import { call } from "../lib/api.js";
 import { h, withCode } from "../lib/dom.js";
 import { count, dayOf } from "../lib/format.js";
+import { linkTo, setOptions } from "../lib/route.js";
 import { canUse } from "../models/actions.js";
-import { act } from "../state/changes.js";
-import { linkTo, setOptions } from "../state/route.js";
 import { askToCollect, forget, memoryAddress, origin, resumeButton } from "./parts.js";
 
 /** @param {string} id @param {AbortSignal} until */

@@ -2,15 +2,15 @@
 
 /** @import { Entry, Replacement } from "../lib/memory-records.js" */
 
+import { act } from "../components/changes.js";
 import { button, dropdown, iconButton } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { facts, itemPanel, itemRow } from "../components/rows.js";
+import { labels, projectName } from "../ideas/archive.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capitalized, count, when } from "../lib/format.js";
-import { labels, projectName } from "../state/archive.js";
-import { act } from "../state/changes.js";
-import { route, setOptions } from "../state/route.js";
+import { route, setOptions } from "../lib/route.js";
 import { untoldBadge } from "./parts.js";
 
 const SAID_BY = { user: "", claude: "by Claude", note: "from its note", import: "imported" };

@@ -2,18 +2,18 @@
 
 /** @import { Item, Memory } from "../lib/memory-records.js" */
 
+import { build, canBuild } from "../builds/actions.js";
+import { act, thenRedraw } from "../components/changes.js";
 import { button } from "../components/controls.js";
 import { matching, pick } from "../components/picker.js";
 import { badge, facts } from "../components/rows.js";
 import { toast, toastFailure } from "../components/toast.js";
+import { projectName } from "../ideas/archive.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
-import { build, canBuild } from "../models/actions.js";
+import { linkTo, route } from "../lib/route.js";
 import { noteAddress } from "../notes/links.js";
-import { projectName } from "../state/archive.js";
-import { act, thenRedraw } from "../state/changes.js";
-import { linkTo, route } from "../state/route.js";
 
 /** @type {Record<string, string>} */
 export const SOURCE_NAMES = {

@@ -1,15 +1,15 @@
 /** @import { Fact } from "../lib/memory-records.js" */
 
+import { act } from "../components/changes.js";
 import { button, iconButton, toggleSwitch } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { withProgress } from "../components/progress.js";
 import { facts, itemPanel, itemRow } from "../components/rows.js";
+import { projectName } from "../ideas/archive.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capitalized } from "../lib/format.js";
 import { canUse } from "../models/actions.js";
-import { projectName } from "../state/archive.js";
-import { act } from "../state/changes.js";
 import { memoryAddress, untoldBadge } from "./parts.js";
 
 const CATEGORIES = [

@@ -1,11 +1,11 @@
 /** @import { Reminder } from "../lib/memory-records.js" */
 
+import { act } from "../components/changes.js";
 import { button, iconButton } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { facts, itemPanel, itemRow } from "../components/rows.js";
+import { projectName } from "../ideas/archive.js";
 import { call } from "../lib/api.js";
-import { projectName } from "../state/archive.js";
-import { act } from "../state/changes.js";
 
 const MOMENT = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "short" });
 

@@ -4,10 +4,10 @@
 
 import { withProgress } from "../components/progress.js";
 import { toast, toastFailure } from "../components/toast.js";
+import { offerUndo } from "../ideas/actions.js";
+import { lanes, refresh } from "../ideas/archive.js";
 import { call, ignoreFailure, newChangeId } from "../lib/api.js";
 import { Signal } from "../lib/signal.js";
-import { offerUndo } from "../state/actions.js";
-import { lanes, refresh } from "../state/archive.js";
 
 const MOST_TRIAGED = 100;
 
@@ -25,11 +25,10 @@ export async function refreshOffered() {
 export const canUse = (purpose) => offered.value.purposes.includes(purpose);
 export const canAsk = () => canUse("ask");
 export const canTriage = () => canUse("triage");
-export const canBuild = () => offered.value.build;
 export const inboxSize = () => lanes.value?.inbox.length ?? 0;
 
 /** @param {() => Promise<unknown>} work */
-async function alone(work) {
+export async function runExclusively(work) {
   if (isWorking.value) return;
   isWorking.set(true);
   await work().finally(() => isWorking.set(false));
@@ -37,7 +36,7 @@ async function alone(work) {
 }
 
 export function triage() {
-  return alone(async () => {
+  return runExclusively(async () => {
     const action = newChangeId();
     const args = { limit: MOST_TRIAGED, caller: { change_id: action } };
     const result = await withProgress("Triaging…", "sort", args);
@@ -46,14 +45,6 @@ export function triage() {
     const summary = result.replace(/\n {2}.*/g, "");
     if (summary === result) toast(summary);
     else offerUndo(action, summary);
-  });
-}
-
-/** @param {{uid: string}} [idea] By default the next in the queue. */
-export function build(idea) {
-  return alone(async () => {
-    const result = await withProgress("Opening Claude Code…", "go", { id: idea?.uid });
-    if (result !== null) toast(result);
   });
 }
 

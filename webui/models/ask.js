@@ -4,12 +4,12 @@ import { notice } from "../components/controls.js";
 import { openDialog } from "../components/dialog.js";
 import { icon } from "../components/icons.js";
 import { spinner } from "../components/progress.js";
+import { cardNumbered } from "../ideas/archive.js";
 import { asApiError } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { runJob } from "../lib/jobs.js";
 import { isComposing } from "../lib/keys.js";
-import { cardNumbered } from "../state/archive.js";
-import { linkTo } from "../state/route.js";
+import { linkTo } from "../lib/route.js";
 
 const EXAMPLE = "Try: What could I finish in an hour? Each question is one model call.";
 

@@ -1,18 +1,10 @@
+import { build, canBuild } from "../builds/actions.js";
 import { button } from "../components/controls.js";
+import { lanes } from "../ideas/archive.js";
 import { h, redraw } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { watch } from "../lib/signal.js";
-import { lanes } from "../state/archive.js";
-import {
-  build,
-  canAsk,
-  canBuild,
-  canTriage,
-  inboxSize,
-  isWorking,
-  offered,
-  triage,
-} from "./actions.js";
+import { canAsk, canTriage, inboxSize, isWorking, offered, triage } from "./actions.js";
 import { openAsk } from "./ask.js";
 
 /** Ask, Triage and Build next, as far as a model is there for them. @param {AbortSignal} until */

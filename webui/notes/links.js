@@ -1,5 +1,5 @@
 import { h } from "../lib/dom.js";
-import { linkTo, route } from "../state/route.js";
+import { linkTo, route } from "../lib/route.js";
 
 /** Opens a note in the reader, beside the same search. @param {string} path */
 export function noteAddress(path, heading = "") {

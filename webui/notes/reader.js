@@ -9,9 +9,9 @@ import { pick } from "../components/picker.js";
 import { call, ignoreFailure } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
+import { route, setOptions } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 import { askToCollect } from "../memory/parts.js";
-import { route, setOptions } from "../state/route.js";
 import { noteLink } from "./links.js";
 import { prose, scrollToHeading } from "./prose.js";
 

@@ -1,17 +1,18 @@
 /** Everything that a key or the palette can run. */
 
+import { build, canBuild } from "../builds/actions.js";
+import { undo } from "../ideas/actions.js";
 import { IDEA_COMMANDS } from "../ideas/commands.js";
-import { newIdea } from "../ideas/new-idea.js";
-import { askProjectFilter, askTagFilter } from "../ideas/prompts.js";
+import { newIdea } from "../ideas/composer/new-idea.js";
+import { askProjectFilter, askTagFilter } from "../ideas/dialogs.js";
+import { targets } from "../ideas/selection.js";
+import { toggleParked } from "../ideas/views/board.js";
 import { IS_READ_ONLY, IS_REMOTE } from "../lib/api.js";
 import { named } from "../lib/format.js";
-import { build, canAsk, canBuild, canTriage, toggleWatcher, triage } from "../models/actions.js";
+import { clearFilters, go, isFiltered, route, toView } from "../lib/route.js";
+import { canAsk, canTriage, toggleWatcher, triage } from "../models/actions.js";
 import { openAsk } from "../models/ask.js";
-import { undo } from "../state/actions.js";
-import { clearFilters, go, isFiltered, route, toView } from "../state/route.js";
-import { targets } from "../state/selection.js";
-import { toggleParked } from "../views/board.js";
-import { VIEWS } from "../views/index.js";
+import { VIEWS } from "./views.js";
 
 /**
  * @typedef {object} Command

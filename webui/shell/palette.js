@@ -2,9 +2,9 @@
 
 import { matching } from "../components/picker.js";
 import { pickIdea } from "../ideas/idea-picker.js";
-import { searchEverything } from "../lib/everything.js";
+import { openTicket } from "../ideas/ticket/panel.js";
 import { keycaps } from "../lib/keys.js";
-import { openTicket } from "../ticket/panel.js";
+import { searchEverything } from "../recall/search.js";
 import { availableCommands } from "./commands.js";
 import { showKeys } from "./key-help.js";
 

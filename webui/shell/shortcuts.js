@@ -1,9 +1,9 @@
 /** The keys that work anywhere, except where they are typing. */
 
 import { enterCards } from "../ideas/card-list.js";
+import { cursor, select, selection } from "../ideas/selection.js";
 import { chordOf, isComposing } from "../lib/keys.js";
-import { go, route } from "../state/route.js";
-import { cursor, select, selection } from "../state/selection.js";
+import { go, route } from "../lib/route.js";
 import { APP_COMMANDS, availableCommands } from "./commands.js";
 import { showKeys } from "./key-help.js";
 import { openPalette } from "./palette.js";

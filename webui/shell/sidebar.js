@@ -2,17 +2,17 @@
 
 import { time } from "../components/controls.js";
 import { icon, logo } from "../components/icons.js";
-import { newIdea } from "../ideas/new-idea.js";
+import { extras, labels, status } from "../ideas/archive.js";
+import { newIdea } from "../ideas/composer/new-idea.js";
 import { IS_READ_ONLY } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { keycaps } from "../lib/keys.js";
+import { linkTo, route, toView } from "../lib/route.js";
 import { Signal, watch } from "../lib/signal.js";
-import { extras, labels, status } from "../state/archive.js";
-import { linkTo, route, toView } from "../state/route.js";
-import { VIEWS } from "../views/index.js";
 import { showKeys } from "./key-help.js";
 import { openPalette } from "./palette.js";
+import { VIEWS } from "./views.js";
 
 // The rest are in the toolbar's filters.
 const MOST_LISTED = 8;

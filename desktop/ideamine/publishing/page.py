@@ -13,7 +13,7 @@ from ideamine.base.files import read_text
 MARK = '<meta name="generator" content="ideamine">'
 
 _ENTRY = "dashboard.js"
-_STAND_INS = {"lib/server.js": "published/server.js"}
+_STAND_INS = {"lib/server.js": "publishing/server.js"}
 _IMPORT = re.compile(r'^((?:import|export|\}) [^"\n]*from )"(\.[^"]+)";$', re.MULTILINE)
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; "

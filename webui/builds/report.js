@@ -1,0 +1,32 @@
+/** What the builds have cost, and how often each model got it right at the first pass. */
+
+import { figureTable, headlineFigures } from "../components/figures.js";
+import { section } from "../components/page.js";
+import { h } from "../lib/dom.js";
+import { capitalized, dollars, number } from "../lib/format.js";
+
+/** @param {import("../lib/records.js").Replies["builds"]} built */
+export function buildReport({ models, dearest, saving }) {
+  if (!models.length) return null;
+  const rows = models.map(({ model, builds, first_passes: firsts, succeeded, tokens, cost }) => [
+    capitalized(model),
+    number(builds),
+    firsts ? `${succeeded} of ${firsts}` : "–",
+    number(tokens),
+    `~${dollars(cost)}`,
+  ]);
+  const method = `Of all time, at API prices. The saving assumes that ${capitalized(dearest)} would take the same tokens, and never fail.`;
+  return section(
+    "Builds",
+    headlineFigures([
+      ["Cost, estimated", dollars(models.reduce((sum, { cost }) => sum + cost, 0))],
+      [`Saved against ${capitalized(dearest)}, estimated`, dollars(saving)],
+    ]),
+    figureTable(
+      "Builds by model",
+      ["Model", "Builds", "Done at first pass", "Tokens", "Cost"],
+      rows,
+    ),
+    h("p", { class: "muted footnote" }, method),
+  );
+}

@@ -1,0 +1,34 @@
+/** Planning and testing: the council's runs, validation and decisions. */
+
+import { act } from "../components/changes.js";
+import { button } from "../components/controls.js";
+import { keepLive } from "../components/loaded.js";
+import { pageView } from "../components/page.js";
+import { openTab, tabs } from "../components/tabs.js";
+import { call } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { downloadMarkdown } from "../lib/files.js";
+import { askForBrief } from "./brief.js";
+import { councils } from "./runs.js";
+import { decisions, validation } from "./validation.js";
+
+/** @type {Record<string, Parameters<typeof keepLive>[2]>} */
+const TABS = { councils, validation, decisions };
+const POLL_MILLISECONDS = 1000;
+
+/** @param {AbortSignal} until */
+export function workspace(until) {
+  const names = Object.keys(TABS);
+  const draw = () => TABS[openTab(names)]();
+  const content = keepLive(h("div", { class: "sections" }), until, draw, POLL_MILLISECONDS);
+  const download = () =>
+    act(call("export_validation").then(({ message }) => downloadMarkdown("workspace.md", message)));
+  const controls = h(
+    "div",
+    { class: "contents" },
+    tabs("Parts of the workspace", names, until),
+    button("Export", download, { icon: "download", class: "toolbar-end" }),
+    button("New council", askForBrief, { icon: "plus", class: "primary" }),
+  );
+  return pageView("Workspace", controls, content);
+}

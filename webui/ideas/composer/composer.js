@@ -1,0 +1,224 @@
+/** Where an idea is typed: the whole of the capture box, and the dashboard's New idea dialog. */
+
+/** @import { Project } from "../../lib/records.js" */
+
+import { removableChip } from "../../components/controls.js";
+import { icon } from "../../components/icons.js";
+import { asApiError, call, IS_REMOTE, ignoreFailure } from "../../lib/api.js";
+import { fill, h, redraw, withCode } from "../../lib/dom.js";
+import { isComposing, keyHint } from "../../lib/keys.js";
+import { coalesced, debounced } from "../../lib/tasks.js";
+import { Completion } from "./completion.js";
+import { Draft } from "./draft.js";
+import { Outbox } from "./outbox.js";
+import { Searching } from "./search.js";
+
+const SIMILAR_DELAY = 150;
+const SIMILAR_CHARACTERS = 500;
+
+/**
+ * @typedef {object} Owner
+ * @property {"box" | "web"} source
+ * @property {(saved: {message: string, action: string}) => void} [onSaved]
+ * @property {() => void} onClose After Esc, and after a save unless typing has gone on.
+ */
+
+export class Composer {
+  #area = h("textarea", { "aria-label": "Idea", placeholder: "What’s the idea?", dir: "auto" });
+  #similar = h("div", { class: "similar" });
+  #message = h("p", { class: "composer-message", role: "status" });
+  #chip = h("span", { class: "composer-project" });
+  #hints = h("span", { class: "hints" });
+  #submit = h("button", {
+    type: "button",
+    class: "ghost",
+    onclick: () =>
+      this.#searching.isOn ? this.#searching.list.highlighted?.choose() : this.#save(),
+  });
+  #searching = new Searching(
+    this.#area,
+    (view) => this.#open(view),
+    () => this.#say("Nothing matches. Without the ? it is saved as an idea."),
+  );
+  #completion = new Completion(this.#area, (project) => this.#pick(project));
+  /** @type {Project | null | undefined} Undefined follows the suggestion, and null is none. */
+  #picked;
+  /** @type {string | null} */
+  #preferredFolder = null;
+  #owner;
+  #outbox;
+  #draft;
+
+  /** @param {Owner} owner */
+  constructor(owner) {
+    this.#owner = owner;
+    this.#outbox = new Outbox(this.#area, owner.source);
+    this.#draft = new Draft(
+      this.#area,
+      () => this.#outbox.unsaved,
+      () => this.#findSimilarSoon(),
+    );
+    this.element = h(
+      "div",
+      { class: "composer", onkeydown: (event) => this.#onKey(event) },
+      h("div", { class: "composer-text" }, icon("bulb"), this.#area),
+      this.#completion.list.element,
+      this.#searching.list.element,
+      this.#similar,
+      this.#message,
+      h("div", { class: "composer-footer" }, this.#chip, this.#hints, this.#submit),
+    );
+    this.#area.addEventListener("input", () => {
+      this.#say("");
+      this.#onEdit();
+    });
+    this.#area.addEventListener("click", () => this.#complete());
+    this.#area.addEventListener("keyup", ({ key }) => {
+      if (["ArrowLeft", "ArrowRight", "Home", "End"].includes(key)) this.#complete();
+    });
+    this.#drawFooter();
+  }
+
+  /**
+   * Takes the focus and catches up with the app.
+   * @param {string | null} [folder] A project to suggest in place of the last chat's.
+   */
+  async activate(folder = null) {
+    this.#area.focus();
+    this.#preferredFolder = folder;
+    if (!this.#message.classList.contains("error")) this.#say("");
+    this.#draft.sync();
+    try {
+      this.#completion.suggestions = await call("suggestions");
+      this.#complete();
+    } catch (error) {
+      // With a damaged archive there are no suggestions, but a capture is still kept.
+      const { code, message } = asApiError(error);
+      if (code === "login") this.#say(message, true);
+    }
+  }
+
+  /** Below whatever the draft holds. @param {string} text */
+  async append(text) {
+    await this.#draft.sync();
+    this.#area.value = [this.#area.value, text].filter(Boolean).join("\n");
+    this.#onEdit();
+  }
+
+  /** @param {KeyboardEvent} event */
+  #onKey(event) {
+    if (isComposing(event)) return;
+    const isInText = event.target === this.#area;
+    if (isInText && (this.#completion.takes(event) || this.#searching.takes(event)))
+      this.#drawFooter();
+    else if (event.key === "Escape") {
+      event.preventDefault();
+      this.#owner.onClose();
+    } else if (isInText && event.key === "Enter" && !event.shiftKey) {
+      event.preventDefault();
+      this.#save();
+    }
+  }
+
+  #onEdit() {
+    this.#complete();
+    this.#draft.sync();
+    if (!this.#area.value) fill(this.#similar);
+    this.#findSimilarSoon();
+  }
+
+  /** @param {string} view */
+  async #open(view) {
+    this.#area.value = "";
+    this.#onEdit();
+    this.#owner.onClose();
+    if (this.#owner.source === "web") return location.assign(`#/${view}`);
+    const { url } = (await call("show", { view }).catch(ignoreFailure)) ?? {};
+    if (url) location.assign(url);
+  }
+
+  #complete() {
+    this.#completion.update();
+    this.#drawFooter();
+  }
+
+  async #save() {
+    this.#area.focus();
+    if (!this.#area.value.trim()) return;
+    const isFlushing = this.#outbox.isSending;
+    this.#outbox.take();
+    this.#onEdit();
+    if (isFlushing) return;
+    this.#say("Saving…");
+    const folder = this.#project()?.folder;
+    const outcome = await this.#outbox.flush(
+      this.#picked === undefined ? { suggested: folder } : { chosen: folder ?? "" },
+    );
+    if (!outcome) return;
+    const { message, action, isError } = outcome;
+    const isFinished = !this.#area.value;
+    if (isFinished) this.#picked = undefined;
+    this.#say(message, isError);
+    this.#onEdit();
+    if (!action) return;
+    this.#owner.onSaved?.({ message, action });
+    if (isFinished) this.#owner.onClose();
+  }
+
+  #findSimilar = coalesced(async () => {
+    this.#searching.update();
+    const text = this.#searching.isOn ? "" : this.#area.value.slice(0, SIMILAR_CHARACTERS).trim();
+    const reply = text ? await call("similar", { text }).catch(ignoreFailure) : null;
+    const ideas = (this.#area.value && reply?.ideas) || [];
+    const rows = ideas.map((idea) =>
+      h(
+        "li",
+        {},
+        icon(idea.lane),
+        h("span", { class: "number" }, `#${idea.id}`),
+        h("span", { class: "clipped", dir: "auto" }, idea.title),
+        h("span", { class: "detail" }, idea.lane),
+      ),
+    );
+    fill(this.#similar, rows.length > 0 && [h("p", {}, "Similar ideas"), h("ul", {}, rows)]);
+  });
+
+  #findSimilarSoon = debounced(this.#findSimilar, SIMILAR_DELAY);
+
+  #project() {
+    if (this.#picked !== undefined) return this.#picked;
+    const { projects, chat_project } = this.#completion.suggestions;
+    return projects.find((project) => project.folder === (this.#preferredFolder ?? chat_project));
+  }
+
+  /** @param {Project | null} project */
+  #pick(project) {
+    this.#picked = project;
+    this.#area.focus();
+    this.#drawFooter();
+  }
+
+  #drawFooter() {
+    const project = this.#project();
+    const chip =
+      project &&
+      removableChip("folder", project.name, `Remove project ${project.name}`, () =>
+        this.#pick(null),
+      );
+    redraw(this.#chip, chip);
+    const isSearch = this.#searching.isOn;
+    const choose = keyHint("arrowup arrowdown", "Choose");
+    const canSearch = !(this.#area.value || IS_REMOTE);
+    const third = canSearch ? keyHint("?", "Search") : keyHint("shift+enter", "New line");
+    const typing = isSearch ? [choose] : [keyHint("#", "Tag"), keyHint("@", "Project"), third];
+    const hints = this.#completion.isOpen ? [choose, keyHint("tab", "Complete")] : typing;
+    redraw(this.#submit, keyHint("enter", isSearch ? "Open" : "Save"));
+    fill(this.#hints, hints, keyHint("escape", "Close"));
+  }
+
+  /** @param {string} message */
+  #say(message, isError = false) {
+    fill(this.#message, withCode(message));
+    this.#message.classList.toggle("error", isError);
+  }
+}

@@ -1,0 +1,88 @@
+import { asApiError, call, IS_REMOTE, newChangeId } from "../../lib/api.js";
+import { keep } from "../../sync/offline-queue.js";
+
+/** @typedef {{text: string, changeId: string, isFollowed?: boolean}} Capture */
+
+/**
+ * Texts on their way to the archive. A text leaves the text area as it is sent, so that typing
+ * can go on and a second Enter finds nothing to send, and comes back if the archive lacks it.
+ */
+export class Outbox {
+  /** @type {Capture[]} */
+  #sending = [];
+  /** @type {Capture[]} They keep their ids, since only the reply may have been lost. */
+  #returned = [];
+  #area;
+  #source;
+
+  /** @param {HTMLTextAreaElement} area @param {string} source */
+  constructor(area, source) {
+    this.#area = area;
+    this.#source = source;
+  }
+
+  get isSending() {
+    return this.#sending.length > 0;
+  }
+
+  /** All that is not known to be saved. */
+  get unsaved() {
+    const texts = [...this.#sending.map((capture) => capture.text), this.#area.value];
+    return texts.filter(Boolean).join("\n");
+  }
+
+  /** Empties the text area. Call `flush` next. */
+  take() {
+    let rest = this.#area.value;
+    for (const capture of this.#returned.splice(0)) {
+      if (rest !== capture.text && !(capture.isFollowed && rest.startsWith(`${capture.text}\n`))) {
+        break;
+      }
+      this.#sending.push(capture);
+      rest = rest.slice(capture.text.length + 1);
+    }
+    if (rest.trim()) this.#sending.push({ text: rest, changeId: newChangeId() });
+    this.#area.value = "";
+  }
+
+  /**
+   * @param {{chosen?: string, suggested?: string}} project Triage may change a suggested one.
+   * @returns {Promise<{message: string, action?: string, isError?: boolean} | null>} The last reply.
+   */
+  async flush(project) {
+    let outcome = null;
+    while (this.isSending) {
+      const { text, changeId } = this.#sending[0];
+      const caller = { source: this.#source, change_id: changeId, folder: project.suggested };
+      // A hub takes no folder from a device, only the name of a project.
+      const capture = {
+        text,
+        project: project.chosen ?? (IS_REMOTE ? project.suggested : undefined),
+        caller,
+      };
+      try {
+        outcome = await call("add", capture);
+      } catch (error) {
+        const { code, message } = asApiError(error);
+        if (IS_REMOTE && code === "unreachable" && keep(capture)) {
+          outcome = { message: "Kept on this device, and sent when the hub answers." };
+        } else if (code === "kept") outcome = { message };
+        else {
+          this.#giveBack();
+          return { message, isError: true };
+        }
+      }
+      this.#sending.shift();
+    }
+    return outcome;
+  }
+
+  #giveBack() {
+    const text = this.unsaved;
+    this.#returned = this.#sending.splice(0).map((capture) => ({
+      ...capture,
+      isFollowed: capture.text !== text,
+    }));
+    this.#area.value = text;
+  }
+}

@@ -1,0 +1,152 @@
+/** The dialogs that ask what a change needs to know. */
+
+/** @import { Option } from "../components/option-list.js" */
+/** @import { Target } from "./actions.js" */
+
+import { button } from "../components/controls.js";
+import { openDialog } from "../components/dialog.js";
+import { matching, pick } from "../components/picker.js";
+import { h } from "../lib/dom.js";
+import { capitalized, named, number } from "../lib/format.js";
+import { setOptions } from "../lib/route.js";
+import { merge, move, purge, update } from "./actions.js";
+import { labels, projectName } from "./archive.js";
+import { pickIdea } from "./idea-picker.js";
+import { LIVE_LANES } from "./lanes.js";
+
+/** @param {(folder: string) => unknown} choose @returns {Option[]} */
+function projectOptions(choose) {
+  return labels.value.projects.map(({ name, folder, ideas }) => ({
+    label: name,
+    icon: "folder",
+    detail: number(ideas),
+    choose: () => choose(folder),
+  }));
+}
+
+/** @param {(tag: string) => unknown} choose @returns {Option[]} */
+function tagOptions(choose) {
+  return labels.value.tags.map(({ name, ideas }) => ({
+    label: name,
+    icon: "tag",
+    detail: number(ideas),
+    choose: () => choose(name),
+  }));
+}
+
+export function askProjectFilter() {
+  const options = projectOptions((project) => setOptions({ project }));
+  pick("Filter by project", (typed) => matching(options, typed), "No such project has ideas.");
+}
+
+export function askTagFilter() {
+  const options = tagOptions((tag) => setOptions({ tag }));
+  pick("Filter by tag", (typed) => matching(options, typed), "No idea has such a tag.");
+}
+
+/** @param {Target[]} ideas */
+export function askLane(ideas) {
+  const options = LIVE_LANES.map((lane) => ({
+    label: capitalized(lane),
+    icon: lane,
+    choose: () => move(ideas, lane),
+  }));
+  pick(`Move ${named(ideas)} to`, (typed) => matching(options, typed));
+}
+
+/**
+ * @param {Target[]} ideas
+ * @param {(fields: object, message: string) => unknown} [save]
+ */
+export function askProject(ideas, save = (...change) => update(ideas, ...change)) {
+  /** @param {string} project */
+  const set = (project) =>
+    save(
+      { project },
+      project
+        ? `Put ${named(ideas)} in ${projectName(project)}`
+        : `Cleared the project of ${named(ideas)}`,
+    );
+  /** @type {Option[]} */
+  const known = [
+    ...projectOptions(set),
+    { label: "No project", icon: "close", choose: () => set("") },
+  ];
+  pick(
+    `Project of ${named(ideas)}`,
+    (typed) =>
+      /^(~|[\\/]|[a-z]:[\\/])/i.test(typed)
+        ? [{ label: typed, icon: "folder", detail: "folder", choose: () => set(typed) }]
+        : matching(known, typed),
+    "No project has that name. For a new one, type its folder’s full path.",
+  );
+}
+
+/** @param {Target[]} ideas */
+export function askTagToAdd(ideas) {
+  /** @param {string} tag */
+  const add = (tag) => update(ideas, { add_tags: [tag] }, `Tagged ${named(ideas)} with ${tag}`);
+  const known = tagOptions(add);
+  pick(
+    `Add a tag to ${named(ideas)}`,
+    (typed) => {
+      const tag = typed.replace(/^#+/, "").toLowerCase();
+      const options = matching(known, tag);
+      if (!tag || options[0]?.label === tag) return options;
+      return [{ label: tag, icon: "plus", detail: "new tag", choose: () => add(tag) }, ...options];
+    },
+    "Type the name of a new tag.",
+  );
+}
+
+/** @param {Target[]} ideas @param {string} tag */
+export function removeTag(ideas, tag) {
+  return update(ideas, { remove_tags: [tag] }, `Took ${tag} off ${named(ideas)}`);
+}
+
+/** @param {(Target & {tags: string[]})[]} ideas */
+export function askTagToRemove(ideas) {
+  /** @type {Option[]} */
+  const options = [...new Set(ideas.flatMap((idea) => idea.tags))].map((tag) => ({
+    label: tag,
+    icon: "tag",
+    choose: () => removeTag(ideas, tag),
+  }));
+  pick(
+    `Remove a tag from ${named(ideas)}`,
+    (typed) => matching(options, typed),
+    "No such tag to remove.",
+  );
+}
+
+/** The one change that asks first, since it cannot be undone. @param {Target[]} ideas */
+export function askToPurge(ideas) {
+  const question = `Purge ${named(ideas)}?`;
+  const agree = () => {
+    dialog.close();
+    purge(ideas);
+  };
+  const dialog = openDialog(
+    question,
+    "question",
+    h(
+      "div",
+      { class: "dialog-body" },
+      h("h2", {}, question),
+      h("p", { class: "muted" }, "The text, notes and history are erased. This cannot be undone."),
+      h(
+        "div",
+        { class: "row" },
+        button("Cancel", () => dialog.close()),
+        button("Purge for good", agree, { class: "danger" }),
+      ),
+    ),
+  );
+}
+
+/** @param {Target} idea */
+export function askToMerge(idea) {
+  pickIdea(`Merge #${idea.id} into`, (into) => merge(idea, into), {
+    admits: ({ uid, lane }) => uid !== idea.uid && lane !== "removed",
+  });
+}

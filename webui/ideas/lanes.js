@@ -1,0 +1,25 @@
+/** @import { Lane } from "../lib/records.js" */
+
+/** @type {Lane[]} */
+const BOARD_LANES = ["inbox", "do", "maybe", "doing", "done"];
+/** @type {Lane[]} */
+export const PARKED_LANES = ["skip", "dropped"];
+/** @type {Lane[]} */
+export const OPEN_LANES = ["doing", "do", "maybe", "inbox"];
+export const LIVE_LANES = [...BOARD_LANES, ...PARKED_LANES];
+/** @type {Lane[]} */
+export const LANES = [...LIVE_LANES, "removed"];
+
+export const IMPACTS = ["Minor", "Small", "Useful", "Large", "Major"];
+export const SIZES = ["xs", "s", "m", "l", "xl"];
+export const MODELS = ["haiku", "sonnet", "opus", "fable"];
+
+/**
+ * @template T
+ * @param {(lane: Lane) => T} make
+ */
+export function perLane(make) {
+  return /** @type {Record<Lane, T>} */ (
+    Object.fromEntries(LANES.map((lane) => [lane, make(lane)]))
+  );
+}

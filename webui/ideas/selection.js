@@ -1,0 +1,42 @@
+/** Which ideas the next command is about. */
+
+/** @import { Card } from "../lib/records.js" */
+
+import { route } from "../lib/route.js";
+import { Signal } from "../lib/signal.js";
+import { allCards, cardNumbered } from "./archive.js";
+
+/** The uids of the ticked cards. */
+export const selection = new Signal(/** @type {ReadonlySet<string>} */ (new Set()));
+/** The uid of the card that the arrow keys move from. */
+export const cursor = new Signal(/** @type {string | null} */ (null));
+
+/** @param {Card[]} cards */
+export function select(cards) {
+  selection.set(new Set(cards.map((card) => card.uid)));
+}
+
+/** @param {Card} card */
+export function toggle({ uid }) {
+  const next = new Set(selection.value);
+  if (!next.delete(uid)) next.add(uid);
+  selection.set(next);
+}
+
+export function selectedCards() {
+  return selection.value.size ? allCards().filter((card) => selection.value.has(card.uid)) : [];
+}
+
+/** A card that has left the view must not be changed unseen. @param {Card[]} visible */
+export function keepOnly(visible) {
+  if (selection.value.size) select(visible.filter((card) => selection.value.has(card.uid)));
+  if (cursor.value && !visible.some((card) => card.uid === cursor.value)) cursor.set(null);
+}
+
+/** The selection, else the open ticket, else the card at the cursor. */
+export function targets() {
+  if (selection.value.size) return selectedCards();
+  const { idea } = route.value;
+  const card = idea ? cardNumbered(idea) : allCards().find(({ uid }) => uid === cursor.value);
+  return card ? [card] : [];
+}

@@ -1,0 +1,199 @@
+/** The parts of a ticket that are drawn anew from the idea, and hold no typing. */
+
+/** @import { Child } from "../../lib/dom.js" */
+/** @import { Idea, Lane } from "../../lib/records.js" */
+
+import { build, canBuild } from "../../builds/actions.js";
+import { button, dropdown, iconButton, removableChip, time } from "../../components/controls.js";
+import { IS_READ_ONLY } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { capitalized } from "../../lib/format.js";
+import { linkTo } from "../../lib/route.js";
+import { edit, merge, move, remove, reopen, restore } from "../actions.js";
+import { projectName } from "../archive.js";
+import { isClosed } from "../commands.js";
+import { askProject, askTagToAdd, askToPurge, removeTag } from "../dialogs.js";
+import { pickIdea } from "../idea-picker.js";
+import { IMPACTS, LIVE_LANES, MODELS, SIZES } from "../lanes.js";
+import { ideaLink } from "../parts.js";
+import { askToSnooze, awaited, endOfSnooze } from "../waiting.js";
+
+/** @param {string} term @param {...(Child | Child[])} description */
+function entry(term, ...description) {
+  return [h("dt", {}, term), h("dd", {}, ...description)];
+}
+
+/** @param {Idea} idea */
+export function properties(idea) {
+  const { id, triage, project, dup_of: original } = idea;
+  const ideas = [idea];
+  const consequence = idea.lane === "inbox" ? ", which queues it" : "";
+
+  /** @param {"impact" | "size" | "model"} name @param {[string, string][]} choices */
+  function rating(name, choices) {
+    /** @param {string} value */
+    const choose = (value) =>
+      edit(
+        idea,
+        { [name]: name === "impact" ? Number(value) : value },
+        `Set the ${name} of #${id} to ${name === "size" ? value.toUpperCase() : value}${consequence}`,
+      );
+    const label = capitalized(name);
+    return entry(
+      label,
+      dropdown(
+        label,
+        triage ? choices : [["", "Not rated"], ...choices],
+        String(triage?.[name] ?? ""),
+        choose,
+      ),
+    );
+  }
+
+  /** @type {[string, string][]} */
+  const lanes = (idea.lane === "removed" ? [idea.lane] : LIVE_LANES).map((lane) => [
+    lane,
+    capitalized(lane),
+  ]);
+  /** @param {string} status */
+  const chooseLane = (status) => edit(idea, { status }, `Moved #${id} to ${capitalized(status)}`);
+  const list = h(
+    "dl",
+    { class: "properties" },
+    entry("Lane", dropdown("Lane", lanes, idea.lane, chooseLane)),
+    entry(
+      "Project",
+      button(
+        project ? projectName(project) : "No project",
+        () => askProject(ideas, (...change) => edit(idea, ...change)),
+        {
+          class: "ghost value",
+          title: project,
+          "data-key": "project",
+        },
+      ),
+    ),
+    rating(
+      "impact",
+      IMPACTS.map((word, index) => [String(index + 1), `${index + 1} · ${word}`]),
+    ),
+    rating(
+      "size",
+      SIZES.map((size) => [size, size.toUpperCase()]),
+    ),
+    rating(
+      "model",
+      MODELS.map((model) => [model, capitalized(model)]),
+    ),
+    entry(
+      "Tags",
+      idea.tags.map((tag) =>
+        removableChip("tag", tag, `Remove tag ${tag}`, () => removeTag(ideas, tag)),
+      ),
+      button("Add tag", () => askTagToAdd(ideas), { icon: "plus", class: "ghost changing" }),
+    ),
+    IS_READ_ONLY || isClosed(idea) ? [] : entry("Waits", waits(idea)),
+    original
+      ? entry("Duplicate of", h("a", { href: linkTo({ idea: original }) }, `#${original}`))
+      : [],
+  );
+  return h(
+    "fieldset",
+    {
+      disabled: idea.lane === "removed" || IS_READ_ONLY,
+      "aria-label": "Properties",
+      // So that a redraw replaces controls that look the same, but would start from old values.
+      "data-waits": JSON.stringify([idea.snoozed_until, idea.waits_on]),
+    },
+    list,
+  );
+}
+
+/** @param {Idea} idea */
+function waits(idea) {
+  const [day, others] = [endOfSnooze(idea), awaited(idea)];
+  /** @param {{uid: string}[]} cards */
+  const waitOn = (cards) =>
+    edit(idea, { waits_on: cards.map(({ uid }) => uid) }, `Changed what #${idea.id} waits on`);
+  const wake = () => edit(idea, { snooze: "off" }, `Woke #${idea.id}`);
+  const add = () => pickIdea("Wait on which idea", (card) => waitOn([...others, card]));
+  return [
+    day
+      ? removableChip("clock", `Until ${day}`, `Until ${day}: end the snooze`, wake)
+      : button("Snooze", () => askToSnooze([idea], (...change) => edit(idea, ...change)), {
+          icon: "clock",
+          class: "ghost changing",
+        }),
+    ...others.map((other) =>
+      removableChip(other.lane, `#${other.id}`, `Stop waiting on #${other.id}`, () =>
+        waitOn(others.filter((each) => each !== other)),
+      ),
+    ),
+    button("On another", add, { icon: "plus", class: "ghost changing" }),
+  ];
+}
+
+/** Only what a model or an import has said: placing an idea by hand fills in defaults. @param {Idea} idea */
+export function triageDetails({ triage }) {
+  if (!triage || !(triage.at || triage.why || triage.brief)) return [];
+  return [
+    h(
+      "h3",
+      {},
+      "Triage",
+      triage.at && h("span", { class: "detail" }, triage.by && `${triage.by}, `, time(triage.at)),
+    ),
+    h(
+      "dl",
+      { class: "triage" },
+      triage.why && entry("Why", triage.why),
+      triage.brief && entry("Brief", triage.brief),
+    ),
+  ];
+}
+
+/** @param {Idea} idea @param {{id: number, title: string, lane: Lane}[]} related */
+export function relatedIdeas(idea, related) {
+  const rows = related.map((other) =>
+    h(
+      "li",
+      {},
+      ideaLink(other),
+      !IS_READ_ONLY &&
+        other.lane !== "dropped" &&
+        iconButton("merge", `Merge #${other.id} into this idea`, () => merge(other, idea)),
+    ),
+  );
+  return rows.length ? [h("h3", {}, "Related"), h("ul", { class: "related" }, rows)] : [];
+}
+
+/** @param {Idea} idea */
+export function noteItems({ notes }) {
+  return notes.map((note) => h("li", {}, h("p", { dir: "auto" }, note.text), time(note.at)));
+}
+
+/** @param {Idea} idea */
+export function actionButtons(idea) {
+  const ideas = [idea];
+  const purge = iconButton("warning", "Purge…", () => askToPurge(ideas));
+  // One key for all, so that the focus stays here as Start turns into Done.
+  const first = { class: "primary", "data-key": "next step" };
+  const gap = h("span", { class: "gap" });
+  if (idea.lane === "removed") return [button("Restore", () => restore(ideas), first), gap, purge];
+  /** @param {string} label @param {Lane} lane */
+  const mover = (label, lane, look = {}) => button(label, () => move(ideas, lane), look);
+  const steps = isClosed(idea)
+    ? [button("Reopen", () => reopen(ideas), first)]
+    : [
+        ...(idea.lane === "doing"
+          ? [mover("Done", "done", first)]
+          : [mover("Start", "doing", first), mover("Done", "done")]),
+        canBuild() &&
+          button("Build", () => build(idea), {
+            icon: "play",
+            title: "Open Claude Code on this idea",
+          }),
+        mover("Drop", "dropped"),
+      ];
+  return [...steps, gap, iconButton("removed", "Remove", () => remove(ideas)), purge];
+}

@@ -1,0 +1,64 @@
+/** The side panel, which shows the ticket that the URL names. */
+
+import { toast } from "../../components/toast.js";
+import { fill, h } from "../../lib/dom.js";
+import { go, route } from "../../lib/route.js";
+import { watch } from "../../lib/signal.js";
+import { offered } from "../../models/actions.js";
+import { lanes, trouble } from "../archive.js";
+import { Ticket } from "./ticket.js";
+
+const panel = h("aside", { class: "ticket", tabindex: -1, "aria-label": "Ticket", hidden: true });
+/** @type {Ticket | null} */
+let open = null;
+/** @type {Map<number, Ticket>} Closed tickets whose edits the archive does not have yet. */
+const unsaved = new Map();
+
+/** Opens a ticket and puts the keyboard in it. @param {number} idea */
+export function openTicket(idea) {
+  go({ idea });
+  panel.focus();
+}
+
+/** @param {() => unknown} giveFocusBack */
+export function ticketPanel(giveFocusBack) {
+  watch([route], () => {
+    const { idea } = route.value;
+    if (idea === (open?.id ?? null)) return;
+    const hadFocus = panel.contains(document.activeElement);
+    if (open) putAway(open);
+    open = idea === null ? null : (unsaved.get(idea) ?? new Ticket(idea));
+    panel.hidden = !open;
+    fill(panel, open?.parts);
+    open?.load();
+    if (hadFocus && open) panel.focus();
+    else if (hadFocus) giveFocusBack();
+  });
+  watch([lanes, trouble, offered], () => open?.load());
+  addEventListener("resize", () => open?.edits.fit());
+  addEventListener("pagehide", () => {
+    for (const ticket of new Set([open, ...unsaved.values()]))
+      ticket?.edits.save(undefined, { isLeaving: true });
+  });
+  addEventListener("beforeunload", (event) => {
+    const wouldFail = (trouble.value && open?.edits.isUnsaved) || open?.edits.isStuck;
+    if (wouldFail || [...unsaved.values()].some(({ edits }) => edits.isUnsaved))
+      event.preventDefault();
+  });
+  return panel;
+}
+
+/** @param {Ticket} ticket */
+async function putAway(ticket) {
+  const { id, edits } = ticket;
+  unsaved.set(id, ticket);
+  await edits.save();
+  if (!edits.isUnsaved) unsaved.delete(id);
+  else if (ticket !== open) {
+    const why = edits.problem.textContent || "It was changed elsewhere meanwhile.";
+    toast(`Your edit is waiting in #${id}. ${why}`, {
+      isError: true,
+      button: { label: "Open", run: () => openTicket(id) },
+    });
+  }
+}

@@ -1,0 +1,165 @@
+/** @import { Card, Lane } from "../../lib/records.js" */
+
+import { button } from "../../components/controls.js";
+import { icon } from "../../components/icons.js";
+import { IS_READ_ONLY } from "../../lib/api.js";
+import { h, setAttribute } from "../../lib/dom.js";
+import { capitalized, count, number } from "../../lib/format.js";
+import { chordOf } from "../../lib/keys.js";
+import { isFiltered, route, setOptions } from "../../lib/route.js";
+import { watch } from "../../lib/signal.js";
+import { move } from "../actions.js";
+import { projectName } from "../archive.js";
+import { CardList } from "../card-list.js";
+import { dragFrom } from "../drag.js";
+import { frame } from "../frame.js";
+import { LIVE_LANES, PARKED_LANES } from "../lanes.js";
+import { impactBars, sizeBadge, tagList, tick } from "../parts.js";
+import { cursor, keepOnly, targets } from "../selection.js";
+import { shown } from "../shown.js";
+import { waitingMark } from "../waiting.js";
+
+const CARD_HEIGHT = 82;
+const FOOTER_HEIGHT = 22;
+
+/** @type {Record<string, string>} */
+const WHEN_EMPTY = {
+  inbox: "New ideas land here. Press N to write one.",
+  do: "Drag here what is worth building.",
+  maybe: "Drag here what can wait.",
+  doing: "Drag an idea here when you start on it.",
+  done: "Finished ideas collect here.",
+  skip: "Drag here what is not worth the effort.",
+  dropped: "Drag here what you have given up.",
+};
+
+/** @param {Card} card */
+const hasFooter = (card) => card.tags.length > 0 || card.notes > 0;
+
+/** @type {import("../card-list.js").Look} */
+const LOOK = {
+  heightOf: (card) => CARD_HEIGHT + (hasFooter(card) ? FOOTER_HEIGHT : 0),
+  number(row, index, total) {
+    setAttribute(row, "aria-posinset", index + 1);
+    setAttribute(row, "aria-setsize", total);
+  },
+  build: (card) =>
+    h(
+      "div",
+      { class: "card", role: "option" },
+      h(
+        "div",
+        { class: "card-line" },
+        h("span", { class: "number" }, `#${card.id}`),
+        h("span", { class: "clipped card-project" }, card.project && projectName(card.project)),
+        waitingMark(card),
+        card.model && h("span", { title: "Model" }, card.model),
+        impactBars(card.impact),
+        sizeBadge(card.size),
+      ),
+      h("div", { class: "card-title", dir: "auto" }, card.title),
+      hasFooter(card) &&
+        h(
+          "div",
+          { class: "card-line card-footer" },
+          tagList(card.tags.slice(0, 3)),
+          card.tags.length > 3 && `+${card.tags.length - 3}`,
+          card.notes > 0 &&
+            h(
+              "span",
+              { class: "card-notes", title: count(card.notes, "note") },
+              icon("note"),
+              number(card.notes),
+            ),
+        ),
+      tick(),
+    ),
+};
+
+export function toggleParked() {
+  setOptions({ parked: route.value.options.parked ? "" : "1" });
+}
+
+/** @param {AbortSignal} until */
+export function board(until) {
+  const content = h("div", { class: "board" });
+  const columns = LIVE_LANES.map((lane) => column(lane, content, until));
+  const visible = () => columns.filter(({ element }) => !element.hidden);
+  content.append(...columns.map(({ element }) => element));
+  content.addEventListener("keydown", (event) => crossLanes(event, visible()));
+  watch(
+    [shown, route],
+    () => {
+      for (const { update } of columns) update();
+      keepOnly(visible().flatMap(({ list }) => list.cards));
+    },
+    until,
+  );
+  return frame({ title: "Board", content, controls: parkedToggle, whenEmpty: () => null }, until);
+}
+
+function parkedToggle() {
+  const total = PARKED_LANES.reduce((sum, lane) => sum + (shown.value?.[lane].length ?? 0), 0);
+  return button(`Parked · ${number(total)}`, toggleParked, {
+    icon: "skip",
+    class: "ghost",
+    title: "Show the lanes Skip and Dropped",
+    "data-key": "parked",
+    "aria-pressed": Boolean(route.value.options.parked),
+  });
+}
+
+/** @param {Lane} lane @param {HTMLElement} boardElement @param {AbortSignal} until */
+function column(lane, boardElement, until) {
+  const name = capitalized(lane);
+  const total = h("span", { class: "number" });
+  const advice = h("p", { class: "lane-empty" });
+  const scroller = h("div", { class: "lane-scroll", role: "listbox", "aria-label": name });
+  const list = new CardList(scroller, LOOK, until);
+  const element = h(
+    "section",
+    { class: "lane", "data-lane": lane },
+    h("h2", {}, icon(lane), name, total),
+    advice,
+    scroller,
+  );
+  scroller.addEventListener("pointerdown", (event) => {
+    const card = event.target instanceof Node && list.rows.itemHolding(event.target);
+    if (card) dragFrom(event, card, boardElement);
+  });
+  function update() {
+    const cards = shown.value?.[lane] ?? [];
+    element.hidden = PARKED_LANES.includes(lane) && !route.value.options.parked;
+    total.textContent = number(cards.length);
+    advice.textContent = isFiltered() ? "Nothing here matches." : WHEN_EMPTY[lane];
+    advice.hidden = cards.length > 0 || IS_READ_ONLY;
+    if (cards !== list.cards) list.show(cards);
+  }
+  return { lane, element, list, update };
+}
+
+/**
+ * Left and right go to the next lane that has cards. With Shift they carry the cards one lane on.
+ * @param {KeyboardEvent} event
+ * @param {ReturnType<typeof column>[]} columns
+ */
+function crossLanes(event, columns) {
+  const step = { arrowleft: -1, h: -1, arrowright: 1, l: 1 }[
+    chordOf(event).replace(/^shift\+/, "")
+  ];
+  const from = columns.findIndex(({ list }) => list.element === event.target);
+  if (!step || from < 0) return;
+  event.preventDefault();
+  const ahead = step > 0 ? columns.slice(from + 1) : columns.slice(0, from).reverse();
+  if (!event.shiftKey) {
+    ahead.find(({ list }) => list.cards.length)?.list.goTo(columns[from].list.at);
+  } else if (ahead.length) {
+    const { lane, list } = ahead[0];
+    const carried = cursor.value;
+    const follow = () => cursor.value === carried && list.at >= 0 && list.rows.reveal(list.at);
+    // Its place in the new lane is known only once the server has answered.
+    move(targets(), lane).then(follow);
+    cursor.set(carried);
+    if (list.at >= 0) list.goTo(list.at);
+  }
+}

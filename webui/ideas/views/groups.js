@@ -1,0 +1,93 @@
+/** Ideas that are about the same thing. */
+
+import { blank, button, dropdown } from "../../components/controls.js";
+import { call } from "../../lib/api.js";
+import { h, redraw, withCode } from "../../lib/dom.js";
+import { count, number } from "../../lib/format.js";
+import { route, setOptions } from "../../lib/route.js";
+import { Signal, watch } from "../../lib/signal.js";
+import { repeat } from "../../lib/tasks.js";
+import { followIdeas } from "../archive.js";
+import { frame } from "../frame.js";
+import { LIVE_LANES, OPEN_LANES } from "../lanes.js";
+import { ShortLists } from "../parts.js";
+import { shown } from "../shown.js";
+
+const GROUPS_AT_ONCE = 60;
+const RETRY_MILLISECONDS = 5000;
+
+/** @param {AbortSignal} until */
+export function groups(until) {
+  const { reply, problem, load } = followIdeas(() => call("groups", { filter: "all" }), until);
+  const lists = new ShortLists(6);
+  const most = new Signal(GROUPS_AT_ONCE);
+  const content = h("div", { class: "page-scroll" });
+
+  function current() {
+    const lanes = route.value.options.lane === "all" ? LIVE_LANES : OPEN_LANES;
+    const cards = new Map(
+      lanes.flatMap((lane) => shown.value?.[lane] ?? []).map((card) => [card.id, card]),
+    );
+    const found = (reply.value?.groups ?? [])
+      .map(({ label, ids }) => ({ label, members: ids.flatMap((id) => cards.get(id) ?? []) }))
+      .filter(({ members }) => members.length > 1)
+      .sort((a, b) => b.members.length - a.members.length);
+    for (const { members } of found) for (const { id } of members) cards.delete(id);
+    return { found, alone: [...cards.values()] };
+  }
+
+  function draw() {
+    const { found, alone } = current();
+    const loners = alone.length ? [{ label: "In no group", members: alone }] : [];
+    const panels = [...found.slice(0, most.value), ...loners].map(({ label, members }) =>
+      h(
+        "section",
+        { class: "panel tile" },
+        h(
+          "h2",
+          {},
+          h("span", { class: "clipped", dir: "auto" }, label),
+          h("span", { class: "detail" }, number(members.length)),
+        ),
+        lists.list(label, members),
+      ),
+    );
+    const hidden = found.length - most.value;
+    redraw(
+      content,
+      reply.value?.notice && h("p", { class: "remark" }, withCode(reply.value.notice)),
+      h(
+        "div",
+        { class: "tiles" },
+        panels,
+        hidden > 0 &&
+          button(count(hidden, "smaller group"), () => most.set(most.value + GROUPS_AT_ONCE)),
+      ),
+    );
+  }
+
+  watch([shown, route, reply, lists.lengths, most], draw, until);
+  // Vectors arrive without any idea changing.
+  repeat(async () => reply.value?.notice && load(), RETRY_MILLISECONDS, until);
+  const controls = () =>
+    dropdown(
+      "Lanes",
+      [
+        ["", "Open ideas"],
+        ["all", "All lanes"],
+      ],
+      route.value.options.lane === "all" ? "all" : "",
+      (lane) => setOptions({ lane }),
+    );
+  const whenEmpty = () =>
+    !current().found.length &&
+    blank(
+      "groups",
+      "No groups",
+      reply.value?.notice ?? "They form once two ideas are about the same thing.",
+    );
+  return frame(
+    { title: "Groups", content, controls, awaits: { reply, problem }, whenEmpty },
+    until,
+  );
+}

@@ -1,0 +1,66 @@
+/** The open ideas by impact and size. The best to build are at the top left. */
+
+import { blank } from "../../components/controls.js";
+import { h, redraw } from "../../lib/dom.js";
+import { count } from "../../lib/format.js";
+import { route } from "../../lib/route.js";
+import { watch } from "../../lib/signal.js";
+import { frame } from "../frame.js";
+import { IMPACTS, OPEN_LANES, SIZES } from "../lanes.js";
+import { ShortLists } from "../parts.js";
+import { shown } from "../shown.js";
+
+const EFFORTS = ["minutes", "an hour", "hours", "a day or two", "longer"];
+
+const openCards = () => OPEN_LANES.flatMap((lane) => shown.value?.[lane] ?? []);
+
+/** @param {AbortSignal} until */
+export function matrix(until) {
+  const lists = new ShortLists(4);
+  const content = h("div", {
+    class: "matrix",
+    role: "region",
+    "aria-label": "Impact and size",
+    tabindex: 0,
+  });
+
+  /** @param {number} impact */
+  function row(impact) {
+    const cards = openCards().filter((card) => card.impact === impact);
+    const cells = SIZES.map((size, column) =>
+      h(
+        "td",
+        { class: impact >= 4 && column < 2 ? "quick-win" : null },
+        lists.list(
+          `${impact} ${size}`,
+          cards.filter((card) => card.size === size),
+        ),
+      ),
+    );
+    return h("tr", {}, heading("row", String(impact), IMPACTS[impact - 1]), cells);
+  }
+
+  function draw() {
+    const sizes = SIZES.map((size, at) => heading("col", size.toUpperCase(), EFFORTS[at]));
+    const head = h("tr", {}, heading("col", "", "Impact"), sizes);
+    redraw(content, h("table", {}, h("thead", {}, head), h("tbody", {}, [5, 4, 3, 2, 1].map(row))));
+  }
+
+  watch([shown, route, lists.lengths], draw, until);
+  const unrated = () => openCards().filter((card) => !card.impact).length;
+  const controls = () =>
+    unrated() > 0 && h("span", { class: "muted" }, `${count(unrated(), "idea")} not rated`);
+  const whenEmpty = () =>
+    unrated() === openCards().length &&
+    blank(
+      "matrix",
+      "No open idea is rated",
+      "Triage the inbox, or set impact and size on a ticket.",
+    );
+  return frame({ title: "Matrix", content, controls, whenEmpty }, until);
+}
+
+/** @param {string} scope @param {string} mark @param {string} meaning */
+function heading(scope, mark, meaning) {
+  return h("th", { scope }, mark, " ", h("span", { class: "muted" }, meaning));
+}

@@ -1,0 +1,102 @@
+/** Each project: how far along it is, and what is next. */
+
+/** @import { Card } from "../../lib/records.js" */
+
+import { legend } from "../../components/bar-chart.js";
+import { time } from "../../components/controls.js";
+import { icon } from "../../components/icons.js";
+import { h, redraw, styled } from "../../lib/dom.js";
+import { number } from "../../lib/format.js";
+import { linkTo, route } from "../../lib/route.js";
+import { watch } from "../../lib/signal.js";
+import { labels, projectName } from "../archive.js";
+import { frame } from "../frame.js";
+import { OPEN_LANES } from "../lanes.js";
+import { ideaLink } from "../parts.js";
+import { shown } from "../shown.js";
+
+const STAGES = [
+  { name: "done", lanes: ["done"], tone: "tone-good" },
+  { name: "doing", lanes: ["doing"], tone: "tone-strong" },
+  { name: "queued", lanes: ["do", "maybe"], tone: "tone-soft" },
+  { name: "in the inbox", lanes: ["inbox"], tone: "tone-quiet" },
+];
+const UP_NEXT = 3;
+
+/** @param {AbortSignal} until */
+export function projects(until) {
+  const tiles = h("div", { class: "tiles" });
+  function draw() {
+    /** @type {Map<string, Card[]>} */
+    const byProject = new Map();
+    for (const lane of [...OPEN_LANES, /** @type {const} */ ("done")]) {
+      for (const card of shown.value?.[lane] ?? []) {
+        const folder = card.project ?? "";
+        byProject
+          .set(folder, byProject.get(folder) ?? [])
+          .get(folder)
+          ?.push(card);
+      }
+    }
+    const latestFirst = [...byProject].sort(([, a], [, b]) =>
+      lastChange(b).localeCompare(lastChange(a)),
+    );
+    redraw(
+      tiles,
+      latestFirst.map(([folder, cards]) => tile(folder, cards)),
+    );
+  }
+  watch([shown, route, labels], draw, until);
+  const content = h("div", { class: "page-scroll" }, tiles);
+  return frame({ title: "Projects", content, controls: () => null, whenEmpty: () => null }, until);
+}
+
+/** @param {Card[]} cards */
+function lastChange(cards) {
+  return (
+    cards
+      .map(({ updated }) => updated)
+      .sort()
+      .at(-1) ?? ""
+  );
+}
+
+/** @param {string} folder @param {Card[]} cards */
+function tile(folder, cards) {
+  const stages = STAGES.map((stage) => ({
+    ...stage,
+    total: cards.filter((card) => stage.lanes.includes(card.lane)).length,
+  })).filter(({ total }) => total);
+  const board = linkTo({ view: "board", idea: null, options: { project: folder } });
+  return h(
+    "section",
+    { class: "panel tile" },
+    h(
+      "h2",
+      {},
+      icon("folder"),
+      folder
+        ? h(
+            "a",
+            { class: "clipped", href: board, title: folder, "data-key": folder },
+            projectName(folder),
+          )
+        : "No project",
+      h("span", { class: "detail" }, time(lastChange(cards))),
+    ),
+    h(
+      "div",
+      { class: "shares" },
+      stages.map(({ tone, total }) => styled(h("i", { class: tone }), { flex: total })),
+    ),
+    legend(stages.map(({ name, tone, total }) => ({ name: `${number(total)} ${name}`, tone }))),
+    h(
+      "div",
+      { class: "short-list" },
+      cards
+        .filter((card) => card.lane !== "done")
+        .slice(0, UP_NEXT)
+        .map(ideaLink),
+    ),
+  );
+}

@@ -1,0 +1,208 @@
+/** The notes on a brain, which fires as chats recall them. */
+
+/** @import { Brain, Happening } from "../../lib/memory-records.js" */
+
+import { blank, button } from "../../components/controls.js";
+import { following } from "../../components/panes.js";
+import { facts } from "../../components/rows.js";
+import { projectName } from "../../ideas/archive.js";
+import { call, ignoreFailure } from "../../lib/api.js";
+import { fill, h, redraw, styled } from "../../lib/dom.js";
+import { count, number } from "../../lib/format.js";
+import { linkTo, route, setOptions } from "../../lib/route.js";
+import { Signal, watch } from "../../lib/signal.js";
+import { coalesced, repeat } from "../../lib/tasks.js";
+import { reader } from "../reader.js";
+import { alongRoute, spreading } from "./firing.js";
+import { orbit } from "./orbit.js";
+import { hueOf } from "./packing.js";
+import { Scene } from "./scene.js";
+
+const [LOG_MILLISECONDS, VAULT_MILLISECONDS] = [500, 2000];
+const [MOST_LOBES, MOST_FOUND] = [14, 8];
+
+/** Null where it cannot be drawn. @param {AbortSignal} until @param {() => void} onLost */
+export function livingBrain(until, onLost) {
+  const canvas = h("canvas", {
+    role: "img",
+    tabindex: 0,
+    "aria-label": "Your notes on a brain. Drag it or use the arrow keys. The search lists them.",
+  });
+  const scene = Scene.on(canvas);
+  if (!scene) return null;
+  const model = new Signal(/** @type {Model | null} */ (null));
+  const version = new Signal("");
+  const tip = h("p", { class: "brain-tip", hidden: true, dir: "auto" });
+  const legend = h("div", { class: "brain-legend" });
+  const status = h("p", { class: "brain-status", role: "status" });
+
+  repeat(
+    async () => {
+      const vault = await call("vault").catch(ignoreFailure);
+      const isShown = vault?.version === version.value && model.value?.brain.is_current;
+      const brain = vault && !isShown && (await call("brain").catch(ignoreFailure));
+      if (!brain || JSON.stringify(brain) === JSON.stringify(model.value?.brain)) return;
+      const next = new Model(brain);
+      scene.show(
+        brain,
+        brain.lobes.map((lobe) => next.hueOf(lobe)),
+      );
+      version.set(vault.version);
+      model.set(next);
+      if (!status.querySelector("strong")) {
+        fill(
+          status,
+          facts(
+            count(brain.paths.length, "note"),
+            count(brain.synapses.length / 2, "synapse"),
+            "at rest until a chat recalls",
+          ),
+        );
+      }
+    },
+    VAULT_MILLISECONDS,
+    until,
+  );
+  followRecalls(until, (happening) => {
+    const stops = model.value?.positionsOf(happening.keys) ?? [];
+    if (!(model.value && stops.length)) return;
+    const { brain, neighbours } = model.value;
+    const firing =
+      happening.kind === "path"
+        ? alongRoute(stops, brain.uses)
+        : spreading(stops, neighbours, brain.uses);
+    scene.fire(firing, !matchMedia("(prefers-reduced-motion: reduce)").matches);
+    const tool = happening.kind === "told" ? "hook" : happening.kind.replace("_", " ");
+    const titles = stops
+      .map((note) => brain.titles[note])
+      .join(happening.kind === "path" ? " → " : ", ");
+    fill(
+      status,
+      h("strong", {}, facts(tool, happening.project && projectName(happening.project))),
+      ` ${titles}`,
+    );
+  });
+  watch(
+    [route, model],
+    coalesced(async () => model.value && redraw(legend, await marking(scene, model.value))),
+    until,
+  );
+  orbit(
+    scene,
+    (note, x, y) => {
+      tip.hidden = note === null;
+      canvas.classList.toggle("pointing", note !== null);
+      if (note !== null)
+        fill(styled(tip, { left: `${x}px`, top: `${y}px` }), model.value?.brain.titles[note]);
+    },
+    (note) => setOptions({ note: model.value?.brain.paths[note] ?? "" }),
+  );
+  followSurroundings(scene, until, onLost);
+  const aside = h("aside", { class: "side-pane reading", "aria-label": "Reader", tabindex: 0 });
+  return h(
+    "div",
+    { class: "panes" },
+    h("div", { class: "brain" }, canvas, legend, tip, status),
+    following(aside, "note", until, (note, leaving) => note && reader(note, version, leaving)),
+  );
+}
+
+class Model {
+  /** @param {Brain} brain */
+  constructor(brain) {
+    this.brain = brain;
+    this.positions = new Map(brain.paths.map((path, note) => [path, note]));
+    this.neighbours = brain.paths.map(() => /** @type {number[]} */ ([]));
+    for (const [at, note] of brain.synapses.entries())
+      this.neighbours[note].push(brain.synapses[at ^ 1]);
+    /** In the order in which they lie, so that a later one takes no other's colour. @type {Map<string, number[]>} */
+    this.lobes = new Map();
+    for (const note of [...brain.places.keys()].sort((a, b) => brain.places[a] - brain.places[b])) {
+      if (!this.lobes.get(brain.lobes[note])?.push(note)) this.lobes.set(brain.lobes[note], [note]);
+    }
+    this.hues = new Map([...this.lobes.keys()].map((lobe, at) => [lobe, hueOf(at + 1)]));
+  }
+
+  /** @param {string} lobe */
+  hueOf(lobe) {
+    return this.hues.get(lobe) ?? 0;
+  }
+
+  /** @param {string[]} paths */
+  positionsOf(paths) {
+    return paths.flatMap((path) => this.positions.get(path) ?? []);
+  }
+}
+
+/** Marks what the URL asks for, and gives what was found, or else the lobes. @param {Scene} scene @param {Model} model */
+async function marking(scene, model) {
+  const { q: query = "", lobe, note } = route.value.options;
+  if (!model.brain.paths.length)
+    return [blank("page", "No notes yet", "Each note of your vault becomes a neuron here.")];
+  if (query.trim()) {
+    const found =
+      (await call("recall", { query, k: 30, browsing: true }).catch(ignoreFailure))?.notes ?? [];
+    const sure = found.some(({ weak }) => !weak) ? found.filter(({ weak }) => !weak) : found;
+    scene.mark(new Set(model.positionsOf(sure.map(({ path }) => path))));
+    const links = sure.slice(0, MOST_FOUND).map(({ path, title }) =>
+      h(
+        "a",
+        {
+          class: "clipped",
+          href: linkTo({ options: { ...route.value.options, note: path } }),
+          "data-key": path,
+        },
+        title,
+      ),
+    );
+    return links.length ? links : [h("p", { class: "muted" }, "No note matches.")];
+  }
+  const around = model.positionsOf([note]).flatMap((open) => [open, ...model.neighbours[open]]);
+  const marked = around.length ? around : lobe && model.lobes.get(lobe.slice(0, -1));
+  scene.mark(marked ? new Set(marked) : null);
+  const largest = [...model.lobes].sort((a, b) => b[1].length - a[1].length).slice(0, MOST_LOBES);
+  return largest.map(([name, notes]) => {
+    const isOn = lobe === `${name}/`;
+    const chip = button(name || "Top level", () => setOptions({ lobe: isOn ? "" : `${name}/` }), {
+      class: "ghost lobe",
+      "aria-pressed": isOn,
+    });
+    chip.append(h("span", { class: "detail" }, number(notes.length)));
+    return styled(chip, { "--hue": model.hueOf(name) });
+  });
+}
+
+/** Only those that come after this call. @param {AbortSignal} until @param {(happening: Happening) => void} onRecall */
+function followRecalls(until, onRecall) {
+  /** @type {number | undefined} */
+  let after;
+  repeat(
+    async () => {
+      const log = await call("memory_log", { after, limit: 5 }).catch(ignoreFailure);
+      if (log && after !== undefined) log.happenings.reverse().forEach(onRecall);
+      after = log?.cursor ?? after;
+    },
+    LOG_MILLISECONDS,
+    until,
+  );
+}
+
+/** @param {Scene} scene @param {AbortSignal} until @param {() => void} onLost */
+function followSurroundings(scene, until, onLost) {
+  const [size, theme] = [
+    new ResizeObserver(() => scene.redraw()),
+    new MutationObserver(() => scene.recolour()),
+  ];
+  size.observe(scene.canvas);
+  theme.observe(document.documentElement, { attributeFilter: ["data-theme"] });
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => scene.recolour(), {
+    signal: until,
+  });
+  scene.canvas.addEventListener("webglcontextlost", onLost, { signal: until });
+  until.addEventListener("abort", () => {
+    size.disconnect();
+    theme.disconnect();
+    // A browser allows a page few of these, and frees a forgotten one late.
+    scene.gl.getExtension("WEBGL_lose_context")?.loseContext();
+  });
+}

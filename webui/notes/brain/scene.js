@@ -1,0 +1,240 @@
+/** Draws the brain, and only while something changes. */
+
+/** @import { Firing } from "./firing.js" */
+/** @import { Brain } from "../../lib/memory-records.js" */
+
+import { onTheCortex, surface } from "./anatomy.js";
+import { HOP_SECONDS } from "./firing.js";
+import { Layer } from "./layer.js";
+
+const [AFTERGLOW_SECONDS, BEADS, NEVER] = [3, 70, -1000];
+const LOOKS = {
+  light: { dark: 0, tissue: [0.42, 0.36, 0.42], spark: [0.93, 0.48, 0], lightness: 0.44 },
+  dark: { dark: 1, tissue: [0.62, 0.7, 0.95], spark: [1, 0.82, 0.42], lightness: 0.66 },
+};
+
+export class Scene {
+  yaw = -1.05;
+  pitch = 0.28;
+  zoom = 1;
+  /** @type {import("./anatomy.js").Point[]} */
+  #points = [];
+  /** @type {{brain: Brain, hues: number[]} | null} */
+  #shown = null;
+  /** @type {Set<number> | null} */
+  #marked = null;
+  /** @type {Map<number, {at: number, force: number}>} */
+  #fired = new Map();
+  #restsAt = 0;
+  #frame = 0;
+  /** The moment that is shown in place of the present, for one who wants no motion. @type {number | null} */
+  #stillAt = null;
+
+  /** Null where there is no WebGL. @param {HTMLCanvasElement} canvas */
+  static on(canvas) {
+    const gl = canvas.getContext("webgl");
+    const scene = gl && new Scene(canvas, gl);
+    return scene && Object.values(scene.layers).every((layer) => layer.works) ? scene : null;
+  }
+
+  /** @param {HTMLCanvasElement} canvas @param {WebGLRenderingContext} gl */
+  constructor(canvas, gl) {
+    this.canvas = canvas;
+    this.gl = gl;
+    this.layers = {
+      surface: new Layer(gl, "surface", gl.TRIANGLES),
+      synapses: new Layer(gl, "synapses", gl.LINES),
+      notes: new Layer(gl, "notes", gl.POINTS),
+      signals: new Layer(gl, "signals", gl.POINTS),
+    };
+    const { vertices, triangles } = surface();
+    this.layers.surface.fill(vertices, triangles);
+  }
+
+  get #look() {
+    return LOOKS[getComputedStyle(this.canvas).colorScheme === "dark" ? "dark" : "light"];
+  }
+
+  /** @param {Brain} brain @param {number[]} hues Of each note. */
+  show(brain, hues) {
+    this.#shown = { brain, hues };
+    this.#points = brain.places.map(onTheCortex);
+    this.#fired.clear();
+    this.recolour();
+  }
+
+  /** The others grow faint. @param {Set<number> | null} notes */
+  mark(notes) {
+    this.#marked = notes;
+    this.#fillNotes();
+  }
+
+  recolour() {
+    if (!this.#shown) return;
+    const { brain, hues } = this.#shown;
+    const [pairs, { lightness }] = [brain.synapses.length / 2, this.#look];
+    const pieces = pairs > 3000 ? 2 : 10;
+    const alpha = Math.min(0.3, Math.max(5 / Math.sqrt(pairs), 0.02));
+    const vertices = new Float32Array(pairs * pieces * 2 * 11);
+    for (let pair = 0, at = 0; pair < pairs; pair += 1) {
+      const [a, b] = brain.synapses.slice(2 * pair, 2 * pair + 2);
+      for (let end = 1; end <= 2 * pieces; end += 1, at += 11) {
+        vertices.set(this.#points[a], at);
+        vertices.set(this.#points[b], at + 3);
+        vertices[at + 6] = Math.floor(end / 2) / pieces;
+        vertices.set(colourOf(hues[end > pieces ? b : a], lightness), at + 7);
+        vertices[at + 10] = alpha;
+      }
+    }
+    this.layers.synapses.fill(vertices);
+    this.#fillNotes();
+  }
+
+  /** @param {Firing} firing @param {boolean} moves */
+  fire({ notes, signals }, moves) {
+    const start = seconds();
+    for (const [note, { at, force }] of notes)
+      this.#fired.set(note, { at: start + (moves ? at : 0), force });
+    const beads = signals.flatMap(({ from, to, at }) =>
+      Array.from({ length: BEADS }, (_, bead) => {
+        const share = bead / BEADS;
+        return [
+          ...this.#points[from],
+          ...this.#points[to],
+          start + (moves ? at : -share * HOP_SECONDS),
+          share,
+        ];
+      }),
+    );
+    this.layers.signals.fill(new Float32Array(beads.flat()));
+    const lasting = AFTERGLOW_SECONDS + Math.max(...[...notes.values()].map(({ at }) => at));
+    this.#restsAt = moves ? start + lasting : 0;
+    this.#stillAt = moves ? null : start + 0.3;
+    if (!moves) setTimeout(() => this.#endStill(start + 0.3), 1000 * lasting);
+    this.#fillNotes();
+  }
+
+  /** The note at a point of the canvas, if any. @param {number} x @param {number} y */
+  noteAt(x, y) {
+    const { turn, lens } = this.#view();
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    let best = { note: /** @type {number | null} */ (null), cost: 14 };
+    this.#points.forEach(([px, lower, pz], note) => {
+      const py = lower + 0.08;
+      const [sx, sy, sz] = [0, 1, 2].map(
+        (row) => turn[row] * px + turn[row + 3] * py + turn[row + 6] * pz,
+      );
+      const scale = 0.5 / (1 - sz * 0.22);
+      const away = Math.hypot(
+        width * (0.5 + sx * lens[0] * scale) - x,
+        height * (0.5 - sy * lens[1] * scale) - y,
+      );
+      const cost = away + (sz < 0 ? 5 : 0);
+      if (cost < best.cost && (this.#marked?.has(note) ?? true)) best = { note, cost };
+    });
+    return best.note;
+  }
+
+  redraw() {
+    this.#frame ||= requestAnimationFrame(() => {
+      this.#frame = 0;
+      this.#draw();
+      if (seconds() < this.#restsAt && this.canvas.isConnected) this.redraw();
+    });
+  }
+
+  /** @param {number} moment */
+  #endStill(moment) {
+    if (this.#stillAt === moment) this.#stillAt = null;
+    this.redraw();
+  }
+
+  #fillNotes() {
+    if (!this.#shown) return;
+    const { brain, hues } = this.#shown;
+    const [usual, { lightness }] = [
+      Math.min(Math.max(170 / Math.sqrt(hues.length), 5), 17),
+      this.#look,
+    ];
+    const vertices = new Float32Array(10 * hues.length);
+    this.#points.forEach((point, note) => {
+      const { at = NEVER, force = 0 } = this.#fired.get(note) ?? {};
+      const isMarked = this.#marked?.has(note);
+      const size = usual * (1 + 0.25 * Math.log1p(brain.uses[note])) + (isMarked ? 4 : 0);
+      const presence = isMarked === undefined ? 1 : isMarked ? 3 : 0.12;
+      vertices.set(
+        [...point, ...colourOf(hues[note], lightness), size, presence, at, force],
+        10 * note,
+      );
+    });
+    this.layers.notes.fill(vertices);
+    this.redraw();
+  }
+
+  #view() {
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    const [sy, cy, sp, cp] = [
+      Math.sin(this.yaw),
+      Math.cos(this.yaw),
+      Math.sin(this.pitch),
+      Math.cos(this.pitch),
+    ];
+    const scale = this.zoom * Math.min(width * 0.95, height * 1.08);
+    return {
+      turn: [cy, sp * sy, -cp * sy, 0, cp, sp, sy, -sp * cy, cp * cy],
+      lens: [scale / width, scale / height, devicePixelRatio * Math.sqrt(scale / 800)],
+    };
+  }
+
+  #draw() {
+    const { gl, canvas, layers } = this;
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight].map((side) =>
+      Math.round(side * devicePixelRatio),
+    );
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
+    const { lightness: _, ...look } = this.#look;
+    const uniforms = {
+      ...this.#view(),
+      ...look,
+      now: this.#stillAt ?? seconds(),
+      hop: HOP_SECONDS,
+    };
+    // The synapses step back while there is something else to look at.
+    const isBusy = this.#marked || this.#stillAt;
+    const calm = isBusy ? 0.3 : Math.min(Math.max(seconds() + 1 - this.#restsAt, 0.3), 1);
+    gl.viewport(0, 0, width, height);
+    gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
+    // Only the nearest skin is tinted, or the folds behind it would show as noise.
+    gl.disable(gl.BLEND);
+    gl.enable(gl.DEPTH_TEST);
+    layers.surface.draw(uniforms);
+    gl.disable(gl.DEPTH_TEST);
+    gl.enable(gl.BLEND);
+    gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
+    for (const layer of [layers.synapses, layers.signals, layers.notes])
+      layer.draw({ ...uniforms, calm });
+  }
+}
+
+function seconds() {
+  return performance.now() / 1000;
+}
+
+/** @type {Map<number, number[]>} */
+const colours = new Map();
+
+/** Red, green and blue of an HSL colour. @param {number} hue @param {number} lightness */
+function colourOf(hue, lightness) {
+  const known = colours.get(hue + lightness);
+  if (known) return known;
+  const colour = [0, 8, 4].map((shift) => {
+    const sector = (shift + hue / 30) % 12;
+    return (
+      lightness -
+      0.72 * Math.min(lightness, 1 - lightness) * Math.max(-1, Math.min(sector - 3, 9 - sector, 1))
+    );
+  });
+  colours.set(hue + lightness, colour);
+  return colour;
+}

@@ -1,0 +1,169 @@
+/** Each topic as a disc, with a dot for each of its notes or chats. */
+
+/** @import { Topic } from "../../lib/memory-records.js" */
+
+import { act, changes } from "../../components/changes.js";
+import { blank, button, dropdown, iconButton } from "../../components/controls.js";
+import { keepLive } from "../../components/loaded.js";
+import { withProgress } from "../../components/progress.js";
+import { projectName } from "../../ideas/archive.js";
+import { call } from "../../lib/api.js";
+import { h, redraw, styled } from "../../lib/dom.js";
+import { count } from "../../lib/format.js";
+import { linkTo, route, setOptions } from "../../lib/route.js";
+import { itemLink } from "../../memory/parts.js";
+import { canUse } from "../../models/actions.js";
+import { hueOf, packed, sunflower } from "./packing.js";
+
+const MOST_TOPICS = 80;
+const MOST_LISTED = 200;
+
+/** @param {AbortSignal} until @param {HTMLElement} controls Gets the filters. */
+export function topicMap(until, controls) {
+  /** @type {{version: string, topics: Topic[]}} */
+  let known = { version: "", topics: [] };
+  const aside = h("aside", { class: "side-pane", "aria-label": "Topic", tabindex: 0 });
+  const map = h("div", { class: "page-scroll topic-map" });
+  keepLive(map, until, async () => {
+    const { topics, version, is_current } = await call("topics", { known: known.version });
+    known = { version, topics: topics ?? known.topics };
+    const shown = filtered(known.topics);
+    const open = shown.find(({ members }) =>
+      members.some(([key]) => key === route.value.options.topic),
+    );
+    redraw(controls, filters(known.topics));
+    redraw(aside, open ? members(open) : []);
+    if (shown.length)
+      return [discs(shown.slice(0, MOST_TOPICS), open, map.getBoundingClientRect())];
+    if (known.topics.length)
+      return [blank("search", "Nothing fits", "Try other words, or fewer filters.")];
+    return [
+      blank(
+        "groups",
+        is_current ? "No topics yet" : "Finding the topics…",
+        "They form from your notes and chats.",
+      ),
+    ];
+  });
+  addEventListener("resize", () => changes.set(changes.value + 1), { signal: until });
+  return h("div", { class: "panes" }, map, aside);
+}
+
+/** @param {Topic[]} topics */
+function filtered(topics) {
+  const { q = "", kind, place, tier } = route.value.options;
+  const words = q.toLowerCase().split(/\s+/);
+  return topics
+    .filter((topic) => !kind || topic.kind === kind)
+    .map((topic) => ({
+      ...topic,
+      members: topic.members.filter(
+        ([, title, ownPlace, ownTier]) =>
+          (!place || place === ownPlace) &&
+          (!tier || tier === ownTier) &&
+          words.every((word) => `${title} ${topic.name}`.toLowerCase().includes(word)),
+      ),
+    }))
+    .filter((topic) => topic.members.length);
+}
+
+/** @param {Topic[]} topics */
+function filters(topics) {
+  const places = new Set(topics.flatMap((topic) => topic.members.map((member) => member[2])));
+  /** @param {string} label @param {string} option @param {string[][]} choices */
+  const filter = (label, option, choices) =>
+    dropdown(
+      label,
+      choices.map(([value, text]) => [value, text]),
+      route.value.options[option] ?? "",
+      (value) => setOptions({ [option]: value }),
+    );
+  const label = () => act(withProgress("Labelling…", "label_topics"));
+  return [
+    filter("Kind", "kind", [
+      ["", "Notes and chats"],
+      ["note", "Notes"],
+      ["memory", "Chats"],
+    ]),
+    filter("Folder or project", "place", [
+      ["", "Everywhere"],
+      ...[...places]
+        .filter(Boolean)
+        .sort()
+        .map((each) => [each, projectName(each)]),
+    ]),
+    filter("Tier", "tier", [
+      ["", "Any tier"],
+      ["hot", "Hot"],
+      ["warm", "Warm"],
+      ["cold", "Cold"],
+    ]),
+    canUse("memory") &&
+      topics.length > 0 &&
+      button("Label", label, {
+        icon: "sparkle",
+        title: "Have a model name the topics, in one call",
+      }),
+  ];
+}
+
+/** @param {Topic} topic */
+function nameOf({ name, kind }) {
+  return name || (kind === "note" ? "Other notes" : "Other chats");
+}
+
+/** @param {Topic} topic */
+function sizeOf({ members: { length }, kind }) {
+  return count(length, kind === "note" ? "note" : "chat");
+}
+
+/** @param {Topic[]} topics @param {Topic | undefined} open @param {DOMRect} room */
+function discs(topics, open, room) {
+  const { circles, height } = packed(
+    topics.map((topic) => topic.members.length),
+    room.width - 16,
+    room.height - 8,
+  );
+  const links = topics.map((topic, at) => {
+    const { x, y, radius } = circles[at];
+    const link = h(
+      "a",
+      {
+        class: `topic ${topic.kind}${topic.name ? "" : " unnamed"}`,
+        href: linkTo({
+          options: { ...route.value.options, topic: topic === open ? "" : topic.members[0][0] },
+        }),
+        title: nameOf(topic),
+        "data-key": `${topic.kind} ${topic.name}`,
+        "aria-current": topic === open,
+      },
+      sunflower(topic.members.length, radius),
+      h("strong", { dir: "auto" }, nameOf(topic)),
+      h("span", {}, sizeOf(topic)),
+    );
+    const [left, top, width] = [x - radius, y - radius, 2 * radius].map(
+      (each) => `${Math.round(each)}px`,
+    );
+    return styled(link, { left, top, width, height: width, "--hue": hueOf(at) });
+  });
+  return styled(h("div", { class: "topics" }, links), { height: `${Math.round(height)}px` });
+}
+
+/** @param {Topic} topic */
+function members(topic) {
+  const links = topic.members
+    .slice(0, MOST_LISTED)
+    .map(([key, title]) =>
+      h("li", { class: "clipped" }, itemLink({ kind: topic.kind, key, name: key, title })),
+    );
+  return [
+    h(
+      "div",
+      { class: "row" },
+      h("h2", { class: "gap clipped" }, nameOf(topic)),
+      iconButton("close", "Close the topic", () => setOptions({ topic: "" })),
+    ),
+    h("p", { class: "muted" }, sizeOf(topic), topic.is_by_a_model && " · labelled by a model"),
+    h("ul", { class: "members" }, links),
+  ];
+}

@@ -1,0 +1,211 @@
+/** Every view. The router, the sidebar, the palette and the keys all follow from this list. */
+
+import { blank } from "../components/controls.js";
+import { extras } from "../ideas/archive.js";
+import { board } from "../ideas/views/board.js";
+import { flow } from "../ideas/views/flow.js";
+import { groups } from "../ideas/views/groups.js";
+import { matrix } from "../ideas/views/matrix.js";
+import { projects } from "../ideas/views/projects.js";
+import { table } from "../ideas/views/table.js";
+import { timeline } from "../ideas/views/timeline.js";
+import { IS_READ_ONLY, IS_REMOTE } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { refreshOffered } from "../models/actions.js";
+
+/**
+ * @typedef {object} View
+ * @property {string} name Its place in the URL.
+ * @property {string} title
+ * @property {import("../components/icons.js").IconName} icon
+ * @property {"top" | "ideas" | "memory" | "council" | "app"} [section] Where the sidebar lists it.
+ * @property {() => boolean} [exists] Whether it has anything to show.
+ * @property {string} [chord]
+ * @property {(until: AbortSignal) => HTMLElement} mount `until` aborts when the view is left.
+ */
+
+/**
+ * For a view whose modules the board should not wait for. It may ask which models there are.
+ * @param {() => Promise<View["mount"]>} load
+ * @returns {View["mount"]}
+ */
+function lazy(load) {
+  return (until) => {
+    const place = h("div", { class: "stand-in" }, h("p", { class: "blank loading" }, "Loading…"));
+    Promise.all([load(), refreshOffered()]).then(
+      ([mount]) => until.aborted || place.replaceWith(mount(until)),
+      () => place.replaceChildren(blank("warning", "This page cannot be loaded", "Reload it.")),
+    );
+    return place;
+  };
+}
+
+/** @type {View[]} */
+const OF_IDEAS = [
+  { name: "board", title: "Board", icon: "board", chord: "g b", mount: board },
+  { name: "table", title: "Table", icon: "table", chord: "g t", mount: table },
+  { name: "groups", title: "Groups", icon: "groups", chord: "g g", mount: groups },
+  { name: "matrix", title: "Matrix", icon: "matrix", chord: "g m", mount: matrix },
+  { name: "timeline", title: "Timeline", icon: "timeline", chord: "g i", mount: timeline },
+  { name: "flow", title: "Flow", icon: "flow", chord: "g f", mount: flow },
+  { name: "projects", title: "Projects", icon: "folder", chord: "g p", mount: projects },
+];
+
+/** @type {View[]} */
+const OF_THIS_MACHINE = [
+  {
+    name: "home",
+    title: "Home",
+    icon: "home",
+    section: "top",
+    chord: "g h",
+    mount: lazy(async () => (await import("../memory/home.js")).home),
+  },
+  {
+    name: "notes",
+    title: "Notes",
+    icon: "page",
+    section: "memory",
+    chord: "g n",
+    mount: lazy(async () => (await import("../notes/notes.js")).notes),
+  },
+  {
+    name: "memories",
+    title: "Memories",
+    icon: "note",
+    section: "memory",
+    chord: "g e",
+    mount: lazy(async () => (await import("../memory/memories.js")).memories),
+  },
+  {
+    name: "collections",
+    title: "Collections",
+    icon: "bookmark",
+    section: "memory",
+    chord: "g c",
+    mount: lazy(async () => (await import("../memory/collections.js")).collections),
+  },
+  {
+    name: "guidance",
+    title: "Guidance",
+    icon: "rule",
+    section: "memory",
+    chord: "g r",
+    mount: lazy(async () => (await import("../memory/guidance.js")).guidance),
+  },
+  {
+    name: "brain",
+    title: "Brain",
+    icon: "brain",
+    section: "memory",
+    chord: "g o",
+    mount: lazy(async () => (await import("../notes/brain/brain.js")).brain),
+  },
+  {
+    name: "designs",
+    title: "Designs",
+    icon: "image",
+    section: "memory",
+    chord: "g d",
+    mount: lazy(async () => (await import("../notes/designs.js")).designs),
+  },
+  {
+    name: "activity",
+    title: "Activity",
+    icon: "pulse",
+    section: "memory",
+    chord: "g a",
+    mount: lazy(async () => (await import("../memory/activity.js")).activity),
+  },
+  {
+    name: "explore",
+    title: "Explore",
+    icon: "compass",
+    section: "council",
+    chord: "g x",
+    mount: lazy(async () => (await import("../council/explore.js")).explore),
+  },
+  {
+    name: "workspace",
+    title: "Workspace",
+    icon: "council",
+    section: "council",
+    chord: "g w",
+    mount: lazy(async () => (await import("../council/workspace.js")).workspace),
+  },
+  {
+    name: "roadmap",
+    title: "Roadmap",
+    icon: "route",
+    section: "council",
+    chord: "g l",
+    mount: lazy(async () => (await import("../council/roadmap.js")).roadmap),
+  },
+  {
+    name: "review",
+    title: "Weekly review",
+    icon: "check",
+    chord: "g v",
+    mount: lazy(async () => (await import("../memory/review.js")).review),
+  },
+  {
+    name: "reorganize",
+    title: "Reorganize",
+    icon: "folder",
+    mount: lazy(async () => (await import("../notes/reorganize.js")).reorganize),
+  },
+];
+
+/** @type {View[]} */
+const OF_MEMORY = [
+  {
+    name: "prompts",
+    title: "Prompts",
+    icon: "note",
+    section: "memory",
+    exists: () => extras.value.has_prompts,
+    mount: lazy(async () => (await import("../sync/prompts.js")).prompts),
+  },
+  {
+    name: "memstate",
+    title: "memstate",
+    icon: "layers",
+    section: "memory",
+    exists: () => extras.value.has_memstate,
+    mount: lazy(async () => (await import("../sync/memstate.js")).memstate),
+  },
+];
+
+/** @type {View[]} */
+const OF_THE_APP = [
+  {
+    name: "usage",
+    title: "Usage",
+    icon: "chart",
+    section: "app",
+    chord: "g u",
+    mount: lazy(async () => (await import("../models/usage.js")).usage),
+  },
+  {
+    name: "settings",
+    title: "Settings",
+    icon: "settings",
+    section: "app",
+    chord: "g s",
+    mount: lazy(async () => (await import("../system/settings.js")).settings),
+  },
+  {
+    name: "welcome",
+    title: "Welcome",
+    icon: "bulb",
+    mount: lazy(async () => (await import("../system/welcome.js")).welcome),
+  },
+];
+
+/** @type {View[]} */
+export const VIEWS = [
+  ...OF_IDEAS.map((view) => ({ ...view, section: /** @type {const} */ ("ideas") })),
+  ...(IS_READ_ONLY || IS_REMOTE ? [] : OF_THIS_MACHINE),
+  ...(IS_READ_ONLY ? [] : OF_MEMORY),
+  ...(IS_READ_ONLY || IS_REMOTE ? [] : OF_THE_APP),
+];

@@ -1,0 +1,115 @@
+/** A memstate server, read only: when each project was written to, and each memory's versions. */
+
+/** @import { Memory } from "../lib/records.js" */
+
+import { blank, time } from "../components/controls.js";
+import { pageView, section } from "../components/page.js";
+import { asApiError, call } from "../lib/api.js";
+import { h, redraw, styled } from "../lib/dom.js";
+import { count, dayOf } from "../lib/format.js";
+import { linkTo, route } from "../lib/route.js";
+import { watch } from "../lib/signal.js";
+import { coalesced, repeat } from "../lib/tasks.js";
+
+const POLL_MILLISECONDS = 15_000;
+const LATEST = 15;
+const MOST_MARKS = 300;
+
+/** @param {{created_at: number}} memory */
+const written = (memory) => new Date(memory.created_at * 1000 || 0);
+/** @param {Memory[]} memories */
+const newestFirst = (memories) => [...memories].sort((a, b) => b.created_at - a.created_at);
+
+/** @param {string} text @param {Record<string, string>} options */
+function link(text, options) {
+  return h(
+    "a",
+    { class: "clipped", href: linkTo({ options }), "data-key": JSON.stringify(options) },
+    text,
+  );
+}
+
+/** @param {AbortSignal} until */
+export function memstate(until) {
+  const trail = h("nav", { class: "row", "aria-label": "Where you are" });
+  const content = h("div", { class: "sections" }, h("p", { class: "blank loading" }, "Loading…"));
+  const load = coalesced(async () => {
+    const { of: project, keypath } = route.value.options;
+    redraw(trail, project && [link("All projects", {}), "/", link(project, { of: project })]);
+    try {
+      const { projects, memories, versions } = await call("memstate", { project, keypath });
+      if (keypath) redraw(content, section(keypath, entries(newestFirst(versions), project)));
+      else if (project) redraw(content, section(project, entries(newestFirst(memories), project)));
+      else redraw(content, overview(projects, memories));
+    } catch (error) {
+      redraw(content, blank("warning", "memstate cannot be read", asApiError(error).message));
+    }
+  });
+  watch([route], load, until);
+  repeat(load, POLL_MILLISECONDS, until);
+  return pageView("memstate", trail, content);
+}
+
+/** @param {{id: string}[]} projects @param {Memory[]} memories */
+function overview(projects, memories) {
+  if (!projects.length)
+    return [blank("layers", "No memories yet", "They show once memstate has any.")];
+  const latest = newestFirst(memories);
+  const start = written(latest.at(-1) ?? { created_at: Date.now() / 1000 });
+  const span = Math.max(1, Date.now() - Number(start));
+  const rows = projects.map(({ id }) => {
+    const own = latest.filter((memory) => memory.project_id === id);
+    const marks = own.slice(0, MOST_MARKS).map((memory) => {
+      const share = (Number(written(memory)) - Number(start)) / span;
+      return styled(h("i", { class: "tone-strong", title: memory.keypath }), {
+        "--from": share,
+        "--to": share,
+      });
+    });
+    const track = h(
+      "div",
+      { class: "timeline-track", role: "img", "aria-label": count(own.length, "write") },
+      marks,
+    );
+    return h(
+      "div",
+      { class: "timeline-row" },
+      h(
+        "div",
+        { class: "timeline-idea" },
+        link(id, { of: id }),
+        h("span", { class: "detail" }, String(own.length)),
+      ),
+      track,
+    );
+  });
+  return [
+    section(`Writes since ${dayOf(start)}`, h("div", { class: "writes" }, rows)),
+    section("Latest writes", entries(latest.slice(0, LATEST))),
+  ];
+}
+
+/** @param {Memory[]} memories @param {string} [project] Unless they are of several. */
+function entries(memories, project) {
+  const lines = memories.map((memory) => {
+    const { keypath, version, content, tombstone, project_id } = memory;
+    const name = project ? keypath : `${project_id} · ${keypath}`;
+    return h(
+      "li",
+      {},
+      h(
+        "span",
+        { class: "row" },
+        link(name, { of: project ?? project_id, keypath }),
+        h("span", { class: "tag" }, tombstone ? "deleted" : `v${version}`),
+      ),
+      time(written(memory).toISOString()),
+      content && h("p", { dir: "auto" }, content),
+    );
+  });
+  return h(
+    "ol",
+    { class: "entries tile" },
+    lines.length ? lines : h("li", { class: "muted" }, "Nothing here."),
+  );
+}

@@ -1,0 +1,92 @@
+/** Claude Code, and the other programs that can use our MCP server. */
+
+/** @import { Connection, ConnectionState } from "../lib/records.js" */
+
+import { button, checkbox, notice, toggleSwitch } from "../components/controls.js";
+import { Row } from "../components/page.js";
+import { refreshStatus } from "../ideas/archive.js";
+import { call } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+
+/** @type {Record<ConnectionState, [help: string, action: string]>} */
+const CONNECTION = {
+  connected: ["Connected. `/idea` works in every chat that you start.", ""],
+  not_connected: [
+    "Adds `/idea` and `/ideas` to every chat, as a plugin that you can take out again.",
+    "Connect Claude Code",
+  ],
+  outdated: ["The plugin is from another version of ideamine.", "Update the plugin"],
+  another_home: ["The plugin saves to another archive than this one.", "Connect to this archive"],
+};
+const NODE_PLUGIN = [
+  "The Node plugin is on. Switching turns it off and keeps its ideas and settings.",
+  "Switch from the Node plugin, keeping its ideas and settings",
+];
+
+/** @param {{offersDisconnect: boolean}} options */
+export function connectionRows({ offersDisconnect }) {
+  const row = new Row("Claude Code");
+  const element = h("div", { class: "settings" }, row.element);
+  const allowing = checkbox("Allow the tools", true);
+  const meaning = h("p", { class: "muted" });
+
+  /** @param {"connection" | "install" | "uninstall"} operation */
+  const run = (operation, args = {}) =>
+    row.attempt(async () => {
+      const reply = await call(operation, args);
+      draw(reply);
+      if (operation === "connection") element.append(...reply.clients.map(clientRow));
+      if (!reply.message) return null;
+      refreshStatus();
+      return notice("ok", reply.message);
+    });
+
+  /** @param {Connection} connection */
+  function draw({ state, node_plugin, tools_allowed, tools, tools_description }) {
+    const [help, action] = node_plugin ? NODE_PLUGIN : CONNECTION[state];
+    const key = { "data-key": "connection" };
+    const connect = () =>
+      run("install", { switch: node_plugin, allow_tools: allowing.box.checked });
+    const allow = () => run("install", { allow_tools: true });
+    allowing.element.hidden = !action || tools_allowed;
+    meaning.hidden = tools_allowed;
+    meaning.textContent = (action ? "" : "You can allow the tools. ") + tools_description;
+    meaning.title = tools.join(", ");
+    row.show(
+      help,
+      action
+        ? button(action, connect, { ...key, class: "primary wrapping" })
+        : notice("ok", "Connected"),
+      !action && !tools_allowed && button("Allow the tools", allow),
+      offersDisconnect &&
+        state !== "not_connected" &&
+        button("Disconnect", () => run("uninstall"), key),
+    );
+  }
+
+  allowing.element.hidden = true;
+  row.outcome.before(allowing.element, meaning);
+  row.show("Checking…");
+  run("connection");
+  return element;
+}
+
+/** @param {Connection["clients"][number]} client */
+function clientRow({ key, name, registered }) {
+  const row = new Row(name);
+  /** @param {boolean} isOn */
+  function draw(isOn) {
+    const turn = (/** @type {boolean} */ on) =>
+      row.attempt(async () => {
+        const { message } = await call("register", { client: key, on });
+        draw(on);
+        return notice("ok", message);
+      });
+    row.show(
+      "Found on this machine. It can use your ideas through MCP.",
+      toggleSwitch(name, isOn, turn),
+    );
+  }
+  draw(registered);
+  return row.element;
+}

@@ -9,6 +9,7 @@ const composer = new Composer({
   onClose: () => call("hide_capture").catch(ignoreFailure),
 });
 
+/** Focuses the composer and catches up with the theme each time the box is shown. */
 function wake() {
   composer.activate();
   refreshTheme();

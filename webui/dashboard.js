@@ -2,7 +2,7 @@
 
 import { blank, notice } from "./components/controls.js";
 import { toasts } from "./components/toast.js";
-import { startPolling, status, trouble } from "./ideas/archive.js";
+import { pollError, startPolling, status } from "./ideas/archive.js";
 import { enterCards } from "./ideas/card-list.js";
 import { ticketPanel } from "./ideas/ticket/panel.js";
 import { IS_READ_ONLY, IS_REMOTE, LOGIN_HELP } from "./lib/api.js";
@@ -14,7 +14,7 @@ import { refreshOffered } from "./models/actions.js";
 import { onShortcut } from "./shell/shortcuts.js";
 import { sidebar } from "./shell/sidebar.js";
 import { VIEWS } from "./shell/views.js";
-import { keptCount } from "./sync/offline-queue.js";
+import { queuedCount } from "./sync/offline-queue.js";
 import { startAsApp, tokenForm } from "./sync/phone.js";
 
 const banners = h("div", { class: "banners", role: "alert" });
@@ -33,12 +33,14 @@ const loggedOut = h(
   blank("lock", "Open ideamine with a login link", LOGIN_HELP, tokenForm()),
 );
 
+/** The view on the stage. `leaving` aborts when another replaces it. */
 let mounted = { name: "", leaving: new AbortController() };
 
+/** Shows the view that the URL names, or the login page, and sets the window's title. */
 function showView() {
-  const isLoggedOut = trouble.value?.code === "login";
+  const isLoggedOut = pollError.value?.code === "login";
   const name = isLoggedOut ? "" : route.value.view;
-  const view = VIEWS.find((each) => each.name === name);
+  const view = VIEWS.find((candidate) => candidate.name === name);
   const place = route.value.idea && !isLoggedOut ? `#${route.value.idea}` : view?.title;
   document.title = place ? `${place} · ideamine` : "ideamine";
   app.hidden = isLoggedOut;
@@ -59,19 +61,19 @@ function noSuchView() {
   );
 }
 
+/** Shows the server's problems, and how many captures wait on this device. */
 function showBanners() {
-  const isUnreachable = trouble.value?.code === "unreachable";
-  const problems = new Set([
-    trouble.value?.message,
-    ...((!isUnreachable && status.value?.problems) || []),
-  ]);
+  const isUnreachable = pollError.value?.code === "unreachable";
+  // The last status is out of date once the server has stopped answering.
+  const statusProblems = isUnreachable ? [] : (status.value?.problems ?? []);
+  const problems = new Set([pollError.value?.message, ...statusProblems]);
   redraw(
     banners,
     [...problems].map((problem) => problem && notice("problem", problem)),
-    keptCount.value > 0 &&
+    queuedCount.value > 0 &&
       notice(
         "note",
-        `${count(keptCount.value, "idea")} kept on this device, to be sent when the hub answers.`,
+        `${count(queuedCount.value, "idea")} kept on this device, to be sent when the hub answers.`,
       ),
   );
 }
@@ -79,8 +81,8 @@ function showBanners() {
 document.body.classList.toggle("read-only", IS_READ_ONLY);
 startPolling();
 document.body.append(app, loggedOut, toasts);
-watch([route, trouble], showView);
-watch([trouble, status, keptCount], showBanners);
+watch([route, pollError], showView);
+watch([pollError, status, queuedCount], showBanners);
 watch([status], () => status.value && refreshOffered());
 addEventListener("keydown", (event) => app.hidden || onShortcut(event));
 if (IS_REMOTE) startAsApp();

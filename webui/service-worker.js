@@ -2,14 +2,16 @@
 
 const CACHE = "page";
 // On a poor connection, the copy is better than waiting for each of a hundred files in turn.
-const PATIENCE_MILLISECONDS = 2000;
+const TIMEOUT_MILLISECONDS = 2000;
+// After one failure, the other files come from the cache at once for this long.
 const OFFLINE_MILLISECONDS = 20_000;
 
+// The DOM's types, which the other modules need, do not describe a service worker.
 const worker = /** @type {any} */ (self);
 let offlineUntil = 0;
 
 /** @param {string} path */
-const isOfThePage = (path) => path === "/" || path === "/icon.png" || path.startsWith("/static/");
+const isPageFile = (path) => path === "/" || path === "/icon.png" || path.startsWith("/static/");
 
 worker.addEventListener("install", () => worker.skipWaiting());
 worker.addEventListener("activate", (/** @type {any} */ event) =>
@@ -18,21 +20,25 @@ worker.addEventListener("activate", (/** @type {any} */ event) =>
 
 // The first load came before this worker, so the page names the files that it used.
 worker.addEventListener("message", (/** @type {any} */ event) => {
-  event.waitUntil(caches.open(CACHE).then((cache) => cache.addAll(event.data.filter(isOfThePage))));
+  event.waitUntil(caches.open(CACHE).then((cache) => cache.addAll(event.data.filter(isPageFile))));
 });
 
 worker.addEventListener("fetch", (/** @type {any} */ event) => {
-  // By its path alone, so that text which was shared into the page reaches no server's log.
+  // It is fetched by its path alone, so that text shared into the page reaches no server's log.
   const { pathname } = new URL(event.request.url);
-  if (event.request.method === "GET" && isOfThePage(pathname)) event.respondWith(file(pathname));
+  if (event.request.method === "GET" && isPageFile(pathname))
+    event.respondWith(fetchWithFallback(pathname));
 });
 
-/** @param {string} path */
-async function file(path) {
+/**
+ * Returns a file from the network and caches it, or else the cached copy.
+ * @param {string} path
+ */
+async function fetchWithFallback(path) {
   const cache = await caches.open(CACHE);
   const copy = await cache.match(path);
   if (copy && Date.now() < offlineUntil) return copy;
-  const signal = copy ? AbortSignal.timeout(PATIENCE_MILLISECONDS) : null;
+  const signal = copy ? AbortSignal.timeout(TIMEOUT_MILLISECONDS) : null;
   const fresh = await fetch(path, { signal }).catch(() => null);
   if (fresh?.ok) {
     await cache.put(path, fresh.clone());

@@ -97,7 +97,7 @@ def test_the_log_is_live(server, visit):
     expect(page.get_by_text("Nothing has happened")).to_be_visible()
     server.call("memory", on=True), server.call("remember", text="Keep dates in UTC", caller=CHAT)
     server.call("chat_started", caller={**CHAT, "source": "hook", "session": "chat-two"})
-    expect(page.locator(".happening")).to_contain_text(["Keep dates in UTC", "text: 17 characters"])
+    expect(page.locator(".event")).to_contain_text(["Keep dates in UTC", "text: 17 characters"])
     assert_usable(page)
 
 
@@ -105,7 +105,7 @@ def test_the_log_shows_what_only_the_user_was_shown(server, machine, visit):
     said = "Showed you 1 loose end."
     machine.app.events.record(Event(machine.time, INJECTED, "loose ends", "", said, []))
     machine.app.flush()
-    row = visit("activity").locator(".happening")
+    row = visit("activity").locator(".event")
     expect(row).to_contain_text(said)
     expect(row.get_by_role("link")).to_have_count(0)
 

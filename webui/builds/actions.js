@@ -6,7 +6,10 @@ import { offered, runExclusively } from "../models/actions.js";
 
 export const canBuild = () => offered.value.build;
 
-/** @param {{uid: string}} [idea] By default the next in the queue. */
+/**
+ * Opens Claude Code on an idea.
+ * @param {{uid: string}} [idea] By default the next in the queue.
+ */
 export function build(idea) {
   return runExclusively(async () => {
     const result = await withProgress("Opening Claude Code…", "go", { id: idea?.uid });

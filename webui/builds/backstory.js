@@ -1,4 +1,4 @@
-/** What this machine knows of an idea besides its record. */
+/** The sections of a ticket that only this machine knows: its context, memory and builds. */
 
 /** @import { Child } from "../lib/dom.js" */
 
@@ -7,11 +7,14 @@ import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capitalized } from "../lib/format.js";
 
-/** @param {number} id */
+/**
+ * Fetches an idea's backstory, and returns a section for each part that is not empty.
+ * @param {number} id
+ */
 export async function backstory(id) {
   const story = (await call("backstory", { id })).backstory;
   const { context, chat, memory, builds, routing, overwritten } = story;
-  const rivals = Object.entries(overwritten).flatMap(([name, value]) => [
+  const overwrittenValues = Object.entries(overwritten).flatMap(([name, value]) => [
     h("dt", {}, capitalized(name)),
     h("dd", { dir: "auto" }, value),
   ]);
@@ -22,12 +25,17 @@ export async function backstory(id) {
   const attempts = builds.map(({ started, line, commits }) =>
     h("li", {}, h("p", {}, [capitalized(line), ...commits].join("\n")), time(started)),
   );
-  const told = memory.map((line) =>
+  // Each line has its entry's id of eight characters, which only a model needs.
+  const memoryItems = memory.map((line) =>
     h("li", {}, h("p", { dir: "auto" }, line.replace(/\b\w{8} /, ""))),
   );
   return [
-    rivals.length > 0 &&
-      part("Overwritten", "by an edit that had not seen it", h("dl", { class: "triage" }, rivals)),
+    overwrittenValues.length > 0 &&
+      part(
+        "Overwritten",
+        "by an edit that had not seen it",
+        h("dl", { class: "triage" }, overwrittenValues),
+      ),
     facts.length > 0 &&
       part(
         "Context",
@@ -35,8 +43,12 @@ export async function backstory(id) {
         h("dl", { class: "triage context" }, facts),
         chat && h("a", { href: `#/memories?memory=${chat}` }, "Read that chat"),
       ),
-    told.length > 0 &&
-      part("Memory", "goes to its triage, build and council", h("ul", { class: "notes" }, told)),
+    memoryItems.length > 0 &&
+      part(
+        "Memory",
+        "goes to its triage, build and council",
+        h("ul", { class: "notes" }, memoryItems),
+      ),
     routing && part("Model", "learned from earlier builds", h("p", {}, capitalized(routing))),
     attempts.length > 0 && part("Builds", "", h("ul", { class: "notes" }, attempts)),
   ];

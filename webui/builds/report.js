@@ -5,7 +5,10 @@ import { section } from "../components/page.js";
 import { h } from "../lib/dom.js";
 import { capitalized, dollars, number } from "../lib/format.js";
 
-/** @param {import("../lib/records.js").Replies["builds"]} built */
+/**
+ * Returns the Usage view's section on builds, or null if there have been none.
+ * @param {import("../lib/records.js").Replies["builds"]} built
+ */
 export function buildReport({ models, dearest, saving }) {
   if (!models.length) return null;
   const rows = models.map(({ model, builds, first_passes: firsts, succeeded, tokens, cost }) => [

@@ -7,6 +7,7 @@ import { h, styled } from "../lib/dom.js";
  */
 
 /**
+ * Draws stacked bars, scaled to the highest one.
  * @param {object} chart
  * @param {string} chart.title
  * @param {{name: string, tone: string}[]} chart.series `tone` is a class that gives the colour.
@@ -25,7 +26,8 @@ export function barChart({ title, series, bars, format }) {
     );
     return h("div", { role: "img", "aria-label": words, title: words }, segments);
   }
-  const marked = [bars[0], bars[Math.floor(bars.length / 2)], bars.at(-1)];
+  // The axis names only the first, middle and last bar, so that the labels fit.
+  const labelled = [bars[0], bars[Math.floor(bars.length / 2)], bars.at(-1)];
   return h(
     "figure",
     { class: "chart", "aria-label": title },
@@ -34,12 +36,15 @@ export function barChart({ title, series, bars, format }) {
     h(
       "div",
       { class: "chart-axis", "aria-hidden": true },
-      [...new Set(marked)].map((bar) => h("span", {}, bar?.label)),
+      [...new Set(labelled)].map((bar) => h("span", {}, bar?.label)),
     ),
   );
 }
 
-/** @param {{name: string, tone: string}[]} series */
+/**
+ * Draws the colour and name of each series.
+ * @param {{name: string, tone: string}[]} series
+ */
 export function legend(series) {
   const entries = series.map(({ name, tone }) => h("li", {}, h("i", { class: tone }), name));
   return h("ul", { class: "legend" }, entries);

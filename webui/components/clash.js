@@ -3,7 +3,7 @@
 import { h } from "../lib/dom.js";
 
 /**
- * The other version of a field that was changed elsewhere while it was being typed in.
+ * Shows the other version of a field that was changed elsewhere while it was being typed in.
  * @param {string} theirs
  * @param {...Child} controls
  */

@@ -8,6 +8,7 @@ import { when } from "../lib/format.js";
 import { icon } from "./icons.js";
 
 /**
+ * Builds a button. Its label is its `data-key`, by which `redraw` keeps the focus on it.
  * @param {string} label
  * @param {() => unknown} onclick
  * @param {{icon?: IconName} & Record<string, Property>} [properties]
@@ -17,13 +18,19 @@ export function button(label, onclick, { icon: name, ...properties } = {}) {
   return h("button", all, name && icon(name), h("span", { class: "clipped" }, label));
 }
 
-/** @param {IconName} name @param {string} label @param {() => unknown} onclick */
+/**
+ * Builds a button that shows only an icon. The label is its tooltip and accessible name.
+ * @param {IconName} name
+ * @param {string} label
+ * @param {() => unknown} onclick
+ */
 export function iconButton(name, label, onclick) {
   const properties = { type: "button", class: "ghost square", title: label, "aria-label": label };
   return h("button", { ...properties, "data-key": label, onclick: () => onclick() }, icon(name));
 }
 
 /**
+ * Builds a chip with a cross, such as a tag or an active filter.
  * @param {IconName} name
  * @param {string} text
  * @param {string} label What a click does.
@@ -41,10 +48,11 @@ export function removableChip(name, text, label, onclick) {
 }
 
 /**
+ * Builds a labelled list to choose one value from.
  * @param {string} label
  * @param {[value: string, text: string][]} choices
  * @param {string} current
- * @param {(value: string) => unknown} choose May give false, or promise it, to refuse the value.
+ * @param {(value: string) => unknown} choose Returns or resolves to false to refuse the value.
  */
 export function dropdown(label, choices, current, choose) {
   const options = choices.map(([value, text]) =>
@@ -60,9 +68,9 @@ export function dropdown(label, choices, current, choose) {
 /**
  * @param {string} label
  * @param {boolean} isOn
- * @param {(isOn: boolean) => unknown} turn
+ * @param {(isOn: boolean) => unknown} onToggle
  */
-export function toggleSwitch(label, isOn, turn) {
+export function toggleSwitch(label, isOn, onToggle) {
   return h("button", {
     type: "button",
     class: "switch",
@@ -70,17 +78,24 @@ export function toggleSwitch(label, isOn, turn) {
     "aria-label": label,
     "aria-checked": isOn,
     "data-key": label,
-    onclick: () => turn(!isOn),
+    onclick: () => onToggle(!isOn),
   });
 }
 
-/** @param {string} label @param {boolean} checked */
+/**
+ * Builds a labelled checkbox. Returns the input as `box`, and the whole as `element`.
+ * @param {string} label
+ * @param {boolean} checked
+ */
 export function checkbox(label, checked) {
   const box = h("input", { type: "checkbox", checked });
   return { box, element: h("label", { class: "checkbox" }, box, label) };
 }
 
-/** @param {string} timestamp */
+/**
+ * Shows a relative time, with the exact one as its tooltip.
+ * @param {string} timestamp
+ */
 export function time(timestamp) {
   const title = new Date(timestamp).toLocaleString();
   return h("time", { datetime: timestamp, title }, when(timestamp));
@@ -88,7 +103,11 @@ export function time(timestamp) {
 
 const NOTICE_ICONS = /** @type {const} */ ({ ok: "check", note: "info", problem: "warning" });
 
-/** @param {keyof typeof NOTICE_ICONS} level @param {string} message */
+/**
+ * Shows a message with the icon and colour of its level.
+ * @param {keyof typeof NOTICE_ICONS} level
+ * @param {string} message
+ */
 export function notice(level, message) {
   return h(
     "p",
@@ -99,7 +118,7 @@ export function notice(level, message) {
 }
 
 /**
- * What stands in for content that is missing, with the next step.
+ * Shows an empty state: what is missing, and the next step.
  * @param {IconName} name
  * @param {string} heading
  * @param {string} advice

@@ -4,7 +4,10 @@
 
 import { h } from "../lib/dom.js";
 
-/** @param {[label: string, value: string][]} figures */
+/**
+ * Shows a few labelled numbers in large type.
+ * @param {[label: string, value: string][]} figures
+ */
 export function headlineFigures(figures) {
   return h(
     "dl",
@@ -14,6 +17,7 @@ export function headlineFigures(figures) {
 }
 
 /**
+ * Shows a table whose first columns hold words and whose others hold numbers.
  * @param {string} label
  * @param {string[]} headings
  * @param {Child[][]} rows

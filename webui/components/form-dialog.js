@@ -1,10 +1,12 @@
+/** A dialog with a form, which keeps drafts and guards against overwriting another's edit. */
+
 /** @import { Child } from "../lib/dom.js" */
 
 import { asApiError } from "../lib/api.js";
 import { ApiError } from "../lib/api-error.js";
 import { fill, h } from "../lib/dom.js";
 import { isComposing } from "../lib/keys.js";
-import { thenRedraw } from "./changes.js";
+import { redrawAfter } from "./changes.js";
 import { clashBox } from "./clash.js";
 import { button, notice } from "./controls.js";
 import { openDialog } from "./dialog.js";
@@ -25,39 +27,40 @@ const GONE = "Not saved. It was reworded or removed meanwhile. What you typed is
 
 /**
  * @typedef {object} Editing Something that exists already, and so may change while the form is open.
- * @property {string} key Tells it from the others of its kind.
+ * @property {string} key Distinguishes it from the others of its kind.
  * @property {() => Promise<Values | undefined>} load Its values now, or nothing if it is gone.
  */
 
-/** By dialog, what was typed and not saved. It is there again after Esc. @type {Map<string, {typed: Values, base: Values}>} */
+/**
+ * What was typed and not saved, by dialog. It is restored when the dialog opens again.
+ * @type {Map<string, {typed: Values, base: Values}>}
+ */
 const drafts = new Map();
 
 /**
- * Stays open, with the reason, until `save` succeeds. Ctrl+Enter saves.
+ * Opens a form. It stays open, showing the error, until `save` succeeds. Ctrl+Enter saves.
  * @param {string} title
  * @param {Field[]} fields
  * @param {(values: Values, base: Values) => Promise<unknown>} save `base` is what they started from.
  * @param {{action?: string, more?: Child, editing?: Editing}} [options]
  */
 export function formDialog(title, fields, save, { action = "Save", more, editing } = {}) {
-  // With what it starts from, since two things that are edited have one title.
-  const draft = JSON.stringify([title, editing?.key ?? fields.map(({ value }) => value)]);
+  // The title alone is no key, since the forms for two things of one kind share it.
+  const draftKey = JSON.stringify([title, editing?.key ?? fields.map(({ value }) => value)]);
   const inputs = fields.map(({ name, value, rows, hint, choices }) => {
-    const input = choices
-      ? h(
-          "select",
-          { name },
-          choices.map(([value, text]) => h("option", { value }, text)),
-        )
-      : h(rows ? "textarea" : "input", { name, rows, placeholder: hint, dir: "auto" });
+    const options = choices?.map(([value, text]) => h("option", { value }, text));
+    const tag = rows ? "textarea" : "input";
+    const input = options
+      ? h("select", { name }, options)
+      : h(tag, { name, rows, placeholder: hint, dir: "auto" });
     input.value = value ?? input.value;
     return input;
   });
   const values = () => Object.fromEntries(inputs.map(({ name, value }) => [name, value]));
-  const base = { ...(drafts.get(draft)?.base ?? values()) };
-  for (const input of inputs) input.value = drafts.get(draft)?.typed[input.name] ?? input.value;
+  const base = { ...(drafts.get(draftKey)?.base ?? values()) };
+  for (const input of inputs) input.value = drafts.get(draftKey)?.typed[input.name] ?? input.value;
   /** By field, the other version that the user has been shown. @type {Values} */
-  const shown = {};
+  const shownClashes = {};
   const clashes = inputs.map(() => h("div", { class: "contents" }));
   const outcome = h("div", { role: "alert" });
   const submit = button(action, send, { class: "primary" });
@@ -87,7 +90,10 @@ export function formDialog(title, fields, save, { action = "Save", more, editing
     send();
   });
 
-  /** Takes over what has changed elsewhere. Where that clashes, the user first sees both. */
+  /**
+   * Loads the current values and adopts those that the user has not edited. Returns false if an
+   * edited field was also changed elsewhere, so that the user sees both versions first.
+   */
   async function isSafeToSave() {
     if (!editing) return true;
     const current = await editing.load();
@@ -97,14 +103,14 @@ export function formDialog(title, fields, save, { action = "Save", more, editing
       const { name } = input;
       const theirs = current[name] ?? base[name];
       if (input.value === base[name]) input.value = theirs;
-      else if (![base[name], input.value, shown[name]].includes(theirs)) {
-        shown[name] = theirs;
+      else if (![base[name], input.value, shownClashes[name]].includes(theirs)) {
+        shownClashes[name] = theirs;
         fill(clashes[at], clashBox(theirs));
         fill(submit, "Save mine");
         isSafe = false;
         continue;
       }
-      if (!(name in shown)) base[name] = theirs;
+      if (!(name in shownClashes)) base[name] = theirs;
     }
     if (isSafe) Object.assign(base, current);
     keepDraft();
@@ -112,7 +118,7 @@ export function formDialog(title, fields, save, { action = "Save", more, editing
   }
 
   function keepDraft() {
-    drafts.set(draft, { typed: values(), base });
+    drafts.set(draftKey, { typed: values(), base });
   }
 
   async function send() {
@@ -120,8 +126,8 @@ export function formDialog(title, fields, save, { action = "Save", more, editing
     submit.disabled = true;
     try {
       if (await isSafeToSave()) {
-        await thenRedraw(save(values(), base));
-        drafts.delete(draft);
+        await redrawAfter(save(values(), base));
+        drafts.delete(draftKey);
         dialog.close();
       }
     } catch (error) {

@@ -1,7 +1,9 @@
+/** The line icons, drawn as inline SVG. */
+
 const SVG = "http://www.w3.org/2000/svg";
 const RING = "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2Z";
 
-/** Strokes on a grid of 16. */
+/** Each icon's strokes, on a grid of 16 by 16. */
 const PATHS = {
   inbox: "M2 9l1.8-5.5h8.4L14 9v4H2ZM2 9h3.5l.8 1.5h3.4l.8-1.5H14",
   do: RING,
@@ -75,7 +77,7 @@ export function icon(name) {
   return svg;
 }
 
-/** Drawn by the style sheet. */
+/** Returns the element in which the style sheet draws the logo. */
 export function logo() {
   return Object.assign(document.createElement("span"), { className: "logo" });
 }

@@ -1,3 +1,5 @@
+/** Keeps elements filled with content that has to be fetched. */
+
 /** @import { Child } from "../lib/dom.js" */
 
 import { labels } from "../ideas/archive.js";
@@ -10,6 +12,7 @@ import { offered } from "../models/actions.js";
 import { changes } from "./changes.js";
 import { blank } from "./controls.js";
 
+// Chats and commands change things without telling the page, so it asks again this often.
 const POLL_MILLISECONDS = 2000;
 
 /**
@@ -34,13 +37,14 @@ export function keepLoaded(element, signals, until, draw) {
 }
 
 /**
- * The same, and again whenever the URL changes, after each `act`, and every few seconds.
+ * Works like `keepLoaded`, and draws again whenever the URL changes, after each `act`, and every
+ * few seconds.
  * @param {HTMLElement} element
  * @param {AbortSignal} until
  * @param {() => Promise<(Child | Child[])[]>} draw
  */
-export function keepLive(element, until, draw, restMilliseconds = POLL_MILLISECONDS) {
+export function keepLive(element, until, draw, intervalMilliseconds = POLL_MILLISECONDS) {
   const load = keepLoaded(element, [route, changes, offered, labels], until, draw);
-  pause(restMilliseconds).then(() => repeat(load, restMilliseconds, until));
+  pause(intervalMilliseconds).then(() => repeat(load, intervalMilliseconds, until));
   return element;
 }

@@ -13,7 +13,7 @@ import { icon } from "./icons.js";
 export class OptionList {
   /** @type {Option[]} */
   options = [];
-  #at = -1;
+  #index = -1;
   #field;
 
   /** @param {HTMLElement} field @param {string} label */
@@ -25,22 +25,28 @@ export class OptionList {
       id: uniqueId(),
       "aria-label": label,
       hidden: true,
+      // A click on an option must leave the focus in the field.
       onmousedown: (event) => event.preventDefault(),
     });
     field.setAttribute("aria-controls", this.element.id);
     field.setAttribute("aria-autocomplete", "list");
   }
 
+  /** The index of the highlighted option, or -1. */
   get at() {
-    return this.#at;
+    return this.#index;
   }
 
   /** @returns {Option | undefined} */
   get highlighted() {
-    return this.options[this.#at];
+    return this.options[this.#index];
   }
 
-  /** @param {Option[]} options @param {number} at The one to highlight, or -1. */
+  /**
+   * Replaces the options. With none, the list is hidden.
+   * @param {Option[]} options
+   * @param {number} at The one to highlight, or -1.
+   */
   show(options, at = 0) {
     this.options = options;
     this.element.hidden = options.length === 0;
@@ -63,19 +69,22 @@ export class OptionList {
     this.#highlight(at);
   }
 
-  /** Whether the key was an arrow that moved the highlight. @param {KeyboardEvent} event */
+  /**
+   * Moves the highlight for an up or down arrow. Returns whether the key was used.
+   * @param {KeyboardEvent} event
+   */
   steer(event) {
     const total = this.options.length;
     if (!total || !["ArrowDown", "ArrowUp"].includes(event.key)) return false;
     event.preventDefault();
-    const next = event.key === "ArrowDown" ? this.#at + 1 : Math.max(this.#at, 0) - 1;
+    const next = event.key === "ArrowDown" ? this.#index + 1 : Math.max(this.#index, 0) - 1;
     this.#highlight((next + total) % total);
     return true;
   }
 
   /** @param {number} at */
   #highlight(at) {
-    this.#at = at;
+    this.#index = at;
     const rows = [...this.element.children];
     for (const row of rows) setAttribute(row, "aria-selected", row === rows[at]);
     setAttribute(this.#field, "aria-activedescendant", rows[at]?.id);

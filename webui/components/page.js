@@ -1,16 +1,22 @@
+/** The parts of a view that is one column: its frame, sections and rows of settings. */
+
 /** @import { Child } from "../lib/dom.js" */
 
 import { asApiError } from "../lib/api.js";
 import { h, redraw, withCode } from "../lib/dom.js";
 import { notice } from "./controls.js";
 
-/** @param {string} title @param {...(Child | Child[])} rows */
+/**
+ * Builds a heading above a panel of rows.
+ * @param {string} title
+ * @param {...(Child | Child[])} rows
+ */
 export function section(title, ...rows) {
   return h("section", {}, h("h2", {}, title), h("div", { class: "panel" }, ...rows));
 }
 
 /**
- * A view that is one scrolling column.
+ * Builds a view that is one scrolling column.
  * @param {string} title
  * @param {Child} controls Beside the title.
  * @param {...Child} content
@@ -24,9 +30,9 @@ export function pageView(title, controls, ...content) {
   );
 }
 
-/** @typedef {() => Promise<Child | Child[] | void>} RowRequest Gives what to show when it works. */
+/** @typedef {() => Promise<Child | Child[] | void>} RowRequest Returns what to show when it works. */
 
-/** A title and its explanation, controls beside them, and below, how the last request went. */
+/** A row of settings: a title and its help, controls beside them, and the last outcome below. */
 export class Row {
   #help = h("p", { class: "muted" });
   #controls = h("div", { class: "row" });
@@ -53,7 +59,8 @@ export class Row {
   }
 
   /**
-   * Runs one request at a time, so that a second click does nothing, and shows its failure in place.
+   * Runs a request and shows its outcome in the row. While one runs, a second is dropped, so a
+   * double click does nothing. Returns whether it worked.
    * @param {RowRequest} request
    */
   async attempt(request) {
@@ -64,7 +71,11 @@ export class Row {
     return this.#running;
   }
 
-  /** For a changed value, which has to be stored even if the row is busy. @param {RowRequest} request */
+  /**
+   * Works like `attempt`, but waits its turn: a changed value has to be stored even if the row is
+   * busy.
+   * @param {RowRequest} request
+   */
   async attemptInTurn(request) {
     while (this.#running) await this.#running;
     return this.attempt(request);

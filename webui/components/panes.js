@@ -1,3 +1,5 @@
+/** A list beside a reader, driven by an option of the URL. */
+
 import { fill, h } from "../lib/dom.js";
 import { route } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
@@ -9,7 +11,7 @@ import { watch } from "../lib/signal.js";
  * @param {AbortSignal} until
  * @param {(value: string, until: AbortSignal) => import("../lib/dom.js").Child} mount
  */
-export function following(element, option, until, mount) {
+export function mountByOption(element, option, until, mount) {
   let open = { value: /** @type {string | null} */ (null), leaving: new AbortController() };
   function show() {
     const value = route.value.options[option] ?? "";
@@ -25,11 +27,11 @@ export function following(element, option, until, mount) {
 }
 
 /**
- * A list, and beside it the item that `option` names. A narrow window shows one of the two.
+ * Builds a list, and beside it the item that `option` names. A narrow window shows one of the two.
  * @param {HTMLElement[]} list
  * @param {string} option
  * @param {AbortSignal} until
- * @param {Parameters<typeof following>[3]} mount
+ * @param {Parameters<typeof mountByOption>[3]} mount
  */
 export function panes(list, option, until, mount) {
   const reader = h("section", { class: "page-scroll", "aria-label": "Reader", tabindex: 0 });
@@ -37,11 +39,12 @@ export function panes(list, option, until, mount) {
     "div",
     { class: "panes" },
     h("div", { class: "list-pane", onkeydown: stepThrough }, list),
-    following(reader, option, until, mount),
+    mountByOption(reader, option, until, mount),
   );
 }
 
 /**
+ * Builds one link of the list.
  * @param {{href: string, key: string, title: string, isOpen: boolean}} item
  * @param {...import("../lib/dom.js").Child} lines
  */
@@ -54,7 +57,10 @@ export function listRow({ href, key, title, isOpen }, ...lines) {
   );
 }
 
-/** @param {KeyboardEvent} event */
+/**
+ * Moves the focus between rows with the arrow keys, and from the first up to the search field.
+ * @param {KeyboardEvent} event
+ */
 function stepThrough(event) {
   const { key, target, currentTarget } = event;
   if (!(currentTarget instanceof Element && ["ArrowDown", "ArrowUp"].includes(key))) return;

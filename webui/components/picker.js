@@ -7,10 +7,11 @@ import { openDialog } from "./dialog.js";
 import { icon } from "./icons.js";
 import { OptionList } from "./option-list.js";
 
-const MOST_OPTIONS = 50;
+// Bounds the rows drawn at each key press. Typing more reaches the rest.
+const MAX_OPTIONS = 50;
 
 /**
- * A dialog in which typing narrows a list down, and Enter chooses.
+ * Opens a dialog in which typing narrows a list down, and Enter chooses.
  * @param {string} label
  * @param {(typed: string) => Option[]} optionsFor
  * @param {string} [whenEmpty]
@@ -36,9 +37,11 @@ export function pick(
 
   const typed = () => field.value.trim();
   const addMore = coalesced(async () => {
-    const asked = typed();
-    const more = (asked && (await moreFor?.(asked))) || [];
-    if (asked === typed() && more.length) show([...optionsFor(asked), ...more], list.at);
+    const query = typed();
+    if (!query) return;
+    const more = (await moreFor?.(query)) ?? [];
+    // The user may have typed on while these were fetched.
+    if (query === typed() && more.length) show([...optionsFor(query), ...more], list.at);
   });
 
   function update() {
@@ -49,7 +52,7 @@ export function pick(
   /** @param {Option[]} options @param {number} at */
   function show(options, at) {
     list.show(
-      options.slice(0, MOST_OPTIONS).map((option) => ({
+      options.slice(0, MAX_OPTIONS).map((option) => ({
         ...option,
         choose() {
           dialog.close();
@@ -72,7 +75,7 @@ export function pick(
 }
 
 /**
- * The options that hold every typed word, with an exact match first.
+ * Returns the options that contain every typed word, with an exact match first.
  * @param {Option[]} options
  * @param {string} typed
  */

@@ -7,11 +7,12 @@ import { h } from "../lib/dom.js";
 import { icon } from "./icons.js";
 
 /**
+ * Builds a row with a title, detail lines below it, and controls on the right.
  * @param {{key: string, icon?: IconName, title: Child, lines?: Child[], isFaint?: boolean}} words
  * @param {...Child} controls
  */
 export function itemRow({ key, icon: name, title, lines = [], isFaint }, ...controls) {
-  // So that the focus stays in its own row when the list is drawn again.
+  // With the row's key in each control's, the focus stays in its own row at a redraw.
   for (const control of controls) {
     if (control instanceof HTMLElement) control.dataset.key = `${key} ${control.dataset.key}`;
   }
@@ -30,6 +31,7 @@ export function itemRow({ key, icon: name, title, lines = [], isFaint }, ...cont
 }
 
 /**
+ * Builds a titled panel of rows, with controls beside the title.
  * @param {string} title
  * @param {Child[]} rows
  * @param {string} whenEmpty With none, a panel that has no rows is left out.
@@ -51,7 +53,10 @@ export function itemPanel(title, rows, whenEmpty = "", ...controls) {
   );
 }
 
-/** @param {...(string | number | false | null | undefined)} parts */
+/**
+ * Joins the parts that are set with middle dots.
+ * @param {...(string | number | false | null | undefined)} parts
+ */
 export function facts(...parts) {
   return parts.filter(Boolean).join(" · ");
 }

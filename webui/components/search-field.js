@@ -5,10 +5,10 @@ import { watch } from "../lib/signal.js";
 import { icon } from "./icons.js";
 
 /**
- * What is typed here is the option `q` of the URL.
+ * Builds a search field that is bound to the option `q` of the URL.
  * @param {string} label
  * @param {AbortSignal} until
- * @param {() => unknown} [toResults] Takes the keyboard on.
+ * @param {() => unknown} [toResults] Moves the focus to the results.
  */
 export function searchField(label, until, toResults) {
   const field = h("input", {

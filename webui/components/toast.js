@@ -1,13 +1,16 @@
+/** Short messages at the edge of the window. */
+
 import { asApiError } from "../lib/api.js";
 import { h, withCode } from "../lib/dom.js";
 import { button, iconButton } from "./controls.js";
 
+// Leaves time to read the message and reach its Undo button.
 const SHOWN_MILLISECONDS = 8000;
 
 export const toasts = h("div", { class: "toasts", role: "status" });
 
 /**
- * Replaces the last toast. An error stays until then, or until it is dismissed.
+ * Shows a message in place of the last one. An error stays until it is replaced or dismissed.
  * @param {string} message
  * @param {{isError?: boolean, stays?: boolean, button?: {label: string, run: () => unknown}}} [options]
  */
@@ -25,6 +28,8 @@ export function toast(message, { isError = false, stays = isError, button: offer
     offer && button(offer.label, accept),
     iconButton("close", "Dismiss", dismiss),
   );
+
+  /** Dismisses the toast, unless the pointer or the focus is on it. */
   function expire() {
     if (element.matches(":hover, :focus-within")) setTimeout(expire, SHOWN_MILLISECONDS);
     else dismiss();
@@ -34,7 +39,10 @@ export function toast(message, { isError = false, stays = isError, button: offer
   if (!stays) setTimeout(expire, SHOWN_MILLISECONDS);
 }
 
-/** @param {unknown} error */
+/**
+ * Shows a failed request's message, and returns null in place of its reply.
+ * @param {unknown} error
+ */
 export function toastFailure(error) {
   toast(asApiError(error).message, { isError: true });
   return null;

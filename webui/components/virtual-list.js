@@ -1,5 +1,6 @@
 import { h } from "../lib/dom.js";
 
+// Rows this far outside the viewport are drawn too, so that scrolling shows no gap.
 const OVERSCAN_PIXELS = 300;
 
 /**
@@ -16,19 +17,19 @@ export class VirtualList {
   #tops = [0];
   canvas = h("div", { class: "virtual" });
   #scroller;
-  #kind;
+  #renderer;
 
   /**
    * @param {HTMLElement} scroller Positioned. What it holds already stays on top as a header.
-   * @param {object} kind
-   * @param {(item: Item) => number} kind.heightOf
-   * @param {(item: Item) => HTMLElement} kind.build
-   * @param {(row: HTMLElement, item: Item, index: number) => void} kind.mark Runs on each draw.
+   * @param {object} renderer
+   * @param {(item: Item) => number} renderer.heightOf
+   * @param {(item: Item) => HTMLElement} renderer.build
+   * @param {(row: HTMLElement, item: Item, index: number) => void} renderer.mark Runs on each draw.
    * @param {AbortSignal} until
    */
-  constructor(scroller, kind, until) {
+  constructor(scroller, renderer, until) {
     this.#scroller = scroller;
-    this.#kind = kind;
+    this.#renderer = renderer;
     scroller.append(this.canvas);
     scroller.addEventListener("scroll", () => this.draw(), { passive: true });
     const sizes = new ResizeObserver(() => this.draw());
@@ -36,26 +37,30 @@ export class VirtualList {
     until.addEventListener("abort", () => sizes.disconnect());
   }
 
-  /** @param {Item[]} items */
+  /**
+   * Replaces the items and lays them out.
+   * @param {Item[]} items
+   */
   show(items) {
     this.items = items;
     let end = 0;
     this.#tops = [0];
     for (const item of items) {
-      end += this.#kind.heightOf(item);
+      end += this.#renderer.heightOf(item);
       this.#tops.push(end);
     }
     this.canvas.style.height = `${end}px`;
     this.draw();
   }
 
-  /** For when `build` would now give something else for the same items. */
+  /** Builds the rows anew, for when `build` would now return something else for the same items. */
   rebuild() {
     this.#rows.clear();
     this.canvas.replaceChildren();
     this.draw();
   }
 
+  /** Adds the rows that have come near the viewport, and removes those that have left it. */
   draw() {
     const { scrollTop, clientHeight } = this.#scroller;
     const first = this.indexAt(scrollTop - OVERSCAN_PIXELS);
@@ -69,19 +74,23 @@ export class VirtualList {
     // The document's order is kept, since screen readers follow it.
     let next = this.canvas.firstChild;
     for (const [offset, item] of [...wanted].entries()) {
-      const row = this.#rows.get(item) ?? this.#kind.build(item);
+      const row = this.#rows.get(item) ?? this.#renderer.build(item);
       this.#rows.set(item, row);
       if (row === next) next = row.nextSibling;
       else this.canvas.insertBefore(row, next);
       row.style.top = `${this.#tops[first + offset]}px`;
-      row.style.setProperty("--height", `${this.#kind.heightOf(item)}px`);
-      this.#kind.mark(row, item, first + offset);
+      row.style.setProperty("--height", `${this.#renderer.heightOf(item)}px`);
+      this.#renderer.mark(row, item, first + offset);
     }
   }
 
-  /** The item at a distance from the list's top, or the nearest one. @param {number} pixels */
+  /**
+   * Returns the index of the item at a distance from the list's top, or of the nearest one.
+   * @param {number} pixels
+   */
   indexAt(pixels) {
-    let [low, high] = [0, this.items.length - 1];
+    let low = 0;
+    let high = this.items.length - 1;
     while (low < high) {
       const middle = Math.ceil((low + high) / 2);
       if (this.#tops[middle] <= pixels) low = middle;
@@ -90,16 +99,22 @@ export class VirtualList {
     return low;
   }
 
-  /** @param {Node} node */
-  itemHolding(node) {
+  /**
+   * Returns the item whose row contains a node.
+   * @param {Node} node
+   */
+  itemContaining(node) {
     return [...this.#rows].find(([, row]) => row.contains(node))?.[0];
   }
 
-  /** @param {number} index */
+  /**
+   * Scrolls just far enough for an item to be in view.
+   * @param {number} index
+   */
   reveal(index) {
     const { scrollTop, clientHeight } = this.#scroller;
-    const least = this.#tops[index + 1] + this.canvas.offsetTop - clientHeight;
-    this.#scroller.scrollTop = Math.min(Math.max(scrollTop, least), this.#tops[index]);
+    const minScrollTop = this.#tops[index + 1] + this.canvas.offsetTop - clientHeight;
+    this.#scroller.scrollTop = Math.min(Math.max(scrollTop, minScrollTop), this.#tops[index]);
     this.draw();
   }
 }

@@ -8,7 +8,10 @@ import { address, asChoices } from "./parts.js";
 
 const GOALS = ["plan", "validate", "build", "pitch", "refine"];
 
-/** @param {{id: number}} [idea] Without one, the brief is new. */
+/**
+ * Opens the form for a council's brief.
+ * @param {{id: number}} [idea] Without one, the brief is new.
+ */
 export function askForBrief(idea) {
   const research = checkbox("Research it on the web first", false);
   const offline = checkbox("Only a worksheet, with no model", false);
@@ -32,7 +35,7 @@ export function askForBrief(idea) {
     idea ? `Plan #${idea.id}` : "New council",
     fields,
     ({ competitors, ...words }) =>
-      startAtItsCost("council", {
+      confirmCost("council", {
         ...words,
         id: idea?.id,
         competitors: competitors.split(/[\s,]+/).filter(Boolean),
@@ -44,7 +47,7 @@ export function askForBrief(idea) {
 }
 
 /** @param {"council" | "run_again"} operation @param {object} args */
-export async function startAtItsCost(operation, args) {
+export async function confirmCost(operation, args) {
   const { message } = await call(operation, { ...args, estimate: true });
   async function start() {
     const { run } = await call(operation, { ...args, wait: false });

@@ -2,7 +2,7 @@
 
 /** @import { Candidate, Discovery } from "../lib/council-records.js" */
 
-import { act, thenRedraw } from "../components/changes.js";
+import { act, redrawAfter } from "../components/changes.js";
 import { blank, button, iconButton } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { withProgress } from "../components/progress.js";
@@ -22,12 +22,18 @@ import {
   validationAddress,
 } from "./parts.js";
 
-const MOST_COMPARED = 4;
+// More would not fit side by side.
+const MAX_COMPARED = 4;
 
 /** @param {Record<string, string>} options */
 const inThisTab = (options) => address("explore", { tab: route.value.options.tab, ...options });
-const ticked = () => route.value.options.ticked?.split(",") ?? [];
+/**
+ * Returns the candidates that are ticked for comparing. The URL holds them, so they survive a
+ * redraw.
+ */
+const tickedIds = () => route.value.options.ticked?.split(",") ?? [];
 
+/** Returns the Discover tab: today's pick, and each discovery's candidates. */
 export async function discover() {
   const opened = await openedPage();
   if (opened) return opened;
@@ -58,6 +64,7 @@ export async function discover() {
   ];
 }
 
+/** Returns the Library tab: the starred candidates, by cluster. */
 export async function library() {
   const opened = await openedPage();
   if (opened) return opened;
@@ -75,6 +82,7 @@ export async function library() {
   return [compareBar(), panels];
 }
 
+/** Opens the form for a new discovery, filled in from the last one. */
 export async function askForDomain() {
   const [last] = (await call("discoveries")).discoveries;
   const { skills, reach, avoids, hours } = last?.quest.founder ?? {};
@@ -100,12 +108,13 @@ export async function askForDomain() {
     async (values) => {
       const { job } = await call("discover", { ...values, hours: values.hours || 0, wait: false });
       location.hash = address("explore", {});
-      thenRedraw(withProgress("Researching…", { id: job }));
+      redrawAfter(withProgress("Researching…", { id: job }));
     },
     { action: "Research" },
   );
 }
 
+/** Returns the report, comparison or market read that the URL names, or null for the list. */
 async function openedPage() {
   const { candidate, discovery } = route.value.options;
   if (discovery) return marketRead(discovery);
@@ -155,14 +164,14 @@ function candidateRow({ id, title, idea, score, parts, is_kept: isKept, decision
   star.setAttribute("aria-pressed", String(isKept));
   const tick = h("input", {
     type: "checkbox",
-    checked: ticked().includes(id),
+    checked: tickedIds().includes(id),
     "aria-label": `Compare ${title}`,
     "data-key": "compare",
     onchange() {
-      const others = ticked().filter((each) => each !== id);
-      if (others.length >= MOST_COMPARED) {
+      const others = tickedIds().filter((other) => other !== id);
+      if (others.length >= MAX_COMPARED) {
         tick.checked = false;
-        return toast(`Up to ${MOST_COMPARED} fit side by side.`);
+        return toast(`Up to ${MAX_COMPARED} fit side by side.`);
       }
       setOptions(
         { ticked: (tick.checked ? [...others, id] : others).join(",") },
@@ -187,9 +196,9 @@ function scoreOf(score) {
 }
 
 function compareBar() {
-  const href = inThisTab({ candidate: ticked().join(",") });
+  const href = inThisTab({ candidate: tickedIds().join(",") });
   return (
-    ticked().length > 1 &&
-    h("a", { class: "button primary compare", href }, `Compare ${ticked().length} side by side`)
+    tickedIds().length > 1 &&
+    h("a", { class: "button primary compare", href }, `Compare ${tickedIds().length} side by side`)
   );
 }

@@ -3,7 +3,7 @@
 import { button } from "../components/controls.js";
 import { keepLive } from "../components/loaded.js";
 import { pageView } from "../components/page.js";
-import { openTab, tabs } from "../components/tabs.js";
+import { currentTab, tabs } from "../components/tabs.js";
 import { h } from "../lib/dom.js";
 import { askForDomain, discover, library } from "./candidates.js";
 import { radar } from "./radar.js";
@@ -14,7 +14,7 @@ const TABS = { discover, library, radar };
 /** @param {AbortSignal} until */
 export function explore(until) {
   const names = Object.keys(TABS);
-  const content = keepLive(h("div", { class: "sections" }), until, () => TABS[openTab(names)]());
+  const content = keepLive(h("div", { class: "sections" }), until, () => TABS[currentTab(names)]());
   const controls = h(
     "div",
     { class: "contents" },

@@ -16,7 +16,11 @@ export const address = (view, options) => linkTo({ view, idea: null, options });
 /** @param {string} about An idea's number or uid, or a candidate's id. */
 export const validationAddress = (about) => address("workspace", { tab: "validation", about });
 
-/** @param {string[]} words @returns {[string, string][]} */
+/**
+ * Turns words into a dropdown's choices, with capitalized labels.
+ * @param {string[]} words
+ * @returns {[string, string][]}
+ */
 export const asChoices = (words) => words.map((word) => [word, capitalized(word)]);
 
 /** @param {NoteNode[]} tree */
@@ -24,7 +28,12 @@ export function report(tree) {
   return h("article", { class: "prose report" }, prose(tree, ""));
 }
 
-/** The top of a page within a tab. @param {string} back @param {string} title @param {...Child} controls */
+/**
+ * Builds the top of a page within a tab: a link back, its title and its controls.
+ * @param {string} back
+ * @param {string} title
+ * @param {...Child} controls
+ */
 export function subpageHead(back, title, ...controls) {
   return h(
     "div",
@@ -40,7 +49,12 @@ export function sourceLink(url, text) {
   return h("a", { href: url, target: "_blank", rel: "noreferrer" }, text);
 }
 
-/** @param {string} what @param {string} consequence @param {() => Promise<unknown>} remove */
+/**
+ * Asks before deleting, and says what else will go.
+ * @param {string} what
+ * @param {string} consequence
+ * @param {() => Promise<unknown>} remove
+ */
 export function askToDelete(what, consequence, remove) {
   formDialog(`Delete ${what}?`, [], remove, { action: "Delete", more: h("p", {}, consequence) });
 }

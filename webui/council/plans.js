@@ -7,7 +7,10 @@ import { when } from "../lib/format.js";
 import { askForBrief } from "./brief.js";
 import { address, validationAddress } from "./parts.js";
 
-/** @param {import("../lib/records.js").Idea} idea */
+/**
+ * Returns the ticket's section that lists an idea's councils and offers a new one.
+ * @param {import("../lib/records.js").Idea} idea
+ */
 export async function plans(idea) {
   const { runs } = await call("list_runs", { idea: idea.id });
   const rows = runs.map(({ id, title, status, created }) =>

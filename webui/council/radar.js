@@ -3,7 +3,7 @@
 /** @import { Monitor, Reading } from "../lib/council-records.js" */
 
 import { barChart } from "../components/bar-chart.js";
-import { act, thenRedraw } from "../components/changes.js";
+import { act, redrawAfter } from "../components/changes.js";
 import { blank, button, dropdown, iconButton, notice } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { withProgress } from "../components/progress.js";
@@ -14,9 +14,10 @@ import { dayOf, number, when } from "../lib/format.js";
 import { askToDelete, sourceLink } from "./parts.js";
 
 /** By the days between two readings. @type {Record<string, string>} */
-const PACES = { 0: "On request", 1: "Daily", 7: "Weekly", 30: "Monthly" };
+const INTERVALS = { 0: "On request", 1: "Daily", 7: "Weekly", 30: "Monthly" };
 const TONES = ["tone-accent", "tone-soft"];
 
+/** Returns the Radar tab: a panel for each monitor. */
 export async function radar() {
   const { monitors } = await call("monitors");
   const add = button("Watch a topic or a page", askForSubject, { icon: "plus" });
@@ -26,17 +27,18 @@ export async function radar() {
 }
 
 /** @param {string} id Or its subject. */
-const check = (id) => thenRedraw(withProgress("Checking…", "check_monitors", { id }));
+const check = (id) => redrawAfter(withProgress("Checking…", "check_monitors", { id }));
 
 function askForSubject() {
   formDialog(
     "Watch",
     [
       { name: "subject", label: "Topic or address", hint: "local-first, or https://…/pricing" },
-      { name: "every_days", label: "How often", choices: Object.entries(PACES), value: "7" },
+      { name: "every_days", label: "How often", choices: Object.entries(INTERVALS), value: "7" },
     ],
     async (values) => {
       const { monitors } = await call("monitor", values);
+      // A new monitor gets its first reading at once.
       for (const { id, readings, problem } of monitors) if (!readings.length && !problem) check(id);
     },
     { action: "Watch" },
@@ -46,7 +48,7 @@ function askForSubject() {
 /** @param {Monitor} monitor */
 function panel({ id, subject, every_days: days, change, problem, readings }) {
   const last = readings.at(-1);
-  const paces = Object.entries({ [days]: `Every ${days} days`, ...PACES });
+  const intervals = Object.entries({ [days]: `Every ${days} days`, ...INTERVALS });
   const rows = [
     itemRow({ key: id, title: change, lines: [last && facts(`Read ${when(last.at)}`)] }),
     problem && h("li", { class: "item" }, notice("problem", `The last check failed. ${problem}`)),
@@ -59,7 +61,7 @@ function panel({ id, subject, every_days: days, change, problem, readings }) {
     subject,
     rows,
     "",
-    dropdown(`How often to check ${subject}`, paces, `${days}`, (every_days) =>
+    dropdown(`How often to check ${subject}`, intervals, `${days}`, (every_days) =>
       act(call("monitor", { subject: id, every_days })),
     ),
     button("Check now", () => check(id), { class: "ghost", "data-key": `check ${id}` }),

@@ -8,7 +8,9 @@ import { ApiError, call, ignoreFailure } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { base64Of } from "../lib/files.js";
 
-const MOST_BYTES = 2 * 1024 * 1024;
+// Checked here, so that results that are too large are not uploaded only to be refused.
+const MAX_BYTES = 2 * 1024 * 1024;
+// The preview is fetched after this pause in the typing.
 const TYPING_PAUSE_MILLISECONDS = 400;
 
 /** @param {string} experiment @param {string} name */
@@ -18,6 +20,7 @@ export function askForResults(experiment, name) {
   const preview = h("div", { class: "tally" });
   /** By line, "keep" or "leave_out". @type {Map<number, string>} */
   const answers = new Map();
+  // Counts the edits, so that a preview of earlier text is dropped.
   let edits = 0;
 
   formDialog(
@@ -54,7 +57,7 @@ export function askForResults(experiment, name) {
 
   async function request() {
     const [file] = chooser.files ?? [];
-    if ((file ?? new Blob([typed("text")])).size > MOST_BYTES) {
+    if ((file ?? new Blob([typed("text")])).size > MAX_BYTES) {
       const remedy = "Leave out the columns that are not measured.";
       throw new ApiError("invalid", `Results can have 2 MiB. ${remedy}`);
     }
@@ -62,7 +65,10 @@ export function askForResults(experiment, name) {
     return { experiment, column: typed("column"), ...rows };
   }
 
-  /** Without the answers, so that a row that has been answered keeps its control. */
+  /**
+   * Shows how the rows would count. It is asked for without the answers, so that a row that has
+   * been answered keeps its control.
+   */
   async function showPreview() {
     const edit = edits;
     const { tally } = await call("add_results", { ...(await request()), dry_run: true });
@@ -83,6 +89,7 @@ export function askForResults(experiment, name) {
 }
 
 /**
+ * Shows the unclear, used and left-out rows of a result.
  * @param {Tally} tally
  * @param {Map<number, string>} [answers] With them, the user can overrule each row.
  */

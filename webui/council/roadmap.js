@@ -2,7 +2,7 @@
 
 /** @import { Suggestion } from "../lib/council-records.js" */
 
-import { act, changes, thenRedraw } from "../components/changes.js";
+import { act, changes, redrawAfter } from "../components/changes.js";
 import { blank, button, dropdown, notice } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { keepLoaded } from "../components/loaded.js";
@@ -22,7 +22,7 @@ const KINDS = { feature: "Features", spinoff: "Spin-offs", service: "Services" }
 export function roadmap(until) {
   const content = h("div", { class: "sections" });
   keepLoaded(content, [route, changes], until, draw);
-  const other = button("Other project", askForPlace, { icon: "folder", class: "toolbar-end" });
+  const other = button("Other project", askForProject, { icon: "folder", class: "toolbar-end" });
   return pageView("Roadmap", other, content);
 }
 
@@ -34,16 +34,16 @@ async function draw() {
     const advice = "Catch some ideas in a project, or name a Threlmark project.";
     return [unreachable, blank("route", "No project yet", advice)];
   }
-  const found = await call("last_roadmap", { project });
+  const analysis = await call("last_roadmap", { project });
   const choices = Object.entries({ [project]: project, ...projects });
-  const gaps = found.gaps.map(({ category, items }) =>
+  const gaps = analysis.gaps.map(({ category, items }) =>
     h("li", { title: items[0] }, badge(`${category}: ${items.length ? "one item" : "nothing"}`)),
   );
   /** @param {string} kind */
   const ofKind = (kind) =>
-    found.suggestions
-      .filter((each) => each.kind === kind)
-      .map((each) => row(each, found.is_threlmarks));
+    analysis.suggestions
+      .filter((suggestion) => suggestion.kind === kind)
+      .map((suggestion) => row(suggestion, analysis.is_threlmarks));
   const advice = canUse("founder")
     ? "They are proposed from research on the web, each with its sources."
     : "They need a model. Choose the founder's in Settings.";
@@ -56,7 +56,7 @@ async function draw() {
         button("Suggest", () => askForTopic(project), { icon: "sparkle", class: "primary" }),
     ),
     unreachable,
-    found.skipped.map((each) => notice("problem", `Skipped ${each}`)),
+    analysis.skipped.map((source) => notice("problem", `Skipped ${source}`)),
     h(
       "section",
       {},
@@ -64,10 +64,10 @@ async function draw() {
       gaps.length ? h("ul", { class: "gaps" }, gaps) : h("p", { class: "muted" }, "None."),
     ),
     Object.entries(KINDS).map(([kind, title]) => itemPanel(title, ofKind(kind))),
-    !found.suggestions.length && blank("route", "No suggestions yet", advice),
+    !analysis.suggestions.length && blank("route", "No suggestions yet", advice),
     itemPanel(
       "Source lanes",
-      found.lanes.map((line) => h("li", { class: "item news" }, line)),
+      analysis.lanes.map((line) => h("li", { class: "item news" }, line)),
     ),
   ];
 }
@@ -97,12 +97,12 @@ function row({ id, title, category, priority, scores, sources, accepted, ...word
 function askForTopic(project) {
   const hint = "A few words that search engines are sent. Empty for the project's own.";
   async function suggest(/** @type {Record<string, string>} */ { topic }) {
-    thenRedraw(withProgress("Researching…", "roadmap", { project, topic }));
+    redrawAfter(withProgress("Researching…", "roadmap", { project, topic }));
   }
   formDialog("Suggest", [{ name: "topic", label: "Topic", hint }], suggest, { action: "Research" });
 }
 
-function askForPlace() {
+function askForProject() {
   const hint = "A folder, or http://localhost:3000/api/projects/ID";
   formDialog(
     "Other project",

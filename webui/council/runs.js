@@ -12,7 +12,7 @@ import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
 import { linkTo, route } from "../lib/route.js";
-import { askForBrief, startAtItsCost } from "./brief.js";
+import { askForBrief, confirmCost } from "./brief.js";
 import { address, askToDelete, report, subpageHead } from "./parts.js";
 
 /** @type {Record<string, string>} */
@@ -23,9 +23,10 @@ const MODES = {
   imported: "from IdeaClyst",
 };
 
+/** Returns the Councils tab: the list of runs, or the one that the URL names. */
 export async function councils() {
   const { run, document } = route.value.options;
-  if (run) return oneRun(run, document);
+  if (run) return runPage(run, document);
   const { runs } = await call("list_runs");
   if (runs.length) return [itemPanel("Runs", runs.map(runRow))];
   const advice = "A sceptical founder and a pragmatic CTO argue over an idea, and write its plan.";
@@ -41,10 +42,14 @@ function runRow({ id, title, status, mode, created }) {
   );
 }
 
-/** @param {string} run @param {string | undefined} document */
-async function oneRun(run, document) {
-  const shown = await call("show_run", { run, document, formatted: true });
-  const { summary, error, job, idea, folder, documents } = shown;
+/**
+ * Shows a run's progress, one of its documents, and its backlog.
+ * @param {string} run
+ * @param {string | undefined} document
+ */
+async function runPage(run, document) {
+  const details = await call("show_run", { run, document, formatted: true });
+  const { summary, error, job, idea, folder, documents } = details;
   const isRunning = summary.status === "running";
   const progress = isRunning && (await call("jobs", { id: job })).jobs[0].message;
   /** @param {string} name */
@@ -69,7 +74,7 @@ async function oneRun(run, document) {
         facts(summary.status, MODES[summary.mode], when(summary.created)),
         idea !== null && [" · ", h("a", { href: linkTo({ idea }) }, `#${idea}`)],
       ),
-      shown.steps.length > 0 && h("ol", { class: "run-steps" }, shown.steps.map(step)),
+      details.steps.length > 0 && h("ol", { class: "run-steps" }, details.steps.map(step)),
       h(
         "div",
         { role: "status" },
@@ -81,9 +86,9 @@ async function oneRun(run, document) {
       "div",
       {},
       h("nav", { class: "tabs wrapping", "aria-label": "Documents" }, documents.map(documentLink)),
-      report(shown.tree),
+      report(details.tree),
     ),
-    !isRunning && backlog(run, shown.backlog),
+    !isRunning && backlog(run, details.backlog),
   ];
 }
 
@@ -98,7 +103,7 @@ function controls({ id: run, status, mode }) {
     status !== "completed" &&
       mode !== "imported" &&
       button("Resume", () => act(call("resume_run", { run, wait: false })), { class: "primary" }),
-    button("Run again", () => act(startAtItsCost("run_again", { run }))),
+    button("Run again", () => act(confirmCost("run_again", { run }))),
     iconButton("removed", "Delete the run", () =>
       askToDelete(
         "this run",
@@ -120,9 +125,14 @@ function step({ title, model, is_under_way: isUnderWay }) {
   );
 }
 
-/** @param {string} run @param {ShownRun["backlog"]} tasks */
+/**
+ * Lists a plan's tasks, to accept as ideas.
+ * @param {string} run
+ * @param {ShownRun["backlog"]} tasks
+ */
 function backlog(run, tasks) {
   /** @param {number[]} items */
+  // Tasks count from 1, and an empty list means all of them.
   const accept = (items) =>
     act(
       call("accept_backlog", { run, items }).then(({ action, message }) =>

@@ -1,4 +1,4 @@
-/** Where research looks. */
+/** The source lanes: where research looks. */
 
 /** @import { SourceLane } from "../lib/council-records.js" */
 

@@ -1,3 +1,5 @@
+/** The forms for an experiment, an interview and a decision. */
+
 /** @import { Interview } from "../lib/council-records.js" */
 
 import { formDialog } from "../components/form-dialog.js";
@@ -35,19 +37,23 @@ export function askForExperiment(about) {
   );
 }
 
-/** @param {string} about @param {Interview} [known] */
-export function askForPerson(about, known) {
-  const notes = { name: "notes", label: "Notes", rows: 8, value: known?.notes };
+/**
+ * Opens the form for a new person, or for the notes on an existing interview.
+ * @param {string} about
+ * @param {Interview} [interview]
+ */
+export function askForPerson(about, interview) {
+  const notes = { name: "notes", label: "Notes", rows: 8, value: interview?.notes };
   const load = async () => {
     const { interviews } = await call("validation", { about });
-    const latest = interviews.find(({ id }) => id === known?.id);
+    const latest = interviews.find(({ id }) => id === interview?.id);
     return latest && { notes: latest.notes };
   };
   formDialog(
-    known ? `Notes on ${known.person}` : "Add a person",
-    known ? [notes] : [{ name: "person", label: "Person" }],
-    (values) => call("interview", { about, person: known?.person, ...values }),
-    { editing: known && { key: known.id, load } },
+    interview ? `Notes on ${interview.person}` : "Add a person",
+    interview ? [notes] : [{ name: "person", label: "Person" }],
+    (values) => call("interview", { about, person: interview?.person, ...values }),
+    { editing: interview && { key: interview.id, load } },
   );
 }
 

@@ -17,6 +17,7 @@ import { askForDecision, askForExperiment, askForPerson } from "./validation-for
 
 const STAGES = ["target", "contacted", "interviewed", "declined"];
 
+/** Returns the Validation tab: its subjects, or the dossier of the one that the URL names. */
 export async function validation() {
   const { about } = route.value.options;
   if (about) return dossier(about);
@@ -43,10 +44,13 @@ export async function decisions() {
   return [itemPanel("Decisions", rows) ?? blank("rule", "No decisions yet", advice)];
 }
 
-/** @param {string} about */
+/**
+ * Shows a subject's insights, experiments, interviews and decisions.
+ * @param {string} about
+ */
 async function dossier(about) {
-  const found = await call("validation", { about, formatted: true });
-  const { key, name, title } = found.subject;
+  const reply = await call("validation", { about, formatted: true });
+  const { key, name, title } = reply.subject;
   return [
     subpageHead(
       validationAddress(""),
@@ -55,22 +59,22 @@ async function dossier(about) {
     ),
     itemPanel(
       "Insights",
-      found.insights.map((title) => itemRow({ key: title, title })),
+      reply.insights.map((title) => itemRow({ key: title, title })),
     ),
     itemPanel(
       "Experiments",
-      found.experiments.map(experimentRow),
+      reply.experiments.map(experimentRow),
       "None yet. The metric and its threshold are set before any result.",
       button("Add experiment", () => askForExperiment(key), { icon: "plus", class: "ghost" }),
     ),
     itemPanel(
       "Interviews",
-      found.interviews.map((each) => interviewRow(key, each)),
+      reply.interviews.map((interview) => interviewRow(key, interview)),
       "Nobody is on the list yet.",
       button("Add person", () => askForPerson(key), { icon: "plus", class: "ghost" }),
     ),
-    itemPanel("Decisions", found.decisions.map(decisionRow)),
-    found.tree.length > 0 && h("section", {}, h("h2", {}, "From the sources"), report(found.tree)),
+    itemPanel("Decisions", reply.decisions.map(decisionRow)),
+    reply.tree.length > 0 && h("section", {}, h("h2", {}, "From the sources"), report(reply.tree)),
   ];
 }
 

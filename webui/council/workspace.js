@@ -4,7 +4,7 @@ import { act } from "../components/changes.js";
 import { button } from "../components/controls.js";
 import { keepLive } from "../components/loaded.js";
 import { pageView } from "../components/page.js";
-import { openTab, tabs } from "../components/tabs.js";
+import { currentTab, tabs } from "../components/tabs.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { downloadMarkdown } from "../lib/files.js";
@@ -19,7 +19,7 @@ const POLL_MILLISECONDS = 1000;
 /** @param {AbortSignal} until */
 export function workspace(until) {
   const names = Object.keys(TABS);
-  const draw = () => TABS[openTab(names)]();
+  const draw = () => TABS[currentTab(names)]();
   const content = keepLive(h("div", { class: "sections" }), until, draw, POLL_MILLISECONDS);
   const download = () =>
     act(call("export_validation").then(({ message }) => downloadMarkdown("workspace.md", message)));

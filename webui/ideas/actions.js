@@ -7,29 +7,40 @@ import { toast, toastFailure } from "../components/toast.js";
 import { asApiError, call } from "../lib/api.js";
 import { capitalized, named } from "../lib/format.js";
 import { queue } from "../lib/tasks.js";
-import { presume, refresh } from "./archive.js";
+import { moveOptimistically, refresh } from "./archive.js";
 
 // More uids than this would not fit in a request. Numbers do.
-const MOST_UIDS = 40_000;
+const MAX_UIDS = 40_000;
 
 const inTurn = queue();
-/** @type {string[]} This page's own, so that Ctrl+Z never takes back a capture made in a chat. */
+/**
+ * The actions of this page alone, so that Ctrl+Z never takes back a capture made in a chat.
+ * @type {string[]} This page's own, so that Ctrl+Z never takes back a capture made in a chat.
+ */
 const undoable = [];
-/** @type {Idea | null} As this page's last change left it. */
+/**
+ * The idea as this page's last change left it.
+ * @type {Idea | null} As this page's last change left it.
+ */
 let lastSaved = null;
 
 /** @param {Target[]} ideas */
 function idsOf(ideas) {
-  return ideas.map((idea) => (ideas.length > MOST_UIDS ? idea.id : idea.uid));
+  return ideas.map((idea) => (ideas.length > MAX_UIDS ? idea.id : idea.uid));
 }
 
-/** @param {string} action @param {string} message */
+/**
+ * Shows a message with an Undo button, and remembers the action for Ctrl+Z.
+ * @param {string} action
+ * @param {string} message
+ */
 export function offerUndo(action, message) {
   undoable.push(action);
   toast(message, { button: { label: "Undo", run: () => undo(action) } });
 }
 
 /**
+ * Runs a change after the earlier ones, and then refreshes the cards.
  * @param {() => Promise<unknown>} request
  * @returns {Promise<boolean>} Whether it worked. If not, a toast says why.
  */
@@ -39,7 +50,12 @@ async function attempt(request) {
   return Boolean(worked);
 }
 
-/** @param {Target[]} ideas @param {object} fields Arguments of `update`. @param {string} message */
+/**
+ * Sets fields of some ideas.
+ * @param {Target[]} ideas
+ * @param {object} fields Arguments of `update`.
+ * @param {string} message
+ */
 export function update(ideas, fields, message) {
   return attempt(async () => {
     const reply = await call("update", { ids: idsOf(ideas), ...fields });
@@ -55,16 +71,19 @@ export function update(ideas, fields, message) {
 export function edit(shown, fields, message) {
   return attempt(async () => {
     // Two quick changes start from one drawing, and must not clash with each other.
-    const seen =
+    const latest =
       lastSaved?.uid === shown.uid && lastSaved.updated > shown.updated ? lastSaved : shown;
     lastSaved = null;
-    const reply = await call("update", { id: shown.uid, ...fields, base: baseOf(seen) });
+    const reply = await call("update", { id: shown.uid, ...fields, base: baseOf(latest) });
     lastSaved = reply.ideas[0];
     offerUndo(reply.action, message);
   });
 }
 
-/** @param {Idea} idea */
+/**
+ * Returns the values that an edit starts from, by the names of the arguments of `update`.
+ * @param {Idea} idea
+ */
 function baseOf({ lane, project, triage, snoozed_until, waits_on }) {
   return {
     status: lane,
@@ -77,12 +96,16 @@ function baseOf({ lane, project, triage, snoozed_until, waits_on }) {
   };
 }
 
-/** @param {Target[]} ideas @param {Lane} lane */
+/**
+ * Moves ideas to a lane. The board shows the move before the server confirms it.
+ * @param {Target[]} ideas
+ * @param {Lane} lane
+ */
 export async function move(ideas, lane) {
   const moving = ideas.filter((idea) => idea.lane !== lane);
   if (!moving.length) return;
   const message = `Moved ${named(moving)} to ${capitalized(lane)}`;
-  await update(moving, { status: lane }, message).finally(presume(moving, lane));
+  await update(moving, { status: lane }, message).finally(moveOptimistically(moving, lane));
 }
 
 /** @param {Target[]} ideas */
@@ -95,7 +118,7 @@ export function remove(ideas) {
   return attempt(async () => {
     const { action } = await call("rm", { ids: idsOf(ideas) });
     offerUndo(action, `Removed ${named(ideas)}`);
-  }).finally(presume(ideas, "removed"));
+  }).finally(moveOptimistically(ideas, "removed"));
 }
 
 /** @param {{id: number}} idea @param {{id: number}} into */
@@ -106,7 +129,10 @@ export function merge(idea, into) {
   });
 }
 
-/** @param {Target[]} ideas */
+/**
+ * Brings removed ideas back.
+ * @param {Target[]} ideas
+ */
 export function restore(ideas) {
   return attempt(async () => {
     for (const { uid } of ideas) await call("undo", { id: uid });
@@ -114,7 +140,10 @@ export function restore(ideas) {
   });
 }
 
-/** @param {Target[]} ideas */
+/**
+ * Erases ideas for good.
+ * @param {Target[]} ideas
+ */
 export function purge(ideas) {
   return attempt(async () => {
     const { message } = await call("rm", { ids: idsOf(ideas), purge: true });
@@ -122,7 +151,10 @@ export function purge(ideas) {
   });
 }
 
-/** @param {string} [action] By default the last one. */
+/**
+ * Takes back an action of this page.
+ * @param {string} [action] By default the last one.
+ */
 export function undo(action) {
   return attempt(async () => {
     const last = action ?? undoable.at(-1);

@@ -10,12 +10,13 @@ import { refreshTheme } from "../lib/theme.js";
 import { perLane } from "./lanes.js";
 
 const POLL_MILLISECONDS = 1000;
+// The status changes rarely, so only every fifth poll fetches it.
 const POLLS_PER_STATUS = 5;
 
 /** Each lane's cards in queue order, or null until they have loaded. */
 export const lanes = new Signal(/** @type {Record<Lane, Card[]> | null} */ (null));
 /** Why the last poll failed. */
-export const trouble = new Signal(/** @type {ApiError | null} */ (null));
+export const pollError = new Signal(/** @type {ApiError | null} */ (null));
 export const status = new Signal(/** @type {Status | null} */ (null));
 /** What there is to show besides ideas. */
 export const extras = new Signal(/** @type {Hub} */ ({ has_prompts: false, has_memstate: false }));
@@ -26,8 +27,11 @@ export const labels = new Signal(
 /** @type {Map<string, Card>} */
 const cards = new Map();
 /** @type {Map<string, {lane: Lane}>} Moves that are shown before the server confirms them. */
-const presumed = new Map();
-/** @type {string | null} */
+const pendingMoves = new Map();
+/**
+ * Where the last poll ended in the feed. Null asks for every card.
+ * @type {string | null}
+ */
 let cursor = null;
 
 export function allCards() {
@@ -35,50 +39,56 @@ export function allCards() {
 }
 
 /** @param {string} uid */
-export function cardWithUid(uid) {
+export function cardByUid(uid) {
   return cards.get(uid);
 }
 
 /** @param {number | null} id */
-export function cardNumbered(id) {
+export function cardById(id) {
   return id === null ? undefined : allCards().find((card) => card.id === id);
 }
 
-/** @param {string} folder */
+/**
+ * Returns the server's name for a project, or else the last part of its folder.
+ * @param {string} folder
+ */
 export function projectName(folder) {
   const { projects, names } = labels.value;
-  const known = projects.find((project) => project.folder === folder);
-  return known?.name ?? names[folder] ?? folder.split(/[\\/]/).findLast(Boolean) ?? folder;
+  const listed = projects.find((project) => project.folder === folder);
+  return listed?.name ?? names[folder] ?? folder.split(/[\\/]/).findLast(Boolean) ?? folder;
 }
 
 /**
- * Shows cards in a lane at once, so that the next key press meets the next card.
+ * Shows cards in a lane before the server confirms it, so that the next key press meets the next
+ * card.
  * @param {{uid: string}[]} ideas
  * @param {Lane} lane
  * @returns {() => void} Goes back to what the server says.
  */
-export function presume(ideas, lane) {
+export function moveOptimistically(ideas, lane) {
   const move = { lane };
-  for (const { uid } of ideas) presumed.set(uid, move);
-  publish();
+  for (const { uid } of ideas) pendingMoves.set(uid, move);
+  updateLanes();
   return () => {
-    for (const { uid } of ideas) if (presumed.get(uid) === move) presumed.delete(uid);
-    publish();
+    for (const { uid } of ideas) if (pendingMoves.get(uid) === move) pendingMoves.delete(uid);
+    updateLanes();
   };
 }
 
-function publish() {
-  const sorted = perLane(() => /** @type {Card[]} */ ([]));
+/** Sorts the cards into their lanes, with the pending moves applied. */
+function updateLanes() {
+  const byLane = perLane(() => /** @type {Card[]} */ ([]));
   for (const card of cards.values()) {
-    const lane = presumed.get(card.uid)?.lane ?? card.lane;
-    sorted[lane].push(lane === card.lane ? card : { ...card, lane });
+    const lane = pendingMoves.get(card.uid)?.lane ?? card.lane;
+    byLane[lane].push(lane === card.lane ? card : { ...card, lane });
   }
-  for (const members of Object.values(sorted)) {
+  for (const members of Object.values(byLane)) {
     members.sort((a, b) => a.place[0] - b.place[0] || a.place[1] - b.place[1]);
   }
-  lanes.set(sorted);
+  lanes.set(byLane);
 }
 
+/** Fetches the cards that have changed since the last poll. */
 export const refresh = coalesced(async () => {
   try {
     const reply = await call("cards", { cursor });
@@ -86,31 +96,34 @@ export const refresh = coalesced(async () => {
     if (reply.complete) cards.clear();
     for (const card of reply.cards) cards.set(card.uid, card);
     for (const uid of reply.purged) cards.delete(uid);
-    trouble.set(null);
+    pollError.set(null);
     if (reply.complete || reply.cards.length || reply.purged.length) {
-      publish();
+      updateLanes();
       refreshLabels();
     }
   } catch (error) {
     const failure = asApiError(error);
-    if (failure.message !== trouble.value?.message) trouble.set(failure);
+    if (failure.message !== pollError.value?.message) pollError.set(failure);
   }
 });
 
+/** Fetches the tags and projects. */
 const refreshLabels = coalesced(async () => {
   const reply = await call("suggestions").catch(ignoreFailure);
   if (reply && JSON.stringify(reply) !== JSON.stringify(labels.value)) labels.set(reply);
 });
 
+/** Fetches what the hub offers and, on this machine, the status and the theme. */
 export const refreshStatus = coalesced(async () => {
-  const offers = await call("hub").catch(ignoreFailure);
-  if (offers && JSON.stringify(offers) !== JSON.stringify(extras.value)) extras.set(offers);
+  const hub = await call("hub").catch(ignoreFailure);
+  if (hub && JSON.stringify(hub) !== JSON.stringify(extras.value)) extras.set(hub);
   if (IS_REMOTE) return;
   refreshLabels(); // A chat may have brought a project that no idea has.
   const [reply] = await Promise.all([call("status").catch(ignoreFailure), refreshTheme()]);
   if (reply && JSON.stringify(reply) !== JSON.stringify(status.value)) status.set(reply);
 });
 
+/** Polls for as long as the page is open, pausing while it is hidden. */
 export function startPolling() {
   let polls = 0;
   const catchUp = () => Promise.all([refresh(), refreshStatus()]);
@@ -123,13 +136,13 @@ export function startPolling() {
   }
   document.addEventListener("visibilitychange", () => document.hidden || catchUp());
   // A login link may have been opened in this tab.
-  addEventListener("hashchange", () => trouble.value && catchUp());
+  addEventListener("hashchange", () => pollError.value && catchUp());
   catchUp();
   setTimeout(poll, POLL_MILLISECONDS);
 }
 
 /**
- * Something that the server works out from the ideas, fetched anew whenever they change.
+ * Fetches something that the server derives from the ideas, and again whenever they change.
  * @template T
  * @param {() => Promise<T>} request
  * @param {AbortSignal} until

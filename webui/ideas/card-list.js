@@ -9,26 +9,29 @@ import { go, route } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 import { labels } from "./archive.js";
 import { cursor, select, selection, toggle } from "./selection.js";
-import { found } from "./shown.js";
+import { searchResult } from "./shown.js";
 import { openTicket } from "./ticket/panel.js";
 
 /**
  * @typedef {object} Look
  * @property {(card: Card) => number} heightOf
  * @property {(card: Card) => HTMLElement} build
- * @property {(row: HTMLElement, index: number, total: number) => void} number Tells ARIA its place.
+ * @property {(row: HTMLElement, index: number, total: number) => void} number Sets the row's ARIA position.
  */
 
 /** @type {Set<CardList>} */
 const mounted = new Set();
 
-/** Puts the keyboard on the cards: where the cursor is, else on the first one in sight. */
+/** Moves the focus to the cards: to the cursor, or else to the first card in sight. */
 export function enterCards() {
   const visible = [...mounted].filter((list) => list.element.offsetParent && list.cards.length);
   (visible.find((list) => list.at >= 0) ?? visible[0])?.enter();
 }
 
-/** The list keeps the focus and points at a card, as a card that scrolls away leaves the page. */
+/**
+ * A list of cards. The list itself holds the focus and points at a card, since a card that scrolls
+ * away is removed from the document.
+ */
 export class CardList {
   /** @type {string | null} Where a range starts. */
   #anchor = null;
@@ -51,7 +54,7 @@ export class CardList {
           row.id = `idea-${card.id}`;
           row.classList.toggle("current", card.uid === cursor.value);
           row.classList.toggle("open", card.id === route.value.idea);
-          const isWeak = Boolean(found.value?.weak.has(card.uid));
+          const isWeak = Boolean(searchResult.value?.weak.has(card.uid));
           row.classList.toggle("weak", isWeak);
           setAttribute(row, "title", isWeak ? "Weak match" : null);
           setAttribute(row, "aria-selected", selection.value.has(card.uid));
@@ -62,7 +65,7 @@ export class CardList {
     );
     element.addEventListener("click", (event) => this.#onClick(event));
     element.addEventListener("keydown", (event) => this.#onKey(event));
-    element.addEventListener("scroll", () => this.#point(), { passive: true });
+    element.addEventListener("scroll", () => this.#setActiveDescendant(), { passive: true });
     element.addEventListener("keyup", (event) => {
       if (event.key === "Tab" && event.target === element) this.enter();
     });
@@ -70,7 +73,7 @@ export class CardList {
       [selection, cursor, route],
       () => {
         this.rows.draw();
-        this.#point();
+        this.#setActiveDescendant();
       },
       until,
     );
@@ -86,13 +89,17 @@ export class CardList {
     return cursor.value ? this.cards.findIndex((card) => card.uid === cursor.value) : -1;
   }
 
-  /** When the cursor's card leaves, the next takes over, so a lane can be worked through. @param {Card[]} cards */
+  /**
+   * Replaces the cards. When the cursor's card leaves, the next takes over, so that a lane can be
+   * worked through.
+   * @param {Card[]} cards
+   */
   show(cards) {
     const before = this.at;
     this.rows.show(cards);
-    const heir = cards[Math.min(before, cards.length - 1)];
-    if (heir && this.at < 0 && !route.value.idea) cursor.set(heir.uid);
-    this.#point();
+    const successor = cards[Math.min(before, cards.length - 1)];
+    if (successor && this.at < 0 && !route.value.idea) cursor.set(successor.uid);
+    this.#setActiveDescendant();
   }
 
   /** Takes the focus, and the cursor unless it is here already. */
@@ -100,7 +107,10 @@ export class CardList {
     this.goTo(this.at < 0 ? this.rows.indexAt(this.element.scrollTop) : this.at);
   }
 
-  /** @param {number} index */
+  /**
+   * Moves the cursor to a card, and the open ticket with it.
+   * @param {number} index
+   */
   goTo(index) {
     this.element.focus();
     const within = Math.max(0, Math.min(index, this.cards.length - 1));
@@ -110,6 +120,7 @@ export class CardList {
     if (card && route.value.idea) go({ idea: card.id }, { replace: true });
   }
 
+  /** Builds the rows anew when the projects' names change, since cards show them. */
   #rebuildIfRenamed() {
     const names = labels.value.projects
       .map((project) => project.name)
@@ -119,16 +130,20 @@ export class CardList {
     this.#projectNames = names;
   }
 
-  #point() {
+  #setActiveDescendant() {
     setAttribute(this.element, "aria-activedescendant", this.element.querySelector(".current")?.id);
   }
 
-  /** @param {number} from Used when no range has been started here. @param {number} to */
+  /**
+   * Selects the cards from the range's anchor to an index.
+   * @param {number} from Used when no range has been started here.
+   * @param {number} to
+   */
   #selectRange(from, to) {
-    const anchored = selection.value.size
-      ? this.cards.findIndex((card) => card.uid === this.#anchor)
-      : -1;
-    const start = anchored >= 0 ? anchored : from >= 0 ? from : to;
+    let start = -1;
+    if (selection.value.size) start = this.cards.findIndex((card) => card.uid === this.#anchor);
+    if (start < 0) start = from;
+    if (start < 0) start = to;
     this.#anchor = this.cards[start]?.uid ?? null;
     select(this.cards.slice(Math.min(start, to), Math.max(start, to) + 1));
   }
@@ -141,7 +156,7 @@ export class CardList {
 
   /** @param {MouseEvent} event */
   #onClick({ target, shiftKey, ctrlKey, metaKey }) {
-    const card = target instanceof Element && this.rows.itemHolding(target);
+    const card = target instanceof Element && this.rows.itemContaining(target);
     if (!card) return;
     if (shiftKey) this.#selectRange(this.at, this.cards.indexOf(card));
     else if (ctrlKey || metaKey || target.closest(".tick")) this.#toggle(card);

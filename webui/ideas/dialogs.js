@@ -1,4 +1,4 @@
-/** The dialogs that ask what a change needs to know. */
+/** The dialogs that ask for a lane, project, tag or other idea, and then make the change. */
 
 /** @import { Option } from "../components/option-list.js" */
 /** @import { Target } from "./actions.js" */
@@ -12,6 +12,10 @@ import { setOptions } from "../lib/route.js";
 import { merge, move, purge, update } from "./actions.js";
 import { labels, projectName } from "./archive.js";
 import { pickIdea } from "./idea-picker.js";
+
+// Matches the start of `~/shop`, `/srv/shop` or `C:\shop`.
+const ABSOLUTE_PATH = /^(~|[\\/]|[a-z]:[\\/])/i;
+
 import { LIVE_LANES } from "./lanes.js";
 
 /** @param {(folder: string) => unknown} choose @returns {Option[]} */
@@ -55,6 +59,7 @@ export function askLane(ideas) {
 }
 
 /**
+ * Asks for a project, by its name or its folder, and puts the ideas in it.
  * @param {Target[]} ideas
  * @param {(fields: object, message: string) => unknown} [save]
  */
@@ -68,30 +73,33 @@ export function askProject(ideas, save = (...change) => update(ideas, ...change)
         : `Cleared the project of ${named(ideas)}`,
     );
   /** @type {Option[]} */
-  const known = [
+  const existing = [
     ...projectOptions(set),
     { label: "No project", icon: "close", choose: () => set("") },
   ];
   pick(
     `Project of ${named(ideas)}`,
     (typed) =>
-      /^(~|[\\/]|[a-z]:[\\/])/i.test(typed)
+      ABSOLUTE_PATH.test(typed)
         ? [{ label: typed, icon: "folder", detail: "folder", choose: () => set(typed) }]
-        : matching(known, typed),
+        : matching(existing, typed),
     "No project has that name. For a new one, type its folder’s full path.",
   );
 }
 
-/** @param {Target[]} ideas */
+/**
+ * Asks for a tag, existing or new, and adds it.
+ * @param {Target[]} ideas
+ */
 export function askTagToAdd(ideas) {
   /** @param {string} tag */
   const add = (tag) => update(ideas, { add_tags: [tag] }, `Tagged ${named(ideas)} with ${tag}`);
-  const known = tagOptions(add);
+  const existing = tagOptions(add);
   pick(
     `Add a tag to ${named(ideas)}`,
     (typed) => {
       const tag = typed.replace(/^#+/, "").toLowerCase();
-      const options = matching(known, tag);
+      const options = matching(existing, tag);
       if (!tag || options[0]?.label === tag) return options;
       return [{ label: tag, icon: "plus", detail: "new tag", choose: () => add(tag) }, ...options];
     },
@@ -119,7 +127,10 @@ export function askTagToRemove(ideas) {
   );
 }
 
-/** The one change that asks first, since it cannot be undone. @param {Target[]} ideas */
+/**
+ * Asks before purging. No other change does, since only this one cannot be undone.
+ * @param {Target[]} ideas
+ */
 export function askToPurge(ideas) {
   const question = `Purge ${named(ideas)}?`;
   const agree = () => {
@@ -144,7 +155,10 @@ export function askToPurge(ideas) {
   );
 }
 
-/** @param {Target} idea */
+/**
+ * Asks which idea to merge this one into.
+ * @param {Target} idea
+ */
 export function askToMerge(idea) {
   pickIdea(`Merge #${idea.id} into`, (into) => merge(idea, into), {
     admits: ({ uid, lane }) => uid !== idea.uid && lane !== "removed",

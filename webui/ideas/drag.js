@@ -11,11 +11,14 @@ import { named } from "../lib/format.js";
 import { move } from "./actions.js";
 import { selectedCards, selection } from "./selection.js";
 
+// A press that moves less than this is a click.
 const SLOP_PIXELS = 5;
+// Dragging this near to the board's side scrolls it.
 const EDGE_PIXELS = 48;
 const SCROLL_PIXELS_PER_FRAME = 12;
 
 /**
+ * Follows a press on a card, and moves the card or the selection to the lane where it is released.
  * @param {PointerEvent} press
  * @param {Card} card
  * @param {HTMLElement} board
@@ -32,7 +35,7 @@ export function dragFrom(press, card, board) {
   /** @type {Element | null | undefined} */
   let target;
 
-  function aim() {
+  function markTarget() {
     target?.classList.remove("drop-target");
     target = document.elementFromPoint(pointer.clientX, pointer.clientY)?.closest("[data-lane]");
     target?.classList.add("drop-target");
@@ -41,10 +44,11 @@ export function dragFrom(press, card, board) {
   function scrollAtEdges() {
     if (!ghost.isConnected) return;
     const { left, right } = board.getBoundingClientRect();
-    const direction =
-      Number(pointer.clientX > right - EDGE_PIXELS) - Number(pointer.clientX < left + EDGE_PIXELS);
+    let direction = 0;
+    if (pointer.clientX > right - EDGE_PIXELS) direction += 1;
+    if (pointer.clientX < left + EDGE_PIXELS) direction -= 1;
     board.scrollLeft += direction * SCROLL_PIXELS_PER_FRAME;
-    aim();
+    markTarget();
     requestAnimationFrame(scrollAtEdges);
   }
 
@@ -59,7 +63,7 @@ export function dragFrom(press, card, board) {
       requestAnimationFrame(scrollAtEdges);
     }
     ghost.style.translate = `${event.clientX}px ${event.clientY}px`;
-    aim();
+    markTarget();
   }
 
   function end() {

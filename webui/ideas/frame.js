@@ -11,21 +11,22 @@ import { number } from "../lib/format.js";
 import { clearFilters, isFiltered, route, setOptions } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 import { modelButtons } from "../models/buttons.js";
-import { allCards, labels, projectName, status, trouble } from "./archive.js";
+import { allCards, labels, pollError, projectName, status } from "./archive.js";
 import { enterCards } from "./card-list.js";
 import { IDEA_COMMANDS } from "./commands.js";
 import { newIdea } from "./composer/new-idea.js";
 import { askProjectFilter, askTagFilter } from "./dialogs.js";
-import { keepOnly, select, selectedCards, selection } from "./selection.js";
-import { found, shown } from "./shown.js";
+import { dropHiddenFromSelection, select, selectedCards, selection } from "./selection.js";
+import { searchResult, shown } from "./shown.js";
 
 /**
+ * Wraps a view's content in the toolbar, the empty states and the selection's bar.
  * @param {object} view
  * @param {string} view.title
  * @param {HTMLElement} view.content
  * @param {() => Child} view.controls Drawn after the filters.
  * @param {() => Child} view.whenEmpty What to show in place of the content, if anything.
- * @param {{reply: Signal<any>, problem: Signal<string>}} [view.awaits] What else the content needs.
+ * @param {{reply: Signal<unknown>, problem: Signal<string>}} [view.awaits] What else the content needs.
  * @param {AbortSignal} until
  */
 export function frame({ title, content, controls, whenEmpty, awaits }, until) {
@@ -33,17 +34,17 @@ export function frame({ title, content, controls, whenEmpty, awaits }, until) {
   const standIn = h("div", { class: "stand-in" });
   watch([route, labels, shown], () => redraw(filters, filterButtons(), controls()), until);
   watch(
-    [shown, route, status, trouble, ...(awaits ? [awaits.reply, awaits.problem] : [])],
+    [shown, route, status, pollError, ...(awaits ? [awaits.reply, awaits.problem] : [])],
     () => {
-      const substitute = withoutIdeas() || (awaits && whileAwaiting(awaits)) || whenEmpty();
+      const substitute = emptyState() || (awaits && loadingState(awaits)) || whenEmpty();
       content.hidden = Boolean(substitute);
       redraw(standIn, substitute);
     },
     until,
   );
   const remark = h("p", { class: "remark", "aria-live": "polite" });
-  watch([found], () => redraw(remark, withCode(searchRemark())), until);
-  until.addEventListener("abort", () => keepOnly([]));
+  watch([searchResult], () => redraw(remark, withCode(searchRemark())), until);
+  until.addEventListener("abort", () => dropHiddenFromSelection([]));
   const toolbar = h(
     "header",
     { class: "toolbar" },
@@ -55,8 +56,11 @@ export function frame({ title, content, controls, whenEmpty, awaits }, until) {
   return h("div", { class: "view" }, toolbar, remark, content, standIn, selectionBar(until));
 }
 
-/** @param {{reply: Signal<unknown>, problem: Signal<string>}} awaited */
-function whileAwaiting({ reply, problem }) {
+/**
+ * Returns what to show until the view's own request has answered, and null after that.
+ * @param {{reply: Signal<unknown>, problem: Signal<string>}} awaitedCards
+ */
+function loadingState({ reply, problem }) {
   if (reply.value) return null;
   return problem.value
     ? blank("warning", "This view cannot be loaded", problem.value)
@@ -64,22 +68,23 @@ function whileAwaiting({ reply, problem }) {
 }
 
 function searchRemark() {
-  const { weak, remark } = found.value ?? {};
+  const { weak, remark } = searchResult.value ?? {};
   return [weak?.size && "A ? marks a weak match.", remark].filter(Boolean).join(" ");
 }
 
-function withoutIdeas() {
+/** Returns what to show while there are no cards, and null if there are some. */
+function emptyState() {
   if (!shown.value) {
-    return trouble.value
-      ? blank(
-          "warning",
-          "Your ideas cannot be loaded",
-          IS_REMOTE
-            ? "This page keeps trying."
-            : "This page keeps trying. `ideamine doctor` names the remedy.",
-          button("Write an idea", newIdea, { class: "primary" }),
-        )
-      : h("p", { class: "blank loading" }, "Loading your ideas…");
+    if (!pollError.value) return h("p", { class: "blank loading" }, "Loading your ideas…");
+    const advice = IS_REMOTE
+      ? "This page keeps trying."
+      : "This page keeps trying. `ideamine doctor` names the remedy.";
+    return blank(
+      "warning",
+      "Your ideas cannot be loaded",
+      advice,
+      button("Write an idea", newIdea, { class: "primary" }),
+    );
   }
   if (Object.values(shown.value).some((cards) => cards.length)) return null;
   if (isFiltered() && allCards().length) {
@@ -120,7 +125,10 @@ function filterButtons() {
   ];
 }
 
-/** @param {AbortSignal} until */
+/**
+ * Builds the bar of commands that shows while cards are selected.
+ * @param {AbortSignal} until
+ */
 function selectionBar(until) {
   const bar = h("div", { class: "selection-bar", role: "group", "aria-label": "Selection" });
   watch(

@@ -1,4 +1,4 @@
-/** A picker that finds ideas: by title or number at once, and by meaning a moment later. */
+/** A picker that finds ideas: by title or number at once, and by semantic search a moment later. */
 
 /** @import { Option } from "../components/option-list.js" */
 /** @import { Card } from "../lib/records.js" */
@@ -8,9 +8,11 @@ import { call, ignoreFailure } from "../lib/api.js";
 import { allCards } from "./archive.js";
 import { titleMatcher } from "./shown.js";
 
-const MOST_IDEAS = 15;
+// For each of the two searches, which leaves room in the picker for other options.
+const MAX_IDEAS = 15;
 
 /**
+ * Opens the picker. `above` and `below` add other options, and `admits` filters the ideas.
  * @param {string} label
  * @param {(card: Card) => unknown} choose
  * @param {{above?: (typed: string) => Option[], below?: (typed: string) => Promise<Option[]>, admits?: (card: Card) => boolean}} [options]
@@ -35,13 +37,16 @@ export function pickIdea(
       .filter(titleMatcher(typed))
       .filter(admits)
       .sort((a, b) => Number(b.id === id) - Number(a.id === id))
-      .slice(0, MOST_IDEAS);
+      .slice(0, MAX_IDEAS);
   }
 
-  /** @param {string} query */
-  async function byMeaning(query) {
+  /**
+   * Returns the server's matches, without those that are already listed by title.
+   * @param {string} query
+   */
+  async function bySearch(query) {
     if (/^#?\d+$/.test(query)) return [];
-    const reply = await call("matches", { query, limit: MOST_IDEAS }).catch(ignoreFailure);
+    const reply = await call("matches", { query, limit: MAX_IDEAS }).catch(ignoreFailure);
     const { uids = [], weak = [] } = reply ?? {};
     const listed = new Set(byTitle(query));
     return allCards()
@@ -55,6 +60,6 @@ export function pickIdea(
     label,
     (typed) => [...above(typed), ...byTitle(typed).map((card) => option(card))],
     whenEmpty,
-    async (typed) => (await Promise.all([byMeaning(typed), below(typed)])).flat(),
+    async (typed) => (await Promise.all([bySearch(typed), below(typed)])).flat(),
   );
 }

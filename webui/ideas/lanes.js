@@ -1,3 +1,5 @@
+/** The lanes and ratings that an idea can have, in the order in which pages list them. */
+
 /** @import { Lane } from "../lib/records.js" */
 
 /** @type {Lane[]} */
@@ -10,11 +12,13 @@ export const LIVE_LANES = [...BOARD_LANES, ...PARKED_LANES];
 /** @type {Lane[]} */
 export const LANES = [...LIVE_LANES, "removed"];
 
+/** The words for the impacts 1 to 5. */
 export const IMPACTS = ["Minor", "Small", "Useful", "Large", "Major"];
 export const SIZES = ["xs", "s", "m", "l", "xl"];
 export const MODELS = ["haiku", "sonnet", "opus", "fable"];
 
 /**
+ * Returns an object with a value for each lane.
  * @template T
  * @param {(lane: Lane) => T} make
  */

@@ -9,9 +9,12 @@ import { number } from "../lib/format.js";
 import { linkTo } from "../lib/route.js";
 import { Signal } from "../lib/signal.js";
 
-const STEP = 50;
+// How many ideas a click on "more" adds to a short list.
+const MORE_AT_ONCE = 50;
 
-/** Only for the mouse: the row itself says whether it is selected. */
+/**
+ * Draws a card's tick box. It is hidden from screen readers, since the row says if it is selected.
+ */
 export function tick() {
   return h("span", { class: "tick", "aria-hidden": true }, icon("check"));
 }
@@ -34,7 +37,10 @@ export function sizeBadge(size) {
   return size && h("span", { class: "size", title: "Size" }, size.toUpperCase());
 }
 
-/** A line that opens an idea's ticket. @param {{id: number, title: string, lane: Lane}} idea */
+/**
+ * Builds a line that opens an idea's ticket.
+ * @param {{id: number, title: string, lane: Lane}} idea
+ */
 export function ideaLink({ id, title, lane }) {
   return h(
     "a",
@@ -49,17 +55,18 @@ export function ideaLink({ id, title, lane }) {
 export class ShortLists {
   /** How many each has been asked to show, by its name. */
   lengths = new Signal(/** @type {Record<string, number>} */ ({}));
-  #usual;
+  #initialLength;
 
-  /** @param {number} usual */
-  constructor(usual) {
-    this.#usual = usual;
+  /** @param {number} initialLength */
+  constructor(initialLength) {
+    this.#initialLength = initialLength;
   }
 
   /** @param {string} name @param {Card[]} cards */
   list(name, cards) {
-    const length = this.lengths.value[name] ?? this.#usual;
-    const lengthen = () => this.lengths.set({ ...this.lengths.value, [name]: length + STEP });
+    const length = this.lengths.value[name] ?? this.#initialLength;
+    const lengthen = () =>
+      this.lengths.set({ ...this.lengths.value, [name]: length + MORE_AT_ONCE });
     return h(
       "div",
       { class: "short-list" },

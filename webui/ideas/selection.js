@@ -4,7 +4,7 @@
 
 import { route } from "../lib/route.js";
 import { Signal } from "../lib/signal.js";
-import { allCards, cardNumbered } from "./archive.js";
+import { allCards, cardById } from "./archive.js";
 
 /** The uids of the ticked cards. */
 export const selection = new Signal(/** @type {ReadonlySet<string>} */ (new Set()));
@@ -27,16 +27,22 @@ export function selectedCards() {
   return selection.value.size ? allCards().filter((card) => selection.value.has(card.uid)) : [];
 }
 
-/** A card that has left the view must not be changed unseen. @param {Card[]} visible */
-export function keepOnly(visible) {
+/**
+ * Deselects the cards that have left the view, so that none is changed unseen.
+ * @param {Card[]} visible
+ */
+export function dropHiddenFromSelection(visible) {
   if (selection.value.size) select(visible.filter((card) => selection.value.has(card.uid)));
   if (cursor.value && !visible.some((card) => card.uid === cursor.value)) cursor.set(null);
 }
 
-/** The selection, else the open ticket, else the card at the cursor. */
+/**
+ * Returns the cards that a command acts on: the selection, else the open ticket's, else the one at
+ * the cursor.
+ */
 export function targets() {
   if (selection.value.size) return selectedCards();
   const { idea } = route.value;
-  const card = idea ? cardNumbered(idea) : allCards().find(({ uid }) => uid === cursor.value);
+  const card = idea ? cardById(idea) : allCards().find(({ uid }) => uid === cursor.value);
   return card ? [card] : [];
 }

@@ -9,23 +9,29 @@ import { coalesced } from "../lib/tasks.js";
 import { lanes } from "./archive.js";
 import { perLane } from "./lanes.js";
 
+/** Each lane's cards that pass the filters, or null until they have loaded. */
 export const shown = new Signal(lanes.value);
 
-/** @typedef {{ranks: Map<string, number>, weak: Set<string>, remark: string}} Found */
+/** @typedef {{ranks: Map<string, number>, weak: Set<string>, remark: string}} SearchResult */
 
-/** The last search's result stands until the next has come. */
-export const found = new Signal(/** @type {Found | null} */ (null));
+/** The last search's result. It stays until the next one has come. */
+export const searchResult = new Signal(/** @type {SearchResult | null} */ (null));
 
-/** Best first while there is a search. What only its title or number matches comes last. @param {Card[]} cards */
+/**
+ * Sorts cards in place by search rank, if there is a search. Those that match only by title or
+ * number come last.
+ * @param {Card[]} cards
+ */
 export function byRelevance(cards) {
-  const ranks = found.value?.ranks;
+  const ranks = searchResult.value?.ranks;
   /** @param {Card} card */
   const rank = (card) => ranks?.get(card.uid) ?? Number.MAX_SAFE_INTEGER;
   return ranks ? cards.sort((a, b) => rank(a) - rank(b)) : cards;
 }
 
 /**
- * What can be told without the index, which knows neither numbers nor removed ideas.
+ * Returns a test for a card's title or number. It needs no index, which knows neither numbers nor
+ * removed ideas.
  * @param {string} query
  * @returns {(card: Card) => boolean}
  */
@@ -35,19 +41,21 @@ export function titleMatcher(query) {
   return (card) => card.id === id || words.every((word) => card.title.toLowerCase().includes(word));
 }
 
-function publish() {
+function applyFilters() {
   const all = lanes.value;
   const { project, tag, q } = route.value.options;
-  if (!all || (q?.trim() && !found.value && !shown.value)) return;
+  // A page that opens on a search waits for the result, or it would flash the wrong cards.
+  if (!all || (q?.trim() && !searchResult.value && !shown.value)) return;
   const hasTitle = titleMatcher(q ?? "");
   /** @param {Card} card */
   const passes = (card) =>
     (!project || card.project === project) &&
     (!tag || card.tags.includes(tag)) &&
-    (!found.value || found.value.ranks.has(card.uid) || hasTitle(card));
+    (!searchResult.value || searchResult.value.ranks.has(card.uid) || hasTitle(card));
   shown.set(perLane((lane) => byRelevance(all[lane].filter(passes))));
 }
 
+/** Asks the server which ideas match the query in the URL. */
 const search = coalesced(async () => {
   const query = route.value.options.q?.trim();
   if (!query) return;
@@ -58,8 +66,8 @@ const search = coalesced(async () => {
   }));
   if (!route.value.options.q?.trim()) return;
   const ranks = new Map(uids.map((uid, rank) => [uid, rank]));
-  found.set({ ranks, weak: new Set(weak), remark: message });
-  publish();
+  searchResult.set({ ranks, weak: new Set(weak), remark: message });
+  applyFilters();
 });
 
 let lastFilters = "";
@@ -69,8 +77,9 @@ watch([lanes, route], () => {
   const { project, tag, q } = route.value.options;
   const filters = JSON.stringify([project, tag, q]);
   if (filters === lastFilters && lanes.value === lastLanes) return;
-  [lastFilters, lastLanes] = [filters, lanes.value];
-  if (!q?.trim()) found.set(null);
+  lastFilters = filters;
+  lastLanes = lanes.value;
+  if (!q?.trim()) searchResult.set(null);
   else if (lanes.value) search();
-  publish();
+  applyFilters();
 });

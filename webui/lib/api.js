@@ -5,20 +5,27 @@ import { ApiError } from "./api-error.js";
 export { call, IS_READ_ONLY, IS_REMOTE, LOGIN_HELP, useToken } from "./server.js";
 export { ApiError };
 
-/** Anything else is a bug in the page, and is thrown on. @param {unknown} error */
+/**
+ * Returns the error if it is an `ApiError`. Anything else is a bug in the page, and is rethrown.
+ * @param {unknown} error
+ */
 export function asApiError(error) {
   if (error instanceof ApiError) return error;
   throw error;
 }
 
-/** For a request that the page can do without. @param {unknown} error */
+/**
+ * Turns an `ApiError` into null, for a request that the page can do without.
+ * @param {unknown} error
+ */
 export function ignoreFailure(error) {
   asApiError(error);
   return null;
 }
 
-/** `crypto.randomUUID` is missing behind a proxy without TLS. */
+/** Returns a random id, by which the server recognizes a retried request. */
 export function newChangeId() {
+  // `crypto.randomUUID` is missing behind a proxy without TLS.
   const bytes = crypto.getRandomValues(new Uint8Array(16));
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

@@ -4,6 +4,7 @@
 /** @typedef {string | number | boolean | null | undefined | ((event: any) => unknown)} Property */
 
 /**
+ * Creates an element. Children that are false, null or undefined are left out.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {Record<string, Property>} [properties] Attributes, and listeners such as `onclick`.
@@ -20,6 +21,7 @@ export function h(tag, properties = {}, ...children) {
 }
 
 /**
+ * Sets an attribute, or removes it for null. A boolean toggles it, except that ARIA spells it out.
  * @param {Element} element
  * @param {string} name
  * @param {string | number | boolean | null | undefined} value
@@ -32,6 +34,7 @@ export function setAttribute(element, name, value) {
 }
 
 /**
+ * Replaces an element's children.
  * @param {Element} element
  * @param {...(Child | Child[])} children
  */
@@ -53,20 +56,24 @@ export function redraw(element, ...children) {
   const focused = document.activeElement;
   const key = element.contains(focused) && focused?.getAttribute("data-key");
   element.replaceChildren(...next.childNodes);
-  const heir = key && element.querySelector(`[data-key="${CSS.escape(key)}"]`);
-  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+  const replacement = key && element.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  if (replacement instanceof HTMLElement) replacement.focus({ preventScroll: true });
 }
 
-/** Shows `backticked` parts of a message as code. @param {string} message */
+/**
+ * Splits a message into text and `<code>` elements, one for each `backticked` part.
+ * @param {string} message
+ */
 export function withCode(message) {
   return message.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? h("code", {}, part) : part));
 }
 
-let idsGiven = 0;
+let idCount = 0;
 
+/** Returns an element id that this page has not used yet. */
 export function uniqueId() {
-  idsGiven += 1;
-  return `ui-${idsGiven}`;
+  idCount += 1;
+  return `ui-${idCount}`;
 }
 
 /**

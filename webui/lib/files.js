@@ -1,17 +1,28 @@
-/** Files that go to the user, and come from them. */
+/** Downloads and uploads. */
 
 import { ApiError } from "./api.js";
 import { h } from "./dom.js";
 
-/** @param {string} name @param {string} markdown */
+// A web view reads the blob only after its save dialog has been answered.
+const BLOB_LIFETIME_MILLISECONDS = 600_000;
+
+/**
+ * Saves text as a Markdown file through the browser's download.
+ * @param {string} name
+ * @param {string} markdown
+ */
 export function downloadMarkdown(name, markdown) {
   const href = URL.createObjectURL(new Blob([markdown], { type: "text/markdown" }));
   h("a", { href, download: name }).click();
-  // A web view reads the blob only after its save dialog has been answered.
-  setTimeout(() => URL.revokeObjectURL(href), 600_000);
+
+  setTimeout(() => URL.revokeObjectURL(href), BLOB_LIFETIME_MILLISECONDS);
 }
 
-/** @param {File} file @returns {Promise<string>} */
+/**
+ * Returns a file's content in Base64.
+ * @param {File} file
+ * @returns {Promise<string>}
+ */
 export function base64Of(file) {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();

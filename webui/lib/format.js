@@ -1,3 +1,5 @@
+/** Formats numbers, amounts and times for display. */
+
 const RELATIVE = new Intl.RelativeTimeFormat("en", { numeric: "auto", style: "short" });
 const DAY = new Intl.DateTimeFormat("en", { dateStyle: "medium" });
 const SHORT_DAY = new Intl.DateTimeFormat("en", { month: "short", day: "numeric" });
@@ -13,17 +15,27 @@ export function number(amount) {
   return NUMBER.format(amount);
 }
 
-/** @param {number} amount @param {string} noun */
+/**
+ * Returns an amount with its noun, such as `1 idea` or `2 ideas`.
+ * @param {number} amount
+ * @param {string} noun
+ */
 export function count(amount, noun) {
   return `${number(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
-/** `#12`, or `3 ideas`. @param {{id: number}[]} ideas */
+/**
+ * Names ideas in a message: `#12` for one, and `3 ideas` for several.
+ * @param {{id: number}[]} ideas
+ */
 export function named(ideas) {
   return ideas.length === 1 ? `#${ideas[0].id}` : count(ideas.length, "idea");
 }
 
-/** Relative within a week, and the date after that. @param {string} timestamp */
+/**
+ * Formats a time as relative within a week, and as a date after that.
+ * @param {string} timestamp
+ */
 export function when(timestamp) {
   const minutes = Math.floor((Date.now() - Date.parse(timestamp)) / 60_000);
   if (minutes < 1) return "just now";
@@ -34,21 +46,29 @@ export function when(timestamp) {
   return days < 7 ? RELATIVE.format(-days, "day") : DAY.format(new Date(timestamp));
 }
 
-/** Small amounts keep the digits that tell them from nothing. @param {number} amount */
+/**
+ * Formats a cost. Under ten cents it has four decimals, so that it does not read as zero.
+ * @param {number} amount
+ */
 export function dollars(amount) {
   return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 }
 
-/** @param {Date} date */
+/**
+ * Formats a date, without the year if that is the current one.
+ * @param {Date} date
+ */
 export function dayOf(date) {
   return (date.getFullYear() === new Date().getFullYear() ? SHORT_DAY : DAY).format(date);
 }
 
-/** @param {number} milliseconds */
+/**
+ * Formats a length of time in minutes, hours or days.
+ * @param {number} milliseconds
+ */
 export function duration(milliseconds) {
   const minutes = Math.round(milliseconds / 60_000);
   if (minutes < 90) return `${minutes} min`;
-  return minutes < 48 * 60
-    ? `${Math.round(minutes / 60)} h`
-    : count(Math.round(minutes / 1440), "day");
+  if (minutes < 48 * 60) return `${Math.round(minutes / 60)} h`;
+  return count(Math.round(minutes / (24 * 60)), "day");
 }

@@ -1,8 +1,13 @@
+/** Reads key presses, and draws keys. */
+
 import { h } from "./dom.js";
 
 const IS_MAC = /Mac|iPhone|iPad/.test(navigator.platform);
 
-/** @type {Record<string, string>} */
+/**
+ * The label of each key whose label is not just its name.
+ * @type {Record<string, string>}
+ */
 const CAPS = {
   mod: IS_MAC ? "⌘" : "Ctrl",
   super: IS_MAC ? "⌘" : "Super",
@@ -14,33 +19,44 @@ const CAPS = {
 };
 
 /**
- * WebKit ends a composition before it sends the Enter that ended it, and marks that key with 229.
+ * Returns whether a key press belongs to an input method's composition. WebKit ends a composition
+ * before it sends the Enter that ended it, and marks that key with code 229.
  * @param {KeyboardEvent} event
  */
 export function isComposing(event) {
   return event.isComposing || event.keyCode === 229;
 }
 
-/** A key press written like `mod+k`, `shift+arrowup` or `?`. @param {KeyboardEvent} event */
+/**
+ * Returns a key press written like `mod+k`, `shift+arrowup` or `?`.
+ * @param {KeyboardEvent} event
+ */
 export function chordOf(event) {
   const key = event.key === " " ? "space" : event.key.toLowerCase();
   // Which digits and signs need Shift depends on the keyboard's layout.
   const isSign = /^[^a-z]$/.test(key);
-  const held = [
+  const modifiers = [
     (event.ctrlKey || event.metaKey) && "mod",
     event.altKey && "alt",
     event.shiftKey && !isSign && "shift",
   ];
-  return [...held.filter(Boolean), key].join("+");
+  return [...modifiers.filter(Boolean), key].join("+");
 }
 
-/** @param {string} chord */
+/**
+ * Draws a chord as a row of keys.
+ * @param {string} chord
+ */
 export function keycaps(chord) {
   const caps = chord.split(/[+ ]/).map((key) => CAPS[key] ?? key[0].toUpperCase() + key.slice(1));
   return h("span", { class: "keys" }, ...caps.map((cap) => h("kbd", {}, cap)));
 }
 
-/** @param {string} chord @param {string} meaning */
-export function keyHint(chord, meaning) {
-  return h("span", { class: "hint" }, keycaps(chord), meaning);
+/**
+ * Draws a chord with what it does.
+ * @param {string} chord
+ * @param {string} action
+ */
+export function keyHint(chord, action) {
+  return h("span", { class: "hint" }, keycaps(chord), action);
 }

@@ -7,7 +7,9 @@ import { Signal } from "./signal.js";
 
 /** @typedef {{view: string, idea: number | null, options: Record<string, string>}} Route */
 
+// The view that an empty hash shows.
 const HOME = "board";
+// The options that carry over from one view to the next.
 const FILTERS = ["project", "tag", "q"];
 
 export const route = new Signal(parse());
@@ -21,22 +23,32 @@ function parse() {
   return { view: idea ? beside : path || HOME, idea: idea ? Number(idea) : null, options };
 }
 
-/** The link to the current route with some parts changed. @param {Partial<Route>} change */
+/**
+ * Returns the link to the current route with some parts changed.
+ * @param {Partial<Route>} change
+ */
 export function linkTo(change) {
   const { view, idea, options } = { ...route.value, ...change };
   const name = view === HOME ? "" : view;
-  const given = Object.entries({ in: idea ? name : "", ...options }).filter(([, value]) => value);
-  const query = given.length ? `?${new URLSearchParams(given)}` : "";
+  const pairs = Object.entries({ in: idea ? name : "", ...options }).filter(([, value]) => value);
+  const query = pairs.length ? `?${new URLSearchParams(pairs)}` : "";
   return `#/${idea ? `idea/${idea}` : name}${query}`;
 }
 
-/** Another view, with the same filters. @param {string} view @returns {Route} */
+/**
+ * Returns the route to another view with the same filters.
+ * @param {string} view
+ * @returns {Route}
+ */
 export function toView(view) {
   const options = Object.fromEntries(FILTERS.map((name) => [name, route.value.options[name]]));
   return { view, idea: null, options };
 }
 
-/** @param {Partial<Route>} change */
+/**
+ * Navigates to the current route with some parts changed. `replace` adds no history entry.
+ * @param {Partial<Route>} change
+ */
 export function go(change, { replace = false } = {}) {
   const link = linkTo(change);
   if (link === location.hash) return;
@@ -44,7 +56,10 @@ export function go(change, { replace = false } = {}) {
   route.set(parse());
 }
 
-/** An empty value takes an option away. @param {Record<string, string>} options */
+/**
+ * Changes options in the URL. An empty value removes its option.
+ * @param {Record<string, string>} options
+ */
 export function setOptions(options, { replace = false } = {}) {
   go({ options: { ...route.value.options, ...options } }, { replace });
 }

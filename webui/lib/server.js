@@ -5,6 +5,7 @@
 import { ApiError } from "./api-error.js";
 
 const TOKEN_KEY = "ideamine.token";
+// What the token of a paired device starts with.
 const DEVICE_PREFIX = "hub_";
 const STORES = /** @type {const} */ (["localStorage", "sessionStorage"]);
 // Browsers refuse to let a request outlive its page when the body passes 64 KiB.
@@ -12,7 +13,9 @@ const KEEPALIVE_CHARACTERS = 16_000;
 // On a poor connection, a capture is better kept on the device than left waiting.
 const CAPTURE_MILLISECONDS = 4000;
 
+// Set while the page unloads, when a request has to outlive it.
 let isLeaving = false;
+// Holds the token where the browser offers no storage.
 let unstoredToken = "";
 
 export const IS_READ_ONLY = /** @type {boolean} */ (false);
@@ -62,7 +65,11 @@ async function post(name, args) {
   throw new ApiError(reply.code, isLoggedOut ? `You are logged out. ${LOGIN_HELP}` : reply.error);
 }
 
-/** Half an emoji cannot be stored. @param {string} _key @param {unknown} value */
+/**
+ * Replaces lone surrogates while JSON is written, since half an emoji cannot be stored.
+ * @param {string} _key
+ * @param {unknown} value
+ */
 function wellFormed(_key, value) {
   return typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\ufffd") : value;
 }
@@ -92,7 +99,10 @@ function storeToken(token) {
   unstoredToken = token;
 }
 
-/** A spent code changes nothing, so a page that has a token stays logged in. */
+/**
+ * Exchanges the one-time code in the URL for a token. A spent code changes nothing, so a page that
+ * has a token stays logged in.
+ */
 async function redeemCode() {
   const [path, query] = location.hash.split("?");
   const parameters = new URLSearchParams(query);
@@ -105,13 +115,20 @@ async function redeemCode() {
   if (reply) useToken(reply.token);
 }
 
-/** The page is built for one kind of token, and so starts again for the other. @param {string} token */
+/**
+ * Stores a token. The page is built for either a device's token or a local one, so it reloads if
+ * the kind changes.
+ * @param {string} token
+ */
 export function useToken(token) {
   storeToken(token);
   if (token.startsWith(DEVICE_PREFIX) !== IS_REMOTE) location.reload();
 }
 
-/** @type {Promise<unknown>} */
+/**
+ * Settles once every code seen so far has been redeemed. Calls wait for it.
+ * @type {Promise<unknown>}
+ */
 let loggingIn = redeemCode();
 addEventListener("hashchange", () => {
   loggingIn = Promise.all([loggingIn, redeemCode()]);

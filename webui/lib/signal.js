@@ -1,5 +1,5 @@
 /**
- * A value that tells its watchers when it is replaced.
+ * A value that notifies its watchers when it is replaced.
  * @template T
  */
 export class Signal {

@@ -18,7 +18,7 @@ export function coalesced(task) {
   };
 }
 
-/** Gives a function that runs each task after the earlier ones have ended. */
+/** Returns a function that runs each task after the earlier ones have ended. */
 export function queue() {
   /** @type {Promise<unknown>} */
   let last = Promise.resolve();
@@ -30,7 +30,11 @@ export function queue() {
   };
 }
 
-/** @param {() => unknown} task @param {number} milliseconds */
+/**
+ * Returns a function that runs `task` once calls to it have stopped for `milliseconds`.
+ * @param {() => unknown} task
+ * @param {number} milliseconds
+ */
 export function debounced(task, milliseconds) {
   let timer = 0;
   return () => {
@@ -45,14 +49,14 @@ export function pause(milliseconds) {
 }
 
 /**
- * Runs `task` now, and again after each rest while the page is in sight.
+ * Runs `task` now and after each interval, skipping runs while the page is hidden.
  * @param {() => Promise<unknown>} task
- * @param {number} restMilliseconds
+ * @param {number} intervalMilliseconds
  * @param {AbortSignal} until
  */
-export async function repeat(task, restMilliseconds, until) {
+export async function repeat(task, intervalMilliseconds, until) {
   do {
     if (!document.hidden) await task();
-    await pause(restMilliseconds);
+    await pause(intervalMilliseconds);
   } while (!until.aborted);
 }

@@ -1,4 +1,4 @@
-/** What each chat has asked for, and what it was told. */
+/** What each chat has asked for, and what context was injected into it. */
 
 /** @import { Happening } from "../lib/memory-records.js" */
 
@@ -6,15 +6,16 @@ import { blank, time } from "../components/controls.js";
 import { keepLive } from "../components/loaded.js";
 import { pageView } from "../components/page.js";
 import { badge, facts } from "../components/rows.js";
-import { openTab, tabs } from "../components/tabs.js";
+import { currentTab, tabs } from "../components/tabs.js";
 import { projectName } from "../ideas/archive.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { linkTo, route } from "../lib/route.js";
 import { isNote, noteLink } from "../notes/links.js";
 
+// The log's kind for injected context is "told". Every other kind is a tool call.
 const KINDS = ["all", "tools", "told"];
-const MOST_SHOWN = 200;
+const MAX_SHOWN = 200;
 const POLL_MILLISECONDS = 1000;
 
 /** @param {AbortSignal} until */
@@ -30,10 +31,11 @@ export function activity(until) {
 }
 
 async function rows() {
-  const [kind, { chat }] = [openTab(KINDS), route.value.options];
-  const shown = (await call("memory_log", { limit: MOST_SHOWN })).happenings
-    .filter((each) => kind === "all" || (each.kind === "told") === (kind === "told"))
-    .filter((each) => !chat || each.session === chat);
+  const kind = currentTab(KINDS);
+  const { chat } = route.value.options;
+  const shown = (await call("memory_log", { limit: MAX_SHOWN })).happenings
+    .filter((event) => kind === "all" || (event.kind === "told") === (kind === "told"))
+    .filter((event) => !chat || event.session === chat);
   if (shown.length) return [h("ol", { class: "panel" }, shown.map(row))];
   return [
     blank(
@@ -47,23 +49,26 @@ async function rows() {
 // Stands for the chat where something is announced only once in a project.
 const EVERY_CHAT = "loose ends";
 
-/** @param {Happening} happening */
+/**
+ * Shows an event. Of injected context, only its bullet points are listed.
+ * @param {Happening} event
+ */
 function row({ at, kind, session, project, text, keys }) {
-  const isTold = kind === "told";
-  const bullets = isTold ? text.split("\n").filter((line) => line.startsWith("- ")) : [];
+  const isInjection = kind === "told";
+  const bullets = isInjection ? text.split("\n").filter((line) => line.startsWith("- ")) : [];
   const lines = bullets.length ? bullets.map((line) => line.slice(2)) : [text];
-  const notes = isTold ? [] : keys.filter(isNote).slice(0, 6);
+  const notes = isInjection ? [] : keys.filter(isNote).slice(0, 6);
   const chat =
     session &&
     session !== EVERY_CHAT &&
     h("a", { href: linkTo({ options: { chat: session } }) }, `chat ${session.slice(0, 8)}`);
   return h(
     "li",
-    { class: "item happening" },
+    { class: "item event" },
     h(
       "p",
       { class: "row muted" },
-      badge(isTold ? "told" : kind.replaceAll("_", " "), isTold ? "warm" : ""),
+      badge(isInjection ? "told" : kind.replaceAll("_", " "), isInjection ? "warm" : ""),
       facts(project && projectName(project)),
       chat,
       h("span", { class: "gap" }),

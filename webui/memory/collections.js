@@ -2,7 +2,7 @@
 
 /** @import { Collection, Item, Proposed } from "../lib/memory-records.js" */
 
-import { act, thenRedraw } from "../components/changes.js";
+import { act, redrawAfter } from "../components/changes.js";
 import { button, checkbox, iconButton } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { keepLive } from "../components/loaded.js";
@@ -23,19 +23,19 @@ const unticked = new Set();
 /** @param {AbortSignal} until */
 export function collections(until) {
   const content = keepLive(h("div", { class: "sections" }), until, async () => {
-    const [{ proposed }, { collections: every }] = await Promise.all([
+    const [{ proposed }, { collections: existing }] = await Promise.all([
       call("proposal"),
       call("collections"),
     ]);
-    const names = [...new Set(proposed.map((each) => each.collection))];
+    const names = [...new Set(proposed.map((entry) => entry.collection))];
     return [
       names.map((name) =>
         proposal(
           name,
-          proposed.filter((each) => each.collection === name),
+          proposed.filter((entry) => entry.collection === name),
         ),
       ),
-      every.map(collection),
+      existing.map(collection),
     ];
   });
   const controls = h(
@@ -50,7 +50,10 @@ export function collections(until) {
   return pageView("Collections", controls, content);
 }
 
-/** @param {Collection} collection */
+/**
+ * Shows a collection with its items and controls.
+ * @param {Collection} collection
+ */
 function collection({ name, pinned, items }) {
   /** @param {Item} item */
   function row(item) {
@@ -75,7 +78,7 @@ function collection({ name, pinned, items }) {
     act(call("edit_collection", { name, pinned: !pinned })),
   );
   pin.setAttribute("aria-pressed", String(pinned));
-  const remake = () =>
+  const recreate = () =>
     call("edit_collection", { name, pinned, add: items.map((item) => item.name) });
   return itemPanel(
     name,
@@ -87,12 +90,16 @@ function collection({ name, pinned, items }) {
       askName("Rename", name, (rename) => ({ name, rename })),
     ),
     iconButton("removed", `Delete ${name}`, () =>
-      act(call("delete_collection", { name }), `Deleted ${name}`, remake),
+      act(call("delete_collection", { name }), `Deleted ${name}`, recreate),
     ),
   );
 }
 
-/** @param {string} name @param {Proposed[]} proposed */
+/**
+ * Shows the items proposed for a collection, each with a tick box.
+ * @param {string} name
+ * @param {Proposed[]} proposed
+ */
 function proposal(name, proposed) {
   const rows = proposed.map(({ item, why }) => {
     const key = `${name}\n${item.name}`;
@@ -107,7 +114,7 @@ function proposal(name, proposed) {
   function accept() {
     const without = proposed
       .map(({ item }) => item.name)
-      .filter((each) => unticked.has(`${name}\n${each}`));
+      .filter((itemName) => unticked.has(`${name}\n${itemName}`));
     return act(call("proposal", { accept: [name], without }));
   }
   const panel = itemPanel(
@@ -121,12 +128,14 @@ function proposal(name, proposed) {
   return panel;
 }
 
+/** Asks for a topic, and has collections proposed for it. */
 function organize() {
   const { box, element } = checkbox("Let a model choose, in one call", false);
   const hint = "Empty for unfinished work, goals, decisions and parked ideas";
   async function propose(/** @type {Record<string, string>} */ { topic }) {
     const work = withProgress("Looking…", "organize", { topic, with_model: box.checked });
-    thenRedraw(work).then((result) => result && !result.includes("\n") && toast(result));
+    // A result of several lines lists the proposals, which the view shows anyway.
+    redrawAfter(work).then((result) => result && !result.includes("\n") && toast(result));
   }
   formDialog("Auto-organize", [{ name: "topic", label: "Topic", hint }], propose, {
     action: "Propose",
@@ -141,7 +150,10 @@ function askName(title, value, change) {
   );
 }
 
-/** @param {string} name */
+/**
+ * Searches memories, notes and ideas, and adds the chosen one to a collection.
+ * @param {string} name
+ */
 function askForItem(name) {
   /** @param {keyof typeof ITEM_ICONS} kind @param {string} item @param {string} label */
   const option = (kind, item, label) => ({
@@ -155,14 +167,14 @@ function askForItem(name) {
     () => [],
     "Type a few words of a memory, a note or an idea.",
     async (query) => {
-      const [recalled, found] = await Promise.all([
+      const [recalled, ideaMatches] = await Promise.all([
         call("recall", { query, browsing: true, episodes: 4, k: 4 }).catch(ignoreFailure),
         call("find", { query, limit: 4 }).catch(ignoreFailure),
       ]);
       return [
         ...(recalled?.episodes ?? []).map(({ memory, title }) => option("memory", memory, title)),
         ...(recalled?.notes ?? []).map(({ path, title }) => option("note", path, title)),
-        ...(found?.ideas ?? []).map(({ id, title }) => option("idea", `#${id}`, title)),
+        ...(ideaMatches?.ideas ?? []).map(({ id, title }) => option("idea", `#${id}`, title)),
       ];
     },
   );

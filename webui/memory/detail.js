@@ -25,12 +25,12 @@ export function memoryDetail(id, until) {
       Folder: memory.workspace,
       Branch: memory.branch,
       "Pull request": memory.pull_request && outsideLink(memory.pull_request),
-      Fades: fate(memory, cold_from),
+      Fades: decayText(memory, cold_from),
       Resumed: memory.uses > 0 && count(memory.uses, "time"),
       "Kept in": collections.join(", "),
       Tags: memory.tags.map((tag) => `#${tag}`).join(" "),
     };
-    const links = linked.map((each) => h("a", { href: memoryAddress(each.id) }, each.title));
+    const links = linked.map((other) => h("a", { href: memoryAddress(other.id) }, other.title));
     return [
       controls(memory),
       stale && notice("note", stale),
@@ -70,13 +70,19 @@ export function memoryDetail(id, until) {
   return h("div", { class: "page" }, about, conversation(id));
 }
 
-/** A transcript could hold any address. @param {string} address */
+/**
+ * Links an address only if it is HTTPS, since a transcript could hold anything.
+ * @param {string} address
+ */
 function outsideLink(address) {
   const link = { href: address, target: "_blank", rel: "noreferrer" };
   return address.startsWith("https://") ? h("a", link, address) : address;
 }
 
-/** Of the chats that edited a file. @param {string} q */
+/**
+ * Returns the link to a search of the memories, such as for the chats that edited a file.
+ * @param {string} q
+ */
 function searchAddress(q) {
   return linkTo({ view: "memories", options: { q } });
 }
@@ -86,8 +92,12 @@ export function tierBadge({ tier, forgotten }) {
   return forgotten ? badge("forgotten") : badge(tier, tier);
 }
 
-/** @param {Memory} memory @param {string | null} coldFrom */
-function fate({ forgotten, tier }, coldFrom) {
+/**
+ * Says when a memory turns cold, or why it never does.
+ * @param {Memory} memory
+ * @param {string | null} coldFrom
+ */
+function decayText({ forgotten, tier }, coldFrom) {
   if (forgotten) return "";
   if (!coldFrom) return "Never, while a pinned collection holds it";
   return `${tier === "cold" ? "Cold since" : "Turns cold on"} ${dayOf(new Date(coldFrom))}`;
@@ -127,7 +137,7 @@ function controls(memory) {
 /** @param {Memory} memory */
 function edit(memory) {
   const { id } = memory;
-  const { title, summary, key_points, next_steps } = asTyped(memory);
+  const { title, summary, key_points, next_steps } = formValues(memory);
   const fields = [
     { name: "title", label: "Title", value: title },
     { name: "summary", label: "Summary", value: summary, rows: 6 },
@@ -137,7 +147,7 @@ function edit(memory) {
   let latest = memory;
   const load = async () => {
     latest = (await call("show_memory", { id })).memory;
-    return asTyped(latest);
+    return formValues(latest);
   };
   /** @param {Record<string, string>} values */
   function save(values) {
@@ -153,11 +163,14 @@ function edit(memory) {
 }
 
 /** @param {Memory} memory */
-function asTyped({ title, summary, key_points, next_steps }) {
+function formValues({ title, summary, key_points, next_steps }) {
   return { title, summary, key_points: key_points.join("\n"), next_steps: next_steps.join("\n") };
 }
 
-/** It comes in parts, since one may have megabytes. @param {string} id */
+/**
+ * Shows a memory's conversation. It is fetched in parts, since one may have megabytes.
+ * @param {string} id
+ */
 function conversation(id) {
   const turns = h("ol", { class: "turns" });
   const element = h("section", { hidden: true }, h("h2", {}, "Conversation"), turns);
@@ -179,6 +192,7 @@ function conversation(id) {
 
 /** @param {Turn} turn */
 function turn({ role, at, text }) {
+  // Splitting at the fences leaves the code blocks at the odd indexes.
   const parts = text.split(/^```.*\n?/m);
   return h(
     "li",

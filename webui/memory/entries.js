@@ -11,13 +11,14 @@ import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capitalized, count, when } from "../lib/format.js";
 import { route, setOptions } from "../lib/route.js";
-import { untoldBadge } from "./parts.js";
+import { notInjectedBadge } from "./parts.js";
 
-const SAID_BY = { user: "", claude: "by Claude", note: "from its note", import: "imported" };
+const SOURCE_LABELS = { user: "", claude: "by Claude", note: "from its note", import: "imported" };
 const KINDS = ["goal", "decision", "rejected", "gotcha", "learning", "problem", "progress"];
 
+/** Returns the panels of the Rules tab. */
 export async function rules() {
-  const [{ rules: holding, proposed, replaced, untold }, folders] = await Promise.all([
+  const [{ rules: active, proposed, replaced, untold: notInjected }, folders] = await Promise.all([
     call("rules"),
     projects(),
   ]);
@@ -34,13 +35,13 @@ export async function rules() {
         kind: "rule",
         everywhere: !folder,
         caller: { folder: folder || null },
-      }).then(sayWhatItReplaced),
+      }).then(announceReplaced),
     );
   const advice = "None yet. Say one in a chat, such as “always run the tests before committing”.";
   return [
     itemPanel(
       "Standing rules",
-      holding.map((rule) => row(rule, untold.includes(rule.id))),
+      active.map((rule) => row(rule, notInjected.includes(rule.id))),
       advice,
       button("New rule", add, { icon: "plus" }),
     ),
@@ -67,8 +68,11 @@ function restore(id) {
   return call("edit_entry", { id, retracted: false });
 }
 
-/** @param {{replaced: Entry[]}} reply */
-function sayWhatItReplaced({ replaced }) {
+/**
+ * Says which entries a new one has replaced, and offers to bring them back.
+ * @param {{replaced: Entry[]}} reply
+ */
+function announceReplaced({ replaced }) {
   if (!replaced.length) return;
   const named = replaced.map(({ text }) => `“${text}”`).join(", ");
   act(Promise.resolve({}), `It replaces ${named}`, () =>
@@ -85,6 +89,7 @@ function replacedRow({ id, text, by, project, at }) {
   );
 }
 
+/** Returns the panels of the Focus tab, for the project that the URL names. */
 export async function focus() {
   const folders = await projects();
   const project = route.value.options.folder ?? folders[0]?.[0];
@@ -104,7 +109,7 @@ export async function focus() {
   ];
   const add = () =>
     formDialog("Remember", fields, (values) =>
-      call("remember", { ...values, caller: { folder: project } }).then(sayWhatItReplaced),
+      call("remember", { ...values, caller: { folder: project } }).then(announceReplaced),
     );
   /** @param {Entry} entry */
   const heading = ({ session, kind }) => (session ? `In chat ${session.slice(0, 8)}` : label(kind));
@@ -127,10 +132,13 @@ export async function focus() {
   ];
 }
 
-/** Those with a memory first. @returns {Promise<[string, string][]>} */
+/**
+ * Returns each project's folder and name, those with a memory first.
+ * @returns {Promise<[string, string][]>}
+ */
 async function projects() {
-  const known = [...(await call("projects")).projects, ...labels.value.projects];
-  return [...new Set(known.map(({ folder }) => folder))].map((folder) => [
+  const all = [...(await call("projects")).projects, ...labels.value.projects];
+  return [...new Set(all.map(({ folder }) => folder))].map((folder) => [
     folder,
     projectName(folder),
   ]);
@@ -151,7 +159,7 @@ function edit(entry) {
   const { id } = entry;
   const label = "Text, and after a — its reason";
   const load = async () => {
-    const latest = (await listWith(entry)).find((each) => each.id === id);
+    const latest = (await currentEntries(entry)).find((other) => other.id === id);
     return latest && { text: lineOf(latest) };
   };
   formDialog(
@@ -162,15 +170,18 @@ function edit(entry) {
   );
 }
 
-/** The list that shows this entry, as it is now. @param {Entry} entry */
-async function listWith({ kind, project, session }) {
+/**
+ * Fetches anew the list that shows this entry.
+ * @param {Entry} entry
+ */
+async function currentEntries({ kind, project, session }) {
   if (kind !== "rule") return (await call("focus", { project, caller: { session } })).entries;
-  const { rules: holding, proposed } = await call("rules");
-  return [...holding, ...proposed];
+  const { rules: active, proposed } = await call("rules");
+  return [...active, ...proposed];
 }
 
 /** @param {Entry} entry */
-function row(entry, isUntold = false) {
+function row(entry, isNotInjected = false) {
   const { id, kind, text, detail, project, session, source, state, times, updated } = entry;
   /** @param {object} change */
   const change = (change) => call("edit_entry", { id, ...change });
@@ -178,14 +189,14 @@ function row(entry, isUntold = false) {
   const about = facts(
     session && label(kind),
     place,
-    SAID_BY[source],
+    SOURCE_LABELS[source],
     times > 1 && `said ${count(times, "time")}`,
     when(updated),
   );
   const isProposed = state === "proposed";
   return itemRow(
-    { key: id, title: text, lines: [detail, about, isUntold && untoldBadge()] },
-    isProposed && button("Accept", () => act(restore(id).then(sayWhatItReplaced))),
+    { key: id, title: text, lines: [detail, about, isNotInjected && notInjectedBadge()] },
+    isProposed && button("Accept", () => act(restore(id).then(announceReplaced))),
     kind === "rule" &&
       project &&
       !isProposed &&

@@ -1,10 +1,10 @@
-/** What later chats are told: rules, the persona, reminders and each project's focus. */
+/** What is injected into later chats: rules, the persona, reminders and each project's focus. */
 
 import { act } from "../components/changes.js";
 import { button, notice } from "../components/controls.js";
 import { keepLive } from "../components/loaded.js";
 import { pageView } from "../components/page.js";
-import { openTab, tabs } from "../components/tabs.js";
+import { currentTab, tabs } from "../components/tabs.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { focus, rules } from "./entries.js";
@@ -18,7 +18,7 @@ const TABS = { rules, persona, reminders, focus };
 export function guidance(until) {
   const names = Object.keys(TABS);
   const content = keepLive(h("div", { class: "sections" }), until, async () => {
-    const tab = openTab(names);
+    const tab = currentTab(names);
     const [{ on }, panels] = await Promise.all([call("memory"), TABS[tab]()]);
     return [!on && tab !== "reminders" && memoryIsOff(), ...panels];
   });

@@ -20,27 +20,28 @@ import { noteLink } from "../notes/links.js";
 import { itemLink, memoryAddress, origin, resumeButton } from "./parts.js";
 
 const MAX_LOOSE_ENDS = 5;
-const LISTED = 6;
+const MAX_LISTED = 6;
 const SERIES = /** @type {const} */ ([
   { key: "ideas", name: "Ideas captured", tone: "tone-accent" },
   { key: "chats", name: "Chats", tone: "tone-good" },
   { key: "notes", name: "Notes edited", tone: "tone-quiet" },
 ]);
-const SLOW_MILLISECONDS = 30_000;
+// The themes take longest to work out, so they are fetched less often than the rest.
+const THEMES_POLL_MILLISECONDS = 30_000;
 
 /** @param {AbortSignal} until */
 export function home(until) {
   const quick = keepLive(h("div", { class: "contents" }), until, async () => {
-    const [overview, putOff] = await Promise.all([
+    const [overview, looseEndsPanel] = await Promise.all([
       call("home"),
       looseEnds(),
       lanes.value ?? refresh(),
     ]);
     return [
       numbers(overview),
-      next(overview),
+      nextUp(overview),
       activity(overview),
-      putOff,
+      looseEndsPanel,
       chats(overview),
       recalled(overview),
     ];
@@ -51,7 +52,7 @@ export function home(until) {
       h("div", { class: "contents" }),
       until,
       draw,
-      draw === themes ? SLOW_MILLISECONDS : undefined,
+      draw === themes ? THEMES_POLL_MILLISECONDS : undefined,
     ),
   );
   return h(
@@ -81,8 +82,11 @@ function numbers({ numbers: { notes, memories, rules } }) {
   return h("div", { class: "panel across" }, figures);
 }
 
-/** @param {Overview} overview */
-function next({ reminders, to_resume }) {
+/**
+ * Lists what waits: due reminders, the top ideas, chats to resume, and the inbox.
+ * @param {Overview} overview
+ */
+function nextUp({ reminders, to_resume }) {
   const { inbox = [], doing = [], do: queued = [] } = lanes.value ?? {};
   const rows = [
     ...reminders.map(({ id, text, due }) =>
@@ -133,14 +137,15 @@ function next({ reminders, to_resume }) {
 
 /** @param {Overview} overview */
 function activity({ days }) {
-  // Apart, since one import or copied folder would flatten the other two.
+  // Each has its own chart, since one import or copied folder would flatten the other two.
   const charts = SERIES.map(({ key, name, tone }) =>
     barChart({
       title: `${name} by day`,
       series: [{ name, tone }],
-      bars: days.map((each) => ({
-        label: dayOf(new Date(`${each.day}T12:00`)),
-        values: [each[key]],
+      bars: days.map((day) => ({
+        // With a time of day, the date is read as local and not as UTC.
+        label: dayOf(new Date(`${day.day}T12:00`)),
+        values: [day[key]],
       })),
       format: number,
     }),
@@ -161,7 +166,7 @@ function chats({ chats: latest }) {
     "Recent chats",
     rows,
     "None yet. Memories has a button to import them.",
-    all("memories"),
+    seeAll("memories"),
   );
 }
 
@@ -177,13 +182,13 @@ function recalled({ recalled: notes }) {
     "Most recalled",
     rows,
     "The notes that help Claude most will be here.",
-    all("notes"),
+    seeAll("notes"),
   );
 }
 
 async function themes() {
-  const found = (await call("consolidate").catch(ignoreFailure))?.themes ?? [];
-  const rows = found.slice(0, LISTED).map(({ label, example, memories, note }) => {
+  const recurring = (await call("consolidate").catch(ignoreFailure))?.themes ?? [];
+  const rows = recurring.slice(0, MAX_LISTED).map(({ label, example, memories, note }) => {
     const href = linkTo({ view: "memories", options: { q: example } });
     const covered = note
       ? h("span", {}, "See ", noteLink({ path: note, title: note }))
@@ -197,10 +202,10 @@ async function themes() {
 }
 
 async function clusters() {
-  const found = (await call("topics", { members: 3 })).topics ?? [];
-  const rows = found
+  const topics = (await call("topics", { members: 3 })).topics ?? [];
+  const rows = topics
     .filter(({ name }) => name)
-    .slice(0, LISTED)
+    .slice(0, MAX_LISTED)
     .map(({ kind, name, size, members }) => {
       const href = linkTo({ view: "brain", options: { tab: "topics", topic: members[0][0] } });
       const lines = [members.map(([, title]) => title).join(", ")];
@@ -214,7 +219,7 @@ async function clusters() {
       "Largest clusters",
       rows,
       "They form from links, tags and likeness.",
-      all("brain?tab=topics"),
+      seeAll("brain?tab=topics"),
     ),
   ];
 }
@@ -225,10 +230,11 @@ function amount(text) {
 }
 
 /** @param {string} view */
-function all(view) {
+function seeAll(view) {
   return h("a", { href: `#/${view}`, "data-key": view }, "See all");
 }
 
+/** Lists the work that chats have put off, to accept as ideas or dismiss. */
 async function looseEnds() {
   const rows = (await call("loose_ends")).loose_ends
     .slice(0, MAX_LOOSE_ENDS)

@@ -8,7 +8,7 @@ import { keepLive } from "../components/loaded.js";
 import { listRow, panes } from "../components/panes.js";
 import { facts, itemPanel } from "../components/rows.js";
 import { searchField } from "../components/search-field.js";
-import { openTab, tabs } from "../components/tabs.js";
+import { currentTab, tabs } from "../components/tabs.js";
 import { projectName } from "../ideas/archive.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
@@ -19,10 +19,10 @@ import { memoryAddress, origin, sourceName } from "./parts.js";
 import { importRow, memorySwitchRow } from "./settings.js";
 
 const TIERS = ["all", "hot", "warm", "cold", "forgotten"];
-const STEP = 100;
-// In place of an id, for a narrow window, which shows one pane at a time.
+const PAGE_SIZE = 100;
+// Stands in the URL in place of an id, so that a narrow window, with its one pane, shows the tree.
 const TREE = "tree";
-// In the URL, since an empty option is none.
+// Stands in the URL for memories without a project, since an empty option is dropped.
 const NO_PROJECT = "-";
 
 /** @param {AbortSignal} until */
@@ -46,26 +46,27 @@ export function memories(until) {
 
 async function rows() {
   const { q = "", source, folder, shown } = route.value.options;
-  const [tier, limit] = [openTab(TIERS, "tier"), Number(shown) || STEP];
+  const tier = currentTab(TIERS, "tier");
+  const limit = Number(shown) || PAGE_SIZE;
   const project = folder === NO_PROJECT ? "" : folder;
-  const asked = { query: q, tier: tier === "all" ? null : tier, source, project, limit };
-  const { memories: found, counts } = await call("list_memories", asked);
+  const filters = { query: q, tier: tier === "all" ? null : tier, source, project, limit };
+  const { memories: listed, counts } = await call("list_memories", filters);
   if (!Object.values(counts).some(Boolean)) {
     const advice = "Take in the chats that this machine has, and keep each new one as it ends.";
     return [blank("note", "Nothing is remembered yet", advice, button("Import", openImport))];
   }
   const place =
     source && [sourceName(source), folder && projectLabel(project)].filter(Boolean).join(" › ");
-  const more = () => setOptions({ shown: `${limit + STEP}` }, { replace: true });
+  const more = () => setOptions({ shown: `${limit + PAGE_SIZE}` }, { replace: true });
   return [
     place &&
       removableChip("folder", place, `Show more than ${place}`, () =>
         setOptions({ source: "", folder: "" }),
       ),
-    found.length
-      ? found.map(row)
+    listed.length
+      ? listed.map(row)
       : blank("search", "None here", "Try another tier, or other words."),
-    found.length === limit && button("Show more", more, { class: "ghost" }),
+    listed.length === limit && button("Show more", more, { class: "ghost" }),
   ];
 }
 
@@ -80,13 +81,14 @@ function row(memory) {
   );
 }
 
+/** Shows how many memories each source has, by project. */
 async function tree() {
   const { branches } = await call("memory_tree");
   const largest = Math.max(...branches.map((branch) => branch.memories));
   return [...new Set(branches.map(({ source }) => source))].map((source) => {
     const own = branches.filter((branch) => branch.source === source);
     const total = own.reduce((sum, branch) => sum + branch.memories, 0);
-    const twigs = own.map(({ project, memories: size }) =>
+    const projectRows = own.map(({ project, memories: size }) =>
       h(
         "li",
         { class: "item twig" },
@@ -104,7 +106,7 @@ async function tree() {
       ),
     );
     const all = h("a", { href: linkTo({ options: { source } }) }, `All ${number(total)}`);
-    return itemPanel(sourceName(source), twigs, "", all);
+    return itemPanel(sourceName(source), projectRows, "", all);
   });
 }
 

@@ -3,7 +3,7 @@
 /** @import { Item, Memory } from "../lib/memory-records.js" */
 
 import { build, canBuild } from "../builds/actions.js";
-import { act, thenRedraw } from "../components/changes.js";
+import { act, redrawAfter } from "../components/changes.js";
 import { button } from "../components/controls.js";
 import { matching, pick } from "../components/picker.js";
 import { badge, facts } from "../components/rows.js";
@@ -34,22 +34,32 @@ export const ITEM_ICONS = /** @type {const} */ ({ memory: "note", note: "page", 
 /** @param {string} source */
 export const sourceName = (source) => SOURCE_NAMES[source] ?? source;
 
-/** @param {Memory} memory */
+/**
+ * Returns a memory's source, project and age as one line.
+ * @param {Memory} memory
+ */
 export function origin({ source, project, updated }) {
   return facts(sourceName(source), project && projectName(project), when(updated));
 }
 
-export function untoldBadge() {
+/** Marks a rule or a fact that is left out of the context that starts a chat. */
+export function notInjectedBadge() {
   return badge("Does not fit into the 2,000 characters that start a chat", "hot");
 }
 
-/** @param {string} id */
+/**
+ * Returns the link to a memory. Within the Memories view it keeps the filters.
+ * @param {string} id
+ */
 export function memoryAddress(id) {
   const kept = route.value.view === "memories" ? route.value.options : {};
   return linkTo({ view: "memories", idea: null, options: { ...kept, memory: id } });
 }
 
-/** @param {Pick<Item, "kind" | "key" | "name" | "title">} item */
+/**
+ * Builds the link to a memory, a note or an idea.
+ * @param {Pick<Item, "kind" | "key" | "name" | "title">} item
+ */
 export function itemLink({ kind, key, name, title }) {
   const href = {
     memory: () => memoryAddress(key),
@@ -59,7 +69,10 @@ export function itemLink({ kind, key, name, title }) {
   return h("a", { href, "data-key": key }, kind === "idea" ? `${name} ${title}` : title);
 }
 
-/** @param {Pick<Item, "kind" | "key">} item */
+/**
+ * Builds the button that opens Claude Code on an idea or a memory, or returns null if it cannot.
+ * @param {Pick<Item, "kind" | "key">} item
+ */
 export function resumeButton({ kind, key }, properties = {}) {
   const resume = () =>
     call("open_memory", { id: key }).then(({ message }) => toast(message), toastFailure);
@@ -70,18 +83,24 @@ export function resumeButton({ kind, key }, properties = {}) {
     : button("Resume", resume, all);
 }
 
-/** @param {{id: string, title: string}} memory */
+/**
+ * Forgets a memory, and offers to bring it back.
+ * @param {{id: string, title: string}} memory
+ */
 export async function forget({ id }) {
-  const reply = await thenRedraw(call("forget", { what: id })).catch(toastFailure);
+  const reply = await redrawAfter(call("forget", { what: id })).catch(toastFailure);
   if (!reply) return;
-  // It names the statements that went too. The button takes the place of its command.
+  // The message names the entries that went too. The Undo button replaces the command in it.
   const done = reply.message.replace(/ \S+ memory restore \S+ brings it back\./, "");
   await act(Promise.resolve(), done, () => call("restore_memory", { id }));
 }
 
-/** @param {string[]} add Items, as `edit_collection` takes them. */
+/**
+ * Asks for a collection, existing or new, and adds items to it.
+ * @param {string[]} add Items, as `edit_collection` takes them.
+ */
 export async function askToCollect(add) {
-  const known = (await call("collections").catch(toastFailure))?.collections;
+  const existing = (await call("collections").catch(toastFailure))?.collections;
   /** @param {string} name */
   const option = (name, label = name) => ({
     label,
@@ -91,13 +110,13 @@ export async function askToCollect(add) {
         call("edit_collection", { name, remove: add }),
       ),
   });
-  if (!known) return;
+  if (!existing) return;
   pick("Add to a collection", (typed) => {
-    const isNew = typed && !known.some(({ name }) => name.toLowerCase() === typed.toLowerCase());
-    const fitting = matching(
-      known.map(({ name }) => option(name)),
+    const isNew = typed && !existing.some(({ name }) => name.toLowerCase() === typed.toLowerCase());
+    const matches = matching(
+      existing.map(({ name }) => option(name)),
       typed,
     );
-    return isNew ? [...fitting, option(typed, `New collection “${typed}”`)] : fitting;
+    return isNew ? [...matches, option(typed, `New collection “${typed}”`)] : matches;
   });
 }

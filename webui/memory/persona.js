@@ -1,3 +1,5 @@
+/** The Persona tab: facts about how the user works. */
+
 /** @import { Fact } from "../lib/memory-records.js" */
 
 import { act } from "../components/changes.js";
@@ -10,7 +12,7 @@ import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capitalized } from "../lib/format.js";
 import { canUse } from "../models/actions.js";
-import { memoryAddress, untoldBadge } from "./parts.js";
+import { memoryAddress, notInjectedBadge } from "./parts.js";
 
 const CATEGORIES = [
   "style",
@@ -26,11 +28,11 @@ export async function persona() {
   /** @param {boolean} with_model */
   const infer = (with_model) =>
     act(withProgress("Reading your chats…", "infer_persona", { with_model }));
-  const { facts: known, untold } = await call("persona");
+  const { facts: personaFacts, untold: notInjected } = await call("persona");
   return [
     itemPanel(
       "How you work",
-      known.map((fact) => row(fact, untold.includes(fact.id))),
+      personaFacts.map((fact) => row(fact, notInjected.includes(fact.id))),
       "Each chat is told these as it starts. Add one, or have them inferred.",
       button("Infer", () => infer(false), { class: "ghost" }),
       canUse("memory") &&
@@ -40,8 +42,8 @@ export async function persona() {
   ];
 }
 
-/** @param {Fact} fact @param {boolean} isUntold */
-function row(fact, isUntold) {
+/** @param {Fact} fact @param {boolean} isNotInjected */
+function row(fact, isNotInjected) {
   const { id, category, text, project, source, evidence, state } = fact;
   const about = h(
     "span",
@@ -62,7 +64,12 @@ function row(fact, isUntold) {
       call("persona", { add: text, category, here: Boolean(project), caller: { folder: project } }),
     );
   return itemRow(
-    { key: id, title: text, lines: [about, isUntold && untoldBadge()], isFaint: state === "muted" },
+    {
+      key: id,
+      title: text,
+      lines: [about, isNotInjected && notInjectedBadge()],
+      isFaint: state === "muted",
+    },
     toggleSwitch("Tell it to chats", state === "active", (isOn) =>
       act(call("persona", { [isOn ? "unmute" : "mute"]: id })),
     ),
@@ -71,10 +78,13 @@ function row(fact, isUntold) {
   );
 }
 
-/** @param {Fact} [fact] */
+/**
+ * Opens the form for a fact, or without one for a new fact.
+ * @param {Fact} [fact]
+ */
 function edit(fact) {
   const choices = CATEGORIES.map(
-    (each) => /** @type {[string, string]} */ ([each, capitalized(each)]),
+    (name) => /** @type {[string, string]} */ ([name, capitalized(name)]),
   );
   const fields = [
     { name: "add", label: "Fact", value: fact?.text, hint: "Short answers, the command first" },

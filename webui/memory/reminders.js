@@ -1,3 +1,5 @@
+/** The Reminders tab. */
+
 /** @import { Reminder } from "../lib/memory-records.js" */
 
 import { act } from "../components/changes.js";
@@ -20,10 +22,7 @@ export async function reminders() {
 /** @param {Reminder} reminder */
 function row(reminder) {
   const { id, text, due, about, project } = reminder;
-  const occasion = about.length ? `When ${about.join(" or ")} comes up` : "Next session";
-  const moment = due
-    ? `${Date.parse(due) < Date.now() ? "Due since " : ""}${MOMENT.format(new Date(due))}`
-    : occasion;
+  const moment = dueText(due, about);
   return itemRow(
     {
       key: id,
@@ -38,7 +37,21 @@ function row(reminder) {
   );
 }
 
-/** @param {Reminder} [reminder] */
+/**
+ * Says when a reminder is due: at a time, on a topic, or in the next session.
+ * @param {string | null} due
+ * @param {string[]} about
+ */
+function dueText(due, about) {
+  if (!due) return about.length ? `When ${about.join(" or ")} comes up` : "Next session";
+  const moment = MOMENT.format(new Date(due));
+  return Date.parse(due) < Date.now() ? `Due since ${moment}` : moment;
+}
+
+/**
+ * Opens the form for a reminder, or without one for a new reminder.
+ * @param {Reminder} [reminder]
+ */
 function edit(reminder) {
   const fields = [
     { name: "text", label: "Remind me to", value: reminder?.text },

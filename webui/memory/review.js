@@ -21,11 +21,12 @@ import { queue } from "../lib/tasks.js";
 /** @param {AbortSignal} until */
 export function review(until) {
   const listed = call("review");
-  /** For each that is decided, how to take that back. */
+  /** For each item that has been decided, the function that undoes the decision. */
   const decided = new Signal(/** @type {(Undo | void)[]} */ ([]));
   const inTurn = queue();
 
-  async function offered() {
+  /** Returns the choices for the current item, each of which also advances to the next. */
+  async function currentChoices() {
     const due = (await listed).due[decided.value.length];
     /** @param {Choice} choice */
     const advancing = (choice) => ({
@@ -43,7 +44,7 @@ export function review(until) {
 
   /** @param {string} key */
   const choose = (key) =>
-    inTurn(async () => (await offered()).find((each) => each.key === key)?.run()).catch(
+    inTurn(async () => (await currentChoices()).find((choice) => choice.key === key)?.run()).catch(
       toastFailure,
     );
 
@@ -59,19 +60,23 @@ export function review(until) {
   addEventListener("keydown", onKey, { signal: until });
   const content = h("div", { class: "sections", "aria-live": "polite" });
   keepLoaded(content, [decided], until, async () => {
-    const [{ due }, at] = [await listed, decided.value.length];
-    const buttons = (await offered()).map(({ key, label }) => {
+    const { due } = await listed;
+    const position = decided.value.length;
+    const buttons = (await currentChoices()).map(({ key, label }) => {
       const control = button(label, () => choose(key), { "aria-keyshortcuts": key });
       control.append(keycaps(key));
       return control;
     });
-    if (at < due.length)
-      return [card(due[at], `${at + 1} of ${due.length}`), h("div", { class: "row" }, buttons)];
+    if (position < due.length)
+      return [
+        card(due[position], `${position + 1} of ${due.length}`),
+        h("div", { class: "row" }, buttons),
+      ];
     const advice = "Stale ideas, fading memories and unfinished work come up here.";
     return [
       blank(
         "check",
-        at ? "That is all for this week" : "Nothing needs a review",
+        position ? "That is all for this week" : "Nothing needs a review",
         advice,
         ...buttons,
       ),
@@ -102,7 +107,11 @@ function card({ item, reason, why }, place) {
   );
 }
 
-/** @param {Due} due @returns {Choice[]} */
+/**
+ * Returns what can be decided about an item. Running a choice returns its undo.
+ * @param {Due} due
+ * @returns {Choice[]}
+ */
 function choices({ item: { kind, key: id }, reason }) {
   /** @param {object} change */
   const changing = (change) => async () => {
@@ -117,7 +126,7 @@ function choices({ item: { kind, key: id }, reason }) {
     toast((await call("forget", { what: id })).message);
     return () => call("restore_memory", { id });
   };
-  const ofAnIdea = [
+  const ideaChoices = [
     reason === "unfinished"
       ? { key: "s", label: "Back to the queue", run: changing({ status: "reopen" }) }
       : { key: "s", label: "Snooze 3 months", run: changing({ snooze: "3 months" }) },
@@ -126,7 +135,7 @@ function choices({ item: { kind, key: id }, reason }) {
   ];
   return [
     { key: "k", label: "Keep", run: keep },
-    ...(kind === "idea" ? ofAnIdea : [{ key: "d", label: "Forget", run: forget }]),
+    ...(kind === "idea" ? ideaChoices : [{ key: "d", label: "Forget", run: forget }]),
     { key: "j", label: "Skip", run: async () => {} },
   ];
 }

@@ -1,5 +1,6 @@
-/** The memory's switch, and taking in the chats that this machine has. */
+/** The memory's switch, and importing the chats that this machine has. */
 
+/** @import { Job } from "../lib/records.js" */
 /** @import { MemoryState } from "../lib/memory-records.js" */
 
 import { button, notice, toggleSwitch } from "../components/controls.js";
@@ -13,6 +14,7 @@ import { SOURCE_NAMES } from "./parts.js";
 
 const POLL_MILLISECONDS = 1000;
 
+// The sources that are read from a file that the user names.
 const EXPORTS = ["chatgpt", "claude-web", "mindmap", "passport"];
 
 /** @param {AbortSignal} until */
@@ -30,19 +32,22 @@ export function memorySwitchRow(until) {
   return row.element;
 }
 
-/** @param {AbortSignal} until */
+/**
+ * Builds the row that starts an import from each source, and shows its progress.
+ * @param {AbortSignal} until
+ */
 export function importRow(until) {
   const row = new Row("Take in your history");
   const progress = h("div", { class: "outcome", role: "status" });
   /** The job before the one that this row has started. @type {string | undefined | null} */
-  let before = null;
+  let previousJob = null;
   /** @type {MemoryState | null} */
   let state = null;
 
   /** @param {string} source @param {string} [path] */
   async function start(source, path) {
     await call("import", { source, path, wait: false });
-    before = state?.last_import?.id;
+    previousJob = state?.last_import?.id;
     draw();
   }
 
@@ -56,7 +61,8 @@ export function importRow(until) {
   function draw() {
     if (!state) return;
     const { sources, last_import: job } = state;
-    const isStarting = before !== null && before === job?.id;
+    // An import runs in another process, and its job appears only once that has started.
+    const isStarting = previousJob !== null && previousJob === job?.id;
     const isBusy = isStarting || job?.state === "running";
     const choices = [
       ...sources.map((source) =>
@@ -70,25 +76,8 @@ export function importRow(until) {
       ),
     ];
     row.show("Doing it again adds only what is new.", ...choices);
-    const stopped = "The last import was interrupted. Start it again to go on.";
-    redraw(
-      progress,
-      isBusy
-        ? h(
-            "p",
-            { class: "row muted" },
-            spinner(),
-            (!isStarting && job?.message) || "Importing…",
-            job &&
-              !isStarting &&
-              button("Cancel", () => call("cancel_job", { id: job.id }), { class: "ghost" }),
-          )
-        : job &&
-            notice(
-              job.state === "done" ? "ok" : "problem",
-              job.state === "interrupted" ? stopped : job.message,
-            ),
-    );
+    if (isStarting) redraw(progress, importProgress());
+    else redraw(progress, job && importStatus(job));
   }
 
   row.element.append(progress);
@@ -101,4 +90,24 @@ export function importRow(until) {
     until,
   );
   return row.element;
+}
+
+/**
+ * Shows a running import's progress, or how the last one ended.
+ * @param {Job} job
+ */
+function importStatus({ id, state, message }) {
+  if (state === "running") {
+    const cancel = button("Cancel", () => call("cancel_job", { id }), { class: "ghost" });
+    return importProgress(message, cancel);
+  }
+  if (state === "interrupted") {
+    return notice("problem", "The last import was interrupted. Start it again to go on.");
+  }
+  return notice(state === "done" ? "ok" : "problem", message);
+}
+
+/** @param {string} [message] @param {HTMLElement} [cancel] */
+function importProgress(message, cancel) {
+  return h("p", { class: "row muted" }, spinner(), message || "Importing…", cancel);
 }

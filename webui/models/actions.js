@@ -9,9 +9,10 @@ import { lanes, refresh } from "../ideas/archive.js";
 import { call, ignoreFailure, newChangeId } from "../lib/api.js";
 import { Signal } from "../lib/signal.js";
 
-const MOST_TRIAGED = 100;
+// Bounds what one click can cost. The button's tooltip names this number.
+const MAX_TRIAGED = 100;
 
-/** What has a program or a key. The rest gets no button. */
+/** The purposes that have a program or a key. The others get no button. */
 export const offered = new Signal(/** @type {Offered} */ ({ purposes: [], build: false }));
 /** Whether a triage or a build is under way. A second click must not start a second one. */
 export const isWorking = new Signal(false);
@@ -21,13 +22,19 @@ export async function refreshOffered() {
   if (reply && JSON.stringify(reply) !== JSON.stringify(offered.value)) offered.set(reply);
 }
 
-/** @param {string} purpose */
+/**
+ * Returns whether a model is available for a purpose.
+ * @param {string} purpose
+ */
 export const canUse = (purpose) => offered.value.purposes.includes(purpose);
 export const canAsk = () => canUse("ask");
 export const canTriage = () => canUse("triage");
 export const inboxSize = () => lanes.value?.inbox.length ?? 0;
 
-/** @param {() => Promise<unknown>} work */
+/**
+ * Runs a triage or a build unless one is under way, and then refreshes the cards.
+ * @param {() => Promise<unknown>} work
+ */
 export async function runExclusively(work) {
   if (isWorking.value) return;
   isWorking.set(true);
@@ -35,15 +42,16 @@ export async function runExclusively(work) {
   await refresh();
 }
 
+/** Has a model judge the inbox, and offers to undo its verdicts. */
 export function triage() {
   return runExclusively(async () => {
     const action = newChangeId();
-    const args = { limit: MOST_TRIAGED, caller: { change_id: action } };
-    const result = await withProgress("Triaging…", "sort", args);
-    if (result === null) return;
+    const args = { limit: MAX_TRIAGED, caller: { change_id: action } };
+    const outcome = await withProgress("Triaging…", "sort", args);
+    if (outcome === null) return;
     // The board shows the verdicts, which are the indented lines.
-    const summary = result.replace(/\n {2}.*/g, "");
-    if (summary === result) toast(summary);
+    const summary = outcome.replace(/\n {2}.*/g, "");
+    if (summary === outcome) toast(summary);
     else offerUndo(action, summary);
   });
 }

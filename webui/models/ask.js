@@ -4,7 +4,7 @@ import { notice } from "../components/controls.js";
 import { openDialog } from "../components/dialog.js";
 import { icon } from "../components/icons.js";
 import { spinner } from "../components/progress.js";
-import { cardNumbered } from "../ideas/archive.js";
+import { cardById } from "../ideas/archive.js";
 import { asApiError } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { runJob } from "../lib/jobs.js";
@@ -26,14 +26,16 @@ export function openAsk() {
   let isAsking = false;
 
   function showLast() {
-    const answer =
-      last.answer &&
-      h(
-        "p",
-        {},
-        withTickets(last.answer, () => dialog.close()),
+    if (last.answer)
+      fill(
+        output,
+        h(
+          "p",
+          {},
+          linkIdeas(last.answer, () => dialog.close()),
+        ),
       );
-    fill(output, answer || h("p", { class: "muted" }, EXAMPLE));
+    else fill(output, h("p", { class: "muted" }, EXAMPLE));
   }
 
   /** @param {string} question */
@@ -58,10 +60,14 @@ export function openAsk() {
   field.select();
 }
 
-/** Only the numbers of ideas that exist become links. @param {string} answer @param {() => void} onclick */
-function withTickets(answer, onclick) {
+/**
+ * Turns each `#12` in an answer into a link, if that idea exists.
+ * @param {string} answer
+ * @param {() => void} onclick
+ */
+function linkIdeas(answer, onclick) {
   return answer.split(/(#\d+)/).map((part, at) => {
-    const card = at % 2 ? cardNumbered(Number(part.slice(1))) : null;
+    const card = at % 2 ? cardById(Number(part.slice(1))) : null;
     return card
       ? h("a", { href: linkTo({ idea: card.id }), title: card.title, onclick }, part)
       : part;

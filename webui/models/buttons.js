@@ -7,7 +7,10 @@ import { watch } from "../lib/signal.js";
 import { canAsk, canTriage, inboxSize, isWorking, offered, triage } from "./actions.js";
 import { openAsk } from "./ask.js";
 
-/** Ask, Triage and Build next, as far as a model is there for them. @param {AbortSignal} until */
+/**
+ * Builds the toolbar's Ask, Triage and Build next, each only if a model is there for it.
+ * @param {AbortSignal} until
+ */
 export function modelButtons(until) {
   const element = h("div", { class: "row model-buttons" });
   function draw() {

@@ -1,4 +1,4 @@
-/** Which runner and model serve each purpose, and whether they can be reached. */
+/** The settings of models: which one serves each purpose, their logins, and the watcher. */
 
 /** @import { Job, Setting, Watching } from "../lib/records.js" */
 
@@ -25,7 +25,11 @@ const RUNNER_NAMES = {
   ollama: "Ollama",
 };
 
-/** @param {Setting} runner @param {Setting} model */
+/**
+ * Builds the row that chooses a purpose's runner and model, and tests them.
+ * @param {Setting} runner
+ * @param {Setting} model
+ */
 export function purposeRow(runner, model) {
   const title = runner.label.replace(/:.*/, "");
   const row = new Row(title);
@@ -80,6 +84,7 @@ export function purposeRow(runner, model) {
   return row.element;
 }
 
+/** Builds the row that shows which runners have a login or a key. */
 export function runnersRow() {
   const row = new Row("Logins and keys");
   const check = () =>
@@ -98,7 +103,10 @@ export function runnersRow() {
   return row.element;
 }
 
-/** The watcher's switch, and its last passes. @param {AbortSignal} until */
+/**
+ * Builds the row with the watcher's switch and its last passes.
+ * @param {AbortSignal} until
+ */
 export function watcherRow(until) {
   const title = "Watcher";
   const row = new Row(title);
@@ -111,7 +119,7 @@ export function watcherRow(until) {
       "Triages each new idea within seconds, up to the daily cap. With no new idea it costs nothing.",
       toggleSwitch(title, on, (on) => row.attempt(async () => draw(await call("watch", { on })))),
     );
-    redraw(passes, waiting && notice("note", waiting), latest.map(pass));
+    redraw(passes, waiting && notice("note", waiting), latest.map(passLine));
   }
 
   repeat(() => call("watch").then(draw, ignoreFailure), WATCHER_POLL_MILLISECONDS, until);
@@ -119,8 +127,9 @@ export function watcherRow(until) {
 }
 
 /** @param {Job} job */
-function pass({ state, message, started }) {
-  const mark = state === "running" ? spinner() : icon(state === "done" ? "check" : "warning");
+function passLine({ state, message, started }) {
+  const endMark = icon(state === "done" ? "check" : "warning");
+  const mark = state === "running" ? spinner() : endMark;
   const words = ["done", "failed", "running"].includes(state) ? message : capitalized(state);
   const kind = { done: "ok", failed: "problem" }[String(state)] ?? "note";
   return h(

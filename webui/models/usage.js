@@ -91,17 +91,21 @@ function sections({ total, days, purposes, models, calls, background_today, dail
 
 /** @param {string} heading @param {Total[]} groups */
 function totals(heading, groups) {
-  const rows = groups.map((each) => [each.name, number(each.calls), ...amounts(each)]);
+  const rows = groups.map((total) => [total.name, number(total.calls), ...amounts(total)]);
   return figureTable(`Totals by ${heading}`, [heading, "Calls", ...AMOUNTS], rows);
 }
 
-/** @param {ModelCall} each */
-function callRow(each) {
-  const outcome = each.outcome === "ok" ? "OK" : capitalized(each.outcome.replaceAll("_", " "));
-  return [time(each.at), each.purpose, each.model, outcome, ...amounts(each)];
+/** @param {ModelCall} modelCall */
+function callRow(modelCall) {
+  const outcome =
+    modelCall.outcome === "ok" ? "OK" : capitalized(modelCall.outcome.replaceAll("_", " "));
+  return [time(modelCall.at), modelCall.purpose, modelCall.model, outcome, ...amounts(modelCall)];
 }
 
-/** @param {Total | ModelCall} spending */
+/**
+ * Returns the cells for tokens and cost. A `~` marks an estimate.
+ * @param {Total | ModelCall} spending
+ */
 function amounts({ input_tokens, output_tokens, cost, estimated }) {
   return [number(input_tokens), number(output_tokens), `${estimated ? "~" : ""}${dollars(cost)}`];
 }

@@ -15,8 +15,12 @@ import { queue } from "../lib/tasks.js";
 import { canUse } from "../models/actions.js";
 import { noteAddress } from "./links.js";
 
-const MOST_BYTES = 20 * 1024 * 1024;
-/** By note. Null while it is being fetched. @type {Map<string, string | null>} */
+// Checked here, so that a file that is too large is not uploaded only to be refused.
+const MAX_BYTES = 20 * 1024 * 1024;
+/**
+ * Each design's preview, by its note. Null while it is being fetched.
+ * @type {Map<string, string | null>}
+ */
 const previews = new Map();
 const inTurn = queue();
 
@@ -33,8 +37,8 @@ export function designs(until) {
   const choose = () => button("Add", () => chooser.click(), { icon: "plus", class: "primary" });
   const tiles = keepLive(h("div", { class: "tiles" }), until, async () => {
     const { q: vibe = "" } = route.value.options;
-    const found = (await call("designs", { vibe })).designs;
-    if (found.length) return found.map(tile);
+    const matches = (await call("designs", { vibe })).designs;
+    if (matches.length) return matches.map(tile);
     if (vibe) return [blank("search", "No design is like that", "Try a colour, or a mood.")];
     const advice =
       "Drop or paste a screenshot of a look that you like. Claude can then recall it by its vibe.";
@@ -75,9 +79,12 @@ async function add(files) {
   for (const file of [...(files ?? [])]) await act(upload(file), `Kept ${file.name}`);
 }
 
-/** @param {File} file */
+/**
+ * Stores an image as a design, and follows the job that describes it, if there is one.
+ * @param {File} file
+ */
 async function upload(file) {
-  if (file.size > MOST_BYTES) throw new ApiError("invalid", `${file.name} is larger than 20 MiB.`);
+  if (file.size > MAX_BYTES) throw new ApiError("invalid", `${file.name} is larger than 20 MiB.`);
   const { job } = await call("add_design", {
     name: file.name,
     data: await base64Of(file),
@@ -117,7 +124,11 @@ function tile({ note, title, palette, description, is_described }) {
   );
 }
 
-/** One at a time, since a page must leave the hook a thread. @param {string} note */
+/**
+ * Fetches a design's preview. They go one at a time, so that the server has a thread left for
+ * hooks.
+ * @param {string} note
+ */
 async function fetchPreview(note) {
   previews.set(note, null);
   const preview = await inTurn(() => call("design_preview", { note })).catch(ignoreFailure);

@@ -1,7 +1,12 @@
+/** Links to notes. */
+
 import { h } from "../lib/dom.js";
 import { linkTo, route } from "../lib/route.js";
 
-/** Opens a note in the reader, beside the same search. @param {string} path */
+/**
+ * Returns the link that opens a note in the reader, beside the same search.
+ * @param {string} path
+ */
 export function noteAddress(path, heading = "") {
   const { q = "", folder = "" } = route.value.view === "notes" ? route.value.options : {};
   return linkTo({ view: "notes", idea: null, options: { q, folder, note: path, at: heading } });
@@ -12,7 +17,10 @@ export function noteLink({ path, title }) {
   return h("a", { href: noteAddress(path), title: path, "data-key": path, dir: "auto" }, title);
 }
 
-/** Tells a note's path from the other keys that the log has. @param {string} key */
+/**
+ * Returns whether a key of the activity log is a note's path.
+ * @param {string} key
+ */
 export function isNote(key) {
   return /\.(md|markdown)$/i.test(key);
 }

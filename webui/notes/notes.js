@@ -18,7 +18,7 @@ import { reader } from "./reader.js";
 import { indexProgress } from "./settings.js";
 
 const POLL_MILLISECONDS = 1000;
-const MOST_FOUND = 20;
+const MAX_RESULTS = 20;
 
 /** @param {AbortSignal} until */
 export function notes(until) {
@@ -41,14 +41,14 @@ export function notes(until) {
     /** @type {[string, string][]} */
     const choices = [
       ["", "All folders"],
-      ...latest.folders.map((each) => /** @type {[string, string]} */ ([each, each])),
+      ...latest.folders.map((name) => /** @type {[string, string]} */ ([name, name])),
     ];
     redraw(
       folders,
       choices.length > 1 &&
         dropdown("Folder", choices, folder, (chosen) => setOptions({ folder: chosen })),
     );
-    if (q.trim()) return found(q, folder);
+    if (q.trim()) return searchResults(q, folder);
     if (!latest.notes.length) return [noNotes()];
     return latest.notes.map((note) =>
       row(note, "", h("p", { class: "muted" }, folderOf(note.path), time(note.modified))),
@@ -62,8 +62,8 @@ export function notes(until) {
     searchField("Search notes", until, () => list.querySelector("a")?.focus()),
     folders,
     h("a", { class: "button", href: "#/reorganize" }, "Reorganize"),
-    button("Journal", () => write("journal")),
-    button("New note", () => write("add_note"), { icon: "plus", class: "primary" }),
+    button("Journal", () => askToWrite("journal")),
+    button("New note", () => askToWrite("add_note"), { icon: "plus", class: "primary" }),
   );
   const both = panes([progress, list], "note", until, (name, leaving) =>
     name ? reader(name, version, leaving) : clusters(version, leaving),
@@ -71,13 +71,19 @@ export function notes(until) {
   return h("div", { class: "view" }, toolbar, both);
 }
 
-/** @param {string} query @param {string} folder */
-async function found(query, folder) {
-  const reply = await call("recall", { query, folder, k: MOST_FOUND, browsing: true });
+/**
+ * Returns a row for each matching note, below any remarks on the search.
+ * @param {string} query
+ * @param {string} folder
+ */
+async function searchResults(query, folder) {
+  const reply = await call("recall", { query, folder, k: MAX_RESULTS, browsing: true });
   const remarks = [
     reply.weak && "Nothing matches well.",
     reply.unknown_words.length && `No note contains: ${reply.unknown_words.join(", ")}.`,
-    ...Object.entries(reply.corrections).map(([typed, meant]) => `Read “${typed}” as “${meant}”.`),
+    ...Object.entries(reply.corrections).map(
+      ([typed, correction]) => `Read “${typed}” as “${correction}”.`,
+    ),
     reply.notice,
   ].filter(Boolean);
   return [remarks.length > 0 && notice("note", remarks.join(" ")), reply.notes.map(hitRow)];
@@ -95,7 +101,7 @@ function hitRow(hit) {
   return row(
     hit,
     hit.heading,
-    h("p", { class: "snippet", dir: "auto" }, withoutMarks(hit.snippet)),
+    h("p", { class: "snippet", dir: "auto" }, stripMarkdown(hit.snippet)),
     h("p", { class: "muted" }, facts.filter(Boolean).join(" · ")),
   );
 }
@@ -117,16 +123,20 @@ function noNotes() {
   return blank("page", "No notes yet", advice, choose);
 }
 
-/** @param {Signal<string>} version @param {AbortSignal} until */
+/**
+ * Shows a tile for each named cluster of notes. It asks again until the server has them all.
+ * @param {Signal<string>} version
+ * @param {AbortSignal} until
+ */
 function clusters(version, until) {
   const tiles = h("div", { class: "tiles" });
   /** @type {() => unknown} */
   const load = keepLoaded(tiles, [version], until, async () => {
-    const found = await call("topics", { members: 6 });
-    if (!found.is_current) setTimeout(load, POLL_MILLISECONDS);
-    const named = (found.topics ?? []).filter(({ kind, name }) => kind === "note" && name);
+    const reply = await call("topics", { members: 6 });
+    if (!reply.is_current) setTimeout(load, POLL_MILLISECONDS);
+    const named = (reply.topics ?? []).filter(({ kind, name }) => kind === "note" && name);
     if (!named.length) {
-      const heading = found.is_current ? "No clusters yet" : "Finding the clusters…";
+      const heading = reply.is_current ? "No clusters yet" : "Finding the clusters…";
       return [blank("groups", heading, "They form from links, tags and likeness.")];
     }
     return named.slice(0, 60).map(({ name, size, members }) =>
@@ -151,7 +161,7 @@ function clusters(version, until) {
 }
 
 /** @param {"add_note" | "journal"} operation */
-function write(operation) {
+function askToWrite(operation) {
   const text = { name: "text", label: "Text", rows: 10, hint: "Markdown. [[Name]] links a note." };
   const folder = { name: "folder", label: "Folder", value: route.value.options.folder || "Inbox" };
   const isNote = operation === "add_note";
@@ -162,7 +172,10 @@ function write(operation) {
   );
 }
 
-/** @param {string} markdown */
-function withoutMarks(markdown) {
+/**
+ * Removes link syntax, bold marks and backticks from a snippet.
+ * @param {string} markdown
+ */
+function stripMarkdown(markdown) {
   return markdown.replace(/!?\[([^[\]]*)\]\([^)]*\)/g, "$1").replace(/\*\*|`+|!?\[\[|\]\]/g, "");
 }

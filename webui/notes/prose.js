@@ -11,7 +11,12 @@ const PLAIN_TAGS = /** @type {const} */ ([
   ...["thead", "tbody", "tr", "th", "td"],
 ]);
 
-/** @param {NoteNode[]} nodes @param {string} path @returns {(HTMLElement | string)[]} */
+/**
+ * Builds elements from a parsed note. A kind of node that is not known becomes a plain span.
+ * @param {NoteNode[]} nodes
+ * @param {string} path
+ * @returns {(HTMLElement | string)[]}
+ */
 export function prose(nodes, path) {
   return nodes.map((node) => {
     if (typeof node === "string") return node;
@@ -27,12 +32,17 @@ export function prose(nodes, path) {
     if (kind === "table") return h("table", { tabindex: 0 }, children);
     if (kind === "pre") return h("pre", { tabindex: 0 }, children);
     if (kind === "ol") return h("ol", { start: place }, children);
-    const tag = PLAIN_TAGS.find((each) => each === kind) ?? "span";
+    const tag = PLAIN_TAGS.find((candidate) => candidate === kind) ?? "span";
     return h(tag, { dir: tag === "p" ? "auto" : null }, children);
   });
 }
 
-/** @param {string} note @param {string} name @param {(HTMLElement | string)[]} words */
+/**
+ * Shows an image's alternative text, and replaces it with the image once that has been fetched.
+ * @param {string} note
+ * @param {string} name
+ * @param {(HTMLElement | string)[]} words
+ */
 function image(note, name, words) {
   const place = h("span", { class: "missing", title: name }, words);
   call("note_image", { note, image: name }).then(
@@ -42,17 +52,22 @@ function image(note, name, words) {
   return place;
 }
 
-/** As a wikilink or a web address writes it. @param {HTMLElement} article @param {string} heading */
+/**
+ * Scrolls to a heading or a `^block`, as a wikilink or a web address writes it, or else to the top.
+ * @param {HTMLElement} article
+ * @param {string} heading
+ */
 export function scrollToHeading(article, heading) {
   /** @param {string} text */
-  const bare = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-  const wanted = bare(heading.split(/ › |#/).at(-1) ?? "");
-  const found =
-    wanted.length > 0 &&
-    (heading.startsWith("^")
-      ? [...article.querySelectorAll("p, li")].findLast((each) =>
-          each.textContent.endsWith(heading),
-        )
-      : [...article.querySelectorAll("h3")].find((each) => bare(each.textContent) === wanted));
-  (found || article).scrollIntoView();
+  const normalized = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  const wanted = normalized(heading.split(/ › |#/).at(-1) ?? "");
+  let target;
+  if (wanted && heading.startsWith("^")) {
+    const blocks = [...article.querySelectorAll("p, li")];
+    target = blocks.findLast((block) => block.textContent.endsWith(heading));
+  } else if (wanted) {
+    const headings = [...article.querySelectorAll("h3")];
+    target = headings.find((candidate) => normalized(candidate.textContent) === wanted);
+  }
+  (target ?? article).scrollIntoView();
 }

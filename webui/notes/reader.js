@@ -15,12 +15,18 @@ import { askToCollect } from "../memory/parts.js";
 import { noteLink } from "./links.js";
 import { prose, scrollToHeading } from "./prose.js";
 
-const MOST_LISTED = 50;
+// For each list of connections. The rest are only counted.
+const MAX_LISTED = 50;
 
-/** @param {string} name @param {Signal<string>} version @param {AbortSignal} until */
+/**
+ * Shows a note, and draws it again whenever `version` changes.
+ * @param {string} name
+ * @param {Signal<string>} version
+ * @param {AbortSignal} until
+ */
 export function reader(name, version, until) {
   const article = h("article", { class: "prose" });
-  const around = h("div", { class: "sections" });
+  const connectionLists = h("div", { class: "sections" });
   const showPlace = () => scrollToHeading(article, route.value.options.at ?? "");
   const load = keepLoaded(article, [version], until, async () => {
     const { path, title, date, superseded_by, tree } = await call("read_note", {
@@ -43,9 +49,9 @@ export function reader(name, version, until) {
     ];
   });
   load().then(() => watch([route], showPlace, until));
-  keepLoaded(around, [version], until, () => connections(name));
-  const way = h("div", { role: "status" });
-  keepLoaded(way, [route], until, () => pathFrom(name));
+  keepLoaded(connectionLists, [version], until, () => connections(name));
+  const pathPanel = h("div", { role: "status" });
+  keepLoaded(pathPanel, [route], until, () => pathFrom(name));
   const controls = h(
     "div",
     { class: "row" },
@@ -54,10 +60,13 @@ export function reader(name, version, until) {
     button("Collect", () => askToCollect([name]), { icon: "bookmark", class: "ghost" }),
     button("Path to…", askForPath, { icon: "route", class: "ghost" }),
   );
-  return h("div", { class: "page" }, controls, way, article, around);
+  return h("div", { class: "page" }, controls, pathPanel, article, connectionLists);
 }
 
-/** @param {string} note */
+/**
+ * Lists a note's backlinks, its other connections, and the notes that a change to it affects.
+ * @param {string} note
+ */
 async function connections(note) {
   const replies = await Promise.all([call("explain", { note }), call("affected", { note })]);
   const [{ connections: steps, recalls, path }, { notes: affected }] = replies;
@@ -80,7 +89,7 @@ async function connections(note) {
 
 /** @param {string} title @param {NoteStep[]} steps @param {(step: NoteStep) => string[]} describe */
 function stepList(title, steps, describe) {
-  const items = steps.slice(0, MOST_LISTED).map((step) => {
+  const items = steps.slice(0, MAX_LISTED).map((step) => {
     const [relation, context] = describe(step);
     return h(
       "li",
@@ -98,7 +107,10 @@ function stepList(title, steps, describe) {
   );
 }
 
-/** @param {string} start */
+/**
+ * Shows the chain of links to the note that the option `to` names.
+ * @param {string} start
+ */
 async function pathFrom(start) {
   const { to: end } = route.value.options;
   if (!end) return [];
@@ -116,8 +128,8 @@ function askForPath() {
     () => [],
     "Type a few words of it.",
     async (query) => {
-      const found = await call("recall", { query, browsing: true }).catch(ignoreFailure);
-      return (found?.notes ?? []).map(({ path, title }) => ({
+      const reply = await call("recall", { query, browsing: true }).catch(ignoreFailure);
+      return (reply?.notes ?? []).map(({ path, title }) => ({
         label: title,
         icon: /** @type {const} */ ("page"),
         detail: path,

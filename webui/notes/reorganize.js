@@ -14,7 +14,8 @@ import { h } from "../lib/dom.js";
 import { count, when } from "../lib/format.js";
 import { canUse } from "../models/actions.js";
 
-const MOST_LISTED = 50;
+// For each folder. Its badge has the full count.
+const MAX_LISTED = 50;
 const STATES = {
   planned: "This plan has not been applied.",
   applying: "Moving was interrupted. Apply goes on with it, and Undo takes it back.",
@@ -58,7 +59,11 @@ function earlierRow(plan) {
   );
 }
 
-/** @param {Plan} plan @param {Plan[]} earlier Those that can still be undone. */
+/**
+ * Shows a plan's moves by folder, with Apply or Undo as its state allows.
+ * @param {Plan} plan
+ * @param {Plan[]} earlier Those that can still be undone.
+ */
 function preview(plan, earlier) {
   const { id, state, moves, refused } = plan;
   /** @param {string} path */
@@ -68,7 +73,7 @@ function preview(plan, earlier) {
   const folders = [...new Set(moves.map(([, path]) => folderOf(path)))].sort().map((folder) => {
     const paths = moves.filter(([, path]) => folderOf(path) === folder).map(([old]) => old);
     const rows = paths
-      .slice(0, MOST_LISTED)
+      .slice(0, MAX_LISTED)
       .map((path) =>
         itemRow(
           { key: path, icon: "page", title: path.slice(folderOf(path).length) },
@@ -78,7 +83,7 @@ function preview(plan, earlier) {
     return itemPanel(folder, rows, "", badge(count(paths.length, "note")));
   });
   const staying = refused
-    .slice(0, MOST_LISTED)
+    .slice(0, MAX_LISTED)
     .map(([path, why]) => itemRow({ key: path, icon: "lock", title: path, lines: [why] }));
   return [
     h(
@@ -103,7 +108,7 @@ async function askForPlan() {
   /** @type {[string, string][]} */
   const choices = [
     ["", "The whole vault"],
-    ...folders.map((each) => /** @type {[string, string]} */ ([each, each])),
+    ...folders.map((folder) => /** @type {[string, string]} */ ([folder, folder])),
   ];
   const { box, element } = checkbox(
     "Ask a model. It is sent the paths and titles of all but private and excluded notes.",

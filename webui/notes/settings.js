@@ -1,4 +1,4 @@
-/** Which folder is the vault, what chats are cued from, and how far it is indexed. */
+/** The vault's settings: its folder, what is shared with chats, its indexing, and its mirror. */
 
 /** @import { Vault } from "../lib/memory-records.js" */
 
@@ -14,9 +14,12 @@ import { repeat } from "../lib/tasks.js";
 
 const MIRROR_POLL_MILLISECONDS = 3000;
 const POLL_MILLISECONDS = 1000;
-const PROBLEMS_NAMED = 20;
+const MAX_PROBLEMS = 20;
 
-/** @param {AbortSignal} until */
+/**
+ * Builds the row that chooses the vault and the folders that are shared with chats.
+ * @param {AbortSignal} until
+ */
 export function vaultRow(until) {
   const row = new Row("Vault");
   const state = h("div", { class: "outcome" });
@@ -43,7 +46,7 @@ export function vaultRow(until) {
       state,
       indexProgress(vault),
       !vault.is_ours && shareBoxes(vault, share),
-      vault.problems.slice(0, PROBLEMS_NAMED).map((problem) => notice("problem", problem)),
+      vault.problems.slice(0, MAX_PROBLEMS).map((problem) => notice("problem", problem)),
       vault.suggestions.map((path) =>
         h(
           "p",
@@ -62,21 +65,23 @@ export function vaultRow(until) {
 }
 
 /**
- * A tick box for the whole vault, for each folder at its top, and for any other that is shared.
+ * Builds a tick box for the whole vault, for each folder at its top, and for any other that is
+ * shared.
  * @param {Vault} vault
  * @param {(folder: string, isShared: boolean) => unknown} share
  */
 function shareBoxes({ folders, shared, excluded }, share) {
   const boxes = [...new Set([".", ...folders, ...shared])].map((folder) => {
     /** @param {string} above */
-    const liesIn = (above) => above === "." || `${folder}/`.startsWith(`${above}/`);
-    const isExcluded = excluded.some(liesIn);
+    const isInside = (above) => above === "." || `${folder}/`.startsWith(`${above}/`);
+    const isExcluded = excluded.some(isInside);
     const name = folder === "." ? "The whole vault" : folder;
     const { box, element } = checkbox(
       isExcluded ? `${name} (excluded)` : name,
-      !isExcluded && shared.some(liesIn),
+      !isExcluded && shared.some(isInside),
     );
-    box.disabled = isExcluded || shared.some((above) => above !== folder && liesIn(above));
+    // A folder inside a shared one is shared with it, and cannot be unticked alone.
+    box.disabled = isExcluded || shared.some((above) => above !== folder && isInside(above));
     box.dataset.key = `share ${folder}`;
     box.addEventListener("change", () => share(folder, box.checked));
     return element;
@@ -92,7 +97,10 @@ function shareBoxes({ folders, shared, excluded }, share) {
   );
 }
 
-/** @param {Vault} vault */
+/**
+ * Shows how far the vault has been read or embedded. Returns false once both are done.
+ * @param {Vault} vault
+ */
 export function indexProgress({ is_away, notes, unread, unembedded }) {
   if (is_away) return notice("problem", "The vault's folder is not there. Plug its drive in.");
   const [doing, left, all] = unread
@@ -104,7 +112,10 @@ export function indexProgress({ is_away, notes, unread, unembedded }) {
   );
 }
 
-/** @param {AbortSignal} until */
+/**
+ * Builds the row that sets up, runs and stops the vault's one-way copy.
+ * @param {AbortSignal} until
+ */
 export function mirrorRow(until) {
   const row = new Row("Mirror");
   const state = h("div", { class: "outcome" });
@@ -119,13 +130,19 @@ export function mirrorRow(until) {
     const mirror = await call("mirror", { off }).catch(ignoreFailure);
     if (!mirror) return;
     const { remote, folder, at, problem } = mirror;
-    row.show(
-      remote
-        ? `Copied to \`${remote}/${folder}\`${at ? `, last ${when(at)}` : " soon"}. What is replaced or deleted there goes to a dated trash folder.`
-        : "A one-way copy on Dropbox, Google Drive, MEGA or any remote that `rclone config` has. Its credentials stay in rclone.",
-      remote && button("Stop", () => draw(true), { class: "ghost" }),
-      remote ? button("Mirror now", copy) : button("Set up", choose),
-    );
+    if (remote) {
+      const last = at ? `, last ${when(at)}` : " soon";
+      row.show(
+        `Copied to \`${remote}/${folder}\`${last}. What is replaced or deleted there goes to a dated trash folder.`,
+        button("Stop", () => draw(true), { class: "ghost" }),
+        button("Mirror now", copy),
+      );
+    } else {
+      row.show(
+        "A one-way copy on Dropbox, Google Drive, MEGA or any remote that `rclone config` has. Its credentials stay in rclone.",
+        button("Set up", choose),
+      );
+    }
     redraw(state, problem && notice("problem", problem));
   }
 

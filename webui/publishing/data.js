@@ -28,6 +28,7 @@
 
 const REFETCH_MILLISECONDS = 30_000;
 
+/** False when the page was opened from a file, where nothing can be fetched. */
 export const IS_SERVED = location.protocol.startsWith("http");
 
 /** @type {Published} */
@@ -36,7 +37,7 @@ let last = { at: 0, done: Promise.resolve() };
 
 export const data = () => current;
 
-/** At most twice a minute. If it fails, what we have stays. */
+/** Fetches `data.json` again, at most twice a minute. If that fails, the current data stays. */
 export function refetch() {
   if (IS_SERVED && Date.now() - last.at > REFETCH_MILLISECONDS) {
     const done = fetch(new URL("data.json", location.origin + location.pathname), {
@@ -44,6 +45,7 @@ export function refetch() {
     })
       .then((response) => response.json())
       .then((fetched) => {
+        // A cache may hold a copy that is older than the page.
         if (fetched.generated >= current.generated) current = fetched;
       })
       .catch(() => {});

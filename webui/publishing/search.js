@@ -1,30 +1,38 @@
-/** Search in a published page: by words, and by meaning where its server embeds. */
+/** Search in a published page: by words, and semantic where its server offers embeddings. */
 
 /** @import { PublishedIdea } from "./data.js" */
 
 import { data, IS_SERVED, refetch } from "./data.js";
 
-const MOST_BY_MEANING = 20;
-const PATIENCE_MILLISECONDS = 5000;
+const MAX_SEMANTIC_MATCHES = 20;
+// After this, the search goes by words alone.
+const EMBEDDING_TIMEOUT_MILLISECONDS = 5000;
 
+// False once the server has shown that it has no embeddings, so that it is not asked again.
 let serverEmbeds = IS_SERVED;
 
-/** @param {string} text */
-const folded = (text) =>
+/**
+ * Lowers the case and strips accents.
+ * @param {string} text
+ */
+const normalized = (text) =>
   text
     .normalize("NFKD")
     .replace(/[\u0300-\u036f]/g, "")
     .toLowerCase();
 
-/** @param {string} query */
+/**
+ * Returns the ideas that contain every word, and then those that are semantically close.
+ * @param {string} query
+ */
 export async function search(query) {
-  const vector = await embedded(query);
+  const vector = await embedQuery(query);
   const { ideas, embed } = data();
-  const words = folded(query).split(/\s+/);
+  const words = normalized(query).split(/\s+/);
   const scored = ideas
     .map((idea) => {
       const { title, text, tags, notes } = idea;
-      const body = folded(
+      const body = normalized(
         [title, text, ...tags.map((tag) => `#${tag}`), ...notes.map((note) => note.text)].join(
           "\n",
         ),
@@ -33,18 +41,22 @@ export async function search(query) {
       return { key: idea.key, isExact, cosine: vector ? cosine(vector, idea) : 0 };
     })
     .sort((a, b) => b.cosine - a.cosine);
-  const byMeaning = scored
+  const semantic = scored
     .filter(({ isExact, cosine }) => vector && !isExact && cosine >= embed.search_threshold)
-    .slice(0, MOST_BY_MEANING);
+    .slice(0, MAX_SEMANTIC_MATCHES);
   return {
-    uids: [...scored.filter(({ isExact }) => isExact), ...byMeaning].map(({ key }) => key),
-    weak: byMeaning.filter(({ cosine }) => cosine < embed.weak_threshold).map(({ key }) => key),
+    uids: [...scored.filter(({ isExact }) => isExact), ...semantic].map(({ key }) => key),
+    weak: semantic.filter(({ cosine }) => cosine < embed.weak_threshold).map(({ key }) => key),
     message: vector ? "" : "Searched by words only.",
   };
 }
 
-/** @param {string} query @returns {Promise<number[] | null>} */
-async function embedded(query) {
+/**
+ * Returns the query's embedding from the page's server, or null if it cannot give a fitting one.
+ * @param {string} query
+ * @returns {Promise<number[] | null>}
+ */
+async function embedQuery(query) {
   await refetch();
   const { model, dim, query_prefix, available } = data().embed;
   if (!serverEmbeds || !available) return null;
@@ -53,7 +65,7 @@ async function embedded(query) {
       method: "POST",
       headers: { "Content-Type": "application/json" },
       body: JSON.stringify({ model, input: [query_prefix + query] }),
-      signal: AbortSignal.timeout(PATIENCE_MILLISECONDS),
+      signal: AbortSignal.timeout(EMBEDDING_TIMEOUT_MILLISECONDS),
     });
     serverEmbeds = ![403, 404, 405].includes(response.status);
     const vector = (await response.json()).data[0].embedding;
@@ -63,7 +75,11 @@ async function embedded(query) {
   }
 }
 
-/** @param {number[]} vector @param {PublishedIdea} idea */
+/**
+ * Returns the cosine similarity to an idea's vector, which is published as signed bytes in Base64.
+ * @param {number[]} vector
+ * @param {PublishedIdea} idea
+ */
 function cosine(vector, { vec }) {
   if (!vec) return 0;
   const other = Int8Array.from(atob(vec), (byte) => byte.charCodeAt(0));

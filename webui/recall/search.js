@@ -1,4 +1,4 @@
-/** The one search, as options of a list. */
+/** Searches ideas, notes, plans and memories at once. */
 
 import { call, IS_READ_ONLY, IS_REMOTE, ignoreFailure } from "../lib/api.js";
 
@@ -11,7 +11,11 @@ const ICONS = /** @type {const} */ ({
   entry: "bookmark",
 });
 
-/** @param {string} query @param {(view: string) => unknown} open */
+/**
+ * Returns the matches as options of a list. There are none in a published page or on a device.
+ * @param {string} query
+ * @param {(view: string) => unknown} open
+ */
 export async function searchEverything(query, open) {
   if (IS_READ_ONLY || IS_REMOTE || !query) return [];
   const { matches = [] } = (await call("search", { query }).catch(ignoreFailure)) ?? {};

@@ -1,4 +1,4 @@
-/** How search by meaning and publishing are doing. */
+/** The row of the settings that shows how semantic search is doing. */
 
 /** @import { Embeddings } from "../lib/records.js" */
 
@@ -11,8 +11,12 @@ import { repeat } from "../lib/tasks.js";
 
 const POLL_MILLISECONDS = 1000;
 
-/** @param {AbortSignal} until @param {() => unknown} [onSwitched] */
-export function meaningRow(until, onSwitched) {
+/**
+ * Builds the row, with the progress of the model's download or of the embedding.
+ * @param {AbortSignal} until
+ * @param {() => unknown} [onSwitched]
+ */
+export function embeddingRow(until, onSwitched) {
   const row = new Row("Search by meaning");
   const switchModel = () =>
     row.attempt(async () => {
@@ -22,7 +26,8 @@ export function meaningRow(until, onSwitched) {
 
   /** @param {Embeddings} state */
   function draw({ model, problem, downloaded, waiting, total, suggests_multilingual }) {
-    const share = downloaded ?? (waiting && !problem ? 1 - waiting / total : null);
+    let share = downloaded;
+    if (share === null && waiting && !problem) share = 1 - waiting / total;
     const done = total
       ? `${number(total - waiting)} of ${count(total, "idea")} embedded with ${model}.`
       : `Ready. ${model} reads each idea as you save it.`;

@@ -18,7 +18,7 @@ import { VIEWS } from "./views.js";
  * @typedef {object} Command
  * @property {string} label
  * @property {import("../components/icons.js").IconName} icon
- * @property {string[]} chords A space parts the keys of a sequence.
+ * @property {string[]} chords A space separates the keys of a sequence.
  * @property {() => unknown} run
  * @property {() => boolean} [when]
  * @property {string} [subject] The ideas that it would change.
@@ -87,14 +87,16 @@ export const APP_COMMANDS = [
   },
 ];
 
-/** Those that can run now, the ones about ideas first. @returns {Command[]} */
+/**
+ * Returns the commands that can run now, the ones about ideas first.
+ * @returns {Command[]}
+ */
 export function availableCommands() {
   const cards = targets();
   const aboutIdeas = IDEA_COMMANDS.flatMap((command) => {
-    const fitting = cards.filter(command.fits);
-    return fitting.length
-      ? { ...command, subject: named(fitting), run: () => command.run(fitting) }
-      : [];
+    const applicable = cards.filter(command.fits);
+    if (!applicable.length) return [];
+    return { ...command, subject: named(applicable), run: () => command.run(applicable) };
   });
   return [...aboutIdeas, ...APP_COMMANDS.filter((command) => command.when?.() ?? true)];
 }

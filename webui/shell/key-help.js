@@ -1,3 +1,5 @@
+/** The dialog that lists the keyboard shortcuts. */
+
 import { iconButton } from "../components/controls.js";
 import { openDialog } from "../components/dialog.js";
 import { IDEA_COMMANDS } from "../ideas/commands.js";
@@ -23,7 +25,11 @@ const AMONG_CARDS = [
   { label: "Close or deselect", chords: ["escape"] },
 ];
 
-/** @param {string} title @param {{label: string, chords: string[]}[]} commands */
+/**
+ * Lists the commands that have a key, or returns false if none has.
+ * @param {string} title
+ * @param {{label: string, chords: string[]}[]} commands
+ */
 function group(title, commands) {
   const rows = commands
     .filter(({ chords }) => chords.length)

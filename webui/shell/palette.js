@@ -8,6 +8,10 @@ import { searchEverything } from "../recall/search.js";
 import { availableCommands } from "./commands.js";
 import { showKeys } from "./key-help.js";
 
+// Matches an idea's number, as in `12` or `#12`.
+const IDEA_NUMBER = /^#?\d+$/;
+
+/** Opens the command palette, which also searches ideas, notes and memories. */
 export function openPalette() {
   /** @type {Option[]} */
   const commands = availableCommands().map(({ label, subject, icon, chords, run }) => ({
@@ -23,11 +27,12 @@ export function openPalette() {
     choose: showKeys,
   });
   pickIdea("Run a command or search", (card) => openTicket(card.id), {
-    above: (typed) => (/^#?\d+$/.test(typed) ? [] : matching(commands, typed)),
+    above: (typed) => (IDEA_NUMBER.test(typed) ? [] : matching(commands, typed)),
     async below(typed) {
-      const query = /^#?\d+$/.test(typed) ? "" : typed;
-      const found = await searchEverything(query, (view) => location.assign(`#/${view}`));
-      return found.filter(({ kind }) => kind !== "idea");
+      const query = IDEA_NUMBER.test(typed) ? "" : typed;
+      const matches = await searchEverything(query, (view) => location.assign(`#/${view}`));
+      // The picker lists the ideas itself.
+      return matches.filter(({ kind }) => kind !== "idea");
     },
   });
 }

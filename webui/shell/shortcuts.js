@@ -8,24 +8,35 @@ import { APP_COMMANDS, availableCommands } from "./commands.js";
 import { showKeys } from "./key-help.js";
 import { openPalette } from "./palette.js";
 
+// How long the second key of a sequence such as `g b` may take.
 const SEQUENCE_MILLISECONDS = 1500;
+// Pressed outside the cards, these move the focus to them.
 const INTO_CARDS = ["arrowdown", "arrowup", "arrowleft", "arrowright", "j", "k", "h", "l"];
-const SEQUENCES = APP_COMMANDS.flatMap(({ chords }) => chords).filter((each) => each.includes(" "));
+const SEQUENCES = APP_COMMANDS.flatMap(({ chords }) => chords).filter((chord) =>
+  chord.includes(" "),
+);
 
-let begun = { chord: "", at: 0 };
+let pendingSequence = { chord: "", at: 0 };
 
-/** @param {KeyboardEvent} event */
+/**
+ * Runs what a key press stands for, unless a control or a dialog has taken it.
+ * @param {KeyboardEvent} event
+ */
 export function onShortcut(event) {
   if (event.defaultPrevented || isComposing(event) || document.querySelector("dialog[open]"))
     return;
-  const run = meaningOf(event);
+  const run = actionFor(event);
   if (!run) return;
   event.preventDefault();
   run();
 }
 
-/** @param {KeyboardEvent} event @returns {(() => unknown) | undefined} */
-function meaningOf(event) {
+/**
+ * Returns the action for a key press, if it has one, and tracks two-key sequences.
+ * @param {KeyboardEvent} event
+ * @returns {(() => unknown) | undefined}
+ */
+function actionFor(event) {
   const chord = chordOf(event);
   // A dialog that has just closed keeps the focus until the next frame.
   const focused = event.target instanceof Element ? event.target : document.body;
@@ -34,18 +45,20 @@ function meaningOf(event) {
   if (chord === "escape") return stepBack;
   if (target.matches("input, textarea") || (target.matches("select") && chord !== "mod+z")) return;
   if (chord === "?") return showKeys;
-  const isContinued = begun.chord && event.timeStamp - begun.at < SEQUENCE_MILLISECONDS;
+  const isContinued =
+    pendingSequence.chord && event.timeStamp - pendingSequence.at < SEQUENCE_MILLISECONDS;
   if (!isContinued && INTO_CARDS.includes(chord) && !target.closest(".ticket, .card-list")) {
     return document.querySelector(".card-list") ? enterCards : undefined;
   }
-  const keys = isContinued ? `${begun.chord} ${chord}` : chord;
+  const keys = isContinued ? `${pendingSequence.chord} ${chord}` : chord;
   const begins = SEQUENCES.some((sequence) => sequence.startsWith(`${keys} `));
-  begun = { chord: begins ? keys : "", at: event.timeStamp };
+  pendingSequence = { chord: begins ? keys : "", at: event.timeStamp };
   const command = availableCommands().find(({ chords }) => chords.includes(keys));
   // A held key would work through a whole lane.
   return command?.subject && event.repeat ? undefined : command?.run;
 }
 
+/** Closes the ticket, or else clears the selection, or else the cursor. */
 function stepBack() {
   if (route.value.idea) go({ idea: null });
   else if (selection.value.size) select([]);

@@ -1,3 +1,5 @@
+/** The sidebar: links to the views, and to the commonest projects and tags as filters. */
+
 /** @import { IconName } from "../components/icons.js" */
 
 import { time } from "../components/controls.js";
@@ -15,7 +17,7 @@ import { openPalette } from "./palette.js";
 import { VIEWS } from "./views.js";
 
 // The rest are in the toolbar's filters.
-const MOST_LISTED = 8;
+const MAX_LISTED = 8;
 
 /** The titles of the groups that are folded away. */
 const folded = new Signal(/** @type {string[]} */ ([]));
@@ -34,13 +36,13 @@ export function sidebar() {
         "Projects",
         "project",
         "folder",
-        projects.map((each) => ({ ...each, value: each.folder })),
+        projects.map((project) => ({ ...project, value: project.folder })),
       ),
       filterGroup(
         "Tags",
         "tag",
         "tag",
-        tags.map((each) => ({ ...each, value: each.name })),
+        tags.map((tag) => ({ ...tag, value: tag.name })),
       ),
       h(
         "div",
@@ -52,6 +54,7 @@ export function sidebar() {
       ),
     );
   });
+  // Keeps the current view's link in sight where the links scroll.
   watch([route], () =>
     requestAnimationFrame(() =>
       links
@@ -78,7 +81,13 @@ function label(text) {
   return h("span", { class: "clipped sidebar-label" }, text);
 }
 
-/** @param {IconName} name @param {string} text @param {string} chord @param {() => void} onclick */
+/**
+ * Builds a button that shows its shortcut.
+ * @param {IconName} name
+ * @param {string} text
+ * @param {string} chord
+ * @param {() => void} onclick
+ */
 function action(name, text, chord, onclick) {
   const keys = h("span", { class: "detail", "aria-hidden": true }, keycaps(chord));
   return h(
@@ -90,11 +99,17 @@ function action(name, text, chord, onclick) {
   );
 }
 
-/** @param {string} title @param {HTMLElement[]} items */
+/**
+ * Builds a group of links that its title folds away.
+ * @param {string} title
+ * @param {HTMLElement[]} items
+ */
 function group(title, items, kind = "") {
   const isFolded = folded.value.includes(title);
   const toggle = () =>
-    folded.set(isFolded ? folded.value.filter((each) => each !== title) : [...folded.value, title]);
+    folded.set(
+      isFolded ? folded.value.filter((other) => other !== title) : [...folded.value, title],
+    );
   return h(
     "div",
     {
@@ -135,6 +150,7 @@ function viewLinks(section) {
 }
 
 /**
+ * Builds links that turn a filter on or off. From a view without ideas, they lead to the board.
  * @param {string} title
  * @param {string} filter
  * @param {IconName} iconName
@@ -145,7 +161,7 @@ function filterGroup(title, filter, iconName, entries) {
   const showsIdeas = VIEWS.some(({ name, section }) => name === view && section === "ideas");
   const items = entries
     .filter(({ ideas }) => ideas > 0)
-    .slice(0, MOST_LISTED)
+    .slice(0, MAX_LISTED)
     .map(({ name, value, ideas }) => {
       const isOn = showsIdeas && options[filter] === value;
       const href = linkTo({

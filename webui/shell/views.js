@@ -25,7 +25,8 @@ import { refreshOffered } from "../models/actions.js";
  */
 
 /**
- * For a view whose modules the board should not wait for. It may ask which models there are.
+ * Loads a view's modules when it is first opened, so that the board does not wait for them. It also
+ * fetches which models are offered, since the view may ask.
  * @param {() => Promise<View["mount"]>} load
  * @returns {View["mount"]}
  */
@@ -41,7 +42,7 @@ function lazy(load) {
 }
 
 /** @type {View[]} */
-const OF_IDEAS = [
+const IDEA_VIEWS = [
   { name: "board", title: "Board", icon: "board", chord: "g b", mount: board },
   { name: "table", title: "Table", icon: "table", chord: "g t", mount: table },
   { name: "groups", title: "Groups", icon: "groups", chord: "g g", mount: groups },
@@ -51,8 +52,11 @@ const OF_IDEAS = [
   { name: "projects", title: "Projects", icon: "folder", chord: "g p", mount: projects },
 ];
 
-/** @type {View[]} */
-const OF_THIS_MACHINE = [
+/**
+ * These show this machine's data, which neither a hub nor a published page offers.
+ * @type {View[]}
+ */
+const LOCAL_VIEWS = [
   {
     name: "home",
     title: "Home",
@@ -156,8 +160,11 @@ const OF_THIS_MACHINE = [
   },
 ];
 
-/** @type {View[]} */
-const OF_MEMORY = [
+/**
+ * A hub offers these to its devices too.
+ * @type {View[]}
+ */
+const HUB_VIEWS = [
   {
     name: "prompts",
     title: "Prompts",
@@ -177,7 +184,7 @@ const OF_MEMORY = [
 ];
 
 /** @type {View[]} */
-const OF_THE_APP = [
+const APP_VIEWS = [
   {
     name: "usage",
     title: "Usage",
@@ -204,8 +211,8 @@ const OF_THE_APP = [
 
 /** @type {View[]} */
 export const VIEWS = [
-  ...OF_IDEAS.map((view) => ({ ...view, section: /** @type {const} */ ("ideas") })),
-  ...(IS_READ_ONLY || IS_REMOTE ? [] : OF_THIS_MACHINE),
-  ...(IS_READ_ONLY ? [] : OF_MEMORY),
-  ...(IS_READ_ONLY || IS_REMOTE ? [] : OF_THE_APP),
+  ...IDEA_VIEWS.map((view) => ({ ...view, section: /** @type {const} */ ("ideas") })),
+  ...(IS_READ_ONLY || IS_REMOTE ? [] : LOCAL_VIEWS),
+  ...(IS_READ_ONLY ? [] : HUB_VIEWS),
+  ...(IS_READ_ONLY || IS_REMOTE ? [] : APP_VIEWS),
 ];

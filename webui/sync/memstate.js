@@ -12,11 +12,15 @@ import { watch } from "../lib/signal.js";
 import { coalesced, repeat } from "../lib/tasks.js";
 
 const POLL_MILLISECONDS = 15_000;
-const LATEST = 15;
-const MOST_MARKS = 300;
+const MAX_LATEST = 15;
+// Bounds the marks on one project's track. The newest writes are drawn.
+const MAX_MARKS = 300;
 
-/** @param {{created_at: number}} memory */
-const written = (memory) => new Date(memory.created_at * 1000 || 0);
+/**
+ * Returns when a memory was written. memstate counts in seconds.
+ * @param {{created_at: number}} memory
+ */
+const writtenAt = (memory) => new Date(memory.created_at * 1000 || 0);
 /** @param {Memory[]} memories */
 const newestFirst = (memories) => [...memories].sort((a, b) => b.created_at - a.created_at);
 
@@ -50,17 +54,21 @@ export function memstate(until) {
   return pageView("memstate", trail, content);
 }
 
-/** @param {{id: string}[]} projects @param {Memory[]} memories */
+/**
+ * Draws a track of writes for each project, and lists the latest writes.
+ * @param {{id: string}[]} projects
+ * @param {Memory[]} memories
+ */
 function overview(projects, memories) {
   if (!projects.length)
     return [blank("layers", "No memories yet", "They show once memstate has any.")];
   const latest = newestFirst(memories);
-  const start = written(latest.at(-1) ?? { created_at: Date.now() / 1000 });
+  const start = writtenAt(latest.at(-1) ?? { created_at: Date.now() / 1000 });
   const span = Math.max(1, Date.now() - Number(start));
   const rows = projects.map(({ id }) => {
     const own = latest.filter((memory) => memory.project_id === id);
-    const marks = own.slice(0, MOST_MARKS).map((memory) => {
-      const share = (Number(written(memory)) - Number(start)) / span;
+    const marks = own.slice(0, MAX_MARKS).map((memory) => {
+      const share = (Number(writtenAt(memory)) - Number(start)) / span;
       return styled(h("i", { class: "tone-strong", title: memory.keypath }), {
         "--from": share,
         "--to": share,
@@ -85,7 +93,7 @@ function overview(projects, memories) {
   });
   return [
     section(`Writes since ${dayOf(start)}`, h("div", { class: "writes" }, rows)),
-    section("Latest writes", entries(latest.slice(0, LATEST))),
+    section("Latest writes", entries(latest.slice(0, MAX_LATEST))),
   ];
 }
 
@@ -103,7 +111,7 @@ function entries(memories, project) {
         link(name, { of: project ?? project_id, keypath }),
         h("span", { class: "tag" }, tombstone ? "deleted" : `v${version}`),
       ),
-      time(written(memory).toISOString()),
+      time(writtenAt(memory).toISOString()),
       content && h("p", { dir: "auto" }, content),
     );
   });

@@ -8,19 +8,25 @@ import { coalesced } from "../lib/tasks.js";
 
 const KEY = "ideamine.kept";
 
-export const keptCount = new Signal(0);
+export const queuedCount = new Signal(0);
 
-/** Read anew each time, since another tab may have changed it. @returns {Capture[]} */
+/**
+ * Returns the queue. It is read anew each time, since another tab may have changed it.
+ * @returns {Capture[]}
+ */
 const read = () => JSON.parse(localStorage.getItem(KEY) ?? "[]");
 
 /** @param {Capture[]} captures */
 function write(captures) {
   localStorage.setItem(KEY, JSON.stringify(captures));
-  keptCount.set(captures.length);
+  queuedCount.set(captures.length);
 }
 
-/** Whether it is kept. The device's storage may be full. @param {Capture} capture */
-export function keep(capture) {
+/**
+ * Adds a capture to the queue. Returns false if the device's storage is full.
+ * @param {Capture} capture
+ */
+export function enqueue(capture) {
   try {
     write([...read(), capture]);
     return true;
@@ -30,17 +36,20 @@ export function keep(capture) {
 }
 
 /**
- * Each keeps its id, so one whose reply was lost is saved once.
- * @param {(text: string, reason: string) => void} onRefused Is given the text back.
+ * Returns a function that sends the queued captures in order. Each keeps its id, so one whose reply
+ * was lost is saved once.
+ * @param {(text: string, reason: string) => void} onRefused Gets back a text that the hub refuses.
  */
-export function sender(onRefused) {
+export function queueSender(onRefused) {
   return coalesced(async () => {
-    keptCount.set(read().length);
+    queuedCount.set(read().length);
     for (const capture of read()) {
       try {
         await call("add", capture);
       } catch (error) {
         const { code, message } = asApiError(error);
+        // A refused text goes back to the user. After most other failures, the rest waits for the
+        // next try.
         if (code === "invalid") onRefused(capture.text, message);
         else if (!["kept", "not_found"].includes(code)) return;
       }

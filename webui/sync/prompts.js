@@ -15,13 +15,14 @@ import { Signal, watch } from "../lib/signal.js";
 import { coalesced, repeat } from "../lib/tasks.js";
 
 const POLL_MILLISECONDS = 4000;
-const AT_ONCE = 200;
+const PAGE_SIZE = 200;
+// A longer prompt is cut here until it is unfolded.
 const SHOWN_CHARACTERS = 400;
 
 /** @param {AbortSignal} until */
 export function prompts(until) {
   const content = h("div", { class: "sections" }, h("p", { class: "blank loading" }, "Loading…"));
-  const limit = new Signal(AT_ONCE);
+  const limit = new Signal(PAGE_SIZE);
   const unfolded = new Signal(/** @type {string[]} */ ([]));
   const load = coalesced(async () => {
     const query = route.value.options.q ?? "";
@@ -33,10 +34,10 @@ export function prompts(until) {
       redraw(
         content,
         reply.notice && notice("note", reply.notice),
-        chatsOf(reply.prompts).map((chat) => chatPanel(chat, unfolded)),
+        groupByChat(reply.prompts).map((chat) => chatPanel(chat, unfolded)),
         !reply.prompts.length && blank("note", "No prompts", advice),
         reply.prompts.length === limit.value &&
-          button("Show earlier prompts", () => limit.set(limit.value + AT_ONCE)),
+          button("Show earlier prompts", () => limit.set(limit.value + PAGE_SIZE)),
       );
     } catch (error) {
       redraw(content, blank("warning", "The prompts cannot be loaded", asApiError(error).message));
@@ -47,13 +48,17 @@ export function prompts(until) {
   return pageView("Prompts", searchField("Search prompts", until), content);
 }
 
-/** The chat that was last typed in comes first. @param {Prompt[]} oldestFirst */
-function chatsOf(oldestFirst) {
+/**
+ * Groups prompts by chat. The chat that was last typed in comes first.
+ * @param {Prompt[]} oldestFirst
+ */
+function groupByChat(oldestFirst) {
   /** @type {Map<string, Prompt[]>} */
   const chats = new Map();
   for (const prompt of oldestFirst) {
     const key = `${prompt.host} ${prompt.session ?? prompt.cwd}`;
     const earlier = chats.get(key) ?? [];
+    // Setting a deleted key moves it to the end of the Map.
     chats.delete(key);
     chats.set(key, [...earlier, prompt]);
   }

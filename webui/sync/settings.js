@@ -16,10 +16,14 @@ function field(label, type = "text") {
   return h("input", { type, "aria-label": label, placeholder: label, spellcheck: "false" });
 }
 
-/** @param {AbortSignal} until */
+/**
+ * Builds the row that joins or leaves a hub.
+ * @param {AbortSignal} until
+ */
 export function hubRow(until) {
   const row = new Row("Hub");
-  const [address, token] = [field("Address"), field("Token", "password")];
+  const address = field("Address");
+  const token = field("Token", "password");
   /** @param {object} args */
   const run = (args) =>
     row.attempt(async () => {
@@ -52,7 +56,10 @@ export function hubRow(until) {
   return row.element;
 }
 
-/** @param {AbortSignal} until */
+/**
+ * Builds the row that admits devices to this hub, and revokes them.
+ * @param {AbortSignal} until
+ */
 export function devicesRow(until) {
   const row = new Row("Devices");
   const name = field("Device name");

@@ -18,17 +18,21 @@ const CONNECTION = {
   outdated: ["The plugin is from another version of ideamine.", "Update the plugin"],
   another_home: ["The plugin saves to another archive than this one.", "Connect to this archive"],
 };
+// The help and the button's label while the earlier Node plugin is on.
 const NODE_PLUGIN = [
   "The Node plugin is on. Switching turns it off and keeps its ideas and settings.",
   "Switch from the Node plugin, keeping its ideas and settings",
 ];
 
-/** @param {{offersDisconnect: boolean}} options */
+/**
+ * Builds the row that connects Claude Code, and one for each other MCP client that is found.
+ * @param {{offersDisconnect: boolean}} options
+ */
 export function connectionRows({ offersDisconnect }) {
   const row = new Row("Claude Code");
   const element = h("div", { class: "settings" }, row.element);
   const allowing = checkbox("Allow the tools", true);
-  const meaning = h("p", { class: "muted" });
+  const toolsHelp = h("p", { class: "muted" });
 
   /** @param {"connection" | "install" | "uninstall"} operation */
   const run = (operation, args = {}) =>
@@ -49,9 +53,9 @@ export function connectionRows({ offersDisconnect }) {
       run("install", { switch: node_plugin, allow_tools: allowing.box.checked });
     const allow = () => run("install", { allow_tools: true });
     allowing.element.hidden = !action || tools_allowed;
-    meaning.hidden = tools_allowed;
-    meaning.textContent = (action ? "" : "You can allow the tools. ") + tools_description;
-    meaning.title = tools.join(", ");
+    toolsHelp.hidden = tools_allowed;
+    toolsHelp.textContent = (action ? "" : "You can allow the tools. ") + tools_description;
+    toolsHelp.title = tools.join(", ");
     row.show(
       help,
       action
@@ -65,7 +69,7 @@ export function connectionRows({ offersDisconnect }) {
   }
 
   allowing.element.hidden = true;
-  row.outcome.before(allowing.element, meaning);
+  row.outcome.before(allowing.element, toolsHelp);
   row.show("Checking…");
   run("connection");
   return element;

@@ -10,24 +10,33 @@ import { h, redraw } from "../lib/dom.js";
 import { capitalized } from "../lib/format.js";
 import { applyTheme } from "../lib/theme.js";
 
-/** @param {Setting} first */
-export function settingRow(first) {
-  const { key, label, choices, help } = first;
+/**
+ * Builds a row that shows a setting and saves each change at once.
+ * @param {Setting} initial
+ */
+export function settingRow(initial) {
+  const { key, label, choices, help } = initial;
   const row = new Row(label);
 
-  /** An empty value restores the default. @param {string} value */
+  /**
+   * Stores a value. An empty one restores the default.
+   * @param {string} value
+   */
   const save = (value) =>
     row.attemptInTurn(async () => {
       const [entry] = (await call("config", { key, value })).settings;
       draw(entry);
       if (key === "theme") applyTheme(entry.value);
       refreshStatus();
-      return entry.problem
-        ? notice("problem", entry.problem)
-        : !choices.length && notice("ok", "Saved");
+      if (entry.problem) return notice("problem", entry.problem);
+      // A switch or a list shows by itself that it has changed.
+      return choices.length ? null : notice("ok", "Saved");
     });
 
-  /** @param {string} value */
+  /**
+   * Returns a switch, a list or a text field, as the setting's choices call for.
+   * @param {string} value
+   */
   function control(value) {
     if (choices.join() === "on,off")
       return toggleSwitch(label, value === "on", (isOn) => save(isOn ? "on" : "off"));
@@ -51,13 +60,13 @@ export function settingRow(first) {
   }
 
   /** @param {Setting} entry */
-  function draw({ value, origin, default: standard }) {
+  function draw({ value, origin, default: defaultValue }) {
     const isLocked = origin === "environment";
     const note = {
       default: h("span", { class: "origin" }, "Default"),
       file: button("Reset", () => save(""), {
         class: "ghost",
-        title: `Back to ${standard || "nothing"}`,
+        title: `Back to ${defaultValue || "nothing"}`,
       }),
       environment: h("span", { class: "origin" }, "Environment"),
     }[origin];
@@ -74,12 +83,15 @@ export function settingRow(first) {
     if (field) field.value = value;
   }
 
-  draw(first);
-  if (first.problem) redraw(row.outcome, notice("problem", first.problem));
+  draw(initial);
+  if (initial.problem) redraw(row.outcome, notice("problem", initial.problem));
   return row.element;
 }
 
-/** A button that takes the next key press as the hotkey. @param {(hotkey: string) => unknown} save */
+/**
+ * Builds a button that takes the next key press as the hotkey.
+ * @param {(hotkey: string) => unknown} save
+ */
 function recorder(save) {
   const element = button("Record", () => listen(true), { icon: "keyboard", "aria-pressed": false });
   const caption = element.lastElementChild;
@@ -103,10 +115,13 @@ function recorder(save) {
   return element;
 }
 
-/** @param {KeyboardEvent} event */
+/**
+ * Returns a key press as the `hotkey` setting writes it, such as `ctrl+alt+i`.
+ * @param {KeyboardEvent} event
+ */
 function hotkeyOf({ key, code, ctrlKey, altKey, shiftKey, metaKey }) {
   // Shift and Alt turn many keys into other characters, and then only the code names them.
   const name = /^[a-z0-9]$/i.test(key) ? key : code.replace(/^(Key|Digit)/, "");
-  const held = [ctrlKey && "ctrl", altKey && "alt", shiftKey && "shift", metaKey && "super"];
-  return [...held.filter(Boolean), name.toLowerCase()].join("+");
+  const modifiers = [ctrlKey && "ctrl", altKey && "alt", shiftKey && "shift", metaKey && "super"];
+  return [...modifiers.filter(Boolean), name.toLowerCase()].join("+");
 }

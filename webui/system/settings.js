@@ -1,9 +1,11 @@
+/** The Settings view. Each feature supplies its own rows. */
+
 /** @import { Setting } from "../lib/records.js" */
 
 import { blank, button } from "../components/controls.js";
 import { pageView, section } from "../components/page.js";
-import { following } from "../components/panes.js";
-import { openTab, tabs } from "../components/tabs.js";
+import { mountByOption } from "../components/panes.js";
+import { currentTab, tabs } from "../components/tabs.js";
 import { sourceLanes } from "../council/settings.js";
 import { asApiError, call } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
@@ -11,7 +13,7 @@ import { importRow, memorySwitchRow } from "../memory/settings.js";
 import { purposeRow, runnersRow, watcherRow } from "../models/settings.js";
 import { mirrorRow, vaultRow } from "../notes/settings.js";
 import { publicationRow } from "../publishing/settings.js";
-import { meaningRow } from "../recall/settings.js";
+import { embeddingRow } from "../recall/settings.js";
 import { devicesRow, hubRow } from "../sync/settings.js";
 import { doctorRow, exportRow, startAtLoginRow, statusRow } from "./app-rows.js";
 import { connectionRows } from "./connection-rows.js";
@@ -28,6 +30,7 @@ const TABS = {
     section("Your archive", statusRow(until), exportRow(), doctorRow()),
   ],
   models(entries, until) {
+    // A purpose has two settings, such as `triage_runner` and `triage_model`, which share a row.
     const pairs = entries.flatMap((runner) =>
       entries
         .filter(({ key }) => key !== runner.key && key === runner.key.replace(/_runner$/, "_model"))
@@ -46,7 +49,7 @@ const TABS = {
     ];
   },
   search: (entries, until, reload) => [
-    section("Search", meaningRow(until, reload), entries.map(settingRow)),
+    section("Search", embeddingRow(until, reload), entries.map(settingRow)),
   ],
   sync: (entries, until) => [
     section("This machine", hubRow(until)),
@@ -78,11 +81,17 @@ const TABS = {
 /** @param {AbortSignal} until */
 export function settings(until) {
   const names = Object.keys(TABS);
-  const content = following(h("div"), "tab", until, (_, leaving) => tab(openTab(names), leaving));
+  const content = mountByOption(h("div"), "tab", until, (_, leaving) =>
+    tab(currentTab(names), leaving),
+  );
   return pageView("Settings", tabs("Groups of settings", names, until), content);
 }
 
-/** @param {string} name @param {AbortSignal} until */
+/**
+ * Loads the settings, and shows those of one group.
+ * @param {string} name
+ * @param {AbortSignal} until
+ */
 function tab(name, until) {
   const content = h("div", { class: "sections" }, h("p", { class: "blank loading" }, "Loading…"));
   async function load() {

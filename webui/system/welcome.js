@@ -1,3 +1,5 @@
+/** The first page that a new user sees: setting up, and the ways to capture an idea. */
+
 import { button, notice } from "../components/controls.js";
 import { logo } from "../components/icons.js";
 import { Row, section } from "../components/page.js";
@@ -9,7 +11,7 @@ import { count } from "../lib/format.js";
 import { keycaps } from "../lib/keys.js";
 import { watch } from "../lib/signal.js";
 import { importRow, memorySwitchRow } from "../memory/settings.js";
-import { meaningRow } from "../recall/settings.js";
+import { embeddingRow } from "../recall/settings.js";
 import { startAtLoginRow } from "./app-rows.js";
 import { connectionRows } from "./connection-rows.js";
 
@@ -34,7 +36,7 @@ export function welcome(until) {
       "Set up",
       connectionRows({ offersDisconnect: false }),
       startAtLoginRow(),
-      meaningRow(until),
+      embeddingRow(until),
     ),
     section("Catch ideas", inChat.element, hotkeyRow(until), firstIdeaRow(until)),
     section("Remember", memorySwitchRow(until), importRow(until)),
@@ -42,7 +44,11 @@ export function welcome(until) {
   return h("div", { class: "page-scroll" }, page);
 }
 
-/** Only the tray app listens for the hotkey. @param {AbortSignal} until */
+/**
+ * Builds the row that shows the hotkey. It is hidden without the tray app, which alone listens for
+ * it.
+ * @param {AbortSignal} until
+ */
 function hotkeyRow(until) {
   const row = new Row("Over any app");
   async function draw() {

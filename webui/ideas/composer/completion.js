@@ -7,20 +7,22 @@ import { OptionList } from "../../components/option-list.js";
 
 // A mark counts only at the start of a word, as on the server: not in C# or an e-mail address.
 const WORD_AT_CARET = /(?:^|[\s，。、])(?:[#＃]([\p{L}\p{M}\p{N}_\u200c-]*)|[@＠](\S*))$/u;
-const LONGEST_WORD = 200;
-const MOST_OPTIONS = 30;
+// Only this much text before the caret is searched, however long the idea is.
+const MAX_WORD_CHARACTERS = 200;
+const MAX_OPTIONS = 30;
 
 /** @param {string} text */
-const folded = (text) => text.normalize("NFC").toLowerCase();
+const normalized = (text) => text.normalize("NFC").toLowerCase();
 
 export class Completion {
   /** @type {Suggestions} */
   suggestions = { tags: [], projects: [], names: {}, chat_project: null };
   #area;
   #onProject;
+  /** Where the word starts whose list was closed with Esc, or -1. */
   #dismissedAt = -1;
   /** @type {Option | undefined} The project whose whole name has been typed. */
-  #spelledOut;
+  #exactProject;
 
   /** @param {HTMLTextAreaElement} area @param {(project: Project) => void} onProject */
   constructor(area, onProject) {
@@ -33,26 +35,30 @@ export class Completion {
     return this.list.options.length > 0;
   }
 
+  /** Shows the completions of the word at the caret. */
   update() {
     const word = this.#word();
-    this.#spelledOut = undefined;
+    this.#exactProject = undefined;
     if (word?.start !== this.#dismissedAt) this.#dismissedAt = -1;
     if (!word || word.start === this.#dismissedAt) this.list.show([]);
     // No tag is highlighted, since Enter would turn a new #art into the older #artwork.
     else if (word.isTag) this.list.show(this.#tags(word.typed), -1);
     else {
       const options = this.#projects(word.typed);
-      this.#spelledOut = options.find((option) => folded(option.label) === word.typed);
-      this.list.show(options, this.#spelledOut ? options.indexOf(this.#spelledOut) : 0);
+      this.#exactProject = options.find((option) => normalized(option.label) === word.typed);
+      this.list.show(options, this.#exactProject ? options.indexOf(this.#exactProject) : 0);
     }
   }
 
-  /** Whether the key was meant for the list. @param {KeyboardEvent} event */
-  takes(event) {
+  /**
+   * Acts on a key that is meant for the list. Returns whether it was.
+   * @param {KeyboardEvent} event
+   */
+  handleKey(event) {
     if (!this.isOpen || event.shiftKey) return false;
     if (this.list.steer(event)) return true;
     const { highlighted, options } = this.list;
-    const chosen = { Tab: highlighted ?? options[0], Enter: highlighted, " ": this.#spelledOut }[
+    const chosen = { Tab: highlighted ?? options[0], Enter: highlighted, " ": this.#exactProject }[
       event.key
     ];
     if (chosen) chosen.choose();
@@ -64,19 +70,26 @@ export class Completion {
     return true;
   }
 
+  /**
+   * Returns the tag or project that is being typed, or null unless the caret is at the end of one.
+   */
   #word() {
     const { value, selectionStart, selectionEnd: end } = this.#area;
-    const match = WORD_AT_CARET.exec(value.slice(Math.max(0, end - LONGEST_WORD), end));
+    const match = WORD_AT_CARET.exec(value.slice(Math.max(0, end - MAX_WORD_CHARACTERS), end));
     if (!match || selectionStart !== end || /^[\p{L}\p{N}]/u.test(value.slice(end))) return null;
     const typed = match[1] ?? match[2];
-    return { isTag: match[1] !== undefined, typed: folded(typed), start: end - typed.length - 1 };
+    return {
+      isTag: match[1] !== undefined,
+      typed: normalized(typed),
+      start: end - typed.length - 1,
+    };
   }
 
   /** @param {string} typed @returns {Option[]} */
   #tags(typed) {
     return this.suggestions.tags
       .filter((tag) => tag.name.startsWith(typed))
-      .slice(0, MOST_OPTIONS)
+      .slice(0, MAX_OPTIONS)
       .map((tag) => ({
         label: tag.name,
         icon: "tag",
@@ -85,19 +98,23 @@ export class Completion {
       }));
   }
 
-  /** @param {string} typed @returns {Option[]} */
+  /**
+   * Returns the projects with a name or a part of it that starts as typed, the last chat's first.
+   * @param {string} typed
+   * @returns {Option[]}
+   */
   #projects(typed) {
-    const { projects, chat_project: ofChat } = this.suggestions;
+    const { projects, chat_project: chatProject } = this.suggestions;
     /** @param {string} name */
     const fits = (name) => [name, ...name.split(/[-_./ ]/)].some((part) => part.startsWith(typed));
     return projects
-      .filter((project) => fits(folded(project.name)))
-      .sort((a, b) => Number(b.folder === ofChat) - Number(a.folder === ofChat))
-      .slice(0, MOST_OPTIONS)
+      .filter((project) => fits(normalized(project.name)))
+      .sort((a, b) => Number(b.folder === chatProject) - Number(a.folder === chatProject))
+      .slice(0, MAX_OPTIONS)
       .map((project) => ({
         label: project.name,
         icon: "folder",
-        detail: project.folder === ofChat ? "last chat" : String(project.ideas),
+        detail: project.folder === chatProject ? "last chat" : String(project.ideas),
         choose: () => {
           this.#onProject(project);
           this.#replaceWord("");

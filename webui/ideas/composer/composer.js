@@ -11,10 +11,12 @@ import { coalesced, debounced } from "../../lib/tasks.js";
 import { Completion } from "./completion.js";
 import { Draft } from "./draft.js";
 import { Outbox } from "./outbox.js";
-import { Searching } from "./search.js";
+import { SearchMode } from "./search.js";
 
-const SIMILAR_DELAY = 150;
-const SIMILAR_CHARACTERS = 500;
+// Similar ideas are looked up after this pause in the typing.
+const SIMILAR_DELAY_MILLISECONDS = 150;
+// Only the start of a long text is compared.
+const MAX_SIMILAR_CHARACTERS = 500;
 
 /**
  * @typedef {object} Owner
@@ -32,13 +34,12 @@ export class Composer {
   #submit = h("button", {
     type: "button",
     class: "ghost",
-    onclick: () =>
-      this.#searching.isOn ? this.#searching.list.highlighted?.choose() : this.#save(),
+    onclick: () => (this.#search.isOn ? this.#search.list.highlighted?.choose() : this.#save()),
   });
-  #searching = new Searching(
+  #search = new SearchMode(
     this.#area,
     (view) => this.#open(view),
-    () => this.#say("Nothing matches. Without the ? it is saved as an idea."),
+    () => this.#showMessage("Nothing matches. Without the ? it is saved as an idea."),
   );
   #completion = new Completion(this.#area, (project) => this.#pick(project));
   /** @type {Project | null | undefined} Undefined follows the suggestion, and null is none. */
@@ -63,13 +64,13 @@ export class Composer {
       { class: "composer", onkeydown: (event) => this.#onKey(event) },
       h("div", { class: "composer-text" }, icon("bulb"), this.#area),
       this.#completion.list.element,
-      this.#searching.list.element,
+      this.#search.list.element,
       this.#similar,
       this.#message,
       h("div", { class: "composer-footer" }, this.#chip, this.#hints, this.#submit),
     );
     this.#area.addEventListener("input", () => {
-      this.#say("");
+      this.#showMessage("");
       this.#onEdit();
     });
     this.#area.addEventListener("click", () => this.#complete());
@@ -86,7 +87,7 @@ export class Composer {
   async activate(folder = null) {
     this.#area.focus();
     this.#preferredFolder = folder;
-    if (!this.#message.classList.contains("error")) this.#say("");
+    if (!this.#message.classList.contains("error")) this.#showMessage("");
     this.#draft.sync();
     try {
       this.#completion.suggestions = await call("suggestions");
@@ -94,11 +95,14 @@ export class Composer {
     } catch (error) {
       // With a damaged archive there are no suggestions, but a capture is still kept.
       const { code, message } = asApiError(error);
-      if (code === "login") this.#say(message, true);
+      if (code === "login") this.#showMessage(message, true);
     }
   }
 
-  /** Below whatever the draft holds. @param {string} text */
+  /**
+   * Adds text below whatever the draft holds.
+   * @param {string} text
+   */
   async append(text) {
     await this.#draft.sync();
     this.#area.value = [this.#area.value, text].filter(Boolean).join("\n");
@@ -109,7 +113,7 @@ export class Composer {
   #onKey(event) {
     if (isComposing(event)) return;
     const isInText = event.target === this.#area;
-    if (isInText && (this.#completion.takes(event) || this.#searching.takes(event)))
+    if (isInText && (this.#completion.handleKey(event) || this.#search.handleKey(event)))
       this.#drawFooter();
     else if (event.key === "Escape") {
       event.preventDefault();
@@ -127,7 +131,10 @@ export class Composer {
     this.#findSimilarSoon();
   }
 
-  /** @param {string} view */
+  /**
+   * Opens a search result. The capture box has the app show it in the dashboard.
+   * @param {string} view
+   */
   async #open(view) {
     this.#area.value = "";
     this.#onEdit();
@@ -142,6 +149,7 @@ export class Composer {
     this.#drawFooter();
   }
 
+  /** Sends the text. If a save is under way, the text joins its queue. */
   async #save() {
     this.#area.focus();
     if (!this.#area.value.trim()) return;
@@ -149,7 +157,7 @@ export class Composer {
     this.#outbox.take();
     this.#onEdit();
     if (isFlushing) return;
-    this.#say("Saving…");
+    this.#showMessage("Saving…");
     const folder = this.#project()?.folder;
     const outcome = await this.#outbox.flush(
       this.#picked === undefined ? { suggested: folder } : { chosen: folder ?? "" },
@@ -158,7 +166,7 @@ export class Composer {
     const { message, action, isError } = outcome;
     const isFinished = !this.#area.value;
     if (isFinished) this.#picked = undefined;
-    this.#say(message, isError);
+    this.#showMessage(message, isError);
     this.#onEdit();
     if (!action) return;
     this.#owner.onSaved?.({ message, action });
@@ -166,10 +174,11 @@ export class Composer {
   }
 
   #findSimilar = coalesced(async () => {
-    this.#searching.update();
-    const text = this.#searching.isOn ? "" : this.#area.value.slice(0, SIMILAR_CHARACTERS).trim();
+    this.#search.update();
+    const text = this.#search.isOn ? "" : this.#area.value.slice(0, MAX_SIMILAR_CHARACTERS).trim();
     const reply = text ? await call("similar", { text }).catch(ignoreFailure) : null;
-    const ideas = (this.#area.value && reply?.ideas) || [];
+    // The text may have been saved or cleared while the reply was on its way.
+    const ideas = this.#area.value && reply ? reply.ideas : [];
     const rows = ideas.map((idea) =>
       h(
         "li",
@@ -183,8 +192,9 @@ export class Composer {
     fill(this.#similar, rows.length > 0 && [h("p", {}, "Similar ideas"), h("ul", {}, rows)]);
   });
 
-  #findSimilarSoon = debounced(this.#findSimilar, SIMILAR_DELAY);
+  #findSimilarSoon = debounced(this.#findSimilar, SIMILAR_DELAY_MILLISECONDS);
 
+  /** Returns the project that was picked, or else the suggested one. */
   #project() {
     if (this.#picked !== undefined) return this.#picked;
     const { projects, chat_project } = this.#completion.suggestions;
@@ -206,18 +216,18 @@ export class Composer {
         this.#pick(null),
       );
     redraw(this.#chip, chip);
-    const isSearch = this.#searching.isOn;
+    const isSearch = this.#search.isOn;
     const choose = keyHint("arrowup arrowdown", "Choose");
     const canSearch = !(this.#area.value || IS_REMOTE);
-    const third = canSearch ? keyHint("?", "Search") : keyHint("shift+enter", "New line");
-    const typing = isSearch ? [choose] : [keyHint("#", "Tag"), keyHint("@", "Project"), third];
+    const lastHint = canSearch ? keyHint("?", "Search") : keyHint("shift+enter", "New line");
+    const typing = isSearch ? [choose] : [keyHint("#", "Tag"), keyHint("@", "Project"), lastHint];
     const hints = this.#completion.isOpen ? [choose, keyHint("tab", "Complete")] : typing;
     redraw(this.#submit, keyHint("enter", isSearch ? "Open" : "Save"));
     fill(this.#hints, hints, keyHint("escape", "Close"));
   }
 
   /** @param {string} message */
-  #say(message, isError = false) {
+  #showMessage(message, isError = false) {
     fill(this.#message, withCode(message));
     this.#message.classList.toggle("error", isError);
   }

@@ -3,8 +3,11 @@ import { coalesced } from "../../lib/tasks.js";
 
 const KEY = "ideamine.draft";
 
-/** Another device keeps its own. @param {string} [text] Replaces it. */
-async function stored(text) {
+/**
+ * Returns the stored draft, after replacing it if a text is given. A paired device keeps its own.
+ * @param {string} [text] Replaces it.
+ */
+async function storedDraft(text) {
   if (!IS_REMOTE) return call("draft", { text });
   if (text !== undefined) localStorage.setItem(KEY, text);
   return { text: localStorage.getItem(KEY) ?? "" };
@@ -12,7 +15,7 @@ async function stored(text) {
 
 /** The unsaved text. The app keeps it, so the box and the dashboard continue the same draft. */
 export class Draft {
-  /** @type {string | null} What the app has, as far as we know. Null until it has told us. */
+  /** @type {string | null} What the app has, as far as we know. Null until it has answered. */
   #stored = null;
   #area;
   #read;
@@ -30,14 +33,15 @@ export class Draft {
     addEventListener("pagehide", () => this.#store());
   }
 
-  /** Sends our text if it has changed, and else takes over the app's. */
+  /** Sends our text if it has changed, and otherwise adopts the app's. */
   sync = coalesced(async () => {
     if (this.#stored === null || this.#read() === this.#stored) await this.#load();
     await this.#store();
   });
 
+  /** Adopts the app's draft, unless the user has typed over the last one meanwhile. */
   async #load() {
-    const reply = await stored().catch(ignoreFailure);
+    const reply = await storedDraft().catch(ignoreFailure);
     if (!reply) return;
     const ours = this.#read();
     const isTypedOver = this.#stored !== null && ours !== this.#stored;
@@ -52,6 +56,6 @@ export class Draft {
   async #store() {
     const text = this.#read();
     if (this.#stored === null || text === this.#stored) return;
-    if (await stored(text).catch(ignoreFailure)) this.#stored = text;
+    if (await storedDraft(text).catch(ignoreFailure)) this.#stored = text;
   }
 }

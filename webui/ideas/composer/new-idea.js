@@ -1,3 +1,5 @@
+/** The dashboard's New idea dialog. */
+
 import { openDialog } from "../../components/dialog.js";
 import { route } from "../../lib/route.js";
 import { offerUndo } from "../actions.js";
@@ -9,7 +11,10 @@ let dialog;
 /** @type {Composer | undefined} */
 let composer;
 
-/** @param {unknown} [text] To start with. As a listener, it is given an event instead. */
+/**
+ * Opens the dialog. It has one composer for the life of the page.
+ * @param {unknown} [text] To start with. As a listener, it is given an event instead.
+ */
 export function newIdea(text) {
   composer ??= new Composer({
     source: "web",

@@ -1,5 +1,5 @@
 import { asApiError, call, IS_REMOTE, newChangeId } from "../../lib/api.js";
-import { keep } from "../../sync/offline-queue.js";
+import { enqueue } from "../../sync/offline-queue.js";
 
 /** @typedef {{text: string, changeId: string, isFollowed?: boolean}} Capture */
 
@@ -10,8 +10,11 @@ import { keep } from "../../sync/offline-queue.js";
 export class Outbox {
   /** @type {Capture[]} */
   #sending = [];
-  /** @type {Capture[]} They keep their ids, since only the reply may have been lost. */
-  #returned = [];
+  /**
+   * Captures whose request failed. They keep their ids, since only the reply may have been lost.
+   * @type {Capture[]} They enqueue their ids, since only the reply may have been lost.
+   */
+  #failed = [];
   #area;
   #source;
 
@@ -25,16 +28,17 @@ export class Outbox {
     return this.#sending.length > 0;
   }
 
-  /** All that is not known to be saved. */
+  /** All the text that is not known to be saved. */
   get unsaved() {
     const texts = [...this.#sending.map((capture) => capture.text), this.#area.value];
     return texts.filter(Boolean).join("\n");
   }
 
-  /** Empties the text area. Call `flush` next. */
+  /** Moves the text area's content into the queue. Call `flush` next. */
   take() {
     let rest = this.#area.value;
-    for (const capture of this.#returned.splice(0)) {
+    // A failed capture that still starts the text is sent again under its old id.
+    for (const capture of this.#failed.splice(0)) {
       if (rest !== capture.text && !(capture.isFollowed && rest.startsWith(`${capture.text}\n`))) {
         break;
       }
@@ -46,6 +50,7 @@ export class Outbox {
   }
 
   /**
+   * Sends the queued captures in order, and stops at the first that fails.
    * @param {{chosen?: string, suggested?: string}} project Triage may change a suggested one.
    * @returns {Promise<{message: string, action?: string, isError?: boolean} | null>} The last reply.
    */
@@ -64,11 +69,11 @@ export class Outbox {
         outcome = await call("add", capture);
       } catch (error) {
         const { code, message } = asApiError(error);
-        if (IS_REMOTE && code === "unreachable" && keep(capture)) {
+        if (IS_REMOTE && code === "unreachable" && enqueue(capture)) {
           outcome = { message: "Kept on this device, and sent when the hub answers." };
         } else if (code === "kept") outcome = { message };
         else {
-          this.#giveBack();
+          this.#returnToArea();
           return { message, isError: true };
         }
       }
@@ -77,9 +82,10 @@ export class Outbox {
     return outcome;
   }
 
-  #giveBack() {
+  /** Puts all unsent text back into the text area. */
+  #returnToArea() {
     const text = this.unsaved;
-    this.#returned = this.#sending.splice(0).map((capture) => ({
+    this.#failed = this.#sending.splice(0).map((capture) => ({
       ...capture,
       isFollowed: capture.text !== text,
     }));

@@ -1,11 +1,11 @@
-/** A text that starts with ? is a search, and no idea. */
+/** The composer's search mode: a line that starts with ? is a query and not an idea. */
 
 import { OptionList } from "../../components/option-list.js";
 import { IS_REMOTE } from "../../lib/api.js";
 import { coalesced } from "../../lib/tasks.js";
 import { searchEverything } from "../../recall/search.js";
 
-export class Searching {
+export class SearchMode {
   #area;
   #open;
   #onEmpty;
@@ -24,14 +24,18 @@ export class Searching {
 
   update = coalesced(async () => {
     const query = this.isOn ? this.#area.value.slice(1).trim() : "";
-    const found = await searchEverything(query, this.#open);
-    if (found.length || this.list.options.length) this.list.show(this.isOn ? found : []);
-    if (query && !found.length) this.#onEmpty();
+    const matches = await searchEverything(query, this.#open);
+    if (matches.length || this.list.options.length) this.list.show(this.isOn ? matches : []);
+    if (query && !matches.length) this.#onEmpty();
   });
 
-  /** Whether the key was for the list. @param {KeyboardEvent} event */
-  takes(event) {
-    if (!this.isOn || event.key !== "Enter") return this.isOn && this.list.steer(event);
+  /**
+   * Acts on a key that is meant for the list. Returns whether it was.
+   * @param {KeyboardEvent} event
+   */
+  handleKey(event) {
+    if (!this.isOn) return false;
+    if (event.key !== "Enter") return this.list.steer(event);
     event.preventDefault();
     this.list.highlighted?.choose();
     return true;

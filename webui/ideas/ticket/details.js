@@ -16,14 +16,21 @@ import { askProject, askTagToAdd, askToPurge, removeTag } from "../dialogs.js";
 import { pickIdea } from "../idea-picker.js";
 import { IMPACTS, LIVE_LANES, MODELS, SIZES } from "../lanes.js";
 import { ideaLink } from "../parts.js";
-import { askToSnooze, awaited, endOfSnooze } from "../waiting.js";
+import { askToSnooze, awaitedCards, endOfSnooze } from "../waiting.js";
 
-/** @param {string} term @param {...(Child | Child[])} description */
+/**
+ * Builds a term and its description for a `<dl>`.
+ * @param {string} term
+ * @param {...(Child | Child[])} description
+ */
 function entry(term, ...description) {
   return [h("dt", {}, term), h("dd", {}, ...description)];
 }
 
-/** @param {Idea} idea */
+/**
+ * Builds the controls for an idea's lane, project, ratings, tags and waiting.
+ * @param {Idea} idea
+ */
 export function properties(idea) {
   const { id, triage, project, dup_of: original } = idea;
   const ideas = [idea];
@@ -109,9 +116,13 @@ export function properties(idea) {
   );
 }
 
-/** @param {Idea} idea */
+/**
+ * Builds the controls for the snooze, and for the ideas that this one waits on.
+ * @param {Idea} idea
+ */
 function waits(idea) {
-  const [day, others] = [endOfSnooze(idea), awaited(idea)];
+  const day = endOfSnooze(idea);
+  const others = awaitedCards(idea);
   /** @param {{uid: string}[]} cards */
   const waitOn = (cards) =>
     edit(idea, { waits_on: cards.map(({ uid }) => uid) }, `Changed what #${idea.id} waits on`);
@@ -126,14 +137,18 @@ function waits(idea) {
         }),
     ...others.map((other) =>
       removableChip(other.lane, `#${other.id}`, `Stop waiting on #${other.id}`, () =>
-        waitOn(others.filter((each) => each !== other)),
+        waitOn(others.filter((card) => card !== other)),
       ),
     ),
     button("On another", add, { icon: "plus", class: "ghost changing" }),
   ];
 }
 
-/** Only what a model or an import has said: placing an idea by hand fills in defaults. @param {Idea} idea */
+/**
+ * Shows what a model or an import said of the idea. The defaults that placing it by hand fills in
+ * are left out.
+ * @param {Idea} idea
+ */
 export function triageDetails({ triage }) {
   if (!triage || !(triage.at || triage.why || triage.brief)) return [];
   return [
@@ -172,28 +187,27 @@ export function noteItems({ notes }) {
   return notes.map((note) => h("li", {}, h("p", { dir: "auto" }, note.text), time(note.at)));
 }
 
-/** @param {Idea} idea */
+/**
+ * Builds the buttons at the ticket's foot, the likeliest next step first.
+ * @param {Idea} idea
+ */
 export function actionButtons(idea) {
   const ideas = [idea];
   const purge = iconButton("warning", "Purge…", () => askToPurge(ideas));
   // One key for all, so that the focus stays here as Start turns into Done.
-  const first = { class: "primary", "data-key": "next step" };
+  const primary = { class: "primary", "data-key": "next step" };
   const gap = h("span", { class: "gap" });
-  if (idea.lane === "removed") return [button("Restore", () => restore(ideas), first), gap, purge];
+  if (idea.lane === "removed")
+    return [button("Restore", () => restore(ideas), primary), gap, purge];
   /** @param {string} label @param {Lane} lane */
   const mover = (label, lane, look = {}) => button(label, () => move(ideas, lane), look);
-  const steps = isClosed(idea)
-    ? [button("Reopen", () => reopen(ideas), first)]
-    : [
-        ...(idea.lane === "doing"
-          ? [mover("Done", "done", first)]
-          : [mover("Start", "doing", first), mover("Done", "done")]),
-        canBuild() &&
-          button("Build", () => build(idea), {
-            icon: "play",
-            title: "Open Claude Code on this idea",
-          }),
-        mover("Drop", "dropped"),
-      ];
-  return [...steps, gap, iconButton("removed", "Remove", () => remove(ideas)), purge];
+  const removal = [gap, iconButton("removed", "Remove", () => remove(ideas)), purge];
+  if (isClosed(idea)) return [button("Reopen", () => reopen(ideas), primary), ...removal];
+  const steps =
+    idea.lane === "doing"
+      ? [mover("Done", "done", primary)]
+      : [mover("Start", "doing", primary), mover("Done", "done")];
+  const buildLook = { icon: /** @type {const} */ ("play"), title: "Open Claude Code on this idea" };
+  const buildButton = canBuild() && button("Build", () => build(idea), buildLook);
+  return [...steps, buildButton, mover("Drop", "dropped"), ...removal];
 }

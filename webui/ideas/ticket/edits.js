@@ -12,13 +12,14 @@ import { offerUndo } from "../actions.js";
 import { refresh } from "../archive.js";
 
 /** @typedef {"title" | "text" | "note"} Name */
-/** @typedef {"title" | "text"} Worded */
+/** @typedef {"title" | "text"} StoredField A field that shows a stored value, and so can clash. */
 
 /** @type {Name[]} */
-const ALL = ["title", "text", "note"];
-/** @type {Worded[]} */
-const WORDED = ["title", "text"];
+const ALL_FIELDS = ["title", "text", "note"];
+/** @type {StoredField[]} */
+const STORED_FIELDS = ["title", "text"];
 
+/** A ticket's text areas, with the state that is needed to save them without losing an edit. */
 export class Edits {
   fields = {
     title: h("textarea", { class: "ticket-title", rows: 1, "aria-label": "Title", dir: "auto" }),
@@ -35,7 +36,9 @@ export class Edits {
   problem = h("p", { class: "ticket-problem error", role: "alert" });
   /** What each field held before it was typed in. */
   #untouched = { title: "", text: "", note: "" };
-  /** The same as the archive had it, since a text area changes line ends. */
+  /**
+   * What the archive had before each was typed in. It can differ: a text area changes line ends.
+   */
   #base = { title: "", text: "" };
   /** @type {Idea | null} */
   #idea = null;
@@ -44,7 +47,7 @@ export class Edits {
   #attempt = { request: "", changeId: "" };
 
   constructor() {
-    for (const name of ALL) {
+    for (const name of ALL_FIELDS) {
       const field = this.fields[name];
       field.addEventListener("input", () => {
         this.fit();
@@ -52,8 +55,8 @@ export class Edits {
       });
       if (name !== "note") field.addEventListener("blur", () => this.save([name]));
       field.addEventListener("keydown", (event) => {
-        const saving = name === "text" ? ["mod+enter"] : ["enter", "mod+enter"];
-        if (isComposing(event) || !saving.includes(chordOf(event))) return;
+        const saveKeys = name === "text" ? ["mod+enter"] : ["enter", "mod+enter"];
+        if (isComposing(event) || !saveKeys.includes(chordOf(event))) return;
         event.preventDefault();
         this.save([name]);
       });
@@ -61,20 +64,20 @@ export class Edits {
   }
 
   get isUnsaved() {
-    return ALL.some((name) => this.#isEdited(name));
+    return ALL_FIELDS.some((name) => this.#isEdited(name));
   }
 
   /** Whether something typed cannot be saved until the user acts. */
   get isStuck() {
     const isGone = !this.#idea || this.#idea.lane === "removed";
-    return isGone ? this.isUnsaved : WORDED.some((name) => this.#isClashing(name));
+    return isGone ? this.isUnsaved : STORED_FIELDS.some((name) => this.#isClashing(name));
   }
 
   /** Shows the server's values, except in a field that has been typed in. @param {Idea} idea */
   show(idea) {
     const wasRemoved = this.#idea?.lane === "removed";
     this.#idea = idea;
-    for (const name of WORDED) {
+    for (const name of STORED_FIELDS) {
       this.fields[name].readOnly = idea.lane === "removed" || IS_READ_ONLY;
       if (!this.#isEdited(name) || this.fields[name].value === idea[name]) this.#reset(name);
     }
@@ -82,17 +85,17 @@ export class Edits {
       fill(this.problem, `Not saved. #${idea.id} was removed. Restore it to save what you typed.`);
     } else if (wasRemoved && idea.lane !== "removed") {
       fill(this.problem);
-      this.save(WORDED);
+      this.save(STORED_FIELDS);
     }
     this.#showClashes();
     this.fit();
   }
 
-  /** For an idea that is purged. Its words leave the page, and what was typed stays. */
+  /** Clears the text of an idea that has been purged. What the user has typed stays. */
   forget() {
     this.#idea = null;
     this.#base = { title: "", text: "" };
-    for (const name of WORDED) {
+    for (const name of STORED_FIELDS) {
       if (!this.#isEdited(name)) this.fields[name].value = "";
       this.#untouched[name] = "";
     }
@@ -114,10 +117,11 @@ export class Edits {
   }
 
   /**
+   * Saves those of the named fields that have been edited and do not clash.
    * @param {Name[]} names
    * @param {{isLeaving?: boolean}} [options] With nobody left to choose, a clash becomes a note.
    */
-  save(names = ALL, { isLeaving = false } = {}) {
+  save(names = ALL_FIELDS, { isLeaving = false } = {}) {
     return this.#inTurn(async () => {
       if (!this.isUnsaved) fill(this.problem);
       if (!this.#idea || this.#idea.lane === "removed") return;
@@ -154,20 +158,25 @@ export class Edits {
 
   /** @param {Name[]} names */
   #baseOf(names) {
-    const sent = WORDED.filter((name) => names.includes(name));
+    const sent = STORED_FIELDS.filter((name) => names.includes(name));
     return Object.fromEntries(sent.map((name) => [name, this.#base[name]]));
   }
 
-  /** A failed save may be the first sign of another's edit, or a removal. @param {string} uid */
+  /**
+   * Loads the idea after a failed save, which may be the first sign of another's edit or of a
+   * removal.
+   * @param {string} uid
+   */
   async #showWhatChanged(uid) {
     const reply = await call("ticket", { id: uid }).catch(() => null);
     if (!reply) return;
     this.show(reply.idea);
-    if (WORDED.some((name) => this.#isClashing(name))) fill(this.problem);
+    if (STORED_FIELDS.some((name) => this.#isClashing(name))) fill(this.problem);
   }
 
   /**
-   * A title follows the text. That is no clash with a title that is being typed in this very page.
+   * Moves the title's base along when saving the text made the server derive a new title. That is
+   * no clash with a title that is being typed in this same page.
    * @param {Idea} saved
    */
   async #followOwnTitle(saved) {
@@ -177,14 +186,17 @@ export class Edits {
     if (title?.[0] === this.#base.title && text?.[1] === saved.text) this.#base.title = title[1];
   }
 
-  /** @param {Name} name */
+  /**
+   * Returns whether a field was both edited here and changed to something else in the archive.
+   * @param {Name} name
+   */
   #isClashing(name) {
     if (name === "note" || !this.#idea || !this.#isEdited(name)) return false;
     return ![this.#base[name], this.fields[name].value].includes(this.#idea[name]);
   }
 
   #showClashes() {
-    for (const name of WORDED) {
+    for (const name of STORED_FIELDS) {
       const theirs = this.#isClashing(name) ? this.#idea?.[name] : undefined;
       const keepMine = () => {
         this.#base[name] = theirs ?? "";
@@ -204,7 +216,7 @@ export class Edits {
     }
   }
 
-  /** Gives a field the archive's value. @param {Worded} name */
+  /** Gives a field the archive's value. @param {StoredField} name */
   #reset(name) {
     const field = this.fields[name];
     this.#base[name] = this.#idea?.[name] ?? "";
@@ -218,7 +230,12 @@ export class Edits {
     return name === "note" ? value.trim() !== "" : value !== this.#untouched[name];
   }
 
-  /** @param {Name} name @param {string} sent @param {Idea} saved */
+  /**
+   * Records a save. Anything typed since the request was sent still counts as an edit.
+   * @param {Name} name
+   * @param {string} sent
+   * @param {Idea} saved
+   */
   #markSaved(name, sent, saved) {
     const field = this.fields[name];
     if (name !== "note") {

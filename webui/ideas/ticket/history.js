@@ -35,15 +35,21 @@ const PHRASES = {
       .map((key) => `set ${key} to ${key === "size" ? after.size.toUpperCase() : after[key]}`),
 };
 
-/** @param {string[] | null} these @param {string[] | null} wanted */
-function missingFrom(these, wanted) {
-  return (wanted ?? []).filter((tag) => !these?.includes(tag));
+/** @param {string[] | null} present @param {string[] | null} wanted */
+function missingFrom(present, wanted) {
+  return (wanted ?? []).filter((tag) => !present?.includes(tag));
 }
 
-/** The newest first. @param {Step[]} steps @param {string} currentText */
+/**
+ * Returns a list item for each change, the newest first.
+ * @param {Step[]} steps
+ * @param {string} currentText
+ */
 export function historyItems(steps, currentText) {
   // A lane is a status and a verdict, and a step names only the one that it changed.
-  let [status, verdict, lane] = ["inbox", "", "inbox"];
+  let status = "inbox";
+  let verdict = "";
+  let lane = "inbox";
   const items = steps.map((step) => {
     const { fields } = step;
     if (fields.status) status = fields.status[1];
@@ -51,23 +57,35 @@ export function historyItems(steps, currentText) {
     const before = lane;
     lane = status === "triaged" ? verdict || "inbox" : status;
     const words = describe(step, lane === before ? [] : [`moved to ${capitalized(lane)}`]);
-    return h("li", {}, withItsText(words, step, currentText), time(fields.created?.[1] ?? step.at));
+    return h(
+      "li",
+      {},
+      withEarlierText(words, step, currentText),
+      time(fields.created?.[1] ?? step.at),
+    );
   });
   return items.reverse();
 }
 
 /**
- * A step's words, which unfold to the text that it wrote if the idea has another by now.
- * @param {string} words @param {Step} step @param {string} currentText
+ * Shows a step's description. If the idea's text has changed since, it unfolds to the text that the
+ * step wrote.
+ * @param {string} words
+ * @param {Step} step
+ * @param {string} currentText
  */
-function withItsText(words, step, currentText) {
+function withEarlierText(words, step, currentText) {
   const text = step.fields.text?.[1];
   if (!text || text === currentText) return h("span", {}, words);
   const quote = h("blockquote", { dir: "auto", tabindex: 0 }, text);
   return h("details", {}, h("summary", {}, words), quote);
 }
 
-/** @param {Step} step @param {string[]} move */
+/**
+ * Returns a step in words, with who made it unless that was the user.
+ * @param {Step} step
+ * @param {string[]} move
+ */
 function describe({ is_creation, fields, verb, actor }, move) {
   if (is_creation) return `Captured ${SOURCES[fields.source?.[1]] ?? ""}`;
   if (verb === "mask") return "Masked secrets";
@@ -75,6 +93,7 @@ function describe({ is_creation, fields, verb, actor }, move) {
     ([name, [before, after]]) => PHRASES[name.split(":")[0]]?.(before, after) ?? [],
   );
   const words = [...move, ...phrases].join(", ") || "changed details";
-  const cause = verb === "undo" ? "undo" : actor !== "user" && actor;
-  return capitalized(words) + (cause ? ` (${cause})` : "");
+  if (verb === "undo") return `${capitalized(words)} (undo)`;
+  if (actor && actor !== "user") return `${capitalized(words)} (${actor})`;
+  return capitalized(words);
 }

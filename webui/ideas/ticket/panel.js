@@ -5,7 +5,7 @@ import { fill, h } from "../../lib/dom.js";
 import { go, route } from "../../lib/route.js";
 import { watch } from "../../lib/signal.js";
 import { offered } from "../../models/actions.js";
-import { lanes, trouble } from "../archive.js";
+import { lanes, pollError } from "../archive.js";
 import { Ticket } from "./ticket.js";
 
 const panel = h("aside", { class: "ticket", tabindex: -1, "aria-label": "Ticket", hidden: true });
@@ -20,36 +20,43 @@ export function openTicket(idea) {
   panel.focus();
 }
 
-/** @param {() => unknown} giveFocusBack */
+/**
+ * Returns the panel, and keeps it in step with the URL. It saves edits when the page is left.
+ * @param {() => unknown} giveFocusBack
+ */
 export function ticketPanel(giveFocusBack) {
   watch([route], () => {
     const { idea } = route.value;
     if (idea === (open?.id ?? null)) return;
     const hadFocus = panel.contains(document.activeElement);
-    if (open) putAway(open);
-    open = idea === null ? null : (unsaved.get(idea) ?? new Ticket(idea));
+    if (open) closeTicket(open);
+    open = null;
+    if (idea !== null) open = unsaved.get(idea) ?? new Ticket(idea);
     panel.hidden = !open;
     fill(panel, open?.parts);
     open?.load();
     if (hadFocus && open) panel.focus();
     else if (hadFocus) giveFocusBack();
   });
-  watch([lanes, trouble, offered], () => open?.load());
+  watch([lanes, pollError, offered], () => open?.load());
   addEventListener("resize", () => open?.edits.fit());
   addEventListener("pagehide", () => {
     for (const ticket of new Set([open, ...unsaved.values()]))
       ticket?.edits.save(undefined, { isLeaving: true });
   });
   addEventListener("beforeunload", (event) => {
-    const wouldFail = (trouble.value && open?.edits.isUnsaved) || open?.edits.isStuck;
+    const wouldFail = (pollError.value && open?.edits.isUnsaved) || open?.edits.isStuck;
     if (wouldFail || [...unsaved.values()].some(({ edits }) => edits.isUnsaved))
       event.preventDefault();
   });
   return panel;
 }
 
-/** @param {Ticket} ticket */
-async function putAway(ticket) {
+/**
+ * Saves a closing ticket's edits. If that fails, the ticket is kept and a toast leads back to it.
+ * @param {Ticket} ticket
+ */
+async function closeTicket(ticket) {
   const { id, edits } = ticket;
   unsaved.set(id, ticket);
   await edits.save();

@@ -62,6 +62,7 @@ export class Ticket {
     ];
   }
 
+  /** Fetches the idea and draws it, and then the sections that take longer. */
   load = coalesced(async () => {
     try {
       const { idea, history } = await call("ticket", { id: this.id });
@@ -84,14 +85,14 @@ export class Ticket {
       redraw(this.#related, relatedIdeas(idea, related));
       if (IS_READ_ONLY || IS_REMOTE) return;
       redraw(this.#backstory, await backstory(this.id));
-      redraw(
-        this.#plans,
-        idea.lane !== "removed" && (await (await import("../../council/plans.js")).plans(idea)),
-      );
+      // The board should not wait for the council's modules.
+      const council = idea.lane === "removed" ? null : await import("../../council/plans.js");
+      redraw(this.#plans, await council?.plans(idea));
     } catch (error) {
       const { code, message } = asApiError(error);
       // It may have been purged, and then its text must leave the page too.
       if (code === "not_found") this.#forget();
+      // A ticket that is already shown stays through a passing failure, and while it holds an edit.
       if (!this.#body.hidden && (code !== "not_found" || this.edits.isUnsaved)) return;
       this.#showStandIn(blank("warning", `#${this.id} cannot be shown`, message));
     }

@@ -1,3 +1,5 @@
+/** The board: a column of cards for each lane. */
+
 /** @import { Card, Lane } from "../../lib/records.js" */
 
 import { button } from "../../components/controls.js";
@@ -15,10 +17,11 @@ import { dragFrom } from "../drag.js";
 import { frame } from "../frame.js";
 import { LIVE_LANES, PARKED_LANES } from "../lanes.js";
 import { impactBars, sizeBadge, tagList, tick } from "../parts.js";
-import { cursor, keepOnly, targets } from "../selection.js";
+import { cursor, dropHiddenFromSelection, targets } from "../selection.js";
 import { shown } from "../shown.js";
 import { waitingMark } from "../waiting.js";
 
+// In pixels. The virtual list does not measure cards, so these have to suit board.css.
 const CARD_HEIGHT = 82;
 const FOOTER_HEIGHT = 22;
 
@@ -76,6 +79,7 @@ const LOOK = {
     ),
 };
 
+/** Shows or hides the lanes Skip and Dropped. */
 export function toggleParked() {
   setOptions({ parked: route.value.options.parked ? "" : "1" });
 }
@@ -91,7 +95,7 @@ export function board(until) {
     [shown, route],
     () => {
       for (const { update } of columns) update();
-      keepOnly(visible().flatMap(({ list }) => list.cards));
+      dropHiddenFromSelection(visible().flatMap(({ list }) => list.cards));
     },
     until,
   );
@@ -124,7 +128,7 @@ function column(lane, boardElement, until) {
     scroller,
   );
   scroller.addEventListener("pointerdown", (event) => {
-    const card = event.target instanceof Node && list.rows.itemHolding(event.target);
+    const card = event.target instanceof Node && list.rows.itemContaining(event.target);
     if (card) dragFrom(event, card, boardElement);
   });
   function update() {
@@ -139,7 +143,8 @@ function column(lane, boardElement, until) {
 }
 
 /**
- * Left and right go to the next lane that has cards. With Shift they carry the cards one lane on.
+ * Handles left and right, which go to the next lane that has cards. With Shift they carry the cards
+ * one lane on.
  * @param {KeyboardEvent} event
  * @param {ReturnType<typeof column>[]} columns
  */

@@ -13,10 +13,12 @@ import { frame } from "../frame.js";
 import { shown } from "../shown.js";
 import { DAY, liveCards, PHASES, period, periodChoice, spans } from "./periods.js";
 
-const MOST_BARS = 60;
-const FEWEST_BARS = 7;
+// Past this many days, a bar covers several.
+const MAX_BARS = 60;
+// A new archive still shows a week.
+const MIN_BARS = 7;
 
-/** @typedef {{created: number, finished: number | null, phases: ReturnType<typeof spans>}} Life */
+/** @typedef {{created: number, finished: number | null, phases: ReturnType<typeof spans>}} Lifetime */
 
 /** @param {AbortSignal} until */
 export function flow(until) {
@@ -24,12 +26,12 @@ export function flow(until) {
   const page = h("div", { class: "page wide" });
   function draw() {
     const range = period(liveCards());
-    const lives = liveCards().map((card) => {
+    const lifetimes = liveCards().map((card) => {
       const phases = spans(reply.value?.phases[card.uid], range.end);
       const finished = card.lane === "done" ? (phases.at(-1)?.end ?? null) : null;
       return { created: Date.parse(card.created), finished, phases };
     });
-    redraw(page, sections(lives, range));
+    redraw(page, sections(lifetimes, range));
   }
   watch([shown, route, reply], draw, until);
   const content = h("div", { class: "page-scroll", tabindex: 0 }, page);
@@ -40,20 +42,20 @@ export function flow(until) {
   );
 }
 
-/** @param {Life[]} lives @param {{start: number, end: number}} range */
-function sections(lives, range) {
-  const steps = stepsOf(range);
-  const phases = lives.flatMap((life) => life.phases);
-  const finished = lives.filter((life) => life.finished && life.finished >= range.start);
-  const worked = finished.flatMap((life) =>
-    life.phases.filter((span) => span.key === "doing" && !span.isEstimated),
+/** @param {Lifetime[]} lifetimes @param {{start: number, end: number}} range */
+function sections(lifetimes, range) {
+  const steps = barRanges(range);
+  const phases = lifetimes.flatMap((idea) => idea.phases);
+  const finished = lifetimes.filter((idea) => idea.finished && idea.finished >= range.start);
+  const worked = finished.flatMap((idea) =>
+    idea.phases.filter((span) => span.key === "doing" && !span.isEstimated),
   );
   const figures = headlineFigures([
-    ["Captured", number(lives.filter((life) => life.created >= range.start).length)],
+    ["Captured", number(lifetimes.filter((idea) => idea.created >= range.start).length)],
     ["Finished", number(finished.length)],
     [
       "Capture to done, median",
-      median(finished.map((life) => Number(life.finished) - life.created)),
+      median(finished.map((idea) => Number(idea.finished) - idea.created)),
     ],
     ["In Doing, median", median(worked.map(({ start, end }) => end - start))],
   ]);
@@ -61,10 +63,10 @@ function sections(lives, range) {
     title: "Open ideas",
     series: [...PHASES].reverse(),
     bars: steps.map(({ label, end }) => {
-      const lasting = phases.filter(
+      const current = phases.filter(
         (span) => span.start <= end && (end < span.end || !span.isOver),
       );
-      const values = PHASES.map(({ key }) => lasting.filter((span) => span.key === key).length);
+      const values = PHASES.map(({ key }) => current.filter((span) => span.key === key).length);
       return { label, values: values.reverse() };
     }),
     format: number,
@@ -88,21 +90,24 @@ function sections(lives, range) {
       perStep(
         "Captured",
         "tone-accent",
-        lives.map((life) => life.created),
+        lifetimes.map((idea) => idea.created),
       ),
       perStep(
         "Finished",
         "tone-good",
-        lives.map((life) => life.finished),
+        lifetimes.map((idea) => idea.finished),
       ),
     ),
   ];
 }
 
-/** Whole days, or as many to a step as it takes. The last step ends tonight. @param {{start: number, end: number}} range */
-function stepsOf({ start, end }) {
-  const days = Math.max(FEWEST_BARS, Math.floor((end - start) / DAY) + 1);
-  const length = Math.ceil(days / MOST_BARS) * DAY;
+/**
+ * Divides a period into bars of one or more whole days. The last bar ends tonight.
+ * @param {{start: number, end: number}} range
+ */
+function barRanges({ start, end }) {
+  const days = Math.max(MIN_BARS, Math.floor((end - start) / DAY) + 1);
+  const length = Math.ceil(days / MAX_BARS) * DAY;
   const tonight = new Date(end).setHours(23, 59, 59, 999);
   return Array.from({ length: Math.ceil((days * DAY) / length) }, (_, back) => {
     const last = tonight - back * length;

@@ -13,6 +13,7 @@ import { LIVE_LANES, OPEN_LANES } from "../lanes.js";
 import { ShortLists } from "../parts.js";
 import { shown } from "../shown.js";
 
+// The smaller groups are drawn only on request.
 const GROUPS_AT_ONCE = 60;
 const RETRY_MILLISECONDS = 5000;
 
@@ -20,26 +21,30 @@ const RETRY_MILLISECONDS = 5000;
 export function groups(until) {
   const { reply, problem, load } = followIdeas(() => call("groups", { filter: "all" }), until);
   const lists = new ShortLists(6);
-  const most = new Signal(GROUPS_AT_ONCE);
+  const limit = new Signal(GROUPS_AT_ONCE);
   const content = h("div", { class: "page-scroll" });
 
-  function current() {
+  /**
+   * Returns the groups that have two or more of the shown cards, largest first, and the other
+   * cards.
+   */
+  function visibleGroups() {
     const lanes = route.value.options.lane === "all" ? LIVE_LANES : OPEN_LANES;
     const cards = new Map(
       lanes.flatMap((lane) => shown.value?.[lane] ?? []).map((card) => [card.id, card]),
     );
-    const found = (reply.value?.groups ?? [])
+    const groupList = (reply.value?.groups ?? [])
       .map(({ label, ids }) => ({ label, members: ids.flatMap((id) => cards.get(id) ?? []) }))
       .filter(({ members }) => members.length > 1)
       .sort((a, b) => b.members.length - a.members.length);
-    for (const { members } of found) for (const { id } of members) cards.delete(id);
-    return { found, alone: [...cards.values()] };
+    for (const { members } of groupList) for (const { id } of members) cards.delete(id);
+    return { groupList, ungrouped: [...cards.values()] };
   }
 
   function draw() {
-    const { found, alone } = current();
-    const loners = alone.length ? [{ label: "In no group", members: alone }] : [];
-    const panels = [...found.slice(0, most.value), ...loners].map(({ label, members }) =>
+    const { groupList, ungrouped } = visibleGroups();
+    const rest = ungrouped.length ? [{ label: "In no group", members: ungrouped }] : [];
+    const panels = [...groupList.slice(0, limit.value), ...rest].map(({ label, members }) =>
       h(
         "section",
         { class: "panel tile" },
@@ -52,7 +57,7 @@ export function groups(until) {
         lists.list(label, members),
       ),
     );
-    const hidden = found.length - most.value;
+    const hidden = groupList.length - limit.value;
     redraw(
       content,
       reply.value?.notice && h("p", { class: "remark" }, withCode(reply.value.notice)),
@@ -61,12 +66,12 @@ export function groups(until) {
         { class: "tiles" },
         panels,
         hidden > 0 &&
-          button(count(hidden, "smaller group"), () => most.set(most.value + GROUPS_AT_ONCE)),
+          button(count(hidden, "smaller group"), () => limit.set(limit.value + GROUPS_AT_ONCE)),
       ),
     );
   }
 
-  watch([shown, route, reply, lists.lengths, most], draw, until);
+  watch([shown, route, reply, lists.lengths, limit], draw, until);
   // Vectors arrive without any idea changing.
   repeat(async () => reply.value?.notice && load(), RETRY_MILLISECONDS, until);
   const controls = () =>
@@ -80,7 +85,7 @@ export function groups(until) {
       (lane) => setOptions({ lane }),
     );
   const whenEmpty = () =>
-    !current().found.length &&
+    !visibleGroups().groupList.length &&
     blank(
       "groups",
       "No groups",

@@ -10,6 +10,7 @@ import { IMPACTS, OPEN_LANES, SIZES } from "../lanes.js";
 import { ShortLists } from "../parts.js";
 import { shown } from "../shown.js";
 
+// What each of `SIZES` means, in the same order.
 const EFFORTS = ["minutes", "an hour", "hours", "a day or two", "longer"];
 
 const openCards = () => OPEN_LANES.flatMap((lane) => shown.value?.[lane] ?? []);
@@ -60,7 +61,7 @@ export function matrix(until) {
   return frame({ title: "Matrix", content, controls, whenEmpty }, until);
 }
 
-/** @param {string} scope @param {string} mark @param {string} meaning */
-function heading(scope, mark, meaning) {
-  return h("th", { scope }, mark, " ", h("span", { class: "muted" }, meaning));
+/** @param {string} scope @param {string} mark @param {string} description */
+function heading(scope, mark, description) {
+  return h("th", { scope }, mark, " ", h("span", { class: "muted" }, description));
 }

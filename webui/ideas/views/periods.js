@@ -16,7 +16,10 @@ export const PHASES = [
   { key: "doing", name: "Doing", tone: "tone-strong" },
 ];
 
-/** @type {[string, string][]} */
+/**
+ * The choices of period, by their number of days.
+ * @type {[string, string][]}
+ */
 const PERIODS = [
   ["", "All time"],
   ...["7", "30", "90", "365"].map(
@@ -24,6 +27,7 @@ const PERIODS = [
   ),
 ];
 
+/** Builds the list that sets the option `days` of the URL. */
 export function periodChoice() {
   return dropdown("Period", PERIODS, route.value.options.days ?? "", (days) =>
     setOptions({ days }),
@@ -35,7 +39,11 @@ export function liveCards() {
   return LIVE_LANES.flatMap((lane) => shown.value?.[lane] ?? []);
 }
 
-/** In milliseconds, up to now. @param {Card[]} cards */
+/**
+ * Returns the chosen period's start and end in milliseconds. "All time" starts at the oldest card,
+ * and at least an hour ago.
+ * @param {Card[]} cards
+ */
 export function period(cards) {
   const end = Date.now();
   const days = Number(route.value.options.days);
@@ -43,7 +51,11 @@ export function period(cards) {
   return { start: days > 0 ? end - days * DAY : oldest, end };
 }
 
-/** @param {Phase[] | undefined} phases @param {number} now */
+/**
+ * Converts an idea's phases to milliseconds. One that is not over ends now.
+ * @param {Phase[] | undefined} phases
+ * @param {number} now
+ */
 export function spans(phases = [], now = Date.now()) {
   return phases.map(([key, start, end, isEstimated]) => ({
     key,

@@ -21,6 +21,7 @@ const STAGES = [
   { name: "queued", lanes: ["do", "maybe"], tone: "tone-soft" },
   { name: "in the inbox", lanes: ["inbox"], tone: "tone-quiet" },
 ];
+// How many open ideas a project's tile lists.
 const UP_NEXT = 3;
 
 /** @param {AbortSignal} until */
@@ -32,10 +33,9 @@ export function projects(until) {
     for (const lane of [...OPEN_LANES, /** @type {const} */ ("done")]) {
       for (const card of shown.value?.[lane] ?? []) {
         const folder = card.project ?? "";
-        byProject
-          .set(folder, byProject.get(folder) ?? [])
-          .get(folder)
-          ?.push(card);
+        const cards = byProject.get(folder) ?? [];
+        cards.push(card);
+        byProject.set(folder, cards);
       }
     }
     const latestFirst = [...byProject].sort(([, a], [, b]) =>

@@ -1,3 +1,5 @@
+/** The table: one sortable row for each idea. */
+
 /** @import { Child } from "../../lib/dom.js" */
 /** @import { Card } from "../../lib/records.js" */
 
@@ -13,11 +15,12 @@ import { CardList } from "../card-list.js";
 import { frame } from "../frame.js";
 import { LANES, LIVE_LANES, MODELS, SIZES } from "../lanes.js";
 import { impactBars, sizeBadge, tagList, tick } from "../parts.js";
-import { keepOnly, select, selection } from "../selection.js";
+import { dropHiddenFromSelection, select, selection } from "../selection.js";
 import { byRelevance, shown } from "../shown.js";
 
+// In pixels.
 const ROW_HEIGHT = 36;
-const ALPHABET = new Intl.Collator(undefined, { numeric: true });
+const COLLATOR = new Intl.Collator(undefined, { numeric: true });
 
 /**
  * @typedef {object} Column
@@ -69,6 +72,7 @@ const COLUMNS = [
 /** @type {import("../card-list.js").Look} */
 const LOOK = {
   heightOf: () => ROW_HEIGHT,
+  // ARIA counts from 1, and the head is the first row.
   number: (row, index) => setAttribute(row, "aria-rowindex", index + 2),
   build: (card) =>
     h(
@@ -93,15 +97,15 @@ export function table(until) {
     const order = JSON.stringify([lane, sort]);
     if (drawn.cards === shown.value && drawn.order === order) return;
     drawn = { cards: shown.value, order };
-    const lanes = lane ? LANES.filter((each) => each === lane) : LIVE_LANES;
+    const lanes = lane ? LANES.filter((name) => name === lane) : LIVE_LANES;
     list.show(
       sorted(
-        lanes.flatMap((each) => shown.value?.[each] ?? []),
+        lanes.flatMap((name) => shown.value?.[name] ?? []),
         sort,
       ),
     );
     setAttribute(content, "aria-rowcount", list.cards.length + 1);
-    keepOnly(list.cards);
+    dropHiddenFromSelection(list.cards);
   }
 
   watch([shown, route], update, until);
@@ -127,7 +131,11 @@ export function table(until) {
   );
 }
 
-/** @param {Card[]} cards @param {string} [sort] A column's name, after a minus for descending. */
+/**
+ * Sorts cards by a column, or without one by search rank.
+ * @param {Card[]} cards
+ * @param {string} [sort] A column's name, after a minus for descending.
+ */
 function sorted(cards, sort = "") {
   const column = COLUMNS.find(({ name }) => name === sort.replace(/^-/, ""));
   if (!column) return byRelevance(cards);
@@ -136,20 +144,26 @@ function sorted(cards, sort = "") {
     .map((card) => ({ card, key: column.key(card) }))
     .sort(({ key: a }, { key: b }) => {
       if (a === null || b === null) return Number(a === null) - Number(b === null);
-      return direction * (typeof a === "number" ? a - Number(b) : ALPHABET.compare(a, String(b)));
+      return direction * (typeof a === "number" ? a - Number(b) : COLLATOR.compare(a, String(b)));
     })
     .map(({ card }) => card);
 }
 
-/** Clicks go from ascending to descending, and back to queue order. @param {Column} column */
+/**
+ * Builds a column's heading. Clicks go from ascending to descending, and back to queue order.
+ * @param {Column} column
+ */
 function heading({ name }) {
   const { sort } = route.value.options;
-  const [order, next] =
-    sort === name
-      ? ["ascending", `-${name}`]
-      : sort === `-${name}`
-        ? ["descending", ""]
-        : [null, name];
+  let order = null;
+  let next = name;
+  if (sort === name) {
+    order = "ascending";
+    next = `-${name}`;
+  } else if (sort === `-${name}`) {
+    order = "descending";
+    next = "";
+  }
   return h(
     "div",
     { class: `cell-${name}`, role: "columnheader", "aria-sort": order },

@@ -13,12 +13,13 @@ import { watch } from "../../lib/signal.js";
 import { followIdeas } from "../archive.js";
 import { CardList } from "../card-list.js";
 import { frame } from "../frame.js";
-import { keepOnly } from "../selection.js";
+import { dropHiddenFromSelection } from "../selection.js";
 import { shown } from "../shown.js";
 import { DAY, liveCards, PHASES, period, periodChoice, spans } from "./periods.js";
 
+// In pixels.
 const ROW_HEIGHT = 30;
-const MARKS = 4;
+const AXIS_LABELS = 4;
 
 /** @param {AbortSignal} until */
 export function timeline(until) {
@@ -50,8 +51,8 @@ export function timeline(until) {
     const cards = liveCards().filter((card) => spansOf(card).some(({ end }) => end >= range.start));
     list.show(cards.sort((a, b) => Date.parse(b.created) - Date.parse(a.created) || b.id - a.id));
     list.rows.rebuild();
-    keepOnly(list.cards);
-    fill(axis, marks(range));
+    dropHiddenFromSelection(list.cards);
+    fill(axis, axisLabels(range));
   }
 
   watch([shown, route, reply], update, until);
@@ -74,7 +75,12 @@ export function timeline(until) {
   );
 }
 
-/** @param {Card} card @param {ReturnType<typeof spans>} phases @param {{start: number, end: number}} range */
+/**
+ * Builds an idea's row, with a bar for each phase that reaches into the period.
+ * @param {Card} card
+ * @param {ReturnType<typeof spans>} phases
+ * @param {{start: number, end: number}} range
+ */
 function row(card, phases, { start, end }) {
   /** @param {number} time */
   const share = (time) => Math.max(0, (time - start) / (end - start));
@@ -101,11 +107,14 @@ function row(card, phases, { start, end }) {
   );
 }
 
-/** @param {{start: number, end: number}} range */
-function marks({ start, end }) {
-  return Array.from({ length: MARKS }, (_, at) => {
-    const date = new Date(start + ((end - start) * at) / MARKS);
-    const isShort = end - start < MARKS * DAY;
+/**
+ * Returns evenly spaced dates for the axis, or times of day if the period is short.
+ * @param {{start: number, end: number}} range
+ */
+function axisLabels({ start, end }) {
+  return Array.from({ length: AXIS_LABELS }, (_, at) => {
+    const date = new Date(start + ((end - start) * at) / AXIS_LABELS);
+    const isShort = end - start < AXIS_LABELS * DAY;
     return h(
       "span",
       {},

@@ -10,19 +10,31 @@ const MASSES = [
   [0.17, 0.0, -0.42, 0.37, 0.37, 0.5],
   [0.36, -0.2, 0.04, 0.29, 0.27, 0.5],
 ];
-/** @type {Point} */
+/**
+ * The point inside a hemisphere from which rays find its surface.
+ * @type {Point}
+ */
 const CORE = [0.27, -0.02, 0];
-const [FISSURE, FOLD_DEPTH, FOLDS_PER_UNIT, MELTING] = [0.018, 0.045, 27, 18];
+// Half of the gap between the hemispheres.
+const FISSURE_HALF_WIDTH = 0.018;
+const FOLD_DEPTH = 0.045;
+const FOLDS_PER_UNIT = 27;
+// The higher it is, the sharper the seams between the ellipsoids.
+const BLEND_EXPONENT = 18;
+// The side of the grid that the Hilbert curve fills. It has to be a power of two.
 const CURVE_SIDE = 1024;
 
 // Waves of one length in many directions add up to a maze, which is how a cortex looks.
 const WAVES = Array.from({ length: 22 }, (_, at) => {
   const height = (at + 0.5) / 22;
-  const [ring, turn] = [Math.sqrt(1 - height * height), at * 2.39996];
+  const ring = Math.sqrt(1 - height * height);
+  // The golden angle spreads the directions evenly.
+  const turn = at * 2.39996;
   return [ring * Math.cos(turn), height, ring * Math.sin(turn), (at * at * 1.618) % 6.283];
 });
 
 /**
+ * Returns a point on the folded surface of a hemisphere.
  * @param {number} side 1 or -1.
  * @param {number} along From the front at 0 to the back at π.
  * @param {number} around From the top at 0, over the outside, to the bottom at π.
@@ -32,8 +44,9 @@ function cortex(side, along, around) {
   const ring = Math.sin(along);
   const ray = [ring * Math.sin(around), ring * Math.cos(around), Math.cos(along)];
   const melted =
-    MASSES.reduce((sum, mass) => sum + reach(ray, mass) ** MELTING, 0) ** (1 / MELTING);
-  const wall = ray[0] < 0 ? (CORE[0] - FISSURE) / -ray[0] : Number.POSITIVE_INFINITY;
+    MASSES.reduce((sum, mass) => sum + rayLength(ray, mass) ** BLEND_EXPONENT, 0) **
+    (1 / BLEND_EXPONENT);
+  const wall = ray[0] < 0 ? (CORE[0] - FISSURE_HALF_WIDTH) / -ray[0] : Number.POSITIVE_INFINITY;
   const radius = (melted ** -12 + wall ** -12) ** (-1 / 12);
   const [x, y, z] = ray.map((part, axis) => CORE[axis] + part * radius);
   let wave = 0;
@@ -48,8 +61,13 @@ function cortex(side, along, around) {
   return [side * px, py, pz, wave * (1 - cleft)];
 }
 
-/** How far a ray from the core stays inside an ellipsoid. @param {number[]} ray @param {number[]} mass */
-function reach(ray, mass) {
+/**
+ * Returns how far a ray from the core stays inside an ellipsoid.
+ * @param {number[]} ray
+ * @param {number[]} mass
+ */
+function rayLength(ray, mass) {
+  // The coefficients of the quadratic equation for the point where the ray leaves.
   let [a, b, c] = [0, 0, -1];
   for (let axis = 0; axis < 3; axis += 1) {
     const [step, start] = [ray[axis] / mass[axis + 3], (CORE[axis] - mass[axis]) / mass[axis + 3]];
@@ -58,7 +76,12 @@ function reach(ray, mass) {
   return Math.max(0, (Math.sqrt(Math.max(b * b - a * c, 0)) - b) / a);
 }
 
-/** @param {number} value @param {number} from @param {number} to */
+/**
+ * Returns 0 up to `from` and 1 from `to`, and rises evenly in between.
+ * @param {number} value
+ * @param {number} from
+ * @param {number} to
+ */
 function ramp(value, from, to) {
   return Math.min(Math.max((value - from) / (to - from), 0), 1);
 }
@@ -89,14 +112,24 @@ function stem(along, around) {
   ];
 }
 
-/** Seven numbers for each vertex: its place, its normal and its wave. Fewer than 2^16 vertices. */
+/**
+ * Returns the brain's mesh. A vertex has seven numbers: its place, its normal and its wave. There
+ * are fewer than 2^16, so that 16-bit indexes do.
+ */
 export function surface() {
   /** @type {number[]} */
   const vertices = [];
   /** @type {number[]} */
   const triangles = [];
-  /** @param {number} rows @param {number} columns @param {number} turning @param {(along: number, around: number) => number[]} at */
-  function sheet(rows, columns, turning, at) {
+
+  /**
+   * Adds a closed surface, sampled on a grid. `facing` is 1 or -1, and flips its normals.
+   * @param {number} rows
+   * @param {number} columns
+   * @param {number} facing
+   * @param {(along: number, around: number) => number[]} at
+   */
+  function sheet(rows, columns, facing, at) {
     const first = vertices.length / 7;
     const points = Array.from({ length: (rows + 1) * columns }, (_, n) =>
       at((Math.PI * Math.floor(n / columns)) / rows, (2 * Math.PI * (n % columns)) / columns),
@@ -117,7 +150,7 @@ export function surface() {
         c[2] - d[2],
       ];
       const normal = [uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx];
-      const scale = turning / (Math.hypot(...normal) || 1);
+      const scale = facing / (Math.hypot(...normal) || 1);
       vertices.push(x, y, z, normal[0] * scale, normal[1] * scale, normal[2] * scale, wave);
       const [right, below, across] = [
         place(row, column + 1),
@@ -144,7 +177,8 @@ export function surface() {
 }
 
 /**
- * Where a note sits. Its place runs along a Hilbert curve over one hemisphere and then the other.
+ * Returns where a note sits. Its place runs along a Hilbert curve over one hemisphere and then the
+ * other.
  * @param {number} place From 0 to 1.
  * @returns {Point}
  */

@@ -1,6 +1,6 @@
 /** All of the memory at once: as a brain, or as a map of its topics. */
 
-import { following } from "../../components/panes.js";
+import { mountByOption } from "../../components/panes.js";
 import { searchField } from "../../components/search-field.js";
 import { tabs } from "../../components/tabs.js";
 import { toast } from "../../components/toast.js";
@@ -16,7 +16,7 @@ export function brain(until) {
     toast("The brain needs WebGL, which is not to be had here. This is the topic map.");
     setOptions({ tab: "topics" }, { replace: true });
   }
-  const content = following(h("div", { class: "stage" }), "tab", until, (tab, leaving) => {
+  const content = mountByOption(h("div", { class: "stage" }), "tab", until, (tab, leaving) => {
     fill(filters);
     if (tab === "topics") return topicMap(leaving, filters);
     const drawn = livingBrain(leaving, fallBack);

@@ -1,7 +1,10 @@
 /** Which notes a recall lights up, and when. Times are in seconds from the recall. */
 
 export const HOP_SECONDS = 0.55;
-const [MOST_HOPS, BRANCHES, MOST_SIGNALS] = [3, 3, 150];
+const MAX_HOPS = 3;
+// How many neighbours a recalled note fires. Each later note fires one fewer.
+const BRANCHES = 3;
+const MAX_SIGNALS = 150;
 
 /**
  * @typedef {object} Firing
@@ -9,18 +12,28 @@ const [MOST_HOPS, BRANCHES, MOST_SIGNALS] = [3, 3, 150];
  * @property {{from: number, to: number, at: number}[]} signals
  */
 
-/** @param {number} uses */
+/**
+ * Returns how brightly a note fires, which grows with how often it has been recalled.
+ * @param {number} uses
+ */
 function forceOf(uses) {
   return Math.min(0.55 + 0.16 * Math.log1p(uses), 1.2);
 }
 
-/** @param {number[]} recalled @param {number[][]} neighbours @param {number[]} uses @returns {Firing} */
+/**
+ * Returns a firing that spreads from the recalled notes to their most used neighbours, weaker at
+ * each hop.
+ * @param {number[]} recalled
+ * @param {number[][]} neighbours
+ * @param {number[]} uses
+ * @returns {Firing}
+ */
 export function spreading(recalled, neighbours, uses) {
   const notes = new Map(recalled.map((note) => [note, { at: 0, force: forceOf(uses[note]) }]));
   const signals = [];
   // A Map is also walked over what is added to it meanwhile, and so breadth first.
   for (const [from, { at, force }] of notes) {
-    if (at > (MOST_HOPS - 0.5) * HOP_SECONDS || signals.length >= MOST_SIGNALS) break;
+    if (at > (MAX_HOPS - 0.5) * HOP_SECONDS || signals.length >= MAX_SIGNALS) break;
     const fresh = neighbours[from].filter((note) => !notes.has(note));
     for (const to of fresh
       .sort((a, b) => uses[b] - uses[a])
@@ -32,7 +45,12 @@ export function spreading(recalled, neighbours, uses) {
   return { notes, signals };
 }
 
-/** @param {number[]} stops @param {number[]} uses @returns {Firing} */
+/**
+ * Returns a firing that passes along a path, one note after another.
+ * @param {number[]} stops
+ * @param {number[]} uses
+ * @returns {Firing}
+ */
 export function alongRoute(stops, uses) {
   return {
     notes: new Map(

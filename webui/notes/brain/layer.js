@@ -1,4 +1,4 @@
-/** One program with its vertices, which one call draws however many they are. */
+/** A WebGL program with its vertices, which one call draws. */
 
 import { PROGRAMS } from "./shaders.js";
 
@@ -11,7 +11,7 @@ export class Layer {
   constructor(gl, name, mode) {
     const { attributes, vertex, fragment } = PROGRAMS[name];
     const declared = Object.entries(attributes).map(
-      ([each, size]) => `attribute ${size > 1 ? `vec${size}` : "float"} ${each};`,
+      ([attribute, size]) => `attribute ${size > 1 ? `vec${size}` : "float"} ${attribute};`,
     );
     this.gl = gl;
     this.mode = mode;
@@ -28,16 +28,21 @@ export class Layer {
       gl.compileShader(shader);
       gl.attachShader(this.program, shader);
     }
-    for (const [at, each] of Object.keys(attributes).entries())
-      gl.bindAttribLocation(this.program, at, each);
+    for (const [at, attribute] of Object.keys(attributes).entries())
+      gl.bindAttribLocation(this.program, at, attribute);
     gl.linkProgram(this.program);
   }
 
+  /** Whether the program compiled and linked. */
   get works() {
     return Boolean(this.gl.getProgramParameter(this.program, this.gl.LINK_STATUS));
   }
 
-  /** @param {Float32Array} vertices @param {Uint16Array} [triangles] */
+  /**
+   * Uploads the vertices, and for a mesh the indexes of its triangles.
+   * @param {Float32Array} vertices
+   * @param {Uint16Array} [triangles]
+   */
   fill(vertices, triangles) {
     const { gl } = this;
     gl.bindBuffer(gl.ARRAY_BUFFER, this.buffer);

@@ -3,7 +3,7 @@
 /** @import { Brain, Happening } from "../../lib/memory-records.js" */
 
 import { blank, button } from "../../components/controls.js";
-import { following } from "../../components/panes.js";
+import { mountByOption } from "../../components/panes.js";
 import { facts } from "../../components/rows.js";
 import { projectName } from "../../ideas/archive.js";
 import { call, ignoreFailure } from "../../lib/api.js";
@@ -18,10 +18,18 @@ import { orbit } from "./orbit.js";
 import { hueOf } from "./packing.js";
 import { Scene } from "./scene.js";
 
-const [LOG_MILLISECONDS, VAULT_MILLISECONDS] = [500, 2000];
-const [MOST_LOBES, MOST_FOUND] = [14, 8];
+// The log is polled often, so that the brain fires soon after a recall.
+const LOG_MILLISECONDS = 500;
+const VAULT_MILLISECONDS = 2000;
+// These bound the legend, which lies over the brain.
+const MAX_LOBES = 14;
+const MAX_RESULTS = 8;
 
-/** Null where it cannot be drawn. @param {AbortSignal} until @param {() => void} onLost */
+/**
+ * Builds the brain and its reader, or returns null where WebGL is missing.
+ * @param {AbortSignal} until
+ * @param {() => void} onLost
+ */
 export function livingBrain(until, onLost) {
   const canvas = h("canvas", {
     role: "img",
@@ -63,28 +71,28 @@ export function livingBrain(until, onLost) {
     VAULT_MILLISECONDS,
     until,
   );
-  followRecalls(until, (happening) => {
-    const stops = model.value?.positionsOf(happening.keys) ?? [];
+  followRecalls(until, (event) => {
+    const stops = model.value?.positionsOf(event.keys) ?? [];
     if (!(model.value && stops.length)) return;
     const { brain, neighbours } = model.value;
     const firing =
-      happening.kind === "path"
+      event.kind === "path"
         ? alongRoute(stops, brain.uses)
         : spreading(stops, neighbours, brain.uses);
     scene.fire(firing, !matchMedia("(prefers-reduced-motion: reduce)").matches);
-    const tool = happening.kind === "told" ? "hook" : happening.kind.replace("_", " ");
+    const tool = event.kind === "told" ? "hook" : event.kind.replace("_", " ");
     const titles = stops
       .map((note) => brain.titles[note])
-      .join(happening.kind === "path" ? " → " : ", ");
+      .join(event.kind === "path" ? " → " : ", ");
     fill(
       status,
-      h("strong", {}, facts(tool, happening.project && projectName(happening.project))),
+      h("strong", {}, facts(tool, event.project && projectName(event.project))),
       ` ${titles}`,
     );
   });
   watch(
     [route, model],
-    coalesced(async () => model.value && redraw(legend, await marking(scene, model.value))),
+    coalesced(async () => model.value && redraw(legend, await markAndList(scene, model.value))),
     until,
   );
   orbit(
@@ -97,28 +105,32 @@ export function livingBrain(until, onLost) {
     },
     (note) => setOptions({ note: model.value?.brain.paths[note] ?? "" }),
   );
-  followSurroundings(scene, until, onLost);
+  followSizeAndTheme(scene, until, onLost);
   const aside = h("aside", { class: "side-pane reading", "aria-label": "Reader", tabindex: 0 });
   return h(
     "div",
     { class: "panes" },
     h("div", { class: "brain" }, canvas, legend, tip, status),
-    following(aside, "note", until, (note, leaving) => note && reader(note, version, leaving)),
+    mountByOption(aside, "note", until, (note, leaving) => note && reader(note, version, leaving)),
   );
 }
 
+/** The server's brain, indexed for looking up a note's position, neighbours and lobe. */
 class Model {
   /** @param {Brain} brain */
   constructor(brain) {
     this.brain = brain;
     this.positions = new Map(brain.paths.map((path, note) => [path, note]));
     this.neighbours = brain.paths.map(() => /** @type {number[]} */ ([]));
+    // The synapses are a flat list of pairs, so `at ^ 1` is the other end.
     for (const [at, note] of brain.synapses.entries())
       this.neighbours[note].push(brain.synapses[at ^ 1]);
     /** In the order in which they lie, so that a later one takes no other's colour. @type {Map<string, number[]>} */
     this.lobes = new Map();
     for (const note of [...brain.places.keys()].sort((a, b) => brain.places[a] - brain.places[b])) {
-      if (!this.lobes.get(brain.lobes[note])?.push(note)) this.lobes.set(brain.lobes[note], [note]);
+      const members = this.lobes.get(brain.lobes[note]) ?? [];
+      members.push(note);
+      this.lobes.set(brain.lobes[note], members);
     }
     this.hues = new Map([...this.lobes.keys()].map((lobe, at) => [lobe, hueOf(at + 1)]));
   }
@@ -134,17 +146,22 @@ class Model {
   }
 }
 
-/** Marks what the URL asks for, and gives what was found, or else the lobes. @param {Scene} scene @param {Model} model */
-async function marking(scene, model) {
+/**
+ * Highlights the notes that the URL asks for. Returns the legend: the search results, or else the
+ * lobes.
+ * @param {Scene} scene
+ * @param {Model} model
+ */
+async function markAndList(scene, model) {
   const { q: query = "", lobe, note } = route.value.options;
   if (!model.brain.paths.length)
     return [blank("page", "No notes yet", "Each note of your vault becomes a neuron here.")];
   if (query.trim()) {
-    const found =
+    const results =
       (await call("recall", { query, k: 30, browsing: true }).catch(ignoreFailure))?.notes ?? [];
-    const sure = found.some(({ weak }) => !weak) ? found.filter(({ weak }) => !weak) : found;
-    scene.mark(new Set(model.positionsOf(sure.map(({ path }) => path))));
-    const links = sure.slice(0, MOST_FOUND).map(({ path, title }) =>
+    const best = results.some(({ weak }) => !weak) ? results.filter(({ weak }) => !weak) : results;
+    scene.mark(new Set(model.positionsOf(best.map(({ path }) => path))));
+    const links = best.slice(0, MAX_RESULTS).map(({ path, title }) =>
       h(
         "a",
         {
@@ -158,9 +175,10 @@ async function marking(scene, model) {
     return links.length ? links : [h("p", { class: "muted" }, "No note matches.")];
   }
   const around = model.positionsOf([note]).flatMap((open) => [open, ...model.neighbours[open]]);
+  // In the URL a lobe ends with a slash, since the top level's empty name would be dropped.
   const marked = around.length ? around : lobe && model.lobes.get(lobe.slice(0, -1));
   scene.mark(marked ? new Set(marked) : null);
-  const largest = [...model.lobes].sort((a, b) => b[1].length - a[1].length).slice(0, MOST_LOBES);
+  const largest = [...model.lobes].sort((a, b) => b[1].length - a[1].length).slice(0, MAX_LOBES);
   return largest.map(([name, notes]) => {
     const isOn = lobe === `${name}/`;
     const chip = button(name || "Top level", () => setOptions({ lobe: isOn ? "" : `${name}/` }), {
@@ -172,7 +190,11 @@ async function marking(scene, model) {
   });
 }
 
-/** Only those that come after this call. @param {AbortSignal} until @param {(happening: Happening) => void} onRecall */
+/**
+ * Calls `onRecall` for each event that is logged from now on.
+ * @param {AbortSignal} until
+ * @param {(event: Happening) => void} onRecall
+ */
 function followRecalls(until, onRecall) {
   /** @type {number | undefined} */
   let after;
@@ -188,11 +210,9 @@ function followRecalls(until, onRecall) {
 }
 
 /** @param {Scene} scene @param {AbortSignal} until @param {() => void} onLost */
-function followSurroundings(scene, until, onLost) {
-  const [size, theme] = [
-    new ResizeObserver(() => scene.redraw()),
-    new MutationObserver(() => scene.recolour()),
-  ];
+function followSizeAndTheme(scene, until, onLost) {
+  const size = new ResizeObserver(() => scene.redraw());
+  const theme = new MutationObserver(() => scene.recolour());
   size.observe(scene.canvas);
   theme.observe(document.documentElement, { attributeFilter: ["data-theme"] });
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => scene.recolour(), {

@@ -2,6 +2,7 @@
 
 /** @import { Scene } from "./scene.js" */
 
+// A press that moves less than this is a click.
 const CLICK_PIXELS = 5;
 /** @type {Record<string, [yaw: number, pitch: number, zoom: number]>} */
 const KEYS = {

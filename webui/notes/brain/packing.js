@@ -2,30 +2,39 @@
 
 const SVG = "http://www.w3.org/2000/svg";
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
-const [SMALLEST, GAP, FILLED_SHARE, MOST_DOTS] = [46, 6, 0.5, 600];
+// In pixels. Even the smallest disc has to hold its label.
+const MIN_RADIUS = 46;
+const GAP = 6;
+// The share of the map's area that the discs aim to cover.
+const FILLED_SHARE = 0.5;
+const MAX_DOTS = 600;
 
-/** Neighbours in a list differ as much as can be. @param {number} position */
+/**
+ * Returns the hue for a position in a list. Steps of the golden angle keep neighbours distinct.
+ * @param {number} position
+ */
 export function hueOf(position) {
   return Math.round((38 + (position * GOLDEN_ANGLE * 180) / Math.PI) % 360);
 }
 
 /**
- * Circles around the middle, in their order. They keep to the width, and may need more height.
+ * Places a circle for each size along a spiral from the middle. They keep to the width, and may
+ * need more height.
  * @param {number[]} sizes
  * @param {number} width
  * @param {number} height
  */
 export function packed(sizes, width, height) {
   const total = sizes.reduce((sum, size) => sum + size, 0);
-  const largest = Math.max(SMALLEST, Math.min(width, height) * 0.27);
+  const maxRadius = Math.max(MIN_RADIUS, Math.min(width, height) * 0.27);
   /** @type {{x: number, y: number, radius: number}[]} */
   const circles = [];
   let step = 0;
   for (const size of sizes) {
-    const fair = Math.sqrt((FILLED_SHARE * width * height * size) / total / Math.PI);
-    const radius = Math.min(Math.max(fair, SMALLEST), largest);
+    const proportional = Math.sqrt((FILLED_SHARE * width * height * size) / total / Math.PI);
+    const radius = Math.min(Math.max(proportional, MIN_RADIUS), maxRadius);
     const reach = Math.max(width / 2 - radius, 0);
-    // From some way back, since a small circle may fit a gap that the last one has passed.
+    // The search starts some way back, since a small circle may fit a gap that the last one passed.
     for (step = Math.floor(step * 0.6); ; step += 1) {
       const distance = 5 * Math.sqrt(step);
       const stretched =
@@ -56,11 +65,16 @@ export function packed(sizes, width, height) {
   };
 }
 
-/** Dots that fill a disc evenly, as one path. @param {number} amount @param {number} radius */
+/**
+ * Draws dots that fill a disc evenly, as one SVG path.
+ * @param {number} amount
+ * @param {number} radius
+ */
 export function sunflower(amount, radius) {
-  const dots = Math.min(amount, MOST_DOTS);
+  const dots = Math.min(amount, MAX_DOTS);
   // The middle is left to the label.
-  const [inner, outer] = [Math.min(0.78, 52 / radius) ** 2, 0.9 ** 2];
+  const inner = Math.min(0.78, 52 / radius) ** 2;
+  const outer = 0.9 ** 2;
   const points = Array.from({ length: dots }, (_, at) => {
     const distance = radius * Math.sqrt(inner + ((outer - inner) * (at + 0.5)) / dots);
     const [x, y] = [Math.cos, Math.sin].map((side) =>

@@ -7,7 +7,12 @@ import { onTheCortex, surface } from "./anatomy.js";
 import { HOP_SECONDS } from "./firing.js";
 import { Layer } from "./layer.js";
 
-const [AFTERGLOW_SECONDS, BEADS, NEVER] = [3, 70, -1000];
+// How long a note glows after it has fired, as in the shader.
+const AFTERGLOW_SECONDS = 3;
+// How many points draw one signal along its synapse.
+const BEADS = 70;
+// The firing time of a note that has not fired: so long ago that its glow is over.
+const NEVER = -1000;
 const LOOKS = {
   light: { dark: 0, tissue: [0.42, 0.36, 0.42], spark: [0.93, 0.48, 0], lightness: 0.44 },
   dark: { dark: 1, tissue: [0.62, 0.7, 0.95], spark: [1, 0.82, 0.42], lightness: 0.66 },
@@ -30,7 +35,10 @@ export class Scene {
   /** The moment that is shown in place of the present, for one who wants no motion. @type {number | null} */
   #stillAt = null;
 
-  /** Null where there is no WebGL. @param {HTMLCanvasElement} canvas */
+  /**
+   * Returns a scene on the canvas, or null where WebGL does not work.
+   * @param {HTMLCanvasElement} canvas
+   */
   static on(canvas) {
     const gl = canvas.getContext("webgl");
     const scene = gl && new Scene(canvas, gl);
@@ -63,16 +71,22 @@ export class Scene {
     this.recolour();
   }
 
-  /** The others grow faint. @param {Set<number> | null} notes */
+  /**
+   * Highlights some notes and dims the others. Null shows all alike.
+   * @param {Set<number> | null} notes
+   */
   mark(notes) {
     this.#marked = notes;
     this.#fillNotes();
   }
 
+  /** Fills the synapses and the notes anew, in the current theme's colours. */
   recolour() {
     if (!this.#shown) return;
     const { brain, hues } = this.#shown;
-    const [pairs, { lightness }] = [brain.synapses.length / 2, this.#look];
+    const pairs = brain.synapses.length / 2;
+    const { lightness } = this.#look;
+    // The more synapses there are, the fewer straight pieces each curve gets, and the fainter it is.
     const pieces = pairs > 3000 ? 2 : 10;
     const alpha = Math.min(0.3, Math.max(5 / Math.sqrt(pairs), 0.02));
     const vertices = new Float32Array(pairs * pieces * 2 * 11);
@@ -90,34 +104,43 @@ export class Scene {
     this.#fillNotes();
   }
 
-  /** @param {Firing} firing @param {boolean} moves */
-  fire({ notes, signals }, moves) {
+  /**
+   * Plays a firing. Without animation, it shows one still frame of it for as long.
+   * @param {Firing} firing
+   * @param {boolean} isAnimated
+   */
+  fire({ notes, signals }, isAnimated) {
     const start = seconds();
     for (const [note, { at, force }] of notes)
-      this.#fired.set(note, { at: start + (moves ? at : 0), force });
+      this.#fired.set(note, { at: start + (isAnimated ? at : 0), force });
     const beads = signals.flatMap(({ from, to, at }) =>
       Array.from({ length: BEADS }, (_, bead) => {
         const share = bead / BEADS;
         return [
           ...this.#points[from],
           ...this.#points[to],
-          start + (moves ? at : -share * HOP_SECONDS),
+          start + (isAnimated ? at : -share * HOP_SECONDS),
           share,
         ];
       }),
     );
     this.layers.signals.fill(new Float32Array(beads.flat()));
     const lasting = AFTERGLOW_SECONDS + Math.max(...[...notes.values()].map(({ at }) => at));
-    this.#restsAt = moves ? start + lasting : 0;
-    this.#stillAt = moves ? null : start + 0.3;
-    if (!moves) setTimeout(() => this.#endStill(start + 0.3), 1000 * lasting);
+    this.#restsAt = isAnimated ? start + lasting : 0;
+    this.#stillAt = isAnimated ? null : start + 0.3;
+    if (!isAnimated) setTimeout(() => this.#endStill(start + 0.3), 1000 * lasting);
     this.#fillNotes();
   }
 
-  /** The note at a point of the canvas, if any. @param {number} x @param {number} y */
+  /**
+   * Returns the note at a point of the canvas, if any. It repeats the shaders' projection.
+   * @param {number} x
+   * @param {number} y
+   */
   noteAt(x, y) {
     const { turn, lens } = this.#view();
     const { clientWidth: width, clientHeight: height } = this.canvas;
+    // The cost is a distance in pixels, with a penalty for the far side of the brain.
     let best = { note: /** @type {number | null} */ (null), cost: 14 };
     this.#points.forEach(([px, lower, pz], note) => {
       const py = lower + 0.08;
@@ -135,6 +158,7 @@ export class Scene {
     return best.note;
   }
 
+  /** Asks for a frame, and keeps asking until the last firing has faded. */
   redraw() {
     this.#frame ||= requestAnimationFrame(() => {
       this.#frame = 0;
@@ -152,16 +176,15 @@ export class Scene {
   #fillNotes() {
     if (!this.#shown) return;
     const { brain, hues } = this.#shown;
-    const [usual, { lightness }] = [
-      Math.min(Math.max(170 / Math.sqrt(hues.length), 5), 17),
-      this.#look,
-    ];
+    const baseSize = Math.min(Math.max(170 / Math.sqrt(hues.length), 5), 17);
+    const { lightness } = this.#look;
     const vertices = new Float32Array(10 * hues.length);
     this.#points.forEach((point, note) => {
       const { at = NEVER, force = 0 } = this.#fired.get(note) ?? {};
       const isMarked = this.#marked?.has(note);
-      const size = usual * (1 + 0.25 * Math.log1p(brain.uses[note])) + (isMarked ? 4 : 0);
-      const presence = isMarked === undefined ? 1 : isMarked ? 3 : 0.12;
+      const size = baseSize * (1 + 0.25 * Math.log1p(brain.uses[note])) + (isMarked ? 4 : 0);
+      let presence = 1;
+      if (this.#marked) presence = isMarked ? 3 : 0.12;
       vertices.set(
         [...point, ...colourOf(hues[note], lightness), size, presence, at, force],
         10 * note,
@@ -171,6 +194,7 @@ export class Scene {
     this.redraw();
   }
 
+  /** Returns the rotation matrix and the scale that the shaders project with. */
   #view() {
     const { clientWidth: width, clientHeight: height } = this.canvas;
     const [sy, cy, sp, cp] = [
@@ -224,10 +248,14 @@ function seconds() {
 /** @type {Map<number, number[]>} */
 const colours = new Map();
 
-/** Red, green and blue of an HSL colour. @param {number} hue @param {number} lightness */
+/**
+ * Returns the red, green and blue of an HSL colour, from a cache.
+ * @param {number} hue
+ * @param {number} lightness
+ */
 function colourOf(hue, lightness) {
-  const known = colours.get(hue + lightness);
-  if (known) return known;
+  const cached = colours.get(hue + lightness);
+  if (cached) return cached;
   const colour = [0, 8, 4].map((shift) => {
     const sector = (shift + hue / 30) % 12;
     return (

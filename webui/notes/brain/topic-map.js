@@ -15,27 +15,28 @@ import { itemLink } from "../../memory/parts.js";
 import { canUse } from "../../models/actions.js";
 import { hueOf, packed, sunflower } from "./packing.js";
 
-const MOST_TOPICS = 80;
-const MOST_LISTED = 200;
+// Bounds the discs on the map. A filter reaches the rest.
+const MAX_TOPICS = 80;
+const MAX_LISTED = 200;
 
 /** @param {AbortSignal} until @param {HTMLElement} controls Gets the filters. */
 export function topicMap(until, controls) {
   /** @type {{version: string, topics: Topic[]}} */
-  let known = { version: "", topics: [] };
+  let cached = { version: "", topics: [] };
   const aside = h("aside", { class: "side-pane", "aria-label": "Topic", tabindex: 0 });
   const map = h("div", { class: "page-scroll topic-map" });
   keepLive(map, until, async () => {
-    const { topics, version, is_current } = await call("topics", { known: known.version });
-    known = { version, topics: topics ?? known.topics };
-    const shown = filtered(known.topics);
+    // The server sends the topics only if they differ from the version that we have.
+    const { topics, version, is_current } = await call("topics", { known: cached.version });
+    cached = { version, topics: topics ?? cached.topics };
+    const shown = filtered(cached.topics);
     const open = shown.find(({ members }) =>
       members.some(([key]) => key === route.value.options.topic),
     );
-    redraw(controls, filters(known.topics));
+    redraw(controls, filters(cached.topics));
     redraw(aside, open ? members(open) : []);
-    if (shown.length)
-      return [discs(shown.slice(0, MOST_TOPICS), open, map.getBoundingClientRect())];
-    if (known.topics.length)
+    if (shown.length) return [discs(shown.slice(0, MAX_TOPICS), open, map.getBoundingClientRect())];
+    if (cached.topics.length)
       return [blank("search", "Nothing fits", "Try other words, or fewer filters.")];
     return [
       blank(
@@ -49,7 +50,10 @@ export function topicMap(until, controls) {
   return h("div", { class: "panes" }, map, aside);
 }
 
-/** @param {Topic[]} topics */
+/**
+ * Returns the topics with only those members that pass the filters in the URL.
+ * @param {Topic[]} topics
+ */
 function filtered(topics) {
   const { q = "", kind, place, tier } = route.value.options;
   const words = q.toLowerCase().split(/\s+/);
@@ -90,7 +94,7 @@ function filters(topics) {
       ...[...places]
         .filter(Boolean)
         .sort()
-        .map((each) => [each, projectName(each)]),
+        .map((place) => [place, projectName(place)]),
     ]),
     filter("Tier", "tier", [
       ["", "Any tier"],
@@ -142,7 +146,7 @@ function discs(topics, open, room) {
       h("span", {}, sizeOf(topic)),
     );
     const [left, top, width] = [x - radius, y - radius, 2 * radius].map(
-      (each) => `${Math.round(each)}px`,
+      (pixels) => `${Math.round(pixels)}px`,
     );
     return styled(link, { left, top, width, height: width, "--hue": hueOf(at) });
   });
@@ -152,7 +156,7 @@ function discs(topics, open, room) {
 /** @param {Topic} topic */
 function members(topic) {
   const links = topic.members
-    .slice(0, MOST_LISTED)
+    .slice(0, MAX_LISTED)
     .map(([key, title]) =>
       h("li", { class: "clipped" }, itemLink({ kind: topic.kind, key, name: key, title })),
     );

@@ -16,6 +16,7 @@ from tests.support.transcripts import write_transcript
 from tests.support.vaults import ENGINEERING, write_notes
 
 IMAGES = REPOSITORY / "docs" / "images"
+# The project and the tag for each theme's ideas.
 _PLACES = {
     "money": ("shop", "billing"),
     "speed": ("shop", "perf"),
@@ -24,6 +25,7 @@ _PLACES = {
     "cooking": ("meals", "recipes"),
 }
 _MODELS = {"xs": "haiku", "s": "haiku", "m": "sonnet", "l": "opus"}
+# A prompt and its answer, by how many days ago the chat was.
 _CHATS = {
     9: ("Move the invoices to their own table", "Moved them, and the migration is tested."),
     6: (
@@ -36,25 +38,29 @@ _CHATS = {
 _SECONDS_TO_SETTLE = 10
 
 
-def live_two_weeks(sandbox, machine):
-    chance, now = random.Random(3), datetime.now(UTC)
+def fill_two_weeks(sandbox, machine):
+    """Fills the archive, the memory and the vault as two weeks of use would."""
+    rng = random.Random(3)
+    now = datetime.now(UTC)
     ideas = [(text, *_PLACES[theme]) for theme in _PLACES for text in THEMES[theme]]
-    chance.shuffle(ideas)
+    rng.shuffle(ideas)
     lanes = ["done"] * 5 + ["doing"] * 3 + ["do", "do", "maybe"] * 5 + ["inbox"] * 7
-    days = sorted(chance.choices(range(14), k=len(ideas)), reverse=True)
+    days = sorted(rng.choices(range(14), k=len(ideas)), reverse=True)
     for (text, project, tag), lane, days_ago in zip(ideas, lanes, days, strict=True):
         machine.time = shifted(now.isoformat(), -timedelta(days=days_ago, minutes=5))
-        (folder := sandbox.user / project).mkdir(exist_ok=True)
+        folder = sandbox.user / project
+        folder.mkdir(exist_ok=True)
         number = machine.add(text, tags=[tag], project=str(folder))["id"]
         if lane != "inbox":
-            size, title = chance.choice(list(_MODELS)), text[0].upper() + text[1:]
-            rating = {"size": size, "model": _MODELS[size], "impact": chance.randint(2, 5)}
+            size = rng.choice(list(_MODELS))
+            title = text[0].upper() + text[1:]
+            rating = {"size": size, "model": _MODELS[size], "impact": rng.randint(2, 5)}
             machine.call("save_verdicts", verdicts=[verdict(number, title=title, **rating)])
             machine.call("update", id=number, status=lane)
     machine.call("memory", on=True)
-    for days_ago, said in _CHATS.items():
+    for days_ago, turns in _CHATS.items():
         day = (now - timedelta(days=days_ago)).date()
-        write_transcript(sandbox, f"chat {days_ago}", *said, day=day, folder=sandbox.user / "shop")
+        write_transcript(sandbox, f"chat {days_ago}", *turns, day=day, folder=sandbox.user / "shop")
     machine.call("import", source="claude-code")
     machine.call("remember", text="Always run tsc before committing", kind="rule")
     in_the_shop = {"folder": str(sandbox.user / "shop"), "source": "mcp", "session": "today"}
@@ -66,7 +72,7 @@ def live_two_weeks(sandbox, machine):
         machine.call("recall", query=query, caller=in_the_shop)
 
 
-def take_pictures(desktop):
+def take_screenshots(desktop):
     tray = desktop.start_tray("--hidden")
     desktop.icon()
     for view in ("home", "board"):
@@ -86,7 +92,8 @@ def take_pictures(desktop):
 if __name__ == "__main__":
     with own_account() as sandbox:
         with closing(Machine(sandbox.home, sandbox.project)) as machine:
-            live_two_weeks(sandbox, machine)
-        sandbox.run("install"), sandbox.run("embed")
+            fill_two_weeks(sandbox, machine)
+        sandbox.run("install")
+        sandbox.run("embed")
         with Desktop(sandbox) as desktop:
-            take_pictures(desktop)
+            take_screenshots(desktop)

@@ -1,4 +1,7 @@
-"""The dashboard as one file. A browser loads no module from a plain file, so all are inside it."""
+"""Builds the published page: the dashboard as one HTML file.
+
+A browser loads no module from a `file:` address, so every module is inlined.
+"""
 
 import base64
 import json
@@ -10,11 +13,16 @@ from typing import Any
 from ideamine.base import resources
 from ideamine.base.files import read_text
 
+# Marks the page as ours, so that publishing never overwrites somebody else's.
 MARK = '<meta name="generator" content="ideamine">'
 
 _ENTRY = "dashboard.js"
+# Modules that are swapped for one that needs no server.
 _STAND_INS = {"lib/server.js": "publishing/server.js"}
+# Matches the line of a static import that has the path, as in `import { h } from "../lib/dom.js";`.
+# Dynamic imports are left out: only parts that a published page does not offer use them.
 _IMPORT = re.compile(r'^((?:import|export|\}) [^"\n]*from )"(\.[^"]+)";$', re.MULTILINE)
+# The page may run its own inline code, and may reach nothing but the server that it came from.
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; "
     "img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'"
@@ -22,6 +30,7 @@ _POLICY = (
 
 
 def page_with(data: Mapping[str, Any]) -> str:
+    """Returns the page's HTML, with `data` (the content of data.json) inside it."""
     icon = _data_url("image/png", (resources.ICONS / "ideamine.png").read_bytes())
     sheets = re.findall(r'href="/static/([^"]+\.css)"', _read("index.html"))
     styles = "".join(map(_read, sheets)).replace("/icon.png", icon)
@@ -38,8 +47,8 @@ def page_with(data: Mapping[str, Any]) -> str:
 <title>ideamine</title>
 <link rel="icon" href="{icon}">
 <style>{styles}</style>
-<script type="importmap">{_as_script({"imports": _modules()})}</script>
-<script type="application/json" id="data">{_as_script({**data, "ideas": ideas})}</script>
+<script type="importmap">{_script_json({"imports": _modules()})}</script>
+<script type="application/json" id="data">{_script_json({**data, "ideas": ideas})}</script>
 <script type="module">import "{_ENTRY}";</script>
 </head>
 <body><noscript>This page needs JavaScript. The ideas are also in data.json.</noscript></body>
@@ -48,34 +57,41 @@ def page_with(data: Mapping[str, Any]) -> str:
 
 
 def _modules() -> dict[str, str]:
-    """By path, as data URLs. Nothing is relative to such a URL, so imports name the whole path."""
+    """Returns the entry module and all that it imports, by path, as data URLs."""
     modules: dict[str, str] = {}
-    waiting = [_ENTRY]
-    while waiting:
-        if (path := waiting.pop()) not in modules:
-            source, imported = _with_whole_paths(path)
+    pending = [_ENTRY]
+    while pending:
+        path = pending.pop()
+        if path not in modules:
+            source, imported = _resolve_imports(path)
             modules[path] = _data_url("text/javascript;charset=utf-8", source.encode())
-            waiting += imported
+            pending += imported
     return modules
 
 
-def _with_whole_paths(path: str) -> tuple[str, list[str]]:
+def _resolve_imports(path: str) -> tuple[str, list[str]]:
+    """Returns a module's source with full paths in its imports, and those paths.
+
+    A relative path cannot be resolved against a data URL, so the import map names full ones.
+    """
     imported = []
 
-    def whole(match: re.Match[str]) -> str:
+    def resolve(match: re.Match[str]) -> str:
         target = posixpath.normpath(posixpath.join(posixpath.dirname(path), match[2]))
-        imported.append(_STAND_INS.get(target, target))
-        return f'{match[1]}"{imported[-1]}";'
+        target = _STAND_INS.get(target, target)
+        imported.append(target)
+        return f'{match[1]}"{target}";'
 
-    return _IMPORT.sub(whole, _read(path)), imported
+    return _IMPORT.sub(resolve, _read(path)), imported
 
 
-def _as_script(value: object) -> str:
+def _script_json(value: object) -> str:
+    """Returns JSON with `<` escaped, so that no text can close its script element."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
-def _data_url(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+def _data_url(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
 def _read(path: str) -> str:

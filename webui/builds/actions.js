@@ -2,6 +2,7 @@
 
 import { withProgress } from "../components/progress.js";
 import { toast } from "../components/toast.js";
+import { startJob } from "../lib/jobs.js";
 import { offered, runExclusively } from "../models/actions.js";
 
 export const canBuild = () => offered.value.build;
@@ -12,7 +13,7 @@ export const canBuild = () => offered.value.build;
  */
 export function build(idea) {
   return runExclusively(async () => {
-    const result = await withProgress("Opening Claude Code…", "go", { id: idea?.uid });
+    const result = await withProgress("Opening Claude Code…", startJob("go", { id: idea?.uid }));
     if (result !== null) toast(result);
   });
 }

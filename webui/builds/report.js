@@ -7,7 +7,7 @@ import { capitalized, dollars, number } from "../lib/format.js";
 
 /**
  * Returns the Usage view's section on builds, or null if there have been none.
- * @param {import("../lib/records.js").Replies["builds"]} built
+ * @param {import("../lib/api-types.js").Reply<"builds">} built
  */
 export function buildReport({ models, dearest, saving }) {
   if (!models.length) return null;

@@ -49,10 +49,11 @@ export function removableChip(name, text, label, onclick) {
 
 /**
  * Builds a labelled list to choose one value from.
+ * @template {string} Value
  * @param {string} label
- * @param {[value: string, text: string][]} choices
+ * @param {[value: Value, text: string][]} choices
  * @param {string} current
- * @param {(value: string) => unknown} choose Returns or resolves to false to refuse the value.
+ * @param {(value: Value) => unknown} choose Returns or resolves to false to refuse the value.
  */
 export function dropdown(label, choices, current, choose) {
   const options = choices.map(([value, text]) =>
@@ -60,7 +61,8 @@ export function dropdown(label, choices, current, choose) {
   );
   const select = h("select", { "aria-label": label, "data-key": label }, options);
   select.addEventListener("change", async () => {
-    if ((await choose(select.value)) === false) select.value = current;
+    const [value] = choices[select.selectedIndex];
+    if ((await choose(value)) === false) select.value = current;
   });
   return h("span", { class: "dropdown" }, select);
 }

@@ -12,13 +12,14 @@ import { button, notice } from "./controls.js";
 import { openDialog } from "./dialog.js";
 
 /**
+ * @template {string} [Name=string]
  * @typedef {object} Field
- * @property {string} name
+ * @property {Name} name
  * @property {string} label
  * @property {string} [value]
  * @property {number} [rows] Makes it a text area.
  * @property {string} [hint]
- * @property {[value: string, text: string][]} [choices] Makes it a list to choose from.
+ * @property {readonly (readonly [value: string, text: string])[]} [choices] Makes it a list to choose from.
  */
 
 const GONE = "Not saved. It was reworded or removed meanwhile. What you typed is still here.";
@@ -39,9 +40,11 @@ const drafts = new Map();
 
 /**
  * Opens a form. It stays open, showing the error, until `save` succeeds. Ctrl+Enter saves.
+ * @template {string} [Name=never]
  * @param {string} title
- * @param {Field[]} fields
- * @param {(values: Values, base: Values) => Promise<unknown>} save `base` is what they started from.
+ * @param {readonly Field<Name>[] & (string extends Name ? never : unknown)} fields A list in a
+ *   variable needs a const cast, or its names would not be checked as arguments.
+ * @param {(values: Record<Name, string>, base: Record<Name, string>) => Promise<unknown>} save `base` is what they started from.
  * @param {{action?: string, more?: Child, editing?: Editing}} [options]
  */
 export function formDialog(title, fields, save, { action = "Save", more, editing } = {}) {
@@ -126,7 +129,8 @@ export function formDialog(title, fields, save, { action = "Save", more, editing
     submit.disabled = true;
     try {
       if (await isSafeToSave()) {
-        await redrawAfter(save(values(), base));
+        const [typed, started] = /** @type {Record<Name, string>[]} */ ([values(), base]);
+        await redrawAfter(save(typed, started));
         drafts.delete(draftKey);
         dialog.close();
       }

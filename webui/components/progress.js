@@ -1,6 +1,6 @@
 import { asApiError } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { runJob } from "../lib/jobs.js";
+import { followJob } from "../lib/jobs.js";
 import { button } from "./controls.js";
 import { toast, toasts } from "./toast.js";
 
@@ -11,18 +11,17 @@ export function spinner() {
 /**
  * Shows a job's progress with a way to cancel it, and then how it ended.
  * @param {string} label Stands until the job reports something.
- * @param {Parameters<typeof runJob>[0]} operation
- * @param {object} args
+ * @param {Parameters<typeof followJob>[0]} start
  * @returns {Promise<string | null>} Its result, unless it failed.
  */
-export async function withProgress(label, operation, args = {}) {
+export async function withProgress(label, start) {
   const cancelling = new AbortController();
   const words = h("p", {}, label);
   const cancel = button("Cancel", () => cancelling.abort());
   const element = h("div", { class: "toast working" }, spinner(), words, cancel);
   toasts.prepend(element);
   try {
-    return await runJob(operation, args, {
+    return await followJob(start, {
       onProgress: (message) => message === words.textContent || words.replaceChildren(message),
       cancel: cancelling.signal,
     });

@@ -5,7 +5,8 @@ import { watch } from "../lib/signal.js";
 
 /**
  * Returns the tab that the URL names, or else the first.
- * @param {string[]} names
+ * @template {string} Name
+ * @param {readonly Name[]} names
  */
 export function currentTab(names, option = "tab") {
   return names.find((name) => name === route.value.options[option]) ?? names[0];
@@ -14,7 +15,7 @@ export function currentTab(names, option = "tab") {
 /**
  * Builds a row of tab links, which follows an option of the URL.
  * @param {string} label
- * @param {string[]} names
+ * @param {readonly string[]} names
  * @param {AbortSignal} until
  */
 export function tabs(label, names, until, option = "tab") {

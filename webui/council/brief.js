@@ -2,7 +2,7 @@
 
 import { checkbox, notice } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
-import { call } from "../lib/api.js";
+import { submitForm } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { address, asChoices } from "./parts.js";
 
@@ -15,11 +15,11 @@ const GOALS = ["plan", "validate", "build", "pitch", "refine"];
 export function askForBrief(idea) {
   const research = checkbox("Research it on the web first", false);
   const offline = checkbox("Only a worksheet, with no model", false);
-  const subject = [
+  const subject = /** @type {const} */ ([
     { name: "title", label: "Title" },
     { name: "idea", label: "Idea", rows: 4, hint: "What it is and for whom" },
-  ];
-  const fields = [
+  ]);
+  const fields = /** @type {const} */ ([
     ...(idea ? [] : subject),
     { name: "goal", label: "Goal", choices: asChoices(GOALS) },
     { name: "customer", label: "Customer", hint: "Optional" },
@@ -30,27 +30,32 @@ export function askForBrief(idea) {
       label: "Competitors",
       hint: "Optional links, read if you ask for research",
     },
-  ];
+  ]);
   formDialog(
     idea ? `Plan #${idea.id}` : "New council",
     fields,
-    ({ competitors, ...words }) =>
-      confirmCost("council", {
+    ({ competitors, ...words }) => {
+      const brief = {
         ...words,
         id: idea?.id,
         competitors: competitors.split(/[\s,]+/).filter(Boolean),
         research: research.box.checked,
         offline: offline.box.checked,
-      }),
+      };
+      return confirmCost((mode) => submitForm("council", { ...brief, ...mode }));
+    },
     { action: "Estimate", more: h("div", { class: "choices" }, research.element, offline.element) },
   );
 }
 
-/** @param {"council" | "run_again"} operation @param {object} args */
-export async function confirmCost(operation, args) {
-  const { message } = await call(operation, { ...args, estimate: true });
+/**
+ * Shows what a run is estimated to cost, and starts it if the user agrees.
+ * @param {(mode: {estimate?: boolean, wait?: boolean}) => Promise<{run: string, message: string}>} convene
+ */
+export async function confirmCost(convene) {
+  const { message } = await convene({ estimate: true });
   async function start() {
-    const { run } = await call(operation, { ...args, wait: false });
+    const { run } = await convene({ wait: false });
     location.hash = address("workspace", { run });
   }
   formDialog("Start the council?", [], start, { action: "Start", more: notice("note", message) });

@@ -1,6 +1,6 @@
 /** Discoveries and the library, and what opens from them: a report, a comparison, a market read. */
 
-/** @import { Candidate, Discovery } from "../lib/council-records.js" */
+/** @import { Reply } from "../lib/api-types.js" */
 
 import { act, redrawAfter } from "../components/changes.js";
 import { blank, button, iconButton } from "../components/controls.js";
@@ -8,7 +8,7 @@ import { formDialog } from "../components/form-dialog.js";
 import { withProgress } from "../components/progress.js";
 import { badge, facts, itemPanel, itemRow } from "../components/rows.js";
 import { toast } from "../components/toast.js";
-import { call } from "../lib/api.js";
+import { call, submitForm } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
 import { linkTo, route, setOptions } from "../lib/route.js";
@@ -21,6 +21,9 @@ import {
   subpageHead,
   validationAddress,
 } from "./parts.js";
+
+/** @typedef {Reply<"candidates">["candidates"][number]} Candidate */
+/** @typedef {Reply<"discoveries">["discoveries"][number]} Discovery */
 
 // More would not fit side by side.
 const MAX_COMPARED = 4;
@@ -106,9 +109,13 @@ export async function askForDomain() {
       { name: "hours", label: "Hours a week", value: hours ? `${hours}` : "" },
     ],
     async (values) => {
-      const { job } = await call("discover", { ...values, hours: values.hours || 0, wait: false });
+      const start = await submitForm("discover", {
+        ...values,
+        hours: values.hours || 0,
+        wait: false,
+      });
       location.hash = address("explore", {});
-      redrawAfter(withProgress("Researching…", { id: job }));
+      redrawAfter(withProgress("Researching…", start));
     },
     { action: "Research" },
   );

@@ -1,7 +1,7 @@
 /** What the council's pages share. */
 
 /** @import { Child } from "../lib/dom.js" */
-/** @import { NoteNode } from "../lib/memory-records.js" */
+/** @import { Node as NoteNode } from "../lib/operations.js" */
 
 import { formDialog } from "../components/form-dialog.js";
 import { icon } from "../components/icons.js";
@@ -18,12 +18,13 @@ export const validationAddress = (about) => address("workspace", { tab: "validat
 
 /**
  * Turns words into a dropdown's choices, with capitalized labels.
- * @param {string[]} words
- * @returns {[string, string][]}
+ * @template {string} Word
+ * @param {readonly Word[]} words
+ * @returns {[Word, string][]}
  */
 export const asChoices = (words) => words.map((word) => [word, capitalized(word)]);
 
-/** @param {NoteNode[]} tree */
+/** @param {(NoteNode | string)[]} tree */
 export function report(tree) {
   return h("article", { class: "prose report" }, prose(tree, ""));
 }

@@ -9,7 +9,7 @@ import { address, validationAddress } from "./parts.js";
 
 /**
  * Returns the ticket's section that lists an idea's councils and offers a new one.
- * @param {import("../lib/records.js").Idea} idea
+ * @param {import("../lib/operations.js").IdeaRecord} idea
  */
 export async function plans(idea) {
   const { runs } = await call("list_runs", { idea: idea.id });

@@ -1,6 +1,7 @@
 /** Topics and pages that are fetched again on a schedule. */
 
-/** @import { Monitor, Reading } from "../lib/council-records.js" */
+/** @import { Reply } from "../lib/api-types.js" */
+/** @import { Reading } from "../lib/operations.js" */
 
 import { barChart } from "../components/bar-chart.js";
 import { act, redrawAfter } from "../components/changes.js";
@@ -8,10 +9,13 @@ import { blank, button, dropdown, iconButton, notice } from "../components/contr
 import { formDialog } from "../components/form-dialog.js";
 import { withProgress } from "../components/progress.js";
 import { facts, itemPanel, itemRow } from "../components/rows.js";
-import { call } from "../lib/api.js";
+import { call, submitForm } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { dayOf, number, when } from "../lib/format.js";
+import { startJob } from "../lib/jobs.js";
 import { askToDelete, sourceLink } from "./parts.js";
+
+/** @typedef {Reply<"monitors">["monitors"][number]} Monitor */
 
 /** By the days between two readings. @type {Record<string, string>} */
 const INTERVALS = { 0: "On request", 1: "Daily", 7: "Weekly", 30: "Monthly" };
@@ -27,7 +31,7 @@ export async function radar() {
 }
 
 /** @param {string} id Or its subject. */
-const check = (id) => redrawAfter(withProgress("Checking…", "check_monitors", { id }));
+const check = (id) => redrawAfter(withProgress("Checking…", startJob("check_monitors", { id })));
 
 function askForSubject() {
   formDialog(
@@ -37,7 +41,7 @@ function askForSubject() {
       { name: "every_days", label: "How often", choices: Object.entries(INTERVALS), value: "7" },
     ],
     async (values) => {
-      const { monitors } = await call("monitor", values);
+      const { monitors } = await submitForm("monitor", values);
       // A new monitor gets its first reading at once.
       for (const { id, readings, problem } of monitors) if (!readings.length && !problem) check(id);
     },
@@ -62,7 +66,7 @@ function panel({ id, subject, every_days: days, change, problem, readings }) {
     rows,
     "",
     dropdown(`How often to check ${subject}`, intervals, `${days}`, (every_days) =>
-      act(call("monitor", { subject: id, every_days })),
+      act(submitForm("monitor", { subject: id, every_days })),
     ),
     button("Check now", () => check(id), { class: "ghost", "data-key": `check ${id}` }),
     iconButton("removed", `Stop watching ${subject}`, () =>

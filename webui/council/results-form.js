@@ -1,6 +1,6 @@
 /** Takes an experiment's results, and shows which of their rows count. */
 
-/** @import { RowGroup, Tally } from "../lib/council-records.js" */
+/** @import { RowGroup, Tally } from "../lib/operations.js" */
 
 import { checkbox, dropdown } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";

@@ -1,6 +1,6 @@
 /** A project's gaps, and what is suggested for it. */
 
-/** @import { Suggestion } from "../lib/council-records.js" */
+/** @import { RoadmapSuggestion } from "../lib/operations.js" */
 
 import { act, changes, redrawAfter } from "../components/changes.js";
 import { blank, button, dropdown, notice } from "../components/controls.js";
@@ -12,6 +12,7 @@ import { badge, facts, itemPanel, itemRow } from "../components/rows.js";
 import { toast } from "../components/toast.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { startJob } from "../lib/jobs.js";
 import { route, setOptions } from "../lib/route.js";
 import { canUse } from "../models/actions.js";
 import { sourceLink } from "./parts.js";
@@ -72,9 +73,9 @@ async function draw() {
   ];
 }
 
-/** @param {Suggestion} suggestion @param {boolean} isThrelmarks */
+/** @param {RoadmapSuggestion} suggestion @param {boolean} isThrelmarks */
 function row({ id, title, category, priority, scores, sources, accepted, ...words }, isThrelmarks) {
-  /** @param {string} label @param {string} to */
+  /** @param {string} label @param {"inbox" | "threlmark"} to */
   const accept = (label, to) =>
     button(label, () =>
       act(call("accept_suggestion", { id, to }).then(({ message }) => toast(message))),
@@ -96,8 +97,8 @@ function row({ id, title, category, priority, scores, sources, accepted, ...word
 /** @param {string} project */
 function askForTopic(project) {
   const hint = "A few words that search engines are sent. Empty for the project's own.";
-  async function suggest(/** @type {Record<string, string>} */ { topic }) {
-    redrawAfter(withProgress("Researching…", "roadmap", { project, topic }));
+  async function suggest(/** @type {{topic: string}} */ { topic }) {
+    redrawAfter(withProgress("Researching…", startJob("roadmap", { project, topic })));
   }
   formDialog("Suggest", [{ name: "topic", label: "Topic", hint }], suggest, { action: "Research" });
 }

@@ -1,6 +1,6 @@
 /** The council's runs, and one of them as its packet assembles. */
 
-/** @import { RunSummary, ShownRun } from "../lib/council-records.js" */
+/** @import { Reply } from "../lib/api-types.js" */
 
 import { act } from "../components/changes.js";
 import { blank, button, iconButton, notice } from "../components/controls.js";
@@ -14,6 +14,9 @@ import { when } from "../lib/format.js";
 import { linkTo, route } from "../lib/route.js";
 import { askForBrief, confirmCost } from "./brief.js";
 import { address, askToDelete, report, subpageHead } from "./parts.js";
+
+/** @typedef {Reply<"list_runs">["runs"][number]} RunSummary */
+/** @typedef {Reply<"show_run">} ShownRun */
 
 /** @type {Record<string, string>} */
 const MODES = {
@@ -103,7 +106,7 @@ function controls({ id: run, status, mode }) {
     status !== "completed" &&
       mode !== "imported" &&
       button("Resume", () => act(call("resume_run", { run, wait: false })), { class: "primary" }),
-    button("Run again", () => act(confirmCost("run_again", { run }))),
+    button("Run again", () => act(confirmCost((mode) => call("run_again", { run, ...mode })))),
     iconButton("removed", "Delete the run", () =>
       askToDelete(
         "this run",

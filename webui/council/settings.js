@@ -1,13 +1,13 @@
 /** The source lanes: where research looks. */
 
-/** @import { SourceLane } from "../lib/council-records.js" */
+/** @import { SourceLane } from "../lib/operations.js" */
 
 import { act, changes } from "../components/changes.js";
 import { button, iconButton, toggleSwitch } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { keepLoaded } from "../components/loaded.js";
 import { facts, itemPanel, itemRow } from "../components/rows.js";
-import { call } from "../lib/api.js";
+import { call, submitForm } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 
 /** @type {Record<string, string>} */
@@ -57,7 +57,7 @@ function edit(lane) {
   formDialog(
     lane?.name ?? "New lane",
     [
-      ...(lane ? [] : [{ name: "name", label: "Name" }]),
+      ...(lane ? [] : /** @type {const} */ ([{ name: "name", label: "Name" }])),
       {
         name: "service",
         label: "Service",
@@ -67,10 +67,10 @@ function edit(lane) {
       { name: "queries", label: "Queries", rows: 3, hint, value: lane?.queries.join("\n") },
       { name: "results", label: "Results for each", value: `${lane?.results ?? 3}` },
     ],
-    ({ queries, ...values }) =>
-      call("sources", {
-        name: lane?.id,
+    ({ name, queries, ...values }) =>
+      submitForm("sources", {
         ...values,
+        name: lane?.id ?? name,
         queries: queries.split("\n").filter((line) => line.trim()),
       }),
     { editing: lane && { key: lane.id, load } },

@@ -1,9 +1,9 @@
 /** The forms for an experiment, an interview and a decision. */
 
-/** @import { Interview } from "../lib/council-records.js" */
+/** @import { Interview } from "../lib/operations.js" */
 
 import { formDialog } from "../components/form-dialog.js";
-import { call } from "../lib/api.js";
+import { call, submitForm } from "../lib/api.js";
 import { asChoices } from "./parts.js";
 
 /** @param {string} about */
@@ -33,7 +33,7 @@ export function askForExperiment(about) {
       { name: "threshold", label: "Threshold", hint: "It cannot be changed afterwards" },
       { name: "min_rows", label: "Rows needed", value: "1" },
     ],
-    (values) => call("add_experiment", { about, ...values }),
+    (values) => submitForm("add_experiment", { about, ...values }),
   );
 }
 
@@ -43,7 +43,12 @@ export function askForExperiment(about) {
  * @param {Interview} [interview]
  */
 export function askForPerson(about, interview) {
-  const notes = { name: "notes", label: "Notes", rows: 8, value: interview?.notes };
+  const notes = /** @type {const} */ ({
+    name: "notes",
+    label: "Notes",
+    rows: 8,
+    value: interview?.notes,
+  });
   const load = async () => {
     const { interviews } = await call("validation", { about });
     const latest = interviews.find(({ id }) => id === interview?.id);
@@ -52,7 +57,7 @@ export function askForPerson(about, interview) {
   formDialog(
     interview ? `Notes on ${interview.person}` : "Add a person",
     interview ? [notes] : [{ name: "person", label: "Person" }],
-    (values) => call("interview", { about, person: interview?.person, ...values }),
+    (values) => call("interview", { about, ...values, person: interview?.person ?? values.person }),
     { editing: interview && { key: interview.id, load } },
   );
 }
@@ -66,6 +71,6 @@ export function askForDecision(about) {
       { name: "verdict", label: "Decision", choices },
       { name: "why", label: "Why", rows: 3, hint: "Later councils and captures are told" },
     ],
-    (values) => call("decide", { about, ...values }),
+    (values) => submitForm("decide", { about, ...values }),
   );
 }

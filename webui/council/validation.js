@@ -1,7 +1,7 @@
 /** What is being validated: its experiments, interviews and decisions. */
 
-/** @import { Experiment, Interview } from "../lib/council-records.js" */
-/** @import { Entry } from "../lib/memory-records.js" */
+/** @import { Reply } from "../lib/api-types.js" */
+/** @import { Interview, MemoryEntry } from "../lib/operations.js" */
 
 import { act } from "../components/changes.js";
 import { blank, button, dropdown, iconButton } from "../components/controls.js";
@@ -15,7 +15,9 @@ import { asChoices, askToDelete, report, subpageHead, validationAddress } from "
 import { askForResults, tallyGroups } from "./results-form.js";
 import { askForDecision, askForExperiment, askForPerson } from "./validation-forms.js";
 
-const STAGES = ["target", "contacted", "interviewed", "declined"];
+/** @typedef {Reply<"validation">["experiments"][number]} Experiment */
+
+const STAGES = /** @type {const} */ (["target", "contacted", "interviewed", "declined"]);
 
 /** Returns the Validation tab: its subjects, or the dossier of the one that the URL names. */
 export async function validation() {
@@ -102,7 +104,7 @@ function interviewRow(about, interview) {
   );
 }
 
-/** @param {Entry} decision */
+/** @param {MemoryEntry} decision */
 function decisionRow({ id, text, detail, state, updated }) {
   const isFaint = state !== "active";
   const lines = [detail, facts(when(updated), isFaint && "replaced")];

@@ -1,7 +1,10 @@
 /** Changes to ideas. Each says what it did in a toast that offers to take it back. */
 
-/** @import { Idea, Lane } from "../lib/records.js" */
+/** @import { Lane } from "./lanes.js" */
+/** @import { IdeaRecord } from "../lib/operations.js" */
+/** @import { Arguments } from "../lib/api-types.js" */
 /** @typedef {{uid: string, id: number, lane: Lane}} Target */
+/** @typedef {Omit<Arguments<"update">, "id" | "ids" | "base">} IdeaChange */
 
 import { toast, toastFailure } from "../components/toast.js";
 import { asApiError, call } from "../lib/api.js";
@@ -20,7 +23,7 @@ const inTurn = queue();
 const undoable = [];
 /**
  * The idea as this page's last change left it.
- * @type {Idea | null} As this page's last change left it.
+ * @type {IdeaRecord | null} As this page's last change left it.
  */
 let lastSaved = null;
 
@@ -53,7 +56,7 @@ async function attempt(request) {
 /**
  * Sets fields of some ideas.
  * @param {Target[]} ideas
- * @param {object} fields Arguments of `update`.
+ * @param {IdeaChange} fields
  * @param {string} message
  */
 export function update(ideas, fields, message) {
@@ -66,7 +69,7 @@ export function update(ideas, fields, message) {
 
 /**
  * Changes an idea that is shown in full, unless somebody else has changed those fields since.
- * @param {Idea} shown @param {object} fields Arguments of `update`. @param {string} message
+ * @param {IdeaRecord} shown @param {IdeaChange} fields @param {string} message
  */
 export function edit(shown, fields, message) {
   return attempt(async () => {
@@ -82,7 +85,7 @@ export function edit(shown, fields, message) {
 
 /**
  * Returns the values that an edit starts from, by the names of the arguments of `update`.
- * @param {Idea} idea
+ * @param {IdeaRecord} idea
  */
 function baseOf({ lane, project, triage, snoozed_until, waits_on }) {
   return {

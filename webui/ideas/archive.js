@@ -1,13 +1,19 @@
 /** The page's copy of every idea in brief, kept current by polling the feed. */
 
 /** @import { ApiError } from "../lib/api.js" */
-/** @import { Card, Hub, Lane, Status, Suggestions } from "../lib/records.js" */
+/** @import { Lane } from "./lanes.js" */
+/** @import { Reply } from "../lib/api-types.js" */
+/** @import { Card } from "../lib/operations.js" */
 
 import { asApiError, call, IS_REMOTE, ignoreFailure } from "../lib/api.js";
 import { Signal, watch } from "../lib/signal.js";
 import { coalesced } from "../lib/tasks.js";
 import { refreshTheme } from "../lib/theme.js";
 import { perLane } from "./lanes.js";
+
+/** @typedef {Omit<Reply<"hub">, "message">} Hub */
+/** @typedef {Reply<"status"> & {published?: string}} Status */
+/** @typedef {Omit<Reply<"suggestions">, "message">} Suggestions */
 
 const POLL_MILLISECONDS = 1000;
 // The status changes rarely, so only every fifth poll fetches it.

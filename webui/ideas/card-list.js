@@ -1,6 +1,6 @@
 /** A lane of the board, or the table: cards that can be walked through, selected and opened. */
 
-/** @import { Card } from "../lib/records.js" */
+/** @import { Card } from "../lib/operations.js" */
 
 import { VirtualList } from "../components/virtual-list.js";
 import { setAttribute } from "../lib/dom.js";

@@ -1,6 +1,6 @@
 /** What can be done to ideas. The keys, the palette and the selection's bar all read this list. */
 
-/** @import { Card } from "../lib/records.js" */
+/** @import { Card } from "../lib/operations.js" */
 
 import { build, canBuild } from "../builds/actions.js";
 import { IS_READ_ONLY, IS_REMOTE } from "../lib/api.js";

@@ -1,7 +1,7 @@
 /** The dialogs that ask for a lane, project, tag or other idea, and then make the change. */
 
 /** @import { Option } from "../components/option-list.js" */
-/** @import { Target } from "./actions.js" */
+/** @import { IdeaChange, Target } from "./actions.js" */
 
 import { button } from "../components/controls.js";
 import { openDialog } from "../components/dialog.js";
@@ -61,7 +61,7 @@ export function askLane(ideas) {
 /**
  * Asks for a project, by its name or its folder, and puts the ideas in it.
  * @param {Target[]} ideas
- * @param {(fields: object, message: string) => unknown} [save]
+ * @param {(fields: IdeaChange, message: string) => unknown} [save]
  */
 export function askProject(ideas, save = (...change) => update(ideas, ...change)) {
   /** @param {string} project */

@@ -3,7 +3,8 @@
  * each web view, and ends when a virtual list drops the dragged element.
  */
 
-/** @import { Card, Lane } from "../lib/records.js" */
+/** @import { Lane } from "./lanes.js" */
+/** @import { Card } from "../lib/operations.js" */
 
 import { IS_READ_ONLY } from "../lib/api.js";
 import { h } from "../lib/dom.js";

@@ -1,6 +1,8 @@
 /** The lanes and ratings that an idea can have, in the order in which pages list them. */
 
-/** @import { Lane } from "../lib/records.js" */
+/** @import { Card } from "../lib/operations.js" */
+
+/** @typedef {Card["lane"]} Lane */
 
 /** @type {Lane[]} */
 const BOARD_LANES = ["inbox", "do", "maybe", "doing", "done"];
@@ -14,8 +16,9 @@ export const LANES = [...LIVE_LANES, "removed"];
 
 /** The words for the impacts 1 to 5. */
 export const IMPACTS = ["Minor", "Small", "Useful", "Large", "Major"];
+/** @type {NonNullable<Card["size"]>[]} */
 export const SIZES = ["xs", "s", "m", "l", "xl"];
-export const MODELS = ["haiku", "sonnet", "opus", "fable"];
+export const MODELS = /** @type {const} */ (["haiku", "sonnet", "opus", "fable"]);
 
 /**
  * Returns an object with a value for each lane.

@@ -1,6 +1,7 @@
 /** The pieces that views show an idea with. */
 
-/** @import { Card, Lane } from "../lib/records.js" */
+/** @import { Lane } from "./lanes.js" */
+/** @import { Card } from "../lib/operations.js" */
 
 import { button } from "../components/controls.js";
 import { icon } from "../components/icons.js";

@@ -1,6 +1,6 @@
 /** The cards that pass the filters in the URL. */
 
-/** @import { Card } from "../lib/records.js" */
+/** @import { Card } from "../lib/operations.js" */
 
 import { asApiError, call } from "../lib/api.js";
 import { route } from "../lib/route.js";

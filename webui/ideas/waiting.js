@@ -1,6 +1,6 @@
 /** Ideas that are snoozed, or wait on others. */
 
-/** @import { Target } from "./actions.js" */
+/** @import { IdeaChange, Target } from "./actions.js" */
 /** @typedef {{snoozed_until?: string | null, waits_on?: string[]}} Waiting */
 
 import { icon } from "../components/icons.js";
@@ -44,7 +44,7 @@ export function waitingMark(card) {
 /**
  * Asks for how long to snooze. Text that matches no preset is sent for the server to parse.
  * @param {Target[]} ideas
- * @param {(fields: object, message: string) => unknown} [save]
+ * @param {(fields: IdeaChange, message: string) => unknown} [save]
  */
 export function askToSnooze(ideas, save = (...change) => update(ideas, ...change)) {
   /** @param {string} snooze */

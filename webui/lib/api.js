@@ -1,9 +1,18 @@
 /** How pages call operations. A published page has a stand-in for the server. */
 
-import { ApiError } from "./api-error.js";
+/** @import { FormCall } from "./api-types.js" */
 
-export { call, IS_READ_ONLY, IS_REMOTE, LOGIN_HELP, useToken } from "./server.js";
-export { ApiError };
+import { ApiError } from "./api-error.js";
+import { call } from "./server.js";
+
+export { IS_READ_ONLY, IS_REMOTE, LOGIN_HELP, useToken } from "./server.js";
+export { ApiError, call };
+
+/**
+ * Works like `call`, for values as a form holds them. The server parses the text of a number, a
+ * flag or a choice, and explains what is wrong with it.
+ */
+export const submitForm = /** @type {FormCall} */ (call);
 
 /**
  * Returns the error if it is an `ApiError`. Anything else is a bug in the page, and is rethrown.

@@ -1,24 +1,30 @@
 /** Operations that take long. They run in the app, and the page follows them by polling. */
 
+/** @import { JobCall, JobName, JobStart } from "./api-types.js" */
+
 import { ApiError, call, ignoreFailure } from "./api.js";
 import { pause } from "./tasks.js";
-
-/** @typedef {import("./records.js").Replies} Replies */
-/** @typedef {{[Name in keyof Replies]: Replies[Name] extends {job: string} ? Name : never}[keyof Replies]} JobOperation */
 
 const POLL_MILLISECONDS = 300;
 
 /**
- * @param {JobOperation | {id: string}} operation Or a job that has been started.
- * @param {object} args
- * @param {{onProgress?: (message: string) => void, cancel?: AbortSignal}} [options]
- * @returns {Promise<string>} Its result in words. A failure is thrown, with the job's state as code.
+ * Calls an operation, and returns as soon as its job has started.
+ * @type {JobCall}
  */
-export async function runJob(operation, args, { onProgress, cancel } = {}) {
-  const { job: id, message } =
-    typeof operation === "string"
-      ? await call(operation, { ...args, wait: false })
-      : { job: operation.id, message: "" };
+export const startJob = (name, ...[args]) => {
+  // `JobCall` has checked the other arguments. TypeScript cannot do so again for an unknown name.
+  const start = /** @type {(name: JobName, args: {wait: false}) => Promise<JobStart>} */ (call);
+  return start(name, { ...args, wait: false });
+};
+
+/**
+ * Waits for a job to end, and returns its message. A failure is thrown, with the job's state as
+ * its code.
+ * @param {JobStart | Promise<JobStart>} start
+ * @param {{onProgress?: (message: string) => void, cancel?: AbortSignal}} [options]
+ */
+export async function followJob(start, { onProgress, cancel } = {}) {
+  const { job: id, message } = await start;
   if (!id) return message;
   for (;;) {
     if (cancel?.aborted) await call("cancel_job", { id }).catch(ignoreFailure);

@@ -1,6 +1,6 @@
 /** Calls the server's operations, logged in with the code that a link brought. */
 
-/** @import { Replies } from "./records.js" */
+/** @import { Call } from "./api-types.js" */
 
 import { ApiError } from "./api-error.js";
 
@@ -27,20 +27,18 @@ export const LOGIN_HELP =
   "Type `/ideas-web` in Claude Code, or run `ideamine web`, and open the link that it gives. For a phone, run `ideamine pair` on the hub.";
 
 /**
- * @template {keyof Replies} Name
- * @param {Name} name
- * @param {object} [args]
+ * Calls an operation, and returns its reply. A failure is thrown as an `ApiError`.
+ * @type {Call}
  */
-export async function call(name, args = {}) {
+export const call = async (name, ...[args]) => {
   await loggingIn;
-  return post(name, args);
-}
+  return post(name, args ?? {});
+};
 
 /**
- * @template {keyof Replies} Name
- * @param {Name} name
+ * Posts JSON to an operation or to one of the two login routes, and returns the reply.
+ * @param {string} name
  * @param {object} args
- * @returns {Promise<Replies[Name] & {message: string}>}
  */
 async function post(name, args) {
   const body = JSON.stringify(args, wellFormed);
@@ -111,6 +109,7 @@ async function redeemCode() {
   if (!code) return;
   parameters.delete(kind);
   history.replaceState(null, "", `${path}?${parameters}`.replace(/\?$/, ""));
+  /** @type {{token: string} | null} */
   const reply = await post(kind === "pair" ? "paired" : "login", { code }).catch(() => null);
   if (reply) useToken(reply.token);
 }

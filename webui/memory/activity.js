@@ -1,6 +1,6 @@
 /** What each chat has asked for, and what context was injected into it. */
 
-/** @import { Happening } from "../lib/memory-records.js" */
+/** @import { MemoryEvent } from "../lib/operations.js" */
 
 import { blank, time } from "../components/controls.js";
 import { keepLive } from "../components/loaded.js";
@@ -51,7 +51,7 @@ const EVERY_CHAT = "loose ends";
 
 /**
  * Shows an event. Of injected context, only its bullet points are listed.
- * @param {Happening} event
+ * @param {MemoryEvent} event
  */
 function row({ at, kind, session, project, text, keys }) {
   const isInjection = kind === "told";

@@ -1,6 +1,7 @@
 /** The collections, each a launcher for what it holds, and what is proposed for them. */
 
-/** @import { Collection, Item, Proposed } from "../lib/memory-records.js" */
+/** @import { Arguments, Reply } from "../lib/api-types.js" */
+/** @import { Item } from "../lib/operations.js" */
 
 import { act, redrawAfter } from "../components/changes.js";
 import { button, checkbox, iconButton } from "../components/controls.js";
@@ -14,8 +15,12 @@ import { toast } from "../components/toast.js";
 import { call, ignoreFailure } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
+import { startJob } from "../lib/jobs.js";
 import { canUse } from "../models/actions.js";
 import { ITEM_ICONS, itemLink, resumeButton } from "./parts.js";
+
+/** @typedef {Reply<"collections">["collections"][number]} Collection */
+/** @typedef {Reply<"proposal">["proposed"][number]} Proposed */
 
 /** The proposed items whose tick was taken away. @type {Set<string>} */
 const unticked = new Set();
@@ -132,8 +137,8 @@ function proposal(name, proposed) {
 function organize() {
   const { box, element } = checkbox("Let a model choose, in one call", false);
   const hint = "Empty for unfinished work, goals, decisions and parked ideas";
-  async function propose(/** @type {Record<string, string>} */ { topic }) {
-    const work = withProgress("Looking…", "organize", { topic, with_model: box.checked });
+  async function propose(/** @type {{topic: string}} */ { topic }) {
+    const work = withProgress("Looking…", startJob("organize", { topic, with_model: box.checked }));
     // A result of several lines lists the proposals, which the view shows anyway.
     redrawAfter(work).then((result) => result && !result.includes("\n") && toast(result));
   }
@@ -143,7 +148,7 @@ function organize() {
   });
 }
 
-/** @param {string} title @param {string} value @param {(name: string) => object} change */
+/** @param {string} title @param {string} value @param {(name: string) => Arguments<"edit_collection">} change */
 function askName(title, value, change) {
   formDialog(title, [{ name: "name", label: "Name", value }], ({ name }) =>
     call("edit_collection", change(name)),

@@ -1,6 +1,6 @@
 /** One memory: its summary, where it came from, when it fades, and its conversation. */
 
-/** @import { Memory, Turn } from "../lib/memory-records.js" */
+/** @import { Memory, Turn } from "../lib/operations.js" */
 
 import { act } from "../components/changes.js";
 import { button, iconButton, notice, time } from "../components/controls.js";
@@ -12,6 +12,7 @@ import { toastFailure } from "../components/toast.js";
 import { call } from "../lib/api.js";
 import { h, withCode } from "../lib/dom.js";
 import { count, dayOf } from "../lib/format.js";
+import { startJob } from "../lib/jobs.js";
 import { linkTo, setOptions } from "../lib/route.js";
 import { canUse } from "../models/actions.js";
 import { askToCollect, forget, memoryAddress, origin, resumeButton } from "./parts.js";
@@ -121,7 +122,7 @@ function controls(memory) {
         memory.kind === "chat" &&
           canUse("memory") &&
           iconButton("sparkle", "Have a model sum it up", () =>
-            act(withProgress("Summing up…", "summarize", { id })),
+            act(withProgress("Summing up…", startJob("summarize", { id }))),
           ),
         iconButton("star", promoted ? "Take the promotion back" : "Promote", () =>
           act(call("edit_memory", { id, promoted: !promoted })),
@@ -138,18 +139,18 @@ function controls(memory) {
 function edit(memory) {
   const { id } = memory;
   const { title, summary, key_points, next_steps } = formValues(memory);
-  const fields = [
+  const fields = /** @type {const} */ ([
     { name: "title", label: "Title", value: title },
     { name: "summary", label: "Summary", value: summary, rows: 6 },
     { name: "next_steps", label: "Next steps, one a line", value: next_steps, rows: 3 },
     { name: "key_points", label: "Key points, one a line", value: key_points, rows: 4 },
-  ];
+  ]);
   let latest = memory;
   const load = async () => {
     latest = (await call("show_memory", { id })).memory;
     return formValues(latest);
   };
-  /** @param {Record<string, string>} values */
+  /** @param {ReturnType<typeof formValues>} values */
   function save(values) {
     const typed = {
       ...values,

@@ -1,13 +1,14 @@
 /** The rules, and each project's focus. */
 
-/** @import { Entry, Replacement } from "../lib/memory-records.js" */
+/** @import { Arguments } from "../lib/api-types.js" */
+/** @import { MemoryEntry, Replacement } from "../lib/operations.js" */
 
 import { act } from "../components/changes.js";
 import { button, dropdown, iconButton } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { facts, itemPanel, itemRow } from "../components/rows.js";
 import { labels, projectName } from "../ideas/archive.js";
-import { call } from "../lib/api.js";
+import { call, submitForm } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capitalized, count, when } from "../lib/format.js";
 import { route, setOptions } from "../lib/route.js";
@@ -24,10 +25,10 @@ export async function rules() {
   ]);
   /** @type {[string, string][]} */
   const choices = [["", "All projects"], ...folders];
-  const fields = [
+  const fields = /** @type {const} */ ([
     { name: "text", label: "Rule", hint: "Always run the tests before committing" },
     { name: "folder", label: "Holds in", choices },
-  ];
+  ]);
   const add = () =>
     formDialog("New rule", fields, ({ text, folder }) =>
       call("remember", {
@@ -55,7 +56,7 @@ export async function rules() {
   ];
 }
 
-/** @param {Entry[]} proposals */
+/** @param {MemoryEntry[]} proposals */
 function drop(proposals) {
   const ids = proposals.map(({ id }) => id);
   return act(call("decide_rules", { drop: ids }), `Dropped ${count(ids.length, "proposal")}`, () =>
@@ -70,7 +71,7 @@ function restore(id) {
 
 /**
  * Says which entries a new one has replaced, and offers to bring them back.
- * @param {{replaced: Entry[]}} reply
+ * @param {{replaced: MemoryEntry[]}} reply
  */
 function announceReplaced({ replaced }) {
   if (!replaced.length) return;
@@ -98,7 +99,7 @@ export async function focus() {
       itemPanel("Focus", [], "Claude logs its goals, decisions and dead ends here as it works."),
     ];
   const { entries, replaced } = await call("focus", { project });
-  const fields = [
+  const fields = /** @type {const} */ ([
     {
       name: "kind",
       label: "Kind",
@@ -106,12 +107,12 @@ export async function focus() {
     },
     { name: "text", label: "Statement" },
     { name: "why", label: "The reason, or the way around" },
-  ];
+  ]);
   const add = () =>
     formDialog("Remember", fields, (values) =>
-      call("remember", { ...values, caller: { folder: project } }).then(announceReplaced),
+      submitForm("remember", { ...values, caller: { folder: project } }).then(announceReplaced),
     );
-  /** @param {Entry} entry */
+  /** @param {MemoryEntry} entry */
   const heading = ({ session, kind }) => (session ? `In chat ${session.slice(0, 8)}` : label(kind));
   const panels = [...new Set(entries.map(heading))].map((title) =>
     itemPanel(
@@ -149,12 +150,12 @@ function label(kind) {
   return capitalized(kind.replace("_", " "));
 }
 
-/** @param {Entry} entry */
+/** @param {MemoryEntry} entry */
 function lineOf({ text, detail }) {
   return [text, detail].filter(Boolean).join(" — ");
 }
 
-/** @param {Entry} entry */
+/** @param {MemoryEntry} entry */
 function edit(entry) {
   const { id } = entry;
   const label = "Text, and after a — its reason";
@@ -172,7 +173,7 @@ function edit(entry) {
 
 /**
  * Fetches anew the list that shows this entry.
- * @param {Entry} entry
+ * @param {MemoryEntry} entry
  */
 async function currentEntries({ kind, project, session }) {
   if (kind !== "rule") return (await call("focus", { project, caller: { session } })).entries;
@@ -180,10 +181,10 @@ async function currentEntries({ kind, project, session }) {
   return [...active, ...proposed];
 }
 
-/** @param {Entry} entry */
+/** @param {MemoryEntry} entry */
 function row(entry, isNotInjected = false) {
   const { id, kind, text, detail, project, session, source, state, times, updated } = entry;
-  /** @param {object} change */
+  /** @param {Omit<Arguments<"edit_entry">, "id">} change */
   const change = (change) => call("edit_entry", { id, ...change });
   const place = project ? kind === "rule" && projectName(project) : "All projects";
   const about = facts(

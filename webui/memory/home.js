@@ -1,6 +1,6 @@
 /** What to do next, and what has been going on. */
 
-/** @import { Overview } from "../lib/memory-records.js" */
+/** @import { Overview } from "../lib/operations.js" */
 
 import { barChart } from "../components/bar-chart.js";
 import { act } from "../components/changes.js";

@@ -1,6 +1,6 @@
 /** Past chats and saved contexts: by tier or as a tree, and one of them in full. */
 
-/** @import { Memory } from "../lib/memory-records.js" */
+/** @import { Memory } from "../lib/operations.js" */
 
 import { blank, button, removableChip } from "../components/controls.js";
 import { openDialog } from "../components/dialog.js";
@@ -18,7 +18,7 @@ import { memoryDetail, tierBadge } from "./detail.js";
 import { memoryAddress, origin, sourceName } from "./parts.js";
 import { importRow, memorySwitchRow } from "./settings.js";
 
-const TIERS = ["all", "hot", "warm", "cold", "forgotten"];
+const TIERS = /** @type {const} */ (["all", "hot", "warm", "cold", "forgotten"]);
 const PAGE_SIZE = 100;
 // Stands in the URL in place of an id, so that a narrow window, with its one pane, shows the tree.
 const TREE = "tree";

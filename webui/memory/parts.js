@@ -1,6 +1,6 @@
 /** What several views show of a memory, and do with one. */
 
-/** @import { Item, Memory } from "../lib/memory-records.js" */
+/** @import { Item, Memory } from "../lib/operations.js" */
 
 import { build, canBuild } from "../builds/actions.js";
 import { act, redrawAfter } from "../components/changes.js";

@@ -1,6 +1,6 @@
 /** The Persona tab: facts about how the user works. */
 
-/** @import { Fact } from "../lib/memory-records.js" */
+/** @import { Fact } from "../lib/operations.js" */
 
 import { act } from "../components/changes.js";
 import { button, iconButton, toggleSwitch } from "../components/controls.js";
@@ -8,9 +8,10 @@ import { formDialog } from "../components/form-dialog.js";
 import { withProgress } from "../components/progress.js";
 import { facts, itemPanel, itemRow } from "../components/rows.js";
 import { projectName } from "../ideas/archive.js";
-import { call } from "../lib/api.js";
+import { call, submitForm } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capitalized } from "../lib/format.js";
+import { startJob } from "../lib/jobs.js";
 import { canUse } from "../models/actions.js";
 import { memoryAddress, notInjectedBadge } from "./parts.js";
 
@@ -27,7 +28,7 @@ const CATEGORIES = [
 export async function persona() {
   /** @param {boolean} with_model */
   const infer = (with_model) =>
-    act(withProgress("Reading your chats…", "infer_persona", { with_model }));
+    act(withProgress("Reading your chats…", startJob("infer_persona", { with_model })));
   const { facts: personaFacts, untold: notInjected } = await call("persona");
   return [
     itemPanel(
@@ -71,7 +72,7 @@ function row(fact, isNotInjected) {
       isFaint: state === "muted",
     },
     toggleSwitch("Tell it to chats", state === "active", (isOn) =>
-      act(call("persona", { [isOn ? "unmute" : "mute"]: id })),
+      act(call("persona", isOn ? { unmute: id } : { mute: id })),
     ),
     iconButton("pencil", "Edit", () => edit(fact)),
     iconButton("close", "Forget", forget),
@@ -86,10 +87,10 @@ function edit(fact) {
   const choices = CATEGORIES.map(
     (name) => /** @type {[string, string]} */ ([name, capitalized(name)]),
   );
-  const fields = [
+  const fields = /** @type {const} */ ([
     { name: "add", label: "Fact", value: fact?.text, hint: "Short answers, the command first" },
     { name: "category", label: "About", value: fact?.category, choices },
-  ];
+  ]);
   // A fact that is reworded gets a new id, so this one is then gone.
   const load = async () => {
     const latest = (await call("persona")).facts.find(({ id }) => id === fact?.id);
@@ -98,7 +99,7 @@ function edit(fact) {
   formDialog(
     fact ? "Edit the fact" : "New fact",
     fields,
-    (values) => call("persona", { ...values, replaces: fact?.id }),
+    (values) => submitForm("persona", { ...values, replaces: fact?.id }),
     { editing: fact && { key: fact.id, load } },
   );
 }

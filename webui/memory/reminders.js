@@ -1,6 +1,6 @@
 /** The Reminders tab. */
 
-/** @import { Reminder } from "../lib/memory-records.js" */
+/** @import { Reminder } from "../lib/operations.js" */
 
 import { act } from "../components/changes.js";
 import { button, iconButton } from "../components/controls.js";
@@ -53,14 +53,14 @@ function dueText(due, about) {
  * @param {Reminder} [reminder]
  */
 function edit(reminder) {
-  const fields = [
+  const fields = /** @type {const} */ ([
     { name: "text", label: "Remind me to", value: reminder?.text },
     {
       name: "when",
       label: reminder ? "When, if that changes" : "When",
       hint: "tomorrow, in 3 days, next session, when we work on auth",
     },
-  ];
+  ]);
   const load = async () => {
     const latest = (await call("reminders")).reminders.find(({ id }) => id === reminder?.id);
     return latest && { text: latest.text };

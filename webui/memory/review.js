@@ -1,6 +1,6 @@
 /** The weekly review: one thing at a time, and one key for each decision. */
 
-/** @import { Due } from "../lib/loop-records.js" */
+/** @import { Reply } from "../lib/api-types.js" */
 
 import { blank, button } from "../components/controls.js";
 import { keepLoaded } from "../components/loaded.js";
@@ -14,6 +14,8 @@ import { capitalized } from "../lib/format.js";
 import { chordOf, keycaps } from "../lib/keys.js";
 import { Signal } from "../lib/signal.js";
 import { queue } from "../lib/tasks.js";
+
+/** @typedef {Reply<"review">["due"][number]} Due */
 
 /** @typedef {() => Promise<unknown>} Undo */
 /** @typedef {{key: string, label: string, run: () => Promise<Undo | void>}} Choice */
@@ -113,7 +115,7 @@ function card({ item, reason, why }, place) {
  * @returns {Choice[]}
  */
 function choices({ item: { kind, key: id }, reason }) {
-  /** @param {object} change */
+  /** @param {import("../ideas/actions.js").IdeaChange} change */
   const changing = (change) => async () => {
     const { action } = await call("update", { id, ...change });
     return () => call("undo", { action });

@@ -1,7 +1,7 @@
 /** The memory's switch, and importing the chats that this machine has. */
 
-/** @import { Job } from "../lib/records.js" */
-/** @import { MemoryState } from "../lib/memory-records.js" */
+/** @import { Reply } from "../lib/api-types.js" */
+/** @import { Job } from "../lib/operations.js" */
 
 import { button, notice, toggleSwitch } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
@@ -11,6 +11,8 @@ import { call, ignoreFailure } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
 import { repeat } from "../lib/tasks.js";
 import { SOURCE_NAMES } from "./parts.js";
+
+/** @typedef {Reply<"memory">} MemoryState */
 
 const POLL_MILLISECONDS = 1000;
 
@@ -53,7 +55,11 @@ export function importRow(until) {
 
   /** @param {string} source */
   function askForFile(source) {
-    const field = { name: "path", label: "File", hint: "~/Downloads/export.zip" };
+    const field = /** @type {const} */ ({
+      name: "path",
+      label: "File",
+      hint: "~/Downloads/export.zip",
+    });
     const title = `Import from ${SOURCE_NAMES[source]}`;
     formDialog(title, [field], ({ path }) => start(source, path.trim()), { action: "Import" });
   }

@@ -1,13 +1,17 @@
 /** What a model can be asked to do from any view. */
 
-/** @import { Offered } from "../lib/records.js" */
+/** @import { Reply } from "../lib/api-types.js" */
 
 import { withProgress } from "../components/progress.js";
 import { toast, toastFailure } from "../components/toast.js";
 import { offerUndo } from "../ideas/actions.js";
 import { lanes, refresh } from "../ideas/archive.js";
 import { call, ignoreFailure, newChangeId } from "../lib/api.js";
+import { startJob } from "../lib/jobs.js";
 import { Signal } from "../lib/signal.js";
+
+/** @typedef {Omit<Reply<"offered">, "message">} Offered */
+/** @typedef {Offered["purposes"][number]} Purpose */
 
 // Bounds what one click can cost. The button's tooltip names this number.
 const MAX_TRIAGED = 100;
@@ -24,7 +28,7 @@ export async function refreshOffered() {
 
 /**
  * Returns whether a model is available for a purpose.
- * @param {string} purpose
+ * @param {Purpose} purpose
  */
 export const canUse = (purpose) => offered.value.purposes.includes(purpose);
 export const canAsk = () => canUse("ask");
@@ -47,7 +51,7 @@ export function triage() {
   return runExclusively(async () => {
     const action = newChangeId();
     const args = { limit: MAX_TRIAGED, caller: { change_id: action } };
-    const outcome = await withProgress("Triaging…", "sort", args);
+    const outcome = await withProgress("Triaging…", startJob("sort", args));
     if (outcome === null) return;
     // The board shows the verdicts, which are the indented lines.
     const summary = outcome.replace(/\n {2}.*/g, "");

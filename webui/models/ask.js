@@ -7,7 +7,7 @@ import { spinner } from "../components/progress.js";
 import { cardById } from "../ideas/archive.js";
 import { asApiError } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { runJob } from "../lib/jobs.js";
+import { followJob, startJob } from "../lib/jobs.js";
 import { isComposing } from "../lib/keys.js";
 import { linkTo } from "../lib/route.js";
 
@@ -43,7 +43,10 @@ export function openAsk() {
     isAsking = true;
     fill(output, h("p", { class: "row muted" }, spinner(), "Asking… Esc cancels."));
     try {
-      last = { question, answer: await runJob("ask", { question }, { cancel: closed.signal }) };
+      last = {
+        question,
+        answer: await followJob(startJob("ask", { question }), { cancel: closed.signal }),
+      };
       showLast();
     } catch (error) {
       fill(output, notice("problem", asApiError(error).message));

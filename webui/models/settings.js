@@ -1,6 +1,8 @@
 /** The settings of models: which one serves each purpose, their logins, and the watcher. */
 
-/** @import { Job, Setting, Watching } from "../lib/records.js" */
+/** @import { Purpose } from "./actions.js" */
+/** @import { Reply } from "../lib/api-types.js" */
+/** @import { Job, SettingValue } from "../lib/operations.js" */
 
 import { button, dropdown, notice, time, toggleSwitch } from "../components/controls.js";
 import { icon } from "../components/icons.js";
@@ -9,9 +11,11 @@ import { spinner } from "../components/progress.js";
 import { call, ignoreFailure } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
 import { capitalized } from "../lib/format.js";
-import { runJob } from "../lib/jobs.js";
+import { followJob, startJob } from "../lib/jobs.js";
 import { repeat } from "../lib/tasks.js";
 import { refreshOffered } from "./actions.js";
+
+/** @typedef {Reply<"watch">} Watching */
 
 const WATCHER_POLL_MILLISECONDS = 2000;
 
@@ -27,8 +31,8 @@ const RUNNER_NAMES = {
 
 /**
  * Builds the row that chooses a purpose's runner and model, and tests them.
- * @param {Setting} runner
- * @param {Setting} model
+ * @param {SettingValue} runner
+ * @param {SettingValue} model
  */
 export function purposeRow(runner, model) {
   const title = runner.label.replace(/:.*/, "");
@@ -36,7 +40,7 @@ export function purposeRow(runner, model) {
   /** @type {Promise<unknown>} A click on Test also ends the typing, which has to be saved first. */
   let saving = Promise.resolve();
 
-  /** @param {Setting} setting @param {string} value */
+  /** @param {SettingValue} setting @param {string} value */
   function save({ key }, value) {
     saving = row.attemptInTurn(async () => {
       const [entry] = (await call("config", { key, value })).settings;
@@ -51,10 +55,8 @@ export function purposeRow(runner, model) {
     await saving;
     row.attempt(async () => {
       redraw(row.outcome, h("p", { class: "row muted" }, spinner(), "Making one small call…"));
-      return notice(
-        "ok",
-        await runJob("try_model", { purpose: runner.key.replace(/_runner$/, "") }),
-      );
+      const purpose = /** @type {Purpose} */ (runner.key.replace(/_runner$/, ""));
+      return notice("ok", await followJob(startJob("try_model", { purpose })));
     });
   }
 

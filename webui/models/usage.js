@@ -1,6 +1,7 @@
 /** The watcher, and what our model calls have cost. */
 
-/** @import { ModelCall, Total, Usage } from "../lib/records.js" */
+/** @import { Reply } from "../lib/api-types.js" */
+/** @import { ModelCall, Total } from "../lib/operations.js" */
 
 import { buildReport } from "../builds/report.js";
 import { barChart } from "../components/bar-chart.js";
@@ -14,6 +15,8 @@ import { route, setOptions } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 import { coalesced, repeat } from "../lib/tasks.js";
 import { watcherRow } from "./settings.js";
+
+/** @typedef {Reply<"usage">} Usage */
 
 const POLL_MILLISECONDS = 3000;
 const PERIODS = ["7", "30", "90", "365"];

@@ -1,6 +1,6 @@
 /** Screenshots of designs. One is added by dropping it, pasting it or choosing its file. */
 
-/** @import { Design } from "../lib/memory-records.js" */
+/** @import { Design } from "../lib/operations.js" */
 
 import { act, changes } from "../components/changes.js";
 import { blank, button } from "../components/controls.js";
@@ -10,6 +10,7 @@ import { searchField } from "../components/search-field.js";
 import { ApiError, call, ignoreFailure } from "../lib/api.js";
 import { h, styled } from "../lib/dom.js";
 import { base64Of } from "../lib/files.js";
+import { startJob } from "../lib/jobs.js";
 import { route } from "../lib/route.js";
 import { queue } from "../lib/tasks.js";
 import { canUse } from "../models/actions.js";
@@ -85,19 +86,15 @@ async function add(files) {
  */
 async function upload(file) {
   if (file.size > MAX_BYTES) throw new ApiError("invalid", `${file.name} is larger than 20 MiB.`);
-  const { job } = await call("add_design", {
-    name: file.name,
-    data: await base64Of(file),
-    wait: false,
-  });
-  if (job) act(withProgress("Describing it…", { id: job }));
+  const start = await startJob("add_design", { name: file.name, data: await base64Of(file) });
+  if (start.job) act(withProgress("Describing it…", start));
 }
 
 /** @param {Design} design */
 function tile({ note, title, palette, description, is_described }) {
   if (!previews.has(note)) fetchPreview(note);
   const mood = /^- Mood: (.*)/m.exec(description) ?? /^- Tone: (.*)/m.exec(description);
-  const describe = () => act(withProgress("Describing it…", "describe_design", { note }));
+  const describe = () => act(withProgress("Describing it…", startJob("describe_design", { note })));
   const src = previews.get(note);
   return h(
     "section",

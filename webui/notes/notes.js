@@ -1,6 +1,6 @@
 /** The vault: search on the left, and on the right a note or the clusters. */
 
-/** @import { NoteHit } from "../lib/memory-records.js" */
+/** @import { Reply } from "../lib/api-types.js" */
 
 import { blank, button, dropdown, notice, time } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
@@ -17,8 +17,16 @@ import { noteAddress, noteLink } from "./links.js";
 import { reader } from "./reader.js";
 import { indexProgress } from "./settings.js";
 
+/** @typedef {Reply<"recall">["notes"][number]} NoteHit */
+
 const POLL_MILLISECONDS = 1000;
 const MAX_RESULTS = 20;
+const TEXT_FIELD = /** @type {const} */ ({
+  name: "text",
+  label: "Text",
+  rows: 10,
+  hint: "Markdown. [[Name]] links a note.",
+});
 
 /** @param {AbortSignal} until */
 export function notes(until) {
@@ -62,8 +70,8 @@ export function notes(until) {
     searchField("Search notes", until, () => list.querySelector("a")?.focus()),
     folders,
     h("a", { class: "button", href: "#/reorganize" }, "Reorganize"),
-    button("Journal", () => askToWrite("journal")),
-    button("New note", () => askToWrite("add_note"), { icon: "plus", class: "primary" }),
+    button("Journal", askForJournalEntry),
+    button("New note", askForNote, { icon: "plus", class: "primary" }),
   );
   const both = panes([progress, list], "note", until, (name, leaving) =>
     name ? reader(name, version, leaving) : clusters(version, leaving),
@@ -160,16 +168,24 @@ function clusters(version, until) {
   return tiles;
 }
 
-/** @param {"add_note" | "journal"} operation */
-function askToWrite(operation) {
-  const text = { name: "text", label: "Text", rows: 10, hint: "Markdown. [[Name]] links a note." };
-  const folder = { name: "folder", label: "Folder", value: route.value.options.folder || "Inbox" };
-  const isNote = operation === "add_note";
+function askForNote() {
+  const folder = route.value.options.folder || "Inbox";
   formDialog(
-    isNote ? "New note" : "Add to the journal",
-    isNote ? [text, folder] : [text],
-    async (values) => setOptions({ note: (await call(operation, values)).path, at: "", to: "" }),
+    "New note",
+    [TEXT_FIELD, { name: "folder", label: "Folder", value: folder }],
+    (values) => call("add_note", values).then(openNote),
   );
+}
+
+function askForJournalEntry() {
+  formDialog("Add to the journal", [TEXT_FIELD], (values) =>
+    call("journal", values).then(openNote),
+  );
+}
+
+/** @param {{path: string}} note */
+function openNote({ path }) {
+  setOptions({ note: path, at: "", to: "" });
 }
 
 /**

@@ -1,6 +1,6 @@
 /** Builds a note's elements from the tree that the server has parsed. */
 
-/** @import { NoteNode } from "../lib/memory-records.js" */
+/** @import { Node as NoteNode } from "../lib/operations.js" */
 
 import { call, ignoreFailure } from "../lib/api.js";
 import { h } from "../lib/dom.js";
@@ -13,7 +13,7 @@ const PLAIN_TAGS = /** @type {const} */ ([
 
 /**
  * Builds elements from a parsed note. A kind of node that is not known becomes a plain span.
- * @param {NoteNode[]} nodes
+ * @param {(NoteNode | string)[]} nodes
  * @param {string} path
  * @returns {(HTMLElement | string)[]}
  */

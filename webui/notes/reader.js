@@ -1,6 +1,6 @@
 /** One note, with its backlinks and its other connections. */
 
-/** @import { NoteStep } from "../lib/memory-records.js" */
+/** @import { PathStep } from "../lib/operations.js" */
 /** @import { Signal } from "../lib/signal.js" */
 
 import { button, iconButton, notice } from "../components/controls.js";
@@ -87,7 +87,7 @@ async function connections(note) {
   ];
 }
 
-/** @param {string} title @param {NoteStep[]} steps @param {(step: NoteStep) => string[]} describe */
+/** @param {string} title @param {PathStep[]} steps @param {(step: PathStep) => string[]} describe */
 function stepList(title, steps, describe) {
   const items = steps.slice(0, MAX_LISTED).map((step) => {
     const [relation, context] = describe(step);

@@ -1,6 +1,6 @@
 /** A plan to move notes into topical folders, to look at before anything moves. */
 
-/** @import { Plan } from "../lib/memory-records.js" */
+/** @import { Plan } from "../lib/operations.js" */
 
 import { act } from "../components/changes.js";
 import { blank, button, checkbox, notice } from "../components/controls.js";
@@ -12,6 +12,7 @@ import { badge, facts, itemPanel, itemRow } from "../components/rows.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, when } from "../lib/format.js";
+import { startJob } from "../lib/jobs.js";
 import { canUse } from "../models/actions.js";
 
 // For each folder. Its badge has the full count.
@@ -41,7 +42,7 @@ export function reorganize(until) {
 
 /** @param {string} id */
 function undoButton(id) {
-  const undo = () => act(withProgress("Moving back…", "undo_reorganization", { id }));
+  const undo = () => act(withProgress("Moving back…", startJob("undo_reorganization", { id })));
   return button("Undo", undo, { icon: "undo" });
 }
 
@@ -69,7 +70,7 @@ function preview(plan, earlier) {
   /** @param {string} path */
   const folderOf = (path) => path.slice(0, path.lastIndexOf("/") + 1);
   const canApply = moves.length > 0 && ["planned", "applying"].includes(state);
-  const apply = () => act(withProgress("Moving…", "apply_reorganization", { id }));
+  const apply = () => act(withProgress("Moving…", startJob("apply_reorganization", { id })));
   const folders = [...new Set(moves.map(([, path]) => folderOf(path)))].sort().map((folder) => {
     const paths = moves.filter(([, path]) => folderOf(path) === folder).map(([old]) => old);
     const rows = paths
@@ -118,7 +119,7 @@ async function askForPlan() {
     "New plan",
     [{ name: "scope", label: "For", choices }],
     async ({ scope }) =>
-      void act(withProgress("Planning…", "reorganize", { scope, offline: !box.checked })),
+      void act(withProgress("Planning…", startJob("reorganize", { scope, offline: !box.checked }))),
     { action: "Plan", more: canUse("memory") && element },
   );
 }

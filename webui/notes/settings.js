@@ -1,6 +1,6 @@
 /** The vault's settings: its folder, what is shared with chats, its indexing, and its mirror. */
 
-/** @import { Vault } from "../lib/memory-records.js" */
+/** @import { Vault } from "../lib/operations.js" */
 
 import { button, checkbox, notice } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
@@ -9,7 +9,7 @@ import { withProgress } from "../components/progress.js";
 import { call, ignoreFailure } from "../lib/api.js";
 import { h, redraw, withCode } from "../lib/dom.js";
 import { count, number, when } from "../lib/format.js";
-import { runJob } from "../lib/jobs.js";
+import { followJob, startJob } from "../lib/jobs.js";
 import { repeat } from "../lib/tasks.js";
 
 const MIRROR_POLL_MILLISECONDS = 3000;
@@ -25,7 +25,7 @@ export function vaultRow(until) {
   const state = h("div", { class: "outcome" });
   /** @param {string} path */
   const use = async (path) => draw(await call("vault", { path }));
-  const field = { name: "path", label: "Folder", hint: "~/Documents/Notes" };
+  const field = /** @type {const} */ ({ name: "path", label: "Folder", hint: "~/Documents/Notes" });
   const choose = () =>
     formDialog("Use a folder of Markdown", [field], ({ path }) => use(path.trim()));
 
@@ -119,11 +119,15 @@ export function indexProgress({ is_away, notes, unread, unembedded }) {
 export function mirrorRow(until) {
   const row = new Row("Mirror");
   const state = h("div", { class: "outcome" });
-  const copy = () => withProgress("Mirroring…", "mirror_now").then(() => draw());
-  const field = { name: "remote", label: "Remote of rclone, or a folder", hint: "dropbox:notes" };
+  const copy = () => withProgress("Mirroring…", startJob("mirror_now")).then(() => draw());
+  const field = /** @type {const} */ ({
+    name: "remote",
+    label: "Remote of rclone, or a folder",
+    hint: "dropbox:notes",
+  });
   const choose = () =>
     formDialog("Mirror the vault", [field], (values) =>
-      runJob("set_up_mirror", values).then(() => void copy()),
+      followJob(startJob("set_up_mirror", values)).then(() => void copy()),
     );
 
   async function draw(off = false) {

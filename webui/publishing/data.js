@@ -1,19 +1,22 @@
 /** The published data: the copy inside the page and, on a server, the newer one beside it. */
 
+/** @import { Card, IdeaGroup, Phase, TriageRecord } from "../lib/operations.js" */
+
 /**
  * @typedef {object} PublishedIdea
  * @property {number} id
+ * @property {Card["lane"]} lane
  * @property {string} key
  * @property {number} rank
  * @property {string} title
  * @property {string} text
  * @property {string[]} tags
  * @property {string | null} project
- * @property {string | null} verdict
+ * @property {TriageRecord["verdict"] | null} verdict
  * @property {string | null} triaged
  * @property {{text: string}[]} notes
  * @property {{id: number, score: number}[]} related
- * @property {{phase: string, from: string, to: string | null, estimated?: boolean}[]} phases
+ * @property {{phase: Phase[0], from: string, to: string | null, estimated?: boolean}[]} phases
  * @property {string | null} vec
  */
 
@@ -21,7 +24,7 @@
  * @typedef {object} Published
  * @property {string} generated
  * @property {PublishedIdea[]} ideas
- * @property {object[]} groups
+ * @property {IdeaGroup[]} groups
  * @property {{model: string, dim: number, query_prefix: string, search_threshold: number,
  *   weak_threshold: number, available: boolean}} embed
  */

@@ -1,5 +1,7 @@
 /** Stands in for `lib/server.js` in a published page, and answers from the published data. */
 
+/** @import { Arguments, OperationName, Reply, Subset } from "../lib/api-types.js" */
+/** @import { Card } from "../lib/operations.js" */
 /** @import { PublishedIdea } from "./data.js" */
 
 import { ApiError } from "../lib/api-error.js";
@@ -11,7 +13,12 @@ export const IS_REMOTE = false;
 export const LOGIN_HELP = "";
 export const useToken = () => {};
 
-/** @type {Record<string, (args: any) => object | Promise<object>>} */
+/**
+ * What each operation answers. It is only as much of the real reply as read-only views use.
+ * @typedef {{[Name in OperationName]: Subset<Reply<Name>>} & {status: {published?: string}}} Answers
+ */
+
+/** @type {{[Name in OperationName]?: (args: Arguments<Name>) => Answers[Name] | Promise<Answers[Name]>}} */
 const OPERATIONS = {
   cards({ cursor }) {
     refetch();
@@ -23,18 +30,22 @@ const OPERATIONS = {
   groups: () => ({ groups: data().groups, notice: null }),
   matches: ({ query }) => search(query),
   related: ({ id }) => ({
-    related: numbered(id).related.map((other) => ({ ...numbered(other.id), ...other })),
+    related: ideaById(id).related.map((other) => ({ ...ideaById(other.id), ...other })),
   }),
   status: () => ({ problems: [], notices: [], published: data().generated }),
   suggestions: () => ({
-    tags: counted(data().ideas.flatMap((idea) => idea.tags)),
-    projects: counted(data().ideas.flatMap((idea) => idea.project ?? [])),
+    tags: countNames(data().ideas.flatMap((idea) => idea.tags)),
+    projects: countNames(data().ideas.flatMap((idea) => idea.project ?? [])),
     names: {},
     chat_project: null,
   }),
   ticket({ id }) {
-    const idea = numbered(id);
-    const triage = idea.verdict && { ...idea, at: idea.triaged };
+    const idea = ideaById(id);
+    const triage = idea.verdict && {
+      ...idea,
+      verdict: idea.verdict,
+      at: idea.triaged ?? undefined,
+    };
     return { idea: { ...idea, uid: idea.key, triage }, history: [] };
   },
   timeline: () => ({
@@ -47,26 +58,35 @@ const OPERATIONS = {
   }),
 };
 
-/** @param {string} name @param {object} [args] */
+/**
+ * Answers an operation from the published data, or refuses it.
+ * @template {OperationName} Name
+ * @param {Name} name
+ * @param {Arguments<Name>} args
+ */
 export async function call(name, args = {}) {
-  if (!(name in OPERATIONS)) throw new ApiError("read_only", "This is a read-only copy.");
-  return OPERATIONS[name](args);
+  const answer = OPERATIONS[name];
+  if (!answer) throw new ApiError("read_only", "This is a read-only copy.");
+  return answer(args);
 }
 
-/** @param {PublishedIdea} idea */
+/** @param {PublishedIdea} idea @returns {Subset<Card>} */
 function cardOf(idea) {
   return { ...idea, uid: idea.key, place: [idea.rank, 0], notes: idea.notes.length };
 }
 
-/** @param {number} id */
-function numbered(id) {
-  const idea = data().ideas.find((each) => each.id === id);
+/** @param {number | string} id */
+function ideaById(id) {
+  const idea = data().ideas.find((candidate) => candidate.id === id);
   if (!idea) throw new ApiError("not_found", `No idea #${id}.`);
   return idea;
 }
 
-/** The commonest first. @param {string[]} names */
-function counted(names) {
+/**
+ * Returns each name with how often it occurs, the commonest first.
+ * @param {string[]} names
+ */
+function countNames(names) {
   /** @type {Map<string, number>} */
   const totals = new Map();
   for (const name of names) totals.set(name, (totals.get(name) ?? 0) + 1);

@@ -1,6 +1,6 @@
 /** The row of the settings that shows how semantic search is doing. */
 
-/** @import { Embeddings } from "../lib/records.js" */
+/** @import { Reply } from "../lib/api-types.js" */
 
 import { button, notice } from "../components/controls.js";
 import { Row } from "../components/page.js";
@@ -8,6 +8,8 @@ import { call, ignoreFailure } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
 import { repeat } from "../lib/tasks.js";
+
+/** @typedef {Reply<"embeddings">} Embeddings */
 
 const POLL_MILLISECONDS = 1000;
 

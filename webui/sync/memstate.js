@@ -1,6 +1,6 @@
 /** A memstate server, read only: when each project was written to, and each memory's versions. */
 
-/** @import { Memory } from "../lib/records.js" */
+/** @import { MemstateMemory } from "../lib/operations.js" */
 
 import { blank, time } from "../components/controls.js";
 import { pageView, section } from "../components/page.js";
@@ -21,7 +21,7 @@ const MAX_MARKS = 300;
  * @param {{created_at: number}} memory
  */
 const writtenAt = (memory) => new Date(memory.created_at * 1000 || 0);
-/** @param {Memory[]} memories */
+/** @param {MemstateMemory[]} memories */
 const newestFirst = (memories) => [...memories].sort((a, b) => b.created_at - a.created_at);
 
 /** @param {string} text @param {Record<string, string>} options */
@@ -57,7 +57,7 @@ export function memstate(until) {
 /**
  * Draws a track of writes for each project, and lists the latest writes.
  * @param {{id: string}[]} projects
- * @param {Memory[]} memories
+ * @param {MemstateMemory[]} memories
  */
 function overview(projects, memories) {
   if (!projects.length)
@@ -97,7 +97,7 @@ function overview(projects, memories) {
   ];
 }
 
-/** @param {Memory[]} memories @param {string} [project] Unless they are of several. */
+/** @param {MemstateMemory[]} memories @param {string} [project] Unless they are of several. */
 function entries(memories, project) {
   const lines = memories.map((memory) => {
     const { keypath, version, content, tombstone, project_id } = memory;

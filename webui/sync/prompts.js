@@ -1,6 +1,6 @@
 /** What was typed in Claude Code, chat by chat, on every machine. */
 
-/** @import { Prompt } from "../lib/records.js" */
+/** @import { Prompt } from "../lib/operations.js" */
 
 import { blank, button, notice, time } from "../components/controls.js";
 import { icon } from "../components/icons.js";

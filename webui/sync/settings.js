@@ -1,6 +1,6 @@
 /** Joining a hub, and admitting devices to this one. */
 
-/** @import { Device } from "../lib/records.js" */
+/** @import { Device } from "../lib/operations.js" */
 
 import { button, notice } from "../components/controls.js";
 import { Row } from "../components/page.js";
@@ -24,7 +24,7 @@ export function hubRow(until) {
   const row = new Row("Hub");
   const address = field("Address");
   const token = field("Token", "password");
-  /** @param {object} args */
+  /** @param {import("../lib/api-types.js").Arguments<"sync">} args */
   const run = (args) =>
     row.attempt(async () => {
       const reply = await call("sync", args);

@@ -29,7 +29,7 @@ export function exportRow() {
   const download = () =>
     row.attempt(async () => {
       const { markdown, total } = await call("export");
-      downloadMarkdown("ideas.md", markdown);
+      downloadMarkdown("ideas.md", markdown ?? "");
       return notice("ok", `Exported ${count(total, "idea")} as ideas.md.`);
     });
   row.show(

@@ -1,12 +1,14 @@
 /** Claude Code, and the other programs that can use our MCP server. */
 
-/** @import { Connection, ConnectionState } from "../lib/records.js" */
+/** @import { Connection } from "../lib/operations.js" */
 
 import { button, checkbox, notice, toggleSwitch } from "../components/controls.js";
 import { Row } from "../components/page.js";
 import { refreshStatus } from "../ideas/archive.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+
+/** @typedef {Connection["state"]} ConnectionState */
 
 /** @type {Record<ConnectionState, [help: string, action: string]>} */
 const CONNECTION = {
@@ -34,12 +36,12 @@ export function connectionRows({ offersDisconnect }) {
   const allowing = checkbox("Allow the tools", true);
   const toolsHelp = h("p", { class: "muted" });
 
-  /** @param {"connection" | "install" | "uninstall"} operation */
-  const run = (operation, args = {}) =>
+  /** @param {() => Promise<Connection>} request */
+  const run = (request) =>
     row.attempt(async () => {
-      const reply = await call(operation, args);
+      const reply = await request();
       draw(reply);
-      if (operation === "connection") element.append(...reply.clients.map(clientRow));
+
       if (!reply.message) return null;
       refreshStatus();
       return notice("ok", reply.message);
@@ -50,8 +52,8 @@ export function connectionRows({ offersDisconnect }) {
     const [help, action] = node_plugin ? NODE_PLUGIN : CONNECTION[state];
     const key = { "data-key": "connection" };
     const connect = () =>
-      run("install", { switch: node_plugin, allow_tools: allowing.box.checked });
-    const allow = () => run("install", { allow_tools: true });
+      run(() => call("install", { switch: node_plugin, allow_tools: allowing.box.checked }));
+    const allow = () => run(() => call("install", { allow_tools: true }));
     allowing.element.hidden = !action || tools_allowed;
     toolsHelp.hidden = tools_allowed;
     toolsHelp.textContent = (action ? "" : "You can allow the tools. ") + tools_description;
@@ -64,14 +66,18 @@ export function connectionRows({ offersDisconnect }) {
       !action && !tools_allowed && button("Allow the tools", allow),
       offersDisconnect &&
         state !== "not_connected" &&
-        button("Disconnect", () => run("uninstall"), key),
+        button("Disconnect", () => run(() => call("uninstall")), key),
     );
   }
 
   allowing.element.hidden = true;
   row.outcome.before(allowing.element, toolsHelp);
   row.show("Checking…");
-  run("connection");
+  run(async () => {
+    const connection = await call("connection");
+    element.append(...connection.clients.map(clientRow));
+    return connection;
+  });
   return element;
 }
 

@@ -1,6 +1,6 @@
 /** One entry of `config`, with the control that suits it. */
 
-/** @import { Setting } from "../lib/records.js" */
+/** @import { SettingValue } from "../lib/operations.js" */
 
 import { button, dropdown, notice, toggleSwitch } from "../components/controls.js";
 import { Row } from "../components/page.js";
@@ -12,7 +12,7 @@ import { applyTheme } from "../lib/theme.js";
 
 /**
  * Builds a row that shows a setting and saves each change at once.
- * @param {Setting} initial
+ * @param {SettingValue} initial
  */
 export function settingRow(initial) {
   const { key, label, choices, help } = initial;
@@ -59,7 +59,7 @@ export function settingRow(initial) {
     return field;
   }
 
-  /** @param {Setting} entry */
+  /** @param {SettingValue} entry */
   function draw({ value, origin, default: defaultValue }) {
     const isLocked = origin === "environment";
     const note = {

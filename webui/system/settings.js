@@ -1,6 +1,6 @@
 /** The Settings view. Each feature supplies its own rows. */
 
-/** @import { Setting } from "../lib/records.js" */
+/** @import { SettingValue } from "../lib/operations.js" */
 
 import { blank, button } from "../components/controls.js";
 import { pageView, section } from "../components/page.js";
@@ -21,7 +21,7 @@ import { settingRow } from "./setting-row.js";
 
 /**
  * A tab for each group of settings. Each shows all that it is given, so none can go missing.
- * @type {Record<string, (entries: Setting[], until: AbortSignal, reload: () => unknown) => HTMLElement[]>}
+ * @type {Record<string, (entries: SettingValue[], until: AbortSignal, reload: () => unknown) => HTMLElement[]>}
  */
 const TABS = {
   general: (entries, until) => [

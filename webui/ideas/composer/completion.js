@@ -1,9 +1,12 @@
 /** Completes `#tags` and `@projects` at the caret. */
 
-/** @import { Project, Suggestions } from "../../lib/records.js" */
+/** @import { Reply } from "../../lib/api-types.js" */
+/** @import { ProjectSuggestion } from "../../lib/operations.js" */
 /** @import { Option } from "../../components/option-list.js" */
 
 import { OptionList } from "../../components/option-list.js";
+
+/** @typedef {Omit<Reply<"suggestions">, "message">} Suggestions */
 
 // A mark counts only at the start of a word, as on the server: not in C# or an e-mail address.
 const WORD_AT_CARET = /(?:^|[\s，。、])(?:[#＃]([\p{L}\p{M}\p{N}_\u200c-]*)|[@＠](\S*))$/u;
@@ -24,7 +27,7 @@ export class Completion {
   /** @type {Option | undefined} The project whose whole name has been typed. */
   #exactProject;
 
-  /** @param {HTMLTextAreaElement} area @param {(project: Project) => void} onProject */
+  /** @param {HTMLTextAreaElement} area @param {(project: ProjectSuggestion) => void} onProject */
   constructor(area, onProject) {
     this.#area = area;
     this.#onProject = onProject;

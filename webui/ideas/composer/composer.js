@@ -1,6 +1,6 @@
 /** Where an idea is typed: the whole of the capture box, and the dashboard's New idea dialog. */
 
-/** @import { Project } from "../../lib/records.js" */
+/** @import { ProjectSuggestion } from "../../lib/operations.js" */
 
 import { removableChip } from "../../components/controls.js";
 import { icon } from "../../components/icons.js";
@@ -42,7 +42,7 @@ export class Composer {
     () => this.#showMessage("Nothing matches. Without the ? it is saved as an idea."),
   );
   #completion = new Completion(this.#area, (project) => this.#pick(project));
-  /** @type {Project | null | undefined} Undefined follows the suggestion, and null is none. */
+  /** @type {ProjectSuggestion | null | undefined} Undefined follows the suggestion, and null is none. */
   #picked;
   /** @type {string | null} */
   #preferredFolder = null;
@@ -201,7 +201,7 @@ export class Composer {
     return projects.find((project) => project.folder === (this.#preferredFolder ?? chat_project));
   }
 
-  /** @param {Project | null} project */
+  /** @param {ProjectSuggestion | null} project */
   #pick(project) {
     this.#picked = project;
     this.#area.focus();

@@ -1,7 +1,9 @@
 /** The parts of a ticket that are drawn anew from the idea, and hold no typing. */
 
+/** @import { IdeaChange } from "../actions.js" */
 /** @import { Child } from "../../lib/dom.js" */
-/** @import { Idea, Lane } from "../../lib/records.js" */
+/** @import { Lane } from "../lanes.js" */
+/** @import { IdeaRecord } from "../../lib/operations.js" */
 
 import { build, canBuild } from "../../builds/actions.js";
 import { button, dropdown, iconButton, removableChip, time } from "../../components/controls.js";
@@ -29,32 +31,30 @@ function entry(term, ...description) {
 
 /**
  * Builds the controls for an idea's lane, project, ratings, tags and waiting.
- * @param {Idea} idea
+ * @param {IdeaRecord} idea
  */
 export function properties(idea) {
   const { id, triage, project, dup_of: original } = idea;
   const ideas = [idea];
   const consequence = idea.lane === "inbox" ? ", which queues it" : "";
 
-  /** @param {"impact" | "size" | "model"} name @param {[string, string][]} choices */
-  function rating(name, choices) {
-    /** @param {string} value */
-    const choose = (value) =>
-      edit(
-        idea,
-        { [name]: name === "impact" ? Number(value) : value },
-        `Set the ${name} of #${id} to ${name === "size" ? value.toUpperCase() : value}${consequence}`,
-      );
+  /**
+   * @template {string} Value
+   * @param {"impact" | "size" | "model"} name
+   * @param {[Value, string][]} choices
+   * @param {(value: Value) => IdeaChange} toChange
+   */
+  function rating(name, choices, toChange) {
+    /** @param {Value | ""} value */
+    function choose(value) {
+      if (value === "") return false;
+      const shown = name === "size" ? value.toUpperCase() : value;
+      return edit(idea, toChange(value), `Set the ${name} of #${id} to ${shown}${consequence}`);
+    }
+    /** @type {[Value | "", string][]} */
+    const options = triage ? choices : [["", "Not rated"], ...choices];
     const label = capitalized(name);
-    return entry(
-      label,
-      dropdown(
-        label,
-        triage ? choices : [["", "Not rated"], ...choices],
-        String(triage?.[name] ?? ""),
-        choose,
-      ),
-    );
+    return entry(label, dropdown(label, options, String(triage?.[name] ?? ""), choose));
   }
 
   /** @type {[string, string][]} */
@@ -83,14 +83,17 @@ export function properties(idea) {
     rating(
       "impact",
       IMPACTS.map((word, index) => [String(index + 1), `${index + 1} · ${word}`]),
+      (impact) => ({ impact: Number(impact) }),
     ),
     rating(
       "size",
       SIZES.map((size) => [size, size.toUpperCase()]),
+      (size) => ({ size }),
     ),
     rating(
       "model",
       MODELS.map((model) => [model, capitalized(model)]),
+      (model) => ({ model }),
     ),
     entry(
       "Tags",
@@ -118,7 +121,7 @@ export function properties(idea) {
 
 /**
  * Builds the controls for the snooze, and for the ideas that this one waits on.
- * @param {Idea} idea
+ * @param {IdeaRecord} idea
  */
 function waits(idea) {
   const day = endOfSnooze(idea);
@@ -147,7 +150,7 @@ function waits(idea) {
 /**
  * Shows what a model or an import said of the idea. The defaults that placing it by hand fills in
  * are left out.
- * @param {Idea} idea
+ * @param {IdeaRecord} idea
  */
 export function triageDetails({ triage }) {
   if (!triage || !(triage.at || triage.why || triage.brief)) return [];
@@ -167,7 +170,7 @@ export function triageDetails({ triage }) {
   ];
 }
 
-/** @param {Idea} idea @param {{id: number, title: string, lane: Lane}[]} related */
+/** @param {IdeaRecord} idea @param {{id: number, title: string, lane: Lane}[]} related */
 export function relatedIdeas(idea, related) {
   const rows = related.map((other) =>
     h(
@@ -182,14 +185,14 @@ export function relatedIdeas(idea, related) {
   return rows.length ? [h("h3", {}, "Related"), h("ul", { class: "related" }, rows)] : [];
 }
 
-/** @param {Idea} idea */
+/** @param {IdeaRecord} idea */
 export function noteItems({ notes }) {
   return notes.map((note) => h("li", {}, h("p", { dir: "auto" }, note.text), time(note.at)));
 }
 
 /**
  * Builds the buttons at the ticket's foot, the likeliest next step first.
- * @param {Idea} idea
+ * @param {IdeaRecord} idea
  */
 export function actionButtons(idea) {
   const ideas = [idea];

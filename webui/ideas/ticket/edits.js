@@ -1,6 +1,6 @@
 /** The typed fields of a ticket, which are saved when they are left. */
 
-/** @import { Idea } from "../../lib/records.js" */
+/** @import { IdeaRecord } from "../../lib/operations.js" */
 
 import { clashBox } from "../../components/clash.js";
 import { button } from "../../components/controls.js";
@@ -40,7 +40,7 @@ export class Edits {
    * What the archive had before each was typed in. It can differ: a text area changes line ends.
    */
   #base = { title: "", text: "" };
-  /** @type {Idea | null} */
+  /** @type {IdeaRecord | null} */
   #idea = null;
   #inTurn = queue();
   /** A retry keeps its id, or a note whose reply was lost would be added twice. */
@@ -73,7 +73,7 @@ export class Edits {
     return isGone ? this.isUnsaved : STORED_FIELDS.some((name) => this.#isClashing(name));
   }
 
-  /** Shows the server's values, except in a field that has been typed in. @param {Idea} idea */
+  /** Shows the server's values, except in a field that has been typed in. @param {IdeaRecord} idea */
   show(idea) {
     const wasRemoved = this.#idea?.lane === "removed";
     this.#idea = idea;
@@ -130,6 +130,7 @@ export class Edits {
       );
       if (!edited.length) return;
       const { uid, id } = this.#idea;
+      /** @type {Partial<Record<Name, string>>} */
       const values = Object.fromEntries(edited.map((name) => [name, this.fields[name].value]));
       const base = this.#baseOf(edited);
       const request = JSON.stringify([values, base]);
@@ -143,7 +144,7 @@ export class Edits {
           caller: { change_id: this.#attempt.changeId },
         });
         this.#attempt.request = "";
-        for (const name of edited) this.#markSaved(name, values[name], ideas[0]);
+        for (const name of edited) this.#markSaved(name, values[name] ?? "", ideas[0]);
         if ("text" in values) await this.#followOwnTitle(ideas[0]);
         this.show(ideas[0]);
         fill(this.problem);
@@ -177,13 +178,14 @@ export class Edits {
   /**
    * Moves the title's base along when saving the text made the server derive a new title. That is
    * no clash with a title that is being typed in this same page.
-   * @param {Idea} saved
+   * @param {IdeaRecord} saved
    */
   async #followOwnTitle(saved) {
     if (!this.#isEdited("title") || saved.title === this.#base.title) return;
     const { history } = await call("ticket", { id: saved.uid });
     const { title, text } = history.filter((step) => step.fields.title).at(-1)?.fields ?? {};
-    if (title?.[0] === this.#base.title && text?.[1] === saved.text) this.#base.title = title[1];
+    if (title?.[0] === this.#base.title && text?.[1] === saved.text)
+      this.#base.title = String(title[1]);
   }
 
   /**
@@ -234,7 +236,7 @@ export class Edits {
    * Records a save. Anything typed since the request was sent still counts as an edit.
    * @param {Name} name
    * @param {string} sent
-   * @param {Idea} saved
+   * @param {IdeaRecord} saved
    */
   #markSaved(name, sent, saved) {
     const field = this.fields[name];

@@ -1,6 +1,6 @@
 /** An idea's changes in words. */
 
-/** @import { Step } from "../../lib/records.js" */
+/** @import { HistoryStep, TriageRecord } from "../../lib/operations.js" */
 
 import { time } from "../../components/controls.js";
 import { h } from "../../lib/dom.js";
@@ -16,33 +16,27 @@ const SOURCES = {
   cli: "on the command line",
 };
 
-/** @type {Record<string, (before: any, after: any) => string | string[]>} */
-const PHRASES = {
-  title: (_, title) => `titled “${title}”`,
-  text: () => "edited the text",
-  number: (before) => `renumbered from #${before}`,
-  project: (_, folder) => (folder ? `put in ${projectName(folder)}` : "cleared the project"),
-  removed: (_, at) => (at ? "removed" : "restored"),
-  dup_of: (_, other) => (other ? "marked as a duplicate" : "no longer a duplicate"),
-  note: (_, note) => (note ? "added a note" : "took back a note"),
-  tags: (before, after) => [
-    ...missingFrom(before, after).map((tag) => `tagged ${tag}`),
-    ...missingFrom(after, before).map((tag) => `untagged ${tag}`),
-  ],
-  triage: (before, after) =>
-    ["impact", "size", "model"]
-      .filter((key) => before && after && before[key] !== after[key])
-      .map((key) => `set ${key} to ${key === "size" ? after.size.toUpperCase() : after[key]}`),
-};
+/**
+ * The fields of a step that are read here, each as its value before and after. The server
+ * describes them only as pairs.
+ * @typedef {object} Fields
+ * @property {[string | null, string]} [status]
+ * @property {[string | null, string]} [text]
+ * @property {[string | null, string]} [created]
+ * @property {[string | null, string]} [source]
+ * @property {[string | null, string | null]} [project]
+ * @property {[string[] | null, string[] | null]} [tags]
+ * @property {[TriageRecord | null, TriageRecord | null]} [triage]
+ */
 
-/** @param {string[] | null} present @param {string[] | null} wanted */
-function missingFrom(present, wanted) {
-  return (wanted ?? []).filter((tag) => !present?.includes(tag));
-}
+const RATINGS = /** @type {const} */ (["impact", "size", "model"]);
+
+/** @param {HistoryStep} step */
+const fieldsOf = (step) => /** @type {Fields} */ (step.fields);
 
 /**
  * Returns a list item for each change, the newest first.
- * @param {Step[]} steps
+ * @param {HistoryStep[]} steps
  * @param {string} currentText
  */
 export function historyItems(steps, currentText) {
@@ -51,9 +45,9 @@ export function historyItems(steps, currentText) {
   let verdict = "";
   let lane = "inbox";
   const items = steps.map((step) => {
-    const { fields } = step;
+    const fields = fieldsOf(step);
     if (fields.status) status = fields.status[1];
-    if (fields.triage) verdict = fields.triage[1]?.verdict;
+    if (fields.triage) verdict = fields.triage[1]?.verdict ?? "";
     const before = lane;
     lane = status === "triaged" ? verdict || "inbox" : status;
     const words = describe(step, lane === before ? [] : [`moved to ${capitalized(lane)}`]);
@@ -71,11 +65,11 @@ export function historyItems(steps, currentText) {
  * Shows a step's description. If the idea's text has changed since, it unfolds to the text that the
  * step wrote.
  * @param {string} words
- * @param {Step} step
+ * @param {HistoryStep} step
  * @param {string} currentText
  */
 function withEarlierText(words, step, currentText) {
-  const text = step.fields.text?.[1];
+  const text = fieldsOf(step).text?.[1];
   if (!text || text === currentText) return h("span", {}, words);
   const quote = h("blockquote", { dir: "auto", tabindex: 0 }, text);
   return h("details", {}, h("summary", {}, words), quote);
@@ -83,17 +77,63 @@ function withEarlierText(words, step, currentText) {
 
 /**
  * Returns a step in words, with who made it unless that was the user.
- * @param {Step} step
+ * @param {HistoryStep} step
  * @param {string[]} move
  */
-function describe({ is_creation, fields, verb, actor }, move) {
-  if (is_creation) return `Captured ${SOURCES[fields.source?.[1]] ?? ""}`;
+function describe(step, move) {
+  const { is_creation, verb, actor } = step;
+  if (is_creation) return `Captured ${SOURCES[fieldsOf(step).source?.[1] ?? ""] ?? ""}`;
   if (verb === "mask") return "Masked secrets";
-  const phrases = Object.entries(fields).flatMap(
-    ([name, [before, after]]) => PHRASES[name.split(":")[0]]?.(before, after) ?? [],
-  );
+  const phrases = Object.keys(step.fields).flatMap((name) => describeField(step, name));
   const words = [...move, ...phrases].join(", ") || "changed details";
   if (verb === "undo") return `${capitalized(words)} (undo)`;
   if (actor && actor !== "user") return `${capitalized(words)} (${actor})`;
   return capitalized(words);
+}
+
+/**
+ * Returns the phrases for one changed field, or none if it is not worth a mention.
+ * @param {HistoryStep} step
+ * @param {string} name A note's field is `note:` and its uid.
+ */
+function describeField(step, name) {
+  const [before, after] = step.fields[name];
+  const { project, tags, triage } = fieldsOf(step);
+  switch (name.split(":")[0]) {
+    case "title":
+      return `titled “${after}”`;
+    case "text":
+      return "edited the text";
+    case "number":
+      return `renumbered from #${before}`;
+    case "project":
+      return project?.[1] ? `put in ${projectName(project[1])}` : "cleared the project";
+    case "removed":
+      return after ? "removed" : "restored";
+    case "dup_of":
+      return after ? "marked as a duplicate" : "no longer a duplicate";
+    case "note":
+      return after ? "added a note" : "took back a note";
+    case "tags":
+      return describeTags(tags?.[0] ?? [], tags?.[1] ?? []);
+    case "triage":
+      return triage ? describeRatings(...triage) : [];
+    default:
+      return [];
+  }
+}
+
+/** @param {string[]} before @param {string[]} after */
+function describeTags(before, after) {
+  const added = after.filter((tag) => !before.includes(tag));
+  const removed = before.filter((tag) => !after.includes(tag));
+  return [...added.map((tag) => `tagged ${tag}`), ...removed.map((tag) => `untagged ${tag}`)];
+}
+
+/** @param {TriageRecord | null} before @param {TriageRecord | null} after */
+function describeRatings(before, after) {
+  if (!before || !after) return [];
+  return RATINGS.filter((key) => before[key] !== after[key]).map(
+    (key) => `set ${key} to ${key === "size" ? after.size.toUpperCase() : after[key]}`,
+  );
 }

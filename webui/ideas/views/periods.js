@@ -1,6 +1,6 @@
 /** The stretch of time that the timeline and the flow show, and each idea's phases in it. */
 
-/** @import { Card, Phase } from "../../lib/records.js" */
+/** @import { Card, Phase } from "../../lib/operations.js" */
 
 import { dropdown } from "../../components/controls.js";
 import { route, setOptions } from "../../lib/route.js";

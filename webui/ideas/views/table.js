@@ -1,7 +1,7 @@
 /** The table: one sortable row for each idea. */
 
 /** @import { Child } from "../../lib/dom.js" */
-/** @import { Card } from "../../lib/records.js" */
+/** @import { Card } from "../../lib/operations.js" */
 
 import { blank, button, dropdown, time } from "../../components/controls.js";
 import { icon } from "../../components/icons.js";
@@ -63,7 +63,8 @@ const COLUMNS = [
   },
   {
     name: "model",
-    key: (card) => (card.model ? MODELS.indexOf(card.model) : null),
+    key: (card) =>
+      card.model ? /** @type {readonly string[]} */ (MODELS).indexOf(card.model) : null,
     cell: (card) => card.model,
   },
   { name: "updated", key: (card) => Date.parse(card.updated), cell: (card) => time(card.updated) },

@@ -1,6 +1,6 @@
 /** The notes on a brain, which fires as chats recall them. */
 
-/** @import { Brain, Happening } from "../../lib/memory-records.js" */
+/** @import { Brain, MemoryEvent } from "../../lib/operations.js" */
 
 import { blank, button } from "../../components/controls.js";
 import { mountByOption } from "../../components/panes.js";
@@ -193,7 +193,7 @@ async function markAndList(scene, model) {
 /**
  * Calls `onRecall` for each event that is logged from now on.
  * @param {AbortSignal} until
- * @param {(event: Happening) => void} onRecall
+ * @param {(event: MemoryEvent) => void} onRecall
  */
 function followRecalls(until, onRecall) {
   /** @type {number | undefined} */

@@ -1,7 +1,7 @@
 /** Draws the brain, and only while something changes. */
 
 /** @import { Firing } from "./firing.js" */
-/** @import { Brain } from "../../lib/memory-records.js" */
+/** @import { Brain } from "../../lib/operations.js" */
 
 import { onTheCortex, surface } from "./anatomy.js";
 import { HOP_SECONDS } from "./firing.js";

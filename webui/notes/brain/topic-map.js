@@ -1,6 +1,6 @@
 /** Each topic as a disc, with a dot for each of its notes or chats. */
 
-/** @import { Topic } from "../../lib/memory-records.js" */
+/** @import { Topic } from "../../lib/operations.js" */
 
 import { act, changes } from "../../components/changes.js";
 import { blank, button, dropdown, iconButton } from "../../components/controls.js";
@@ -10,6 +10,7 @@ import { projectName } from "../../ideas/archive.js";
 import { call } from "../../lib/api.js";
 import { h, redraw, styled } from "../../lib/dom.js";
 import { count } from "../../lib/format.js";
+import { startJob } from "../../lib/jobs.js";
 import { linkTo, route, setOptions } from "../../lib/route.js";
 import { itemLink } from "../../memory/parts.js";
 import { canUse } from "../../models/actions.js";
@@ -82,7 +83,7 @@ function filters(topics) {
       route.value.options[option] ?? "",
       (value) => setOptions({ [option]: value }),
     );
-  const label = () => act(withProgress("Labelling…", "label_topics"));
+  const label = () => act(withProgress("Labelling…", startJob("label_topics")));
   return [
     filter("Kind", "kind", [
       ["", "Notes and chats"],
@@ -155,10 +156,11 @@ function discs(topics, open, room) {
 
 /** @param {Topic} topic */
 function members(topic) {
+  const kind = topic.kind === "note" ? "note" : "memory";
   const links = topic.members
     .slice(0, MAX_LISTED)
     .map(([key, title]) =>
-      h("li", { class: "clipped" }, itemLink({ kind: topic.kind, key, name: key, title })),
+      h("li", { class: "clipped" }, itemLink({ kind, key, name: key, title })),
     );
   return [
     h(

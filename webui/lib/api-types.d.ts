@@ -28,6 +28,7 @@ type ExactValue<Key, Value> = Key extends "caller" ? Exact<Value, Caller> : unkn
 type Rest<Given, Wanted> =
   Partial<Wanted> extends Wanted ? [args?: Exact<Given, Wanted>] : [args: Exact<Given, Wanted>];
 
+/** The type of `call`. */
 export type Call = <Name extends OperationName, Given extends Arguments<Name>>(
   name: Name,
   ...rest: Rest<Given, Arguments<Name>>

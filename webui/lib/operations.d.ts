@@ -213,7 +213,7 @@ export type Operations = {
       is_heard?: boolean;
       caller?: Caller;
     };
-    reply: Told;
+    reply: HookReply;
   };
   chat_started: {
     arguments: {
@@ -221,7 +221,7 @@ export type Operations = {
       compacted?: boolean;
       caller?: Caller;
     };
-    reply: Told;
+    reply: HookReply;
   };
   check_monitors: {
     arguments: {
@@ -236,7 +236,7 @@ export type Operations = {
       input: Record<string, unknown>;
       caller?: Caller;
     };
-    reply: Told;
+    reply: HookReply;
   };
   claim: {
     arguments: {
@@ -1946,6 +1946,11 @@ export type Hit = {
   copies: string[];
 };
 
+export type HookReply = {
+  message: string;
+  for_the_user: string;
+};
+
 export type Hub = {
   message: string;
   archive_at: string;
@@ -2911,11 +2916,6 @@ export type Tidied = {
 export type Timeline = {
   message: string;
   phases: Record<string, Phase[]>;
-};
-
-export type Told = {
-  message: string;
-  for_the_user: string;
 };
 
 export type Topic = {

@@ -5,6 +5,7 @@ import { IS_REMOTE } from "../../lib/api.js";
 import { coalesced } from "../../lib/tasks.js";
 import { searchEverything } from "../../recall/search.js";
 
+/** Shows the matches of a query below the text area, and opens the chosen one. */
 export class SearchMode {
   #area;
   #open;

@@ -73,7 +73,10 @@ export class Edits {
     return isGone ? this.isUnsaved : STORED_FIELDS.some((name) => this.#isClashing(name));
   }
 
-  /** Shows the server's values, except in a field that has been typed in. @param {IdeaRecord} idea */
+  /**
+   * Shows the server's values, except in a field that has been typed in.
+   * @param {IdeaRecord} idea
+   */
   show(idea) {
     const wasRemoved = this.#idea?.lane === "removed";
     this.#idea = idea;
@@ -218,7 +221,10 @@ export class Edits {
     }
   }
 
-  /** Gives a field the archive's value. @param {StoredField} name */
+  /**
+   * Puts the archive's value back into a field.
+   * @param {StoredField} name
+   */
   #reset(name) {
     const field = this.fields[name];
     this.#base[name] = this.#idea?.[name] ?? "";

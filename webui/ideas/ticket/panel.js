@@ -14,7 +14,10 @@ let open = null;
 /** @type {Map<number, Ticket>} Closed tickets whose edits the archive does not have yet. */
 const unsaved = new Map();
 
-/** Opens a ticket and puts the keyboard in it. @param {number} idea */
+/**
+ * Opens a ticket and moves the focus into it.
+ * @param {number} idea
+ */
 export function openTicket(idea) {
   go({ idea });
   panel.focus();

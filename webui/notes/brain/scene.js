@@ -32,7 +32,10 @@ export class Scene {
   #fired = new Map();
   #restsAt = 0;
   #frame = 0;
-  /** The moment that is shown in place of the present, for one who wants no motion. @type {number | null} */
+  /**
+   * The moment that is shown in place of the present, if the user prefers reduced motion.
+   * @type {number | null}
+   */
   #stillAt = null;
 
   /**

@@ -26,7 +26,7 @@ export type Operations = {
       once?: boolean;
       caller?: Caller;
     };
-    reply: Saved;
+    reply: CaptureReply;
   };
   add_design: {
     arguments: {
@@ -50,7 +50,7 @@ export type Operations = {
       min_rows?: number;
       caller?: Caller;
     };
-    reply: Tested;
+    reply: ExperimentReply;
   };
   add_note: {
     arguments: {
@@ -73,7 +73,7 @@ export type Operations = {
       dry_run?: boolean;
       caller?: Caller;
     };
-    reply: Counted;
+    reply: ResultsReply;
   };
   affected: {
     arguments: {
@@ -125,7 +125,7 @@ export type Operations = {
       id: number | string;
       caller?: Caller;
     };
-    reply: Story;
+    reply: BackstoryReply;
   };
   backup: {
     arguments: {
@@ -140,7 +140,7 @@ export type Operations = {
       session: string;
       caller?: Caller;
     };
-    reply: Build;
+    reply: BuildReply;
   };
   brain: {
     arguments: {
@@ -152,7 +152,7 @@ export type Operations = {
     arguments: {
       caller?: Caller;
     };
-    reply: Records;
+    reply: BuildStatsReply;
   };
   cancel_job: {
     arguments: {
@@ -304,7 +304,7 @@ export type Operations = {
       wait?: boolean;
       caller?: Caller;
     };
-    reply: Convened;
+    reply: CouncilReply;
   };
   db: {
     arguments: {
@@ -407,7 +407,7 @@ export type Operations = {
       wait?: boolean;
       caller?: Caller;
     };
-    reply: Discovered;
+    reply: DiscoverReply;
   };
   discoveries: {
     arguments: {
@@ -475,7 +475,7 @@ export type Operations = {
       neighbours?: boolean;
       caller?: Caller;
     };
-    reply: Embedded;
+    reply: EmbeddingStatus;
   };
   exchange: {
     arguments: {
@@ -521,7 +521,7 @@ export type Operations = {
       limit?: number;
       caller?: Caller;
     };
-    reply: Searched;
+    reply: IdeaSearchReply;
   };
   focus: {
     arguments: {
@@ -545,14 +545,14 @@ export type Operations = {
       wait?: boolean;
       caller?: Caller;
     };
-    reply: Build;
+    reply: BuildReply;
   };
   groups: {
     arguments: {
       filter?: string;
       caller?: Caller;
     };
-    reply: Grouped;
+    reply: IdeaGroupsReply;
   };
   guard_vault: {
     arguments: {
@@ -653,7 +653,7 @@ export type Operations = {
       notes?: string | null;
       caller?: Caller;
     };
-    reply: Asked;
+    reply: InterviewReply;
   };
   jobs: {
     arguments: {
@@ -698,7 +698,7 @@ export type Operations = {
       project: string;
       caller?: Caller;
     };
-    reply: Analysis;
+    reply: RoadmapReply;
   };
   list_memories: {
     arguments: {
@@ -850,7 +850,7 @@ export type Operations = {
       here?: boolean;
       caller?: Caller;
     };
-    reply: Next;
+    reply: NextIdeaReply;
   };
   note_image: {
     arguments: {
@@ -940,7 +940,7 @@ export type Operations = {
       strict?: boolean;
       caller?: Caller;
     };
-    reply: Build;
+    reply: BuildReply;
   };
   projects: {
     arguments: {
@@ -1033,7 +1033,7 @@ export type Operations = {
       id: number | string;
       caller?: Caller;
     };
-    reply: Relatives;
+    reply: RelatedIdeasReply;
   };
   remember: {
     arguments: {
@@ -1085,7 +1085,7 @@ export type Operations = {
       wait?: boolean;
       caller?: Caller;
     };
-    reply: Researched;
+    reply: ResearchReply;
   };
   restore: {
     arguments: {
@@ -1117,7 +1117,7 @@ export type Operations = {
       wait?: boolean;
       caller?: Caller;
     };
-    reply: Convened;
+    reply: CouncilReply;
   };
   review: {
     arguments: {
@@ -1142,13 +1142,13 @@ export type Operations = {
       wait?: boolean;
       caller?: Caller;
     };
-    reply: Analysis;
+    reply: RoadmapReply;
   };
   roadmap_projects: {
     arguments: {
       caller?: Caller;
     };
-    reply: Places;
+    reply: RoadmapProjects;
   };
   rubric: {
     arguments: {
@@ -1172,7 +1172,7 @@ export type Operations = {
       wait?: boolean;
       caller?: Caller;
     };
-    reply: Convened;
+    reply: CouncilReply;
   };
   runners: {
     arguments: {
@@ -1200,7 +1200,7 @@ export type Operations = {
       by?: string;
       caller?: Caller;
     };
-    reply: Sorted;
+    reply: TriageReply;
   };
   search: {
     arguments: {
@@ -1248,7 +1248,7 @@ export type Operations = {
       text: string;
       caller?: Caller;
     };
-    reply: Alike;
+    reply: SimilarIdeasReply;
   };
   sort: {
     arguments: {
@@ -1259,7 +1259,7 @@ export type Operations = {
       wait?: boolean;
       caller?: Caller;
     };
-    reply: Sorted;
+    reply: TriageReply;
   };
   sources: {
     arguments: {
@@ -1271,7 +1271,7 @@ export type Operations = {
       reset?: boolean;
       caller?: Caller;
     };
-    reply: Lanes;
+    reply: SourceLanes;
   };
   status: {
     arguments: {
@@ -1420,7 +1420,7 @@ export type Operations = {
       formatted?: boolean;
       caller?: Caller;
     };
-    reply: Dossier;
+    reply: ValidationReport;
   };
   validations: {
     arguments: {
@@ -1442,7 +1442,7 @@ export type Operations = {
       on?: boolean | null;
       caller?: Caller;
     };
-    reply: Watching;
+    reply: WatcherStatus;
   };
   web: {
     arguments: {
@@ -1484,22 +1484,6 @@ export type AffectedNotes = {
   notes: PathStep[];
 };
 
-export type Alike = {
-  message: string;
-  ideas: IdeaRecord[];
-};
-
-export type Analysis = {
-  message: string;
-  job: string;
-  name: string;
-  is_threlmarks: boolean;
-  gaps: Gap[];
-  suggestions: RoadmapSuggestion[];
-  skipped: string[];
-  lanes: string[];
-};
-
 export type Answer = {
   start_over: boolean;
   cursor: string;
@@ -1509,11 +1493,6 @@ export type Answer = {
   numbers: number[];
   repositories: Record<string, string[]> | null;
   repositories_digest: string;
-};
-
-export type Asked = {
-  message: string;
-  interview: Interview;
 };
 
 export type Attempt = {
@@ -1540,6 +1519,11 @@ export type Backstory = {
   builds: Attempt[];
   routing: string;
   overwritten: Record<string, string>;
+};
+
+export type BackstoryReply = {
+  message: string;
+  backstory: Backstory;
 };
 
 export type Backup = {
@@ -1569,13 +1553,20 @@ export type Branch = {
   memories: number;
 };
 
-export type Build = {
+export type BuildReply = {
   message: string;
   job: string;
   idea: IdeaRecord | null;
   model: string | null;
   folder: string | null;
   instructions: string | null;
+};
+
+export type BuildStatsReply = {
+  message: string;
+  models: ModelBuildStats[];
+  dearest: string;
+  saving: number;
 };
 
 export type Caller = {
@@ -1587,21 +1578,18 @@ export type Caller = {
   device?: string | null;
 };
 
-export type CandidateList = {
-  id: string;
-  discovery: string;
-  title: string;
-  idea: string;
-  score: number;
-  parts: Part[];
-  is_kept: boolean;
-  decision: string | null;
-  cluster: string | null;
-};
-
 export type Candidates = {
   message: string;
-  candidates: CandidateList[];
+  candidates: ListedCandidate[];
+};
+
+export type CaptureReply = {
+  message: string;
+  action: string;
+  ideas: IdeaRecord[];
+  similar: SimilarIdea[];
+  past: string[];
+  inbox: number;
 };
 
 export type Card = {
@@ -1649,7 +1637,7 @@ export type Changed = {
   ideas: IdeaRecord[];
 };
 
-export type Cited = {
+export type CitedSource = {
   title: string;
   url: string;
   quote: string;
@@ -1687,7 +1675,7 @@ export type Connection = {
   clients: OtherClient[];
 };
 
-export type Convened = {
+export type CouncilReply = {
   message: string;
   job: string;
   run: string;
@@ -1696,12 +1684,6 @@ export type Convened = {
   folder: string;
   estimate: Estimate | null;
   topic: string;
-};
-
-export type Counted = {
-  message: string;
-  experiment: Standing;
-  tally: Tally;
 };
 
 export type Day = {
@@ -1747,7 +1729,7 @@ export type Diagnosis = {
   problems: number;
 };
 
-export type Discovered = {
+export type DiscoverReply = {
   message: string;
   job: string;
   discovery: string;
@@ -1756,22 +1738,20 @@ export type Discovered = {
 export type Discoveries = {
   message: string;
   tree: Array<Node | string>;
-  discoveries: RankedCandidate[];
+  discoveries: ListedDiscovery[];
+};
+
+export type DiscoveryRequest = {
+  domain: string;
+  goal: "commercial" | "portfolio" | "learning" | "personal";
+  capacity: "solo-pro" | "solo-learning" | "team" | "ai-assisted";
+  constraints: string;
+  founder: FounderProfile;
 };
 
 export type Document = {
   message: string;
   tree: Array<Node | string>;
-};
-
-export type Dossier = {
-  message: string;
-  tree: Array<Node | string>;
-  subject: Subject;
-  insights: string[];
-  experiments: Standing[];
-  interviews: Interview[];
-  decisions: MemoryEntry[];
 };
 
 export type Draft = {
@@ -1791,7 +1771,7 @@ export type Edited = {
   replaced: MemoryEntry[];
 };
 
-export type Embedded = {
+export type EmbeddingStatus = {
   message: string;
   model: string | null;
   thresholds: Thresholds | null;
@@ -1831,6 +1811,21 @@ export type Exchanged = {
   answer: Answer;
   lacks_prompts: boolean;
   has_memstate: boolean;
+};
+
+export type ExperimentReply = {
+  message: string;
+  experiment: ExperimentStatus;
+};
+
+export type ExperimentStatus = {
+  id: string;
+  name: string;
+  bar: string;
+  result: string;
+  value: number | null;
+  outcome: "waiting" | "too few" | "passed" | "failed";
+  tallies: Tally[];
 };
 
 export type Explained = {
@@ -1906,7 +1901,7 @@ export type FoundIdea = {
   weak: boolean;
 };
 
-export type Founder = {
+export type FounderProfile = {
   skills: string;
   reach: string;
   avoids: string;
@@ -1916,12 +1911,6 @@ export type Founder = {
 export type Gap = {
   category: string;
   items: string[];
-};
-
-export type Grouped = {
-  message: string;
-  groups: IdeaGroup[];
-  notice: string | null;
 };
 
 export type HistoryStep = {
@@ -1989,6 +1978,12 @@ export type IdeaGroup = {
   ids: number[];
 };
 
+export type IdeaGroupsReply = {
+  message: string;
+  groups: IdeaGroup[];
+  notice: string | null;
+};
+
 export type IdeaImport = {
   message: string;
   action: string;
@@ -2019,6 +2014,14 @@ export type IdeaRecord = {
   waits_on?: string[];
 };
 
+export type IdeaSearchReply = {
+  message: string;
+  ideas: FoundIdea[];
+  total: number;
+  corrections: Record<string, string>;
+  notice: string | null;
+};
+
 export type Ideas = {
   message: string;
   ideas: IdeaRecord[];
@@ -2037,6 +2040,11 @@ export type Interview = {
   status: "target" | "contacted" | "interviewed" | "declined";
   notes: string;
   created: string;
+};
+
+export type InterviewReply = {
+  message: string;
+  interview: Interview;
 };
 
 export type Item = {
@@ -2075,14 +2083,36 @@ export type LaneOutcome = {
   problem: string | null;
 };
 
-export type Lanes = {
-  message: string;
-  lanes: SourceLane[];
-};
-
 export type Link = {
   message: string;
   url: string | null;
+};
+
+export type ListedCandidate = {
+  id: string;
+  discovery: string;
+  title: string;
+  idea: string;
+  score: number;
+  parts: ScorePart[];
+  is_kept: boolean;
+  decision: string | null;
+  cluster: string | null;
+};
+
+export type ListedDiscovery = {
+  id: string;
+  created: string;
+  quest: DiscoveryRequest;
+};
+
+export type ListedMonitor = {
+  id: string;
+  subject: string;
+  every_days: number;
+  change: string;
+  problem: string | null;
+  readings: Reading[];
 };
 
 export type Log = {
@@ -2237,6 +2267,15 @@ export type Mirror = {
   problem: string | null;
 };
 
+export type ModelBuildStats = {
+  model: string;
+  builds: number;
+  first_passes: number;
+  succeeded: number;
+  tokens: number;
+  cost: number;
+};
+
 export type ModelCall = {
   at: string;
   purpose: string;
@@ -2257,12 +2296,12 @@ export type Neighbour = {
   similarity: number;
 };
 
-export type News = {
+export type NewsItem = {
   text: string;
   url: string | null;
 };
 
-export type Next = {
+export type NextIdeaReply = {
   message: string;
   idea: IdeaRecord | null;
 };
@@ -2361,14 +2400,6 @@ export type Pairing = {
   warning: string | null;
 };
 
-export type Part = {
-  name: string;
-  points: number;
-  weight: number;
-  is_counted: boolean;
-  why: string;
-};
-
 export type PathStep = {
   start: string;
   path: string;
@@ -2387,11 +2418,6 @@ export type Persona = {
 };
 
 export type Phase = ["inbox" | "queued" | "doing", string, string | null, boolean];
-
-export type Places = {
-  message: string;
-  projects: Record<string, string>;
-};
 
 export type Plan = {
   id: string;
@@ -2468,34 +2494,20 @@ export type Publication = {
   problem: string | null;
 };
 
-export type Quest = {
-  domain: string;
-  goal: "commercial" | "portfolio" | "learning" | "personal";
-  capacity: "solo-pro" | "solo-learning" | "team" | "ai-assisted";
-  constraints: string;
-  founder: Founder;
-};
-
-export type Quoted = {
+export type QuotedRow = {
   line: number;
   text: string;
 };
 
 export type Radar = {
   message: string;
-  monitors: Watched[];
-};
-
-export type RankedCandidate = {
-  id: string;
-  created: string;
-  quest: Quest;
+  monitors: ListedMonitor[];
 };
 
 export type Reading = {
   at: string;
   counts: Record<string, number>;
-  news: News[];
+  news: NewsItem[];
 };
 
 export type RecallResult = {
@@ -2516,32 +2528,16 @@ export type RecalledNote = {
   times: number;
 };
 
-export type RecordData = {
-  model: string;
-  builds: number;
-  first_passes: number;
-  succeeded: number;
-  tokens: number;
-  cost: number;
-};
-
-export type Records = {
-  message: string;
-  models: RecordData[];
-  dearest: string;
-  saving: number;
-};
-
-export type Related = {
+export type RelatedIdea = {
   id: number;
   title: string;
   lane: "doing" | "do" | "maybe" | "inbox" | "skip" | "done" | "dropped" | "removed";
   score: number;
 };
 
-export type Relatives = {
+export type RelatedIdeasReply = {
   message: string;
-  related: Related[];
+  related: RelatedIdea[];
 };
 
 export type Reminder = {
@@ -2587,10 +2583,16 @@ export type Research = {
   lanes?: LaneOutcome[];
 };
 
-export type Researched = {
+export type ResearchReply = {
   message: string;
   job: string;
   research: Research | null;
+};
+
+export type ResultsReply = {
+  message: string;
+  experiment: ExperimentStatus;
+  tally: Tally;
 };
 
 export type Resumed = {
@@ -2606,6 +2608,22 @@ export type Review = {
   due: Due[];
 };
 
+export type RoadmapProjects = {
+  message: string;
+  projects: Record<string, string>;
+};
+
+export type RoadmapReply = {
+  message: string;
+  job: string;
+  name: string;
+  is_threlmarks: boolean;
+  gaps: Gap[];
+  suggestions: RoadmapSuggestion[];
+  skipped: string[];
+  lanes: string[];
+};
+
 export type RoadmapSuggestion = {
   id: string;
   kind: "feature" | "spinoff" | "service";
@@ -2615,7 +2633,7 @@ export type RoadmapSuggestion = {
   rationale: string;
   priority: number;
   scores: Record<string, number>;
-  sources: Cited[];
+  sources: CitedSource[];
   accepted: string | null;
 };
 
@@ -2631,7 +2649,7 @@ export type RowGroup = {
   is_a_summary: boolean;
   count: number;
   lines: string;
-  rows: Quoted[];
+  rows: QuotedRow[];
 };
 
 export type Rubric = {
@@ -2652,7 +2670,7 @@ export type RunDetails = {
   message: string;
   tree: Array<Node | string>;
   run: Record<string, unknown>;
-  summary: Summary;
+  summary: RunSummary;
   error: string | null;
   job: string;
   folder: string;
@@ -2660,6 +2678,14 @@ export type RunDetails = {
   steps: StepState[];
   documents: string[];
   backlog: BacklogItem[];
+};
+
+export type RunSummary = {
+  id: string;
+  title: string;
+  status: "running" | "completed" | "failed" | "cancelled" | "interrupted";
+  mode: "council" | "one-model" | "offline" | "imported";
+  created: string;
 };
 
 export type RunnerAccess = {
@@ -2675,16 +2701,7 @@ export type Runners = {
 
 export type Runs = {
   message: string;
-  runs: Summary[];
-};
-
-export type Saved = {
-  message: string;
-  action: string;
-  ideas: IdeaRecord[];
-  similar: Similar[];
-  past: string[];
-  inbox: number;
+  runs: RunSummary[];
 };
 
 export type SavedDesign = {
@@ -2700,12 +2717,12 @@ export type SavedEntry = {
   warnings: string[];
 };
 
-export type Searched = {
-  message: string;
-  ideas: FoundIdea[];
-  total: number;
-  corrections: Record<string, string>;
-  notice: string | null;
+export type ScorePart = {
+  name: string;
+  points: number;
+  weight: number;
+  is_counted: boolean;
+  why: string;
 };
 
 export type SettingValue = {
@@ -2726,18 +2743,16 @@ export type Several = {
   counts: Record<string, number>;
 };
 
-export type Similar = {
+export type SimilarIdea = {
   id: number;
   title: string;
   lane: "doing" | "do" | "maybe" | "inbox" | "skip" | "done" | "dropped" | "removed";
   to: number;
 };
 
-export type Sorted = {
+export type SimilarIdeasReply = {
   message: string;
-  job: string;
   ideas: IdeaRecord[];
-  problems: string[];
 };
 
 export type Source = {
@@ -2757,6 +2772,11 @@ export type SourceLane = {
   is_on: boolean;
 };
 
+export type SourceLanes = {
+  message: string;
+  lanes: SourceLane[];
+};
+
 export type Spent = {
   message: string;
   total: Total;
@@ -2766,16 +2786,6 @@ export type Spent = {
   calls: ModelCall[];
   background_today: number;
   daily_cap: number;
-};
-
-export type Standing = {
-  id: string;
-  name: string;
-  bar: string;
-  result: string;
-  value: number | null;
-  outcome: "waiting" | "too few" | "passed" | "failed";
-  tallies: Tally[];
 };
 
 export type StartAtLogin = {
@@ -2815,11 +2825,6 @@ export type StepState = {
   is_under_way: boolean;
 };
 
-export type Story = {
-  message: string;
-  backstory: Backstory;
-};
-
 export type Subject = {
   key: string;
   name: string;
@@ -2840,14 +2845,6 @@ export type Suggestions = {
   projects: ProjectSuggestion[];
   names: Record<string, string>;
   chat_project: string | null;
-};
-
-export type Summary = {
-  id: string;
-  title: string;
-  status: "running" | "completed" | "failed" | "cancelled" | "interrupted";
-  mode: "council" | "one-model" | "offline" | "imported";
-  created: string;
 };
 
 export type Synced = {
@@ -2873,11 +2870,6 @@ export type Tally = {
   used: RowGroup;
   left_out: RowGroup[];
   unclear: RowGroup[];
-};
-
-export type Tested = {
-  message: string;
-  experiment: Standing;
 };
 
 export type Theme = {
@@ -2971,12 +2963,29 @@ export type TriageRecord = {
   by?: string;
 };
 
+export type TriageReply = {
+  message: string;
+  job: string;
+  ideas: IdeaRecord[];
+  problems: string[];
+};
+
 export type Turn = {
   memory: string;
   position: number;
   role: "user" | "assistant";
   at: string | null;
   text: string;
+};
+
+export type ValidationReport = {
+  message: string;
+  tree: Array<Node | string>;
+  subject: Subject;
+  insights: string[];
+  experiments: ExperimentStatus[];
+  interviews: Interview[];
+  decisions: MemoryEntry[];
 };
 
 export type Vault = {
@@ -2995,16 +3004,7 @@ export type Vault = {
   folders: string[];
 };
 
-export type Watched = {
-  id: string;
-  subject: string;
-  every_days: number;
-  change: string;
-  problem: string | null;
-  readings: Reading[];
-};
-
-export type Watching = {
+export type WatcherStatus = {
   message: string;
   on: boolean;
   waiting: string | null;

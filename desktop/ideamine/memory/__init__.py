@@ -1,1 +1,1 @@
-"""What is remembered of chats, how it fades, and what is told to the next one."""
+"""Memories of chats, entries, persona and reminders: their types, rules and SQL."""

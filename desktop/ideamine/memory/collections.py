@@ -1,4 +1,4 @@
-"""Named lists of memories, notes and ideas."""
+"""Collections: named lists of memories, notes and ideas, and which memories to suggest for one."""
 
 import re
 import unicodedata
@@ -14,84 +14,16 @@ from ideamine.store.rows import Rows
 
 ItemKind = Literal["memory", "note", "idea"]
 
-UNFINISHED, GOALS, DECISIONS, PARKED = "Unfinished", "Goals", "Decisions", "Parking Lot"
+# The collections that `organize` suggests items for.
+UNFINISHED = "Unfinished"
+GOALS = "Goals"
+DECISIONS = "Decisions"
+PARKED = "Parking Lot"
 IDLE_DAYS = 14
+"""Work that has rested for this long is suggested as unfinished."""
 
-
-@dataclass(frozen=True)
-class Collection:
-    id: str
-    name: str
-    pinned: bool
-    """Then its memories never turn cold."""
-
-
-@dataclass(frozen=True)
-class Collected:
-    collection: str
-    kind: ItemKind
-    key: str
-    added: Time
-
-
-ROWS, COLLECTED = Rows("collections", Collection), Rows("collected", Collected)
-
-
-def id_of(name: str) -> str:
-    """ "Parking Lot" and "parking-lot" are one collection, and "C++" and "C#" are two."""
-    return re.sub(r"[\s_-]+", "-", unicodedata.normalize("NFC", name).casefold()).strip("-")
-
-
-def named(db: Connection, name: str) -> Collection | None:
-    return ROWS.first(db, "id = ?", id_of(name))
-
-
-def every(db: Connection) -> list[Collection]:
-    return ROWS.where(db, "1 ORDER BY NOT pinned, rowid")
-
-
-def members(db: Connection, collection: str) -> list[Collected]:
-    return COLLECTED.where(db, "collection = ? ORDER BY added DESC, key", collection)
-
-
-def holding(db: Connection, kind: ItemKind, key: str) -> list[Collection]:
-    return ROWS.where(
-        db, "id IN (SELECT collection FROM collected WHERE kind = ? AND key = ?)", kind, key
-    )
-
-
-def pinned_keys(db: Connection, kind: ItemKind) -> frozenset[str]:
-    query = (
-        "SELECT key FROM collected JOIN collections ON id = collection WHERE pinned AND kind = ?"
-    )
-    return frozenset(key for (key,) in db.execute(query, (kind,)))
-
-
-def take_out(db: Connection, collection: str, kind: ItemKind, key: str) -> int:
-    query = "DELETE FROM collected WHERE collection = ? AND kind = ? AND key = ?"
-    return db.execute(query, (collection, kind, key)).rowcount
-
-
-def rename(db: Connection, collection: str, name: str) -> None:
-    db.execute(
-        "UPDATE collections SET id = ?, name = ? WHERE id = ?", (id_of(name), name, collection)
-    )
-
-
-def delete(db: Connection, collection: str) -> None:
-    db.execute("DELETE FROM collections WHERE id = ?", (collection,))
-
-
-def follow_note(db: Connection, old: str, new: str) -> None:
-    db.execute("UPDATE OR IGNORE collected SET key = ? WHERE kind = 'note' AND key = ?", (new, old))
-
-
-def remove_erased_memories(db: Connection) -> None:
-    """Takes the erased memories out of every collection."""
-    COLLECTED.delete(db, "kind = 'memory' AND key IN (SELECT id FROM erased_memories)")
-
-
-_SIGNS = {
+# A memory with one of these phrases is suggested: "our goal", "we chose", "maybe later".
+_CUE_PHRASES = {
     GOALS: r"\b(?:(?:my|our|the) (?:goal|aim)|goals?:|objective|milestone|roadmap"
     r"|by (?:the )?end of (?:the )?(?:year|quarter|month)|by q[1-4])",
     DECISIONS: r"\b(?:decided|decision|(?:we|i) chose|settled on|going with|opted for|agreed to)\b",
@@ -100,17 +32,95 @@ _SIGNS = {
 }
 
 
-def placings(memories: Sequence[Memory], now: str) -> Iterator[tuple[str, Memory, str]]:
-    """A collection, a memory and the reason. `memories` has the latest first."""
+@dataclass(frozen=True)
+class Collection:
+    id: str
+    name: str
+    pinned: bool
+    """The memories of a pinned collection never turn cold."""
+
+
+@dataclass(frozen=True)
+class Collected:
+    """One item's membership in a collection."""
+
+    collection: str
+    kind: ItemKind
+    key: str
+    """A memory's id, a note's path or an idea's uid."""
+    added: Time
+
+
+ROWS = Rows("collections", Collection)
+COLLECTED = Rows("collected", Collected)
+
+
+def id_of(name: str) -> str:
+    """Returns a name's id. "Parking Lot" and "parking-lot" share one, and "C++" and "C#" do not."""
+    return re.sub(r"[\s_-]+", "-", unicodedata.normalize("NFC", name).casefold()).strip("-")
+
+
+def by_name(db: Connection, name: str) -> Collection | None:
+    return ROWS.get(db, id=id_of(name))
+
+
+def load_all(db: Connection) -> list[Collection]:
+    """Returns every collection, the pinned ones first and otherwise the oldest."""
+    return ROWS.where(db, "1 ORDER BY NOT pinned, rowid")
+
+
+def members(db: Connection, collection_id: str) -> list[Collected]:
+    """Returns a collection's members, the last added first."""
+    return COLLECTED.where(db, "collection = ? ORDER BY added DESC, key", collection_id)
+
+
+def containing(db: Connection, kind: ItemKind, key: str) -> list[Collection]:
+    """Returns the collections that contain an item."""
+    condition = "id IN (SELECT collection FROM collected WHERE kind = ? AND key = ?)"
+    return ROWS.where(db, condition, kind, key)
+
+
+def pinned_keys(db: Connection, kind: ItemKind) -> frozenset[str]:
+    """Returns the keys of the items of one kind that are in a pinned collection."""
+    query = """
+        SELECT key FROM collected JOIN collections ON id = collection WHERE pinned AND kind = ?
+    """
+    return frozenset(key for (key,) in db.execute(query, (kind,)))
+
+
+def rename(db: Connection, collection_id: str, name: str) -> None:
+    """Gives a collection a new name, and with it a new id."""
+    query = "UPDATE collections SET id = ?, name = ? WHERE id = ?"
+    db.execute(query, (id_of(name), name, collection_id))
+
+
+def follow_note(db: Connection, old: str, new: str) -> None:
+    """Keeps a note in its collections when it moves from one path to another."""
+    db.execute("UPDATE OR IGNORE collected SET key = ? WHERE kind = 'note' AND key = ?", (new, old))
+
+
+def remove_erased_memories(db: Connection) -> None:
+    """Takes the erased memories out of every collection."""
+    COLLECTED.delete(db, "kind = 'memory' AND key IN (SELECT id FROM erased_memories)")
+
+
+def suggestions(memories: Sequence[Memory], now: str) -> Iterator[tuple[str, Memory, str]]:
+    """Yields a collection's name, a memory that may belong in it, and the reason.
+
+    `memories` must have the latest first.
+    """
     seen_projects = set()
     for memory in memories:
-        is_last_word = not memory.project or memory.project not in seen_projects
+        # A later chat in the same project may have done an earlier one's next steps.
+        is_latest = not memory.project or memory.project not in seen_projects
         seen_projects.add(memory.project)
-        if is_last_word and memory.next_steps and days_between(memory.last_used, now) >= IDLE_DAYS:
+        if is_latest and memory.next_steps and days_between(memory.last_used, now) >= IDLE_DAYS:
             yield UNFINISHED, memory, f"Left {age(memory.last_used, now)}, with a next step"
         if memory.kind == "brainstorm" and not memory.uses:
             yield PARKED, memory, "A brainstorm that was never resumed"
         text = "\n".join([memory.title, *memory.key_points, memory.summary])
-        for collection, sign in _SIGNS.items():
-            if found := re.search(rf"[^.\n]{{0,80}}(?:{sign})[^.\n]{{0,100}}", text, re.IGNORECASE):
-                yield collection, memory, f"“{clip(found[0], 140)}”"
+        for collection, phrase in _CUE_PHRASES.items():
+            # With the rest of its sentence, which is quoted as the reason.
+            sentence = rf"[^.\n]{{0,80}}(?:{phrase})[^.\n]{{0,100}}"
+            if match := re.search(sentence, text, re.IGNORECASE):
+                yield collection, memory, f"“{clip(match[0], 140)}”"

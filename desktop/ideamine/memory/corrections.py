@@ -1,4 +1,8 @@
-"""What the user has edited in a memory, and how that outlasts what the chat itself said."""
+"""Makes a user's edits of a memory outlast what the chat itself said.
+
+An edited field is never replaced. An edit that swaps a value, such as a port, is also stored as a
+correction, which is applied to the other fields and hides the episodes that have the old value.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,27 +11,34 @@ from difflib import SequenceMatcher
 from sqlite3 import Connection
 from typing import Any
 
-from ideamine.base.text import clip, cut
-from ideamine.memory.model import WORDED, Memory, Turn
+from ideamine.memory.model import WORDED, Memory
 from ideamine.search.words import key_words
 from ideamine.store.rows import Rows
 
+BODY_FIELDS = WORDED[1:]
+"""The text fields except for the title."""
+
+# A word with its inner punctuation, so that "1.2.3" or "src/rates.py" is swapped as a whole.
 _WORD = re.compile(r"\w+(?:[./-]\w+)*")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+# The label that a digest puts before a sentence of its summary.
 _LABEL = re.compile(r"^(?:Done|Answered|Last answer): ")
-_LONGEST_SWAP, _WORDS_COMPARED, _SAME_MATTER = 2, 2_000, 2
-
-_NEXT_STEPS = re.compile(
-    r"(?:^\W{0,9}(?:next steps?|next|to ?do|remaining)\W*?(?::\**|$)|\. \**next steps?\**:\**)(.*)",
-    re.I | re.M | re.S,
-)
+# A longer change is a rewording, and not one term in the place of another.
+_MAX_SWAPPED_WORDS = 2
+# Bounds the diff, whose time grows with the square of the length.
+_MAX_COMPARED_WORDS = 2_000
+# Two sentences with this many key words in common are about the same thing.
+_MIN_SHARED_KEY_WORDS = 2
 
 
 @dataclass(frozen=True)
 class Correction:
+    """A word or a value that the user has swapped for another."""
+
     memory: str
     was: str
     now: str
+    """Empty if a number is gone and it is unclear which one took its place."""
     context: str
     """The sentence in which a plain word was swapped. A value such as a port needs none."""
 
@@ -36,174 +47,169 @@ ROWS = Rows("corrections", Correction)
 
 
 def of_memory(db: Connection, memory_id: str) -> list[Correction]:
-    return ROWS.where(db, "memory = ?", memory_id)
+    return ROWS.find(db, memory=memory_id)
 
 
-def note(db: Connection, before: Memory, after: Memory) -> None:
-    """A word that is put back is no longer withdrawn."""
-    found = list(_between(before, after))
-    for each in found:
-        ROWS.delete(db, "memory = ? AND was = ?", after.id, each.now)
+def record(db: Connection, before: Memory, after: Memory) -> None:
+    """Stores the corrections that an edit has made."""
+    corrections = list(_find_corrections(before, after))
+    for correction in corrections:
+        # A word that is put back is no longer wrong.
+        ROWS.remove(db, memory=after.id, was=correction.now)
+        # After A → B and B → C, A leads to C.
         query = "UPDATE corrections SET now = ? WHERE memory = ? AND now = ?"
-        db.execute(query, (each.now, after.id, each.was))
-    ROWS.put(db, *found)
+        db.execute(query, (correction.now, after.id, correction.was))
+    ROWS.put(db, *corrections)
 
 
-def with_edits(before: Memory, after: Memory) -> Memory:
-    """Only a field that differs counts as edited, since a form sends them all."""
+def mark_edited(before: Memory, after: Memory) -> Memory:
+    """Returns `after` with its changed fields marked as the user's, and its gist to match."""
+    # Only a field whose words differ counts as edited, since a form sends them all.
     changed = [name for name in WORDED if _text(before, name).split() != _text(after, name).split()]
     after = replace(after, edited=list(dict.fromkeys([*before.users_own, *changed])))
     if "summary" not in changed:
         return after
-    gist = _gist(before, after.summary) if after.kind == "chat" else ""
+    gist = _edited_gist(before, after.summary) if after.kind == "chat" else ""
     return replace(after, gist=gist, written_by="user")
 
 
-def keeping_edits(new: Memory, known: Memory, made: Sequence[Correction]) -> Memory:
-    """`new` is what a digest or a model has written."""
-    kept: dict[str, Any] = {name: getattr(known, name) for name in known.users_own}
+def keep_edits(new: Memory, stored: Memory, corrections: Sequence[Correction]) -> Memory:
+    """Returns what a digest or a model has written, with the user's edits of `stored` on top."""
+    kept: dict[str, Any] = {name: getattr(stored, name) for name in stored.users_own}
     if "summary" in kept:
-        kept |= {"gist": known.gist, "written_by": "user"}
-    return mended(replace(new, **kept, edited=list({*new.edited, *known.users_own})), made)
+        kept |= {"gist": stored.gist, "written_by": "user"}
+    edited = list({*new.edited, *stored.users_own})
+    return apply(replace(new, **kept, edited=edited), corrections)
 
 
-def mended(memory: Memory, made: Sequence[Correction]) -> Memory:
-    """With the corrected values also in the fields that the user has left alone."""
+def apply(memory: Memory, corrections: Sequence[Correction]) -> Memory:
+    """Puts the corrected values into the fields that the user has not edited."""
+    # A plain word may be right in another sentence, so only values are replaced everywhere.
+    values = {fix.was: fix.now for fix in corrections if fix.now and not fix.context}
 
-    def mend(text: str) -> str:
+    def correct(text: str) -> str:
         return _WORD.sub(lambda word: values.get(word[0], word[0]), text)
 
-    values = {each.was: each.now for each in made if each.now and not each.context}
-
     fields: dict[str, Any] = {}
-    for name in (each for each in WORDED if each not in memory.users_own):
+    for name in WORDED:
+        if name in memory.users_own:
+            continue
         value = getattr(memory, name)
-        fields[name] = mend(value) if isinstance(value, str) else list(map(mend, value))
-    for each in made if "title" in fields else ():
-        if each.context and is_withdrawn(fields["title"], [each]):
-            fields["title"] = fields["title"].replace(each.was, each.now)
-    return replace(memory, **fields, gist=mend(memory.gist) if "summary" in fields else memory.gist)
+        if isinstance(value, str):
+            fields[name] = correct(value)
+        else:
+            fields[name] = [correct(item) for item in value]
+    if "title" in fields:
+        for fix in corrections:
+            if fix.context and is_withdrawn(fields["title"], [fix]):
+                fields["title"] = fields["title"].replace(fix.was, fix.now)
+    if "summary" in fields:
+        fields["gist"] = correct(memory.gist)
+    return replace(memory, **fields)
 
 
-def is_withdrawn(text: str, made: Iterable[Correction]) -> bool:
-    """Whether it has a value that was corrected, or a swapped word in much the same sentence."""
+def is_withdrawn(text: str, corrections: Iterable[Correction]) -> bool:
+    """Whether a text has a corrected value, or a swapped word in much the same sentence."""
     sentences = _sentences(text)
-    return any(
-        not each.context
-        or len(key_words(sentence) & key_words(each.context) - key_words(each.was)) >= _SAME_MATTER
-        for each in made
-        for sentence in sentences
-        if _has(sentence, each.was)
-    )
+    for correction in corrections:
+        for sentence in sentences:
+            if not _contains(sentence, correction.was):
+                continue
+            if not correction.context:
+                return True
+            topic = key_words(correction.context) - key_words(correction.was)
+            if len(key_words(sentence) & topic) >= _MIN_SHARED_KEY_WORDS:
+                return True
+    return False
 
 
-def _has(text: str, words: str) -> bool:
-    return bool(re.search(rf"(?<!\w){re.escape(words)}(?!\w)", text, re.IGNORECASE))
+def _find_corrections(before: Memory, after: Memory) -> Iterator[Correction]:
+    """Yields the words that were swapped in place, and the numbers that gave way to others."""
+    swaps = _swapped_words(before, after)
+    for old, new in _swapped_numbers(before.summary, after.summary):
+        swaps.setdefault(old, new)
+    edited = [name for name in BODY_FIELDS if _text(before, name) != _text(after, name)]
+    edited_text = "\n".join(_text(after, name) for name in edited)
+    for old, new in swaps.items():
+        if _has_a_digit(old) and " " not in old:
+            # A value that the user has left standing elsewhere is still right for something.
+            if not _contains(edited_text, old):
+                yield Correction(after.id, old, new, "")
+            continue
+        contexts = (sentence for sentence in _sentences(edited_text) if _contains(sentence, new))
+        if context := next(contexts, ""):
+            yield Correction(after.id, old, new, context)
 
 
-def _between(before: Memory, after: Memory) -> Iterator[Correction]:
-    """Words that were swapped where they stood, and numbers that have given way to others."""
-    old, new = (
-        _WORD.findall("\n".join(_text(each, name) for name in WORDED[1:]))[:_WORDS_COMPARED]
-        for each in (before, after)
-    )
+def _swapped_words(before: Memory, after: Memory) -> dict[str, str]:
+    """Maps each word or two that an edit has replaced to what stands there now."""
+    old_words, new_words = _body_words(before), _body_words(after)
+    matcher = SequenceMatcher(None, old_words, new_words, autojunk=False)
     swaps = {}
-    for kind, start, end, *span in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        sides = old[start:end], new[slice(*span)]
-        was, now = map(" ".join, sides)
-        is_short = kind == "replace" and max(map(len, sides)) <= _LONGEST_SWAP
-        if is_short and _is_telling(was) and was.lower() != now.lower():
-            swaps[was] = now
-    old_summary, new_summary = (set(_WORD.findall(each.summary)) for each in (before, after))
-    gone, added = (
-        [word for word in words if _has_a_digit(word) and len(word) > 1]
-        for words in (old_summary - new_summary, new_summary - old_summary)
-    )
-    for number in gone if added else ():
-        alike = [each for each in added if len(each) == len(number)]
-        swaps.setdefault(number, alike[0] if len(alike) == len(gone) == 1 else "")
-    edited = [name for name in WORDED[1:] if _text(before, name) != _text(after, name)]
-    written = "\n".join(_text(after, name) for name in edited)
-    for was, now in swaps.items():
-        if _has_a_digit(was) and " " not in was:
-            # One that the user has left standing elsewhere is still good for something.
-            yield from [] if _has(written, was) else [Correction(after.id, was, now, "")]
-        elif context := next((each for each in _sentences(written) if _has(each, now)), ""):
-            yield Correction(after.id, was, now, context)
+    for kind, start, end, new_start, new_end in matcher.get_opcodes():
+        if kind != "replace" or max(end - start, new_end - new_start) > _MAX_SWAPPED_WORDS:
+            continue
+        old = " ".join(old_words[start:end])
+        new = " ".join(new_words[new_start:new_end])
+        if _is_informative(old) and old.lower() != new.lower():
+            swaps[old] = new
+    return swaps
 
 
-def _gist(before: Memory, summary: str) -> str:
-    """The user's own sentences first, and then what is left of the former gist."""
+def _swapped_numbers(old_summary: str, new_summary: str) -> Iterator[tuple[str, str]]:
+    """Yields the numbers that a rewritten summary has lost, if it has gained others.
+
+    Each comes with its successor if that is clear, and otherwise with the empty string.
+    """
+    old_words, new_words = set(_WORD.findall(old_summary)), set(_WORD.findall(new_summary))
+    removed = [word for word in old_words - new_words if _is_a_number(word)]
+    added = [word for word in new_words - old_words if _is_a_number(word)]
+    if not added:
+        return
+    for number in removed:
+        same_length = [other for other in added if len(other) == len(number)]
+        if len(same_length) == len(removed) == 1:
+            yield number, same_length[0]
+        else:
+            yield number, ""
+
+
+def _edited_gist(before: Memory, summary: str) -> str:
+    """Returns the user's own sentences, and then what is left of the former gist."""
     old, new = _sentences(before.summary), _sentences(summary)
-    surviving = [each for each in _sentences(before.gist) if each in new]
-    return " ".join([*(each for each in new if each not in old), *surviving]) or summary
+    added = [sentence for sentence in new if sentence not in old]
+    surviving = [sentence for sentence in _sentences(before.gist) if sentence in new]
+    return " ".join([*added, *surviving]) or summary
+
+
+def _body_words(memory: Memory) -> list[str]:
+    body = "\n".join(_text(memory, name) for name in BODY_FIELDS)
+    return _WORD.findall(body)[:_MAX_COMPARED_WORDS]
 
 
 def _sentences(text: str) -> list[str]:
-    return [_LABEL.sub("", each.strip()) for each in _SENTENCE_END.split(text) if each.strip()]
+    return [_LABEL.sub("", part.strip()) for part in _SENTENCE_END.split(text) if part.strip()]
 
 
 def _text(memory: Memory, name: str) -> str:
+    """Returns a text field as one string, with a line for each item of a list."""
     value = getattr(memory, name)
     return value if isinstance(value, str) else "\n".join(value)
 
 
-def _is_telling(words: str) -> bool:
-    return bool(key_words(words)) or (_has_a_digit(words) and len(words) > 1)
+def _contains(text: str, words: str) -> bool:
+    """Whether the text has these as whole words, in any case."""
+    return bool(re.search(rf"(?<!\w){re.escape(words)}(?!\w)", text, re.IGNORECASE))
+
+
+def _is_informative(words: str) -> bool:
+    return bool(key_words(words)) or _is_a_number(words)
+
+
+def _is_a_number(word: str) -> bool:
+    """Whether it is a value such as "5433" or "v2". A single digit does not count."""
+    return _has_a_digit(word) and len(word) > 1
 
 
 def _has_a_digit(word: str) -> bool:
     return any(map(str.isdigit, word))
-
-
-def has_a_title_of_its_own(memory: Memory, turns: Sequence[Turn]) -> bool:
-    return memory.title not in {clip(turn.text, 80) for turn in turns if turn.role == "user"}
-
-
-def unedited(memory: Memory, turns: Sequence[Turn], own_title: str | None) -> Memory:
-    """As it was digested. The first edit froze it, so that may have been at any exchange's end."""
-
-    def likeness(state: Memory) -> int:
-        return sum(_said(state, name) == _said(memory, name) for name in WORDED[1:])
-
-    found = max(reversed(list(_states(memory, turns))), key=likeness, default=memory)
-    is_renamed = has_a_title_of_its_own(memory, turns) and memory.title != clip(own_title or "", 80)
-    alike: dict[str, Any] = {
-        name: getattr(memory, name)
-        for name in WORDED[1:]
-        if _said(found, name) == _said(memory, name)
-    }
-    return replace(
-        found, **alike, title=found.title if is_renamed else memory.title, written_by="import"
-    )
-
-
-def _said(memory: Memory, name: str) -> list[str]:
-    value = getattr(memory, name)
-    return [value] if isinstance(value, str) else list(dict.fromkeys(value))
-
-
-def _states(memory: Memory, turns: Sequence[Turn]) -> Iterator[Memory]:
-    requests, prompt, answer = list[str](), "", ""
-    for turn, following in zip(turns, [*turns[1:], None], strict=False):
-        if turn.role == "assistant":
-            answer = turn.text
-        elif len((prompt := turn.text).split(maxsplit=3)) >= 3 or len(prompt.encode()) >= 20:
-            requests = [*requests, prompt][:8]
-        if following and (turn.role, following.role) != ("assistant", "user"):
-            continue
-        first, listed = [*requests, prompt][0], _NEXT_STEPS.search(answer)
-        parts = {
-            "Asked": clip(first, 400),
-            "Last asked": clip(prompt, 300) if prompt != first else "",
-            "Last answer": cut(answer, 900),
-        }
-        steps = listed[1].strip().partition("\n\n")[0].splitlines()[:5] if listed else []
-        yield replace(
-            memory,
-            title=clip(first, 80),
-            summary="\n\n".join(f"{label}: {text}" for label, text in parts.items() if text),
-            gist=parts["Last answer"],
-            key_points=[clip(each, 200) for each in requests],
-            next_steps=[clip(re.sub(r"^\s*(?:[-*•]|\d+[.)])\s*", "", s), 200) for s in steps],
-        )

@@ -18,19 +18,25 @@ Kind = Literal[
     "decision", "learning", "problem", "progress", "outcome", "gotcha",
     "feedback", "preference", "blind_spot", "skill",
 ]  # fmt: skip
-OF_A_CHAT = ("goal", "experience", "blocker", "assumption", "rejected")
+CHAT_KINDS = ("goal", "experience", "blocker", "assumption", "rejected")
+"""The kinds that make up one chat's focus."""
 OF_CLAUDE = ("feedback", "preference", "blind_spot", "skill")
+"""The kinds that are about Claude itself, and so apply in all projects."""
 State = Literal["active", "proposed", "weighed", "superseded", "retracted"]
 """A rule of Claude's, or a doubtful one, is proposed. A chat's entry is weighed at a checkpoint."""
+
+_IS_LIVE = "state IN ('active', 'weighed')"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
+    """One statement. It applies in its `session`, else in its `project`, else everywhere."""
+
     id: str
     kind: Kind
     text: str
     detail: str = ""
-    """The reason, or the way around. It is shown, and not matched."""
+    """The reason, or the workaround. It is shown, and not matched."""
     project: str | None = None
     session: str | None = None
     source: Literal["user", "claude", "note", "import"]
@@ -39,70 +45,98 @@ class Entry:
     about: str | None = None
     """The candidate or idea that a decision or an outcome is on."""
     links: list[str] = field(default_factory=list)
+    """The ids of related entries."""
     overrides: list[str] = field(default_factory=list)
-    """Entries for all projects that do not hold in this one's."""
+    """The ids of entries for all projects that do not apply in this one's project."""
     chats: list[str] = field(default_factory=list)
-    """Those in which it was said."""
+    """The sessions in which it was said. Outside a chat, the day stands in for the session."""
     times: int = 1
+    """How often it was said or confirmed."""
     created: Time
     updated: Time
 
     @property
     def is_live(self) -> bool:
+        """Whether it is in force: not just proposed, and neither replaced nor retracted."""
         return self.state in ("active", "weighed")
 
     @property
     def line(self) -> str:
-        return " — ".join(filter(None, [self.text, self.detail]))
+        """The text, and the detail after a dash."""
+        return " — ".join(part for part in (self.text, self.detail) if part)
 
 
 ROWS = Rows("entries", Entry)
-_LIVE = "state IN ('active', 'weighed')"
-
-
-def by_ids(db: Connection, ids: Iterable[str]) -> dict[str, Entry]:
-    found = ROWS.each(db, "id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
-    return {entry.id: entry for entry in found}
-
-
-def of_chat(db: Connection, session: str) -> list[Entry]:
-    return ROWS.where(db, f"session = ? AND {_LIVE} ORDER BY created", session)
-
-
-def of_project(db: Connection, project: str) -> list[Entry]:
-    """Also those that no longer hold, and no rules."""
-    return ROWS.where(
-        db, "session IS NULL AND project = ? AND kind != 'rule' ORDER BY created", project
-    )
-
-
-def rules_in_state(db: Connection, state: State) -> list[Entry]:
-    """The latest first."""
-    return ROWS.where(db, "kind = 'rule' AND state = ? ORDER BY updated DESC", state)
-
-
-def holding_in(db: Connection, project: str | None, kinds: Sequence[str]) -> list[Entry]:
-    """The project's and those for all, the most often said first, then the latest."""
-    where = f"kind IN (SELECT value FROM json_each(?)) AND {_LIVE} AND session IS NULL"
-    order = "ORDER BY times DESC, updated DESC"
-    place = "coalesce(project = ?, project IS NULL)"
-    found = ROWS.where(db, f"{where} AND {place} {order}", json.dumps(kinds), project)
-    return without_overridden(found)
-
-
-def without_overridden(holding: Sequence[Entry]) -> list[Entry]:
-    overridden = {each for entry in holding for each in entry.overrides}
-    return [entry for entry in holding if entry.id not in overridden]
 
 
 def store(db: Connection, *entries: Entry) -> None:
+    """Inserts or updates entries, and announces them in the feed."""
     ROWS.put(db, *entries)
     for entry in entries:
         feed.append(db, FEED_KIND, entry.id)
 
 
+def by_ids(db: Connection, ids: Iterable[str]) -> dict[str, Entry]:
+    """Returns the entries by their ids. Unknown ids are left out."""
+    entries = ROWS.each(db, "id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+    return {entry.id: entry for entry in entries}
+
+
+def starting_with(db: Connection, prefix: str) -> list[Entry]:
+    """Returns the entries whose id starts with `prefix`, which needs four characters or more."""
+    return ROWS.where(db, "substr(id, 1, max(length(?1), 4)) = ?1", prefix)
+
+
+def of_chat(db: Connection, session: str) -> list[Entry]:
+    """Returns a chat's focus: its own live entries, the oldest first."""
+    return ROWS.where(db, f"session = ? AND {_IS_LIVE} ORDER BY created", session)
+
+
+def of_project(db: Connection, project: str) -> list[Entry]:
+    """Returns a project's entries in every state, without rules, the oldest first."""
+    condition = "session IS NULL AND project = ? AND kind != 'rule' ORDER BY created"
+    return ROWS.where(db, condition, project)
+
+
+def holding_in(db: Connection, project: str | None, kinds: Sequence[str]) -> list[Entry]:
+    """Returns the live entries of these kinds that apply in a project, with those for all.
+
+    The most often said come first, and then the latest.
+    """
+    condition = f"""
+        kind IN (SELECT value FROM json_each(?)) AND {_IS_LIVE} AND session IS NULL
+        AND coalesce(project = ?, project IS NULL) ORDER BY times DESC, updated DESC
+    """
+    return without_overridden(ROWS.where(db, condition, json.dumps(kinds), project))
+
+
+def without_overridden(entries: Sequence[Entry]) -> list[Entry]:
+    """Leaves out the entries to which another of them is an exception."""
+    overridden = {entry_id for entry in entries for entry_id in entry.overrides}
+    return [entry for entry in entries if entry.id not in overridden]
+
+
+def rules_in_state(db: Connection, state: State) -> list[Entry]:
+    """Returns the rules of all projects that are in this state, the latest first."""
+    return ROWS.where(db, "kind = 'rule' AND state = ? ORDER BY updated DESC", state)
+
+
+def active_or_proposed_rules(db: Connection) -> list[Entry]:
+    return ROWS.where(db, "kind = 'rule' AND state IN ('active', 'proposed')")
+
+
+def count_active_rules(db: Connection) -> int:
+    return ROWS.count(db, "kind = 'rule' AND state = 'active'")
+
+
+def chats_with_focus(db: Connection, project: str) -> list[str]:
+    """Returns the sorted sessions of a project that have entries waiting for a checkpoint."""
+    waiting = ROWS.each(db, "session IS NOT NULL AND project = ? AND state = 'active'", project)
+    return sorted({entry.session for entry in waiting if entry.session})
+
+
 def idle_chats(db: Connection, since: str) -> list[str]:
-    """Those that have logged nothing since then, and have entries that are still to be weighed."""
+    """Returns the sessions that wait for a checkpoint and have logged nothing since then."""
     query = """
         SELECT session FROM entries WHERE session IS NOT NULL GROUP BY session
         HAVING max(state = 'active') AND max(updated) < ?
@@ -111,7 +145,8 @@ def idle_chats(db: Connection, since: str) -> list[str]:
 
 
 def project_sizes(db: Connection) -> dict[str, int]:
-    """For each project with entries or a note, how many hold there. The smallest is first."""
+    """Counts the active entries, except rules, of each project that has entries or a note."""
+    # In ascending order, so that a project's real count overwrites the 0 that its note adds.
     query = """
         SELECT project, sum(state = 'active' AND session IS NULL) FROM entries
         WHERE project IS NOT NULL AND kind != 'rule' GROUP BY 1
@@ -142,22 +177,3 @@ def about_purged_ideas(db: Connection) -> list[Entry]:
 def not_from_notes(db: Connection) -> list[Entry]:
     """Returns all entries except those that the user typed into a project's note."""
     return ROWS.where(db, "source != 'note'")
-
-
-def starting_with(db: Connection, prefix: str) -> list[Entry]:
-    """Returns the entries whose id starts with `prefix`, which needs four characters or more."""
-    return ROWS.where(db, "substr(id, 1, max(length(?1), 4)) = ?1", prefix)
-
-
-def active_or_proposed_rules(db: Connection) -> list[Entry]:
-    return ROWS.where(db, "kind = 'rule' AND state IN ('active', 'proposed')")
-
-
-def count_active_rules(db: Connection) -> int:
-    return ROWS.count(db, "kind = 'rule' AND state = 'active'")
-
-
-def chats_with_focus(db: Connection, project: str) -> list[str]:
-    """Returns the sorted sessions of a project that have entries waiting for a checkpoint."""
-    waiting = ROWS.each(db, "session IS NOT NULL AND project = ? AND state = 'active'", project)
-    return sorted({entry.session for entry in waiting if entry.session})

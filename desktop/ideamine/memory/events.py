@@ -1,4 +1,4 @@
-"""The log of what memory has done, and what each chat has been told."""
+"""The log of what memory has done, and of what has been injected into each chat."""
 
 import json
 import threading
@@ -14,9 +14,16 @@ from ideamine.memory import forgotten
 from ideamine.store.archive import Archive
 from ideamine.store.rows import Rows
 
-_KEPT = 2_000
-_TOLD_KEPT = timedelta(days=90)
 INJECTED = "told"
+"""The kind of event for the context that a hook gave a chat."""
+
+# The log keeps this many events, and drops the oldest.
+_MAX_EVENTS = 2_000
+# As much as a hook injects at once.
+_MAX_TEXT_LENGTH = 2_000
+# For this long a chat is not given the same thing again. The table `told` holds those keys apart
+# from the log, so that they outlast its limit.
+_INJECTED_KEYS_LIFETIME = timedelta(days=90)
 
 
 @dataclass(frozen=True)
@@ -28,101 +35,113 @@ class Event:
     project: str | None
     text: str
     keys: list[str]
+    """The memories, episodes, entries and the like that took part."""
 
 
 _ROWS = Rows("happenings", Event)
 
 
 class EventLog:
-    """Stored by `flush`, since a prompt must not wait for the disk."""
+    """Buffers events until `flush`, since a prompt must not wait for the disk."""
 
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
-        self._waiting: list[Event] = []
+        self._buffer: list[Event] = []
         self._flushing = threading.Lock()
 
-    def record(self, happening: Event) -> None:
-        self._waiting.append(replace(happening, text=cut(masked(happening.text), 2_000)))
+    def record(self, event: Event) -> None:
+        """Buffers an event, with its secrets masked."""
+        self._buffer.append(replace(event, text=cut(masked(event.text), _MAX_TEXT_LENGTH)))
 
     def injected(self, session: str) -> set[str]:
-        # In this order, so that a flush in between hides nothing.
-        waiting = [h.keys for h in self._waiting[:] if (h.kind, h.session) == (INJECTED, session)]
+        """Returns the keys of all that has been injected into a chat."""
+        keys = set()
+        # The buffer is read before the table, so that a flush in between hides nothing.
+        for event in self._buffer[:]:
+            if event.kind == INJECTED and event.session == session:
+                keys.update(event.keys)
         with self._archive.read() as db:
             stored = db.execute("SELECT key FROM told WHERE session = ?", (session,))
-            return {key for keys in (*stored, *waiting) for key in keys}
+            return keys | {key for (key,) in stored}
 
     def injected_since(self, keys: list[str], time: str) -> set[str]:
-        """Those of these that any chat was told."""
+        """Returns those of the keys that were injected into any chat after `time`."""
         self.flush()
         with self._archive.read() as db:
             query = "SELECT key FROM told WHERE at > ? AND key IN (SELECT value FROM json_each(?))"
             return {key for (key,) in db.execute(query, (time, json.dumps(keys)))}
 
-    def latest(self, how_many: int, after: int = 0) -> tuple[list[Event], int]:
-        """The latest first, and the cursor to ask `after` next. Nothing forgotten is in it."""
+    def latest(self, limit: int, after: int = 0) -> tuple[list[Event], int]:
+        """Returns the latest events first, and the cursor to pass as `after` next time.
+
+        Events that involve anything forgotten are left out. A negative `limit` means all.
+        """
         self.flush()
         with self._archive.read() as db:
-            (end,) = db.execute("SELECT coalesce(max(seq), 0) FROM happenings").fetchone()
+            (cursor,) = db.execute("SELECT coalesce(max(seq), 0) FROM happenings").fetchone()
             logged = _ROWS.each(db, "seq > ? ORDER BY seq DESC", after)
-            shown = (each for each in logged if _fates(db, each) == {"kept"})
-            return list(islice(shown, None if how_many < 0 else how_many)), end
+            visible = (event for event in logged if _fates(db, event) == {"kept"})
+            return list(islice(visible, None if limit < 0 else limit)), cursor
 
     def flush(self) -> None:
+        """Stores the buffered events. If that fails, they stay in the buffer."""
         with self._flushing:
-            if batch := self._waiting[:]:
-                with self._archive.write() as db:
-                    _ROWS.add(db, [each for each in batch if "erased" not in _fates(db, each)])
-                    told = [
-                        (h.session, key, h.at)
-                        for h in batch
-                        if h.kind == INJECTED
-                        for key in h.keys
-                    ]
-                    db.executemany("INSERT OR IGNORE INTO told VALUES (?, ?, ?)", told)
-                    db.execute(
-                        "DELETE FROM happenings WHERE seq <= (SELECT max(seq) FROM happenings) - ?",
-                        (_KEPT,),
-                    )
-                del self._waiting[: len(batch)]
+            batch = self._buffer[:]
+            if not batch:
+                return
+            with self._archive.write() as db:
+                _store(db, batch)
+            del self._buffer[: len(batch)]  # Other threads may have recorded more meanwhile.
 
 
 def of_kind(db: Connection, kind: str) -> list[Event]:
+    """Returns the stored events of one kind, the oldest first."""
     return _ROWS.where(db, "kind = ? ORDER BY seq", kind)
 
 
-def start(db: Connection) -> str | None:
-    """The time from which the log is whole."""
+def oldest_time(db: Connection) -> str | None:
+    """Returns the time from which the log is complete, or None if it is empty."""
     first = _ROWS.first(db, "1 ORDER BY seq")
     return first.at if first else None
 
 
 def projects_of(db: Connection, sessions: list[str]) -> list[str | None]:
-    in_them = "session IN (SELECT value FROM json_each(?)) ORDER BY seq"
-    return [each.project for each in _ROWS.each(db, in_them, json.dumps(sessions))]
+    """Returns the project of each event in these chats, the oldest first."""
+    condition = "session IN (SELECT value FROM json_each(?)) ORDER BY seq"
+    return [event.project for event in _ROWS.each(db, condition, json.dumps(sessions))]
 
 
-def erase_about_the_erased(db: Connection) -> None:
-    """Deletes what happened in an erased chat, and what may quote one."""
+def remove_erased(db: Connection) -> None:
+    """Deletes the events that happened in an erased chat, and those that may quote one."""
     numbers = [seq for (seq,) in db.execute("SELECT seq FROM happenings ORDER BY seq")]
-    for seq, happening in zip(numbers, _ROWS.where(db, "1 ORDER BY seq"), strict=True):
-        if "erased" in _fates(db, happening):
+    for seq, event in zip(numbers, _ROWS.where(db, "1 ORDER BY seq"), strict=True):
+        if "erased" in _fates(db, event):
             _ROWS.delete(db, "seq = ?", seq)
 
 
-def _fates(db: Connection, happening: Event) -> set[forgotten.Fate]:
-    """Those of its chat, and of the memories, episodes and statements that took part."""
-    fates = {forgotten.fate_of_chat(db, happening.session)}
-    for key in happening.keys:
-        fates.add(forgotten.fate_of_key(db, key))
-    return fates
-
-
 def blank_tool_calls(db: Connection) -> None:
-    """A query may have the words of something that has since been erased."""
-    db.execute(
-        "UPDATE happenings SET text = '' WHERE kind NOT IN (?, 'rule', 'prune')", (INJECTED,)
-    )
+    """Clears the text of every tool call, since a query may quote something that is now erased."""
+    query = "UPDATE happenings SET text = '' WHERE kind NOT IN (?, 'rule', 'prune')"
+    db.execute(query, (INJECTED,))
 
 
 def forget_old_chats(db: Connection, now: str) -> None:
-    db.execute("DELETE FROM told WHERE at < ?", (shifted(now, -_TOLD_KEPT),))
+    """Deletes the record of what was injected long ago."""
+    db.execute("DELETE FROM told WHERE at < ?", (shifted(now, -_INJECTED_KEYS_LIFETIME),))
+
+
+def _store(db: Connection, batch: list[Event]) -> None:
+    # A chat may have been erased while its events were in the buffer.
+    _ROWS.add(db, [event for event in batch if "erased" not in _fates(db, event)])
+    injections = (event for event in batch if event.kind == INJECTED)
+    keys = [(event.session, key, event.at) for event in injections for key in event.keys]
+    db.executemany("INSERT OR IGNORE INTO told VALUES (?, ?, ?)", keys)
+    _ROWS.delete(db, "seq <= (SELECT max(seq) FROM happenings) - ?", _MAX_EVENTS)
+
+
+def _fates(db: Connection, event: Event) -> set[forgotten.Fate]:
+    """Returns the fates of an event's chat and of all that took part in it."""
+    fates = {forgotten.fate_of_chat(db, event.session)}
+    for key in event.keys:
+        fates.add(forgotten.fate_of_key(db, key))
+    return fates

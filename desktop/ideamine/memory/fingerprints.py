@@ -1,4 +1,4 @@
-"""Enough of the files that a memory is about to tell later that they have changed."""
+"""Samples the files that a memory or an entry is about, to notice later that they have changed."""
 
 import json
 import os
@@ -13,65 +13,46 @@ from zlib import crc32
 
 from ideamine.store.rows import Rows
 
+# A file name with an extension, perhaps with folders: "rates.py", "src/api/client.ts".
 _PATH = re.compile(r"[\w.@-]{1,100}(?:[/\\][\w.@-]{1,100}){0,12}\.[A-Za-z]\w{0,7}\b")
-_MOST_FILES, _LINES_KEPT, _MOST_BYTES, _NAMED = 8, 48, 300_000, 2
+# These bound the work of checking a fingerprint, which is done whenever its memory is recalled.
+_MAX_FILES = 8
+_MAX_BYTES_READ = 300_000
+_SAMPLED_LINES = 48
+# How much of a text is searched for file names.
+_MAX_SCANNED_CHARACTERS = 5_000
+# Shorter lines, such as "}" or "});", are in every version of a file.
+_MIN_LINE_BYTES = 4
+_MAX_FILES_IN_A_WARNING = 2
 
 
 @dataclass(frozen=True)
 class Fingerprint:
     key: str
+    """The id of a memory or an entry."""
     at: str
     folder: str
     files: dict[str, list[int]]
-    """By relative path, the checksums of a sample of its lines."""
+    """By relative path, the checksums of a sample of the file's lines."""
 
-    @property
-    def mark(self) -> str:
-        """A project that is away as a whole, as on another drive, is no sign of anything."""
+    def stale_warning(self) -> str:
+        """Returns a warning if a file is gone or has lost over half of its sampled lines."""
+        # A project that is away as a whole, as on another drive, is no sign of anything.
         if not os.path.isdir(self.folder):
             return ""
-        signs = []
+        changes = []
         for name, sample in self.files.items():
-            if (lines := _lines(Path(self.folder, name))) is None:
-                signs.append(f"{name} is gone")
-            elif len(lines.intersection(sample)) < len(sample) / 2:
-                signs.append(f"{name} has changed much")
-        return f"[May be stale: {', '.join(signs[:_NAMED])}]" if signs else ""
+            checksums = _line_checksums(Path(self.folder, name))
+            if checksums is None:
+                changes.append(f"{name} is gone")
+            elif len(checksums.intersection(sample)) < len(sample) / 2:
+                changes.append(f"{name} has changed much")
+        if not changes:
+            return ""
+        return f"[May be stale: {', '.join(changes[:_MAX_FILES_IN_A_WARNING])}]"
 
 
 ROWS = Rows("sketches", Fingerprint)
-
-
-def of_files(
-    folder: str, text: str, edited: Iterable[str], *, is_fresh: bool
-) -> dict[str, list[int]]:
-    """Of those in `folder` that were edited, or that `text` names and that exist.
-
-    Unless the memory `is_fresh`, today's content says nothing of what it saw.
-    """
-    named = (name for name in _PATH.findall(text[:5_000]) if os.path.isfile(Path(folder, name)))
-    files: dict[str, list[int]] = {}
-    for name in dict.fromkeys([*named, *edited]):
-        path = Path(os.path.normpath(Path(folder, name)))
-        if path.is_relative_to(folder) and len(files) < _MOST_FILES:
-            lines = _lines(path) if is_fresh else frozenset()
-            if lines is not None:  # Otherwise the chat itself has deleted it.
-                files[path.relative_to(folder).as_posix()] = sorted(lines)[:_LINES_KEPT]
-    return files
-
-
-def _lines(path: Path) -> frozenset[int] | None:
-    with suppress(OSError, ValueError):
-        if path.is_file():
-            return _checksums(path, path.stat().st_mtime_ns)
-    return None
-
-
-@lru_cache(maxsize=32)
-def _checksums(path: Path, modified: int) -> frozenset[int]:
-    with path.open("rb") as file:
-        lines = (b"".join(line.split()) for line in file.read(_MOST_BYTES).splitlines())
-    return frozenset(crc32(line) for line in lines if len(line) > 3)
 
 
 def by_keys(db: Connection, keys: list[str]) -> list[Fingerprint]:
@@ -81,3 +62,42 @@ def by_keys(db: Connection, keys: list[str]) -> list[Fingerprint]:
 def remove_erased(db: Connection) -> None:
     """Deletes the fingerprints of erased memories and entries."""
     ROWS.delete(db, "key IN (SELECT id FROM erased_memories)")
+
+
+def sample_files(
+    folder: str, text: str, edited: Iterable[str], *, is_fresh: bool
+) -> dict[str, list[int]]:
+    """Samples the files in `folder` that were edited, or that `text` names and that exist.
+
+    Unless the memory `is_fresh`, today's content says nothing of what it saw. The samples are then
+    empty, so that only a file's removal is noticed.
+    """
+    names = _PATH.findall(text[:_MAX_SCANNED_CHARACTERS])
+    existing = [name for name in names if os.path.isfile(Path(folder, name))]
+    files: dict[str, list[int]] = {}
+    for name in dict.fromkeys([*existing, *edited]):
+        path = Path(os.path.normpath(Path(folder, name)))
+        if not path.is_relative_to(folder) or len(files) >= _MAX_FILES:
+            continue
+        checksums = _line_checksums(path) if is_fresh else frozenset()
+        if checksums is not None:  # Otherwise the chat itself has deleted it.
+            # The lowest checksums are a sample from all over the file.
+            files[path.relative_to(folder).as_posix()] = sorted(checksums)[:_SAMPLED_LINES]
+    return files
+
+
+def _line_checksums(path: Path) -> frozenset[int] | None:
+    """Returns the checksums of a file's lines, or None if it cannot be read."""
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            return _cached_checksums(path, path.stat().st_mtime_ns)
+    return None
+
+
+@lru_cache(maxsize=32)
+def _cached_checksums(path: Path, modified: int) -> frozenset[int]:
+    """Reads the checksums. The time that it was `modified` is only a part of the cache's key."""
+    with path.open("rb") as file:
+        # Without white space, so that indenting anew is no change.
+        lines = (b"".join(line.split()) for line in file.read(_MAX_BYTES_READ).splitlines())
+    return frozenset(crc32(line) for line in lines if len(line) >= _MIN_LINE_BYTES)

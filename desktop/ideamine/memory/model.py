@@ -14,21 +14,26 @@ Kind = Literal["chat", "context", "brainstorm"]
 Tier = Literal["hot", "warm", "cold"]
 
 WORDED = ("title", "summary", "key_points", "next_steps")
-"""The fields that a digest, a model or the user writes."""
+"""The text fields that a digest, a model or the user writes."""
 DIGEST_VERSION = 1
+"""Raising it has every stored chat digested again."""
 
 
-def _sound_time(text: str) -> str:
-    if not (time := read_time(text)):
+def _validate_time(text: str) -> str:
+    time = read_time(text)
+    if not time:
         raise ValueError("should be a time like 2026-09-01T09:00:00Z")
     return time
 
 
-Time = Annotated[str, AfterValidator(_sound_time)]
+Time = Annotated[str, AfterValidator(_validate_time)]
+"""A timestamp that is checked and normalized when a record is read from JSON."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Memory:
+    """An imported chat, or a context or brainstorm that was saved for a later one."""
+
     id: str
     kind: Kind
     title: str
@@ -39,12 +44,14 @@ class Memory:
     next_steps: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)
     source: str
+    """The tool that it came from, such as `claude-code`."""
     session: str | None = None
     workspace: str | None = None
+    """The folder in which the chat ran. It may be a worktree or a subfolder of `project`."""
     project: str | None = None
     branch: str | None = None
     files: list[str] = field(default_factory=list)
-    """Those that the chat edited, relative to the project."""
+    """The files that the chat edited, relative to the project."""
     commits: list[str] = field(default_factory=list)
     """Each is its short hash, if git printed it, and its subject."""
     pull_request: str | None = None
@@ -56,53 +63,60 @@ class Memory:
     promoted: Time | None = None
     forgotten: Time | None = None
     collapsed: bool = False
-    """Forgotten as a duplicate. If its chat goes on, it is none any more."""
+    """Whether it was forgotten only as a duplicate. If its chat goes on, it comes back."""
     redacted: bool = False
+    """Whether secrets were masked in it."""
     written_by: Literal["import", "model", "user"] = "import"
-    """Of the summary."""
+    """Who wrote the summary."""
     edited: list[str] = field(default_factory=list)
+    """The names of the text fields that the user has edited."""
     digest_version: int = 0
     fingerprint: str | None = None
-    """Of the conversation. It is set once all of that is stored."""
+    """A hash of the conversation. It is set once all turns are stored."""
 
     @property
     def users_own(self) -> list[str]:
-        """The fields that no import and no model replaces."""
-        is_all = self.written_by == "user" and not self.edited
-        return [name for name in WORDED if is_all or name in self.edited]
+        """The text fields that the user wrote, which no import and no model replaces."""
+        # A saved context is all the user's, as is a chat whose edits were not recorded by field.
+        if self.written_by == "user" and not self.edited:
+            return list(WORDED)
+        return [name for name in WORDED if name in self.edited]
 
     @property
     def is_outdated(self) -> bool:
+        """Whether it is a chat that an earlier release has digested."""
         return self.kind == "chat" and self.digest_version < DIGEST_VERSION
 
     @property
     def trace(self) -> str:
-        """The one line that stands for it when it is cold."""
-        parts = (self.gist, *self.key_points, self.summary)
-        gist = next((each for each in parts if each and each != self.title), "")
-        return " — ".join(filter(None, [self.title, clip(gist, 140)]))
+        """The one line that is shown for it when it is cold: its title and its gist."""
+        candidates = (self.gist, *self.key_points, self.summary)
+        gist = next((text for text in candidates if text and text != self.title), "")
+        return " — ".join(part for part in (self.title, clip(gist, 140)) if part)
 
     def without_secrets(self) -> "Memory":
-        title, summary = masked(self.title), masked(self.summary)
-        points, steps, tags = (
-            [masked(text.strip()) for text in dict.fromkeys(texts) if text.strip()]
-            for texts in (self.key_points, self.next_steps, self.tags)
-        )
-        redacted = self.redacted or is_masked(title, summary, *points, *steps, *tags)
+        """Returns it ready to store: masked, with a short title and no empty or repeated items."""
+        title = masked(self.title)
+        summary = masked(self.summary)
+        key_points = _masked_items(self.key_points)
+        next_steps = _masked_items(self.next_steps)
+        tags = _masked_items(self.tags)
         return replace(
             self,
             title=clip(title, 200),
             summary=summary,
             gist=masked(self.gist),
-            redacted=redacted,
-            key_points=points,
-            next_steps=steps,
+            redacted=self.redacted or is_masked(title, summary, *key_points, *next_steps, *tags),
+            key_points=key_points,
+            next_steps=next_steps,
             tags=tags,
         )
 
 
 @dataclass(frozen=True)
 class Turn:
+    """One message of a chat's conversation."""
+
     memory: str
     position: int
     role: Literal["user", "assistant"]
@@ -112,6 +126,8 @@ class Turn:
 
 @dataclass(frozen=True)
 class Episode:
+    """A part of a chat that can be recalled by itself, such as a prompt with its answer."""
+
     memory: str
     position: int
     kind: Literal["prompt", "error", "outcome", "commit", "tasks"]
@@ -123,10 +139,16 @@ class Episode:
 
 @dataclass(frozen=True)
 class Link:
+    """One direction of a link between two memories. Both directions are stored."""
+
     memory: str
     other: str
 
 
 def id_for(*origin: str) -> str:
-    """The same for every import of one thing, on every machine."""
+    """Derives an id from a thing's origin, so it is the same for each import on each machine."""
     return hashlib.sha256("\0".join(origin).encode()).hexdigest()[:10]
+
+
+def _masked_items(texts: list[str]) -> list[str]:
+    return [masked(text.strip()) for text in dict.fromkeys(texts) if text.strip()]

@@ -1,7 +1,7 @@
-"""A project's memory as a Markdown note. Pure functions.
+"""Parses and updates the Markdown note that shows a project's entries. Pure functions.
 
 Each list item under one of our headings is an entry. The user's text is theirs: an item gets an id
-at the end of its first paragraph, and is otherwise touched only when its entry changes.
+at the end of its first paragraph (its anchor), and is otherwise changed only with its entry.
 """
 
 import re
@@ -25,23 +25,36 @@ HEADINGS: dict[Kind, str] = {
     "outcome": "Outcomes",
     "preference": "Preferences",
 }
+"""The kinds of entry that a note shows, in the order of its sections."""
+MAX_ENTRY_LENGTH = 2_000
+"""How many characters of a statement, or of its detail, memory keeps."""
+
+# A heading may be in the singular or the plural.
+_KINDS_BY_NAME = {
+    name: kind for kind, heading in HEADINGS.items() for name in (kind, heading.lower())
+}
 _INTRODUCTION = "ideamine keeps this note. Edit, add or delete a list item, and memory follows."
+# " ^3fa2c91b", anywhere in an item, since the user may have typed more after it.
 _OUR_ANCHOR = re.compile(r"\s\^([0-9a-f]{6,})\b")
 # A block id that the user has given for Obsidian serves as well. `^18` is a version.
-_THEIR_ANCHOR = re.compile(r"\s\^((?=[0-9-]*[A-Za-z])[A-Za-z0-9-]{4,})$")
+_USERS_ANCHOR = re.compile(r"\s\^((?=[0-9-]*[A-Za-z])[A-Za-z0-9-]{4,})$")
+# A slightly indented line that goes on with an item's paragraph, and opens no code block.
 _WRAPPED_LINE = re.compile(r"(?: {1,5}|\t)(?!\s|```|~~~)")
-_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s*")
+_LIST_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s*")
+# ~~One struck-out span~~.
 _STRUCK = re.compile(r"~~((?:(?!~~).)+)~~", re.DOTALL)
-_DETAIL = re.compile(r"\s+—\s+")
-_CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
-# As Markdown ends a line. `str.splitlines` also ends one at a form feed and the like.
+# The dash between a statement and its detail.
+_DETAIL_SEPARATOR = re.compile(r"\s+—\s+")
+# The line with which git opens a merge conflict.
+_CONFLICT_MARKER = re.compile(r"^<{7} ", re.MULTILINE)
+# A line as Markdown ends it. `str.splitlines` also ends one at a form feed and the like.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_LONGEST = 2_000
-_KINDS = {name: kind for kind, heading in HEADINGS.items() for name in (kind, heading.lower())}
 
 
 @dataclass(frozen=True)
 class Item:
+    """A list item under one of our headings."""
+
     kind: Kind
     anchor: str | None
     """Its id, as the note has it."""
@@ -49,225 +62,277 @@ class Item:
     detail: str
     """This and `text` are as memory keeps them: on one line, masked, and cut to size."""
     is_struck: bool
-    is_only_its_entry: bool
-    """False if it holds more than memory keeps, such as a code block or a password."""
-    words: str
-    """Its first paragraph as it is written, without the list marker and the id."""
-    paragraph: range
-    """The characters of `words` and the id."""
-    whole: range
+    has_extra_content: bool
+    """Whether it has more than memory keeps, such as a code block or a password."""
+    raw: str
+    """Its first paragraph as it is written, without the list marker and the anchor."""
+    paragraph_span: range
+    """Where `raw` and the anchor are in the note, in characters."""
+    span: range
+    """Where the whole item is, with its marker and all that is indented below it."""
 
     @property
     def content(self) -> str:
-        return content(self.kind, self.text, self.detail)
+        """Its kind and words in a normal form, for comparing."""
+        return _normalize(self.kind, self.text, self.detail)
+
+
+@dataclass(frozen=True)
+class LastSeen:
+    """A project's note as we last saw it, which tells the user's edits from what we wrote."""
+
+    project: str
+    path: str
+    signature: str
+    """That of the file, to notice a change without reading it."""
+    lines: dict[str, str]
+    """The `content` of each item, by its entry's id."""
+
+
+LAST_SEEN = Rows("project_notes", LastSeen)
 
 
 @dataclass(frozen=True)
 class _Heading:
     kind: Kind
     end: int
+    """The offset at which the section's first item would go."""
 
 
-def content(kind: str, text: str, detail: str) -> str:
-    """The same for an item and the entry that it shows."""
-    said = as_written(without_escapes(f"{kind}: {text} — {detail} "))
-    return _DETAIL.sub(" — ", " ".join(said.split())).removesuffix(" —")
+def new_note(project_name: str) -> str:
+    """Returns the text of a note that has no items yet."""
+    return f"# {inert(project_name)}\n\n{_INTRODUCTION}\n"
 
 
-def says_the_same(item: Item, entry: Entry) -> bool:
-    """Whether the item has the entry's words.
-
-    An item is read masked. A chat's entry may not be masked yet, while an upgrade is under way, and
-    that is no edit of the user's.
-    """
-    if item.content == content(entry.kind, entry.text, entry.detail):
-        return True
-    if entry.source == "note":
-        return False
-    return item.content == content(entry.kind, masked(entry.text), masked(entry.detail))
-
-
-def empty(name: str) -> str:
-    return f"# {inert(name)}\n\n{_INTRODUCTION}\n"
-
-
-def has_a_conflict(text: str) -> bool:
-    return bool(_CONFLICT.search(text))
+def has_merge_conflict(text: str) -> bool:
+    return bool(_CONFLICT_MARKER.search(text))
 
 
 def split(line: str) -> tuple[str, str]:
-    """A statement, and the reason or remedy after its dash."""
-    text, *detail = _DETAIL.split(" ".join(line.split()), maxsplit=1)
+    """Splits a line into its statement, and the reason or remedy after its dash."""
+    text, *detail = _DETAIL_SEPARATOR.split(" ".join(line.split()), maxsplit=1)
     return text, "".join(detail)
 
 
 def items(text: str) -> list[Item]:
+    """Parses a note's items, in their order."""
     return [part for part in _outline(text) if isinstance(part, Item)]
 
 
-def updated(text: str, listed: Sequence[tuple[Item, str]], entries: Sequence[Entry]) -> str:
-    """The note with an item for each of `entries`, and no other that holds.
-
-    `listed` has the note's items, each with the id of its entry.
-    """
-    wanted = {entry.id: entry for entry in entries}
-    changes: dict[range, str] = {}
-    anchors: set[str | None] = {None}
-    for item, entry_id in listed:
-        anchor = entry_id if item.anchor in anchors else item.anchor
-        anchors.add(item.anchor)
-        entry, words = wanted.get(entry_id), item.words
-        if entry and _shows(item, entry):
-            if item.is_struck:
-                changes[item.paragraph] = f"{words[2:-2]} ^{anchor}"
-            elif anchor != item.anchor:
-                changes[item.paragraph] = f"{words} ^{anchor}"
-            del wanted[entry_id]
-        elif entry and item.is_only_its_entry:
-            changes[item.paragraph] = f"{_words(entry)} ^{anchor}"
-            del wanted[entry_id]
-        elif entry and says_the_same(item, entry):  # But with an escape or a remote image.
-            changes[item.paragraph] = f"{inert(words)} ^{anchor}"
-            del wanted[entry_id]
-        elif item.is_only_its_entry and not item.is_struck:
-            changes[item.whole] = ""
-        elif entry or not item.is_struck:
-            # Deleting it would lose what memory does not have. A changed entry takes its id along.
-            struck = words if item.is_struck else f"~~{words.replace('~~', '~ ~')}~~"
-            changes[item.paragraph] = struck if entry else f"{struck} ^{anchor}"
-    return _with_new_items(_changed(text, changes), list(wanted.values()))
-
-
 def anchors_in(text: str) -> set[str]:
-    """Also those outside the items, such as under a heading that is not ours."""
+    """Returns every anchor in a note, also one under a heading that is not ours."""
     return set(re.findall(r"\s\^([\w-]+)", text))
 
 
-def _shows(item: Item, entry: Entry) -> bool:
-    if not says_the_same(item, entry):
+def has_same_words(item: Item, entry: Entry) -> bool:
+    """Whether the item has the entry's kind and words."""
+    if item.content == _normalize(entry.kind, entry.text, entry.detail):
+        return True
+    if entry.source == "note":
+        return False
+    # An item is read masked. A chat's entry may not be masked yet while an upgrade is under way,
+    # and that is no edit of the user's.
+    return item.content == _normalize(entry.kind, masked(entry.text), masked(entry.detail))
+
+
+def updated(text: str, listed: Sequence[tuple[Item, str]], entries: Sequence[Entry]) -> str:
+    """Returns the note with an item for each of `entries`, and any other deleted or struck out.
+
+    `listed` has the note's items, each with the id of its entry.
+    """
+    missing = {entry.id: entry for entry in entries}
+    changes: dict[range, str] = {}
+    seen_anchors = set()
+    for item, entry_id in listed:
+        # An item keeps its anchor, unless it has none or is a copy of an item above.
+        anchor = entry_id
+        if item.anchor is not None and item.anchor not in seen_anchors:
+            anchor = item.anchor
+        seen_anchors.add(item.anchor)
+        entry = missing.get(entry_id)
+        if entry and _is_current(item, entry):
+            if item.is_struck:  # The entry was restored, so the tildes go.
+                changes[item.paragraph_span] = f"{item.raw[2:-2]} ^{anchor}"
+            elif anchor != item.anchor:
+                changes[item.paragraph_span] = f"{item.raw} ^{anchor}"
+            del missing[entry_id]
+        elif entry and not item.has_extra_content:
+            changes[item.paragraph_span] = f"{_format_entry(entry)} ^{anchor}"
+            del missing[entry_id]
+        elif entry and has_same_words(item, entry):  # But with a terminal escape or a remote image.
+            changes[item.paragraph_span] = f"{inert(item.raw)} ^{anchor}"
+            del missing[entry_id]
+        elif not (item.has_extra_content or item.is_struck):
+            changes[item.span] = ""
+        # Deleting any other item would lose what memory does not have, so it is struck out.
+        elif entry:  # It has changed, and takes the anchor along to a new item.
+            changes[item.paragraph_span] = _strike_out(item)
+        elif not item.is_struck:
+            changes[item.paragraph_span] = f"{_strike_out(item)} ^{anchor}"
+    return _add_items(_apply_changes(text, changes), list(missing.values()))
+
+
+# Writing
+
+
+def _is_current(item: Item, entry: Entry) -> bool:
+    """Whether the item has the entry's words, and is inert if they came from a chat."""
+    if not has_same_words(item, entry):
         return False
     is_from_a_chat = entry.source in ("claude", "import")
-    return not is_from_a_chat or inert(item.words) == item.words.replace("\r\n", "\n")
+    return not is_from_a_chat or inert(item.raw) == item.raw.replace("\r\n", "\n")
 
 
-def _words(entry: Entry) -> str:
+def _strike_out(item: Item) -> str:
+    if item.is_struck:
+        return item.raw
+    return f"~~{item.raw.replace('~~', '~ ~')}~~"
+
+
+def _format_entry(entry: Entry) -> str:
     line = " ".join(without_escapes(entry.line).split())
-    # It would open a code block, or read as struck out.
-    return inert(f"\\{line}" if line.startswith(("```", "~~")) else line)
+    if line.startswith(("```", "~~")):  # It would open a code block, or read as struck out.
+        line = f"\\{line}"
+    return inert(line)
 
 
-def _with_new_items(text: str, entries: Sequence[Entry]) -> str:
+def _add_items(text: str, entries: Sequence[Entry]) -> str:
+    """Adds an item for each entry at the end of its section, and the sections that are missing."""
     if not entries:
         return text
     newline = "\r\n" if "\r\n" in text else "\n"
     if not text.endswith(("\n", "\r")):
         text += newline
-    ends: dict[Kind, int] = {}
+    section_ends: dict[Kind, int] = {}
     for part in _outline(text):
         if isinstance(part, Item):
-            ends[part.kind] = part.whole.stop
+            section_ends[part.kind] = part.span.stop
         else:
-            ends.setdefault(part.kind, part.end)
-    changes, sections = {}, ""
+            section_ends.setdefault(part.kind, part.end)
+    changes = {}
+    new_sections = ""
     for kind, heading in HEADINGS.items():
-        new = "".join(f"- {_words(e)} ^{e.id}{newline}" for e in entries if e.kind == kind)
-        if new and kind in ends:
-            end = ends[kind]
-            changes[range(end, end + 1)] = new + _apart(text[end : end + 1], newline)
-        elif new:
-            sections += f"{newline}## {heading}{newline}{newline}{new}"
-    return _changed(text, changes) + sections
+        of_this_kind = (entry for entry in entries if entry.kind == kind)
+        lines = "".join(f"- {_format_entry(entry)} ^{entry.id}{newline}" for entry in of_this_kind)
+        if not lines:
+            continue
+        if kind not in section_ends:
+            new_sections += f"{newline}## {heading}{newline}{newline}{lines}"
+            continue
+        end = section_ends[kind]
+        next_character = text[end : end + 1]
+        if next_character not in "\r\n":  # Text right below a list would join its last item.
+            lines += newline
+        changes[range(end, end + 1)] = lines + next_character
+    return _apply_changes(text, changes) + new_sections
 
 
-def _apart(next_character: str, newline: str) -> str:
-    """Text right below a list would become a part of its last item."""
-    return next_character if next_character in "\r\n" else newline + next_character
+def _apply_changes(text: str, changes: Mapping[range, str]) -> str:
+    """Replaces spans of the text, which must not overlap."""
+    parts = []
+    position = 0
+    for span in sorted(changes, key=lambda span: span.start):
+        parts += [text[position : span.start], changes[span]]
+        position = span.stop
+    return "".join([*parts, text[position:]])
 
 
-def _changed(text: str, changes: Mapping[range, str]) -> str:
-    parts, done = [], 0
-    for place in sorted(changes, key=lambda each: each.start):
-        parts += [text[done : place.start], changes[place]]
-        done = place.stop
-    return "".join([*parts, text[done:]])
+# Parsing
+
+
+def _normalize(kind: str, text: str, detail: str) -> str:
+    """Returns a form that is equal for an item and the entry that it shows."""
+    line = as_written(without_escapes(f"{kind}: {text} — {detail} "))
+    return _DETAIL_SEPARATOR.sub(" — ", " ".join(line.split())).removesuffix(" —")
 
 
 def _outline(text: str) -> Iterator[_Heading | Item]:
-    """Our headings, and the outermost list items under them, also below a lesser heading."""
-    starts = [*(line.start() for line in _LINE.finditer(text)), len(text)]
+    """Yields our headings, and the outermost list items under them or their subheadings."""
+    # The parser counts in lines, and edits are made by character.
+    line_starts = [*(line.start() for line in _LINE.finditer(text)), len(text)]
     tokens = block_parser().parse(text)
     kind: Kind | None = None
-    level = ""
+    section_tag = ""  # Such as "h2". A smaller one is a higher heading.
     for at, token in enumerate(tokens):
         if not token.map:
             continue
         first, last = token.map
         if token.type == "heading_open" and token.level == 0 and "#" in token.markup:
-            named = _kind_named(tokens[at + 1].content, is_title=token.tag == "h1")
-            if named or token.tag <= level:
-                kind, level = named, token.tag
-            if named:
-                has_a_gap = last + 1 < len(starts) and text[starts[last]] in "\r\n"
-                yield _Heading(named, starts[last + has_a_gap])
+            heading_kind = _kind_of_heading(tokens[at + 1].content, is_title=token.tag == "h1")
+            if heading_kind or token.tag <= section_tag:
+                kind = heading_kind
+                section_tag = token.tag
+            if heading_kind:
+                if last + 1 < len(line_starts) and text[line_starts[last]] in "\r\n":
+                    last += 1  # Items go after the blank line below the heading.
+                yield _Heading(heading_kind, line_starts[last])
         elif kind and token.type == "list_item_open" and token.level == 1:
             opening = tokens[at + 1]
-            # An item that opens with code has no place for an id.
-            if opening.map and opening.type not in ("fence", "code_block"):
-                wrapped = opening.map[1] - first if opening.type == "paragraph_open" else 1
-                lines = _LINE.findall(text, starts[first], starts[last])
-                if item := _item(kind, starts[first], lines, wrapped):
-                    yield item
+            # An item that opens with code has no place for an anchor.
+            if not opening.map or opening.type in ("fence", "code_block"):
+                continue
+            paragraph_lines = 1
+            if opening.type == "paragraph_open":
+                paragraph_lines = opening.map[1] - first
+            lines = _LINE.findall(text, line_starts[first], line_starts[last])
+            if item := _parse_item(kind, line_starts[first], lines, paragraph_lines):
+                yield item
 
 
-def _kind_named(heading: str, *, is_title: bool) -> Kind | None:
+def _kind_of_heading(heading: str, *, is_title: bool) -> Kind | None:
     name = heading.lower().rstrip(": ")
-    if name in _KINDS or is_title:
-        return _KINDS.get(name)
-    return _KINDS.get(name.rpartition(" ")[2])
+    # The title is the project's name, so it has to match as a whole.
+    if name in _KINDS_BY_NAME or is_title:
+        return _KINDS_BY_NAME.get(name)
+    return _KINDS_BY_NAME.get(name.rpartition(" ")[2])  # As in "Design decisions".
 
 
-def _item(kind: Kind, start: int, lines: list[str], wrapped: int) -> Item | None:
-    """`lines` begin at the character `start`. The first `wrapped` of them are one paragraph."""
-    continued = list(takewhile(_WRAPPED_LINE.match, lines[1:wrapped]))
-    # To Markdown, a line right below an item belongs to it even if it is not indented. Not to us.
-    below = list(takewhile(lambda line: line[0].isspace(), lines[1 + len(continued) :]))
-    while below and below[-1].isspace():
-        below.pop()
-    paragraph, rest = "".join([lines[0], *continued]), "".join(below)
-    written = _MARKER.sub("", paragraph, count=1).rstrip()
-    end = start + len(paragraph.rstrip())
-    anchor = _OUR_ANCHOR.search(written) or _THEIR_ANCHOR.search(written)
-    words = (written[: anchor.start()] + written[anchor.end() :]).rstrip() if anchor else written
-    struck = _STRUCK.fullmatch(words)
-    if not words or (struck and not anchor):
+def _parse_item(kind: Kind, start: int, lines: list[str], paragraph_lines: int) -> Item | None:
+    """Parses the lines of a list item that begins at the offset `start`."""
+    paragraph, rest = _split_item(lines, paragraph_lines)
+    with_anchor = _LIST_MARKER.sub("", paragraph, count=1).rstrip()
+    raw, anchor = _split_anchor(with_anchor)
+    struck = _STRUCK.fullmatch(raw)
+    if not raw or (struck and not anchor):  # Struck out with no anchor, it stands for no entry.
         return None
-    typed = as_written(without_escapes(struck[1] if struck else re.sub(r"^\\(?=[`~])", "", words)))
+    if struck:
+        typed = struck[1]
+    else:
+        typed = re.sub(r"^\\(?=[`~])", "", raw)  # The backslash that `_format_entry` adds.
+    typed = as_written(without_escapes(typed))
     statement, detail = split(masked(typed))
-    more = re.sub(r"(?:```|~~~)\w*", " ", masked(without_escapes(_OUR_ANCHOR.sub("", rest))))
-    detail = " ".join([*detail.split(), *more.split()])
-    is_cut = max(len(statement), len(detail)) > _LONGEST
+    # What is indented below joins the detail, without its code fences.
+    below = masked(without_escapes(_OUR_ANCHOR.sub("", rest)))
+    below = re.sub(r"(?:```|~~~)\w*", " ", below)
+    detail = " ".join([*detail.split(), *below.split()])
+    is_cut = max(len(statement), len(detail)) > MAX_ENTRY_LENGTH
+    paragraph_end = start + len(paragraph.rstrip())
     return Item(
         kind=kind,
-        anchor=anchor[1] if anchor else None,
-        text=statement[:_LONGEST].rstrip(),
-        detail=detail[:_LONGEST].rstrip(),
+        anchor=anchor,
+        text=statement[:MAX_ENTRY_LENGTH].rstrip(),
+        detail=detail[:MAX_ENTRY_LENGTH].rstrip(),
         is_struck=bool(struck),
-        is_only_its_entry=not (rest or is_cut or masked(typed) != typed),
-        words=words,
-        paragraph=range(end - len(written), end),
-        whole=range(start, start + len(paragraph + rest)),
+        has_extra_content=bool(rest) or is_cut or masked(typed) != typed,
+        raw=raw,
+        paragraph_span=range(paragraph_end - len(with_anchor), paragraph_end),
+        span=range(start, start + len(paragraph + rest)),
     )
 
 
-@dataclass(frozen=True)
-class LastSeen:
-    """A project's note as we last saw it, which tells an edit from what we wrote."""
+def _split_item(lines: list[str], paragraph_lines: int) -> tuple[str, str]:
+    """Returns an item's first paragraph, and what is indented below it."""
+    wrapped = list(takewhile(_WRAPPED_LINE.match, lines[1:paragraph_lines]))
+    # To Markdown, a line right below an item belongs to it even if it is not indented. Not to us.
+    below = list(takewhile(lambda line: line[0].isspace(), lines[1 + len(wrapped) :]))
+    while below and below[-1].isspace():
+        below.pop()
+    return "".join([lines[0], *wrapped]), "".join(below)
 
-    project: str
-    path: str
-    signature: str
-    lines: dict[str, str]
-    """By the entry's id."""
 
-
-LAST_SEEN = Rows("project_notes", LastSeen)
+def _split_anchor(paragraph: str) -> tuple[str, str | None]:
+    """Returns the paragraph without its anchor, and the anchor."""
+    match = _OUR_ANCHOR.search(paragraph) or _USERS_ANCHOR.search(paragraph)
+    if not match:
+        return paragraph, None
+    return (paragraph[: match.start()] + paragraph[match.end() :]).rstrip(), match[1]

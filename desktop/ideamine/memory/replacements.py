@@ -1,4 +1,4 @@
-"""Statements that a later one has put out of force, and which of them the user has yet to see."""
+"""Lists and undoes the replacement of entries, and tracks which the user has yet to see."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -8,74 +8,87 @@ from ideamine.memory import entries
 from ideamine.memory.entries import Entry
 from ideamine.store import meta
 
-_UNSEEN = "unseen replacements"
+_UNSEEN_KEY = "unseen replacements"
 
 
 @dataclass(frozen=True)
 class Replacement:
+    """An entry that a later one has put out of force, everywhere or in one project."""
+
     id: str
-    """Of the statement that was replaced."""
+    """The id of the entry that was replaced."""
     text: str
     by: str
+    """The text of the entry that replaced it."""
     project: str | None
-    """Where it no longer holds."""
+    """Where it no longer applies."""
     at: str
 
 
 def of_rules(db: Connection) -> list[Replacement]:
-    return _listed(db, "kind = 'rule'")
+    """Returns the replaced rules of all projects, the latest first."""
+    return _load(db, "kind = 'rule'")
 
 
-def in_place(db: Connection, project: str, sessions: Iterable[str]) -> list[Replacement]:
-    """Of all but rules: the project's, those for all, and those of these chats."""
-    here = "kind != 'rule' AND session IS NULL AND coalesce(project = ?, 1)"
-    of_chats = (each for session in sessions for each in _listed(db, "session = ?", session))
-    return [*of_chats, *_listed(db, here, project)]
+def of_focus(db: Connection, project: str, sessions: Iterable[str]) -> list[Replacement]:
+    """Returns the replaced entries, except rules, of these chats, this project and all projects."""
+    replaced = []
+    for session in sessions:
+        replaced += _load(db, "session = ?", session)
+    condition = "kind != 'rule' AND session IS NULL AND coalesce(project = ?, 1)"
+    return replaced + _load(db, condition, project)
 
 
-def undone(db: Connection, entry: Entry) -> list[Entry]:
-    """The entries that change when this one holds again. What replaced it holds too."""
-    excepting = entries.ROWS.where(db, "instr(overrides, ?)", f'"{entry.id}"')
-    return [
-        replace(entry, state="active", replaced_by=None),
-        *(replace(e, overrides=[i for i in e.overrides if i != entry.id]) for e in excepting),
-    ]
+def undo(db: Connection, entry: Entry) -> list[Entry]:
+    """Returns the entries to store so that this one applies again, with itself as the first.
+
+    What replaced it stays in force too.
+    """
+    changed = [replace(entry, state="active", replaced_by=None)]
+    for exception in entries.ROWS.where(db, "instr(overrides, ?)", f'"{entry.id}"'):
+        others = [entry_id for entry_id in exception.overrides if entry_id != entry.id]
+        changed.append(replace(exception, overrides=others))
+    return changed
 
 
-def note_unseen(db: Connection, ids: Iterable[str]) -> None:
-    meta.write(db, _UNSEEN, [*(meta.read(db, _UNSEEN) or ()), *ids])
+def mark_unseen(db: Connection, ids: Iterable[str]) -> None:
+    """Records that the user has yet to be shown that these entries were replaced."""
+    meta.write(db, _UNSEEN_KEY, [*(meta.read(db, _UNSEEN_KEY) or ()), *ids])
 
 
 def has_unseen(db: Connection) -> bool:
-    return bool(meta.read(db, _UNSEEN))
+    return bool(meta.read(db, _UNSEEN_KEY))
 
 
-def take_unseen(db: Connection) -> list[Replacement]:
-    ids = set(meta.read(db, _UNSEEN) or ())
-    meta.write(db, _UNSEEN, None)
-    return [each for each in _listed(db, "1") if each.id in ids]
+def pop_unseen(db: Connection) -> list[Replacement]:
+    """Returns the unseen replacements that still stand, and marks all as seen."""
+    ids = set(meta.read(db, _UNSEEN_KEY) or ())
+    meta.write(db, _UNSEEN_KEY, None)
+    return [replacement for replacement in _load(db, "1") if replacement.id in ids]
 
 
-def _listed(db: Connection, condition: str, *values: object) -> list[Replacement]:
-    """The latest first. A project's exception to what holds for all counts as one."""
+def _load(db: Connection, condition: str, *values: object) -> list[Replacement]:
+    """Returns the replacements among the entries that meet an SQL condition, the latest first."""
     # A verdict on an idea is replaced by the user's next one, and its page has them all.
     is_replaced = "state = 'superseded' AND about IS NULL"
     superseded = entries.ROWS.where(db, f"{is_replaced} AND {condition}", *values)
-    excepting = entries.ROWS.where(db, f"overrides != '[]' AND {condition}", *values)
-    others = entries.by_ids(
-        db,
-        [*(e.replaced_by or "" for e in superseded), *(i for e in excepting for i in e.overrides)],
-    )
-    found = [
-        Replacement(old.id, old.line, new.line if new else "", old.project, old.updated)
-        for old in superseded
-        for new in [others.get(old.replaced_by or "")]
-        if old.text
-    ]
-    found += [
-        Replacement(old.id, old.line, new.line, new.project, new.created)
-        for new in excepting
-        for old in map(others.get, dict.fromkeys(new.overrides))
-        if old and old.is_live and new.is_live
-    ]
-    return sorted(found, key=lambda each: each.at, reverse=True)
+    # A project's exception to an entry for all projects counts as a replacement there.
+    exceptions = entries.ROWS.where(db, f"overrides != '[]' AND {condition}", *values)
+    other_ids = [old.replaced_by or "" for old in superseded]
+    other_ids += [entry_id for new in exceptions for entry_id in new.overrides]
+    others = entries.by_ids(db, other_ids)
+
+    replacements = []
+    for old in superseded:
+        if old.text:  # A purge leaves an entry with no text.
+            successor = others.get(old.replaced_by or "")
+            by = successor.line if successor else ""
+            replacements.append(Replacement(old.id, old.line, by, old.project, old.updated))
+    for new in exceptions:
+        for entry_id in dict.fromkeys(new.overrides):
+            overridden = others.get(entry_id)
+            if overridden and overridden.is_live and new.is_live:
+                replacements.append(
+                    Replacement(entry_id, overridden.line, new.line, new.project, new.created)
+                )
+    return sorted(replacements, key=lambda replacement: replacement.at, reverse=True)

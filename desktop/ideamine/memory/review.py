@@ -1,4 +1,4 @@
-"""What is brought back for review: loose ends, and what the user has already looked at."""
+"""What waits for the user's review: loose ends from chats, and the marks of the weekly review."""
 
 from dataclasses import dataclass
 from sqlite3 import Connection
@@ -8,6 +8,8 @@ from ideamine.store.rows import Rows
 
 @dataclass(frozen=True)
 class LooseEnd:
+    """Work that a chat put off, which is offered to the user as an idea."""
+
     id: str
     memory: str
     text: str
@@ -15,20 +17,15 @@ class LooseEnd:
     is_open: bool = True
 
 
-LOOSE_ENDS = Rows("loose_ends", LooseEnd)
-
-
-def origin_note(memory_id: str) -> str:
-    """For the idea that a loose end becomes. It quotes nothing, as the chat may be forgotten."""
-    return f"Put off in a chat: `ideamine memory show {memory_id}`"
-
-
 @dataclass(frozen=True)
 class Reviewed:
+    """When the user chose to keep an idea or a memory in a weekly review."""
+
     key: str
     at: str
 
 
+LOOSE_ENDS = Rows("loose_ends", LooseEnd)
 REVIEWS = Rows("reviewed", Reviewed)
 
 
@@ -40,3 +37,11 @@ def open_loose_ends(db: Connection, since: str) -> list[LooseEnd]:
 def reviewed_since(db: Connection, since: str) -> set[str]:
     """Returns the keys of the ideas and memories that the user has kept in a review since then."""
     return {review.key for review in REVIEWS.each(db, "at > ?", since)}
+
+
+def origin_note(memory_id: str) -> str:
+    """Returns the note for an idea that was a loose end.
+
+    It quotes nothing, since the chat may be forgotten later.
+    """
+    return f"Put off in a chat: `ideamine memory show {memory_id}`"

@@ -1,8 +1,12 @@
-"""What keeps coming up in different chats, and which chats are about the same."""
+"""Clusters episodes and memories by their embeddings, to find what comes up in several chats.
+
+Both functions raise NoMeaning if there is no embedding model.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from sqlite3 import Connection
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,12 +18,21 @@ from ideamine.search.labels import distinctive_words
 from ideamine.search.searcher import Searcher
 from ideamine.search.words import key_words
 
-_MOST_COMPARED = 4_000
-_FEWEST_WORDS = 4
+_Member = TypeVar("_Member")
+
+# Bounds the clustering, which compares every pair.
+_MAX_EPISODES = 4_000
+# An episode's topic is read from this many characters at its start.
+_TOPIC_LENGTH = 300
+# An episode with fewer key words, such as "commit and push", has no topic.
+_MIN_KEY_WORDS = 4
+_WORDS_IN_A_LABEL = 3
 
 
 @dataclass(frozen=True)
 class Theme:
+    """A topic that has come up in more than one chat."""
+
     label: str
     example: str
     memories: list[str]
@@ -29,61 +42,65 @@ class Theme:
 def recurring(
     index: Connection, archive: Connection, searcher: Searcher, since: str
 ) -> list[Theme]:
-    """Those of the most chats first. Raises NoMeaning."""
-    model = searcher.embedder.chosen()
-    live = "memory IN (SELECT id FROM memories WHERE forgotten IS NULL)"
-    latest = table.EPISODES.each(
-        archive, f"at >= ? AND {live} ORDER BY at DESC LIMIT ?", since, _MOST_COMPARED
-    )
-    pairs = [
-        (episode, vector)
-        for episode in latest
-        if len(key_words(episode.text[:300])) >= _FEWEST_WORDS
-        and (vector := searcher.vectors.of_document(index, f"{episode.memory}/{episode.position}"))
-        is not None
-    ]
-    if len(pairs) < 2:
+    """Returns the themes of the episodes since then, those of the most chats first."""
+    threshold = searcher.embedder.chosen().thresholds.duplicate
+    embedded = []
+    for episode in table.latest_episodes(archive, since, _MAX_EPISODES):
+        if len(key_words(episode.text[:_TOPIC_LENGTH])) < _MIN_KEY_WORDS:
+            continue
+        vector = searcher.vectors.of_document(index, f"{episode.memory}/{episode.position}")
+        if vector is not None:
+            embedded.append((episode, vector))
+    if len(embedded) < 2:
         return []
-    labels = clustering.cluster(
-        np.array([vector for _, vector in pairs]), model.thresholds.duplicate
-    )
-    clusters = (
-        [pairs[at][0] for at in np.flatnonzero(labels == each)] for each in np.unique(labels)
-    )
-    groups, others = [], []
-    for episodes in clusters:
+    groups, group_texts = [], []
+    background = []  # A label has the words that set its group apart from these texts.
+    for episodes in _cluster(embedded, threshold):
+        texts = [episode.text[:_TOPIC_LENGTH] for episode in episodes]
         if len({episode.memory for episode in episodes}) > 1:
             groups.append(episodes)
+            group_texts.append(texts)
         else:
-            others += [episode.text[:300] for episode in episodes]
-    words = distinctive_words([[each.text[:300] for each in group] for group in groups], others)
-    themes = [
-        Theme(
-            ", ".join(list(scores)[:3]),
-            clip(group[0].text, 160),
-            list(dict.fromkeys(episode.memory for episode in group)),
-        )
-        for group, scores in zip(groups, words, strict=True)
-    ]
+            background += texts
+    themes = []
+    for episodes, label in zip(groups, _labels(group_texts, background), strict=True):
+        chats = list(dict.fromkeys(episode.memory for episode in episodes))
+        themes.append(Theme(label, clip(episodes[0].text, 160), chats))
     return sorted(themes, key=lambda theme: -len(theme.memories))
 
 
 def by_meaning(
     index: Connection, searcher: Searcher, memories: Sequence[Memory]
 ) -> list[tuple[str, list[str]]]:
-    """The words and the ids of each group of two or more. Raises NoMeaning."""
-    # Summaries of chats share more of their wording than ideas do.
+    """Returns the label and the ids of each cluster of two or more memories."""
+    # The strict threshold, since summaries of chats share more of their wording than ideas do.
     threshold = searcher.embedder.chosen().thresholds.duplicate
-    vectors = {each.id: searcher.vectors.of_document(index, f"{each.id}/") for each in memories}
-    known = [each for each in memories if vectors[each.id] is not None]
-    if len(known) < 2:
+    embedded = []
+    for memory in memories:
+        vector = searcher.vectors.of_document(index, f"{memory.id}/")
+        if vector is not None:
+            embedded.append((memory, vector))
+    if len(embedded) < 2:
         return []
-    labels = clustering.cluster(np.array([vectors[each.id] for each in known]), threshold)
-    clusters = [[known[at] for at in np.flatnonzero(labels == each)] for each in np.unique(labels)]
+    clusters = _cluster(embedded, threshold)
     groups = [group for group in clusters if len(group) > 1]
-    loners = [group[0].title for group in clusters if len(group) == 1]
-    words = distinctive_words([[each.title for each in group] for group in groups], loners)
+    background = [group[0].title for group in clusters if len(group) == 1]
+    labels = _labels([[memory.title for memory in group] for group in groups], background)
     return [
-        (", ".join(list(scores)[:3]) or group[0].title, [each.id for each in group])
-        for group, scores in zip(groups, words, strict=True)
+        (label or group[0].title, [memory.id for memory in group])
+        for group, label in zip(groups, labels, strict=True)
     ]
+
+
+def _cluster(embedded: list[tuple[_Member, Any]], threshold: float) -> list[list[_Member]]:
+    """Groups things by the vectors that they are paired with."""
+    labels = clustering.cluster(np.array([vector for _, vector in embedded]), threshold)
+    return [
+        [embedded[at][0] for at in np.flatnonzero(labels == label)] for label in np.unique(labels)
+    ]
+
+
+def _labels(groups: list[list[str]], background: list[str]) -> list[str]:
+    """Returns the most distinctive words of each group of texts."""
+    scored = distinctive_words(groups, background)
+    return [", ".join(list(scores)[:_WORDS_IN_A_LABEL]) for scores in scored]

@@ -1,1 +1,1 @@
-"""What the operations on memory share."""
+"""The operations on memories, entries, rules, persona, reminders and collections."""

@@ -1,5 +1,8 @@
 """Has all that was derived from a chat follow it, as it is forgotten, restored or erased.
 
+That is done in two stages: first in the archive, in one transaction, and then in the files that
+may quote the chat, which can be out of reach for a while.
+
 Every step looks at the whole archive and can be repeated. So the same code serves one command, a
 passport, an upgrade and the next start after a crash.
 """
@@ -32,16 +35,19 @@ from ideamine.memory.forgotten import Fate
 from ideamine.memory.model import Memory, id_for
 from ideamine.store import jobs, meta
 
-_DUE, _FILES_DUE = "chat traces due", "chat traces in files due"
+# Set along with the change of a memory, and cleared when its traces have followed.
+_DUE_KEY = "chat traces due"
+# Holds the reason why some file could not be rewritten yet.
+_FILES_DUE_KEY = "chat traces in files due"
 # Release 1.0.0 quoted the chat's title in the note of an idea that was a loose end.
 _QUOTING_NOTE = re.compile(r"Put off in “.*” \(([0-9a-f]{10})\)", re.DOTALL)
-
-_OF_THE_CONTEXT = re.compile(r"(?:- )?When it was caught, (?:files|asked|answered): ")
+# A line of a council's background that quotes the chat in which the idea was captured.
+_CAPTURE_CONTEXT_LINE = re.compile(r"(?:- )?When it was caught, (?:files|asked|answered): ")
 _ENTRY_ID = re.compile(r"\b[0-9a-f]{8}\b")
 
 
 def store(app: App, memory: Memory) -> list[Entry]:
-    """Stores a memory that was just forgotten or restored. Returns the statements that followed."""
+    """Stores a memory that was just forgotten or restored. Returns the entries that followed."""
     with _lock(app):
         with app.archive.write() as db:
             table.store(db, memory)
@@ -50,7 +56,7 @@ def store(app: App, memory: Memory) -> list[Entry]:
 
 
 def erase(app: App, memory_id: str) -> list[Entry]:
-    """Erases a memory for good. Returns the statements that went with it."""
+    """Erases a memory for good. Returns the entries that went with it."""
     with _lock(app):
         with app.archive.write() as db:
             begin_erasing(db, memory_id)
@@ -67,82 +73,101 @@ def begin_erasing(db: Connection, memory_id: str) -> None:
 
 
 def mark_due(db: Connection) -> None:
-    meta.write(db, _DUE, True)
+    """Records that `follow` has work to do, so that it is done even after a crash."""
+    meta.write(db, _DUE_KEY, True)
+
+
+def follow(app: App, *, has_erased: bool) -> list[Entry]:
+    """Gives every trace the fate of its chat. Returns the entries that have moved or gone.
+
+    If the caller `has_erased` a memory, `upkeep.scrub` is due afterwards.
+    """
+    app.flush()
+    project_notes.follow_edits(app)  # Or an edited item would come back as a new entry.
+    with app.editing(Caller(actor=SYSTEM), "forget") as editor:
+        db = editor.db
+        forgotten.MARKS.add(db, forgotten.current_marks(db))
+        moved = forgotten.sync_entries(db)
+        forgotten.sync_facts(db)
+        _sync_prompts(db)
+        _unquote_idea_notes(editor)
+        _sync_council_backgrounds(db)
+        jobs.forget_results(db)
+        if has_erased:
+            _erase_hidden_traces(db)
+    entry_store.have_followed(app, (), has_rules=any(entry.kind == "rule" for entry in moved))
+    _rewrite_files(app, has_erased=has_erased)
+    with app.archive.write() as db:
+        meta.write(db, _DUE_KEY, None)
+    return moved
 
 
 def finish(app: App) -> None:
-    """Does what an upgrade or a crash has left to do. Cheap when nothing is due."""
+    """Runs `follow` if an upgrade or a crash has left it due. Otherwise it costs one read."""
     with app.archive.read() as db:
-        is_due = meta.read(db, _DUE)
+        is_due = meta.read(db, _DUE_KEY)
     if is_due:
         with suppress(Timeout), _lock(app).acquire(timeout=0):  # Whoever has it is at it already.
             follow(app, has_erased=True)
 
 
 def retry_files(app: App) -> None:
-    """Rewrites the notes that could not be reached before. Cheap when there are none."""
+    """Rewrites the files that could not be reached before. If there are none, it costs one read."""
     if files_problem(app):
-        _follow_in_files(app, has_erased=True)
+        _rewrite_files(app, has_erased=True)
 
 
 def files_problem(app: App) -> str | None:
-    """Why a note may still quote a chat that is forgotten."""
+    """Returns the reason why a note may still quote a forgotten chat, if there is one."""
     with app.archive.read() as db:
-        problem: str | None = meta.read(db, _FILES_DUE)
+        problem: str | None = meta.read(db, _FILES_DUE_KEY)
     return problem
 
 
-def follow(app: App, *, has_erased: bool) -> list[Entry]:
-    """Returns the statements that were set aside, erased or brought back.
-
-    If the caller `has_erased` a memory, `upkeep.scrub` is due afterwards.
-    """
-
-    app.flush()
-    project_notes.follow_edits(app)  # Or an edited item would come back as a new statement.
-    with app.editing(Caller(actor=SYSTEM), "forget") as editor:
-        db = editor.db
-        forgotten.MARKS.add(db, forgotten.current_marks(db))
-        moved = forgotten.settle_entries(db)
-        forgotten.settle_facts(db)
-        _settle_prompts(db)
-        _unquote_notes(editor)
-        settle_backgrounds(db)
-        jobs.forget_results(db)
-        if has_erased:
-            _erase_the_rest(db)
-    entry_store.have_followed(app, (), has_rules=any(each.kind == "rule" for each in moved))
-    _follow_in_files(app, has_erased=has_erased)
-    with app.archive.write() as db:
-        meta.write(db, _DUE, None)
-    return moved
+def without_forgotten_lines(db: Connection, document: bytes, run: Run | None) -> bytes:
+    """Returns a run's plan, or a project's note, without the list items from forgotten chats."""
+    kept = []
+    for line in document.splitlines(keepends=True):
+        is_an_item = line.startswith(b"- ")
+        if not is_an_item or _fate_of_line(db, line.decode(errors="replace"), run) == "kept":
+            kept.append(line)
+    return b"".join(kept)
 
 
 def _lock(app: App) -> FileLock:
     return FileLock(app.home.state / "forgetting.lock")
 
 
-def _settle_prompts(db: Connection) -> None:
-    chats = forgotten.forgotten_chats(db)
-    for session in {*prompt_log.sessions(db), *(chat.session for chat in chats if chat.session)}:
+def _fate_of_line(db: Connection, line: str, run: Run | None) -> Fate:
+    """Returns the fate of the chat that a line quotes, or of the entries that it names."""
+    if run and run.idea and _CAPTURE_CONTEXT_LINE.match(line):
+        if idea := by_uid(db, run.idea):
+            return forgotten.fate_of_chat(db, idea.session)
+        # With its idea purged, nothing shows any more which chat it quotes.
+        return "erased" if is_purged(db, run.idea) else "kept"
+    for entry_id in _ENTRY_ID.findall(line):
+        fate = forgotten.fate_of(db, entry_id)
+        if fate != "kept":
+            return fate
+    return "kept"
+
+
+# In the archive
+
+
+def _sync_prompts(db: Connection) -> None:
+    """Gives the prompts in the prompt log the fate of their chats."""
+    sessions = set(prompt_log.sessions(db))
+    sessions.update(chat.session for chat in forgotten.forgotten_chats(db) if chat.session)
+    for session in sessions:
         fate = forgotten.fate_of_chat(db, session)
         # On a hub, the fate of a chat that only another machine knows is that machine's to say.
         if fate != "kept" or table.by_id(db, id_for("claude-code", session)):
             prompt_log.set_fate(db, session, fate)
 
 
-def _erase_the_rest(db: Connection) -> None:
-    """Erases what its readers only hide while a chat is forgotten."""
-    for uid, session in contexts.sessions(db).items():
-        if forgotten.fate_of_chat(db, session) == "erased":
-            (context,) = contexts.ROWS.find(db, idea=uid)
-            contexts.ROWS.put(db, context.without_the_chat())
-    events.erase_about_the_erased(db)
-    fingerprints.remove_erased(db)
-    collections.remove_erased_memories(db)
-
-
-def _unquote_notes(editor: Editor) -> None:
+def _unquote_idea_notes(editor: Editor) -> None:
+    """Replaces each note that quotes a forgotten chat's title by one that has only its id."""
     for idea in with_a_note_starting(editor.db, "Put off in “"):
         for note in idea.notes:
             quoting = _QUOTING_NOTE.fullmatch(note.text)
@@ -151,37 +176,67 @@ def _unquote_notes(editor: Editor) -> None:
                 editor.overwrite(idea.uid, NOTE_FIELD + note.uid, unquoted.to_json())
 
 
-def _follow_in_files(app: App, *, has_erased: bool) -> None:
-
-    try:
-        problem = rewrite_project_notes(app)
-        rewrite_plans(app)
-        instruction_files.refresh_persona(app)
-    except (IdeamineError, OSError) as error:
-        problem = str(error)
-    with app.archive.write() as db:
-        meta.write(db, _FILES_DUE, problem)
-        if has_erased:
-            meta.write(db, changes.SCRUB_DUE, new_id())
-
-
-def settle_backgrounds(db: Connection) -> None:
+def _sync_council_backgrounds(db: Connection) -> None:
     """Leaves each run with the lines of its background that a model may still be shown."""
     for run in runs.ROWS.where(db):
-        whole = runs.BACKGROUNDS.get(db, run=run.id)
-        fates = {line: _fate_of(db, line, run) for line in whole.lines} if whole else {}
-        fates |= {line: _fate_of(db, line, run) for line in run.background}
-        shown = [line for line, fate in fates.items() if fate == "kept"]
+        # While some lines are forgotten, the whole background is kept aside for a restore.
+        lines = run.background
+        if set_aside := runs.BACKGROUNDS.get(db, run=run.id):
+            lines = [*set_aside.lines, *run.background]
+        fates = {line: _fate_of_line(db, line, run) for line in lines}
         runs.BACKGROUNDS.remove(db, run=run.id)
         if "forgotten" in fates.values():
-            lines = [line for line, fate in fates.items() if fate != "erased"]
-            runs.BACKGROUNDS.put(db, runs.Background(run.id, lines))
+            restorable = [line for line, fate in fates.items() if fate != "erased"]
+            runs.BACKGROUNDS.put(db, runs.Background(run.id, restorable))
+        shown = [line for line, fate in fates.items() if fate == "kept"]
         if shown != run.background:
             runs.ROWS.put(db, replace(run, background=shown))
 
 
-def rewrite_plans(app: App) -> None:
-    """Takes the same lines out of the plans in the vault, also of those that the user edited."""
+def _erase_hidden_traces(db: Connection) -> None:
+    """Erases the traces that stay in place while a chat is forgotten, and are only not shown."""
+    for uid, session in contexts.sessions(db).items():
+        if forgotten.fate_of_chat(db, session) == "erased":
+            (context,) = contexts.ROWS.find(db, idea=uid)
+            contexts.ROWS.put(db, context.without_the_chat())
+    events.remove_erased(db)
+    fingerprints.remove_erased(db)
+    collections.remove_erased_memories(db)
+
+
+# In files
+
+
+def _rewrite_files(app: App, *, has_erased: bool) -> None:
+    """Rewrites the notes, plans and instruction files, and records any problem for a retry."""
+    try:
+        problem = _rewrite_project_notes(app)
+        _rewrite_plans(app)
+        instruction_files.refresh_persona(app)
+    except (IdeamineError, OSError) as error:
+        problem = str(error)
+    with app.archive.write() as db:
+        meta.write(db, _FILES_DUE_KEY, problem)
+        if has_erased:
+            meta.write(db, changes.SCRUB_DUE, new_id())
+
+
+def _rewrite_project_notes(app: App) -> str | None:
+    """Has each note follow its entries. Returns what is wrong with the first that could not."""
+    with app.archive.read() as db:
+        projects = list(entries.project_sizes(db))
+    files = set(project_notes.files_in_the_vault(app))
+    files.update(note_path(app, project) for project in projects)
+    # Reconciling alone would take an item for new if it has not seen that note before.
+    for file in files:
+        _remove_forgotten_lines(app, file, None)
+    problems = [project_notes.reconcile(app, project) for project in projects]
+    project_notes.reindex(app)
+    return next((problem for problem in problems if problem), None)
+
+
+def _rewrite_plans(app: App) -> None:
+    """Takes the forgotten lines out of the council's plans, also of those that the user edited."""
     with app.archive.read() as db:
         written = runs.with_documents(db)
     if not written:
@@ -192,45 +247,10 @@ def rewrite_plans(app: App) -> None:
             _rewrite_plan(app, run, name)
 
 
-def rewrite_project_notes(app: App) -> str | None:
-    """Has each note follow its statements. Returns what is wrong with one that could not."""
-    with app.archive.read() as db:
-        projects = list(entries.project_sizes(db))
-    in_the_vault = project_notes.files_in_the_vault(app)
-    # Reconciling alone would take an item for new if it has not seen that note before.
-    for file in {*in_the_vault, *(note_path(app, each) for each in projects)}:
-        _rewrite(app, file, None)
-    problems = [project_notes.reconcile(app, project) for project in projects]
-    project_notes.reindex(app)
-    return next(filter(None, problems), None)
-
-
-def without_forgotten_lines(db: Connection, document: bytes, run: Run | None) -> bytes:
-    """A plan or a project's note without the list items that forgotten chats gave it."""
-    kept = []
-    for line in document.splitlines(keepends=True):
-        is_an_item = line.startswith(b"- ")
-        if not is_an_item or _fate_of(db, line.decode(errors="replace"), run) == "kept":
-            kept.append(line)
-    return b"".join(kept)
-
-
-def _rewrite(app: App, file: Path, run: Run | None) -> tuple[bytes, bytes] | None:
-    """Returns the file's content before and after, if it had to change."""
-    if not file.exists():
-        return None
-    before = file.read_bytes()
-    with app.archive.read() as db:
-        after = without_forgotten_lines(db, before, run)
-    if after == before:
-        return None
-    write_file(file, after)
-    return before, after
-
-
 def _rewrite_plan(app: App, run: Run, name: str) -> None:
     path = packet.path_of(run, name)
-    if not (rewritten := _rewrite(app, app.notes.folder().locate(path), run)):
+    rewritten = _remove_forgotten_lines(app, app.notes.folder().locate(path), run)
+    if not rewritten:
         return
     before, after = map(packet.checksum_of, rewritten)
     with app.archive.write() as db:
@@ -240,13 +260,14 @@ def _rewrite_plan(app: App, run: Run, name: str) -> None:
     indexing.refresh_notes(app, [path])
 
 
-def _fate_of(db: Connection, line: str, run: Run | None) -> Fate:
-    if run and run.idea and _OF_THE_CONTEXT.match(line):
-        if idea := by_uid(db, run.idea):
-            return forgotten.fate_of_chat(db, idea.session)
-        # With its idea purged, nothing tells any more which chat it quotes.
-        return "erased" if is_purged(db, run.idea) else "kept"
-    for entry_id in _ENTRY_ID.findall(line):
-        if (fate := forgotten.fate_of(db, entry_id)) != "kept":
-            return fate
-    return "kept"
+def _remove_forgotten_lines(app: App, file: Path, run: Run | None) -> tuple[bytes, bytes] | None:
+    """Rewrites one file. Returns its content before and after, if it had to change."""
+    if not file.exists():
+        return None
+    before = file.read_bytes()
+    with app.archive.read() as db:
+        after = without_forgotten_lines(db, before, run)
+    if after == before:
+        return None
+    write_file(file, after)
+    return before, after

@@ -1,4 +1,4 @@
-"""Keeping and changing a statement; a chat's focus and a project's memory."""
+"""The operations on entries: stating and editing one, a chat's focus, and a project's memory."""
 
 import os
 from dataclasses import dataclass, replace
@@ -25,9 +25,14 @@ from ideamine.memory.replacements import Replacement
 from ideamine.notes.access import Audience, audience_of
 
 Statement = Annotated[str, Field(max_length=10_000)]
-_FIXES = ("progress", "outcome", "learning", "gotcha")
-_MOST_LISTED = 40
+
+# The kinds of entry that may say how a blocker was solved before. Gotchas come as warnings.
+_FIX_KINDS = ("progress", "outcome", "learning")
+# A blocker brings up this many past fixes, and as many episodes and notes.
+_MAX_HINTS = 2
+# From this many rejected approaches in one chat, Claude is advised to check its assumptions.
 _REJECTIONS_TO_STEP_BACK = 3
+_MAX_ROWS_PER_SECTION = 40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,60 +59,33 @@ def remember(
     if caller.folder:
         app.project_at(caller.folder)  # So that it is known again after a move.
     new = entry_store.draft(app, caller, kind, text, why, for_all=everywhere)
-    if kind in entries.OF_A_CHAT and caller.session and not everywhere:
+    if kind in entries.CHAT_KINDS and caller.session and not everywhere:
         new = replace(new, session=caller.session)
-    elif kind in entries.OF_A_CHAT and kind not in project_note.HEADINGS:
+    elif kind in entries.CHAT_KINDS and kind not in project_note.HEADINGS:
+        # With no chat to belong to, it becomes the nearest kind that a project has.
         new = replace(new, kind="problem" if kind == "blocker" else "learning")
     elif kind == "rule" and caller.source == "mcp":
-        new = replace(new, state="proposed")  # It may have read this in a file or on the web.
-    warnings = _bearing_on(app, caller, new)
-    stated = entry_store.state(app, new, replaces=replaces)
-    entry, now = stated.entry, app.clock()
-    lines = [f"{'Known already' if stated.is_repeat else 'Kept'}: {wording.entry_row(entry, now)}"]
-    nameable = privacy.allowed_entries(app, audience_of(caller), stated.replaced)
-    lines += map(wording.replacing, nameable)
+        new = replace(new, state="proposed")  # Claude may have read this in a file or on the web.
+    warnings = _warnings_for(app, caller, new)  # Before it is stored, or it would find itself.
+    result = entry_store.record(app, new, replaces=replaces)
+
+    entry = result.entry
+    outcome = "Known already" if result.is_repeat else "Kept"
+    lines = [f"{outcome}: {wording.entry_row(entry, app.clock())}"]
+    visible = privacy.allowed_entries(app, audience_of(caller), result.replaced)
+    lines += map(wording.replacing, visible)
     if caller.source == "mcp":
-        entry_store.tell_the_user_later(app, [stated])
-    lines += filter(None, [project_notes.reconcile(app, None if entry.session else entry.project)])
+        entry_store.tell_the_user_later(app, [result])
+    if not entry.session:
+        problem = project_notes.reconcile(app, entry.project)
+        if problem:
+            lines.append(problem)
     if entry.state == "proposed":
         lines.append(f"It holds once the user types `/ideas-rules accept {entry.id}`.")
+    lines += [f"! {warning}" for warning in warnings]
     return SavedEntry(
-        entry=entry,
-        replaced=list(stated.replaced),
-        warnings=warnings,
-        message="\n".join([*lines, *(f"! {w}" for w in warnings)]),
+        entry=entry, replaced=list(result.replaced), warnings=warnings, message="\n".join(lines)
     )
-
-
-def _bearing_on(app: App, caller: Caller, new: Entry) -> list[str]:
-    now, is_stuck = app.clock(), new.kind in ("blocker", "problem")
-    if new.kind in ("rule", "gotcha", *entries.OF_CLAUDE):
-        return []
-    # A chat that logs a blocker has not asked for notes, so it gets only those that are shared.
-    audience = Audience.USER if audience_of(caller) is Audience.USER else Audience.CUE
-    most = 2 if is_stuck else 0
-    found = retrieval.answer(app, caller, new.text, how_many=most, episodes=most, audience=audience)
-    lines = [line.text for line in briefing.warnings(found.entries, now)]
-    if is_stuck:
-        fixes = [n.entry for n in found.entries if n.entry.kind in _FIXES and n.confidence >= 1]
-        lines += [briefing.line_of(entry, now).text for entry in fixes if entry.kind != "gotcha"][
-            :2
-        ]
-        lines += [
-            f"Before, {wording.origin(h.memory, now, h.at)}: {clip(h.text, 400)}"
-            for h in found.episodes
-            if h.confidence >= 1
-        ]
-        notes = (n for n in found.notes if not (n.weak or n.path.startswith(NOTES_FOLDER)))
-        lines += [f"Note {note.path}: {clip(note.snippet, 300)}" for note in notes]
-    if new.kind == "rejected" and new.session:
-        with app.archive.read() as db:
-            rejected = 1 + sum(each.kind == "rejected" for each in entries.of_chat(db, new.session))
-        if rejected >= _REJECTIONS_TO_STEP_BACK:
-            lines.append(
-                f"That is {rejected} rejected approaches. Step back, and check the assumptions."
-            )
-    return lines
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,43 +102,47 @@ class Focus(Entries):
 def focus(
     app: App, caller: Caller, *, checkpoint: bool = False, project: str | None = None
 ) -> Focus:
-    """This chat's focus, the project's memory, and what holds for all. A `checkpoint` promotes."""
+    """This chat's focus, the project's memory, and what applies in all projects.
+
+    A `checkpoint` copies the focus's lessons and rejections to the project's memory instead.
+    """
     if caller.folder:
-        app.project_at(caller.folder)
-    project, now = project or caller.project, app.clock()
+        app.project_at(caller.folder)  # So that it is known again after a move.
+    project = project or caller.project
+    now = app.clock()
     project_notes.follow_edits(app, project)
-    with app.archive.read() as db:
-        chats = [caller.session] if caller.session else entries.chats_with_focus(db, project)
+    if caller.session:
+        sessions = [caller.session]
+    else:  # In a terminal, it covers all of the project's chats.
+        with app.archive.read() as db:
+            sessions = entries.chats_with_focus(db, project)
     if checkpoint:
-        promoted = [each for session in chats for each in entry_store.checkpoint(app, session)]
-        lines = [f"{len(promoted):,} went to the project's memory."]
-        for each in promoted:
-            lines += [wording.entry_row(each.entry, now), *map(wording.replacing, each.replaced)]
-        entry_store.tell_the_user_later(app, promoted if caller.source == "mcp" else ())
-        return Focus(entries=[e.entry for e in promoted], replaced=[], message="\n".join(lines))
+        return _checkpoint(app, caller, sessions, now)
+
     with app.archive.read() as db:
-        found = [entry for session in chats for entry in entries.of_chat(db, session)]
-        found += entries.holding_in(db, project, [*project_note.HEADINGS, *entries.OF_CLAUDE])
-        replaced = replacements.in_place(db, project, chats)
+        live = [entry for session in sessions for entry in entries.of_chat(db, session)]
+        live += entries.holding_in(db, project, [*project_note.HEADINGS, *entries.OF_CLAUDE])
+        replaced = replacements.of_focus(db, project, sessions)
     audience = audience_of(caller)
-    found = privacy.allowed_entries(app, audience, found)
+    live = privacy.allowed_entries(app, audience, live)
     replaced = privacy.allowed_replacements(app, audience, replaced)
     sections = {
-        "": [wording.entry_row(entry, now) for entry in found],
+        "": [wording.entry_row(entry, now) for entry in live],
         "Replaced (`ideamine focus --restore ID`):": [
-            wording.replacement_row(each, now) for each in replaced
+            wording.replacement_row(replacement, now) for replacement in replaced
         ],
     }
-    blocks = (
-        wording.section(heading, rows, _MOST_LISTED, "ideamine focus --json")
+    blocks = [
+        wording.section(heading, rows, _MAX_ROWS_PER_SECTION, "ideamine focus --json")
         for heading, rows in sections.items()
-    )
-    message = "\n\n".join(filter(None, blocks)) or "Nothing is logged here yet."
-    return Focus(entries=found, replaced=replaced, message=message)
+        if rows
+    ]
+    message = "\n\n".join(blocks) or "Nothing is logged here yet."
+    return Focus(entries=live, replaced=replaced, message=message)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Edited(Entries):
+class EntryEdit(Entries):
     replaced: list[Entry]
 
 
@@ -175,8 +157,8 @@ def edit_entry(
     reinforce: bool = False,
     everywhere: bool = False,
     base: dict[str, str] | None = None,
-) -> Edited:
-    """Reword an entry, retract it or let it hold again, or count it as confirmed once more.
+) -> EntryEdit:
+    """Reword an entry, retract or restore it, or count it as confirmed once more.
 
     `base` has the `text` that the edit started from. If that has changed since, nothing is saved.
     """
@@ -191,22 +173,26 @@ def edit_entry(
         )
     if entry.kind == "rule" and caller.source == "mcp" and (text or everywhere or not retracted):
         raise Conflict("Only the user can change a rule. You may retract one if they ask.")
+
     if text is not None:
-        words, detail = project_note.split(masked(text))
-        if not words:
+        statement, detail = project_note.split(masked(text))
+        if not statement:
             raise InvalidInput("Give its text, or retract it.")
-        entry = replace(entry, text=words, detail=detail)
-    entry = replace(
-        entry,
-        state="retracted" if retracted else entry.state,
-        times=entry.times + reinforce,
-        project=None if everywhere else entry.project,
-        updated=app.clock(),
-    )
+        entry = replace(entry, text=statement, detail=detail)
+    if retracted:
+        entry = replace(entry, state="retracted")
+    if reinforce:
+        entry = replace(entry, times=entry.times + 1)
+    if everywhere:
+        entry = replace(entry, project=None)
+    entry = replace(entry, updated=app.clock())
     entry_store.store(app, entry)
-    stated = entry_store.let_hold(app, entry) if retracted is False else Stated(entry, False)
-    lines = [wording.entry_row(stated.entry, app.clock()), *map(wording.replacing, stated.replaced)]
-    return Edited(entries=[stated.entry], replaced=list(stated.replaced), message="\n".join(lines))
+    if retracted is False:  # None leaves its state alone.
+        result = entry_store.activate(app, entry)
+    else:
+        result = Stated(entry, is_repeat=False)
+    message = "\n".join(result.format_lines(app.clock()))
+    return EntryEdit(entries=[result.entry], replaced=list(result.replaced), message=message)
 
 
 @dataclass(frozen=True)
@@ -229,13 +215,12 @@ def projects(app: App, caller: Caller) -> Projects:
     with app.archive.read() as db:
         sizes = entries.project_sizes(db)
     names = project_names(app)
-    found = [
-        ProjectMemory(folder, names.get(folder) or project_name(folder), size, str(note))
-        for folder, size in reversed(sizes.items())
-        if (note := note_path(app, folder))
-    ]
-    lines = [f"{each.name:<24} {each.entries:>4}  {each.note}" for each in found]
-    return Projects(projects=found, message="\n".join(lines) or "No project has a memory yet.")
+    listed = []
+    for folder, size in reversed(sizes.items()):
+        name = names.get(folder) or project_name(folder)
+        listed.append(ProjectMemory(folder, name, size, str(note_path(app, folder))))
+    lines = [f"{project.name:<24} {project.entries:>4}  {project.note}" for project in listed]
+    return Projects(projects=listed, message="\n".join(lines) or "No project has a memory yet.")
 
 
 @operation()
@@ -245,12 +230,13 @@ def init(app: App, caller: Caller) -> Reply:
     if not (os.path.isdir(project) and can_be_built_in(project)):
         raise InvalidInput("Run this in a project's folder.")
     project_notes.reconcile(app, project)
-    former, shared = note_path(app, project), note_in_repository(project)
+    former = note_path(app, project)
+    shared = note_in_repository(project)
     if former != shared:
         if os.path.lexists(shared) or shared.parent.is_symlink():
             raise Conflict(f"{shared} is a link or a folder. Move it away first.")
         indexing.require_vault(app)  # Or the user's own lines would stay behind on its drive.
-        empty = project_note.empty(project_name(project)).encode()
+        empty = project_note.new_note(project_name(project)).encode()
         shared.parent.mkdir(exist_ok=True)
         with replacing(shared) as draft:
             delete_file(draft)  # It is made anew, with the permissions that the user's files get.
@@ -260,3 +246,53 @@ def init(app: App, caller: Caller) -> Reply:
     return Reply(
         message=f"This project's memory is in {shared}. Commit it to share it; rules stay yours."
     )
+
+
+def _warnings_for(app: App, caller: Caller, new: Entry) -> list[str]:
+    """Returns what memory knows that is relevant to a new entry, such as an earlier rejection."""
+    now = app.clock()
+    if new.kind in ("rule", "gotcha", *entries.OF_CLAUDE):
+        return []
+    # A chat that logs a blocker has not asked for notes, so it gets only those that are shared.
+    audience = Audience.USER if audience_of(caller) is Audience.USER else Audience.CUE
+    is_stuck = new.kind in ("blocker", "problem")
+    limit = _MAX_HINTS if is_stuck else 0
+    hits = retrieval.answer(
+        app, caller, new.text, how_many=limit, episodes=limit, audience=audience
+    )
+    lines = [line.text for line in briefing.warnings(hits.entries, now)]
+    # Someone who is stuck is also shown how such a thing was solved before.
+    if is_stuck:
+        confident = [hit.entry for hit in hits.entries if hit.confidence >= 1]
+        fixes = [entry for entry in confident if entry.kind in _FIX_KINDS]
+        lines += [briefing.line_of(entry, now).text for entry in fixes[:_MAX_HINTS]]
+        for episode in hits.episodes:
+            if episode.confidence >= 1:
+                origin = wording.origin(episode.memory, now, episode.at)
+                lines.append(f"Before, {origin}: {clip(episode.text, 400)}")
+        for note in hits.notes:
+            # A project's note would only repeat its entries.
+            if not (note.weak or note.path.startswith(NOTES_FOLDER)):
+                lines.append(f"Note {note.path}: {clip(note.snippet, 300)}")
+    if new.kind == "rejected" and new.session:
+        with app.archive.read() as db:
+            logged = entries.of_chat(db, new.session)
+        rejected = 1 + sum(entry.kind == "rejected" for entry in logged)
+        if rejected >= _REJECTIONS_TO_STEP_BACK:
+            lines.append(
+                f"That is {rejected} rejected approaches. Step back, and check the assumptions."
+            )
+    return lines
+
+
+def _checkpoint(app: App, caller: Caller, sessions: list[str], now: str) -> Focus:
+    promoted = []
+    for session in sessions:
+        promoted += entry_store.checkpoint(app, session)
+    lines = [f"{len(promoted):,} went to the project's memory."]
+    for result in promoted:
+        lines += result.format_lines(now)
+    if caller.source == "mcp":
+        entry_store.tell_the_user_later(app, promoted)
+    copies = [result.entry for result in promoted]
+    return Focus(entries=copies, replaced=[], message="\n".join(lines))

@@ -1,6 +1,6 @@
-"""Saving a context, resuming it, and reading and changing memories."""
+"""The operations that save a context, and resume, list, show and edit memories."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from sqlite3 import Connection
 from typing import Annotated, Any, Literal
@@ -10,28 +10,30 @@ from pydantic import Field
 from ideamine.app import privacy
 from ideamine.app.arguments import Limit, Text
 from ideamine.app.context import App
-from ideamine.app.jobs import JobReply, as_job
-from ideamine.app.memory import chat_traces, memory_choice, memory_store, redigesting
-from ideamine.app.memory.memory_choice import best_for
+from ideamine.app.memory import chat_traces, memory_lookup, memory_store, redigesting
 from ideamine.app.operation import Reply, operation
 from ideamine.app.projects import project_names
 from ideamine.base import clashes, projects
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
+from ideamine.base.processes import own_command
 from ideamine.base.text import clip, count
+from ideamine.integrations import terminals
 from ideamine.memory import collections, corrections, decay, forgotten, table, wording
 from ideamine.memory.model import WORDED, Memory, Tier, Turn, id_for
+from ideamine.models.claude_cli import ClaudeCli
 from ideamine.notes.access import audience_of
-from ideamine.store.jobs import Progress
 
 Texts = Annotated[Sequence[Annotated[str, Field(max_length=2_000)]], Field(max_length=100)]
 
-# A second match that scores within this of the best is offered as a choice.
-_PART_CHARACTERS = 20_000
+# A page of a conversation ends with the turn that reaches this length.
+_PAGE_CHARACTERS = 20_000
+# A list for a query is filtered from this many search hits.
+_MAX_SEARCH_HITS = 50
 
 
 @dataclass(frozen=True, kw_only=True)
-class One(Reply):
+class MemoryReply(Reply):
     memory: Memory
 
 
@@ -48,22 +50,24 @@ def save(
     links: Texts = (),
     kind: Literal["context", "brainstorm"] = "context",
     workspace: str | None = None,
-) -> One:
+) -> MemoryReply:
     """Keep a context for a later chat. Saving under the same title in one chat replaces it."""
-    if not summary.strip():
+    summary = summary.strip()
+    if not summary:
         raise InvalidInput("Give a summary of where things stand.")
-    folder, now = workspace or caller.folder, app.clock()
-    title = (title or "").strip() or clip(summary.strip().partition("\n")[0], 80)
-    others = [memory_store.by_id(app, each).id for each in links]
+    folder = workspace or caller.folder
+    now = app.clock()
+    title = (title or "").strip() or clip(summary.partition("\n")[0], 80)
+    linked_ids = [memory_lookup.by_id(app, typed).id for typed in links]
     memory = Memory(
         id=id_for("saved", caller.session or caller.change_id, title.lower()),
         kind=kind,
         title=title,
-        summary=summary.strip(),
+        summary=summary,
         key_points=list(key_points),
         next_steps=list(next_steps),
         tags=[tag.lstrip("#").lower() for tag in tags],
-        source={"mcp": "chat"}.get(caller.source, caller.source),
+        source="chat" if caller.source == "mcp" else caller.source,
         session=caller.session,
         workspace=folder,
         project=folder and projects.repository_of(folder),
@@ -76,19 +80,20 @@ def save(
     with app.archive.read() as db:
         while table.is_erased(db, memory.id):  # Or a passport's mark would erase the new one too.
             memory = replace(memory, id=id_for(memory.id))
-        if known := table.by_id(db, memory.id):
-            memory = replace(
-                memory, created=known.created, uses=known.uses, promoted=known.promoted
-            )
+        former = table.by_id(db, memory.id)
+    if former:
+        memory = replace(memory, created=former.created, uses=former.uses, promoted=former.promoted)
     memory_store.store(app, memory)
     with app.archive.write() as db:
-        table.link(db, [(memory.id, other) for other in others])
-    masking = " Secrets in it are masked." if memory.redacted else ""
-    return One(memory=memory, message=f'Saved "{memory.title}" as {memory.id}.{masking}')
+        table.link(db, [(memory.id, other) for other in linked_ids])
+    message = f'Saved "{memory.title}" as {memory.id}.'
+    if memory.redacted:
+        message += " Secrets in it are masked."
+    return MemoryReply(memory=memory, message=message)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Resumed(Reply):
+class ResumeReply(Reply):
     memory: Memory | None
     """None if there is a choice to make."""
     choices: list[Memory]
@@ -99,48 +104,54 @@ class Resumed(Reply):
 @operation(reads_chats=True)
 def resume(
     app: App, caller: Caller, *, topic: Text | None = None, id: str | None = None
-) -> Resumed:
+) -> ResumeReply:
     """Pick up a memory by its topic or id, or with neither, this project's latest."""
     now = app.clock()
-    fitting = [memory_choice.by_id(app, caller, id)] if id else best_for(app, caller, topic or "")
-    if len(fitting) > 1:
-        fitting = [memory_store.as_shown_to(caller, each) for each in fitting]
-        rows = [wording.row(each, now, project_names(app)) for each in fitting]
-        return Resumed(
-            memory=None,
-            choices=fitting,
-            message="\n".join(["Several fit. Choose one by its id:", *rows]),
-        )
-    memory_store.require_remembered(fitting[0])
-    memory = decay.used(decay.promoted(fitting[0], now), now)
+    if id:
+        candidates = [memory_lookup.allowed_by_id(app, caller, id)]
+    else:
+        candidates = memory_lookup.best_for(app, caller, topic or "")
+    if len(candidates) > 1:
+        choices = [memory_lookup.as_shown_to(caller, memory) for memory in candidates]
+        names = project_names(app)
+        rows = [wording.memory_row(memory, now, names) for memory in choices]
+        message = "\n".join(["Several fit. Choose one by its id:", *rows])
+        return ResumeReply(memory=None, choices=choices, message=message)
+
+    memory_lookup.require_remembered(candidates[0])
+    memory = decay.used(decay.promoted(candidates[0], now), now)
     memory_store.store(app, memory)
     with app.archive.read() as db:
         linked = table.linked(db, memory.id)
-        turns = table.turn_count(db, _conversation_of(db, memory))
-    blocks = [memory_store.stale_mark(app, memory.id) + wording.described(memory, linked, now)]
+        turns = table.turn_count(db, _conversation_id(db, memory))
+    blocks = [memory_store.stale_mark(app, memory.id) + wording.details(memory, linked, now)]
     if turns:
         blocks.append(f"Its {count(turns, 'turn')}: `ideamine memory show {memory.id} --full`")
-    step = next(iter(memory.next_steps), None)
-    return Resumed(
+    return ResumeReply(
         memory=memory,
         choices=[],
         folder=memory.workspace,
-        next_step=step,
+        next_step=next(iter(memory.next_steps), None),
         message="\n\n".join(blocks),
     )
 
 
-def _conversation_of(db: Connection, memory: Memory) -> str:
-    """The id whose turns it shows. A context shows those of its chat, unless that is forgotten."""
-    if memory.kind == "chat" or forgotten.fate_of_chat(db, memory.session) != "kept":
-        return memory.id
-    return id_for("claude-code", memory.session or "")
+@operation()
+def open_memory(app: App, caller: Caller, *, id: str) -> Reply:
+    """Open Claude Code in a new terminal, in a memory's folder and with that memory."""
+    memory = memory_lookup.by_id(app, id)
+    folder = memory_store.folder_to_resume_in(memory)
+    ClaudeCli(app.settings).program()  # If Claude Code is missing, fail before a terminal opens.
+    command = own_command("--home", str(app.home.folder), "resume", "--open", "--opened", memory.id)
+    terminals.open_with(command, folder)
+    return Reply(message=f'Opened Claude Code in {folder} for "{clip(memory.title, 60)}".')
 
 
 @dataclass(frozen=True, kw_only=True)
-class Several(Reply):
+class MemoryList(Reply):
     memories: Sequence[Memory]
     counts: dict[str, int]
+    """The size of each tier, whatever the filters are."""
 
 
 @operation(reads_chats=True)
@@ -154,63 +165,64 @@ def list_memories(
     project: str | None = None,
     here: bool = False,
     limit: Limit = 30,
-) -> Several:
+) -> MemoryList:
     """The latest memories, or the best for `query`. An empty `project` means none."""
-    project = caller.project if here else project
-    hits = (
-        memory_choice.matching(app, Caller(folder=caller.folder), query, 50)
-        if query.strip()
-        else None
-    )
+    if here:
+        project = caller.project
+    criteria = table.Filter(tier, source, project)
+    hit_ids = None
+    if query.strip():
+        hits = memory_lookup.search(app, Caller(folder=caller.folder), query, _MAX_SEARCH_HITS)
+        hit_ids = [hit.memory.id for hit in hits]
     with app.archive.read() as db:
-        criteria = table.Filter(tier, source, project)
-        if hits is None:
-            found = table.latest_matching(db, criteria, limit or -1)
+        if hit_ids is None:
+            memories = table.latest_matching(db, criteria, limit or -1)
         else:
-            ids = [hit.memory.id for hit in hits]
-            found = table.matching_among(db, criteria, ids)[: limit or None]
+            memories = table.matching_among(db, criteria, hit_ids)[: limit or None]
         counts = table.tier_counts(db)
-    found = privacy.allowed_memories(app, audience_of(caller), found)
-    found = [memory_store.as_shown_to(caller, memory) for memory in found]
+    memories = privacy.allowed_memories(app, audience_of(caller), memories)
+    memories = [memory_lookup.as_shown_to(caller, memory) for memory in memories]
     names = project_names(app)
-    rows = [wording.row(memory, app.clock(), names) for memory in found]
-    return Several(memories=found, counts=counts, message="\n".join(rows) or "No memories.")
+    rows = [wording.memory_row(memory, app.clock(), names) for memory in memories]
+    return MemoryList(memories=memories, counts=counts, message="\n".join(rows) or "No memories.")
 
 
 @dataclass(frozen=True)
-class Branch:
+class MemoryTreeBranch:
     source: str
     project: str | None
     memories: int
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tree(Reply):
-    branches: list[Branch]
+class MemoryTree(Reply):
+    branches: list[MemoryTreeBranch]
 
 
 @operation(internal=True)
-def memory_tree(app: App, caller: Caller) -> Tree:
+def memory_tree(app: App, caller: Caller) -> MemoryTree:
     """How many memories each tool has given in each project."""
     with app.archive.read() as db:
-        branches = [Branch(*row) for row in table.counts_by_origin(db)]
+        branches = [MemoryTreeBranch(*row) for row in table.counts_by_origin(db)]
     lines = [
-        f"{each.source} · {each.project or 'no project'} · {each.memories:,}" for each in branches
+        f"{branch.source} · {branch.project or 'no project'} · {branch.memories:,}"
+        for branch in branches
     ]
-    return Tree(branches=branches, message="\n".join(lines) or "No memories.")
+    return MemoryTree(branches=branches, message="\n".join(lines) or "No memories.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class MemoryDetails(One):
+class MemoryDetails(MemoryReply):
     linked: list[Memory]
     collections: list[str]
     stale: str
+    """A warning if its files have changed since, and otherwise empty."""
     cold_from: str | None
-    """None while a pinned collection holds it."""
+    """None while it is in a pinned collection."""
     turns: list[Turn]
     turn_count: int
     next_turn: int | None
-    """Where the conversation goes on."""
+    """The `from_turn` of the conversation's next page, if there is one."""
 
 
 @operation(reads_chats=True)
@@ -218,30 +230,35 @@ def show_memory(
     app: App, caller: Caller, *, id: str, from_turn: Limit | None = None
 ) -> MemoryDetails:
     """One memory, and with `from_turn`, 20,000 characters of its conversation."""
-    memory, turns, room = memory_choice.by_id(app, caller, id), [], _PART_CHARACTERS
+    memory = memory_lookup.allowed_by_id(app, caller, id)
     if caller.source == "mcp":
-        memory_store.require_remembered(memory)
+        memory_lookup.require_remembered(memory)
+    turns = []
     with app.archive.read() as db:
-        conversation = _conversation_of(db, memory)
-        linked, total = table.linked(db, memory.id), table.turn_count(db, conversation)
-        holders = [each.name for each in collections.holding(db, "memory", memory.id)]
-        for turn in () if from_turn is None else table.turns(db, conversation, from_turn):
-            turns.append(turn)
-            if (room := room - len(turn.text)) <= 0:
-                break
-    next_turn = turns[-1].position + 1 if turns and turns[-1].position + 1 < total else None
+        conversation = _conversation_id(db, memory)
+        linked = table.linked(db, memory.id)
+        turn_count = table.turn_count(db, conversation)
+        containing = collections.containing(db, "memory", memory.id)
+        if from_turn is not None:
+            turns = _first_page(table.turns(db, conversation, from_turn))
+    next_turn = None
+    if turns and turns[-1].position + 1 < turn_count:
+        next_turn = turns[-1].position + 1
     stale = memory_store.stale_mark(app, memory.id)
-    blocks = [] if from_turn else [stale + wording.described(memory, linked, app.clock())]
+    blocks = []
+    if not from_turn:  # Later pages do not repeat the details.
+        blocks.append(stale + wording.details(memory, linked, app.clock()))
+    blocks += wording.conversation(turns)
     return MemoryDetails(
         memory=memory,
         linked=linked,
-        collections=holders,
+        collections=[collection.name for collection in containing],
         stale=stale.strip("[] "),
-        cold_from=memory_store.decay_rate(app).cold_from(memory),
+        cold_from=memory_store.current_decay(app).cold_from(memory),
         turns=turns,
-        turn_count=total,
+        turn_count=turn_count,
         next_turn=next_turn,
-        message="\n\n".join([*blocks, *wording.conversation(turns)]),
+        message="\n\n".join(blocks),
     )
 
 
@@ -261,64 +278,79 @@ def edit_memory(
     unlink: str | None = None,
     reset: bool = False,
     base: dict[str, Any] | None = None,
-) -> One:
-    """Change a memory. One that is promoted fades half as fast. `reset` drops a chat's edits.
+) -> MemoryReply:
+    """Change a memory. One that is promoted cools half as fast. `reset` drops a chat's edits.
 
     `base` has the values that the edit started from. If one has changed since, nothing is saved.
     """
-    memory, now = memory_store.by_id(app, id), app.clock()
+    memory = memory_lookup.by_id(app, id)
+    now = app.clock()
     if caller.source == "mcp":
-        memory_store.require_remembered(memory)
+        memory_lookup.require_remembered(memory)
     if reset and memory.kind != "chat":
         raise Conflict("That is a saved context, and has no conversation of its own.")
+    # An outdated digest is renewed first, so that the edit is recorded field by field.
     if memory.is_outdated:
-        redigesting.again(app, memory)
+        redigesting.redigest(app, memory)
     if reset:
-        redigesting.reset(app, memory_store.by_id(app, id))
-    linking, unlinking = (other and memory_store.by_id(app, other).id for other in (link, unlink))
-    if linking == memory.id or (title is not None and not title.strip()):
+        redigesting.drop_edits(app, memory_lookup.by_id(app, id))
+    if link:
+        link = memory_lookup.by_id(app, link).id
+    if unlink:
+        unlink = memory_lookup.by_id(app, unlink).id
+    if link == memory.id or (title is not None and not title.strip()):
         raise InvalidInput("A memory needs a title, and cannot be linked to itself.")
-    words = {"title": title, "summary": summary, "key_points": key_points, "next_steps": next_steps}
-    changes: dict[str, Any] = {name: value for name, value in words.items() if value is not None}
+    texts = {"title": title, "summary": summary, "key_points": key_points, "next_steps": next_steps}
+    changes: dict[str, Any] = {name: value for name, value in texts.items() if value is not None}
     if tags is not None:
         changes["tags"] = list(tags)
+
+    # It is read again in the transaction, so that no change since the check for clashes is lost.
     with app.archive.write() as db:
-        if not (before := table.by_id(db, memory.id)):
+        before = table.by_id(db, memory.id)
+        if not before:
             raise NotFound(f"{memory.id} has just been erased.")
         current = {name: getattr(before, name) for name in (*WORDED, "tags")}
         clashes.check(memory.id, base=base or {}, current=current, wanted=changes)
         memory = replace(before, **changes)
-        if promoted is not None:
-            memory = decay.promoted(memory, now) if promoted else replace(memory, promoted=None)
-        memory = corrections.with_edits(before, memory.without_secrets())
-        if memory.kind == "chat":
-            corrections.note(db, before, memory)
-            memory = corrections.mended(memory, corrections.of_memory(db, memory.id))
-        table.link(db, [(memory.id, linking)] if linking else [])
-        table.remove_link(db, memory.id, unlinking or "")
+        if promoted:
+            memory = decay.promoted(memory, now)
+        elif promoted is False:
+            memory = replace(memory, promoted=None)
+        memory = _record_edit(db, before, memory.without_secrets())
+        if link:
+            table.link(db, [(memory.id, link)])
+        if unlink:
+            table.remove_link(db, memory.id, unlink)
         table.store(db, memory)
     if before.forgotten and not memory.forgotten:  # Promoting has restored it.
         chat_traces.store(app, memory)
-    memory_store.follow(app, memory)
-    return One(memory=memory, message=f"✓ {wording.row(memory, now)}")
+    memory_store.refresh_derived(app, memory)
+    return MemoryReply(memory=memory, message=f"✓ {wording.memory_row(memory, now)}")
 
 
-@operation(runs="in_caller")
-def summarize(app: App, caller: Caller, *, id: str, wait: bool = True) -> JobReply:
-    """Have a model sum a chat up. It is one call."""
-    from ideamine.app.memory import summaries
+def _conversation_id(db: Connection, memory: Memory) -> str:
+    """Returns the id whose turns a memory shows. A context shows its chat's, unless forgotten."""
+    if memory.kind == "chat" or forgotten.fate_of_chat(db, memory.session) != "kept":
+        return memory.id
+    return id_for("claude-code", memory.session or "")
 
-    if (memory := memory_store.by_id(app, id)).kind != "chat":
-        raise Conflict("That is a saved context, and has no conversation of its own.")
-    memory_store.require_remembered(memory)
 
-    def work(progress: Progress) -> JobReply:
-        better = summaries.summarize(app, memory, progress.is_cancelled, background=False)
-        lines = [wording.described(better, [], app.clock())]
-        if own := ", ".join(better.users_own).replace("_", " "):
-            lines.append(
-                f"Your edits stay ({own}). `ideamine memory edit {id} --reset` drops them."
-            )
-        return JobReply(message="\n\n".join(lines))
+def _first_page(turns: Iterable[Turn]) -> list[Turn]:
+    page = []
+    length = 0
+    for turn in turns:
+        page.append(turn)
+        length += len(turn.text)
+        if length >= _PAGE_CHARACTERS:
+            break
+    return page
 
-    return as_job(app, "summary", work, wait=wait, started=JobReply())
+
+def _record_edit(db: Connection, before: Memory, after: Memory) -> Memory:
+    """Marks the edited fields, and in a chat applies the edit's corrections to the others."""
+    memory = corrections.mark_edited(before, after)
+    if memory.kind != "chat":
+        return memory
+    corrections.record(db, before, memory)
+    return corrections.apply(memory, corrections.of_memory(db, memory.id))

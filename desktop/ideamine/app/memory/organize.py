@@ -1,14 +1,14 @@
 """Proposes what belongs in which collection. Nothing is added until it is accepted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ideamine.app import indexing, retrieval
 from ideamine.app.arguments import Name, Names
 from ideamine.app.context import App
 from ideamine.app.jobs import JobReply, as_job
-from ideamine.app.memory import memory_store
-from ideamine.app.memory.collections import Item, load, of_idea, of_memory, of_note
+from ideamine.app.memory import items, memory_store
+from ideamine.app.memory.items import Item
 from ideamine.app.models.calls import Shape, ask
 from ideamine.app.operation import operation
 from ideamine.base.caller import Caller
@@ -31,10 +31,17 @@ from ideamine.notes.access import Audience, audience_of
 from ideamine.store import meta
 from ideamine.store.jobs import Progress
 
-# It holds keys and short quotations, which a purge or a forgetting must take along.
-_PROPOSAL = "cache proposal"
-_MOST_PROPOSED = 12
-_READ_BY_A_MODEL = 150
+# The proposal has keys and short quotations, which a purge or a forgetting must take along. So it
+# is kept among the index's caches.
+_PROPOSAL_KEY = "cache proposal"
+_MAX_PER_COLLECTION = 12
+# How many of the latest memories are searched for cue phrases.
+_MAX_MEMORIES_SCANNED = 2_000
+# How many memories, ideas and notes a search for a topic gives, of each.
+_MAX_HITS = 20
+# Bounds the size of the model's prompt.
+_MAX_ITEMS_FOR_MODEL = 150
+# A note with one of these as a tag or a folder is proposed for that collection.
 _TAGS = {
     GOALS: ("goal", "goals"),
     DECISIONS: ("decision", "decisions", "adr"),
@@ -43,7 +50,7 @@ _TAGS = {
 
 
 @dataclass(frozen=True)
-class Proposed:
+class ProposedItem:
     collection: str
     item: Item
     why: str
@@ -51,7 +58,18 @@ class Proposed:
 
 @dataclass(frozen=True, kw_only=True)
 class Proposal(JobReply):
-    proposed: Sequence[Proposed] = ()
+    proposed: Sequence[ProposedItem] = ()
+
+
+# The model's answer for one item, which it names by its number in the prompt.
+class _Placing(Shape):
+    item: int
+    collection: str
+    why: str
+
+
+class _Placings(Shape):
+    placings: list[_Placing]
 
 
 @operation(runs="in_caller")
@@ -59,24 +77,18 @@ def organize(
     app: App, caller: Caller, *, topic: Name = "", with_model: bool = False, wait: bool = True
 ) -> Proposal:
     """Propose unfinished work, goals, decisions and parked ideas, or all that is about `topic`."""
-    topic, audience = " ".join(topic.split()), audience_of(caller)
+    topic = " ".join(topic.split())
+    audience = audience_of(caller)
 
     def work(progress: Progress) -> Proposal:
-        found = list(_about(app, caller, topic, with_model) if topic else _by_their_words(app))
+        if topic:  # A model sorts out the weak hits itself.
+            candidates = _propose_by_topic(app, audience, topic, include_weak=with_model)
+        else:
+            candidates = list(_propose_by_heuristics(app))
         if with_model:
-            found = _by_a_model(app, topic, found, progress)
-        kept: dict[str, dict[tuple[str, str], str]] = {}
-        with app.archive.read() as db:
-            for each in found:
-                holders = {c.id for c in collections.holding(db, each.item.kind, each.item.key)}
-                place = kept.setdefault(each.collection, {})
-                if (
-                    collections.id_of(each.collection) not in holders
-                    and len(place) < _MOST_PROPOSED
-                ):
-                    place.setdefault((each.item.kind, each.item.key), each.why)
-        _store(app, [[name, *key, why] for name, held in kept.items() for key, why in held.items()])
-        return _waiting(app, audience)
+            candidates = _propose_by_model(app, topic, candidates, progress)
+        _store_proposal(app, _select_new(app, candidates))
+        return _load_proposal(app, audience)
 
     return as_job(app, "organize", work, wait=wait, started=Proposal())
 
@@ -91,125 +103,162 @@ def proposal(
     dismiss: Names = (),
 ) -> Proposal:
     """The last proposal. `accept` files the collections that it names, or if it is empty, all."""
-    waiting, now = _waiting(app, audience_of(caller)).proposed, app.clock()
+    pending = _load_proposal(app, audience_of(caller))
     if accept is None and not dismiss:
-        return _waiting(app, audience_of(caller))
-    offered = {collections.id_of(each.collection) for each in waiting}
-    accepted = set() if accept is None else set(map(collections.id_of, accept)) or offered
-    if accept is not None and not (accepted and accepted <= offered):
-        raise NotFound("That has not been proposed. `ideamine collections organize` proposes.")
-    filed = [
-        each
-        for each in waiting
-        if collections.id_of(each.collection) in accepted and each.item.name not in without
-    ]
+        return pending
+    now = app.clock()
+    accepted: set[str] = set()
+    if accept is not None:
+        offered = {collections.id_of(proposed.collection) for proposed in pending.proposed}
+        accepted = set(map(collections.id_of, accept)) or offered
+        if not accepted or not accepted <= offered:
+            raise NotFound("That has not been proposed. `ideamine collections organize` proposes.")
+    dismissed = set(map(collections.id_of, dismiss))
+    added = 0
+    remaining = []
     with app.archive.write() as db:
-        for each in filed:
-            place = Collection(collections.id_of(each.collection), each.collection, True)
-            collections.ROWS.add(db, [place])
-            collections.COLLECTED.add(db, [Collected(place.id, each.item.kind, each.item.key, now)])
-    memory_store.cool(app)
-    settled = accepted | set(map(collections.id_of, dismiss))
-    rest = [each for each in waiting if collections.id_of(each.collection) not in settled]
-    _store(app, [[each.collection, each.item.kind, each.item.key, each.why] for each in rest])
-    return Proposal(proposed=rest, message=f"Added {count(len(filed), 'item')}.")
+        for proposed in pending.proposed:
+            name, item = proposed.collection, proposed.item
+            collection_id = collections.id_of(name)
+            if collection_id in accepted and item.name not in without:
+                collections.ROWS.add(db, [Collection(collection_id, name, pinned=True)])
+                collections.COLLECTED.add(db, [Collected(collection_id, item.kind, item.key, now)])
+                added += 1
+            elif collection_id not in accepted | dismissed:
+                remaining.append(proposed)
+    memory_store.cool(app)  # A cold memory that is now pinned turns warm.
+    _store_proposal(app, remaining)
+    return Proposal(proposed=remaining, message=f"Added {count(added, 'item')}.")
 
 
-def _store(app: App, rows: list[list[str]]) -> None:
+def _select_new(app: App, candidates: Iterable[ProposedItem]) -> list[ProposedItem]:
+    """Returns, by collection, the first few candidates that it does not have yet, each once."""
+    selected: dict[str, dict[tuple[str, str], ProposedItem]] = {}
+    with app.archive.read() as db:
+        for candidate in candidates:
+            item = candidate.item
+            chosen = selected.setdefault(candidate.collection, {})
+            member_of = {other.id for other in collections.containing(db, item.kind, item.key)}
+            is_new = collections.id_of(candidate.collection) not in member_of
+            if is_new and len(chosen) < _MAX_PER_COLLECTION:
+                chosen.setdefault((item.kind, item.key), candidate)
+    return [candidate for chosen in selected.values() for candidate in chosen.values()]
+
+
+def _store_proposal(app: App, proposed: Iterable[ProposedItem]) -> None:
+    rows = [[each.collection, each.item.kind, each.item.key, each.why] for each in proposed]
     with app.recall_index.write() as db:
-        meta.write(db, _PROPOSAL, rows)
+        meta.write(db, _PROPOSAL_KEY, rows)
 
 
-def _waiting(app: App, audience: Audience) -> Proposal:
+def _load_proposal(app: App, audience: Audience) -> Proposal:
+    """Returns the stored proposal, without the items that are gone or withheld by now."""
     with app.recall_index.read() as db:
-        rows = meta.read(db, _PROPOSAL) or []
-    items = load(app, {(row[1], row[2]) for row in rows}, audience)
-    present = {item.key: item for item in items}
-    proposed = [Proposed(name, present[key], why) for name, _, key, why in rows if key in present]
-    lines = []
-    for name in dict.fromkeys(each.collection for each in proposed):
-        members = (each for each in proposed if each.collection == name)
-        lines += [name, *(f"  {m.item.name}  {clip(m.item.title, 70)} · {m.why}" for m in members)]
-    ending = "Nothing is added yet. `ideamine collections accept [NAME]` does that."
-    message = "\n".join([*lines, ending]) if lines else "Nothing new to propose."
-    return Proposal(proposed=proposed, message=message)
+        rows = meta.read(db, _PROPOSAL_KEY) or []
+    references = {(kind, key) for _, kind, key, _ in rows}
+    present = {item.key: item for item in items.load(app, references, audience)}
+    proposed = [
+        ProposedItem(name, present[key], why) for name, _, key, why in rows if key in present
+    ]
+    return Proposal(proposed=proposed, message=_format_proposal(proposed))
 
 
-def _by_their_words(app: App) -> Iterator[Proposed]:
+def _format_proposal(proposed: Sequence[ProposedItem]) -> str:
+    if not proposed:
+        return "Nothing new to propose."
+    sections: dict[str, list[str]] = {}
+    for each in proposed:
+        rows = sections.setdefault(each.collection, [each.collection])
+        rows.append(f"  {each.item.name}  {clip(each.item.title, 70)} · {each.why}")
+    lines = [line for rows in sections.values() for line in rows]
+    lines.append("Nothing is added yet. `ideamine collections accept [NAME]` does that.")
+    return "\n".join(lines)
+
+
+def _propose_by_heuristics(app: App) -> Iterator[ProposedItem]:
+    """Proposes memories by their phrases, ideas by their lanes, and notes by their tags."""
     now = app.clock()
     with app.archive.read() as db:
-        memories, begun = table.remembered(db, limit=2_000), list(in_lanes(db, ["doing"]))
-        put_off = list(in_lanes(db, ["maybe"]))
-    for collection, memory, why in collections.placings(memories, now):
-        yield Proposed(collection, of_memory(memory), why)
-    for idea in begun:
+        memories = table.remembered(db, limit=_MAX_MEMORIES_SCANNED)
+        doing = list(in_lanes(db, ["doing"]))
+        maybe = list(in_lanes(db, ["maybe"]))
+    for collection, memory, why in collections.suggestions(memories, now):
+        yield ProposedItem(collection, items.from_memory(memory), why)
+    for idea in doing:
         if days_between(idea.updated, now) >= collections.IDLE_DAYS:
-            yield Proposed(UNFINISHED, of_idea(idea), f"Last touched {age(idea.updated, now)}")
-    yield from (Proposed(PARKED, of_idea(idea), "Judged as maybe") for idea in put_off)
+            why = f"Last touched {age(idea.updated, now)}"
+            yield ProposedItem(UNFINISHED, items.from_idea(idea), why)
+    for idea in maybe:
+        yield ProposedItem(PARKED, items.from_idea(idea), "Judged as maybe")
 
-    def notes() -> list[Proposed]:
+    def tagged_notes() -> list[ProposedItem]:
         with app.recall_index.read() as db:
             return [
-                Proposed(collection, of_note(note), f"Tagged or filed as {words[0]}")
-                for collection, words in _TAGS.items()
-                for note in catalog.labelled(db, words)
+                ProposedItem(collection, items.from_note(note), f"Tagged or filed as {tags[0]}")
+                for collection, tags in _TAGS.items()
+                for note in catalog.labelled(db, tags)
             ]
 
-    yield from indexing.when_current(app, notes, needs_vectors=False)
+    yield from indexing.when_current(app, tagged_notes, needs_vectors=False)
 
 
-def _about(app: App, caller: Caller, topic: str, also_weak: bool) -> Iterator[Proposed]:
-    audience = audience_of(caller)
-    found = retrieval.answer(app, Caller(), topic, how_many=20, episodes=20, audience=audience)
+def _propose_by_topic(
+    app: App, audience: Audience, topic: str, *, include_weak: bool
+) -> list[ProposedItem]:
+    """Proposes the memories, ideas and notes that a search finds, for a collection of that name."""
+    answer = retrieval.answer(
+        app, Caller(), topic, how_many=_MAX_HITS, episodes=_MAX_HITS, audience=audience
+    )
     indexing.refresh_ideas(app)
-    idea_hits = {hit.key: hit for hit in app.finder.search(topic, limit=20).hits}
+    idea_hits = {hit.key: hit for hit in app.finder.search(topic, limit=_MAX_HITS).hits}
     with app.archive.read() as db:
-        ideas_found = by_uids(db, list(idea_hits))
-    ranked: list[list[tuple[ItemKind, str, str]]] = [
-        [("memory", h.memory.id, h.text) for h in found.episodes if also_weak or h.confidence >= 1],
-        [
-            ("idea", each.uid, each.text)
-            for each in ideas_found
-            if also_weak or not idea_hits[each.uid].is_weak
-        ],
-        [("note", h.path, h.snippet) for h in found.notes if also_weak or not (h.weak or h.via)],
+        ideas = by_uids(db, list(idea_hits))
+    episodes, notes = answer.episodes, answer.notes
+    if not include_weak:
+        episodes = [hit for hit in episodes if hit.confidence >= 1]
+        ideas = [idea for idea in ideas if not idea_hits[idea.uid].is_weak]
+        notes = [hit for hit in notes if not (hit.weak or hit.via)]
+    rankings: list[list[tuple[ItemKind, str, str]]] = [
+        [("memory", hit.memory.id, hit.text) for hit in episodes],
+        [("idea", idea.uid, idea.text) for idea in ideas],
+        [("note", hit.path, hit.snippet) for hit in notes],
     ]
-    # By rank, so that no kind crowds the others out.
-    by_rank = sorted((rank, *hit) for hits in ranked for rank, hit in enumerate(hits))
+    # Interleaved by rank, so that no kind crowds the others out.
+    by_rank = sorted((rank, *hit) for hits in rankings for rank, hit in enumerate(hits))
     passages = {key: text for _, _, key, text in by_rank}
-    for item in load(app, [(kind, key) for _, kind, key, _ in by_rank], audience):
-        yield Proposed(topic, item, f"“{clip(passages[item.key], 140)}”")
+    visible = items.load(app, [(kind, key) for _, kind, key, _ in by_rank], audience)
+    return [ProposedItem(topic, item, f"“{clip(passages[item.key], 140)}”") for item in visible]
 
 
-class _Placing(Shape):
-    item: int
-    collection: str
-    why: str
-
-
-class _Placings(Shape):
-    placings: list[_Placing]
-
-
-def _by_a_model(app: App, topic: str, found: list[Proposed], progress: Progress) -> list[Proposed]:
-    """It reads what the words have found, and with no topic, the latest memories too."""
-    with app.archive.read() as db:
-        latest = [] if topic else table.remembered(db, limit=_READ_BY_A_MODEL)
-    about = {each.item: each.why for each in found[: _READ_BY_A_MODEL // 2]}
-    about |= {of_memory(memory): clip(memory.summary, 300) for memory in latest}
-    references = [(item.kind, item.key) for item in about]
-    allowed = {item.key for item in load(app, references, Audience.MODEL)}
-    if not (shown := [item for item in about if item.key in allowed][:_READ_BY_A_MODEL]):
+def _propose_by_model(
+    app: App, topic: str, candidates: list[ProposedItem], progress: Progress
+) -> list[ProposedItem]:
+    """Has a model choose among the candidates, and with no topic, among the latest memories too."""
+    # The candidates get half of the room, so that they do not crowd the memories out.
+    descriptions = {each.item: each.why for each in candidates[: _MAX_ITEMS_FOR_MODEL // 2]}
+    if topic:
+        names = [topic]
+    else:
+        names = [UNFINISHED, GOALS, DECISIONS, PARKED]
+        with app.archive.read() as db:
+            latest = table.remembered(db, limit=_MAX_ITEMS_FOR_MODEL)
+        descriptions |= {items.from_memory(memory): clip(memory.summary, 300) for memory in latest}
+    # The caller may see more than a model may be sent.
+    references = [(item.kind, item.key) for item in descriptions]
+    allowed = {item.key for item in items.load(app, references, Audience.MODEL)}
+    sent = [item for item in descriptions if item.key in allowed][:_MAX_ITEMS_FOR_MODEL]
+    if not sent:
         return []
-    names = [topic] if topic else [UNFINISHED, GOALS, DECISIONS, PARKED]
-    listed = {
-        number: f"{e.kind}, {age(e.updated, app.clock())}: {e.title}. {about[e]} {e.left_off}"
-        for number, e in enumerate(shown)
+    numbered = {
+        number: f"{item.kind}, {age(item.updated, app.clock())}: {item.title}. "
+        f"{descriptions[item]} {item.left_off}"
+        for number, item in enumerate(sent)
     }
-    data = {"collections": names, "items": listed}
+    data = {"collections": names, "items": numbered}
     answer = ask(app, "organize", data, _Placings, progress.is_cancelled).value
+    # An item or a collection that the model has made up is dropped.
     return [
-        Proposed(each.collection, shown[each.item], clip(each.why, 140))
-        for each in answer.placings
-        if each.item in listed and each.collection in names
+        ProposedItem(placing.collection, sent[placing.item], clip(placing.why, 140))
+        for placing in answer.placings
+        if placing.item in numbered and placing.collection in names
     ]

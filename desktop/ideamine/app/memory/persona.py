@@ -1,5 +1,6 @@
-"""The facts about how the user works."""
+"""The operations on the persona: the facts about how the user works."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -16,21 +17,46 @@ from ideamine.base.projects import project_name
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.integrations import marked_blocks
-from ideamine.memory import persona as memory_persona
 from ideamine.memory import table, wording
 from ideamine.memory.briefing import FACT
-from ideamine.memory.persona import ROWS, Category, Fact, fact_id
+from ideamine.memory.model import Memory
+from ideamine.memory.persona import (
+    ROWS,
+    Category,
+    Fact,
+    by_id,
+    fact_id,
+    inferred_fact,
+    inferred_from,
+    listed,
+    take_inferred,
+)
 from ideamine.store.jobs import Progress
 
-_READ_BY_A_MODEL = 40
-_FEWEST_AS_EVIDENCE = 2
+# How many of the latest memories are searched for technologies, and are sent to a model.
+_MAX_MEMORIES_SCANNED = 1_000
+_MAX_MEMORIES_FOR_MODEL = 40
+_MAX_FACTS_FROM_MODEL = 12
+# A model's fact is kept only if it cites this many of the memories that it was sent.
+_MIN_EVIDENCE = 2
 
 
 @dataclass(frozen=True, kw_only=True)
 class Persona(Reply):
     facts: list[Fact]
     untold: list[str]
-    """The ids of those that do not fit into what a chat is told as it starts."""
+    """The ids of the facts that do not fit into the context injected as a chat starts."""
+
+
+# A fact that the model infers, with the ids of the memories that support it.
+class _Guess(Shape):
+    category: Category
+    text: str
+    evidence: list[str]
+
+
+class _Guesses(Shape):
+    facts: list[_Guess]
 
 
 @operation()
@@ -47,69 +73,25 @@ def persona(
     replaces: str | None = None,
 ) -> Persona:
     """Every fact, after declaring one, or muting, unmuting or forgetting one by its id."""
-    former, forget = replaces and _by_id(app, replaces), forget or replaces
+    former = None
+    if replaces:
+        former = _require(app, replaces)
     changed = []
     if add is not None:
-        if not (text := " ".join(masked(add).split())):
-            raise InvalidInput("Give the fact, such as: prefers short answers.")
-        project = caller.project or None if here else None
-        project = former.project if former else project
-        changed.append(
-            Fact(
-                id=fact_id(text, project),
-                category=category or (former.category if former else "style"),
-                text=text,
-                project=project,
-                source="noted" if caller.source == "mcp" else "declared",
-                state=former.state if former else "active",
-                created=app.clock(),
-            )
-        )
-    changed += [replace(_by_id(app, mute), state="muted")] if mute else []
-    changed += [replace(_by_id(app, unmute), state="active")] if unmute else []
-    changed += (
-        [replace(_by_id(app, forget), state="forgotten", text="", evidence=[])] if forget else []
-    )
+        changed.append(_declare(app, caller, add, category, here=here, former=former))
+    if mute:
+        changed.append(replace(_require(app, mute), state="muted"))
+    if unmute:
+        changed.append(replace(_require(app, unmute), state="active"))
+    if forgotten_id := forget or replaces:
+        fact = _require(app, forgotten_id)
+        changed.append(replace(fact, state="forgotten", text="", evidence=[]))
     if changed:
         with app.archive.write() as db:
-            ROWS.put(db, *reversed(changed))  # The new one last, as it may have the same id.
+            # The new one last, since it may have the id of the one that it replaces.
+            ROWS.put(db, *reversed(changed))
         instruction_files.refresh_persona(app)
-    with app.archive.read() as db:
-        listed = memory_persona.listed(db)
-    nothing = "No facts. Try `ideamine persona add TEXT`, or `ideamine persona infer`."
-    left_out = app.callbacks.left_out_at_chat_start(app)
-    untold = [fact.id for fact in listed if FACT + fact.id in left_out]
-    rows = [_row(fact) + wording.UNTOLD * (fact.id in untold) for fact in listed]
-    rows += [wording.MEMORY_IS_OFF] if listed and not app.settings.is_on("memory") else []
-    return Persona(facts=listed, untold=untold, message="\n".join(rows) or nothing)
-
-
-def _by_id(app: App, fact_id: str) -> Fact:
-    with app.archive.read() as db:
-        if fact := memory_persona.by_id(db, fact_id):
-            return fact
-    raise NotFound(f"No fact {clip(fact_id, 40)!r}. `ideamine persona` shows their ids.")
-
-
-def _row(fact: Fact) -> str:
-    remarks = [
-        fact.project and f"in {project_name(fact.project)}",
-        fact.source == "inferred" and f"inferred from {', '.join(fact.evidence)}",
-        fact.source == "noted" and "noted by Claude",
-        fact.state == "muted" and "muted",
-    ]
-    said = "; ".join(str(each) for each in remarks if each)
-    return f"{fact.id}  {fact.category:<13} {fact.text}" + (f" ({said})" if said else "")
-
-
-class _Guess(Shape):
-    category: Category
-    text: str
-    evidence: list[str]
-
-
-class _Guesses(Shape):
-    facts: list[_Guess]
+    return _list_facts(app)
 
 
 @operation(runs="in_caller")
@@ -120,34 +102,14 @@ def infer_persona(
 
     def work(progress: Progress) -> JobReply:
         with app.archive.read() as db:
-            memories = table.remembered(db, limit=1_000)
-        found, shown = (
-            memory_persona.inferred_from(memories, app.clock()),
-            memories[:_READ_BY_A_MODEL],
-        )
-        if with_model and shown:
-            data = {m.id: [m.title, *m.key_points] for m in shown}
-            guesses = ask(app, "persona", data, _Guesses, progress.is_cancelled).value
-            for guess in guesses.facts[:12]:
-                text, evidence = (
-                    clip(guess.text, 200),
-                    [m.id for m in shown if m.id in guess.evidence],
-                )
-                if text and len(evidence) >= _FEWEST_AS_EVIDENCE:
-                    found.append(
-                        Fact(
-                            id=memory_persona.fact_id(text, None),
-                            category=guess.category,
-                            text=text,
-                            source="inferred",
-                            evidence=evidence,
-                            created=app.clock(),
-                        )
-                    )
+            memories = table.remembered(db, limit=_MAX_MEMORIES_SCANNED)
+        facts = inferred_from(memories, app.clock())
+        if with_model and memories:
+            facts += _infer_by_model(app, memories[:_MAX_MEMORIES_FOR_MODEL], progress)
         with app.archive.write() as db:
-            memory_persona.take_inferred(db, found)
+            take_inferred(db, facts)
         instruction_files.refresh_persona(app)
-        return JobReply(message=persona(app, caller).message)
+        return JobReply(message=_list_facts(app).message)
 
     return as_job(app, "persona", work, wait=wait, started=JobReply())
 
@@ -157,12 +119,92 @@ def write_persona(app: App, caller: Caller, *, tools: list[str], remove: bool = 
     """Keep the persona in a marked block of these tools' instructions, or take it out."""
     files = [marked_blocks.file_of(tool, caller.project) for tool in tools]
     if remove:
-        files = files or [file for file, _ in marked_blocks.written(app.home, "persona")]
+        if not files:  # With no tool named, it is taken out everywhere.
+            files = [file for file, _ in marked_blocks.written(app.home, "persona")]
         changed = [file for file in files if marked_blocks.write(app.home, file, "persona", "")]
     elif files:
         changed = [file for file in files if instruction_files.write_persona(app, file)]
     else:
         raise InvalidInput(f"Name some of {', '.join(marked_blocks.TOOLS)}.")
-    return Reply(
-        message="\n".join(f"Changed {file}" for file in changed) or "Nothing had to change."
+    lines = [f"Changed {file}" for file in changed]
+    return Reply(message="\n".join(lines) or "Nothing had to change.")
+
+
+def _require(app: App, typed_id: str) -> Fact:
+    with app.archive.read() as db:
+        if fact := by_id(db, typed_id):
+            return fact
+    raise NotFound(f"No fact {clip(typed_id, 40)!r}. `ideamine persona` shows their ids.")
+
+
+def _declare(
+    app: App,
+    caller: Caller,
+    typed: str,
+    category: Category | None,
+    *,
+    here: bool,
+    former: Fact | None,
+) -> Fact:
+    """Builds a fact. One that replaces `former` takes over its project, state and category."""
+    text = " ".join(masked(typed).split())
+    if not text:
+        raise InvalidInput("Give the fact, such as: prefers short answers.")
+    project = None
+    if former:
+        project = former.project
+        category = category or former.category
+    elif here:
+        project = caller.project or None
+    return Fact(
+        id=fact_id(text, project),
+        category=category or "style",
+        text=text,
+        project=project,
+        source="noted" if caller.source == "mcp" else "declared",
+        state=former.state if former else "active",
+        created=app.clock(),
     )
+
+
+def _infer_by_model(app: App, memories: Sequence[Memory], progress: Progress) -> list[Fact]:
+    data = {memory.id: [memory.title, *memory.key_points] for memory in memories}
+    guesses = ask(app, "persona", data, _Guesses, progress.is_cancelled).value
+    facts = []
+    for guess in guesses.facts[:_MAX_FACTS_FROM_MODEL]:
+        text = clip(guess.text, 200)
+        evidence = [memory.id for memory in memories if memory.id in guess.evidence]
+        if text and len(evidence) >= _MIN_EVIDENCE:
+            facts.append(inferred_fact(guess.category, text, evidence, app.clock()))
+    return facts
+
+
+def _list_facts(app: App) -> Persona:
+    with app.archive.read() as db:
+        facts = listed(db)
+    left_out = app.callbacks.left_out_at_chat_start(app)
+    left_out_ids = [fact.id for fact in facts if FACT + fact.id in left_out]
+    rows = [_format_row(fact, is_left_out=fact.id in left_out_ids) for fact in facts]
+    if not facts:
+        rows.append("No facts. Try `ideamine persona add TEXT`, or `ideamine persona infer`.")
+    elif not app.settings.is_on("memory"):
+        rows.append(wording.MEMORY_IS_OFF)
+    return Persona(facts=facts, untold=left_out_ids, message="\n".join(rows))
+
+
+def _format_row(fact: Fact, *, is_left_out: bool) -> str:
+    remarks = []
+    if fact.project:
+        remarks.append(f"in {project_name(fact.project)}")
+    if fact.source == "inferred":
+        remarks.append(f"inferred from {', '.join(fact.evidence)}")
+    elif fact.source == "noted":
+        remarks.append("noted by Claude")
+    if fact.state == "muted":
+        remarks.append("muted")
+    row = f"{fact.id}  {fact.category:<13} {fact.text}"
+    if remarks:
+        row += f" ({'; '.join(remarks)})"
+    if is_left_out:
+        row += wording.DOES_NOT_FIT
+    return row

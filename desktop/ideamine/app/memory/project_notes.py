@@ -1,4 +1,8 @@
-"""Keeps each project's note and its entries the same, whichever of the two has changed."""
+"""Keeps each project's note and its entries the same, whichever of the two has changed.
+
+It is a three-way merge. The note as it was last seen shows what the user has edited; that goes
+into the entries, and then the note is written from them.
+"""
 
 import re
 from contextlib import suppress
@@ -22,35 +26,34 @@ from ideamine.memory.model import id_for
 from ideamine.memory.project_note import LAST_SEEN, Item, LastSeen
 
 _BYTE_ORDER_MARK = "\ufeff"
-_BEHIND = "behind"
-"""In place of a signature, so that it matches no file's."""
+# Stored in place of a signature. It matches no file's, so the note is looked at again.
+_OUT_OF_DATE = "behind"
 
-
-def files_in_the_vault(app: App) -> list[Path]:
-    """Every project's note there, with the copies that a passport has left beside them."""
-    return list((app.notes.folder().root / NOTES_FOLDER).glob("*.md"))
-
-
-def reindex(app: App) -> None:
-    """Has the index drop what was just taken out of the notes."""
-    if files := files_in_the_vault(app):
-        indexing.refresh_notes(app, [NOTES_FOLDER + file.name for file in files])
+_ItemsWithIds = list[tuple[Item, str]]
 
 
 def follow_edits(app: App, project: str | None = None) -> None:
-    """Of one project, or of every one that has a note. Cheap when there are none."""
+    """Reconciles one project's note, or every known one, if its file has changed.
+
+    An unchanged note is not read.
+    """
     with app.archive.read() as db:
-        known = {each.project: (each.path, each.signature) for each in LAST_SEEN.each(db)}
-    for each in [project] if project else known:
-        path, mark = known.get(each) or (str(note_in_repository(each)), "")
-        if signature(Path(path)) != mark or (
-            note_in_repository(each).exists() and not path.startswith(each)
-        ):
-            reconcile(app, each)
+        last_seen = {note.project: (note.path, note.signature) for note in LAST_SEEN.each(db)}
+    projects = [project] if project else list(last_seen)
+    for folder in projects:
+        shared = note_in_repository(folder)
+        path, last_signature = last_seen.get(folder) or (str(shared), "")
+        has_changed = signature(Path(path)) != last_signature
+        # A note may also have appeared in the repository, as with a teammate's commit.
+        if has_changed or (shared.exists() and not path.startswith(folder)):
+            reconcile(app, folder)
 
 
 def reconcile(app: App, project: str | None) -> str | None:
-    """Gives what is wrong with the note, as the status does. The entries are safe all the same."""
+    """Merges a project's note and its entries. Returns what is wrong with the note, if anything.
+
+    A problem is also logged for the status. The entries are safe all the same.
+    """
     if not project:
         return None
     try:
@@ -59,107 +62,146 @@ def reconcile(app: App, project: str | None) -> str | None:
             _reconcile(app, project, note_path(app, project))
         return None
     except (IdeamineError, OSError, UnicodeDecodeError) as error:
-        cause = "it is not UTF-8 text; save it as that." if isinstance(error, ValueError) else error
+        cause = str(error)
+        if isinstance(error, ValueError):
+            cause = "it is not UTF-8 text; save it as that."
         problem = f"The note of {project} was left as it is: {cause}"
         activity.record(app.home, "error", problem)
-        _try_again_later(app, project)
+        _retry_later(app, project)
         return problem
 
 
+def files_in_the_vault(app: App) -> list[Path]:
+    """Returns the projects' notes in the vault, with the copies that a passport has left there."""
+    return list((app.notes.folder().root / NOTES_FOLDER).glob("*.md"))
+
+
+def reindex(app: App) -> None:
+    """Indexes the projects' notes again, so that no search finds what was just taken out."""
+    if files := files_in_the_vault(app):
+        indexing.refresh_notes(app, [NOTES_FOLDER + file.name for file in files])
+
+
 def _reconcile(app: App, project: str, path: Path) -> None:
-    if path != note_in_repository(project):
+    is_in_the_vault = path != note_in_repository(project)
+    if is_in_the_vault:
         indexing.require_vault(app)
-    mark = signature(path)
-    if mark and path.stat().st_size > NOTE_BYTES:
-        raise Conflict("it is larger than 5 MiB.")
-    written = read_for_editing(path) if mark else ""
-    text = written.removeprefix(_BYTE_ORDER_MARK)
-    if project_note.has_a_conflict(text):
-        raise Conflict("it has a merge conflict.")
+    file_signature = signature(path)  # Empty if there is no file.
+    byte_order_mark, text = _read_note(path) if file_signature else ("", "")
     with app.archive.read() as db:
-        left = LAST_SEEN.get(db, project=project)
-        own = {entry.id: entry for entry in entries.of_project(db, project)}
-        listed = _with_ids(db, project, project_note.items(text))
-    # A note that is missing, empty or somewhere else says nothing of what was in the last.
-    before = left.lines if left and left.path == str(path) and text.strip() else {}
-    # An item that has moved under another item, or a heading that is not ours, is still there.
-    elsewhere = project_note.anchors_in(text) - {item.anchor for item, _ in listed}
-    strayed = elsewhere | {id_for(project, anchor)[:8] for anchor in elsewhere}
-    if edits := _edits(project, own, listed, before, strayed, app.clock()):
+        last_seen = LAST_SEEN.get(db, project=project)
+        stored = {entry.id: entry for entry in entries.of_project(db, project)}
+        listed = _assign_ids(db, project, project_note.items(text))
+
+    # From the note to the entries. A note that is missing, empty or in a new place says nothing
+    # of what was in the last one, and so deletes nothing.
+    baseline = {}
+    if last_seen and last_seen.path == str(path) and text.strip():
+        baseline = last_seen.lines
+    displaced = _displaced_ids(project, text, listed)
+    edits = _find_edits(project, stored, listed, baseline, displaced, app.clock())
+    if edits:
         with app.archive.write() as db:
             entries.store(db, *edits)
         app.needs_embedding.set()
-    live = [
-        each
-        for each in (own | {entry.id: entry for entry in edits}).values()
-        if each.is_live and each.kind in project_note.HEADINGS and each.id not in strayed
+        stored |= {entry.id: entry for entry in edits}
+
+    # From the entries to the note.
+    shown = [
+        entry
+        for entry in stored.values()
+        if entry.is_live and entry.kind in project_note.HEADINGS and entry.id not in displaced
     ]
-    if not (live or mark):
+    if not (shown or file_signature):
         return
-    after = project_note.updated(
-        text if text.strip() else project_note.empty(project_name(project)), listed, live
-    )
-    if after != text:
-        if signature(path) != mark:  # The user has saved it again, and the next look sees that.
-            _try_again_later(app, project)
+    start = text if text.strip() else project_note.new_note(project_name(project))
+    new_text = project_note.updated(start, listed, shown)
+    if new_text != text:
+        if signature(path) != file_signature:  # The user has saved it again meanwhile.
+            _retry_later(app, project)
             return
-        if path != note_in_repository(project):
+        if is_in_the_vault:
             app.notes.folder().require()
-        write_file(path, written.removesuffix(text) + after)
-        mark = signature(path)
+        write_file(path, byte_order_mark + new_text)
+        file_signature = signature(path)
         with app.archive.read() as db:
-            listed = _with_ids(db, project, project_note.items(after))
-    lines = {each: before[each] for each in strayed if each in before}
+            listed = _assign_ids(db, project, project_note.items(new_text))
+
+    # The baseline for the next merge.
+    lines = {entry_id: baseline[entry_id] for entry_id in displaced if entry_id in baseline}
     lines |= {entry_id: item.content for item, entry_id in listed if not item.is_struck}
-    if (state := LastSeen(project, str(path), mark, lines)) != left:
+    seen = LastSeen(project, str(path), file_signature, lines)
+    if seen != last_seen:
         with app.archive.write() as db:
-            LAST_SEEN.put(db, state)
+            LAST_SEEN.put(db, seen)
 
 
-def _try_again_later(app: App, project: str) -> None:
+def _read_note(path: Path) -> tuple[str, str]:
+    """Returns a note's byte order mark, if it has one, and its text."""
+    if path.stat().st_size > NOTE_BYTES:
+        raise Conflict("it is larger than 5 MiB.")
+    content = read_for_editing(path)
+    text = content.removeprefix(_BYTE_ORDER_MARK)
+    if project_note.has_merge_conflict(text):
+        raise Conflict("it has a merge conflict.")
+    return content.removesuffix(text), text
+
+
+def _retry_later(app: App, project: str) -> None:
     """Has `follow_edits` take the note for changed, so that it gets the entries that it missed."""
     with suppress(StorageFailure), app.archive.write() as db:
-        left = LAST_SEEN.get(db, project=project)
-        if left is None and entries.of_project(db, project):
-            left = LastSeen(project, "", "", {})
-        if left and left.signature != _BEHIND:
-            LAST_SEEN.put(db, replace(left, signature=_BEHIND))
+        last_seen = LAST_SEEN.get(db, project=project)
+        if last_seen is None and entries.of_project(db, project):
+            last_seen = LastSeen(project, "", "", {})
+        if last_seen and last_seen.signature != _OUT_OF_DATE:
+            LAST_SEEN.put(db, replace(last_seen, signature=_OUT_OF_DATE))
 
 
-def _with_ids(db: Connection, project: str, items: list[Item]) -> list[tuple[Item, str]]:
-    """Each item with the id of its entry, which is a new one for an item that was just typed."""
-    named = entries.by_ids(db, [item.anchor or "" for item in items])
+def _assign_ids(db: Connection, project: str, items: list[Item]) -> _ItemsWithIds:
+    """Pairs each item with the id of its entry, which is a new one for an item just typed."""
+    anchored = entries.by_ids(db, [item.anchor or "" for item in items])
     anchors = {item.anchor for item in items}
-    found: dict[str, Item] = {}
+    items_by_id: dict[str, Item] = {}
     for item in items:
         entry_id = item.anchor
-        # Another project may have that id, such as a second clone of this one.
-        is_anothers = entry_id in named and named[entry_id].project != project
-        if entry_id and (is_anothers or not re.fullmatch("[0-9a-f]{6,}", entry_id)):
+        # An anchor cannot be the id if the user chose it, or if another project has that id, as a
+        # second clone of this one does.
+        is_taken = entry_id in anchored and anchored[entry_id].project != project
+        if entry_id and (is_taken or not re.fullmatch("[0-9a-f]{6,}", entry_id)):
             entry_id = id_for(project, entry_id)[:8]
-        if not entry_id or entry_id in found:
+        # An item with no anchor, or with a copy of another's, gets its id from its words.
+        if not entry_id or entry_id in items_by_id:
             entry_id = id_for(project, item.content)[:8]
-            while entry_id in found or entry_id in anchors:
+            while entry_id in items_by_id or entry_id in anchors:
                 entry_id = id_for(project, entry_id, "again")[:8]
-        found[entry_id] = item
-    return [(item, entry_id) for entry_id, item in found.items()]
+        items_by_id[entry_id] = item
+    return [(item, entry_id) for entry_id, item in items_by_id.items()]
 
 
-def _edits(
+def _displaced_ids(project: str, text: str, listed: _ItemsWithIds) -> set[str]:
+    """Returns the ids of the items that were moved under another item, or a heading not ours.
+
+    They are still in the note, so they are neither retracted nor added again.
+    """
+    anchors = project_note.anchors_in(text) - {item.anchor for item, _ in listed}
+    return anchors | {id_for(project, anchor)[:8] for anchor in anchors}
+
+
+def _find_edits(
     project: str,
-    own: dict[str, Entry],
-    listed: list[tuple[Item, str]],
-    before: dict[str, str],
-    strayed: set[str],
+    stored: dict[str, Entry],
+    listed: _ItemsWithIds,
+    baseline: dict[str, str],
+    displaced: set[str],
     now: str,
 ) -> list[Entry]:
-    """The entries as the note now has them, where it differs from how we left it."""
-    holding = {entry_id: item for item, entry_id in listed if not item.is_struck}
+    """Returns the entries that the user has added, reworded, restored or deleted in the note."""
+    present = {entry_id: item for item, entry_id in listed if not item.is_struck}
     edits = []
-    for entry_id, item in holding.items():
-        if item.anchor and before.get(entry_id) == item.content:
+    for entry_id, item in present.items():
+        if item.anchor and baseline.get(entry_id) == item.content:
             continue
-        entry = own.get(entry_id) or Entry(
+        entry = stored.get(entry_id) or Entry(
             id=entry_id,
             kind=item.kind,
             text="",
@@ -168,12 +210,17 @@ def _edits(
             created=now,
             updated=now,
         )
-        if not project_note.says_the_same(item, entry):
+        if not project_note.has_same_words(item, entry):
             entry = replace(entry, kind=item.kind, text=item.text, detail=item.detail)
             edits.append(replace(entry, source="note", state="active", updated=now))
-        # An item that comes back, as with another branch, holds again unless it was replaced.
-        elif (entry.state == "retracted" and before) or not (entry.is_live or item.anchor):
+            continue
+        # An item that comes back, as with another branch, applies again unless it was replaced.
+        # One that the user has typed again always does.
+        has_come_back = entry.state == "retracted" and baseline
+        is_typed_again = not entry.is_live and not item.anchor
+        if has_come_back or is_typed_again:
             edits.append(replace(entry, state="active", updated=now))
-    gone = before.keys() - holding.keys() - strayed
-    deleted = (own[each] for each in gone if each in own and own[each].is_live)
-    return [*edits, *(replace(entry, state="retracted", updated=now) for entry in deleted)]
+    for entry_id in baseline.keys() - present.keys() - displaced:
+        if entry_id in stored and stored[entry_id].is_live:
+            edits.append(replace(stored[entry_id], state="retracted", updated=now))
+    return edits

@@ -1,21 +1,31 @@
-"""Digests stored chats again: from the transcript where that is left, and else from their turns."""
+"""Digests stored chats again: from the transcript if that is left, and else from their turns."""
 
+import math
 import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from ideamine.app.context import App
-from ideamine.app.memory import chat_import, memory_store
+from ideamine.app.memory import chat_import
 from ideamine.chats import open_chats
 from ideamine.chats.chat import Chat, Edited, Event, Said
 from ideamine.interop.transcripts import claude_code, live
-from ideamine.memory import corrections, fingerprints, table
+from ideamine.memory import corrections, fingerprints, legacy_digest, table
 from ideamine.memory.model import Memory
 
-_BATCH = 20
-_SECONDS_WITH_AN_OWNER, _SECONDS_ALONE, _READ_WHILE_ONE_WAITS = 0.3, 30, 20_000_000
+_BATCH_SIZE = 20
+# How long a command waits for outdated chats. With no owner to go on in the background, it has to
+# do more of the work itself.
+_SECONDS_WITH_AN_OWNER = 0.3
+_SECONDS_WITHOUT_AN_OWNER = 30
+# A larger transcript is not read while a command waits.
+_MAX_BYTES_WHILE_WAITING = 20_000_000
+# The pause after each chat in the background, which lets the hook's thread have the GIL.
+_PAUSE_SECONDS = 0.05
 
 
 def catch_up(
@@ -23,69 +33,91 @@ def catch_up(
     is_stopped: Callable[[], bool] = lambda: False,
     *,
     project: str | None = None,
-    most_bytes: float = float("inf"),
+    most_bytes: float = math.inf,
 ) -> bool:
-    """With those that an earlier release digested, the latest first. Whether one was too large."""
-    too_large = set[str]()
+    """Digests again the chats of earlier releases, the latest first.
+
+    Returns whether one was skipped because its transcript is larger than `most_bytes`.
+    """
+    too_large: set[str] = set()
+    pause = _PAUSE_SECONDS if app.host and not project else 0
     while not is_stopped():
         with app.archive.read() as db:
-            due = table.outdated(db, project, _BATCH + len(too_large))
-        if not (due := [each for each in due if each.id not in too_large]):
+            # The skipped ones are still outdated, and must not fill the batch.
+            outdated = table.outdated(db, project, _BATCH_SIZE + len(too_large))
+        batch = [memory for memory in outdated if memory.id not in too_large]
+        if not batch:
             break
-        for memory in (each for each in due if not is_stopped()):
-            if not again(app, memory, most_bytes=most_bytes):
+        for memory in batch:
+            if is_stopped():
+                break
+            if not redigest(app, memory, max_bytes=most_bytes):
                 too_large.add(memory.id)
-            time.sleep(0.05 if app.host and not project else 0)  # Lets the hook have Python's lock.
+            time.sleep(pause)
     return bool(too_large)
 
 
 def before_reading(app: App) -> None:
-    """With no owner to do it in the background, a command waits for longer."""
-    until = time.monotonic() + (_SECONDS_WITH_AN_OWNER if app.host else _SECONDS_ALONE)
-    catch_up(app, lambda: time.monotonic() > until, most_bytes=_READ_WHILE_ONE_WAITS)
+    """Catches up for a limited time, before an operation that reads chats."""
+    seconds = _SECONDS_WITH_AN_OWNER if app.host else _SECONDS_WITHOUT_AN_OWNER
+    deadline = time.monotonic() + seconds
+    catch_up(app, lambda: time.monotonic() > deadline, most_bytes=_MAX_BYTES_WHILE_WAITING)
 
 
-def again(app: App, memory: Memory, *, most_bytes: float = float("inf")) -> bool:
-    """False if its transcript is too large."""
+def redigest(app: App, memory: Memory, *, max_bytes: float = math.inf) -> bool:
+    """Digests one chat again. Returns False, and does nothing, if its transcript is too large."""
     run = chat_import.Import(app)
-    with app.archive.read() as db:
-        file = memory.session and open_chats.transcript_of(db, memory.session)
-    if memory.source == claude_code.SOURCE and (file := file or live.transcript_of(memory.session)):
+    if file := _find_transcript(app, memory):
         with suppress(OSError):
-            if file.stat().st_size > most_bytes:
+            if file.stat().st_size > max_bytes:
                 return False
-            chat = claude_code.transcript(file, is_kept=lambda id: chat_import.is_kept(app, id))
-            if run.take_again(memory, chat):
+            chat = claude_code.transcript(file, is_kept=partial(chat_import.is_kept, app))
+            if run.redigest(memory, chat):
                 return True
-    if not run.take_again(memory, _from_its_turns(app, memory), is_whole=False):
+    if not run.redigest(memory, _chat_from_turns(app, memory), is_transcript=False):
         with app.archive.write() as db:
-            table.mark_digested(db, memory.id)
+            table.mark_digested(db, memory.id)  # Or it would be tried again and again.
     return True
 
 
-def reset(app: App, memory: Memory) -> Memory:
-    """Without the user's edits."""
+def drop_edits(app: App, memory: Memory) -> None:
+    """Drops the user's edits and corrections of a chat, and digests it again."""
+    memory = replace(memory, edited=[], written_by="import")
     with app.archive.write() as db:
-        table.store(db, memory := replace(memory, edited=[], written_by="import"))
+        table.store(db, memory)
         corrections.ROWS.remove(db, memory=memory.id)
-    again(app, memory)
-    return memory_store.by_id(app, memory.id)
+    redigest(app, memory)
 
 
-def _from_its_turns(app: App, memory: Memory) -> Chat:
+def _find_transcript(app: App, memory: Memory) -> Path | None:
+    """Returns the transcript of a Claude Code chat. Other tools' files are not read again."""
+    if memory.source != claude_code.SOURCE:
+        return None
+    file = None
+    if memory.session:
+        with app.archive.read() as db:
+            file = open_chats.transcript_of(db, memory.session)
+    return file or live.transcript_of(memory.session)
+
+
+def _chat_from_turns(app: App, memory: Memory) -> Chat:
+    """Rebuilds a chat from what is stored of it."""
     with app.archive.read() as db:
-        turns, sketch = (
-            list(table.turns(db, memory.id)),
-            fingerprints.ROWS.get(db, key=memory.id),
-        )
+        turns = list(table.turns(db, memory.id))
+        fingerprint = fingerprints.ROWS.get(db, key=memory.id)
     events: list[Event] = [Said(turn.role, turn.text, turn.at) for turn in turns]
-    events += [Edited(os.path.join(sketch.folder, name)) for name in sketch.files] if sketch else []
-    is_named = memory.is_outdated and corrections.has_a_title_of_its_own(memory, turns)
+    if fingerprint:  # An outdated memory has no other record of the files that were edited.
+        events += [Edited(os.path.join(fingerprint.folder, name)) for name in fingerprint.files]
+    # An old digest's title is the chat's name in its tool, if it is not just a prompt.
+    title = None
+    is_old_digest = memory.is_outdated and memory.written_by == "import"
+    if is_old_digest and legacy_digest.has_own_title(memory, turns):
+        title = memory.title
     return Chat(
         memory.source,
         memory.session or memory.id,
         events,
-        title=memory.title if is_named and memory.written_by == "import" else None,
+        title=title,
         folder=memory.workspace,
         branch=memory.branch,
         pull_request=memory.pull_request,

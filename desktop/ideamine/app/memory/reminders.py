@@ -1,4 +1,4 @@
-"""Reminders by time or by context."""
+"""The operations that set, list and announce reminders."""
 
 from dataclasses import dataclass, replace
 from typing import Annotated
@@ -15,19 +15,6 @@ from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.memory.model import id_for
 from ideamine.memory.reminders import ROWS, Reminder, read, still_open, to_announce
-
-
-def refresh_marker(app: App) -> list[Reminder]:
-    """Gives the open reminders."""
-    with app.archive.read() as db:
-        waiting = still_open(db)
-    if app.home.is_read_only():
-        return waiting
-    if waiting:
-        app.home.reminders_marker.touch()
-    else:
-        delete_file(app.home.reminders_marker)
-    return waiting
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,23 +34,21 @@ def remind(
     """Set a reminder. Its time stands at the start or the end of `text`, or in `when`."""
     with app.archive.read() as db:
         former = ROWS.get(db, id=replaces)
-    if former and not when:
+    if former and not when:  # Only its text changes.
+        reworded = replace(former, text=masked(text).strip() or former.text)
         with app.archive.write() as db:
-            ROWS.put(db, reworded := replace(former, text=masked(text).strip() or former.text))
-        return Reminders(reminders=[reworded], message=f"⏰ {_row(reworded, '')}")
+            ROWS.put(db, reworded)
+        return Reminders(reminders=[reworded], message=f"⏰ {_format_row(reworded)}")
     reminder = read(masked(text), when, id=id_for(caller.change_id)[:6], now=app.clock())
-    project = caller.project
-    reminder = replace(
-        reminder,
-        project=project if project and can_be_built_in(project) else None,
-        session=caller.session,
-    )
+    reminder = replace(reminder, session=caller.session)
+    if former:
+        reminder = replace(reminder, id=former.id, project=former.project)
+    elif caller.project and can_be_built_in(caller.project):  # Not, say, the home folder.
+        reminder = replace(reminder, project=caller.project)
     with app.archive.write() as db:
-        if former:
-            reminder = replace(reminder, id=former.id, project=former.project)
         ROWS.put(db, reminder)
     refresh_marker(app)
-    return Reminders(reminders=[reminder], message=f"⏰ {_row(reminder, '')}")
+    return Reminders(reminders=[reminder], message=f"⏰ {_format_row(reminder)}")
 
 
 @operation()
@@ -71,32 +56,61 @@ def reminders(
     app: App, caller: Caller, *, done: str | None = None, reopen: str | None = None
 ) -> Reminders:
     """The open reminders, after marking one as `done` or reopening one."""
-    now, lines = app.clock(), []
-    if typed := done or reopen:
-        with app.archive.write() as db:
-            if not (found := ROWS.get(db, id=typed)):
-                raise NotFound(
-                    f"No reminder {clip(typed, 40)!r}. `ideamine remind` shows their ids."
-                )
-            ROWS.put(db, replace(found, done=now if done else None))
-        lines.append(f"{'Done' if done else 'Reopened'}: {found.text}")
+    now = app.clock()
+    lines = []
+    if done:
+        lines.append(f"Done: {_set_done(app, done, now).text}")
+    elif reopen:
+        lines.append(f"Reopened: {_set_done(app, reopen, None).text}")
     waiting = refresh_marker(app)
-    lines += [_row(each, now) for each in waiting] or ["No open reminders."]
+    lines += [_format_row(reminder, is_due=reminder.is_due(now)) for reminder in waiting]
+    if not waiting:
+        lines.append("No open reminders.")
     return Reminders(reminders=waiting, message="\n".join(lines))
 
 
 @operation(internal=True)
 def announce_reminders(app: App, caller: Caller) -> Reminders:
-    """For the tray: those that have come due, each once."""
+    """The reminders that have come due, for the tray to show. Each is returned once."""
     now = app.clock()
     with app.archive.read() as db:
         due = to_announce(db, now)
     if due:
         with app.archive.write() as db:
-            ROWS.put(db, *(replace(each, notified=now) for each in due))
+            ROWS.put(db, *(replace(reminder, notified=now) for reminder in due))
     return Reminders(reminders=due)
 
 
-def _row(reminder: Reminder, now: str) -> str:
-    is_due = reminder.due and reminder.due <= now
-    return f"{reminder.id}  {reminder.text} · {'due since ' if is_due else ''}{reminder.when}"
+def refresh_marker(app: App) -> list[Reminder]:
+    """Has the marker file exist exactly while a reminder is open. Returns the open ones.
+
+    With memory off, the hook goes by that file, and so need not open the archive.
+    """
+    with app.archive.read() as db:
+        waiting = still_open(db)
+    if app.home.is_read_only():
+        return waiting
+    if waiting:
+        app.home.reminders_marker.touch()
+    else:
+        delete_file(app.home.reminders_marker)
+    return waiting
+
+
+def _set_done(app: App, reminder_id: str, time: str | None) -> Reminder:
+    """Marks a reminder as done at this time, or with None, as open."""
+    with app.archive.write() as db:
+        reminder = ROWS.get(db, id=reminder_id)
+        if not reminder:
+            raise NotFound(
+                f"No reminder {clip(reminder_id, 40)!r}. `ideamine remind` shows their ids."
+            )
+        ROWS.put(db, replace(reminder, done=time))
+    return reminder
+
+
+def _format_row(reminder: Reminder, *, is_due: bool = False) -> str:
+    when = reminder.when
+    if is_due:
+        when = f"due since {when}"
+    return f"{reminder.id}  {reminder.text} · {when}"

@@ -1,4 +1,4 @@
-"""A model's summary of a chat, in place of the extracted one. What the user has edited stays."""
+"""Has a model summarize a chat, in place of the extracted summary. The user's edits stay."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,18 +6,30 @@ from datetime import timedelta
 from typing import Any
 
 from ideamine.app.context import App
-from ideamine.app.memory import memory_store
+from ideamine.app.jobs import JobReply, as_job
+from ideamine.app.memory import memory_lookup, memory_store
 from ideamine.app.models.calls import Shape, ask
+from ideamine.app.operation import operation
+from ideamine.base.caller import Caller
 from ideamine.base.clock import shifted
+from ideamine.base.errors import Conflict
 from ideamine.base.text import cut
-from ideamine.memory import corrections, table
+from ideamine.memory import corrections, table, wording
 from ideamine.memory.model import Memory
 from ideamine.store import meta
+from ideamine.store.jobs import Progress
 
-_CHARACTERS_SENT, _OF_ONE_TURN = 24_000, 1_500
+_MAX_CHAT_CHARACTERS = 24_000
+_MAX_TURN_CHARACTERS = 1_500
+# Of a longer chat, the model gets the start, which has the request, and the end, which has the
+# outcome. Together these turns cannot exceed the limit for a chat.
+_FIRST_TURNS = 4
+_LAST_TURNS = 12
 # An imported history is not worth a call for each of its chats.
-_RECENT = timedelta(days=1)
-_TRIED = "summaries tried"
+_MAX_AGE = timedelta(days=1)
+# Holds the fingerprints of the last chats that were tried, so that a failure is not paid for twice.
+_TRIED_KEY = "summaries tried"
+_MAX_TRIED = 500
 
 
 class _Summary(Shape):
@@ -27,34 +39,57 @@ class _Summary(Shape):
     next_steps: list[str]
 
 
-def summarize(
-    app: App, memory: Memory, is_cancelled: Callable[[], bool], *, background: bool
-) -> Memory:
-    with app.archive.read() as db:
-        turns = [(turn.role, cut(turn.text, _OF_ONE_TURN)) for turn in table.turns(db, memory.id)]
-    half = _CHARACTERS_SENT // _OF_ONE_TURN
-    is_long = sum(len(text) for _, text in turns) > _CHARACTERS_SENT
-    shown = [*turns[: half // 4], *turns[-3 * half // 4 :]] if is_long else turns
-    chat = {"title": memory.title, "turns": shown}
-    summary = ask(app, "summary", chat, _Summary, is_cancelled, background=background).value
-    latest = memory_store.by_id(app, memory.id)
-    parts: dict[str, Any] = dict(summary) | {"title": summary.title.strip() or latest.title}
-    written = replace(latest, **parts, gist="", written_by="model").without_secrets()
-    with app.archive.read() as db:
-        better = corrections.keeping_edits(written, latest, corrections.of_memory(db, latest.id))
-    memory_store.store(app, better)
-    return better
+@operation(runs="in_caller")
+def summarize(app: App, caller: Caller, *, id: str, wait: bool = True) -> JobReply:
+    """Have a model sum a chat up. It is one call."""
+    memory = memory_lookup.by_id(app, id)
+    if memory.kind != "chat":
+        raise Conflict("That is a saved context, and has no conversation of its own.")
+    memory_lookup.require_remembered(memory)
+
+    def work(progress: Progress) -> JobReply:
+        summarized = _write_summary(app, memory, progress.is_cancelled, background=False)
+        blocks = [wording.details(summarized, [], app.clock())]
+        if summarized.users_own:
+            fields = ", ".join(summarized.users_own).replace("_", " ")
+            blocks.append(
+                f"Your edits stay ({fields}). `ideamine memory edit {id} --reset` drops them."
+            )
+        return JobReply(message="\n\n".join(blocks))
+
+    return as_job(app, "summary", work, wait=wait, started=JobReply())
 
 
 def improve_one(app: App, is_cancelled: Callable[[], bool]) -> None:
-    """For the owner's timer. Each state of a chat is tried once."""
+    """Summarizes one recent chat, for the owner's timer. Each state of a chat is tried once."""
     if not (app.settings.is_on("summaries") and app.settings.is_on("memory")):
         return
     with app.archive.read() as db:
-        tried = meta.read(db, _TRIED) or []
-        recent = table.unsummarized_chats(db, shifted(app.clock(), -_RECENT))
-    memory = next((each for each in recent if each.fingerprint not in (None, *tried)), None)
+        tried = meta.read(db, _TRIED_KEY) or []
+        recent = table.unsummarized_chats(db, shifted(app.clock(), -_MAX_AGE))
+    # A chat with no fingerprint is still being imported.
+    memory = next((chat for chat in recent if chat.fingerprint not in (None, *tried)), None)
     if memory and not app.models.why_background_waits("memory"):
         with app.archive.write() as db:
-            meta.write(db, _TRIED, [*tried[-500:], memory.fingerprint])
-        summarize(app, memory, is_cancelled, background=True)
+            meta.write(db, _TRIED_KEY, [*tried[-_MAX_TRIED:], memory.fingerprint])
+        _write_summary(app, memory, is_cancelled, background=True)
+
+
+def _write_summary(
+    app: App, memory: Memory, is_cancelled: Callable[[], bool], *, background: bool
+) -> Memory:
+    """Asks the model, and stores and returns the memory with its answer."""
+    with app.archive.read() as db:
+        stored_turns = table.turns(db, memory.id)
+        turns = [(turn.role, cut(turn.text, _MAX_TURN_CHARACTERS)) for turn in stored_turns]
+    if sum(len(text) for _, text in turns) > _MAX_CHAT_CHARACTERS:
+        turns = [*turns[:_FIRST_TURNS], *turns[-_LAST_TURNS:]]
+    chat = {"title": memory.title, "turns": turns}
+    answer = ask(app, "summary", chat, _Summary, is_cancelled, background=background).value
+    latest = memory_lookup.by_id(app, memory.id)  # The user may have edited it during the call.
+    texts: dict[str, Any] = dict(answer) | {"title": answer.title.strip() or latest.title}
+    written = replace(latest, **texts, gist="", written_by="model").without_secrets()
+    with app.archive.read() as db:
+        summarized = corrections.keep_edits(written, latest, corrections.of_memory(db, latest.id))
+    memory_store.store(app, summarized)
+    return summarized

@@ -1,9 +1,12 @@
-"""Who may be given which note, and which folders of a user's vault are shared with chats."""
+"""Decides which notes the user, a model or a chat's cue may be given.
+
+Three things restrict a note: `private` in its front matter, an excluded folder, and, for cues, a
+folder that the user has not shared.
+"""
 
 import os
 import unicodedata
 from collections.abc import Iterable
-from contextlib import nullcontext
 from enum import Enum
 from functools import cached_property
 from pathlib import Path
@@ -19,48 +22,9 @@ from ideamine.notes.folder import GENERATED, Folder
 from ideamine.search.index import Index
 
 
-class Shares:
-    """Kept by vault, so that a switch shares nothing of the next one."""
-
-    def __init__(self, file: Path) -> None:
-        self._file = file
-
-    def of(self, vault: Folder) -> list[str]:
-        """Returns the shared folders. `.` is the whole vault. A damaged file shares nothing."""
-        try:
-            stored = read_json_object(self._file).get(_key(vault))
-        except (Conflict, OSError):
-            return []
-        if not isinstance(stored, list):
-            return []
-        return [each for each in stored if isinstance(each, str)]
-
-    def change(self, vault: Folder, *, add: Iterable[str], remove: Iterable[str]) -> None:
-        """Removes folders, each with the shares below it, and then adds others."""
-        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(self._file.with_name(".shares.lock")):
-            stored = read_json_object(self._file)
-            stored[_key(vault)] = sorted({*folders_without(self.of(vault), remove), *add})
-            write_json(self._file, stored)
-
-
-def folders_without(shared: Iterable[str], removed: Iterable[str]) -> list[str]:
-    """Returns the shares that lie in none of the removed folders."""
-    removed = list(removed)
-    return [each for each in shared if not any(is_within(each, gone) for gone in removed)]
-
-
-def is_within(path: str, folder: str) -> bool:
-    """Returns whether a path in the vault is that folder, or lies below it."""
-    return folder in (".", path) or path.startswith(f"{folder}/")
-
-
-def _key(vault: Folder) -> str:
-    # Resolved, so that pointing a link at another vault does not take the shares along.
-    return os.path.realpath(vault.root)
-
-
 class Audience(Enum):
+    """Who would read a note."""
+
     USER = "user"
     """Gets every note."""
     MODEL = "model"
@@ -77,7 +41,7 @@ def audience_of(caller: Caller) -> Audience:
 
 
 class Access:
-    """The notes that one audience may be given. Make a new one for each request."""
+    """The notes that one audience may be given. It caches, so make a new one for each request."""
 
     def __init__(
         self,
@@ -89,10 +53,11 @@ class Access:
         shared: Iterable[str],
     ) -> None:
         self.audience = audience
-        self._folder, self._index = folder, index
-        self._excluded = [_comparable(each) for each in inside_the_vault(folder, excluded)]
+        self._folder = folder
+        self._index = index
+        self._excluded = [_comparable(path) for path in inside_the_vault(folder, excluded)]
         self._shared = ["."] if folder.is_ours else [GENERATED, *shared]
-        self._decided: dict[str, bool] = {}
+        self._allowed: dict[str, bool] = {}
 
     def allows(self, path: str, index: Connection | None = None) -> bool:
         """Returns whether the audience may have this note, as its file is now.
@@ -101,22 +66,13 @@ class Access:
         """
         if self.audience is Audience.USER:
             return True
-        if not self.allows_place(path):
+        if not self._allows_location(path):
             return False
-        if path not in self._decided:
-            with nullcontext(index) if index else self._index.read() as db:
-                indexed = catalog.privacy(db, [path]).get(path)
+        if path not in self._allowed:
+            indexed = self._indexed_privacy(path, index)
             signature = self._folder.signature(path, known=indexed.signature if indexed else None)
-            self._decided[path] = not self._is_private(path, indexed, signature)
-        return self._decided[path]
-
-    def allows_place(self, path: str) -> bool:
-        """Returns whether a note or folder lies where the audience may look."""
-        if self.audience is Audience.USER:
-            return True
-        if self.is_excluded(path):
-            return False
-        return self.audience is Audience.MODEL or self.is_shared(path)
+            self._allowed[path] = not self._is_private(path, indexed, signature)
+        return self._allowed[path]
 
     def withheld(self) -> frozenset[str]:
         """Returns every indexed note that the audience may not have."""
@@ -127,36 +83,101 @@ class Access:
         signatures = self._folder.notes().signatures
         return frozenset(
             path
-            for path, known in indexed.items()
-            if not self.allows_place(path) or self._is_private(path, known, signatures.get(path))
+            for path, privacy in indexed.items()
+            if not self._allows_location(path)
+            or self._is_private(path, privacy, signatures.get(path))
         )
 
     def is_excluded(self, path: str) -> bool:
-        return any(is_within(_comparable(path), each) for each in self._excluded)
+        """Returns whether a path lies in a folder that no model may read."""
+        return any(is_within(_comparable(path), folder) for folder in self._excluded)
 
     def is_shared(self, path: str) -> bool:
-        return any(is_within(path, each) for each in self._shared)
+        """Returns whether a path lies in a folder that chats may be cued from."""
+        return any(is_within(path, folder) for folder in self._shared)
+
+    def _allows_location(self, path: str) -> bool:
+        """Returns whether a note or folder lies where the audience may look."""
+        if self.audience is Audience.USER:
+            return True
+        if self.is_excluded(path):
+            return False
+        return self.audience is Audience.MODEL or self.is_shared(path)
+
+    def _indexed_privacy(self, path: str, index: Connection | None) -> catalog.Privacy | None:
+        if index:
+            return catalog.privacy(index, [path]).get(path)
+        with self._index.read() as db:
+            return catalog.privacy(db, [path]).get(path)
 
     def _is_private(
         self, path: str, indexed: catalog.Privacy | None, signature: str | None
     ) -> bool:
-        """Asks both the index and the file, since the index may be behind."""
+        """Returns whether the index or the file marks a note as private.
+
+        The file is read only if it has changed since it was indexed.
+        """
         if indexed and (indexed.is_private or indexed.signature == signature):
             return indexed.is_private
         if signature is None:
             # An indexed note that is gone may have been moved into an excluded folder.
-            return indexed is not None and not self._is_away
-        from ideamine.notes import front_matter
+            return indexed is not None and not self._is_vault_away
+        from ideamine.notes import front_matter  # Keeps yaml off the start of a hook.
 
         try:
             return front_matter.says_private(self._folder.read(path))
-        except InvalidInput:
+        except InvalidInput:  # A note that cannot be read may be marked as private.
             return True
 
     @cached_property
-    def _is_away(self) -> bool:
+    def _is_vault_away(self) -> bool:
         with self._index.read() as db:
             return catalog.state(db).is_away
+
+
+class Shares:
+    """The file that lists the shared folders.
+
+    Each vault has its own list, so that switching to another vault shares nothing of it.
+    """
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+
+    def folders(self, vault: Folder) -> list[str]:
+        """Returns the shared folders. `.` is the whole vault. A damaged file shares nothing."""
+        try:
+            stored = read_json_object(self._file).get(self._key(vault))
+        except (Conflict, OSError):
+            return []
+        if not isinstance(stored, list):
+            return []
+        return [folder for folder in stored if isinstance(folder, str)]
+
+    def change(self, vault: Folder, *, add: Iterable[str], remove: Iterable[str]) -> None:
+        """Removes folders, each with the shares below it, and then adds others."""
+        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(self._file.with_name(".shares.lock")):
+            stored = read_json_object(self._file)
+            remaining = folders_without(self.folders(vault), remove)
+            stored[self._key(vault)] = sorted({*remaining, *add})
+            write_json(self._file, stored)
+
+    @staticmethod
+    def _key(vault: Folder) -> str:
+        # Resolved, so that pointing a link at another vault does not take the shares along.
+        return os.path.realpath(vault.root)
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Returns whether a path in the vault is that folder, or lies below it."""
+    return folder in (".", path) or path.startswith(f"{folder}/")
+
+
+def folders_without(folders: Iterable[str], removed: Iterable[str]) -> list[str]:
+    """Returns the folders that lie in none of the removed ones."""
+    removed = list(removed)
+    return [folder for folder in folders if not any(is_within(folder, gone) for gone in removed)]
 
 
 def inside_the_vault(folder: Folder, places: Iterable[str]) -> list[str]:
@@ -164,17 +185,18 @@ def inside_the_vault(folder: Folder, places: Iterable[str]) -> list[str]:
 
     The vault itself, and any folder above it, becomes `.`.
     """
-    found = []
+    paths = []
     for place in places:
         # As it is written and as it resolves, since a link on either path may lead elsewhere.
         for resolve in (os.path.abspath, os.path.realpath):
             root = Path(resolve(folder.root)).parts
             parts = Path(resolve(os.path.expanduser(place))).parts
+            # zip stops at the shorter path, so a folder above the vault matches too.
             if all(_comparable(a) == _comparable(b) for a, b in zip(root, parts, strict=False)):
-                found.append("/".join(parts[len(root) :]) or ".")
-    return list(dict.fromkeys(found))
+                paths.append("/".join(parts[len(root) :]) or ".")
+    return list(dict.fromkeys(paths))
 
 
 def _comparable(path: str) -> str:
-    """Windows and macOS accept a folder's name in any case, and macOS stores é in two parts."""
+    # Windows and macOS accept a folder's name in any case, and macOS stores é as two characters.
     return unicodedata.normalize("NFC", path).casefold()

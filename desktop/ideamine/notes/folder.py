@@ -1,4 +1,7 @@
-"""The vault's files. No path and no symlink leads out of it, and nothing is overwritten."""
+"""Lists, reads and writes the vault's files.
+
+No path and no symlink leads out of the vault, and no file is overwritten.
+"""
 
 import os
 import re
@@ -15,38 +18,53 @@ from ideamine.base.limits import NOTE_BYTES
 from ideamine.base.text import from_system
 from ideamine.notes import presence
 
-NOTE_SUFFIXES = (".md", ".markdown")
+_NOTE_SUFFIXES = (".md", ".markdown")
 GENERATED = "ideamine"
 """The folder for all that the user did not write."""
 
+# Trash, dependencies, and the metadata that Synology and macOS leave. All in lower case.
 _SKIPPED_FOLDERS = {"trash", "_trash", "$recycle.bin", "node_modules", "@eadir", "__macosx"}
 # What Windows or Obsidian cannot have in a name.
-_UNFIT = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*#^\[\]]')
-_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
-_NAME_BYTES = 120
+_FORBIDDEN_CHARACTERS = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*#^\[\]]')
+# Names that Windows reserves, with any suffix: `con`, `NUL.md`.
+_DEVICE_NAME = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+# A part of a path that is the root or a drive such as `C:`, or that has a NUL.
+_ABSOLUTE_OR_INVALID = re.compile(r"^/|^\w:$|\0")
+# Well below the 255 bytes that file systems allow, which leaves room for a number and a suffix.
+_MAX_NAME_BYTES = 120
+# Windows' IO_REPARSE_TAG_MOUNT_POINT.
+_JUNCTION_TAG = 0xA0000003
 
 
 class Unreadable(InvalidInput):
-    """Its message is only the cause."""
+    """A note cannot be read. The message is only the cause, for the caller to put after a path."""
 
 
 @dataclass
 class Listing:
+    """The result of a walk through the vault."""
+
     signatures: dict[str, str] = field(default_factory=dict)
-    """By path. Each changes whenever its note does."""
+    """The signature of each note, by its path. It changes whenever the note does."""
     problems: dict[str, str] = field(default_factory=dict)
-    """By path. What is below such a folder is not gone, but unknown."""
+    """Why each path was skipped. The notes below such a folder are unknown, and not gone."""
 
 
 @dataclass(frozen=True)
 class Folder:
+    """A vault on disk. Paths of notes are relative to `root`, with forward slashes."""
+
     root: Path
     is_ours: bool
+    """Whether it is the default vault in ideamine's home, and not a folder of the user's."""
     last_seen: Path
-    """The file by which `presence` knows it again."""
+    """The file in which `presence` records what the vault was like."""
 
     def identity(self) -> str | None:
-        """None if it is not there, also if only the folder is left that its drive is mounted on."""
+        """Returns the vault's device and inode, or None if it is away.
+
+        It is also away if only the folder is left on which its drive was mounted.
+        """
         with suppress(OSError):
             status = self.root.stat()
             identity = f"{status.st_dev}:{status.st_ino}"
@@ -57,45 +75,72 @@ class Folder:
         return None
 
     def accept(self) -> None:
-        """Takes whatever is at `root` now for the vault."""
+        """Forgets what the vault was like, so that whatever is at `root` now counts as present."""
         delete_file(self.last_seen)
 
+    def require(self) -> None:
+        """Raises NotFound if the vault is away. Creates our own vault on first use.
+
+        Call it before any write, or a note could land in an empty mount point, where the drive
+        would hide it later.
+        """
+        if self.is_ours and not os.path.lexists(self.root):
+            self.root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.root.mkdir(mode=0o700, exist_ok=True)
+            self.accept()
+        if not self.identity():
+            raise self.missing()
+
+    def missing(self) -> NotFound:
+        """Returns the error for a vault that is away."""
+        return NotFound(
+            f"The vault {self.root} is not there. Plug its drive in, or if it has moved, choose it "
+            "again with `ideamine vault PATH`."
+        )
+
     def notes(self) -> Listing:
+        """Lists every note with its signature."""
         listing = Listing()
         for path, entry in self.files(listing.problems):
             if is_note(path):
-                with suppress(FileNotFoundError):
-                    status = entry.stat()
-                    listing.signatures[path] = _signature(status)
+                with suppress(FileNotFoundError):  # It was deleted during the walk.
+                    listing.signatures[path] = _signature(entry.stat())
         return listing
 
     def files(self, problems: dict[str, str]) -> Iterator[tuple[str, os.DirEntry[str]]]:
-        """Symlinks are not followed: what they name is either outside, or here already."""
-        waiting = [""]
-        while waiting:
-            prefix = waiting.pop()
+        """Yields every file with its path, and adds to `problems` what it has to skip.
+
+        Symlinks are not followed: their targets are either outside the vault, or listed anyway.
+        """
+        pending = [""]
+        while pending:
+            prefix = pending.pop()
             try:
                 entries = list(os.scandir(self.root / prefix))
             except OSError as error:
                 problems[prefix or "./"] = f"cannot be listed ({error.strerror})"
                 continue
             for entry in entries:
-                path = prefix + entry.name
                 if is_skipped(entry.name):
                     continue
-                if (readable := from_system(path)) != path:
-                    problems[readable] = "has a name that is not UTF-8"
+                path = prefix + entry.name
+                printable_path = from_system(path)
+                if printable_path != path:
+                    problems[printable_path] = "has a name that is not UTF-8"
                 elif entry.is_symlink() or _is_junction(entry):
-                    is_wanted = is_note(path) or os.path.isdir(entry)
-                    if is_wanted and not self._holds(Path(entry.path)):
+                    may_lead_to_notes = is_note(path) or os.path.isdir(entry)
+                    if may_lead_to_notes and not self._contains(Path(entry.path)):
                         problems[path] = "is a link that leads out of the vault"
                 elif entry.is_dir():
-                    waiting.append(f"{path}/")
+                    pending.append(f"{path}/")
                 elif entry.is_file():
                     yield path, entry
 
     def signature(self, path: str, known: str | None = None) -> str | None:
-        """None if it is no note that `notes` would list. It is quick if it is the `known` one."""
+        """Returns a note's signature, or None if the path is no note or goes through a link.
+
+        If the note still has the `known` signature, the check costs only one system call.
+        """
         with suppress(OSError, ValueError):
             if known and _signature(os.lstat(os.path.join(self.root, path))) == known:
                 return known
@@ -105,35 +150,45 @@ class Folder:
         return None
 
     def locate(self, path: str) -> Path:
-        """Of a path that a user or a model gives, which need not exist."""
+        """Returns the file for a path that a user or a model gives. It need not exist.
+
+        Raises InvalidInput if the path leaves the vault, or enters a hidden or trash folder.
+        """
         parts = PurePosixPath(path.replace("\\", "/")).parts
-        is_plain = not any(is_skipped(part) or re.search(r"^/|^\w:$|\0", part) for part in parts)
-        if not (is_plain and self._holds(file := self.root.joinpath(*parts))):
-            raise InvalidInput(f"{path!r} is outside the vault, or in a hidden or trash folder.")
-        return file
+        # `is_skipped` also refuses "..", as it starts with a dot.
+        if not any(is_skipped(part) or _ABSOLUTE_OR_INVALID.search(part) for part in parts):
+            file = self.root.joinpath(*parts)
+            if self._contains(file):
+                return file
+        raise InvalidInput(f"{path!r} is outside the vault, or in a hidden or trash folder.")
 
     def read(self, path: str) -> str:
-        """Raises Unreadable."""
+        """Returns a note's text. Raises Unreadable if it is too large, not text, or not there."""
         try:
-            if (file := self.locate(path)).stat().st_size > NOTE_BYTES:
+            file = self.locate(path)
+            if file.stat().st_size > NOTE_BYTES:
                 raise Unreadable("is larger than 5 MiB")
             text = read_text(file)
         except UnicodeDecodeError:
             raise Unreadable("is not UTF-8 text; save it as that") from None
         except OSError as error:
             raise Unreadable(f"cannot be read ({error.strerror})") from None
-        if "\0" in text:
+        if "\0" in text:  # Binary data may happen to be valid UTF-8.
             raise Unreadable("is not UTF-8 text; save it as that")
         return text
 
     def create(self, folder: str, name: str, content: str | bytes, suffix: str = ".md") -> str:
-        """Its path. If the name is taken it gets a number, unless that file is the same."""
+        """Writes a new file, and returns its path.
+
+        If the name is taken, it gets a number. If the file that has it has the same content, that
+        file's path is returned and nothing is written.
+        """
         data = content.encode() if isinstance(content, str) else content
         if suffix == ".md" and len(data) > NOTE_BYTES:
             raise InvalidInput("A note can have 5 MiB. Save it in parts.")
-        parent, stem = self._made(folder), file_name(name)
-        for number in count(1):
-            file = parent / f"{stem}{f' {number}' * (number > 1)}{suffix}"
+        parent = self._make_folder(folder)
+        for stem in _numbered(file_name(name)):
+            file = parent / f"{stem}{suffix}"
             with suppress(FileExistsError):
                 _write(file, "xb", data)
                 break
@@ -142,105 +197,118 @@ class Folder:
         return file.relative_to(self.root).as_posix()
 
     def restore(self, path: str, data: bytes, modified: str | None) -> bool:
-        """Whether it was not there. If another file has its path, it gets a number."""
+        """Writes a file from an export. Returns False if the vault has it already.
+
+        If a different file has its path, it gets a number.
+        """
         self.require()
-        (file := self.locate(path)).parent.mkdir(parents=True, exist_ok=True)
+        file = self.locate(path)
+        file.parent.mkdir(parents=True, exist_ok=True)
         if not file.exists():
             _write(file, "xb", data)
         elif file.read_bytes() == data:
             return False
         else:
-            before, folder = set(file.parent.iterdir()), str(PurePosixPath(path).parent)
-            if (file := self.root / self.create(folder, file.stem, data, file.suffix)) in before:
+            existing = set(file.parent.iterdir())
+            folder = str(PurePosixPath(path).parent)
+            file = self.root / self.create(folder, file.stem, data, file.suffix)
+            if file in existing:  # An earlier restore has made the numbered copy.
                 return False
-        if modified:  # It dates a note that names no day.
-            os.utime(file, (parse_time(modified).timestamp(),) * 2)
+        if modified:  # The file's time is the date of a note that names no day.
+            seconds = parse_time(modified).timestamp()
+            os.utime(file, (seconds, seconds))
         return True
 
     def append(self, path: str, text: str) -> None:
-        """With the line ends that the note has."""
-        self._made(str(PurePosixPath(path).parent))
-        before = file.read_bytes() if (file := self.locate(path)).exists() else b""
-        if len(before) + len(text.encode()) > NOTE_BYTES:
+        """Adds text on a new line at the end of a note, with the line endings that the note has."""
+        self._make_folder(str(PurePosixPath(path).parent))
+        file = self.locate(path)
+        existing = file.read_bytes() if file.exists() else b""
+        if len(existing) + len(text.encode()) > NOTE_BYTES:
             raise InvalidInput(f"{path} would pass 5 MiB. Start another note.")
-        added = ("\n" if not before.endswith(b"\n") and bool(before) else "") + text
-        _write(file, "ab", added.replace("\n", "\r\n" if b"\r\n" in before else "\n").encode())
-
-    def require(self) -> None:
-        """Before any write, or a note would land where the drive will hide it."""
-        if self.is_ours and not os.path.lexists(self.root):
-            self.root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.root.mkdir(mode=0o700, exist_ok=True)
-            self.accept()
-        if not self.identity():
-            raise self.missing()
-
-    def missing(self) -> NotFound:
-        return NotFound(
-            f"The vault {self.root} is not there. Plug its drive in, or if it has moved, choose it "
-            "again with `ideamine vault PATH`."
-        )
+        if existing and not existing.endswith(b"\n"):
+            text = f"\n{text}"
+        if b"\r\n" in existing:
+            text = text.replace("\n", "\r\n")
+        _write(file, "ab", text.encode())
 
     def _has_notes(self) -> bool:
         return any(is_note(path) for path, _ in self.files({}))
 
-    def _made(self, folder: str) -> Path:
+    def _make_folder(self, folder: str) -> Path:
+        """Returns a folder of the vault, and creates it if it is missing."""
         self.require()
-        place = self.locate(folder)
-        if not place.is_dir():
-            new = (part for part in place.relative_to(self.root).parts)
-            if unfit := next((part for part in new if file_name(part) != part), None):
-                raise InvalidInput(f"{unfit!r} cannot be a folder's name on every system.")
-            if place.exists():
-                raise Conflict(f"{folder} is a file. Choose another folder.")
-            place.mkdir(parents=True, exist_ok=True)
-        return place
+        directory = self.locate(folder)
+        if directory.is_dir():
+            return directory
+        for part in directory.relative_to(self.root).parts:
+            if file_name(part) != part:
+                raise InvalidInput(f"{part!r} cannot be a folder's name on every system.")
+        if directory.exists():
+            raise Conflict(f"{folder} is a file. Choose another folder.")
+        directory.mkdir(parents=True, exist_ok=True)
+        return directory
 
-    def _holds(self, file: Path) -> bool:
+    def _contains(self, file: Path) -> bool:
+        """Returns whether a file is in the vault once all links are resolved."""
         return Path(os.path.realpath(file)).is_relative_to(os.path.realpath(self.root))
 
 
 def is_note(path: str) -> bool:
-    return path.lower().endswith(NOTE_SUFFIXES)
+    """Returns whether a path has the suffix of a Markdown file."""
+    return path.lower().endswith(_NOTE_SUFFIXES)
 
 
 def is_skipped(name: str) -> bool:
+    """Returns whether a file or folder of this name is hidden, trash or a tool's data."""
     return name.startswith(".") or name.lower() in _SKIPPED_FOLDERS
 
 
 def file_name(title: str) -> str:
-    words = " ".join(_UNFIT.sub(" ", title).split())
-    name = words.encode()[:_NAME_BYTES].decode(errors="ignore").strip(". ") or "Note"
-    return f"_{name}" if _DEVICE.match(name) else name
+    """Turns a title into a name, without a suffix, that is valid on every system."""
+    words = " ".join(_FORBIDDEN_CHARACTERS.sub(" ", title).split())
+    # The cut may split a character, whose rest is dropped.
+    shortened = words.encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
+    # A leading dot would hide the file, and Windows drops a trailing one.
+    name = shortened.strip(". ") or "Note"
+    if _DEVICE_NAME.match(name):
+        return f"_{name}"
+    return name
+
+
+def _numbered(stem: str) -> Iterator[str]:
+    """Yields "Name", "Name 2", "Name 3" and so on, without end."""
+    yield stem
+    for number in count(2):
+        yield f"{stem} {number}"
 
 
 def _is_junction(entry: os.DirEntry[str]) -> bool:
-    """Windows' other kind of link to a folder."""
-    mount_point = 0xA0000003
+    """Returns whether an entry is a junction, which is Windows' other kind of link to a folder."""
     return (
         os.name == "nt"
-        and getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) == mount_point
+        and getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) == _JUNCTION_TAG
     )
 
 
 def _signature(status: os.stat_result) -> str:
-    # The last changes with the permissions, after which a note may have become readable.
+    # The ctime changes with the permissions, after which a note may have become readable.
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def _write(file: Path, mode: str, data: bytes) -> None:
-    """All of `data` or none. A full disk would otherwise leave an empty or cut-off note."""
+    """Writes all of `data` or none. A full disk would otherwise leave an empty or cut-off note."""
     existed = file.exists()
-    with open(file, mode, buffering=0) as opened:
-        size = opened.seek(0, os.SEEK_END)
+    with open(file, mode, buffering=0) as stream:
+        size = stream.seek(0, os.SEEK_END)
         try:
             rest = memoryview(data)
-            while rest:
-                rest = rest[opened.write(rest) :]
-            os.fsync(opened.fileno())
+            while rest:  # An unbuffered write may take only a part.
+                rest = rest[stream.write(rest) :]
+            os.fsync(stream.fileno())
         except BaseException:
-            opened.truncate(size)
+            stream.truncate(size)
             if not existed:
-                opened.close()  # Windows deletes no open file.
+                stream.close()  # Windows deletes no open file.
                 delete_file(file)
             raise

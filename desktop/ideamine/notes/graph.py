@@ -1,4 +1,4 @@
-"""The notes and all their edges at one moment, and the walks over them."""
+"""A snapshot of the notes and their edges, with routes, dependents and clusters."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -10,31 +10,40 @@ from typing import TYPE_CHECKING
 from ideamine.notes.edges import Edge
 from ideamine.search.labels import distinctive_words
 
+# networkx is slow to import, and a hook loads this module. So each method imports it itself.
 if TYPE_CHECKING:
     import networkx
 
-_LABEL_WORDS = 3
-# When its target changes, these say nothing about their source.
-_NO_DEPENDENCE = ("supersedes", "related_to")
+# How many of its distinctive words name a cluster.
+_NAME_WORDS = 3
+# The source of such a link is not affected when its target changes.
+_KINDS_WITHOUT_DEPENDENCE = ("supersedes", "related_to")
+# Louvain clustering stops when a round gains less modularity than this.
+_MIN_MODULARITY_GAIN = 1e-3
 
 
 @dataclass(frozen=True)
 class Cluster:
+    """Notes that are more connected to each other than to the rest."""
+
     name: str
     paths: list[str]
-    """The best connected first."""
+    """The notes with the most neighbours come first."""
 
 
 class Graph:
+    """The notes, by their paths, and the edges that have both ends among them."""
+
     def __init__(
         self, titles: Mapping[str, str], tags: Mapping[str, Sequence[str]], edges: Iterable[Edge]
     ) -> None:
-        self.titles, self.tags = titles, tags
+        self.titles = titles
+        self.tags = tags
         self.edges = [edge for edge in edges if edge.source in titles and edge.target in titles]
-        self._around: dict[str, list[Edge]] = defaultdict(list)
+        self._edges_by_note: dict[str, list[Edge]] = defaultdict(list)
         for edge in self.edges:
-            self._around[edge.source].append(edge)
-            self._around[edge.target].append(edge)
+            self._edges_by_note[edge.source].append(edge)
+            self._edges_by_note[edge.target].append(edge)
 
     def without(self, paths: Collection[str]) -> "Graph":
         """Returns a graph in which these notes give no edge, and no word to a cluster's name."""
@@ -43,38 +52,73 @@ class Graph:
         titles = {path: title for path, title in self.titles.items() if path not in paths}
         return Graph(titles, self.tags, self.edges)
 
-    def around(self, path: str) -> list[Edge]:
-        """The strongest first."""
-        return sorted(self._around.get(path, ()), key=lambda edge: (-edge.weight, edge))
+    def edges_of(self, path: str) -> list[Edge]:
+        """Returns the edges from and to a note, the strongest first."""
+        return sorted(self._edges_by_note.get(path, ()), key=lambda edge: (-edge.weight, edge))
 
     def route(self, start: str, end: str) -> list[Edge] | None:
-        """By few and strong edges, in either direction."""
+        """Returns the edges that lead from one note to another, or None if none do.
+
+        It prefers few and strong edges, and follows them in either direction.
+        """
         import networkx
 
         try:
+            # A step along a link costs 1, and one along a weaker edge more.
             _, stops = networkx.bidirectional_dijkstra(
                 self._network, start, end, weight=lambda a, b, edge: 1 / min(edge["weight"], 1)
             )
         except networkx.NetworkXNoPath:
             return None
-        return [next(e for e in self.around(a) if e.beyond(a) == b) for a, b in pairwise(stops)]
+        return [self._strongest_edge(a, b) for a, b in pairwise(stops)]
 
     def dependents(self, path: str, depth: int) -> list[tuple[int, Edge]]:
-        """What a change to a note may reach, along links to it. Each comes with its distance."""
-        seen, front, found = {path}, [path], []
+        """Returns the links by which a change to a note may reach others, with their distances.
+
+        It searches breadth first along the links to the note, for up to `depth` steps.
+        """
+        seen = {path}
+        frontier = [path]
+        dependents = []
         for distance in range(1, depth + 1):
-            reached = []
-            for edge in (e for note in front for e in self.around(note) if e.target == note):
-                if edge.written_in and edge.kind not in _NO_DEPENDENCE and edge.source not in seen:
-                    seen.add(edge.source)
-                    reached.append(edge)
-            found += [(distance, edge) for edge in reached]
-            front = [edge.source for edge in reached]
-        return found
+            next_frontier = []
+            for note in frontier:
+                for edge in self._dependent_links(note):
+                    if edge.source not in seen:
+                        seen.add(edge.source)
+                        next_frontier.append(edge.source)
+                        dependents.append((distance, edge))
+            frontier = next_frontier
+        return dependents
 
     @cached_property
     def clusters(self) -> list[Cluster]:
-        """The largest first. A note with no edge is in none."""
+        """The clusters, the largest first. A note with no edge is in none."""
+        groups = self._communities()
+        clustered = {path for group in groups for path in group}
+        texts = [[self._text_for_naming(path) for path in group] for group in groups]
+        others = [self._text_for_naming(path) for path in self.titles if path not in clustered]
+        clusters = []
+        for group, words in zip(groups, distinctive_words(texts, others), strict=True):
+            name = ", ".join(list(words)[:_NAME_WORDS])
+            clusters.append(Cluster(name or self.titles[group[0]], group))
+        return clusters
+
+    def _strongest_edge(self, start: str, end: str) -> Edge:
+        return next(edge for edge in self.edges_of(start) if edge.beyond(start) == end)
+
+    def _dependent_links(self, path: str) -> list[Edge]:
+        """Returns the links whose source depends on this note."""
+        return [
+            edge
+            for edge in self.edges_of(path)
+            if edge.target == path
+            and edge.written_in
+            and edge.kind not in _KINDS_WITHOUT_DEPENDENCE
+        ]
+
+    def _communities(self) -> list[list[str]]:
+        """Groups the connected notes by the Louvain method, in the order of `clusters`."""
         import networkx
 
         network = self._network
@@ -85,31 +129,29 @@ class Graph:
         numbered.add_weighted_edges_from(
             sorted((numbers[a], numbers[b], network[a][b]["weight"]) for a, b in network.edges)
         )
-        found = networkx.community.louvain_communities(numbered, seed=1, threshold=1e-3)
-        groups = [
-            sorted((paths[n] for n in each), key=lambda path: (-network.degree(path), path))
-            for each in found
-        ]
-        groups.sort(key=lambda group: (-len(group), group[0]))
-        texts = [[self._described(path) for path in group] for group in groups]
-        loners = [self._described(path) for path in self.titles if path not in numbers]
-        return [
-            Cluster(", ".join(list(words)[:_LABEL_WORDS]) or self.titles[group[0]], group)
-            for group, words in zip(groups, distinctive_words(texts, loners), strict=True)
-        ]
+        communities = networkx.community.louvain_communities(
+            numbered, seed=1, threshold=_MIN_MODULARITY_GAIN
+        )
+        groups = []
+        for community in communities:
+            members = [paths[number] for number in community]
+            groups.append(sorted(members, key=lambda path: (-network.degree(path), path)))
+        return sorted(groups, key=lambda group: (-len(group), group[0]))
 
-    def _described(self, path: str) -> str:
+    def _text_for_naming(self, path: str) -> str:
+        """Returns a note's title, its tags and the name of the folder that it is in."""
         folder = path.rpartition("/")[0].rpartition("/")[2]
         return " ".join([self.titles[path], *self.tags.get(path, ()), folder])
 
     @cached_property
     def _network(self) -> "networkx.Graph[str]":
+        """The undirected graph, in which all edges between two notes add up to one."""
         import networkx
 
         weights: dict[tuple[str, str], float] = defaultdict(float)
-        for source, target, _, weight, *_ in self.edges:
-            weights[min(source, target), max(source, target)] += weight
+        for edge in self.edges:
+            weights[min(edge.source, edge.target), max(edge.source, edge.target)] += edge.weight
         network: networkx.Graph[str] = networkx.Graph()
         network.add_nodes_from(self.titles)
-        network.add_weighted_edges_from((*pair, weight) for pair, weight in weights.items())
+        network.add_weighted_edges_from((a, b, weight) for (a, b), weight in weights.items())
         return network

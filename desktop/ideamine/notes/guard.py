@@ -1,4 +1,4 @@
-"""Tells whether one of Claude Code's tool calls searches or lists the vault. Pure functions."""
+"""Detects the tool calls with which Claude Code would search or list the vault."""
 
 import os
 import re
@@ -9,36 +9,64 @@ from typing import Any
 
 _LISTERS = {"ls", "tree", "find", "dir"}
 _SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag", "ack", "ugrep", "fd"}
+# Where the fixed part of a path ends: at a wildcard, or at a NUL, which `realpath` refuses.
+_END_OF_FIXED_PATH = re.compile(r"[*?{\0]")
+# What separates the pipelines of a shell command: &&, ||, a semicolon or a new line.
+_SEPARATOR = re.compile(r"&&|\|\||[;\n]")
+# `$HOME` or `${HOME}` at the start of a path.
+_HOME_VARIABLE = re.compile(r"^\$\{?HOME\}?")
 
 
-def looks_through(vault: Path, tool: str, given: Mapping[str, Any], cwd: str) -> bool:
-    """One note may be searched, and so may a project that merely holds the vault."""
+def looks_through(vault: Path, tool: str, arguments: Mapping[str, Any], cwd: str) -> bool:
+    """Returns whether a tool call searches or lists the vault, or a folder of it.
+
+    Searching one note does not count, and neither does searching a project that holds the vault.
+    """
     root = Path(os.path.realpath(vault))
+    for path in _searched_paths(tool, arguments, cwd):
+        folder = Path(os.path.realpath(_END_OF_FIXED_PATH.split(path)[0]))
+        if folder.is_relative_to(root) and not folder.is_file():
+            return True
+    return False
+
+
+def _searched_paths(tool: str, arguments: Mapping[str, Any], cwd: str) -> list[str]:
+    """Returns the paths and glob patterns that a tool call searches or lists."""
     if tool == "Bash":
-        places = list(_searched_by(str(given.get("command", "")), cwd))
-    elif tool not in ("Grep", "Glob", "LS"):
-        return False
-    else:
-        place = _joined(cwd, str(given.get("path") or "."))
-        places = [_joined(place, str(given.get("pattern", ""))) if tool == "Glob" else place]
-    folders = (Path(os.path.realpath(re.split(r"[*?{\0]", each)[0])) for each in places)
-    return any(folder.is_relative_to(root) and not folder.is_file() for folder in folders)
+        return list(_paths_in_command(str(arguments.get("command", "")), cwd))
+    if tool not in ("Grep", "Glob", "LS"):
+        return []
+    path = _join(cwd, str(arguments.get("path") or "."))
+    if tool == "Glob":
+        return [_join(path, str(arguments.get("pattern", "")))]
+    return [path]
 
 
-def _searched_by(command: str, cwd: str) -> Iterator[str]:
-    # After a pipe, grep reads that and no folder.
-    for pipeline in re.split(r"&&|\|\||[;\n]", command):
+def _paths_in_command(command: str, cwd: str) -> Iterator[str]:
+    """Yields the paths that a shell command searches or lists. It follows each `cd`."""
+    for pipeline in _SEPARATOR.split(command):
+        # After a pipe, grep reads its input and no folder.
+        first_command = re.split(r"\s\|\s", pipeline)[0]
         try:
-            program, *arguments = shlex.split(re.split(r"\s\|\s", pipeline)[0])
-        except ValueError:
+            program, *arguments = shlex.split(first_command)
+        except ValueError:  # It is empty, or has an open quote.
             continue
-        words = [word for word in arguments if not word.startswith("-")]
-        if program == "cd" and words:
-            cwd = _joined(cwd, words[0])
-        elif program in _LISTERS | _SEARCHERS:
-            paths = words[:1] if program == "find" else words[program in _SEARCHERS :]
-            yield from (_joined(cwd, path) for path in paths or ["."])
+        operands = [word for word in arguments if not word.startswith("-")]
+        if program == "cd" and operands:
+            cwd = _join(cwd, operands[0])
+            continue
+        if program == "find":
+            paths = operands[:1]  # The rest are the values of tests such as -name.
+        elif program in _SEARCHERS:
+            paths = operands[1:]  # The first is the pattern.
+        elif program in _LISTERS:
+            paths = operands
+        else:
+            continue
+        for path in paths or ["."]:
+            yield _join(cwd, path)
 
 
-def _joined(folder: str, path: str) -> str:
-    return os.path.join(folder, os.path.expanduser(re.sub(r"^\$\{?HOME\}?", "~", path)))
+def _join(folder: str, path: str) -> str:
+    """Joins a path to a folder, and expands the home folder as a shell would."""
+    return os.path.join(folder, os.path.expanduser(_HOME_VARIABLE.sub("~", path)))

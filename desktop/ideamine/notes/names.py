@@ -1,4 +1,4 @@
-"""Which note a link or a typed name means, as Obsidian and Foam would have it."""
+"""Resolves a link or a typed name to a note, as Obsidian and Foam would."""
 
 import posixpath
 import re
@@ -6,37 +6,57 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from sqlite3 import Connection
 
-FILE_NAME, ALIAS, TITLE = range(3)
+# The ranks of a note's names, as `note_names` stores them. The lower rank wins.
+FILE_NAME = 0
+ALIAS = 1
+TITLE = 2
 
 
 def folded(name: str) -> str:
-    """macOS stores é as two characters, and people type one."""
-    plain = unicodedata.normalize("NFC", name.strip().replace("\\", "/").casefold())
-    return re.sub(r"\.(md|markdown)$", "", plain)
+    """Normalizes a name or a path for comparing: lower case, forward slashes, and no `.md`."""
+    # macOS stores é as two characters, and people type one.
+    normalized = unicodedata.normalize("NFC", name.strip().replace("\\", "/").casefold())
+    return re.sub(r"\.(md|markdown)$", "", normalized)
 
 
 def last_part(name: str) -> str:
+    """Returns the normalized name of a file, without its folders."""
     return folded(name).rstrip("/").rpartition("/")[2]
 
 
 def resolve(
-    db: Connection, written: str, source: str = "", among: Callable[[str], bool] | None = None
+    db: Connection, name: str, source: str = "", among: Callable[[str], bool] | None = None
 ) -> str | None:
-    """`source` is the note that holds the link. `among` tells which notes may be meant."""
+    """Returns the path of the note that has this file name, alias or title, or None.
+
+    `source` is the note that holds the link. `among` limits the notes that are considered.
+    """
+    # A file name (rank 0) is stored without its folders, and an alias or a title in full.
     query = "SELECT path, rank FROM note_names WHERE (name = ? AND NOT rank) OR (name = ? AND rank)"
-    rows = db.execute(query, (last_part(written), folded(written))).fetchall()
-    named = [(path, rank) for path, rank in rows if among is None or among(path)]
-    return choose(written, source, named)
+    rows = db.execute(query, (last_part(name), folded(name))).fetchall()
+    candidates = [(path, rank) for path, rank in rows if among is None or among(path)]
+    return best_match(name, source, candidates)
 
 
-def choose(written: str, source: str, named: Iterable[tuple[str, int]]) -> str | None:
-    """Of the paths that bear its name: beside the source, at the root, anywhere."""
-    wanted = folded(written)
-    beside = posixpath.normpath(posixpath.join(posixpath.dirname(folded(source)), wanted))
-    fitting = []
-    for path, rank in named:
-        own = folded(path)
-        fits = (own == beside, own == wanted.lstrip("/"), own.endswith(f"/{wanted}"))
-        if any(fits) or rank != FILE_NAME:
-            fitting.append(([not each for each in fits], rank, path.count("/"), path))
-    return min(fitting)[-1] if fitting else None
+def best_match(name: str, source: str, candidates: Iterable[tuple[str, int]]) -> str | None:
+    """Chooses among the paths that have a name, each given with that name's rank.
+
+    A file beside the source wins, then one at the root, then one anywhere, and last an alias or a
+    title. Among equals, the path with the fewest folders wins.
+    """
+    wanted = folded(name)
+    beside_source = posixpath.normpath(posixpath.join(posixpath.dirname(folded(source)), wanted))
+    ranked = []
+    for path, rank in candidates:
+        normalized = folded(path)
+        is_beside = normalized == beside_source
+        is_at_root = normalized == wanted.lstrip("/")
+        is_anywhere = normalized.endswith(f"/{wanted}")
+        # A file of the right name does not count if the link names other folders.
+        if is_beside or is_at_root or is_anywhere or rank != FILE_NAME:
+            order = (not is_beside, not is_at_root, not is_anywhere, rank, path.count("/"))
+            ranked.append((order, path))
+    if not ranked:
+        return None
+    _, best = min(ranked)
+    return best

@@ -1,4 +1,4 @@
-"""The vaults that Obsidian knows on this machine, and the files that it hides in one."""
+"""Reads Obsidian's settings: the vaults that it knows, and the files that it hides in one."""
 
 import os
 import unicodedata
@@ -6,28 +6,28 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import platformdirs
+import regex
 
 from ideamine.base.errors import Conflict
 from ideamine.base.files import read_json_object
 
-if TYPE_CHECKING:
-    import regex
-
-_SANDBOXED = (".var/app/md.obsidian.Obsidian/config", "snap/obsidian/current/.config")
+# Where the Flatpak and the Snap of Obsidian keep their settings, below the home folder.
+_SANDBOX_CONFIG_FOLDERS = (".var/app/md.obsidian.Obsidian/config", "snap/obsidian/current/.config")
 
 
 def known_vaults() -> list[str]:
-    """The last used first."""
-    usual = platformdirs.user_config_path(appauthor=False, roaming=True)
-    opened: dict[str, float] = {}
-    for folder in (usual, *(Path.home() / each for each in _SANDBOXED)):
+    """Returns the folders of Obsidian's vaults on this machine, the last used first."""
+    config_folders = [platformdirs.user_config_path(appauthor=False, roaming=True)]
+    config_folders += [Path.home() / folder for folder in _SANDBOX_CONFIG_FOLDERS]
+    last_opened: dict[str, float] = {}
+    for folder in config_folders:
+        # The file is another program's, so it may be missing or have any shape.
         with suppress(OSError, Conflict, AttributeError, KeyError, TypeError, ValueError):
             for vault in read_json_object(folder / "obsidian" / "obsidian.json")["vaults"].values():
-                opened[str(vault["path"])] = float(vault.get("ts", 0))
-    return sorted(filter(os.path.isdir, opened), key=lambda path: -opened[path])
+                last_opened[str(vault["path"])] = float(vault.get("ts", 0))
+    return sorted(filter(os.path.isdir, last_opened), key=lambda path: -last_opened[path])
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class IgnoreFilters:
     """Where our vault lies in Obsidian's, if the user has chosen only a folder of that."""
 
     def hides(self, path: str) -> bool:
-        """Matches as Obsidian does: `/regex/` anywhere, all else as a prefix, in any case."""
-        return any(_matches(each, self.prefix + path) for each in self.filters)
+        """Returns whether any of the filters matches a path in our vault."""
+        return any(_matches(pattern, self.prefix + path) for pattern in self.filters)
 
 
 def ignore_filters(vault: Path) -> IgnoreFilters:
@@ -48,34 +48,43 @@ def ignore_filters(vault: Path) -> IgnoreFilters:
 
     Raises Conflict or OSError if Obsidian's settings cannot be read.
     """
-    for top in (vault, *vault.parents):
-        if os.path.isdir(top / ".obsidian"):
-            stored = read_json_object(top / ".obsidian" / "app.json").get("userIgnoreFilters")
-            if not isinstance(stored, list):
-                break
-            filters = [each.strip() for each in stored if isinstance(each, str) and each.strip()]
-            prefix = "".join(f"{part}/" for part in vault.relative_to(top).parts)
-            if prefix:
-                # The user wants this folder searched, even if Obsidian hides all of it.
-                filters = [each for each in filters if not _matches(each, prefix)]
-            return IgnoreFilters(filters, prefix)
-    return IgnoreFilters()
+    root = _obsidian_root(vault)
+    if root is None:
+        return IgnoreFilters()
+    stored = read_json_object(root / ".obsidian" / "app.json").get("userIgnoreFilters")
+    if not isinstance(stored, list):
+        return IgnoreFilters()
+    filters = [item.strip() for item in stored if isinstance(item, str) and item.strip()]
+    prefix = "".join(f"{part}/" for part in vault.relative_to(root).parts)
+    if prefix:
+        # The user wants this folder searched, even if Obsidian hides all of it.
+        filters = [pattern for pattern in filters if not _matches(pattern, prefix)]
+    return IgnoreFilters(filters, prefix)
 
 
-def _matches(written: str, path: str) -> bool:
-    written, path = unicodedata.normalize("NFC", written), unicodedata.normalize("NFC", path)
-    if len(written) > 2 and written.startswith("/") and written.endswith("/"):
-        pattern = _compiled(written[1:-1])
-        return bool(pattern and pattern.search(path))
-    return path.lower().startswith(written.lower())
+def _obsidian_root(folder: Path) -> Path | None:
+    """Returns the nearest folder, at or above this one, that is an Obsidian vault."""
+    for candidate in (folder, *folder.parents):
+        if os.path.isdir(candidate / ".obsidian"):
+            return candidate
+    return None
+
+
+def _matches(pattern: str, path: str) -> bool:
+    """Matches as Obsidian does: `/regex/` anywhere, all else as a prefix, in any case."""
+    pattern = unicodedata.normalize("NFC", pattern)
+    path = unicodedata.normalize("NFC", path)
+    if len(pattern) > 2 and pattern.startswith("/") and pattern.endswith("/"):
+        expression = _compile(pattern[1:-1])
+        return bool(expression and expression.search(path))
+    return path.lower().startswith(pattern.lower())
 
 
 @cache
-def _compiled(expression: str) -> "regex.Pattern[str] | None":
-    """Returns None for a broken expression, which Obsidian skips too."""
-    import regex  # Unlike `re`, it reads JavaScript's named groups and lookbehinds.
-
+def _compile(expression: str) -> "regex.Pattern[str] | None":
+    """Compiles an expression. Returns None for a broken one, which Obsidian skips too."""
     try:
+        # Unlike `re`, `regex` reads JavaScript's named groups and lookbehinds.
         return regex.compile(expression, regex.IGNORECASE)
     except regex.error:
         return None

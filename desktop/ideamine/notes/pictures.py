@@ -1,4 +1,4 @@
-"""Opens an image that a user gives, and measures its colours."""
+"""Decodes an image that a user gives, and measures its colours."""
 
 import colorsys
 import io
@@ -11,12 +11,23 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from ideamine.base.errors import InvalidInput
 from ideamine.base.limits import IMAGE_PIXELS
 
-SUFFIXES = {"PNG": ".png", "JPEG": ".jpg", "MPO": ".jpg", "WEBP": ".webp", "GIF": ".gif"}
+# By Pillow's name for the format. MPO is a JPEG with several frames, as cameras write it.
+_SUFFIXES = {"PNG": ".png", "JPEG": ".jpg", "MPO": ".jpg", "WEBP": ".webp", "GIF": ".gif"}
 
-_MEASURED_SIDE = 400
-_MOST_COLOURS, _LEAST_SHARE = 7, 0.002
+# Colours are counted on a copy with at most this many pixels on each side.
+_SAMPLE_SIDE = 400
+# The sample is reduced to this many colours before similar ones are merged.
+_QUANTIZED_COLOURS = 64
 # In RGB. Nearer ones are one colour, blurred by anti-aliasing or compression.
-_LEAST_DISTANCE = 28
+_MIN_DISTANCE = 28
+# The size of a palette, and the share of the pixels that a colour needs to be in it.
+_MAX_COLOURS = 7
+_MIN_SHARE = 0.002
+# An accent covers little, but is what a design is known by. So chroma multiplies a colour's share.
+_ACCENT_BOOST = 20
+# A colour with less chroma is black, grey or white.
+_MIN_CHROMA = 0.08
+# The name of each hue, after the angle in degrees at which it ends.
 _HUES = (
     (15, "red"), (42, "orange"), (68, "yellow"), (160, "green"), (195, "teal"),
     (250, "blue"), (290, "purple"), (340, "pink"), (360, "red"),
@@ -27,95 +38,141 @@ Rgb = tuple[int, int, int]
 
 @dataclass(frozen=True)
 class Colour:
+    """A colour of a palette, with the share of the pixels that have it."""
+
     rgb: Rgb
     share: float
 
     @property
     def hex(self) -> str:
+        """The colour as CSS writes it, such as #1a2b3c."""
         return f"#{bytes(self.rgb).hex()}"
 
     @property
     def chroma(self) -> float:
+        """From 0 for a grey to 1 for a pure hue."""
         return (max(self.rgb) - min(self.rgb)) / 255
 
     @property
     def lightness(self) -> float:
+        """From 0 for black to 1 for white, as in HSL."""
         return (max(self.rgb) + min(self.rgb)) / 510
 
     @property
     def name(self) -> str:
-        """So that a search for "dark blue" finds it."""
-        shade = "dark " if self.lightness < 0.3 else "light " if self.lightness > 0.72 else ""
-        if self.chroma < 0.08:
-            return (
-                "black"
-                if self.lightness < 0.12
-                else "white"
-                if self.lightness > 0.94
-                else f"{shade}grey"
-            )
-        hue = 360 * colorsys.rgb_to_hsv(*self.rgb)[0]
-        return shade + next(name for end, name in _HUES if hue <= end)
+        """The colour in words, so that a search for "dark blue" finds it."""
+        if self.chroma >= _MIN_CHROMA:
+            hue = 360 * colorsys.rgb_to_hsv(*self.rgb)[0]
+            base = next(name for end, name in _HUES if hue <= end)
+        elif self.lightness < 0.12:
+            return "black"
+        elif self.lightness > 0.94:
+            return "white"
+        else:
+            base = "grey"
+        if self.lightness < 0.3:
+            return f"dark {base}"
+        if self.lightness > 0.72:
+            return f"light {base}"
+        return base
 
 
 @dataclass(frozen=True)
 class Picture:
+    """A decoded image, with the file suffix of its original format."""
+
     image: Image.Image
     """Upright and opaque."""
     suffix: str
 
     def as_jpeg(self, longest_side: int) -> bytes:
-        smaller, file = self.image.copy(), io.BytesIO()
+        """Returns the image as a JPEG, scaled down if it is larger than this."""
+        smaller = self.image.copy()
         smaller.thumbnail((longest_side, longest_side))
+        file = io.BytesIO()
         smaller.save(file, "JPEG", quality=85)
         return file.getvalue()
 
+    def describe(self) -> list[str]:
+        """Returns the lines that describe the image without a model: its palette, tone and size."""
+        palette = self.palette()
+        # A small accent is shown as 1%, and not as 0%.
+        colours = (
+            f"`{colour.hex}` {colour.name} {max(colour.share, 0.01):.0%}" for colour in palette
+        )
+        return [
+            f"Palette: {', '.join(colours)}",
+            f"Tone: {_tone(palette)}",
+            f"Size: {self.image.width} × {self.image.height}",
+        ]
+
     def palette(self) -> list[Colour]:
-        """The commonest first."""
-        size = tuple(min(side, _MEASURED_SIDE) for side in self.image.size)
+        """Returns the image's main colours and accents, the most common first."""
+        shares = self._colour_shares()
+        colours = [Colour(rgb, share) for rgb, share in shares.items() if share >= _MIN_SHARE]
+        colours.sort(key=lambda colour: -colour.share * (1 + _ACCENT_BOOST * colour.chroma))
+        return sorted(colours[:_MAX_COLOURS], key=lambda colour: -colour.share)
+
+    def _colour_shares(self) -> dict[Rgb, float]:
+        """Returns the share of the pixels that each colour has, with similar colours merged."""
+        width = min(self.image.width, _SAMPLE_SIDE)
+        height = min(self.image.height, _SAMPLE_SIDE)
         # Any smoother way would mix colours that the design does not have.
-        sample = self.image.resize((size[0], size[1]), Image.Resampling.NEAREST)
-        reduced = sample.quantize(64, Image.Quantize.FASTOCTREE).convert("RGB")
-        counted: list[tuple[int, Rgb]] = sorted(reduced.getcolors() or [], reverse=True)  # type: ignore[arg-type]
+        sample = self.image.resize((width, height), Image.Resampling.NEAREST)
+        reduced = sample.quantize(_QUANTIZED_COLOURS, Image.Quantize.FASTOCTREE).convert("RGB")
+        # The most common first, so that a rarer colour merges into a more common one.
+        counts: list[tuple[int, Rgb]] = sorted(reduced.getcolors() or [], reverse=True)  # type: ignore[arg-type]
         shares: dict[Rgb, float] = {}
-        for pixels, rgb in counted:
-            like = next((each for each in shares if math.dist(each, rgb) < _LEAST_DISTANCE), rgb)
-            shares[like] = shares.get(like, 0) + pixels / (size[0] * size[1])
-        colours = [Colour(*each) for each in shares.items() if each[1] >= _LEAST_SHARE]
-        # An accent covers little, and is what a design is known by.
-        telling = sorted(colours, key=lambda each: -each.share * (1 + 20 * each.chroma))
-        return sorted(telling[:_MOST_COLOURS], key=lambda each: -each.share)
+        for pixels, rgb in counts:
+            merged = next((other for other in shares if math.dist(other, rgb) < _MIN_DISTANCE), rgb)
+            shares[merged] = shares.get(merged, 0) + pixels / (width * height)
+        return shares
 
 
-def opened(data: bytes, name: str) -> Picture:
+def decode(data: bytes, name: str) -> Picture:
+    """Decodes an image. Raises InvalidInput, with its `name`, if it is too large or no image."""
     try:
         image = Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "WEBP", "GIF"])
+        # Only the header has been read so far.
         if image.width * image.height > IMAGE_PIXELS:
             raise Image.DecompressionBombError
-        suffix, upright = SUFFIXES[str(image.format)], ImageOps.exif_transpose(image)
+        suffix = _SUFFIXES[str(image.format)]
+        upright = ImageOps.exif_transpose(image)
         if upright.mode.startswith("I"):  # Sixteen bits, which a conversion would clip.
             upright = upright.point(lambda value: value / 256)
-        layer, sheet = upright.convert("RGBA"), Image.new("RGB", upright.size, "white")
-        sheet.paste(layer, mask=layer)
+        # What is transparent becomes white.
+        layer = upright.convert("RGBA")
+        opaque = Image.new("RGB", upright.size, "white")
+        opaque.paste(layer, mask=layer)
     except Image.DecompressionBombError:
         raise InvalidInput(f"{name} has more than 50 million pixels. Scale it down.") from None
     except UnidentifiedImageError:
         raise InvalidInput(f"{name} is no PNG, JPEG, WebP or GIF image. Save it as one.") from None
     except (OSError, SyntaxError, ValueError):
         raise InvalidInput(f"{name} is damaged or cut off. Save it again.") from None
-    return Picture(sheet, suffix)
+    return Picture(opaque, suffix)
 
 
-def tone(palette: Sequence[Colour]) -> str:
-    """In the words that people search for a look by."""
-    total = sum(each.share for each in palette)
-    lightness = sum(each.lightness * each.share for each in palette) / total
-    chroma = sum(each.chroma * each.share for each in palette) / total
-    spread = max(each.lightness for each in palette) - min(each.lightness for each in palette)
-    is_grey = all(each.chroma < 0.08 for each in palette)
-    words = [
-        "dark" if lightness < 0.35 else "light" if lightness > 0.65 else "mid-toned",
-        "monochrome" if is_grey else "colourful and vivid" if chroma > 0.25 else "muted",
-        "high contrast" if spread > 0.6 else "low contrast",
-    ]
-    return ", ".join(words)
+def _tone(palette: Sequence[Colour]) -> str:
+    """Describes a palette in words that people search by, such as "dark, muted, high contrast"."""
+    total = sum(colour.share for colour in palette)
+
+    mean_lightness = sum(colour.lightness * colour.share for colour in palette) / total
+    if mean_lightness < 0.35:
+        brightness = "dark"
+    elif mean_lightness > 0.65:
+        brightness = "light"
+    else:
+        brightness = "mid-toned"
+
+    mean_chroma = sum(colour.chroma * colour.share for colour in palette) / total
+    if all(colour.chroma < _MIN_CHROMA for colour in palette):
+        saturation = "monochrome"
+    elif mean_chroma > 0.25:
+        saturation = "colourful and vivid"
+    else:
+        saturation = "muted"
+
+    lightnesses = [colour.lightness for colour in palette]
+    contrast = "high" if max(lightnesses) - min(lightnesses) > 0.6 else "low"
+    return f"{brightness}, {saturation}, {contrast} contrast"

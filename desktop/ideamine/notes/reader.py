@@ -1,4 +1,4 @@
-"""A note as a tree that a page builds its elements from. No markup is ever sent."""
+"""Turns Markdown into a tree that a page builds its elements from, so that no HTML is ever sent."""
 
 from collections.abc import Callable
 from pathlib import PurePosixPath
@@ -16,25 +16,29 @@ IMAGE_TYPES = {
     ".webp": "image/webp",
     ".svg": "image/svg+xml",
 }
-_WEB = ("http://", "https://", "mailto:")
-_TASKS = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
+# A link with any other scheme is shown as plain text.
+_WEB_SCHEMES = ("http://", "https://", "mailto:")
+# The marks that open a task, all four characters long, and what is shown for each.
+_CHECKBOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 
 Resolve = Callable[[str], str | None]
+"""Returns the path of the note that a link's target names, or None if there is none."""
 
 
 def tree(body: str, resolve: Resolve) -> list[Node | str]:
-    return _children(SyntaxTreeNode(markdown.WHOLE.parse(body)), resolve)
+    """Parses Markdown into nodes and pieces of text."""
+    return _convert_children(SyntaxTreeNode(markdown.PARSER.parse(body)), resolve)
 
 
-def _children(parent: SyntaxTreeNode, resolve: Resolve) -> list[Node | str]:
-    return [node for child in parent.children for node in _nodes(child, resolve)]
+def _convert_children(parent: SyntaxTreeNode, resolve: Resolve) -> list[Node | str]:
+    return [node for child in parent.children for node in _convert(child, resolve)]
 
 
-def _nodes(node: SyntaxTreeNode, resolve: Resolve) -> list[Node | str]:
+def _convert(node: SyntaxTreeNode, resolve: Resolve) -> list[Node | str]:
+    """Returns the nodes that stand for one node of the parser's."""
     match node.type:
         case "text":
-            box = None if node.previous_sibling else _TASKS.get(node.content[:4])
-            return [box + node.content[4:] if box else node.content]
+            return [_text(node)]
         case "softbreak" | "hardbreak":
             return [Node("br")]
         case "fence" | "code_block":
@@ -44,25 +48,47 @@ def _nodes(node: SyntaxTreeNode, resolve: Resolve) -> list[Node | str]:
         case "tag":
             return [Node("tag", [f"#{node.content}"])]
         case "wikilink":
-            target, place, embeds = (node.meta[key] for key in ("target", "place", "embeds"))
-            return [_local(target, place, [node.content], resolve, embeds=embeds)]
+            target, heading = node.meta["target"], node.meta["heading"]
+            return [_local_link(target, heading, [node.content], resolve, embed=node.meta["embed"])]
         case "link" | "image":
-            href = str(node.attrs.get("href") or node.attrs.get("src") or "")
-            shown = _children(node, resolve) or [href]
-            if local := markdown.local_target(href):
-                return [_local(*local, shown, resolve, embeds=node.type == "image")]
-            # An image from the web is only linked to, so that reading a note loads nothing.
-            return [Node("web", shown, href)] if href.lower().startswith(_WEB) else shown
+            return _convert_link(node, resolve)
+    children = _convert_children(node, resolve)
+    # These have no element of their own. The parser hides the paragraphs of a tight list.
     if node.type == "inline" or node.hidden:
-        return _children(node, resolve)
-    start = node.attrs.get("start")
-    return [Node(node.tag, _children(node, resolve), place=str(start) if start else None)]
+        return children
+    first_number = node.attrs.get("start")
+    return [Node(node.tag, children, place=str(first_number) if first_number else None)]
 
 
-def _local(
-    target: str, place: str, shown: list[Node | str], resolve: Resolve, *, embeds: bool
+def _text(node: SyntaxTreeNode) -> str:
+    """Returns a node's text, with a checkbox for the mark that opens a task."""
+    mark = node.content[:4]
+    if not node.previous_sibling and mark in _CHECKBOXES:
+        return _CHECKBOXES[mark] + node.content[4:]
+    return node.content
+
+
+def _convert_link(node: SyntaxTreeNode, resolve: Resolve) -> list[Node | str]:
+    """Converts `[label](address)` or `![label](address)`."""
+    href = str(node.attrs.get("href") or node.attrs.get("src") or "")
+    label = _convert_children(node, resolve) or [href]
+    local = markdown.local_target(href)
+    if local:
+        target, heading = local
+        return [_local_link(target, heading, label, resolve, embed=node.type == "image")]
+    if href.lower().startswith(_WEB_SCHEMES):
+        # An image from the web is only linked to, so that reading a note loads nothing.
+        return [Node("web", label, href)]
+    return label
+
+
+def _local_link(
+    target: str, heading: str, label: list[Node | str], resolve: Resolve, *, embed: bool
 ) -> Node:
-    if embeds and PurePosixPath(target).suffix.lower() in IMAGE_TYPES:
-        return Node("image", shown, target)
+    """Returns an embedded image, a link to a note, or a link to a note that is missing."""
+    if embed and PurePosixPath(target).suffix.lower() in IMAGE_TYPES:
+        return Node("image", label, target)
     path = resolve(target)
-    return Node("note", shown, path, place or None) if path else Node("missing", shown, target)
+    if not path:
+        return Node("missing", label, target)
+    return Node("note", label, path, heading or None)

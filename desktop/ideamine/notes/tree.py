@@ -1,4 +1,7 @@
-"""The tree from which a page builds a note. It loads without the Markdown parser."""
+"""The tree from which a page builds a note.
+
+It is apart from `reader`, so that a reply can have this type without loading the Markdown parser.
+"""
 
 from dataclasses import dataclass, field
 
@@ -9,5 +12,6 @@ class Node:
     """An HTML tag, or one of note, missing, web, image and tag."""
     children: "list[Node | str]" = field(default_factory=list)
     to: str | None = None
+    """The target of a link or an image."""
     place: str | None = None
     """A heading of that note, or the number that a list starts with."""

@@ -1,4 +1,4 @@
-"""Which notes have helped, where, and together with which others."""
+"""Counts how often each note is recalled, in which project, and together with which others."""
 
 import json
 import math
@@ -13,19 +13,27 @@ from ideamine.notes.folder import Folder
 from ideamine.search.index import IN_LIST
 from ideamine.store.archive import Archive
 
-_FADING = 0.35
-_CHATS_TO_ASSOCIATE = 3
+# The exponent of the power law by which an unused note loses strength.
+_DECAY = 0.35
+# Two notes are associated once this many chats have recalled them together.
+_MIN_CHATS = 3
 
 
 @dataclass(frozen=True)
 class Use:
+    """How often a note has been recalled."""
+
     times: int = 0
     last: str = ""
+    """When it was last recalled. Empty for never."""
     times_here: int = 0
+    """How many of the recalls were in the project that was asked about."""
 
 
 @dataclass(frozen=True)
 class Recalled:
+    """One recall: the notes that it gave, and where and when."""
+
     vault: str
     paths: Sequence[str]
     project: str
@@ -34,83 +42,104 @@ class Recalled:
 
 
 class Usage:
-    """Stored by `flush`, since a recall must not wait for the disk."""
+    """Queues recalls in memory until `flush`, since a recall must not wait for the disk."""
 
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
-        self._waiting: list[Recalled] = []
-        self._flushing = threading.Lock()
+        self._queue: list[Recalled] = []
+        self._flush_lock = threading.Lock()
 
-    def record(self, recalled: Recalled) -> None:
-        self._waiting.append(recalled)
+    def record(self, recall: Recalled) -> None:
+        """Queues a recall for the next `flush`."""
+        self._queue.append(recall)
 
     def flush(self) -> None:
-        with self._flushing:
-            if batch := self._waiting[:]:
-                with self._archive.write() as db:
-                    for recalled in batch:
-                        _store(db, recalled)
-                del self._waiting[: len(batch)]
+        """Stores the queued recalls. If that fails, they stay in the queue."""
+        with self._flush_lock:
+            batch = self._queue.copy()
+            if not batch:
+                return
+            with self._archive.write() as db:
+                for recall in batch:
+                    _store(db, recall)
+            # Not `clear`, as other threads may have queued more meanwhile.
+            del self._queue[: len(batch)]
 
     def follow_move(self, vault: str, old: str, new: str) -> None:
+        """Carries a note's counts over to its new path, except where that path has its own."""
         self.flush()
         with self._archive.write() as db:
-            for table, column in (("uses", "path"), ("pairs", "path"), ("pairs", "other")):
-                query = f"UPDATE OR IGNORE note_{table} SET {column} = ? WHERE vault = ?"
-                db.execute(f"{query} AND {column} = ?", (new, vault, old))
+            for query in (
+                "UPDATE OR IGNORE note_uses SET path = ? WHERE vault = ? AND path = ?",
+                "UPDATE OR IGNORE note_pairs SET path = ? WHERE vault = ? AND path = ?",
+                "UPDATE OR IGNORE note_pairs SET other = ? WHERE vault = ? AND other = ?",
+            ):
+                db.execute(query, (new, vault, old))
 
 
 def vault_key(folder: Folder) -> str:
-    """Ours has none, so that the home can move."""
-    return "" if folder.is_ours else str(folder.root)
+    """Returns the key of a vault's rows in the archive."""
+    if folder.is_ours:
+        return ""  # Not its path, so that the home can move.
+    return str(folder.root)
 
 
 def uses(db: Connection, vault: str, paths: Sequence[str], project: str = "") -> dict[str, Use]:
+    """Returns the use of each of these notes that has ever been recalled."""
     query = f"""
         SELECT path, sum(times), max(last), sum(times * (project = ? AND project != ''))
         FROM note_uses WHERE vault = ? AND path {IN_LIST} GROUP BY path
     """
-    return {row[0]: Use(*row[1:]) for row in db.execute(query, (project, vault, json.dumps(paths)))}
+    rows = db.execute(query, (project, vault, json.dumps(paths)))
+    return {path: Use(times, last, times_here) for path, times, last, times_here in rows}
 
 
-def most_used(db: Connection, vault: str, how_many: int = -1) -> dict[str, int]:
+def most_used(db: Connection, vault: str, limit: int = -1) -> dict[str, int]:
+    """Returns the number of recalls of each note, the most recalled first. -1 means no limit."""
     query = (
         "SELECT path, sum(times) FROM note_uses WHERE vault = ? GROUP BY 1 ORDER BY 2 DESC LIMIT ?"
     )
-    return dict(db.execute(query, (vault, how_many)).fetchall())
+    return dict(db.execute(query, (vault, limit)).fetchall())
 
 
 def together(
     db: Connection, vault: str, paths: Sequence[str] | None = None
 ) -> list[tuple[str, str, int]]:
-    """The pairs that several chats have recalled, with the number of those."""
+    """Returns the pairs of notes that several chats have recalled together, and in how many.
+
+    With `paths`, it returns only the pairs that start with one of those.
+    """
     query = "SELECT path, other, chats FROM note_pairs WHERE vault = ? AND chats >= ?"
-    which, values = (
-        ("path < other", ()) if paths is None else (f"path {IN_LIST}", (json.dumps(paths),))
-    )
-    return list(
-        map(tuple, db.execute(f"{query} AND {which}", (vault, _CHATS_TO_ASSOCIATE, *values)))
-    )
+    if paths is None:
+        # Each pair is stored in both orders.
+        rows = db.execute(f"{query} AND path < other", (vault, _MIN_CHATS))
+    else:
+        rows = db.execute(f"{query} AND path {IN_LIST}", (vault, _MIN_CHATS, json.dumps(paths)))
+    return list(map(tuple, rows))
 
 
 def strength(use: Use, modified: str, now: str) -> float:
-    """From -1 to 1. Each recall adds less than the last, and rest takes away on a power law."""
-    days = max(days_between(max(use.last, modified), now), 0)
-    return math.tanh((math.log1p(use.times) - _FADING * math.log1p(days)) / 2)
+    """Returns a note's strength, from -1 to 1.
+
+    Each recall adds less than the one before, and the days since the last recall or edit take away.
+    """
+    idle_days = max(days_between(max(use.last, modified), now), 0)
+    return math.tanh((math.log1p(use.times) - _DECAY * math.log1p(idle_days)) / 2)
 
 
-def _store(db: Connection, recalled: Recalled) -> None:
+def _store(db: Connection, recall: Recalled) -> None:
     db.executemany(
         """
         INSERT INTO note_uses VALUES (?, ?, ?, 1, ?)
         ON CONFLICT DO UPDATE SET times = times + 1, last = excluded.last
         """,
-        [(recalled.vault, path, recalled.project, recalled.at) for path in recalled.paths],
+        [(recall.vault, path, recall.project, recall.at) for path in recall.paths],
     )
+    # A chat that recalls the same pair several times in a row counts once.
     db.executemany(
         """
         INSERT INTO note_pairs VALUES (?, ?, ?, 1, ?) ON CONFLICT DO UPDATE
         SET chats = chats + (last_chat != excluded.last_chat), last_chat = excluded.last_chat
         """,
-        [(recalled.vault, *pair, recalled.chat) for pair in permutations(recalled.paths, 2)],
+        [(recall.vault, path, other, recall.chat) for path, other in permutations(recall.paths, 2)],
     )

@@ -1,4 +1,4 @@
-"""The vault that the settings name, with its index, its usage and its graph."""
+"""Ties together the vault that the settings name, its index, its usage and its graph."""
 
 import os
 import threading
@@ -21,6 +21,11 @@ from ideamine.store.rows import counts_by_day
 
 
 class Vault:
+    """The current vault. It reads the settings on each call, so it follows a switch of vaults.
+
+    `on_move` is called, within a write to the archive, with the old and new path of a moved note.
+    """
+
     def __init__(
         self,
         home: Home,
@@ -28,104 +33,135 @@ class Vault:
         searcher: LongSearcher,
         on_move: Callable[[Connection, str, str], None],
     ) -> None:
-        self._home, self._archive, self._on_move = home, archive, on_move
-        self.searcher, self.index = searcher, searcher.collection.index
+        self._home = home
+        self._archive = archive
+        self._on_move = on_move
+        self.searcher = searcher
+        self.index = searcher.collection.index
         self.usage = usage.Usage(archive)
         self.catalog = Catalog(searcher, self._follow_move)
-        self.catalog.index.on_outdated = self._keep_sighting
+        self.catalog.index.on_outdated = self._preserve_presence
         self.shares = Shares(home.folder / "shares.json")
-        self._building = threading.Lock()
-        self._built: tuple[object, Graph] | None = None
+        self._graph_lock = threading.Lock()
+        self._graph: Graph | None = None
+        self._graph_inputs: object = None
 
     def folder(self) -> Folder:
+        """Returns the vault's files."""
         return self.folder_at(self._home.settings.get("vault"))
 
     def folder_at(self, path: str) -> Folder:
-        """Returns the vault at this path, or for an empty one, ours."""
+        """Returns the vault at this path, or our own for an empty path."""
         ours = self._home.folder / "vault"
         root = Path(os.path.expanduser(path or ours))
         return Folder(root, is_ours=root == ours, last_seen=self._home.state / "vault.json")
 
-    def _keep_sighting(self, old_index: Connection) -> None:
-        """Keeps what an outdated index saw of the vault, whose drive may be away just now."""
-        folder = self.folder()
-        if identity := catalog.identity_with_notes(old_index, folder):
-            presence.note_earlier_sighting(folder.root, identity, folder.last_seen)
-
     def key(self) -> str:
+        """Returns the key of this vault's rows in the archive."""
         return usage.vault_key(self.folder())
 
     def excluded(self) -> list[str]:
         """Returns the folders that `memory exclude` has named, in the vault or not."""
-        return [each for each in self._home.settings.get("memory_exclude").split("|") if each]
+        return [path for path in self._home.settings.get("memory_exclude").split("|") if path]
 
     def access(self, audience: Audience, also_excluded: Iterable[str] = ()) -> Access:
         """Returns what the audience may be given, by the settings as they are now."""
         folder = self.folder()
-        excluded, shared = [*self.excluded(), *also_excluded], self.shares.of(folder)
+        excluded = [*self.excluded(), *also_excluded]
+        shared = self.shares.folders(folder)
         return Access(audience, folder, self.index, excluded=excluded, shared=shared)
 
     def scan(self, folder: Folder) -> Backlog:
         """Compares the vault with its index, and lets an exclusion follow a renamed folder."""
         backlog = self.catalog.scan(folder)
-        if not (backlog.gone and backlog.changed and (excluded := self.excluded())):
-            return backlog
-        with self.index.read() as db:
-            gone = {
-                path: each.signature for path, each in catalog.privacy(db, backlog.gone).items()
-            }
-        followed = []
-        for place in excluded:
-            old = next(iter(inside_the_vault(folder, [place])), ".")
-            is_gone = not (folder.root / old).exists()
-            new = _renamed_to(old, gone, backlog.changed) if is_gone else None
-            followed.append(str(folder.root.resolve() / new) if new else place)
-        if followed != excluded:
-            self._home.settings.set("memory_exclude", "|".join(followed))
+        # A rename shows as notes that are gone together with notes that are new.
+        if backlog.gone and backlog.changed:
+            self._follow_renamed_exclusions(folder, backlog)
         return backlog
 
     def graph_version(self, db: Connection) -> str:
-        """Changes with any note and any vector."""
+        """Returns a text that changes with any note and any embedding."""
         return f"{self.catalog.version(db)} {self.searcher.last_vector(db)}"
 
     def graph(self) -> Graph:
-        """Built anew when anything that it is made of has changed."""
+        """Returns the graph of all notes. It is cached until one of its inputs changes."""
         self.usage.flush()
         with self._archive.read() as db:
-            together = usage.together(db, self.key())
-        with self._building, self.index.read() as db:
-            made_of = (self.graph_version(db), together)
-            if not self._built or self._built[0] != made_of:
-                tags = defaultdict(list)
-                for path, tag in db.execute("SELECT path, tag FROM note_tags"):
-                    tags[path].append(tag)
-                every = [
-                    *edges.links(db),
-                    *edges.by_meaning(self.searcher.similar.pairs(db)),
-                    *edges.by_tag(db),
-                    *edges.by_time(db),
-                    *edges.by_recall(together),
-                ]
-                self._built = made_of, Graph(catalog.titles(db), dict(tags), every)
-            return self._built[1]
+            recalled_pairs = usage.together(db, self.key())
+        with self._graph_lock, self.index.read() as db:
+            inputs = (self.graph_version(db), recalled_pairs)
+            if self._graph is None or self._graph_inputs != inputs:
+                self._graph = self._build_graph(db, recalled_pairs)
+                self._graph_inputs = inputs
+            return self._graph
+
+    def _build_graph(self, db: Connection, recalled_pairs: list[tuple[str, str, int]]) -> Graph:
+        tags = defaultdict(list)
+        for path, tag in db.execute("SELECT path, tag FROM note_tags"):
+            tags[path].append(tag)
+        all_edges = [
+            *edges.links(db),
+            *edges.by_similarity(self.searcher.similar.pairs(db)),
+            *edges.by_tag(db),
+            *edges.by_time(db),
+            *edges.by_recall(recalled_pairs),
+        ]
+        return Graph(catalog.titles(db), dict(tags), all_edges)
+
+    def _follow_renamed_exclusions(self, folder: Folder, backlog: Backlog) -> None:
+        """Points each exclusion whose folder was renamed at the new name, so that none leaks."""
+        excluded = self.excluded()
+        if not excluded:
+            return
+        with self.index.read() as db:
+            indexed = catalog.privacy(db, backlog.gone)
+        gone = {path: privacy.signature for path, privacy in indexed.items()}
+        updated = []
+        for exclusion in excluded:
+            # One outside the vault counts as the root, which exists, and so it stays as it is.
+            old = next(iter(inside_the_vault(folder, [exclusion])), ".")
+            new = None
+            if not (folder.root / old).exists():
+                new = _path_after_rename(old, gone, backlog.changed)
+            if new:
+                updated.append(str(folder.root.resolve() / new))
+            else:
+                updated.append(exclusion)
+        if updated != excluded:
+            self._home.settings.set("memory_exclude", "|".join(updated))
 
     def _follow_move(self, old: str, new: str) -> None:
-        with suppress(StorageFailure):  # The note matters more than its standing.
+        with suppress(StorageFailure):  # Indexing the note matters more than keeping its counts.
             self.usage.follow_move(self.key(), old, new)
             with self._archive.write() as db:
                 self._on_move(db, old, new)
 
+    def _preserve_presence(self, old_index: Connection) -> None:
+        """Records that an outdated index saw notes in the vault, whose drive may be away now."""
+        folder = self.folder()
+        identity = catalog.identity_with_notes(old_index, folder)
+        if identity:
+            presence.record_had_notes(folder.root, identity, folder.last_seen)
 
-def _renamed_to(old: str, gone: Mapping[str, str], found: Mapping[str, str]) -> str | None:
-    """Returns the new path of a folder or a note, given the signatures of notes by their paths."""
-    by_file = defaultdict(list)
-    for path, signature in found.items():
-        by_file[_size_and_time(signature)].append(path)
+
+def counts_by_day_edited(index: Connection, since: str) -> Counter[str]:
+    """Counts the readable notes by the local day on which each was last edited."""
+    return counts_by_day(index, "note_files", "modified", "problem IS NULL", since)
+
+
+def _path_after_rename(old: str, gone: Mapping[str, str], changed: Mapping[str, str]) -> str | None:
+    """Returns the new path of a folder or a note, or None if it was not renamed.
+
+    `gone` and `changed` have the signatures of notes by their paths.
+    """
+    changed_paths = defaultdict(list)
+    for path, signature in changed.items():
+        changed_paths[_size_and_time(signature)].append(path)
     for path, signature in gone.items():
         if not is_within(path, old):
             continue
         rest = path.removeprefix(old)
-        for moved in by_file[_size_and_time(signature)]:
+        for moved in changed_paths[_size_and_time(signature)]:
             if moved.endswith(rest) and "|" not in moved:  # The setting has | between its folders.
                 return moved.removesuffix(rest)
     return None
@@ -134,8 +170,3 @@ def _renamed_to(old: str, gone: Mapping[str, str], found: Mapping[str, str]) -> 
 def _size_and_time(signature: str) -> tuple[str, ...]:
     """Returns the parts of a signature that a rename keeps."""
     return tuple(signature.split(":")[:2])
-
-
-def counts_by_day_edited(index: Connection, since: str) -> Counter[str]:
-    """Counts the readable notes by the local day on which each was last edited."""
-    return counts_by_day(index, "note_files", "modified", "problem IS NULL", since)

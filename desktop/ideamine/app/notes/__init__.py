@@ -1,1 +1,1 @@
-"""What the operations on the vault share."""
+"""The operations on the vault: its notes, graph, topics, designs, folders and mirror."""

@@ -1,4 +1,4 @@
-"""Screenshots of designs that the user likes, kept as notes."""
+"""Operations on designs: screenshots that the user likes, kept as notes."""
 
 import base64
 from collections.abc import Iterable
@@ -28,8 +28,14 @@ from ideamine.notes.access import Audience, audience_of
 from ideamine.notes.designs import Design
 from ideamine.store.jobs import Progress
 
-# Claude scales a larger image down itself.
-_SIDE_FOR_A_MODEL, _SIDE_FOR_A_PAGE = 1568, 720
+# The longest side, in pixels, of an image that a model is sent. Claude scales a larger one down.
+_MODEL_IMAGE_SIDE = 1568
+# The same for a preview on a page.
+_PREVIEW_SIDE = 720
+# How much of the caption becomes the title.
+_MAX_TITLE_CHARACTERS = 80
+# How many designs a search gives when the caller sets no limit.
+_MAX_SEARCH_RESULTS = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,38 +54,45 @@ def add_design(
     caption: Annotated[str, Field(max_length=2_000)] = "",
     wait: bool = True,
 ) -> SavedDesign:
-    """Keep the image at `path`, or in `data` as base64. A setting has a model describe it."""
-    from ideamine.notes import pictures
+    """Save the image at `path`, or in `data` as base64.
+
+    A model describes it if the setting `describe_designs` is on.
+    """
+    from ideamine.notes import pictures  # It loads PIL.
 
     if path:
-        with (file := caller_path(path, caller)).open("rb") as opened:
-            name, data = file.name, opened.read(IMAGE_BYTES + 1)
+        file = caller_path(path, caller)
+        name = file.name
+        with file.open("rb") as stream:
+            data = stream.read(IMAGE_BYTES + 1)  # One more byte shows that it is too large.
     if data is None or len(data) > IMAGE_BYTES:
         raise InvalidInput("Give an image of up to 20 MiB.")
-    picture, folder = pictures.opened(data, name), app.notes.folder()
+    picture = pictures.decode(data, name)
+    folder = app.notes.folder()
     indexing.require_vault(app)
-    for known in _listed(app, None):
-        if (image := Path(known.image)).is_file() and _holds(image, data):
-            advice = ". To change its caption, edit that note." if caption else ""
-            return SavedDesign(
-                design=known, message=f"{name} is kept already, as {known.note}{advice}"
-            )
+
+    duplicate = _design_with_image(app, data)
+    if duplicate:
+        message = f"{name} is kept already, as {duplicate.note}"
+        if caption:
+            message += ". To change its caption, edit that note."
+        return SavedDesign(design=duplicate, message=message)
+
     caption = masked(caption.strip())
-    title, palette = clip(caption, 80) or PurePosixPath(name).stem, picture.palette()
-    measured = [
-        "Palette: " + ", ".join(f"`{c.hex}` {c.name} {max(c.share, 0.01):.0%}" for c in palette),
-        f"Tone: {pictures.tone(palette)}",
-        f"Size: {picture.image.width} × {picture.image.height}",
-    ]
-    stored = folder.create(designs.FOLDER, title, data, picture.suffix)
-    text = designs.note_text(title, str(local_day(app.clock())), stored, caption, measured)
-    note = folder.create(designs.FOLDER, PurePosixPath(stored).stem, text)
+    title = clip(caption, _MAX_TITLE_CHARACTERS) or PurePosixPath(name).stem
+    measurements = picture.describe()
+    image = folder.create(designs.FOLDER, title, data, picture.suffix)
+    text = designs.note_text(title, str(local_day(app.clock())), image, caption, measurements)
+    # The note takes the image's name, which has a number if the title was taken.
+    note = folder.create(designs.FOLDER, PurePosixPath(image).stem, text)
     indexing.refresh_notes(app, [note])
-    message, job = f"Saved {note}", ""
+
+    message = f"Saved {note}"
+    job = ""
     if app.settings.is_on("describe_designs"):
         try:
             job = describe_design(app, caller, note=note, wait=wait).job
-        except (ModelFailure, Conflict) as failure:
+        except (ModelFailure, Conflict) as failure:  # The design is saved all the same.
             message += f", with no description: {failure}"
     return SavedDesign(design=designs.read(folder, note, title), job=job, message=message)
 
@@ -96,14 +109,18 @@ class _Description(Shape):
 @operation(runs="in_caller")
 def describe_design(app: App, caller: Caller, *, note: str, wait: bool = True) -> JobReply:
     """Have a model describe a design. It is one call, and is sent the image."""
-    design, folder = _called(app, caller, note), app.notes.folder()
+    path = retrieval.note_called(app, note, audience_of(caller), by_description=False)
+    folder = app.notes.folder()
+    design = designs.read(folder, path, PurePosixPath(path).stem)
     if not app.notes.access(Audience.MODEL).allows(design.note):
         raise Conflict(f"{design.note} is private or excluded, so no model is sent it.")
 
     def work(progress: Progress) -> JobReply:
-        jpegs, known = [_as_jpeg(design, _SIDE_FOR_A_MODEL)], {"known": design.description}
-        parts = ask(app, "design", known, _Description, progress.is_cancelled, jpegs=jpegs).value
-        text = designs.with_description(folder.read(design.note), dict(parts))
+        jpegs = [_as_jpeg(design, _MODEL_IMAGE_SIDE)]
+        question = {"known": design.description}
+        answer = ask(app, "design", question, _Description, progress.is_cancelled, jpegs=jpegs)
+        # Read again, as the user may have edited the note during the call.
+        text = designs.with_description(folder.read(design.note), dict(answer.value))
         write_file(folder.locate(design.note), text)
         indexing.refresh_notes(app, [design.note])
         return JobReply(message=designs.read(folder, design.note, design.title).text)
@@ -119,26 +136,31 @@ class Designs(Reply):
 @operation(name="designs")
 def list_designs(app: App, caller: Caller, *, vibe: Text = "", limit: Limit = 60) -> Designs:
     """The latest designs, or those nearest to a `vibe`, each with its description and its image."""
-    allows = app.notes.access(audience_of(caller)).allows
-    if not (found := [each for each in _listed(app, limit) if allows(each.note)]):
+    audience = audience_of(caller)
+    access = app.notes.access(audience)
+    latest = [design for design in _latest_designs(app, limit) if access.allows(design.note)]
+    if not latest:
         return Designs(designs=[], message="No designs. `ideamine design add PATH` keeps one.")
     if not vibe.strip():
-        lines = (f"{each.note}  {' '.join(each.palette)}" for each in found)
-        return Designs(designs=found, message="\n".join(lines))
+        lines = (f"{design.note}  {' '.join(design.palette)}" for design in latest)
+        return Designs(designs=latest, message="\n".join(lines))
+
     answer = retrieval.answer(
         app,
         caller,
         vibe,
-        how_many=limit or 200,
+        how_many=limit or _MAX_SEARCH_RESULTS,
         folder=designs.FOLDER,
-        audience=audience_of(caller),
+        audience=audience,
     )
-    found = _read(app, ((hit.path, hit.title) for hit in answer.notes))
-    heading = (
-        ["No design matches well." + (" The nearest:" if found else "")] if answer.is_weak else []
-    )
-    blocks = [*heading, *(f"{each.note}\n{each.text}" for each in found)]
-    return Designs(designs=found, message="\n\n".join(blocks))
+    nearest = _read_designs(app, ((hit.path, hit.title) for hit in answer.notes))
+    blocks = []
+    if answer.is_weak and nearest:
+        blocks.append("No design matches well. The nearest:")
+    elif answer.is_weak:
+        blocks.append("No design matches well.")
+    blocks += [f"{design.note}\n{design.text}" for design in nearest]
+    return Designs(designs=nearest, message="\n\n".join(blocks))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,39 +172,41 @@ class Preview(Reply):
 @operation(uses_archive=False, internal=True)
 def design_preview(app: App, caller: Caller, *, note: str) -> Preview:
     """A small picture of a design."""
-    jpeg = _as_jpeg(designs.read(app.notes.folder(), note, ""), _SIDE_FOR_A_PAGE)
+    jpeg = _as_jpeg(designs.read(app.notes.folder(), note, ""), _PREVIEW_SIDE)
     return Preview(url=f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}")
 
 
-def _called(app: App, caller: Caller, name: str) -> Design:
-    path = retrieval.note_called(app, name, audience_of(caller), by_description=False)
-    return designs.read(app.notes.folder(), path, PurePosixPath(path).stem)
-
-
-def _listed(app: App, limit: int | None) -> list[Design]:
+def _latest_designs(app: App, limit: int | None) -> list[Design]:
     def work() -> list[catalog.Entry]:
         with app.recall_index.read() as db:
             return catalog.latest(db, f"{designs.FOLDER}/", limit or -1)
 
     notes = indexing.when_current(app, work, needs_vectors=False)
-    return _read(app, ((each.path, each.title) for each in notes))
+    return _read_designs(app, ((note.path, note.title) for note in notes))
 
 
-def _read(app: App, notes: Iterable[tuple[str, str]]) -> list[Design]:
-    found = []
+def _read_designs(app: App, notes: Iterable[tuple[str, str]]) -> list[Design]:
+    """Reads the designs among these notes, which are given by path and title."""
+    result = []
     for path, title in notes:
         with suppress(NotFound, InvalidInput):  # Some other note in that folder.
-            found.append(designs.read(app.notes.folder(), path, title))
-    return found
+            result.append(designs.read(app.notes.folder(), path, title))
+    return result
 
 
-def _holds(file: Path, data: bytes) -> bool:
-    return file.stat().st_size == len(data) and file.read_bytes() == data
+def _design_with_image(app: App, data: bytes) -> Design | None:
+    """Returns the design whose image has exactly these bytes, if there is one."""
+    for design in _latest_designs(app, None):
+        image = Path(design.image)
+        if image.is_file() and image.stat().st_size == len(data) and image.read_bytes() == data:
+            return design
+    return None
 
 
-def _as_jpeg(design: Design, side: int) -> bytes:
-    from ideamine.notes import pictures
+def _as_jpeg(design: Design, longest_side: int) -> bytes:
+    from ideamine.notes import pictures  # It loads PIL.
 
-    if not (file := Path(design.image)).is_file():
+    file = Path(design.image)
+    if not file.is_file():
         raise NotFound(f"The image of {design.note} is gone from the vault.")
-    return pictures.opened(file.read_bytes(), file.name).as_jpeg(side)
+    return pictures.decode(file.read_bytes(), file.name).as_jpeg(longest_side)

@@ -1,4 +1,4 @@
-"""Chooses a folder for each note: by a model, or by the clusters alone."""
+"""Chooses a folder for each note, by a model or by the clusters, and checks the moves."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -15,45 +15,143 @@ from ideamine.notes.folder import GENERATED, file_name, is_skipped
 from ideamine.notes.graph import Graph
 from ideamine.store.jobs import Progress
 
-_NOTES_IN_A_CALL, _MOST_CALLS = 300, 10
-_SMALLEST_FOLDER, _DEEPEST = 3, 2
-# Programs look for these where they are.
+# Together these give the 3,000 notes that a model plans at most.
+_NOTES_PER_CALL = 300
+_MAX_CALLS = 10
+# How many folder names one call is sent. Those that earlier calls made up are kept first.
+_MAX_FOLDERS_SENT = 200
+# Without a model, fewer notes than this get no new folder.
+_MIN_NOTES_IN_FOLDER = 3
+# How many levels a new folder may have, below the scope.
+_MAX_DEPTH = 2
+# Notes in these folders, or with these names, never move. Programs look for them where they are.
 _FIXED_FOLDERS = {GENERATED, "journal", "daily", "daily notes", "templates"}
 _FIXED_NAMES = "readme index home inbox 404 license changelog contributing claude agents".split()
 
 
 @dataclass(frozen=True)
 class Scope:
+    """The part of the vault that one plan covers."""
+
     prefix: str
+    """Its folder with a trailing slash, or empty for the whole vault."""
     paths: list[str]
-    """Of the notes that may move, cluster by cluster."""
+    """The notes that may move, cluster by cluster."""
     folders: list[str]
-    """Below the prefix, and without it."""
+    """The existing folders, relative to the prefix."""
     graph: Graph
 
 
-def scope_of(app: App, folder: str | None, planner: Audience) -> Scope:
+def load_scope(app: App, folder: str | None, planner: Audience) -> Scope:
     """Returns the notes and folders that the planner may see and move."""
     indexing.require_vault(app)
     indexing.read_all_notes(app, lambda share: None)
     prefix = retrieval.prefix_of(app, folder, app.notes.access(Audience.USER))
     withheld = privacy.note_access(app, planner).withheld()
     graph = indexing.when_current(app, app.notes.graph).without(withheld)
-    ordered = dict.fromkeys([*(p for each in graph.clusters for p in each.paths), *graph.titles])
-    if not (paths := [path for path in ordered if path.startswith(prefix) and not _is_fixed(path)]):
-        staying = "Journals and what ideamine writes stay put."
+
+    # In the order of the clusters, so that related notes go to a model in the same call.
+    clustered = [path for cluster in graph.clusters for path in cluster.paths]
+    ordered = dict.fromkeys([*clustered, *graph.titles])
+    paths = [path for path in ordered if path.startswith(prefix) and not _is_fixed(path)]
+    if not paths:
+        reason = "Journals and what ideamine writes stay put."
         if withheld:
-            staying += " A model is sent no private or excluded note."
-        raise NotFound(f"There are no notes to move. {staying}")
+            reason += " A model is sent no private or excluded note."
+        raise NotFound(f"There are no notes to move. {reason}")
+
     with app.recall_index.read() as db:
-        inside = (each for each in catalog.folders(db, without=withheld) if each.startswith(prefix))
-    folders = sorted(each.removeprefix(prefix) for each in inside if not _is_fixed(f"{each}/_"))
+        all_folders = catalog.folders(db, without=withheld)
+    # `_is_fixed` takes a note's path, so each folder is tried with a made-up note.
+    folders = sorted(
+        path.removeprefix(prefix)
+        for path in all_folders
+        if path.startswith(prefix) and not _is_fixed(f"{path}/_")
+    )
     return Scope(prefix, paths, folders, graph)
 
 
+def plan_by_clusters(scope: Scope) -> dict[str, str]:
+    """Returns the new path of each unfiled note, which is one at the top or in the inbox.
+
+    It joins the rest of its cluster, or goes to a new folder named by the cluster's words.
+    """
+    movable = set(scope.paths)
+    destinations: dict[str, str] = {}
+    for cluster in scope.graph.clusters:
+        unfiled = []
+        filed: Counter[str] = Counter()
+        for path in cluster.paths:
+            if path not in movable:
+                continue
+            folder = path.removeprefix(scope.prefix).rpartition("/")[0]
+            if folder.lower() in ("", "inbox"):
+                unfiled.append(path)
+            else:
+                filed[folder] += 1
+
+        if filed and filed.total() >= len(unfiled):
+            destination, _ = filed.most_common(1)[0]
+        elif len(unfiled) >= _MIN_NOTES_IN_FOLDER:
+            # The cluster "cache, redis, ttl" gets the folder "Cache and redis".
+            destination = " and ".join(cluster.name.split(", ")[:2]).capitalize()
+        else:
+            continue
+        destinations |= dict.fromkeys(unfiled, destination)
+    return _as_moves(scope, destinations)
+
+
+class _Folder(Shape):
+    path: str
+    notes: list[int]
+
+
+class _Folders(Shape):
+    folders: list[_Folder]
+
+
+def plan_by_model(app: App, scope: Scope, progress: Progress) -> tuple[dict[str, str], str]:
+    """Asks a model for folders. Returns the new path of each note that moves, and the model."""
+    folders = list(scope.folders)
+    destinations = {}
+    model = ""
+    for calls_made, question in enumerate(questions(scope, folders)):
+        progress.report(f"Planning: {calls_made * _NOTES_PER_CALL:,} of {len(scope.paths):,} notes")
+        result = ask(app, "reorganize", question, _Folders, progress.is_cancelled)
+        for folder in result.value.folders:
+            for number in folder.notes:
+                if 0 <= number < len(scope.paths):  # The model may make up a number.
+                    destinations[scope.paths[number]] = folder.path
+            folders.append(folder.path)  # The next call can then reuse it.
+        model = result.model
+    return _as_moves(scope, destinations), model
+
+
+def questions(scope: Scope, folders: list[str]) -> Iterator[dict[str, object]]:
+    """Yields what each model call is sent. The caller may add to `folders` between calls."""
+    if len(scope.paths) > _NOTES_PER_CALL * _MAX_CALLS:
+        raise InvalidInput("A model plans up to 3,000 notes. Give a --scope, or plan --offline.")
+    topics = {path: cluster.name for cluster in scope.graph.clusters for path in cluster.paths}
+    for start in range(0, len(scope.paths), _NOTES_PER_CALL):
+        batch = enumerate(scope.paths[start : start + _NOTES_PER_CALL], start)
+        notes = {
+            number: [
+                path.removeprefix(scope.prefix),
+                scope.graph.titles[path],
+                topics.get(path, ""),
+            ]
+            for number, path in batch
+        }
+        yield {"folders": list(dict.fromkeys(folders))[-_MAX_FOLDERS_SENT:], "notes": notes}
+
+
 def refusals(app: App, wanted: Mapping[str, str]) -> dict[str, str]:
-    """Returns why some of these moves cannot be made. All the others can be, together."""
-    access, folder = app.notes.access(Audience.MODEL), app.notes.folder()
+    """Returns the reason for each move that cannot be made. All the others can be, together.
+
+    A move may not expose a note to chats or models, hide it from search, or break a link.
+    """
+    access = app.notes.access(Audience.MODEL)
+    folder = app.notes.folder()
     with app.recall_index.read() as db:
         filters = catalog.state(db).filters
     refused = {}
@@ -69,85 +167,53 @@ def refusals(app: App, wanted: Mapping[str, str]) -> dict[str, str]:
 
 
 def refusals_of_a_new_plan(app: App, wanted: Mapping[str, str]) -> dict[str, str]:
-    """Also refuses the moves that take a note from chats or models, as undoing them would be."""
-    access, refused = app.notes.access(Audience.MODEL), {}
+    """Returns the `refusals`, and also refuses the moves that hide a note from chats or models.
+
+    Undoing such a move would expose the note, and so would be refused.
+    """
+    access = app.notes.access(Audience.MODEL)
+    refused = {}
     for old, new in wanted.items():
         if access.is_excluded(new) and not access.is_excluded(old):
             refused[old] = "it would enter an excluded folder"
         elif access.is_shared(old) and not access.is_shared(new):
             refused[old] = "it would leave a folder that is shared with chats"
-    return refused | refusals(app, {old: new for old, new in wanted.items() if old not in refused})
+    rest = {old: new for old, new in wanted.items() if old not in refused}
+    return refused | refusals(app, rest)
 
 
-def by_clusters(scope: Scope) -> dict[str, str]:
-    """Only loose notes move: to where most of their cluster is, or to a folder of its words."""
-    movable, chosen = set(scope.paths), dict[str, str]()
-    for cluster in scope.graph.clusters:
-        places = {path: _folder_of(scope, path) for path in cluster.paths if path in movable}
-        loose = [path for path, place in places.items() if place.lower() in ("", "inbox")]
-        filed = Counter(place for path, place in places.items() if path not in loose)
-        if filed and filed.total() >= len(loose):
-            chosen |= dict.fromkeys(loose, filed.most_common(1)[0][0])
-        elif len(loose) >= _SMALLEST_FOLDER:
-            chosen |= dict.fromkeys(loose, " and ".join(cluster.name.split(", ")[:2]).capitalize())
-    return _as_moves(scope, chosen)
-
-
-def questions(scope: Scope, folders: list[str]) -> Iterator[dict[str, object]]:
-    """What each call is sent. `folders` may grow in between."""
-    if len(scope.paths) > _NOTES_IN_A_CALL * _MOST_CALLS:
-        raise InvalidInput("A model plans up to 3,000 notes. Give a --scope, or plan --offline.")
-    words = {path: each.name for each in scope.graph.clusters for path in each.paths}
-    for start in range(0, len(scope.paths), _NOTES_IN_A_CALL):
-        batch = enumerate(scope.paths[start : start + _NOTES_IN_A_CALL], start)
-        notes = {
-            number: [path[len(scope.prefix) :], scope.graph.titles[path], words.get(path, "")]
-            for number, path in batch
-        }
-        yield {"folders": list(dict.fromkeys(folders))[-200:], "notes": notes}
-
-
-class _Folder(Shape):
-    path: str
-    notes: list[int]
-
-
-class _Folders(Shape):
-    folders: list[_Folder]
-
-
-def by_a_model(app: App, scope: Scope, progress: Progress) -> tuple[dict[str, str], str]:
-    """And the model's name."""
-    folders, chosen, model = list(scope.folders), dict[str, str](), ""
-    for done, question in enumerate(questions(scope, folders)):
-        progress.report(f"Planning: {done * _NOTES_IN_A_CALL:,} of {len(scope.paths):,} notes")
-        result = ask(app, "reorganize", question, _Folders, progress.is_cancelled)
-        for each in result.value.folders:
-            known = (number for number in each.notes if 0 <= number < len(scope.paths))
-            chosen |= {scope.paths[number]: each.path for number in known}
-            folders.append(each.path)
-        model = result.model
-    return _as_moves(scope, chosen), model
-
-
-def _as_moves(scope: Scope, folders: dict[str, str]) -> dict[str, str]:
-    """A name that a model gives is made fit to be a folder, inside the scope."""
-    spellings, wanted = {each.casefold(): each for each in scope.folders}, {}
-    for path, given in folders.items():
-        if not (folder := spellings.get(given.strip("/ ").casefold(), "")):
-            for part in [file_name(p) for p in given.split("/") if p.strip(". ")][:_DEEPEST]:
-                folder = f"{folder}/{part}".lstrip("/")
-                folder = spellings.setdefault(folder.casefold(), folder)
+def _as_moves(scope: Scope, destinations: dict[str, str]) -> dict[str, str]:
+    """Turns each note's proposed folder into its new path, and drops the moves not to be made."""
+    spellings = {folder.casefold(): folder for folder in scope.folders}
+    wanted = {}
+    for path, proposed in destinations.items():
+        folder = _safe_folder(proposed, spellings)
         new = f"{scope.prefix}{folder}/{PurePosixPath(path).name}"
-        if folder and new != path and not (_is_fixed(new) or any(map(is_skipped, new.split("/")))):
+        is_off_limits = _is_fixed(new) or any(map(is_skipped, new.split("/")))
+        if folder and new != path and not is_off_limits:
             wanted[path] = new
     return wanted
 
 
-def _folder_of(scope: Scope, path: str) -> str:
-    return path.removeprefix(scope.prefix).rpartition("/")[0]
+def _safe_folder(proposed: str, spellings: dict[str, str]) -> str:
+    """Turns a model's text into a valid folder inside the scope. It is empty if nothing is left.
+
+    `spellings` has the folders by their names in lower case, and gains each new one. So "Recipes"
+    and "recipes" become one folder.
+    """
+    existing = spellings.get(proposed.strip("/ ").casefold())
+    if existing:
+        return existing
+    # Parts such as ".." are dropped, as they would lead out of the scope.
+    parts = [file_name(part) for part in proposed.split("/") if part.strip(". ")]
+    folder = ""
+    for part in parts[:_MAX_DEPTH]:
+        folder = f"{folder}/{part}".lstrip("/")
+        folder = spellings.setdefault(folder.casefold(), folder)
+    return folder
 
 
 def _is_fixed(path: str) -> bool:
+    """Returns whether a note has a name or a folder that no plan moves from or to."""
     file = PurePosixPath(path.lower())
     return file.stem in _FIXED_NAMES or not _FIXED_FOLDERS.isdisjoint(file.parts[:-1])

@@ -1,4 +1,4 @@
-"""Walking the graph of the notes. A note may be given by its path, its name or a description."""
+"""Operations on the graph of the notes. A note is given by its path, its name or a description."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -17,9 +17,19 @@ from ideamine.notes.access import audience_of
 from ideamine.notes.edges import Edge
 from ideamine.notes.graph import Graph
 
-_MOST_LISTED = 30
-_MEMBERS_LISTED = 6
-_FROM_THE_OTHER_END = {
+# How many items a list in a message has. The reply's data is not cut.
+_MAX_LISTED = 30
+# How many notes of each cluster the overview has.
+_MAX_MEMBERS = 6
+# How an inferred edge reads from its source. A link's kind reads as its own name.
+_INFERRED_RELATIONS = {
+    "timeline": "comes before",
+    "similar": "similar to",
+    "tag": "shares a tag with",
+    "recalled_together": "recalled with",
+}
+# How an edge reads from its target. Any other kind reads the same from both ends.
+_REVERSE_RELATIONS = {
     "references": "referenced by",
     "caused_by": "causes",
     "fixed_by": "fixes",
@@ -28,12 +38,6 @@ _FROM_THE_OTHER_END = {
     "part_of": "contains",
     "example_of": "has the example",
     "timeline": "comes after",
-}
-_IN_WORDS = {
-    "timeline": "comes before",
-    "similar": "similar to",
-    "tag": "shares a tag with",
-    "recalled_together": "recalled with",
 }
 
 
@@ -51,21 +55,6 @@ class PathStep:
     detail: str
     is_backlink: bool
 
-    @classmethod
-    def along(cls, graph: Graph, start: str, edge: Edge) -> "PathStep":
-        end, kind, outgoing = edge.beyond(start), edge.kind, edge.source == start
-        forward = _IN_WORDS.get(kind, kind.replace("_", " "))
-        relation = forward if outgoing else _FROM_THE_OTHER_END.get(kind, forward)
-        is_backlink = edge.written_in == end
-        return cls(
-            start, end, graph.titles[end], kind, outgoing, relation, edge.detail, is_backlink
-        )
-
-    @property
-    def line(self) -> str:
-        is_measure = self.kind in _IN_WORDS and self.detail
-        return f"  {self.relation} {self.path}" + (f" ({self.detail})" if is_measure else "")
-
 
 @dataclass(frozen=True, kw_only=True)
 class Route(Reply):
@@ -77,20 +66,23 @@ class Route(Reply):
 @operation()
 def path(app: App, caller: Caller, *, start: str, end: str) -> Route:
     """How two notes are connected."""
-    graph, (start, end) = _with_graph(app, caller, start, end)
-    if (route := graph.route(start, end)) is None:
-        return Route(
-            start=start, end=end, steps=None, message=f"Nothing connects {start} and {end}."
-        )
-    steps: list[PathStep] = []
+    graph, (start, end) = _graph_and_paths(app, caller, [start, end])
+    route = graph.route(start, end)
+    if route is None:
+        message = f"Nothing connects {start} and {end}."
+        return Route(start=start, end=end, steps=None, message=message)
+    steps = []
+    current = start
     for edge in route:
-        steps.append(PathStep.along(graph, steps[-1].path if steps else start, edge))
-    message = "\n".join([start, *(step.line for step in steps)])
+        step = _step(graph, current, edge)
+        steps.append(step)
+        current = step.path
+    message = "\n".join([start, *map(_format_step, steps)])
     return Route(start=start, end=end, steps=steps, message=message)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Explained(Reply):
+class NoteExplanation(Reply):
     path: str
     title: str
     tags: list[str]
@@ -101,22 +93,24 @@ class Explained(Reply):
 
 
 @operation()
-def explain(app: App, caller: Caller, *, note: str) -> Explained:
-    """A note's standing, and everything that it is connected to."""
-    graph, (note,) = _with_graph(app, caller, note)
+def explain(app: App, caller: Caller, *, note: str) -> NoteExplanation:
+    """How often a note was recalled, and everything that it is connected to."""
+    graph, (note,) = _graph_and_paths(app, caller, [note])
     with app.archive.read() as archive, app.recall_index.read() as index:
         use = usage.uses(archive, app.notes.key(), [note]).get(note, usage.Use())
         entry = catalog.entries(index, [note])[note]
-    steps, tags = (
-        [PathStep.along(graph, note, e) for e in graph.around(note)],
-        graph.tags.get(note, []),
-    )
-    recalled = (
-        use.times and f"recalled {count(use.times, 'time')}, last {age(use.last, app.clock())}"
-    )
-    facts = [note, entry.day, " ".join(f"#{tag}" for tag in tags), recalled or "never recalled"]
-    lines = _listed([step.line for step in steps]) or ["  Nothing is connected to it."]
-    return Explained(
+    steps = [_step(graph, note, edge) for edge in graph.edges_of(note)]
+    tags = graph.tags.get(note, [])
+
+    facts = [note, entry.day]
+    if tags:
+        facts.append(" ".join(f"#{tag}" for tag in tags))
+    if use.times:
+        facts.append(f"recalled {count(use.times, 'time')}, last {age(use.last, app.clock())}")
+    else:
+        facts.append("never recalled")
+    lines = _truncate([_format_step(step) for step in steps]) or ["  Nothing is connected to it."]
+    return NoteExplanation(
         path=note,
         title=entry.title,
         tags=list(tags),
@@ -124,7 +118,7 @@ def explain(app: App, caller: Caller, *, note: str) -> Explained:
         last_recalled=use.last or None,
         strength=round(usage.strength(use, entry.modified, app.clock()), 3),
         connections=steps,
-        message="\n".join([" · ".join(filter(None, facts)), *lines]),
+        message="\n".join([" · ".join(facts), *lines]),
     )
 
 
@@ -139,18 +133,20 @@ class AffectedNotes(Reply):
 def affected(
     app: App, caller: Caller, *, note: str, depth: Annotated[int, Field(ge=1, le=10)] = 2
 ) -> AffectedNotes:
-    """The notes that rest on this one, directly or through others."""
-    graph, (note,) = _with_graph(app, caller, note)
-    found = graph.dependents(note, depth)
-    lines = [
-        f"  {edge.source} {edge.kind.replace('_', ' ')} {edge.target if far > 1 else 'it'}"
-        for far, edge in found
-    ]
-    heading = f"A change to {note} may affect {count(len(found), 'note')}"
+    """The notes that depend on this one, directly or through others."""
+    graph, (note,) = _graph_and_paths(app, caller, [note])
+    dependents = graph.dependents(note, depth)
+    if not dependents:
+        return AffectedNotes(path=note, notes=[], message=f"No note rests on {note}.")
+    lines = []
+    for distance, edge in dependents:
+        target = "it" if distance == 1 else edge.target
+        lines.append(f"  {edge.source} {edge.kind.replace('_', ' ')} {target}")
+    heading = f"A change to {note} may affect {count(len(dependents), 'note')}"
     return AffectedNotes(
         path=note,
-        notes=[PathStep.along(graph, edge.target, edge) for _, edge in found],
-        message="\n".join([heading, *_listed(lines)]) if found else f"No note rests on {note}.",
+        notes=[_step(graph, edge.target, edge) for _, edge in dependents],
+        message="\n".join([heading, *_truncate(lines)]),
     )
 
 
@@ -168,43 +164,82 @@ class Cluster:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mapped(Reply):
+class NoteClusters(Reply):
     clusters: list[Cluster]
     unconnected: int
+    """How many notes are in no cluster."""
 
 
 @operation(name="map")
-def map_notes(app: App, caller: Caller, *, note: str | None = None) -> Mapped:
+def map_notes(app: App, caller: Caller, *, note: str | None = None) -> NoteClusters:
     """The clusters of notes that belong together, or all of the one that holds `note`."""
-    graph, named = _with_graph(app, caller, *filter(None, [note]))
-    most = None if note else _MEMBERS_LISTED
-    clusters = [
-        Cluster(each.name, len(each.paths), [Member(p, graph.titles[p]) for p in each.paths[:most]])
-        for each in graph.clusters
-        if not named or named[0] in each.paths
-    ]
-    unconnected = len(graph.titles) - sum(len(each.paths) for each in graph.clusters)
-    blocks = [
-        "\n".join([f"{each.name} ({each.size:,})", *_listed([f"  {n.path}" for n in each.notes])])
-        for each in clusters
-    ]
-    rest = f"{count(unconnected, 'note')} with no connection."
-    ending = [] if named or not unconnected else [rest]
-    message = "\n\n".join([*_listed(blocks), *ending]) or "No cluster."
-    return Mapped(clusters=clusters, unconnected=unconnected, message=message)
+    if note:
+        graph, (note,) = _graph_and_paths(app, caller, [note])
+        chosen = [cluster for cluster in graph.clusters if note in cluster.paths]
+        max_members = None
+    else:
+        graph, _ = _graph_and_paths(app, caller, [])
+        chosen = graph.clusters
+        max_members = _MAX_MEMBERS
+    clusters = []
+    for cluster in chosen:
+        members = [Member(member, graph.titles[member]) for member in cluster.paths[:max_members]]
+        clusters.append(Cluster(cluster.name, len(cluster.paths), members))
+    unconnected = len(graph.titles) - sum(len(cluster.paths) for cluster in graph.clusters)
+
+    blocks = _truncate([_format_cluster(cluster) for cluster in clusters])
+    if unconnected and not note:
+        blocks.append(f"{count(unconnected, 'note')} with no connection.")
+    message = "\n\n".join(blocks) or "No cluster."
+    return NoteClusters(clusters=clusters, unconnected=unconnected, message=message)
 
 
-def _with_graph(app: App, caller: Caller, *notes: str) -> tuple[Graph, list[str]]:
-    """Returns the graph of the notes that the caller may have, and the paths of these notes."""
+def _graph_and_paths(app: App, caller: Caller, names: list[str]) -> tuple[Graph, list[str]]:
+    """Returns the graph of the notes that the caller may have, and the paths of the named notes."""
     audience = audience_of(caller)
-    paths = [retrieval.note_called(app, note, audience) for note in notes]
+    paths = [retrieval.note_called(app, name, audience) for name in names]
     whole = indexing.when_current(app, app.notes.graph)
     graph = whole.without(privacy.note_access(app, audience).withheld())
-    if gone := [path for path in paths if path not in graph.titles]:
-        raise NotFound(f"{gone[0]} has just been moved or deleted.")
+    for note in paths:
+        if note not in graph.titles:
+            raise NotFound(f"{note} has just been moved or deleted.")
     return graph, paths
 
 
-def _listed(lines: list[str]) -> list[str]:
-    hidden = len(lines) - _MOST_LISTED
-    return [*lines[:_MOST_LISTED], f"  … and {hidden:,} more"] if hidden > 0 else lines
+def _step(graph: Graph, start: str, edge: Edge) -> PathStep:
+    """Describes an edge as it is seen from the note `start`."""
+    end = edge.beyond(start)
+    outgoing = edge.source == start
+    relation = _INFERRED_RELATIONS.get(edge.kind, edge.kind.replace("_", " "))
+    if not outgoing:
+        relation = _REVERSE_RELATIONS.get(edge.kind, relation)
+    return PathStep(
+        start=start,
+        path=end,
+        title=graph.titles[end],
+        kind=edge.kind,
+        outgoing=outgoing,
+        relation=relation,
+        detail=edge.detail,
+        is_backlink=edge.written_in == end,
+    )
+
+
+def _format_step(step: PathStep) -> str:
+    line = f"  {step.relation} {step.path}"
+    # An inferred edge's detail is a tag or a number. A link's is a whole line, and is left out.
+    if step.kind in _INFERRED_RELATIONS and step.detail:
+        line += f" ({step.detail})"
+    return line
+
+
+def _format_cluster(cluster: Cluster) -> str:
+    lines = _truncate([f"  {member.path}" for member in cluster.notes])
+    return "\n".join([f"{cluster.name} ({cluster.size:,})", *lines])
+
+
+def _truncate(items: list[str]) -> list[str]:
+    """Cuts a long list short, and ends it with the number of items left out."""
+    if len(items) <= _MAX_LISTED:
+        return items
+    return [*items[:_MAX_LISTED], f"  … and {len(items) - _MAX_LISTED:,} more"]

@@ -1,4 +1,4 @@
-"""Plans topical folders for the vault, moves the notes there, and moves them back."""
+"""Operations that plan topical folders for the vault, move the notes there, and move them back."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,8 +22,11 @@ from ideamine.notes.folder import Folder
 from ideamine.notes.moves import PLANS, Plan
 from ideamine.store.jobs import Progress
 
-_MOST_LISTED = 12
-_CAN_BE_UNDONE = "state NOT IN ('planned', 'undone') AND moves != '[]'"
+# How many notes a message lists under each folder.
+_MAX_LISTED = 12
+# How many notes the error of an incomplete undo names.
+_MAX_PROBLEMS_LISTED = 5
+# What the user can do next, by the plan's state. `{}` stands for its id.
 _NEXT_STEPS = {
     "planned": "This plan has moved nothing yet. `ideamine reorganize --apply {}` does it.",
     "applying": "It was interrupted. Run `ideamine reorganize --apply {}`, or --undo.",
@@ -34,7 +37,7 @@ _NEXT_STEPS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Planned(JobReply):
+class Reorganization(JobReply):
     plan: Plan | None = None
     earlier: Sequence[Plan] = ()
     """The other plans whose moves can still be undone, the latest first."""
@@ -49,129 +52,152 @@ def reorganize(
     offline: bool = False,
     dry_prompt: bool = False,
     wait: bool = True,
-) -> Planned:
+) -> Reorganization:
     """Plan topical folders, and move nothing. A model is sent the notes' paths and titles."""
     if dry_prompt:
-        notes = folder_plans.scope_of(app, scope, Audience.MODEL)
-        sent = map(calls.as_data, folder_plans.questions(notes, notes.folders))
-        return Planned(message="\n".join([calls.instructions("reorganize"), *sent]))
+        notes = folder_plans.load_scope(app, scope, Audience.MODEL)
+        questions = map(calls.as_data, folder_plans.questions(notes, notes.folders))
+        return Reorganization(message="\n".join([calls.instructions("reorganize"), *questions]))
 
-    def work(progress: Progress) -> Planned:
-        notes = folder_plans.scope_of(
-            app, scope, audience_of(caller) if offline else Audience.MODEL
-        )
-        wanted, planner = (
-            (folder_plans.by_clusters(notes), "clusters")
-            if offline
-            else folder_plans.by_a_model(app, notes, progress)
-        )
+    def work(progress: Progress) -> Reorganization:
+        if offline:
+            # No model plans, so only the caller's own access limits the notes.
+            notes = folder_plans.load_scope(app, scope, audience_of(caller))
+            wanted = folder_plans.plan_by_clusters(notes)
+            planner = "clusters"
+        else:
+            notes = folder_plans.load_scope(app, scope, Audience.MODEL)
+            wanted, planner = folder_plans.plan_by_model(app, notes, progress)
         refused = folder_plans.refusals_of_a_new_plan(app, wanted)
         plan = Plan(
-            id=progress.id[:6],
+            id=progress.id[:6],  # Short enough to type.
             vault=app.notes.key(),
             created=app.clock(),
             planned_by=planner,
             moves=[[old, new] for old, new in wanted.items() if old not in refused],
-            refused=sorted(map(list, refused.items())),
+            refused=sorted([path, reason] for path, reason in refused.items()),
             new_folders=[],
         )
-        return _shown(app, _store(app, plan))
+        _store(app, plan)
+        return _reply(app, plan)
 
-    return as_job(app, "reorganize", work, wait=wait, started=Planned())
+    return as_job(app, "reorganize", work, wait=wait, started=Reorganization())
 
 
 @operation()
-def reorganization(app: App, caller: Caller) -> Planned:
+def reorganization(app: App, caller: Caller) -> Reorganization:
     """The latest plan for this vault, and the earlier ones that can be undone."""
     with app.archive.read() as db:
-        plan = PLANS.first(db, "vault = ? ORDER BY created DESC", app.notes.key())
+        plan = moves.latest_plan(db, app.notes.key())
     if plan is None:
-        return Planned(message="No plan. `ideamine reorganize` makes one.")
-    return _shown(app, plan)
+        return Reorganization(message="No plan. `ideamine reorganize` makes one.")
+    return _reply(app, plan)
 
 
 @operation(runs="in_command")
-def apply_reorganization(app: App, caller: Caller, *, id: str = "", wait: bool = True) -> Planned:
+def apply_reorganization(
+    app: App, caller: Caller, *, id: str = "", wait: bool = True
+) -> Reorganization:
     """Move the notes as a plan says, by default the latest. Its links are checked once more."""
 
-    def work(progress: Progress) -> Planned:
-        with _moving(app) as folder:
-            if (plan := _called(app, id, "1")).state not in ("planned", "applying"):
-                done_with = "applied" if plan.state == "applied" else "undone"
-                raise Conflict(
-                    f"Plan {plan.id} has been {done_with}. `ideamine reorganize` plans anew."
-                )
-            remaining = moves.still_to_make(folder, plan)
-            refused = folder_plans.refusals(app, remaining)
-            # After an interruption some notes have moved already, so the rest go where they can.
-            if refused and plan.state == "planned":
-                path, why = next(iter(refused.items()))
-                raise Conflict(f"Nothing was moved: {path} cannot be, as {why}. Plan anew.")
-            created = sorted(
-                {*plan.new_folders, *moves.missing_folders(folder, plan)}, reverse=True
-            )
-            plan = _store(app, replace(plan, state="applying", new_folders=created))
-            stuck = _move_all(folder, remaining, refused)
-            done = replace(
-                plan,
-                state="applied",
-                moves=[each for each in plan.moves if each[0] not in stuck],
-                refused=[*plan.refused, *map(list, stuck.items())],
-            )
-            return _shown(app, _store(app, done))
+    def work(progress: Progress) -> Reorganization:
+        with _locked_vault(app) as folder:
+            return _apply(app, folder, _require_plan(app, id))
 
-    return as_job(app, "reorganize", work, wait=wait, started=Planned())
+    return as_job(app, "reorganize", work, wait=wait, started=Reorganization())
 
 
 @operation(runs="in_command")
-def undo_reorganization(app: App, caller: Caller, *, id: str = "", wait: bool = True) -> Planned:
+def undo_reorganization(
+    app: App, caller: Caller, *, id: str = "", wait: bool = True
+) -> Reorganization:
     """Move the notes of a plan back, by default of the latest that was applied.
 
     A note stays if moving it would break a link that was written since.
     """
 
-    def work(progress: Progress) -> Planned:
-        with _moving(app) as folder:
-            plan = _called(app, id, _CAN_BE_UNDONE)
-            _require_no_later_move(app, folder, plan)
-            staying, gone = _take_back(app, folder, plan)
-            causes = [f"{path} stays, as {why}" for path, why in staying.items()]
-            causes += [f"{path} has been moved or deleted since" for path in gone]
-            if staying:
-                # Only these are left to undo, once their causes are mended.
-                left = [each for each in plan.moves if each[1] in staying]
-                _store(app, replace(plan, state="applied", moves=left))
-            else:
-                plan = _store(app, replace(plan, state="undone"))
-            if causes:
-                again = " Mend that, and undo again." if staying else ""
-                back = f"{len(plan.moves) - len(causes):,} of {count(len(plan.moves), 'note')}"
-                raise Conflict(f"Moved {back} back. {'; '.join(causes[:5])}.{again}")
-            return Planned(plan=plan, earlier=_others(app, plan), message=_NEXT_STEPS["undone"])
+    def work(progress: Progress) -> Reorganization:
+        with _locked_vault(app) as folder:
+            return _undo(app, folder, _require_plan(app, id, undoable=True))
 
-    return as_job(app, "reorganize", work, wait=wait, started=Planned())
+    return as_job(app, "reorganize", work, wait=wait, started=Reorganization())
 
 
-def _take_back(app: App, folder: Folder, plan: Plan) -> tuple[dict[str, str], list[str]]:
-    """Moves a plan's notes back. Returns those that stay, with the cause, and those now gone."""
-    back, taken, gone = {}, {}, []
+def _apply(app: App, folder: Folder, plan: Plan) -> Reorganization:
+    """Makes the moves of a new plan, or the rest of those of an interrupted one."""
+    if plan.state not in ("planned", "applying"):
+        state = "applied" if plan.state == "applied" else "undone"
+        raise Conflict(f"Plan {plan.id} has been {state}. `ideamine reorganize` plans anew.")
+    remaining = moves.remaining_moves(folder, plan)
+    refused = folder_plans.refusals(app, remaining)
+    # After an interruption some notes have moved already, so the rest go where they can.
+    if refused and plan.state == "planned":
+        path, reason = next(iter(refused.items()))
+        raise Conflict(f"Nothing was moved: {path} cannot be, as {reason}. Plan anew.")
+
+    # Stored before the first move, so that an interrupted run can be resumed or undone.
+    new_folders = sorted({*plan.new_folders, *moves.missing_folders(folder, plan)}, reverse=True)
+    plan = replace(plan, state="applying", new_folders=new_folders)
+    _store(app, plan)
+
+    staying = _move_all(folder, remaining, refused)
+    plan = replace(
+        plan,
+        state="applied",
+        moves=[[old, new] for old, new in plan.moves if old not in staying],
+        refused=plan.refused + [[path, reason] for path, reason in staying.items()],
+    )
+    _store(app, plan)
+    return _reply(app, plan)
+
+
+def _undo(app: App, folder: Folder, plan: Plan) -> Reorganization:
+    """Moves back all the notes that it can, and then raises Conflict if that was not all."""
+    _require_no_later_move(app, folder, plan)
+    staying, gone = _move_back(app, folder, plan)
+    if staying:
+        # Only these are left to undo, once the user has fixed what holds them.
+        left = [[old, new] for old, new in plan.moves if new in staying]
+        _store(app, replace(plan, state="applied", moves=left))
+    else:
+        plan = replace(plan, state="undone")
+        _store(app, plan)
+
+    problems = [f"{path} stays, as {reason}" for path, reason in staying.items()]
+    problems += [f"{path} has been moved or deleted since" for path in gone]
+    if problems:
+        moved = f"{len(plan.moves) - len(problems):,} of {count(len(plan.moves), 'note')}"
+        message = f"Moved {moved} back. {'; '.join(problems[:_MAX_PROBLEMS_LISTED])}."
+        if staying:
+            message += " Mend that, and undo again."
+        raise Conflict(message)
+    return Reorganization(plan=plan, earlier=_other_plans(app, plan), message=_NEXT_STEPS["undone"])
+
+
+def _move_back(app: App, folder: Folder, plan: Plan) -> tuple[dict[str, str], list[str]]:
+    """Moves a plan's notes back. Returns those that stay, with the reason, and those now gone."""
+    wanted = {}
+    blocked = {}
+    gone = []
     for old, new in reversed(plan.moves):
-        is_at_old, is_at_new = (folder.root / old).exists(), (folder.root / new).exists()
+        is_at_old = (folder.root / old).exists()
+        is_at_new = (folder.root / new).exists()
+        # A note that is only at its old path is back already.
         if is_at_old and is_at_new:
-            taken[new] = f"there is a new {old}"
+            blocked[new] = f"there is a new {old}"
         elif is_at_new:
-            back[new] = old
+            wanted[new] = old
         elif not is_at_old:
             gone.append(new)
-    refused = folder_plans.refusals(app, back)
+    refused = folder_plans.refusals(app, wanted)
     _store(app, replace(plan, state="undoing"))
-    staying = taken | _move_all(folder, back, refused)
+    staying = blocked | _move_all(folder, wanted, refused)
     moves.remove_new_folders(folder, plan)
     return staying, gone
 
 
 def _move_all(folder: Folder, wanted: dict[str, str], refused: dict[str, str]) -> dict[str, str]:
-    """Makes the moves that are not refused. Returns the notes that stay, each with the cause."""
+    """Makes the moves that are not refused. Returns the notes that stay, each with the reason."""
     staying = dict(refused)
     for old, new in wanted.items():
         if old not in refused and not moves.move(folder, old, new):
@@ -182,62 +208,65 @@ def _move_all(folder: Folder, wanted: dict[str, str], refused: dict[str, str]) -
 def _require_no_later_move(app: App, folder: Folder, plan: Plan) -> None:
     """Refuses to undo a plan whose notes another plan has moved on, or they would count as gone."""
     missing = {new for _, new in plan.moves if not (folder.root / new).exists()}
-    for other in _others(app, plan):
+    for other in _other_plans(app, plan):
         if other.created > plan.created and any(old in missing for old, _ in other.moves):
             raise Conflict(f"Plan {other.id} has moved some of these notes on. Undo that first.")
 
 
-def _others(app: App, plan: Plan) -> list[Plan]:
-    """Returns this vault's other plans that can be undone, the latest first."""
-    where = f"vault = ? AND id != ? AND {_CAN_BE_UNDONE} ORDER BY created DESC"
-    with app.archive.read() as db:
-        return PLANS.where(db, where, plan.vault, plan.id)
-
-
 @contextmanager
-def _moving(app: App) -> Iterator[Folder]:
+def _locked_vault(app: App) -> Iterator[Folder]:
+    """Lets one process at a time move notes, and updates the index before and after."""
     indexing.require_vault(app)
     with FileLock(app.home.state / "reorganize.lock"):
-        indexing.read_all_notes(
-            app, lambda share: None
-        )  # So that each is known again in its new place.
+        # The index knows a moved note by its checksum, so that has to be current before the move.
+        indexing.read_all_notes(app, lambda share: None)
         try:
             yield app.notes.folder()
         finally:
             indexing.read_all_notes(app, lambda share: None)
 
 
-def _called(app: App, plan_id: str, condition: str) -> Plan:
-    where = f"vault = ?1 AND ?2 IN ('', id) AND {condition} ORDER BY created DESC"
+def _require_plan(app: App, plan_id: str, *, undoable: bool = False) -> Plan:
+    """Returns the plan of this id, or with no id the latest. Raises NotFound if there is none."""
     with app.archive.read() as db:
-        if plan := PLANS.first(db, where, app.notes.key(), plan_id):
-            return plan
-    raise NotFound("This vault has no such plan. `ideamine reorganize` makes one.")
-
-
-def _store(app: App, plan: Plan) -> Plan:
-    with app.archive.write() as db:
-        PLANS.put(db, plan)
+        plan = moves.latest_plan(db, app.notes.key(), plan_id, undoable=undoable)
+    if plan is None:
+        raise NotFound("This vault has no such plan. `ideamine reorganize` makes one.")
     return plan
 
 
-def _shown(app: App, plan: Plan) -> Planned:
+def _other_plans(app: App, plan: Plan) -> list[Plan]:
+    with app.archive.read() as db:
+        return moves.other_undoable_plans(db, plan)
+
+
+def _store(app: App, plan: Plan) -> None:
+    with app.archive.write() as db:
+        PLANS.put(db, plan)
+
+
+def _reply(app: App, plan: Plan) -> Reorganization:
+    """Describes a plan folder by folder, and then the other plans that can be undone."""
     by_folder = defaultdict(list)
     for old, new in plan.moves:
         by_folder[f"{new.rpartition('/')[0]}/"].append(old)
-    groups = sorted(by_folder.items())
-    if plan.refused:
-        groups.append(("Staying", [f"{path}: {why}" for path, why in plan.refused]))
     lines = [f"Plan {plan.id}, by {plan.planned_by}: {count(len(plan.moves), 'move')}"]
-    for heading, members in groups:
-        rest = (
-            [f"… and {len(members) - _MOST_LISTED:,} more"] if len(members) > _MOST_LISTED else []
-        )
-        lines += [heading, *(f"  {each}" for each in (*members[:_MOST_LISTED], *rest))]
+    for folder, paths in sorted(by_folder.items()):
+        lines += _format_group(folder, paths)
+    if plan.refused:
+        lines += _format_group("Staying", [f"{path}: {reason}" for path, reason in plan.refused])
     if plan.moves:
         lines.append(_NEXT_STEPS[plan.state].format(plan.id))
-    earlier = _others(app, plan)
+
+    earlier = _other_plans(app, plan)
     for other in earlier:
-        moved = count(len(other.moves), "move")
-        lines.append(f"Plan {other.id}, of {moved}: {_NEXT_STEPS[other.state].format(other.id)}")
-    return Planned(plan=plan, earlier=earlier, message="\n".join(lines))
+        size = count(len(other.moves), "move")
+        lines.append(f"Plan {other.id}, of {size}: {_NEXT_STEPS[other.state].format(other.id)}")
+    return Reorganization(plan=plan, earlier=earlier, message="\n".join(lines))
+
+
+def _format_group(heading: str, items: list[str]) -> list[str]:
+    lines = [heading, *(f"  {item}" for item in items[:_MAX_LISTED])]
+    if len(items) > _MAX_LISTED:
+        lines.append(f"  … and {len(items) - _MAX_LISTED:,} more")
+    return lines

@@ -1,4 +1,4 @@
-"""Sharing and excluding the folders of a vault, as the user names them."""
+"""Changes and describes which folders of a vault are shared with chats, or excluded."""
 
 import os
 from collections.abc import Sequence
@@ -7,29 +7,34 @@ from pathlib import Path
 from ideamine.app.context import App
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import from_system
-from ideamine.notes import access, names
-from ideamine.notes.access import inside_the_vault
+from ideamine.notes import names
+from ideamine.notes.access import folders_without, inside_the_vault, is_within
 from ideamine.notes.folder import GENERATED, Folder, is_skipped
 
 _HOW_TO_EXCLUDE = "`ideamine memory exclude FOLDER` keeps a folder from every model."
+# How many of the vault's folders the error for an unknown one names.
+_MAX_SUGGESTED_FOLDERS = 8
 
 
 def change(app: App, vault: Folder, *, share: Sequence[str], unshare: Sequence[str]) -> None:
     """Shares folders and takes shares back. If one of them is refused, nothing changes."""
     if vault.is_ours and unshare:
         raise InvalidInput(f"Our own vault is always shared. {_HOW_TO_EXCLUDE}")
-    shared = app.notes.shares.of(vault)
+    shared = app.notes.shares.folders(vault)
     # A share can be taken back after its folder has gone.
-    removed = [each if each in shared else _folder_called(vault, each) for each in unshare]
-    added = [_folder_called(vault, each) for each in share]
-    remaining = access.folders_without(shared, removed)
+    removed = [typed if typed in shared else _require_folder(vault, typed) for typed in unshare]
+    added = [_require_folder(vault, typed) for typed in share]
+
+    # Refuse to unshare a folder that would stay shared all the same.
+    remaining = folders_without(shared, removed)
     for folder in removed:
-        if access.is_within(folder, GENERATED):
+        if is_within(folder, GENERATED):
             raise InvalidInput(f"{GENERATED}/ is always shared. {_HOW_TO_EXCLUDE}")
-        if above := next((each for each in remaining if access.is_within(folder, each)), None):
-            raise InvalidInput(
-                f"{folder} is shared as part of {above!r}. Unshare that. Or: {_HOW_TO_EXCLUDE}"
-            )
+        for other in remaining:
+            if is_within(folder, other):
+                raise InvalidInput(
+                    f"{folder} is shared as part of {other!r}. Unshare that. Or: {_HOW_TO_EXCLUDE}"
+                )
     if not vault.is_ours:
         app.notes.shares.change(vault, add=added, remove=removed)
 
@@ -40,28 +45,35 @@ def path_called(vault: Folder, typed: str) -> str | None:
     if not typed or "\0" in typed:
         return None
     root = vault.root.resolve()
-    place = Path(os.path.realpath(root / typed))
-    if not place.is_relative_to(root):
+    target = Path(os.path.realpath(root / typed))
+    if not target.is_relative_to(root):
         return None
-    found = root
-    for part in place.relative_to(root).parts:
-        there = os.listdir(found) if found.is_dir() else []
-        fitting = [name for name in there if names.folded(name) == names.folded(part)]
-        if not fitting or is_skipped(part):
+    # Each part is looked up in its folder, as the user may have typed it in another case.
+    current = root
+    for part in target.relative_to(root).parts:
+        if not current.is_dir():
             return None
-        found /= part if part in fitting else min(fitting)
-    return found.relative_to(root).as_posix()
+        matches = [name for name in os.listdir(current) if names.folded(name) == names.folded(part)]
+        if not matches or is_skipped(part):
+            return None
+        current /= part if part in matches else min(matches)
+    return current.relative_to(root).as_posix()
 
 
 def top_folders(vault: Folder) -> list[str]:
     """Returns the folders at the top of the vault that can be shared."""
     try:
         with os.scandir(vault.root) as listing:
-            found = [entry.name for entry in listing if entry.is_dir(follow_symlinks=False)]
+            folders = [entry.name for entry in listing if entry.is_dir(follow_symlinks=False)]
     except OSError:  # The status names a vault that is away or cannot be listed.
         return []
-    usable = (name for name in found if name != GENERATED and not is_skipped(name))
-    return sorted((name for name in usable if from_system(name) == name), key=str.casefold)
+    # A name that is not UTF-8 could not be sent in a reply.
+    shareable = [
+        name
+        for name in folders
+        if name != GENERATED and not is_skipped(name) and from_system(name) == name
+    ]
+    return sorted(shareable, key=str.casefold)
 
 
 def excluded_folders(app: App) -> list[str]:
@@ -69,42 +81,50 @@ def excluded_folders(app: App) -> list[str]:
     return inside_the_vault(app.notes.folder(), app.notes.excluded())
 
 
-def described(app: App) -> list[str]:
-    """Returns the lines that tell what chats and models get of the vault."""
-    vault, excluded = app.notes.folder(), excluded_folders(app)
+def status_lines(app: App) -> list[str]:
+    """Returns the lines that say which parts of the vault chats and models get."""
+    vault = app.notes.folder()
+    excluded = excluded_folders(app)
     if "." in excluded:
         return ["The whole vault is excluded, and reaches no model."]
     lines = []
     if not vault.is_ours:
-        shared = app.notes.shares.of(vault)
+        shared = app.notes.shares.folders(vault)
         if "." in shared:
             lines.append("Chats are cued from the whole vault. `--unshare .` takes that back.")
         elif shared:
-            lines.append(f"Chats are cued from: {_listed(vault, [*shared, GENERATED])}")
+            lines.append(f"Chats are cued from: {_format_folders(vault, [*shared, GENERATED])}")
         else:
             lines.append(
                 f"Chats are cued only from {GENERATED}/. "
                 "`ideamine vault --share FOLDER` adds a folder, or with `.` all."
             )
     if excluded:
-        lines.append(f"Excluded, and given to no model: {_listed(vault, excluded)}")
+        lines.append(f"Excluded, and given to no model: {_format_folders(vault, excluded)}")
     return lines
 
 
-def _listed(vault: Folder, folders: Sequence[str]) -> str:
-    """Marks those that have gone, as a share does not follow a folder that is renamed."""
-    shown = []
+def _format_folders(vault: Folder, folders: Sequence[str]) -> str:
+    """Lists folders, and marks those that are gone, as a share does not follow a rename."""
+    labels = []
     for folder in folders:
-        is_gone = (
-            folder != GENERATED and vault.identity() and not os.path.exists(vault.root / folder)
-        )
-        shown.append(f"{folder} (no longer there)" if is_gone else folder)
-    return ", ".join(shown)
+        # Our folder is made when it is needed, and nothing is known of a vault that is away.
+        if folder != GENERATED and vault.identity() and not os.path.exists(vault.root / folder):
+            labels.append(f"{folder} (no longer there)")
+        else:
+            labels.append(folder)
+    return ", ".join(labels)
 
 
-def _folder_called(vault: Folder, typed: str) -> str:
-    path = "." if typed == "." else path_called(vault, typed)
-    if path is None or not (path == "." or (vault.root / path).is_dir()):
-        there = f" It has {', '.join(top[:8])}." if (top := top_folders(vault)) else ""
-        raise InvalidInput(f"The vault {vault.root} has no folder {typed!r}.{there}")
-    return path
+def _require_folder(vault: Folder, typed: str) -> str:
+    """Returns a folder as it is spelled on disk. Raises InvalidInput if the vault has none."""
+    if typed == ".":
+        return "."
+    path = path_called(vault, typed)
+    if path is not None and (path == "." or (vault.root / path).is_dir()):
+        return path
+    problem = f"The vault {vault.root} has no folder {typed!r}."
+    suggestions = top_folders(vault)[:_MAX_SUGGESTED_FOLDERS]
+    if suggestions:
+        problem += f" It has {', '.join(suggestions)}."
+    raise InvalidInput(problem)

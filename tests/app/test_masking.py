@@ -126,6 +126,14 @@ def test_a_title_that_ends_within_a_secret_gives_none_of_it_away(sandbox, machin
     assert "Plan" in machine.call("read_note", note=path, caller=tool)["message"]
 
 
+def test_a_competitors_address_keeps_no_secret(sandbox, machine):
+    machine.add("a cheaper status page")
+    address = f"https://me:{PASSWORD}@rival.example/prices"
+    machine.call("council", id=1, competitors=[address], offline=True)
+    assert holding(sandbox.home / "vault", "rival.example") != []
+    assert holding(sandbox.home, PASSWORD) == []
+
+
 def test_a_piece_of_a_note_gives_no_secret_away(sandbox, use_tool):
     line, marks = letters(64), "-----{} RSA PRIVATE KEY-----\n"
     key = marks.format("BEGIN") + f"{line}\n" * 50 + marks.format("END")

@@ -82,7 +82,7 @@ def council(
 
     search_topic = ""
     if research:
-        search_topic = clip(topic, 200) or extract_topic(title)
+        search_topic = clip(masked(topic), 200) or extract_topic(title)
     # Secrets are masked, since a packet is made to be passed on, and the title names its folder.
     brief = Brief(
         title=clip(masked(title), 200),
@@ -91,7 +91,7 @@ def council(
         customer=masked(customer.strip()),
         constraints=masked(constraints.strip()),
         stack=masked(stack.strip()),
-        competitors=[_with_scheme(url) for url in competitors if url],
+        competitors=[masked(_with_scheme(url)) for url in competitors if url],
         research=research,
         topic=search_topic,
     )

@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 
 from ideamine.app.dispatch import every_operation
-from ideamine.web import floods
+from ideamine.web import guards
 from tests.support.memstate import memstate_server
 from tests.support.nginx import free_port, start_nginx
 from tests.support.sandbox import REPOSITORY, tool, wait_until
@@ -130,7 +130,7 @@ def test_a_token_reaches_ideas_prompts_and_memstate_and_nothing_else(sandbox, se
 
 def test_an_oversized_body_and_a_flood_are_refused_and_others_are_served(sandbox):
     # With no refill, since a busy machine cannot send faster than that.
-    frozen = "from ideamine.web import floods; floods._A_SECOND = 0"
+    frozen = "from ideamine.web import guards; guards._REQUESTS_PER_SECOND = 0"
     script = f"{frozen}; from ideamine.__main__ import main; main()"
     server = sandbox.await_owner(sandbox.start([sys.executable, "-c", script, "serve"]))
     noisy, quiet = (server.call("tokens", new=name)["token"] for name in ("noisy", "quiet"))
@@ -143,10 +143,10 @@ def test_an_oversized_body_and_a_flood_are_refused_and_others_are_served(sandbox
 
 
 def test_a_flooding_device_is_served_again_as_time_passes():
-    allowances = floods.Allowances()
-    with mock.patch.object(floods, "time") as time:
+    limiter = guards.RateLimiter()
+    with mock.patch.object(guards, "time") as time:
         for time.monotonic.return_value, served in ((0, 200), (1, 50), (3_600, 200)):
-            assert sum(allowances.take("noisy") for _ in range(300)) == served
+            assert sum(limiter.take("noisy") for _ in range(300)) == served
 
 
 def test_a_server_that_was_started_for_a_link_is_a_hub_only_on_request(sandbox):

@@ -19,15 +19,20 @@ else:
 
     _CHOSEN_HOME = system.environ.get(b"IDEAMINE_HOME", b"").decode(errors="surrogateescape")
 
-NEEDING_THE_APP = ("watch", "sync_url", "vault_guard", "memory")
+SETTINGS_NEEDING_THE_APP = ("watch", "sync_url", "vault_guard", "memory")
 """With one of these settings on, a prompt starts the app."""
 
+# How long to wait for the app. An ordinary prompt can do without its answer.
 _PROMPT_SECONDS = 1.0
 _COMMAND_SECONDS = 3.0
+# How long to wait for `ideamine hook`, which answers when the app does not.
 _FALLBACK_SECONDS = 12.0
+# Only this much of a JSON value is looked at, since a prompt can be very long.
+_PEEK_BYTES = 200
 
 
 def run() -> None:
+    """Answers the event on stdin, and exits with 0 whatever happens."""
     try:
         _answer()
     finally:
@@ -38,66 +43,76 @@ def run() -> None:
 def _answer() -> None:
     payload = sys.stdin.buffer.read()
     home, state, *fallback = sys.argv[1:]
+    # IDEAMINE_HOME overrides the home that the hook was installed for.
     if _CHOSEN_HOME not in ("", home):
         import os
 
-        if (chosen := os.path.abspath(os.path.expanduser(os.environ["IDEAMINE_HOME"]))) != home:
+        chosen = os.path.abspath(os.path.expanduser(os.environ["IDEAMINE_HOME"]))
+        if chosen != home:
             home = state = chosen
     change_id = system.urandom(16).hex()
-    event, start_of_prompt = (
-        _text_at(b"hook_event_name", payload),
-        payload.partition(b'"prompt":')[2][:200],
-    )
-    may_be_command = b"/idea" in start_of_prompt.lower()
-    # What these are told cannot wait for the next prompt.
-    is_due_now = event == b"PreToolUse"
+
+    # The payload is searched as bytes, since importing json would double this script's time.
+    event = _peek_string(b"hook_event_name", payload)
+    may_be_command = b"/idea" in payload.partition(b'"prompt":')[2][:_PEEK_BYTES].lower()
+    # What these events inject cannot wait for the next prompt.
+    is_urgent = event == b"PreToolUse"
     if event == b"SessionStart":
-        _note_the_chat(state, _text_at(b"session_id", payload))
-        is_due_now = _may_be_on(home, "memory") or _exists(f"{state}/has-reminders")
-    patience = _COMMAND_SECONDS if may_be_command or is_due_now else _PROMPT_SECONDS
-    output = _ask_owner(state, payload, change_id, patience)
+        _record_session(state, _peek_string(b"session_id", payload))
+        is_urgent = _may_be_on(home, "memory") or _exists(f"{state}/has-reminders")
+
+    timeout = _COMMAND_SECONDS if may_be_command or is_urgent else _PROMPT_SECONDS
+    output = _ask_owner(state, payload, change_id, timeout)
     if output is None and may_be_command:
-        output = _without_owner(home, fallback, payload, change_id)
-    elif output is None and is_due_now:
-        output = _run(fallback, home, payload, change_id)
+        output = _answer_command(home, fallback, payload, change_id)
+    elif output is None and is_urgent:
+        output = _run_fallback(fallback, home, payload, change_id)
     sys.stdout.buffer.write(output or b"")
     sys.stdout.buffer.flush()
-    if output is None:
-        later = [*fallback, "--change-id", change_id, "--later"]
-        _leave_the_rest_to_a_process(home, state, event == b"SessionEnd", later, payload)
+
+    # Nobody has handled the event, so a process does that without holding up the prompt.
+    if output is None and _has_background_work(home, state, event == b"SessionEnd"):
+        _start_in_background([*fallback, "--change-id", change_id, "--later"], home, payload)
 
 
 def _exists(path: str) -> bool:
     return system.access(path, system.F_OK)
 
 
-def _text_at(key: bytes, payload: bytes) -> bytes:
-    return payload.partition(b'"%s":' % key)[2][:200].lstrip(b' "').partition(b'"')[0]
+def _peek_string(key: bytes, payload: bytes) -> bytes:
+    """Returns the string after `"key":` in JSON. It must be short and have no escapes."""
+    after_key = payload.partition(b'"%s":' % key)[2][:_PEEK_BYTES]
+    return after_key.lstrip(b' "').partition(b'"')[0]
 
 
-def _note_the_chat(state: str, session: bytes) -> None:
-    """Claude Code's MCP servers outlive /clear, and are not told of the new chat."""
+def _record_session(state: str, session: bytes) -> None:
+    """Stores the session id under Claude Code's pid, for our MCP server to read.
+
+    That server outlives /clear, and is not told of the new chat.
+    """
     import os
 
     try:
         if os.path.isdir(state):
-            os.makedirs(folder := os.path.join(state, "chats"), 0o700, exist_ok=True)
+            folder = os.path.join(state, "chats")
+            os.makedirs(folder, 0o700, exist_ok=True)
             with open(os.path.join(folder, str(os.getppid())), "wb") as file:
                 file.write(session)
     except OSError:
         return
 
 
-def _ask_owner(state: str, payload: bytes, change_id: str, patience: float) -> bytes | None:
+def _ask_owner(state: str, payload: bytes, change_id: str, timeout: float) -> bytes | None:
+    """Posts the event to the running app. Returns its answer, or None if there is none."""
     try:
         if not _is_locked(f"{state}/owner.lock"):
             return None
         with open(f"{state}/owner.json", "rb") as file:
-            # We wrote it, one key to a line, and importing json would double this script's time.
+            # We wrote it with one key to a line, so it can be read without json.
             pairs = (line.replace(b'"', b"").strip(b" ,\r\n").split(b": ") for line in file)
             owner = {pair[0]: pair[-1] for pair in pairs}
         connection = _socket.socket()
-        connection.settimeout(patience)
+        connection.settimeout(timeout)
         connection.connect(("127.0.0.1", int(owner[b"port"])))
         connection.sendall(
             b"POST /hook HTTP/1.0\r\nHost: 127.0.0.1:%s\r\nAuthorization: Bearer %s\r\n"
@@ -112,13 +127,18 @@ def _ask_owner(state: str, payload: bytes, change_id: str, patience: float) -> b
         status, *headers = head.split(b"\r\n")
         # Only the owner knows the proof, and an owner that is killed midway sends too little.
         expected = {b"X-Ideamine-Proof: " + owner[b"proof"], b"Content-Length: %d" % len(body)}
-        return body if b" 200 " in status and expected <= set(headers) else None
+        if b" 200 " in status and expected <= set(headers):
+            return body
+        return None
     except (OSError, ValueError, KeyError):
         return None
 
 
 def _is_locked(path: str) -> bool:
-    """After a crash the port may be a stranger's, who must not be sent the prompt."""
+    """Returns whether an owner holds its lock.
+
+    After a crash the port may be another program's, which must not be sent the prompt.
+    """
     with open(path, "rb") as lock:
         try:
             if sys.platform == "win32":
@@ -135,21 +155,29 @@ def _is_locked(path: str) -> bool:
     return False
 
 
-def _without_owner(home: str, fallback: list[str], payload: bytes, change_id: str) -> bytes | None:
+def _answer_command(home: str, fallback: list[str], payload: bytes, change_id: str) -> bytes | None:
+    """Answers a slash command with no app running. Returns None if the prompt is not one."""
     import json
 
     event = json.loads(payload.decode("utf-8-sig", "replace"))
-    is_prompt = event.get("hook_event_name", "UserPromptSubmit") == "UserPromptSubmit"
-    if not (is_prompt and (command := slash_command(event["prompt"]))):
+    if event.get("hook_event_name", "UserPromptSubmit") != "UserPromptSubmit":
+        return None
+    command = slash_command(event["prompt"])
+    if not command:
         return None
     name, text = command
+
     if name != "idea" or not text.strip():
-        output = _run(fallback, home, payload, change_id)
-        broken = "ideamine could not run. Run `ideamine doctor`, or install it again."
+        output = _run_fallback(fallback, home, payload, change_id)
+        is_question = name == "ideas" and text.strip()  # That one is for the model anyway.
+        if output is not None or is_question:
+            return output
+        message = "ideamine could not run. Run `ideamine doctor`, or install it again."
         if text.strip():
-            broken += f"\nYou typed:\n/{name} {text}"
-        is_question = name == "ideas" and text.strip()
-        return output if output is not None or is_question else block(broken)
+            message += f"\nYou typed:\n/{name} {text}"
+        return block(message)
+
+    # The idea goes to the spool first, so that it is kept even if the fallback cannot run.
     try:
         _spool(home, change_id, text, event.get("cwd"), event.get("session_id"))
         last_resort = (
@@ -158,10 +186,11 @@ def _without_owner(home: str, fallback: list[str], payload: bytes, change_id: st
         )
     except OSError as error:
         last_resort = f"Not saved: {error}. Check the disk. Your idea was:\n{text}"
-    return _run(fallback, home, payload, change_id) or block(last_resort)
+    return _run_fallback(fallback, home, payload, change_id) or block(last_resort)
 
 
 def _spool(home: str, change_id: str, text: str, folder: object, session: object) -> None:
+    """Writes a capture durably to the spool, from which the next ideamine process adds it."""
     import json
     import os
     from datetime import UTC, datetime
@@ -171,8 +200,8 @@ def _spool(home: str, change_id: str, text: str, folder: object, session: object
         "text": text,
         "at": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
         "source": "hook",
-        "folder": folder if isinstance(folder, str) else None,
-        "session": session if isinstance(session, str) else None,
+        "folder": _string_or_none(folder),
+        "session": _string_or_none(session),
     }
     spool = os.path.join(home, "spool")
     os.makedirs(home, 0o700, exist_ok=True)
@@ -184,10 +213,15 @@ def _spool(home: str, change_id: str, text: str, folder: object, session: object
         os.fsync(file.fileno())
     os.replace(f"{path}.tmp", f"{path}.json")
     if sys.platform != "win32":
-        os.fsync(os.open(spool, os.O_RDONLY))
+        os.fsync(os.open(spool, os.O_RDONLY))  # Makes the rename survive a power cut too.
 
 
-def _run(fallback: list[str], home: str, payload: bytes, change_id: str) -> bytes | None:
+def _string_or_none(value: object) -> str | None:
+    return value if isinstance(value, str) else None
+
+
+def _run_fallback(fallback: list[str], home: str, payload: bytes, change_id: str) -> bytes | None:
+    """Has `ideamine hook` answer the event. Returns what it printed, or None if it failed."""
     import os
     import subprocess
 
@@ -201,34 +235,34 @@ def _run(fallback: list[str], home: str, payload: bytes, change_id: str) -> byte
             check=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         ).stdout
-    except subprocess.TimeoutExpired as late:
-        return late.stdout or None  # It answers first, and may have been slow with its chores.
+    except subprocess.TimeoutExpired as error:
+        return error.stdout or None  # It answers first, and may have been slow with its chores.
     except (OSError, subprocess.SubprocessError):
         return None
 
 
-def _leave_the_rest_to_a_process(
-    home: str, state: str, is_an_end: bool, command: list[str], payload: bytes
-) -> None:
-    """It stores what the settings ask for, or starts the app. Most users need neither."""
+def _has_background_work(home: str, state: str, is_session_end: bool) -> bool:
+    """Returns whether a setting may need the event stored or the app started. Most users' don't."""
     has_quit = _exists(f"{state}/quit")
-    wakes = not has_quit and any(_may_be_on(home, key) for key in NEEDING_THE_APP)
-    ends_a_build = is_an_end and _exists(f"{state}/has-builds")
-    logs = not is_an_end and _may_be_on(home, "prompt_log")
-    if not (wakes or ends_a_build or logs or _may_be_on(home, "memory")):
-        return
+    wakes_app = not has_quit and any(_may_be_on(home, key) for key in SETTINGS_NEEDING_THE_APP)
+    ends_build = is_session_end and _exists(f"{state}/has-builds")
+    logs_prompt = not is_session_end and _may_be_on(home, "prompt_log")
+    return wakes_app or ends_build or logs_prompt or _may_be_on(home, "memory")
+
+
+def _start_in_background(command: list[str], home: str, payload: bytes) -> None:
     import os
     import subprocess
     import tempfile
 
     # A file with no name, since a pipe would keep us until the other side has read it.
-    with tempfile.TemporaryFile() as given:
-        given.write(payload)
-        given.seek(0)
+    with tempfile.TemporaryFile() as stdin:
+        stdin.write(payload)
+        stdin.seek(0)
         subprocess.Popen(
             command,
             env={**os.environ, "IDEAMINE_HOME": home},
-            stdin=given,
+            stdin=stdin,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
@@ -237,7 +271,7 @@ def _leave_the_rest_to_a_process(
 
 
 def _may_be_on(home: str, setting: str) -> bool:
-    """Only a cheap first look. `ideamine hook` decides."""
+    """Returns False only if the setting is surely off, without parsing. `ideamine hook` decides."""
     import os
 
     if os.environ.get(f"IDEAMINE_{setting.upper()}"):
@@ -252,18 +286,22 @@ def _may_be_on(home: str, setting: str) -> bool:
 
 
 def slash_command(prompt: str) -> tuple[str, str] | None:
-    """The name and the rest of a prompt like `/ideas-cat 12` or `/ideamine:idea text`."""
+    """Returns the name and the text of a prompt like `/ideas-cat 12` or `/ideamine:idea text`."""
     import re
 
     # Claude Code wraps a long paste in this tag.
     typed = re.sub(r'\n?</?pasted_content id="[^"]*">', "", prompt)
     match = re.match(r"\s*/(?:ideamine:)?(ideas?|ideas-[a-z]+)(?:\s|$)", typed, re.IGNORECASE)
-    return (match[1].lower(), typed[match.end() :]) if match else None
+    if not match:
+        return None
+    return match[1].lower(), typed[match.end() :]
 
 
 def block(reply: str) -> bytes:
-    """Shows `reply` and keeps the prompt from the model. `continue: false` would not: both would
-    go along with the next prompt."""
+    """Returns the hook output that shows `reply` and keeps the prompt from the model.
+
+    With `continue: false`, both would go to the model along with the next prompt.
+    """
     import json
 
     specific = {"hookEventName": "UserPromptSubmit", "suppressOriginalPrompt": True}

@@ -7,7 +7,7 @@ from ideamine.base.caller import new_id
 from ideamine.base.home import Home
 from ideamine.base.ownership import owner_is_alive
 from ideamine.claude_code import events
-from ideamine.claude_code.hook_script import NEEDING_THE_APP
+from ideamine.claude_code.hook_script import SETTINGS_NEEDING_THE_APP
 from ideamine.client import Client
 
 
@@ -34,6 +34,6 @@ def _answer(client: Client, change_id: str, *, can_inject: bool = True) -> None:
 
 
 def _wake_for_background_work(home: Home) -> None:
-    has_work = any(home.settings.get(key) not in ("", "off") for key in NEEDING_THE_APP)
+    has_work = any(home.settings.get(key) not in ("", "off") for key in SETTINGS_NEEDING_THE_APP)
     if has_work and not (home.quit_marker.exists() or owner_is_alive(home)):
         Client(home).wake_owner()

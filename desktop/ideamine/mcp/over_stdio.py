@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 import anyio
+import psutil
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
@@ -24,10 +25,43 @@ from ideamine.base.home import Home
 from ideamine.client import Client
 from ideamine.mcp import tools
 
-_LAST_ANSWERS_SECONDS = 20
+# How long requests that are still running get to finish once stdin has closed.
+_DRAIN_SECONDS = 20
+# Allows for a process's start and a file's time being measured by different clocks.
+_CLOCK_SLACK_SECONDS = 2
+
+
+def serve(caller: Caller, *, with_prompts: bool) -> None:
+    """Serves MCP until stdin closes.
+
+    The plugin leaves the prompts out, since it has them as skills and would show each twice.
+    """
+    handlers = _Handlers(caller)
+    server: Server[Any] = Server(
+        "ideamine",
+        version=__version__,
+        instructions=tools.INSTRUCTIONS,
+        on_list_tools=handlers.list_tools,
+        on_call_tool=handlers.call_tool,
+        on_list_prompts=handlers.list_prompts if with_prompts else None,
+        on_get_prompt=handlers.get_prompt if with_prompts else None,
+    )
+
+    def end_now(*_: object) -> None:
+        handlers.finish()
+        os._exit(0)  # The SDK's thread that reads stdin would wait for another line.
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, end_now)
+    try:
+        asyncio.run(_run(server, at_end_of_input=handlers.cancel_model_calls))
+    finally:
+        handlers.finish()
 
 
 class _Handlers:
+    """The SDK's request handlers. Tools block, so each call runs on a worker thread."""
+
     def __init__(self, caller: Caller) -> None:
         self._caller = caller
         self._workers = ThreadPoolExecutor()
@@ -40,7 +74,8 @@ class _Handlers:
     async def call_tool(
         self, context: object, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        self._cancels.add(cancel := threading.Event())
+        cancel = threading.Event()
+        self._cancels.add(cancel)
         if self._is_closing:
             cancel.set()
         try:
@@ -63,62 +98,42 @@ class _Handlers:
         return types.GetPromptResult.model_validate(prompt)
 
     def cancel_model_calls(self) -> None:
+        """Cancels the model calls that are running, and any that a later request starts."""
         self._is_closing = True
         for cancel in list(self._cancels):
             cancel.set()
 
     def finish(self) -> None:
+        """Cancels the model calls, and waits for the tools that are still running."""
         self.cancel_model_calls()
         self._workers.shutdown()
 
     def _call(self, name: str, arguments: dict[str, Any], cancel: threading.Event) -> Any:
         # A client for each call: between calls this process holds no database open.
         with Client(Home.locate(), cancel=cancel) as client:
-            caller = replace(
-                self._caller, session=_current_chat(client.home) or self._caller.session
-            )
+            session = _current_chat(client.home) or self._caller.session
+            caller = replace(self._caller, session=session)
             return tools.call_tool(name, arguments, caller, client.call)
 
 
 def _current_chat(home: Home) -> str | None:
-    """As the hook has noted it for the Claude Code that started this server."""
-    import psutil
-
+    """Returns the session id that the hook last recorded for the Claude Code that started us."""
     # On Windows, a launcher or two stand in between.
-    for parent in psutil.Process().parents()[: 3 if os.name == "nt" else 1]:
+    generations = 3 if os.name == "nt" else 1
+    for parent in psutil.Process().parents()[:generations]:
         with suppress(OSError, psutil.Error):
-            if (file := home.chats / str(parent.pid)).stat().st_mtime >= parent.create_time() - 2:
+            file = home.chats / str(parent.pid)
+            # An older file is that of an earlier process with the same pid.
+            if file.stat().st_mtime >= parent.create_time() - _CLOCK_SLACK_SECONDS:
                 return read_text(file, errors="replace")
     return None
 
 
-def serve(caller: Caller, *, with_prompts: bool) -> None:
-    """Until stdin closes. The plugin has the prompts as skills, and would show each twice."""
-    handlers = _Handlers(caller)
-    server: Server[Any] = Server(
-        "ideamine",
-        version=__version__,
-        instructions=tools.INSTRUCTIONS,
-        on_list_tools=handlers.list_tools,
-        on_call_tool=handlers.call_tool,
-        on_list_prompts=handlers.list_prompts if with_prompts else None,
-        on_get_prompt=handlers.get_prompt if with_prompts else None,
-    )
-
-    def end_now(*_: object) -> None:
-        handlers.finish()
-        os._exit(0)  # The SDK's thread that reads stdin would wait for another line.
-
-    for ending in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(ending, end_now)
-    try:
-        asyncio.run(_run(server, at_end_of_input=handlers.cancel_model_calls))
-    finally:
-        handlers.finish()
-
-
 async def _run(server: Server[Any], *, at_end_of_input: Callable[[], None]) -> None:
-    """The SDK drops what it has not answered when its input ends, so the end is held back."""
+    """Runs the server, and holds the end of its input back until every request is answered.
+
+    The SDK would drop what it has not answered by then.
+    """
     unanswered: set[object] = set()
     to_server, requests = anyio.create_memory_object_stream[SessionMessage | Exception]()
     replies, from_server = anyio.create_memory_object_stream[SessionMessage]()
@@ -129,11 +144,12 @@ async def _run(server: Server[Any], *, at_end_of_input: Callable[[], None]) -> N
                 match getattr(item, "message", None):
                     case types.JSONRPCRequest(id=request_id):
                         unanswered.add(request_id)
-                    case types.JSONRPCNotification(method="notifications/cancelled", params=which):
-                        unanswered.discard(which and which.get("requestId"))
+                    case types.JSONRPCNotification(method="notifications/cancelled", params=params):
+                        if params:  # A cancelled request gets no answer.
+                            unanswered.discard(params.get("requestId"))
                 await to_server.send(item)
             at_end_of_input()
-            with anyio.move_on_after(_LAST_ANSWERS_SECONDS):
+            with anyio.move_on_after(_DRAIN_SECONDS):
                 while unanswered:
                     await anyio.sleep(0.02)
 

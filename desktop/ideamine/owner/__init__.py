@@ -23,13 +23,15 @@ from ideamine.owner.timers import Timers
 from ideamine.web import routes
 from ideamine.web.logins import Logins
 
+# The log is rotated at this size, and one older file is kept.
 _LOG_BYTES = 512 * 1024
-# After each of its queries, the hook's thread waits this long for one that computes.
-_TURN_SECONDS = 0.000_5
+# The interpreter's switch interval. After each of its queries, the thread that answers the hook
+# waits this long for one that computes.
+_SWITCH_INTERVAL_SECONDS = 0.000_5
 
 
 class Owner:
-    """Entering it takes the archive and starts serving; leaving it lets go."""
+    """Entering it locks the archive and starts the server and the timers; leaving it ends them."""
 
     address: OwnerAddress
 
@@ -40,32 +42,30 @@ class Owner:
         self.desktop: Desktop | None = None
         self.quitting = threading.Event()
         self._kind: OwnerKind = kind
-        self._port = int(home.settings.get("serve_port")) if port is None else port
+        if port is None:
+            port = int(home.settings.get("serve_port"))
+        self._port = port
         self._token = secrets.token_urlsafe(32)
         self._logins = Logins(home, self._token)
 
     def __enter__(self) -> Self:
+        # What is put on the stack is undone in reverse order, on quitting or after a failed start.
         with ExitStack() as stack:
             self.home.create()
-            sys.setswitchinterval(_TURN_SECONDS)
+            sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
             stack.enter_context(self._take_lock())
-            delete_file(self.home.owner_json)
+            delete_file(self.home.owner_json)  # One that a crashed owner has left.
             delete_file(self.home.quit_marker)
-            self._keep_log(stack)
+            self._start_log(stack)
             stack.callback(self.app.close)
             stack.callback(self.timers.run_now, lambda: chores.before_quitting(self.app))
-            outer = self.home.settings.get("serve_address") if self.is_hub else server.LOOPBACK
-            listeners = [stack.enter_context(each) for each in server.listen(outer, self._port)]
-            proof = secrets.token_urlsafe(16)
-            port = listeners[0].getsockname()[1]
-            self.address = OwnerAddress(port, self._token, proof, os.getpid(), self._kind)
-            flask = routes.create(self.app, self._logins)
-            stack.enter_context(server.serving(flask, listeners))
-            write_json(self.home.owner_json, asdict(self.address), durable=False)
-            stack.callback(delete_file, self.home.owner_json)
+
+            self._start_server(stack)
+
+            # Jobs end first, and timers that wait on an event are woken, so that all can stop.
             stack.callback(self.timers.stop)
-            for awaited_by_a_timer in (self.app.was_edited, self.app.needs_embedding):
-                stack.callback(awaited_by_a_timer.set)
+            stack.callback(self.app.was_edited.set)
+            stack.callback(self.app.needs_embedding.set)
             stack.callback(self.app.jobs.stop_all)
             chores.schedule(self.app, self.timers)
             self._stack = stack.pop_all()
@@ -76,24 +76,30 @@ class Owner:
 
     @property
     def is_hub(self) -> bool:
+        """Whether other devices may join."""
         return self._kind == "serve" or self.home.settings.is_on("hub")
 
     def pairing_code(self, device: str) -> str:
+        """Returns a one-time code that gives the device of this name a token."""
         return self._logins.new_pairing_code(device)
 
     def login_link(
         self, view: str = "", *, window: Window = "dashboard", native: bool = False
     ) -> str:
-        """The code is in the fragment, which reaches no server log and no other site."""
+        """Returns a link that logs in once and opens `view`. `native` is for our own windows.
+
+        The code is in the fragment, which reaches no server log and no other site.
+        """
         page = "/capture" if window == "capture" else "/"
         code = self._logins.new_code(for_window=native)
-        joint = "&" if "?" in view else "?"
-        return f"{self.address.url}{page}#/{view}{joint}{urlencode({'code': code})}"
+        separator = "&" if "?" in view else "?"
+        return f"{self.address.url}{page}#/{view}{separator}{urlencode({'code': code})}"
 
     def log_out_browsers(self) -> None:
         self._logins.log_out_browsers()
 
     def quit(self) -> None:
+        """Asks the main thread to leave the owner. Any thread may call it."""
         self.quitting.set()
 
     def _take_lock(self) -> ExitStack:
@@ -104,10 +110,27 @@ class Owner:
             held.enter_context(lock.acquire(timeout=1))
             return held
         other = find_owner(self.home)
-        where = f" at {other.url} (pid {other.pid})" if other else ""
+        where = ""
+        if other:
+            where = f" at {other.url} (pid {other.pid})"
         raise AlreadyRunning(f"ideamine is already running{where}. `ideamine quit` ends it.")
 
-    def _keep_log(self, stack: ExitStack) -> None:
+    def _start_server(self, stack: ExitStack) -> None:
+        """Starts serving, and then writes owner.json, by which clients find us."""
+        bind_address = server.LOOPBACK
+        if self.is_hub:
+            bind_address = self.home.settings.get("serve_address")
+        listeners = server.listen(bind_address, self._port)
+        for listener in listeners:
+            stack.enter_context(listener)
+        port = listeners[0].getsockname()[1]
+        proof = secrets.token_urlsafe(16)
+        self.address = OwnerAddress(port, self._token, proof, os.getpid(), self._kind)
+        stack.enter_context(server.serving(routes.create(self.app, self._logins), listeners))
+        write_json(self.home.owner_json, asdict(self.address), durable=False)
+        stack.callback(delete_file, self.home.owner_json)
+
+    def _start_log(self, stack: ExitStack) -> None:
         handler = RotatingFileHandler(
             self.home.log, maxBytes=_LOG_BYTES, backupCount=1, encoding="utf-8", delay=True
         )

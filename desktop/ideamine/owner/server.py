@@ -1,4 +1,4 @@
-"""waitress, on loopback unless a hub is told otherwise."""
+"""Runs the HTTP server, waitress, on loopback and on a hub's other address."""
 
 import logging
 import socket
@@ -17,7 +17,10 @@ LOOPBACK = "127.0.0.1"
 
 
 def listen(address: str, port: int) -> list[socket.socket]:
-    """On `port`, or on a free one if that is taken. The hook always finds us on loopback."""
+    """Returns listening sockets on `port`, or on a free one if that is taken.
+
+    The first always includes loopback, where the hook looks for us.
+    """
     first_address = address if address == "0.0.0.0" else LOOPBACK
     try:
         first = socket.create_server((first_address, port))
@@ -33,6 +36,7 @@ def listen(address: str, port: int) -> list[socket.socket]:
 
 @contextmanager
 def serving(flask: Flask, listeners: list[socket.socket]) -> Iterator[None]:
+    """Serves on a thread of its own until the block ends."""
     # It warns whenever a request waits for a thread, as those of one page load do.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     channels: dict[int, Any] = {}
@@ -52,6 +56,7 @@ def serving(flask: Flask, listeners: list[socket.socket]) -> Iterator[None]:
         yield
     finally:
         server.task_dispatcher.shutdown(timeout=5)
-        trigger = next(each for each in channels.copy().values() if hasattr(each, "pull_trigger"))
+        # Sockets are closed on the server's own thread, which a trigger wakes and hands work to.
+        trigger = next(c for c in channels.copy().values() if hasattr(c, "pull_trigger"))
         trigger.pull_trigger(lambda: wasyncore.close_all(channels))
         thread.join(timeout=2)

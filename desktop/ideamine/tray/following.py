@@ -11,49 +11,54 @@ from ideamine.ideas.model import OPEN_LANES, Idea
 from ideamine.ideas.search import duplicates_among
 from ideamine.store import feed
 
-# More than this between two looks is an import, which need not be read.
-_MOST_CHANGES = 2 * IDEAS_PER_PASTE
-_MOST_NOTIFICATIONS = 10
+# More than this between two polls is an import, which need not be read.
+_MAX_CHANGES = 2 * IDEAS_PER_PASTE
+# More captures than this in one poll, as from a script, get one notification together.
+_MAX_NOTIFICATIONS = 10
 
 
 class NewCaptures:
-    """The captures of every process, from now on, and the size of the inbox."""
+    """Follows the captures that any process makes from now on, and the size of the inbox."""
 
     def __init__(self, app: App) -> None:
         self._app = app
         self._since = app.clock()
-        self._seen = 0
+        self._position = 0
         self.inbox = 0
 
     def catch_up(self) -> list[list[Idea]]:
-        """The ideas of each new capture. A script's flood counts as one."""
+        """Returns the ideas of each capture that was made on this machine since the last call."""
         with self._app.archive.read() as db:
             end = changes.position(db)
-            if end == self._seen:
+            if end == self._position:
                 return []
-            uids_by_action, device = defaultdict(list), self._app.archive.device
-            for change in changes.after(db, max(self._seen, end - _MOST_CHANGES)):
+            device = self._app.archive.device
+            uids_by_action = defaultdict(list)
+            for change in changes.after(db, max(self._position, end - _MAX_CHANGES)):
                 is_ours = change.device == device
                 if change.verb == "add" and change.at >= self._since and is_ours:
                     uids_by_action[change.action].append(change.idea)
             saved = [table.by_uids(db, uids) for uids in uids_by_action.values()]
-            self._seen, self.inbox = end, table.lane_counts(db)["inbox"]
+            self.inbox = table.lane_counts(db)["inbox"]
+            self._position = end
         # A capture from the spool is added now, but was made and confirmed long ago.
         new = [ideas for ideas in saved if ideas and ideas[0].created >= self._since]
-        if len(new) > _MOST_NOTIFICATIONS:
+        if len(new) > _MAX_NOTIFICATIONS:
             return [[idea for ideas in new for idea in ideas]]
         return new
 
     def describe(self, ideas: list[Idea]) -> str:
-        alone = ideas if len(ideas) == 1 else []
-        alike = self._app.finder.alike(alone)
-        told = capture_history.of_ideas(self._app, alone, alike, with_memory=True)
-        lines = wording.saved(ideas, duplicates_among(alike), told, self.inbox).splitlines()
+        """Returns the text of a capture's notification."""
+        # Duplicates and history are looked up only for a capture of one idea.
+        single_idea = ideas if len(ideas) == 1 else []
+        alike = self._app.finder.alike(single_idea)
+        history = capture_history.of_ideas(self._app, single_idea, alike, with_memory=True)
+        lines = wording.saved(ideas, duplicates_among(alike), history, self.inbox).splitlines()
         return "\n".join(line.strip() for line in lines)
 
 
 class NextIdea:
-    """The head of the queue."""
+    """Follows the head of the queue."""
 
     def __init__(self, app: App, api: Operations) -> None:
         self._app = app
@@ -62,22 +67,28 @@ class NextIdea:
         self.idea: Idea | None = None
 
     def catch_up(self) -> None:
-        head = [self.idea] if self.idea else []
+        """Updates `idea`, from the changed ideas alone where that is enough."""
         with self._app.archive.read() as db:
-            entries = feed.after(db, self._cursor, _MOST_CHANGES) if self._cursor else None
+            entries = None
+            if self._cursor:
+                entries = feed.after(db, self._cursor, _MAX_CHANGES)
             if entries == []:
                 return
             end = feed.end(db)
-            if entries and len(entries) < _MOST_CHANGES:
+            if entries and len(entries) < _MAX_CHANGES:
                 uids = [entry.key for entry in entries if entry.kind == changes.FEED_KIND]
                 changed = table.by_uids(db, uids)
-                may_free_another = any(idea.lane not in OPEN_LANES for idea in changed)
-                if not (may_free_another or any(idea.uid in uids for idea in head)):
+                head = [self.idea] if self.idea else []
+                has_head_changed = any(idea.uid in uids for idea in head)
+                # An idea that was closed may have been what another waited on.
+                may_unblock_another = any(idea.lane not in OPEN_LANES for idea in changed)
+                if not (has_head_changed or may_unblock_another):
                     # The head still beats all that did not change, so the queue need not be read.
                     ready = waiting.ready(db, [*head, *changed], self._app.clock())
                     self.idea = queue.pick_next(ready, here=())
                     self._cursor = end
                     return
+
         record = self._api.next()["idea"]
         with self._app.archive.read() as db:
             self.idea = table.by_uid(db, record["uid"]) if record else None

@@ -1,23 +1,37 @@
-"""The tray icon and its menu."""
+"""The tray icon: its picture, with the size of the inbox on it, and its menu."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from PIL import Image, ImageDraw, ImageFont
 
 from ideamine.app.host import Window
+from ideamine.base import resources
 from ideamine.base.hotkeys import Hotkey
 from ideamine.base.text import clip, count, printable
-from ideamine.ideas.model import Idea
-from ideamine.tray.badge import badge_label, badged_icon
 from ideamine.tray.systems.system import System
+
+if TYPE_CHECKING:  # Windows draws the icon first of all, before the rest of the app has loaded.
+    from ideamine.ideas.model import Idea
+
+_BADGE_COLOR = "#d3261a"
+# In pixels. The picture is drawn large and scaled down, which smooths its edges.
+_CANVAS_SIZE = 256
+_ICON_SIZE = 64
+# Panels show the icon at 16 to 24 px, where only a badge of over half its height can be read.
+_BADGE_HEIGHT = 144
+_BADGE_PADDING = 36
+_BADGE_RADIUS = 56
+_MAX_MENU_TITLE_CHARACTERS = 48
 
 
 @dataclass(frozen=True)
-class Glance:
+class IconState:
     """All that the icon and its menu show."""
 
     inbox: int
-    next_idea: Idea | None
+    next_idea: "Idea | None"
     hotkey: Hotkey | None
     starts_at_login: bool
     is_watching: bool
@@ -25,7 +39,7 @@ class Glance:
 
 @dataclass(frozen=True)
 class Actions:
-    """The toolkit's thread calls these, so none of them may wait."""
+    """What the menu's items do. The toolkit's thread calls these, so none of them may wait."""
 
     show: Callable[[Window, str], None]
     toggle_start_at_login: Callable[[], None]
@@ -34,67 +48,102 @@ class Actions:
 
 
 class TrayIcon:
-    """Create and close it on the main thread. It appears with the first `show`."""
+    """The icon, which appears with the first `show`. Create and close it on the main thread."""
 
     def __init__(self, system: System, actions: Actions) -> None:
-        self._system, self._actions = system, actions
-        self._shown: Glance | None = None
+        self._system = system
+        self._actions = actions
+        self._state: IconState | None = None
         self._icon = system.running_icon()
 
-    def show(self, glance: Glance) -> None:
-        before, self._shown = self._shown, glance
-        if glance != before:
-            self._system.on_main_thread(lambda: self._redraw(before, glance))
+    def show(self, state: IconState) -> None:
+        """Redraws whatever has changed. Any thread may call it."""
+        previous = self._state
+        self._state = state
+        if state != previous:
+            self._system.on_main_thread(lambda: self._redraw(previous, state))
 
     def close(self) -> None:
         self._icon.visible = False
         self._icon.stop()
 
-    def _redraw(self, before: Glance | None, glance: Glance) -> None:
-        if not before or badge_label(before.inbox) != badge_label(glance.inbox):
-            self._icon.icon = badged_icon(badge_label(glance.inbox))
-        waiting = f"{count(glance.inbox, 'idea')} in the inbox" if glance.inbox else "inbox empty"
-        self._icon.title = f"ideamine: {waiting}"
-        # A new menu closes the open one, so a capture alone leaves it be.
-        if not before or _menu_facts(before) != _menu_facts(glance):
-            self._icon.menu = self._menu(glance)
+    def _redraw(self, previous: IconState | None, state: IconState) -> None:
+        label = _badge_label(state.inbox)
+        if not previous or _badge_label(previous.inbox) != label:
+            self._icon.icon = draw_icon(label)
+        if state.inbox:
+            self._icon.title = f"ideamine: {count(state.inbox, 'idea')} in the inbox"
+        else:
+            self._icon.title = "ideamine: inbox empty"
+        # A new menu closes the open one, so a capture alone must not replace it.
+        if not previous or _shown_in_menu(previous) != _shown_in_menu(state):
+            self._icon.menu = self._build_menu(state)
         self._icon.visible = True
 
-    def _menu(self, glance: Glance) -> Any:
+    def _build_menu(self, state: IconState) -> Any:
         # Importing pystray connects to the display, which `new_icon` has found to work.
         from pystray import Menu, MenuItem
 
-        def opening(window: Window, view: str = "") -> Callable[[], None]:
+        def opens(window: Window, view: str = "") -> Callable[[], None]:
             return lambda: self._actions.show(window, view)
 
-        keys = f" ({self._system.name_of(glance.hotkey)})" if glance.hotkey else ""
-        if idea := glance.next_idea:
-            title = self._system.menu_text(printable(clip(idea.title, 48)))
+        capture_label = "Capture an idea"
+        if state.hotkey:
+            capture_label += f" ({self._system.hotkey_label(state.hotkey)})"
+        idea = state.next_idea
+        if idea:
+            title = self._system.menu_text(printable(clip(idea.title, _MAX_MENU_TITLE_CHARACTERS)))
             next_item = MenuItem(
-                f"Next: #{idea.number} {title}", opening("dashboard", f"idea/{idea.number}")
+                f"Next: #{idea.number} {title}", opens("dashboard", f"idea/{idea.number}")
             )
         else:
             next_item = MenuItem("Next: nothing is queued", None, enabled=False)
         return Menu(
-            MenuItem(f"Capture an idea{keys}", opening("capture")),
-            MenuItem("Dashboard", opening("dashboard"), default=True),
+            MenuItem(capture_label, opens("capture")),
+            MenuItem("Dashboard", opens("dashboard"), default=True),
             next_item,
             Menu.SEPARATOR,
-            MenuItem("Settings", opening("dashboard", "settings")),
+            MenuItem("Settings", opens("dashboard", "settings")),
             MenuItem(
                 "Triage new ideas",
                 self._actions.toggle_watcher,
-                checked=lambda _: glance.is_watching,
+                checked=lambda _: state.is_watching,
             ),
             MenuItem(
                 "Start at login",
                 self._actions.toggle_start_at_login,
-                checked=lambda _: glance.starts_at_login,
+                checked=lambda _: state.starts_at_login,
             ),
             Menu.SEPARATOR,
             MenuItem("Quit", self._actions.quit),
         )
 
 
-def _menu_facts(glance: Glance) -> tuple[object, ...]:
-    return glance.next_idea, glance.hotkey, glance.starts_at_login, glance.is_watching
+def draw_icon(label: str) -> Image.Image:
+    """Returns the icon's picture, with a badge in its corner unless `label` is empty."""
+    with Image.open(resources.ICONS / "ideamine.png") as source:
+        icon = source.convert("RGBA").resize((_CANVAS_SIZE, _CANVAS_SIZE))
+    if label:
+        font = ImageFont.load_default(140 if len(label) < 3 else 128)  # "99+" has to fit.
+        width = min(_CANVAS_SIZE, max(_BADGE_HEIGHT, font.getlength(label) + _BADGE_PADDING))
+        left = _CANVAS_SIZE - width
+        top = _CANVAS_SIZE - _BADGE_HEIGHT
+        pen = ImageDraw.Draw(icon)
+        box = (left, top, _CANVAS_SIZE - 1, _CANVAS_SIZE - 1)
+        pen.rounded_rectangle(box, _BADGE_RADIUS, fill=_BADGE_COLOR)
+        middle = (left + width / 2, top + _BADGE_HEIGHT / 2)
+        # Pillow's own font has no bold, and the stroke makes one.
+        pen.text(middle, label, "white", font, anchor="mm", stroke_width=5, stroke_fill="white")
+    return icon.resize((_ICON_SIZE, _ICON_SIZE), Image.Resampling.LANCZOS)
+
+
+def _badge_label(inbox: int) -> str:
+    if inbox > 99:
+        return "99+"
+    if inbox == 0:
+        return ""
+    return str(inbox)
+
+
+def _shown_in_menu(state: IconState) -> tuple[object, ...]:
+    return state.next_idea, state.hotkey, state.starts_at_login, state.is_watching

@@ -4,25 +4,28 @@ import logging
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 from ideamine.app import dispatch
 from ideamine.app.host import Window
 from ideamine.base.caller import Caller
+from ideamine.base.hotkeys import Hotkey
 from ideamine.base.text import printable
 from ideamine.client.operations import Operations
 from ideamine.owner import Owner
-from ideamine.tray.errands import Errands
+from ideamine.owner.timers import WorkQueue
 from ideamine.tray.following import NewCaptures, NextIdea
-from ideamine.tray.hotkey import HotkeyKeeper
-from ideamine.tray.icon import Actions, Glance, TrayIcon
-from ideamine.tray.systems.system import System, Unavailable
+from ideamine.tray.icon import Actions, IconState, TrayIcon
+from ideamine.tray.systems.system import Release, System, Unavailable
 from ideamine.tray.windows import BrowserTabs, NativeWindows, Windows
 
 _log = logging.getLogger(__name__)
 # At login the panel may start after us.
 _PANEL_GRACE_SECONDS = 4
+# The program that holds the hotkey may let go of it.
+_HOTKEY_RETRY_SECONDS = 30
 _NO_PANEL = "This desktop has no tray; on GNOME, the AppIndicator extension adds one."
 
 
@@ -32,50 +35,59 @@ class Shell:
     _windows: Windows
 
     def __init__(self, owner: Owner, system: System) -> None:
-        self._owner, self._app, self._system = owner, owner.app, system
+        self._owner = owner
+        self._app = owner.app
+        self._system = system
         self._api = Operations(partial(dispatch.call, owner.app), lambda: Caller(source="tray"))
-        self._window_errands = Errands("windows", owner.timers)
-        self._other_errands = Errands("notifications", owner.timers)
+        # Two queues, so that a slow notification never delays a window.
+        self._window_queue = WorkQueue("windows", owner.timers)
+        self._other_queue = WorkQueue("notifications", owner.timers)
         self._notices: dict[str, str] = {}
         self._captures = NewCaptures(owner.app)
         self._next = NextIdea(owner.app, self._api)
-        self._hotkey = HotkeyKeeper(system, lambda: self.show("capture"))
+        self._hotkey = _GlobalHotkey(system, lambda: self.show("capture"))
         self._icon: TrayIcon | None = None
         self._has_panel = False
         self._is_ready = False
         self._settings_problem: str | None = None
-        self._panel_due = time.monotonic() + _PANEL_GRACE_SECONDS
+        self._panel_deadline = time.monotonic() + _PANEL_GRACE_SECONDS
 
     def show(self, window: Window, view: str = "") -> None:
+        """Opens or raises a window, without waiting for it."""
+
         def show() -> None:
             if window == "capture":
                 self._windows.show_capture()
             else:
                 self._show_dashboard(view)
 
-        self._window_errands.add(show)
+        self._window_queue.add(show)
 
     def hide_capture(self) -> None:
         if self._is_ready:
-            self._window_errands.add(self._windows.hide_capture)
+            self._window_queue.add(self._windows.hide_capture)
 
     def hook_replied(self, reply: str, *, is_saved_idea: bool) -> None:
+        """Repeats a slash command's reply as a notification, if the settings ask for that."""
+
         def repeat() -> None:
+            # A saved idea may get a notification of its own.
             is_announced = is_saved_idea and self._app.settings.is_on("notify_captures")
             if self._app.settings.is_on("notify_replies") and not is_announced:
                 self._system.notify(reply)
 
-        self._other_errands.add(repeat)
+        self._other_queue.add(repeat)
 
     def notices(self) -> list[str]:
+        """Returns a sentence for each part that this desktop lacks."""
         return list(self._notices.values())
 
     def run(self) -> None:
         """Lends the main thread to the toolkit until the owner quits."""
         try:
             self._icon = TrayIcon(self._system, self._actions())
-        except Unavailable as lack:
-            self._do_without_icon(str(lack))
+        except Unavailable as error:
+            self._report_missing_icon(str(error))
         try:
             self._run_windows()
         finally:
@@ -86,6 +98,7 @@ class Shell:
                 self._icon.close()
 
     def _run_windows(self) -> None:
+        """Runs windows of our own, or browser tabs if no web view starts."""
         try:
             self._windows = NativeWindows(self._owner, self._system, self._can_hide_dashboard)
             self._windows.run(self._start)
@@ -93,26 +106,29 @@ class Shell:
             if self._is_ready:
                 raise
             _log.warning("No web view: %s", error, exc_info=not isinstance(error, Unavailable))
-            lack = error if isinstance(error, Unavailable) else "The web view did not start."
-            self._notice("web view", f"The windows open in your browser instead. {lack}")
+            reason = "The web view did not start."
+            if isinstance(error, Unavailable):
+                reason = str(error)
+            self._set_notice("web view", f"The windows open in your browser instead. {reason}")
             self._windows = BrowserTabs(self._owner, self._system)
             self._windows.run(self._start)
 
     def _start(self) -> None:
+        """Starts the queues and the timers, once the toolkit's main loop runs."""
         self._is_ready = True
-        self._window_errands.start()
-        self._other_errands.start()
+        self._window_queue.start()
+        self._other_queue.start()
         threading.Thread(target=self._close_on_quit, name="quit", daemon=True).start()
         self._owner.timers.run_now(self._follow_desktop)  # The hotkey, before the icon shows.
-        self._owner.timers.every(2, lambda: self._other_errands.add(self._refresh_icon))
-        self._owner.timers.every(0.5, self._follow_captures)
+        self._owner.timers.every(2, lambda: self._other_queue.add(self._refresh_icon))
+        self._owner.timers.every(0.5, self._announce_captures)
         self._owner.timers.every(1, self._follow_desktop)
         self._owner.timers.every(2, self._next.catch_up)
-        self._owner.timers.every(3, self._remind, after=3)
+        self._owner.timers.every(3, self._announce_reminders, after=3)
 
     def _close_on_quit(self) -> None:
         self._owner.quitting.wait()
-        self._window_errands.add(self._windows.close)
+        self._window_queue.add(self._windows.close)
 
     def _actions(self) -> Actions:
         def toggle_start_at_login() -> None:
@@ -125,47 +141,49 @@ class Shell:
 
         return Actions(
             show=self.show,
-            toggle_start_at_login=lambda: self._other_errands.add(toggle_start_at_login),
-            toggle_watcher=lambda: self._other_errands.add(toggle_watcher),
-            # pystray counts an action's parameters, and must find none.
-            quit=lambda: self._api.quit(),  # noqa: PLW0108
+            toggle_start_at_login=lambda: self._other_queue.add(toggle_start_at_login),
+            toggle_watcher=lambda: self._other_queue.add(toggle_watcher),
+            quit=self._api.quit,
         )
 
     def _show_dashboard(self, view: str) -> None:
+        # The very first time, a user who has not connected Claude Code gets the welcome page.
         welcomed = self._app.home.state / "welcomed"
         is_first = not (view or self._windows.has_shown_dashboard or welcomed.exists())
         if is_first and not self._app.settings.problem():
-            view = "welcome" if self._api.connection()["state"] == "not_connected" else ""
+            if self._api.connection()["state"] == "not_connected":
+                view = "welcome"
             with suppress(OSError):
                 welcomed.touch()
         self._windows.show_dashboard(view)
 
-    def _follow_captures(self) -> None:
+    def _announce_captures(self) -> None:
         inbox_before = self._captures.inbox
         captures = self._captures.catch_up()
         if captures and self._app.settings.is_on("notify_captures"):
             for ideas in captures:
                 self._notify(self._captures.describe(ideas))
         if self._captures.inbox != inbox_before:
-            self._other_errands.add(self._refresh_icon)
+            self._other_queue.add(self._refresh_icon)
 
-    def _remind(self) -> None:
+    def _announce_reminders(self) -> None:
         for reminder in self._api.announce_reminders()["reminders"]:
             self._notify(f"⏰ {reminder['text']}")
 
     def _follow_desktop(self) -> None:
-        self._hotkey.keep(self._app.settings.get("hotkey"))
-        self._notice("hotkey", self._hotkey.problem)
+        """Keeps up with the hotkey's setting, a broken settings file and a late panel."""
+        self._hotkey.update(self._app.settings.get("hotkey"))
+        self._set_notice("hotkey", self._hotkey.problem)
         self._announce_broken_settings()
         if self._icon and not self._has_panel:
             self._has_panel = self._system.has_panel()
             if self._has_panel:
-                self._notice("icon", None)
-            elif time.monotonic() > self._panel_due:
-                self._do_without_icon(_NO_PANEL)
+                self._set_notice("icon", None)
+            elif time.monotonic() > self._panel_deadline:
+                self._report_missing_icon(_NO_PANEL)
 
     def _announce_broken_settings(self) -> None:
-        """Once, as the user who has just saved the file would not notice otherwise."""
+        """Notifies once of each problem, which a user who has just saved the file would miss."""
         problem = self._app.settings.problem()
         if problem and problem != self._settings_problem:
             self._notify(problem)
@@ -173,26 +191,31 @@ class Shell:
 
     def _refresh_icon(self) -> None:
         if self._icon:
-            at_login = self._api.autostart()["on"]
-            watching = self._app.settings.is_on("watch")
-            inbox, next_idea = self._captures.inbox, self._next.idea
-            self._icon.show(Glance(inbox, next_idea, self._hotkey.held, at_login, watching))
+            state = IconState(
+                starts_at_login=self._api.autostart()["on"],
+                is_watching=self._app.settings.is_on("watch"),
+                inbox=self._captures.inbox,
+                next_idea=self._next.idea,
+                hotkey=self._hotkey.grabbed,
+            )
+            self._icon.show(state)
 
-    def _do_without_icon(self, reason: str) -> None:
+    def _report_missing_icon(self, reason: str) -> None:
+        """Says once that there is no icon, and opens the dashboard so that the app can be seen."""
         if "icon" not in self._notices:
             remedy = "`ideamine` opens the dashboard, and `ideamine quit` ends the app."
-            self._notice("icon", f"There is no tray icon. {reason} {remedy}")
-            self._window_errands.add(self._open_dashboard_once)
+            self._set_notice("icon", f"There is no tray icon. {reason} {remedy}")
+            self._window_queue.add(self._open_dashboard_once)
 
     def _open_dashboard_once(self) -> None:
         if not self._windows.has_shown_dashboard:
             self._show_dashboard("")
 
     def _can_hide_dashboard(self) -> bool:
-        return "icon" not in self._notices
+        return "icon" not in self._notices  # With no icon, nothing would bring it back.
 
-    def _notice(self, topic: str, text: str | None) -> None:
-        """Tells the user once, and lists it for as long as it holds."""
+    def _set_notice(self, topic: str, text: str | None) -> None:
+        """Shows the user a notice once, and lists it until None clears its topic."""
         if text == self._notices.get(topic):
             return
         if text is None:
@@ -204,4 +227,44 @@ class Shell:
             print(f"ideamine: {text}", file=sys.stderr)
 
     def _notify(self, text: str) -> None:
-        self._other_errands.add(lambda: self._system.notify(printable(text)))
+        self._other_queue.add(lambda: self._system.notify(printable(text)))
+
+
+class _GlobalHotkey:
+    """Keeps the global hotkey in step with its setting."""
+
+    def __init__(self, system: System, on_press: Callable[[], None]) -> None:
+        self._system = system
+        self._on_press = on_press
+        self._setting = "off"
+        self._release: Release | None = None
+        self._retry_at = 0.0
+        self.grabbed: Hotkey | None = None
+        self.problem: str | None = None
+
+    def update(self, setting: str) -> None:
+        """Grabs the key if the setting has changed, or if a failed grab is due for a retry."""
+        is_retry_due = self.problem and time.monotonic() > self._retry_at
+        if setting == self._setting and not is_retry_due:
+            return
+        self.close()
+        self._setting = setting
+        self.problem = None
+        if setting == "off":
+            return
+        hotkey = Hotkey.parse(setting)
+        try:
+            self._release = self._system.grab(hotkey, self._on_press)
+            self.grabbed = hotkey
+        except Unavailable as error:
+            self._retry_at = time.monotonic() + _HOTKEY_RETRY_SECONDS
+            self.problem = (
+                f"The hotkey {hotkey} does not work. {error} Bind `ideamine capture` in the "
+                "desktop's keyboard settings and set the hotkey to off, or choose another key."
+            )
+
+    def close(self) -> None:
+        if self._release:
+            self._release()
+        self._release = None
+        self.grabbed = None

@@ -11,11 +11,15 @@ from ideamine.app.host import Window
 from ideamine.owner import Owner
 from ideamine.tray.systems.system import BOX_HEIGHT, BOX_WIDTH, System, Unavailable
 
+# How long to wait for each step of a window's opening before going on regardless.
 _OPEN_SECONDS = 20
 
 
 class Windows(Protocol):
-    """`run` takes the main thread. After `on_ready`, one other thread calls the rest."""
+    """The capture box and the dashboard.
+
+    `run` takes the main thread. After `on_ready`, one other thread calls the rest.
+    """
 
     has_shown_dashboard: bool
 
@@ -32,11 +36,15 @@ class Windows(Protocol):
 
 
 class NativeWindows:
+    """Windows of our own, through pywebview. Closing one only hides it, for a quick return."""
+
     def __init__(self, owner: Owner, system: System, can_hide: Callable[[], bool]) -> None:
-        """Where the dashboard cannot hide, as nothing would bring it back, closing minimises it."""
-        self._owner, self._system, self._can_hide = owner, system, can_hide
+        """Creates the hidden capture box. Unless `can_hide()`, closing the dashboard minimises."""
+        self._owner = owner
+        self._system = system
+        self._can_hide = can_hide
         try:
-            import webview
+            import webview  # An optional dependency.
         except ImportError:
             raise Unavailable('pywebview is missing: `pip install ".[tray]"` adds it.') from None
         self._webview = webview
@@ -64,7 +72,7 @@ class NativeWindows:
     def show_capture(self) -> None:
         if not self._has_shown_box:
             self._has_shown_box = True
-            _await_script(self._box)
+            _wait_for_script(self._box)
         self._system.present(self._box, is_box=True)
 
     def hide_capture(self) -> None:
@@ -83,8 +91,9 @@ class NativeWindows:
         self.has_shown_dashboard = True
 
     def close(self) -> None:
-        for window in filter(None, (self._dashboard, self._box)):
-            window.destroy()
+        if self._dashboard:
+            self._dashboard.destroy()
+        self._box.destroy()
 
     def _create(self, kind: Window, view: str = "", **options: Any) -> Any:
         link = partial(self._owner.login_link, window=kind, native=True)
@@ -101,17 +110,18 @@ class NativeWindows:
         window.run_js = lambda script: None
         window.events.closing += lambda: self._may_close(window)
 
-        def adopt() -> None:
-            self._system.adopt(window, kind == "capture", link, self._owner.quit)
+        def set_up_window() -> None:
+            self._system.set_up_window(window, kind == "capture", link, self._owner.quit)
 
         if kind == "capture":
-            window.events.before_show += adopt
+            window.events.before_show += set_up_window
         else:  # It is being built already, so that event may have passed.
             window.events.before_show.wait(_OPEN_SECONDS)
-            self._system.on_window_thread(window, adopt)
+            self._system.on_window_thread(window, set_up_window)
         return window
 
     def _may_close(self, window: Any) -> bool:
+        """Lets a window close when the app quits, and otherwise hides or minimises it."""
         if self._owner.quitting.is_set():
             return True
         if window is self._box or self._can_hide():
@@ -121,10 +131,11 @@ class NativeWindows:
         return False
 
 
-def _await_script(window: Any) -> None:
-    """Keys that are typed before a page's script runs are lost, and that may be after `loaded`.
+def _wait_for_script(window: Any) -> None:
+    """Waits until the page's script runs, since keys that are typed before that are lost.
 
-    The first thing that the script does is to take the login code out of the address.
+    That may be after `loaded`. It shows when the script takes the login code out of the address,
+    which is the first thing that it does.
     """
     deadline = time.monotonic() + _OPEN_SECONDS
     if window.events.loaded.wait(_OPEN_SECONDS):
@@ -133,8 +144,11 @@ def _await_script(window: Any) -> None:
 
 
 class BrowserTabs:
+    """Opens the pages in the user's browser, where there is no web view."""
+
     def __init__(self, owner: Owner, system: System) -> None:
-        self._owner, self._system = owner, system
+        self._owner = owner
+        self._system = system
         self._closed = threading.Event()
         self.has_shown_dashboard = False
 
@@ -146,7 +160,7 @@ class BrowserTabs:
         self._open(self._owner.login_link(window="capture"))
 
     def hide_capture(self) -> None:
-        """A tab is the user's to close."""
+        """Does nothing: a tab is the user's to close."""
 
     def show_dashboard(self, view: str) -> None:
         self._open(self._owner.login_link(view))

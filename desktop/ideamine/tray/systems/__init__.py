@@ -6,6 +6,7 @@ from ideamine.tray.systems.system import System
 
 
 def current() -> System:
+    """Returns this desktop's System. Each module can be imported only on its own platform."""
     if sys.platform == "win32":
         from ideamine.tray.systems.win32 import Win32
 

@@ -16,9 +16,10 @@ _KEY_CODES = {
     **{key: code for code, key in enumerate(_BY_CODE)},
     **dict(zip(FUNCTION_KEYS, _F1_TO_F10 + _F11_TO_F20, strict=False)),
 }
-_KEYBOARD_EVENTS, _HOTKEY_PRESSED = int.from_bytes(b"keyb"), 5
-_EXCLUSIVE = 1
-_ALREADY_TAKEN = -9878
+_KEYBOARD_EVENTS = int.from_bytes(b"keyb")  # kEventClassKeyboard
+_HOTKEY_PRESSED = 5  # kEventHotKeyPressed
+_EXCLUSIVE = 1  # kEventHotKeyExclusive
+_ALREADY_TAKEN = -9878  # eventHotKeyExistsErr
 
 _Handler = ctypes.CFUNCTYPE(c_int32, c_void_p, c_void_p, c_void_p)
 
@@ -32,11 +33,12 @@ class _HotkeyId(ctypes.Structure):
 
 
 def grab(hotkey: Hotkey, on_press: Work) -> Release:
-    """Call it, and what it returns, on the main thread."""
+    """Registers the hotkey. Call this, and what it returns, on the main thread."""
     if hotkey.key not in _KEY_CODES:
         raise Unavailable(f"macOS has no {hotkey.key.upper()} key.")
     carbon = _load()
-    target, registration, installation = carbon.GetApplicationEventTarget(), c_void_p(), c_void_p()
+    target = carbon.GetApplicationEventTarget()
+    registration = c_void_p()
     status = carbon.RegisterEventHotKey(
         _KEY_CODES[hotkey.key],
         sum(_MODIFIERS[name] for name in hotkey.modifiers),
@@ -45,15 +47,19 @@ def grab(hotkey: Hotkey, on_press: Work) -> Release:
         _EXCLUSIVE,
         byref(registration),
     )
+    if status == _ALREADY_TAKEN:
+        raise Unavailable(TAKEN)
     if status:
-        raise Unavailable(TAKEN if status == _ALREADY_TAKEN else f"macOS refused it ({status}).")
+        raise Unavailable(f"macOS refused it ({status}).")
 
     def pressed(*_: object) -> int:
         on_press()
         return 0
 
-    handler, wanted = _Handler(pressed), _EventType(_KEYBOARD_EVENTS, _HOTKEY_PRESSED)
-    carbon.InstallEventHandler(target, handler, 1, byref(wanted), None, byref(installation))
+    handler = _Handler(pressed)
+    event_type = _EventType(_KEYBOARD_EVENTS, _HOTKEY_PRESSED)
+    installation = c_void_p()
+    carbon.InstallEventHandler(target, handler, 1, byref(event_type), None, byref(installation))
 
     # Carbon holds only the handler's address, so this keeps the object alive.
     def release(_handler: object = handler) -> None:
@@ -64,6 +70,7 @@ def grab(hotkey: Hotkey, on_press: Work) -> Release:
 
 
 def _load() -> ctypes.CDLL:
+    """Loads Carbon, and declares the types that ctypes would otherwise take for C ints."""
     carbon = ctypes.CDLL("/System/Library/Frameworks/Carbon.framework/Carbon")
     result = POINTER(c_void_p)
     carbon.GetApplicationEventTarget.restype = c_void_p

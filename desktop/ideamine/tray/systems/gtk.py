@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from html import escape
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,10 @@ from typing import Any
 import gi
 import psutil
 
+from ideamine.base import resources
 from ideamine.base.errors import IdeamineError
 from ideamine.tray import NO_DISPLAY
-from ideamine.tray.systems import session_bus, x11
+from ideamine.tray.systems import x11
 from ideamine.tray.systems.linux import BareLinux
 from ideamine.tray.systems.system import BOX_TOP, BOX_WIDTH, Unavailable, Work
 
@@ -21,21 +23,36 @@ from gi.repository import GLib  # noqa: E402
 
 # Importing Gdk connects to the display, under the name that docks will know the windows by.
 GLib.set_prgname("ideamine")
-from gi.repository import Gdk, GdkX11, Gtk  # noqa: E402
+from gi.repository import Gdk, GdkX11, Gio, Gtk  # noqa: E402
+
+_NOTIFICATIONS_SERVICE = "org.freedesktop.Notifications"
+_BUS_TIMEOUT_MS = 3000
+_MAX_NOTIFICATION_CHARACTERS = 1000
 
 
 class GtkLinux(BareLinux):
+    """GTK and WebKitGTK for the windows, AppIndicator for the icon, D-Bus for notifications."""
+
     def __init__(self) -> None:
         if not Gdk.Display.get_default():
             raise IdeamineError(NO_DISPLAY)
         self._icon: Any = None
 
     def notify(self, text: str) -> None:
-        session_bus.notify(text)
+        if len(text) > _MAX_NOTIFICATION_CHARACTERS:
+            text = text[: _MAX_NOTIFICATION_CHARACTERS - 1] + "…"
+        with suppress(GLib.Error):  # A desktop may have no notification service.
+            if "body-markup" in _call_session_bus(_NOTIFICATIONS_SERVICE, "GetCapabilities"):
+                text = escape(text, quote=False)
+            icon = (resources.ICONS / "ideamine.png").as_uri()
+            # App name, id to replace, icon, summary, body, actions, hints, default timeout.
+            fields: tuple[object, ...] = ("ideamine", 0, icon, "ideamine", text, [], {}, -1)
+            message = GLib.Variant("(susssasa{sv}i)", fields)
+            _call_session_bus(_NOTIFICATIONS_SERVICE, "Notify", message)
 
     def new_icon(self) -> Any:
         try:
-            from pystray._appindicator import Icon
+            from pystray._appindicator import Icon  # It fails where the library is missing.
         except (ImportError, ValueError):
             raise Unavailable(
                 "AppIndicator is missing (on Debian, gir1.2-ayatanaappindicator3-0.1)."
@@ -54,12 +71,12 @@ class GtkLinux(BareLinux):
         return "gtk"
 
     def has_panel(self) -> bool:
-        return session_bus.has_indicator_host() or x11.has_tray()
+        return _has_indicator_host() or x11.has_tray()
 
     def on_main_thread(self, work: Work) -> None:
         def once() -> bool:
             work()
-            return False
+            return False  # Or GLib would call it again.
 
         # At idle priority it would wait for a busy page to be drawn.
         GLib.idle_add(once, priority=GLib.PRIORITY_DEFAULT)
@@ -74,15 +91,18 @@ class GtkLinux(BareLinux):
         threading.Thread(target=stop_when_done, daemon=True).start()
         loop.run()
 
-    def adopt(self, window: Any, is_box: bool, new_link: Callable[[], str], on_quit: Work) -> None:
+    def set_up_window(
+        self, window: Any, is_box: bool, new_link: Callable[[], str], on_quit: Work
+    ) -> None:
         frame = window.native
         page = frame.get_child().get_child()
         if isinstance(page, Gtk.Viewport):
             page = page.get_child()
         # pywebview turns this off in private mode, where it lives in memory alone.
         page.get_settings().set_enable_html5_local_storage(True)
+        # A page that has crashed comes back, and logs in again.
         page.connect("web-process-terminated", lambda *_: page.load_uri(new_link()))
-        page.connect("key-press-event", _keep_back_closing_keys)
+        page.connect("key-press-event", _swallow_modifier_keys)
         if is_box:
             # Setting up OpenGL would keep the box blank for longer than drawing it takes.
             page.get_settings().props.hardware_acceleration_policy = "never"
@@ -95,7 +115,9 @@ class GtkLinux(BareLinux):
             page.connect("key-press-event", _reload_on_f5)
             page.get_context().connect(
                 "download-started",
-                lambda _, download: download.connect("decide-destination", _ask_where, frame),
+                lambda _, download: download.connect(
+                    "decide-destination", _choose_destination, frame
+                ),
             )
 
     def present(self, window: Any, *, is_box: bool) -> None:
@@ -130,7 +152,7 @@ class GtkLinux(BareLinux):
 
 
 def _place_box(frame: Any) -> None:
-    """On the monitor with the pointer, and on whichever workspace is in view."""
+    """Moves the box to the monitor with the pointer, and to whichever workspace is in view."""
     display = frame.get_display()
     _, x, y = display.get_default_seat().get_pointer().get_position()
     area = display.get_monitor_at_point(x, y).get_workarea()
@@ -139,19 +161,26 @@ def _place_box(frame: Any) -> None:
     frame.set_keep_above(True)
 
 
-def _keep_back_closing_keys(page: Any, event: Any) -> bool:
-    """If a window hides before its page has seen the Alt of Alt+F4, WebKit drops the next key."""
+def _swallow_modifier_keys(page: Any, event: Any) -> bool:
+    """Keeps Alt and Super from the page.
+
+    If a window hides before its page has seen the Alt of Alt+F4, WebKit drops the next key.
+    """
     return event.keyval in (Gdk.KEY_Alt_L, Gdk.KEY_Super_L)
 
 
 def _reload_on_f5(page: Any, event: Any) -> bool:
-    if is_f5 := bool(event.keyval == Gdk.KEY_F5):
-        page.reload()
-    return is_f5
+    if event.keyval != Gdk.KEY_F5:
+        return False
+    page.reload()
+    return True
 
 
-def _ask_where(download: Any, name: str, parent: Any) -> bool:
-    """pywebview's own dialog fails with no Downloads folder, and cannot replace a file."""
+def _choose_destination(download: Any, name: str, parent: Any) -> bool:
+    """Asks where to save a download.
+
+    pywebview's own dialog fails with no Downloads folder, and cannot replace a file.
+    """
     dialog = Gtk.FileChooserDialog(
         title="Save",
         action=Gtk.FileChooserAction.SAVE,
@@ -171,3 +200,21 @@ def _ask_where(download: Any, name: str, parent: Any) -> bool:
         download.cancel()
     dialog.destroy()
     return True
+
+
+def _has_indicator_host() -> bool:
+    """Returns whether a panel that shows AppIndicator icons is running."""
+    name = GLib.Variant("(s)", ("org.kde.StatusNotifierWatcher",))
+    try:
+        return bool(_call_session_bus("org.freedesktop.DBus", "NameHasOwner", name))
+    except GLib.Error:
+        return False
+
+
+def _call_session_bus(service: str, method: str, arguments: Any = None) -> Any:
+    """Calls a method of a service whose path and interface are named after it."""
+    bus = Gio.bus_get_sync(Gio.BusType.SESSION)
+    path = "/" + service.replace(".", "/")
+    flags = Gio.DBusCallFlags.NONE
+    reply = bus.call_sync(service, path, service, method, arguments, None, flags, _BUS_TIMEOUT_MS)
+    return reply.unpack()[0]

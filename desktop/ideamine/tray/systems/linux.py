@@ -10,16 +10,18 @@ _NO_GTK = "PyGObject or GTK 3 is missing: `python packaging/dev.py run` sets the
 
 
 class BareLinux(System):
+    """What works on any Linux desktop. `GtkLinux` adds the icon, windows and notifications."""
+
     def grab(self, hotkey: Hotkey, on_press: Work) -> Release:
         # XWayland would accept the grab, and honour it only while one of its own apps has focus.
         if os.environ.get("XDG_SESSION_TYPE") == "wayland" or os.environ.get("WAYLAND_DISPLAY"):
             raise Unavailable("Wayland lets no app take a key for itself.")
-        from ideamine.tray.systems import x11
+        from ideamine.tray.systems import x11  # Xlib is needed only on X11.
 
         return x11.grab(hotkey, on_press)
 
     def notify(self, text: str) -> None:
-        """Notifications go through GTK's session bus client."""
+        """Does nothing: notifications need GTK's client of the session bus."""
 
     def new_icon(self) -> Any:
         raise Unavailable(_NO_GTK)

@@ -22,15 +22,19 @@ from ideamine.tray.systems.system import (
     Work,
 )
 
+_MAX_NOTIFICATION_CHARACTERS = 1000
+# In the order that macOS writes them.
 _SYMBOLS = {"ctrl": "⌃", "alt": "⌥", "shift": "⇧", "super": "⌘"}
 # The text is an argument, so that none of it is read as AppleScript.
-_NOTIFY = 'on run argv\ndisplay notification (item 1 of argv) with title "ideamine"\nend run'
+_NOTIFY_SCRIPT = 'on run argv\ndisplay notification (item 1 of argv) with title "ideamine"\nend run'
 
 
 class MacOS(System):
+    """AppKit for the windows and the icon, Carbon for the hotkey, AppleScript to notify."""
+
     def __init__(self) -> None:
         self._application = AppKit.NSApplication.sharedApplication()
-        self._earlier_app: Any = None
+        self._previous_app: Any = None
         self._stay_out_of_dock()
 
     def grab(self, hotkey: Hotkey, on_press: Work) -> Release:
@@ -47,10 +51,11 @@ class MacOS(System):
         return lambda: self.on_main_thread(release)
 
     def notify(self, text: str) -> None:
-        output_of(["/usr/bin/osascript", "-e", _NOTIFY, "--", text[:1000]], timeout=5)
+        text = text[:_MAX_NOTIFICATION_CHARACTERS]
+        output_of(["/usr/bin/osascript", "-e", _NOTIFY_SCRIPT, "--", text], timeout=5)
 
     def new_icon(self) -> Any:
-        from pystray import Icon
+        from pystray import Icon  # Importing it picks and loads a backend.
 
         return Icon("ideamine", darwin_nsapplication=self._application)
 
@@ -63,7 +68,7 @@ class MacOS(System):
         import_module("webview").settings["ALLOW_DOWNLOADS"] = True
         return "cocoa"
 
-    def name_of(self, hotkey: Hotkey) -> str:
+    def hotkey_label(self, hotkey: Hotkey) -> str:
         held = "".join(symbol for name, symbol in _SYMBOLS.items() if name in hotkey.modifiers)
         return held + hotkey.key.title()
 
@@ -71,6 +76,7 @@ class MacOS(System):
         AppHelper.callAfter(work)
 
     def run_until(self, done: threading.Event) -> None:
+        # AppKit's own `run` cannot wait for `done`, so the events are pumped here.
         self._application.finishLaunching()
         while not done.is_set():
             event = self._application.nextEventMatchingMask_untilDate_inMode_dequeue_(
@@ -82,7 +88,9 @@ class MacOS(System):
             if event:
                 self._application.sendEvent_(event)
 
-    def adopt(self, window: Any, is_box: bool, new_link: Callable[[], str], on_quit: Work) -> None:
+    def set_up_window(
+        self, window: Any, is_box: bool, new_link: Callable[[], str], on_quit: Work
+    ) -> None:
         # pywebview's delegate asks each window before Cmd+Q or a logout, and ours never agree.
         self.on_main_thread(lambda: self._application.setDelegate_(None))
         if is_box:
@@ -96,9 +104,10 @@ class MacOS(System):
             if is_box:
                 front = AppKit.NSWorkspace.sharedWorkspace().frontmostApplication()
                 if not window.native.isKeyWindow():
-                    self._earlier_app = front
+                    self._previous_app = front
                 area = AppKit.NSScreen.mainScreen().visibleFrame()
                 left = area.origin.x + (area.size.width - BOX_WIDTH) / 2
+                # AppKit measures from the bottom of the screen.
                 bottom = area.origin.y + area.size.height * (1 - BOX_TOP) - BOX_HEIGHT
                 window.native.setFrameOrigin_((left, bottom))
             window.native.deminiaturize_(None)
@@ -111,8 +120,8 @@ class MacOS(System):
             had_focus = window.native.isKeyWindow()
             window.native.orderOut_(None)
             # An app stays in front even when it has no window left.
-            if window.on_top and had_focus and self._earlier_app:
-                self._earlier_app.activateWithOptions_(
+            if window.on_top and had_focus and self._previous_app:
+                self._previous_app.activateWithOptions_(
                     AppKit.NSApplicationActivateIgnoringOtherApps
                 )
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from ideamine.base import resources
 from ideamine.base.hotkeys import FUNCTION_KEYS, Hotkey
-from ideamine.tray.badge import badged_icon
+from ideamine.tray.icon import draw_icon
 from ideamine.tray.systems.system import (
     BOX_HEIGHT,
     BOX_TOP,
@@ -30,24 +30,35 @@ assert sys.platform == "win32"
 _user32 = ctypes.WinDLL("user32", use_last_error=True)
 _user32.GetForegroundWindow.restype = wintypes.HWND
 
+# Constants of the Windows API.
 _MODIFIERS = {"alt": 0x1, "ctrl": 0x2, "shift": 0x4, "super": 0x8}
 _MOD_NOREPEAT = 0x4000
-_VK_SPACE, _VK_F1 = 0x20, 0x70
-_WM_QUIT, _WM_HOTKEY = 0x0012, 0x0312
+_VK_SPACE = 0x20
+_VK_F1 = 0x70
+_WM_QUIT = 0x0012
+_WM_HOTKEY = 0x0312
 _ERROR_HOTKEY_ALREADY_REGISTERED = 1409
-_GWL_EXSTYLE, _WS_EX_TOOLWINDOW, _WS_EX_APPWINDOW = -20, 0x80, 0x40000
+_GWL_EXSTYLE = -20
+_WS_EX_TOOLWINDOW = 0x80
+_WS_EX_APPWINDOW = 0x40000
 _SW_RESTORE = 9
+
+# The DPI at a display scale of 100%.
+_BASE_DPI = 96
+# What the buffer for a notification's text can take.
 _BALLOON_UTF16_UNITS = 255
 _WEBVIEW2 = "https://developer.microsoft.com/microsoft-edge/webview2/"
 _WEBVIEW2_KEY = r"Software\Microsoft\EdgeUpdate\Clients\{F3017226-FE2A-4295-8BDF-00C3A9A7E4C5}"
 
 
 class Win32(System):
+    """The Windows desktop. `import_module("System…")` gives .NET's classes, through pythonnet."""
+
     window_icon = resources.ICONS / "ideamine.ico"
 
     def __init__(self) -> None:
         self._icon: Any = None
-        self._earlier_app: int | None = None
+        self._previous_app: int | None = None
         # Or the taskbar files the dashboard under Python, with Python's icon.
         ctypes.WinDLL("shell32").SetCurrentProcessExplicitAppUserModelID("ideamine")
 
@@ -57,9 +68,11 @@ class Win32(System):
             target=_hold_hotkey, args=(hotkey, on_press, error), name="hotkey", daemon=True
         )
         thread.start()
-        if (code := error.result()) is not None:
-            is_taken = code == _ERROR_HOTKEY_ALREADY_REGISTERED
-            raise Unavailable(TAKEN if is_taken else ctypes.FormatError(code))
+        code = error.result()
+        if code == _ERROR_HOTKEY_ALREADY_REGISTERED:
+            raise Unavailable(TAKEN)
+        if code is not None:
+            raise Unavailable(ctypes.FormatError(code))
 
         def release() -> None:
             _user32.PostThreadMessageW(thread.native_id, _WM_QUIT, 0, 0)
@@ -74,15 +87,16 @@ class Win32(System):
         self._icon.notify(text, "ideamine")
 
     def new_icon(self) -> Any:
-        from pystray import Icon
+        from pystray import Icon  # Importing it picks and loads a backend.
 
-        return Icon("ideamine", badged_icon(""), "ideamine is starting")
+        return Icon("ideamine", draw_icon(""), "ideamine is starting")
 
     def show_placeholder(self) -> None:
         self.running_icon().visible = True
 
     def running_icon(self) -> Any:
-        self._icon = self._icon or super().running_icon()
+        if not self._icon:  # Otherwise the placeholder becomes the real icon.
+            self._icon = super().running_icon()
         return self._icon
 
     def close(self) -> None:
@@ -104,18 +118,21 @@ class Win32(System):
         import_module("webview").settings["ALLOW_DOWNLOADS"] = True
         return "edgechromium"
 
-    def name_of(self, hotkey: Hotkey) -> str:
-        return super().name_of(hotkey).replace("Super", "Win")
+    def hotkey_label(self, hotkey: Hotkey) -> str:
+        return super().hotkey_label(hotkey).replace("Super", "Win")
 
     def menu_text(self, text: str) -> str:
-        return text.replace("&", "&&")
+        return text.replace("&", "&&")  # A single one marks the access key.
 
     def on_window_thread(self, window: Any, work: Work) -> None:
         window.native.BeginInvoke(import_module("System").Action(work))
 
-    def adopt(self, window: Any, is_box: bool, new_link: Callable[[], str], on_quit: Work) -> None:
+    def set_up_window(
+        self, window: Any, is_box: bool, new_link: Callable[[], str], on_quit: Work
+    ) -> None:
         user_closing = import_module("System.Windows.Forms").CloseReason.UserClosing
 
+        # Our windows refuse to close, which must not hold up a logout or a shutdown.
         def let_windows_shut_down(form: Any, event: Any) -> None:
             if event.CloseReason != user_closing:
                 event.Cancel = False
@@ -127,9 +144,10 @@ class Win32(System):
         def present() -> None:
             form = window.native
             handle = wintypes.HWND(form.Handle.ToInt64())
-            if (front := _user32.GetForegroundWindow()) != handle.value and is_box:
-                self._earlier_app = front
+            front = _user32.GetForegroundWindow()
             if is_box:
+                if front != handle.value:
+                    self._previous_app = front
                 _place_box(form, handle)
             form.Show()
             if _user32.IsIconic(handle):
@@ -144,15 +162,15 @@ class Win32(System):
             form = window.native
             has_focus = _user32.GetForegroundWindow() == form.Handle.ToInt64()
             # WinForms would hand the focus to our dashboard.
-            if window.on_top and has_focus and self._earlier_app:
-                _user32.SetForegroundWindow(wintypes.HWND(self._earlier_app))
+            if window.on_top and has_focus and self._previous_app:
+                _user32.SetForegroundWindow(wintypes.HWND(self._previous_app))
             form.Hide()
 
         self.on_window_thread(window, hide)
 
 
 def _has_webview2() -> bool:
-    """As Microsoft says to look. It spares loading .NET only to find that out."""
+    """Looks for WebView2 in the registry, as Microsoft documents, which spares loading .NET."""
     access = winreg.KEY_READ | winreg.KEY_WOW64_32KEY
     for hive in (winreg.HKEY_LOCAL_MACHINE, winreg.HKEY_CURRENT_USER):
         with suppress(OSError), winreg.OpenKey(hive, _WEBVIEW2_KEY, access=access) as key:
@@ -162,8 +180,12 @@ def _has_webview2() -> bool:
 
 
 def _hold_hotkey(hotkey: Hotkey, on_press: Work, error: Future[int | None]) -> None:
-    """A hotkey belongs to the thread that registered it, and arrives in that thread's queue."""
-    message = ctypes.byref(received := wintypes.MSG())
+    """Registers the hotkey, sets `error` to the outcome, and handles presses until WM_QUIT.
+
+    A hotkey belongs to the thread that registered it, and arrives in that thread's queue.
+    """
+    received = wintypes.MSG()
+    message = ctypes.byref(received)
     _user32.PeekMessageW(message, None, 0, 0, 0)  # Creates the queue.
     modifiers = sum(_MODIFIERS[name] for name in hotkey.modifiers) | _MOD_NOREPEAT
     if not _user32.RegisterHotKey(None, 1, modifiers, _virtual_key(hotkey.key)):
@@ -179,15 +201,20 @@ def _hold_hotkey(hotkey: Hotkey, on_press: Work, error: Future[int | None]) -> N
 def _virtual_key(key: str) -> int:
     if key in FUNCTION_KEYS:
         return _VK_F1 + FUNCTION_KEYS.index(key)
-    return _VK_SPACE if key == "space" else ord(key.upper())
+    if key == "space":
+        return _VK_SPACE
+    return ord(key.upper())  # A letter's or digit's code is its ASCII value.
 
 
 def _place_box(form: Any, handle: wintypes.HWND) -> None:
+    """Moves the box to the monitor with the pointer, and keeps it out of the taskbar."""
     forms = import_module("System.Windows.Forms")
     area = forms.Screen.FromPoint(forms.Cursor.Position).WorkingArea
-    scale = _user32.GetDpiForWindow(handle) / 96
-    width, height = int(BOX_WIDTH * scale), int(BOX_HEIGHT * scale)
-    left, top = area.X + (area.Width - width) // 2, area.Y + int(area.Height * BOX_TOP)
+    scale = _user32.GetDpiForWindow(handle) / _BASE_DPI
+    width = int(BOX_WIDTH * scale)
+    height = int(BOX_HEIGHT * scale)
+    left = area.X + (area.Width - width) // 2
+    top = area.Y + int(area.Height * BOX_TOP)
     form.SetBounds(left, top, width, height)
     # Not through ShowInTaskbar, which makes a new window under the running web view.
     style = _user32.GetWindowLongW(handle, _GWL_EXSTYLE)
@@ -195,7 +222,10 @@ def _place_box(form: Any, handle: wintypes.HWND) -> None:
 
 
 def _take_foreground(handle: wintypes.HWND, front: int | None) -> None:
-    """The hotkey entitles us to it. For `ideamine capture` we borrow the front app's right."""
+    """Brings the window to the front, which Windows allows only an app that has just had input.
+
+    The hotkey counts as that. For `ideamine capture` we attach to the front app's input.
+    """
     if _user32.SetForegroundWindow(handle) or not front:
         return
     ours = threading.get_native_id()

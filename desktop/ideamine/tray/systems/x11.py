@@ -23,6 +23,7 @@ _US_KEYCODES = {
 
 
 def has_tray() -> bool:
+    """Returns whether a panel offers the older, XEmbed kind of tray."""
     try:
         with closing(Display()) as display:
             selection = display.intern_atom(f"_NET_SYSTEM_TRAY_S{display.get_default_screen()}")
@@ -32,7 +33,7 @@ def has_tray() -> bool:
 
 
 def grab(hotkey: Hotkey, on_press: Work) -> Release:
-    """The grab has a connection of its own, and ends with it."""
+    """Grabs the hotkey on a connection of its own. Closing that ends the grab."""
     try:
         display = Display()
     except DisplayError:
@@ -42,14 +43,15 @@ def grab(hotkey: Hotkey, on_press: Work) -> Release:
     except Unavailable:
         display.close()
         raise
-    released, release_end = os.pipe()
+    # Closing the pipe wakes the listening thread from its `select`.
+    read_end, write_end = os.pipe()
     thread = threading.Thread(
-        target=_listen, args=(display, released, on_press), name="hotkey", daemon=True
+        target=_listen, args=(display, read_end, on_press), name="hotkey", daemon=True
     )
     thread.start()
 
     def release() -> None:
-        os.close(release_end)
+        os.close(write_end)
         thread.join()
 
     return release
@@ -61,8 +63,11 @@ def _grab_in_every_lock_state(display: Display, hotkey: Hotkey) -> None:
     if not keycode:
         raise Unavailable(f"This keyboard has no {name} key.")
     held = sum(_MASKS[modifier] for modifier in hotkey.modifiers)
-    root, refusal = display.screen().root, CatchError(BadAccess)
-    for locks in product(*((0, mask) for mask in _lock_masks(display))):
+    root = display.screen().root
+    refusal = CatchError(BadAccess)
+    # X matches modifiers exactly, so each combination of locks, off or on, needs its own grab.
+    off_or_on = [(0, mask) for mask in _lock_masks(display)]
+    for locks in product(*off_or_on):
         root.grab_key(keycode, held | sum(locks), False, X.GrabModeAsync, X.GrabModeAsync, refusal)
     display.sync()
     if refusal.get_error():
@@ -70,13 +75,20 @@ def _grab_in_every_lock_state(display: Display, hotkey: Hotkey) -> None:
 
 
 def _lock_masks(display: Display) -> set[int]:
-    """X counts Caps Lock, Num Lock and Scroll Lock as modifiers that are held down."""
-    keys = {display.keysym_to_keycode(XK.string_to_keysym(n)) for n in ("Num_Lock", "Scroll_Lock")}
-    modifiers = enumerate(display.get_modifier_mapping())
-    return {X.LockMask} | {1 << bit for bit, codes in modifiers if keys & set(codes) - {0}}
+    """Returns the masks of Caps Lock, Num Lock and Scroll Lock, which X counts as modifiers."""
+    lock_keycodes = {
+        display.keysym_to_keycode(XK.string_to_keysym(name)) for name in ("Num_Lock", "Scroll_Lock")
+    }
+    lock_keycodes.discard(0)  # Stands for a key that the keyboard lacks.
+    masks = {X.LockMask}
+    for bit, keycodes in enumerate(display.get_modifier_mapping()):
+        if lock_keycodes.intersection(keycodes):
+            masks.add(1 << bit)
+    return masks
 
 
-def _listen(display: Display, released: int, on_press: Work) -> None:
+def _listen(display: Display, stop_pipe: int, on_press: Work) -> None:
+    """Calls `on_press` for each press, until the other end of `stop_pipe` is closed."""
     last_release = None
     try:
         while True:
@@ -87,10 +99,11 @@ def _listen(display: Display, released: int, on_press: Work) -> None:
                 # A held key repeats as a release and a press at the same instant.
                 elif event.type == X.KeyPress and event.time != last_release:
                     on_press()
-            if released in select.select([display.fileno(), released], [], [])[0]:
+            readable, _, _ = select.select([display.fileno(), stop_pipe], [], [])
+            if stop_pipe in readable:
                 display.close()
                 return
     except ConnectionClosedError:
         return  # The session has ended.
     finally:
-        os.close(released)
+        os.close(stop_pipe)

@@ -50,7 +50,7 @@ def restore(api: Api, path: str | None, exactly: bool, new: bool) -> Reply:
 
 @commands.group("import", no_args_is_help=False)
 def importers() -> None:
-    """Take in ideas, or another tool's chats and memories."""
+    """Import ideas, or another tool's chats and memories."""
 
 
 @importers.command("ideas")

@@ -170,14 +170,14 @@ def memory(api: Api) -> Reply:
 @memory.command()
 @shows_reply
 def on(api: Api) -> Reply:
-    """Take each Claude Code chat in as it ends, and tell new ones what bears on them."""
+    """Import each Claude Code chat as it ends, and give new chats what is relevant."""
     return api.memory(on=True)
 
 
 @memory.command()
 @shows_reply
 def off(api: Api) -> Reply:
-    """Stop that. What is remembered stays."""
+    """Turn memory off. What is remembered stays."""
     return api.memory(on=False)
 
 
@@ -308,7 +308,7 @@ def export(api: Api, path: str, force: bool) -> Reply:
 @click.option("--limit", default=20, show_default=True, help="At most this many; 0 for all.")
 @shows_reply
 def log(api: Api, limit: int) -> Reply:
-    """Show what each chat was told, and the tools that it called."""
+    """Show the context that each chat was given, and the tools that it called."""
     return api.memory_log(limit=limit)
 
 

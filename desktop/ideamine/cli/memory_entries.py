@@ -49,7 +49,7 @@ _Kind = Literal[
 )
 @click.option("--why", default="", help="The reason, or the way around.")
 @click.option("--everywhere", is_flag=True, help="For all projects, and not only this one.")
-@click.option("--replaces", metavar="ID", help="An entry that no longer holds.")
+@click.option("--replaces", metavar="ID", help="An entry that no longer applies.")
 @shows_reply
 def remember(
     api: Api, words: list[str], kind: _Kind, why: str, everywhere: bool, replaces: str | None
@@ -64,9 +64,9 @@ def remember(
     "--retract", "--drop", metavar="ID", help="Drop a rule, or with `proposed` every proposal."
 )
 @click.option(
-    "--accept", "--restore", metavar="ID", help="Let a proposed, dropped or replaced one hold."
+    "--accept", "--restore", metavar="ID", help="Make a proposed, dropped or replaced one active."
 )
-@click.option("--everywhere", metavar="ID", help="Let one hold in all projects.")
+@click.option("--everywhere", metavar="ID", help="Apply one to all projects.")
 @click.option("--graduate/--no-graduate", default=None, help="Keep repeated rules in CLAUDE.md.")
 @json_option
 def rules(
@@ -96,7 +96,7 @@ def rules(
     "--checkpoint", is_flag=True, help="Keep the open chats' lessons for the project now."
 )
 @click.option("--retract", metavar="ID", help="Drop an entry.")
-@click.option("--restore", metavar="ID", help="Let a dropped or replaced entry hold again.")
+@click.option("--restore", metavar="ID", help="Make a dropped or replaced entry active again.")
 @click.option("--reinforce", metavar="ID", help="Count an entry as confirmed once more.")
 @json_option
 def focus(
@@ -148,8 +148,8 @@ def remind(api: Api, words: list[str], done: str | None) -> Reply:
 
 
 @commands.group(invoke_without_command=True)
-@click.option("--mute", metavar="ID", help="Keep a fact, and tell it to no chat.")
-@click.option("--unmute", metavar="ID", help="Tell it to chats again.")
+@click.option("--mute", metavar="ID", help="Keep a fact, but give it to no chat.")
+@click.option("--unmute", metavar="ID", help="Give it to chats again.")
 @click.option("--forget", metavar="ID", help="Erase a fact. It is not inferred again.")
 @shows_reply
 def persona(api: Api, mute: str | None, unmute: str | None, forget: str | None) -> Reply:

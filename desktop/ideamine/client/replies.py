@@ -32,20 +32,6 @@ class AffectedNotes(Reply):
     notes: list[PathStep]
 
 
-class Alike(Reply):
-    ideas: list[IdeaRecord]
-
-
-class Analysis(Reply):
-    job: str
-    name: str
-    is_threlmarks: bool
-    gaps: list[Gap]
-    suggestions: list[RoadmapSuggestion]
-    skipped: list[str]
-    lanes: list[str]
-
-
 class Answer(TypedDict):
     start_over: bool
     cursor: str
@@ -57,19 +43,10 @@ class Answer(TypedDict):
     repositories_digest: str
 
 
-class Asked(Reply):
-    interview: Interview
-
-
 class Attempt(TypedDict):
     started: str
     line: str
     commits: list[str]
-
-
-class Audited(Reply):
-    memories: list[Memory]
-    cold_from: dict[str, str | None]
 
 
 class BacklogItem(TypedDict):
@@ -86,6 +63,10 @@ class Backstory(TypedDict):
     overwritten: dict[str, str]
 
 
+class BackstoryReply(Reply):
+    backstory: Backstory
+
+
 class Backup(Reply):
     path: str
 
@@ -100,13 +81,7 @@ class Brain(Reply):
     is_current: bool
 
 
-class Branch(TypedDict):
-    source: str
-    project: str | None
-    memories: int
-
-
-class Build(Reply):
+class BuildReply(Reply):
     job: str
     idea: IdeaRecord | None
     model: str | None
@@ -114,20 +89,22 @@ class Build(Reply):
     instructions: str | None
 
 
-class CandidateList(TypedDict):
-    id: str
-    discovery: str
-    title: str
-    idea: str
-    score: int
-    parts: list[Part]
-    is_kept: bool
-    decision: str | None
-    cluster: str | None
+class BuildStatsReply(Reply):
+    models: list[ModelBuildStats]
+    dearest: str
+    saving: float
 
 
 class Candidates(Reply):
-    candidates: list[CandidateList]
+    candidates: list[ListedCandidate]
+
+
+class CaptureReply(Reply):
+    action: str
+    ideas: list[IdeaRecord]
+    similar: list[SimilarIdea]
+    past: list[str]
+    inbox: int
 
 
 class Card(TypedDict):
@@ -180,7 +157,7 @@ class Changed(Reply):
     ideas: list[IdeaRecord]
 
 
-class Cited(TypedDict):
+class CitedSource(TypedDict):
     title: str
     url: str
     quote: str
@@ -196,8 +173,15 @@ class Cluster(TypedDict):
     notes: list[Member]
 
 
+class CollectionContents(TypedDict):
+    id: str
+    name: str
+    pinned: bool
+    items: list[Item]
+
+
 class Collections(Reply):
-    collections: list[Filled]
+    collections: list[CollectionContents]
 
 
 class Configuration(Reply):
@@ -214,7 +198,7 @@ class Connection(Reply):
     clients: list[OtherClient]
 
 
-class Convened(Reply):
+class CouncilReply(Reply):
     job: str
     run: str
     status: Literal["running", "completed", "failed", "cancelled", "interrupted"] | None
@@ -224,20 +208,11 @@ class Convened(Reply):
     topic: str
 
 
-class Counted(Reply):
-    experiment: Standing
-    tally: Tally
-
-
 class Day(TypedDict):
     day: str
     ideas: int
     chats: int
     notes: int
-
-
-class Decided(Reply):
-    entries: list[EntriesEntry]
 
 
 class Decisions(Reply):
@@ -268,45 +243,33 @@ class Diagnosis(Reply):
     problems: int
 
 
-class Discovered(Reply):
+class DiscoverReply(Reply):
     job: str
     discovery: str
 
 
 class Discoveries(Reply):
     tree: list[Node | str]
-    discoveries: list[RankedCandidate]
+    discoveries: list[ListedDiscovery]
+
+
+class DiscoveryRequest(TypedDict):
+    domain: str
+    goal: Literal["commercial", "portfolio", "learning", "personal"]
+    capacity: Literal["solo-pro", "solo-learning", "team", "ai-assisted"]
+    constraints: str
+    founder: FounderProfile
 
 
 class Document(Reply):
     tree: list[Node | str]
 
 
-class Dossier(Reply):
-    tree: list[Node | str]
-    subject: Subject
-    insights: list[str]
-    experiments: list[Standing]
-    interviews: list[Interview]
-    decisions: list[EntriesEntry]
-
-
 class Draft(Reply):
     text: str
 
 
-class Due(TypedDict):
-    item: Item
-    reason: Literal["stale", "fading", "unfinished"]
-    why: str
-
-
-class Edited(Reply):
-    entries: list[EntriesEntry]
-    replaced: list[EntriesEntry]
-
-
-class Embedded(Reply):
+class EmbeddingStatus(Reply):
     model: str | None
     thresholds: Thresholds | None
     problem: str | None
@@ -353,6 +316,11 @@ class EntriesEntry(TypedDict):
     updated: str
 
 
+class EntryEdit(Reply):
+    entries: list[EntriesEntry]
+    replaced: list[EntriesEntry]
+
+
 class Episode(TypedDict):
     memory: str
     kind: str
@@ -390,14 +358,18 @@ class Exchanged(Reply):
     has_memstate: bool
 
 
-class Explained(Reply):
-    path: str
-    title: str
-    tags: list[str]
-    recalls: int
-    last_recalled: str | None
-    strength: float
-    connections: list[PathStep]
+class ExperimentReply(Reply):
+    experiment: ExperimentStatus
+
+
+class ExperimentStatus(TypedDict):
+    id: str
+    name: str
+    bar: str
+    result: str
+    value: float | None
+    outcome: Literal["waiting", "too few", "passed", "failed"]
+    tallies: list[Tally]
 
 
 class Exported(Reply):
@@ -416,13 +388,6 @@ class Fact(TypedDict):
     evidence: list[str]
     state: Literal["active", "muted", "forgotten"]
     created: str
-
-
-class Filled(TypedDict):
-    id: str
-    name: str
-    pinned: bool
-    items: list[Item]
 
 
 class Finding(TypedDict):
@@ -462,7 +427,7 @@ class FoundIdea(TypedDict):
     weak: bool
 
 
-class Founder(TypedDict):
+class FounderProfile(TypedDict):
     skills: str
     reach: str
     avoids: str
@@ -472,11 +437,6 @@ class Founder(TypedDict):
 class Gap(TypedDict):
     category: str
     items: list[str]
-
-
-class Grouped(Reply):
-    groups: list[IdeaGroup]
-    notice: str | None
 
 
 class HistoryStep(TypedDict):
@@ -542,6 +502,11 @@ class IdeaGroup(TypedDict):
     ids: list[int]
 
 
+class IdeaGroupsReply(Reply):
+    groups: list[IdeaGroup]
+    notice: str | None
+
+
 class IdeaImport(Reply):
     action: str
     result: Merged
@@ -571,6 +536,13 @@ class IdeaRecord(TypedDict):
     waits_on: NotRequired[list[str]]
 
 
+class IdeaSearchReply(Reply):
+    ideas: list[FoundIdea]
+    total: int
+    corrections: dict[str, str]
+    notice: str | None
+
+
 class Ideas(Reply):
     ideas: list[IdeaRecord]
     total: int
@@ -587,6 +559,10 @@ class Interview(TypedDict):
     status: Literal["target", "contacted", "interviewed", "declined"]
     notes: str
     created: str
+
+
+class InterviewReply(Reply):
+    interview: Interview
 
 
 class Item(TypedDict):
@@ -623,26 +599,39 @@ class LaneOutcome(TypedDict):
     problem: str | None
 
 
-class Lanes(Reply):
-    lanes: list[SourceLane]
-
-
 class Link(Reply):
     url: str | None
 
 
-class Log(Reply):
-    happenings: list[EventsEvent]
-    cursor: int
+class ListedCandidate(TypedDict):
+    id: str
+    discovery: str
+    title: str
+    idea: str
+    score: int
+    parts: list[ScorePart]
+    is_kept: bool
+    decision: str | None
+    cluster: str | None
+
+
+class ListedDiscovery(TypedDict):
+    id: str
+    created: str
+    quest: DiscoveryRequest
+
+
+class ListedMonitor(TypedDict):
+    id: str
+    subject: str
+    every_days: int
+    change: str
+    problem: str | None
+    readings: list[Reading]
 
 
 class LooseEnds(Reply):
     loose_ends: list[OfferedLooseEnd]
-
-
-class Mapped(Reply):
-    clusters: list[Cluster]
-    unconnected: int
 
 
 class Match(TypedDict):
@@ -702,6 +691,11 @@ class Memory(TypedDict):
     fingerprint: str | None
 
 
+class MemoryAudit(Reply):
+    memories: list[Memory]
+    cold_from: dict[str, str | None]
+
+
 class MemoryDetails(Reply):
     memory: Memory
     linked: list[Memory]
@@ -715,6 +709,38 @@ class MemoryDetails(Reply):
 
 class MemoryImport(Reply):
     counts: dict[str, int]
+
+
+class MemoryList(Reply):
+    memories: list[Memory]
+    counts: dict[str, int]
+
+
+class MemoryLog(Reply):
+    happenings: list[EventsEvent]
+    cursor: int
+
+
+class MemoryReply(Reply):
+    memory: Memory
+
+
+class MemoryStatus(Reply):
+    on: bool
+    excluded: list[str]
+    counts: dict[str, int]
+    sources: list[str]
+    last_import: Job | None
+
+
+class MemoryTree(Reply):
+    branches: list[MemoryTreeBranch]
+
+
+class MemoryTreeBranch(TypedDict):
+    source: str
+    project: str | None
+    memories: int
 
 
 class MemstateMemory(TypedDict):
@@ -747,6 +773,15 @@ class Mirror(Reply):
     problem: str | None
 
 
+class ModelBuildStats(TypedDict):
+    model: str
+    builds: int
+    first_passes: int
+    succeeded: int
+    tokens: int
+    cost: float
+
+
 class ModelCall(TypedDict):
     at: str
     purpose: str
@@ -767,12 +802,12 @@ class Neighbour(TypedDict):
     similarity: float
 
 
-class News(TypedDict):
+class NewsItem(TypedDict):
     text: str
     url: str | None
 
 
-class Next(Reply):
+class NextIdeaReply(Reply):
     idea: IdeaRecord | None
 
 
@@ -788,6 +823,30 @@ class Note(TypedDict):
     at: str
     text: str
     extra: dict[str, Any]
+
+
+class NoteClusters(Reply):
+    clusters: list[Cluster]
+    unconnected: int
+
+
+class NoteContent(Reply):
+    path: str
+    title: str
+    date: str
+    text: str
+    superseded_by: str | None
+    tree: list[Node | str]
+
+
+class NoteExplanation(Reply):
+    path: str
+    title: str
+    tags: list[str]
+    recalls: int
+    last_recalled: str | None
+    strength: float
+    connections: list[PathStep]
 
 
 class NoteListing(Reply):
@@ -823,19 +882,6 @@ class OfferedLooseEnd(TypedDict):
     chat: str
 
 
-class One(Reply):
-    memory: Memory
-
-
-class Opened(Reply):
-    path: str
-    title: str
-    date: str
-    text: str
-    superseded_by: str | None
-    tree: list[Node | str]
-
-
 class OtherClient(TypedDict):
     key: str
     name: str
@@ -857,14 +903,6 @@ class Pairing(Reply):
     warning: str | None
 
 
-class Part(TypedDict):
-    name: str
-    points: int
-    weight: int
-    is_counted: bool
-    why: str
-
-
 class PathStep(TypedDict):
     start: str
     path: str
@@ -881,10 +919,6 @@ class Persona(Reply):
     untold: list[str]
 
 
-class Places(Reply):
-    projects: dict[str, str]
-
-
 class Plan(TypedDict):
     id: str
     vault: str
@@ -894,12 +928,6 @@ class Plan(TypedDict):
     moves: list[list[str]]
     refused: list[list[str]]
     new_folders: list[str]
-
-
-class Planned(Reply):
-    job: str
-    plan: Plan | None
-    earlier: list[Plan]
 
 
 class Preview(Reply):
@@ -939,10 +967,10 @@ class PromptList(Reply):
 
 class Proposal(Reply):
     job: str
-    proposed: list[Proposed]
+    proposed: list[ProposedItem]
 
 
-class Proposed(TypedDict):
+class ProposedItem(TypedDict):
     collection: str
     item: Item
     why: str
@@ -954,33 +982,19 @@ class Publication(Reply):
     problem: str | None
 
 
-class Quest(TypedDict):
-    domain: str
-    goal: Literal["commercial", "portfolio", "learning", "personal"]
-    capacity: Literal["solo-pro", "solo-learning", "team", "ai-assisted"]
-    constraints: str
-    founder: Founder
-
-
-class Quoted(TypedDict):
+class QuotedRow(TypedDict):
     line: int
     text: str
 
 
 class Radar(Reply):
-    monitors: list[Watched]
-
-
-class RankedCandidate(TypedDict):
-    id: str
-    created: str
-    quest: Quest
+    monitors: list[ListedMonitor]
 
 
 class Reading(TypedDict):
     at: str
     counts: dict[str, int]
-    news: list[News]
+    news: list[NewsItem]
 
 
 class RecallResult(Reply):
@@ -1000,30 +1014,15 @@ class RecalledNote(TypedDict):
     times: int
 
 
-class Record(TypedDict):
-    model: str
-    builds: int
-    first_passes: int
-    succeeded: int
-    tokens: int
-    cost: float
-
-
-class Records(Reply):
-    models: list[Record]
-    dearest: str
-    saving: float
-
-
-class Related(TypedDict):
+class RelatedIdea(TypedDict):
     id: int
     title: str
     lane: Literal["doing", "do", "maybe", "inbox", "skip", "done", "dropped", "removed"]
     score: float
 
 
-class Relatives(Reply):
-    related: list[Related]
+class RelatedIdeasReply(Reply):
+    related: list[RelatedIdea]
 
 
 class Reminder(TypedDict):
@@ -1049,6 +1048,12 @@ class Renumbering(TypedDict):
     new: int
 
 
+class Reorganization(Reply):
+    job: str
+    plan: Plan | None
+    earlier: list[Plan]
+
+
 class Replacement(TypedDict):
     id: str
     text: str
@@ -1064,12 +1069,17 @@ class Research(TypedDict):
     lanes: list[LaneOutcome]
 
 
-class Researched(Reply):
+class ResearchReply(Reply):
     job: str
     research: Research | None
 
 
-class Resumed(Reply):
+class ResultsReply(Reply):
+    experiment: ExperimentStatus
+    tally: Tally
+
+
+class ResumeReply(Reply):
     memory: Memory | None
     choices: list[Memory]
     folder: str | None
@@ -1077,7 +1087,27 @@ class Resumed(Reply):
 
 
 class Review(Reply):
-    due: list[Due]
+    due: list[ReviewItem]
+
+
+class ReviewItem(TypedDict):
+    item: Item
+    reason: Literal["stale", "fading", "unfinished"]
+    why: str
+
+
+class RoadmapProjects(Reply):
+    projects: dict[str, str]
+
+
+class RoadmapReply(Reply):
+    job: str
+    name: str
+    is_threlmarks: bool
+    gaps: list[Gap]
+    suggestions: list[RoadmapSuggestion]
+    skipped: list[str]
+    lanes: list[str]
 
 
 class RoadmapSuggestion(TypedDict):
@@ -1089,7 +1119,7 @@ class RoadmapSuggestion(TypedDict):
     rationale: str
     priority: int
     scores: dict[str, int]
-    sources: list[Cited]
+    sources: list[CitedSource]
     accepted: str | None
 
 
@@ -1104,11 +1134,15 @@ class RowGroup(TypedDict):
     is_a_summary: bool
     count: int
     lines: str
-    rows: list[Quoted]
+    rows: list[QuotedRow]
 
 
 class Rubric(Reply):
     pending: int
+
+
+class RuleDecisions(Reply):
+    entries: list[EntriesEntry]
 
 
 class Rules(Reply):
@@ -1122,7 +1156,7 @@ class Rules(Reply):
 class RunDetails(Reply):
     tree: list[Node | str]
     run: dict[str, Any]
-    summary: Summary
+    summary: RunSummary
     error: str | None
     job: str
     folder: str
@@ -1130,6 +1164,14 @@ class RunDetails(Reply):
     steps: list[StepState]
     documents: list[str]
     backlog: list[BacklogItem]
+
+
+class RunSummary(TypedDict):
+    id: str
+    title: str
+    status: Literal["running", "completed", "failed", "cancelled", "interrupted"]
+    mode: Literal["council", "one-model", "offline", "imported"]
+    created: str
 
 
 class RunnerAccess(TypedDict):
@@ -1143,15 +1185,7 @@ class Runners(Reply):
 
 
 class Runs(Reply):
-    runs: list[Summary]
-
-
-class Saved(Reply):
-    action: str
-    ideas: list[IdeaRecord]
-    similar: list[Similar]
-    past: list[str]
-    inbox: int
+    runs: list[RunSummary]
 
 
 class SavedDesign(Reply):
@@ -1165,11 +1199,16 @@ class SavedEntry(Reply):
     warnings: list[str]
 
 
-class Searched(Reply):
-    ideas: list[FoundIdea]
-    total: int
-    corrections: dict[str, str]
-    notice: str | None
+class SavedNote(Reply):
+    path: str
+
+
+class ScorePart(TypedDict):
+    name: str
+    points: int
+    weight: int
+    is_counted: bool
+    why: str
 
 
 class SettingValue(TypedDict):
@@ -1184,22 +1223,15 @@ class SettingValue(TypedDict):
     problem: str | None
 
 
-class Several(Reply):
-    memories: list[Memory]
-    counts: dict[str, int]
-
-
-class Similar(TypedDict):
+class SimilarIdea(TypedDict):
     id: int
     title: str
     lane: Literal["doing", "do", "maybe", "inbox", "skip", "done", "dropped", "removed"]
     to: int
 
 
-class Sorted(Reply):
-    job: str
+class SimilarIdeasReply(Reply):
     ideas: list[IdeaRecord]
-    problems: list[str]
 
 
 class Source(TypedDict):
@@ -1219,6 +1251,10 @@ class SourceLane(TypedDict):
     is_on: bool
 
 
+class SourceLanes(Reply):
+    lanes: list[SourceLane]
+
+
 class Spent(Reply):
     total: Total
     days: list[Total]
@@ -1229,26 +1265,8 @@ class Spent(Reply):
     daily_cap: float
 
 
-class Standing(TypedDict):
-    id: str
-    name: str
-    bar: str
-    result: str
-    value: float | None
-    outcome: Literal["waiting", "too few", "passed", "failed"]
-    tallies: list[Tally]
-
-
 class StartAtLogin(Reply):
     on: bool
-
-
-class State(Reply):
-    on: bool
-    excluded: list[str]
-    counts: dict[str, int]
-    sources: list[str]
-    last_import: Job | None
 
 
 class Status(Reply):
@@ -1273,10 +1291,6 @@ class StepState(TypedDict):
     is_under_way: bool
 
 
-class Story(Reply):
-    backstory: Backstory
-
-
 class Subject(TypedDict):
     key: str
     name: str
@@ -1295,14 +1309,6 @@ class Suggestions(Reply):
     projects: list[ProjectSuggestion]
     names: dict[str, str]
     chat_project: str | None
-
-
-class Summary(TypedDict):
-    id: str
-    title: str
-    status: Literal["running", "completed", "failed", "cancelled", "interrupted"]
-    mode: Literal["council", "one-model", "offline", "imported"]
-    created: str
 
 
 class Synced(Reply):
@@ -1326,10 +1332,6 @@ class Tally(TypedDict):
     used: RowGroup
     left_out: list[RowGroup]
     unclear: list[RowGroup]
-
-
-class Tested(Reply):
-    experiment: Standing
 
 
 class Theme(TypedDict):
@@ -1357,7 +1359,7 @@ class Ticket(Reply):
     history: list[HistoryStep]
 
 
-class Tidied(Reply):
+class TidyReport(Reply):
     memories: list[Memory]
     score: int | None
 
@@ -1390,10 +1392,6 @@ class Total(TypedDict):
     estimated: bool
 
 
-class Tree(Reply):
-    branches: list[Branch]
-
-
 class Triage(TypedDict):
     verdict: Literal["do", "maybe", "skip"]
     impact: int
@@ -1417,12 +1415,27 @@ class TriageRecord(TypedDict):
     by: NotRequired[str]
 
 
+class TriageReply(Reply):
+    job: str
+    ideas: list[IdeaRecord]
+    problems: list[str]
+
+
 class Turn(TypedDict):
     memory: str
     position: int
     role: Literal["user", "assistant"]
     at: str | None
     text: str
+
+
+class ValidationReport(Reply):
+    tree: list[Node | str]
+    subject: Subject
+    insights: list[str]
+    experiments: list[ExperimentStatus]
+    interviews: list[Interview]
+    decisions: list[EntriesEntry]
 
 
 class Vault(Reply):
@@ -1440,16 +1453,7 @@ class Vault(Reply):
     folders: list[str]
 
 
-class Watched(TypedDict):
-    id: str
-    subject: str
-    every_days: int
-    change: str
-    problem: str | None
-    readings: list[Reading]
-
-
-class Watching(Reply):
+class WatcherStatus(Reply):
     on: bool
     waiting: str | None
     passes: list[Job]
@@ -1458,7 +1462,3 @@ class Watching(Reply):
 class Whole(Reply):
     db: dict[str, Any]
     results: list[dict[str, Any]]
-
-
-class Written(Reply):
-    path: str

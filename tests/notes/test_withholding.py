@@ -297,6 +297,23 @@ def test_no_tool_gives_what_is_remembered_of_an_excluded_project(sandbox, machin
     assert "Quokka" in machine.call("recall", query="invoices rounded")["message"]
 
 
+def test_a_link_gives_no_tool_a_memory_of_an_excluded_project(sandbox, machine):
+    hidden = machine.call("save", title="Quokka invoices", summary="Rounded them.")["memory"]
+    machine.folder = str(write_notes(sandbox.user / "other", {"README.md": "x"}))
+    linking = machine.call("save", title="Receipts", summary="Printed.", links=[hidden["id"]])
+    id = linking["memory"]["id"]
+
+    def given():
+        return [
+            "Quokka" in tool(machine, name, id=id) for name in ("memory_browse", "memory_resume")
+        ]
+
+    assert given() == [True, True]
+    machine.call("memory", exclude=str(sandbox.project))
+    assert given() == [False, False]
+    assert "Quokka" in machine.call("show_memory", id=id)["message"]
+
+
 def test_a_plan_moves_no_note_out_of_a_folder_that_was_excluded_since(machine, write):
     write({"Inbox/Rye.md": "[[Oat]] [[Spelt]]", "food/Oat.md": "[[Spelt]]", "food/Spelt.md": "x"})
     assert machine.call("reorganize", offline=True)["plan"]["moves"]

@@ -122,7 +122,7 @@ def resume(
     memory = decay.used(decay.promoted(candidates[0], now), now)
     memory_store.store(app, memory)
     with app.archive.read() as db:
-        linked = table.linked(db, memory.id)
+        linked = privacy.allowed_memories(app, audience_of(caller), table.linked(db, memory.id))
         turns = table.turn_count(db, _conversation_id(db, memory))
     blocks = [memory_store.stale_mark(app, memory.id) + wording.details(memory, linked, now)]
     if turns:
@@ -236,7 +236,7 @@ def show_memory(
     turns = []
     with app.archive.read() as db:
         conversation = _conversation_id(db, memory)
-        linked = table.linked(db, memory.id)
+        linked = privacy.allowed_memories(app, audience_of(caller), table.linked(db, memory.id))
         turn_count = table.turn_count(db, conversation)
         containing = collections.containing(db, "memory", memory.id)
         if from_turn is not None:

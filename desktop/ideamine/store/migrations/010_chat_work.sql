@@ -18,7 +18,7 @@ CREATE TABLE corrections (
     PRIMARY KEY (memory, was)
 ) WITHOUT ROWID;
 
--- See app/memory/upgrade.py.
+-- See app/upgrade/memory.py.
 INSERT INTO meta SELECT 'memory upgrade due', 'true'
 WHERE EXISTS (SELECT 1 FROM entries UNION ALL SELECT 1 FROM memories UNION ALL SELECT 1 FROM facts);
 

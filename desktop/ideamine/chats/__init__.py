@@ -1,1 +1,1 @@
-"""The chats of Claude Code and other tools: reading them, digesting them, and the prompt log."""
+"""Chats with Claude Code and other tools: their common form, their digests, and the prompt log."""

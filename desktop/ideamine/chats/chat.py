@@ -1,32 +1,36 @@
-"""A chat of any tool, as its reader gives it."""
+"""The common form of a chat, which the reader of each tool produces: metadata and events."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-_NOT_TYPED = re.compile(
+# Text that a program added to a prompt, such as `<system-reminder>…</system-reminder>`, even if the
+# closing tag is missing. Of `<pasted_content id=1>…`, only the tags match.
+_INJECTED_TEXT = re.compile(
     r"<(system-reminder|task-notification|ideamine-memory|uploaded_files|ide_\w+)>.*?(</\1>|\Z)"
     r"|^Read the output file to retrieve the result: \S+|</?pasted_content id=[^>]{0,200}>",
     re.DOTALL | re.MULTILINE,
 )
 
-Way = Literal["message", "command", "setting", "refusal", "choice", "plan"]
+MessageKind = Literal["message", "command", "setting", "refusal", "choice", "plan"]
 """A `setting` is a command for the tool itself, such as `/model`. A `refusal` is typed on turning
 a tool call down, and a `choice` answers a dialog's question."""
 
 
 @dataclass(frozen=True)
 class Said:
+    """A message from the user or the assistant."""
+
     role: Literal["user", "assistant"]
     text: str
     at: str | None = None
-    way: Way = "message"
+    way: MessageKind = "message"
 
 
 @dataclass(frozen=True)
-class Ran:
-    """A shell command."""
+class CommandRun:
+    """A shell command that the assistant ran, with its result."""
 
     command: str
     has_failed: bool
@@ -36,59 +40,69 @@ class Ran:
 
 @dataclass(frozen=True)
 class Edited:
+    """An edit to a file."""
+
     path: str
     is_delegated: bool = False
-    """A subagent did it, at some time or other."""
+    """Whether a subagent made the edit. If so, its place among the events means nothing."""
 
 
 @dataclass(frozen=True)
-class Listed:
-    """The assistant's list of tasks has changed."""
+class TaskList:
+    """The assistant's task list, after a change to it."""
 
     unfinished: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Recapped:
+class Recap:
     """The summary that replaces the conversation at a compaction."""
 
     text: str
 
 
 @dataclass(frozen=True)
-class Sign:
+class Signal:
+    """An event that has no text.
+
+    "turned down" means that the user refused a tool call, or rewound the chat.
+    """
+
     what: Literal["tool called", "plan accepted", "turned down"]
-    """The user turns something down with no words by refusing a call, or by rewinding."""
 
 
-Event = Said | Ran | Edited | Listed | Recapped | Sign
+Event = Said | CommandRun | Edited | TaskList | Recap | Signal
 
 
 @dataclass
 class Chat:
-    """The events stream from its file, and the other fields are whole once they are read."""
+    """One chat.
+
+    `events` may stream from a file. The other fields are complete only once it is exhausted.
+    """
 
     source: str
     id: str
     events: Iterable[Event] = ()
     title: str | None = None
     folder: str | None = None
-    """In which it started."""
+    """The folder in which the chat started."""
     last_folder: str | None = None
     branch: str | None = None
-    """The last."""
+    """The last git branch that the chat was on."""
     started_in_a_repository: bool | None = None
     """None if the tool does not say."""
     pull_request: str | None = None
     started: str | None = None
     ended: str | None = None
     is_headless: bool = False
-    """A script may have started it."""
+    """Whether it ran without a terminal, so that a script may have started it."""
     is_automated: bool = False
+    """Whether a program is known to have started it, as with a scheduled task."""
     unreadable: int = 0
     """How many of its records were torn or of no known shape."""
 
 
 def typed(prompt: str) -> str:
-    """Without what Claude Code, an editor or we have added to it."""
-    return _NOT_TYPED.sub("", prompt).strip()
+    """Returns a prompt without the text that Claude Code, an editor or ideamine added to it."""
+    return _INJECTED_TEXT.sub("", prompt).strip()

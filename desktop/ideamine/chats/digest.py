@@ -1,4 +1,4 @@
-"""Reads a chat once, with no model, for all that is kept of it, and masks that."""
+"""Digests a chat in one pass and without a model. Secrets are masked in all that it keeps."""
 
 import hashlib
 import json
@@ -14,72 +14,100 @@ from ideamine.base.limits import PROMPT_CHARACTERS
 from ideamine.base.secrets import is_masked, masked, masked_answer
 from ideamine.base.text import clip, cut, storable
 from ideamine.chats import prose, titles
-from ideamine.chats.chat import Chat, Edited, Event, Listed, Ran, Recapped, Said, Sign
+from ideamine.chats.chat import Chat, CommandRun, Edited, Event, Recap, Said, Signal, TaskList
 from ideamine.chats.episodes import Episodes
 from ideamine.chats.shipping import Shipping
 from ideamine.chats.story import Story
 
-_FEWEST_CHARACTERS = 40
-_LONGEST_LINE, _LONGEST_PATH = 300, 4_096
-_A_PLAN_FILE = re.compile(r"\.claude[/\\]plans[/\\]")
-_ENTERS = re.compile(r"""(?:cd|git -C) (?:["']([^"']{1,500})["']|([^\s;&]{1,500}))""")
+# A chat with less text than this is trivial, unless it edited or fixed something.
+_MIN_CHAT_CHARACTERS = 40
+# For one-line values: a branch, a task, a commit's subject.
+_MAX_LINE_CHARACTERS = 300
+# Linux's PATH_MAX.
+_MAX_PATH_CHARACTERS = 4_096
+_MAX_OWN_TITLE_CHARACTERS = 80
+# How many of the most edited files a made-up title may choose from.
+_MAX_TITLE_FILES = 9
+# Text is masked this many characters beyond a cut, or half of a key would survive it.
+_MASKING_MARGIN = 10_000
+# "~/.claude/plans/quiet-otter.md", whose name says nothing about the chat.
+_PLAN_FILE = re.compile(r"\.claude[/\\]plans[/\\]")
+# `cd shop` or `git -C "my shop"`. Group 1 is a quoted folder, and group 2 a bare one.
+_CHANGE_OF_FOLDER = re.compile(r"""(?:cd|git -C) (?:["']([^"']{1,500})["']|([^\s;&]{1,500}))""")
 
 
 class Digest:
-    """However long the chat is, it holds little. The turns go to `spool`."""
+    """Everything that is kept of one chat. Creating it consumes the chat's events.
+
+    The turns are written to `spool`, so that a long chat takes little memory.
+    """
 
     def __init__(self, chat: Chat, spool: IO[str]) -> None:
-        self.chat, self._spool = chat, spool
-        self.turn_count = self._prompt_count = self._characters = 0
-        self.redacted = self._has_asked = False
-        self._last_said = ""
+        self.chat = chat
+        self._spool = spool
+        self.turn_count = 0
+        self._prompt_count = 0
+        self._characters = 0
+        self.redacted = False
+        self._has_asked = False
+        self._previous_text = ""
         self.folders_entered: dict[str, None] = {}
         self._hash = hashlib.sha256()
-        self.story, self.episodes, self.shipping = Story(), Episodes(self._clean), Shipping()
+        self.story = Story()
+        self.episodes = Episodes(self._clean)
+        self.shipping = Shipping()
         self.edited = Counter[str]()
         # Each change to the list of tasks repeats all of them.
         self._task_line = cache(self.line)
         for event in chat.events:
-            self._take(event)
+            self._add_event(event)
         self.episodes.end()
         self.story.end()
 
     @property
     def why_skipped(self) -> Literal["automated", "trivial"] | None:
+        """The reason not to keep this chat, if there is one."""
         has_fixed = self.episodes.has_fixed
         is_one_shot = self.chat.is_headless and self._prompt_count <= 1 and not has_fixed
         if self.chat.is_automated or is_one_shot:
             return "automated"
-        says_little = not self._has_asked or self._characters < _FEWEST_CHARACTERS
-        return "trivial" if says_little and not (has_fixed or self.edited) else None
+        says_little = not self._has_asked or self._characters < _MIN_CHAT_CHARACTERS
+        if says_little and not (has_fixed or self.edited):
+            return "trivial"
+        return None
 
     @property
     def fingerprint(self) -> str:
-        rest = [self.title, self.chat.branch, self.pull_request, self.commits, list(self.edited)]
-        rest += [self.story.next_steps(), [moment.text for moment in self.episodes.moments]]
-        return hashlib.sha256(self._hash.digest() + json.dumps(rest).encode()).hexdigest()[:24]
+        """A hash by which an import recognizes a chat that has not changed."""
+        derived = [self.title, self.chat.branch, self.pull_request, self.commits, list(self.edited)]
+        derived += [self.story.next_steps(), [episode.text for episode in self.episodes.moments]]
+        return hashlib.sha256(self._hash.digest() + json.dumps(derived).encode()).hexdigest()[:24]
 
     @property
     def title(self) -> str:
-        if own := self.line(self.chat.title or ""):
-            return clip(own, 80)
+        """The title that the chat's tool gave it, or else one made from its content."""
+        if own_title := self.line(self.chat.title or ""):
+            return clip(own_title, _MAX_OWN_TITLE_CHARACTERS)
+        largest_first = sorted(self.shipping.commits, key=lambda commit: -commit.size)
+        most_edited = [path for path, _ in self.edited.most_common(_MAX_TITLE_FILES)]
         clues = titles.Clues(
-            self.story.requests,
-            self.story.first_plan,
-            self.story.first_answer,
-            self.story.headings,
-            self.story.first_work,
-            self.line(self.shipping.request_title),
-            [self.line(e.subject) for e in sorted(self.shipping.commits, key=lambda e: -e.size)],
-            list(self.episodes.tasks),
-            self.line(self.chat.branch or ""),
-            [self.line(p) for p, _ in self.edited.most_common(9) if not _A_PLAN_FILE.search(p)],
+            requests=self.story.requests,
+            plan=self.story.first_plan,
+            answer=self.story.first_answer,
+            headings=self.story.headings,
+            report=self.story.first_work,
+            pull_request_title=self.line(self.shipping.pull_request_title),
+            commit_subjects=[self.line(commit.subject) for commit in largest_first],
+            tasks=list(self.episodes.tasks),
+            branch=self.line(self.chat.branch or ""),
+            files=[self.line(path) for path in most_edited if not _PLAN_FILE.search(path)],
         )
-        return titles.title(clues) or "A chat"
+        return titles.make_title(clues) or "A chat"
 
     @property
     def gist(self) -> str:
-        return self.episodes.as_it_stands(self.story.main_answer, self.story.gist)
+        """The start of the main answer, preceded by its retraction if it had one."""
+        return self.episodes.with_retraction(self.story.main_answer, self.story.gist)
 
     @property
     def summary(self) -> str:
@@ -87,70 +115,82 @@ class Digest:
 
     @property
     def commits(self) -> list[tuple[str, str]]:
-        return [(each.hash, self.line(each.subject)) for each in self.shipping.commits]
+        """The hash and the masked subject of each commit."""
+        return [(commit.hash, self.line(commit.subject)) for commit in self.shipping.commits]
 
     @property
     def pull_request(self) -> str | None:
         return self.line(self.chat.pull_request or self.shipping.pull_request or "") or None
 
     def turns(self) -> Iterator[Said]:
+        """Reads the masked messages back from the spool."""
         self._spool.seek(0)
         return (Said(*json.loads(line)) for line in self._spool)
 
     def line(self, text: str) -> str:
-        return clip(self._clean(text, _LONGEST_LINE), _LONGEST_LINE)
+        """Returns a text masked and clipped to one short line."""
+        return clip(self._clean(text, _MAX_LINE_CHARACTERS), _MAX_LINE_CHARACTERS)
 
-    def _take(self, event: Event) -> None:
+    def _add_event(self, event: Event) -> None:
         match event:
             case Said():
-                self._hear(event)
-            case Ran():
-                if entered := _ENTERS.match(event.command):
+                self._add_message(event)
+            case CommandRun():
+                if entered := _CHANGE_OF_FOLDER.match(event.command):
                     self.folders_entered[storable(entered[1] or entered[2])] = None
-                self.episodes.see_run(event)
-                for message in self.shipping.see(event):
-                    self.episodes.see_commit(message, event.at)
-            case Edited(path) if len(path) > _LONGEST_PATH:
-                pass  # No file is called that, and each of its folders would be looked up.
+                self.episodes.add_command(event)
+                if message := self.shipping.add_command(event):
+                    self.episodes.add_commit(message, event.at)
+            case Edited(path) if len(path) > _MAX_PATH_CHARACTERS:
+                pass  # No real path is this long, and each of its folders would be looked up.
             case Edited(path, is_delegated=True):
+                # Its time is unknown, so it cannot count as a fix or as the work of a request.
                 self.edited[storable(path)] += 1
             case Edited(path):
-                self.edited[path := storable(path)] += 1
-                self.episodes.see_edit(path.removeprefix(os.path.join(self.chat.folder or "", "")))
-                self.story.see_edit(path)
-            case Listed(unfinished):
-                self.story.see_tasks(tasks := tuple(map(self._task_line, unfinished)))
-                self.episodes.see_tasks(tasks)
-            case Recapped(text):
-                self.story.see_recap(self._clean(text, PROMPT_CHARACTERS))
-            case Sign("tool called"):
-                self.story.see_tool_call()
-            case Sign("turned down"):
-                self.episodes.see_refusal()
-            case Sign("plan accepted"):
-                self.episodes.see_plan_accepted()
+                path = storable(path)
+                self.edited[path] += 1
+                folder_prefix = os.path.join(self.chat.folder or "", "")
+                self.episodes.add_edit(path.removeprefix(folder_prefix))
+                self.story.add_edit(path)
+            case TaskList(unfinished):
+                tasks = tuple(map(self._task_line, unfinished))
+                self.story.set_tasks(tasks)
+                self.episodes.add_tasks(tasks)
+            case Recap(text):
+                self.story.add_recap(self._clean(text, PROMPT_CHARACTERS))
+            case Signal("tool called"):
+                self.story.add_tool_call()
+            case Signal("turned down"):
+                self.episodes.add_refusal()
+            case Signal("plan accepted"):
+                self.episodes.accept_plan()
 
-    def _hear(self, said: Said) -> None:
-        text = masked_answer(self._last_said, prose.without_pointer(said.text))
-        if not (text := self._clean(text, PROMPT_CHARACTERS)):
+    def _add_message(self, message: Said) -> None:
+        # A bare password can be recognized only by the question before it.
+        text = masked_answer(self._previous_text, prose.strip_transcript_pointer(message.text))
+        text = self._clean(text, PROMPT_CHARACTERS)
+        if not text:
             return
-        self._last_said = text
-        self._spool.write(json.dumps([said.role, text, said.at, said.way]) + "\n")
+        self._previous_text = text
+        self._spool.write(json.dumps([message.role, text, message.at, message.way]) + "\n")
         self._hash.update(text.encode())
         self.turn_count += 1
         self._characters += len(text)
-        if said.at:
-            self.chat.started = min(self.chat.started or said.at, said.at)
-            self.chat.ended = max(self.chat.ended or said.at, said.at)
-        if said.role == "user":
+        if message.at:
+            self.chat.started = min(self.chat.started or message.at, message.at)
+            self.chat.ended = max(self.chat.ended or message.at, message.at)
+        if message.role == "user":
             self._prompt_count += 1
+            # Three words, or 20 bytes for scripts that put no spaces between words.
             says_enough = len(text.split(maxsplit=3)) >= 3 or len(text.encode()) >= 20
-            self._has_asked |= says_enough or said.way == "command"
-        self.episodes.hear(said := replace(said, text=text))
-        self.story.hear(said)
+            self._has_asked |= says_enough or message.way == "command"
+        message = replace(message, text=text)
+        self.episodes.add_message(message)
+        self.story.add_message(message)
 
     def _clean(self, text: str, length: int) -> str:
-        """Masked a little beyond the cut, or half a key would stay."""
-        clean = cut(masked(storable(text[: length + 10_000]).replace("\0", "").strip()), length)
-        self.redacted = self.redacted or is_masked(clean)
-        return clean
+        """Returns a text masked and cut to `length`, and notes whether it held a secret."""
+        text = storable(text[: length + _MASKING_MARGIN]).replace("\0", "").strip()
+        text = cut(masked(text), length)
+        self.redacted = self.redacted or is_masked(text)
+        return text

@@ -1,4 +1,4 @@
-"""Cuts a chat into the episodes that are searched, each with what took it back, if anything did."""
+"""Splits a chat into searchable episodes, and marks those that were later refused or retracted."""
 
 import re
 import shlex
@@ -10,20 +10,53 @@ from typing import Literal
 
 from ideamine.base.text import clip, cut
 from ideamine.chats import prose, routine
-from ideamine.chats.chat import Ran, Said
+from ideamine.chats.chat import CommandRun, Said
 
-# Far more than a person types into one chat. It bounds the memory that a script's chat can take.
-_FIRST_EPISODES, _LAST_EPISODES = 1_000, 4_000
-_PROMPT_SHOWN, _ANSWER_SHOWN, _ERROR_SHOWN, _SEQUEL_SHOWN = 1_000, 3_000, 500, 160
-_PLAN_SHOWN = 4_000
-_FILES_NAMED, _MOST_FAILURES, _MOST_TASKS = 6, 200, 80
-_FEWEST_CHARACTERS = 40
-_EPISODES_TAKEN_BACK, _SHARED_WORDS = 30, 2
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_TELLS_OF_AN_ERROR = re.compile(r"error|exception|fail|fatal|denied|not found|cannot|panic", re.I)
+# A chat keeps its first and its last episodes. Together they are far more than a person types into
+# one chat, and they bound the memory that a script's chat can take.
+_FIRST_EPISODES = 1_000
+_LAST_EPISODES = 4_000
+# How much of each part an episode holds.
+_MAX_PROMPT_CHARACTERS = 1_000
+_MAX_ANSWER_CHARACTERS = 3_000
+_MAX_ERROR_CHARACTERS = 500
+_MAX_SEQUEL_CHARACTERS = 160
+_MAX_PLAN_CHARACTERS = 4_000
+# How much of the end of a command's output is searched for its error.
+_MAX_OUTPUT_CHARACTERS = 200_000
+# How many of the files that were edited before a command passed are named.
+_MAX_FILES_NAMED = 6
+# How many failed commands are watched for a later success.
+_MAX_OPEN_FAILURES = 200
+# No more tasks are collected once there are this many.
+_MAX_TASKS = 80
+# A shorter exchange, such as "ok" and "Done.", is not worth finding.
+_MIN_EXCHANGE_CHARACTERS = 40
+# How many exchanges back a retraction can reach.
+_MAX_RETRACTION_DISTANCE = 30
+# An earlier exchange must share this many topic words with a retraction to be affected by it.
+_MIN_SHARED_WORDS = 2
+# A colour or cursor code, such as ESC[31m.
+_TERMINAL_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# Marks the lines of output that are worth keeping: "fatal: not a git repository".
+_ERROR_WORD = re.compile(r"error|exception|fail|fatal|denied|not found|cannot|panic", re.I)
 # These exit with 1 to say "no", which is no failure.
-_ASKING = {"grep", "rg", "diff", "test", "[", "which", "ls", "cat", "find", "pgrep", "command"}
-_OBJECTS = re.compile(
+_QUERY_COMMANDS = {
+    "grep",
+    "rg",
+    "diff",
+    "test",
+    "[",
+    "which",
+    "ls",
+    "cat",
+    "find",
+    "pgrep",
+    "command",
+}
+# A prompt that rejects the last answer: "no, use UTC", "hmm, that didn't work", "revert". Not "no
+# problem".
+_OBJECTION = re.compile(
     r"\W*(?:(?:hmm+|um+|uh|oh|wait|sorry|but|ok|actually)\W+)*"
     r"(?:no\b(?! (?:problem|worries|need|thanks|rush))|nope|nah|wrong|incorrect|not (?:quite|that"
     r"|really|like)"
@@ -36,7 +69,8 @@ _OBJECTS = re.compile(
     r"|fix)))",
     re.IGNORECASE,
 )
-_TAKES_BACK = re.compile(
+# The assistant withdraws something: "I was wrong", "my earlier answer was incorrect".
+_RETRACTION = re.compile(
     r"\b(?:i was (?:wrong|mistaken|incorrect)|my (?:mistake|error|bad)\b|i (?:misread|misspoke"
     r"|misunderstood)"
     r"|i made (?:a mistake|an error)|i take (?:that|it) back|i (?:need|have) to correct"
@@ -46,7 +80,8 @@ _TAKES_BACK = re.compile(
     r"|(?:ignore|disregard) (?:that|my|what i))|^correction\b",
     re.IGNORECASE,
 )
-_CONCEDES = re.compile(
+# An answer that opens with "You're right" or "Good catch" shows that its prompt was an objection.
+_CONCESSION = re.compile(
     r"\W*(?:ah\W+)?(?:you(?:'re| are) (?:absolutely )?(?:right|correct)|good catch|i apologi[sz]e"
     r"|apologies|sorry)",
     re.I,
@@ -56,162 +91,229 @@ Kind = Literal["prompt", "error", "outcome", "commit", "tasks"]
 
 
 @dataclass
-class Moment:
+class EpisodeDraft:
+    """An episode of a chat that is not stored yet."""
+
     position: int
     kind: Kind
     at: str | None
     text: str
     sequel: str = ""
-    """How the user refused its answer, or the assistant took it back."""
+    """How the user refused its answer, or how the assistant retracted it."""
     answer: int | None = None
-    """The hash of its last words."""
+    """The hash of the assistant's last message in it."""
 
 
 @dataclass
 class _Failure:
+    """A command that failed, and the files that were edited since."""
+
     text: str
     edited: dict[str, None]
 
 
 class Episodes:
+    """Builds a chat's episodes from its events.
+
+    `clean` masks a text and cuts it to a length. Messages must be masked already.
+    """
+
     def __init__(self, clean: Callable[[str, int], str]) -> None:
         self._clean = clean
+        # Whether a command that had failed passed after an edit.
         self.has_fixed = False
-        self._count = 0
-        self._first: list[Moment] = []
-        self._last: deque[Moment] = deque(maxlen=_LAST_EPISODES)
-        self._exchanges: deque[Moment] = deque(maxlen=_EPISODES_TAKEN_BACK)
-        self._failures: dict[str, _Failure] = {}
         self.tasks: dict[str, None] = {}
-        self._prompt: Said | None = None
+        self._count = 0
+        self._first: list[EpisodeDraft] = []
+        self._last: deque[EpisodeDraft] = deque(maxlen=_LAST_EPISODES)
+        self._exchanges: deque[EpisodeDraft] = deque(maxlen=_MAX_RETRACTION_DISTANCE)
+        self._previous: EpisodeDraft | None = None
+        self._failures: dict[str, _Failure] = {}
         self._plan: Said | None = None
-        self._answer = self._last_words = self._taken_back = ""
-        self._previous: Moment | None = None
-        self._is_objection = self._was_refused = False
+        self._was_refused = False
+        # The exchange in progress.
+        self._prompt: Said | None = None
+        self._is_objection = False
+        self._answer = ""
+        self._last_message = ""
+        self._own_retraction = ""
 
     @property
-    def moments(self) -> list[Moment]:
+    def moments(self) -> list[EpisodeDraft]:
+        """The episodes so far, in order."""
         return [*self._first, *self._last]
 
-    def as_it_stands(self, answer: str, gist: str) -> str:
-        """The gist of an answer, after what took that back."""
-        sequels = (each.sequel for each in reversed(self.moments) if each.answer == hash(answer))
-        return f"{sequel} · Before that: {gist}" if (sequel := next(sequels, "")) else gist
+    def with_retraction(self, answer: str, gist: str) -> str:
+        """Returns the gist of an answer, preceded by what refused or retracted that answer."""
+        for episode in reversed(self.moments):
+            if episode.answer == hash(answer):
+                if episode.sequel:
+                    return f"{episode.sequel} · Before that: {gist}"
+                break
+        return gist
 
-    def hear(self, said: Said) -> None:
-        if said.role == "user":
+    def add_message(self, message: Said) -> None:
+        """Starts an exchange with a prompt, or adds an answer to the current one."""
+        if message.role == "user":
             self._close_exchange()
-            objects = said.way == "refusal" or (said.way != "choice" and _OBJECTS.match(said.text))
-            self._prompt, self._is_objection = said, bool(objects) or self._was_refused
+            self._prompt = message
+            self._is_objection = _is_objection(message) or self._was_refused
             self._was_refused = False
             return
-        if said.way == "plan":
-            self._plan = said
-        if not self._answer and _CONCEDES.match(said.text):
+        if message.way == "plan":
+            self._plan = message
+        if not self._answer and _CONCESSION.match(message.text):
             self._is_objection = True
-        if retraction := _retraction_in(said.text):
-            self._take_back(retraction)
-        # The last words count most: before them, an agent only tells what it is about to do.
-        self._answer = f"{self._answer[-_ANSWER_SHOWN // 3 :]}\n{said.text}".strip()
-        self._last_words = said.text
+        if retraction := _retraction_in(message.text):
+            self._retract(retraction)
+        # The last message counts most: before it, an agent only says what it is about to do.
+        self._answer = f"{self._answer[-_MAX_ANSWER_CHARACTERS // 3 :]}\n{message.text}".strip()
+        self._last_message = message.text
 
-    def see_refusal(self) -> None:
+    def add_refusal(self) -> None:
+        """Makes the next prompt an objection, unless an edit or an accepted plan comes first."""
         self._was_refused = True
 
-    def see_plan_accepted(self) -> None:
+    def accept_plan(self) -> None:
+        """Adds the latest plan as an episode."""
         self._was_refused = False
         if plan := self._plan:
-            self._add("prompt", plan.at, cut(f"Accepted plan: {plan.text}", _PLAN_SHOWN))
+            self._add("prompt", plan.at, cut(f"Accepted plan: {plan.text}", _MAX_PLAN_CHARACTERS))
 
-    def see_commit(self, message: str, at: str | None) -> None:
-        self._add("commit", at, f"Committed: {self._clean(message, _PROMPT_SHOWN)}")
+    def add_commit(self, message: str, at: str | None) -> None:
+        """Adds a commit message as an episode."""
+        self._add("commit", at, f"Committed: {self._clean(message, _MAX_PROMPT_CHARACTERS)}")
 
-    def see_tasks(self, tasks: Iterable[str]) -> None:
-        self.tasks |= dict.fromkeys(tasks if len(self.tasks) < _MOST_TASKS else ())
+    def add_tasks(self, tasks: Iterable[str]) -> None:
+        """Collects tasks, which become one episode at the end."""
+        if len(self.tasks) < _MAX_TASKS:
+            self.tasks |= dict.fromkeys(tasks)
 
-    def end(self) -> None:
-        self._close_exchange()
-        if self.tasks:
-            self._add("tasks", None, "Its tasks: " + "; ".join(self.tasks))
-
-    def see_edit(self, path: str) -> None:
+    def add_edit(self, path: str) -> None:
+        """Records an edit as a possible fix for every command that is still failing."""
         self._was_refused = False
         for failure in self._failures.values():
             failure.edited[path] = None
 
-    def see_run(self, run: Ran) -> None:
-        if not (words := _essence(run.command)) or words[0] in _ASKING:
+    def add_command(self, run: CommandRun) -> None:
+        """Adds an episode when a command first fails, and another when it passes afterwards."""
+        words = _command_words(run.command)
+        if not words or words[0] in _QUERY_COMMANDS:
             return
         key = " ".join(words)
         if not run.has_failed:
             if failure := self._failures.pop(key, None):
-                files = ", ".join(list(failure.edited)[-_FILES_NAMED:])
-                mended = (
-                    f"after edits to {self._clean(files, 400)}" if files else "with no file edited"
-                )
-                self._add("outcome", run.at, f"{failure.text}\nIt passed later, {mended}.")
-                self.has_fixed = self.has_fixed or bool(files)
-        elif key not in self._failures and len(self._failures) < _MOST_FAILURES:
-            command, error = clip(self._clean(run.command, 2_000), 160), self._error_in(run.output)
-            self._failures[key] = failure = _Failure(f"`{command}` failed:\n{error}", {})
-            self._add("error", run.at, failure.text)
+                self._add_outcome(failure, run.at)
+        elif key not in self._failures and len(self._failures) < _MAX_OPEN_FAILURES:
+            command = clip(self._clean(run.command, 2_000), 160)
+            text = f"`{command}` failed:\n{self._error_excerpt(run.output)}"
+            self._failures[key] = _Failure(text, {})
+            self._add("error", run.at, text)
+
+    def end(self) -> None:
+        """Adds what is still pending after the last event."""
+        self._close_exchange()
+        if self.tasks:
+            self._add("tasks", None, "Its tasks: " + "; ".join(self.tasks))
+
+    def _add_outcome(self, failure: _Failure, at: str | None) -> None:
+        files = ", ".join(list(failure.edited)[-_MAX_FILES_NAMED:])
+        if files:
+            self.has_fixed = True
+            fix = f"after edits to {self._clean(files, 400)}"
+        else:
+            fix = "with no file edited"
+        self._add("outcome", at, f"{failure.text}\nIt passed later, {fix}.")
 
     def _close_exchange(self) -> None:
-        if prompt := self._prompt:
+        if self._prompt:
             if self._is_objection and self._previous:
-                reply = clip(prose.gist(self._last_words, _SEQUEL_SHOWN), _SEQUEL_SHOWN)
-                then = f'The user then said: "{clip(prompt.text, _SEQUEL_SHOWN)}"'
-                self._previous.sequel = " → ".join(filter(None, [then, reply]))
-            shown = _PLAN_SHOWN if prompt.text.startswith(prose.PLAN_PROMPT) else _PROMPT_SHOWN
-            parts = [cut(prompt.text, shown), cut(self._answer, _ANSWER_SHOWN)]
-            if sum(map(len, parts)) >= _FEWEST_CHARACTERS:
-                moment = self._add("prompt", prompt.at, "\n→ ".join(filter(None, parts)))
-                moment.sequel, self._previous = self._taken_back, moment
-                moment.answer = hash(self._last_words)
-                self._exchanges.append(moment)
-        self._prompt, self._answer, self._last_words, self._taken_back = None, "", "", ""
+                self._previous.sequel = self._describe_objection(self._prompt)
+            self._add_exchange(self._prompt)
+        self._prompt = None
+        self._answer = ""
+        self._last_message = ""
+        self._own_retraction = ""
 
-    def _take_back(self, retraction: str) -> None:
-        """This exchange's earlier words, or the last answer, and any before on the same matter."""
-        sequel, words = f'Taken back later: "{retraction}"', set(routine.topic(retraction))
+    def _describe_objection(self, prompt: Said) -> str:
+        sequel = f'The user then said: "{clip(prompt.text, _MAX_SEQUEL_CHARACTERS)}"'
+        gist = prose.gist(self._last_message, _MAX_SEQUEL_CHARACTERS)
+        if reply := clip(gist, _MAX_SEQUEL_CHARACTERS):
+            sequel += f" → {reply}"
+        return sequel
+
+    def _add_exchange(self, prompt: Said) -> None:
+        is_plan = prompt.text.startswith(prose.PLAN_PROMPT)
+        length = _MAX_PLAN_CHARACTERS if is_plan else _MAX_PROMPT_CHARACTERS
+        parts = [cut(prompt.text, length), cut(self._answer, _MAX_ANSWER_CHARACTERS)]
+        if sum(map(len, parts)) < _MIN_EXCHANGE_CHARACTERS:
+            return
+        episode = self._add("prompt", prompt.at, "\n→ ".join(part for part in parts if part))
+        episode.sequel = self._own_retraction
+        episode.answer = hash(self._last_message)
+        self._previous = episode
+        self._exchanges.append(episode)
+
+    def _retract(self, retraction: str) -> None:
+        """Attaches a retraction to the exchanges that it is likely to be about."""
+        sequel = f'Taken back later: "{retraction}"'
+        words = set(routine.topic(retraction))
+        # In the middle of an answer, it is about that answer's earlier messages.
         if self._answer:
-            self._taken_back = sequel
-        for moment in self._exchanges:
-            shared = words.intersection(routine.topic(moment.text[-2_000:]))
-            is_the_last = moment is self._previous and (shared or not self._answer)
-            if is_the_last or len(shared) >= max(_SHARED_WORDS, len(words) / 3):
-                moment.sequel = sequel
+            self._own_retraction = sequel
+        for episode in self._exchanges:
+            shared = words.intersection(routine.topic(episode.text[-2_000:]))
+            # The last answer needs less evidence, and none if the retraction directly follows it.
+            is_about_previous = episode is self._previous and (shared or not self._answer)
+            if is_about_previous or len(shared) >= max(_MIN_SHARED_WORDS, len(words) / 3):
+                episode.sequel = sequel
 
-    def _error_in(self, output: str) -> str:
-        # Masked first, as a private key is known only whole.
-        whole = self._clean(_ESCAPES.sub("", output[-200_000:]), 200_000)
-        lines = [line.strip() for line in whole.splitlines() if line.strip()]
+    def _error_excerpt(self, output: str) -> str:
+        """Returns the first two and last two lines that name an error, and the last three lines."""
+        output = _TERMINAL_ESCAPE.sub("", output[-_MAX_OUTPUT_CHARACTERS:])
+        # Masked before lines are picked, since a private key is only recognized whole.
+        output = self._clean(output, _MAX_OUTPUT_CHARACTERS)
+        lines = [line.strip() for line in output.splitlines() if line.strip()]
         lines = [line for line in lines if not re.match(r"Exit code \d+$", line)]
-        telling = [at for at, line in enumerate(lines) if _TELLS_OF_AN_ERROR.search(line)]
-        kept = sorted({*telling[:2], *telling[-2:], *range(len(lines))[-3:]})
-        return cut("\n".join(clip(lines[at], 200) for at in kept), _ERROR_SHOWN)
+        errors = [index for index, line in enumerate(lines) if _ERROR_WORD.search(line)]
+        kept = sorted({*errors[:2], *errors[-2:], *range(len(lines))[-3:]})
+        return cut("\n".join(clip(lines[index], 200) for index in kept), _MAX_ERROR_CHARACTERS)
 
-    def _add(self, kind: Kind, at: str | None, text: str) -> Moment:
-        moments = self._first if len(self._first) < _FIRST_EPISODES else self._last
-        moments.append(moment := Moment(self._count, kind, at, text))
+    def _add(self, kind: Kind, at: str | None, text: str) -> EpisodeDraft:
+        episode = EpisodeDraft(self._count, kind, at, text)
         self._count += 1
-        return moment
+        if len(self._first) < _FIRST_EPISODES:
+            self._first.append(episode)
+        else:
+            self._last.append(episode)
+        return episode
+
+
+def _is_objection(prompt: Said) -> bool:
+    if prompt.way == "choice":
+        return False  # A "no" in a dialog only answers its question.
+    return prompt.way == "refusal" or bool(_OBJECTION.match(prompt.text))
 
 
 def _retraction_in(answer: str) -> str:
-    """The sentence that takes something back, and the next, which mostly says what holds."""
-    sentences = prose.sentences(answer[:_ANSWER_SHOWN])
-    found = next(filter(_TAKES_BACK.search, sentences), None)
-    return clip(" ".join([found, *islice(sentences, 1)]), 2 * _SEQUEL_SHOWN) if found else ""
+    """Returns the sentence that retracts something, and the next, which mostly corrects it."""
+    sentences = prose.sentences(answer[:_MAX_ANSWER_CHARACTERS])
+    for sentence in sentences:
+        if _RETRACTION.search(sentence):
+            return clip(" ".join([sentence, *islice(sentences, 1)]), 2 * _MAX_SEQUEL_CHARACTERS)
+    return ""
 
 
-def _essence(command: str) -> list[str]:
-    """What makes two commands the same try: not the folder, the flags, or where the output goes."""
-    main = re.split(
-        r"\s\|\s|\s\d?>", re.sub(r"^(?:cd [^;&]+(?:&&|;)\s*)+", "", command[:2_000].strip())
-    )[0]
+def _command_words(command: str) -> list[str]:
+    """Returns the words by which two commands count as attempts at the same thing.
+
+    For `cd app && CI=1 pytest -q tests | tail`, they are `pytest` and `tests`.
+    """
+    without_cd = re.sub(r"^(?:cd [^;&]+(?:&&|;)\s*)+", "", command[:2_000].strip())
+    before_pipe = re.split(r"\s\|\s|\s\d?>", without_cd)[0]
     try:
-        words = shlex.split(main)
-    except ValueError:
-        words = main.split()
+        words = shlex.split(before_pipe)
+    except ValueError:  # A quotation mark is left open.
+        words = before_pipe.split()
+    # Flags and environment variables change from one attempt to the next.
     return [word for word in words if not re.match(r"-|[A-Z_]+=", word)]

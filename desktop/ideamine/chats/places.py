@@ -1,4 +1,4 @@
-"""The project that a chat belongs to, also when its folder is gone or was never on this machine."""
+"""Finds the project that a chat belongs to, even if its folder is gone or is on another machine."""
 
 import os
 import re
@@ -12,103 +12,165 @@ from ideamine.base.processes import output_of
 from ideamine.chats.chat import Chat
 from ideamine.chats.digest import Digest
 
-_MOST_FILES, _MOST_NEIGHBOURS = 200, 200
+# Only the last so many edited files, and entered folders, are looked up on disk.
+_MAX_PATHS = 200
+# How many entries of a folder are checked for the repository of a deleted worktree.
+_MAX_NEIGHBOURS = 200
+# "/srv", "\\server", "~/shop" or "C:", since a path may come from another operating system.
+_ABSOLUTE_PATH = re.compile(r"[/\\~]|\w:")
+# Claude Code's own files, such as "~/.claude/plans/quiet-otter.md", are in no project.
+_CLAUDE_FILE = re.compile(r"[/\\]\.claude[/\\](?:plans|projects|todos)[/\\]")
+# A branch with a slash or a hyphen, such as "fix/rates". Any repository has a "main".
+_DISTINCTIVE_BRANCH = re.compile(r"\w[\w.]*[/-][\w./-]+")
 
 
 @dataclass(frozen=True)
 class Place:
+    """Where a chat did its work."""
+
     project: str
     files: list[str]
-    """Those that were edited in it, relative to it."""
+    """The files that it edited in the project, relative to the project."""
 
 
 def place_of(digest: Digest, folder: str) -> Place:
-    """`folder` is where it started."""
-    chat, commits = digest.chat, [each for each, _ in digest.commits if each]
-    paths = _absolute(list(digest.edited), folder)
-    entered = _absolute([*digest.folders_entered, chat.last_folder or folder], folder)
-    worked_at = [each for each in paths if not _is_claudes_own(each)] or [f"{e}/." for e in entered]
-    start = _worked_in(chat, folder, worked_at, has_commits=bool(commits)) or folder
+    """Returns the project and the edited files of a chat that started in `folder`."""
+    chat = digest.chat
+    commits = [commit_hash for commit_hash, _ in digest.commits if commit_hash]
+    edited = _absolute(list(digest.edited), folder)
+    edited = [path for path in edited if not _CLAUDE_FILE.search(path)]
+    work_paths = edited
+    if not edited:
+        # The folders that it entered stand in. With "/.", each reads as a file inside that folder.
+        entered = _absolute([*digest.folders_entered, chat.last_folder or folder], folder)
+        work_paths = [f"{path}/." for path in entered]
+
+    start = _only_repository_below(chat, folder, work_paths, has_commits=bool(commits)) or folder
     project = projects.repository_of(start)
     if project == start and not os.path.exists(start):
-        project = _beside(Path(start), chat.branch, commits) or project
-    files = (_relative(path, start, project) for path in paths if not _is_claudes_own(path))
-    return Place(project, list(dict.fromkeys(filter(None, files))))
+        project = _repository_of_deleted_worktree(Path(start), chat.branch, commits) or project
+    files = (_path_in_project(path, start, project) for path in edited)
+    return Place(project, list(dict.fromkeys(file for file in files if file)))
 
 
-def _worked_in(chat: Chat, folder: str, paths: Sequence[str], *, has_commits: bool) -> str | None:
-    """The one repository below a plain folder in which it did all of its work."""
-    inside = [each for each in paths if _below(each, folder) not in (None, ".")]
+def _only_repository_below(
+    chat: Chat, folder: str, paths: Sequence[str], *, has_commits: bool
+) -> str | None:
+    """Returns the one repository below a plain folder in which a chat did all of its work."""
+    inside = [path for path in paths if _path_within(path, folder) not in (None, ".")]
     if os.path.isdir(folder):
-        found = {projects.repository_of(os.path.dirname(each)) for each in inside}
-        is_plain = not projects.is_a_repository(projects.repository_of(folder))
-        return (
-            found.pop()
-            if is_plain and len(found) == 1 and projects.is_a_repository(*found)
-            else None
-        )
-    if chat.started_in_a_repository is False and (chat.branch or has_commits):
-        heads = {(_below(each, folder) or "").partition("/")[::2] for each in inside}
-        if all(rest for _, rest in heads) and len(names := {name for name, _ in heads}) == 1:
-            return folder + ("\\" if "\\" in folder else "/") + names.pop()
-    return None
+        repositories = {projects.repository_of(os.path.dirname(path)) for path in inside}
+        if projects.is_a_repository(projects.repository_of(folder)) or len(repositories) != 1:
+            return None
+        repository = repositories.pop()
+        return repository if projects.is_a_repository(repository) else None
+
+    # The folder is not here, so only the transcript can show that the chat entered a repository.
+    if chat.started_in_a_repository is not False or not (chat.branch or has_commits):
+        return None
+    subfolders = set()
+    for path in inside:
+        subfolder, _, rest = (_path_within(path, folder) or "").partition("/")
+        if not rest:  # The file is directly in the folder.
+            return None
+        subfolders.add(subfolder)
+    if len(subfolders) != 1:
+        return None
+    separator = "\\" if "\\" in folder else "/"
+    return folder + separator + subfolders.pop()
 
 
-def _beside(gone: Path, branch: str | None, commits: Sequence[str]) -> str | None:
-    """The repository of a deleted worktree that lay beside it, if one still has a trace of it."""
-    found = [str(each) for each in _neighbours(gone) if _knows(each, gone, branch, commits)]
-    return found[0] if len(found) == 1 else None
+def _repository_of_deleted_worktree(
+    worktree: Path, branch: str | None, commits: Sequence[str]
+) -> str | None:
+    """Returns the nearby repository that still has a trace of a worktree, if exactly one has."""
+    candidates = [
+        str(repository)
+        for repository in _nearby_repositories(worktree)
+        if _has_trace_of(repository, worktree, branch, commits)
+    ]
+    return candidates[0] if len(candidates) == 1 else None
 
 
-def _neighbours(gone: Path) -> Iterator[Path]:
-    for parent in gone.parents[:2] if gone.is_absolute() else ():
+def _nearby_repositories(folder: Path) -> Iterator[Path]:
+    """Yields the repositories that lie beside a folder, or beside its parent."""
+    if not folder.is_absolute():
+        return
+    for parent in folder.parents[:2]:
         with suppress(OSError, ValueError):
-            names = sorted(os.listdir(parent))[:_MOST_NEIGHBOURS]
-            yield from (parent.resolve() / n for n in names if os.path.isdir(parent / n / ".git"))
+            for name in sorted(os.listdir(parent))[:_MAX_NEIGHBOURS]:
+                if os.path.isdir(parent / name / ".git"):
+                    yield parent.resolve() / name
 
 
-def _knows(repository: Path, gone: Path, branch: str | None, commits: Sequence[str]) -> bool:
+def _has_trace_of(
+    repository: Path, worktree: Path, branch: str | None, commits: Sequence[str]
+) -> bool:
+    """Returns whether a repository lists a deleted worktree, or has its branch or last commit."""
     git = repository / ".git"
+    # Git lists a deleted worktree until it is pruned.
     with suppress(OSError):
-        links = (os.fsdecode(link.read_bytes()).strip() for link in git.glob("worktrees/*/gitdir"))
-        if any(Path(link).parent == gone for link in links):
-            return True
-    is_named_after_it = any(part.startswith(repository.name) for part in gone.parts[-2:])
-    # Any repository has a `main`, and two may have a `fix/rates`.
-    if not (branch and re.fullmatch(r"\w[\w.]*[/-][\w./-]+", branch)):
+        for link in git.glob("worktrees/*/gitdir"):
+            if Path(os.fsdecode(link.read_bytes()).strip()).parent == worktree:
+                return True
+
+    if not (branch and _DISTINCTIVE_BRANCH.fullmatch(branch)):
         branch = None
-    is_named_after_it = is_named_after_it or bool(branch and gone.name in branch.replace("/", "-"))
-    if branch and is_named_after_it and os.path.isfile(git / "refs" / "heads" / branch):
-        return True
-    names = [*([branch] if branch else []), *commits[-1:]] if is_named_after_it else []
+    # Two repositories may have a "fix/rates", so the folder's name has to suggest a worktree too.
+    is_named_after_repository = any(
+        part.startswith(repository.name) for part in worktree.parts[-2:]
+    )
+    is_named_after_branch = branch and worktree.name in branch.replace("/", "-")
+    if not (is_named_after_repository or is_named_after_branch):
+        return False
+
+    revisions = list(commits[-1:])
+    if branch:
+        # A branch that is not packed can be found without starting git.
+        if os.path.isfile(git / "refs" / "heads" / branch):
+            return True
+        revisions.insert(0, branch)
     verify = ["git", f"--git-dir={git}", "rev-parse", "--verify", "--quiet"]
-    return any(output_of([*verify, f"{name}^{{commit}}"], timeout=2) for name in names)
+    return any(output_of([*verify, f"{revision}^{{commit}}"], timeout=2) for revision in revisions)
 
 
-def _relative(path: str, start: str, project: str) -> str | None:
-    """A file of a worktree has the name that it has in the repository."""
-    if os.path.isdir(parent := os.path.dirname(path)) and (
-        checkout := projects.checkout_of(parent)
-    ):
-        is_ours = projects.repository_of(checkout) == project
-        return _below(os.path.realpath(path), checkout) if is_ours else None
+def _path_in_project(path: str, start: str, project: str) -> str | None:
+    """Returns a file's path relative to the project, or None if it is outside.
+
+    A file in a worktree gets the path that it has in the repository.
+    """
+    parent = os.path.dirname(path)
+    checkout = projects.checkout_of(parent) if os.path.isdir(parent) else None
+    if checkout:
+        if projects.repository_of(checkout) != project:
+            return None
+        return _path_within(os.path.realpath(path), checkout)
+
+    # The checkout is not here, so only the text of the paths is left to go by.
     worktree = projects.IN_A_WORKTREE.match(path)
-    if start != project and (worktree or not _below(start, project)) and _below(path, start):
-        return _below(path, start)
-    return _below(path, worktree[0] if worktree and worktree[1] == project else project)
+    started_in_worktree = start != project and (worktree or not _path_within(start, project))
+    if started_in_worktree and _path_within(path, start):
+        return _path_within(path, start)
+    if worktree and worktree[1] == project:
+        return _path_within(path, worktree[0])
+    return _path_within(path, project)
 
 
-def _below(path: str, folder: str) -> str | None:
-    """With forward slashes. Both may come from another operating system."""
-    path, folder = (each.replace("\\", "/") for each in (path, folder))
-    rest = path.removeprefix(folder.rstrip("/") + "/")
-    return rest if rest != path and not rest.startswith("../") else None
+def _path_within(path: str, folder: str) -> str | None:
+    """Returns a path relative to a folder, with forward slashes, or None if it is outside.
+
+    It compares text, since both may come from another operating system.
+    """
+    path = path.replace("\\", "/")
+    prefix = folder.replace("\\", "/").rstrip("/") + "/"
+    relative = path.removeprefix(prefix)
+    if relative == path or relative.startswith("../"):
+        return None
+    return relative
 
 
 def _absolute(paths: list[str], folder: str) -> list[str]:
-    is_absolute = re.compile(r"[/\\~]|\w:").match
-    return [each if is_absolute(each) else f"{folder}/{each}" for each in paths[-_MOST_FILES:]]
-
-
-def _is_claudes_own(path: str) -> bool:
-    return bool(re.search(r"[/\\]\.claude[/\\](?:plans|projects|todos)[/\\]", path))
+    """Returns the last of the paths, with `folder` in front of those that are relative."""
+    return [
+        path if _ABSOLUTE_PATH.match(path) else f"{folder}/{path}" for path in paths[-_MAX_PATHS:]
+    ]

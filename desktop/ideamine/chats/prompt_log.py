@@ -1,4 +1,8 @@
-"""The prompts that the user typed, on this machine and, on a hub, on every other."""
+"""The log of prompts that the user typed on this machine and, on a hub, on every other.
+
+An erased prompt keeps its row, with an empty text. On such a row, `is_sent` says whether the hub
+knows of the erasure.
+"""
 
 import json
 import socket
@@ -15,9 +19,12 @@ from ideamine.chats.chat import typed
 from ideamine.store.rows import Rows
 
 _COLUMNS = "id, at, host, session, cwd, prompt"
-IS_KEPT = """NOT EXISTS (
+# An SQL condition: the prompt's chat is neither forgotten nor erased.
+_IS_KEPT = """NOT EXISTS (
     SELECT 1 FROM prompt_fates WHERE prompt_fates.session = prompts.session AND fate != 'kept'
 )"""
+# A logged prompt and an imported one with the same text are the same if they are this close.
+_SAME_PROMPT_WINDOW = timedelta(minutes=30)
 
 Fate = Literal["kept", "forgotten", "erased"]
 FolderTest = Callable[[str | None], bool]
@@ -25,6 +32,8 @@ FolderTest = Callable[[str | None], bool]
 
 @dataclass(frozen=True)
 class Prompt:
+    """A row of the log."""
+
     id: str
     at: str
     host: str | None
@@ -43,16 +52,21 @@ class ChatFate:
 
 @dataclass(frozen=True)
 class Erasure:
+    """The news, for a hub, that a prompt was erased."""
+
     erased: str
     """The id of a prompt."""
 
 
+ROWS = Rows("prompts", Prompt)
+
+
 def add(db: Connection, prompts: Iterable[Prompt], *, is_received: bool = False) -> int:
-    """How many were new. Masked before it is cut, or half a key would stay."""
-    texts = ((each, typed(each.prompt)) for each in prompts)
-    rows = [
-        astuple(replace(p, prompt=masked(text)[:PROMPT_CHARACTERS])) for p, text in texts if text
-    ]
+    """Stores prompts, masked, and returns how many were new. Those of erased chats are dropped."""
+    rows = []
+    for prompt in prompts:
+        if text := typed(prompt.prompt):
+            rows.append(astuple(replace(prompt, prompt=_mask_and_cut(text))))
     query = f"""
         INSERT OR IGNORE INTO prompts ({_COLUMNS}, is_received)
         SELECT ?1, ?2, ?3, ?4, ?5, ?6, {is_received:d}
@@ -62,43 +76,59 @@ def add(db: Connection, prompts: Iterable[Prompt], *, is_received: bool = False)
 
 
 def add_older(db: Connection, prompts: Sequence[Prompt]) -> int:
-    """Leaves out those that were logged as they were typed, a moment apart and by another id."""
+    """Stores prompts from transcripts, and returns how many were new.
+
+    It skips those that were logged as they were typed, which have another id and time.
+    """
     query = "SELECT 1 FROM prompts WHERE at BETWEEN ? AND ? AND session IS ? AND prompt = ?"
 
-    def is_logged(each: Prompt) -> bool:
-        around = (shifted(each.at, timedelta(minutes=minutes)) for minutes in (-30, 30))
-        text = masked(typed(each.prompt))[:PROMPT_CHARACTERS]
-        return bool(db.execute(query, (*around, each.session, text)).fetchone())
+    def is_logged(prompt: Prompt) -> bool:
+        earliest = shifted(prompt.at, -_SAME_PROMPT_WINDOW)
+        last = shifted(prompt.at, _SAME_PROMPT_WINDOW)
+        text = _mask_and_cut(typed(prompt.prompt))
+        return bool(db.execute(query, (earliest, last, prompt.session, text)).fetchone())
 
-    return add(db, [each for each in prompts if not is_logged(each)])
+    return add(db, [prompt for prompt in prompts if not is_logged(prompt)])
 
 
 def latest(
     db: Connection, *, since: str, query: str, limit: int | None, shows_own: FolderTest
 ) -> list[Prompt]:
-    """The newest first. Of those typed on this machine, only the folders that `shows_own`."""
+    """Returns the prompts that match `query`, the newest first.
+
+    A prompt that was typed on this machine is included only if `shows_own` accepts its folder.
+    """
+    # A row without `is_received` counts as received if it names another host.
     select = f"""
         SELECT coalesce(is_received, host != ?), {_COLUMNS} FROM prompts
-        WHERE at >= ? AND prompt != '' AND {IS_KEPT} ORDER BY at DESC
+        WHERE at >= ? AND prompt != '' AND {_IS_KEPT} ORDER BY at DESC
     """
-    found: list[Prompt] = []
+    matches: list[Prompt] = []
     for is_received, *values in db.execute(select, (socket.gethostname(), since)):
         prompt = Prompt(*values)
         # Not searched in SQL, which knows the case of ASCII letters only.
         if (is_received or shows_own(prompt.cwd)) and holds(prompt, query):
-            found.append(prompt)
-            if len(found) == limit:
+            matches.append(prompt)
+            if len(matches) == limit:
                 break
-    return found
+    return matches
+
+
+def each_kept(db: Connection) -> Iterator[Prompt]:
+    """Returns every prompt except those of chats that are forgotten or erased."""
+    return ROWS.each(db, _IS_KEPT)
 
 
 def holds(prompt: Prompt, query: str) -> bool:
-    """Every word, in its text, its folder or its host."""
-    searched = f"{prompt.prompt} {prompt.cwd or ''} {prompt.host or ''}".lower() if query else ""
+    """Returns whether every word of `query` is in a prompt's text, folder or host."""
+    if not query:
+        return True
+    searched = f"{prompt.prompt} {prompt.cwd or ''} {prompt.host or ''}".lower()
     return all(word in searched for word in query.lower().split())
 
 
 def has(db: Connection, prompt_id: str) -> bool:
+    """Returns whether the log has this id, even if the prompt is erased."""
     return bool(db.execute("SELECT 1 FROM prompts WHERE id = ?", (prompt_id,)).fetchone())
 
 
@@ -108,37 +138,45 @@ def is_erased(db: Connection, prompt_id: str) -> bool:
 
 
 def has_any(db: Connection) -> bool:
+    """Returns whether the log has a prompt that is not erased."""
     return bool(db.execute("SELECT 1 FROM prompts WHERE prompt != ''").fetchone())
 
 
-def unsent(db: Connection, most_bytes: int, may_leave: FolderTest) -> list[Prompt]:
-    """The oldest of the folders that `may_leave`, and at least one if there is any."""
-    waiting = f"NOT is_sent AND prompt != '' AND {IS_KEPT}"
+def unsent(db: Connection, max_bytes: int, may_leave: FolderTest) -> list[Prompt]:
+    """Returns the oldest prompts that the hub lacks, from the folders that `may_leave` accepts.
+
+    The batch stays within `max_bytes`, except that it always includes the first prompt.
+    """
+    waiting = f"NOT is_sent AND prompt != '' AND {_IS_KEPT}"
     query = f"SELECT {_COLUMNS} FROM prompts WHERE {waiting} ORDER BY seq"
     batch: list[Prompt] = []
     for row in db.execute(query):
         if not may_leave(row["cwd"]):
             continue
-        most_bytes -= len(json.dumps(tuple(row)))
-        if most_bytes < 0 and batch:
+        max_bytes -= len(json.dumps(tuple(row)))
+        if max_bytes < 0 and batch:
             break
         batch.append(Prompt(*row))
     return batch
 
 
 def mark_sent(db: Connection, prompts: Sequence[Prompt]) -> None:
-    """Of one that was erased while it was on its way, the erasure is then to be sent."""
+    """Records that the hub has these prompts.
+
+    One that was erased on its way stays unsent, so that its erasure is sent next.
+    """
     query = "UPDATE prompts SET is_sent = prompt != '' WHERE id = ?"
-    db.executemany(query, [(each.id,) for each in prompts])
+    db.executemany(query, [(prompt.id,) for prompt in prompts])
 
 
 def mark_all_unsent(db: Connection) -> None:
+    """Queues every prompt and every fate to be sent again."""
     db.execute("UPDATE prompts SET is_sent = 0 WHERE is_sent AND prompt != ''")
     db.execute("UPDATE prompt_fates SET is_sent = 0")
 
 
 def sessions(db: Connection) -> list[str]:
-    """Every chat that has prompts or a fate here."""
+    """Returns the id of every chat that has prompts or a fate here."""
     query = (
         "SELECT session FROM prompts WHERE session NOT NULL UNION SELECT session FROM prompt_fates"
     )
@@ -146,59 +184,65 @@ def sessions(db: Connection) -> list[str]:
 
 
 def fate_of(db: Connection, session: str | None) -> Fate:
+    """Returns whether a chat is kept, forgotten or erased."""
     row = db.execute("SELECT fate FROM prompt_fates WHERE session = ?", (session,)).fetchone()
     return row["fate"] if row else "kept"
 
 
 def set_fate(db: Connection, session: str, fate: Fate) -> int:
-    """Hides, erases or shows a chat's prompts, and says how many it erased. Erasing is final."""
+    """Hides, erases or shows a chat's prompts, and returns how many it erased. Erasing is final."""
     before = fate_of(db, session)
     if before not in (fate, "erased"):
         db.execute("REPLACE INTO prompt_fates (session, fate) VALUES (?, ?)", (session, fate))
-    return clear(db, session) if "erased" in (before, fate) else 0
+    if "erased" in (before, fate):
+        return clear(db, session)
+    return 0
 
 
 def unsent_fates(db: Connection, limit: int) -> list[ChatFate]:
+    """Returns the fates that the hub does not know of yet."""
     query = "SELECT session, fate FROM prompt_fates WHERE NOT is_sent LIMIT ?"
     return [ChatFate(*row) for row in db.execute(query, (limit,))]
 
 
 def mark_fates_sent(db: Connection, fates: Sequence[ChatFate]) -> None:
-    """Not one that has changed again meanwhile."""
+    """Records that the hub has these fates, except any that has changed again meanwhile."""
     query = "UPDATE prompt_fates SET is_sent = 1 WHERE session = ? AND fate = ?"
     db.executemany(query, map(astuple, fates))
 
 
 def clear(db: Connection, session: str | None = None) -> int:
-    """Erases every prompt, or those of one chat, and says how many."""
+    """Erases every prompt, or those of one chat, and returns how many."""
     return _erase(db, "?1 IS NULL OR session = ?1", session)
 
 
 def clear_received(db: Connection, ids: Sequence[str]) -> int:
-    """Erases those that the machine which sent them has erased."""
+    """Erases prompts that the machine which sent them has erased, and returns how many."""
     return _erase(db, "id IN (SELECT value FROM json_each(?1))", json.dumps(ids))
 
 
 def unsent_erasures(db: Connection, limit: int) -> list[Erasure]:
+    """Returns the erasures that the hub does not know of yet."""
     query = "SELECT id FROM prompts WHERE NOT is_sent AND prompt = '' LIMIT ?"
     return [Erasure(*row) for row in db.execute(query, (limit,))]
 
 
 def mark_erasures_sent(db: Connection, erasures: Sequence[Erasure]) -> None:
+    """Records that the hub knows of these erasures."""
     db.executemany("UPDATE prompts SET is_sent = 1 WHERE id = ?", map(astuple, erasures))
 
 
 def _erase(db: Connection, condition: str, value: str | None) -> int:
-    """The ids stay, or each machine would take the hub for restored and send its own again."""
-    # Of a prompt that the hub has, the erasure is now to be sent. Of any other, nothing is.
+    """Blanks the prompts that meet an SQL condition, and returns how many.
+
+    The ids stay, or each machine would take the hub for restored and send its prompts again.
+    """
+    # `is_sent` flips: the erasure has to be sent exactly if the prompt was.
     blank = "prompt = '', host = NULL, session = NULL, cwd = NULL, is_sent = NOT is_sent"
     query = f"UPDATE prompts SET {blank} WHERE prompt != '' AND ({condition})"
     return db.execute(query, (value,)).rowcount
 
 
-ROWS = Rows("prompts", Prompt)
-
-
-def each_kept(db: Connection) -> Iterator[Prompt]:
-    """Returns every prompt except those of chats that are forgotten or erased."""
-    return ROWS.each(db, IS_KEPT)
+def _mask_and_cut(text: str) -> str:
+    # Masked before it is cut, or half of a key would stay.
+    return masked(text)[:PROMPT_CHARACTERS]

@@ -1,24 +1,39 @@
-"""The telling parts of a prompt, a plan or an answer in Markdown. Pure functions."""
+"""Extracts the informative parts of a prompt, a plan or an answer in Markdown."""
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from textwrap import shorten
 
 from ideamine.chats.routine import topic
 
+# How Claude Code opens a new chat that starts from an accepted plan.
 PLAN_PROMPT = "Implement the following plan:"
 
-_LONGEST_LINE = 2_000
-_CODE = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+# Lines are cut here, which bounds the work of every pattern that reads one.
+_MAX_LINE_CHARACTERS = 2_000
+# With this many topic words, a headline says enough.
+_MIN_HEADLINE_WORDS = 3
+# A fenced block, to the end of the text if it is never closed.
+_CODE_BLOCK = re.compile(r"(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+# Two or more empty lines in a row.
 _EMPTY_LINES = re.compile(r"\n(?:[ \t\r]*+\n){2,}+")
+# "- ", "2. " or "* [x] ".
 _BULLET = re.compile(r"\s*(?:[-*•+]|\d+[.)])\s+(?:\[[ x]\] )?")
+# The space after ".", "!" or "?", but not after "e.g.", "i.e.", "vs." or "...".
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.)(?<! vs\.)\s+")
+# "[the docs](https://example.com)". The group is the text.
 _LINK = re.compile(r"\[([^\]]{1,200})\]\([^)]{1,500}\)")
+# The marks of "**bold**", "__bold__" and "## Heading".
 _MARKUP = re.compile(r"\*\*|^\s*#+ +|(?<!\w)__|__(?!\w)")
-_ADDRESS = re.compile(r"https?://[^/\s]+([^\s?#]*)\S*")
+# "https://example.com/a/b?c". The group is the path, "/a/b".
+_URL = re.compile(r"https?://[^/\s]+([^\s?#]*)\S*")
+# A leading "/review" or "/plugin:review", but no path like "/etc/hosts". The group is the name.
+_SLASH_COMMAND = re.compile(r"^/(?:[\w-]+:)?([\w-]+)(?![\w/.])")
+# "@src/shop/tax.py", with at least two folders. The group is the file's name.
 _LONG_PATH = re.compile(r"(?<![\w/:])@?(?:[~\w.-]{0,255}+/){2,}([\w.-]+)")
-_POINTER_TO_A_TRANSCRIPT = re.compile(r"\n{1,9}If you need specific details from before [^\n]*")
+# What Claude Code appends to a plan: "If you need specific details from before exiting…".
+_TRANSCRIPT_POINTER = re.compile(r"\n{1,9}If you need specific details from before [^\n]*")
+# Any run of openers that say nothing: "ok, can you please ", "Great! I'd like you to ".
 _PLEASANTRY = re.compile(
     r"(?:(?:what i'?m trying to \w+(?: \w+)? is|i(?:'ve)? noticed(?: that)?|please|pls|ok|okay"
     r"|hey|hi|hmm+|ugh|so|now|alright|also|and|yes|(?:low|medium|high|critical) severity"
@@ -27,119 +42,173 @@ _PLEASANTRY = re.compile(
     r"|i(?:'d| would| do)?(?: also)? (?:want|need|like)(?: you| us)? to)\b[\s,:.!–—-]*)+",
     re.IGNORECASE,
 )
-_ASKING = re.compile(
+# A sentence that asks for something: "Now add paging", "can you…", "why…".
+_INSTRUCTION = re.compile(
     r"(?:(?:ok|so|now|also|then|and),? )*(?:please|(?:can|could) (?:you|we)|let'?s|help me|how|why"
     r"|i(?:'d| would| do)? (?:want|need|like)|we (?:need|should)|add|fix|make|create|write|update"
     r"|remove|change|implement|replace|rename|move|refactor|review|investigate|find|explain"
     r"|ensure)\b",
     re.IGNORECASE,
 )
+# " (e.g. in the cart)", " (see the log)".
 _ASIDE = re.compile(r" \((?:e\.g|i\.e|like|see)\b[^)]{0,100}\)")
+# The label in "Plan: Add paging" or "Paging implementation plan".
 _PLAN_LABEL = re.compile(
     r"^(?:implementation )?plan\b\s*[:–—-]\s*|(?<!\s)\s*[:–—-]? (?:implementation )?plan$", re.I
 )
+# A heading that any plan could have, such as "Context" or "Overview".
 _PLAN_SECTION = re.compile(
     r"(?:context|overview|summary|goal|problem|background|changes)\W*$", re.I
 )
+# The start of pasted output: JSON, a shell prompt, "tax.py:12", a rule, a date or a time.
 _PASTE = re.compile(r"[{\[>$^]|\S+:\d+|\S{50}|-{2,}|={2,}|\d{4}-\d\d-\d\d|Traceback|\S*\d\d:\d\d")
 
 
-def plain(text: str) -> str:
-    unlinked = _LINK.sub(r"\1", text) if "](" in text else text
-    return _MARKUP.sub("", unlinked).strip()
+def strip_markup(text: str) -> str:
+    """Returns a line without link targets, bold marks and heading marks."""
+    if "](" in text:  # Much quicker than the pattern, and most lines have no link.
+        text = _LINK.sub(r"\1", text)
+    return _MARKUP.sub("", text).strip()
 
 
 def lines(text: str) -> list[str]:
-    """Split into lines, with no code and no two empty ones in a row. A very long one is cut."""
-    words = _EMPTY_LINES.sub("\n\n", _CODE.sub("", text.replace("’", "'")))
-    return [line[:_LONGEST_LINE] for line in words.splitlines()]
+    """Splits a text into lines, without code blocks or repeated empty lines. Long lines are cut."""
+    words = _EMPTY_LINES.sub("\n\n", _CODE_BLOCK.sub("", text.replace("’", "'")))
+    return [line[:_MAX_LINE_CHARACTERS] for line in words.splitlines()]
 
 
-def item(line: str) -> str | None:
-    """What follows a list's bullet or number."""
-    return plain(line[bullet.end() :]) if (bullet := _BULLET.match(line)) else None
+def list_item(line: str) -> str | None:
+    """Returns the text after a list's bullet or number, or None if the line is no list item."""
+    bullet = _BULLET.match(line)
+    if not bullet:
+        return None
+    return strip_markup(line[bullet.end() :])
 
 
 def sentences(text: str) -> Iterator[str]:
+    """Yields the sentences of a text, without markup, code blocks, tables and quotations."""
     for line in lines(text):
         if re.search(r"\w", line) and not line.lstrip().startswith(("|", ">")):
-            yield from filter(None, _SENTENCE_END.split(item(line) or plain(line)))
+            yield from filter(None, _SENTENCE_END.split(list_item(line) or strip_markup(line)))
 
 
-def short(text: str, width: int) -> str:
-    """On one line, and cut between words if it has any."""
+def shorten_line(text: str, width: int) -> str:
+    """Returns a text as one line of at most `width` characters, cut between words if possible."""
     line = " ".join(text[: 4 * width].split())
-    cut = shorten(line, width, placeholder="…").replace("……", "…")
-    return cut if len(cut) >= min(len(line), width // 2) else line[: width - 1] + "…"
+    shortened = shorten(line, width, placeholder="…").replace("……", "…")
+    # With a very long word, or a script without spaces, too little would be left.
+    if len(shortened) < min(len(line), width // 2):
+        return line[: width - 1] + "…"
+    return shortened
 
 
-def without_pointer(plan: str) -> str:
-    return _POINTER_TO_A_TRANSCRIPT.sub("", plan)
+def strip_transcript_pointer(plan: str) -> str:
+    """Removes the line with which Claude Code refers a plan's reader to a transcript."""
+    return _TRANSCRIPT_POINTER.sub("", plan)
 
 
 def plan_name(plan: str) -> str:
-    """Its heading, or with a heading like "Plan", its first words."""
-    opening = (
-        _PLAN_LABEL.sub("", each) for each in sentences(plan.removeprefix(PLAN_PROMPT)[:3_000])
-    )
-    names = (each for each in opening if not _PLAN_SECTION.match(each) and topic(each))
-    return next(names, "")
+    """Returns a plan's heading, or its first sentence with a topic if the heading is generic."""
+    for sentence in sentences(plan.removeprefix(PLAN_PROMPT)[:3_000]):
+        name = _PLAN_LABEL.sub("", sentence)
+        if not _PLAN_SECTION.match(name) and topic(name):
+            return name
+    return ""
 
 
-def unadorned(text: str) -> str:
-    """Without the likes of "ok, can you please" at its start."""
-    rest = text[found.end() :] if (found := _PLEASANTRY.match(text)) else text
-    is_a_word = found and rest.partition(" ")[0].isalpha() and rest.partition(" ")[0].islower()
-    return rest[0].upper() + rest[1:] if is_a_word else rest
+def strip_pleasantries(text: str) -> str:
+    """Removes an opening like "ok, can you please", and capitalizes what follows."""
+    pleasantry = _PLEASANTRY.match(text)
+    if not pleasantry:
+        return text
+    rest = text[pleasantry.end() :]
+    first_word = rest.partition(" ")[0]
+    # A name such as `tax.py` or `iOS` keeps its case.
+    if first_word.isalpha() and first_word.islower():
+        return rest[0].upper() + rest[1:]
+    return rest
 
 
 def first_heading(answer: str) -> str:
-    return next((plain(line) for line in lines(answer[:3_000]) if re.match(r"#+ ", line)), "")
+    """Returns the first Markdown heading near the start of an answer, or an empty string."""
+    for line in lines(answer[:3_000]):
+        if re.match(r"#+ ", line):
+            return strip_markup(line)
+    return ""
 
 
-def is_an_order(request: str) -> bool:
-    return bool(_ASKING.match(request))
+def is_instruction(request: str) -> bool:
+    """Returns whether a prompt starts by asking for something."""
+    return bool(_INSTRUCTION.match(request))
 
 
 def headline(request: str, *, is_full: bool = False) -> str:
-    """What it asks for, as a title would have it: often that comes after some background."""
+    """Returns what a prompt asks for, worded as a title. That often follows some background.
+
+    With `is_full`, it returns the first three sentences instead, background included.
+    """
     if request.startswith(PLAN_PROMPT):
         return plan_name(request)
-    spoken = re.sub(r"^/(?:[\w-]+:)?([\w-]+)(?![\w/.])", _named, request[:2_000])
-    spoken = _LONG_PATH.sub(r"\1", _ADDRESS.sub(_address_in_words, spoken)).replace("PR PR", "PR")
-    spoken = _ASIDE.sub("", spoken)
-    prose = [each.lstrip("❯ ") for each in sentences(spoken) if not _PASTE.match(each)][:6]
-    asking = (each for each in prose if _ASKING.match(each) and len(topic(each)) >= 3)
+    candidates = _typed_sentences(request)[:6]
+    source = candidates[:3]
+    if not is_full:
+        for sentence in candidates:
+            if _INSTRUCTION.match(sentence) and len(topic(sentence)) >= _MIN_HEADLINE_WORDS:
+                source = [sentence]
+                break
     chosen: list[str] = []
-    for sentence in [*islice(asking, not is_full)] or prose[:3]:
-        chosen += filter(None, [unadorned(sentence)])
-        if len(topic(" ".join(chosen))) >= 3 and not is_full:
+    for sentence in source:
+        if stripped := strip_pleasantries(sentence):
+            chosen.append(stripped)
+        if not is_full and len(topic(" ".join(chosen))) >= _MIN_HEADLINE_WORDS:
             break
     return " ".join(chosen).strip().rstrip(" .:,")
 
 
 def gist(answer: str, width: int) -> str:
-    """Its prose and lists, as many whole lines as fit."""
+    """Returns as many whole lines of an answer's prose and lists as fit in `width` characters."""
     kept: list[str] = []
     for line in lines(answer):
-        words = f"- {listed}" if (listed := item(line)) else plain(line)
-        if words.strip("-|: ") and not (kept and line.lstrip().startswith("|")):
-            if kept and sum(map(len, kept)) + len(words) > width:
-                break
-            kept.append(short(words, width))
+        item = list_item(line)
+        text = f"- {item}" if item else strip_markup(line)
+        if not text.strip("-|: "):  # An empty line, or a rule.
+            continue
+        # The first line is always kept, even if it is too long or a row of a table.
+        if kept and line.lstrip().startswith("|"):
+            continue
+        if kept and sum(map(len, kept)) + len(text) > width:
+            break
+        kept.append(shorten_line(text, width))
+    # A last line like "The changes:" would introduce what was cut.
     while len(kept) > 1 and kept[-1].endswith(":"):
         kept.pop()
     return "\n".join(kept)
 
 
-def _named(command: re.Match[str]) -> str:
+def _typed_sentences(request: str) -> list[str]:
+    """Returns a prompt's first sentences without pastes, and with paths and URLs shortened."""
+    text = _SLASH_COMMAND.sub(_command_in_words, request[:2_000])
+    text = _URL.sub(_url_in_words, text)
+    # "Review PR <URL>" has become "Review PR PR #12" by now.
+    text = _LONG_PATH.sub(r"\1", text).replace("PR PR", "PR")
+    text = _ASIDE.sub("", text)
+    return [sentence.lstrip("❯ ") for sentence in sentences(text) if not _PASTE.match(sentence)]
+
+
+def _command_in_words(command: re.Match[str]) -> str:
     return command[1].replace("-", " ").replace("_", " ")
 
 
-def _address_in_words(address: re.Match[str]) -> str:
-    parts = address[1].strip("/.,").split("/")
-    if numbered := re.search(r"/(pull|merge_requests|issues)/(\d+)", address[1]):
-        return f"{'issue' if numbered[1] == 'issues' else 'PR'} #{numbered[2]}"
-    key = [part for part in parts[-2:-1] if re.fullmatch(r"[A-Z]+-\d+", part)]
-    is_a_slug = parts[-1].count("-") > 1
-    return " ".join([*key, parts[-1].replace("-", " ") if is_a_slug else parts[-1]]) or address[0]
+def _url_in_words(url: re.Match[str]) -> str:
+    """Returns a short name for a URL: "PR #12", "SHOP-7 fix the rates", or its last segment."""
+    path = url[1]
+    if numbered := re.search(r"/(pull|merge_requests|issues)/(\d+)", path):
+        kind = "issue" if numbered[1] == "issues" else "PR"
+        return f"{kind} #{numbered[2]}"
+    *parents, name = path.strip("/.,").split("/")
+    if name.count("-") > 1:  # A slug.
+        name = name.replace("-", " ")
+    # A tracker puts the ticket's key before the slug.
+    if parents and re.fullmatch(r"[A-Z]+-\d+", parents[-1]):
+        return f"{parents[-1]} {name}"
+    return name or url[0]

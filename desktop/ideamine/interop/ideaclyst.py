@@ -1,4 +1,4 @@
-"""IdeaClyst's runs: reading its folder, and giving our runs in the shape of its `run.json`."""
+"""Reads IdeaClyst's runs and decisions, and writes our runs in the shape of its `run.json`."""
 
 import hashlib
 from pathlib import Path
@@ -13,6 +13,7 @@ from ideamine.council import packet
 from ideamine.council.runs import Brief, Goal, Plan, Run, Task
 from ideamine.council.writing import blocks, section
 
+# Our name for each step, section of a plan and document, and its key in IdeaClyst's `outputs`.
 _STEPS = {
     "strategy": "productStrategy",
     "architecture": "technicalArchitecture",
@@ -34,15 +35,18 @@ _DOCUMENTS = {
     "Transcript": "transcript",
     "Changes": "evolutionDiff",
 }
+# Our name for a Markdown file beside `run.json`, by the file's stem.
 _FILES = {"FINAL_PLAN": packet.PLAN, "PRD": "PRD", "RESEARCH_FINDINGS": "Research"}
 
 
 class TheirBrief(BaseModel):
+    """A brief under IdeaClyst's field names."""
+
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, defer_build=True)
 
     title: str
     idea: str
-    goal: Annotated[Goal, BeforeValidator(lambda given: str(given).strip().lower())] = "plan"
+    goal: Annotated[Goal, BeforeValidator(lambda goal: str(goal).strip().lower())] = "plan"
     target_customer: str | None = None
     constraints: str | None = None
     preferred_stack: str | None = None
@@ -51,7 +55,10 @@ class TheirBrief(BaseModel):
 
     @property
     def brief(self) -> Brief:
+        """The same as our brief."""
         links = self.competitor_urls or ""
+        if isinstance(links, str):
+            links = links.replace(",", " ").split()
         return Brief(
             title=printable(self.title).strip(),
             idea=self.idea,
@@ -59,12 +66,12 @@ class TheirBrief(BaseModel):
             customer=self.target_customer or "",
             constraints=self.constraints or "",
             stack=self.preferred_stack or "",
-            competitors=links.replace(",", " ").split() if isinstance(links, str) else links,
+            competitors=links,
             research=self.include_research,
         )
 
 
-class _TheirRun(TheirBrief):
+class _RunRecord(TheirBrief):
     id: str
     status: str = "completed"
     error: str | None = None
@@ -73,6 +80,8 @@ class _TheirRun(TheirBrief):
 
 
 class Decision(BaseModel):
+    """An entry of IdeaClyst's decision log."""
+
     model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
 
     id: str
@@ -84,17 +93,21 @@ class Decision(BaseModel):
 
 
 def run_files(place: Path) -> list[Path]:
-    """`place` is its data folder, the folder above, or one further in."""
+    """Returns the `run.json` files in the data folder, the folder above it, or one further in."""
+    if place.is_file():
+        return [place]
     patterns = ("run.json", "*/run.json", "runs/*/run.json", ".ideaclyst/runs/*/run.json")
-    return [place] if place.is_file() else sorted(f for each in patterns for f in place.glob(each))
+    return sorted(file for pattern in patterns for file in place.glob(pattern))
 
 
 def decision_files(place: Path) -> list[Path]:
-    return [f for top in ("", ".ideaclyst/") for f in place.glob(f"{top}decisions/decisions.json")]
+    """Returns the decision logs in the data folder, or in the folder above it."""
+    patterns = ("decisions/decisions.json", ".ideaclyst/decisions/decisions.json")
+    return [file for pattern in patterns for file in place.glob(pattern)]
 
 
 def read_decisions(file: Path) -> list[Any]:
-    """Each still has to be validated, so that a bad one fails alone. Raises ValueError."""
+    """Returns a log's records unvalidated, so that a bad one fails alone. Raises ValueError."""
     content = parse_json(file.read_bytes())
     if not (isinstance(content, dict) and isinstance(content.get("decisions"), list)):
         raise ValueError("it has no list of decisions")
@@ -102,19 +115,10 @@ def read_decisions(file: Path) -> list[Any]:
 
 
 def read_run(file: Path, now: str) -> Run:
-    """Raises ValueError or InvalidInput. A file beside it wins, as it may have been edited."""
-    theirs = _TheirRun.model_validate(parse_json(file.read_bytes()))
+    """Converts a `run.json` and the files beside it to a run. Raises ValueError or InvalidInput."""
+    theirs = _RunRecord.model_validate(parse_json(file.read_bytes()))
     outputs = {key: text for key, text in (theirs.outputs or {}).items() if text}
-    parts = (section(heading, outputs.get(key)) for heading, key in _SECTIONS.items())
-    documents = {packet.PLAN: blocks(*parts) or "It ended before there was a plan."}
-    documents |= {name: outputs[key] for name, key in _DOCUMENTS.items() if key in outputs}
-    steps = (
-        section(name.replace("_", " ").capitalize(), outputs.get(k)) for name, k in _STEPS.items()
-    )
-    documents.setdefault("Transcript", blocks(*steps))
-    for each in sorted(file.parent.glob("*.md")):
-        name = _FILES.get(each.stem) or each.stem.replace("_", " ").capitalize()
-        documents[name] = decode_text(each.read_bytes())
+    documents = _read_documents(file.parent, outputs)
     tasks = [Task(item, "") for item in packet.backlog_of(outputs.get("mvpBacklog", ""))]
     created = read_time(theirs.created_at) or now
     return Run(
@@ -131,11 +135,15 @@ def read_run(file: Path, now: str) -> Run:
 
 
 def as_record(run: Run, documents: dict[str, str]) -> dict[str, Any]:
-    brief, parts = run.brief, packet.sections(run.plan) if run.plan else {}
+    """Returns one of our runs, with its documents, in the shape of IdeaClyst's `run.json`."""
+    brief = run.brief
+    sections = packet.sections(run.plan) if run.plan else {}
     outputs = {
         key: run.steps[name].statement.text for name, key in _STEPS.items() if name in run.steps
     }
-    outputs |= {key: text for name, key in _SECTIONS.items() if (text := parts.get(name))}
+    for name, key in _SECTIONS.items():
+        if text := sections.get(name):
+            outputs[key] = text
     outputs |= {key: documents[name] for name, key in _DOCUMENTS.items() if name in documents}
     is_under_way = run.status == "running" and run.mode != "offline"
     return {
@@ -157,3 +165,22 @@ def as_record(run: Run, documents: dict[str, str]) -> dict[str, Any]:
         "metrics": {"agentCalls": len(run.steps), "cost": run.cost},
         "outputs": outputs,
     }
+
+
+def _read_documents(folder: Path, outputs: dict[str, str]) -> dict[str, str]:
+    """Returns a run's documents by name."""
+    # A plan and a transcript are put together from their parts, unless the run has them whole.
+    sections = (section(heading, outputs.get(key)) for heading, key in _SECTIONS.items())
+    documents = {packet.PLAN: blocks(*sections) or "It ended before there was a plan."}
+    documents |= {name: outputs[key] for name, key in _DOCUMENTS.items() if key in outputs}
+    steps = (section(_as_heading(name), outputs.get(key)) for name, key in _STEPS.items())
+    documents.setdefault("Transcript", blocks(*steps))
+    # A Markdown file wins, as the user may have edited it.
+    for file in sorted(folder.glob("*.md")):
+        name = _FILES.get(file.stem) or _as_heading(file.stem)
+        documents[name] = decode_text(file.read_bytes())
+    return documents
+
+
+def _as_heading(name: str) -> str:
+    return name.replace("_", " ").capitalize()

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ideamine.base.clock import read_time
@@ -14,7 +14,8 @@ from ideamine.memory.persona import Fact, fact_id
 from ideamine.memory.project_note import split
 from ideamine.memory.reminders import Reminder
 
-_CUES: dict[str, Kind] = {
+# How a line of MEMORY.md starts. The first match wins, so "decided against" precedes "decided".
+_KIND_BY_OPENING: dict[str, Kind] = {
     r"decided against": "rejected",
     r"decided|decision|chose|went with": "decision",
     r"learned|learning|til|turns out": "learning",
@@ -23,12 +24,14 @@ _CUES: dict[str, Kind] = {
     r"gotcha": "gotcha",
     r"goal": "goal",
 }
-_OF_A_SESSION: dict[str, Kind] = {
+# By the heading in SESSION.md.
+_SESSION_KINDS: dict[str, Kind] = {
     "experience": "learning",
     "blockers": "problem",
     "rejected": "rejected",
 }
-_OF_CLAUDE: dict[str, Kind] = {
+# By the label of a line in SELF_IMPROVE.md, which is about Claude and not about a project.
+_SELF_IMPROVE_KINDS: dict[str, Kind] = {
     "PREFERENCE": "preference",
     "SKILL": "skill",
     "BLIND_SPOT": "blind_spot",
@@ -36,9 +39,22 @@ _OF_CLAUDE: dict[str, Kind] = {
     "FEEDBACK": "feedback",
 }
 
+# "[superseded] ", "KEY: ", bold marks and "(see also: [[…]])".
+_DECORATION = re.compile(
+    r"^\[superseded\] |(?i:key|important): |\*\*| ?\(see also: \[\[.{0,500}?\]\]\)"
+)
+# "SKILL: [python] Run mypy first". The groups are the label and the text.
+_LABELLED_LINE = re.compile(r"(\w+): (?:\[[^\]]*\] )?(.+)")
+# "[ ] 2026-03-01 | absolute | Renew the domain". The groups are the tick, when, kind and text.
+_REMINDER = re.compile(r"\[([ xX])\] (.*?) \| (.*?) \| (.+)")
+# An HTML comment. It stops at the next opening, or each unclosed one would be read to the end.
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
+
 
 @dataclass
 class Mind:
+    """One `.mind` folder, and what `read` has found in it."""
+
     folder: Path
     project: str | None
     now: str
@@ -46,72 +62,79 @@ class Mind:
     facts: list[Fact] = field(default_factory=list)
     reminders: list[Reminder] = field(default_factory=list)
     unread: int = 0
-    """Lines that are of no kind that we know."""
+    """How many lines were of no kind that we know."""
 
     def read(self) -> None:
+        """Fills `entries`, `facts` and `reminders`. Raises InvalidInput for a damaged file."""
         self._read_memory()
         for heading, line in self._lines("SESSION.md"):
-            if heading in _OF_A_SESSION:
-                self._add(_OF_A_SESSION[heading], line, self.project)
+            if heading in _SESSION_KINDS:
+                self._add(_SESSION_KINDS[heading], line, self.project)
             else:
                 self._add("learning", f"Assumed: {line}", self.project)
         for _, line in self._lines("SELF_IMPROVE.md"):
-            if (found := re.match(r"(\w+): (?:\[[^\]]*\] )?(.+)", line)) and found[1] in _OF_CLAUDE:
-                self._add(_OF_CLAUDE[found[1]], found[2], None)
+            labelled = _LABELLED_LINE.match(line)
+            if labelled and labelled[1] in _SELF_IMPROVE_KINDS:
+                self._add(_SELF_IMPROVE_KINDS[labelled[1]], labelled[2], None)
         for _, line in self._lines("REMINDERS.md"):
             self._read_reminder(line)
         self._read_gotchas()
 
     def _read_memory(self) -> None:
-        for heading, written in self._lines("MEMORY.md"):
-            day, is_superseded = read_time(heading[:10]), written.startswith("[superseded]")
-            line = re.sub(
-                r"^\[superseded\] |(?i:key|important): |\*\*| ?\(see also: \[\[.{0,500}?\]\]\)",
-                "",
-                written,
-            )
-            cued = (
-                (kind, re.match(rf"(?:{cue})\b(:| that)?\s*", line, re.I))
-                for cue, kind in _CUES.items()
-            )
-            kind, cue = next((each for each in cued if each[1]), (None, None))
+        for heading, raw_line in self._lines("MEMORY.md"):
+            day = read_time(heading[:10])  # A heading may start with a date.
+            is_superseded = raw_line.startswith("[superseded]")
+            line = _DECORATION.sub("", raw_line)
             if stack := re.match(r"Stack: (.+)", line):
                 self._add_stack(f"Uses {stack[1]}")
             elif heading == "gotchas":
                 self._add("gotcha", line, self.project)
-            elif not (kind and cue):
+            elif classified := _classify(line):
+                kind, text = classified
+                if text.lower() not in ("", "none"):
+                    self._add(kind, text, self.project, day, is_superseded=is_superseded)
+            else:
                 self.unread += 1
-            elif (text := line[cue.end() :] if cue[1] else line).lower() not in ("", "none"):
-                self._add(kind, text, self.project, day, is_superseded=is_superseded)
 
     def _read_reminder(self, line: str) -> None:
-        if not (found := re.match(r"\[([ xX])\] (.*?) \| (.*?) \| (.+)", line)):
+        columns = _REMINDER.match(line)
+        if not columns:
             self.unread += 1
             return
-        mark, due, kind, text = found.groups()
-        at = read_time(f"{due}T09:00" if len(due) == 10 else due) if kind == "absolute" else None
-        self.reminders.append(
-            Reminder(
-                id=id_for("mind", self.project or "", text)[:6],
-                text=text,
-                kind="context" if kind == "context" else "time" if at else "session",
-                due=at,
-                about=[each.strip() for each in due.split(",")] if kind == "context" else [],
-                project=self.project,
-                created=self.now,
-                done=None if mark == " " else self.now,
-            )
+        tick, when, kind, text = columns.groups()
+        # Without a time or a context that we can read, it is due in the next session.
+        reminder = Reminder(
+            id=id_for("mind", self.project or "", text)[:6],
+            text=text,
+            kind="session",
+            due=None,
+            about=[],
+            project=self.project,
+            created=self.now,
+            done=None if tick == " " else self.now,
         )
+        if kind == "context":
+            keywords = [keyword.strip() for keyword in when.split(",")]
+            reminder = replace(reminder, kind="context", about=keywords)
+        elif kind == "absolute":
+            if len(when) == len("2026-03-01"):  # A day alone is due in the morning.
+                when += "T09:00"
+            if due := read_time(when):
+                reminder = replace(reminder, kind="time", due=due)
+        self.reminders.append(reminder)
 
     def _read_gotchas(self) -> None:
-        if (file := self.folder / "global_edges.json").exists():
-            try:
-                for edge in parse_json(file.read_bytes()):
-                    what, remedy = edge.get("description", ""), edge.get("workaround", "")
-                    line = f"{edge['title']}. {what} — {remedy}"
-                    self._add("gotcha", line, None, read_time(edge.get("created_at")))
-            except (ValueError, TypeError, KeyError, AttributeError):
-                raise InvalidInput(f"{file} is not a list of gotchas. Mend or move it.") from None
+        file = self.folder / "global_edges.json"
+        if not file.exists():
+            return
+        try:
+            for edge in parse_json(file.read_bytes()):
+                description = edge.get("description", "")
+                workaround = edge.get("workaround", "")
+                line = f"{edge['title']}. {description} — {workaround}"
+                self._add("gotcha", line, None, read_time(edge.get("created_at")))
+        except (ValueError, TypeError, KeyError, AttributeError):
+            raise InvalidInput(f"{file} is not a list of gotchas. Mend or move it.") from None
 
     def _add(
         self,
@@ -122,8 +145,9 @@ class Mind:
         *,
         is_superseded: bool = False,
     ) -> None:
-        parting = " - " if kind == "rejected" else " -> "
-        text, detail = split(line.replace(parting, " — ", 1))
+        # Mind writes "what - why" or "problem -> fix", where we write "text — detail".
+        separator = " - " if kind == "rejected" else " -> "
+        text, detail = split(line.replace(separator, " — ", 1))
         self.entries.append(
             Entry(
                 id=id_for("mind", project or "", kind, text)[:8],
@@ -150,15 +174,29 @@ class Mind:
         self.facts.append(fact)
 
     def _lines(self, name: str) -> Iterator[tuple[str, str]]:
-        """Each with its heading, and without its bullet."""
+        """Yields each line of a Markdown file without its bullet, as (heading, line)."""
         file = self.folder / name
         try:
             text = decode_text(file.read_bytes()) if file.exists() else ""
         except InvalidInput as error:
             raise InvalidInput(f"{file}: {error}") from None
         heading = ""
-        for written in re.sub(r"<!--(?:(?!<!--).)*?-->", "", text, flags=re.DOTALL).splitlines():
-            if (line := " ".join(written.split())).startswith("#"):
+        for raw_line in _COMMENT.sub("", text).splitlines():
+            line = " ".join(raw_line.split())
+            if line.startswith("#"):
                 heading = line.strip("# ").lower()
             elif line.strip("-"):
                 yield heading, re.sub(r"^[-*+] ", "", line)
+
+
+def _classify(line: str) -> tuple[Kind, str] | None:
+    """Returns the kind and the text of a line of MEMORY.md, if its opening is one that we know."""
+    for pattern, kind in _KIND_BY_OPENING.items():
+        opening = re.match(rf"(?:{pattern})\b(:| that)?\s*", line, re.I)
+        if not opening:
+            continue
+        # "Decided: " and "Learned that " are labels, but "Chose Redis" needs its verb.
+        if opening[1]:
+            return kind, line[opening.end() :]
+        return kind, line
+    return None

@@ -1,4 +1,4 @@
-"""Reads Mind Map's threads, from its folder or its passport."""
+"""Reads Mind Map's threads, persona and collections, from its folder or its passport."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -15,8 +15,16 @@ from ideamine.memory.persona import Category, Fact, fact_id
 
 PASSPORT_FORMAT = "mindmap-passport"
 
+# A count from a file is capped, so that it always fits in an SQLite integer.
+_MAX_USES = 2**31
+# A fact that Mind Map is less sure of is imported as muted.
+_MIN_CONFIDENCE = 0.5
+_PREFIX_BY_POLARITY = {"prefer": "Prefers ", "avoid": "Avoids "}
+
 
 class Thread(BaseModel):
+    """Mind Map's equivalent of a memory."""
+
     model_config = ConfigDict(alias_generator=to_camel)
 
     id: str
@@ -53,29 +61,16 @@ class Thread(BaseModel):
             created=self.created_at,
             updated=updated,
             last_used=self.last_accessed_at or updated,
-            uses=min(max(self.access_count, 0), 2**31),
+            uses=min(max(self.access_count, 0), _MAX_USES),
             promoted=(self.promoted_at or updated) if self.status == "promoted" else None,
             forgotten=(self.archived_at or updated) if self.status == "archived" else None,
             redacted=self.redacted,
         )
 
 
-def memory_id(thread_id: str) -> str:
-    return id_for("mindmap", thread_id)
-
-
-def threads_in(folder: Path) -> Iterator[Any]:
-    """None stands for a file that is no JSON."""
-    if not (files := sorted(folder.glob("threads/*.json"))):
-        raise NotFound(f"{folder} has no threads. Give Mind Map's folder, or its passport.")
-    for file in files:
-        try:
-            yield parse_json(file.read_bytes())
-        except ValueError:
-            yield None
-
-
 class PersonaFact(BaseModel):
+    """A fact about the user, in Mind Map's form."""
+
     model_config = ConfigDict(alias_generator=to_camel)
 
     category: Category
@@ -89,10 +84,13 @@ class PersonaFact(BaseModel):
     created_at: Time
 
     def as_fact(self, projects: Mapping[str, str]) -> Fact:
-        """It knows a project only by its name. `projects` has the folder for each that we know."""
-        name = self.scope.removeprefix("project:") if self.scope != "global" else ""
-        lead = {"prefer": "Prefers ", "avoid": "Avoids "}.get(self.polarity, "")
-        text = masked(lead + self.text) + (f" (in {name})" if name and name not in projects else "")
+        """Converts it to our fact. `projects` maps names, which are all it has, to folders."""
+        name = "" if self.scope == "global" else self.scope.removeprefix("project:")
+        text = masked(_PREFIX_BY_POLARITY.get(self.polarity, "") + self.text)
+        # The fact of an unknown project becomes a global one, so its text has to name the project.
+        if name and name not in projects:
+            text += f" (in {name})"
+        is_active = self.status == "active" and self.confidence >= _MIN_CONFIDENCE
         return Fact(
             id=fact_id(text, projects.get(name)),
             category=self.category,
@@ -100,15 +98,33 @@ class PersonaFact(BaseModel):
             project=projects.get(name),
             source="inferred" if self.source == "inferred" else "declared",
             evidence=list(map(memory_id, self.evidence)),
-            state="active" if self.status == "active" and self.confidence >= 0.5 else "muted",
+            state="active" if is_active else "muted",
             created=self.created_at,
         )
 
 
 class ThreadCollection(BaseModel):
+    """A named list of thread ids."""
+
     model_config = ConfigDict(alias_generator=to_camel)
 
     name: str
     pinned: bool = True
     created_at: Time
     items: list[str] = []
+
+
+def memory_id(thread_id: str) -> str:
+    """Returns the id of the memory that a thread becomes, which is the same on every import."""
+    return id_for("mindmap", thread_id)
+
+
+def threads_in(folder: Path) -> Iterator[Any]:
+    """Yields the parsed JSON of each thread in a folder, or None for a file that is no JSON."""
+    if not (files := sorted(folder.glob("threads/*.json"))):
+        raise NotFound(f"{folder} has no threads. Give Mind Map's folder, or its passport.")
+    for file in files:
+        try:
+            yield parse_json(file.read_bytes())
+        except ValueError:
+            yield None

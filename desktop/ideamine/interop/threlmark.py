@@ -1,4 +1,7 @@
-"""Reads a Threlmark project, from its folder or its REST API. Only its inbox is ever written."""
+"""Reads a Threlmark project, from its folder or its REST API. Only its inbox is ever written.
+
+A `place` is a project's folder or its URL.
+"""
 
 import json
 import re
@@ -17,64 +20,74 @@ from ideamine.council.roadmaps import Item, Project, Suggestion
 from ideamine.council.writing import as_text
 from ideamine.search.words import fold
 
+# Threlmark's fixed categories. An item with any other gets the default.
 CATEGORIES = """Research Discovery Reports Trends Validation Build Distribution Operations UX
     Automation""".split()
 DEFAULT_CATEGORY = "Build"
 
+_TIMEOUT_SECONDS = 10
+# What reading a file or an item that is damaged can raise.
+_READ_ERRORS = (ValueError, TypeError, OSError)
+
 
 def is_address(place: str) -> bool:
+    """Returns whether a place is a URL."""
     return place.lower().startswith(("http://", "https://"))
 
 
 def is_project(folder: Path) -> bool:
-    """Other tools have a project.json too."""
+    """Returns whether a folder is Threlmark's. A project.json alone may be another tool's."""
     has_both = all((folder / name).is_file() for name in ("project.json", "board.json"))
     return has_both or _has_slug(folder)
 
 
 def projects_at(root: str) -> dict[str, str]:
-    """The name of each, by its place."""
+    """Returns the name of each project in a data folder or on a server, by its place."""
     if not is_address(root):
         folders = sorted(Path(root).expanduser().glob("projects/*"))
-        return {str(each): each.name for each in folders if is_project(each)}
+        return {str(folder): folder.name for folder in folders if is_project(folder)}
     try:
-        base = f"{root.rstrip('/')}/api/projects"
-        return {f"{base}/{each['id']}": str(each["name"]) for each in _request(base)["projects"]}
+        url = f"{root.rstrip('/')}/api/projects"
+        projects = _request(url)["projects"]
+        return {f"{url}/{project['id']}": str(project["name"]) for project in projects}
     except (LookupError, TypeError):
         raise Unreachable(f"{root} does not answer as Threlmark does.") from None
 
 
 def read(place: str) -> Project:
-    records: Iterable[tuple[str, Callable[[], Any]]]
+    """Returns a project with its items. What cannot be read is listed as skipped."""
+    # Each item has a label and a function that loads it, so that a bad one fails alone.
+    loaders: Iterable[tuple[str, Callable[[], Any]]]
     skipped = []
     if is_address(place):
         reply = _request(place)
-        if not isinstance(about := reply.get("project"), dict) or not isinstance(
-            reply.get("items"), list
-        ):
+        about = reply.get("project")
+        if not (isinstance(about, dict) and isinstance(reply.get("items"), list)):
             raise Unreachable(f"{place} is no project's address. It ends in /api/projects/ID.")
-        records = ((f"item {n}", partial(dict, each)) for n, each in enumerate(reply["items"], 1))
+        numbered = enumerate(reply["items"], 1)
+        loaders = ((f"item {number}", partial(dict, record)) for number, record in numbered)
     else:
         try:
             about = dict(_read_file(Path(place, "project.json")))
-        except (ValueError, TypeError, OSError) as error:
-            about, skipped = {}, [f"project.json: {_cause(error)}"]
+        except _READ_ERRORS as error:
+            about = {}
+            skipped.append(f"project.json: {_describe_error(error)}")
         files = sorted(Path(place).glob("items/[!.]*.json"))
-        records = ((f"items/{file.name}", partial(_read_file, file)) for file in files)
+        loaders = ((f"items/{file.name}", partial(_read_file, file)) for file in files)
+
     items = []
-    for name, record in records:
+    for label, load in loaders:
         try:
-            items.append(_item(record()))
-        except (ValueError, TypeError, OSError) as error:
-            skipped.append(f"{name}: {_cause(error)}")
+            items.append(_parse_item(load()))
+        except _READ_ERRORS as error:
+            skipped.append(f"{label}: {_describe_error(error)}")
     name = str(about.get("name") or place.rpartition("/")[2])
-    return Project(
-        place, name, str(about.get("description") or ""), CATEGORIES, items, True, skipped
-    )
+    description = str(about.get("description") or "")
+    return Project(place, name, description, CATEGORIES, items, True, skipped)
 
 
 def suggest(place: str, suggestion: Suggestion, research: Research, now: str) -> str:
-    """Gives its id in Threlmark's inbox."""
+    """Puts a suggestion into a project's inbox, and returns its id there."""
     proposal = suggestion.proposal
     cited = filter(None, map(research.source, sources_of(proposal.evidence)))
     record = {
@@ -101,17 +114,19 @@ def suggest(place: str, suggestion: Suggestion, research: Research, now: str) ->
 
 
 def _has_slug(folder: Path) -> bool:
+    """Returns whether a folder's project.json has the keys that Threlmark writes."""
     try:
         return {"id", "slug", "createdAt"} <= set(_read_file(folder / "project.json"))
-    except (ValueError, TypeError, OSError):
+    except _READ_ERRORS:
         return False
 
 
-def _item(record: Any) -> Item:
-    if not (isinstance(record, dict) and isinstance(title := record.get("title"), str) and title):
+def _parse_item(record: Any) -> Item:
+    title = record.get("title") if isinstance(record, dict) else None
+    if not (isinstance(title, str) and title):
         raise ValueError("it has no title")
-    typed = fold(str(record.get("category"))).strip(" .")
-    category = next((each for each in CATEGORIES if each.lower() == typed), DEFAULT_CATEGORY)
+    written = fold(str(record.get("category"))).strip(" .")
+    category = next((name for name in CATEGORIES if name.lower() == written), DEFAULT_CATEGORY)
     return Item(title, str(record.get("status") or "idea").strip().lower(), [category])
 
 
@@ -119,14 +134,16 @@ def _read_file(file: Path) -> Any:
     return parse_json(file.read_bytes())
 
 
-def _cause(error: Exception) -> str:
+def _describe_error(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError | UnicodeDecodeError):
         return f"it is not valid JSON ({error})"
-    return "it is no JSON object" if isinstance(error, TypeError) else str(error)
+    if isinstance(error, TypeError):
+        return "it is no JSON object"
+    return str(error)
 
 
 def _request(url: str, body: object = None) -> dict[str, Any]:
-    from ideamine.base.web_client import WebClient
+    from ideamine.base.web_client import WebClient  # It loads httpx, which is slow.
 
     with closing(WebClient("Threlmark", url)) as client:
-        return client.request("", body, seconds=10)
+        return client.request("", body, seconds=_TIMEOUT_SECONDS)

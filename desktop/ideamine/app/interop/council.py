@@ -1,4 +1,4 @@
-"""Imports IdeaClyst's runs, and exports all that the council has found as one document."""
+"""Imports IdeaClyst's runs and decisions."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,17 +9,15 @@ from pydantic import ValidationError
 
 from ideamine.app.arguments import caller_path
 from ideamine.app.context import App
-from ideamine.app.council import discovery, packets, radar, roadmaps, validation
+from ideamine.app.council import packets
 from ideamine.app.memory import entry_store
 from ideamine.app.operation import Reply, first_problem, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import read_time
 from ideamine.base.errors import InvalidInput, NotFound
-from ideamine.base.inert_markdown import inert
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip, count
 from ideamine.council.runs import Run
-from ideamine.council.writing import blocks, plain
 from ideamine.interop import ideaclyst
 from ideamine.memory import entries
 from ideamine.memory.entries import Entry
@@ -27,54 +25,75 @@ from ideamine.memory.model import id_for
 
 
 @dataclass(frozen=True, kw_only=True)
-class Taken(Reply):
+class IdeaClystImport(Reply):
     runs: int
     decisions: int
     skipped: list[str] = field(default_factory=list)
 
 
 @operation(tag="council", runs="in_command")
-def import_ideaclyst(app: App, caller: Caller, *, path: str = ".") -> Taken:
-    """Take in IdeaClyst's runs and decisions. Its files are only read."""
-    place, now = caller_path(path, caller), app.clock()
-    files, logs = ideaclyst.run_files(place), ideaclyst.decision_files(place)
-    if not (files or logs):
+def import_ideaclyst(app: App, caller: Caller, *, path: str = ".") -> IdeaClystImport:
+    """Import IdeaClyst's runs and decisions. Its files are only read."""
+    place = caller_path(path, caller)
+    now = app.clock()
+    run_files = ideaclyst.run_files(place)
+    logs = ideaclyst.decision_files(place)
+    if not (run_files or logs):
         raise NotFound(f"{place} holds no runs. Give the path of a .ideaclyst folder.")
-    found: list[Run] = []
+
+    runs: list[Run] = []
     decisions: list[Entry] = []
     skipped: list[str] = []
-    for file in files:
+    for file in run_files:
         with _skipping(skipped, str(file)):
-            found.append(ideaclyst.read_run(file, now))
+            runs.append(ideaclyst.read_run(file, now))
     for log in logs:
         with _skipping(skipped, str(log)):
             for number, record in enumerate(ideaclyst.read_decisions(log), 1):
                 with _skipping(skipped, f"{log}, decision {number}"):
-                    decisions.append(_entry(ideaclyst.Decision.model_validate(record), now))
-    if skipped and not (found or decisions):
+                    decisions.append(_as_entry(ideaclyst.Decision.model_validate(record), now))
+    if skipped and not (runs or decisions):
         raise InvalidInput(f"Nothing could be read. {skipped[0]}")
-    new = []
-    for run in found:
+
+    run_count = _store_runs(app, runs)
+    decision_count = _store_decisions(app, decisions)
+    summary = f"Took in {count(run_count, 'run')} and {count(decision_count, 'decision')}."
+    return IdeaClystImport(
+        runs=run_count,
+        decisions=decision_count,
+        skipped=skipped,
+        message="\n".join([summary, *(f"Skipped {problem}" for problem in skipped)]),
+    )
+
+
+def _store_runs(app: App, runs: list[Run]) -> int:
+    """Stores the runs that are new or have completed since, and returns how many."""
+    stored = 0
+    for run in runs:
         earlier = packets.find_run(app, run.id)
         if not earlier:
-            new.append(packets.keep(app, run))
-        elif earlier.status != run.status == "completed":
+            packets.keep(app, run)
+            stored += 1
+        elif run.status == "completed" and earlier.status != "completed":
+            # It takes over the folder of the unfinished version.
             kept = replace(run, folder=earlier.folder, written=earlier.written, filed=earlier.filed)
-            new.append(packets.keep(app, kept))
+            packets.keep(app, kept)
+            stored += 1
+    return stored
+
+
+def _store_decisions(app: App, decisions: list[Entry]) -> int:
+    """Stores the decisions that are new, and returns how many."""
     with app.archive.read() as db:
-        known = entries.by_ids(db, [each.id for each in decisions])
-    entry_store.store(app, *(decisions := [each for each in decisions if each.id not in known]))
-    said = f"Took in {count(len(new), 'run')} and {count(len(decisions), 'decision')}."
-    return Taken(
-        runs=len(new),
-        decisions=len(decisions),
-        skipped=skipped,
-        message="\n".join([said, *(f"Skipped {each}" for each in skipped)]),
-    )
+        existing = entries.by_ids(db, [decision.id for decision in decisions])
+    new = [decision for decision in decisions if decision.id not in existing]
+    entry_store.store(app, *new)
+    return len(new)
 
 
 @contextmanager
 def _skipping(skipped: list[str], what: str) -> Iterator[None]:
+    """Turns an error in reading `what` into a line in `skipped`."""
     try:
         yield
     except ValidationError as error:
@@ -85,31 +104,15 @@ def _skipping(skipped: list[str], what: str) -> Iterator[None]:
         skipped.append(f"{what}: {error}")
 
 
-def _entry(theirs: ideaclyst.Decision, now: str) -> Entry:
-    at = read_time(theirs.created_at) or now
+def _as_entry(decision: ideaclyst.Decision, now: str) -> Entry:
+    at = read_time(decision.created_at) or now
     return Entry(
-        id=id_for("ideaclyst", theirs.id)[:8],
+        id=id_for("ideaclyst", decision.id)[:8],
         kind="decision",
-        text=masked(clip(f"{theirs.type.capitalize()}: {theirs.title}", 300)),
-        detail=masked(clip(" ".join(filter(None, [theirs.rationale, theirs.evidence])), 1_500)),
-        about=theirs.id,
+        text=masked(clip(f"{decision.type.capitalize()}: {decision.title}", 300)),
+        detail=masked(clip(" ".join(filter(None, [decision.rationale, decision.evidence])), 1_500)),
+        about=decision.id,
         source="import",
         created=at,
         updated=at,
     )
-
-
-@operation(tag="council", runs="in_command")
-def export_validation(app: App, caller: Caller) -> Reply:
-    """As Markdown. The council's packets are Markdown in the vault already."""
-    parts = []
-    for each in discovery.discoveries(app, caller).discoveries:
-        parts += [f"# Discovery: {plain(each.quest.domain)}"]
-        parts += [discovery.discoveries(app, caller, id=each.id).message]
-        for candidate in discovery.candidates(app, caller, discovery=each.id).candidates:
-            parts += [discovery.candidate_report(app, caller, ids=[candidate.id]).message]
-    for subject in validation.validations(app, caller).subjects:
-        parts += [validation.validation(app, caller, about=subject.key).message]
-    parts += ["# Decisions", validation.decisions(app, caller).message]
-    parts += ["# Radar", radar.monitors(app, caller).message]
-    return Reply(message=blocks(*map(inert, [*parts, *roadmaps.as_markdown(app)])))

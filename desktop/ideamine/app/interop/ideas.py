@@ -1,4 +1,4 @@
-"""Ideas out as Markdown, and in from a file like ideas.json."""
+"""Exports ideas as Markdown, and imports them from a file like ideas.json."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +17,7 @@ from ideamine.interop.node_plugin import merging, records
 
 
 @dataclass(frozen=True, kw_only=True)
-class Exported(Reply):
+class IdeaExport(Reply):
     total: int
     markdown: str | None = None
 
@@ -25,16 +25,18 @@ class Exported(Reply):
 @operation(tag="ideas", runs="in_command")
 def export(
     app: App, caller: Caller, *, filter: str = "all", path: str | None = None, force: bool = False
-) -> Exported:
-    """Ideas as Markdown, in the reply or written to `path`, which `force` lets be any file."""
+) -> IdeaExport:
+    """Export ideas as Markdown, in the reply or to `path`. `force` overwrites any file there."""
     with app.archive.read() as db:
         order = table.queued(db, lanes_named(filter))
-        document = markdown.document(idea for uid in order if (idea := table.by_uid(db, uid)))
+        # Loaded one at a time, so that a large archive is never in memory whole.
+        ideas = (table.by_uid(db, uid) for uid in order)
+        document = markdown.document(idea for idea in ideas if idea)
         if path is None:
-            return Exported(total=len(order), markdown="".join(sealed(document)))
+            return IdeaExport(total=len(order), markdown="".join(sealed(document)))
         target = caller_path(path, caller)
         write_export(target, document, force=force, private=False)
-    return Exported(total=len(order), message=f"Wrote {count(len(order), 'idea')} to {target}")
+    return IdeaExport(total=len(order), message=f"Wrote {count(len(order), 'idea')} to {target}")
 
 
 @dataclass(frozen=True, kw_only=True)

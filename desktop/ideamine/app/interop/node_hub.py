@@ -1,4 +1,4 @@
-"""The Node plugin's changes: from its clients, and from the outbox that it left behind."""
+"""Applies changes in the Node plugin's format: from its clients, or from the outbox it left."""
 
 import time
 from collections.abc import Sequence
@@ -22,7 +22,9 @@ from ideamine.ideas.model import LIVE_LANES
 from ideamine.interop.node_plugin.records import Time, derived_uid, to_record
 from ideamine.sync import node_links
 
-_PATCHED = ("status", "note", "title", "text", "tags", "model", "project")
+_PATCH_FIELDS = ("status", "note", "title", "text", "tags", "model", "project")
+# The keys of a result that hold nothing that the user wrote.
+_TEXTLESS_KEYS = ("id", "similar", "status", "verdict", "model", "size", "error")
 
 
 class _Project(BaseModel):
@@ -31,6 +33,8 @@ class _Project(BaseModel):
 
 
 class _Request(BaseModel):
+    """One change of any kind. `oid` is its id, which stays the same when it is sent again."""
+
     op: Literal["add", "update", "remove", "triage"]
     oid: str
     at: Time | None = None
@@ -48,29 +52,63 @@ class _Request(BaseModel):
     projects: list[_Project] | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class NodeArchive(Reply):
+    db: dict[str, Any]
+    results: Sequence[dict[str, Any]] = ()
+
+
+@operation(scope="hub", tag="sync")
+def db(app: App, caller: Caller) -> NodeArchive:
+    """Return every idea as in ideas.json, for the Node plugin's clients."""
+    require_being_a_hub(app)
+    with app.archive.read() as archive:
+        ideas = list(map(to_record, table.in_lanes(archive, LIVE_LANES)))
+        content = {"version": 1, "next_id": table.next_number(archive), "ideas": ideas}
+    # Node clients ignore a `rev` below the last one. A counter would go back with a restore.
+    return NodeArchive(db=content | {"uid": app.archive.device, "rev": time.time_ns() // 1_000_000})
+
+
+@operation(scope="hub", tag="sync")
+def ops(
+    app: App, caller: Caller, *, ops: Annotated[list[Any], Field(max_length=100)]
+) -> NodeArchive:
+    """Apply the changes of one of the Node plugin's clients, in order."""
+    require_being_a_hub(app)
+    results = [_apply(app, request, device=caller.device or "localhost") for request in ops]
+    return NodeArchive(db=db(app, caller).db, results=results)
+
+
 def take_in_outbox(app: App) -> list[str]:
-    """Apply each one once, and say what happened. The file stays as it is."""
+    """Applies the changes that the Node plugin never sent, and returns lines that report it.
+
+    The file stays as it is. Each change is applied once, however often this runs.
+    """
     path = app.home.folder / "outbox.jsonl"
-    lines = (
-        [line for line in path.read_bytes().splitlines() if line.strip()] if path.exists() else []
-    )
+    if not path.exists():
+        return []
+    lines = [line for line in path.read_bytes().splitlines() if line.strip()]
     if not lines:
         return []
     upkeep.catch_up(app)
     applied = 0
     for line in lines:
         with suppress(ValueError):
-            applied += apply(app, parse_json(line), device=None)["ok"]
-    left = (
-        f" The other {len(lines) - applied} could not be applied." if applied < len(lines) else ""
-    )
-    return [f"Took in {count(applied, 'unsent change')} from {path}, which is kept.{left}"]
+            if _apply(app, parse_json(line), device=None)["ok"]:
+                applied += 1
+    report = f"Took in {count(applied, 'unsent change')} from {path}, which is kept."
+    if applied < len(lines):
+        report += f" The other {len(lines) - applied} could not be applied."
+    return [report]
 
 
-def apply(app: App, given: object, *, device: str | None) -> dict[str, Any]:
-    """Its result in that plugin's form. One that comes again, however late, only gets that."""
+def _apply(app: App, raw_request: object, *, device: str | None) -> dict[str, Any]:
+    """Applies one request, and returns its result in the Node plugin's form.
+
+    A request that comes again, however late, only gets the stored result.
+    """
     try:
-        request = _Request.model_validate(given)
+        request = _Request.model_validate(raw_request)
     except ValidationError as error:
         return {"ok": False, "error": first_problem(error)}
     caller = Caller(
@@ -80,29 +118,31 @@ def apply(app: App, given: object, *, device: str | None) -> dict[str, Any]:
         if earlier := node_links.ANSWERS.get(db, id=request.oid):
             return earlier.result
     try:
-        value = _OPERATIONS[request.op](app, caller, request)
+        value = _HANDLERS[request.op](app, caller, request)
         result = {"ok": True, "value": value}
-        kept = {"ok": True, "value": _without_text(value)}
+        stored_result = {"ok": True, "value": _without_text(value)}
     except (InvalidInput, NotFound, Conflict) as error:
-        result = kept = {"ok": False, "error": str(error)}
+        result = stored_result = {"ok": False, "error": str(error)}
     with app.archive.write() as db:
-        node_links.ANSWERS.add(db, [node_links.Answer(request.oid, kept)])
+        node_links.ANSWERS.add(db, [node_links.Answer(request.oid, stored_result)])
     return result
 
 
 def _without_text(value: Any) -> Any:
-    """Results are kept for good, and a purge would not find them."""
+    """Strips the user's words from a result: it is stored for good, where no purge finds it."""
     if isinstance(value, list):
         return list(map(_without_text, value))
     if not isinstance(value, dict):
         return value
-    wordless = ("id", "similar", "status", "verdict", "model", "size", "error")
-    return {key: _without_text(value[key]) for key in wordless if key in value} | (
-        {"title": ""} if "title" in value else {}
-    )
+    stripped = {key: _without_text(value[key]) for key in _TEXTLESS_KEYS if key in value}
+    if "title" in value:
+        stripped["title"] = ""
+    return stripped
 
 
 def _add(app: App, caller: Caller, request: _Request) -> Any:
+    # A change from our own outbox has no device, and needs no host.
+    host = (request.host or caller.device) if caller.device else None
     ideas = []
     for position, text in enumerate(request.texts):
         capture = Capture(
@@ -114,7 +154,7 @@ def _add(app: App, caller: Caller, request: _Request) -> Any:
             session=request.session,
             tags=request.tags or (),
             split=False,
-            host=caller.device and (request.host or caller.device),
+            host=host,
         )
         ideas += save_capture(app, capture, drafts_of(app, capture), USER)
     similar = app.finder.near_duplicates(ideas)
@@ -131,12 +171,12 @@ def _add(app: App, caller: Caller, request: _Request) -> Any:
 
 
 def _update(app: App, caller: Caller, request: _Request) -> Any:
-    patch = {key: value for key, value in (request.patch or {}).items() if key in _PATCHED}
+    patch = {key: value for key, value in (request.patch or {}).items() if key in _PATCH_FIELDS}
     if "project" in patch:
+        # The plugin clears a project with null, and `update` with an empty string.
         patch["project"] = patch["project"] or ""
-    return {
-        "id": OPERATIONS["update"].run(app, caller, {**patch, "id": request.id})["ideas"][0]["id"]
-    }
+    reply = OPERATIONS["update"].run(app, caller, {**patch, "id": request.id})
+    return {"id": reply["ideas"][0]["id"]}
 
 
 def _remove(app: App, caller: Caller, request: _Request) -> Any:
@@ -146,47 +186,24 @@ def _remove(app: App, caller: Caller, request: _Request) -> Any:
 def _triage(app: App, caller: Caller, request: _Request) -> Any:
     judgements, problems = triage.parse_all(request.verdicts, strict=False)
     projects = {project.name: project.dir for project in request.projects or ()}
+    # An earlier attempt may have saved the verdicts, and ended before it stored its result.
     with app.archive.read() as db:
-        made = changes.of_action(db, caller.change_id)
-        judged = table.by_uids(db, [change.idea for change in made])
-    if not made:
+        earlier_changes = changes.of_action(db, caller.change_id)
+        judged = table.by_uids(db, [change.idea for change in earlier_changes])
+    if not earlier_changes:
         judged = triage.save(app, caller, judgements, request.by or "claude", projects).ideas
     rated = {idea.number: to_record(idea) for idea in judged}
     results = []
     for verdict in request.verdicts:
         number = verdict.get("id") if isinstance(verdict, dict) else None
-        if record := rated.get(number) if isinstance(number, int) else None:
+        if isinstance(number, int) and number in rated:
+            record = rated[number]
             rating = {key: record["triage"][key] for key in ("verdict", "model", "size")}
             results.append({"id": number, **rating, "title": record["title"]})
         else:
-            reason = next((each for each in problems if each.startswith(f"#{number}:")), None)
+            reason = next((text for text in problems if text.startswith(f"#{number}:")), None)
             results.append({"id": number, "error": reason or f"No idea #{number}."})
     return results
 
 
-_OPERATIONS = {"add": _add, "update": _update, "remove": _remove, "triage": _triage}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Whole(Reply):
-    db: dict[str, Any]
-    results: Sequence[dict[str, Any]] = ()
-
-
-@operation(scope="hub", tag="sync")
-def db(app: App, caller: Caller) -> Whole:
-    """For the Node plugin's clients: every idea, as in ideas.json."""
-    require_being_a_hub(app)
-    with app.archive.read() as archive:
-        ideas = list(map(to_record, table.in_lanes(archive, LIVE_LANES)))
-        content = {"version": 1, "next_id": table.next_number(archive), "ideas": ideas}
-    # Node clients ignore a `rev` below the last one. A counter would go back with a restore.
-    return Whole(db=content | {"uid": app.archive.device, "rev": time.time_ns() // 1_000_000})
-
-
-@operation(scope="hub", tag="sync")
-def ops(app: App, caller: Caller, *, ops: Annotated[list[Any], Field(max_length=100)]) -> Whole:
-    """For the Node plugin's clients: apply their changes in order."""
-    require_being_a_hub(app)
-    results = [apply(app, each, device=caller.device or "localhost") for each in ops]
-    return Whole(db=db(app, caller).db, results=results)
+_HANDLERS = {"add": _add, "update": _update, "remove": _remove, "triage": _triage}

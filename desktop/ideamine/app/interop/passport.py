@@ -1,4 +1,4 @@
-"""One JSON file with everything: ideas, memories with their conversations and links, and notes."""
+"""Writes and reads a passport: one JSON file with ideas, memories, notes and all the rest."""
 
 import base64
 import json
@@ -42,10 +42,13 @@ from ideamine.notes.folder import GENERATED
 from ideamine.store import feed
 from ideamine.store.rows import Rows
 
-FORMAT, _VERSION = "ideamine-passport", 2
+FORMAT = "ideamine-passport"
+_VERSION = 2
 
-_OF_A_MEMORY: list[Rows[Any]] = [table.TURNS, table.EPISODES, table.LINKS, corrections.ROWS]
-_STANDING_ALONE: list[Rows[Any]] = [
+# Their rows belong to a memory, and are exported and imported only with it.
+_MEMORY_TABLES: list[Rows[Any]] = [table.TURNS, table.EPISODES, table.LINKS, corrections.ROWS]
+# An import that is limited to a project, or to a number of memories, leaves these out.
+_STANDALONE_TABLES: list[Rows[Any]] = [
     prompt_log.ROWS,
     entries.ROWS,
     persona.ROWS,
@@ -62,12 +65,19 @@ _STANDING_ALONE: list[Rows[Any]] = [
     roadmaps.ROWS,
 ]
 _PURGED_IDEAS = "purged_ideas"
-_ROWS_AT_ONCE = 100
-_ITEM_WITH_AN_ID = re.compile(r"^- (?P<words>.*) \^(?P<id>[0-9a-f]{6,})\b", re.MULTILINE)
+# These are masked on import, since a passport may be from before a secret was recognized.
+_TEXT_KEYS = ("text", "sequel", "detail", "prompt")
+# Between two transactions, a capture can get the write lock.
+_ROWS_PER_TRANSACTION = 100
+# An entry in a project's note: "- Use UTC everywhere ^3fa9c1".
+_ENTRY_LINE = re.compile(r"^- (?P<words>.*) \^(?P<id>[0-9a-f]{6,})\b", re.MULTILINE)
 
 
 def write(app: App, target: Path) -> Counter[str]:
-    """How many of each it holds. It appears only once it is whole."""
+    """Writes a passport, and returns the number of items in each section that has any.
+
+    The file appears only once it is complete.
+    """
     counts: Counter[str] = Counter()
     header = {
         "format": FORMAT,
@@ -80,65 +90,52 @@ def write(app: App, target: Path) -> Counter[str]:
         draft.open("w", encoding="utf-8") as file,
         app.archive.read() as db,
     ):
+        # The JSON is written item by item, so that a large archive is never in memory whole.
         file.write(json.dumps(header, indent=0).removesuffix("\n}"))
-        sections: dict[str, Iterable[Any]] = {
-            "ideas": map(records.to_record, in_lanes(db, LIVE_LANES)),
-            _PURGED_IDEAS: map(asdict, purges_asked_for(db)),
-            forgotten.ERASED.table: map(asdict, forgotten.ERASED.each(db)),
-            forgotten.MARKS.table: map(asdict, forgotten.current_marks(db)),
-            **{
-                r.table: map(asdict, _exported_rows(db, r))
-                for r in (table.MEMORIES, *_OF_A_MEMORY, *_STANDING_ALONE)
-            },
-            "files": _files(app),
-        }
-        for name, items in sections.items():
+        for name, items in _exported_sections(app, db).items():
             file.write(f',\n"{name}": [')
             for item in items:
-                file.write(f"{',' * bool(counts[name])}\n{json.dumps(item, ensure_ascii=False)}")
+                if counts[name]:
+                    file.write(",")
+                file.write(f"\n{json.dumps(item, ensure_ascii=False)}")
                 counts[name] += 1
             file.write("\n]")
         file.write("\n}\n")
     return counts
 
 
-def _exported_rows(db: Connection, rows: Rows[Any]) -> Iterator[Any]:
-    """Returns a table's rows, without those of forgotten memories. Only their marks travel."""
-    if rows is prompt_log.ROWS:
-        return prompt_log.each_kept(db)
-    if rows is table.MEMORIES or rows in _OF_A_MEMORY:
-        return forgotten.each_remembered(db, rows)
-    return rows.each(db)
-
-
 def format_of(path: Path) -> object:
+    """Returns the value of a JSON file's `format` key, or None."""
     with path.open("rb") as file:
         return next(json_items(file, "format"), None)
 
 
 def read(run: Import, caller: Caller, path: Path) -> list[str]:
-    """Ours or Mind Map's. Gives what it has to say of all but the memories."""
-    if (kind := format_of(path)) not in (FORMAT, mindmap.PASSPORT_FORMAT):
+    """Imports our passport or Mind Map's. Returns report lines on everything but the memories."""
+    kind = format_of(path)
+    if kind not in (FORMAT, mindmap.PASSPORT_FORMAT):
         raise InvalidInput(f"{path} is no passport. `ideamine passport FILE` writes one.")
     with path.open("rb") as file:
-        # To its end, so that nothing is taken from a file that is cut off.
-        if (version := list(json_items(file, "version"))) not in ([1], [_VERSION]):
+        # `list` parses the file to its end, so that nothing is imported from one that is cut off.
+        version = list(json_items(file, "version"))
+        if version not in ([1], [_VERSION]):
             raise InvalidInput(f"{path} is of a newer version. Upgrade ideamine.")
         if kind == mindmap.PASSPORT_FORMAT:
             run.take_threads(json_items(file, "memories.item"))
             run.take_persona(json_items(file, "persona.item"))
             return []
-        remarks = _take_marks(run, file)
+        # The marks come first, so that nothing that they hide is imported.
+        remarks = _apply_marks(run, file)
         for memory in _records(run, file, table.MEMORIES):
             run.take_memory(memory)
         if run.dry_run:
             more = "It would also take in the passport's ideas, notes, rules and collections."
             return [*remarks, more]
         with run.app.archive.read() as db:
-            had = {entry.id for entry in entries.ROWS.each(db)}
+            existing_entries = {entry.id for entry in entries.ROWS.each(db)}
         remarks += _restore_the_rest(run, caller, file)
-    if version == [1]:
-        rejudge_all_but(run.app, had)
+    if version == [1]:  # Its entries were detected by older rules.
+        rejudge_all_but(run.app, existing_entries)
     with run.app.archive.read() as db:
         has_erased = forgotten.ERASED.has_any(db)
         has_forgotten = bool(forgotten.current_marks(db))
@@ -148,15 +145,52 @@ def read(run: Import, caller: Caller, path: Path) -> list[str]:
     return remarks
 
 
-def _take_marks(run: Import, file: IO[bytes]) -> list[str]:
-    """Forgets, erases and purges here what was so where the passport was written."""
-    erased = [each.id for each in _records(run, file, forgotten.ERASED)]
+def _exported_sections(app: App, db: Connection) -> dict[str, Iterable[Any]]:
+    """Returns the items of each section, in the order of the file."""
+    sections: dict[str, Iterable[Any]] = {
+        "ideas": map(records.to_record, in_lanes(db, LIVE_LANES)),
+        _PURGED_IDEAS: map(asdict, purges_asked_for(db)),
+        forgotten.ERASED.table: map(asdict, forgotten.ERASED.each(db)),
+        forgotten.MARKS.table: map(asdict, forgotten.current_marks(db)),
+    }
+    for rows in (table.MEMORIES, *_MEMORY_TABLES, *_STANDALONE_TABLES):
+        sections[rows.table] = map(asdict, _exported_rows(db, rows))
+    sections["files"] = _exported_files(app)
+    return sections
+
+
+def _exported_rows(db: Connection, rows: Rows[Any]) -> Iterator[Any]:
+    """Returns a table's rows, without those of forgotten memories. Only their marks travel."""
+    if rows is prompt_log.ROWS:
+        return prompt_log.each_kept(db)
+    if rows is table.MEMORIES or rows in _MEMORY_TABLES:
+        return forgotten.each_remembered(db, rows)
+    return rows.each(db)
+
+
+def _exported_files(app: App) -> Iterator[dict[str, str | None]]:
+    """Yields all files of our own vault, or those that we have put in the user's."""
+    folder = app.notes.folder()
+    for path, entry in folder.files({}):
+        if folder.is_ours or path.startswith(f"{GENERATED}/"):
+            data = Path(entry.path).read_bytes()
+            about = {"path": path, "modified": read_time(entry.stat().st_mtime)}
+            try:
+                yield about | {"text": data.decode()}
+            except UnicodeDecodeError:
+                yield about | {"base64": base64.b64encode(data).decode()}
+
+
+def _apply_marks(run: Import, file: IO[bytes]) -> list[str]:
+    """Forgets, erases and purges what the passport marks as such, and returns report lines."""
+    erased = [memory.id for memory in _records(run, file, forgotten.ERASED)]
     marks = list(_records(run, file, forgotten.MARKS))
-    uids = [each.uid for each in _section(run, file, _PURGED_IDEAS, Purged)]
+    uids = [purge.uid for purge in _section(run, file, _PURGED_IDEAS, Purged)]
     if run.project or run.limit:  # Such an import leaves the ideas alone.
         uids = []
     with run.app.archive.read() as db:
-        erasing, purging = len(table.by_ids(db, erased)), len(by_uids(db, uids))
+        erasing = len(table.by_ids(db, erased))
+        purging = len(by_uids(db, uids))
     forgetting = 0
     if not run.dry_run:
         with run.app.editing(Caller(actor=SYSTEM), "purge") as editor:
@@ -171,75 +205,99 @@ def _take_marks(run: Import, file: IO[bytes]) -> list[str]:
     named = ", ".join(f"{name} {number:,}" for name, number in counts.items() if number)
     if not named:
         return []
-    return [f"{'Would follow' if run.dry_run else 'Followed'} the passport's marks: {named}."]
+    verb = "Would follow" if run.dry_run else "Followed"
+    return [f"{verb} the passport's marks: {named}."]
 
 
 def _restore_the_rest(run: Import, caller: Caller, file: IO[bytes]) -> list[str]:
-    app, is_whole, added = run.app, not (run.project or run.limit), Counter[str]()
+    """Imports what follows the memories: their rows, the other tables, the ideas and the files."""
+    # Before the passport's runs are added, or all of them would count as known.
     known_plans = _plans_of_known_runs(run, file)
-    for rows in (*_OF_A_MEMORY, *(_STANDING_ALONE if is_whole else ())):
-        found = _records(run, file, rows)
-        while batch := list(islice(found, _ROWS_AT_ONCE)):
-            with app.archive.write() as db:
+    if run.project or run.limit:
+        _restore_tables(run, file, _MEMORY_TABLES)
+        return []
+    added = _restore_tables(run, file, [*_MEMORY_TABLES, *_STANDALONE_TABLES])
+    ideas = records.from_json({"ideas": list(json_items(file, "ideas.item"))}, "The passport")
+    merged = merging.merge(ideas, partial(run.app.editing, caller, "import"), requested=False)
+    restored = 0
+    for item in json_items(file, "files.item"):
+        try:
+            restored += _restore_file(run.app, item, known_plans)
+        except (AttributeError, KeyError, TypeError, ValueError, InvalidInput):
+            run.counts["torn"] += 1
+    names = [rows.table for rows in _STANDALONE_TABLES if added[rows.table]]
+    others = "".join(f"{name} {added[name]:,}, " for name in names)
+    return [wording.merged(merged, "the passport"), f"Also new: {others}files {restored:,}."]
+
+
+def _restore_tables(run: Import, file: IO[bytes], tables: list[Rows[Any]]) -> Counter[str]:
+    """Adds the passport's rows to these tables, and returns how many were new in each."""
+    added = Counter[str]()
+    for rows in tables:
+        remaining = _records(run, file, rows)
+        while batch := list(islice(remaining, _ROWS_PER_TRANSACTION)):
+            with run.app.archive.write() as db:
                 for record in batch:
                     with suppress(IntegrityError):  # Its memory was left out.
                         added[rows.table] += rows.add(db, [record])
-    with app.archive.write() as db:
+    # The rows went straight into their tables, so the feed's readers do not know of them yet.
+    with run.app.archive.write() as db:
         for memory_id in run.taken:
             feed.append(db, table.FEED_KIND, memory_id)
         for entry in entries.ROWS.where(db):
             feed.append(db, entries.FEED_KIND, entry.id)
-    if not is_whole:
-        return []
-    theirs = records.from_json({"ideas": list(json_items(file, "ideas.item"))}, "The passport")
-    merged = merging.merge(theirs, partial(app.editing, caller, "import"), requested=False)
-    restored = 0
-    for each in json_items(file, "files.item"):
-        try:
-            data = each["text"].encode() if "text" in each else base64.b64decode(each["base64"])
-            modified = read_time(each.get("modified"))
-            path, checksum = known_plans.get(each["path"], (str(each["path"]), None))
-            if checksum == packet.checksum_of(data) and app.notes.folder().signature(path):
-                continue  # Nobody has edited it, and ours may have been masked since.
-            with app.archive.read() as db:
-                data = _without_forgotten_chats(db, path, data)
-                if path.startswith(projects.NOTES_FOLDER):
-                    data = _with_our_lines_made_safe(db, data)
-            restored += app.notes.folder().restore(path, data, modified)
-        except (AttributeError, KeyError, TypeError, ValueError, InvalidInput):
-            run.counts["torn"] += 1
-    others = "".join(f"{r.table} {added[r.table]:,}, " for r in _STANDING_ALONE if added[r.table])
-    return [wording.merged(merged, "the passport"), f"Also new: {others}files {restored:,}."]
+    return added
+
+
+def _restore_file(app: App, item: Any, known_plans: dict[str, tuple[str, str]]) -> bool:
+    """Puts one of the passport's files into the vault, and returns whether it was written."""
+    data = item["text"].encode() if "text" in item else base64.b64decode(item["base64"])
+    modified = read_time(item.get("modified"))
+    path, checksum = known_plans.get(item["path"], (str(item["path"]), None))
+    if checksum == packet.checksum_of(data) and app.notes.folder().signature(path):
+        return False  # Nobody has edited it, and ours may have been masked since.
+    with app.archive.read() as db:
+        data = _without_forgotten_chats(db, path, data)
+        if path.startswith(projects.NOTES_FOLDER):
+            data = _sanitize_entry_lines(db, data)
+    return app.notes.folder().restore(path, data, modified)
 
 
 def _plans_of_known_runs(run: Import, file: IO[bytes]) -> dict[str, tuple[str, str]]:
-    """By a document's path in the passport: its path here, and its checksum if it is unedited."""
+    """Returns where the documents of the runs that we already have belong here.
+
+    The key is a document's path in the passport. The value is its path here, and the checksum that
+    it has if nobody edited it.
+    """
     with run.app.archive.read() as db:
-        ours = {each.id: each for each in runs.ROWS.each(db)}
-    found = {}
-    # With a count of its own, since what is torn is counted when the runs are taken in.
-    for theirs in _records(Import(run.app), file, runs.ROWS):
-        if known := ours.get(theirs.id):
-            for name, checksum in theirs.written.items():
-                found[packet.path_of(theirs, name)] = packet.path_of(known, name), checksum
-    return found
+        ours = {council_run.id: council_run for council_run in runs.ROWS.each(db)}
+    plans = {}
+    # A throwaway `Import`, or a damaged run would be counted here and again when it is imported.
+    for their_run in _records(Import(run.app), file, runs.ROWS):
+        if our_run := ours.get(their_run.id):
+            for name, checksum in their_run.written.items():
+                plans[packet.path_of(their_run, name)] = packet.path_of(our_run, name), checksum
+    return plans
 
 
-def _with_our_lines_made_safe(db: Connection, note: bytes) -> bytes:
-    """Release 1.0.0 wrote a chat's secrets, escapes and remote images into a project's note."""
+def _sanitize_entry_lines(db: Connection, note: bytes) -> bytes:
+    """Masks and disarms the lines of a project's note that came from chats.
 
-    def made_safe(line: re.Match[str]) -> str:
+    Release 1.0.0 wrote a chat's secrets, escapes and remote images into such a note.
+    """
+
+    def sanitize(line: re.Match[str]) -> str:
         entry = entries.ROWS.get(db, id=line["id"])
         if not entry or entry.source == "note":
             return line[0]
         return f"- {inert(masked(line['words']))} ^{line['id']}"
 
-    text = _ITEM_WITH_AN_ID.sub(made_safe, note.decode(errors="surrogateescape"))
+    text = _ENTRY_LINE.sub(sanitize, note.decode(errors="surrogateescape"))
     return text.encode(errors="surrogateescape")
 
 
 def _without_forgotten_chats(db: Connection, path: str, data: bytes) -> bytes:
-    """A plan or a project's note may be from before a chat was forgotten here."""
+    """Removes from a plan or a project's note the lines of chats that were forgotten here."""
     if path.startswith(projects.NOTES_FOLDER):
         return chat_traces.without_forgotten_lines(db, data, None)
     if plan := runs.ROWS.get(db, folder=path.rpartition("/")[0]):
@@ -252,27 +310,11 @@ def _records(run: Import, file: IO[bytes], rows: Rows[Any]) -> Iterator[Any]:
 
 
 def _section(run: Import, file: IO[bytes], name: str, record: type[Any]) -> Iterator[Any]:
+    """Yields a section's items as `record`s, masked. An invalid one is counted and skipped."""
     adapter = TypeAdapter(record)
-    for given in json_items(file, f"{name}.item"):
+    for item in json_items(file, f"{name}.item"):
         try:
-            texts = {
-                key: masked(given[key])
-                for key in ("text", "sequel", "detail", "prompt")
-                if key in given
-            }
-            yield adapter.validate_python(given | texts)
+            texts = {key: masked(item[key]) for key in _TEXT_KEYS if key in item}
+            yield adapter.validate_python(item | texts)
         except (ValidationError, TypeError):
             run.counts["torn"] += 1
-
-
-def _files(app: App) -> Iterator[dict[str, str | None]]:
-    """All of our own vault. Of the user's, only what we have put there."""
-    folder = app.notes.folder()
-    for path, entry in folder.files({}):
-        if folder.is_ours or path.startswith(f"{GENERATED}/"):
-            data = Path(entry.path).read_bytes()
-            about = {"path": path, "modified": read_time(entry.stat().st_mtime)}
-            try:
-                yield about | {"text": data.decode()}
-            except UnicodeDecodeError:
-                yield about | {"base64": base64.b64encode(data).decode()}

@@ -1,7 +1,7 @@
-"""Syncing with the Node plugin's hub, which has no history, only records, and gives the numbers.
+"""Syncs with the Node plugin's hub, which keeps records but no history, and assigns the numbers.
 
-We keep each record as the hub last had it. What differs from that there is theirs to bring in, and
-what differs here is ours to send. So a reply that is lost costs nothing: the next look shows it.
+We keep each record as the hub last had it. What differs from that on the hub is theirs to bring in,
+and what differs here is ours to send. So a lost reply costs nothing: the next fetch shows it.
 """
 
 import json
@@ -15,175 +15,224 @@ from ideamine.base.secrets import masked
 from ideamine.ideas import table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import NOTE_FIELD, Fields, Idea
-from ideamine.interop.node_plugin.merging import fields_of
+from ideamine.interop.node_plugin.record_fields import fields_of
 from ideamine.interop.node_plugin.records import IdeasFile, Record, derived_uid
 from ideamine.sync import link, node_links
 
-_MOST_REQUESTS = 100
-_MOST_BYTES = 500_000
-_PATCHED = ("text", "title", "tags", "project", "status")
-_RATING = ("verdict", "impact", "size", "model", "why", "brief")
-_SHARED = (*_PATCHED, "triage", "started", "closed")
+# The limits of one batch. The requests for one idea are never split, so they may exceed them.
+_MAX_REQUESTS = 100
+_MAX_BYTES = 500_000
+# The fields that the hub's `update` request can change.
+_PATCH_FIELDS = ("text", "title", "tags", "project", "status")
+_RATING_KEYS = ("verdict", "impact", "size", "model", "why", "brief")
+# The fields in which a change on the hub is brought in. Notes are handled apart.
+_SYNCED_FIELDS = (*_PATCH_FIELDS, "triage", "started", "closed")
 
 
 @dataclass(frozen=True)
 class Batch:
+    """The requests to send to the hub in one call."""
+
     requests: list[dict[str, Any]]
     edited: dict[str, int]
     """By uid, the last change that the requests, if any are needed, account for."""
 
 
 def absorb(editor: Editor, file: IdeasFile) -> None:
-    """Bring in the hub's archive."""
-    db, known = editor.db, link.read(editor.db)
-    hub, rev = str(file.other_keys.get("uid")), f"{file.rev:015}"
-    if (hub, rev) == (known.cursor, known.head):
+    """Applies what has changed in the hub's archive since we last saw it."""
+    db = editor.db
+    # For this kind of hub, the link's cursor is the hub's id, and its head is the revision.
+    last_seen = link.read(db)
+    hub_id = str(file.other_keys.get("uid"))
+    rev = f"{file.rev:015}"  # Padded, so that revisions compare as text.
+    if (hub_id, rev) == (last_seen.cursor, last_seen.head):
         return
-    if hub != known.cursor or rev < known.head or _has_gone_back(db, file):
-        link.start_over(db, known.url, is_node_hub=True)
-    links = _links(db)
+    if hub_id != last_seen.cursor or rev < last_seen.head or _was_restored(db, file):
+        link.start_over(db, last_seen.url, is_node_hub=True)
+
+    # The hub's records need not have uids, so they are known by number and time of creation.
+    links = _linked_records(db)
     uids = {(record.id, record.created): uid for uid, record in links.items()}
-    strangers = node_links.unlinked_by_text(db)
+    unlinked = node_links.unlinked_by_text(db)
     for record in file.records:
         uid = uids.pop((record.id, record.created), None)
-        if uid is None or links[uid] != record:
-            _take(editor, record, uid or _own_uid(db, record, strangers), links.get(uid or ""))
+        if uid is None:
+            _apply_record(editor, record, _match_local_idea(db, record, unlinked), base=None)
+        elif links[uid] != record:
+            _apply_record(editor, record, uid, base=links[uid])
+
+    # The records that are left over are gone from the hub.
     for uid in uids.values():
         node_links.remove(db, uid)
-        is_from_after_a_backup = (links[uid].id or 0) >= file.next_id
-        if (idea := table.by_uid(db, uid)) and not (idea.removed or is_from_after_a_backup):
+        # A number that the hub has yet to give was lost in a restore, and not removed by anyone.
+        was_lost = (links[uid].id or 0) >= file.next_id
+        idea = table.by_uid(db, uid)
+        if idea and not (idea.removed or was_lost):
             editor.edit(idea, {"removed": editor.time_after(idea)})
+
     table.reserve_numbers_below(db, file.next_id)
-    _make_way(editor)
+    _free_taken_numbers(editor)
     # What came from the hub need not go back.
     node_links.mark_action_sent(db, editor.action)
-    link.update(db, cursor=hub, head=rev)
-
-
-def _has_gone_back(db: Connection, file: IdeasFile) -> bool:
-    """A restored hub may have passed its old revision since. But it never reuses a number."""
-    before = {record.id: record for record in _links(db).values()}
-    return any(
-        known.created != record.created or (record.updated or "") < (known.updated or "")
-        for record in file.records
-        if (known := before.get(record.id))
-    )
+    link.update(db, cursor=hub_id, head=rev)
 
 
 def next_batch(db: Connection) -> Batch:
-    links, holder = _links(db), link.read(db).holder
+    """Returns the requests for as many of the ideas that changed here as fit in one call."""
+    links = _linked_records(db)
+    holder = link.read(db).holder
     requests: list[dict[str, Any]] = []
     edited = {}
     for uid, seq in node_links.ideas_to_send(db):
-        needed = list(_requests(table.by_uid(db, uid), links.get(uid)))
+        needed = _requests_for(table.by_uid(db, uid), links.get(uid))
         together = [*requests, *needed]
-        if requests and (len(together) > _MOST_REQUESTS or len(json.dumps(together)) > _MOST_BYTES):
+        if requests and (len(together) > _MAX_REQUESTS or len(json.dumps(together)) > _MAX_BYTES):
             break
-        requests += [
-            r | {"oid": derived_uid(holder, uid, seq, json.dumps(r), at)}
-            for at, r in enumerate(needed)
-        ]
+        for position, request in enumerate(needed):
+            # A request that is sent again has the same id, so the hub applies it once.
+            request_id = derived_uid(holder, uid, seq, json.dumps(request), position)
+            requests.append(request | {"oid": request_id})
         if uid in links or not needed:  # A new idea has the rest to send, once it has its number.
             edited[uid] = seq
     return Batch(requests, edited)
 
 
 def mark_sent(db: Connection, batch: Batch) -> None:
+    """Records that the hub has received a batch."""
     node_links.mark_sent(db, batch.edited)
 
 
-def _requests(idea: Idea | None, base: Record | None) -> Iterator[dict[str, Any]]:
+def _requests_for(idea: Idea | None, base: Record | None) -> list[dict[str, Any]]:
+    """Returns the requests that turn `base`, the hub's record, into our idea."""
     if idea is None or idea.removed:
-        yield from [{"op": "remove", "ids": [base.id]}] if base else ()
-    elif base is None:
+        return [{"op": "remove", "ids": [base.id]}] if base else []
+    if base is None:
         origin = {name: getattr(idea, name) for name in ("source", "project", "session", "host")}
-        yield {"op": "add", "texts": [idea.text], "tags": list(idea.tags), **origin}
-    else:
-        ours, theirs = idea.to_fields(), fields_of(base, idea, idea.updated)
-        rating = {key: (ours.get("triage") or {}).get(key) for key in _RATING}
-        if is_rated := idea.triage and rating != {
-            k: (theirs.get("triage") or {}).get(k) for k in _RATING
-        }:
-            verdict = {"id": base.id, "title": idea.title, **rating}
-            yield {
-                "op": "triage",
-                "verdicts": [verdict],
-                "by": idea.triage and idea.triage.by,
-                "projects": [],
-            }
-        patch = {
-            name: ours.get(name) or "" for name in _PATCHED if ours.get(name) != theirs.get(name)
-        }
-        if "tags" in patch:
-            patch["tags"] = list(idea.tags)
-        if "text" in patch or is_rated:  # Or the hub would derive these anew.
-            patch |= {"title": idea.title}
-        if is_rated and base.status == "inbox":
-            patch |= {"status": idea.status}
-        yield from [{"op": "update", "id": base.id, "patch": patch}] if patch else ()
-        missing = Counter(note.text for note in idea.notes) - Counter(
-            note.text for note in base.notes
-        )
-        # That hub cannot change a note, and would get our masked one as a second.
-        missing -= Counter(masked(n.text) for n in base.notes if masked(n.text) != n.text)
-        for text in missing.elements():
-            yield {"op": "update", "id": base.id, "patch": {"note": text}}
+        return [{"op": "add", "texts": [idea.text], "tags": list(idea.tags), **origin}]
+    return [*_edit_requests(idea, base), *_note_requests(idea, base)]
 
 
-def _take(editor: Editor, record: Record, uid: str, base: Record | None) -> None:
-    db, idea = editor.db, table.by_uid(editor.db, uid)
+def _edit_requests(idea: Idea, base: Record) -> Iterator[dict[str, Any]]:
+    ours = idea.to_fields()
+    theirs = fields_of(base, idea, idea.updated)
+    has_new_rating = False
+    if idea.triage and _rating(ours) != _rating(theirs):
+        has_new_rating = True
+        verdict = {"id": base.id, "title": idea.title, **_rating(ours)}
+        yield {"op": "triage", "verdicts": [verdict], "by": idea.triage.by, "projects": []}
+
+    changed = [name for name in _PATCH_FIELDS if ours.get(name) != theirs.get(name)]
+    patch = {name: ours.get(name) or "" for name in changed}
+    if "tags" in patch:
+        patch["tags"] = list(idea.tags)
+    # These are sent even if they are unchanged, or the hub would derive them anew.
+    if "text" in patch or has_new_rating:
+        patch["title"] = idea.title
+    if has_new_rating and base.status == "inbox":
+        patch["status"] = idea.status
+    if patch:
+        yield {"op": "update", "id": base.id, "patch": patch}
+
+
+def _rating(fields: Fields) -> dict[str, Any]:
+    triage = fields.get("triage") or {}
+    return {key: triage.get(key) for key in _RATING_KEYS}
+
+
+def _note_requests(idea: Idea, base: Record) -> Iterator[dict[str, Any]]:
+    their_texts = [note.text for note in base.notes]
+    missing = Counter(note.text for note in idea.notes) - Counter(their_texts)
+    # That hub cannot change a note, and would get our masked one as a second.
+    missing -= Counter(masked(text) for text in their_texts if masked(text) != text)
+    for text in missing.elements():
+        yield {"op": "update", "id": base.id, "patch": {"note": text}}
+
+
+def _was_restored(db: Connection, file: IdeasFile) -> bool:
+    """Returns whether the hub's records show that it was restored from a backup.
+
+    Its revision may have passed the old one since. But otherwise a hub never reuses a number, and
+    a record never gets older.
+    """
+    last_seen = {record.id: record for record in _linked_records(db).values()}
+    for record in file.records:
+        before = last_seen.get(record.id)
+        if not before:
+            continue
+        if before.created != record.created or (record.updated or "") < (before.updated or ""):
+            return True
+    return False
+
+
+def _apply_record(editor: Editor, record: Record, uid: str, *, base: Record | None) -> None:
+    """Creates or edits the idea `uid` from a record. `base` is the hub's previous version of it."""
+    db = editor.db
+    idea = table.by_uid(db, uid)
     node_links.put(db, uid, record.id, record.model_dump_json())
     if idea is None:
         if not table.is_purged(db, uid):
-            values = fields_of(record, None, editor.now) | {
-                "number": record.id,
-                "created": record.created,
-            }
+            values = fields_of(record, None, editor.now)
+            values |= {"number": record.id, "created": record.created}
             editor.create(uid, values, at=record.updated)
         return
+
     theirs = fields_of(record, idea, editor.now)
+    their_edits: Fields = {}
+    our_edits: Fields = {}
     if base:
-        before, ours = fields_of(base, idea, editor.now), idea.to_fields()
-        news = {name: theirs.get(name) for name in _SHARED if theirs.get(name) != before.get(name)}
-        is_edited = node_links.has_unsent_changes(db, uid)
-        # Ours reaches the hub last, and so wins there. Theirs stays in the history.
-        rivals = {n: ours.get(n) for n in news if is_edited and ours.get(n) != before.get(n)}
-    else:
-        is_later_there = record.identity == uid and (record.updated or "") > idea.updated
-        news, rivals = {name: theirs.get(name) for name in _SHARED if is_later_there}, {}
-    idea = editor.edit(editor.edit(idea, news | _new_notes(theirs, idea)), rivals)
+        before = fields_of(base, idea, editor.now)
+        changed = [name for name in _SYNCED_FIELDS if theirs.get(name) != before.get(name)]
+        their_edits = {name: theirs.get(name) for name in changed}
+        if node_links.has_unsent_changes(db, uid):
+            ours = idea.to_fields()
+            our_edits = {
+                name: ours.get(name) for name in changed if ours.get(name) != before.get(name)
+            }
+    elif record.identity == uid and (record.updated or "") > idea.updated:
+        # With no common version to compare to, the later record wins whole.
+        their_edits = {name: theirs.get(name) for name in _SYNCED_FIELDS}
+
+    idea = editor.edit(idea, their_edits | _new_notes(theirs, idea))
+    # In a conflict ours reaches the hub last, and so wins there. Theirs stays in the history.
+    idea = editor.edit(idea, our_edits)
     if record.id != idea.number:
         link.note_renumbered(db, [editor.renumber(idea, record.id)])
 
 
 def _new_notes(theirs: Fields, idea: Idea) -> Fields:
-    """By their text, since the hub dates each note anew."""
+    """Returns the notes that the idea lacks, going by text, since the hub dates each anew."""
     ours = Counter(note.text for note in idea.notes)
     notes: Fields = {}
     for name, note in theirs.items():
         if name.startswith(NOTE_FIELD):
             ours[note["text"]] -= 1
-            notes |= {name: note} if ours[note["text"]] < 0 else {}
+            if ours[note["text"]] < 0:
+                notes[name] = note
     return notes
 
 
-def _own_uid(db: Connection, record: Record, strangers: dict[str, list[str]]) -> str:
-    """Of the idea here that a new record stands for: a copy of it, or one that we have sent."""
-    alike = strangers.get(record.text, [])
+def _match_local_idea(db: Connection, record: Record, unlinked: dict[str, list[str]]) -> str:
+    """Returns the uid for a record that is new on the hub.
+
+    It may stand for an idea that is here already: a copy of it, or one that we have sent. That idea
+    is then taken out of `unlinked`, which lists uids by text.
+    """
+    same_text = unlinked.get(record.text, [])
     is_linked = node_links.is_linked(db, record.identity)
-    if record.identity in alike:
-        alike.remove(record.identity)
-    elif alike and (is_linked or not table.by_uid(db, record.identity)):
-        return alike.pop(0)
+    if record.identity in same_text:
+        same_text.remove(record.identity)
+    elif same_text and (is_linked or not table.by_uid(db, record.identity)):
+        return same_text.pop(0)
     return record.identity
 
 
-def _make_way(editor: Editor) -> None:
-    """An idea that the hub does not have yet gives up a number that the hub has used."""
-    in_the_way = table.by_uids(editor.db, node_links.with_a_taken_number(editor.db))
-    link.note_renumbered(editor.db, [editor.renumber(idea) for idea in in_the_way])
+def _free_taken_numbers(editor: Editor) -> None:
+    """Renumbers the ideas that the hub does not have yet, if it has used their numbers."""
+    clashing = table.by_uids(editor.db, node_links.with_a_taken_number(editor.db))
+    link.note_renumbered(editor.db, [editor.renumber(idea) for idea in clashing])
 
 
-def _links(db: Connection) -> dict[str, Record]:
+def _linked_records(db: Connection) -> dict[str, Record]:
+    """Returns each record as the hub last had it, by the uid of our idea."""
     rows = node_links.records(db).items()
     return {uid: Record.model_validate_json(record) for uid, record in rows}

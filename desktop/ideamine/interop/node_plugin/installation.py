@@ -1,4 +1,4 @@
-"""The Node plugin of the same name, which this app replaces."""
+"""Finds what is installed or running of the Node plugin, which this app replaces."""
 
 import json
 import re
@@ -12,21 +12,26 @@ from ideamine.base.files import read_json_object
 from ideamine.integrations import claude_plugin
 from ideamine.integrations.claude_config import ClaudeConfig, plugins_in
 
+# In the JSON of a settings file's hooks: `ideamine hook"`, or `ideamine.js", "args": ["hook"`.
 _HOOK_COMMAND = re.compile(r'\bideamine(\.js|\.cmd|\.exe)?\W+(args\W+)?hook"')
 
 
 def listings(config: ClaudeConfig) -> dict[str, Any]:
-    """Its entries in `enabledPlugins`. Even one that is false keeps our plugin from loading, as
-    Claude Code gives a name to one plugin only."""
+    """Returns the Node plugin's entries in `enabledPlugins`.
+
+    Even one that is false keeps our plugin from loading, as Claude Code gives a name to one plugin
+    only.
+    """
     return _listed_in(config.settings())
 
 
 def is_on(config: ClaudeConfig) -> bool:
+    """Returns whether the Node plugin is enabled in the user's settings."""
     return any(listings(config).values())
 
 
 def hooks_out_of_reach(config: ClaudeConfig) -> Iterator[str]:
-    """Second hooks that only the user should take out, each with the remedy."""
+    """Yields a message, with the remedy, for each duplicate hook that only the user may remove."""
     if _HOOK_COMMAND.search(json.dumps(config.settings().get("hooks"))):
         yield (
             f"{config.settings_path} runs `ideamine hook` itself, so every idea would be saved "
@@ -34,9 +39,12 @@ def hooks_out_of_reach(config: ClaudeConfig) -> Iterator[str]:
         )
     installed = read_json_object(config.folder / "plugins" / "installed_plugins.json")
     for plugin, installs in (installed.get("plugins") or {}).items():
-        for install in installs if plugin.startswith("ideamine@") else ():
-            if not (isinstance(install, dict) and (project := install.get("projectPath"))):
+        if not plugin.startswith("ideamine@"):
+            continue
+        for install in installs:
+            if not (isinstance(install, dict) and install.get("projectPath")):
                 continue
+            project = install["projectPath"]
             # These files belong to a repository, which we never write to.
             scope = install.get("scope")
             name = "settings.local.json" if scope == "local" else "settings.json"
@@ -48,24 +56,27 @@ def hooks_out_of_reach(config: ClaudeConfig) -> Iterator[str]:
 
 
 def stop_server(port: int) -> bool:
-    """Whether its dashboard server was running on `port`."""
-    ping = loopback.request(port, "/api/ping", timeout=1) if port else None
+    """Stops the Node plugin's dashboard server on `port`, and returns whether there was one."""
+    if not port:
+        return False
+    ping = loopback.request(port, "/api/ping", timeout=1)
+    # Our own server gives the same app name, but also an `owner`.
     if not ping or ping.body.get("app") != "ideamine" or "owner" in ping.body:
         return False
     return loopback.request(port, "/api/stop", b"{}", timeout=2) is not None
 
 
 def command_on_path() -> str | None:
-    """The `ideamine` that a shell would run, if npm installed it."""
-    if not (found := shutil.which("ideamine")):
+    """Returns the `ideamine` that a shell would run, if npm installed it."""
+    command = shutil.which("ideamine")
+    if not command:
         return None
     # npm links to the package on Unix, and writes a small script that names it on Windows.
-    with open(found, "rb") as program:
+    with open(command, "rb") as program:
         start = program.read(2000)
-    is_npm = "node_modules" in Path(found).resolve().parts or re.search(
-        rb"node_modules|\A#!.*\bnode\b", start
-    )
-    return found if is_npm else None
+    is_link = "node_modules" in Path(command).resolve().parts
+    is_script = re.search(rb"node_modules|\A#!.*\bnode\b", start)
+    return command if is_link or is_script else None
 
 
 def _listed_in(settings: dict[str, Any]) -> dict[str, Any]:

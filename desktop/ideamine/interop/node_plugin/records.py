@@ -1,4 +1,4 @@
-"""One idea as a record of the file, and the file as a whole."""
+"""The format of ideas.json: writing an idea as a record, and parsing and validating a file."""
 
 import uuid
 from collections.abc import Mapping
@@ -21,9 +21,12 @@ from ideamine.base.errors import InvalidInput
 from ideamine.base.text import clip, parse_json
 from ideamine.ideas.model import LANES, Idea, Lane, Size, Status, Verdict
 
+# Every derived uid depends on this, so it must never change.
 _UID_NAMESPACE = uuid.UUID("8a1c6f0e-3b57-4d0a-9c7e-52f4d1b6a903")
+# Any other top-level key belongs to another program, and is carried along.
 _OWN_KEYS = {"version", "next_id", "ideas", "removed", "field_times", "rev", "ok"}
-_SET_OR_ABSENT = ("session", "host", "started", "closed", "restored")
+# These are left out of a record when they are empty, not written as null.
+_OPTIONAL_KEYS = ("session", "host", "started", "closed", "restored")
 
 
 class TriageRecord(TypedDict):
@@ -73,11 +76,12 @@ class IdeaRecord(TypedDict):
 
 
 def derived_uid(*parts: object) -> str:
-    """The same on every machine that starts from the same parts."""
+    """Returns a uid that is the same on every machine that starts from the same parts."""
     return str(uuid.uuid5(_UID_NAMESPACE, "\n".join(map(str, parts))))
 
 
 def to_record(idea: Idea) -> dict[str, Any]:
+    """Returns an idea as a record of ideas.json."""
     record = {
         "id": idea.number,
         "title": idea.title,
@@ -91,19 +95,22 @@ def to_record(idea: Idea) -> dict[str, Any]:
         "triage": idea.triage and idea.triage.to_json(),
         "notes": [note.to_json() for note in idea.notes],
     }
-    record |= {key: value for key in _SET_OR_ABSENT if (value := getattr(idea, key))}
+    for key in _OPTIONAL_KEYS:
+        if value := getattr(idea, key):
+            record[key] = value
     if idea.dup_of_number:
         record["dup_of"] = idea.dup_of_number
     return {**record, **idea.extra, "uid": idea.uid}
 
 
-def _word(value: object) -> object:
+def _normalize_word(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
 Time = Annotated[str, AfterValidator(normalized_time)]
+# Well within the integers that JavaScript holds exactly.
 _Number = Annotated[int, Field(ge=1, lt=10**15)]
-_AnyCase = BeforeValidator(_word)
+_AnyCase = BeforeValidator(_normalize_word)
 
 
 class _KeepsUnknownKeys(BaseModel):
@@ -127,7 +134,7 @@ class _Note(_KeepsUnknownKeys):
 
 
 class Record(_KeepsUnknownKeys):
-    """Only `text` is required, so that an idea can be added to the file by hand."""
+    """An idea as read from a file. Only `text` is required, so that one can be added by hand."""
 
     id: _Number | None = None
     uid: Annotated[str, Field(min_length=1, max_length=64)] | None = None
@@ -155,17 +162,22 @@ class Record(_KeepsUnknownKeys):
 
     @property
     def identity(self) -> str:
+        """The record's uid, or else one that is derived from its content."""
         return self.uid or derived_uid(self.id, self.created or self.text)
 
     @property
     def unknown_keys(self) -> dict[str, Any]:
+        """The keys that other programs have added."""
+        extra = dict(self.model_extra or {})
         # `ls --json` adds the lane, which follows from the rest.
-        return {
-            k: v for k, v in (self.model_extra or {}).items() if not (k == "lane" and v in LANES)
-        }
+        if extra.get("lane") in LANES:
+            del extra["lane"]
+        return extra
 
 
 class Removal(BaseModel):
+    """The record that an idea was removed or purged."""
+
     uid: str
     at: Time
     purged: bool = False
@@ -184,6 +196,8 @@ class _File(BaseModel):
 
 @dataclass(frozen=True)
 class IdeasFile:
+    """The validated content of a file like ideas.json."""
+
     records: list[Record] = field(default_factory=list)
     next_id: int = 1
     rev: int = 0
@@ -194,7 +208,7 @@ class IdeasFile:
 
 
 def parse(data: bytes, name: str) -> IdeasFile:
-    """Raises InvalidInput, naming the place, unless every record is sound."""
+    """Parses a file's bytes. Raises InvalidInput, naming the place, unless all of it is valid."""
     if not data.strip():
         return IdeasFile()
     try:
@@ -207,6 +221,7 @@ def parse(data: bytes, name: str) -> IdeasFile:
 
 
 def from_json(content: Any, name: str) -> IdeasFile:
+    """Validates parsed JSON as `parse` does. `name` is what messages call the file."""
     if not (isinstance(content, dict) and isinstance(content.get("ideas"), list)):
         raise InvalidInput(f'{name} has no "ideas" list. Give a file like ideas.json.')
     try:
@@ -217,9 +232,10 @@ def from_json(content: Any, name: str) -> IdeasFile:
     for record in file.ideas:
         if record.identity in records and not (record.uid or record.id):
             record.uid = derived_uid(record.identity, len(records))  # The same words, typed again.
-        if (twin := records.setdefault(record.identity, record)) != record:
+        earlier = records.setdefault(record.identity, record)
+        if earlier != record:
             raise InvalidInput(
-                f"{name} has two versions of one idea (#{twin.id} and #{record.id}). "
+                f"{name} has two versions of one idea (#{earlier.id} and #{record.id}). "
                 'Delete one, or take "uid", "id" and "created" out of the one that is new.'
             )
     return IdeasFile(
@@ -233,8 +249,10 @@ def from_json(content: Any, name: str) -> IdeasFile:
 
 
 def _first_problem(error: ValidationError, content: dict[str, Any]) -> str:
+    """Describes the first validation error, by the idea's number if it has one."""
     problem = error.errors()[0]
-    path, where = problem["loc"], ""
+    path = problem["loc"]
+    where = ""
     if path == ("version",):
         return f"its version is {content['version']!r}, and this ideamine reads version 1"
     if path[0] == "ideas":

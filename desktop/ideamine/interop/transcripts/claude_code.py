@@ -1,4 +1,4 @@
-"""Claude Code's transcripts, and those of Cowork, which runs it."""
+"""Reads Claude Code's transcripts."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,12 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ideamine.base.clock import read_time
-from ideamine.base.text import parse_json
-from ideamine.chats.chat import Chat, Edited, Event, Listed, Ran, Recapped, Said, Sign
+from ideamine.chats.chat import Chat, CommandRun, Edited, Event, Recap, Said, Signal, TaskList
 from ideamine.integrations.claude_config import ClaudeConfig
 from ideamine.interop.transcripts import claude_dialogs, claude_forks
 from ideamine.interop.transcripts.files import (
-    MISSHAPEN,
     OnProgress,
     files_in,
     json_lines,
@@ -21,28 +19,37 @@ from ideamine.interop.transcripts.files import (
 
 SOURCE = "claude-code"
 
-_OF_OTHERS = ("isMeta", "isApiErrorMessage", "parent_tool_use_id", "isReplay", "isSynthetic")
-# The best first.
-_TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
-_NAMED_AFTER_ITS_PARENT = re.compile(r" \((?:Branch|Fork)(?: \d+)?\)$")
+# A record with one of these flags was neither typed by the user nor answered to them.
+_NOT_CONVERSATION = ("isMeta", "isApiErrorMessage", "parent_tool_use_id", "isReplay", "isSynthetic")
+# The kinds of record that hold a title, the best first, each with the key of its text.
+_TITLE_KEYS = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
+# "Fix the rates (Branch 2)": a fork's default title is about the part that it copied.
+_FORK_TITLE = re.compile(r" \((?:Branch|Fork)(?: \d+)?\)$")
+# What is recorded outside a repository, or on a detached head.
 _NO_BRANCH = ("", "HEAD")
-_CLOSED = ("completed", "deleted", "cancelled")
-_BULKY = ("content", "old_string", "new_string", "edits", "new_source", "prompt")
-_EDITORS = {"Edit", "MultiEdit", "Write", "NotebookEdit"}
+_CLOSED_STATUSES = ("completed", "deleted", "cancelled")
+# A call is kept until its result comes. These inputs are large, and are not needed then.
+_BULKY_INPUTS = ("content", "old_string", "new_string", "edits", "new_source", "prompt")
+_EDIT_TOOLS = {"Edit", "MultiEdit", "Write", "NotebookEdit"}
+# The error of a call that was refused, interrupted or invalid, as opposed to one that failed.
 _NEVER_RAN = re.compile(
     r"The user doesn't want|Permission |\[Request interrupted|<tool_use_error>|.*requires approval"
 )
 
 
 def usual_place() -> Path:
+    """Returns the folder in which Claude Code keeps its transcripts."""
     return ClaudeConfig.locate().settings_path.with_name("projects")
 
 
 def chats(
     path: Path, on_progress: OnProgress, is_known: Callable[[str], bool] | None = None
 ) -> Iterator[Chat]:
-    """A branch lacks what it has copied from one of these chats, or from one that `is_known`."""
-    files = [file for file in files_in(path, "**/*.jsonl") if not _is_of_a_subagent(file)]
+    """Yields the chats in a folder of transcripts, the newest first.
+
+    A fork lacks what it has copied from one of these chats, or from one that `is_known`.
+    """
+    files = [file for file in files_in(path, "**/*.jsonl") if not _is_auxiliary(file)]
     names = {file.stem for file in files}
 
     def is_kept(session: str) -> bool:
@@ -52,61 +59,183 @@ def chats(
 
 
 def transcript(file: Path, start: int = 0, *, is_kept: Callable[[str], bool] | None = None) -> Chat:
-    """From the byte `start` on. What it has copied from a chat that `is_kept` is left out."""
+    """Returns the chat in one transcript, from the byte `start` on.
+
+    What it has copied from a chat that `is_kept` is left out.
+    """
     chat = Chat(SOURCE, file.stem)
-    copied = claude_forks.inherited(file, is_kept) if is_kept else set()
-    own = json_lines(file, chat, _Reader(chat, copied).read, start)
-    chat.events = chain(own, () if start else _edits_of_subagents(file))
+    copied = claude_forks.copied_uuids(file, is_kept) if is_kept else set()
+    chat.events = json_lines(file, chat, RecordReader(chat, copied).read, start)
+    # A subagent's edits have no place in the order, so they only belong to the whole chat.
+    if not start:
+        chat.events = chain(chat.events, _edits_of_subagents(file))
     return chat
 
 
 def subagents_of(file: Path) -> list[Path]:
+    """Returns the transcripts of a chat's subagents."""
     return list(file.with_suffix("").glob("subagents/**/*.jsonl"))
 
 
+class RecordReader:
+    """Turns the records of one transcript into events, and fills in the chat's metadata.
+
+    Records whose uuid is in `copied` are skipped.
+    """
+
+    def __init__(self, chat: Chat, copied: set[str], *, is_subagent: bool = False) -> None:
+        self._chat = chat
+        self._copied = copied
+        # Every record of a subagent is on a sidechain, so that flag only counts in a main chat.
+        self._skipped_flags: tuple[str, ...] = _NOT_CONVERSATION
+        if not is_subagent:
+            self._skipped_flags += ("isSidechain",)
+        # The chat's id follows its records, which may differ from the file's name.
+        self._first_id = chat.id
+        self._seen: set[str] = set()
+        self._titles: dict[str, str] = {}
+        self._summaries_by_leaf: dict[str, str] = {}
+        # The records that a prompt has followed.
+        self._replied_to: set[str] = set()
+        # By id, the tool and the arguments of each call whose result has not come yet.
+        self._calls: dict[str, tuple[str, Any]] = {}
+        self._tasks = _Tasks()
+        self._queue = _Queue()
+
+    def read(self, record: Any) -> Iterator[Event]:
+        """Yields the events of one record. A record that is repeated counts once."""
+        kind = record["type"]
+        uuid = record.get("uuid")
+        if uuid in self._seen or uuid in self._copied:
+            return
+        if uuid:
+            self._seen.add(uuid)
+        self._update_title(record)
+        if any(map(record.get, self._skipped_flags)):
+            return
+        at = read_time(record.get("timestamp") or record.get("_audit_timestamp"))
+        if kind in ("user", "assistant", "attachment"):
+            self._update_metadata(record)
+        match kind:
+            case "assistant":
+                yield from self._read_answer(_blocks(record["message"]["content"]), at)
+            case "user" if record.get("isCompactSummary"):
+                yield Recap(_text(_blocks(record["message"]["content"])))
+            case "user":
+                yield from self._read_user_record(record, at)
+            case "attachment" if record["attachment"]["type"] == "queued_command":
+                queued = record["attachment"]
+                text = _text(_blocks(queued["prompt"]))
+                if self._queue.is_first_report(text):
+                    yield from _human_prompt(queued, text, at)
+            case "queue-operation":
+                yield from claude_dialogs.prompt(self._queue.apply(record), at)
+            case "system" if record.get("subtype") == "local_command":
+                yield from claude_dialogs.prompt(record["content"], at)
+            case "pr-link":
+                self._chat.pull_request = str(record["prUrl"])
+
+    def _update_title(self, record: Any) -> None:
+        """Gives the chat the best title so far, if this record brings one."""
+        kind = record["type"]
+        if kind == "summary":
+            leaf = record["leafUuid"]
+            self._summaries_by_leaf[leaf] = str(record["summary"])
+        else:
+            leaf = record.get("uuid")
+        own_ids = (None, self._chat.id, self._first_id)
+        # A summary may be of another chat, so it counts only if the record it names is here.
+        if leaf in self._summaries_by_leaf and leaf in self._seen:
+            self._titles["summary"] = self._summaries_by_leaf[leaf]
+        elif kind in ("custom-title", "ai-title") and record.get("sessionId") in own_ids:
+            title = str(record[_TITLE_KEYS[kind]])
+            if self._copied and _FORK_TITLE.search(title):
+                return
+            self._titles[kind] = title
+        else:
+            return
+        self._chat.title = next(self._titles[name] for name in _TITLE_KEYS if name in self._titles)
+
+    def _update_metadata(self, record: Any) -> None:
+        chat = self._chat
+        branch = record.get("gitBranch")
+        chat.id = str(record.get("sessionId") or chat.id)
+        chat.is_headless = str(record.get("entrypoint")).startswith("sdk")
+        if folder := record.get("cwd"):
+            if not chat.folder and branch is not None:
+                chat.started_in_a_repository = branch not in _NO_BRANCH
+            chat.folder = chat.folder or str(folder)
+            chat.last_folder = str(folder)
+        if branch and branch not in _NO_BRANCH:
+            chat.branch = str(branch)
+
+    def _read_answer(self, blocks: list[Any], at: str | None) -> Iterator[Event]:
+        yield Said("assistant", _text(blocks), at)
+        for block in blocks:
+            if block["type"] != "tool_use":
+                continue
+            tool = block["name"]
+            arguments = block["input"]
+            if tool == "ExitPlanMode":
+                yield Said("assistant", str(arguments.get("plan") or ""), at, "plan")
+            yield Signal("tool called")
+            needed = {key: value for key, value in arguments.items() if key not in _BULKY_INPUTS}
+            self._calls[block["id"]] = (tool, needed)
+
+    def _read_user_record(self, record: Any, at: str | None) -> Iterator[Event]:
+        """Yields the events of a record in the user's role, which also carries tool results."""
+        blocks = _blocks(record["message"]["content"])
+        results = [block for block in blocks if block["type"] == "tool_result"]
+        for result in results:
+            yield from self._read_result(result, record.get("toolUseResult"), at)
+        prompts = list(_human_prompt(record, _text(blocks), at))
+        parent = record.get("parentUuid")
+        if prompts and parent and not results:
+            if parent in self._replied_to:  # The user has rewound, and asks anew from there.
+                yield Signal("turned down")
+            self._replied_to.add(parent)
+        yield from prompts
+
+    def _read_result(self, result: Any, data: Any, at: str | None) -> Iterator[Event]:
+        """Yields what a tool call did. `data` is the structured form of its result."""
+        tool, arguments = self._calls.pop(result["tool_use_id"], ("", {}))
+        output = _text(_blocks(result.get("content") or ""))
+        has_failed = bool(result.get("is_error"))
+        if has_failed and _NEVER_RAN.match(output):
+            # Leaving a question unanswered rejects nothing.
+            if output.startswith("The user doesn't want") and tool != "AskUserQuestion":
+                yield Signal("turned down")
+            yield from claude_dialogs.refusal(output, at)
+        elif tool in ("Bash", "PowerShell"):
+            yield CommandRun(str(arguments["command"]), has_failed, output, at)
+        elif has_failed:
+            return
+        elif tool in _EDIT_TOOLS:
+            yield Edited(str(arguments.get("file_path") or arguments["notebook_path"]))
+        elif tool == "AskUserQuestion":
+            questions = [str(item["question"]) for item in arguments.get("questions", ())]
+            yield from claude_dialogs.answers(questions, output, data, at)
+        elif tool == "ExitPlanMode":
+            plan = claude_dialogs.accepted_plan(output, data).strip()
+            # The call has given the plan already, unless the user edited it.
+            if plan != str(arguments.get("plan") or "").strip():
+                yield Said("assistant", plan, at, "plan")
+            yield Signal("plan accepted")
+        elif tool in ("TodoWrite", "TaskCreate", "TaskUpdate"):
+            yield TaskList(self._tasks.apply(tool, arguments, output))
+
+
 def _edits_of_subagents(file: Path) -> Iterator[Edited]:
-    for each in subagents_of(file):
-        reader = _Reader(chat := Chat(SOURCE, each.stem), set(), is_of_a_subagent=True)
-        edits = (e for e in json_lines(each, chat, reader.read) if isinstance(e, Edited))
-        yield from (Edited(edit.path, is_delegated=True) for edit in edits)
+    for subagent_file in subagents_of(file):
+        chat = Chat(SOURCE, subagent_file.stem)
+        reader = RecordReader(chat, set(), is_subagent=True)
+        for event in json_lines(subagent_file, chat, reader.read):
+            if isinstance(event, Edited):
+                yield Edited(event.path, is_delegated=True)
 
 
-def cowork_chats(path: Path, on_progress: OnProgress) -> Iterator[Chat]:
-    # The app's folder is mostly caches, and its Code tab writes transcripts as Claude Code does.
-    folders = ["local-agent-mode-sessions"] if path.name == "Claude" else ["*"]
-    for file in with_progress(
-        files_in(path, "local_*.json", *(f"{each}/**/local_*.json" for each in folders)),
-        on_progress,
-    ):
-        try:
-            yield _cowork_chat(file, parse_json(file.read_bytes()))
-        except MISSHAPEN:
-            yield Chat("cowork", file.stem, unreadable=1)
-
-
-def _cowork_chat(file: Path, session: Any) -> Chat:
-    opening, started = str(session.get("initialMessage") or ""), read_time(session.get("createdAt"))
-    chat = Chat(
-        "cowork",
-        str(session.get("cliSessionId") or session["sessionId"]),
-        list(claude_dialogs.prompt(opening, started)),
-        title=session.get("title") and str(session["title"]),
-        folder=next(
-            map(str, filter(None, [*session.get("userSelectedFolders", ()), session.get("cwd")])),
-            None,
-        ),
-        started=started,
-        ended=read_time(session.get("lastActivityAt")),
-        is_automated=opening.startswith("<scheduled-task") or bool(session.get("scheduledTaskId")),
-    )
-    beside = file.with_suffix("")
-    own = (each for each in beside.glob(".claude/projects/*/*.jsonl") if each.stem == chat.id)
-    if log := next((each for each in (*own, beside / "audit.jsonl") if each.is_file()), None):
-        chat.events = json_lines(log, chat, _Reader(Chat("cowork", chat.id), set()).read)
-    return chat
-
-
-def _is_of_a_subagent(file: Path) -> bool:
+def _is_auxiliary(file: Path) -> bool:
+    """Returns whether a file is a subagent's transcript or the prompt history, and so no chat."""
     return (
         "subagents" in file.parts[-4:]
         or file.name.startswith("agent-")
@@ -114,183 +243,80 @@ def _is_of_a_subagent(file: Path) -> bool:
     )
 
 
-class _Reader:
-    def __init__(self, chat: Chat, copied: set[str], *, is_of_a_subagent: bool = False) -> None:
-        self._of_others = _OF_OTHERS if is_of_a_subagent else (*_OF_OTHERS, "isSidechain")
-        self._chat, self._first_id = chat, chat.id
-        self._titles: dict[str, str] = {}
-        self._titles_by_leaf: dict[str, str] = {}
-        self._copied, self._seen = copied, set[str]()
-        self._answered: set[str] = set()
-        self._calls: dict[str, tuple[str, Any]] = {}
-        self._tasks = _Tasks()
-        self._queue = _Queue()
-
-    def read(self, record: Any) -> Iterator[Event]:
-        kind, uuid = record["type"], record.get("uuid")
-        if uuid in self._seen or uuid in self._copied:
-            return
-        if uuid:
-            self._seen.add(uuid)
-        self._note_title(record)
-        if any(map(record.get, self._of_others)):
-            return
-        at = read_time(record.get("timestamp") or record.get("_audit_timestamp"))
-        if kind in ("user", "assistant", "attachment"):
-            self._note_place(record)
-        match kind:
-            case "assistant":
-                yield from self._answer(_blocks(record["message"]["content"]), at)
-            case "user" if record.get("isCompactSummary"):
-                yield Recapped(_text(_blocks(record["message"]["content"])))
-            case "user":
-                yield from self._from_the_user(record, _blocks(record["message"]["content"]), at)
-            case "attachment" if (queued := record["attachment"])["type"] == "queued_command":
-                if self._queue.is_news(text := _text(_blocks(queued["prompt"]))):
-                    yield from _prompt(queued, text, at)
-            case "queue-operation":
-                yield from claude_dialogs.prompt(self._queue.taken_mid_turn(record), at)
-            case "system" if record.get("subtype") == "local_command":
-                yield from claude_dialogs.prompt(record["content"], at)
-            case "pr-link":
-                self._chat.pull_request = str(record["prUrl"])
-
-    def _note_title(self, record: Any) -> None:
-        """A `summary` may be of another chat, so it counts only if the record it names is here."""
-        if (kind := record["type"]) == "summary":
-            self._titles_by_leaf[leaf := record["leafUuid"]] = str(record["summary"])
-        else:
-            leaf = record.get("uuid")
-        if leaf in self._titles_by_leaf and leaf in self._seen:
-            self._titles["summary"] = self._titles_by_leaf[leaf]
-        elif kind in ("custom-title", "ai-title") and record.get("sessionId") in (
-            None,
-            self._chat.id,
-            self._first_id,
-        ):
-            title = str(record[_TITLES[kind]])
-            if self._copied and _NAMED_AFTER_ITS_PARENT.search(title):
-                return
-            self._titles[kind] = title
-        else:
-            return
-        self._chat.title = next(self._titles[each] for each in _TITLES if each in self._titles)
-
-    def _note_place(self, record: Any) -> None:
-        chat, branch = self._chat, record.get("gitBranch")
-        chat.id = str(record.get("sessionId") or chat.id)
-        chat.is_headless = str(record.get("entrypoint")).startswith("sdk")
-        if folder := record.get("cwd"):
-            if not chat.folder and branch is not None:
-                chat.started_in_a_repository = branch not in _NO_BRANCH
-            chat.folder, chat.last_folder = chat.folder or str(folder), str(folder)
-        if branch and branch not in _NO_BRANCH:
-            chat.branch = str(branch)
-
-    def _answer(self, blocks: list[Any], at: str | None) -> Iterator[Event]:
-        yield Said("assistant", _text(blocks), at)
-        for call in (block for block in blocks if block["type"] == "tool_use"):
-            name, given = call["name"], call["input"]
-            if name == "ExitPlanMode":
-                yield Said("assistant", str(given.get("plan") or ""), at, "plan")
-            yield Sign("tool called")
-            self._calls[call["id"]] = name, {k: v for k, v in given.items() if k not in _BULKY}
-
-    def _from_the_user(self, record: Any, blocks: list[Any], at: str | None) -> Iterator[Event]:
-        results = [block for block in blocks if block["type"] == "tool_result"]
-        for result in results:
-            yield from self._result(result, record.get("toolUseResult"), at)
-        said = list(_prompt(record, _text(blocks), at))
-        if said and not results and (parent := record.get("parentUuid")):
-            if parent in self._answered:  # The user has gone back, and asks anew from there.
-                yield Sign("turned down")
-            self._answered.add(parent)
-        yield from said
-
-    def _result(self, result: Any, data: Any, at: str | None) -> Iterator[Event]:
-        name, given = self._calls.pop(result["tool_use_id"], ("", {}))
-        output, has_failed = _text(_blocks(result.get("content") or "")), result.get("is_error")
-        if has_failed and _NEVER_RAN.match(output):
-            if output.startswith("The user doesn't want") and name != "AskUserQuestion":
-                yield Sign("turned down")
-            yield from claude_dialogs.refusal(output, at)
-        elif name in ("Bash", "PowerShell"):
-            yield Ran(str(given["command"]), bool(has_failed), output, at)
-        elif has_failed:
-            return
-        elif name in _EDITORS:
-            yield Edited(str(given.get("file_path") or given["notebook_path"]))
-        elif name == "AskUserQuestion":
-            questions = [str(each["question"]) for each in given.get("questions", ())]
-            yield from claude_dialogs.answers(questions, output, data, at)
-        elif name == "ExitPlanMode":
-            plan = claude_dialogs.accepted_plan(output, data).strip()
-            if plan != str(given.get("plan") or "").strip():
-                yield Said("assistant", plan, at, "plan")
-            yield Sign("plan accepted")
-        elif name in ("TodoWrite", "TaskCreate", "TaskUpdate"):
-            yield Listed(self._tasks.after(name, given, output))
-
-
 class _Tasks:
+    """The assistant's task list, rebuilt from the calls that change it."""
+
     def __init__(self) -> None:
         self._subjects: dict[str, str] = {}
         self._closed: set[str] = set()
 
-    def after(self, tool: str, given: Any, output: str) -> tuple[str, ...]:
-        """Those that are unfinished."""
-        if tool == "TodoWrite":
-            return tuple(str(t["content"]) for t in given["todos"] if t["status"] not in _CLOSED)
-        if tool == "TaskCreate":
-            number = (
-                found[1] if (found := re.search(r"#(\w+)", output)) else len(self._subjects) + 1
+    def apply(self, tool: str, arguments: Any, output: str) -> tuple[str, ...]:
+        """Applies one call, and returns the tasks that are unfinished after it."""
+        if tool == "TodoWrite":  # Each call holds the whole list.
+            unfinished = (
+                todo for todo in arguments["todos"] if todo["status"] not in _CLOSED_STATUSES
             )
+            return tuple(str(todo["content"]) for todo in unfinished)
+        if tool == "TaskUpdate":
+            task_id = str(arguments["taskId"])
+        elif created := re.search(r"#(\w+)", output):  # "Task #3 created"
+            task_id = created[1]
         else:
-            number = given["taskId"]
-        if subject := given.get("subject"):
-            self._subjects[str(number)] = str(subject)
-        if given.get("status") in _CLOSED:
-            self._closed.add(str(number))
-        elif tool == "TaskCreate" or "status" in given:
-            self._closed.discard(str(number))
-        return tuple(text for each, text in self._subjects.items() if each not in self._closed)
+            task_id = str(len(self._subjects) + 1)
+        if subject := arguments.get("subject"):
+            self._subjects[task_id] = str(subject)
+        if arguments.get("status") in _CLOSED_STATUSES:
+            self._closed.add(task_id)
+        elif tool == "TaskCreate" or "status" in arguments:
+            self._closed.discard(task_id)
+        return tuple(text for key, text in self._subjects.items() if key not in self._closed)
 
 
 class _Queue:
-    """What is typed while Claude works. Older versions leave no other record of it."""
+    """The prompts that are typed while Claude works. Older versions leave no other record."""
 
     def __init__(self) -> None:
         self._waiting: list[str] = []
-        self._given: list[str] = []
+        self._reported: list[str] = []
 
-    def taken_mid_turn(self, record: Any) -> str:
-        """What is dequeued becomes an ordinary prompt, and what is popped was taken back."""
-        text, operation = _text(_blocks(record.get("content") or "")), record["operation"]
+    def apply(self, record: Any) -> str:
+        """Applies a queue operation, and returns the prompt that it delivered mid-turn, if any."""
+        text = _text(_blocks(record.get("content") or ""))
+        operation = record["operation"]
         if operation == "enqueue":
             self._waiting.append(text)
-        elif operation == "popAll":
+        elif operation == "popAll":  # The user took them back.
             self._waiting.clear()
         elif self._waiting:
-            text = self._waiting.pop(self._waiting.index(text) if text in self._waiting else 0)
-            if operation == "remove" and not text.startswith("/") and self.is_news(text):
+            if text in self._waiting:
+                self._waiting.remove(text)
+            else:
+                text = self._waiting.pop(0)
+            # After a "dequeue", the text comes again as an ordinary prompt.
+            if operation == "remove" and not text.startswith("/") and self.is_first_report(text):
                 return text
         return ""
 
-    def is_news(self, text: str) -> bool:
-        """Newer versions record it twice, in either order."""
-        if text in self._given:
-            self._given.remove(text)
+    def is_first_report(self, text: str) -> bool:
+        """Records a queued prompt, and returns False if this is the second report of it.
+
+        Newer versions report it as an operation and as an attachment, in either order.
+        """
+        if text in self._reported:
+            self._reported.remove(text)
             return False
-        self._given.append(text)
+        self._reported.append(text)
         return True
 
 
-def _prompt(record: Any, text: str, at: str | None) -> Iterator[Said]:
+def _human_prompt(record: Any, text: str, at: str | None) -> Iterator[Said]:
+    """Yields the prompt in a record, unless the record says that a program sent it."""
     if (record.get("origin") or {}).get("kind", "human") == "human":
         yield from claude_dialogs.prompt(text, at)
 
 
 def _blocks(content: Any) -> list[Any]:
+    """Returns a message's content as a list of blocks, also if it is one string."""
     return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
 
 

@@ -1,4 +1,4 @@
-"""Copilot's chats in VS Code: a JSON file each, or since 1.109 a log of changes to one."""
+"""Reads Copilot's chats in VS Code: a JSON file each, or since 1.109 a log of changes to one."""
 
 import json
 from collections.abc import Iterator
@@ -14,81 +14,91 @@ from ideamine.interop.transcripts.files import (
     files_in,
     folder_of_workspace,
     json_lines,
-    whole_chats,
+    read_chat_records,
     with_progress,
 )
 
-# The other two kinds of change set a value, and unset one.
-_WHOLE, _APPEND = 0, 2
+# Kinds of change in the log. The other two set a value, and unset one.
+_INITIAL_STATE = 0
+_APPEND = 2
+# Where the chats are, seen from each folder that the user may name.
+_CHAT_FOLDERS = (
+    "workspaceStorage/*/chatSessions/",
+    "*/chatSessions/",
+    "chatSessions/",
+    "globalStorage/emptyWindowChatSessions/",
+    "",
+)
 
 
 def chats(path: Path, on_progress: OnProgress) -> Iterator[Chat]:
-    places = (
-        "workspaceStorage/*/chatSessions/",
-        "*/chatSessions/",
-        "chatSessions/",
-        "globalStorage/emptyWindowChatSessions/",
-        "",
-    )
-    found = files_in(path, *(f"{place}*.json{end}" for place in places for end in ("", "l")))
-    files = [f for f in found if f.suffix == ".jsonl" or not f.with_suffix(".jsonl").exists()]
-    return whole_chats(
-        "copilot",
-        with_progress(
-            [f for f in files if f == path or "chatsessions" in f.parent.name.lower()], on_progress
-        ),
-        _chat,
-    )
+    """Yields the chats in VS Code's user folder, in a folder below it, or in one file."""
+    patterns = [f"{folder}*.{suffix}" for folder in _CHAT_FOLDERS for suffix in ("json", "jsonl")]
+    files = []
+    for file in files_in(path, *patterns):
+        is_replaced_by_log = file.suffix != ".jsonl" and file.with_suffix(".jsonl").exists()
+        is_chat = file == path or "chatsessions" in file.parent.name.lower()
+        if is_chat and not is_replaced_by_log:
+            files.append(file)
+    return read_chat_records("copilot", with_progress(files, on_progress), _read_chat)
 
 
-def _chat(file: Path) -> Chat:
+def _read_chat(file: Path) -> Chat:
     chat = Chat("copilot", file.stem, folder=folder_of_workspace(file.parent.parent))
-    session = _replayed(file, chat) if file.suffix == ".jsonl" else json.loads(file.read_bytes())
-    chat.id, chat.title = (
-        str(session.get("sessionId") or chat.id),
-        str(session.get("customTitle") or ""),
-    )
-    chat.started, chat.ended = (
-        read_time(session.get(key)) for key in ("creationDate", "lastMessageDate")
-    )
-    chat.events = [said for request in session["requests"] for said in _exchange(request)]
+    if file.suffix == ".jsonl":
+        session = _replay_log(file, chat)
+    else:
+        session = json.loads(file.read_bytes())
+    chat.id = str(session.get("sessionId") or chat.id)
+    chat.title = str(session.get("customTitle") or "")
+    chat.started = read_time(session.get("creationDate"))
+    chat.ended = read_time(session.get("lastMessageDate"))
+    chat.events = [message for request in session["requests"] for message in _exchange(request)]
     return chat
 
 
-def _replayed(file: Path, chat: Chat) -> Any:
+def _replay_log(file: Path, chat: Chat) -> Any:
+    """Returns the session that results from applying every change in a log."""
+    # The session sits under a key, so that it can be replaced like any value within it.
     root: dict[str, Any] = {}
 
     def apply(change: Any) -> list[None]:
+        # "k" is the path to a value, "v" the new value, and "i" where a list is cut to append.
         path: list[Any] = ["session", *change.get("k", ())]
-        *parents, last = path
-        holder = reduce(getitem, parents, root)
+        *parents, key = path
+        container = reduce(getitem, parents, root)
         if change["kind"] == _APPEND:
-            items = holder[last] if isinstance(holder, list) else holder.setdefault(last, [])
+            items = container[key] if isinstance(container, list) else container.setdefault(key, [])
             items[change.get("i", len(items)) :] = change.get("v") or []
-        elif parents or change["kind"] == _WHOLE:
-            holder[last] = change.get("v")
+        elif parents or change["kind"] == _INITIAL_STATE:
+            container[key] = change.get("v")
         return []
 
+    # Applied inside `json_lines`, so that a change that does not fit is counted and skipped.
     list(json_lines(file, chat, apply))
     return root["session"]
 
 
 def _exchange(request: Any) -> Iterator[Said]:
-    at, message, response = (
-        read_time(request.get("timestamp")),
-        request["message"],
-        request.get("response"),
-    )
-    yield Said("user", message if isinstance(message, str) else str(message["text"]), at)
-    parts = [response] if isinstance(response, str) else response or ()
-    yield Said("assistant", "".join(map(_answer_text, parts)), at)
+    """Yields a request's prompt and its answer. Either may be plain text or structured."""
+    at = read_time(request.get("timestamp"))
+    prompt = request["message"]
+    if not isinstance(prompt, str):
+        prompt = str(prompt["text"])
+    yield Said("user", prompt, at)
+    response = request.get("response") or ""
+    if not isinstance(response, str):
+        response = "".join(map(_answer_text, response))
+    yield Said("assistant", response, at)
 
 
 def _answer_text(part: Any) -> str:
-    """Thinking has a value too, but also a kind."""
+    """Returns the text of one part of an answer. A link to a file or a symbol gives its name."""
     if isinstance(part, str):
         return part
-    if named := part.get("inlineReference"):
-        name = part.get("name") or named.get("name") or named.get("uri", named).get("path", "")
+    if link := part.get("inlineReference"):
+        name = part.get("name") or link.get("name") or link.get("uri", link).get("path", "")
         return str(name).rpartition("/")[2]
-    return "" if "kind" in part else str(part.get("value") or "")
+    if "kind" in part:  # Thinking has a value too, but only prose has no kind.
+        return ""
+    return str(part.get("value") or "")

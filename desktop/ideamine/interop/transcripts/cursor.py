@@ -1,4 +1,7 @@
-"""Cursor's chats, in the SQLite file of its editor. It is only ever read."""
+"""Reads Cursor's chats from the SQLite file of its editor, and never writes to it.
+
+Cursor calls a chat a composer, and a message a bubble.
+"""
 
 import json
 import sqlite3
@@ -12,56 +15,52 @@ from ideamine.base.clock import read_time
 from ideamine.base.errors import InvalidInput
 from ideamine.chats.chat import Chat, Said
 from ideamine.interop.transcripts.files import (
-    MISSHAPEN,
+    SHAPE_ERRORS,
     OnProgress,
     files_in,
     folder_of_workspace,
-    whole_chats,
+    read_chat_records,
     with_progress,
 )
 
-_USER = 1
+# The `type` of a message from the user.
+_USER_BUBBLE = 1
 
 
 def chats(path: Path, on_progress: OnProgress) -> Iterator[Chat]:
-    for file in files_in(
-        path, "state.vscdb", "globalStorage/state.vscdb", "User/globalStorage/state.vscdb"
-    ):
-        folders = _folders(file.parent.parent / "workspaceStorage")
+    """Yields the chats in Cursor's database, given that file or a folder above it."""
+    patterns = ("state.vscdb", "globalStorage/state.vscdb", "User/globalStorage/state.vscdb")
+    query = (
+        "SELECT key FROM cursorDiskKV WHERE key GLOB 'composerData:*'"
+        " AND value IS NOT NULL ORDER BY rowid DESC"
+    )
+    for file in files_in(path, *patterns):
+        folders = _folders_by_chat(file.parent.parent / "workspaceStorage")
         try:
-            with closing(_opened(file)) as db:
-                query = "SELECT key FROM cursorDiskKV WHERE key GLOB 'composerData:*'"
-                keys = [
-                    key
-                    for (key,) in db.execute(f"{query} AND value IS NOT NULL ORDER BY rowid DESC")
-                ]
-                yield from whole_chats(
-                    "cursor", with_progress(keys, on_progress), partial(_chat, db, folders)
-                )
+            with closing(_open_read_only(file)) as db:
+                keys = [key for (key,) in db.execute(query)]
+                read = partial(_read_chat, db, folders)
+                yield from read_chat_records("cursor", with_progress(keys, on_progress), read)
         except (sqlite3.Error, UnicodeError) as error:
             raise InvalidInput(
                 f"{file} cannot be read as Cursor's ({error}). Close Cursor, and try again."
             ) from None
 
 
-def _chat(db: sqlite3.Connection, folders: dict[str, str | None], key: str) -> Chat:
-    composer, chat_id = _value(db, "cursorDiskKV", key), key.partition(":")[2]
-    headers = composer.get("fullConversationHeadersOnly") or ()
-    bubbles = composer.get("conversation") or (
-        _value(db, "cursorDiskKV", f"bubbleId:{chat_id}:{header['bubbleId']}") for header in headers
-    )
+def _read_chat(db: sqlite3.Connection, folders: dict[str, str | None], key: str) -> Chat:
+    composer = _read_json(db, "cursorDiskKV", key)
+    chat_id = key.partition(":")[2]
+    # The messages are either in the chat's own record, or in a row each.
+    bubbles = composer.get("conversation")
+    if not bubbles:
+        headers = composer.get("fullConversationHeadersOnly") or ()
+        keys = (f"bubbleId:{chat_id}:{header['bubbleId']}" for header in headers)
+        bubbles = (_read_json(db, "cursorDiskKV", bubble_key) for bubble_key in keys)
     workspace = (composer.get("workspaceIdentifier") or {}).get("uri") or {}
     return Chat(
         "cursor",
         chat_id,
-        [
-            Said(
-                "user" if bubble.get("type") == _USER else "assistant",
-                str(bubble.get("text") or ""),
-                read_time(bubble.get("createdAt")),
-            )
-            for bubble in bubbles
-        ],
+        list(map(_message, bubbles)),
         title=str(composer.get("name") or ""),
         folder=str(workspace.get("fsPath") or "") or folders.get(chat_id),
         started=read_time(composer.get("createdAt")),
@@ -69,20 +68,28 @@ def _chat(db: sqlite3.Connection, folders: dict[str, str | None], key: str) -> C
     )
 
 
-def _folders(storage: Path) -> dict[str, str | None]:
-    """By chat, as older versions list them in each workspace's own file."""
+def _message(bubble: Any) -> Said:
+    return Said(
+        "user" if bubble.get("type") == _USER_BUBBLE else "assistant",
+        str(bubble.get("text") or ""),
+        read_time(bubble.get("createdAt")),
+    )
+
+
+def _folders_by_chat(storage: Path) -> dict[str, str | None]:
+    """Returns each chat's folder, as older versions list it in the workspace's own database."""
     folders = {}
     for file in storage.glob("*/state.vscdb"):
-        with suppress(sqlite3.Error, *MISSHAPEN), closing(_opened(file)) as db:
-            for composer in _value(db, "ItemTable", "composer.composerData")["allComposers"]:
+        with suppress(sqlite3.Error, *SHAPE_ERRORS), closing(_open_read_only(file)) as db:
+            for composer in _read_json(db, "ItemTable", "composer.composerData")["allComposers"]:
                 folders[composer["composerId"]] = folder_of_workspace(file.parent)
     return folders
 
 
-def _value(db: sqlite3.Connection, table: str, key: str) -> Any:
+def _read_json(db: sqlite3.Connection, table: str, key: str) -> Any:
     row = db.execute(f"SELECT value FROM {table} WHERE key = ?", (key,)).fetchone()
     return json.loads(row[0]) if row and row[0] else {}
 
 
-def _opened(file: Path) -> sqlite3.Connection:
+def _open_read_only(file: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", uri=True)

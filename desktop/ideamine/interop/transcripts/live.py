@@ -1,24 +1,22 @@
-"""Reads parts of Claude Code's transcripts: the last exchange of a chat, and the prompts."""
+"""Looks up a Claude Code chat by its id, and reads its last exchange or its token usage."""
 
-import hashlib
 import re
-import socket
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ideamine.base.clock import read_time
-from ideamine.base.text import storable
 from ideamine.chats.chat import Chat, Edited, Said
-from ideamine.chats.prompt_log import Prompt
 from ideamine.interop.transcripts import claude_code
 from ideamine.interop.transcripts.files import json_lines
 
-_COMMAND = re.compile(r"/[\w:-]+(\s|$)")
+# "/idea add paging", but no path like "/etc/hosts".
+_SLASH_COMMAND = re.compile(r"/[\w:-]+(\s|$)")
+# Only the end of a transcript is read for its last exchange, so that a long chat costs no more.
 _TAIL_BYTES = 400_000
-_USAGE = {
+# Our name for each kind of token, and the API's.
+_USAGE_KEYS = {
     "input": "input_tokens",
     "output": "output_tokens",
     "cache_read": "cache_read_input_tokens",
@@ -28,6 +26,8 @@ _USAGE = {
 
 @dataclass(frozen=True)
 class Exchange:
+    """A chat's last prompt and answer, and the files that it edited lately."""
+
     asked: str = ""
     answered: str = ""
     edited: tuple[str, ...] = ()
@@ -35,18 +35,27 @@ class Exchange:
 
 
 def transcript_of(session: str | None) -> Path | None:
-    is_a_name = session and re.fullmatch(r"[\w-]{1,100}", session)
-    return next(claude_code.usual_place().glob(f"*/{session}.jsonl"), None) if is_a_name else None
+    """Returns the transcript of a chat, if Claude Code has one."""
+    # The id goes into a glob pattern, so it must hold no wildcard and no path.
+    if not (session and re.fullmatch(r"[\w-]{1,100}", session)):
+        return None
+    return next(claude_code.usual_place().glob(f"*/{session}.jsonl"), None)
 
 
 def last_exchange(file: Path) -> Exchange:
-    """Never one that a branch has copied, which would outlast the forgetting of its own chat."""
-    asked, answered, edited = "", "", []
+    """Returns the last exchange of a transcript.
+
+    It is never one that a fork has copied, which would outlast the forgetting of its own chat.
+    """
+    asked = ""
+    answered = ""
+    edited = []
     start = max(0, file.stat().st_size - _TAIL_BYTES)
     for event in claude_code.transcript(file, start, is_kept=lambda session: True).events:
         match event:
-            case Said(role="user", text=text, way="message") if not _COMMAND.match(text):
-                asked, answered = text, ""
+            case Said(role="user", text=text, way="message") if not _SLASH_COMMAND.match(text):
+                asked = text
+                answered = ""
             case Said(role="assistant", text=text) if text:
                 answered = text
             case Edited(path=path):
@@ -55,43 +64,20 @@ def last_exchange(file: Path) -> Exchange:
 
 
 def tokens_by_model(files: list[Path], start: str, end: str) -> dict[str, Counter[str]]:
-    def read(record: Any) -> Iterator[tuple[str, tuple[str, dict[str, int]]]]:
+    """Returns the tokens that transcripts used between two times, by model and kind of token."""
+
+    def read(record: Any) -> Iterator[tuple[str, str, dict[str, int]]]:
         if record["type"] == "assistant" and start <= record["timestamp"] <= end:
-            said = record["message"]
-            used = {ours: int(said["usage"].get(theirs) or 0) for ours, theirs in _USAGE.items()}
-            yield str(said["id"]), (str(said["model"]), used)
+            message = record["message"]
+            usage = {name: int(message["usage"].get(key) or 0) for name, key in _USAGE_KEYS.items()}
+            yield str(message["id"]), str(message["model"]), usage
 
-    # Each block of an answer is a line, with the answer's usage so far.
-    answers = dict(each for file in files for each in json_lines(file, Chat("", ""), read))
+    # Each block of an answer is a line with the answer's usage so far, so the last line wins.
+    answers = {}
+    for file in files:
+        for message_id, model, usage in json_lines(file, Chat("", ""), read):
+            answers[message_id] = (model, usage)
     totals = defaultdict[str, Counter[str]](Counter)
-    for model, used in answers.values():
-        totals[model].update(used)
+    for model, usage in answers.values():
+        totals[model].update(usage)
     return totals
-
-
-def prompts_typed_in(projects: Path, is_forgotten: Callable[[str], bool]) -> Iterator[Prompt]:
-    """From Claude Code's transcripts, and from its history for the chats whose own it deleted."""
-    seen = set()
-    chats = (
-        claude_code.chats(projects, lambda share: None, is_forgotten) if projects.exists() else ()
-    )
-    for chat in chats:
-        for said in chat.events:
-            is_typed = isinstance(said, Said) and (said.role, said.way) == ("user", "message")
-            if isinstance(said, Said) and is_typed and said.at and not chat.is_headless:
-                seen.add(chat.id)
-                yield _logged_prompt(chat.id, said.at, chat.folder, said.text)
-
-    def read(line: Any) -> Iterator[Prompt]:
-        session, at = str(line.get("sessionId") or ""), read_time(line["timestamp"])
-        if at and session not in seen and not line["display"].startswith(("/", "!")):
-            yield _logged_prompt(session, at, str(line["project"]), line["display"])
-
-    if (history := projects.with_name("history.jsonl")).exists():
-        yield from json_lines(history, Chat(claude_code.SOURCE, ""), read)
-
-
-def _logged_prompt(session: str, at: str, folder: str | None, text: str) -> Prompt:
-    # The Node plugin's id for an imported prompt, so that a hub that has it takes it once.
-    identity = hashlib.sha256(storable(f"{session}\n{at}\n{text}").encode()).hexdigest()[:32]
-    return Prompt(identity, at, socket.gethostname(), session or None, folder, storable(text))

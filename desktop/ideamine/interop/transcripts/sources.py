@@ -1,4 +1,4 @@
-"""The tools whose chats we read, and where each keeps them."""
+"""The tools whose chats can be imported, and where each keeps them."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ideamine.chats.chat import Chat
-from ideamine.interop.transcripts import claude_code, codex, copilot, cursor, web_exports
+from ideamine.interop.transcripts import claude_code, codex, copilot, cowork, cursor, web_exports
 from ideamine.interop.transcripts.files import OnProgress, app_data
 
 
 @dataclass(frozen=True)
 class Source:
+    """A tool's reader, and the default location of its chats."""
+
     chats: Callable[[Path, OnProgress], Iterator[Chat]]
     usual_place: Callable[[], Path] | None = None
     """None for an export, which the user has to name."""
@@ -22,7 +24,7 @@ SOURCES = {
     "codex": Source(
         codex.chats, lambda: Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
     ),
-    "cowork": Source(claude_code.cowork_chats, lambda: app_data() / "Claude"),
+    "cowork": Source(cowork.chats, lambda: app_data() / "Claude"),
     "cursor": Source(cursor.chats, lambda: app_data() / "Cursor" / "User"),
     "copilot": Source(copilot.chats, lambda: app_data() / "Code" / "User"),
     "chatgpt": Source(web_exports.chatgpt_chats),

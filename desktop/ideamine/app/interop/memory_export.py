@@ -1,0 +1,53 @@
+"""Exports memories as Markdown, or everything as a passport."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from sqlite3 import Connection
+
+from ideamine.app.arguments import caller_path
+from ideamine.app.context import App
+from ideamine.app.interop import passport
+from ideamine.app.interop.memory import MemoryTransfer
+from ideamine.app.operation import Reply, operation
+from ideamine.base.caller import Caller
+from ideamine.base.errors import InvalidInput
+from ideamine.base.exports import write_export
+from ideamine.memory import table, wording
+from ideamine.memory.model import Memory
+
+
+@operation(reads_chats=True, tag="memory", runs="in_command")
+def export_memories(app: App, caller: Caller, *, path: str, force: bool = False) -> Reply:
+    """Write every memory with its conversation to one Markdown file."""
+    target = caller_path(path, caller)
+    now = app.clock()
+    with app.archive.read() as db:
+        memories = table.remembered(db)
+        write_export(target, _as_markdown(db, memories, now), force=force, private=True)
+    return Reply(message=f"Wrote {len(memories):,} to {target}")
+
+
+@operation(name="passport", tag="memory", runs="in_command")
+def write_passport(app: App, caller: Caller, *, path: str, force: bool = False) -> MemoryTransfer:
+    """Write everything to one file, which `import` reads as the source `passport`."""
+    target = caller_path(path, caller)
+    if target.exists() and not force and not _is_passport(target):
+        raise InvalidInput(f"{target} is not a passport. Name another file, or add --force.")
+    counts = passport.write(app, target)
+    contents = ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in counts.items())
+    return MemoryTransfer(
+        counts=dict(counts), message=f"Wrote {target}: {contents or 'nothing yet'}."
+    )
+
+
+def _as_markdown(db: Connection, memories: list[Memory], now: str) -> Iterator[str]:
+    for memory in memories:
+        linked = table.linked(db, memory.id)
+        yield from wording.as_markdown(memory, linked, table.turns(db, memory.id), now)
+
+
+def _is_passport(path: Path) -> bool:
+    try:
+        return passport.format_of(path) == passport.FORMAT
+    except InvalidInput:
+        return False

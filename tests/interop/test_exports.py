@@ -64,6 +64,18 @@ def test_an_export_that_the_shell_saved_is_replaced(sandbox, machine):
     assert "#1 night rates" in file.read_text()
 
 
+def test_a_passport_counts_one_in_the_singular(sandbox, machine):
+    for session in ("one", "two"):
+        write_transcript(sandbox, session, f"Fix the rounding of invoice {session}", "It is fixed.")
+    machine.call("import", source="claude-code")
+    machine.call("add", text="Round each line")
+    path = str(sandbox.root / "passport.json")
+    assert ": 1 idea, 2 memories, " in machine.call("passport", path=path)["message"]
+
+    machine.call("forget", what=machine.call("list_memories")["memories"][0]["id"], purge=True)
+    assert " 1 erased memory, 1 memory, 2 turns, " in machine.call("passport", path=path)["message"]
+
+
 def test_exported_chats_do_not_act_and_keep_their_code(sandbox, machine):
     code = "```rust\nlet a: Vec<u8> = vec![1];\n```"
     write_transcript(

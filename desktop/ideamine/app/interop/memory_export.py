@@ -34,7 +34,7 @@ def write_passport(app: App, caller: Caller, *, path: str, force: bool = False) 
     if target.exists() and not force and not _is_passport(target):
         raise InvalidInput(f"{target} is not a passport. Name another file, or add --force.")
     counts = passport.write(app, target)
-    contents = ", ".join(f"{number:,} {name.replace('_', ' ')}" for name, number in counts.items())
+    contents = ", ".join(_describe_section(name, number) for name, number in counts.items())
     return MemoryTransfer(
         counts=dict(counts), message=f"Wrote {target}: {contents or 'nothing yet'}."
     )
@@ -51,3 +51,13 @@ def _is_passport(path: Path) -> bool:
         return passport.format_of(path) == passport.FORMAT
     except InvalidInput:
         return False
+
+
+def _describe_section(name: str, number: int) -> str:
+    """Words a section's size, as in "1 erased memory" and "2 erased memories"."""
+    noun = name.replace("_", " ")  # Sections are named in the plural.
+    if number != 1:
+        return f"{number:,} {noun}"
+    if noun.endswith("ies"):
+        return f"1 {noun.removesuffix('ies')}y"
+    return f"1 {noun.removesuffix('s')}"

@@ -21,7 +21,7 @@ def desktop(network):
     return network.joined("desktop")
 
 
-def many(machine, how_many):
+def add_ideas(machine, how_many):
     return machine.call("add", text="\n".join(f"- idea {n}" for n in range(how_many)))["ideas"]
 
 
@@ -48,7 +48,7 @@ def test_offline_a_change_shows_at_once_keeps_its_number_and_the_reply_says_so(
 def test_past_its_lease_an_idea_is_renumbered_the_user_is_told_once_and_edits_follow(
     network, laptop, desktop
 ):
-    late = many(laptop, 21)[-1]
+    late = add_ideas(laptop, 21)[-1]
     laptop.call("update", id=late["id"], note="follows it")
     theirs = desktop.add("has the lease")
     assert theirs["id"] == late["id"]
@@ -116,7 +116,7 @@ def test_an_idea_is_triaged_once_and_no_model_overrides_the_user_elsewhere(
     sandbox, model, network, laptop, desktop
 ):
     use_api(sandbox, model)
-    first, _ = many(laptop, 2)
+    first, _ = add_ideas(laptop, 2)
     network.converge(laptop, desktop)
     desktop.call("update", id=first["id"], status="done")
 
@@ -169,7 +169,7 @@ def test_a_hub_that_has_lost_changes_gets_them_back_also_from_a_third_machine(
         network.restore_hub()
     else:
         network.hub = network.machine("another hub")
-    many(network.hub, 3)
+    add_ideas(network.hub, 3)
 
     assert len(network.converge(desktop)) == 5
     network.sync(laptop)
@@ -177,7 +177,8 @@ def test_a_hub_that_has_lost_changes_gets_them_back_also_from_a_third_machine(
 
 
 def test_a_wrong_clock_does_not_cut_the_thirty_days_of_a_removal_short(network, laptop, desktop):
-    laptop.wait(days=-400), desktop.wait(days=400)
+    laptop.wait(days=-400)
+    desktop.wait(days=400)
     laptop.call("rm", ids=[laptop.add("by mistake")["id"]])
     network.converge(laptop, desktop)
     for machine in (network.hub, desktop):
@@ -191,7 +192,7 @@ def test_a_wrong_clock_does_not_cut_the_thirty_days_of_a_removal_short(network, 
 
 
 def test_only_changes_travel(network, laptop, desktop):
-    many(laptop, 700)
+    add_ideas(laptop, 700)
     network.converge(laptop, desktop)
     network.bytes = 0
     laptop.add("one more")
@@ -256,15 +257,20 @@ def test_three_machines_converge_through_any_faults_and_lose_nothing(network, se
         elif move == "kill":
             network.restart(chance.choice([machine, network.hub]))
         elif move == "restore":
-            network.restore_hub() if chance.random() < 0.3 else network.back_up_hub()
+            if chance.random() < 0.3:
+                network.restore_hub()
+            else:
+                network.back_up_hub()
         elif move in ("add", "paste") or not uid:
-            added |= {idea["uid"] for idea in many(machine, 12 if move == "paste" else 2)}
+            added |= {idea["uid"] for idea in add_ideas(machine, 12 if move == "paste" else 2)}
         elif move == "note":
             machine.call("update", id=uid, note=f"note {step}")
             notes.add((uid, f"note {step}"))
         elif move == "rm":
-            machine.call("rm", ids=[uid], purge=(is_purge := chance.random() < 0.3))
-            purged |= {uid} if is_purge else set()
+            is_purge = chance.random() < 0.3
+            machine.call("rm", ids=[uid], purge=is_purge)
+            if is_purge:
+                purged.add(uid)
         else:
             edits = [
                 {"status": "done"},

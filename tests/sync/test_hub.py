@@ -66,7 +66,8 @@ def test_a_day_of_two_machines_and_a_hub_behind_nginx_with_kills(sandbox, laptop
     for machine in (laptop, desktop):
         machine.env["SSL_CERT_FILE"] = certificate
     assert "wrong or revoked" in laptop.run("sync", url, "--token", hub.token, check=False).stderr
-    laptop.run("install"), laptop.run("add", "from before")
+    laptop.run("install")
+    laptop.run("add", "from before")
     on_laptop, on_desktop = laptop.serve(), desktop.serve()
     assert "Joined" in laptop.prompt(f"/ideas-sync {url} --token {tokens[0]}")
     assert "plain HTTP" not in desktop.run("sync", url, "--token", tokens[1]).stdout

@@ -1,4 +1,4 @@
-"""The types of argument and reply that many operations share."""
+"""The types of argument that many operations share, and how such arguments are read."""
 
 import os
 from collections.abc import Sequence
@@ -18,13 +18,16 @@ from ideamine.notes.tree import Node
 Limit = Annotated[int, Field(ge=0, le=10**9)]
 """0 means no limit."""
 
+# As long as an idea may be.
 Text = Annotated[str, Field(max_length=IDEA_CHARACTERS)]
+# A few paragraphs at most.
 Words = Annotated[str, Field(max_length=5_000)]
+# A short phrase that is not blank.
 Topic = Annotated[str, Field(max_length=200, pattern=r"\S")]
 Name = Annotated[str, Field(max_length=100)]
 Names = Annotated[Sequence[str], Field(max_length=1_000)]
 
-_FILTERS: dict[str, Sequence[Lane]] = {
+_LANES_BY_FILTER: dict[str, Sequence[Lane]] = {
     "open": OPEN_LANES,
     "all": LIVE_LANES,
     **{lane: (lane,) for lane in LANES},
@@ -32,13 +35,14 @@ _FILTERS: dict[str, Sequence[Lane]] = {
 
 
 def lanes_named(filter: str) -> Sequence[Lane]:
-    if filter.lower() not in _FILTERS:
-        raise InvalidInput(f"{filter!r} is not a lane. Choose from {', '.join(_FILTERS)}.")
-    return _FILTERS[filter.lower()]
+    """Returns the lanes that a filter stands for: `open`, `all`, or the name of one lane."""
+    if filter.lower() not in _LANES_BY_FILTER:
+        raise InvalidInput(f"{filter!r} is not a lane. Choose from {', '.join(_LANES_BY_FILTER)}.")
+    return _LANES_BY_FILTER[filter.lower()]
 
 
 def caller_path(path: str, caller: Caller) -> Path:
-    """A relative one starts in the caller's folder, wherever the app was started."""
+    """Resolves a path argument. A relative one starts in the caller's folder, not in the app's."""
     if "\0" in path:
         raise InvalidInput("A path cannot hold a NUL character.")
     return Path(caller.folder or Path.home(), os.path.expanduser(path))
@@ -46,15 +50,16 @@ def caller_path(path: str, caller: Caller) -> Path:
 
 @dataclass(frozen=True, kw_only=True)
 class Document(Reply):
-    """The message is the Markdown."""
+    """A reply whose message is a Markdown document."""
 
     tree: list[Node | str] = field(default_factory=list)
-    """The same for a page, if it was asked for as `formatted`."""
+    """The parsed document for a page to render, if it was asked for as `formatted`."""
 
 
 def tree_of(markdown: str, formatted: bool) -> list[Node | str]:
+    """Returns the `tree` of a Document, which is empty unless it is to be `formatted`."""
     if not formatted:
         return []
-    from ideamine.notes import reader
+    from ideamine.notes import reader  # Loads the Markdown parser, which is slow to import.
 
     return reader.tree(markdown, lambda target: None)

@@ -11,31 +11,40 @@ class Desktop(Protocol):
     """The tray app. Any thread may call these, and none of them waits."""
 
     def show(self, window: Window, view: str = "") -> None:
-        """`view` is a route of the dashboard, such as `settings` or `idea/12`."""
+        """Raises a window. `view` is a route of the dashboard, such as `settings` or `idea/12`."""
 
-    def hide_capture(self) -> None: ...
+    def hide_capture(self) -> None:
+        """Hides the capture box."""
 
-    def hook_replied(self, reply: str, *, is_saved_idea: bool) -> None: ...
+    def hook_replied(self, reply: str, *, is_saved_idea: bool) -> None:
+        """Passes on a hook's reply, which the tray may repeat as a notification."""
 
     def notices(self) -> list[str]:
-        """What does not work on this desktop, each with what to do instead."""
+        """Returns what does not work on this desktop, each with what to do instead."""
 
 
 class Host(Protocol):
-    """The owner."""
+    """The owner: the running tray app or server."""
 
     desktop: Desktop | None
+    """None for a plain server."""
 
     @property
-    def address(self) -> OwnerAddress: ...
+    def address(self) -> OwnerAddress:
+        """Where the owner listens, and which kind it is."""
 
     @property
-    def is_hub(self) -> bool: ...
+    def is_hub(self) -> bool:
+        """Whether it accepts the tokens of devices."""
 
-    def pairing_code(self, device: str) -> str: ...
+    def pairing_code(self, device: str) -> str:
+        """Returns a code that can be exchanged once for a token under this device name."""
 
-    def login_link(self, view: str = "", *, window: Window = "dashboard") -> str: ...
+    def login_link(self, view: str = "", *, window: Window = "dashboard") -> str:
+        """Returns a link that logs one browser in, and opens this view."""
 
-    def log_out_browsers(self) -> None: ...
+    def log_out_browsers(self) -> None:
+        """Ends the login of every browser."""
 
-    def quit(self) -> None: ...
+    def quit(self) -> None:
+        """Asks the owner to exit."""

@@ -17,6 +17,8 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, kw_only=True)
 class JobReply(Reply):
+    """The reply of an operation that runs as a job, with the job's id."""
+
     job: str = ""
 
 
@@ -32,32 +34,36 @@ def as_job(
     started: _Reply,
     first: Callable[[Progress], None] = lambda progress: None,
 ) -> _Reply:
-    """Without `wait`, gives `started` once `first` has run.
+    """Runs `first` and then `work` as a job, and returns the reply of `work`.
 
-    Pages do that, since a request that is held pins a thread.
+    Without `wait`, the job runs in a thread of the owner, and this returns `started` as soon as
+    `first` has run. Pages use that, since a request that is held open pins a server thread.
     """
-    ids: queue.SimpleQueue[str | Exception] = queue.SimpleQueue()
+    # Its first item is the job's id, or the error that kept the job from starting.
+    outcomes: queue.SimpleQueue[str | Exception] = queue.SimpleQueue()
 
     def run() -> _Reply:
         with app.jobs.running(kind) as progress:
             first(progress)
-            ids.put(progress.id)
+            outcomes.put(progress.id)
             reply = work(progress)
             progress.report(reply.message)
         return replace(reply, job=progress.id)
 
-    def run_unattended() -> None:
+    def run_in_background() -> None:
         try:
             run()
         except Exception as error:
-            ids.put(error)
+            outcomes.put(error)
+            # Any other error is a bug, whose traceback is worth keeping.
             if not isinstance(error, IdeamineError | OSError):
                 _log.exception("The %s job failed", kind)
 
     if wait:
         return run()
-    app.running_host()
-    threading.Thread(target=run_unattended, name=f"{kind} job", daemon=True).start()
-    if isinstance(outcome := ids.get(), Exception):
+    app.running_host()  # Raises without an owner, since the thread would end with the command.
+    threading.Thread(target=run_in_background, name=f"{kind} job", daemon=True).start()
+    outcome = outcomes.get()
+    if isinstance(outcome, Exception):
         raise outcome
     return replace(started, job=outcome)

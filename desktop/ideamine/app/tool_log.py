@@ -8,38 +8,73 @@ from ideamine.base.caller import Caller
 from ideamine.base.text import clip, count
 from ideamine.memory.events import Event
 
+# The operations that look notes up, which are logged on the command line too.
 _RECALLS = {"recall", "path", "explain", "affected", "read_note"}
 # Any other text is the user's content, which has to leave every file when it is purged.
-_SHOWN = {"query", "topic", "note", "start", "end", "id", "ids", "kind", "status", "filter"}
-_SHOWN |= {"folder", "name", "item", "tier", "vibe"}
+_LOGGED_ARGUMENTS = {
+    "query",
+    "topic",
+    "note",
+    "start",
+    "end",
+    "id",
+    "ids",
+    "kind",
+    "status",
+    "filter",
+    "folder",
+    "name",
+    "item",
+    "tier",
+    "vibe",
+}
+# These bound the size of one event.
+_MAX_VALUE_LENGTH = 200
+_MAX_RESULTS_LOGGED = 20
 
 
 def record(
     app: App, name: str, arguments: Mapping[str, Any], caller: Caller, reply: Mapping[str, Any]
 ) -> None:
-    if caller.source == "mcp" or (caller.source == "cli" and name in _RECALLS):
-        asked = (_shown(key, value) for key, value in arguments.items() if value not in (None, []))
-        failure = [f"failed ({reply['code']})"] if "code" in reply else []
-        text, project = " · ".join([*asked, *failure]), caller.project or None
-        app.events.record(
-            Event(app.clock(), name, caller.session, project, text, _keys_in(name, reply))
-        )
+    """Logs a call of an operation, if it is of a kind that is logged.
+
+    For a call that failed, `reply` has only the error's `code`.
+    """
+    is_logged = caller.source == "mcp" or (caller.source == "cli" and name in _RECALLS)
+    if not is_logged:
+        return
+    parts = [
+        _format_argument(key, value) for key, value in arguments.items() if value not in (None, [])
+    ]
+    if "code" in reply:
+        parts.append(f"failed ({reply['code']})")
+    text = " · ".join(parts)
+    project = caller.project or None
+    keys = _returned_keys(name, reply)
+    app.events.record(Event(app.clock(), name, caller.session, project, text, keys))
 
 
-def _shown(key: str, value: object) -> str:
-    if key in _SHOWN or isinstance(value, int):
-        return f"{key}: {clip(str(value), 200)}"
+def _format_argument(key: str, value: object) -> str:
+    """Formats an argument with its value, or with only its size if it may be the user's content."""
+    if key in _LOGGED_ARGUMENTS or isinstance(value, int):
+        return f"{key}: {clip(str(value), _MAX_VALUE_LENGTH)}"
     if isinstance(value, list):
         return f"{key}: {count(len(value), 'item')}"
     return f"{key}: {count(len(str(value)), 'character')}"
 
 
-def _keys_in(name: str, reply: Mapping[str, Any]) -> list[str]:
-    """The notes and memories that it gave. Those of a path are in their order."""
+def _returned_keys(name: str, reply: Mapping[str, Any]) -> list[str]:
+    """Returns the paths of the notes and the ids of the memories that the reply gave."""
     if name == "path":
-        steps = reply.get("steps") or []
-        return [step["start"] for step in steps[:1]] + [step["path"] for step in steps]
-    found = [*reply.get("notes", ()), *reply.get("episodes", ())] if name in _RECALLS else []
+        # The notes along the path, in their order.
+        steps = reply.get("steps")
+        if not steps:
+            return []
+        return [steps[0]["start"], *(step["path"] for step in steps)]
     keys = [reply.get("path"), (reply.get("memory") or {}).get("id")]
-    keys += [each.get("path") or each["memory"] for each in found[:20] if not each.get("weak")]
+    if name in _RECALLS:
+        hits = [*reply.get("notes", ()), *reply.get("episodes", ())]
+        for hit in hits[:_MAX_RESULTS_LOGGED]:
+            if not hit.get("weak"):
+                keys.append(hit.get("path") or hit["memory"])
     return [key for key in keys if key]

@@ -1,4 +1,7 @@
-"""The chores around the archive. The owner runs them on timers, and a lone command as it ends."""
+"""The archive's chores. The owner runs them on timers, and a standalone command as it ends.
+
+Each one is called often, so it first checks cheaply whether there is anything to do.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -20,48 +23,89 @@ from ideamine.base.clock import read_time, shifted
 from ideamine.base.errors import IdeamineError
 from ideamine.base.files import delete_file
 from ideamine.chats import open_chats
-from ideamine.ideas import changes
+from ideamine.ideas import changes, table
 from ideamine.ideas.editor import SYSTEM
-from ideamine.ideas.table import (
-    by_uids,
-    correct_backdated,
-    correct_postdated,
-    has_backdated,
-    lane_counts,
-    last_change_time,
-    removed_and_untouched_since,
-)
 from ideamine.ideas.undo import REMOVAL_KEPT
-from ideamine.memory import entries, events, persona, table
+from ideamine.memory import entries, events, persona
+from ideamine.memory.table import MEMORIES, remembered
 from ideamine.store import backups, feed, jobs, meta, trusted_time
 from ideamine.store.trusted_time import TrustedTime
 
-# Up to this many ideas, a lone command rewrites ideas.json as it ends. More would slow it down.
-_COPIED_AT_ONCE = 2_000
-_COOLED, _COOLING_INTERVAL = "memories cooled", timedelta(hours=6)
-_PACKETS_DUE = "packets due"
+# Up to this many ideas, a standalone command rewrites ideas.json as it ends.
+_MAX_IDEAS_COPIED_AT_ONCE = 2_000
+# A larger archive would slow every command down, so it is copied at most this often.
 _LARGE_COPY_INTERVAL = timedelta(minutes=10)
 
-_CHAT_FILE_KEPT = timedelta(days=60)
+_COOLING_INTERVAL = timedelta(hours=6)
+# How many memories the persona's facts are inferred from.
+_MAX_MEMORIES_FOR_PERSONA = 1_000
+# How long a chat's file in the home is kept after it was last written.
+_CHAT_FILE_RETENTION = timedelta(days=60)
+
+_COOLED_KEY = "memories cooled"
+_PACKETS_DUE_KEY = "packets due"
 
 
 def catch_up(app: App) -> None:
-    """Take in what arrived from outside: a foreign ideas.json first, as it claims numbers."""
-    if merged := app.copy.take_in(partial(app.editing, Caller(actor="file"), "import")):
+    """Imports what has arrived from outside, and finishes work that was left pending."""
+    # Another program's ideas.json comes before the spool, since its ideas already have numbers.
+    merged = app.copy.take_in(partial(app.editing, Caller(actor="file"), "import"))
+    if merged:
         activity.record(app.home, "import", wording.merged(merged, app.home.ideas_json.name))
     capture.save_spooled(app, USER)
     memory.finish(app)
     chat_traces.finish(app)
 
 
+def follow_work(app: App) -> None:
+    """Updates the ideas from new commits and from builds that have ended."""
+    reports.follow_commits(app)
+    reports.settle(app)
+
+
 def redigest_chats(app: App) -> None:
-    from ideamine.app.memory import redigesting  # A capture has no use for the readers.
+    """Renews outdated digests for a limited time, before an operation that reads chats."""
+    # It loads the transcript readers, which would slow down every capture.
+    from ideamine.app.memory import redigesting
 
     redigesting.before_reading(app)
 
 
+def finish_replies(app: App) -> None:
+    """Runs the work that operations have put off until after their reply."""
+    while app.after_reply:
+        task = app.after_reply.popleft()
+        task()
+
+
+def before_exit(app: App) -> None:
+    """Does what the owner's timers would have done, for a command that ran without an owner."""
+    reports.settle(app)
+    if app.copy.is_behind():
+        with app.archive.read() as db:
+            is_small = sum(table.lane_counts(db).values()) <= _MAX_IDEAS_COPIED_AT_ONCE
+        now = app.clock()
+        is_recent = shifted(now, -_LARGE_COPY_INTERVAL) <= app.copy.state().written <= now
+        if is_small or not is_recent:
+            refresh_copy(app)
+    daily_chores(app)
+
+
+def daily_chores(app: App) -> None:
+    """Makes the daily backup, deletes what has expired, and does the other periodic work."""
+    with app.archive.read() as db:
+        is_empty = feed.end(db) == feed.START
+    if not is_empty:
+        app.archive.back_up_daily(app.clock())
+    _delete_expired(app)
+    _cool_memories(app)
+    chat_traces.retry_files(app)
+    _renew_packets(app)
+    scrub(app)
+
+
 def refresh_copy(app: App, *, purging: bool = False) -> bool:
-    """Whether ideas.json is current."""
+    """Writes ideas.json, after importing any edits to it. Returns whether it is now current."""
     for _ in range(2):  # Someone may write the file between our reading and our writing.
         catch_up(app)
         if app.copy.write(purging=purging):
@@ -70,23 +114,25 @@ def refresh_copy(app: App, *, purging: bool = False) -> bool:
 
 
 def scrub(app: App) -> None:
-    """After a purge, take its text out of every file but the backups. Cheap when none is due."""
+    """After a purge, removes the purged text from every file but the backups."""
     with app.archive.read() as db:
         if not meta.read(db, changes.SCRUB_DUE):
             return
     with FileLock(app.home.state / "scrub.lock"):  # Two at once would find the files locked.
-        _scrub(app)
+        _scrub_files(app)
 
 
-def _scrub(app: App) -> None:
+def _scrub_files(app: App) -> None:
     with app.archive.read() as db:
-        if not (purge := meta.read(db, changes.SCRUB_DUE)):
+        purge_id = meta.read(db, changes.SCRUB_DUE)
+        if not purge_id:  # Another process has done it while this one waited for the lock.
             return
         quoting = entries.about_purged_ideas(db)
     if quoting:
-        entry_store.store(
-            app, *(replace(e, text="", detail="", state="retracted") for e in quoting)
-        )
+        blanked = [replace(entry, text="", detail="", state="retracted") for entry in quoting]
+        entry_store.store(app, *blanked)
+
+    # Each file that is derived from the archive is brought up to date before it is scrubbed.
     refresh_copy(app, purging=True)
     app.finder.index_all()
     app.index.scrub()
@@ -95,120 +141,102 @@ def _scrub(app: App) -> None:
         with indexing.memory_index_lock(app):
             indexing.refresh_memory(app)
         app.recall_index.scrub()
+
+    # The results of jobs and the log of tool calls may quote the text too.
     app.flush()
     with app.archive.write() as db:
         jobs.forget_results(db)
         events.blank_tool_calls(db)
     app.archive.scrub()
+
+    # If there has been another purge meanwhile, the scrub stays due.
     with app.archive.write() as db:
-        if meta.read(db, changes.SCRUB_DUE) == purge:
+        if meta.read(db, changes.SCRUB_DUE) == purge_id:
             meta.write(db, changes.SCRUB_DUE, None)
 
 
-def daily_chores(app: App) -> None:
-    """Cheap when nothing is due."""
-    with app.archive.read() as db:
-        is_empty = feed.end(db) == feed.START
-    if not is_empty:
-        app.archive.back_up_daily(app.clock())
-    delete_what_is_old(app)
-    _cool_memories(app)
-    chat_traces.retry_files(app)
-    _renew_packets(app)
-    scrub(app)
+def _delete_expired(app: App) -> None:
+    """Advances the trusted time, at most once an hour, and deletes what has expired by it.
 
-
-def _renew_packets(app: App) -> None:
-    """Bring the plans of an earlier release up to date, as soon as the vault is there."""
-    with app.archive.read() as db:
-        if not meta.read(db, _PACKETS_DUE):
-            return
-    from ideamine.app.council import packets
-
-    with suppress(IdeamineError, OSError):
-        packets.renew(app)
-        with app.archive.write() as db:
-            meta.write(db, _PACKETS_DUE, None)
-
-
-def _cool_memories(app: App) -> None:
-    """By the bare clock: cooling deletes nothing, and is taken back once the clock is right."""
-    now = app.clock()
-    with app.archive.read() as db:
-        last = meta.read(db, _COOLED) or ""
-        has_any = table.MEMORIES.has_any(db)
-    if has_any and not shifted(now, -_COOLING_INTERVAL) < last <= now:
-        memory_store.cool(app)
-        with app.archive.write() as db:
-            meta.write(db, _COOLED, now)
-            persona.take_inferred(db, persona.inferred_from(table.remembered(db, limit=1_000), now))
-
-
-def finish_replies(app: App) -> None:
-    while app.after_reply:
-        app.after_reply.popleft()()
-
-
-def follow_work(app: App) -> None:
-    """What commits and builds mean for the ideas. Cheap when nothing has happened."""
-    reports.follow_commits(app)
-    reports.settle(app)
-
-
-def before_exit(app: App) -> None:
-    """What the owner's timers would have done, for a command that ran without an owner."""
-    reports.settle(app)
-    if app.copy.is_behind():
-        with app.archive.read() as db:
-            is_small = sum(lane_counts(db).values()) <= _COPIED_AT_ONCE
-        now = app.clock()
-        is_recent = shifted(now, -_LARGE_COPY_INTERVAL) <= app.copy.state().written <= now
-        if is_small or not is_recent:
-            refresh_copy(app)
-    daily_chores(app)
-
-
-def delete_what_is_old(app: App) -> None:
-    """Cheap unless the trusted time moves, which is once an hour at most."""
+    The clock itself is not used for that, since a wrong one would delete things too early.
+    """
     now = app.clock()
     with app.archive.read() as db:
         stored = trusted_time.read(db)
         last_change = changes.position(db)
-        before = stored or TrustedTime(last_change_time(db) or now, [], last_change)
-        is_backdated = has_backdated(db, before.change, before.time)
+        before = stored or TrustedTime(table.last_change_time(db) or now, [], last_change)
+        is_backdated = table.has_backdated(db, before.change, before.time)
     after = trusted_time.after_reading(before, now, last_change)
     if after == stored and not is_backdated:
         return
+
+    # Times from a wrong clock are corrected first, or their ideas would expire too early or late.
     with app.archive.write() as db:
-        correct_backdated(db, before.change, before.time)
-        if after.time == now:
-            correct_postdated(db, now)
+        table.correct_backdated(db, before.change, before.time)
+        if after.time == now:  # Only a trusted clock can show that a time is in the future.
+            table.correct_postdated(db, now)
         trusted_time.write(db, after)
+
     if after.time > before.time:
         _purge_removed_ideas(app, after.time)
         _forget_old_chats(app, after.time)
         backups.rotate_daily(app.home, app.clock())
 
 
-def _purge_removed_ideas(app: App, time: str) -> None:
+def _purge_removed_ideas(app: App, now: str) -> None:
+    """Purges the ideas that were removed too long ago to be restored."""
     with app.archive.read() as db:
         # Of the machines on a hub, only the hub lets removals expire.
         if hub_client.has_own_hub(app, db):
             return
-        expired = removed_and_untouched_since(db, shifted(time, -REMOVAL_KEPT))
-    if expired:
-        with app.editing(Caller(actor=SYSTEM), "expire") as editor:
-            for idea in by_uids(editor.db, expired):
-                if idea.removed:
-                    editor.purge(idea)
+        expired = table.removed_and_untouched_since(db, shifted(now, -REMOVAL_KEPT))
+    if not expired:
+        return
+    with app.editing(Caller(actor=SYSTEM), "expire") as editor:
+        for idea in table.by_uids(editor.db, expired):
+            if idea.removed:  # It may have been restored since the read above.
+                editor.purge(idea)
 
 
-def _forget_old_chats(app: App, time: str) -> None:
+def _forget_old_chats(app: App, now: str) -> None:
+    """Deletes the working state of chats that have long been idle. Their memories stay."""
     with app.archive.write() as db:
-        events.forget_old_chats(db, time)
-        open_chats.give_up_old(db, time)
-    cutoff = shifted(time, -_CHAT_FILE_KEPT)
+        events.forget_old_chats(db, now)
+        open_chats.give_up_old(db, now)
+    cutoff = shifted(now, -_CHAT_FILE_RETENTION)
     for file in app.home.chats.glob("*"):
-        with suppress(FileNotFoundError):
-            if (read_time(file.stat().st_mtime) or time) < cutoff:
+        with suppress(FileNotFoundError):  # Another process may have deleted it.
+            modified = read_time(file.stat().st_mtime)
+            if modified and modified < cutoff:
                 delete_file(file)
+
+
+def _cool_memories(app: App) -> None:
+    """Moves memories to the tier that is due, and infers the persona's facts again."""
+    # No trusted time is needed: cooling deletes nothing, and is undone once the clock is right.
+    now = app.clock()
+    with app.archive.read() as db:
+        last_cooled = meta.read(db, _COOLED_KEY) or ""
+        has_memories = MEMORIES.has_any(db)
+    is_recent = shifted(now, -_COOLING_INTERVAL) < last_cooled <= now
+    if not has_memories or is_recent:
+        return
+    memory_store.cool(app)
+    with app.archive.write() as db:
+        meta.write(db, _COOLED_KEY, now)
+        memories = remembered(db, limit=_MAX_MEMORIES_FOR_PERSONA)
+        persona.take_inferred(db, persona.inferred_from(memories, now))
+
+
+def _renew_packets(app: App) -> None:
+    """Rewrites the council's packets of an earlier release, once the vault is available."""
+    with app.archive.read() as db:
+        if not meta.read(db, _PACKETS_DUE_KEY):
+            return
+    # It loads the council's modules, which would slow down every capture.
+    from ideamine.app.council import packets
+
+    with suppress(IdeamineError, OSError):  # It stays due, and is tried again.
+        packets.renew(app)
+        with app.archive.write() as db:
+            meta.write(db, _PACKETS_DUE_KEY, None)

@@ -1,4 +1,4 @@
-"""Every model call, with its purpose, tokens and cost."""
+"""Records every model call, with its purpose, tokens and cost."""
 
 from dataclasses import dataclass, fields
 from datetime import timedelta
@@ -7,11 +7,14 @@ from sqlite3 import Connection
 from ideamine.base.clock import shifted
 from ideamine.models.runner import Usage
 
-_LONGEST_DAY = timedelta(hours=25)
+# The day on which daylight saving time ends has 25 hours.
+_MAX_DAY_LENGTH = timedelta(hours=25)
 
 
 @dataclass(frozen=True)
 class ModelCall:
+    """One call of a model, as the ledger has it."""
+
     at: str
     purpose: str
     runner: str
@@ -23,9 +26,11 @@ class ModelCall:
     cost: float
     estimated: bool
     resets: str | None
+    """When the usage limit ends, if the call ran into one."""
 
 
 def begin(db: Connection, at: str, purpose: str, runner: str, model: str, background: bool) -> int:
+    """Records a call as it starts, and returns its id for `finish`."""
     query = "INSERT INTO calls (at, purpose, runner, model, background) VALUES (?, ?, ?, ?, ?)"
     return db.execute(query, (at, purpose, runner, model, background)).lastrowid or 0
 
@@ -33,6 +38,7 @@ def begin(db: Connection, at: str, purpose: str, runner: str, model: str, backgr
 def finish(
     db: Connection, call: int, outcome: str, usage: Usage, *, estimated: bool, resets: str | None
 ) -> None:
+    """Records how a call has ended, and what it cost."""
     db.execute(
         """UPDATE calls SET outcome = ?, input_tokens = ?, output_tokens = ?, cost = ?,
         estimated = ?, resets = ? WHERE id = ?""",
@@ -41,28 +47,33 @@ def finish(
 
 
 def since(db: Connection, time: str) -> list[ModelCall]:
-    entries = []
+    """Returns the calls from this time on, the oldest first."""
+    calls = []
     for row in db.execute("SELECT * FROM calls WHERE at >= ? ORDER BY id", (time,)):
         values = dict(row)
         values.update(background=bool(row["background"]), estimated=bool(row["estimated"]))
-        entries.append(ModelCall(**{field.name: values[field.name] for field in fields(ModelCall)}))
-    return entries
+        calls.append(ModelCall(**{field.name: values[field.name] for field in fields(ModelCall)}))
+    return calls
 
 
 def background_cost_since(db: Connection, time: str) -> float:
-    """On the day that starts at `time`. Calls under a clock that was ahead are not of that day."""
+    """Returns the cost of the background calls on the day that starts at `time`."""
+    # The upper bound leaves out calls that were dated by a clock that was ahead.
     query = "SELECT total(cost) FROM calls WHERE at >= ? AND at < ? AND background"
-    return float(db.execute(query, (time, shifted(time, _LONGEST_DAY))).fetchone()[0])
+    return float(db.execute(query, (time, shifted(time, _MAX_DAY_LENGTH))).fetchone()[0])
 
 
 def limit_resets(db: Connection, runner: str, now: str) -> str | None:
-    """When the runner's last usage limit ends, unless a call has gone through since.
-
-    A limit that was met after `now` was dated by a clock that was ahead, and says nothing.
-    """
+    """Returns when the runner's last usage limit ends, unless a call has succeeded since."""
     query = """
         SELECT at, resets FROM calls WHERE runner = ? AND outcome IN ('ok', 'usage_limit')
         ORDER BY id DESC LIMIT 1
     """
     row = db.execute(query, (runner,)).fetchone()
-    return row[1] if row and row[0] <= now else None
+    if not row:
+        return None
+    # A limit that was met after `now` was dated by a clock that was ahead, and says nothing.
+    if row["at"] > now:
+        return None
+    resets: str | None = row["resets"]
+    return resets

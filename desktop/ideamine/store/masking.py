@@ -1,4 +1,7 @@
-"""Masks the secrets in the columns that hold a model's or a chat's text. Ideas are not here."""
+"""Masks the secrets in the columns that hold a model's or a chat's text.
+
+Ideas are not among them, since an idea is masked by a change that syncs like any other.
+"""
 
 from dataclasses import dataclass
 from sqlite3 import Connection
@@ -9,19 +12,27 @@ from ideamine.store import feed
 
 @dataclass(frozen=True)
 class Table:
+    """A table that may hold secrets, and how to go through it."""
+
     name: str
     key: str
-    """The column that it is read by. Not the rowid, which a VACUUM may change."""
+    """The column by which it is read in batches. Not the rowid, which a VACUUM may change."""
     texts: tuple[str, ...] = ()
+    """The columns of plain text."""
     json: tuple[str, ...] = ()
+    """The columns of JSON, in which only the strings are masked."""
     feed_kind: str | None = None
-    """What tells the indexes that `key` has changed."""
+    """The kind under which a changed `key` goes into the feed, so that the indexes follow."""
     condition: str = "1"
+    """SQL that selects the rows to mask."""
     keys_at_once: int = 200
+    """The size of a batch. It is smaller where one key stands for a lot of text."""
 
 
 @dataclass(frozen=True)
 class Correction:
+    """One value that has a secret, and the same value masked."""
+
     key: str
     column: str
     old: str
@@ -40,7 +51,7 @@ TABLES = (
     Table("episodes", "memory", ("text", "sequel"), feed_kind="memory", keys_at_once=20),
     Table("corrections", "memory", ("was", "now", "context")),
     Table("loose_ends", "id", ("text",)),
-    # One from a project's note follows that note, which is the user's to write.
+    # An entry from a project's note mirrors what the user typed there, and so is left alone.
     Table("entries", "id", ("text", "detail"), feed_kind="entry", condition="source != 'note'"),
     Table("project_notes", "project", json=("lines",)),
     Table("facts", "id", ("text",)),
@@ -73,34 +84,38 @@ TABLES = (
 
 
 def keys_after(db: Connection, table: Table, key: str | int | None) -> list[str | int]:
-    """The next batch of the table's keys."""
+    """Returns the batch of the table's keys that follows `key`, or the first batch for None."""
+    if key is None:
+        key = -1  # It is before any key, since SQLite orders every text after every number.
     query = f"""
         SELECT DISTINCT {table.key} FROM {table.name} WHERE {table.key} > ?
         ORDER BY {table.key} LIMIT {table.keys_at_once}
     """
-    # SQLite orders every text after every number.
-    return [each for (each,) in db.execute(query, (-1 if key is None else key,))]
+    return [row[0] for row in db.execute(query, (key,))]
 
 
 def corrections(db: Connection, table: Table, keys: list[str | int]) -> list[Correction]:
-    """What has to change in the rows from the first of these keys to the last."""
+    """Returns what has to be masked in the rows from the first of these keys to the last."""
     columns = (*table.texts, *table.json)
     query = f"""
         SELECT {table.key}, {", ".join(columns)} FROM {table.name}
         WHERE {table.key} BETWEEN ? AND ? AND ({table.condition})
     """
-    found = []
+    needed = []
     for key, *values in db.execute(query, (keys[0], keys[-1])):
         for column, old in zip(columns, values, strict=True):
-            mask = masked_json if column in table.json else masked
-            if old and (new := mask(old)) != old:
-                found.append(Correction(key, column, old, new))
-    return found
+            if not old:
+                continue
+            new = masked_json(old) if column in table.json else masked(old)
+            if new != old:
+                needed.append(Correction(key, column, old, new))
+    return needed
 
 
 def correct(db: Connection, table: Table, correction: Correction) -> None:
-    """A value that was changed since it was read is left alone."""
+    """Stores the masked value, unless the value has changed since it was read."""
     column = correction.column
+    # OR REPLACE, since two keys may become the same once they are masked.
     db.execute(
         f"UPDATE OR REPLACE {table.name} SET {column} = ? WHERE {table.key} = ? AND {column} = ?",
         (correction.new, correction.key, correction.old),

@@ -1,1 +1,1 @@
-"""One archive of ideas on several machines: the hub's side, and that of those who join it."""
+"""Keeps one archive of ideas on several machines: the hub's side, and that of its members."""

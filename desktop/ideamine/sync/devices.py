@@ -1,4 +1,7 @@
-"""The tokens of a hub's devices, as hashes. Not in the archive: a restore must not revive one."""
+"""Stores the hashed tokens of a hub's devices.
+
+They are kept outside the archive, so that restoring a backup cannot revive a revoked token.
+"""
 
 import hashlib
 import secrets
@@ -13,64 +16,83 @@ from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.files import read_json_object, write_json
 from ideamine.base.home import Home
 
+# Tells a device's token from the owner's own.
 PREFIX = "hub_"
-_LONGEST_NAME = 60
+# Times that share a prefix of this length are in the same hour.
+_HOUR_LENGTH = len("2026-09-01T09")
+_MAX_NAME_LENGTH = 60
 
 
 @dataclass(frozen=True)
 class Device:
+    """A machine or phone that has a token for this hub."""
+
     name: str
     created: str
     last_seen: str | None
 
 
 class Devices:
+    """The devices in `devices.json`, by name."""
+
     def __init__(self, home: Home) -> None:
         self._home = home
         self._path = home.state / "devices.json"
 
     def all(self) -> list[Device]:
-        stored = read_json_object(self._path)
-        return [Device(name, each["created"], each["last_seen"]) for name, each in stored.items()]
+        """Returns every device, in the order in which they were added."""
+        return [
+            Device(name, record["created"], record["last_seen"])
+            for name, record in read_json_object(self._path).items()
+        ]
 
     def check_name(self, name: str) -> None:
-        if not (name.strip() and name.isprintable() and len(name) <= _LONGEST_NAME):
-            raise InvalidInput(f"Give the device a name of up to {_LONGEST_NAME} characters.")
+        """Raises an error if the name is not valid, or is taken."""
+        if not (name.strip() and name.isprintable() and len(name) <= _MAX_NAME_LENGTH):
+            raise InvalidInput(f"Give the device a name of up to {_MAX_NAME_LENGTH} characters.")
         if name in read_json_object(self._path):
             raise Conflict(f"{name!r} has a token already. Revoke it, or choose another name.")
 
     def add(self, name: str, now: str) -> str:
-        """The token, which cannot be shown again."""
+        """Adds a device and returns its token, which cannot be shown again."""
         token = PREFIX + secrets.token_urlsafe(32)
-        with self._changing() as stored:
+        with self._editing() as stored:
             self.check_name(name)
-            stored[name] = {"hash": _hashed(token), "created": now, "last_seen": None}
+            stored[name] = {"hash": _hash_token(token), "created": now, "last_seen": None}
         return token
 
     def revoke(self, name: str) -> None:
-        with self._changing() as stored:
+        """Removes a device, so that its token stops working."""
+        with self._editing() as stored:
             if not stored.pop(name, None):
                 raise NotFound(
                     f"No device is called {name!r}. `ideamine token list` has the names."
                 )
 
     def name_of(self, token: str, now: str) -> str | None:
-        hashed = _hashed(token)
+        """Returns the name of the device with this token, and records that it was seen."""
+        token_hash = _hash_token(token)
         for name, device in read_json_object(self._path).items():
-            if device["hash"] == hashed:
-                if (device["last_seen"] or "")[:13] != now[:13]:  # Once an hour is enough.
-                    with self._changing() as stored:
-                        stored.get(name, {})["last_seen"] = now
-                return name
+            if device["hash"] != token_hash:
+                continue
+            # A device polls every second, so the file is rewritten once an hour at most.
+            last_seen = device["last_seen"] or ""
+            if last_seen[:_HOUR_LENGTH] != now[:_HOUR_LENGTH]:
+                with self._editing() as stored:
+                    if name in stored:  # It may have been revoked since the read above.
+                        stored[name]["last_seen"] = now
+            return name
         return None
 
     @contextmanager
-    def _changing(self) -> Iterator[dict[str, Any]]:
+    def _editing(self) -> Iterator[dict[str, Any]]:
+        """Yields the file's content under a lock, and writes it back unless the block raises."""
         self._home.create()
         with FileLock(self._path.with_suffix(".lock")):
-            yield (stored := read_json_object(self._path))
+            stored = read_json_object(self._path)
+            yield stored
             write_json(self._path, stored)
 
 
-def _hashed(token: str) -> str:
+def _hash_token(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()

@@ -37,11 +37,12 @@ def put(db: Connection, uid: str, number: int | None, record: str) -> None:
 
 
 def remove(db: Connection, uid: str) -> None:
+    """Unlinks an idea from the hub's record."""
     db.execute("DELETE FROM node_links WHERE idea = ?", (uid,))
 
 
 def ideas_to_send(db: Connection) -> list[tuple[str, int]]:
-    """Returns the uid and the last unsent change of each idea that the hub has to hear of.
+    """Returns the uid and the last unsent change of each idea that must be sent to the hub.
 
     An idea that is not linked and has no unsent change comes first, with 0.
     """

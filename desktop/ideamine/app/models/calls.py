@@ -1,4 +1,4 @@
-"""Asks a model for an answer of a given shape, with one of the texts in `prompts/`."""
+"""Makes one model call: builds its request, parses its answer, and says what it cost."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -17,20 +17,23 @@ from ideamine.models.runner import Answer, ModelFailure, Request
 _Shape = TypeVar("_Shape")
 
 
+# The base of the classes that describe a model's answer. It has no docstring, since a class's
+# docstring is sent to the model in its schema.
 class Shape(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
-def instructions(name: str) -> str:
-    """One in a folder starts with what that folder's have in common."""
-    folder, _, _ = name.rpartition("/")
-    parts = [f"{folder}/common", name] if folder else [name]
-    return "".join(read_text(resources.PROMPTS / f"{each}.md") for each in parts)
+class Spending(Protocol):
+    """The tokens and the cost of one call, or of several together."""
 
-
-def as_data(value: object) -> str:
-    """Data for a model, with its secrets masked. JSON is the fence: no text inside can end it."""
-    return json.dumps(masked_data(value), ensure_ascii=False, separators=(",", ":"))
+    @property
+    def input_tokens(self) -> int: ...
+    @property
+    def output_tokens(self) -> int: ...
+    @property
+    def cost(self) -> float: ...
+    @property
+    def estimated(self) -> bool: ...
 
 
 def ask(
@@ -44,10 +47,13 @@ def ask(
     background: bool = False,
     jpegs: Sequence[bytes] = (),
 ) -> Result[_Shape]:
-    """`shape` is a Shape or a dataclass."""
+    """Asks a model about `data`, with the instructions named `prompt`, and parses its answer.
+
+    `shape` is a Shape or a dataclass. Raises ModelFailure if the answer does not fit it.
+    """
     adapter = TypeAdapter(shape)
 
-    def read(answer: Answer) -> _Shape:
+    def parse(answer: Answer) -> _Shape:
         with suppress(ValidationError):
             return adapter.validate_python(answer.as_json())
         problem = "The model's answer is not in the form that was asked for, so nothing changed."
@@ -60,21 +66,31 @@ def ask(
         jpegs=jpegs,
         is_cancelled=is_cancelled,
     )
+    # In the ledger, all prompts of one folder count under that folder's name.
     booked_as = prompt.partition("/")[0]
-    return app.models.call(purpose, request, read, booked_as=booked_as, background=background)
+    return app.models.call(purpose, request, parse, booked_as=booked_as, background=background)
 
 
-class Spending(Protocol):
-    @property
-    def input_tokens(self) -> int: ...
-    @property
-    def output_tokens(self) -> int: ...
-    @property
-    def cost(self) -> float: ...
-    @property
-    def estimated(self) -> bool: ...
+def instructions(name: str) -> str:
+    """Returns the text of `prompts/NAME.md`. One in a subfolder starts with its `common.md`."""
+    text = read_text(resources.PROMPTS / f"{name}.md")
+    folder, _, _ = name.rpartition("/")
+    if not folder:
+        return text
+    return read_text(resources.PROMPTS / folder / "common.md") + text
+
+
+def as_data(value: object) -> str:
+    """Returns data for a model as JSON, with its secrets masked.
+
+    JSON serves as the fence around the data, since no text inside can end it.
+    """
+    return json.dumps(masked_data(value), ensure_ascii=False, separators=(",", ":"))
 
 
 def spent(spending: Spending) -> str:
-    tokens = f"{spending.input_tokens:,} tokens in, {spending.output_tokens:,} out"
-    return f"{tokens}, {'estimated ' if spending.estimated else ''}${spending.cost:.4f}"
+    """Formats tokens and cost, as in `1,200 tokens in, 80 out, estimated $0.0016`."""
+    cost = f"${spending.cost:.4f}"
+    if spending.estimated:
+        cost = f"estimated {cost}"
+    return f"{spending.input_tokens:,} tokens in, {spending.output_tokens:,} out, {cost}"

@@ -1,4 +1,4 @@
-"""Which models can be reached, and what they have cost."""
+"""The operations that report which models can be reached, and what they have cost."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -21,11 +21,15 @@ from ideamine.models.gateway import Purpose
 from ideamine.models.runner import Request
 from ideamine.store.jobs import Progress
 
-_BAR = 30
+# In characters, the bar of the most expensive day in the usage chart.
+_MAX_BAR_LENGTH = 30
+_MAX_CALLS_LISTED = 100
 
 
 @dataclass(frozen=True)
 class RunnerAccess:
+    """Whether a runner has a login or a key."""
+
     name: str
     found: bool
     detail: str
@@ -33,34 +37,46 @@ class RunnerAccess:
 
 @dataclass(frozen=True, kw_only=True)
 class Runners(Reply):
+    """The access of each runner."""
+
     runners: list[RunnerAccess]
 
 
 @operation(uses_archive=False)
 def runners(app: App, caller: Caller) -> Runners:
     """Whether each runner has a login or a key. It asks the programs, and calls no model."""
+
+    def check(name: str) -> RunnerAccess:
+        access = app.models.runner(name).access()
+        return RunnerAccess(name, access.found, access.detail)
+
+    # In parallel, since a check may have to start a program.
     with ThreadPoolExecutor() as pool:
-        found = pool.map(lambda name: app.models.runner(name).access(), RUNNERS)
-    listed = [
-        RunnerAccess(n, each.found, each.detail) for n, each in zip(RUNNERS, found, strict=True)
-    ]
-    lines = [f"{'✓' if each.found else '·'} {each.name:<10} {each.detail}" for each in listed]
-    return Runners(runners=listed, message="\n".join(lines))
+        results = list(pool.map(check, RUNNERS))
+    lines = []
+    for runner in results:
+        mark = "✓" if runner.found else "·"
+        lines.append(f"{mark} {runner.name:<10} {runner.detail}")
+    return Runners(runners=results, message="\n".join(lines))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Offered(Reply):
+class ModelFeatures(Reply):
+    """The purposes that have a runner, and whether Claude Code is there to build with."""
+
     purposes: list[Purpose]
     build: bool
 
 
 @operation(uses_archive=False, internal=True)
-def offered(app: App, caller: Caller) -> Offered:
+def offered(app: App, caller: Caller) -> ModelFeatures:
     """What a page should have buttons for. Quick: a program counts if it is installed."""
-    is_there = app.models.is_there
-
-    purposes = [each for each in get_args(Purpose) if is_there(app.models.choice(each)[0])]
-    return Offered(purposes=purposes, build=is_there("claude"))
+    purposes = []
+    for purpose in get_args(Purpose):
+        runner = app.models.choice(purpose)[0]
+        if app.models.is_there(runner):
+            purposes.append(purpose)
+    return ModelFeatures(purposes=purposes, build=app.models.is_there("claude"))
 
 
 @operation()
@@ -79,6 +95,8 @@ def try_model(app: App, caller: Caller, *, purpose: Purpose, wait: bool = True) 
 
 @dataclass(frozen=True)
 class Total:
+    """The sum of the calls of one day, purpose or model, or of the whole period."""
+
     name: str
     calls: int
     input_tokens: int
@@ -89,7 +107,9 @@ class Total:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spent(Reply):
+class UsageReport(Reply):
+    """What our own model calls have cost in a period."""
+
     total: Total
     days: list[Total]
     """Every day of the period, oldest first."""
@@ -102,44 +122,45 @@ class Spent(Reply):
 
 
 @operation()
-def usage(app: App, caller: Caller, *, days: Annotated[int, Field(ge=1, le=3660)] = 30) -> Spent:
+def usage(
+    app: App, caller: Caller, *, days: Annotated[int, Field(ge=1, le=3660)] = 30
+) -> UsageReport:
     """The ledger of our own model calls. Builds run in your chats, and are not in it."""
     now = app.clock()
     with app.archive.read() as db:
         calls = ledger.since(db, start_of_day(now, days - 1))
-    by_day = {each.name: each for each in _totals(calls, lambda call: local_time(call.at)[:10])}
-    dates = [local_time(start_of_day(now, back))[:10] for back in reversed(range(days))]
+    active_days = _totals_by(calls, lambda call: _local_date(call.at))
+    by_date = {day.name: day for day in active_days}
+    dates = [_local_date(start_of_day(now, days_ago)) for days_ago in reversed(range(days))]
     total = _total(f"Last {count(days, 'day')}", calls)
-    purposes = _totals(calls, lambda call: call.purpose)
-    models = _totals(calls, lambda call: f"{call.model} ({call.runner})")
-    today, cap = app.models.background_cost_today(), float(app.settings.get("daily_cap"))
+    purposes = _totals_by(calls, lambda call: call.purpose)
+    models = _totals_by(calls, lambda call: f"{call.model} ({call.runner})")
+    today = app.models.background_cost_today()
+    cap = float(app.settings.get("daily_cap"))
 
-    dearest = max((day.cost for day in by_day.values()), default=0) or 1
-    chart = [
-        f"  {d.name}  ${d.cost:.4f}  {'█' * round(_BAR * d.cost / dearest)}"
-        for d in by_day.values()
-    ]
     blocks = [
-        [_line(total), f"Background work today: ${today:.2f} of ${cap:.2f}"],
-        chart,
-        [f"  {_line(each)}" for each in purposes],
-        [f"  {_line(each)}" for each in models],
+        [_format_total(total), f"Background work today: ${today:.2f} of ${cap:.2f}"],
+        _format_chart(active_days),
+        [f"  {_format_total(purpose)}" for purpose in purposes],
+        [f"  {_format_total(model)}" for model in models],
     ]
-    return Spent(
+    latest_calls = calls[-_MAX_CALLS_LISTED:]
+    return UsageReport(
         total=total,
-        days=[by_day.get(date) or _total(date, []) for date in dates],
+        days=[by_date.get(date) or _total(date, []) for date in dates],
         purposes=purposes,
         models=models,
-        calls=calls[:-101:-1],
+        calls=latest_calls[::-1],
         background_today=today,
         daily_cap=cap,
         message="\n\n".join("\n".join(block) for block in blocks if block),
     )
 
 
-def _totals(
+def _totals_by(
     calls: list[ledger.ModelCall], name_of: Callable[[ledger.ModelCall], str]
 ) -> list[Total]:
+    """Groups the calls by a name, and returns the total of each group, sorted by name."""
     groups = defaultdict(list)
     for call in calls:
         groups[name_of(call)].append(call)
@@ -148,15 +169,30 @@ def _totals(
 
 def _total(name: str, calls: list[ledger.ModelCall]) -> Total:
     return Total(
-        name,
-        len(calls),
-        sum(call.input_tokens for call in calls),
-        sum(call.output_tokens for call in calls),
-        sum(call.cost for call in calls),
-        sum(call.cost for call in calls if call.background),
-        any(call.estimated for call in calls),
+        name=name,
+        calls=len(calls),
+        input_tokens=sum(call.input_tokens for call in calls),
+        output_tokens=sum(call.output_tokens for call in calls),
+        cost=sum(call.cost for call in calls),
+        background_cost=sum(call.cost for call in calls if call.background),
+        estimated=any(call.estimated for call in calls),
     )
 
 
-def _line(total: Total) -> str:
+def _local_date(time: str) -> str:
+    return local_time(time)[: len("2026-09-01")]
+
+
+def _format_chart(days: list[Total]) -> list[str]:
+    """Returns a line for each day, with a bar for its cost."""
+    # If every call was free, any divisor but zero will do.
+    max_cost = max((day.cost for day in days), default=0) or 1
+    lines = []
+    for day in days:
+        bar = "█" * round(_MAX_BAR_LENGTH * day.cost / max_cost)
+        lines.append(f"  {day.name}  ${day.cost:.4f}  {bar}")
+    return lines
+
+
+def _format_total(total: Total) -> str:
     return f"{total.name}: {count(total.calls, 'call')}, {calls.spent(total)}"

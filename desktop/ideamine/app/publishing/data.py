@@ -1,4 +1,7 @@
-"""`data.json`, in the Node plugin's format."""
+"""Builds the `data.json` of the published dashboard, in the Node plugin's format.
+
+Other people read it, so every secret is masked, even one that the user typed.
+"""
 
 import base64
 from dataclasses import replace
@@ -11,62 +14,82 @@ from ideamine.base.secrets import masked
 from ideamine.ideas import changes, queue, table
 from ideamine.ideas.model import LIVE_LANES, OPEN_LANES, Idea
 from ideamine.ideas.queue import Phase, phases_of
-from ideamine.search.catalog import chosen_model
+from ideamine.search.catalog import EmbeddingModel, chosen_model
 
-_MOST_WITH_RELATED = 10_000
+# Only the newest ideas get related ones, since each is compared with all others.
+_MAX_IDEAS_WITH_RELATED = 10_000
+_MAX_RELATED = 3
 
 
 def snapshot(app: App) -> dict[str, Any]:
+    """Returns the content of `data.json`: the live ideas in queue order, and their groups."""
     groups, _ = search.groups_in(app, LIVE_LANES)
     with app.archive.read() as db:
         ideas = queue.in_queue_order(table.in_lanes(db, LIVE_LANES))
-        counts, moves = table.lane_counts(db), changes.moves(db)
-    embed, vectors, related = _meaning(app, {idea.uid: idea.number for idea in ideas})
+        lane_counts = table.lane_counts(db)
+        moves = changes.moves(db)
+    counts: dict[str, int] = {lane: lane_counts[lane] for lane in LIVE_LANES}
+    counts["open"] = sum(lane_counts[lane] for lane in OPEN_LANES)
+
+    model = chosen_model(app.settings)
+    vectors: dict[str, bytes] = {}
+    related: dict[str, list[dict[str, Any]]] = {}
+    if model:
+        with app.index.read() as db:
+            vectors = app.finder.searcher.vectors.by_key(db, model.identity)
+        related = _related_ideas(app, model, ideas)
+    encoded = {uid: base64.b64encode(vector).decode() for uid, vector in vectors.items()}
+
+    group_by_number = {number: group.id for group in groups for number in group.ids}
+    records = []
+    for rank, idea in enumerate(ideas):
+        phases = phases_of(idea, moves.get(idea.uid, ()))
+        records.append(
+            {
+                **_idea_record(idea),
+                "rank": rank,
+                "group": group_by_number.get(idea.number),
+                "related": related.get(idea.uid, []),
+                "phases": [_phase_record(phase) for phase in phases],
+                "vec": encoded.get(idea.uid),
+            }
+        )
     by_number = {idea.number: idea for idea in ideas}
-    group_of = {number: group.id for group in groups for number in group.ids}
     return {
         "version": 1,
         "generated": app.clock(),
-        "embed": embed,
-        "counts": {lane: counts[lane] for lane in LIVE_LANES}
-        | {"open": sum(counts[lane] for lane in OPEN_LANES)},
-        "ideas": [
-            _record(idea)
-            | {
-                "rank": rank,
-                "group": group_of.get(idea.number),
-                "related": related.get(idea.uid, []),
-                "phases": [_phase(each) for each in phases_of(idea, moves.get(idea.uid, ()))],
-                "vec": vectors.get(idea.uid),
-            }
-            for rank, idea in enumerate(ideas)
-        ],
-        "groups": [vars(group) | {"label": _label(group, by_number)} for group in groups],
+        "embed": _model_record(model, vectors),
+        "counts": counts,
+        "ideas": records,
+        "groups": [vars(group) | {"label": _safe_label(group, by_number)} for group in groups],
     }
 
 
-def _label(group: search.IdeaGroup, ideas: dict[int, Idea]) -> str:
-    """The group's label without the words that it took from a secret."""
+def _safe_label(group: search.IdeaGroup, ideas: dict[int, Idea]) -> str:
+    """Returns the group's label without the words that it took from a secret."""
     members = [ideas[number] for number in group.ids if number in ideas]
-    typed = "\n".join(map(_words, members))
-    shown = masked("\n".join(_words(replace(idea, tags=tuple(_tags(idea)))) for idea in members))
+    typed = "\n".join(_full_text(idea) for idea in members)
+    with_safe_tags = [replace(idea, tags=tuple(_safe_tags(idea))) for idea in members]
+    shown = masked("\n".join(_full_text(idea) for idea in with_safe_tags))
     if shown == typed:
         return group.label
-    return ", ".join(word for word in group.label.split(", ") if word in shown.lower()) or "…"
+    safe_words = [word for word in group.label.split(", ") if word in shown.lower()]
+    return ", ".join(safe_words) or "…"
 
 
-def _words(idea: Idea) -> str:
+def _full_text(idea: Idea) -> str:
     return "\n".join([idea.title, idea.text, *idea.tags])
 
 
-def _tags(idea: Idea) -> list[str]:
-    """Without one that was only read out of a secret, as from `password: #Word9`."""
-    typed, shown = idea.text.lower(), masked(idea.text).lower()
+def _safe_tags(idea: Idea) -> list[str]:
+    """Returns the tags without any that was parsed out of a secret, as in `password: #Word9`."""
+    typed = idea.text.lower()
+    shown = masked(idea.text).lower()
     return [masked(tag) for tag in idea.tags if f"#{tag}" in shown or f"#{tag}" not in typed]
 
 
-def _record(idea: Idea) -> dict[str, Any]:
-    """Secrets are masked, also those that the user typed, since others read the copy."""
+def _idea_record(idea: Idea) -> dict[str, Any]:
+    """Returns the idea's own fields, with its secrets masked."""
     triage = idea.triage.to_json() if idea.triage else {}
     plain = ("lane", "status", "host", "created", "updated", "started", "closed")
     return {
@@ -75,7 +98,7 @@ def _record(idea: Idea) -> dict[str, Any]:
         "title": masked(idea.title),
         "text": masked(idea.text),
         **{name: getattr(idea, name) for name in plain},
-        "tags": _tags(idea),
+        "tags": _safe_tags(idea),
         "project": idea.project and project_name(idea.project),
         "triaged": triage.get("at"),
         **{name: triage.get(name) for name in ("verdict", "impact", "size", "model")},
@@ -85,40 +108,46 @@ def _record(idea: Idea) -> dict[str, Any]:
     }
 
 
-def _phase(phase: Phase) -> dict[str, Any]:
-    known: dict[str, Any] = {"phase": phase.phase, "from": phase.start, "to": phase.end}
-    return known | {"estimated": True} if phase.estimated else known
+def _phase_record(phase: Phase) -> dict[str, Any]:
+    record: dict[str, Any] = {"phase": phase.phase, "from": phase.start, "to": phase.end}
+    if phase.estimated:
+        record["estimated"] = True
+    return record
 
 
-def _meaning(
-    app: App, numbers: dict[str, int]
-) -> tuple[dict[str, Any], dict[str, str], dict[str, list[dict[str, Any]]]]:
-    """The model, and by uid each idea's vector and related ideas."""
-    from ideamine.search.neighbours import neighbours_of
-
+def _model_record(model: EmbeddingModel | None, vectors: dict[str, bytes]) -> dict[str, Any]:
+    """Describes the embedding model that made the vectors. Without one, each value is null."""
     keys = ("model", "dim", "query_prefix", "search_threshold", "weak_threshold", "group_threshold")
-    if not (model := chosen_model(app.settings)):
-        return dict.fromkeys(keys) | {"available": False}, {}, {}
-    searcher, thresholds = app.finder.searcher, model.thresholds
-    with app.index.read() as db:
-        vectors = searcher.vectors.by_key(db, model.identity)
-    size = len(next(iter(vectors.values()), b"")) or None
-    name = project_name(model.name) if model.folder else model.name
-    values = (
-        name,
-        size,
-        model.query_prefix,
-        thresholds.search,
-        thresholds.strong,
-        thresholds.group,
-    )
-    related = {
-        uid: [
-            {"id": numbers[other], "score": round(cosine, 3)}
-            for other, cosine in others.items()
-            if cosine >= thresholds.strong and other in numbers
-        ]
-        for uid, others in neighbours_of(searcher, each=3, newest=_MOST_WITH_RELATED).items()
+    if not model:
+        return dict.fromkeys(keys) | {"available": False}
+    name = model.name
+    if model.folder:  # A local model is named by its path, of which only the end is published.
+        name = project_name(model.name)
+    any_vector = next(iter(vectors.values()), b"")
+    return {
+        "model": name,
+        "dim": len(any_vector) or None,  # A vector has one byte per dimension.
+        "query_prefix": model.query_prefix,
+        "search_threshold": model.thresholds.search,
+        "weak_threshold": model.thresholds.strong,
+        "group_threshold": model.thresholds.group,
+        "available": bool(vectors),
     }
-    embed = dict(zip(keys, values, strict=True)) | {"available": bool(vectors)}
-    return embed, {uid: base64.b64encode(vec).decode() for uid, vec in vectors.items()}, related
+
+
+def _related_ideas(
+    app: App, model: EmbeddingModel, ideas: list[Idea]
+) -> dict[str, list[dict[str, Any]]]:
+    """Returns by uid the published ideas that are close to each one, the nearest first."""
+    from ideamine.search.neighbours import neighbours_of  # Loads numpy.
+
+    numbers = {idea.uid: idea.number for idea in ideas}
+    nearest = neighbours_of(app.finder.searcher, each=_MAX_RELATED, newest=_MAX_IDEAS_WITH_RELATED)
+    related = {}
+    for uid, cosines in nearest.items():
+        related[uid] = [
+            {"id": numbers[other], "score": round(cosine, 3)}
+            for other, cosine in cosines.items()
+            if cosine >= model.thresholds.strong and other in numbers
+        ]
+    return related

@@ -1,4 +1,4 @@
-"""Asking the memory."""
+"""The `recall` operation, which answers a query from notes, past chats and entries."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from ideamine.app.context import App
 from ideamine.app.ideas.wording import read_as
 from ideamine.app.memory import memory_store
 from ideamine.app.operation import Reply, operation
-from ideamine.app.retrieval import answer, strengthen
+from ideamine.app.retrieval import Answer, answer, strengthen
 from ideamine.base.caller import Caller
 from ideamine.base.clock import age
 from ideamine.base.errors import InvalidInput, NotFound
@@ -23,12 +23,18 @@ from ideamine.notes import designs
 from ideamine.notes.access import audience_of
 from ideamine.notes.search import Hit
 
-_UNKNOWN_NAMED = 8
-_NEAREST_NAMED = _MOST_ENTRIES = 3
+# A model reads the reply, so each of its lists is kept short.
+_MAX_UNKNOWN_WORDS = 8
+_MAX_ENTRIES = 3
+_MAX_COPIES_LISTED = 3
+# How many results are shown when none matches well.
+_MAX_WEAK_RESULTS = 3
 
 
 @dataclass(frozen=True)
 class Episode:
+    """A passage of a past chat or saved context that matches the query."""
+
     memory: str
     """The id of its chat or saved context."""
     kind: str
@@ -42,6 +48,8 @@ class Episode:
 
 @dataclass(frozen=True, kw_only=True)
 class RecallResult(Reply):
+    """What the query has found. `weak` means that nothing matches well."""
+
     notes: list[Hit]
     episodes: list[Episode]
     entries: list[Entry]
@@ -66,63 +74,60 @@ def recall(
     browsing: bool = False,
 ) -> RecallResult:
     """The best section of each note that answers. While `browsing`, nothing is strengthened."""
-    found = answer(
+    results = answer(
         app,
         caller,
         query,
         how_many=k,
-        episodes=0 if folder else episodes,
+        episodes=0 if folder else episodes,  # Chats are in no folder of the vault.
         folder=folder,
         is_full=full,
         audience=audience_of(caller),
     )
     if not browsing:
-        strengthen(app, caller, [h.path for h in found.notes if not (h.weak or h.via)])
-    unknown = found.unknown_words[:_UNKNOWN_NAMED]
-    remarks = [*read_as(found.corrections), *found.notices]
-    if unknown:
-        remarks.insert(0, f"No note contains: {', '.join(unknown)}.")
-    now, is_weak = app.clock(), found.is_weak
-    notes = [_whole_if_a_design(app, hit) for hit in found.notes]
-    blocks = [_block(hit, now) for hit in notes]
-    stated = [each.entry for each in found.entries if each.confidence >= 1][:_MOST_ENTRIES]
-    stale = memory_store.stale_marks(
-        app, [*(e.id for e in stated), *(h.memory.id for h in found.episodes)]
-    )
-    past = [
-        stale.get(hit.memory.id, "") + _episode_block(hit, now)
-        for hit in found.episodes
-        if is_weak or hit.confidence >= 1
-    ]
-    rows = (stale.get(entry.id, "") + wording.entry_row(entry, now) for entry in stated)
-    past += filter(None, ["\n".join(rows)])
-    # Beside a chat that answers, notes that do not are only noise.
-    blocks = past if past and not is_weak and all(h.weak for h in found.notes) else blocks + past
-    if is_weak:
-        blocks = [
-            "Nothing matches well." + (" The nearest:" if blocks else ""),
-            *blocks[:_NEAREST_NAMED],
-        ]
+        # Only a good match counts as a use of its note, and not one reached through a link.
+        strengthen(app, caller, [hit.path for hit in results.notes if not (hit.weak or hit.via)])
+
+    now = app.clock()
+    notes = [_expand_design(app, hit) for hit in results.notes]
+    # A confidence below 1 marks a weak match.
+    entries = [hit.entry for hit in results.entries if hit.confidence >= 1][:_MAX_ENTRIES]
+    ids = [entry.id for entry in entries] + [hit.memory.id for hit in results.episodes]
+    stale = memory_store.stale_marks(app, ids)
+    unknown_words = results.unknown_words[:_MAX_UNKNOWN_WORDS]
+
+    blocks = _format_results(results, notes, entries, stale, now)
+    remarks = _format_remarks(results, unknown_words)
+    if remarks:
+        blocks.append(remarks)
     return RecallResult(
         notes=notes,
-        episodes=[
-            Episode(
-                m.id, hit.kind, m.title, hit.text, hit.at, m.source, m.project, hit.confidence < 1
-            )
-            for hit in found.episodes
-            if (m := hit.memory)
-        ],
-        entries=stated,
+        episodes=[_to_episode(hit) for hit in results.episodes],
+        entries=entries,
         stale=stale,
-        weak=found.is_weak,
-        unknown_words=unknown,
-        corrections=found.corrections,
-        notice=" ".join(found.notices) or None,
-        message="\n\n".join(filter(None, [*blocks, "\n".join(remarks)])),
+        weak=results.is_weak,
+        unknown_words=unknown_words,
+        corrections=results.corrections,
+        notice=" ".join(results.notices) or None,
+        message="\n\n".join(blocks),
     )
 
 
-def _whole_if_a_design(app: App, hit: Hit) -> Hit:
+def _to_episode(hit: EpisodeHit) -> Episode:
+    return Episode(
+        memory=hit.memory.id,
+        kind=hit.kind,
+        title=hit.memory.title,
+        text=hit.text,
+        at=hit.at,
+        source=hit.memory.source,
+        project=hit.memory.project,
+        weak=hit.confidence < 1,
+    )
+
+
+def _expand_design(app: App, hit: Hit) -> Hit:
+    """Returns the hit with its whole text if it is a design, and any other hit unchanged."""
     with suppress(NotFound, InvalidInput):
         if hit.path.startswith(designs.FOLDER):
             text = designs.read(app.notes.folder(), hit.path, hit.title).text
@@ -130,17 +135,55 @@ def _whole_if_a_design(app: App, hit: Hit) -> Hit:
     return hit
 
 
-def _block(hit: Hit, now: str) -> str:
-    facts = [
-        " › ".join(filter(None, [hit.path, hit.heading])),
-        f"{hit.date} ({age(hit.date, now)})",
-        hit.superseded_by and f"SUPERSEDED by {hit.superseded_by}",
-        hit.via and f"connected to {hit.via}",
-        hit.copies and f"also in {', '.join(hit.copies[:3])}",
-    ]
-    return "\n".join([" · ".join(str(fact) for fact in facts if fact), indent(hit.snippet, "  ")])
+def _format_results(
+    results: Answer, notes: list[Hit], entries: list[Entry], stale: dict[str, str], now: str
+) -> list[str]:
+    """Returns the blocks of the message: the notes, then the episodes, then the entries."""
+    note_blocks = [_format_note(hit, now) for hit in notes]
+    memory_blocks = []
+    for hit in results.episodes:
+        if results.is_weak or hit.confidence >= 1:
+            memory_blocks.append(stale.get(hit.memory.id, "") + _format_episode(hit, now))
+    if entries:
+        rows = [stale.get(entry.id, "") + wording.entry_row(entry, now) for entry in entries]
+        memory_blocks.append("\n".join(rows))
+
+    blocks = note_blocks + memory_blocks
+    if results.is_weak and not blocks:
+        return ["Nothing matches well."]
+    if results.is_weak:
+        return ["Nothing matches well. The nearest:", *blocks[:_MAX_WEAK_RESULTS]]
+    # Beside a chat that answers, notes that do not are only noise.
+    if memory_blocks and all(hit.weak for hit in notes):
+        return memory_blocks
+    return blocks
 
 
-def _episode_block(hit: EpisodeHit, now: str) -> str:
-    memory, origin = hit.memory, wording.origin(hit.memory, now, hit.at)
+def _format_remarks(results: Answer, unknown_words: list[str]) -> str:
+    """Returns the lines on unknown words, corrected spellings and the state of the search."""
+    lines = []
+    if unknown_words:
+        lines.append(f"No note contains: {', '.join(unknown_words)}.")
+    lines += read_as(results.corrections)
+    lines += results.notices
+    return "\n".join(lines)
+
+
+def _format_note(hit: Hit, now: str) -> str:
+    location = hit.path
+    if hit.heading:
+        location += f" › {hit.heading}"
+    facts = [location, f"{hit.date} ({age(hit.date, now)})"]
+    if hit.superseded_by:
+        facts.append(f"SUPERSEDED by {hit.superseded_by}")
+    if hit.via:
+        facts.append(f"connected to {hit.via}")
+    if hit.copies:
+        facts.append(f"also in {', '.join(hit.copies[:_MAX_COPIES_LISTED])}")
+    return " · ".join(facts) + "\n" + indent(hit.snippet, "  ")
+
+
+def _format_episode(hit: EpisodeHit, now: str) -> str:
+    memory = hit.memory
+    origin = wording.origin(memory, now, hit.at)
     return f'"{memory.title}" · {hit.kind} · {origin} · {memory.id}\n{indent(hit.text, "  ")}'

@@ -1,6 +1,5 @@
-"""One search over ideas, notes, chats, rules and plans."""
+"""The `search` operation: one search over ideas, notes, chats, rules and plans."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Literal
 from urllib.parse import urlencode
@@ -18,13 +17,23 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import clip
 from ideamine.ideas import table
+from ideamine.memory.search import Hit as EpisodeHit
+from ideamine.memory.search import Near
 from ideamine.notes.access import audience_of
+from ideamine.notes.search import Hit
 
-_SNIPPET = 140
+# In characters. A match has one line for its title, and one for its snippet.
+_MAX_TITLE_LENGTH = 80
+_MAX_SNIPPET_LENGTH = 140
+_MAX_QUERY_SHOWN = 60
+# Weak matches are shown only if there is no good one, and then only this many.
+_MAX_WEAK_MATCHES = 3
 
 
 @dataclass(frozen=True)
 class Match:
+    """One result of the search, of any kind."""
+
     kind: Literal["idea", "note", "plan", "chat", "rule", "entry"]
     name: str
     """What a user types for it: #12, a path or an id."""
@@ -36,51 +45,75 @@ class Match:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Everything(Reply):
+class SearchReply(Reply):
+    """The matches of all kinds, the best first."""
+
     matches: list[Match]
 
 
 @operation(reads_chats=True, tag="loop")
 def search(
     app: App, caller: Caller, *, query: Text, limit: Annotated[int, Field(ge=1, le=50)] = 12
-) -> Everything:
-    """Sure matches come first. The kinds take turns, as their scores cannot be compared."""
+) -> SearchReply:
+    """Search everything. Good matches come first, and the kinds take turns."""
     if not query.strip():
         raise InvalidInput("Give the words to look for.")
-    kinds = [list(_ideas(app, query, limit))]
-    if is_whole := app.settings.is_on("search_everything"):
-        kinds += _remembered(app, caller, query, limit)
-    ranked = sorted(
-        ((match.weak, place, match) for kind in kinds for place, match in enumerate(kind)),
-        key=lambda each: each[:2],
-    )
-    matches = [match for *_, match in ranked[:limit]]
-    matches = [match for match in matches if not match.weak] or matches[:3]
-    lines = [
-        f"{'?' if m.weak else ' '} {m.kind:<5} {clip(m.title, 80)} · {m.name}"
-        + (f"\n        {m.snippet}" if m.snippet else "")
-        for m in matches
-    ]
-    lines = lines or [f'Nothing matches "{clip(query, 60)}".']
+    rankings = [_search_ideas(app, query, limit)]
+    searches_everything = app.settings.is_on("search_everything")
+    if searches_everything:
+        rankings += _search_memory(app, caller, query, limit)
+    best = _interleave(rankings)[:limit]
+    matches = [match for match in best if not match.weak]
+    if not matches:
+        matches = best[:_MAX_WEAK_MATCHES]
+
+    lines = [_format_match(match) for match in matches]
+    if not matches:
+        lines.append(f'Nothing matches "{clip(query, _MAX_QUERY_SHOWN)}".')
     if any(match.weak for match in matches):
         lines.append("? marks a weak match.")
-    if not is_whole:
+    if not searches_everything:
         lines.append("Only ideas were searched, as search_everything is off.")
-    return Everything(matches=matches, message="\n".join(lines))
+    return SearchReply(matches=matches, message="\n".join(lines))
 
 
-def _ideas(app: App, query: str, limit: int) -> Iterator[Match]:
+def _interleave(rankings: list[list[Match]]) -> list[Match]:
+    """Merges the rankings by rank, as their scores cannot be compared. Weak matches go last."""
+    ranked = [(rank, match) for ranking in rankings for rank, match in enumerate(ranking)]
+    # The sort is stable, so matches of equal rank keep the order of their kinds.
+    ranked.sort(key=lambda pair: (pair[1].weak, pair[0]))
+    return [match for _, match in ranked]
+
+
+def _format_match(match: Match) -> str:
+    mark = "?" if match.weak else " "
+    text = f"{mark} {match.kind:<5} {clip(match.title, _MAX_TITLE_LENGTH)} · {match.name}"
+    if match.snippet:
+        text += f"\n        {match.snippet}"
+    return text
+
+
+def _search_ideas(app: App, query: str, limit: int) -> list[Match]:
     indexing.refresh_ideas(app)
     is_weak = {hit.key: hit.is_weak for hit in app.finder.search(query, limit=limit).hits}
     with app.archive.read() as db:
         ideas = table.by_uids(db, list(is_weak))
-    for idea in ideas:
-        name = f"#{idea.number} ({idea.lane})"
-        yield Match("idea", name, idea.title, "", f"idea/{idea.number}", is_weak[idea.uid])
+    return [
+        Match(
+            kind="idea",
+            name=f"#{idea.number} ({idea.lane})",
+            title=idea.title,
+            snippet="",
+            view=f"idea/{idea.number}",
+            weak=is_weak[idea.uid],
+        )
+        for idea in ideas
+    ]
 
 
-def _remembered(app: App, caller: Caller, query: str, limit: int) -> list[list[Match]]:
-    found = retrieval.answer(
+def _search_memory(app: App, caller: Caller, query: str, limit: int) -> list[list[Match]]:
+    """Returns four rankings: of the entries, the notes, the plans and the chats."""
+    results = retrieval.answer(
         app,
         caller,
         query,
@@ -89,41 +122,51 @@ def _remembered(app: App, caller: Caller, query: str, limit: int) -> list[list[M
         in_every_project=True,
         audience=audience_of(caller),
     )
-    keys = [*(hit.memory.id for hit in found.episodes), *(n.entry.id for n in found.entries)]
-    stale = memory_store.stale_marks(app, keys)
-    notes = [
-        Match(
-            "plan" if hit.path.startswith(f"{packets.FOLDER}/") else "note",
-            hit.path,
-            hit.title,
-            clip(hit.snippet, _SNIPPET),
-            f"notes?{urlencode({'note': hit.path})}",
-            hit.weak,
-        )
-        for hit in found.notes
-        if not hit.path.startswith(NOTES_FOLDER)  # A project's note only repeats its entries.
+    ids = [hit.memory.id for hit in results.episodes] + [hit.entry.id for hit in results.entries]
+    stale = memory_store.stale_marks(app, ids)
+    # A project's note only repeats its entries.
+    files = [_note_match(hit) for hit in results.notes if not hit.path.startswith(NOTES_FOLDER)]
+    return [
+        [_entry_match(hit, stale) for hit in results.entries],
+        [match for match in files if match.kind == "note"],
+        [match for match in files if match.kind == "plan"],
+        [_chat_match(hit, stale) for hit in results.episodes],
     ]
-    chats = [
-        Match(
-            "chat",
-            hit.memory.id,
-            hit.memory.title,
-            stale.get(hit.memory.id, "") + clip(hit.text, _SNIPPET),
-            f"memories?memory={hit.memory.id}",
-            hit.confidence < 1,
-        )
-        for hit in found.episodes
-    ]
-    stated = [
-        Match(
-            "rule" if entry.kind == "rule" else "entry",
-            entry.id,
-            entry.text,
-            (stale.get(entry.id, "") + clip(entry.detail, _SNIPPET)).strip(),
-            f"guidance?tab={'rules' if entry.kind == 'rule' else 'focus'}",
-            near.confidence < 1,
-        )
-        for near in found.entries
-        if (entry := near.entry)
-    ]
-    return [stated, *([m for m in notes if m.kind == kind] for kind in ("note", "plan")), chats]
+
+
+def _note_match(hit: Hit) -> Match:
+    is_plan = hit.path.startswith(f"{packets.FOLDER}/")
+    return Match(
+        kind="plan" if is_plan else "note",
+        name=hit.path,
+        title=hit.title,
+        snippet=clip(hit.snippet, _MAX_SNIPPET_LENGTH),
+        view=f"notes?{urlencode({'note': hit.path})}",
+        weak=hit.weak,
+    )
+
+
+def _chat_match(hit: EpisodeHit, stale: dict[str, str]) -> Match:
+    memory = hit.memory
+    return Match(
+        kind="chat",
+        name=memory.id,
+        title=memory.title,
+        snippet=stale.get(memory.id, "") + clip(hit.text, _MAX_SNIPPET_LENGTH),
+        view=f"memories?memory={memory.id}",
+        weak=hit.confidence < 1,
+    )
+
+
+def _entry_match(hit: Near, stale: dict[str, str]) -> Match:
+    entry = hit.entry
+    is_rule = entry.kind == "rule"
+    snippet = stale.get(entry.id, "") + clip(entry.detail, _MAX_SNIPPET_LENGTH)
+    return Match(
+        kind="rule" if is_rule else "entry",
+        name=entry.id,
+        title=entry.text,
+        snippet=snippet.strip(),
+        view="guidance?tab=rules" if is_rule else "guidance?tab=focus",
+        weak=hit.confidence < 1,
+    )

@@ -1,1 +1,1 @@
-"""What the operations for sync share."""
+"""Sync between machines: serving as a hub, joining one, and sharing the prompt log."""

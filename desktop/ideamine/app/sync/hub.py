@@ -1,4 +1,4 @@
-"""What a hub does for its devices, and how its user admits them."""
+"""The operations that a hub offers to its devices, and those that manage the devices' tokens."""
 
 import io
 from collections.abc import Sequence
@@ -18,75 +18,83 @@ from ideamine.chats import prompt_log
 from ideamine.ideas.editor import SYSTEM
 from ideamine.sync import hub as sync_hub
 from ideamine.sync.devices import Device
-from ideamine.sync.hub import answer, is_news, knows, take
 from ideamine.sync.wire import Answer, Name, Offer
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hub(Reply):
+class HubInfo(Reply):
     archive_at: str
+    """Identifies the archive, so that a machine does not join itself."""
     has_prompts: bool
     has_memstate: bool
 
 
 @operation(scope="hub")
-def hub(app: App, caller: Caller) -> Hub:
-    """Which archive this is, and what it has besides ideas."""
+def hub(app: App, caller: Caller) -> HubInfo:
+    """Identify this hub's archive, and say whether it has prompts and memstate."""
     with app.archive.read() as db:
         has_prompts = app.settings.is_on("prompt_log") or prompt_log.has_any(db)
-    return Hub(
-        archive_at=hub_client.whereabouts(app),
+    return HubInfo(
+        archive_at=hub_client.archive_identity(app),
         has_prompts=has_prompts or bool(hub_client.hub_url(app)),
         has_memstate=bool(app.settings.get("memstate_url") or hub_client.hub_has_memstate(app)),
     )
 
 
 @dataclass(frozen=True, kw_only=True)
-class Exchanged(Reply):
+class ExchangeReply(Reply):
+    """The hub's answer, and whether it has lost the prompts that the machine sent before."""
+
     answer: Answer
     lacks_prompts: bool = False
     has_memstate: bool = False
 
 
 @operation(scope="hub")
-def exchange(app: App, caller: Caller, *, offer: Offer, last_prompt: str = "") -> Exchanged:
-    """Take a machine's changes, each once, and give it those that it has not seen."""
+def exchange(app: App, caller: Caller, *, offer: Offer, last_prompt: str = "") -> ExchangeReply:
+    """Store a machine's changes, each once, and return those that it has not seen."""
     require_being_a_hub(app)
     numbers = []
-    if is_news(offer):
+    if sync_hub.needs_write(offer):
         with app.editing(Caller(actor=SYSTEM), "receive") as editor:
-            numbers = take(editor, offer) if knows(editor.db, offer) else []
+            if sync_hub.shares_history(editor.db, offer):
+                numbers = sync_hub.apply_offer(editor, offer)
     with app.archive.read() as db:
-        if not knows(db, offer):
-            return Exchanged(answer=Answer(start_over=True))
-        return Exchanged(
-            answer=answer(db, offer, numbers),
+        if not sync_hub.shares_history(db, offer):
+            return ExchangeReply(answer=Answer(start_over=True))
+        return ExchangeReply(
+            answer=sync_hub.make_answer(db, offer, numbers),
             lacks_prompts=bool(last_prompt) and not prompt_log.has(db, last_prompt),
             has_memstate=bool(app.settings.get("memstate_url")),
         )
 
 
 @dataclass(frozen=True, kw_only=True)
-class Claimed(Reply):
+class ClaimReply(Reply):
+    """The ideas that the machine may triage."""
+
     uids: list[str]
 
 
 @operation(scope="hub")
 def claim(
     app: App, caller: Caller, *, holder: Name, uids: Annotated[Sequence[str], Field(max_length=100)]
-) -> Claimed:
+) -> ClaimReply:
     """Reserve ideas for one machine's triage."""
     with app.archive.write() as db:
-        return Claimed(uids=sync_hub.claim(db, holder, uids, app.clock()))
+        return ClaimReply(uids=sync_hub.claim(db, holder, uids, app.clock()))
 
 
 def require_being_a_hub(app: App) -> None:
+    """Raises Conflict if this machine is itself a member of a hub."""
     if hub_client.hub_url(app):
         raise Conflict("This machine has joined another hub. Join that one.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Admitted(Reply):
+class DeviceList(Reply):
+    """The devices that have a token, and the new token if one was just made."""
+
     devices: list[Device]
     token: str | None = None
 
@@ -94,25 +102,32 @@ class Admitted(Reply):
 @operation(uses_archive=False, runs="in_command")
 def tokens(
     app: App, caller: Caller, *, new: str | None = None, revoke: str | None = None
-) -> Admitted:
+) -> DeviceList:
     """The devices that may reach this hub. `new` gives one a token, and `revoke` takes it away."""
     if new is not None:
         token = app.devices.add(new, app.clock())
-        return Admitted(devices=app.devices.all(), token=token, message=token)
+        return DeviceList(devices=app.devices.all(), token=token, message=token)
     if revoke is not None:
         app.devices.revoke(revoke)
-        return Admitted(devices=app.devices.all(), message=f"Revoked the token of {revoke}.")
-    lines = [
-        f"{each.name:<24} made {local_time(each.created)}, "
-        + (f"last seen {local_time(each.last_seen)}" if each.last_seen else "never used")
-        for each in app.devices.all()
-    ]
-    nobody = "No device has a token. `ideamine token new NAME` makes one."
-    return Admitted(devices=app.devices.all(), message="\n".join(lines) or nobody)
+        return DeviceList(devices=app.devices.all(), message=f"Revoked the token of {revoke}.")
+    devices = app.devices.all()
+    if not devices:
+        message = "No device has a token. `ideamine token new NAME` makes one."
+        return DeviceList(devices=[], message=message)
+    return DeviceList(devices=devices, message="\n".join(map(_format_device, devices)))
+
+
+def _format_device(device: Device) -> str:
+    last_use = "never used"
+    if device.last_seen:
+        last_use = f"last seen {local_time(device.last_seen)}"
+    return f"{device.name:<24} made {local_time(device.created)}, {last_use}"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Pairing(Reply):
+    """A link that gives a phone its token."""
+
     url: str
     picture: str
     """The QR code, as a data URL."""
@@ -122,7 +137,7 @@ class Pairing(Reply):
 @operation(uses_archive=False)
 def pair(app: App, caller: Caller, *, name: str, url: str | None = None) -> Pairing:
     """A link that gives one phone a token. `url` is where that phone reaches this hub."""
-    import segno
+    import segno  # Slow to import, and only pairing draws a QR code.
 
     host = app.running_host()
     if not host.is_hub:
@@ -133,28 +148,31 @@ def pair(app: App, caller: Caller, *, name: str, url: str | None = None) -> Pair
         link = f"{web_address(base)}/#/?pair={host.pairing_code(name)}"
     except ValueError as error:
         raise InvalidInput(f"{base!r} is not valid: {error}.") from None
-    code, drawing = segno.make(link, micro=False), io.StringIO()
+
+    code = segno.make(link, micro=False)  # Many cameras cannot read a Micro QR code.
+    drawing = io.StringIO()
     code.terminal(out=drawing, compact=True, border=2)
+    lines = [drawing.getvalue(), link, "Scan it or open it on the phone, once, within ten minutes."]
     warning = None
     if base.startswith("http:"):
         warning = (
             f"{hub_client.PLAIN_HTTP} Installing, sharing and capturing offline need HTTPS too."
         )
-    lines = [drawing.getvalue(), link, "Scan it or open it on the phone, once, within ten minutes."]
+        lines.append(warning)
     picture = code.svg_data_uri(scale=6, light="#fff")
-    return Pairing(
-        url=link,
-        picture=picture,
-        warning=warning,
-        message="\n".join([*lines, *filter(None, [warning])]),
-    )
+    return Pairing(url=link, picture=picture, warning=warning, message="\n".join(lines))
 
 
 def _own_address(app: App, port: int) -> str:
-    if not (hosts := app.settings.get("serve_hosts").replace(",", " ").split()):
+    """Returns the address at which a phone reaches this hub, going by the settings."""
+    hosts = app.settings.get("serve_hosts").replace(",", " ").split()
+    if not hosts:
         raise InvalidInput(
             "Set serve_hosts to the name under which the phone reaches this machine."
         )
-    if app.settings.get("serve_address") == "127.0.0.1":  # Then a proxy stands before us.
+    # A hub that listens on loopback only can be reached only through a proxy.
+    if app.settings.get("serve_address") == "127.0.0.1":
         return f"https://{hosts[0]}"
-    return f"http://{hosts[0]}" if ":" in hosts[0] else f"http://{hosts[0]}:{port}"
+    if ":" in hosts[0]:  # The name already has a port.
+        return f"http://{hosts[0]}"
+    return f"http://{hosts[0]}:{port}"

@@ -1,4 +1,4 @@
-"""Joining a hub, and leaving it."""
+"""The `sync` operation: joins a hub, syncs with it, leaves it, or reports on it."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,7 +19,9 @@ _BRIEF_SECONDS = 2
 
 
 @dataclass(frozen=True, kw_only=True)
-class Synced(Reply):
+class SyncStatus(Reply):
+    """The hub that this machine has joined, if any, and how sync with it is going."""
+
     url: str | None
     waiting: int
     """Changes that the hub does not have yet."""
@@ -35,8 +37,8 @@ def sync(
     token: str | None = None,
     now: bool = False,
     off: bool = False,
-) -> Synced:
-    """Join the hub at `url`, exchange changes `now`, or leave. With none, how things stand."""
+) -> SyncStatus:
+    """Join the hub at `url`, exchange changes `now`, or leave. With none, show the status."""
     seconds = None if caller.source == "cli" else _BRIEF_SECONDS
     if off:
         return _leave(app, seconds)
@@ -50,35 +52,47 @@ def sync(
         lines.append(f"Joined. The ideas of both are merged, after a backup in {app.home.backups}.")
         if app.settings.is_on("prompt_log"):
             lines.append("The hub also gets your prompts, since prompt_log is on.")
-        lines += [f"! {hub_client.PLAIN_HTTP}"] if url.lower().startswith("http:") else []
+        if url.lower().startswith("http:"):
+            lines.append(f"! {hub_client.PLAIN_HTTP}")
     if now and not hub_client.hub_url(app):
         raise Conflict("This machine has no hub. Join one with `ideamine sync URL --token TOKEN`.")
     if url or now:
         hub_client.run(app, seconds=seconds)
-    return _state(app, lines)
+    return _status(app, lines)
 
 
-def _leave(app: App, seconds: float | None) -> Synced:
+def _leave(app: App, seconds: float | None) -> SyncStatus:
+    """Tries a last sync, and leaves the hub whether or not that works."""
     if not hub_client.hub_url(app):
-        return _state(app, [])
+        return _status(app, [])
     is_current = False
     with suppress(IdeamineError):
         is_current = hub_client.run(app, seconds=seconds)
     hub_client.leave(app)
-    behind = "Left the hub, which does not answer. Joining again exchanges the last changes."
-    return _state(app, ["Left the hub, with a full copy." if is_current else behind])
+    if is_current:
+        line = "Left the hub, with a full copy."
+    else:
+        line = "Left the hub, which does not answer. Joining again exchanges the last changes."
+    return _status(app, [line])
 
 
-def _state(app: App, lines: list[str]) -> Synced:
+def _status(app: App, lines: list[str]) -> SyncStatus:
+    """Returns the status, with these lines between its heading and its warnings."""
     url = without_password(hub_client.hub_url(app)) or None
+    waiting = 0
+    problem = None
     with app.archive.read() as db:
-        waiting, problem = (history.outbox_size(db), link.read(db).problem) if url else (0, None)
-        ideas = count(sum(table.lane_counts(db)[lane] for lane in LIVE_LANES), "idea")
-    outbox = f"{count(waiting, 'change')} to send" if waiting else "nothing to send"
-    heading = (
-        f"ideamine sync: {url} · {ideas} · {outbox}" if url else f"ideamine sync: off · {ideas}"
-    )
-    news = [f"! {line}" for line in hub_client.news(app)]
-    return Synced(
-        url=url, waiting=waiting, problem=problem, message="\n".join([heading, *lines, *news])
-    )
+        if url:
+            waiting = history.outbox_size(db)
+            problem = link.read(db).problem
+        counts = table.lane_counts(db)
+    ideas = count(sum(counts[lane] for lane in LIVE_LANES), "idea")
+    if not url:
+        heading = f"ideamine sync: off · {ideas}"
+    elif waiting:
+        heading = f"ideamine sync: {url} · {ideas} · {count(waiting, 'change')} to send"
+    else:
+        heading = f"ideamine sync: {url} · {ideas} · nothing to send"
+    warnings = [f"! {line}" for line in hub_client.news(app)]
+    message = "\n".join([heading, *lines, *warnings])
+    return SyncStatus(url=url, waiting=waiting, problem=problem, message=message)

@@ -1,4 +1,4 @@
-"""The prompts that were typed, and the memories of a memstate server."""
+"""The operations of the prompt log: adding, receiving, listing and erasing prompts."""
 
 import socket
 from contextlib import suppress
@@ -15,7 +15,7 @@ from ideamine.app import privacy
 from ideamine.app.arguments import Limit
 from ideamine.app.context import App
 from ideamine.app.operation import Reply, operation
-from ideamine.app.sync import hub_client
+from ideamine.app.sync import hub_client, prompt_outbox
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time, shifted
 from ideamine.base.errors import StorageFailure, Unreachable
@@ -28,11 +28,14 @@ from ideamine.interop.node_plugin.records import Time
 from ideamine.memory import forgotten
 from ideamine.store import meta
 
+# How long a listing waits for the hub, before it shows this machine's prompts alone.
 _HUB_SECONDS = 5
+# A listing gives each prompt one line.
+_MAX_LINE_LENGTH = 100
 _LOG_IS_OFF = "No prompts. `ideamine config prompt_log on` keeps them from now on."
 
 
-class _Sent(BaseModel):
+class _SentPrompt(BaseModel):
     id: Annotated[str, Field(min_length=1, max_length=64)]
     at: Time
     host: str | None = None
@@ -51,7 +54,9 @@ class _SentFate(BaseModel):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AddedPrompts(Reply):
+class PromptUploadReply(Reply):
+    """How many prompts were new, and how many items were not understood."""
+
     added: int
     skipped: int
 
@@ -61,42 +66,53 @@ def log_prompt(app: App, caller: Caller, *, prompt: str) -> Reply:
     """Keep a prompt that was typed on this machine."""
     if privacy.is_excluded(app, caller.folder):
         return Reply()
-    where = (socket.gethostname(), caller.session, caller.folder)
+    host = socket.gethostname()
     with app.archive.write() as db:
+        # A chat that goes on after it was forgotten must not show up again.
         fate = forgotten.fate_of_chat(db, caller.session)
         if caller.session and fate != "kept":
             prompt_log.set_fate(db, caller.session, fate)
-        prompt_log.add(db, [Prompt(caller.change_id, app.clock(), *where, prompt)])
+        record = Prompt(caller.change_id, app.clock(), host, caller.session, caller.folder, prompt)
+        prompt_log.add(db, [record])
     return Reply()
 
 
 @operation(scope="hub")
-def prompts(app: App, caller: Caller, *, prompts: list[Any]) -> AddedPrompts:
-    """Take in the prompts of another machine, each once.
+def prompts(app: App, caller: Caller, *, prompts: list[Any]) -> PromptUploadReply:
+    """Store the prompts of another machine, each once.
 
     An item `{session, fate}` says that a chat is `forgotten`, `erased`, or `kept` again. An item
     `{erased}` has the id of a prompt to erase.
     """
-    sound, fates, erasures = _sound(prompts), [], []
-    for each in prompts:
+    # An item of an unknown shape is skipped, since it may be from a later version.
+    received = _parse_prompts(prompts)
+    fates = []
+    erasures = []
+    for item in prompts:
         with suppress(ValidationError):
-            fates.append(_SentFate.model_validate(each))
+            fates.append(_SentFate.model_validate(item))
         with suppress(ValidationError):
-            erasures.append(_SentErasure.model_validate(each).erased)
+            erasures.append(_SentErasure.model_validate(item).erased)
+
     with app.archive.write() as db:
-        erased = sum(prompt_log.set_fate(db, each.session, each.fate) for each in fates)
+        erased = 0
+        for chat in fates:
+            erased += prompt_log.set_fate(db, chat.session, chat.fate)
         erased += prompt_log.clear_received(db, erasures)
         if erased:
             meta.write(db, changes.SCRUB_DUE, caller.change_id)
-        added = prompt_log.add(db, sound, is_received=True)
+        added = prompt_log.add(db, received, is_received=True)
     if erased:
-        with suppress(StorageFailure):  # It stays due, and the chores try again.
+        with suppress(StorageFailure):  # The scrub stays due, and the chores try again.
             app.callbacks.scrub(app)
-    return AddedPrompts(added=added, skipped=len(prompts) - len(sound) - len(fates) - len(erasures))
+    skipped = len(prompts) - len(received) - len(fates) - len(erasures)
+    return PromptUploadReply(added=added, skipped=skipped)
 
 
 @dataclass(frozen=True, kw_only=True)
 class PromptList(Reply):
+    """The prompts that were found, and a notice if the hub's are missing."""
+
     prompts: list[Prompt]
     """The oldest first."""
     notice: str | None
@@ -111,38 +127,35 @@ def list_prompts(
     query: str = "",
     limit: Limit = 0,
 ) -> PromptList:
-    """The latest prompts of every machine that hold these words. 0 `days` means all."""
-    since = shifted(app.clock(), -timedelta(days=days)) if days else ""
-    shows_own = hub_client.may_share_prompt(app) if caller.is_remote else lambda folder: True
-    with app.archive.read() as db:
-        own = prompt_log.latest(
-            db, since=since, query=query, limit=limit or None, shows_own=shows_own
-        )
-    found = {each.id: each for each in own}
+    """The latest prompts of every machine that contain these words. 0 `days` means all."""
+    by_id = {prompt.id: prompt for prompt in _local_prompts(app, caller, days, query, limit)}
     notice = None
     if hub_client.hub_url(app):
-        asked = urlencode({"days": days, "query": query, "limit": limit})
         try:
-            reply = hub_client.connection(app).request(
-                f"/api/prompts?{asked}", seconds=_HUB_SECONDS
-            )
-            # The Node plugin's hub does not search.
-            theirs = (p for p in _sound(reply.get("prompts") or []) if prompt_log.holds(p, query))
-            with app.archive.read() as db:
-                found = {p.id: p for p in theirs if _is_kept(db, p)} | found
-        except Unreachable as failure:
-            notice = f"These are this machine's only. {failure}"
-    listed = sorted(found.values(), key=lambda each: each.at)[-limit:]
-    nothing = "No prompts." if app.settings.is_on("prompt_log") else _LOG_IS_OFF
-    blocks = [*(_chats(listed) or [nothing]), *filter(None, [notice])]
-    return PromptList(prompts=listed, notice=notice, message="\n\n".join(blocks))
+            # Where both have a prompt, this machine's copy is shown.
+            by_id = {prompt.id: prompt for prompt in _hub_prompts(app, days, query, limit)} | by_id
+        except Unreachable as error:
+            notice = f"These are this machine's only. {error}"
+    # A limit of 0 keeps them all.
+    latest = sorted(by_id.values(), key=lambda prompt: prompt.at)[-limit:]
+
+    if latest:
+        blocks = _format_chats(latest)
+    elif app.settings.is_on("prompt_log"):
+        blocks = ["No prompts."]
+    else:
+        blocks = [_LOG_IS_OFF]
+    if notice:
+        blocks.append(notice)
+    return PromptList(prompts=latest, notice=notice, message="\n\n".join(blocks))
 
 
 @operation()
 def clear_prompts(app: App, caller: Caller) -> Reply:
     """Erase the prompts that this archive holds, and on its hub those that it has sent."""
     with app.archive.write() as db:
-        erased, has_own_hub = prompt_log.clear(db), hub_client.has_own_hub(app, db)
+        erased = prompt_log.clear(db)
+        has_own_hub = hub_client.has_own_hub(app, db)
     app.archive.scrub()
     lines = [f"Erased {count(erased, 'prompt')}. Older backups keep theirs."]
     if has_own_hub:
@@ -152,27 +165,53 @@ def clear_prompts(app: App, caller: Caller) -> Reply:
     return Reply(message=" ".join(lines))
 
 
+def _local_prompts(app: App, caller: Caller, days: int, query: str, limit: int) -> list[Prompt]:
+    """Returns the matching prompts in this archive that the caller may see."""
+    since = ""
+    if days:
+        since = shifted(app.clock(), -timedelta(days=days))
+    # Another device sees of this machine's own prompts only those that may be shared.
+    shows_own = prompt_outbox.folder_filter(app) if caller.is_remote else lambda folder: True
+    with app.archive.read() as db:
+        return prompt_log.latest(
+            db, since=since, query=query, limit=limit or None, shows_own=shows_own
+        )
+
+
+def _hub_prompts(app: App, days: int, query: str, limit: int) -> list[Prompt]:
+    """Fetches the matching prompts from the hub. Raises Unreachable."""
+    parameters = urlencode({"days": days, "query": query, "limit": limit})
+    reply = hub_client.connection(app).request(f"/api/prompts?{parameters}", seconds=_HUB_SECONDS)
+    received = _parse_prompts(reply.get("prompts") or [])
+    # The Node plugin's hub ignores the query.
+    matching = [prompt for prompt in received if prompt_log.holds(prompt, query)]
+    with app.archive.read() as db:
+        return [prompt for prompt in matching if _is_kept(db, prompt)]
+
+
 def _is_kept(db: Connection, prompt: Prompt) -> bool:
-    """Whether to show one of the hub's, which may not have heard yet what was withdrawn here."""
+    """Returns False for a prompt that was withdrawn here, which the hub may not know yet."""
     fates = {forgotten.fate_of_chat(db, prompt.session), prompt_log.fate_of(db, prompt.session)}
     return fates == {"kept"} and not prompt_log.is_erased(db, prompt.id)
 
 
-def _sound(given: list[Any]) -> list[Prompt]:
-    sound = []
-    for each in given:
+def _parse_prompts(items: list[Any]) -> list[Prompt]:
+    """Returns the items that are valid prompts, and skips the rest."""
+    parsed = []
+    for item in items:
         with suppress(ValidationError):
-            sound.append(Prompt(**dict(_Sent.model_validate(each))))
-    return sound
+            parsed.append(Prompt(**dict(_SentPrompt.model_validate(item))))
+    return parsed
 
 
-def _chats(listed: list[Prompt]) -> list[str]:
-    return [
-        "\n".join(
-            [
-                " · ".join(filter(None, [folder and project_name(folder), host])),
-                *(f"  {local_time(each.at)}  {clip(each.prompt, 100)}" for each in chat),
-            ]
-        )
-        for (host, _, folder), chat in groupby(listed, lambda p: (p.host, p.session, p.cwd))
-    ]
+def _format_chats(prompts: list[Prompt]) -> list[str]:
+    """Returns a block of text for each run of prompts from one chat, under its project and host."""
+    blocks = []
+    chats = groupby(prompts, lambda prompt: (prompt.host, prompt.session, prompt.cwd))
+    for (host, _, folder), chat in chats:
+        project = project_name(folder) if folder else None
+        lines = [" · ".join(name for name in (project, host) if name)]
+        for prompt in chat:
+            lines.append(f"  {local_time(prompt.at)}  {clip(prompt.prompt, _MAX_LINE_LENGTH)}")
+        blocks.append("\n".join(lines))
+    return blocks

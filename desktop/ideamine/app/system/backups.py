@@ -1,4 +1,4 @@
-"""Backing everything up, and going back to a backup."""
+"""The operations that back everything up, and that restore a backup."""
 
 import shutil
 from dataclasses import dataclass
@@ -23,9 +23,15 @@ from ideamine.interop.node_plugin.records import IdeasFile
 from ideamine.notes import presence
 from ideamine.store import meta, missing, restoring
 
+# These keep each line of a restore's report short.
+_MAX_FILES_LISTED = 5
+_MAX_NUMBER_LIST_LENGTH = 200
+
 
 @dataclass(frozen=True, kw_only=True)
 class Backup(Reply):
+    """The backup that was written or restored."""
+
     path: str
 
 
@@ -46,9 +52,11 @@ def backup(app: App, caller: Caller, *, path: str | None = None) -> Backup:
     if target.exists():
         raise Conflict(f"{target} exists. Choose another name.")
     restoring.write_backup(app.home, app.archive, target)
+    message = f"Backed up to {target}"
     vault = app.notes.folder()
-    lack = "" if vault.is_ours else f"\nYour own vault, {vault.root}, is not in it."
-    return Backup(path=str(target), message=f"Backed up to {target}{lack}")
+    if not vault.is_ours:
+        message += f"\nYour own vault, {vault.root}, is not in it."
+    return Backup(path=str(target), message=message)
 
 
 @operation(uses_archive=False, runs="in_command")
@@ -62,49 +70,40 @@ def restore(
     app.home.check_settings()
     if app.home.is_read_only():
         raise StorageFailure(f"{app.home.archive} cannot be written. Check the disk and its room.")
-    file, now = _backup_to_restore(app, caller, path, new), app.clock()
-    rescued = _ideas_missing_from_the_copy(app)
-    in_the_copy = ideas_json.next_number_in(app.home.ideas_json)
-    next_number = max(in_the_copy, ideas_json.next_number_in(app.home.ideas_json_bak))
-    is_last_number_lost = not in_the_copy and _has_lost_count(app)
-    done = restoring.restore(app.home, app.archive, file, now, next_number=next_number)
+    file = _backup_to_restore(app, caller, path, new)
+    now = app.clock()
+
+    # Save what can be saved of the archive that is about to be replaced: its ideas and numbering.
+    rescued = _rescue_ideas(app)
+    next_in_copy = ideas_json.next_number_in(app.home.ideas_json)
+    next_number = max(next_in_copy, ideas_json.next_number_in(app.home.ideas_json_bak))
+    is_next_number_lost = not next_in_copy and _has_lost_next_number(app)
+
+    result = restoring.restore(app.home, app.archive, file, now, next_number=next_number)
     # The settings that came back may name a vault whose drive is not plugged in yet.
-    if not (vault := app.notes.folder()).is_ours:
+    vault = app.notes.folder()
+    if not vault.is_ours:
         presence.expect_notes(vault.root, vault.last_seen)
     with app.archive.write() as db:
         meta.write(db, table.LEASED_NUMBERS, [])  # They may have been used since the backup.
+
+    # The refresh below merges ideas.json back in, unless it is moved out of the way.
     if exactly and app.home.ideas_json.exists():
         aside = app.home.backups / f"before-restore-{for_file_name(now)}.json"
         patiently(lambda: shutil.move(app.home.ideas_json, aside))
     if rescued and not exactly:
         merge(rescued, partial(app.editing, Caller(actor="file"), "import"), requested=False)
-    # Before the ideas in the spool take their numbers.
-    skipped = _skip_numbers(app) if is_last_number_lost else None
+    skipped = None
+    if is_next_number_lost:  # This has to come before the ideas in the spool take their numbers.
+        skipped = _skip_numbers(app)
     upkeep.refresh_copy(app)
-    with app.archive.read() as db:
-        ideas = count(sum(table.lane_counts(db).values()), "idea")
-    lines = [f"Restored {file}: {ideas}." if file else f"Started a new archive with {ideas}."]
-    lines.append(_what_is_not_in_it(done))
-    if skipped:
-        lines.append(
-            f"Any ideas from #{skipped.start} on are not brought back. "
-            f"So that no number is used twice, new ones start at #{skipped.stop}."
-        )
-    elif not exactly and (lost := _lost_numbers(app, done)):
-        lines.append(f"Not brought back: {lost}. The numbers stay unused.")
-    if problem := app.copy.state().problem:
-        lines.append(f"{problem} Ideas and edits that only it holds come back once it is mended.")
-    if done.files:
-        lines.append(f"Brought back {count(done.files, 'file')}.")
-    if done.differing:
-        left = f"Kept the later version of {count(len(done.differing), 'file')}"
-        lines.append(f"{left}: {', '.join(done.differing[:5])}")
-    if done.set_aside:
-        lines.append(f"The archive that was here is now {done.set_aside}")
-    return Backup(path=str(file or app.home.archive), message="\n".join(lines))
+
+    message = _describe_restore(app, file, result, skipped, exactly=exactly)
+    return Backup(path=str(file or app.home.archive), message=message)
 
 
 def _backup_to_restore(app: App, caller: Caller, path: str | None, new: bool) -> Path | None:
+    """Returns the backup that the arguments ask for, or None for an empty archive."""
     if new and path:
         raise InvalidInput("Give a backup or --new, not both.")
     if new:
@@ -118,16 +117,21 @@ def _backup_to_restore(app: App, caller: Caller, path: str | None, new: bool) ->
     return file
 
 
-def _ideas_missing_from_the_copy(app: App) -> IdeasFile | None:
-    """Brings ideas.json up to date. Where that fails, gives the latest ideas to be had."""
+def _rescue_ideas(app: App) -> IdeasFile | None:
+    """Brings ideas.json up to date. If that fails, returns the latest ideas that can be read."""
     try:
-        return None if upkeep.refresh_copy(app) else app.copy.snapshot()
+        if upkeep.refresh_copy(app):
+            return None
+        return app.copy.snapshot()
     except StorageFailure:
         return ideas_json.previous_version(app.home)
 
 
-def _has_lost_count(app: App) -> bool:
-    """Whether the archive has failed with no note of its next number, which 1.0.0 did not keep."""
+def _has_lost_next_number(app: App) -> bool:
+    """Returns whether the archive is unusable, and its next number was not recorded elsewhere.
+
+    Release 1.0.0 kept no such record.
+    """
     try:
         app.archive.check()
     except StorageFailure:
@@ -136,26 +140,67 @@ def _has_lost_count(app: App) -> bool:
 
 
 def _skip_numbers(app: App) -> range:
-    """Passes over those that the lost ideas.json may have had. Its .bak is one capture behind."""
+    """Reserves the numbers that a lost ideas.json may have used, and returns them.
+
+    Its .bak is one capture behind, and one capture may be a pasted list.
+    """
     with app.archive.write() as db:
         first = table.next_number(db)
         table.reserve_numbers_below(db, first + IDEAS_PER_PASTE)
     return range(first, first + IDEAS_PER_PASTE)
 
 
-def _what_is_not_in_it(done: restoring.Restored) -> str:
-    since = f"from after {local_time(done.made)}" if done.made else "from before"
-    return (
+def _describe_restore(
+    app: App, file: Path | None, result: restoring.Restored, skipped: range | None, *, exactly: bool
+) -> str:
+    """Returns the report of what a restore has brought back, and what not."""
+    with app.archive.read() as db:
+        ideas = count(sum(table.lane_counts(db).values()), "idea")
+    if file:
+        lines = [f"Restored {file}: {ideas}."]
+    else:
+        lines = [f"Started a new archive with {ideas}."]
+
+    # What is lost.
+    since = f"from after {local_time(result.made)}" if result.made else "from before"
+    lines.append(
         f"Rules, memories, runs and prompts {since} are not in it. "
         "`ideamine import claude-code` reads your chats again."
     )
+    if skipped:
+        lines.append(
+            f"Any ideas from #{skipped.start} on are not brought back. "
+            f"So that no number is used twice, new ones start at #{skipped.stop}."
+        )
+    elif not exactly:
+        lost = _format_lost_numbers(app, result)
+        if lost:
+            lines.append(f"Not brought back: {lost}. The numbers stay unused.")
+    problem = app.copy.state().problem
+    if problem:
+        lines.append(f"{problem} Ideas and edits that only it holds come back once it is mended.")
+
+    # What has become of the files.
+    if result.files:
+        lines.append(f"Brought back {count(result.files, 'file')}.")
+    if result.differing:
+        names = ", ".join(result.differing[:_MAX_FILES_LISTED])
+        lines.append(f"Kept the later version of {count(len(result.differing), 'file')}: {names}")
+    if result.set_aside:
+        lines.append(f"The archive that was here is now {result.set_aside}")
+    return "\n".join(lines)
 
 
-def _lost_numbers(app: App, done: restoring.Restored) -> str:
-    """Those given out since the backup that no idea has now, as in `#4, #7 to #9`."""
-    if hub_client.hub_url(app):  # It sends its ideas again, and its leases leave gaps anyway.
+def _format_lost_numbers(app: App, result: restoring.Restored) -> str:
+    """Lists the numbers assigned since the backup that no idea has now, as in `#4, #7 to #9`."""
+    if hub_client.hub_url(app):  # The hub sends its ideas again, and its leases leave gaps anyway.
         return ""
     with app.archive.read() as db:
-        gaps = ideas_json.unused_numbers(db, done.next_number)
-    named = [f"#{gap[0]}" if len(gap) == 1 else f"#{gap[0]} to #{gap[-1]}" for gap in gaps]
-    return clip(", ".join(named), 200)
+        gaps = ideas_json.unused_numbers(db, result.next_number)
+    ranges = []
+    for gap in gaps:
+        if len(gap) == 1:
+            ranges.append(f"#{gap[0]}")
+        else:
+            ranges.append(f"#{gap[0]} to #{gap[-1]}")
+    return clip(", ".join(ranges), _MAX_NUMBER_LIST_LENGTH)

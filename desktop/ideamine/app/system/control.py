@@ -1,4 +1,4 @@
-"""The running app: its windows, its links, its jobs and its end."""
+"""The operations that control the running app: open its pages, stop it, and manage its jobs."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,12 +12,24 @@ from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.store.jobs import Job
 
+_MAX_JOBS_LISTED = 20
+
+# A route of the dashboard, such as `idea/12` or `notes?note=a.md`. It is put into a URL as it is.
 View = Annotated[str, Field(pattern=r"^[a-z0-9/]*(\?[A-Za-z0-9%=&+._~-]*)?$")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Link(Reply):
+    """A link that logs a browser in, or None if a window of the tray app was shown instead."""
+
     url: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobList(Reply):
+    """The jobs that were asked for."""
+
+    jobs: list[Job]
 
 
 @operation(uses_archive=False, runs="in_owner")
@@ -53,6 +65,7 @@ def stop(app: App, caller: Caller) -> Reply:
     app.host.log_out_browsers()
     if app.host.address.kind == "tray":
         return Reply(message="ideamine web: browsers are logged out. The tray app keeps running.")
+    # A server that was started for the watcher or for sync has to go on with that.
     has_work = app.settings.is_on("watch") or app.settings.get("sync_url")
     if has_work and app.host.address.kind == "background":
         return Reply(message="ideamine web: browsers are logged out. Background work goes on.")
@@ -64,25 +77,23 @@ def stop(app: App, caller: Caller) -> Reply:
 def quit(app: App, caller: Caller) -> Reply:
     """End the tray app or the server. The hook will not start it again for the watcher."""
     host = app.running_host()
-    with suppress(OSError):
+    with suppress(OSError):  # A home that cannot be written must not prevent quitting.
         app.home.quit_marker.touch()
     host.quit()
     return Reply(message="ideamine has quit.")
 
 
-@dataclass(frozen=True, kw_only=True)
-class JobList(Reply):
-    jobs: list[Job]
-
-
 @operation()
 def jobs(app: App, caller: Caller, *, id: str | None = None) -> JobList:
     """One job, or the latest ones. Its `message` is its progress, and in the end its result."""
-    return JobList(jobs=[app.jobs.get(id)] if id else app.jobs.latest(20))
+    if id:
+        return JobList(jobs=[app.jobs.get(id)])
+    return JobList(jobs=app.jobs.latest(_MAX_JOBS_LISTED))
 
 
 @operation()
 def cancel_job(app: App, caller: Caller, *, id: str) -> Reply:
     """End a job, whichever process runs it."""
-    app.jobs.cancel(app.jobs.get(id).id)
+    job = app.jobs.get(id)  # Raises if there is no such job.
+    app.jobs.cancel(job.id)
     return Reply(message="Cancelled.")

@@ -17,7 +17,7 @@ from ideamine.base.errors import (
     describe_os_error,
 )
 from ideamine.base.files import can_write
-from ideamine.base.ownership import find_owner
+from ideamine.base.ownership import OwnerAddress, find_owner
 from ideamine.base.setting_table import SETTINGS
 from ideamine.base.text import count
 from ideamine.integrations import claude_plugin
@@ -28,18 +28,27 @@ from ideamine.store import backups, restoring
 Level = Literal["ok", "note", "problem"]
 _Results = Iterator[tuple[Level, str]]
 
+# How long the checks wait for the embedder and for the running app.
+_EMBED_SECONDS = 5
+_OWNER_SECONDS = 3
+
 
 @dataclass(frozen=True)
 class Finding:
+    """One result of checking a part of the app. A problem's text names its remedy."""
+
     part: str
     level: Level
     text: str
 
 
 def run_all(app: App) -> list[Finding]:
-    if problem := app.settings.problem():
-        waiting = [Finding("home", level, text) for level, text in _waiting_captures(app)]
-        return [Finding("settings", "problem", problem), *waiting]  # Every check depends on them.
+    """Runs every check. One that raises an error is reported as a problem, and the rest go on."""
+    # All other checks need the settings.
+    problem = app.settings.problem()
+    if problem:
+        waiting = [Finding("home", level, text) for level, text in _check_spool(app)]
+        return [Finding("settings", "problem", problem), *waiting]
     findings = []
     for part, check in _CHECKS.items():
         try:
@@ -53,50 +62,50 @@ def run_all(app: App) -> list[Finding]:
 
 
 def setting_problems(app: App) -> list[str]:
-    return list(dict.fromkeys(filter(None, (app.settings.value(key).problem for key in SETTINGS))))
+    """Returns what is wrong with the values of the settings, each message once."""
+    problems = []
+    for key in SETTINGS:
+        problem = app.settings.value(key).problem
+        if problem and problem not in problems:
+            problems.append(problem)
+    return problems
 
 
-def _home(app: App) -> _Results:
+def _check_home(app: App) -> _Results:
     app.home.create()
+    # The two are often the same folder.
     for folder in dict.fromkeys((app.home.folder, app.home.state)):
         if can_write(folder):
             yield "ok", str(folder)
         else:
-            yield (
-                "problem",
-                f"{folder} cannot be written. Check its permissions and the disk.",
-            )
-    yield from (("problem", problem) for problem in setting_problems(app))
-    yield from _waiting_captures(app)
+            yield "problem", f"{folder} cannot be written. Check its permissions and the disk."
+    for problem in setting_problems(app):
+        yield "problem", problem
+    yield from _check_spool(app)
 
 
-def _waiting_captures(app: App) -> _Results:
-    if spooled := capture.spooled(app):
+def _check_spool(app: App) -> _Results:
+    spooled = capture.spooled(app)
+    if spooled:
         yield "note", f"{count(len(spooled), 'capture')} will be added once the archive opens."
-    if refused := list(app.home.refused.glob("*")):
+    refused = list(app.home.refused.glob("*"))
+    if refused:
         yield "note", f"{count(len(refused), 'capture')} past a limit in {app.home.refused}."
 
 
-def _archive(app: App) -> _Results:
+def _check_archive(app: App) -> _Results:
     try:
         app.archive.check()
-    except MissingArchive as failure:
-        good = restoring.last_good(app.home)
-        found = f"The last good backup is {good}." if good else "There is no good backup here."
-        yield "problem", f"{failure} {found}"
+    except MissingArchive as error:
+        yield "problem", _describe_missing_archive(app, error)
         return
     except DamagedFile:
-        path, good = app.home.archive, restoring.last_good(app.home)
-        remedy = (
-            f"`ideamine restore` goes back to {good}, and"
-            if good
-            else "There is no good backup. `ideamine restore --new` sets it aside, and"
-        )
-        since = "takes in the ideas from ideas.json and those typed meanwhile."
-        yield "problem", f"{path} is damaged. {remedy} {since}"
+        yield "problem", _describe_damaged_archive(app)
         return
     yield "ok", f"{app.home.archive} is sound."
     app.archive.check_is_writable()
+
+    # The count of writes only grows, so a backup of this same archive cannot have a higher one.
     with app.archive.read() as db:
         writes = backups.read_counters(db).writes
     if any(backups.counters_of(file).writes > writes for file in backups.daily(app.home)):
@@ -106,34 +115,68 @@ def _archive(app: App) -> _Results:
             f"you miss rules or memories, `ideamine restore` goes back to "
             f"{restoring.last_good(app.home)}.",
         )
-    if problem := app.copy.state().problem:
+    problem = app.copy.state().problem
+    if problem:
         yield "problem", f"{problem} Or delete it, and it is written anew from the archive."
 
 
-def _search(app: App) -> _Results:
+def _describe_missing_archive(app: App, error: MissingArchive) -> str:
+    backup = restoring.last_good(app.home)
+    if backup:
+        return f"{error} The last good backup is {backup}."
+    return f"{error} There is no good backup here."
+
+
+def _describe_damaged_archive(app: App) -> str:
+    backup = restoring.last_good(app.home)
+    if backup:
+        remedy = f"`ideamine restore` goes back to {backup}"
+    else:
+        remedy = "There is no good backup. `ideamine restore --new` sets it aside"
+    return (
+        f"{app.home.archive} is damaged. {remedy}, and takes in the ideas from ideas.json and "
+        "those typed meanwhile."
+    )
+
+
+def _check_search(app: App) -> _Results:
     try:
         loaded = app.embedder.load()
-        app.embedder.embed(loaded, ["a test"], seconds=5)
+        app.embedder.embed(loaded, ["a test"], seconds=_EMBED_SECONDS)
     except EmbedderUnavailable as reason:
         yield "note", f"By words only. {reason}"
     else:
         yield "ok", f"By words and meaning, with {loaded.model.name}."
 
 
-def _running_app(app: App) -> _Results:
-    if not (owner := find_owner(app.home)):
-        yield "note", "Not running. Captures work all the same; `ideamine` starts the tray."
-    elif reply := loopback.request(owner.port, "/api/status", b"{}", token=owner.token, timeout=3):
-        yield "ok", f"The {'tray app' if owner.kind == 'tray' else 'server'} is at {owner.url}."
-        yield from (("note", notice) for notice in reply.body.get("notices", ()))
+def _check_running_app(app: App) -> _Results:
+    owner = find_owner(app.home)
+    if owner:
+        yield from _check_owner(owner)
     else:
-        yield "problem", f"It runs but does not answer. End process {owner.pid} and start it again."
-    needed = ["pystray", "PIL", "webview", *(["gi"] if sys.platform == "linux" else [])]
-    if missing := [module for module in needed if not find_spec(module)]:
+        yield "note", "Not running. Captures work all the same; `ideamine` starts the tray."
+    needed = ["pystray", "PIL", "webview"]
+    if sys.platform == "linux":
+        needed.append("gi")
+    missing = [module for module in needed if not find_spec(module)]
+    if missing:
         yield "note", f'The tray lacks {", ".join(missing)}: `pip install ".[tray]"` in the source.'
 
 
-def _plugin(app: App) -> _Results:
+def _check_owner(owner: OwnerAddress) -> _Results:
+    reply = loopback.request(
+        owner.port, "/api/status", b"{}", token=owner.token, timeout=_OWNER_SECONDS
+    )
+    if not reply:
+        yield "problem", f"It runs but does not answer. End process {owner.pid} and start it again."
+        return
+    name = "tray app" if owner.kind == "tray" else "server"
+    yield "ok", f"The {name} is at {owner.url}."
+    for notice in reply.body.get("notices", ()):
+        yield "note", notice
+
+
+def _check_plugin(app: App) -> _Results:
     config = ClaudeConfig.locate()
     match claude_plugin.state(config, app.home):
         case "connected":
@@ -146,18 +189,22 @@ def _plugin(app: App) -> _Results:
             yield "problem", "It saves to another IDEAMINE_HOME. Run `ideamine install`."
     if installation.listings(config):
         yield "problem", "The Node plugin keeps ours from loading. Run `ideamine install --switch`."
-    yield from (("problem", obstacle) for obstacle in installation.hooks_out_of_reach(config))
+    for obstacle in installation.hooks_out_of_reach(config):
+        yield "problem", obstacle
     settings = config.settings_path
     if config.settings().get("disableAllHooks"):
         yield "problem", f"/idea would reach the model. Take disableAllHooks out of {settings}."
-    if config.plugins().get(claude_plugin.ID) is False:
+    if config.plugins().get(claude_plugin.ID) is False:  # Not being listed is no problem.
         yield "problem", f"It is turned off. Run `claude plugin enable {claude_plugin.ID}`."
 
 
-def _claude_code(app: App) -> _Results:
-    if not (program := processes.find_program(app.settings.get("claude_bin"))):
+def _check_claude_code(app: App) -> _Results:
+    program = processes.find_program(app.settings.get("claude_bin"))
+    if not program:
         yield "note", "No `claude` program was found. If you have one, set claude_bin to its path."
-    elif not (version := processes.program_version(program)):
+        return
+    version = processes.program_version(program)
+    if not version:
         yield "problem", f"{program} does not run. Reinstall it, or correct claude_bin."
     elif version < processes.OLDEST_CLAUDE:
         oldest = processes.OLDEST_CLAUDE
@@ -166,8 +213,9 @@ def _claude_code(app: App) -> _Results:
         yield "ok", f"{version} at {program}"
 
 
-def _command(app: App) -> _Results:
-    if npm_command := installation.command_on_path():
+def _check_command(app: App) -> _Results:
+    npm_command = installation.command_on_path()
+    if npm_command:
         yield (
             "problem",
             f"`ideamine` on PATH is the npm package ({npm_command}), not this app. "
@@ -175,12 +223,13 @@ def _command(app: App) -> _Results:
         )
 
 
+# By the name of the part, in the order of the report.
 _CHECKS: dict[str, Callable[[App], _Results]] = {
-    "home": _home,
-    "archive": _archive,
-    "search": _search,
-    "app": _running_app,
-    "plugin": _plugin,
-    "Claude Code": _claude_code,
-    "command": _command,
+    "home": _check_home,
+    "archive": _check_archive,
+    "search": _check_search,
+    "app": _check_running_app,
+    "plugin": _check_plugin,
+    "Claude Code": _check_claude_code,
+    "command": _check_command,
 }

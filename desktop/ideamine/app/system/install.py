@@ -1,6 +1,6 @@
-"""Connecting to Claude Code, in place of the Node plugin if that is there, and to other clients."""
+"""Installs our plugin in Claude Code, in place of the Node plugin, and connects other clients."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ideamine.app.context import App
@@ -10,11 +10,14 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.integrations import autostart, claude_plugin, marked_blocks, mcp_clients, skills
 from ideamine.integrations.claude_config import ClaudeConfig
+from ideamine.integrations.mcp_clients import McpClient
 from ideamine.interop.node_plugin import installation
 
 
 @dataclass(frozen=True)
 class OtherClient:
+    """An MCP client other than Claude Code, and whether it has our server."""
+
     key: str
     name: str
     registered: bool
@@ -22,13 +25,15 @@ class OtherClient:
 
 @dataclass(frozen=True, kw_only=True)
 class Connection(Reply):
+    """How Claude Code and the other MCP clients are connected to ideamine."""
+
     state: claude_plugin.State
     folder: str
     node_plugin: bool
     """Whether the Node plugin is on, so that `install` needs `switch`."""
     tools_allowed: bool
     tools: list[str]
-    """Those that `allow_tools` lets Claude use unasked."""
+    """The tools that `allow_tools` lets Claude use without asking."""
     tools_description: str
     """What that means, for the user who has to decide."""
     clients: list[OtherClient]
@@ -38,7 +43,7 @@ class Connection(Reply):
 @operation(uses_archive=False, internal=True, runs="in_command")
 def connection(app: App, caller: Caller) -> Connection:
     """Whether Claude Code has our plugin, and which other clients have our MCP server."""
-    return _connection(app, [])
+    return _report(app, [])
 
 
 @operation(uses_archive=False, runs="in_command")
@@ -56,36 +61,27 @@ def install(
     `switch` turns the Node plugin off. `allow_tools` spares the user a question for each use of
     the tools that the reply lists. None of them erases anything or calls a model.
     """
-    config, others = ClaudeConfig.locate(), _clients_named(clients)
+    config = ClaudeConfig.locate()
+    requested = _find_clients(clients)
     listed = installation.listings(config)
-    wanted = skills.ALLOW_RULES if allow_tools else ()
-    allowing = [rule for rule in wanted if rule not in config.allowed_tools()]
+    allowing = []
+    if allow_tools:
+        allowing = [rule for rule in skills.ALLOW_RULES if rule not in config.allowed_tools()]
+
+    # Everything is checked before anything is changed.
     for obstacle in installation.hooks_out_of_reach(config):
         raise Conflict(obstacle)
     claude_plugin.check_folder_is_ours(config)
-    lines = []
-    for client in list(others):
-        try:
-            client.check()
-        except Conflict as obstacle:
-            if "all" not in clients:
-                raise
-            others.remove(client)
-            lines.append(f"! {obstacle}")
+    others, lines = _check_clients(requested, may_skip="all" in clients)
     if dry_run:
-        lines += [f"Would write {config.plugin_folder / n}" for n in claude_plugin.files(app.home)]
-        lines += [
-            f"Would turn off {plugin}, stop its server and take in its outbox" for plugin in listed
-        ]
-        lines += [f"Would allow {tool} in {config.settings_path}" for tool in allowing]
-        lines += [f"Would write {path}" for path in [autostart.launcher()] if path]
-        return _connection(app, lines + [f"Would change {client.path}" for client in others])
+        return _report(app, lines + _describe_install(app, config, listed, allowing, others))
     if installation.is_on(config) and not switch:
         raise Conflict(
             "The Node plugin is on, and two hooks would save every idea twice. Run "
             "`ideamine install --switch` to turn it off; its ideas and settings are kept."
         )
-    # Noted before it happens, so that `uninstall` can take back an install that was cut short.
+
+    # The receipt comes first, so that `uninstall` can undo an install that was cut short.
     unlisting = listed | claude_plugin.from_marketplace(config)
     claude_plugin.begin(config, app.home, unlisting=unlisting, allowing=allowing)
     config.change(unlist=unlisting, allow=allowing, backups=app.home.backups)
@@ -93,6 +89,7 @@ def install(
         lines.append(f"Turned off the Node plugin ({', '.join(listed)}).")
         if installation.stop_server(int(app.settings.get("serve_port"))):
             lines.append("Stopped its server.")
+
     claude_plugin.withdraw_old_permissions(config, app.home)
     claude_plugin.write(config, app.home)
     autostart.add_launcher(app.home)
@@ -106,7 +103,7 @@ def install(
         lines.append(skills.ALLOWED_TOOLS_DESCRIPTION)
     lines.append(f"Connected to Claude Code: {config.plugin_folder}")
     lines.append("Restart open chats, then try: /idea my first idea")
-    return _connection(app, lines)
+    return _report(app, lines)
 
 
 @operation(uses_archive=False)
@@ -114,20 +111,26 @@ def register(app: App, caller: Caller, *, client: str, on: bool = True) -> Conne
     """Add our MCP server to another client's settings, or take it out."""
     if client == "all":
         raise InvalidInput("Name one client.")
-    (other,) = _clients_named([client])
+    (other,) = _find_clients([client])
     if on:
         other.check()
         other.register(app.home)
     elif other.is_registered:
         other.unregister(app.home)
-    return _connection(app, [f"Changed {other.path}. Restart {other.name}."])
+    return _report(app, [f"Changed {other.path}. Restart {other.name}."])
 
 
 @operation(uses_archive=False, runs="in_command")
 def uninstall(app: App, caller: Caller, *, everywhere: bool = False) -> Connection:
-    """Take our plugin out of Claude Code, and put its settings back. `everywhere` adds the rest."""
-    config, lines = ClaudeConfig.locate(), []
-    if receipt := claude_plugin.receipt(config):
+    """Take our plugin out of Claude Code, and put its settings back.
+
+    `everywhere` also removes the launcher, our blocks in instruction files, and our MCP server
+    from other clients.
+    """
+    config = ClaudeConfig.locate()
+    lines = []
+    receipt = claude_plugin.receipt(config)
+    if receipt:
         config.change_back(
             relist=receipt.unlisted, disallow=receipt.allowed, backups=app.home.backups
         )
@@ -139,23 +142,66 @@ def uninstall(app: App, caller: Caller, *, everywhere: bool = False) -> Connecti
         for file, block in marked_blocks.written(app.home):
             marked_blocks.write(app.home, file, block, "")
             lines.append(f"Took our {block} block out of {file}.")
-    for client in mcp_clients.known() if everywhere else ():
-        if client.is_registered:
-            client.unregister(app.home)
-            lines.append(f"Unregistered from {client.name}.")
-    return _connection(app, lines or ["Claude Code was not connected."])
+        for client in mcp_clients.known():
+            if client.is_registered:
+                client.unregister(app.home)
+                lines.append(f"Unregistered from {client.name}.")
+    return _report(app, lines or ["Claude Code was not connected."])
 
 
-def _clients_named(keys: Sequence[str]) -> list[mcp_clients.McpClient]:
-    known = {client.key: client for client in mcp_clients.known()}
+def _find_clients(keys: Sequence[str]) -> list[McpClient]:
+    """Returns the clients with these keys. The key `all` stands for every installed one."""
+    by_key = {client.key: client for client in mcp_clients.known()}
     if "all" in keys:
-        return [client for client in known.values() if client.is_installed]
-    if unknown := set(keys) - known.keys():
-        raise InvalidInput(f"{min(unknown)!r} is not one of {', '.join(known)} or all.")
-    return [known[key] for key in keys]
+        return [client for client in by_key.values() if client.is_installed]
+    unknown = set(keys) - by_key.keys()
+    if unknown:
+        raise InvalidInput(f"{min(unknown)!r} is not one of {', '.join(by_key)} or all.")
+    return [by_key[key] for key in keys]
 
 
-def _connection(app: App, lines: list[str]) -> Connection:
+def _check_clients(
+    clients: Sequence[McpClient], *, may_skip: bool
+) -> tuple[list[McpClient], list[str]]:
+    """Returns the clients whose settings can be changed, and a warning for each other one.
+
+    Without `may_skip`, such a client raises Conflict instead.
+    """
+    usable = []
+    warnings = []
+    for client in clients:
+        try:
+            client.check()
+        except Conflict as error:
+            if not may_skip:
+                raise
+            warnings.append(f"! {error}")
+        else:
+            usable.append(client)
+    return usable, warnings
+
+
+def _describe_install(
+    app: App,
+    config: ClaudeConfig,
+    node_plugins: Iterable[str],
+    allow_rules: Sequence[str],
+    clients: Sequence[McpClient],
+) -> list[str]:
+    """Returns the lines of a dry run, one for each change that `install` would make."""
+    lines = [f"Would write {config.plugin_folder / name}" for name in claude_plugin.files(app.home)]
+    for plugin in node_plugins:
+        lines.append(f"Would turn off {plugin}, stop its server and take in its outbox")
+    lines += [f"Would allow {rule} in {config.settings_path}" for rule in allow_rules]
+    launcher = autostart.launcher()
+    if launcher:
+        lines.append(f"Would write {launcher}")
+    lines += [f"Would change {client.path}" for client in clients]
+    return lines
+
+
+def _report(app: App, lines: list[str]) -> Connection:
+    """Returns the connections as they are now, with these lines as the message."""
     config = ClaudeConfig.locate()
     return Connection(
         state=claude_plugin.state(config, app.home),

@@ -1,4 +1,4 @@
-"""Reading and changing settings, and start at login."""
+"""The operations that read and change settings, and that turn start at login on or off."""
 
 from dataclasses import dataclass
 
@@ -18,6 +18,8 @@ from ideamine.store.relocation import move_archive
 
 @dataclass(frozen=True)
 class SettingValue:
+    """A setting's current value and origin, with what a form needs to show it."""
+
     key: str
     value: str
     origin: Origin
@@ -31,6 +33,8 @@ class SettingValue:
 
 @dataclass(frozen=True, kw_only=True)
 class Configuration(Reply):
+    """The settings that were asked for, or the one that was changed."""
+
     settings: list[SettingValue]
 
 
@@ -40,67 +44,24 @@ def config(
 ) -> Configuration:
     """Every setting with its origin, or only `key`. A `value` sets it; an empty one resets it."""
     if key is None:
-        entries = [_entry(app, name) for name in SETTINGS]
-        lines = [_line(entry) for entry in entries]
-        lines += [
-            f"{name:<16} {addresses.shown_setting(name, str(kept)):<24} "
-            "(file; this version does not use it)"
-            for name, kept in app.settings.unused().items()
-        ]
-        lines += dict.fromkeys(f"! {entry.problem}" for entry in entries if entry.problem)
-        return Configuration(settings=entries, message="\n".join(lines))
+        return _list_settings(app)
     if value is None:
-        entry = _entry(app, key)
-        return Configuration(settings=[entry], message=entry.value)
-    if key == "state_dir" and owner_is_alive(app.home):
-        raise Conflict(
-            "The databases cannot move while ideamine runs. "
-            "Quit it, then run `ideamine config state_dir FOLDER`."
-        )
-    before = app.settings.value(key).text if key in SETTINGS else None
-    if key.endswith("_url"):  # A form sends the address back as it was shown.
-        value = addresses.as_meant(value.strip(), before or "")
-    app.settings.set(key, value)
-    if key in ("embed_model", "embed_url") and app.settings.value(key).text != before:
-        for threshold in ("search_threshold", "group_threshold"):  # They were the old model's.
-            app.settings.set(threshold, "")
-    if key == "state_dir":
-        app.close()
-        move_archive(app.home, Home.locate(app.home.folder))
-    if key == "graduate_rules":
-        instruction_files.write_rules(app)
-    if key in ("vault_guard", "warn_before_tools", "jot"):
-        claude_plugin.refresh(app.home)
-    if key not in SETTINGS:
+        setting = _read_setting(app, key)
+        return Configuration(settings=[setting], message=setting.value)
+    _change_setting(app, key, value)
+    if key not in SETTINGS:  # A key that this version does not use can only be deleted.
         return Configuration(settings=[], message=f"Deleted {key}.")
-    entry = _entry(app, key)
-    overruled = f"\nSaved, but {SETTINGS[key].variable} wins while it is set."
-    message = _line(entry) + (overruled if entry.origin == "environment" else "")
-    return Configuration(settings=[entry], message=message)
-
-
-def _entry(app: App, key: str) -> SettingValue:
-    value, setting = app.settings.value(key), SETTINGS[key]
-    return SettingValue(
-        key,
-        addresses.shown_setting(key, value.text),
-        value.origin,
-        setting.default,
-        setting.label,
-        setting.help,
-        setting.choices,
-        setting.group,
-        value.problem,
-    )
-
-
-def _line(entry: SettingValue) -> str:
-    variable = f": {SETTINGS[entry.key].variable}" if entry.origin == "environment" else ""
-    return f"{entry.key:<16} {entry.value or '-':<24} ({entry.origin}{variable})"
+    setting = _read_setting(app, key)
+    message = _format_setting(setting)
+    if setting.origin == "environment":
+        message += f"\nSaved, but {SETTINGS[key].variable} wins while it is set."
+    return Configuration(settings=[setting], message=message)
 
 
 @dataclass(frozen=True, kw_only=True)
 class StartAtLogin(Reply):
+    """Whether the app starts at login."""
+
     on: bool
 
 
@@ -115,3 +76,63 @@ def start_at_login(
         autostart.disable()
     is_on = autostart.is_enabled()
     return StartAtLogin(on=is_on, message=f"Start at login is {'on' if is_on else 'off'}.")
+
+
+def _list_settings(app: App) -> Configuration:
+    settings = [_read_setting(app, key) for key in SETTINGS]
+    lines = [_format_setting(setting) for setting in settings]
+    for key, value in app.settings.unused().items():
+        text = addresses.shown_setting(key, str(value))
+        lines.append(f"{key:<16} {text:<24} (file; this version does not use it)")
+    # Several settings may have the same problem, which is shown once.
+    lines += dict.fromkeys(f"! {setting.problem}" for setting in settings if setting.problem)
+    return Configuration(settings=settings, message="\n".join(lines))
+
+
+def _change_setting(app: App, key: str, value: str) -> None:
+    """Stores a setting, and updates whatever depends on it."""
+    if key == "state_dir" and owner_is_alive(app.home):
+        raise Conflict(
+            "The databases cannot move while ideamine runs. "
+            "Quit it, then run `ideamine config state_dir FOLDER`."
+        )
+    old_value = app.settings.value(key).text if key in SETTINGS else None
+    if key.endswith("_url"):  # A form sends the address back as shown, with its password hidden.
+        value = addresses.as_meant(value.strip(), old_value or "")
+    app.settings.set(key, value)
+
+    if key in ("embed_model", "embed_url") and app.settings.value(key).text != old_value:
+        # The thresholds were chosen for the old model's scores.
+        for threshold in ("search_threshold", "group_threshold"):
+            app.settings.set(threshold, "")
+    if key == "state_dir":
+        app.close()
+        move_archive(app.home, Home.locate(app.home.folder))
+    if key == "graduate_rules":
+        instruction_files.write_rules(app)
+    if key in ("vault_guard", "warn_before_tools", "jot"):  # The plugin's files depend on these.
+        claude_plugin.refresh(app.home)
+
+
+def _read_setting(app: App, key: str) -> SettingValue:
+    """Returns the setting as it may be shown, with any password hidden."""
+    current = app.settings.value(key)
+    definition = SETTINGS[key]
+    return SettingValue(
+        key=key,
+        value=addresses.shown_setting(key, current.text),
+        origin=current.origin,
+        default=definition.default,
+        label=definition.label,
+        help=definition.help,
+        choices=definition.choices,
+        group=definition.group,
+        problem=current.problem,
+    )
+
+
+def _format_setting(setting: SettingValue) -> str:
+    origin: str = setting.origin
+    if setting.origin == "environment":
+        origin += f": {SETTINGS[setting.key].variable}"
+    return f"{setting.key:<16} {setting.value or '-':<24} ({origin})"

@@ -1,6 +1,6 @@
-"""How things stand, and what is broken."""
+"""The `status` and `doctor` operations, which report what is running and what is broken."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ideamine import __version__
 from ideamine.app import indexing
@@ -18,18 +18,22 @@ from ideamine.base.errors import StorageFailure
 from ideamine.base.ownership import OwnerKind
 from ideamine.base.text import count, without_password
 from ideamine.ideas import table
+from ideamine.ideas.editor import Renumbering
 from ideamine.ideas.model import Lane
 from ideamine.integrations import claude_plugin
 from ideamine.integrations.claude_config import ClaudeConfig
 from ideamine.notes import catalog
 from ideamine.sync import link
 
-_PROBLEMS_NAMED = 10
+# How many of the notes that could not be indexed are named. `ideamine vault` names them all.
+_MAX_UNINDEXED_LISTED = 10
 _MARKS = {"ok": "✓", "note": "·", "problem": "✗"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Status(Reply):
+    """The state of the app. `problems` need the user to act, and `notices` only inform."""
+
     version: str
     running: OwnerKind | None
     url: str | None
@@ -46,70 +50,129 @@ class Status(Reply):
     notices: list[str]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Diagnosis(Reply):
+    """The result of each check, and how many of them are problems."""
+
+    findings: list[Finding]
+    problems: int
+
+
+@dataclass
+class _ArchiveState:
+    """What could be read from the archive. After a failure, the rest keeps its default."""
+
+    counts: dict[Lane, int] | None = None
+    problems: list[str] = field(default_factory=list)
+    hub_problem: str | None = None
+    renumbered: list[Renumbering] = field(default_factory=list)
+
+
 @operation()
 def status(app: App, caller: Caller) -> Status:
     """What runs, where the files are, and what happened last."""
-    if problem := app.settings.problem():
-        return _without_settings(app, problem)
-    counts, problems = None, setting_problems(app)
-    hub, hub_problem, moves = without_password(hub_client.hub_url(app)), None, []
+    settings_problem = app.settings.problem()
+    if settings_problem:
+        return _status_without_settings(app, settings_problem)
+
+    problems = setting_problems(app)
+    archive = _read_archive_state(app)
+    problems += archive.problems
+    problems += _spool_problems(app)
+    if hub_client.hub_url(app) and archive.hub_problem:
+        problems.append(f"{archive.hub_problem} Changes are kept here until it is back.")
+
+    notices = _notices(app, archive.renumbered)
+    vault, vault_notices = _describe_vault(app)
+    # A storage failure may have been reported for the archive already.
+    notices += [notice for notice in vault_notices if notice not in problems]
+
+    connection = claude_plugin.state(ClaudeConfig.locate(), app.home)
+    lines = [wording.summary(archive.counts) if archive.counts else "ideamine"]
+    lines += _format_table(app, connection, vault)
+    lines += [f"✗ {problem}" for problem in problems]
+    lines += [f"· {notice}" for notice in notices]
+    return _make_status(app, connection, archive.counts, problems, notices, "\n".join(lines))
+
+
+@operation(runs="in_command")
+def doctor(app: App, caller: Caller) -> Diagnosis:
+    """Check every part, and name what is broken with its remedy."""
+    findings = run_all(app)
+    lines = [f"{_MARKS[finding.level]} {finding.part:<12} {finding.text}" for finding in findings]
+    return Diagnosis(
+        findings=findings,
+        problems=sum(finding.level == "problem" for finding in findings),
+        message="\n".join(lines),
+    )
+
+
+def _read_archive_state(app: App) -> _ArchiveState:
+    """Reads what the status needs from the archive. A storage failure becomes a problem."""
+    state = _ArchiveState()
     try:
         with app.archive.read() as db:
-            counts = table.lane_counts(db)
-        problems += filter(None, [app.copy.state().problem, publisher.problem(app)])
+            state.counts = table.lane_counts(db)
+        for problem in (app.copy.state().problem, publisher.problem(app)):
+            if problem:
+                state.problems.append(problem)
         mirror_problem = mirror.last_outcome(app).problem
         if mirror_problem:
-            problems.append(f"The vault is not mirrored. {mirror_problem}")
+            state.problems.append(f"The vault is not mirrored. {mirror_problem}")
         with app.archive.read() as db:
-            hub_problem, moves = link.read(db).problem, link.renumbered(db)
+            state.hub_problem = link.read(db).problem
+            state.renumbered = link.renumbered(db)
         app.archive.check_is_writable()
-    except StorageFailure as failure:
-        problems.append(str(failure))
-    problems += _waiting_captures(app)
-    notices = app.host.desktop.notices() if app.host and app.host.desktop else []
-    if hub and hub_problem:
-        problems.append(f"{hub_problem} Changes are kept here until it is back.")
-    if moves:
-        notices = [*notices, f"The hub gave new numbers: {hub_client.renumbered(moves)}."]
+    except StorageFailure as error:
+        state.problems.append(str(error))
+    return state
+
+
+def _notices(app: App, renumbered: list[Renumbering]) -> list[str]:
+    notices = []
+    if app.host and app.host.desktop:
+        notices += app.host.desktop.notices()
+    if renumbered:
+        notices.append(f"The hub gave new numbers: {hub_client.renumbered(renumbered)}.")
     if app.home.shared_by:
-        notices = [
-            *notices,
+        notices.append(
             f"Your home is shared by {app.home.shared_by}, so the databases stay on this machine "
-            "and ideas travel by ideas.json. A hub (`ideamine sync`) is quicker.",
-        ]
-    vault, skipped = _vault(app)
-    notices = [*notices, *(each for each in skipped if each not in problems)]
-    address = app.host.address if app.host else None
-    connection = claude_plugin.state(ClaudeConfig.locate(), app.home)
-    hook, imported, error = (activity.last(app.home, kind) for kind in ("hook", "import", "error"))
+            "and ideas travel by ideas.json. A hub (`ideamine sync`) is quicker."
+        )
+    return notices
+
+
+def _format_table(app: App, connection: claude_plugin.State, vault: str) -> list[str]:
+    """Returns the labelled lines of the status message."""
+    running = "not running"
+    if app.host:
+        address = app.host.address
+        running = f"{address.kind} at {address.url} (pid {address.pid})"
     rows = {
-        "app": f"{address.kind} at {address.url} (pid {address.pid})" if address else "not running",
+        "app": running,
         "home": app.home.folder,
         "databases": app.home.state,
         "Claude Code": connection.replace("_", " "),
-        "hub": hub or "none",
+        "hub": without_password(hub_client.hub_url(app)) or "none",
         "search": app.embedder.problem() or f"by words and meaning ({app.embedder.chosen().name})",
         "vault": vault,
-        "last hook": _event(hook),
-        "last import": _event(imported),
-        "last error": _event(error),
+        "last hook": _format_activity(activity.last(app.home, "hook")),
+        "last import": _format_activity(activity.last(app.home, "import")),
+        "last error": _format_activity(activity.last(app.home, "error")),
     }
-    lines = [wording.summary(counts) if counts else "ideamine"]
-    lines += [f"  {label:<13}{value}" for label, value in rows.items()]
-    lines += [f"✗ {problem}" for problem in problems] + [f"· {notice}" for notice in notices]
-    return _status(app, connection, counts, problems, notices, "\n".join(lines))
+    return [f"  {label:<13}{value}" for label, value in rows.items()]
 
 
-def _without_settings(app: App, problem: str) -> Status:
-    """The little that can be told while the settings are broken."""
-    problems = [problem, *_waiting_captures(app)]
+def _status_without_settings(app: App, problem: str) -> Status:
+    """Returns the little that can be reported while the settings cannot be read."""
+    problems = [problem, *_spool_problems(app)]
     is_installed = claude_plugin.receipt(ClaudeConfig.locate())
-    message = "\n".join(f"✗ {each}" for each in problems)
+    message = "\n".join(f"✗ {line}" for line in problems)
     connection: claude_plugin.State = "connected" if is_installed else "not_connected"
-    return _status(app, connection, None, problems, [], message)
+    return _make_status(app, connection, None, problems, [], message)
 
 
-def _status(
+def _make_status(
     app: App,
     connection: claude_plugin.State,
     counts: dict[Lane, int] | None,
@@ -117,11 +180,15 @@ def _status(
     notices: list[str],
     message: str,
 ) -> Status:
-    address = app.host.address if app.host else None
+    running = None
+    url = None
+    if app.host:
+        running = app.host.address.kind
+        url = app.host.address.url
     return Status(
         version=__version__,
-        running=address.kind if address else None,
-        url=address.url if address else None,
+        running=running,
+        url=url,
         home=str(app.home.folder),
         state_dir=str(app.home.state),
         claude_code=connection,
@@ -136,45 +203,34 @@ def _status(
     )
 
 
-def _waiting_captures(app: App) -> list[str]:
-    if spooled := len(capture.spooled(app)):
+def _spool_problems(app: App) -> list[str]:
+    spooled = len(capture.spooled(app))
+    if spooled:
         return [f"{count(spooled, 'capture')} kept in {app.home.spool}, to be added later."]
     return []
 
 
-def _vault(app: App) -> tuple[str, list[str]]:
-    """A line about it, and what of it is not indexed."""
+def _describe_vault(app: App) -> tuple[str, list[str]]:
+    """Returns a line about the vault, and notices about the notes that are not indexed."""
 
-    def work() -> tuple[str, list[str]]:
+    def describe() -> tuple[str, list[str]]:
         with app.recall_index.read() as db:
-            notes, problems = count(catalog.size(db), "note"), catalog.problems(db)
-        named = [f"Not indexed: {each}" for each in problems[:_PROBLEMS_NAMED]]
-        if hidden := len(problems) - len(named):
-            named.append(f"`ideamine vault` names {hidden:,} more.")
-        return f"{app.notes.folder().root} ({notes})", [*indexing.vault_notices(app), *named]
+            notes = count(catalog.size(db), "note")
+            problems = catalog.problems(db)
+        listed = [f"Not indexed: {problem}" for problem in problems[:_MAX_UNINDEXED_LISTED]]
+        unlisted = len(problems) - len(listed)
+        if unlisted:
+            listed.append(f"`ideamine vault` names {unlisted:,} more.")
+        return f"{app.notes.folder().root} ({notes})", [*indexing.vault_notices(app), *listed]
 
     try:
-        return indexing.when_current(app, work, needs_vectors=False)
-    except StorageFailure as failure:
-        return str(app.notes.folder().root), [str(failure)]
+        return indexing.when_current(app, describe, needs_vectors=False)
+    except StorageFailure as error:
+        return str(app.notes.folder().root), [str(error)]
 
 
-def _event(event: activity.Event | None) -> str:
-    return f"{local_time(event.at)}  {' '.join(event.detail.split())}" if event else "never"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Diagnosis(Reply):
-    findings: list[Finding]
-    problems: int
-
-
-@operation(runs="in_command")
-def doctor(app: App, caller: Caller) -> Diagnosis:
-    """Check every part, and name what is broken with its remedy."""
-    findings = run_all(app)
-    return Diagnosis(
-        findings=findings,
-        problems=sum(finding.level == "problem" for finding in findings),
-        message="\n".join(f"{_MARKS[f.level]} {f.part:<12} {f.text}" for f in findings),
-    )
+def _format_activity(event: activity.Event | None) -> str:
+    if not event:
+        return "never"
+    one_line = " ".join(event.detail.split())
+    return f"{local_time(event.at)}  {one_line}"

@@ -1,4 +1,4 @@
-"""The parts of a migration that SQL cannot do. Each is marked as due, and runs once."""
+"""Upgrades the memory of release 1.0.0. A migration marks this as due, and it runs once."""
 
 from sqlite3 import Connection
 
@@ -11,46 +11,52 @@ from ideamine.memory import entries, rejudging, relocation
 from ideamine.memory.entries import Entry
 from ideamine.store import meta
 
-_DUE = "memory upgrade due"
+_DUE_KEY = "memory upgrade due"
 
 
 def finish(app: App) -> None:
-    """Cheap when nothing is due."""
+    """Does the upgrade work that is still due. It is cheap when there is none."""
     _upgrade_memory(app)
-    # Afterwards, since judging a rule counts its writes.
+    # This comes second, since judging a rule counts the writes to it, and masking adds one.
     secrets.mask_what_is_due(app)
 
 
-def _upgrade_memory(app: App) -> None:
-    with app.archive.read() as db:
-        if not meta.read(db, _DUE):
-            return
-        moving = _moves(db)
-    for former in moving:  # An edit to its note would be lost with the note's project.
-        project_notes.follow_edits(app, former)
-    with app.archive.write() as db:
-        if not meta.read(db, _DUE):  # Another process was quicker.
-            return
-        _rejudge(db, entries.ROWS.where(db), has_log=True)
-        for former, folder in (moves := _moves(db)).items():
-            relocation.merge_into(db, former, folder)
-        meta.write(db, _DUE, None)
-    entry_store.have_followed(app, set(moves.values()), has_rules=True)
+def rejudge_all_but(app: App, existing_ids: set[str]) -> None:
+    """Judges the entries that a passport of release 1.0.0 has brought, and masks its secrets.
 
-
-def rejudge_all_but(app: App, known: set[str]) -> None:
-    """Judges the entries that a passport of release 1.0.0 has brought, and masks its secrets."""
+    `existing_ids` are the entries that the archive had before the import.
+    """
     with app.archive.write() as db:
-        _rejudge(
-            db, [each for each in entries.ROWS.each(db) if each.id not in known], has_log=False
-        )
+        imported = [entry for entry in entries.ROWS.each(db) if entry.id not in existing_ids]
+        _rejudge(db, imported, has_log=False)
         secrets.mark_as_due_after_import(db)
     entry_store.have_followed(app, set(), has_rules=True)
     secrets.mask_what_is_due(app)
 
 
-def _rejudge(db: Connection, given: list[Entry], *, has_log: bool) -> None:
-    judged = rejudging.rejudge(db, given, has_log=has_log)
+def _upgrade_memory(app: App) -> None:
+    """Judges the captured rules again, and merges each worktree's memory into its repository's."""
+    with app.archive.read() as db:
+        if not meta.read(db, _DUE_KEY):
+            return
+        merges = _projects_to_merge(db)
+    # Edits to a project's note are read first, or they would be lost with the project.
+    for project in merges:
+        project_notes.follow_edits(app, project)
+    with app.archive.write() as db:
+        if not meta.read(db, _DUE_KEY):  # Another process was quicker.
+            return
+        _rejudge(db, entries.ROWS.where(db), has_log=True)
+        merges = _projects_to_merge(db)
+        for project, repository in merges.items():
+            relocation.merge_into(db, project, repository)
+        meta.write(db, _DUE_KEY, None)
+    entry_store.have_followed(app, set(merges.values()), has_rules=True)
+
+
+def _rejudge(db: Connection, candidates: list[Entry], *, has_log: bool) -> None:
+    """Judges the captured rules by today's tests, and queues news of what that changed."""
+    judged = rejudging.rejudge(db, candidates, has_log=has_log)
     if judged.demoted:
         entry_store.note_news(
             db,
@@ -65,7 +71,11 @@ def _rejudge(db: Connection, given: list[Entry], *, has_log: bool) -> None:
         )
 
 
-def _moves(db: Connection) -> dict[str, str]:
-    """Worktrees and submodules, which were projects of their own."""
-    folders = {each: projects.repository_of(each) for each in relocation.projects_in_use(db)}
-    return {former: folder for former, folder in folders.items() if folder != former}
+def _projects_to_merge(db: Connection) -> dict[str, str]:
+    """Returns the repository of each worktree or submodule that is stored as its own project."""
+    merges = {}
+    for project in relocation.projects_in_use(db):
+        repository = projects.repository_of(project)
+        if repository != project:
+            merges[project] = repository
+    return merges

@@ -40,4 +40,4 @@ A_WEDNESDAY = date(2026, 5, 20)
 )
 def test_a_period_is_read(text, days):
     period = period_in(text, A_WEDNESDAY)
-    assert (period and " ".join(map(str, period.stretches[0]))) == days
+    assert (period and " ".join(map(str, period.ranges[0]))) == days

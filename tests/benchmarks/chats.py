@@ -79,7 +79,7 @@ def chats_in(folder, is_wanted):
     for file in sorted(folder.glob("projects/*/*.jsonl")):
         if is_wanted(file.parent.name.split("-")[2]):
             said = [event for event in transcript(file).events if isinstance(event, Said)]
-            typed = [each.text for each in said if (each.role, each.way) == ("user", "message")]
+            typed = [each.text for each in said if (each.role, each.kind) == ("user", "message")]
             found.append(RealChat(file.stem, typed, min(each.at for each in said)))
     return sorted(found, key=lambda chat: chat.started)
 

@@ -68,7 +68,7 @@ OF_TEXT = {
         rules_in(text),
         [*put_off_in(text)],
     ),
-    "claims": comparing.Claim.of,
+    "claims": comparing.Claim.parse,
     "reminders": lambda text: reminders.read(text, None, id="", now=NOW),
     "periods": lambda text: dates.period_in(text, date(2026, 10, 1)),
     "notes": lambda text: [parse("a.md", each) for each in (text, f"---\n{text}\n---\nx")],

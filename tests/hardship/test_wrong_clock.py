@@ -122,9 +122,9 @@ def test_costs_and_claims_dated_ahead_do_not_stop_the_watcher(machine):
         call = ledger.begin(db, machine.time, "watch", "claude", "haiku", background=True)
         ledger.finish(db, call, "ok", Usage(cost=5), estimated=False, resets=None)
         hub.claim(db, "laptop", uids, machine.time)
-    assert "daily cap" in machine.app.models.why_background_waits("watch")
+    assert "daily cap" in machine.app.models.background_pause_reason("watch")
     machine.wait(days=-35)
-    assert machine.app.models.why_background_waits("watch") is None
+    assert machine.app.models.background_pause_reason("watch") is None
     with machine.app.archive.write() as db:
         assert hub.claim(db, "desktop", uids, machine.time) == uids
 
@@ -135,6 +135,6 @@ def test_a_usage_limit_dated_ahead_does_not_pause_the_watcher(machine):
         call = ledger.begin(db, machine.time, "watch", "claude", "haiku", background=True)
         resets = shifted(machine.time, timedelta(hours=1))
         ledger.finish(db, call, "usage_limit", Usage(cost=0), estimated=False, resets=resets)
-    assert "usage limit" in machine.app.models.why_background_waits("watch")
+    assert "usage limit" in machine.app.models.background_pause_reason("watch")
     machine.wait(days=-35)
-    assert machine.app.models.why_background_waits("watch") is None
+    assert machine.app.models.background_pause_reason("watch") is None

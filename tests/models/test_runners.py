@@ -134,9 +134,9 @@ def test_a_usage_limit_pauses_background_work_until_it_resets(sandbox, machine, 
     model.respond = lambda request: limit
 
     assert failure_of(machine).outcome == "usage_limit"
-    assert "until 2030-03-17 17:46" in machine.app.models.why_background_waits("watch")
+    assert "until 2030-03-17 17:46" in machine.app.models.background_pause_reason("watch")
     machine.wait(days=4 * 365)
-    assert machine.app.models.why_background_waits("watch") is None
+    assert machine.app.models.background_pause_reason("watch") is None
 
 
 @pytest.mark.slow

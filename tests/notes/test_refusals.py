@@ -68,7 +68,7 @@ def test_notes_that_were_being_read_as_the_vault_was_switched_stay_out(sandbox, 
     notes = machine.app.notes
     backlog = notes.catalog.scan(former := notes.folder())
     machine.call("vault", path=str(write_notes(sandbox.user / "Other", {"new.md": "zebra"})))
-    notes.catalog.work_off(former, backlog)
+    notes.catalog.index_backlog(former, backlog)
     with machine.app.recall_index.read() as db:
         assert [path for (path,) in db.execute("SELECT path FROM note_files")] == ["new.md"]
 

@@ -130,7 +130,7 @@ def test_it_goes_on_after_an_interruption_at_any_batch(sandbox, machine, monkeyp
     plant(sandbox.home)
     with monkeypatch.context() as patched:
         # First the files and the indexes get the secrets, as they had with release 1.0.0.
-        patched.setattr(secrets, "mask_what_is_due", lambda app: None)
+        patched.setattr(secrets, "continue_masking", lambda app: None)
         machine.copy(), machine.add("for the .bak"), machine.copy()
         machine.call("search", query="anything")
     assert {"ideas.json", "ideas.json.bak", "index.db"} <= {

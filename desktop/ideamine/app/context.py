@@ -192,7 +192,7 @@ class App:
                 return self.project_at(folder)
         raise InvalidInput(f"No project or folder is called {name!r}. Give the folder's full path.")
 
-    def folders_of(self, folder: str | None) -> set[str]:
+    def project_folders(self, folder: str | None) -> set[str]:
         """Returns a folder's project, with the subfolders that the Node plugin recorded for it."""
         if not folder:
             return set()

@@ -87,7 +87,7 @@ def refresh_notes(app: App, paths: Iterable[str] | None = None) -> None:
     is_too_large = backlog.cost > budget
     if is_too_large:
         backlog = backlog.newest(budget)
-    app.notes.catalog.work_off(folder, backlog)
+    app.notes.catalog.index_backlog(folder, backlog)
     app.needs_embedding.set()
     if is_too_large:
         _start_indexing_process(app)
@@ -104,7 +104,7 @@ def read_all_notes(app: App, on_progress: Callable[[float], None]) -> None:
             backlog = app.notes.scan(folder)
             if backlog == previous:
                 return
-            app.notes.catalog.work_off(folder, backlog, on_progress)
+            app.notes.catalog.index_backlog(folder, backlog, on_progress)
             previous = backlog
 
 
@@ -122,7 +122,7 @@ def require_vault(app: App) -> None:
         refresh_notes(app)
         with app.recall_index.read() as db:
             if catalog.state(db).is_away:
-                raise app.notes.folder().missing()
+                raise app.notes.folder().missing_error()
 
 
 def vault_notices(app: App) -> list[str]:

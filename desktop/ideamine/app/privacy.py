@@ -141,7 +141,7 @@ def _withheld_chats(app: App) -> list[str]:
             for memory in table.remembered(db)
             if not allows_memory(app, Audience.MODEL, memory)
         ]
-    keys_from = app.memories.searcher.collection.keys_from
+    keys_from = app.memories.searcher.collection.keys_with_prefix
     with app.recall_index.read() as db:
         return [key for memory in withheld for key in keys_from(db, f"{memory.id}/")]
 

@@ -49,7 +49,7 @@ _PACKETS_DUE_KEY = "packets due"
 def catch_up(app: App) -> None:
     """Imports what has arrived from outside, and finishes work that was left pending."""
     # Another program's ideas.json comes before the spool, since its ideas already have numbers.
-    merged = app.copy.take_in(partial(app.editing, Caller(actor="file"), "import"))
+    merged = app.copy.import_changes(partial(app.editing, Caller(actor="file"), "import"))
     if merged:
         activity.record(app.home, "import", wording.merged(merged, app.home.ideas_json.name))
     capture.save_spooled(app, USER)

@@ -94,7 +94,7 @@ FUTURE_FORMS = (
 class Period:
     """A time in the past that a text names."""
 
-    stretches: list[Days]
+    ranges: list[Days]
     """Its date ranges, the latest first. With no year named, there is one for each year."""
     words: str
     """The part of the text that names it."""

@@ -81,7 +81,7 @@ class Home:
         except OSError:
             return None
 
-    def note_state_dir(self) -> None:
+    def record_state_dir(self) -> None:
         """Records `state_dir` outside the home, to notice a lost setting or an absent drive."""
         if self.state_origin in ("file", "environment") and self.last_state_dir() != self.state:
             with suppress(OSError):

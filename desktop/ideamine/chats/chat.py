@@ -25,7 +25,7 @@ class Said:
     role: Literal["user", "assistant"]
     text: str
     at: str | None = None
-    way: MessageKind = "message"
+    kind: MessageKind = "message"
 
 
 @dataclass(frozen=True)

@@ -58,14 +58,14 @@ class Digest:
         self.shipping = Shipping()
         self.edited = Counter[str]()
         # Each change to the list of tasks repeats all of them.
-        self._task_line = cache(self.line)
+        self._task_line = cache(self.clean_line)
         for event in chat.events:
             self._add_event(event)
         self.episodes.end()
         self.story.end()
 
     @property
-    def why_skipped(self) -> Literal["automated", "trivial"] | None:
+    def skip_reason(self) -> Literal["automated", "trivial"] | None:
         """The reason not to keep this chat, if there is one."""
         has_fixed = self.episodes.has_fixed
         is_one_shot = self.chat.is_headless and self._prompt_count <= 1 and not has_fixed
@@ -80,13 +80,13 @@ class Digest:
     def fingerprint(self) -> str:
         """A hash by which an import recognizes a chat that has not changed."""
         derived = [self.title, self.chat.branch, self.pull_request, self.commits, list(self.edited)]
-        derived += [self.story.next_steps(), [episode.text for episode in self.episodes.moments]]
+        derived += [self.story.next_steps(), [episode.text for episode in self.episodes.drafts]]
         return hashlib.sha256(self._hash.digest() + json.dumps(derived).encode()).hexdigest()[:24]
 
     @property
     def title(self) -> str:
         """The title that the chat's tool gave it, or else one made from its content."""
-        if own_title := self.line(self.chat.title or ""):
+        if own_title := self.clean_line(self.chat.title or ""):
             return clip(own_title, _MAX_OWN_TITLE_CHARACTERS)
         largest_first = sorted(self.shipping.commits, key=lambda commit: -commit.size)
         most_edited = [path for path, _ in self.edited.most_common(_MAX_TITLE_FILES)]
@@ -96,11 +96,11 @@ class Digest:
             answer=self.story.first_answer,
             headings=self.story.headings,
             report=self.story.first_work,
-            pull_request_title=self.line(self.shipping.pull_request_title),
-            commit_subjects=[self.line(commit.subject) for commit in largest_first],
+            pull_request_title=self.clean_line(self.shipping.pull_request_title),
+            commit_subjects=[self.clean_line(commit.subject) for commit in largest_first],
             tasks=list(self.episodes.tasks),
-            branch=self.line(self.chat.branch or ""),
-            files=[self.line(path) for path in most_edited if not _PLAN_FILE.search(path)],
+            branch=self.clean_line(self.chat.branch or ""),
+            files=[self.clean_line(path) for path in most_edited if not _PLAN_FILE.search(path)],
         )
         return titles.make_title(clues) or "A chat"
 
@@ -116,18 +116,18 @@ class Digest:
     @property
     def commits(self) -> list[tuple[str, str]]:
         """The hash and the masked subject of each commit."""
-        return [(commit.hash, self.line(commit.subject)) for commit in self.shipping.commits]
+        return [(commit.hash, self.clean_line(commit.subject)) for commit in self.shipping.commits]
 
     @property
     def pull_request(self) -> str | None:
-        return self.line(self.chat.pull_request or self.shipping.pull_request or "") or None
+        return self.clean_line(self.chat.pull_request or self.shipping.pull_request or "") or None
 
     def turns(self) -> Iterator[Said]:
         """Reads the masked messages back from the spool."""
         self._spool.seek(0)
         return (Said(*json.loads(line)) for line in self._spool)
 
-    def line(self, text: str) -> str:
+    def clean_line(self, text: str) -> str:
         """Returns a text masked and clipped to one short line."""
         return clip(self._clean(text, _MAX_LINE_CHARACTERS), _MAX_LINE_CHARACTERS)
 
@@ -172,7 +172,7 @@ class Digest:
         if not text:
             return
         self._previous_text = text
-        self._spool.write(json.dumps([message.role, text, message.at, message.way]) + "\n")
+        self._spool.write(json.dumps([message.role, text, message.at, message.kind]) + "\n")
         self._hash.update(text.encode())
         self.turn_count += 1
         self._characters += len(text)
@@ -183,7 +183,7 @@ class Digest:
             self._prompt_count += 1
             # Three words, or 20 bytes for scripts that put no spaces between words.
             says_enough = len(text.split(maxsplit=3)) >= 3 or len(text.encode()) >= 20
-            self._has_asked |= says_enough or message.way == "command"
+            self._has_asked |= says_enough or message.kind == "command"
         message = replace(message, text=text)
         self.episodes.add_message(message)
         self.story.add_message(message)

@@ -139,13 +139,13 @@ class Episodes:
         self._own_retraction = ""
 
     @property
-    def moments(self) -> list[EpisodeDraft]:
+    def drafts(self) -> list[EpisodeDraft]:
         """The episodes so far, in order."""
         return [*self._first, *self._last]
 
     def with_retraction(self, answer: str, gist: str) -> str:
         """Returns the gist of an answer, preceded by what refused or retracted that answer."""
-        for episode in reversed(self.moments):
+        for episode in reversed(self.drafts):
             if episode.answer == hash(answer):
                 if episode.sequel:
                     return f"{episode.sequel} · Before that: {gist}"
@@ -160,7 +160,7 @@ class Episodes:
             self._is_objection = _is_objection(message) or self._was_refused
             self._was_refused = False
             return
-        if message.way == "plan":
+        if message.kind == "plan":
             self._plan = message
         if not self._answer and _CONCESSION.match(message.text):
             self._is_objection = True
@@ -290,9 +290,9 @@ class Episodes:
 
 
 def _is_objection(prompt: Said) -> bool:
-    if prompt.way == "choice":
+    if prompt.kind == "choice":
         return False  # A "no" in a dialog only answers its question.
-    return prompt.way == "refusal" or bool(_OBJECTION.match(prompt.text))
+    return prompt.kind == "refusal" or bool(_OBJECTION.match(prompt.text))
 
 
 def _retraction_in(answer: str) -> str:

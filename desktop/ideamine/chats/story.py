@@ -87,7 +87,7 @@ class Story:
 
     def add_message(self, message: Said) -> None:
         """Records a request, a plan or an answer, and anything that it defers."""
-        if message.way == "setting":
+        if message.kind == "setting":
             return
         if message.role == "user":
             # In "leave that for later", "that" is the subject from before this prompt.
@@ -95,13 +95,13 @@ class Story:
             self._add_request(message)
             if subject and open_ends.defers_current_topic(message.text[:1_000]):
                 self._recent[-1].put_off.append(f"Put off: {prose.headline(subject)}")
-        elif message.way == "plan":
+        elif message.kind == "plan":
             self._current.plan = prose.plan_name(message.text)
             self.first_plan = self.first_plan or self._current.plan
         else:
             self._current.answer = message.text
             self._current.is_cut_short = False
-        is_plan = message.way == "plan" or message.text.startswith(prose.PLAN_PROMPT)
+        is_plan = message.kind == "plan" or message.text.startswith(prose.PLAN_PROMPT)
         if not is_plan:
             deferred = list(open_ends.put_off_in(message.text[-4_000:]))
             self._current.put_off += deferred
@@ -150,7 +150,7 @@ class Story:
         return list(dict.fromkeys(text for text in (self._opening, *self._requests) if text))
 
     @property
-    def put_off(self) -> list[str]:
+    def deferrals(self) -> list[str]:
         """The latest sentences in which either side deferred something."""
         return list(dict.fromkeys(self._put_off))
 
@@ -265,7 +265,7 @@ class Story:
         self._wrap_up = None
         self._recap_tasks = ()
         self._opening = self._opening or text
-        if message.way == "choice":
+        if message.kind == "choice":
             # A choice in a dialog says nothing by itself, so the last request goes on.
             self._recent.append(_Exchange(self._last_request))
             return

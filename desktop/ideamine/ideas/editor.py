@@ -49,7 +49,7 @@ class Editor:
         """Returns the action's changes so far. If it starts with some, the request is a retry."""
         return changes.of_action(self.db, self.action)
 
-    def touched(self) -> list[Idea]:
+    def changed_ideas(self) -> list[Idea]:
         """Returns the ideas that the action has changed so far, except purged ones."""
         return table.by_uids(self.db, [change.idea for change in self.recorded_changes()])
 

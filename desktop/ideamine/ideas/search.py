@@ -111,7 +111,7 @@ class IdeaFinder(FeedFollower[ShortText]):
             texts = {uid: _chunks(idea)[0] for uid, idea in new.items()}
         return self.searcher.start_comparing(texts)
 
-    def alike(
+    def find_duplicates(
         self, ideas: list[Idea], comparison: Comparison | None = None
     ) -> dict[str, list[Alike]]:
         """Returns each idea's earlier duplicates, lexical or semantic, by uid.
@@ -138,14 +138,14 @@ class IdeaFinder(FeedFollower[ShortText]):
 
     def near_duplicates(self, ideas: list[Idea]) -> dict[str, list[Idea]]:
         """Returns the earlier duplicates to name for each idea, by uid."""
-        return duplicates_among(self.alike(ideas))
+        return duplicates_among(self.find_duplicates(ideas))
 
-    def start_looking_near(self, text: str) -> Callable[[], list[Alike]]:
+    def start_finding_similar(self, text: str) -> Callable[[], list[Alike]]:
         """Starts to embed a text that is no idea. The returned function gives the ideas near it."""
         comparison = self.searcher.start_comparing({"": text})
         return lambda: self._combine(self._lexical_duplicates(text), comparison().get("", {}))
 
-    def like_draft(self, draft: str, limit: int) -> list[Idea]:
+    def similar_to_draft(self, draft: str, limit: int) -> list[Idea]:
         """Returns the near duplicates of a text that is being typed, then its strong matches."""
         text = without_tags(draft)
         if not key_words(text):

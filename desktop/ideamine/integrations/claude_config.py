@@ -78,7 +78,7 @@ class ClaudeConfig:
             settings["permissions"] = self._permissions_allowing(remaining)
             foreign_files.change_json(self.settings_path, settings, backups)
 
-    def change_back(
+    def revert_changes(
         self, *, relist: Mapping[str, Any], disallow: Collection[str], backups: Path
     ) -> None:
         """Undoes an install: restores the plugins `relist` and removes the rules `disallow`."""

@@ -30,7 +30,7 @@ class Rclone:
         """Creates a remote folder, unless it exists."""
         self._run("mkdir", "--", remote)
 
-    def names_in(self, remote: str, *, deep: bool = False) -> set[str]:
+    def list_names(self, remote: str, *, deep: bool = False) -> set[str]:
         """Lists a folder's files and `folders/`, or with `deep` the paths of all files below."""
         options = ["--recursive", "--files-only"] if deep else []
         return set(self._run("lsf", *options, "--", remote).splitlines())

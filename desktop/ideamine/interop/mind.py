@@ -61,7 +61,7 @@ class Mind:
     entries: list[Entry] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
     reminders: list[Reminder] = field(default_factory=list)
-    unread: int = 0
+    unreadable: int = 0
     """How many lines were of no kind that we know."""
 
     def read(self) -> None:
@@ -94,12 +94,12 @@ class Mind:
                 if text.lower() not in ("", "none"):
                     self._add(kind, text, self.project, day, is_superseded=is_superseded)
             else:
-                self.unread += 1
+                self.unreadable += 1
 
     def _read_reminder(self, line: str) -> None:
         columns = _REMINDER.match(line)
         if not columns:
-            self.unread += 1
+            self.unreadable += 1
             return
         tick, when, kind, text = columns.groups()
         # Without a time or a context that we can read, it is due in the next session.

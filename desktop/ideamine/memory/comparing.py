@@ -108,7 +108,7 @@ class Claim:
     is_a_choice: bool
 
     @classmethod
-    def of(cls, text: str, detail: str = "", *, is_rejection: bool = False) -> "Claim":
+    def parse(cls, text: str, detail: str = "", *, is_rejection: bool = False) -> "Claim":
         """Parses a statement. A rejected approach (`is_rejection`) counts as negated."""
         # The detail is mostly a reason. One like "in Go files" is part of the statement.
         if re.match(_QUALIFIER, detail):
@@ -124,7 +124,7 @@ class Claim:
 
     @classmethod
     def of_entry(cls, entry: Entry) -> "Claim":
-        return cls.of(entry.text, entry.detail, is_rejection=entry.kind == "rejected")
+        return cls.parse(entry.text, entry.detail, is_rejection=entry.kind == "rejected")
 
 
 def content(text: str) -> frozenset[str]:

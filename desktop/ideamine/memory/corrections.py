@@ -66,7 +66,7 @@ def mark_edited(before: Memory, after: Memory) -> Memory:
     """Returns `after` with its changed fields marked as the user's, and its gist to match."""
     # Only a field whose words differ counts as edited, since a form sends them all.
     changed = [name for name in WORDED if _text(before, name).split() != _text(after, name).split()]
-    after = replace(after, edited=list(dict.fromkeys([*before.users_own, *changed])))
+    after = replace(after, edited=list(dict.fromkeys([*before.user_fields, *changed])))
     if "summary" not in changed:
         return after
     gist = _edited_gist(before, after.summary) if after.kind == "chat" else ""
@@ -75,10 +75,10 @@ def mark_edited(before: Memory, after: Memory) -> Memory:
 
 def keep_edits(new: Memory, stored: Memory, corrections: Sequence[Correction]) -> Memory:
     """Returns what a digest or a model has written, with the user's edits of `stored` on top."""
-    kept: dict[str, Any] = {name: getattr(stored, name) for name in stored.users_own}
+    kept: dict[str, Any] = {name: getattr(stored, name) for name in stored.user_fields}
     if "summary" in kept:
         kept |= {"gist": stored.gist, "written_by": "user"}
-    edited = list({*new.edited, *stored.users_own})
+    edited = list({*new.edited, *stored.user_fields})
     return apply(replace(new, **kept, edited=edited), corrections)
 
 
@@ -92,7 +92,7 @@ def apply(memory: Memory, corrections: Sequence[Correction]) -> Memory:
 
     fields: dict[str, Any] = {}
     for name in WORDED:
-        if name in memory.users_own:
+        if name in memory.user_fields:
             continue
         value = getattr(memory, name)
         if isinstance(value, str):

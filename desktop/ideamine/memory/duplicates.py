@@ -27,7 +27,7 @@ def find(db: Connection) -> list[tuple[Memory, Memory]]:
         for hashes, memory in sorted(group, key=_longest_then_promoted):
             containers = (other for whole, other in kept if whole[: len(hashes)] == hashes)
             container = next(containers, None)
-            is_edited = memory.kind == "chat" and memory.users_own
+            is_edited = memory.kind == "chat" and memory.user_fields
             if container and not (memory.promoted or is_edited or memory.id in pinned):
                 pairs.append((memory, container))
             else:

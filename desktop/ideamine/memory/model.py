@@ -75,7 +75,7 @@ class Memory:
     """A hash of the conversation. It is set once all turns are stored."""
 
     @property
-    def users_own(self) -> list[str]:
+    def user_fields(self) -> list[str]:
         """The text fields that the user wrote, which no import and no model replaces."""
         # A saved context is all the user's, as is a chat whose edits were not recorded by field.
         if self.written_by == "user" and not self.edited:

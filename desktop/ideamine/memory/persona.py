@@ -55,7 +55,7 @@ class Fact:
     created: Time
 
     @property
-    def told(self) -> str:
+    def text_for_chat(self) -> str:
         """The text for a chat, with a caveat unless the user has declared it."""
         return self.text.rstrip(".") + _CAVEATS.get(self.source, "")
 
@@ -90,7 +90,7 @@ def format_by_category(facts: Sequence[Fact]) -> list[str]:
     """Returns a line for each category, such as "Stack: Python; Postgres."."""
     by_category = defaultdict(list)
     for fact in facts:
-        by_category[fact.category].append(fact.told)
+        by_category[fact.category].append(fact.text_for_chat)
     return [f"{name.capitalize()}: {'; '.join(texts)}." for name, texts in by_category.items()]
 
 

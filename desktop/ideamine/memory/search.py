@@ -184,7 +184,7 @@ class MemoryFinder(FeedFollower[LongText]):
         keys = []
         with self._collection.index.read() as db:
             for memory_id in set(ids):
-                keys += self._collection.keys_from(db, f"{memory_id}/")
+                keys += self._collection.keys_with_prefix(db, f"{memory_id}/")
         return keys
 
 
@@ -228,7 +228,11 @@ class EntryFinder(FeedFollower[LongText]):
         # Every key is looked at, since a rule may have moved from its project's scope to all.
         changed = set(ids)
         with self._collection.index.read() as db:
-            return [key for key in self._collection.keys_from(db, "") if _entry_id(key) in changed]
+            return [
+                key
+                for key in self._collection.keys_with_prefix(db, "")
+                if _entry_id(key) in changed
+            ]
 
 
 def scopes_for(project: str | None, session: str | None) -> set[str]:
@@ -302,7 +306,7 @@ def _with_later_changes(
 
     What came later is put first, so that no shorter view of the text can cut it off.
     """
-    edited_fields = memory.users_own
+    edited_fields = memory.user_fields
     if episode and episode.sequel:
         text = f"{episode.sequel} · Before that: {text}"
     elif is_summary and memory.gist:
@@ -320,7 +324,7 @@ def _with_later_changes(
 
 def _corrected_text(memory: Memory) -> str:
     """Returns the fields that the user has edited, with the summary last if it is not one."""
-    edited_fields = memory.users_own
+    edited_fields = memory.user_fields
     parts = []
     if "next_steps" in edited_fields:
         parts += [f"Next: {step}" for step in memory.next_steps]

@@ -48,7 +48,7 @@ def recurring(
     for episode in table.latest_episodes(archive, since, _MAX_EPISODES):
         if len(key_words(episode.text[:_TOPIC_LENGTH])) < _MIN_KEY_WORDS:
             continue
-        vector = searcher.vectors.of_document(index, f"{episode.memory}/{episode.position}")
+        vector = searcher.vectors.for_document(index, f"{episode.memory}/{episode.position}")
         if vector is not None:
             embedded.append((episode, vector))
     if len(embedded) < 2:
@@ -77,7 +77,7 @@ def by_meaning(
     threshold = searcher.embedder.chosen().thresholds.duplicate
     embedded = []
     for memory in memories:
-        vector = searcher.vectors.of_document(index, f"{memory.id}/")
+        vector = searcher.vectors.for_document(index, f"{memory.id}/")
         if vector is not None:
             embedded.append((memory, vector))
     if len(embedded) < 2:

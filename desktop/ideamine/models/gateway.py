@@ -69,7 +69,7 @@ class Models:
         }
         return api_classes[name]()
 
-    def is_there(self, runner: str) -> bool:
+    def has_runner(self, runner: str) -> bool:
         """Returns whether a runner is installed or has a key, without checking any login."""
         if runner in ("claude", "codex"):
             return bool(processes.find_program(self._settings.get(f"{runner}_bin")))
@@ -126,7 +126,7 @@ class Models:
         with self._archive.read() as db:
             return ledger.background_cost_since(db, start_of_day(self._clock()))
 
-    def why_background_waits(self, purpose: Purpose) -> str | None:
+    def background_pause_reason(self, purpose: Purpose) -> str | None:
         """Returns why background work may not call a model now, or None if it may."""
         with self._archive.read() as db:
             resets = ledger.limit_resets(db, self.choice(purpose)[0], self._clock())

@@ -185,7 +185,7 @@ class Catalog:
             return None
         return Backlog(existing, [])
 
-    def work_off(
+    def index_backlog(
         self, folder: Folder, backlog: Backlog, on_progress: Callable[[float], None] | None = None
     ) -> None:
         """Indexes a backlog in small transactions. `on_progress` may raise to stop after one."""
@@ -421,7 +421,7 @@ def _insert_names_tags_and_links(db: Connection, path: str, note: "Note") -> Non
     db.executemany("INSERT OR IGNORE INTO note_names VALUES (?, ?, ?)", name_rows)
     db.executemany("INSERT INTO note_tags VALUES (?, ?)", [(path, tag) for tag in note.tags])
     # Reversed, so that a repeated link keeps the context of its first use.
-    links = {(link.target, *link.meaning): link.context for link in reversed(note.links)}
+    links = {(link.target, *link.relation): link.context for link in reversed(note.links)}
     db.executemany(
         "INSERT INTO note_links VALUES (NULL, ?, ?, ?, NULL, ?, ?, ?)",
         [

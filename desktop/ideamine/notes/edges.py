@@ -38,7 +38,7 @@ class Edge(NamedTuple):
     written_in: str | None = None
     """For a link, the note that holds it."""
 
-    def beyond(self, path: str) -> str:
+    def other_end(self, path: str) -> str:
         """Returns the note at the other end from this one."""
         return self.target if path == self.source else self.source
 

@@ -89,9 +89,9 @@ class Folder:
             self.root.mkdir(mode=0o700, exist_ok=True)
             self.accept()
         if not self.identity():
-            raise self.missing()
+            raise self.missing_error()
 
-    def missing(self) -> NotFound:
+    def missing_error(self) -> NotFound:
         """Returns the error for a vault that is away."""
         return NotFound(
             f"The vault {self.root} is not there. Plug its drive in, or if it has moved, choose it "

@@ -105,7 +105,7 @@ class Graph:
         return clusters
 
     def _strongest_edge(self, start: str, end: str) -> Edge:
-        return next(edge for edge in self.edges_of(start) if edge.beyond(start) == end)
+        return next(edge for edge in self.edges_of(start) if edge.other_end(start) == end)
 
     def _dependent_links(self, path: str) -> list[Edge]:
         """Returns the links whose source depends on this note."""

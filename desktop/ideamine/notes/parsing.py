@@ -58,7 +58,7 @@ class Link:
 
     target: str
     """As it is written, without a heading."""
-    meaning: LinkKind
+    relation: LinkKind
     context: str
     """The line that holds it."""
 
@@ -344,7 +344,7 @@ def _date_in_words(text: str) -> date | None:
     period = period_in(text, date.today())
     if not (period and _YEAR.search(period.words)):
         return None
-    first_day, last_day = period.stretches[0]
+    first_day, last_day = period.ranges[0]
     if first_day != last_day:
         return None
     return first_day

@@ -297,7 +297,7 @@ def _spread_activation(
     neighbours: dict[str, dict[str, float]] = defaultdict(dict)
     for edge in nearby_edges:
         for path in (edge.source, edge.target):
-            other = edge.beyond(path)
+            other = edge.other_end(path)
             neighbours[path][other] = max(edge.weight, neighbours[path].get(other, 0))
     reached: dict[str, tuple[float, str]] = {}
     for source in sources:

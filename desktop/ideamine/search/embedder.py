@@ -31,7 +31,7 @@ class LoadedModel:
     """A model, with the backend that runs it."""
 
     model: EmbeddingModel
-    embedder: Backend
+    backend: Backend
 
 
 class _Failure(NamedTuple):
@@ -78,7 +78,7 @@ class Embedder:
                 self._loaded = source, self._create_backend(model)
             return LoadedModel(model, self._loaded[1])
 
-    def if_quick(self) -> LoadedModel | None:
+    def load_if_quick(self) -> LoadedModel | None:
         """Returns the model if it is already loaded and has not been slow lately.
 
         A capture waits neither for a model to load, nor twice for a slow server.
@@ -96,12 +96,12 @@ class Embedder:
     def embed(self, loaded: LoadedModel, texts: list[str], *, seconds: float) -> "Matrix":
         """Returns a unit vector for each text. Raises EmbedderUnavailable, and then backs off."""
         try:
-            return loaded.embedder.embed(texts, seconds)
+            return loaded.backend.embed(texts, seconds)
         except EmbedderUnavailable as failure:
             self.back_off(loaded.model, failure)
             raise
 
-    def of_phrase(self, loaded: LoadedModel, phrase: str) -> "Matrix":
+    def embed_phrase(self, loaded: LoadedModel, phrase: str) -> "Matrix":
         """Returns a phrase's embedding, cached for phrases that every prompt is compared with."""
         key = loaded.model.identity, phrase
         # Taken out and put back, so that the least recently used is the one that is dropped.

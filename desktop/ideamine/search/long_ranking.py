@@ -272,7 +272,7 @@ def _date_scores(period: Period | None, days: NDArray[np.int32]) -> Scores:
     scores = np.zeros(len(days))
     if not period:
         return scores
-    for first, last in period.stretches:
+    for first, last in period.ranges:
         days_late = np.clip(days - last.toordinal(), 0, 365)
         decayed = _DATE_SCORE_JUST_AFTER * 0.5 ** (days_late / _DATE_HALF_LIFE_DAYS)
         has_begun = days >= first.toordinal()

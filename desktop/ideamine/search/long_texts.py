@@ -140,7 +140,7 @@ class LongTexts(Collection[LongText]):
         added, removed = db.execute(f"SELECT * FROM {self.name}_version").fetchone()
         return f"{self.generation(db)} {added} {removed}"
 
-    def keys_from(self, db: Connection, prefix: str) -> list[str]:
+    def keys_with_prefix(self, db: Connection, prefix: str) -> list[str]:
         """Returns the keys that start with `prefix`."""
         # A range can use the index of the keys, and has no wildcards to escape.
         query = f"SELECT key FROM {self.name}_documents WHERE key >= ? AND key < ?"

@@ -47,7 +47,7 @@ class QueryEmbedding:
 
     def model_knows(self, word: str) -> bool:
         """Returns whether there is a model, and the word is whole in its vocabulary."""
-        return self.loaded is not None and self.loaded.embedder.knows(word)
+        return self.loaded is not None and self.loaded.backend.knows(word)
 
     def start(self, phrasings: Sequence[str]) -> None:
         """Starts to embed one or more phrasings of the query. Does nothing without a model."""

@@ -66,7 +66,7 @@ class Searcher:
             inputs = [model.document_prefix + texts[chunk] for chunk in batch]
             try:
                 # Storing can fail too, if the vectors have another size than the index's.
-                self.vectors.store(model.identity, batch, loaded.embedder.embed(inputs, seconds))
+                self.vectors.store(model.identity, batch, loaded.backend.embed(inputs, seconds))
             except EmbedderUnavailable as failure:
                 self.embedder.back_off(model, failure)
                 raise

@@ -94,7 +94,7 @@ class ShortSearcher(Searcher):
         The caller does its other work in between, so that this adds next to no time. `texts` is
         by key, and a text that will be no document has the empty key.
         """
-        loaded = self.embedder.if_quick()
+        loaded = self.embedder.load_if_quick()
         if not loaded:
             return dict
         readable = {key: text for key, text in texts.items() if loaded.model.can_read(text)}
@@ -102,7 +102,7 @@ class ShortSearcher(Searcher):
             return dict
         inputs = [loaded.model.document_prefix + text for text in readable.values()]
         # Straight to the backend: a server too slow for a capture may still do for a search.
-        embedding = self.embedder.pool.submit(loaded.embedder.embed, inputs, _CAPTURE_SECONDS)
+        embedding = self.embedder.pool.submit(loaded.backend.embed, inputs, _CAPTURE_SECONDS)
 
         def finish() -> dict[str, Margins]:
             try:
@@ -130,7 +130,7 @@ class ShortSearcher(Searcher):
             snapshot = self.vectors.snapshot(db, model.identity)
             if not snapshot:
                 return {}
-            vector = self.vectors.of_document(db, key)
+            vector = self.vectors.for_document(db, key)
             if vector is None:
                 return {}
             rows = snapshot.document_rows()

@@ -144,7 +144,7 @@ class Vectors:
             """
             return dict(db.execute(query, (json.dumps(skipped), limit)).fetchall())
 
-    def of_document(self, db: Connection, key: str) -> Matrix | None:
+    def for_document(self, db: Connection, key: str) -> Matrix | None:
         """Returns the unit vector of a document's first chunk, if that is embedded."""
         query = f"SELECT vector {self._from_first_chunks} WHERE key = ?"
         rows = db.execute(query, (key,)).fetchall()

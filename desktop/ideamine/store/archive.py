@@ -80,7 +80,7 @@ class Archive(Database):
     def _prepare(self) -> None:
         if self._validated_version() != len(self._steps):
             self._create_or_upgrade()
-        self._home.note_state_dir()
+        self._home.record_state_dir()
 
     def _create_or_upgrade(self) -> None:
         """Runs the missing migrations, with a backup before each if there is data to lose."""

@@ -38,7 +38,7 @@ def move_archive(former: Home, home: Home) -> None:
             meta.write(db, "device", new_id())
     _set_aside(former)
     home.forget_state_dir()
-    home.note_state_dir()
+    home.record_state_dir()
 
 
 def _set_aside(home: Home) -> None:

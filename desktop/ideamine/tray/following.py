@@ -51,7 +51,7 @@ class NewCaptures:
         """Returns the text of a capture's notification."""
         # Duplicates and history are looked up only for a capture of one idea.
         single_idea = ideas if len(ideas) == 1 else []
-        alike = self._app.finder.alike(single_idea)
+        alike = self._app.finder.find_duplicates(single_idea)
         history = capture_history.of_ideas(self._app, single_idea, alike, with_memory=True)
         lines = wording.saved(ideas, duplicates_among(alike), history, self.inbox).splitlines()
         return "\n".join(line.strip() for line in lines)

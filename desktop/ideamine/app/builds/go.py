@@ -175,7 +175,7 @@ def _make_plan(
     app: App, caller: Caller, reference: int | str | None, *, here: bool = False
 ) -> BuildPlan:
     """Plans the build of the idea that is named, or else of the next in the queue."""
-    current = app.folders_of(caller.folder)
+    current = app.project_folders(caller.folder)
     with app.archive.read() as db:
         if reference is None:
             idea = waiting.next_to_build(db, app.clock(), current, only_there=here)

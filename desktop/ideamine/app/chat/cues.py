@@ -56,8 +56,8 @@ def standing(app: App, caller: Caller) -> Iterator[Line]:
         yield briefing.line_of(rule, now)
     # What the user has declared comes before what we have inferred.
     for fact in sorted(facts, key=lambda fact: fact.source != "declared"):
-        text = f"The user's {fact.category}: {fact.told}"
-        yield Line(briefing.FACT + fact.id, text, "fact", fact.told, is_whole=True)
+        text = f"The user's {fact.category}: {fact.text_for_chat}"
+        yield Line(briefing.FACT + fact.id, text, "fact", fact.text_for_chat, is_whole=True)
     for entry in about_claude[:_MAX_OWN_ENTRIES]:
         yield briefing.line_of(entry, now)
 
@@ -91,7 +91,7 @@ def orientation(app: App, caller: Caller) -> Iterator[Line]:
         memories.sort(key=lambda memory: memory.branch != branch)
     for memory in privacy.allowed_memories(app, Audience.CUE, memories):
         # Older chats get less room, unless the user has written the summary.
-        if memory in chats[1:] and "summary" not in memory.users_own:
+        if memory in chats[1:] and "summary" not in memory.user_fields:
             progress = _progress(memory, length=100, steps=1)
         else:
             progress = _progress(memory, length=300, steps=3)
@@ -188,15 +188,15 @@ def _mentioned_in(app: App, prompt: str, waiting: Sequence[Reminder]) -> list[Re
     rest = [reminder for reminder in waiting if reminder not in found][:_MAX_EMBEDDED_REMINDERS]
     if not rest:
         return found
-    loaded = app.embedder.if_quick()
+    loaded = app.embedder.load_if_quick()
     if not loaded or not loaded.model.can_read(prompt):
         return found
     with suppress(EmbedderUnavailable):
-        vector = app.embedder.of_phrase(loaded, clip(prompt, 120))
+        vector = app.embedder.embed_phrase(loaded, clip(prompt, 120))
         threshold = loaded.model.thresholds.strong + _REMINDER_MARGIN
 
         def is_near(subject: str) -> bool:
-            return bool(app.embedder.of_phrase(loaded, subject) @ vector >= threshold)
+            return bool(app.embedder.embed_phrase(loaded, subject) @ vector >= threshold)
 
         found += [reminder for reminder in rest if any(map(is_near, reminder.about))]
     return found

@@ -42,7 +42,7 @@ def start(app: App, caller: Caller, prompt: str) -> Callable[[], str]:
         if not waiting.has_any_from_before(db, cutoff, project):
             return lambda: ""
     query = _query_for(prompt)
-    wait_for_matches = app.finder.start_looking_near(query)
+    wait_for_matches = app.finder.start_finding_similar(query)
 
     def finish() -> str:
         ideas = [

@@ -150,7 +150,7 @@ def require_sources(result: Research) -> Research:
 def _searches_with_claude(app: App) -> bool:
     """Returns whether the web search is Claude Code's. A SearXNG server takes precedence."""
     is_wanted = app.settings.is_on("claude_search") and not app.settings.get("searxng_url")
-    return is_wanted and app.models.is_there("claude")
+    return is_wanted and app.models.has_runner("claude")
 
 
 def _search_with_claude(app: App, query: str, is_cancelled: Callable[[], bool]) -> list[str]:

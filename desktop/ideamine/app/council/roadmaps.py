@@ -207,7 +207,7 @@ def _load_project(app: App, caller: Caller, place: str) -> Project:
             if fold(place) in (fold(name), fold(project_name(location))):
                 return threlmark.read(location)
         raise
-    folders = app.folders_of(project)
+    folders = app.project_folders(project)
     with app.archive.read() as db:
         ideas = list(table.in_lanes(db, (*OPEN_LANES, "done"), folders))
     if not project or not (ideas or os.path.isdir(project)):

@@ -167,7 +167,7 @@ def accept_backlog(app: App, caller: Caller, *, run: str, items: list[int] = [])
         runs.ROWS.put(editor.db, replace(stored, filed=filed))
 
         # Taken before the parent is edited, so that these are only the new ideas.
-        created = editor.touched()
+        created = editor.changed_ideas()
         if parent and created:
             numbers = wording.numbers([idea.number for idea in created])
             editor.edit(parent, edits.annotate(PLANNED_AS + numbers, editor.now))

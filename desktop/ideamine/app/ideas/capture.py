@@ -186,7 +186,7 @@ def save_capture(
 
     with app.editing(Caller(change_id=capture.change_id, actor=actor), "add") as editor:
         if editor.recorded_changes():
-            return editor.touched()
+            return editor.changed_ideas()
         origin = {
             "project": project,
             PROJECT_CHOSEN: capture.project_chosen or None,  # None leaves the field out.
@@ -222,7 +222,7 @@ def _build_reply(
     app: App, caller: Caller, ideas: list[Idea], comparison: Comparison | None, inbox_count: int
 ) -> CaptureReply:
     """Finishes the search for duplicates, and words the reply."""
-    matches = app.finder.alike(ideas, comparison)
+    matches = app.finder.find_duplicates(ideas, comparison)
     duplicates = duplicates_among(matches)
     # This machine's memory is not for other devices to read.
     past = capture_history.of_ideas(app, ideas, matches, with_memory=not caller.is_remote)

@@ -22,7 +22,7 @@ class SimilarIdeasReply(Reply):
 def similar(app: App, caller: Caller, *, text: str) -> SimilarIdeasReply:
     """Find up to three ideas that resemble a text that is still being typed."""
     indexing.refresh_ideas(app)
-    return SimilarIdeasReply(ideas=app.finder.like_draft(text, limit=3))
+    return SimilarIdeasReply(ideas=app.finder.similar_to_draft(text, limit=3))
 
 
 @dataclass(frozen=True)

@@ -177,15 +177,15 @@ def _find_rejections(app: App, idea: Idea) -> list[Entry]:
         return []
 
     # Confirm by embeddings, if they can be had without a wait.
-    loaded = app.embedder.if_quick()
+    loaded = app.embedder.load_if_quick()
     if not loaded or not loaded.model.can_read(text):
         return [entry for share, entry in shortlist if share >= _MIN_REJECTED_SHARE]
-    vector = app.embedder.of_phrase(loaded, text)
+    vector = app.embedder.embed_phrase(loaded, text)
     min_similarity = loaded.model.thresholds.duplicate - _ENTRY_TOLERANCE
     return [
         entry
         for _, entry in shortlist
-        if app.embedder.of_phrase(loaded, clip(entry.text, 200)) @ vector >= min_similarity
+        if app.embedder.embed_phrase(loaded, clip(entry.text, 200)) @ vector >= min_similarity
     ]
 
 

@@ -256,7 +256,7 @@ def rm(app: App, caller: Caller, *, ids: Sequence[Id], purge: bool = False) -> C
                     editor.purge(idea)
                 else:
                     editor.edit(idea, {"removed": editor.time_after(idea)})
-        ideas = editor.touched()
+        ideas = editor.changed_ideas()
         recorded = editor.recorded_changes()
         purged_numbers = table.purged_numbers(editor.db, [change.idea for change in recorded])
         purged_uids = [change.idea for change in recorded if change.kind == "purge"]

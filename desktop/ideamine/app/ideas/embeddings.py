@@ -83,12 +83,12 @@ def embeddings(app: App, caller: Caller, *, neighbours: bool = False) -> Embeddi
 
 def _needs_multilingual_model(app: App) -> bool:
     """Returns whether the English model is in use, and many recent titles are not English."""
-    loaded = app.embedder.if_quick()
+    loaded = app.embedder.load_if_quick()
     if not loaded or loaded.model.name != DEFAULT.name:
         return False
     with app.archive.read() as db:
         titles = [idea.title for idea in table.newest(db, _LANGUAGE_SAMPLE_SIZE)]
-    return is_not_english(titles, loaded.embedder.knows)
+    return is_not_english(titles, loaded.backend.knows)
 
 
 def _nearest_neighbours(app: App) -> list[Neighbour]:

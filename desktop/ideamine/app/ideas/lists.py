@@ -37,14 +37,14 @@ def ls(
 ) -> Ideas:
     """List ideas in queue order. `filter` is a lane, `open` or `all`; `limit` is for each lane."""
     lanes = lanes_named(filter)
-    current = app.folders_of(caller.folder)
+    current = app.project_folders(caller.folder)
     folders = current if here else None
     if project:
         folder = app.project_named(project, caller)
         if caller.is_remote:
             folders = {folder or ""}  # Another device's path must not be looked up on this disk.
         else:
-            folders = app.folders_of(folder)
+            folders = app.project_folders(folder)
     query_matches = set(app.finder.containing(query)) if query else None
 
     # Filter, sort and cut by uid, and load only the ideas that are shown.
@@ -104,7 +104,7 @@ class NextIdeaReply(Reply):
 @operation(scope="hub")
 def next(app: App, caller: Caller, *, here: bool = False) -> NextIdeaReply:
     """Show the idea to build next, preferring the caller's project. `here` allows no other."""
-    current = app.folders_of(caller.folder)
+    current = app.project_folders(caller.folder)
     with app.archive.read() as db:
         idea = waiting.next_to_build(db, app.clock(), current, only_there=here)
     if idea:

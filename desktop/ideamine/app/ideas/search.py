@@ -43,7 +43,7 @@ def find(app: App, caller: Caller, *, query: Text, limit: Limit = 50) -> IdeaSea
     """Find the ideas of any lane that contain the words, or mean the same."""
     results = _search(app, query, limit)
     hits = {hit.key: hit for hit in results.hits}
-    here = app.folders_of(caller.folder)
+    here = app.project_folders(caller.folder)
     with app.archive.read() as db:
         ideas = table.by_uids(db, list(hits))
 
@@ -128,7 +128,7 @@ def groups(app: App, caller: Caller, *, filter: str = "open") -> IdeaGroupsReply
     """Group the ideas by topic. Each group is named by the words that set it apart."""
     all_groups, notice = groups_in(app, lanes_named(filter))
     listed = all_groups[:_MAX_GROUPS_LISTED]
-    here = app.folders_of(caller.folder)
+    here = app.project_folders(caller.folder)
     numbers = [number for group in listed for number in group.ids[:_MAX_MEMBERS_LISTED]]
     with app.archive.read() as db:
         ideas = table.by_numbers(db, numbers)

@@ -35,7 +35,7 @@ def next_try(passes: Sequence[Job]) -> str | None:
 
 def why_it_waits(app: App) -> str | None:
     """Returns why the watcher may not run a pass now, or None if it may."""
-    reason = app.models.why_background_waits("watch")
+    reason = app.models.background_pause_reason("watch")
     if reason:
         return reason
     with app.archive.read() as db:

@@ -102,7 +102,7 @@ def import_prompts(app: App, caller: Caller) -> Reply:
 
 def _locate(source: str, path: str | None, caller: Caller) -> Path:
     """Returns the path that the caller gave, or else the source's default location."""
-    defaults = {name: tool.usual_place for name, tool in SOURCES.items()}
+    defaults = {name: tool.default_location for name, tool in SOURCES.items()}
     defaults["mindmap"] = lambda: Path.home() / ".mindmap"
     defaults["passport"] = None
     defaults["mind"] = lambda: Path(caller.folder or Path.home())
@@ -148,12 +148,12 @@ def _import_from(
     on_progress = _progress_reporter(run, source, progress)
     if source == claude_code.SOURCE:
         # Its reader leaves out what a fork has copied from a chat that is kept already.
-        run.take_chats(claude_code.chats(location, on_progress, partial(is_kept, run.app)))
+        run.import_chats(claude_code.chats(location, on_progress, partial(is_kept, run.app)))
     elif source in SOURCES:
-        run.take_chats(SOURCES[source].chats(location, on_progress))
+        run.import_chats(SOURCES[source].chats(location, on_progress))
     elif source == "mind":
         for folder in _mind_folders(location):
-            run.take_mind(folder)
+            run.import_mind(folder)
     elif location.is_dir():
         _import_mindmap_folder(run, location)
     else:
@@ -172,7 +172,7 @@ def _progress_reporter(run: Import, source: str, progress: Progress) -> OnProgre
             last_report = time.monotonic()
             if progress.is_cancelled():
                 raise Conflict(f"Cancelled. {run.report}")
-            progress.report(f"Importing {source}: {share:.0%}, {len(run.taken):,} taken in")
+            progress.report(f"Importing {source}: {share:.0%}, {len(run.imported_ids):,} taken in")
 
     return on_progress
 
@@ -187,11 +187,11 @@ def _mind_folders(location: Path) -> list[Path]:
 
 
 def _import_mindmap_folder(run: Import, folder: Path) -> None:
-    run.take_threads(mindmap.threads_in(folder))
+    run.import_mindmap_threads(mindmap.threads_in(folder))
     # Either file may be missing.
     for path in folder.glob("persona.json"):
         with path.open("rb") as file:
-            run.take_persona(json_items(file, "item"))
+            run.import_mindmap_persona(json_items(file, "item"))
     for path in folder.glob("collections.json"):
         with path.open("rb") as file:
-            run.take_collections(json_items(file, "collections.item"))
+            run.import_mindmap_collections(json_items(file, "collections.item"))

@@ -121,13 +121,13 @@ def read(run: Import, caller: Caller, path: Path) -> list[str]:
         if version not in ([1], [_VERSION]):
             raise InvalidInput(f"{path} is of a newer version. Upgrade ideamine.")
         if kind == mindmap.PASSPORT_FORMAT:
-            run.take_threads(json_items(file, "memories.item"))
-            run.take_persona(json_items(file, "persona.item"))
+            run.import_mindmap_threads(json_items(file, "memories.item"))
+            run.import_mindmap_persona(json_items(file, "persona.item"))
             return []
         # The marks come first, so that nothing that they hide is imported.
         remarks = _apply_marks(run, file)
         for memory in _records(run, file, table.MEMORIES):
-            run.take_memory(memory)
+            run.import_memory(memory)
         if run.dry_run:
             more = "It would also take in the passport's ideas, notes, rules and collections."
             return [*remarks, more]
@@ -242,7 +242,7 @@ def _restore_tables(run: Import, file: IO[bytes], tables: list[Rows[Any]]) -> Co
                         added[rows.table] += rows.add(db, [record])
     # The rows went straight into their tables, so the feed's readers do not know of them yet.
     with run.app.archive.write() as db:
-        for memory_id in run.taken:
+        for memory_id in run.imported_ids:
             feed.append(db, table.FEED_KIND, memory_id)
         for entry in entries.ROWS.where(db):
             feed.append(db, entries.FEED_KIND, entry.id)

@@ -55,7 +55,7 @@ class Import:
     """Stores a memory again even if it has not changed."""
     counts: Counter[str] = field(default_factory=Counter)
     """By outcome. `torn` counts unreadable records, and `masked` memories with secrets."""
-    taken: list[str] = field(default_factory=list)
+    imported_ids: list[str] = field(default_factory=list)
     """The ids of the memories that are new or updated."""
 
     def __post_init__(self) -> None:
@@ -65,7 +65,7 @@ class Import:
     @property
     def is_full(self) -> bool:
         """Whether the limit is reached."""
-        return self.limit is not None and len(self.taken) >= self.limit
+        return self.limit is not None and len(self.imported_ids) >= self.limit
 
     @property
     def report(self) -> str:
@@ -83,7 +83,7 @@ class Import:
             sentences.append(f"Secrets are masked in {counts['masked']:,}.")
         return " ".join(sentences)
 
-    def take_chats(self, chats: Iterable[Chat]) -> None:
+    def import_chats(self, chats: Iterable[Chat]) -> None:
         """Digests and stores chats, until the limit is reached."""
         for chat in chats:
             if self.is_full:
@@ -96,7 +96,7 @@ class Import:
                     continue
                 if not digest.turn_count and chat.unreadable:
                     self.counts["unreadable"] += 1
-                elif reason := digest.why_skipped:
+                elif reason := digest.skip_reason:
                     self.counts[reason] += 1
                 else:
                     self.counts["torn"] += chat.unreadable
@@ -119,7 +119,7 @@ class Import:
             chat_store.store(self.app, memory, digest, self._decay, is_transcript=is_transcript)
         return True
 
-    def take_memory(self, memory: Memory) -> bool:
+    def import_memory(self, memory: Memory) -> bool:
         """Imports a finished memory. Returns whether it is new here, or later than ours."""
         project = memory.project
         if not project:
@@ -138,7 +138,7 @@ class Import:
                 table.store(db, self._decay.cooled(merged, self.app.clock()))
         return True
 
-    def take_threads(self, records: Iterable[Any]) -> None:
+    def import_mindmap_threads(self, records: Iterable[Any]) -> None:
         """Imports Mind Map's threads as memories, with their links."""
         from ideamine.interop import mindmap
 
@@ -151,12 +151,12 @@ class Import:
                 continue
             memory = thread.as_memory()
             links += [(memory.id, mindmap.memory_id(other)) for other in thread.links]
-            self.take_memory(memory)
+            self.import_memory(memory)
         if not self.dry_run:
             with self.app.archive.write() as db:
                 table.link(db, links)  # Last, since a link needs both its memories.
 
-    def take_collections(self, records: Iterable[Any]) -> None:
+    def import_mindmap_collections(self, records: Iterable[Any]) -> None:
         """Imports Mind Map's collections of threads."""
         from ideamine.interop import mindmap
 
@@ -177,7 +177,7 @@ class Import:
                 collections.ROWS.add(db, [Collection(collection_id, theirs.name, theirs.pinned)])
                 collections.COLLECTED.add(db, members)
 
-    def take_persona(self, records: Iterable[Any]) -> None:
+    def import_mindmap_persona(self, records: Iterable[Any]) -> None:
         """Imports Mind Map's persona facts."""
         from ideamine.interop import mindmap
 
@@ -194,7 +194,7 @@ class Import:
             with self.app.archive.write() as db:
                 persona.ROWS.add(db, facts)
 
-    def take_mind(self, folder: Path) -> None:
+    def import_mind(self, folder: Path) -> None:
         """Imports the entries, facts and reminders in one of Mind's `.mind` folders."""
         from ideamine.interop.mind import Mind
 
@@ -203,7 +203,7 @@ class Import:
             project = self._repository_of(str(folder.parent))
         mind = Mind(folder, project, self.app.clock())
         mind.read()
-        self.counts["torn"] += mind.unread
+        self.counts["torn"] += mind.unreadable
         with self.app.archive.read() as db:
             stored = entries.by_ids(db, [entry.id for entry in mind.entries])
         new = [
@@ -275,7 +275,7 @@ class Import:
     def _count_imported(self, memory: Memory, stored: Memory | None) -> None:
         self.counts["updated" if stored else "new"] += 1
         self.counts["masked"] += memory.redacted
-        self.taken.append(memory.id)
+        self.imported_ids.append(memory.id)
 
 
 def take_in_open_chats(app: App, *, most_bytes: float) -> bool:
@@ -289,7 +289,7 @@ def take_in_open_chats(app: App, *, most_bytes: float) -> bool:
             continue
         # Taken first, so that a chat which goes on during the import is due again.
         signature_before = signature(file)
-        Import(app).take_chats([transcript(file, is_kept=partial(is_kept, app))])
+        Import(app).import_chats([transcript(file, is_kept=partial(is_kept, app))])
         with app.archive.write() as db:
             open_chats.mark_taken(db, file, signature_before)
         app.needs_embedding.set()

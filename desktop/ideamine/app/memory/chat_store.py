@@ -40,7 +40,7 @@ def build_memory(app: App, digest: Digest) -> Memory:
         folder = storable(folder)
         place = places.place_of(digest, folder)
         project = _resolve_deleted_worktree(app, place.project)
-        files = [digest.line(file) for file in place.files]
+        files = [digest.clean_line(file) for file in place.files]
     return Memory(
         id=id_for(chat.source, storable(chat.id)),
         kind="chat",
@@ -53,7 +53,7 @@ def build_memory(app: App, digest: Digest) -> Memory:
         session=storable(chat.id),
         workspace=folder,
         project=project,
-        branch=digest.line(chat.branch or "") or None,
+        branch=digest.clean_line(chat.branch or "") or None,
         files=files,
         commits=[" ".join(part for part in commit if part) for commit in digest.commits],
         pull_request=digest.pull_request,
@@ -100,7 +100,7 @@ def store(
     memory_store.record_fingerprint(
         app, memory.id, memory.project, memory.updated, "", memory.files
     )
-    _store_loose_ends(app, memory, digest.story.put_off)
+    _store_loose_ends(app, memory, digest.story.deferrals)
     app.memories.index_a_batch()
 
 
@@ -164,7 +164,7 @@ def _build_episodes(memory: Memory, digest: Digest) -> list[Episode]:
             text=moment.text,
             sequel=moment.sequel,
         )
-        for moment in digest.episodes.moments
+        for moment in digest.episodes.drafts
     ]
 
 

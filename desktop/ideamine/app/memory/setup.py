@@ -55,7 +55,9 @@ def memory(
     is_empty = not any(counts.values())
     excluded = privacy.excluded_folders(app)
     sources = [
-        name for name, tool in SOURCES.items() if tool.usual_place and tool.usual_place().exists()
+        name
+        for name, tool in SOURCES.items()
+        if tool.default_location and tool.default_location().exists()
     ]
     contents = "empty"
     if not is_empty:

@@ -50,8 +50,8 @@ def summarize(app: App, caller: Caller, *, id: str, wait: bool = True) -> JobRep
     def work(progress: Progress) -> JobReply:
         summarized = _write_summary(app, memory, progress.is_cancelled, background=False)
         blocks = [wording.details(summarized, [], app.clock())]
-        if summarized.users_own:
-            fields = ", ".join(summarized.users_own).replace("_", " ")
+        if summarized.user_fields:
+            fields = ", ".join(summarized.user_fields).replace("_", " ")
             blocks.append(
                 f"Your edits stay ({fields}). `ideamine memory edit {id} --reset` drops them."
             )
@@ -69,7 +69,7 @@ def improve_one(app: App, is_cancelled: Callable[[], bool]) -> None:
         recent = table.unsummarized_chats(db, shifted(app.clock(), -_MAX_AGE))
     # A chat with no fingerprint is still being imported.
     memory = next((chat for chat in recent if chat.fingerprint not in (None, *tried)), None)
-    if memory and not app.models.why_background_waits("memory"):
+    if memory and not app.models.background_pause_reason("memory"):
         with app.archive.write() as db:
             meta.write(db, _TRIED_KEY, [*tried[-_MAX_TRIED:], memory.fingerprint])
         _write_summary(app, memory, is_cancelled, background=True)

@@ -74,9 +74,9 @@ def offered(app: App, caller: Caller) -> ModelFeatures:
     purposes = []
     for purpose in get_args(Purpose):
         runner = app.models.choice(purpose)[0]
-        if app.models.is_there(runner):
+        if app.models.has_runner(runner):
             purposes.append(purpose)
-    return ModelFeatures(purposes=purposes, build=app.models.is_there("claude"))
+    return ModelFeatures(purposes=purposes, build=app.models.has_runner("claude"))
 
 
 @operation()

@@ -208,7 +208,7 @@ def _graph_and_paths(app: App, caller: Caller, names: list[str]) -> tuple[Graph,
 
 def _step(graph: Graph, start: str, edge: Edge) -> PathStep:
     """Describes an edge as it is seen from the note `start`."""
-    end = edge.beyond(start)
+    end = edge.other_end(start)
     outgoing = edge.source == start
     relation = _INFERRED_RELATIONS.get(edge.kind, edge.kind.replace("_", " "))
     if not outgoing:

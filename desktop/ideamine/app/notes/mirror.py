@@ -207,7 +207,7 @@ def _claim_folder(app: App, rclone: Rclone, remote: str, last: Outcome) -> str:
     machine = _machine_id(app)
     vault = hashlib.sha256(os.fsencode(app.notes.folder().root)).hexdigest()[:12]
     rclone.make_folder(remote)
-    listing = rclone.names_in(remote)  # A folder's name ends with a slash.
+    listing = rclone.list_names(remote)  # A folder's name ends with a slash.
     for name in _folder_candidates(last.folder):
         owner_file = f"{remote}/{name}.owner"
         owner = []
@@ -222,7 +222,7 @@ def _claim_folder(app: App, rclone: Rclone, remote: str, last: Outcome) -> str:
         # Take the folder if it is empty, or if this machine has filled it from the same notes.
         files = set()
         if f"{name}/" in listing:
-            files = rclone.names_in(f"{remote}/{name}", deep=True)
+            files = rclone.list_names(f"{remote}/{name}", deep=True)
         was_filled_here = owner or (last.at and name == last.folder)
         if not files or (was_filled_here and _is_copy_of_vault(app, files)):
             rclone.write(owner_file, f"{machine} {vault}\n")

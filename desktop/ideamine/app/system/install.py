@@ -131,7 +131,7 @@ def uninstall(app: App, caller: Caller, *, everywhere: bool = False) -> Connecti
     lines = []
     receipt = claude_plugin.receipt(config)
     if receipt:
-        config.change_back(
+        config.revert_changes(
             relist=receipt.unlisted, disallow=receipt.allowed, backups=app.home.backups
         )
         claude_plugin.remove(config, receipt)

@@ -74,7 +74,7 @@ class Copy:
         with self._archive.read() as db:
             return not state.problem and state.cursor != feed.end(db)
 
-    def take_in(self, editing: Editing) -> Merged | None:
+    def import_changes(self, editing: Editing) -> Merged | None:
         """Backs up and merges a version that we did not write. Returns None if it merged none."""
         if signature(self._path) == self.state().signature:
             return None

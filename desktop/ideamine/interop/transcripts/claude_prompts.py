@@ -42,7 +42,7 @@ def _prompts_of(chat: Chat) -> Iterator[Prompt]:
     for event in chat.events:
         match event:
             # Checked for each event, since the chat's fields are filled in as they stream.
-            case Said(role="user", way="message") if event.at and not chat.is_headless:
+            case Said(role="user", kind="message") if event.at and not chat.is_headless:
                 yield _make_prompt(chat.id, event.at, chat.folder, event.text)
 
 

@@ -53,7 +53,7 @@ def last_exchange(file: Path) -> Exchange:
     start = max(0, file.stat().st_size - _TAIL_BYTES)
     for event in claude_code.transcript(file, start, is_kept=lambda session: True).events:
         match event:
-            case Said(role="user", text=text, way="message") if not _SLASH_COMMAND.match(text):
+            case Said(role="user", text=text, kind="message") if not _SLASH_COMMAND.match(text):
                 asked = text
                 answered = ""
             case Said(role="assistant", text=text) if text:

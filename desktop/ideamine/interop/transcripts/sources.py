@@ -15,7 +15,7 @@ class Source:
     """A tool's reader, and the default location of its chats."""
 
     chats: Callable[[Path, OnProgress], Iterator[Chat]]
-    usual_place: Callable[[], Path] | None = None
+    default_location: Callable[[], Path] | None = None
     """None for an export, which the user has to name."""
 
 

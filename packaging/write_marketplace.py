@@ -3,13 +3,13 @@
 import shutil
 from pathlib import Path
 
-from ideamine.integrations.claude_plugin import files_running
+from ideamine.integrations.claude_plugin import render_files
 
 FOLDER = Path(__file__).with_name("marketplace")
 
 
 def files() -> dict[str, str]:
-    return files_running(["ideamine"], hook=["ideamine", "hook"])
+    return render_files(["ideamine"], hook=["ideamine", "hook"])
 
 
 if __name__ == "__main__":

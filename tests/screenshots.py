@@ -5,7 +5,7 @@ import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from tests.benchmarks.hardship import own_account
 from tests.support.archives import THEMES
 from tests.support.desktop import BOX, DASHBOARD, Desktop
@@ -47,7 +47,7 @@ def fill_two_weeks(sandbox, machine):
     lanes = ["done"] * 5 + ["doing"] * 3 + ["do", "do", "maybe"] * 5 + ["inbox"] * 7
     days = sorted(rng.choices(range(14), k=len(ideas)), reverse=True)
     for (text, project, tag), lane, days_ago in zip(ideas, lanes, days, strict=True):
-        machine.time = shifted(now.isoformat(), -timedelta(days=days_ago, minutes=5))
+        machine.time = shift_time(now.isoformat(), -timedelta(days=days_ago, minutes=5))
         folder = sandbox.user / project
         folder.mkdir(exist_ok=True)
         number = machine.add(text, tags=[tag], project=str(folder))["id"]

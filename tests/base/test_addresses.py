@@ -22,7 +22,7 @@ STORED = "https://me:p%40ss@example.org/ideas/"
     ],
 )
 def test_an_address_is_shown_without_its_secrets(address, shown):
-    assert addresses.shown(address) == shown
+    assert addresses.redact_url(address) == shown
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_an_address_is_shown_without_its_secrets(address, shown):
     ],
 )
 def test_an_edited_address_keeps_its_hidden_password(typed, meant):
-    assert addresses.as_meant(typed, STORED) == meant
+    assert addresses.restore_redacted(typed, STORED) == meant
 
 
 @pytest.mark.parametrize(
@@ -44,4 +44,4 @@ def test_an_edited_address_keeps_its_hidden_password(typed, meant):
 )
 def test_a_hidden_password_is_neither_stored_nor_given_to_another_server(typed):
     with pytest.raises(InvalidInput, match="in full"):
-        addresses.as_meant(typed, STORED)
+        addresses.restore_redacted(typed, STORED)

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from ideamine.base.dates import period_in
+from ideamine.base.dates import find_period
 
 A_WEDNESDAY = date(2026, 5, 20)
 
@@ -39,5 +39,5 @@ A_WEDNESDAY = date(2026, 5, 20)
     ],
 )
 def test_a_period_is_read(text, days):
-    period = period_in(text, A_WEDNESDAY)
+    period = find_period(text, A_WEDNESDAY)
     assert (period and " ".join(map(str, period.ranges[0]))) == days

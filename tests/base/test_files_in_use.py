@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from ideamine.app.ideas.capture import Capture, spool, spooled
+from ideamine.app.ideas.capture import Capture, spool, spooled_files
 from ideamine.base import files
 from ideamine.owner import Owner
 
@@ -30,9 +30,9 @@ def test_the_app_ends_cleanly_while_a_hook_reads_its_address(machine, start_read
 def test_a_spooled_capture_is_saved_while_another_process_reads_it(machine, start_reading):
     capture = Capture(change_id="one", text="dark mode", at=machine.time, source="hook")
     spool(machine.app, capture)
-    start_reading(*spooled(machine.app))
+    start_reading(*spooled_files(machine.app))
     assert [idea["text"] for idea in machine.ideas().values()] == ["dark mode"]
-    assert spooled(machine.app) == []
+    assert spooled_files(machine.app) == []
 
 
 def test_a_broken_capture_is_set_aside_while_another_process_reads_it(machine, start_reading):

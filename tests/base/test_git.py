@@ -1,6 +1,6 @@
 import pytest
 
-from ideamine.base.git import position
+from ideamine.base.git import read_status
 from tests.support.git import commit, git, start_repository
 
 
@@ -15,4 +15,4 @@ def test_a_file_with_a_merge_conflict_counts_as_changed(sandbox):
     file.write_text("ours")
     commit(sandbox, "Ours")
     assert sandbox.execute(["git", "merge", "other"]).returncode == 1
-    assert position(str(sandbox.project)).changed == ["two words.txt"]
+    assert read_status(str(sandbox.project)).changed == ["two words.txt"]

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from ideamine.app import indexing
 from ideamine.chats import prose
-from ideamine.chats.chat import Said
+from ideamine.chats.chat import ChatMessage
 from ideamine.interop.transcripts.claude_code import transcript
 from ideamine.memory.rule_detection import rules_in
 from tests.benchmarks.hardship import own_account
@@ -78,7 +78,7 @@ def chats_in(folder, is_wanted):
     found = []
     for file in sorted(folder.glob("projects/*/*.jsonl")):
         if is_wanted(file.parent.name.split("-")[2]):
-            said = [event for event in transcript(file).events if isinstance(event, Said)]
+            said = [event for event in transcript(file).events if isinstance(event, ChatMessage)]
             typed = [each.text for each in said if (each.role, each.kind) == ("user", "message")]
             found.append(RealChat(file.stem, typed, min(each.at for each in said)))
     return sorted(found, key=lambda chat: chat.started)

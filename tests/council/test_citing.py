@@ -1,7 +1,14 @@
 import pytest
 
 from ideamine.council import writing
-from ideamine.council.citing import NO_FIGURE, NO_LINK, NO_QUOTE, Finding, Quote, checked
+from ideamine.council.citing import (
+    NO_FIGURE,
+    NO_LINK,
+    NO_QUOTE,
+    Finding,
+    Quote,
+    check_against_sources,
+)
 from ideamine.council.research.sources import Research, Source
 from ideamine.council.runs import Plan, Task
 from ideamine.notes import reader
@@ -27,19 +34,22 @@ FALSE = "nobody has ever said this"
     ],
 )
 def test_what_the_sources_do_not_bear_out_is_removed(text, removed):
-    kept = checked(text, RESEARCH, brief="It calls https://api.example/v1 daily")
+    kept = check_against_sources(text, RESEARCH, brief="It calls https://api.example/v1 daily")
     assert removed in kept if removed else kept == text
 
 
 def test_a_finding_has_no_statistic_of_its_own():
     finding = Finding("Size", "A $2.3B market in 2026, where 73% pay", [Quote(1, SAID)])
-    assert checked(finding, RESEARCH).text == f"A {NO_FIGURE} market in 2026, where {NO_FIGURE} pay"
+    assert (
+        check_against_sources(finding, RESEARCH).text
+        == f"A {NO_FIGURE} market in 2026, where {NO_FIGURE} pay"
+    )
 
 
 def test_a_title_and_a_prompt_lose_an_invented_address():
     plan = Plan.outline("", [Task("Read https://invented.example", "")])
     plan.prompts.append("Follow https://invented.example/setup and call https://api.example/v1")
-    kept = checked(plan, RESEARCH, brief="It calls https://api.example/v1 daily")
+    kept = check_against_sources(plan, RESEARCH, brief="It calls https://api.example/v1 daily")
     assert kept.backlog[0].title == f"Read {NO_LINK}"
     assert kept.prompts == [f"Follow {NO_LINK} and call https://api.example/v1"]
 
@@ -48,8 +58,8 @@ def test_code_survives_in_a_prompt_and_in_an_idea_and_renders_as_text():
     code = r"Make <Alert> return Promise<Forecast>, with rows[0]: first and calls[0](x)"
     plan = Plan.outline(code + r" \<img src=x> ![a](b.png)", [Task(code, code)])
     plan.prompts.append(f"# Notes\n{code} http://localhost:8000 {PAGE}")
-    kept = checked(plan, RESEARCH)
+    kept = check_against_sources(plan, RESEARCH)
     assert (kept.prompts, kept.backlog[0].title) == (plan.prompts, code)
     assert writing.as_text(kept.backlog[0].detail) == code
-    (paragraph,) = reader.tree(kept.summary, lambda target: None)
+    (paragraph,) = reader.to_tree(kept.summary, lambda target: None)
     assert "".join(paragraph.children) == code + " <img src=x> ![a](b.png)"

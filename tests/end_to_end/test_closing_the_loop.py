@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from ideamine.base.clock import now, shifted
+from ideamine.base.clock import now, shift_time
 from ideamine.builds.table import PRICES, Tokens
 from tests.support.chats import OURS, chat_that_takes
 from tests.support.git import commit, git, start_repository
@@ -109,7 +109,7 @@ def test_our_prices_are_claude_codes(claude):
 
 def test_a_waiting_idea_comes_up_once_and_the_model_never_sees_it(sandbox, claude, model):
     sandbox.add_model()
-    created = shifted(now(), -timedelta(days=40))
+    created = shift_time(now(), -timedelta(days=40))
     waiting = ["Put the zebra logo on invoice PDFs", "Cache dependencies in the Docker build"]
     ideas = [{"id": n, "text": each, "created": created} for n, each in enumerate(waiting, 1)]
     (sandbox.home / "ideas.json").write_text(json.dumps({"ideas": ideas}))

@@ -14,8 +14,8 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import IdeamineError
 from ideamine.base.inert_markdown import inert
 from ideamine.base.setting_table import SETTINGS
-from ideamine.chats.chat import typed
-from ideamine.chats.open_ends import put_off_in
+from ideamine.chats.chat import strip_injected_text
+from ideamine.chats.open_ends import find_deferrals
 from ideamine.claude_code import events, hook_script, slash
 from ideamine.council import citing, results
 from ideamine.council.research.sources import Research, Source
@@ -52,7 +52,7 @@ def _setting_values(text):
 
 def _project_note(text):
     items = project_note.items(note := f"## Gotchas\n{text}")
-    return project_note.updated(note, [(item, "abcdef12") for item in items], [])
+    return project_note.update_note(note, [(item, "abcdef12") for item in items], [])
 
 
 OF_TEXT = {
@@ -60,24 +60,24 @@ OF_TEXT = {
         (parsing.title_of(t), parsing.tags_in(t)) for t in parsing.split_ideas(text)
     ],
     "slash": lambda text: [
-        slash.request_for(name, text) for name in ("ideas-snooze", "ideas-remind", "ideas-done")
+        slash.parse_command(name, text) for name in ("ideas-snooze", "ideas-remind", "ideas-done")
     ],
     "prompts": lambda text: (
-        typed(text),
+        strip_injected_text(text),
         hook_script.slash_command(text),
         rules_in(text),
-        [*put_off_in(text)],
+        [*find_deferrals(text)],
     ),
     "claims": comparing.Claim.parse,
-    "reminders": lambda text: reminders.read(text, None, id="", now=NOW),
-    "periods": lambda text: dates.period_in(text, date(2026, 10, 1)),
+    "reminders": lambda text: reminders.parse_reminder(text, None, id="", now=NOW),
+    "periods": lambda text: dates.find_period(text, date(2026, 10, 1)),
     "notes": lambda text: [parse("a.md", each) for each in (text, f"---\n{text}\n---\nx")],
-    "reader": lambda text: reader.tree(text, lambda target: None),
+    "reader": lambda text: reader.to_tree(text, lambda target: None),
     "project notes": _project_note,
     "inert": inert,
     "secrets": secrets.masked,
     "results": lambda text: results.read(text, "paid", is_a_share=False, keep=(), leave_out=()),
-    "citations": lambda text: citing.checked(text, _RESEARCH),
+    "citations": lambda text: citing.check_against_sources(text, _RESEARCH),
     "settings": _setting_values,
 }
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from ideamine.app import upkeep
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.models import ledger
 from ideamine.models.runner import Usage
 from ideamine.store import backups
@@ -133,7 +133,7 @@ def test_a_usage_limit_dated_ahead_does_not_pause_the_watcher(machine):
     machine.wait(days=35)
     with machine.app.archive.write() as db:
         call = ledger.begin(db, machine.time, "watch", "claude", "haiku", background=True)
-        resets = shifted(machine.time, timedelta(hours=1))
+        resets = shift_time(machine.time, timedelta(hours=1))
         ledger.finish(db, call, "usage_limit", Usage(cost=0), estimated=False, resets=resets)
     assert "usage limit" in machine.app.models.background_pause_reason("watch")
     machine.wait(days=-35)

@@ -1,7 +1,7 @@
 import pytest
 
 from ideamine.app import upkeep
-from ideamine.chats.open_ends import put_off_in
+from ideamine.chats.open_ends import find_deferrals
 from tests.ideas import relevance
 from tests.support.git import commit, start_repository
 from tests.support.judge import sent_data, use_api
@@ -66,7 +66,7 @@ def test_a_memory_is_marked_once_its_file_has_changed_much(sandbox, machine):
     ],
 )
 def test_what_counts_as_put_off(sentence, is_put_off):
-    assert bool(list(put_off_in(sentence))) == is_put_off
+    assert bool(list(find_deferrals(sentence))) == is_put_off
 
 
 def test_a_dismissed_loose_end_stays_away_and_old_chats_offer_none(sandbox, machine):
@@ -108,7 +108,7 @@ def test_a_purge_takes_the_context_along_and_an_excluded_project_has_none(sandbo
 
     def captured():
         number = machine.add("fix that", caller={"session": "chat"})["id"]
-        upkeep.finish_replies(machine.app)
+        upkeep.run_deferred_work(machine.app)
         return machine.call("backstory", id=number)["backstory"]["context"]
 
     assert captured()["asked"] == "Why does the okapi flicker?"
@@ -128,7 +128,7 @@ def test_each_switch_turns_its_part_off(sandbox, machine):
     file.unlink()
     assert machine.call("recall", query="caching rates")["stale"] == {}
     assert machine.call("add", text="cache the rates in rates.py")["past"] == []
-    upkeep.finish_replies(machine.app), commit(sandbox, "Closes IDEA-1"), machine.wait(days=8)
+    upkeep.run_deferred_work(machine.app), commit(sandbox, "Closes IDEA-1"), machine.wait(days=8)
     asked = {"prompt": "cache the rates in rates.py", "caller": {"session": "s"}}
     assert machine.call("chat_prompted", **asked)["for_the_user"] == ""
     machine.call("update", id=1, status="doing", caller={"source": "mcp", "session": "s"})

@@ -96,7 +96,7 @@ def test_nothing_of_an_excluded_project_goes_along_but_its_ideas(sandbox, machin
     (sandbox.project / "README.md").write_text("Sells quokkas")
     write_transcript(sandbox, "chat", "Why does the okapi flicker?", "It is drawn twice.")
     machine.add("fix that", caller={"session": "chat"})
-    upkeep.finish_replies(machine.app)
+    upkeep.run_deferred_work(machine.app)
 
     def sent():
         shown = machine.call("sort", dry_run=True)["message"]

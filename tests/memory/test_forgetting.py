@@ -42,7 +42,7 @@ def hold_the_chat(sandbox, machine):
     machine.call("remember", text="The enclosure gets straw", why="quokka asthma", caller=CLAUDE)
     machine.call("recall", query="quokka", caller=CLAUDE)
     machine.call("add", text="Straw for the enclosure", caller=IN_THE_CHAT)
-    upkeep.finish_replies(machine.app)
+    upkeep.run_deferred_work(machine.app)
     saved = machine.call("save", summary="Halfway through the move", caller=CLAUDE)["memory"]
     machine.call("import", source="claude-code")
     machine.call("edit_collection", name="Goals", add=[CHAT])
@@ -140,7 +140,7 @@ def test_a_purged_chat_that_goes_on_leaves_nothing(sandbox, machine, saved):
     machine.call("add", text="A second shed", caller=IN_THE_CHAT)
     with pytest.raises(Conflict, match="This chat is forgotten"):
         machine.call("remember", text="The quokka bites", caller=CLAUDE)
-    upkeep.finish_replies(machine.app)
+    upkeep.run_deferred_work(machine.app)
     machine.call("import", source="claude-code", reimport=True)
     machine.call("import_prompts")
     machine.app.flush()

@@ -55,7 +55,7 @@ def test_a_branch_does_not_bring_a_purged_chat_back(
 def test_an_idea_caught_in_a_new_branch_does_not_quote_its_parent(sandbox, machine, parent):
     branch_of(sandbox, parent, MARKS[0])
     machine.call("add", text="A second shed", caller={"session": "two", "source": "hook"})
-    upkeep.finish_replies(machine.app)
+    upkeep.run_deferred_work(machine.app)
     machine.call("forget", what=id_for("claude-code", "one"), purge=True)
     assert holding(sandbox.home, "quokka") == []
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ideamine.notes.guard import looks_through
+from ideamine.notes.guard import searches_vault
 
 
 @pytest.mark.parametrize(
@@ -18,4 +18,4 @@ from ideamine.notes.guard import looks_through
 )
 def test_only_searches_and_listings_inside_the_vault_count(sandbox, write, tool, given, is_turned):
     vault = write({"a.md": "", "sub/b.md": ""})
-    assert looks_through(vault, tool, given, str(sandbox.project)) == is_turned
+    assert searches_vault(vault, tool, given, str(sandbox.project)) == is_turned

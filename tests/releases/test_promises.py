@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ideamine.memory.model import WORDED
+from ideamine.memory.model import TEXT_FIELDS
 from tests.releases import interface
 from tests.releases.record import date_notes, facts
 from tests.support.machine import Machine
@@ -27,7 +27,7 @@ def contents(release):
 def cut_to(reply, recorded):
     """Without the fields that later versions have added, and with a chat's digest as it was."""
     if isinstance(recorded, dict) and recorded.get("written_by") == "import":
-        digested = (*WORDED, "fingerprint") if recorded["kind"] == "chat" else ()
+        digested = (*TEXT_FIELDS, "fingerprint") if recorded["kind"] == "chat" else ()
         reply = reply | {name: recorded[name] for name in digested}
     if isinstance(recorded, str) and "## Dissent" in recorded:
         # The dissent has gained the objections of the first two steps.

@@ -6,7 +6,7 @@ from datetime import timedelta
 from ideamine.app import dispatch, upkeep
 from ideamine.app.startup import create_app
 from ideamine.base.caller import Caller
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.base.home import Home
 
 
@@ -23,7 +23,7 @@ class Machine:
         return self.time
 
     def wait(self, **span):
-        self.time = shifted(self.time, timedelta(**span))
+        self.time = shift_time(self.time, timedelta(**span))
 
     def call(self, operation, /, *, caller=None, **arguments):
         caller = Caller(**{"source": self.source, "folder": self.folder, **(caller or {})})

@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from ideamine.base.files import patiently
+from ideamine.base.files import retry_if_in_use
 from tests.support import measuring
 
 REPOSITORY = Path(__file__).resolve().parents[2]
@@ -184,7 +184,7 @@ class Sandbox:
         """The content of owner.json, wherever this account keeps it."""
         for path in (self.home / "owner.json", *self.user.glob(f"{_STATE}/*/*/owner.json")):
             with suppress(FileNotFoundError):
-                return json.loads(patiently(path.read_text))
+                return json.loads(retry_if_in_use(path.read_text))
         return None
 
     def hook_command(self):

@@ -34,7 +34,7 @@ _LANES_BY_FILTER: dict[str, Sequence[Lane]] = {
 }
 
 
-def lanes_named(filter: str) -> Sequence[Lane]:
+def parse_lane_filter(filter: str) -> Sequence[Lane]:
     """Returns the lanes that a filter stands for: `open`, `all`, or the name of one lane."""
     if filter.lower() not in _LANES_BY_FILTER:
         raise InvalidInput(f"{filter!r} is not a lane. Choose from {', '.join(_LANES_BY_FILTER)}.")
@@ -56,10 +56,10 @@ class Document(Reply):
     """The parsed document for a page to render, if it was asked for as `formatted`."""
 
 
-def tree_of(markdown: str, formatted: bool) -> list[Node | str]:
+def document_tree(markdown: str, formatted: bool) -> list[Node | str]:
     """Returns the `tree` of a Document, which is empty unless it is to be `formatted`."""
     if not formatted:
         return []
     from ideamine.notes import reader  # Loads the Markdown parser, which is slow to import.
 
-    return reader.tree(markdown, lambda target: None)
+    return reader.to_tree(markdown, lambda target: None)

@@ -203,7 +203,7 @@ class App:
 
     def _register_repository(self, project: str) -> None:
         """Records a repository. If it has moved here, what is known of it moves along."""
-        marks = projects.repository_marks(project)
+        marks = projects.repository_fingerprints(project)
         # A read must not fail because this write does, and the next call tries again.
         with suppress(StorageFailure), self.editing(Caller(actor=SYSTEM), "follow") as editor:
             for former in repositories.register(editor, project, marks):

@@ -13,7 +13,7 @@ from ideamine.app.operation import OPERATIONS, Operation
 from ideamine.app.sync import hub_client
 from ideamine.base import activity
 from ideamine.base.caller import Caller
-from ideamine.base.errors import Forbidden, IdeamineError, NotFound, error_for
+from ideamine.base.errors import Forbidden, IdeamineError, NotFound, error_from_os_error
 from ideamine.base.secrets import masked, masked_data
 
 
@@ -42,7 +42,7 @@ def _run(app: App, name: str, arguments: Mapping[str, Any], caller: Caller) -> d
         try:
             reply = operation.run(app, caller, arguments)
         except OSError as error:
-            raise error_for(error) from error
+            raise error_from_os_error(error) from error
     except IdeamineError as error:
         # Our own failures show in `status`. A caller's mistakes go to the log of tool calls.
         if error.http_status >= 500:
@@ -72,7 +72,7 @@ def _prepare_archive(app: App, operation: Operation) -> None:
     with suppress(IdeamineError, OSError):
         upkeep.catch_up(app)
         if not app.host:  # An owner does this on a timer.
-            upkeep.follow_work(app)
+            upkeep.follow_commits_and_builds(app)
         if operation.reads_chats:
             upkeep.redigest_chats(app)
 
@@ -92,5 +92,5 @@ def _warnings(app: App, caller: Caller) -> list[str]:
     copy_problem = app.copy.state().problem
     if copy_problem:
         warnings.append(copy_problem)
-    warnings.extend(hub_client.news(app))
+    warnings.extend(hub_client.take_warnings(app))
     return warnings

@@ -40,7 +40,7 @@ def when_current(app: App, work: Callable[[], _Result], *, needs_vectors: bool =
     return work()
 
 
-def complete(app: App, on_progress: OnProgress) -> None:
+def index_all(app: App, on_progress: OnProgress) -> None:
     """Indexes and embeds everything. A missing model is no error: the status reports it."""
 
     def index_everything() -> None:
@@ -214,7 +214,7 @@ def _is_following_vault(app: App) -> bool:
     with app.recall_index.read() as db:
         state = catalog.state(db)
         # A vault that is listed, with no note read yet, would look empty.
-        is_only_listed = state.unread and not catalog.size(db)
+        is_only_listed = state.unread and not catalog.note_count(db)
     folder = app.notes.folder()
     if state.root != str(folder.root) or is_only_listed:
         return False

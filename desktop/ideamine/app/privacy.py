@@ -42,7 +42,7 @@ def is_excluded(app: App, folder: str | None) -> bool:
     )
 
 
-def is_of_an_excluded_place(app: App, memory: Memory) -> bool:
+def is_memory_excluded(app: App, memory: Memory) -> bool:
     """Returns whether the chat or saved context is from an excluded folder."""
     return is_excluded(app, memory.workspace) or is_excluded(app, memory.project)
 
@@ -64,7 +64,7 @@ def note_access(app: App, audience: Audience) -> Access:
 
 def allows_memory(app: App, audience: Audience, memory: Memory) -> bool:
     """Returns whether the audience may have this chat or saved context."""
-    return audience is Audience.USER or not is_of_an_excluded_place(app, memory)
+    return audience is Audience.USER or not is_memory_excluded(app, memory)
 
 
 def allowed_memories(app: App, audience: Audience, memories: Iterable[Memory]) -> list[Memory]:
@@ -150,7 +150,7 @@ def _withheld_entries(app: App) -> list[str]:
     with app.archive.read() as db:
         all_entries = entries.ROWS.where(db)
     allowed = {entry.id for entry in allowed_entries(app, Audience.MODEL, all_entries)}
-    return [search.key_of(entry) for entry in all_entries if entry.id not in allowed]
+    return [search.entry_key(entry) for entry in all_entries if entry.id not in allowed]
 
 
 def _project_note(app: App, project: str) -> Path | None:
@@ -184,7 +184,7 @@ def _is_private(app: App, note: Path) -> bool:
 
     # The file is read, since a note in a repository is not indexed.
     with suppress(OSError), note.open(encoding="utf-8", errors="replace") as file:
-        return front_matter.says_private(file.read(_FRONT_MATTER_CHARACTERS))
+        return front_matter.is_marked_private(file.read(_FRONT_MATTER_CHARACTERS))
     # Its drive may be unplugged, and then the index still knows.
     with app.recall_index.read() as db:
         indexed = catalog.privacy(db, [_vault_path(app, note) or ""])

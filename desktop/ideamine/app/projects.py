@@ -9,9 +9,9 @@ from ideamine.ideas import table
 from ideamine.memory import relocation
 from ideamine.memory.model import id_for
 from ideamine.memory.project_note import LAST_SEEN
-from ideamine.notes.folder import GENERATED, file_name
+from ideamine.notes.folder import GENERATED_FOLDER, file_name
 
-NOTES_FOLDER = f"{GENERATED}/Projects/"
+NOTES_FOLDER = f"{GENERATED_FOLDER}/Projects/"
 
 
 def project_names(app: App) -> dict[str, str]:

@@ -13,12 +13,11 @@ from ideamine.base.clock import local_day
 from ideamine.base.errors import EmbedderUnavailable, InvalidInput, NotFound
 from ideamine.base.text import clip
 from ideamine.memory import entries
-from ideamine.memory.search import EVERY_PROJECT, Near, scopes_for
-from ideamine.memory.search import Hit as EpisodeHit
+from ideamine.memory.search import EVERY_PROJECT, EntryHit, EpisodeHit, scopes_for
 from ideamine.notes import catalog, names
 from ideamine.notes.access import Access, Audience
 from ideamine.notes.search import Hit, NoteSearch, SearchOptions
-from ideamine.notes.usage import Recalled
+from ideamine.notes.usage import RecallEvent
 from ideamine.search.long_query import LongQuery, read_query
 from ideamine.search.long_search import LongSearcher
 from ideamine.search.words import stems
@@ -38,7 +37,7 @@ class Answer:
 
     notes: list[Hit]
     episodes: list[EpisodeHit]
-    entries: list[Near]
+    entries: list[EntryHit]
     unknown_words: list[str]
     """The query's words that nothing has."""
     corrections: dict[str, str]
@@ -84,7 +83,7 @@ def answer(
             options = SearchOptions(
                 access=access,
                 limit=how_many,
-                within=prefix_of(app, folder, access),
+                within=folder_prefix(app, folder, access),
                 is_full=is_full,
                 vault=app.notes.key(),
                 project=project,
@@ -115,15 +114,15 @@ def answer(
     return indexing.when_current(app, search)
 
 
-def entries_near(
+def search_entries(
     app: App, caller: Caller, text: str, audience: Audience = Audience.MODEL
-) -> list[Near]:
+) -> list[EntryHit]:
     """Returns the entries that match a text and apply to the caller, the most confident first."""
     with app.archive.read() as db:
         if not entries.ROWS.has_any(db):
             return []
 
-    def search() -> list[Near]:
+    def search() -> list[EntryHit]:
         with app.recall_index.read() as index, app.archive.read() as archive:
             query = _read_query(app, index, [app.entries.searcher], text, app.clock())
             scopes = scopes_for(caller.project, caller.session)
@@ -138,11 +137,11 @@ def strengthen(app: App, caller: Caller, paths: list[str]) -> None:
         return
     now = app.clock()
     chat = caller.session or now[:10]  # Outside a chat, a day counts as one.
-    recalled = Recalled(app.notes.key(), paths[:_MAX_STRENGTHENED], caller.project, chat, now)
+    recalled = RecallEvent(app.notes.key(), paths[:_MAX_STRENGTHENED], caller.project, chat, now)
     app.notes.usage.record(recalled)
 
 
-def prefix_of(app: App, folder: str | None, access: Access) -> str:
+def folder_prefix(app: App, folder: str | None, access: Access) -> str:
     """Returns how the paths in a folder of the vault start, whatever case it was typed in.
 
     For no folder, or the vault itself, that is the empty string. Raises NotFound.
@@ -159,7 +158,7 @@ def prefix_of(app: App, folder: str | None, access: Access) -> str:
     if typed in folders:
         return f"{typed}/"
     for candidate in folders:
-        if names.folded(candidate) == names.folded(typed):
+        if names.normalize(candidate) == names.normalize(typed):
             return f"{candidate}/"
     message = f"The vault has no folder {typed!r} with notes."
     if folders:
@@ -167,7 +166,7 @@ def prefix_of(app: App, folder: str | None, access: Access) -> str:
     raise NotFound(message)
 
 
-def note_called(app: App, name: str, audience: Audience, *, by_description: bool = True) -> str:
+def resolve_note(app: App, name: str, audience: Audience, *, by_description: bool = True) -> str:
     """Returns the path of a note that is given by its path, name or alias, or else described.
 
     A note that is withheld from the audience raises NotFound, like one that does not exist.
@@ -191,7 +190,7 @@ def note_called(app: App, name: str, audience: Audience, *, by_description: bool
         return path
     if audience is Audience.USER:
         with app.recall_index.read() as db:
-            if problem := catalog.problem_of(db, target):
+            if problem := catalog.why_unreadable(db, target):
                 raise InvalidInput(problem)
 
     nearest = answer(app, Caller(), name, how_many=3, audience=audience).notes
@@ -234,7 +233,7 @@ def _allowed_chats(
     return list(islice(filter(is_allowed, hits), limit))
 
 
-def _allowed_entries(app: App, audience: Audience, hits: list[Near]) -> list[Near]:
+def _allowed_entries(app: App, audience: Audience, hits: list[EntryHit]) -> list[EntryHit]:
     allowed = privacy.allowed_entries(app, audience, (hit.entry for hit in hits))
     allowed_ids = {entry.id for entry in allowed}
     return [hit for hit in hits if hit.entry.id in allowed_ids]

@@ -19,13 +19,13 @@ from ideamine.app.sync import hub_client
 from ideamine.app.upgrade import memory
 from ideamine.base import activity
 from ideamine.base.caller import USER, Caller
-from ideamine.base.clock import read_time, shifted
+from ideamine.base.clock import parse_foreign_time, shift_time
 from ideamine.base.errors import IdeamineError
 from ideamine.base.files import delete_file
 from ideamine.chats import open_chats
 from ideamine.ideas import changes, table
 from ideamine.ideas.editor import SYSTEM
-from ideamine.ideas.undo import REMOVAL_KEPT
+from ideamine.ideas.undo import REMOVAL_RETENTION
 from ideamine.memory import entries, events, persona
 from ideamine.memory.table import MEMORIES, remembered
 from ideamine.store import backups, feed, jobs, meta, trusted_time
@@ -54,10 +54,10 @@ def catch_up(app: App) -> None:
         activity.record(app.home, "import", wording.merged(merged, app.home.ideas_json.name))
     capture.save_spooled(app, USER)
     memory.finish(app)
-    chat_traces.finish(app)
+    chat_traces.finish_pending(app)
 
 
-def follow_work(app: App) -> None:
+def follow_commits_and_builds(app: App) -> None:
     """Updates the ideas from new commits and from builds that have ended."""
     reports.follow_commits(app)
     reports.settle(app)
@@ -71,7 +71,7 @@ def redigest_chats(app: App) -> None:
     redigesting.before_reading(app)
 
 
-def finish_replies(app: App) -> None:
+def run_deferred_work(app: App) -> None:
     """Runs the work that operations have put off until after their reply."""
     while app.after_reply:
         task = app.after_reply.popleft()
@@ -85,7 +85,7 @@ def before_exit(app: App) -> None:
         with app.archive.read() as db:
             is_small = sum(table.lane_counts(db).values()) <= _MAX_IDEAS_COPIED_AT_ONCE
         now = app.clock()
-        is_recent = shifted(now, -_LARGE_COPY_INTERVAL) <= app.copy.state().written <= now
+        is_recent = shift_time(now, -_LARGE_COPY_INTERVAL) <= app.copy.state().written <= now
         if is_small or not is_recent:
             refresh_copy(app)
     daily_chores(app)
@@ -145,7 +145,7 @@ def _scrub_files(app: App) -> None:
     # The results of jobs and the log of tool calls may quote the text too.
     app.flush()
     with app.archive.write() as db:
-        jobs.forget_results(db)
+        jobs.clear_results(db)
         events.blank_tool_calls(db)
     app.archive.scrub()
 
@@ -166,7 +166,7 @@ def _delete_expired(app: App) -> None:
         last_change = changes.position(db)
         before = stored or TrustedTime(table.last_change_time(db) or now, [], last_change)
         is_backdated = table.has_backdated(db, before.change, before.time)
-    after = trusted_time.after_reading(before, now, last_change)
+    after = trusted_time.advance_trusted_time(before, now, last_change)
     if after == stored and not is_backdated:
         return
 
@@ -187,9 +187,9 @@ def _purge_removed_ideas(app: App, now: str) -> None:
     """Purges the ideas that were removed too long ago to be restored."""
     with app.archive.read() as db:
         # Of the machines on a hub, only the hub lets removals expire.
-        if hub_client.has_own_hub(app, db):
+        if hub_client.has_native_hub(app, db):
             return
-        expired = table.removed_and_untouched_since(db, shifted(now, -REMOVAL_KEPT))
+        expired = table.removed_and_untouched_since(db, shift_time(now, -REMOVAL_RETENTION))
     if not expired:
         return
     with app.editing(Caller(actor=SYSTEM), "expire") as editor:
@@ -201,12 +201,12 @@ def _purge_removed_ideas(app: App, now: str) -> None:
 def _forget_old_chats(app: App, now: str) -> None:
     """Deletes the working state of chats that have long been idle. Their memories stay."""
     with app.archive.write() as db:
-        events.forget_old_chats(db, now)
-        open_chats.give_up_old(db, now)
-    cutoff = shifted(now, -_CHAT_FILE_RETENTION)
+        events.expire_injected_keys(db, now)
+        open_chats.drop_old(db, now)
+    cutoff = shift_time(now, -_CHAT_FILE_RETENTION)
     for file in app.home.chats.glob("*"):
         with suppress(FileNotFoundError):  # Another process may have deleted it.
-            modified = read_time(file.stat().st_mtime)
+            modified = parse_foreign_time(file.stat().st_mtime)
             if modified and modified < cutoff:
                 delete_file(file)
 
@@ -218,14 +218,14 @@ def _cool_memories(app: App) -> None:
     with app.archive.read() as db:
         last_cooled = meta.read(db, _COOLED_KEY) or ""
         has_memories = MEMORIES.has_any(db)
-    is_recent = shifted(now, -_COOLING_INTERVAL) < last_cooled <= now
+    is_recent = shift_time(now, -_COOLING_INTERVAL) < last_cooled <= now
     if not has_memories or is_recent:
         return
     memory_store.cool(app)
     with app.archive.write() as db:
         meta.write(db, _COOLED_KEY, now)
         memories = remembered(db, limit=_MAX_MEMORIES_FOR_PERSONA)
-        persona.take_inferred(db, persona.inferred_from(memories, now))
+        persona.store_inferred(db, persona.infer_facts(memories, now))
 
 
 def _renew_packets(app: App) -> None:
@@ -237,6 +237,6 @@ def _renew_packets(app: App) -> None:
     from ideamine.app.council import packets
 
     with suppress(IdeamineError, OSError):  # It stays due, and is tried again.
-        packets.renew(app)
+        packets.refresh_packets(app)
         with app.archive.write() as db:
             meta.write(db, _PACKETS_DUE_KEY, None)

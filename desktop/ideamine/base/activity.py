@@ -15,7 +15,7 @@ Kind = Literal["hook", "import", "error"]
 
 
 @dataclass(frozen=True)
-class Event:
+class Activity:
     at: str
     detail: str
     """For a hook call, the chat's folder. Never the text of a prompt or an idea."""
@@ -29,13 +29,13 @@ def record(home: Home, kind: Kind, detail: str) -> None:
         home.create()
         flags = os.O_WRONLY | os.O_CREAT
         with open(os.open(home.state / f"last-{kind}.json", flags, 0o600), "w") as file:
-            file.write(json.dumps(vars(Event(now(), detail))))
+            file.write(json.dumps(vars(Activity(now(), detail))))
             file.truncate()
 
 
-def last(home: Home, kind: Kind) -> Event | None:
+def last(home: Home, kind: Kind) -> Activity | None:
     """Returns the latest event of a kind, or None if there is none that can be read."""
     try:
-        return Event(**read_json_object(home.state / f"last-{kind}.json"))
+        return Activity(**read_json_object(home.state / f"last-{kind}.json"))
     except (OSError, Conflict, TypeError):
         return None

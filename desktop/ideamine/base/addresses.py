@@ -20,7 +20,7 @@ _SCHEME = re.compile(r"(?:[A-Za-z][\w+.-]*:?//|https?:/?)?")
 _MIN_KEY_LENGTH = 16
 
 
-def shown(address: str) -> str:
+def redact_url(address: str) -> str:
     """Returns the address with `***` for its login, its query and each key in its path."""
     if not address:  # Every command asks for `publish_url`, and masking takes a while to load.
         return ""
@@ -35,10 +35,10 @@ def shown(address: str) -> str:
     return scheme + visible
 
 
-def shown_setting(key: str, value: str) -> str:
+def redact_setting(key: str, value: str) -> str:
     """Returns a setting's value with secrets hidden. The key may be unknown, the value invalid."""
     if key.lower().endswith("url") or _LOOKS_LIKE_URL.search(value):
-        return shown(value)
+        return redact_url(value)
     if key in SETTINGS:  # None of ours is a secret as a whole, and a form sends it back.
         return value
     # With the key in front, a value under a name such as `api_key` is recognized as a secret.
@@ -46,14 +46,14 @@ def shown_setting(key: str, value: str) -> str:
     return masked(label + value).removeprefix(label)
 
 
-def as_meant(typed: str, stored: str) -> str:
+def restore_redacted(typed: str, stored: str) -> str:
     """Returns the address to store for one that was typed or edited in a form.
 
     A hidden login is filled in from `stored`. Raises InvalidInput if something hidden cannot be.
     """
     if HIDDEN not in typed and not is_masked(typed):
         return typed
-    if typed == shown(stored):
+    if typed == redact_url(stored):
         return stored
     scheme, login, rest = _split(typed)
     stored_scheme, stored_login, stored_rest = _split(stored)

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from ssl import SSLContext
 
 
-def trusted(*, by_environment: bool = True) -> "SSLContext":
+def ssl_context(*, by_environment: bool = True) -> "SSLContext":
     """Returns httpx's default SSL context, cached, since loading it outlasts many a request.
 
     With `by_environment`, SSL_CERT_FILE and SSL_CERT_DIR apply.

@@ -33,7 +33,7 @@ def now() -> str:
     return timestamp(datetime.now(UTC))
 
 
-def shifted(time: str, delta: timedelta) -> str:
+def shift_time(time: str, delta: timedelta) -> str:
     """Returns the time `delta` after `time`."""
     return timestamp(parse_time(time) + delta)
 
@@ -43,12 +43,12 @@ def local_time(time: str) -> str:
     return parse_time(time).astimezone().strftime("%Y-%m-%d %H:%M")
 
 
-def for_file_name(time: str) -> str:
+def time_for_file_name(time: str) -> str:
     """Formats a time without the `:` that Windows forbids and the `.` that starts a suffix."""
     return time.replace(":", "").replace(".", "")
 
 
-def from_file_name(name: str) -> str | None:
+def time_from_file_name(name: str) -> str | None:
     """Parses a time that was formatted for a file name. Returns None for other text."""
     try:
         return timestamp(datetime.strptime(name, "%Y-%m-%dT%H%M%S%f%z"))
@@ -67,7 +67,7 @@ def days_between(earlier: str, later: str) -> float:
     return (parse_time(later) - parse_time(earlier)) / timedelta(days=1)
 
 
-def read_time(value: object) -> str | None:
+def parse_foreign_time(value: object) -> str | None:
     """Converts a time that another program wrote to the stored format, or returns None.
 
     It may be ISO text, which is local if it names no zone, or seconds or milliseconds since 1970.

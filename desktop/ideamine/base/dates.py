@@ -108,7 +108,7 @@ class _Mention(NamedTuple):
     end: int
 
 
-def period_in(text: str, today: date) -> Period | None:
+def find_period(text: str, today: date) -> Period | None:
     """Returns the first period that the text names, or None if it names none."""
     if not _PERIOD_HINT.search(text):
         return None

@@ -93,7 +93,7 @@ class KeptForLater(IdeamineError):
     http_status = 503
 
 
-def error_from(code: str, message: str) -> IdeamineError:
+def error_from_code(code: str, message: str) -> IdeamineError:
     """Rebuilds an error from the code and the message of an HTTP reply."""
     kinds = {kind.code: kind for kind in IdeamineError.__subclasses__()}
     return kinds.get(code, IdeamineError)(message)
@@ -107,7 +107,7 @@ def describe_os_error(error: OSError) -> str:
     return f"{cause}."
 
 
-def error_for(error: OSError) -> IdeamineError:
+def error_from_os_error(error: OSError) -> IdeamineError:
     """Converts an OSError: a bad path is the caller's mistake, all else a storage failure."""
     message = describe_os_error(error)
     if isinstance(error, FileNotFoundError):

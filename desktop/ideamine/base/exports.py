@@ -12,7 +12,7 @@ _FOOTER = "<!-- Exported by ideamine. Checksum: {} -->"
 _FOOTER_START = _FOOTER.partition("{")[0].encode()
 
 
-def sealed(parts: Iterable[str]) -> Iterator[str]:
+def with_checksum(parts: Iterable[str]) -> Iterator[str]:
     """Yields the parts of a document, and then a footer with their checksum."""
     checksum = hashlib.sha256()
     for part in parts:
@@ -41,7 +41,7 @@ def write_export(target: Path, parts: Iterable[str], *, force: bool, private: bo
 
 def _write(file: Path, parts: Iterable[str]) -> None:
     with file.open("w", encoding="utf-8") as output:
-        output.writelines(sealed(parts))
+        output.writelines(with_checksum(parts))
 
 
 def _require_replaceable(file: Path) -> None:

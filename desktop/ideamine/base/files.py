@@ -83,20 +83,20 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
 
 def move_file(source: Path, target: Path) -> None:
     """Moves a file, replacing any file at `target`."""
-    patiently(lambda: source.replace(target))
+    retry_if_in_use(lambda: source.replace(target))
 
 
 def delete_file(path: Path) -> None:
     """Deletes a file if it exists."""
-    patiently(lambda: path.unlink(missing_ok=True))
+    retry_if_in_use(lambda: path.unlink(missing_ok=True))
 
 
 def delete_folder(path: Path) -> None:
     """Deletes a folder and all that it holds."""
-    patiently(lambda: shutil.rmtree(path))
+    retry_if_in_use(lambda: shutil.rmtree(path))
 
 
-def patiently(action: Callable[[], _Result]) -> _Result:
+def retry_if_in_use(action: Callable[[], _Result]) -> _Result:
     """Runs an action on a file, and on Windows retries it for a second while the file is in use.
 
     Windows refuses to replace, move or delete a file that is being read, and the other way round.
@@ -131,7 +131,7 @@ def write_json(path: Path, value: object, *, durable: bool = True) -> None:
 def read_json_object(path: Path) -> dict[str, Any]:
     """Reads a JSON object. A missing or blank file is an empty one. Raises Conflict."""
     try:
-        data = patiently(path.read_bytes)
+        data = retry_if_in_use(path.read_bytes)
         if not data.strip():
             return {}
         value = parse_json(data)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ideamine.base.clock import read_time
-from ideamine.base.processes import output_of
+from ideamine.base.clock import parse_foreign_time
+from ideamine.base.processes import command_output
 
 # Bounds one read of the log.
 _MAX_COMMITS = 200
@@ -12,7 +12,7 @@ _TIMEOUT_SECONDS = 5
 
 
 @dataclass(frozen=True)
-class Position:
+class GitStatus:
     """The checked-out branch and commit, and the paths that are modified or untracked."""
 
     branch: str | None = None
@@ -34,7 +34,7 @@ class Commit:
         return f"{self.id[:8]} {subject}"
 
 
-def position(folder: str) -> Position:
+def read_status(folder: str) -> GitStatus:
     """Returns the status of the repository that contains `folder`."""
     headers = {}
     modified = []
@@ -51,7 +51,7 @@ def position(folder: str) -> Position:
             modified.append(record.split(" ", 10)[-1])  # A file with a conflict has ten.
         elif record.startswith("? "):
             untracked.append(record.removeprefix("? "))
-    return Position(headers.get("branch.head"), headers.get("branch.oid"), modified + untracked)
+    return GitStatus(headers.get("branch.head"), headers.get("branch.oid"), modified + untracked)
 
 
 def own_commits(folder: str, *revisions: str) -> list[Commit]:
@@ -65,11 +65,11 @@ def own_commits(folder: str, *revisions: str) -> list[Commit]:
     for record in _git(folder, "log", "-n", str(_MAX_COMMITS), *options, *revisions, "--"):
         sha, authored, author, message = record.split("\n", 3)
         if not email or author.lower() == email.lower():
-            commits.append(Commit(sha, read_time(authored) or "", message.strip()))
+            commits.append(Commit(sha, parse_foreign_time(authored) or "", message.strip()))
     return commits
 
 
-def last_moved(repository: str) -> int:
+def head_change_time(repository: str) -> int:
     """Returns when HEAD last moved in any worktree, in nanoseconds, without starting git."""
     git_dir = Path(repository, ".git")
     reflogs = (git_dir / "logs" / "HEAD", *git_dir.glob("worktrees/*/logs/HEAD"))
@@ -83,5 +83,7 @@ def _git(folder: str, *arguments: str) -> list[str]:
         return []
     # A lock could fail the user's own command, and a repository can name any program as monitor.
     options = ("--no-optional-locks", "-c", "core.fsmonitor=false")
-    output = output_of(["git", *options, "-C", folder, *arguments], timeout=_TIMEOUT_SECONDS) or ""
+    output = (
+        command_output(["git", *options, "-C", folder, *arguments], timeout=_TIMEOUT_SECONDS) or ""
+    )
     return [record for record in output.split("\0") if record]

@@ -57,7 +57,7 @@ def inert(markdown: str) -> str:
     return with_code_spans
 
 
-def as_written(line: str) -> str:
+def unescape_markup(line: str) -> str:
     """Undoes the escaping of images and tags."""
     for opening, escaped in _ESCAPED.items():
         line = line.replace(escaped, opening)

@@ -9,6 +9,6 @@ IMAGE_BYTES = 20 * 1024 * 1024
 IMAGE_PIXELS = 50_000_000
 PROMPT_CHARACTERS = 100_000
 # The highest idea number. It is below 2**53, so JavaScript holds it exactly.
-HIGHEST_NUMBER = 10**15 - 1
+MAX_IDEA_NUMBER = 10**15 - 1
 # How many ideas a message lists before it abbreviates the rest.
-NAMED_IN_A_MESSAGE = 20
+MAX_LISTED_IN_MESSAGE = 20

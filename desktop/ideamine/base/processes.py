@@ -54,7 +54,7 @@ class Version(NamedTuple):
         return ".".join(map(str, self))
 
 
-OLDEST_CLAUDE = Version(2, 1, 224)
+MIN_CLAUDE_VERSION = Version(2, 1, 224)
 """The oldest Claude Code that is supported."""
 
 
@@ -75,7 +75,9 @@ def find_program(name: str) -> str | None:
 
 def program_version(program: str) -> Version | None:
     """Returns the version that `program --version` prints, if it prints one."""
-    output = output_of([program, "--version"], timeout=15, env=with_path_to(program, os.environ))
+    output = command_output(
+        [program, "--version"], timeout=15, env=with_path_to(program, os.environ)
+    )
     match = re.search(r"(\d+)\.(\d+)\.(\d+)", output or "")
     if not match:
         return None
@@ -116,7 +118,7 @@ def bare_interpreter() -> str:
     return str(program)
 
 
-def output_of(
+def command_output(
     command: Sequence[str], *, timeout: float, env: Mapping[str, str] | None = None
 ) -> str | None:
     """Returns what a short command prints, or None if it is missing, fails or takes too long."""
@@ -206,7 +208,7 @@ def lower_own_priority() -> None:
     psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", _LOW_PRIORITY))
 
 
-def give_back_free_memory() -> None:
+def release_free_memory() -> None:
     """Returns freed memory to the system. glibc keeps it, such as after a model has loaded."""
     if sys.platform == "linux":
         import ctypes  # Only the owner needs it, and every command imports this module.

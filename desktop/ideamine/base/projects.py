@@ -8,9 +8,9 @@ from itertools import chain
 from pathlib import Path
 
 from ideamine.base.files import read_text
-from ideamine.base.processes import output_of
+from ideamine.base.processes import command_output
 
-IN_A_WORKTREE = re.compile(r"(.+?)[/\\](?:\.claude[/\\]worktrees|\.worktrees?)[/\\][^/\\]+")
+WORKTREE_PATH = re.compile(r"(.+?)[/\\](?:\.claude[/\\]worktrees|\.worktrees?)[/\\][^/\\]+")
 """The usual places of worktrees, as in `app/.claude/worktrees/fix`. Group 1 is the repository."""
 
 # A user's home on any system: "/home/ann", "/root", "C:\Users\ann".
@@ -45,7 +45,7 @@ def repository_of(folder: str) -> str:
         return str(main)
     # Of a worktree that was deleted, only the path is left to go by.
     if not os.path.isdir(folder):
-        match = IN_A_WORKTREE.match(folder)
+        match = WORKTREE_PATH.match(folder)
         if match and not _is_user_home(match[1]):
             return project_of(match[1])
     return project_of(folder)
@@ -96,15 +96,15 @@ def can_be_built_in(folder: str) -> bool:
     return path not in (Path.home().resolve(), path.parent)
 
 
-def repository_marks(project: str) -> set[str]:
+def repository_fingerprints(project: str) -> set[str]:
     """Returns fingerprints that identify a repository after a move: root commits, origin, age."""
     git_dir = Path(project, ".git")
     if not os.path.isdir(git_dir):
         return set()
     git = ["git", f"--git-dir={git_dir}"]
-    roots = output_of([*git, "rev-list", "--max-parents=0", "HEAD"], timeout=1) or ""
+    roots = command_output([*git, "rev-list", "--max-parents=0", "HEAD"], timeout=1) or ""
     fingerprints = {f"commit:{root}" for root in roots.split()}
-    origin = output_of([*git, "config", "remote.origin.url"], timeout=1) or ""
+    origin = command_output([*git, "config", "remote.origin.url"], timeout=1) or ""
     # The same for SSH and HTTPS, and with no password in it.
     if address := _REMOTE_URL.match(origin):
         fingerprints.add(f"origin:{address[1]}/{address[2]}".lower())

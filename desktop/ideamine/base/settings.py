@@ -126,7 +126,7 @@ class Settings:
             try:
                 text = _parse(setting, text)
             except ValueError as error:
-                shown = addresses.shown_setting(key, text)
+                shown = addresses.redact_setting(key, text)
                 raise InvalidInput(f"{shown!r} is not valid for {key}: {error}.") from None
         elif key not in self.unused():
             _definition(key)  # An unknown key can be removed only if the file has it.
@@ -183,7 +183,7 @@ def _choose(setting: Setting, variable: str | None, file: SettingsFile) -> Value
             if origin == "file":
                 place = f"{setting.key} in {file.location_of(setting.key)},"
             outcome = " and is ignored" if setting.key in _HARMLESS else ""
-            shown = addresses.shown_setting(setting.key, str(raw).strip())
+            shown = addresses.redact_setting(setting.key, str(raw).strip())
             problem = f"{place} is {shown!r}{outcome}: {error}."
     return Value(setting.default, "default", problem)
 

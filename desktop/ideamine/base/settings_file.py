@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ideamine.base.errors import BrokenSettings
-from ideamine.base.files import patiently
+from ideamine.base.files import retry_if_in_use
 from ideamine.base.text import parse_json
 
 
@@ -32,7 +32,7 @@ class SettingsFile:
 def read(path: Path) -> SettingsFile:
     """Reads and parses the file. A missing one sets nothing. Raises BrokenSettings."""
     try:
-        data = patiently(path.read_bytes)
+        data = retry_if_in_use(path.read_bytes)
     except FileNotFoundError:
         if path.is_symlink():
             raise BrokenSettings.because(f"{path} is a link to a file that is missing.") from None

@@ -45,12 +45,12 @@ def parse_json(data: bytes) -> Any:
     return json.loads(repaired)
 
 
-def from_system(text: str) -> str:
+def decode_argument(text: str) -> str:
     """Cleans an argument or a path. Bytes that the locale could not read are taken as UTF-8."""
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
-def numbers_then_note(words: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
+def split_numbers_and_note(words: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
     """Splits a command's words into idea numbers and a note.
 
     `1 2 3` names three ideas, and `1 fixed in 2` names one with a note.

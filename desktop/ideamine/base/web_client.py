@@ -25,10 +25,10 @@ class WebClient:
     """A client that keeps its connection open. `name` is what messages call the server."""
 
     def __init__(self, name: str, url: str, token: str = "") -> None:
-        self._name = f"{name} at {addresses.shown(url)}"
+        self._name = f"{name} at {addresses.redact_url(url)}"
         self._url = url.rstrip("/")
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        self._http = httpx.Client(headers=headers, verify=certificates.trusted())
+        self._http = httpx.Client(headers=headers, verify=certificates.ssl_context())
 
     def close(self) -> None:
         """Closes the connection."""

@@ -19,7 +19,7 @@ a tool call down, and a `choice` answers a dialog's question."""
 
 
 @dataclass(frozen=True)
-class Said:
+class ChatMessage:
     """A message from the user or the assistant."""
 
     role: Literal["user", "assistant"]
@@ -39,7 +39,7 @@ class CommandRun:
 
 
 @dataclass(frozen=True)
-class Edited:
+class FileEdit:
     """An edit to a file."""
 
     path: str
@@ -71,7 +71,7 @@ class Signal:
     what: Literal["tool called", "plan accepted", "turned down"]
 
 
-Event = Said | CommandRun | Edited | TaskList | Recap | Signal
+Event = ChatMessage | CommandRun | FileEdit | TaskList | Recap | Signal
 
 
 @dataclass
@@ -103,6 +103,6 @@ class Chat:
     """How many of its records were torn or of no known shape."""
 
 
-def typed(prompt: str) -> str:
+def strip_injected_text(prompt: str) -> str:
     """Returns a prompt without the text that Claude Code, an editor or ideamine added to it."""
     return _INJECTED_TEXT.sub("", prompt).strip()

@@ -14,7 +14,16 @@ from ideamine.base.limits import PROMPT_CHARACTERS
 from ideamine.base.secrets import is_masked, masked, masked_answer
 from ideamine.base.text import clip, cut, storable
 from ideamine.chats import prose, titles
-from ideamine.chats.chat import Chat, CommandRun, Edited, Event, Recap, Said, Signal, TaskList
+from ideamine.chats.chat import (
+    Chat,
+    ChatMessage,
+    CommandRun,
+    Event,
+    FileEdit,
+    Recap,
+    Signal,
+    TaskList,
+)
 from ideamine.chats.episodes import Episodes
 from ideamine.chats.shipping import Shipping
 from ideamine.chats.story import Story
@@ -122,10 +131,10 @@ class Digest:
     def pull_request(self) -> str | None:
         return self.clean_line(self.chat.pull_request or self.shipping.pull_request or "") or None
 
-    def turns(self) -> Iterator[Said]:
+    def turns(self) -> Iterator[ChatMessage]:
         """Reads the masked messages back from the spool."""
         self._spool.seek(0)
-        return (Said(*json.loads(line)) for line in self._spool)
+        return (ChatMessage(*json.loads(line)) for line in self._spool)
 
     def clean_line(self, text: str) -> str:
         """Returns a text masked and clipped to one short line."""
@@ -133,7 +142,7 @@ class Digest:
 
     def _add_event(self, event: Event) -> None:
         match event:
-            case Said():
+            case ChatMessage():
                 self._add_message(event)
             case CommandRun():
                 if entered := _CHANGE_OF_FOLDER.match(event.command):
@@ -141,12 +150,12 @@ class Digest:
                 self.episodes.add_command(event)
                 if message := self.shipping.add_command(event):
                     self.episodes.add_commit(message, event.at)
-            case Edited(path) if len(path) > _MAX_PATH_CHARACTERS:
+            case FileEdit(path) if len(path) > _MAX_PATH_CHARACTERS:
                 pass  # No real path is this long, and each of its folders would be looked up.
-            case Edited(path, is_delegated=True):
+            case FileEdit(path, is_delegated=True):
                 # Its time is unknown, so it cannot count as a fix or as the work of a request.
                 self.edited[storable(path)] += 1
-            case Edited(path):
+            case FileEdit(path):
                 path = storable(path)
                 self.edited[path] += 1
                 folder_prefix = os.path.join(self.chat.folder or "", "")
@@ -165,7 +174,7 @@ class Digest:
             case Signal("plan accepted"):
                 self.episodes.accept_plan()
 
-    def _add_message(self, message: Said) -> None:
+    def _add_message(self, message: ChatMessage) -> None:
         # A bare password can be recognized only by the question before it.
         text = masked_answer(self._previous_text, prose.strip_transcript_pointer(message.text))
         text = self._clean(text, PROMPT_CHARACTERS)

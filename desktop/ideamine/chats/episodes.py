@@ -10,7 +10,7 @@ from typing import Literal
 
 from ideamine.base.text import clip, cut
 from ideamine.chats import prose, routine
-from ideamine.chats.chat import CommandRun, Said
+from ideamine.chats.chat import ChatMessage, CommandRun
 
 # A chat keeps its first and its last episodes. Together they are far more than a person types into
 # one chat, and they bound the memory that a script's chat can take.
@@ -129,10 +129,10 @@ class Episodes:
         self._exchanges: deque[EpisodeDraft] = deque(maxlen=_MAX_RETRACTION_DISTANCE)
         self._previous: EpisodeDraft | None = None
         self._failures: dict[str, _Failure] = {}
-        self._plan: Said | None = None
+        self._plan: ChatMessage | None = None
         self._was_refused = False
         # The exchange in progress.
-        self._prompt: Said | None = None
+        self._prompt: ChatMessage | None = None
         self._is_objection = False
         self._answer = ""
         self._last_message = ""
@@ -152,7 +152,7 @@ class Episodes:
                 break
         return gist
 
-    def add_message(self, message: Said) -> None:
+    def add_message(self, message: ChatMessage) -> None:
         """Starts an exchange with a prompt, or adds an answer to the current one."""
         if message.role == "user":
             self._close_exchange()
@@ -235,14 +235,14 @@ class Episodes:
         self._last_message = ""
         self._own_retraction = ""
 
-    def _describe_objection(self, prompt: Said) -> str:
+    def _describe_objection(self, prompt: ChatMessage) -> str:
         sequel = f'The user then said: "{clip(prompt.text, _MAX_SEQUEL_CHARACTERS)}"'
         gist = prose.gist(self._last_message, _MAX_SEQUEL_CHARACTERS)
         if reply := clip(gist, _MAX_SEQUEL_CHARACTERS):
             sequel += f" → {reply}"
         return sequel
 
-    def _add_exchange(self, prompt: Said) -> None:
+    def _add_exchange(self, prompt: ChatMessage) -> None:
         is_plan = prompt.text.startswith(prose.PLAN_PROMPT)
         length = _MAX_PLAN_CHARACTERS if is_plan else _MAX_PROMPT_CHARACTERS
         parts = [cut(prompt.text, length), cut(self._answer, _MAX_ANSWER_CHARACTERS)]
@@ -289,7 +289,7 @@ class Episodes:
         return episode
 
 
-def _is_objection(prompt: Said) -> bool:
+def _is_objection(prompt: ChatMessage) -> bool:
     if prompt.kind == "choice":
         return False  # A "no" in a dialog only answers its question.
     return prompt.kind == "refusal" or bool(_OBJECTION.match(prompt.text))

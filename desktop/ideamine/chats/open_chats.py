@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 from sqlite3 import Connection
 
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.base.files import signature
 
 # A closed terminal or a crash sends no end event, so a chat this idle counts as ended.
@@ -14,7 +14,7 @@ IDLE_SECONDS = 30 * 60
 _MAX_AGE = timedelta(days=30)
 
 
-def note(db: Connection, transcript: str, now: str, *, has_ended: bool) -> None:
+def track(db: Connection, transcript: str, now: str, *, has_ended: bool) -> None:
     """Adds a transcript to the list, or updates its entry."""
     query = """
         INSERT INTO open_chats VALUES (?1, ?2, NULL, ?3)
@@ -23,9 +23,9 @@ def note(db: Connection, transcript: str, now: str, *, has_ended: bool) -> None:
     db.execute(query, (transcript, has_ended, now))
 
 
-def give_up_old(db: Connection, now: str) -> None:
+def drop_old(db: Connection, now: str) -> None:
     """Drops the chats that no hook has reported for a long time."""
-    db.execute("DELETE FROM open_chats WHERE since < ?", (shifted(now, -_MAX_AGE),))
+    db.execute("DELETE FROM open_chats WHERE since < ?", (shift_time(now, -_MAX_AGE),))
 
 
 def transcript_of(db: Connection, session: str) -> Path | None:
@@ -35,7 +35,7 @@ def transcript_of(db: Connection, session: str) -> Path | None:
     return next((file for file in files if file.is_file()), None)
 
 
-def due(db: Connection) -> dict[Path, int]:
+def ready_to_import(db: Connection) -> dict[Path, int]:
     """Returns the transcripts that are ready to import, each with its size in bytes.
 
     A transcript is ready if its chat has ended or is idle, and it changed since the last import.
@@ -54,7 +54,7 @@ def due(db: Connection) -> dict[Path, int]:
     return sizes
 
 
-def mark_taken(db: Connection, transcript: Path, file_signature: str) -> None:
+def mark_imported(db: Connection, transcript: Path, file_signature: str) -> None:
     """Records which version of a transcript was imported.
 
     It stays on the list, since Claude Code may write its last lines after it reports the end.

@@ -154,7 +154,7 @@ def closing_question(answer: str, subject: str) -> list[str]:
     return [f"{prose.shorten_line(context, 150)} → {question}"]
 
 
-def put_off_in(text: str) -> Iterator[str]:
+def find_deferrals(text: str) -> Iterator[str]:
     """Yields the sentences that defer something and say what it is."""
     if not _DEFERRAL_HINT.search(text):
         return

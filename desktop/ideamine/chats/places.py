@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ideamine.base import projects
-from ideamine.base.processes import output_of
+from ideamine.base.processes import command_output
 from ideamine.chats.chat import Chat
 from ideamine.chats.digest import Digest
 
@@ -131,7 +131,9 @@ def _has_trace_of(
             return True
         revisions.insert(0, branch)
     verify = ["git", f"--git-dir={git}", "rev-parse", "--verify", "--quiet"]
-    return any(output_of([*verify, f"{revision}^{{commit}}"], timeout=2) for revision in revisions)
+    return any(
+        command_output([*verify, f"{revision}^{{commit}}"], timeout=2) for revision in revisions
+    )
 
 
 def _path_in_project(path: str, start: str, project: str) -> str | None:
@@ -147,7 +149,7 @@ def _path_in_project(path: str, start: str, project: str) -> str | None:
         return _path_within(os.path.realpath(path), checkout)
 
     # The checkout is not here, so only the text of the paths is left to go by.
-    worktree = projects.IN_A_WORKTREE.match(path)
+    worktree = projects.WORKTREE_PATH.match(path)
     started_in_worktree = start != project and (worktree or not _path_within(start, project))
     if started_in_worktree and _path_within(path, start):
         return _path_within(path, start)

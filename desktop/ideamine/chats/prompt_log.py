@@ -12,10 +12,10 @@ from datetime import timedelta
 from sqlite3 import Connection
 from typing import Literal
 
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.base.limits import PROMPT_CHARACTERS
 from ideamine.base.secrets import masked
-from ideamine.chats.chat import typed
+from ideamine.chats.chat import strip_injected_text
 from ideamine.store.rows import Rows
 
 _COLUMNS = "id, at, host, session, cwd, prompt"
@@ -65,7 +65,7 @@ def add(db: Connection, prompts: Iterable[Prompt], *, is_received: bool = False)
     """Stores prompts, masked, and returns how many were new. Those of erased chats are dropped."""
     rows = []
     for prompt in prompts:
-        if text := typed(prompt.prompt):
+        if text := strip_injected_text(prompt.prompt):
             rows.append(astuple(replace(prompt, prompt=_mask_and_cut(text))))
     query = f"""
         INSERT OR IGNORE INTO prompts ({_COLUMNS}, is_received)
@@ -75,7 +75,7 @@ def add(db: Connection, prompts: Iterable[Prompt], *, is_received: bool = False)
     return max(0, db.executemany(query, rows).rowcount)
 
 
-def add_older(db: Connection, prompts: Sequence[Prompt]) -> int:
+def add_imported(db: Connection, prompts: Sequence[Prompt]) -> int:
     """Stores prompts from transcripts, and returns how many were new.
 
     It skips those that were logged as they were typed, which have another id and time.
@@ -83,9 +83,9 @@ def add_older(db: Connection, prompts: Sequence[Prompt]) -> int:
     query = "SELECT 1 FROM prompts WHERE at BETWEEN ? AND ? AND session IS ? AND prompt = ?"
 
     def is_logged(prompt: Prompt) -> bool:
-        earliest = shifted(prompt.at, -_SAME_PROMPT_WINDOW)
-        last = shifted(prompt.at, _SAME_PROMPT_WINDOW)
-        text = _mask_and_cut(typed(prompt.prompt))
+        earliest = shift_time(prompt.at, -_SAME_PROMPT_WINDOW)
+        last = shift_time(prompt.at, _SAME_PROMPT_WINDOW)
+        text = _mask_and_cut(strip_injected_text(prompt.prompt))
         return bool(db.execute(query, (earliest, last, prompt.session, text)).fetchone())
 
     return add(db, [prompt for prompt in prompts if not is_logged(prompt)])
@@ -107,7 +107,7 @@ def latest(
     for is_received, *values in db.execute(select, (socket.gethostname(), since)):
         prompt = Prompt(*values)
         # Not searched in SQL, which knows the case of ASCII letters only.
-        if (is_received or shows_own(prompt.cwd)) and holds(prompt, query):
+        if (is_received or shows_own(prompt.cwd)) and matches_query(prompt, query):
             matches.append(prompt)
             if len(matches) == limit:
                 break
@@ -119,7 +119,7 @@ def each_kept(db: Connection) -> Iterator[Prompt]:
     return ROWS.each(db, _IS_KEPT)
 
 
-def holds(prompt: Prompt, query: str) -> bool:
+def matches_query(prompt: Prompt, query: str) -> bool:
     """Returns whether every word of `query` is in a prompt's text, folder or host."""
     if not query:
         return True

@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from ideamine.chats import open_ends, prose, routine
-from ideamine.chats.chat import Said
+from ideamine.chats.chat import ChatMessage
 
 # The length of a next step, and of the gist.
 _MAX_STEP_CHARACTERS = 240
@@ -85,7 +85,7 @@ class Story:
         self._tasks: tuple[str, ...] = ()
         self._requests_since_tasks = 0
 
-    def add_message(self, message: Said) -> None:
+    def add_message(self, message: ChatMessage) -> None:
         """Records a request, a plan or an answer, and anything that it defers."""
         if message.kind == "setting":
             return
@@ -103,7 +103,7 @@ class Story:
             self._current.is_cut_short = False
         is_plan = message.kind == "plan" or message.text.startswith(prose.PLAN_PROMPT)
         if not is_plan:
-            deferred = list(open_ends.put_off_in(message.text[-4_000:]))
+            deferred = list(open_ends.find_deferrals(message.text[-4_000:]))
             self._current.put_off += deferred
             self._put_off += deferred
 
@@ -254,7 +254,7 @@ class Story:
             request = self._last_request or request
         return [f"Unfinished: {prose.strip_pleasantries(_request_text(request))}"]
 
-    def _add_request(self, message: Said) -> None:
+    def _add_request(self, message: ChatMessage) -> None:
         text = message.text
         if self._opening and routine.is_wrap_up(text):
             self._current.is_cut_short = False  # The user takes it for finished.

@@ -131,7 +131,7 @@ def _event_output(event_name: str, fields: dict[str, str]) -> dict[str, object]:
 def _answer_command(api: Operations, name: str, text: str) -> Answer | None:
     """Runs a slash command. Returns None for one that the model should get."""
     try:
-        request = slash.request_for(name, text)
+        request = slash.parse_command(name, text)
         if not request:
             return None
         return _block_prompt(request(api)["message"], is_saved_idea=name == "idea")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ideamine.base.errors import InvalidInput
-from ideamine.base.text import numbers_then_note
+from ideamine.base.text import split_numbers_and_note
 from ideamine.client.calls import Reply
 from ideamine.client.operations import Operations
 
@@ -34,7 +34,7 @@ _USAGE = {
 }
 
 
-def request_for(name: str, text: str, *, missed: bool = False) -> Request | None:
+def parse_command(name: str, text: str, *, missed: bool = False) -> Request | None:
     """Parses `/name text`. Returns None for a command that the model should get.
 
     `missed` means that the model runs this because no hook answered, though one may have saved.
@@ -64,7 +64,7 @@ def _parse_idea_command(name: str, text: str, keywords: list[str], missed: bool)
         case "ideas-rm" if keywords:
             return lambda api: api.rm(ids=keywords)
         case "ideas-done" | "ideas-reopen" if words:
-            ids, note_words = numbers_then_note(words)
+            ids, note_words = split_numbers_and_note(words)
             # Cut from the text, so that the note keeps its line breaks.
             note = text.split(maxsplit=1)[1] if note_words else None
             return lambda api: api.update(ids=ids, status=name.removeprefix("ideas-"), note=note)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ideamine.base.errors import InvalidInput
-from ideamine.base.text import numbers_then_note
+from ideamine.base.text import split_numbers_and_note
 from ideamine.claude_code.slash import DEFAULT_SNOOZE
 from ideamine.cli.shared import (
     Api,
@@ -197,7 +197,7 @@ def _declare_move(status: str, help: str) -> None:
     @click.argument("words", nargs=-1, required=True, metavar="NUMBER [NOTE]... | NUMBERS...")
     @shows_reply
     def move(api: Api, words: list[str]) -> Reply:
-        ids, note_words = numbers_then_note(words)
+        ids, note_words = split_numbers_and_note(words)
         return api.update(ids=ids, status=status, note=text_or_stdin(note_words) or None)
 
 

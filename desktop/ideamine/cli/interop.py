@@ -128,7 +128,7 @@ def import_ended_chats() -> None:
     lower_own_priority()
     with Client(Home.locate()) as client, indexing.memory_index_lock(client.app):
         if client.app.settings.is_on("memory"):
-            chat_import.take_in_open_chats(client.app, most_bytes=math.inf)
+            chat_import.import_open_chats(client.app, max_bytes=math.inf)
         redigesting.catch_up(client.app)
 
 

@@ -13,7 +13,7 @@ import click
 
 from ideamine import __version__
 from ideamine.base.errors import IdeamineError, describe_os_error
-from ideamine.base.text import from_system, printable
+from ideamine.base.text import decode_argument, printable
 
 TOPICS = {
     "Ideas": ("ideas",),
@@ -144,7 +144,7 @@ def run() -> None:
 def _run_program() -> int:
     """Runs the command and returns its exit code. Every failure is reported here."""
     try:
-        arguments = [from_system(word) for word in sys.argv[1:]]
+        arguments = [decode_argument(word) for word in sys.argv[1:]]
         return int(program.main(arguments, "ideamine", standalone_mode=False) or 0)
     except IdeamineError as error:
         return _fail(str(error), 1, error)

@@ -93,7 +93,7 @@ def _continue_in_claude(record: Mapping[str, Any], summary: str) -> None:
     from ideamine.app.memory import memory_store
     from ideamine.app.models import calls
     from ideamine.cli import terminal
-    from ideamine.interop.transcripts.claude_code import usual_place
+    from ideamine.interop.transcripts.claude_code import projects_folder
     from ideamine.memory.model import Memory
 
     memory = Memory(**record)
@@ -101,10 +101,10 @@ def _continue_in_claude(record: Mapping[str, Any], summary: str) -> None:
     folder = memory_store.folder_to_resume_in(memory)
     session = memory.session or ""
     is_claude_chat = memory.kind == "chat" and _UUID.fullmatch(session)
-    if is_claude_chat and any(usual_place().glob(f"*/{session}.jsonl")):
+    if is_claude_chat and any(projects_folder().glob(f"*/{session}.jsonl")):
         terminal.run_claude(home, folder, ["--resume", session])
     else:
-        instructions = calls.instructions("resume") + calls.as_data(summary)
+        instructions = calls.load_instructions("resume") + calls.as_data(summary)
         prompt = "Say where we left off, and what comes next."
         terminal.run_claude(home, folder, [prompt], instructions)
 

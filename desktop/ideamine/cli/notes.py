@@ -70,12 +70,12 @@ def index(background: bool, for_owner: bool, topics: bool, as_json: bool) -> Non
         if topics or background or for_owner or owner_is_alive(home):
             lower_own_priority()
         if topics:
-            brain.renew(client.app)
+            brain.rebuild_topic_map(client.app)
         elif background or for_owner:
             indexing.read_all_notes(client.app, stop_if_owner_quit)
         else:
             with progress_bar() as on_progress:
-                indexing.complete(client.app, on_progress)
+                indexing.index_all(client.app, on_progress)
             show(client.operations_here(make_caller).vault(), as_json)
 
 

@@ -14,7 +14,7 @@ import click
 from ideamine.base.caller import Caller
 from ideamine.base.home import Home
 from ideamine.base.ownership import owner_is_alive
-from ideamine.base.text import decode_text, from_system, printable
+from ideamine.base.text import decode_argument, decode_text, printable
 from ideamine.client import Client
 from ideamine.client.calls import Reply
 from ideamine.client.operations import Operations
@@ -60,7 +60,7 @@ def shows_reply(function: Callable[..., Reply]) -> Callable[..., None]:
 def make_caller(source: str = "cli") -> Caller:
     """Returns a caller in the current folder, with a new change id."""
     try:
-        return Caller(source=source, folder=from_system(os.getcwd()))
+        return Caller(source=source, folder=decode_argument(os.getcwd()))
     except FileNotFoundError:  # The shell sits in a folder that has been deleted.
         return Caller(source=source)
 

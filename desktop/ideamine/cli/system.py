@@ -16,7 +16,7 @@ from ideamine.base.home import Home
 from ideamine.base.ownership import AlreadyRunning, find_owner
 from ideamine.base.text import count
 from ideamine.claude_code.hook_script import slash_command
-from ideamine.claude_code.slash import request_for
+from ideamine.claude_code.slash import parse_command
 from ideamine.cli.shared import (
     Api,
     connect,
@@ -280,7 +280,7 @@ def doctor(as_json: bool) -> None:
 def slash() -> None:
     """Answer a slash command from stdin. The plugin's skills run this if the hook missed one."""
     command = slash_command(text_or_stdin(["-"]))
-    request = request_for(*command, missed=True) if command else None
+    request = parse_command(*command, missed=True) if command else None
     if not request:
         raise InvalidInput("Give a command like `/ideas-ls` on stdin.")
     with Client(Home.locate()) as client:

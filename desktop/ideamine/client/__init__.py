@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from ideamine.base import activity, limits, loopback
 from ideamine.base.caller import Caller
-from ideamine.base.errors import IdeamineError, KeptForLater, NotRunning, error_from
+from ideamine.base.errors import IdeamineError, KeptForLater, NotRunning, error_from_code
 from ideamine.base.home import Home
 from ideamine.base.ownership import PROOF_HEADER, find_owner, owner_is_alive
 from ideamine.base.processes import own_command, start_detached
@@ -179,7 +179,7 @@ class Client:
         if response is None or response.headers.get(PROOF_HEADER) != owner.proof:
             return None
         if not response.body.pop("ok"):
-            raise error_from(response.body["code"], response.body["error"])
+            raise error_from_code(response.body["code"], response.body["error"])
         return response.body
 
     def _do_chores(self, app: "App") -> None:
@@ -188,12 +188,12 @@ class Client:
         from ideamine.app.publishing import publisher
         from ideamine.app.sync import hub_client
 
-        upkeep.finish_replies(app)
+        upkeep.run_deferred_work(app)
         is_writable = app.archive.is_open and not app.archive.is_a_copy
         if not is_writable or owner_is_alive(self.home):
             return
         if "chat_ended" in self._called_here:
-            chat_import.take_in_open_chats(app, most_bytes=math.inf)
+            chat_import.import_open_chats(app, max_bytes=math.inf)
         upkeep.before_exit(app)
         # Each in a process of its own, since a server may be slow.
         if "publish" not in self._called_here and publisher.is_due(app):

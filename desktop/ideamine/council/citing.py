@@ -75,7 +75,7 @@ class Finding:
     evidence: list[Quote]
 
 
-def checked(value: _Value, research: Research, brief: str = "") -> _Value:
+def check_against_sources(value: _Value, research: Research, brief: str = "") -> _Value:
     """Returns a model's answer without the links, quotes and records that no source supports.
 
     A record with `evidence` is dropped from its list unless it has one true quote, and its
@@ -91,7 +91,7 @@ def has_sourced_figures(text: str, evidence: Iterable[Quote], research: Research
     return _numbers_in(_CITATION.sub("", text)) <= _numbers_in(source_text)
 
 
-def sources_of(evidence: Iterable[Quote]) -> list[int]:
+def cited_sources(evidence: Iterable[Quote]) -> list[int]:
     """Returns the numbers of the quoted sources, in order and each once."""
     return sorted({quote.source for quote in evidence})
 

@@ -8,7 +8,7 @@ from ideamine.council import writing
 from ideamine.council.citing import has_sourced_figures
 from ideamine.council.research.sources import Research
 from ideamine.council.runs import STEPS, Brief, Competitor, Plan, Run
-from ideamine.council.writing import Block, blocks, bullets, one_line, plain, section, table
+from ideamine.council.writing import Block, blocks, bullets, escape, one_line, section, table
 from ideamine.notes.folder import file_name
 
 PLAN = "Plan"
@@ -27,7 +27,7 @@ _WORKSHEET_QUESTIONS = {
 _LIST_ITEM = re.compile(r"^(?:[-*+]|\d+[.)]) +(?:\[.\] )?(.+)", re.MULTILINE)
 
 
-def documents(run: Run, earlier: Run | None = None) -> dict[str, str]:
+def render_documents(run: Run, earlier: Run | None = None) -> dict[str, str]:
     """Returns the documents that the run has so far, by name.
 
     With the `earlier` run that it repeats, a completed run also gets the document Changes.
@@ -53,10 +53,10 @@ def documents(run: Run, earlier: Run | None = None) -> dict[str, str]:
     }
 
 
-def sections(plan: Plan) -> dict[str, Block]:
+def plan_sections(plan: Plan) -> dict[str, Block]:
     """Returns the body of each section of the plan, by its heading."""
     tasks = (
-        f"{number}. **{plain(task.title)}** {one_line(task.detail)}"
+        f"{number}. **{escape(task.title)}** {one_line(task.detail)}"
         for number, task in enumerate(plan.backlog, 1)
     )
     risks = ((risk.risk, risk.mitigation) for risk in plan.risks)
@@ -70,17 +70,17 @@ def sections(plan: Plan) -> dict[str, Block]:
     }
 
 
-def backlog_of(markdown: str) -> list[str]:
+def parse_backlog(markdown: str) -> list[str]:
     """Returns the text of a Markdown list's outermost items, without bold marks."""
     return [item.replace("**", "").strip() for item in _LIST_ITEM.findall(markdown)]
 
 
-def path_of(run: Run, name: str) -> str:
+def document_path(run: Run, name: str) -> str:
     """Returns the path of one of the run's documents, relative to the vault."""
     return f"{run.folder}/{file_name(name)}.md"
 
 
-def checksum_of(content: bytes) -> str:
+def content_checksum(content: bytes) -> str:
     """Returns the checksum that `Run.written` keeps of a file, to notice the user's edits."""
     return hashlib.sha256(content).hexdigest()[:16]
 
@@ -96,13 +96,13 @@ def _caveats(run: Run) -> str:
         )
     elif run.status != "completed":
         progress = f"{len(run.steps)} of {len(STEPS)} steps are done"
-        notes.append(f"**Partial.** {progress}. {plain(run.error or '')}".strip())
+        notes.append(f"**Partial.** {progress}. {escape(run.error or '')}".strip())
     if run.mode == "one-model":
         notes.append("**One model** took both seats, so no second one opposed it.")
     if run.research:
         failed = [lane.name for lane in run.research.lanes if lane.problem]
         if failed:
-            notes.append(f"**Research failed,** wholly or partly, in: {plain(', '.join(failed))}.")
+            notes.append(f"**Research failed,** wholly or partly, in: {escape(', '.join(failed))}.")
     if run.mode in ("council", "one-model"):
         if run.research and run.research.sources:
             unsourced = "What has no source beside it"
@@ -114,12 +114,14 @@ def _caveats(run: Run) -> str:
 
 def _plan_document(run: Run) -> str:
     """Returns the plan, or in its place a worksheet or the brief of an unfinished run."""
-    background = section("From the archive", bullets(map(plain, run.background)))
+    background = section("From the archive", bullets(map(escape, run.background)))
     if run.mode == "offline":
         return _worksheet(run.brief, background)
     if not run.plan:
         return blocks(_brief_section(run.brief), _dissent_section(run))
-    parts = (section(heading, text, empty="None.") for heading, text in sections(run.plan).items())
+    parts = (
+        section(heading, text, empty="None.") for heading, text in plan_sections(run.plan).items()
+    )
     return blocks(*parts, _dissent_section(run), background)
 
 
@@ -141,8 +143,8 @@ def _brief_section(brief: Brief) -> Block:
         "Stack": brief.stack,
         "Competitors": " ".join(brief.competitors),
     }
-    idea = "\n".join(map(plain, brief.idea.splitlines()))
-    detail_list = bullets(f"{name}: {plain(value)}" for name, value in details.items() if value)
+    idea = "\n".join(map(escape, brief.idea.splitlines()))
+    detail_list = bullets(f"{name}: {escape(value)}" for name, value in details.items() if value)
     return section("Brief", idea, detail_list)
 
 

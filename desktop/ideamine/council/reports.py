@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from ideamine.council import writing
-from ideamine.council.citing import sources_of
+from ideamine.council.citing import cited_sources
 from ideamine.council.discoveries import Candidate, Discovery, Opportunity, ScorePart
-from ideamine.council.writing import blocks, citations, link_citations, plain, section, table
+from ideamine.council.writing import blocks, citations, escape, link_citations, section, table
 
 _CAVEAT = "> What has no source beside it is a model's opinion."
 
@@ -14,7 +14,9 @@ def render_discovery(discovery: Discovery) -> str:
     """Returns a discovery's market read, opportunity map and sources."""
     request = discovery.quest
     market = writing.finding_list(discovery.market)
-    most_cited_first = sorted(discovery.opportunities, key=lambda o: -len(sources_of(o.evidence)))
+    most_cited_first = sorted(
+        discovery.opportunities, key=lambda o: -len(cited_sources(o.evidence))
+    )
     rows = map(_opportunity_row, most_cited_first)
     text = blocks(
         f"For a {request.goal} project, {request.capacity}. Read by {discovery.model}.",
@@ -43,7 +45,7 @@ def render_candidate(candidate: Candidate, discovery: Discovery) -> str:
         section("Plan", proposal.plan),
         section("The case against", proposal.against),
     )
-    return f"# {plain(proposal.title)}\n\n{link_citations(text, discovery.research)}"
+    return f"# {escape(proposal.title)}\n\n{link_citations(text, discovery.research)}"
 
 
 def render_comparison(candidates: Sequence[Candidate], discoveries: Mapping[str, Discovery]) -> str:
@@ -54,14 +56,14 @@ def render_comparison(candidates: Sequence[Candidate], discoveries: Mapping[str,
     rows = []
     for name in row_names:
         rows.append([name, *(column.get(name, "Not scored") for column in columns)])
-    titles = [plain(candidate.proposal.title) for candidate in candidates]
+    titles = [escape(candidate.proposal.title) for candidate in candidates]
     return table(["Part", *titles], rows) or ""
 
 
 def _opportunity_row(opportunity: Opportunity) -> tuple[str, ...]:
-    heard_in = citations(sources_of(opportunity.evidence))
+    heard_in = citations(cited_sources(opportunity.evidence))
     served_by = ", ".join(
-        f"{product.name} {citations(sources_of(product.evidence))}"
+        f"{product.name} {citations(cited_sources(product.evidence))}"
         for product in opportunity.served_by
     )
     return opportunity.problem, opportunity.who, heard_in, served_by or "None found"

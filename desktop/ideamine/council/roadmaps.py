@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ideamine.council import writing
-from ideamine.council.citing import TARGET, VERBATIM, Quote, sources_of
+from ideamine.council.citing import TARGET, VERBATIM, Quote, cited_sources
 from ideamine.council.research.sources import Research
 from ideamine.store.rows import Rows
 
@@ -93,7 +93,7 @@ class Suggestion:
     @property
     def evidence(self) -> int:
         """Points up to 5, one for each quoted source. The model has no say in these."""
-        return min(5, len(sources_of(self.proposal.evidence)))
+        return min(5, len(cited_sources(self.proposal.evidence)))
 
     @property
     def priority(self) -> int:
@@ -106,7 +106,7 @@ class Suggestion:
     def as_markdown(self, research: Research) -> str:
         """Returns the suggestion with its scores, and its quotes linked to their sources."""
         proposal = self.proposal
-        title = writing.plain(proposal.title)
+        title = writing.escape(proposal.title)
         scores = f"impact {proposal.impact}, fit {proposal.fit} and effort {proposal.effort}"
         parts = [
             f"**{title}** ({proposal.kind}, {proposal.category}; {self.id})",

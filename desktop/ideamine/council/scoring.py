@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from ideamine.base.text import count
-from ideamine.council.citing import sources_of
+from ideamine.council.citing import cited_sources
 from ideamine.council.discoveries import Aim, Candidate, Proposal, ScorePart
 from ideamine.council.writing import citations
 
@@ -24,13 +24,13 @@ def score_parts(proposal: Proposal, goal: Aim) -> list[ScorePart]:
     weights = _WEIGHTS[goal]
 
     # Demand and room are counted from the sources.
-    sources = sources_of(proposal.evidence)
+    sources = cited_sources(proposal.evidence)
     demand = min(5, len(sources))
     demand_reason = f"{count(len(sources), 'source')} {citations(sources)}"
     # Never a 5: that a few searches found no competitor does not show that there is none.
     room = max(1, 4 - len(proposal.competitors))
     competitors = ", ".join(
-        f"{competitor.name} {citations(sources_of(competitor.evidence))}"
+        f"{competitor.name} {citations(cited_sources(competitor.evidence))}"
         for competitor in proposal.competitors
     )
     room_reason = competitors or "No competitor in the sources"

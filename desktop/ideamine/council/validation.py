@@ -10,7 +10,7 @@ from typing import Literal
 
 from ideamine.base.text import count
 from ideamine.council.results import Tally
-from ideamine.council.writing import Block, blocks, bullets, code_block, plain, section, table
+from ideamine.council.writing import Block, blocks, bullets, code_block, escape, section, table
 from ideamine.search.words import fold, topic_words
 from ideamine.store.rows import Rows
 
@@ -166,16 +166,16 @@ def as_markdown(experiments: Sequence[Experiment], interviews: Sequence[Intervie
     """Returns the sections Insights, Experiments and Interviews, less any that would be empty."""
     headings = ("Name", "Set on", "Passes at", "Result", "Outcome")
     rows = (
-        (plain(e.name), e.created[:10], plain(e.criterion), e.result, e.outcome)
+        (escape(e.name), e.created[:10], escape(e.criterion), e.result, e.outcome)
         for e in experiments
     )
     tallies = []
     for experiment in experiments:
         for tally in experiment.tallies.values():
             listing = code_block("\n".join(tally.describe()))
-            tallies.append(section(f"Rows of {plain(experiment.name)}", listing, level=3))
+            tallies.append(section(f"Rows of {escape(experiment.name)}", listing, level=3))
     return blocks(
-        section("Insights", bullets(map(plain, insights(experiments, interviews)))),
+        section("Insights", bullets(map(escape, insights(experiments, interviews)))),
         section("Experiments", table(headings, rows), *tallies),
         section("Interviews", bullets(map(_format_interview, interviews))),
     )
@@ -203,5 +203,5 @@ def _recurring_words(notes: Sequence[str]) -> list[str]:
 
 
 def _format_interview(interview: Interview) -> str:
-    heading = f"**{plain(interview.person)}** ({interview.status})"
-    return "\n".join([heading, *map(plain, interview.notes.splitlines())])
+    heading = f"**{escape(interview.person)}** ({interview.status})"
+    return "\n".join([heading, *map(escape, interview.notes.splitlines())])

@@ -19,7 +19,7 @@ _CITATION = re.compile(r"\[S(\d{1,6})\](?!\()")
 _CITATION_OR_ESCAPE = re.compile(r" ?\[S\d+\]|\\(?=[<(:`])")
 
 
-def plain(text: str) -> str:
+def escape(text: str) -> str:
     """Returns the text on one line, with Markdown escaped and terminal escapes removed."""
     return _MARKUP.sub(r"\\\g<0>", without_escapes(one_line(text)))
 
@@ -72,7 +72,7 @@ def source_link(source: Source, label: str = "") -> str:
     """Returns a link to a source, which shows `label` or else its title."""
     # Brackets, spaces and quotation marks get encoded, since they would end the link.
     url = url_quote(source.url, safe=":/?&=#%+@,;~")
-    return f"[{plain(label or source.title)}]({url})"
+    return f"[{escape(label or source.title)}]({url})"
 
 
 def link_citations(markdown: str, research: Research | None) -> str:
@@ -101,7 +101,7 @@ def citations(numbers: Iterable[int]) -> str:
 
 def cited_quote(quote: Quote) -> str:
     """Returns a quote in quotation marks, with the citation of its source."""
-    return f"“{plain(quote.quote)}” [S{quote.source}]"
+    return f"“{escape(quote.quote)}” [S{quote.source}]"
 
 
 def quote_list(evidence: Iterable[Quote]) -> str:
@@ -126,7 +126,7 @@ def research_report(research: Research) -> str:
         for number, source in enumerate(research.sources, 1)
     )
     return blocks(
-        f"Searched for “{plain(research.topic)}” on {research.at[:10]}.",
-        bullets(plain(lane.line) for lane in research.lanes),
+        f"Searched for “{escape(research.topic)}” on {research.at[:10]}.",
+        bullets(escape(lane.line) for lane in research.lanes),
         table(("No.", "Source", "Lane", "Date"), rows),
     )

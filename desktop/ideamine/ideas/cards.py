@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from sqlite3 import Connection, Row
 
-from ideamine.base.clock import read_time
+from ideamine.base.clock import parse_foreign_time
 from ideamine.ideas import queue
 from ideamine.ideas.model import Lane, Size
 
@@ -56,7 +56,7 @@ def _card_from_row(row: Row) -> Card:
     uid, number, title, lane, tags, project, created, updated, notes = row[:9]
     impact, size, model, snoozed_until, waits_on = row[9:]
     if snoozed_until:
-        snoozed_until = read_time(snoozed_until)
+        snoozed_until = parse_foreign_time(snoozed_until)
     # json_extract gives a list as JSON text. Anything but a list of strings is ignored.
     awaited: tuple[str, ...] = ()
     if str(waits_on).startswith('["'):

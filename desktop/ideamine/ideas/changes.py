@@ -192,7 +192,7 @@ def rewrite_fields(db: Connection, change: Change) -> None:
 
 def overwrite_field(db: Connection, uid: str, name: str, value: object) -> None:
     """Puts `value` in place of every value that a field has had in an idea's history."""
-    for change in of_idea(db, uid):
+    for change in for_idea(db, uid):
         if name in change.fields:
             # None stays, since it says that the field was unset.
             old, new = (None if stored is None else value for stored in change.fields[name])
@@ -213,12 +213,12 @@ def is_applied(db: Connection, change_id: str) -> bool:
     return bool(db.execute("SELECT 1 FROM changes WHERE id = ?", (change_id,)).fetchone())
 
 
-def of_idea(db: Connection, uid: str) -> list[Change]:
+def for_idea(db: Connection, uid: str) -> list[Change]:
     """Returns an idea's history, in the order in which it was stored."""
     return _select(db, "idea = ? ORDER BY seq", uid)
 
 
-def of_action(db: Connection, action: str) -> list[Change]:
+def for_action(db: Connection, action: str) -> list[Change]:
     """Returns the changes that one request made, in order."""
     return _select(db, "action = ? ORDER BY seq", action)
 
@@ -255,7 +255,7 @@ def last_undoable(
 
 def has_own_title(db: Connection, idea: Idea) -> bool:
     """Returns whether the user wrote the title. Then neither a new text nor a model replaces it."""
-    user_edits = filter(_is_edit_by_user, of_idea(db, idea.uid))
+    user_edits = filter(_is_edit_by_user, for_idea(db, idea.uid))
     titles = [edit.fields["title"][1] for edit in user_edits if "title" in edit.fields]
     # An edit of the text sets the title too, but only to the default one.
     return idea.title in titles and idea.title != parsing.title_of(idea.text)
@@ -263,7 +263,7 @@ def has_own_title(db: Connection, idea: Idea) -> bool:
 
 def has_own_project(db: Connection, idea: Idea) -> bool:
     """Returns whether the user named the project, rather than being in its folder at the time."""
-    for change in of_idea(db, idea.uid):
+    for change in for_idea(db, idea.uid):
         if PROJECT_CHOSEN in change.fields:
             return True
         if _is_edit_by_user(change) and "project" in change.fields:

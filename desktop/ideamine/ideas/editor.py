@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from typing import Literal
 
 from ideamine.base.caller import new_id
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.ideas import changes, table
 from ideamine.ideas.model import Fields, Idea
 
@@ -25,7 +25,7 @@ class Renumbering:
 
 
 @dataclass(frozen=True)
-class Purged:
+class PurgedIdea:
     """An idea that a user has purged."""
 
     uid: str
@@ -47,7 +47,7 @@ class Editor:
 
     def recorded_changes(self) -> list[changes.Change]:
         """Returns the action's changes so far. If it starts with some, the request is a retry."""
-        return changes.of_action(self.db, self.action)
+        return changes.for_action(self.db, self.action)
 
     def changed_ideas(self) -> list[Idea]:
         """Returns the ideas that the action has changed so far, except purged ones."""
@@ -110,7 +110,7 @@ class Editor:
 
         `updated` must always grow, because ideas.json is merged by it.
         """
-        return max(self.now, shifted(idea.updated, timedelta(milliseconds=1)))
+        return max(self.now, shift_time(idea.updated, timedelta(milliseconds=1)))
 
     def settle_numbers(self, numbers: Iterable[int]) -> list[Renumbering]:
         """Renumbers the ideas that share one of these numbers. The oldest keeps it."""
@@ -146,10 +146,10 @@ class Editor:
         changes.append(self.db, change, self.now)
 
 
-def purges_asked_for(db: Connection) -> list[Purged]:
+def user_purges(db: Connection) -> list[PurgedIdea]:
     """Returns the ideas that a user has purged.
 
     Those that were purged because their removal expired are left out: they may be in use elsewhere.
     """
     query = "SELECT DISTINCT idea FROM changes WHERE kind = 'purge' AND verb = 'purge' ORDER BY 1"
-    return [Purged(uid) for (uid,) in db.execute(query)]
+    return [PurgedIdea(uid) for (uid,) in db.execute(query)]

@@ -98,10 +98,10 @@ def rewrite(idea: Idea, text: str) -> Fields:
     text = parsing.tidy(text)
     if text == idea.text:
         return {}
-    return {"text": text, **derived_from(idea, text)}
+    return {"text": text, **title_and_tags_for(idea, text)}
 
 
-def derived_from(idea: Idea, text: str) -> Fields:
+def title_and_tags_for(idea: Idea, text: str) -> Fields:
     """Returns the title and the tags for a new text. Tags that were set by hand stay."""
     old_tags = set(parsing.tags_in(idea.text))
     new_tags = parsing.tags_in(text)

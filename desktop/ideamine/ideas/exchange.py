@@ -52,7 +52,7 @@ def receive(
     for uid in dict.fromkeys(uids):
         if table.is_purged(db, uid):
             continue
-        history = changes.of_idea(db, uid)
+        history = changes.for_idea(db, uid)
         creations = [change for change in history if change.kind == "create"]
         if not creations:
             raise Conflict(f"Changes to idea {uid} came without its creation. Send all of them.")
@@ -76,7 +76,7 @@ def mask(editor: Editor, uid: str) -> None:
     idea = table.by_uid(editor.db, uid)
     if idea:
         editor.edit(idea, {}, at=idea.updated)  # This empty change is the marker.
-        history = _apply_mask_markers(editor.db, changes.of_idea(editor.db, uid))
+        history = _apply_mask_markers(editor.db, changes.for_idea(editor.db, uid))
         table.save(editor.db, changes.replay(history))
 
 

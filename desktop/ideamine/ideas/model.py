@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
-from ideamine.base.clock import read_time
+from ideamine.base.clock import parse_foreign_time
 
 Status = Literal["inbox", "triaged", "doing", "done", "dropped"]
 Verdict = Literal["do", "maybe", "skip"]
@@ -157,7 +157,7 @@ class Idea:
     @property
     def snoozed_until(self) -> str | None:
         """The end of its snooze, which may be in the past."""
-        return read_time(self.extra.get("snoozed_until"))
+        return parse_foreign_time(self.extra.get("snoozed_until"))
 
     @property
     def waits_on(self) -> list[str]:

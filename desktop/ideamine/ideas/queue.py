@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import timedelta
 from typing import Literal, NamedTuple
 
-from ideamine.base.clock import parse_time, shifted
+from ideamine.base.clock import parse_time, shift_time
 from ideamine.ideas.model import LANES, Idea, Lane, Size
 
 PhaseName = Literal["inbox", "queued", "doing"]
@@ -99,7 +99,7 @@ def _transitions(idea: Idea, moves: Sequence[tuple[str, str, str]]) -> list[_Tra
     if idea.status == "done" and all(step.status != "doing" for step in transitions):
         # Nobody marked the start, so it is estimated from the idea's size.
         hours = _ESTIMATED_HOURS[idea.triage.size if idea.triage else "s"]
-        started = shifted(transitions[-1].at, -timedelta(hours=hours))
+        started = shift_time(transitions[-1].at, -timedelta(hours=hours))
         transitions.insert(-1, _Transition(started, "doing", estimated=True))
     if idea.lane == "skip":
         # Its status is "triaged", but it is not waiting in the queue.

@@ -67,7 +67,7 @@ def all_marks(db: Connection) -> dict[str, list[str]]:
     return {folder: sorted(marks[folder]) for folder in sorted(marks) if marks[folder]}
 
 
-def learn(db: Connection, marks: Mapping[str, Sequence[str]]) -> None:
+def add_foreign_marks(db: Connection, marks: Mapping[str, Sequence[str]]) -> None:
     """Adds the marks that another machine has sent, by folder, and matches them to local ones."""
     stored = all_marks(db)
     query = """

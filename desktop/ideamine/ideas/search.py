@@ -12,7 +12,7 @@ from ideamine.ideas.model import Idea
 from ideamine.ideas.parsing import Draft, title_of, without_tags
 from ideamine.search.chunks import windows
 from ideamine.search.follower import FeedFollower
-from ideamine.search.short_search import Found, Margins, ShortSearcher
+from ideamine.search.short_search import Margins, SearchResult, ShortSearcher
 from ideamine.search.short_texts import ShortText
 from ideamine.search.words import key_words
 from ideamine.store.archive import Archive
@@ -47,7 +47,7 @@ Comparison = Callable[[], dict[str, Margins]]
 
 
 @dataclass(frozen=True)
-class Alike:
+class NearIdea:
     """An idea that is similar to some text."""
 
     idea: Idea
@@ -57,7 +57,7 @@ class Alike:
     """How many other ideas are about as near, or nearer."""
 
 
-def duplicates_among(alike: Mapping[str, Sequence[Alike]]) -> dict[str, list[Idea]]:
+def duplicates_to_name(alike: Mapping[str, Sequence[NearIdea]]) -> dict[str, list[Idea]]:
     """Returns the duplicates to name for each uid: the two nearest that are not dropped."""
     return {
         uid: [match.idea for match in matches if match.idea.lane != "dropped"][:2]
@@ -91,7 +91,7 @@ class IdeaFinder(FeedFollower[ShortText]):
         """Returns the uids of the ideas whose title, text, tags or notes have all these words."""
         return self.when_current(lambda: self._collection.containing(query))
 
-    def search(self, query: str, *, limit: int | None) -> Found:
+    def search(self, query: str, *, limit: int | None) -> SearchResult:
         """Returns the ideas that match a query, the best first."""
         return self.when_current(
             lambda: self.searcher.search(query, limit=limit, max_inexact=_MAX_INEXACT_MATCHES)
@@ -113,7 +113,7 @@ class IdeaFinder(FeedFollower[ShortText]):
 
     def find_duplicates(
         self, ideas: list[Idea], comparison: Comparison | None = None
-    ) -> dict[str, list[Alike]]:
+    ) -> dict[str, list[NearIdea]]:
         """Returns each idea's earlier duplicates, lexical or semantic, by uid.
 
         It is best effort, since a capture neither waits for the whole index nor fails with it.
@@ -138,9 +138,9 @@ class IdeaFinder(FeedFollower[ShortText]):
 
     def near_duplicates(self, ideas: list[Idea]) -> dict[str, list[Idea]]:
         """Returns the earlier duplicates to name for each idea, by uid."""
-        return duplicates_among(self.find_duplicates(ideas))
+        return duplicates_to_name(self.find_duplicates(ideas))
 
-    def start_finding_similar(self, text: str) -> Callable[[], list[Alike]]:
+    def start_finding_similar(self, text: str) -> Callable[[], list[NearIdea]]:
         """Starts to embed a text that is no idea. The returned function gives the ideas near it."""
         comparison = self.searcher.start_comparing({"": text})
         return lambda: self._combine(self._lexical_duplicates(text), comparison().get("", {}))
@@ -170,7 +170,7 @@ class IdeaFinder(FeedFollower[ShortText]):
         candidates = self._collection.overlapping(words, _MIN_JACCARD)
         return [uid for uid, other in reversed(candidates.items()) if _are_duplicates(words, other)]
 
-    def _combine(self, lexical: list[str], semantic: Margins, own_uid: str = "") -> list[Alike]:
+    def _combine(self, lexical: list[str], semantic: Margins, own_uid: str = "") -> list[NearIdea]:
         """Loads the ideas that either comparison has found, and counts each one's rivals."""
         margins = dict.fromkeys(lexical, 1.0)
         for uid, margin in semantic.items():
@@ -181,7 +181,9 @@ class IdeaFinder(FeedFollower[ShortText]):
         for idea in ideas:
             margin = margins[idea.uid]
             about_as_near = sum(other > margin - _RIVAL_DISTANCE for other in all_margins)
-            matches.append(Alike(idea, margin, rivals=about_as_near - 1))  # Less the idea itself.
+            matches.append(
+                NearIdea(idea, margin, rivals=about_as_near - 1)
+            )  # Less the idea itself.
         return matches
 
     def _load_ideas(self, uids: list[str]) -> list[Idea]:

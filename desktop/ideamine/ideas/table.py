@@ -75,7 +75,9 @@ def by_numbers(db: Connection, numbers: Sequence[int]) -> dict[int, Idea]:
     return {idea.number: idea for idea in _select(db, f"number {_IN_LIST}", json.dumps(numbers))}
 
 
-def named(db: Connection, references: Iterable[Reference], *, removed: bool = False) -> list[Idea]:
+def resolve_references(
+    db: Connection, references: Iterable[Reference], *, removed: bool = False
+) -> list[Idea]:
     """Returns the ideas that a caller refers to, each once. `removed` admits removed ones.
 
     Raises NotFound if any is missing, and InvalidInput for what is neither a number nor a uid.
@@ -197,7 +199,7 @@ def numbers_by_uid(db: Connection, lanes: Collection[Lane]) -> dict[str, int]:
     return dict(db.execute(query, (json.dumps(list(lanes)),)).fetchall())
 
 
-def numbers_caught_in(db: Connection, session: str) -> list[int]:
+def numbers_captured_in(db: Connection, session: str) -> list[int]:
     """Returns the numbers of the ideas that were captured in a chat."""
     query = "SELECT number FROM ideas WHERE session = ? ORDER BY number"
     return [number for (number,) in db.execute(query, (session,))]
@@ -214,7 +216,7 @@ def take_number(db: Connection) -> int:
     while leased:
         number = leased.pop(0)
         meta.write(db, LEASED_NUMBERS, leased)
-        if not holders_of(db, number):  # An import may have used it since it was leased.
+        if not uids_with_number(db, number):  # An import may have used it since it was leased.
             return int(number)
     return next_number(db)
 
@@ -231,7 +233,7 @@ def shared_numbers(db: Connection) -> list[int]:
     return [number for (number,) in db.execute(query)]
 
 
-def holders_of(db: Connection, number: int) -> list[str]:
+def uids_with_number(db: Connection, number: int) -> list[str]:
     """Returns the uids of the ideas that have this number, or had it when they were purged."""
     query = (
         "SELECT uid FROM ideas WHERE number = :n UNION SELECT uid FROM tombstones WHERE number = :n"

@@ -9,7 +9,7 @@ from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import Fields, Idea
 
 # How long a removed idea can be restored before it is purged.
-REMOVAL_KEPT = timedelta(days=30)
+REMOVAL_RETENTION = timedelta(days=30)
 
 # These only follow from a move. Taking them back without it would give a done idea no end.
 _PART_OF_STATUS = {"started", "closed"}

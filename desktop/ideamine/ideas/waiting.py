@@ -8,14 +8,16 @@ from ideamine.ideas import queue, table
 from ideamine.ideas.model import OPEN_LANES, Idea
 
 # The lanes of the ideas that are open but not yet started.
-LANES = ("do", "maybe", "inbox")
+UNSTARTED_LANES = ("do", "maybe", "inbox")
 
 
 def has_any_from_before(db: Connection, time: str, project: str | None) -> bool:
     """Returns whether an idea from before `time` is not yet started, in `project` or in none."""
     query = """SELECT 1 FROM ideas INDEXED BY ideas_by_project
         WHERE project IS ? AND lane IN (?, ?, ?) AND created < ?"""
-    return any(db.execute(query, (folder, *LANES, time)).fetchone() for folder in {project, None})
+    return any(
+        db.execute(query, (folder, *UNSTARTED_LANES, time)).fetchone() for folder in {project, None}
+    )
 
 
 def is_snoozed(idea: Idea, now: str) -> bool:

@@ -82,7 +82,7 @@ else:
         config = platformdirs.user_config_path()
         command = _login_command(home, serve)
         if serve:
-            write_file(config / _UNIT, service(command))
+            write_file(config / _UNIT, systemd_unit(command))
             (config / _UNIT_LINK).parent.mkdir(exist_ok=True)
             (config / _UNIT_LINK).symlink_to(config / _UNIT)  # All that `systemctl enable` does.
         else:
@@ -94,7 +94,7 @@ else:
             delete_file(platformdirs.user_config_path() / name)
 
 
-def launcher() -> Path | None:
+def launcher_path() -> Path | None:
     """Returns the path of our entry in the app menu, or None on systems other than Linux."""
     if sys.platform != "linux":
         return None
@@ -103,7 +103,7 @@ def launcher() -> Path | None:
 
 def add_launcher(home: Home) -> None:
     """Adds ideamine to Linux's app menu, with an action that opens the capture box."""
-    path = launcher()
+    path = launcher_path()
     if not path:
         return
     command = own_command("--home", str(home.folder))
@@ -118,7 +118,7 @@ def add_launcher(home: Home) -> None:
 
 def remove_launcher() -> None:
     """Removes the menu entry, and the folders within the user's home that this leaves empty."""
-    path = launcher()
+    path = launcher_path()
     if not path:
         return
     delete_file(path)
@@ -140,7 +140,7 @@ def desktop_entry(command: Sequence[str]) -> str:
     )
 
 
-def service(command: Sequence[str]) -> str:
+def systemd_unit(command: Sequence[str]) -> str:
     """Returns the text of a systemd user unit that runs the command."""
     return (
         "[Unit]\n"

@@ -89,7 +89,7 @@ class ClaudeConfig:
         remaining = [rule for rule in self.allowed_tools() if rule not in disallow]
         if remaining != self.allowed_tools():
             settings["permissions"] = self._permissions_allowing(remaining)
-        foreign_files.change_json_back(self.settings_path, settings, backups)
+        foreign_files.revert_json(self.settings_path, settings, backups)
 
     def _permissions(self) -> dict[str, Any]:
         return _object_at(self.settings(), "permissions")

@@ -100,7 +100,7 @@ def check_folder_is_ours(config: ClaudeConfig) -> None:
         raise Conflict(f"{folder} holds files that are not ours. Move them, then install again.")
 
 
-def begin(
+def write_receipt(
     config: ClaudeConfig, home: Home, *, unlisting: dict[str, Any], allowing: list[str]
 ) -> None:
     """Writes the receipt before anything else changes, so a partial install can be undone."""
@@ -165,11 +165,11 @@ def files(home: Home) -> dict[str, str]:
     return {
         "hooks/hook_script.py": read_text(resources.HOOK_SCRIPT),
         "hooks/hook.py": _HOOK_LAUNCHER,
-        **files_running(ideamine, hook, _tools_checked(home), jots=home.settings.is_on("jot")),
+        **render_files(ideamine, hook, _tools_checked(home), jots=home.settings.is_on("jot")),
     }
 
 
-def files_running(
+def render_files(
     ideamine: list[str], hook: list[str], tools: Sequence[str] = (), *, jots: bool = True
 ) -> dict[str, str]:
     """Returns the plugin's manifests and skills, by path.

@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ideamine.base.clock import for_file_name, now
+from ideamine.base.clock import now, time_for_file_name
 from ideamine.base.files import delete_file, read_json_object, write_file, write_json
 
 
 def back_up(path: Path, backups: Path) -> None:
     """Copies the file into `backups`. An empty backup stands for a file that did not exist."""
     content = path.read_bytes() if path.exists() else b""
-    write_file(backups / f"{_backup_prefix(path)}-{for_file_name(now())}{path.suffix}", content)
+    write_file(
+        backups / f"{_backup_prefix(path)}-{time_for_file_name(now())}{path.suffix}", content
+    )
 
 
 def change_json(path: Path, content: dict[str, Any], backups: Path) -> None:
@@ -23,7 +25,7 @@ def change_json(path: Path, content: dict[str, Any], backups: Path) -> None:
         write_json(path, content)
 
 
-def change_json_back(path: Path, content: dict[str, Any], backups: Path) -> None:
+def revert_json(path: Path, content: dict[str, Any], backups: Path) -> None:
     """Writes `content`, which is the file's content with our change undone.
 
     If a backup has the same content, it is restored byte for byte, with the user's formatting.

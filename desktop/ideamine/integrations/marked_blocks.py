@@ -22,7 +22,7 @@ TOOLS = ("claude", "codex", "copilot", "cursor", "windsurf")
 _CURSOR_HEADER = "---\nalwaysApply: true\n---\n"
 
 
-def file_of(tool: str, project: str | None, *, everywhere: bool = True) -> Path:
+def instructions_file(tool: str, project: str | None, *, everywhere: bool = True) -> Path:
     """Returns a tool's instruction file. Raises InvalidInput.
 
     With `everywhere` that is the user's file for all projects, if the tool has one. Otherwise it is
@@ -74,7 +74,7 @@ def write(home: Home, file: Path, name: str, text: str) -> bool:
     return True
 
 
-def written(home: Home, name: str | None = None) -> list[tuple[Path, str]]:
+def written_blocks(home: Home, name: str | None = None) -> list[tuple[Path, str]]:
     """Returns the file and the name of each block that we have written, or of those with `name`."""
     blocks = []
     for file, block_names in read_json_object(_registry(home)).items():

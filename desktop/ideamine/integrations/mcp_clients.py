@@ -74,7 +74,7 @@ class McpClient:
                     others["ideamine"] = entry
                 break
         content = read_json_object(self.path) | {self.section: others}
-        foreign_files.change_json_back(self.path, content, home.backups)
+        foreign_files.revert_json(self.path, content, home.backups)
 
     def _servers(self) -> dict[str, Any]:
         try:
@@ -135,7 +135,7 @@ class Codex(McpClient):
             raise Conflict(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def known() -> list[McpClient]:
+def supported_clients() -> list[McpClient]:
     """Returns every supported client, whether or not it is installed."""
     home = Path.home()
     apps = platformdirs.user_config_path(roaming=True)

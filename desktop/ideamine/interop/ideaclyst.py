@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pydantic.alias_generators import to_camel
 
-from ideamine.base.clock import read_time
+from ideamine.base.clock import parse_foreign_time
 from ideamine.base.text import decode_text, parse_json, printable
 from ideamine.council import packet
 from ideamine.council.runs import Brief, Goal, Plan, Run, Task
@@ -39,7 +39,7 @@ _DOCUMENTS = {
 _FILES = {"FINAL_PLAN": packet.PLAN, "PRD": "PRD", "RESEARCH_FINDINGS": "Research"}
 
 
-class TheirBrief(BaseModel):
+class IdeaClystBrief(BaseModel):
     """A brief under IdeaClyst's field names."""
 
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, defer_build=True)
@@ -71,7 +71,7 @@ class TheirBrief(BaseModel):
         )
 
 
-class _RunRecord(TheirBrief):
+class _RunRecord(IdeaClystBrief):
     id: str
     status: str = "completed"
     error: str | None = None
@@ -119,8 +119,8 @@ def read_run(file: Path, now: str) -> Run:
     theirs = _RunRecord.model_validate(parse_json(file.read_bytes()))
     outputs = {key: text for key, text in (theirs.outputs or {}).items() if text}
     documents = _read_documents(file.parent, outputs)
-    tasks = [Task(item, "") for item in packet.backlog_of(outputs.get("mvpBacklog", ""))]
-    created = read_time(theirs.created_at) or now
+    tasks = [Task(item, "") for item in packet.parse_backlog(outputs.get("mvpBacklog", ""))]
+    created = parse_foreign_time(theirs.created_at) or now
     return Run(
         id=hashlib.sha256(theirs.id.encode()).hexdigest()[:8],
         brief=theirs.brief,
@@ -137,7 +137,7 @@ def read_run(file: Path, now: str) -> Run:
 def as_record(run: Run, documents: dict[str, str]) -> dict[str, Any]:
     """Returns one of our runs, with its documents, in the shape of IdeaClyst's `run.json`."""
     brief = run.brief
-    sections = packet.sections(run.plan) if run.plan else {}
+    sections = packet.plan_sections(run.plan) if run.plan else {}
     outputs = {
         key: run.steps[name].statement.text for name, key in _STEPS.items() if name in run.steps
     }

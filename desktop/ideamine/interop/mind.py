@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ideamine.base.clock import read_time
+from ideamine.base.clock import parse_foreign_time
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import decode_text, parse_json
 from ideamine.memory.entries import Entry, Kind
 from ideamine.memory.model import id_for
 from ideamine.memory.persona import Fact, fact_id
-from ideamine.memory.project_note import split
+from ideamine.memory.project_note import split_detail
 from ideamine.memory.reminders import Reminder
 
 # How a line of MEMORY.md starts. The first match wins, so "decided against" precedes "decided".
@@ -82,7 +82,7 @@ class Mind:
 
     def _read_memory(self) -> None:
         for heading, raw_line in self._lines("MEMORY.md"):
-            day = read_time(heading[:10])  # A heading may start with a date.
+            day = parse_foreign_time(heading[:10])  # A heading may start with a date.
             is_superseded = raw_line.startswith("[superseded]")
             line = _DECORATION.sub("", raw_line)
             if stack := re.match(r"Stack: (.+)", line):
@@ -119,7 +119,7 @@ class Mind:
         elif kind == "absolute":
             if len(when) == len("2026-03-01"):  # A day alone is due in the morning.
                 when += "T09:00"
-            if due := read_time(when):
+            if due := parse_foreign_time(when):
                 reminder = replace(reminder, kind="time", due=due)
         self.reminders.append(reminder)
 
@@ -132,7 +132,7 @@ class Mind:
                 description = edge.get("description", "")
                 workaround = edge.get("workaround", "")
                 line = f"{edge['title']}. {description} — {workaround}"
-                self._add("gotcha", line, None, read_time(edge.get("created_at")))
+                self._add("gotcha", line, None, parse_foreign_time(edge.get("created_at")))
         except (ValueError, TypeError, KeyError, AttributeError):
             raise InvalidInput(f"{file} is not a list of gotchas. Mend or move it.") from None
 
@@ -147,7 +147,7 @@ class Mind:
     ) -> None:
         # Mind writes "what - why" or "problem -> fix", where we write "text — detail".
         separator = " - " if kind == "rejected" else " -> "
-        text, detail = split(line.replace(separator, " — ", 1))
+        text, detail = split_detail(line.replace(separator, " — ", 1))
         self.entries.append(
             Entry(
                 id=id_for("mind", project or "", kind, text)[:8],

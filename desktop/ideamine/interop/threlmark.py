@@ -14,7 +14,7 @@ from typing import Any
 from ideamine.base.errors import InvalidInput, Unreachable
 from ideamine.base.files import write_file
 from ideamine.base.text import parse_json
-from ideamine.council.citing import sources_of
+from ideamine.council.citing import cited_sources
 from ideamine.council.research.sources import Research
 from ideamine.council.roadmaps import Item, Project, Suggestion
 from ideamine.council.writing import as_text
@@ -30,7 +30,7 @@ _TIMEOUT_SECONDS = 10
 _READ_ERRORS = (ValueError, TypeError, OSError)
 
 
-def is_address(place: str) -> bool:
+def is_url(place: str) -> bool:
     """Returns whether a place is a URL."""
     return place.lower().startswith(("http://", "https://"))
 
@@ -43,7 +43,7 @@ def is_project(folder: Path) -> bool:
 
 def projects_at(root: str) -> dict[str, str]:
     """Returns the name of each project in a data folder or on a server, by its place."""
-    if not is_address(root):
+    if not is_url(root):
         folders = sorted(Path(root).expanduser().glob("projects/*"))
         return {str(folder): folder.name for folder in folders if is_project(folder)}
     try:
@@ -59,7 +59,7 @@ def read(place: str) -> Project:
     # Each item has a label and a function that loads it, so that a bad one fails alone.
     loaders: Iterable[tuple[str, Callable[[], Any]]]
     skipped = []
-    if is_address(place):
+    if is_url(place):
         reply = _request(place)
         about = reply.get("project")
         if not (isinstance(about, dict) and isinstance(reply.get("items"), list)):
@@ -89,7 +89,7 @@ def read(place: str) -> Project:
 def suggest(place: str, suggestion: Suggestion, research: Research, now: str) -> str:
     """Puts a suggestion into a project's inbox, and returns its id there."""
     proposal = suggestion.proposal
-    cited = filter(None, map(research.source, sources_of(proposal.evidence)))
+    cited = filter(None, map(research.source, cited_sources(proposal.evidence)))
     record = {
         "source": "ideaclyst",  # The name under which its inbox knows this format.
         "generator": "ideamine",
@@ -102,7 +102,7 @@ def suggest(place: str, suggestion: Suggestion, research: Research, now: str) ->
         "sources": [{"title": source.title, "url": source.url} for source in cited],
         "generatedAt": now,
     }
-    if is_address(place):
+    if is_url(place):
         return str(_request(f"{place.rstrip('/')}/suggestions", record).get("id"))
     if not is_project(Path(place)):
         raise InvalidInput(f"{place} is no Threlmark project. Accept it into our inbox instead.")

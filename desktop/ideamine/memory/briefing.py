@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ideamine.base.clock import age, days_between
-from ideamine.memory.comparing import content
+from ideamine.memory.comparing import topic_words
 from ideamine.memory.entries import Entry
-from ideamine.memory.search import Near
+from ideamine.memory.search import EntryHit
 
-FACT = "fact "
+FACT_PREFIX = "fact "
 """Goes before the id in the key of a line about a fact of the persona."""
 
 WARNING_KINDS = ("rejected", "gotcha", "blind_spot")
@@ -22,7 +22,7 @@ _CHATS_TO_GRADUATE = 2
 # One shared word is enough to bring a rule of up to this many words forward.
 _SHORT_RULE_WORDS = 4
 # Most prompts have one of these words, so they bring no rule forward.
-_COMMON_WORDS = content(
+_COMMON_WORDS = topic_words(
     "add change code file fix get keep new put run set show thing try work write before after first"
 )
 _LABELS = {
@@ -55,7 +55,7 @@ class Line:
     """It is injected in full or not at all, since half a rule may say something else."""
 
 
-def line_of(entry: Entry, now: str, key_prefix: str = "") -> Line:
+def entry_line(entry: Entry, now: str, key_prefix: str = "") -> Line:
     """Returns an entry as a line, with its age and its id unless it is a rule."""
     label = _LABELS.get(entry.kind, entry.kind.capitalize())
     if entry.kind == "rule":
@@ -65,7 +65,7 @@ def line_of(entry: Entry, now: str, key_prefix: str = "") -> Line:
     return Line(key_prefix + entry.id, text, _KIND_NAMES.get(entry.kind, entry.kind), entry.text)
 
 
-def warnings(matches: Iterable[Near], now: str) -> list[Line]:
+def warnings(matches: Iterable[EntryHit], now: str) -> list[Line]:
     """Returns a line for each of the best matches that is a rejection, gotcha or blind spot."""
     relevant = [
         match.entry
@@ -76,10 +76,10 @@ def warnings(matches: Iterable[Near], now: str) -> list[Line]:
     by_text = {entry.text: entry for entry in reversed(relevant)}
     unique = list(reversed(by_text.values()))[:_MAX_WARNINGS]
     # With a key of its own, a warning is injected even if the chat has had the entry before.
-    return [line_of(entry, now, key_prefix="warning ") for entry in unique]
+    return [entry_line(entry, now, key_prefix="warning ") for entry in unique]
 
 
-def strongest(rules: Iterable[Entry], now: str) -> list[Entry]:
+def strongest_first(rules: Iterable[Entry], now: str) -> list[Entry]:
     """Sorts rules by how often and how recently the user has stated them."""
 
     def strength(rule: Entry) -> float:
@@ -90,15 +90,15 @@ def strongest(rules: Iterable[Entry], now: str) -> list[Entry]:
     return sorted(rules, key=lambda rule: (strength(rule), rule.updated), reverse=True)
 
 
-def bears_on(rule: Entry, prompt_words: frozenset[str]) -> bool:
+def is_relevant(rule: Entry, prompt_words: frozenset[str]) -> bool:
     """Returns whether a prompt shares enough words with a rule to bring it forward."""
-    words = content(rule.text) - _COMMON_WORDS
+    words = topic_words(rule.text) - _COMMON_WORDS
     shared = len(words & prompt_words)
     if len(words) <= _SHORT_RULE_WORDS:
         return shared >= 1
     return shared >= 2
 
 
-def is_ripe(rule: Entry) -> bool:
+def can_graduate(rule: Entry) -> bool:
     """Returns whether a rule has been stated often enough to be written into CLAUDE.md."""
     return rule.is_live and len(rule.chats) >= _CHATS_TO_GRADUATE

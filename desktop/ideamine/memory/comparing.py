@@ -127,17 +127,17 @@ class Claim:
         return cls.parse(entry.text, entry.detail, is_rejection=entry.kind == "rejected")
 
 
-def content(text: str) -> frozenset[str]:
+def topic_words(text: str) -> frozenset[str]:
     """Returns the stems of the words that say what a text is about."""
     return frozenset(stems(terms(text))) - _FRAMING_WORDS
 
 
-def refused_in(text: str, *, is_rejection: bool) -> frozenset[str]:
+def rejected_words(text: str, *, is_rejection: bool) -> frozenset[str]:
     """Returns the topic words of what a statement rejects: of all of it, or of its alternative."""
     main, alternative, _ = _split_clauses(text)
     if _is_negated(main) != is_rejection:
-        return content(main)
-    return content(alternative)
+        return topic_words(main)
+    return topic_words(alternative)
 
 
 def relation(old: Claim, new: Claim, cosine: float, *, are_events: bool = False) -> Relation:

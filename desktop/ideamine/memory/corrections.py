@@ -11,11 +11,11 @@ from difflib import SequenceMatcher
 from sqlite3 import Connection
 from typing import Any
 
-from ideamine.memory.model import WORDED, Memory
+from ideamine.memory.model import TEXT_FIELDS, Memory
 from ideamine.search.words import key_words
 from ideamine.store.rows import Rows
 
-BODY_FIELDS = WORDED[1:]
+BODY_FIELDS = TEXT_FIELDS[1:]
 """The text fields except for the title."""
 
 # A word with its inner punctuation, so that "1.2.3" or "src/rates.py" is swapped as a whole.
@@ -65,7 +65,9 @@ def record(db: Connection, before: Memory, after: Memory) -> None:
 def mark_edited(before: Memory, after: Memory) -> Memory:
     """Returns `after` with its changed fields marked as the user's, and its gist to match."""
     # Only a field whose words differ counts as edited, since a form sends them all.
-    changed = [name for name in WORDED if _text(before, name).split() != _text(after, name).split()]
+    changed = [
+        name for name in TEXT_FIELDS if _text(before, name).split() != _text(after, name).split()
+    ]
     after = replace(after, edited=list(dict.fromkeys([*before.user_fields, *changed])))
     if "summary" not in changed:
         return after
@@ -91,7 +93,7 @@ def apply(memory: Memory, corrections: Sequence[Correction]) -> Memory:
         return _WORD.sub(lambda word: values.get(word[0], word[0]), text)
 
     fields: dict[str, Any] = {}
-    for name in WORDED:
+    for name in TEXT_FIELDS:
         if name in memory.user_fields:
             continue
         value = getattr(memory, name)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from ideamine.base.clock import days_between, shifted
+from ideamine.base.clock import days_between, shift_time
 from ideamine.base.settings import Settings
 from ideamine.memory.model import Memory
 
@@ -36,7 +36,7 @@ class Decay:
         """Returns the time at which the memory turns cold, or None while it is pinned."""
         if memory.id in self.pinned:
             return None
-        return shifted(memory.last_used, timedelta(days=self.warm_days * _slowdown(memory)))
+        return shift_time(memory.last_used, timedelta(days=self.warm_days * _slowdown(memory)))
 
 
 def used(memory: Memory, now: str) -> Memory:

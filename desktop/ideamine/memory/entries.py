@@ -20,7 +20,7 @@ Kind = Literal[
 ]  # fmt: skip
 CHAT_KINDS = ("goal", "experience", "blocker", "assumption", "rejected")
 """The kinds that make up one chat's focus."""
-OF_CLAUDE = ("feedback", "preference", "blind_spot", "skill")
+CLAUDE_KINDS = ("feedback", "preference", "blind_spot", "skill")
 """The kinds that are about Claude itself, and so apply in all projects."""
 State = Literal["active", "proposed", "weighed", "superseded", "retracted"]
 """A rule of Claude's, or a doubtful one, is proposed. A chat's entry is weighed at a checkpoint."""
@@ -87,7 +87,7 @@ def starting_with(db: Connection, prefix: str) -> list[Entry]:
     return ROWS.where(db, "substr(id, 1, max(length(?1), 4)) = ?1", prefix)
 
 
-def of_chat(db: Connection, session: str) -> list[Entry]:
+def chat_focus(db: Connection, session: str) -> list[Entry]:
     """Returns a chat's focus: its own live entries, the oldest first."""
     return ROWS.where(db, f"session = ? AND {_IS_LIVE} ORDER BY created", session)
 
@@ -98,7 +98,7 @@ def of_project(db: Connection, project: str) -> list[Entry]:
     return ROWS.where(db, condition, project)
 
 
-def holding_in(db: Connection, project: str | None, kinds: Sequence[str]) -> list[Entry]:
+def active_in(db: Connection, project: str | None, kinds: Sequence[str]) -> list[Entry]:
     """Returns the live entries of these kinds that apply in a project, with those for all.
 
     The most often said come first, and then the latest.

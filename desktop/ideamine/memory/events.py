@@ -7,7 +7,7 @@ from datetime import timedelta
 from itertools import islice
 from sqlite3 import Connection
 
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.base.secrets import masked
 from ideamine.base.text import cut
 from ideamine.memory import forgotten
@@ -125,9 +125,9 @@ def blank_tool_calls(db: Connection) -> None:
     db.execute(query, (INJECTED,))
 
 
-def forget_old_chats(db: Connection, now: str) -> None:
+def expire_injected_keys(db: Connection, now: str) -> None:
     """Deletes the record of what was injected long ago."""
-    db.execute("DELETE FROM told WHERE at < ?", (shifted(now, -_INJECTED_KEYS_LIFETIME),))
+    db.execute("DELETE FROM told WHERE at < ?", (shift_time(now, -_INJECTED_KEYS_LIFETIME),))
 
 
 def _store(db: Connection, batch: list[Event]) -> None:

@@ -105,7 +105,7 @@ def current_marks(db: Connection) -> list[Mark]:
     return [Mark(*row) for row in db.execute(query)]
 
 
-def take_mark(db: Connection, mark: Mark) -> bool:
+def apply_mark(db: Connection, mark: Mark) -> bool:
     """Forgets a memory that was forgotten elsewhere, and says whether it was remembered here.
 
     A mark counts once, so that an old passport does not undo a restore.

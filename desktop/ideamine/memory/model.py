@@ -6,21 +6,21 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
-from ideamine.base.clock import read_time
+from ideamine.base.clock import parse_foreign_time
 from ideamine.base.secrets import is_masked, masked
 from ideamine.base.text import clip
 
 Kind = Literal["chat", "context", "brainstorm"]
 Tier = Literal["hot", "warm", "cold"]
 
-WORDED = ("title", "summary", "key_points", "next_steps")
+TEXT_FIELDS = ("title", "summary", "key_points", "next_steps")
 """The text fields that a digest, a model or the user writes."""
 DIGEST_VERSION = 1
 """Raising it has every stored chat digested again."""
 
 
 def _validate_time(text: str) -> str:
-    time = read_time(text)
+    time = parse_foreign_time(text)
     if not time:
         raise ValueError("should be a time like 2026-09-01T09:00:00Z")
     return time
@@ -79,8 +79,8 @@ class Memory:
         """The text fields that the user wrote, which no import and no model replaces."""
         # A saved context is all the user's, as is a chat whose edits were not recorded by field.
         if self.written_by == "user" and not self.edited:
-            return list(WORDED)
-        return [name for name in WORDED if name in self.edited]
+            return list(TEXT_FIELDS)
+        return [name for name in TEXT_FIELDS if name in self.edited]
 
     @property
     def is_outdated(self) -> bool:

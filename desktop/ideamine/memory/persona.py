@@ -73,16 +73,16 @@ def by_id(db: Connection, fact_id: str) -> Fact | None:
     return ROWS.first(db, "id = ? AND state != 'forgotten'", fact_id)
 
 
-def listed(db: Connection) -> list[Fact]:
+def load_facts(db: Connection) -> list[Fact]:
     """Returns the facts that are not forgotten, by category, source and age."""
     facts = ROWS.where(db, "state != 'forgotten'")
     facts.sort(key=lambda fact: (CATEGORIES.index(fact.category), fact.source, fact.created))
     return facts
 
 
-def applying(db: Connection, project: str | None) -> list[Fact]:
+def active_in(db: Connection, project: str | None) -> list[Fact]:
     """Returns the active facts of a project, with those for all projects."""
-    active = (fact for fact in listed(db) if fact.state == "active")
+    active = (fact for fact in load_facts(db) if fact.state == "active")
     return [fact for fact in active if fact.project in (None, project)]
 
 
@@ -94,7 +94,7 @@ def format_by_category(facts: Sequence[Fact]) -> list[str]:
     return [f"{name.capitalize()}: {'; '.join(texts)}." for name, texts in by_category.items()]
 
 
-def inferred_from(memories: Iterable[Memory], now: str) -> list[Fact]:
+def infer_facts(memories: Iterable[Memory], now: str) -> list[Fact]:
     """Returns a fact for each of the technologies that the user has named most often."""
     mentions = defaultdict(list)
     for memory in memories:
@@ -123,7 +123,7 @@ def inferred_fact(category: Category, text: str, evidence: list[str], now: str) 
     )
 
 
-def take_inferred(db: Connection, facts: Iterable[Fact]) -> None:
+def store_inferred(db: Connection, facts: Iterable[Fact]) -> None:
     """Stores inferred facts, and deletes the active ones whose evidence is all forgotten."""
     for fact in facts:
         # Of a known fact only the evidence changes, so that it stays muted or forgotten.

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from ideamine.base.inert_markdown import as_written, block_parser, inert, without_escapes
+from ideamine.base.inert_markdown import block_parser, inert, unescape_markup, without_escapes
 from ideamine.base.secrets import masked
 from ideamine.memory.entries import Entry, Kind
 from ideamine.store.rows import Rows
@@ -108,7 +108,7 @@ def has_merge_conflict(text: str) -> bool:
     return bool(_CONFLICT_MARKER.search(text))
 
 
-def split(line: str) -> tuple[str, str]:
+def split_detail(line: str) -> tuple[str, str]:
     """Splits a line into its statement, and the reason or remedy after its dash."""
     text, *detail = _DETAIL_SEPARATOR.split(" ".join(line.split()), maxsplit=1)
     return text, "".join(detail)
@@ -135,7 +135,7 @@ def has_same_words(item: Item, entry: Entry) -> bool:
     return item.content == _normalize(entry.kind, masked(entry.text), masked(entry.detail))
 
 
-def updated(text: str, listed: Sequence[tuple[Item, str]], entries: Sequence[Entry]) -> str:
+def update_note(text: str, listed: Sequence[tuple[Item, str]], entries: Sequence[Entry]) -> str:
     """Returns the note with an item for each of `entries`, and any other deleted or struck out.
 
     `listed` has the note's items, each with the id of its entry.
@@ -242,7 +242,7 @@ def _apply_changes(text: str, changes: Mapping[range, str]) -> str:
 
 def _normalize(kind: str, text: str, detail: str) -> str:
     """Returns a form that is equal for an item and the entry that it shows."""
-    line = as_written(without_escapes(f"{kind}: {text} — {detail} "))
+    line = unescape_markup(without_escapes(f"{kind}: {text} — {detail} "))
     return _DETAIL_SEPARATOR.sub(" — ", " ".join(line.split())).removesuffix(" —")
 
 
@@ -299,8 +299,8 @@ def _parse_item(kind: Kind, start: int, lines: list[str], paragraph_lines: int) 
         typed = struck[1]
     else:
         typed = re.sub(r"^\\(?=[`~])", "", raw)  # The backslash that `_format_entry` adds.
-    typed = as_written(without_escapes(typed))
-    statement, detail = split(masked(typed))
+    typed = unescape_markup(without_escapes(typed))
+    statement, detail = split_detail(masked(typed))
     # What is indented below joins the detail, without its code fences.
     below = masked(without_escapes(_OUR_ANCHOR.sub("", rest)))
     below = re.sub(r"(?:```|~~~)\w*", " ", below)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from sqlite3 import Connection
 
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.memory import entries, events, replacements, table
 from ideamine.memory.comparing import Claim, relation
 from ideamine.memory.entries import Entry
@@ -85,7 +85,7 @@ def _was_only_captured(
     """
     if rule.source != "user" or any(map(_DATE.fullmatch, rule.chats)):
         return False
-    just_after_creation = shifted(rule.created, _LOGGING_DELAY)
+    just_after_creation = shift_time(rule.created, _LOGGING_DELAY)
     is_fully_logged = log_start is not None and log_start <= just_after_creation
     if is_fully_logged and not (captures and captures[0].at <= just_after_creation):
         return False

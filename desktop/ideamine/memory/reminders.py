@@ -98,7 +98,7 @@ def is_mentioned(reminder: Reminder, prompt: str) -> bool:
     return any(words and all(map(is_in_prompt, words)) for words in map(terms, reminder.about))
 
 
-def read(typed: str, when: str | None, *, id: str, now: str) -> Reminder:
+def parse_reminder(typed: str, when: str | None, *, id: str, now: str) -> Reminder:
     """Parses a reminder. Its time is `when`, or else stands at the start or the end of `typed`.
 
     Raises InvalidInput if the time is missing, has passed or is only partly understood.

@@ -56,7 +56,7 @@ _MAX_SUMMARY_CHARACTERS = 200
 
 
 @dataclass(frozen=True)
-class Hit:
+class EpisodeHit:
     """A memory that matches a query, with its best episode or its summary."""
 
     memory: Memory
@@ -70,7 +70,7 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class Near:
+class EntryHit:
     """An entry that matches a query."""
 
     entry: Entry
@@ -94,7 +94,7 @@ class MemoryFinder(FeedFollower[LongText]):
 
     def search(
         self, index: Connection, archive: Connection, query: LongQuery, project: str
-    ) -> tuple[list[Hit], list[str]]:
+    ) -> tuple[list[EpisodeHit], list[str]]:
         """Returns each matching memory's best hit, the best first, and the words that none has."""
         ranking, _ = self.searcher.rank(index, query)
         hits = self._ranked_hits(index, archive, ranking, project)
@@ -102,7 +102,7 @@ class MemoryFinder(FeedFollower[LongText]):
         top_score = max((hit.score for hit in hits.values()), default=0) + 1
         for memory, work in _look_up_work(archive, query.text):
             hits.pop(memory.id, None)  # Equal scores then keep the order of the lookup.
-            hits[memory.id] = Hit(
+            hits[memory.id] = EpisodeHit(
                 memory,
                 key=f"{memory.id}/{_WORK}",
                 kind=memory.kind,
@@ -115,13 +115,13 @@ class MemoryFinder(FeedFollower[LongText]):
 
     def _ranked_hits(
         self, index: Connection, archive: Connection, ranking: "Ranking", project: str
-    ) -> dict[str, Hit]:
+    ) -> dict[str, EpisodeHit]:
         """Returns the best hit of each memory, by its id."""
         matches = ranking.best(_MAX_CANDIDATES)
         memories = table.by_ids(archive, {match.key.partition("/")[0] for match in matches})
         passages = self._collection.passages(index, [match.chunk for match in matches])
         bonuses = self._memory_bonuses(index, ranking, list(memories.values()), project)
-        hits: dict[str, Hit] = {}
+        hits: dict[str, EpisodeHit] = {}
         for match in matches:
             memory_id, _, position = match.key.partition("/")
             memory = memories.get(memory_id)
@@ -153,7 +153,7 @@ class MemoryFinder(FeedFollower[LongText]):
             if len(text) > _MAX_TEXT_CHARACTERS and kind != "outcome":
                 text = snippet(passage, ranking.lexical.weights)
             text = _with_later_changes(archive, memory, episode, text, is_summary=not position)
-            hits[memory_id] = Hit(memory, match.key, kind, at, text, score, match.confidence)
+            hits[memory_id] = EpisodeHit(memory, match.key, kind, at, text, score, match.confidence)
         return hits
 
     def _memory_bonuses(
@@ -204,7 +204,7 @@ class EntryFinder(FeedFollower[LongText]):
 
     def search(
         self, index: Connection, archive: Connection, query: LongQuery, scopes: set[str]
-    ) -> list[Near]:
+    ) -> list[EntryHit]:
         """Returns the entries in these scopes that match and apply, the most confident first."""
         if not self.searcher.layout(index).keys:
             return []
@@ -215,7 +215,7 @@ class EntryFinder(FeedFollower[LongText]):
                 matches[_entry_id(match.key)] = match
         live = [entry for entry in entries.by_ids(archive, matches).values() if entry.is_live]
         hits = [
-            Near(entry, matches[entry.id].cosine, matches[entry.id].confidence)
+            EntryHit(entry, matches[entry.id].cosine, matches[entry.id].confidence)
             for entry in entries.without_overridden(live)
         ]
         return sorted(hits, key=lambda hit: -hit.confidence)
@@ -240,7 +240,7 @@ def scopes_for(project: str | None, session: str | None) -> set[str]:
     return {_scope(None, None), _scope(project, None), _scope(project, session)}
 
 
-def key_of(entry: Entry) -> str:
+def entry_key(entry: Entry) -> str:
     """Returns an entry's key in the index."""
     return _scope(entry.project, entry.session) + entry.id
 
@@ -257,7 +257,7 @@ def _entry_id(key: str) -> str:
 
 def _entry_document(entry: Entry) -> LongText:
     sections = [Section("", entry.text)]
-    return LongText(key_of(entry), "", local_day(entry.updated), sections, [entry.detail])
+    return LongText(entry_key(entry), "", local_day(entry.updated), sections, [entry.detail])
 
 
 def _memory_documents(db: Connection, memory: Memory) -> Iterator[LongText]:
@@ -295,7 +295,7 @@ def _look_up_work(db: Connection, query: str) -> list[tuple[Memory, str]]:
         return []
     matches = []
     for word in words:
-        matches += table.with_work(db, word.strip("`'\"?,"), _MAX_CANDIDATES)
+        matches += table.by_commit_or_file(db, word.strip("`'\"?,"), _MAX_CANDIDATES)
     return matches
 
 

@@ -128,7 +128,7 @@ def outdated(db: Connection, project: str | None, limit: int) -> list[Memory]:
     return MEMORIES.where(db, condition, DIGEST_VERSION, project, limit)
 
 
-def with_work(db: Connection, name: str, limit: int) -> list[tuple[Memory, str]]:
+def by_commit_or_file(db: Connection, name: str, limit: int) -> list[tuple[Memory, str]]:
     """Returns the latest chats that made the commit or edited the file of this name.
 
     Each comes with a sentence that says so, such as "Edited src/rates.py."
@@ -186,7 +186,7 @@ def counts_by_day_updated(db: Connection, since: str) -> Counter[str]:
     return counts_by_day(db, "memories", "updated", "forgotten IS NULL", since)
 
 
-def in_brief(db: Connection) -> list[tuple[str, str, str, str]]:
+def brief_rows(db: Connection) -> list[tuple[str, str, str, str]]:
     """Returns the id, title, project and tier of each memory that is not forgotten."""
     query = "SELECT id, title, coalesce(project, ''), tier FROM memories WHERE forgotten IS NULL"
     return list(map(tuple, db.execute(query)))

@@ -69,7 +69,7 @@ def recurring(
     return sorted(themes, key=lambda theme: -len(theme.memories))
 
 
-def by_meaning(
+def cluster_memories(
     index: Connection, searcher: Searcher, memories: Sequence[Memory]
 ) -> list[tuple[str, list[str]]]:
     """Returns the label and the ids of each cluster of two or more memories."""

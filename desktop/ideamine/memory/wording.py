@@ -45,8 +45,8 @@ def memory_row(memory: Memory, now: str, names: ProjectNames = None) -> str:
     return f"{memory.id}  {state:<5} {clip(name, 100)} ({origin(memory, now, names=names)})"
 
 
-def entry_row(entry: Entry, now: str, *, longest: int = 10_000, names: ProjectNames = None) -> str:
-    """Formats an entry as one line of a list, with its text clipped to `longest` characters."""
+def entry_row(entry: Entry, now: str, *, max_length: int = 10_000, names: ProjectNames = None) -> str:
+    """Formats an entry as one line of a list, with its text clipped to `max_length` characters."""
     if entry.session:
         place = "this chat"
     elif entry.project:
@@ -60,10 +60,10 @@ def entry_row(entry: Entry, now: str, *, longest: int = 10_000, names: ProjectNa
     kind = entry.kind.replace("_", " ")
     if not entry.is_live:
         kind = f"{entry.state} {kind}"
-    return f"{entry.id}  {kind}: {clip(entry.line, longest)} ({', '.join(facts)})"
+    return f"{entry.id}  {kind}: {clip(entry.line, max_length)} ({', '.join(facts)})"
 
 
-def replacing(old: Entry, *, in_a_chat: bool = False) -> str:
+def replacement_notice(old: Entry, *, in_a_chat: bool = False) -> str:
     """Says that a new entry replaces `old`, and names the command that undoes that."""
     if old.kind != "rule":
         command = "ideamine focus --restore"

@@ -17,8 +17,8 @@ from ideamine.models.runner import (
     ModelFailure,
     Request,
     Usage,
-    failure_for,
-    strict,
+    classify_failure,
+    strict_schema,
 )
 
 _HttpRequest = tuple[str, dict[str, str], dict[str, Any]]
@@ -84,7 +84,7 @@ class Api(ABC):
         status = response.status_code
         if "API key not valid" in reason:  # Gemini does not send this with a 401.
             status = 401
-        return failure_for(status, self.name, reason, login=self._how_to_log_in())
+        return classify_failure(status, self.name, reason, login=self._how_to_log_in())
 
     def _model_id(self, model: str) -> str:
         """Returns the service's own name for the model."""
@@ -127,7 +127,7 @@ class Anthropic(Api):
         }
         if request.schema:
             body["output_config"] = {
-                "format": {"type": "json_schema", "schema": strict(request.schema)}
+                "format": {"type": "json_schema", "schema": strict_schema(request.schema)}
             }
         return "/v1/messages", {"x-api-key": key, "anthropic-version": "2023-06-01"}, body
 
@@ -155,7 +155,7 @@ class OpenAi(Api):
         messages = _chat_messages(request, content=content)
         body: dict[str, Any] = {"model": model, "messages": messages}
         if request.schema:
-            schema = {"name": "answer", "strict": True, "schema": strict(request.schema)}
+            schema = {"name": "answer", "strict": True, "schema": strict_schema(request.schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         return "/chat/completions", {"Authorization": f"Bearer {key}"}, body
 
@@ -206,7 +206,7 @@ class Ollama(Api):
 
     def access(self) -> Access:
         """Says where the server is expected, without contacting it."""
-        return Access(True, f"Needs no key. Expected at {addresses.shown(self._url())}.")
+        return Access(True, f"Needs no key. Expected at {addresses.redact_url(self._url())}.")
 
     def _url(self) -> str:
         # Ollama's own variable may lack the scheme and the port.
@@ -237,7 +237,7 @@ async def _post(
     It is asynchronous only so that a cancel can close the connection.
     """
     timeout = httpx.Timeout(None, connect=_CONNECT_SECONDS)  # `check` keeps the overall deadline.
-    async with httpx.AsyncClient(timeout=timeout, verify=certificates.trusted()) as client:
+    async with httpx.AsyncClient(timeout=timeout, verify=certificates.ssl_context()) as client:
         sending = asyncio.ensure_future(client.post(url, headers=headers, json=body))
         try:
             while not sending.done():

@@ -10,7 +10,7 @@ from typing import Any
 
 from ideamine.base import processes
 from ideamine.base.clock import timestamp
-from ideamine.base.processes import output_of, run_watched
+from ideamine.base.processes import command_output, run_watched
 from ideamine.base.settings import Settings
 from ideamine.base.text import clip
 from ideamine.models.runner import (
@@ -19,7 +19,7 @@ from ideamine.models.runner import (
     ModelFailure,
     Request,
     Usage,
-    failure_for,
+    classify_failure,
     json_lines,
 )
 
@@ -63,9 +63,9 @@ class ClaudeCli:
             )
         # Some older ones delete the user's chat history when they are run without its settings.
         version = processes.program_version(program)
-        if version and version < processes.OLDEST_CLAUDE:
+        if version and version < processes.MIN_CLAUDE_VERSION:
             raise ModelFailure(
-                f"{_NAME} {version} is too old; {processes.OLDEST_CLAUDE} or later is needed. "
+                f"{_NAME} {version} is too old; {processes.MIN_CLAUDE_VERSION} or later is needed. "
                 "Run `claude update`.",
                 "not_installed",
             )
@@ -149,7 +149,7 @@ class ClaudeCli:
 
 def _login_method(program: str, environment: dict[str, str]) -> str | None:
     """Returns how Claude Code is logged in, or None if it is not."""
-    output = output_of([program, "auth", "status"], timeout=15, env=environment) or ""
+    output = command_output([program, "auth", "status"], timeout=15, env=environment) or ""
     objects = json_lines(output.replace("\n", ""))  # It prints one object on several lines.
     if not objects or not objects[0].get("loggedIn"):
         return None
@@ -167,7 +167,7 @@ def _parse_answer(events: list[dict[str, Any]], stderr: str) -> Answer:
     """Returns the answer in the last result event. Raises ModelFailure."""
     results = [event for event in events if event.get("type", "result") == "result"]
     if not results:
-        raise failure_for(None, _NAME, stderr, login="")
+        raise classify_failure(None, _NAME, stderr, login="")
     result = results[-1]
     tokens = result.get("usage") or {}
     usage = Usage(
@@ -217,7 +217,7 @@ def _parse_failure(result: dict[str, Any], events: list[dict[str, Any]]) -> Mode
     status = result.get("api_error_status")
     if "Not logged in" in reason:
         status = 401
-    return failure_for(status, _NAME, reason, login=_how_to_log_in())
+    return classify_failure(status, _NAME, reason, login=_how_to_log_in())
 
 
 def _reset_time(events: list[dict[str, Any]]) -> str | None:

@@ -13,7 +13,7 @@ from typing import Any
 from ideamine.base import processes
 from ideamine.base.clock import timestamp
 from ideamine.base.files import read_text
-from ideamine.base.processes import output_of, run_watched
+from ideamine.base.processes import command_output, run_watched
 from ideamine.base.settings import Settings
 from ideamine.base.text import clip
 from ideamine.models.runner import (
@@ -22,9 +22,9 @@ from ideamine.models.runner import (
     ModelFailure,
     Request,
     Usage,
-    failure_for,
+    classify_failure,
     json_lines,
-    strict,
+    strict_schema,
 )
 
 OWN_MODEL = "default"
@@ -65,7 +65,7 @@ class CodexCli:
         variable = _provider_key_variable() or "CODEX_API_KEY"
         if variable in environment:
             return Access(True, f"Uses {variable}.")
-        if output_of([program, "login", "status"], timeout=15, env=environment) is None:
+        if command_output([program, "login", "status"], timeout=15, env=environment) is None:
             return Access(False, f"Not logged in. {_LOG_IN}")
         return Access(True, "Logged in.")
 
@@ -86,7 +86,7 @@ class CodexCli:
             overrides.append(f"model_instructions_file={quoted_path}")
             if request.schema:
                 schema_file = Path(folder, "schema.json")
-                schema_file.write_text(json.dumps(strict(request.schema)), encoding="utf-8")
+                schema_file.write_text(json.dumps(strict_schema(request.schema)), encoding="utf-8")
                 command += ["--output-schema", str(schema_file)]
             for number, jpeg in enumerate(request.jpegs):
                 image_file = Path(folder, f"{number}.jpg")
@@ -125,7 +125,7 @@ class CodexCli:
 def _overrides_disabling_tools(program: str, environment: dict[str, str]) -> list[str]:
     """Returns the overrides that turn off Codex's features and the user's MCP servers."""
     # It refuses the name of a feature that its version does not have.
-    listing = output_of([program, "features", "list"], timeout=15, env=environment) or ""
+    listing = command_output([program, "features", "list"], timeout=15, env=environment) or ""
     features = listing.split()
     overrides = [f"features.{name}=false" for name in _FEATURES_OFF if name in features]
     # One table, since a dotted key cannot hold a name with a dot in it.
@@ -169,7 +169,7 @@ def _parse_answer(events: list[dict[str, Any]], stderr: str) -> Answer:
     status = None
     if match := re.search(r"status:? (\d{3})", reason):  # "unexpected status 401 Unauthorized"
         status = int(match[1])
-    raise failure_for(status, _NAME, reason, login=_LOG_IN)
+    raise classify_failure(status, _NAME, reason, login=_LOG_IN)
 
 
 def _reset_time(message: str) -> str | None:

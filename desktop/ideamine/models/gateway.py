@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Generic, Literal, TypeVar
 
 from ideamine.base import processes
-from ideamine.base.clock import Clock, local_time, shifted, start_of_day
+from ideamine.base.clock import Clock, local_time, shift_time, start_of_day
 from ideamine.base.errors import describe_os_error
 from ideamine.base.secrets import masked, masked_json
 from ideamine.base.settings import Settings
@@ -115,7 +115,7 @@ class Models:
             resets = failure.resets
             # A reset time that is missing or past would let background work retry at once.
             if failure.outcome == "usage_limit" and (resets or "") <= self._clock():
-                resets = shifted(self._clock(), _PAUSE_WITHOUT_RESET_TIME)
+                resets = shift_time(self._clock(), _PAUSE_WITHOUT_RESET_TIME)
             self._record(call, failure.outcome, failure.usage, resets)
             raise
         usage = self._record(call, "ok", answer.usage, None)

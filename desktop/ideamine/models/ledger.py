@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from datetime import timedelta
 from sqlite3 import Connection
 
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.models.runner import Usage
 
 # The day on which daylight saving time ends has 25 hours.
@@ -60,7 +60,7 @@ def background_cost_since(db: Connection, time: str) -> float:
     """Returns the cost of the background calls on the day that starts at `time`."""
     # The upper bound leaves out calls that were dated by a clock that was ahead.
     query = "SELECT total(cost) FROM calls WHERE at >= ? AND at < ? AND background"
-    return float(db.execute(query, (time, shifted(time, _MAX_DAY_LENGTH))).fetchone()[0])
+    return float(db.execute(query, (time, shift_time(time, _MAX_DAY_LENGTH))).fetchone()[0])
 
 
 def limit_resets(db: Connection, runner: str, now: str) -> str | None:

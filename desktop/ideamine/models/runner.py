@@ -143,7 +143,7 @@ class Runner(Protocol):
         """Makes one call. Raises ModelFailure."""
 
 
-def failure_for(status: int | None, runner: str, reason: str, *, login: str) -> ModelFailure:
+def classify_failure(status: int | None, runner: str, reason: str, *, login: str) -> ModelFailure:
     """Classifies a failure by its HTTP status and error text. `login` says how to log in."""
     reason = clip(reason, _MAX_QUOTED_CHARACTERS).rstrip(".")
     if status in (401, 403):
@@ -160,11 +160,11 @@ def failure_for(status: int | None, runner: str, reason: str, *, login: str) -> 
     return ModelFailure(f"{runner} failed: {reason or 'it gave no reason'}.")
 
 
-def strict(schema: Any) -> Any:
+def strict_schema(schema: Any) -> Any:
     """Returns the schema as the APIs demand it: every property required, no others allowed."""
     if not isinstance(schema, Mapping):
         return schema
-    closed = {key: strict(value) for key, value in schema.items()}
+    closed = {key: strict_schema(value) for key, value in schema.items()}
     if schema.get("type") == "object":
         closed |= {"required": list(schema["properties"]), "additionalProperties": False}
     return closed

@@ -18,7 +18,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.files import read_json_object, write_json
 from ideamine.notes import catalog
-from ideamine.notes.folder import GENERATED, Folder
+from ideamine.notes.folder import GENERATED_FOLDER, Folder
 from ideamine.search.index import Index
 
 
@@ -55,8 +55,8 @@ class Access:
         self.audience = audience
         self._folder = folder
         self._index = index
-        self._excluded = [_comparable(path) for path in inside_the_vault(folder, excluded)]
-        self._shared = ["."] if folder.is_ours else [GENERATED, *shared]
+        self._excluded = [_comparable(path) for path in relative_to_vault(folder, excluded)]
+        self._shared = ["."] if folder.is_ours else [GENERATED_FOLDER, *shared]
         self._allowed: dict[str, bool] = {}
 
     def allows(self, path: str, index: Connection | None = None) -> bool:
@@ -125,7 +125,7 @@ class Access:
         from ideamine.notes import front_matter  # Keeps yaml off the start of a hook.
 
         try:
-            return front_matter.says_private(self._folder.read(path))
+            return front_matter.is_marked_private(self._folder.read(path))
         except InvalidInput:  # A note that cannot be read may be marked as private.
             return True
 
@@ -180,7 +180,7 @@ def folders_without(folders: Iterable[str], removed: Iterable[str]) -> list[str]
     return [folder for folder in folders if not any(is_within(folder, gone) for gone in removed)]
 
 
-def inside_the_vault(folder: Folder, places: Iterable[str]) -> list[str]:
+def relative_to_vault(folder: Folder, places: Iterable[str]) -> list[str]:
     """Turns absolute paths into paths in the vault, and drops those that lie elsewhere.
 
     The vault itself, and any folder above it, becomes `.`.

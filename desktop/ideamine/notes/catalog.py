@@ -90,7 +90,7 @@ class Privacy(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Entry:
+class IndexedNote:
     path: str
     title: str
     day: str
@@ -319,18 +319,18 @@ def privacy(db: Connection, paths: Iterable[str] | None = None) -> dict[str, Pri
     return {path: Privacy(signature, bool(is_private)) for path, signature, is_private in rows}
 
 
-def entries(db: Connection, paths: Iterable[str]) -> dict[str, Entry]:
+def entries(db: Connection, paths: Iterable[str]) -> dict[str, IndexedNote]:
     """Returns those of these notes that are indexed and readable, by path."""
     return {entry.path: entry for entry in _select(db, f"path {IN_LIST}", json.dumps(list(paths)))}
 
 
-def latest(db: Connection, folder: str, limit: int) -> list[Entry]:
+def latest(db: Connection, folder: str, limit: int) -> list[IndexedNote]:
     """Returns the last edited notes whose paths start with `folder`. A limit of -1 is none."""
     condition = "substr(path, 1, length(?1)) = ?1 ORDER BY modified DESC LIMIT ?2"
     return _select(db, condition, folder, limit)
 
 
-def labelled(db: Connection, words: Sequence[str]) -> list[Entry]:
+def labelled(db: Connection, words: Sequence[str]) -> list[IndexedNote]:
     """Returns the notes that have one of these words as a tag, or lie in a folder of that name."""
     in_a_folder = (
         "SELECT 1 FROM json_each(?1) WHERE '/' || note_files.path LIKE '%/' || value || '/%'"
@@ -357,7 +357,7 @@ def folders(db: Connection, without: Iterable[str] = ()) -> set[str]:
     return all_folders - {"."}
 
 
-def size(db: Connection) -> int:
+def note_count(db: Connection) -> int:
     """Returns how many readable notes are indexed."""
     return int(db.execute("SELECT count(*) FROM note_files WHERE problem IS NULL").fetchone()[0])
 
@@ -367,10 +367,10 @@ def problems(db: Connection) -> list[str]:
     return [f"{path} {cause}." for path, cause in (*state(db).skipped, *_unreadable_notes(db))]
 
 
-def problem_of(db: Connection, name: str) -> str | None:
+def why_unreadable(db: Connection, name: str) -> str | None:
     """Returns why the note of this name could not be read."""
     for path, cause in _unreadable_notes(db):
-        if names.last_part(path) == names.last_part(name):
+        if names.base_name(path) == names.base_name(name):
             return f"{path} {cause}."
     return None
 
@@ -388,9 +388,9 @@ def _mtime(signature: str) -> float:
     return min(max(int(signature.split(":")[1]) / 1e9, 86_400), 2**32)
 
 
-def _select(db: Connection, condition: str, *values: object) -> list[Entry]:
+def _select(db: Connection, condition: str, *values: object) -> list[IndexedNote]:
     query = "SELECT path, title, day, modified FROM note_files WHERE problem IS NULL AND"
-    return [Entry(*row) for row in db.execute(f"{query} {condition}", values)]
+    return [IndexedNote(*row) for row in db.execute(f"{query} {condition}", values)]
 
 
 def _unreadable_notes(db: Connection) -> list[tuple[str, str]]:
@@ -415,9 +415,9 @@ def _insert_file(db: Connection, file: _ParsedFile) -> None:
 
 def _insert_names_tags_and_links(db: Connection, path: str, note: "Note") -> None:
     # In the order of their ranks, so that a name that comes twice keeps the better one.
-    name_rows = [(names.last_part(path), path, names.FILE_NAME)]
-    name_rows += [(names.folded(alias), path, names.ALIAS) for alias in note.aliases]
-    name_rows.append((names.folded(note.title), path, names.TITLE))
+    name_rows = [(names.base_name(path), path, names.FILE_NAME)]
+    name_rows += [(names.normalize(alias), path, names.ALIAS) for alias in note.aliases]
+    name_rows.append((names.normalize(note.title), path, names.TITLE))
     db.executemany("INSERT OR IGNORE INTO note_names VALUES (?, ?, ?)", name_rows)
     db.executemany("INSERT INTO note_tags VALUES (?, ?)", [(path, tag) for tag in note.tags])
     # Reversed, so that a repeated link keeps the context of its first use.
@@ -425,7 +425,7 @@ def _insert_names_tags_and_links(db: Connection, path: str, note: "Note") -> Non
     db.executemany(
         "INSERT INTO note_links VALUES (NULL, ?, ?, ?, NULL, ?, ?, ?)",
         [
-            (path, target, names.last_part(target), kind, is_reversed, context)
+            (path, target, names.base_name(target), kind, is_reversed, context)
             for (target, kind, is_reversed), context in links.items()
         ],
     )
@@ -446,7 +446,7 @@ def _delete_files(db: Connection, paths: list[str]) -> set[_Name]:
 def _resolve_links(db: Connection, changed_names: set[_Name], sources: list[str]) -> None:
     """Finds the target of each link to a name that has come or gone, and of each in `sources`."""
     query = f"SELECT id, written, source FROM note_links WHERE name {IN_LIST} OR source {IN_LIST}"
-    link_names = [names.last_part(name) for name, _, _ in changed_names]
+    link_names = [names.base_name(name) for name, _, _ in changed_names]
     links = db.execute(query, (json.dumps(link_names), json.dumps(sources))).fetchall()
     db.executemany(
         "UPDATE note_links SET target = ? WHERE id = ?",

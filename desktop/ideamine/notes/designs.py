@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 
 from ideamine.base.errors import NotFound
 from ideamine.base.inert_markdown import inert
-from ideamine.notes.folder import GENERATED, Folder
+from ideamine.notes.folder import GENERATED_FOLDER, Folder
 
-FOLDER = f"{GENERATED}/Designs"
+FOLDER = f"{GENERATED_FOLDER}/Designs"
 
 # The line that shows the image: `![[shot.png]]` or `![[shot.png|300]]`.
 _EMBED = re.compile(r"^!\[\[([^\]|]+).*\n*", re.MULTILINE)
@@ -61,7 +61,7 @@ def with_description(text: str, aspects: Mapping[str, str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def read(folder: Folder, path: str, title: str) -> Design:
+def read_design(folder: Folder, path: str, title: str) -> Design:
     """Reads a design from its note. Raises NotFound if the note is not a design's."""
     # These load yaml and the Markdown parser, which a recall without designs does not need.
     from ideamine.notes import front_matter

@@ -15,11 +15,11 @@ from ideamine.base.clock import parse_time
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.files import delete_file, read_text
 from ideamine.base.limits import NOTE_BYTES
-from ideamine.base.text import from_system
+from ideamine.base.text import decode_argument
 from ideamine.notes import presence
 
 _NOTE_SUFFIXES = (".md", ".markdown")
-GENERATED = "ideamine"
+GENERATED_FOLDER = "ideamine"
 """The folder for all that the user did not write."""
 
 # Trash, dependencies, and the metadata that Synology and macOS leave. All in lower case.
@@ -124,7 +124,7 @@ class Folder:
                 if is_skipped(entry.name):
                     continue
                 path = prefix + entry.name
-                printable_path = from_system(path)
+                printable_path = decode_argument(path)
                 if printable_path != path:
                     problems[printable_path] = "has a name that is not UTF-8"
                 elif entry.is_symlink() or _is_junction(entry):

@@ -72,7 +72,7 @@ def split(text: str) -> tuple[FrontMatter, str]:
     return FrontMatter(dict(zip(keys, parts[1::2], strict=True))), text[block.end() :]
 
 
-def says_private(text: str) -> bool:
+def is_marked_private(text: str) -> bool:
     """Returns whether a note is marked as private.
 
     It goes by the look of the lines, so that front matter that does not parse still counts. There,

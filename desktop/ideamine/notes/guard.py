@@ -17,7 +17,7 @@ _SEPARATOR = re.compile(r"&&|\|\||[;\n]")
 _HOME_VARIABLE = re.compile(r"^\$\{?HOME\}?")
 
 
-def looks_through(vault: Path, tool: str, arguments: Mapping[str, Any], cwd: str) -> bool:
+def searches_vault(vault: Path, tool: str, arguments: Mapping[str, Any], cwd: str) -> bool:
     """Returns whether a tool call searches or lists the vault, or a folder of it.
 
     Searching one note does not count, and neither does searching a project that holds the vault.

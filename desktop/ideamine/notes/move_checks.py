@@ -123,16 +123,16 @@ def _moves_that_break_links(
 ) -> dict[str, str]:
     """Returns the reason for each move after which a link would no longer lead to its target."""
     after = _Layout({path: moves.get(path, path) for path in files})
-    moved_names = {names.last_part(path) for path in moves}
+    moved_names = {names.base_name(path) for path in moves}
     refused = {}
     for link, target in working:
-        is_affected = link.source in moves or names.last_part(link.address) in moved_names
+        is_affected = link.source in moves or names.base_name(link.address) in moved_names
         if not is_affected or after.resolve(link) == target:
             continue
         causes = [path for path in (link.source, target) if path in moves]
         if not causes:
             # Neither end moves, so another note of the target's name would capture the link.
-            causes = [path for path in moves if names.last_part(path) == names.last_part(target)]
+            causes = [path for path in moves if names.base_name(path) == names.base_name(target)]
         for path in causes:
             refused[path] = link.refusal
     return refused
@@ -143,10 +143,10 @@ class _Layout:
 
     def __init__(self, new_paths: Mapping[str, str]) -> None:
         self._new_paths = new_paths
-        self._file_at = {names.folded(new): path for path, new in new_paths.items()}
+        self._file_at = {names.normalize(new): path for path, new in new_paths.items()}
         self._new_paths_by_name: dict[str, list[str]] = defaultdict(list)
         for new in new_paths.values():
-            self._new_paths_by_name[names.last_part(new)].append(new)
+            self._new_paths_by_name[names.base_name(new)].append(new)
 
     def with_root_fallback(self, link: Link) -> Link:
         """Makes a path that leads nowhere from its note start at the root, as Obsidian does."""
@@ -158,9 +158,9 @@ class _Layout:
         """Returns the present path of the file that a link would lead to in this layout."""
         source = self._new_paths[link.source]
         if not link.is_wikilink:
-            return self._file_at.get(names.folded(link.path_from(source).lstrip("/")))
-        same_name = self._new_paths_by_name.get(names.last_part(link.address), ())
+            return self._file_at.get(names.normalize(link.path_from(source).lstrip("/")))
+        same_name = self._new_paths_by_name.get(names.base_name(link.address), ())
         best = names.best_match(link.address, source, ((p, names.FILE_NAME) for p in same_name))
         if best is None:
             return None
-        return self._file_at[names.folded(best)]
+        return self._file_at[names.normalize(best)]

@@ -9,7 +9,7 @@ from sqlite3 import Connection
 from typing import Literal
 
 from ideamine.base.errors import Conflict
-from ideamine.base.files import patiently, read_text
+from ideamine.base.files import read_text, retry_if_in_use
 from ideamine.base.limits import NOTE_BYTES
 from ideamine.notes import move_checks
 from ideamine.notes.folder import Folder, is_note
@@ -99,7 +99,7 @@ def move(folder: Folder, old: str, new: str) -> bool:
     if os.path.lexists(target) or not source.is_file():
         return False
     target.parent.mkdir(parents=True, exist_ok=True)
-    patiently(lambda: source.rename(target))
+    retry_if_in_use(lambda: source.rename(target))
     return True
 
 

@@ -12,16 +12,16 @@ ALIAS = 1
 TITLE = 2
 
 
-def folded(name: str) -> str:
+def normalize(name: str) -> str:
     """Normalizes a name or a path for comparing: lower case, forward slashes, and no `.md`."""
     # macOS stores é as two characters, and people type one.
     normalized = unicodedata.normalize("NFC", name.strip().replace("\\", "/").casefold())
     return re.sub(r"\.(md|markdown)$", "", normalized)
 
 
-def last_part(name: str) -> str:
+def base_name(name: str) -> str:
     """Returns the normalized name of a file, without its folders."""
-    return folded(name).rstrip("/").rpartition("/")[2]
+    return normalize(name).rstrip("/").rpartition("/")[2]
 
 
 def resolve(
@@ -33,7 +33,7 @@ def resolve(
     """
     # A file name (rank 0) is stored without its folders, and an alias or a title in full.
     query = "SELECT path, rank FROM note_names WHERE (name = ? AND NOT rank) OR (name = ? AND rank)"
-    rows = db.execute(query, (last_part(name), folded(name))).fetchall()
+    rows = db.execute(query, (base_name(name), normalize(name))).fetchall()
     candidates = [(path, rank) for path, rank in rows if among is None or among(path)]
     return best_match(name, source, candidates)
 
@@ -44,11 +44,11 @@ def best_match(name: str, source: str, candidates: Iterable[tuple[str, int]]) ->
     A file beside the source wins, then one at the root, then one anywhere, and last an alias or a
     title. Among equals, the path with the fewest folders wins.
     """
-    wanted = folded(name)
-    beside_source = posixpath.normpath(posixpath.join(posixpath.dirname(folded(source)), wanted))
+    wanted = normalize(name)
+    beside_source = posixpath.normpath(posixpath.join(posixpath.dirname(normalize(source)), wanted))
     ranked = []
     for path, rank in candidates:
-        normalized = folded(path)
+        normalized = normalize(path)
         is_beside = normalized == beside_source
         is_at_root = normalized == wanted.lstrip("/")
         is_anywhere = normalized.endswith(f"/{wanted}")

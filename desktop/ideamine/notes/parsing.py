@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from markdown_it.token import Token
 
-from ideamine.base.dates import period_in
+from ideamine.base.dates import find_period
 from ideamine.base.text import clip
 from ideamine.notes import front_matter, markdown
 from ideamine.notes.front_matter import FrontMatter
@@ -110,7 +110,7 @@ def parse(path: str, text: str) -> Note:
         links=[*_property_links(properties), *links],
         # An empty note needs a section too, or it could not be found by its title.
         sections=sections or [Section("", "")],
-        is_private=front_matter.says_private(text),
+        is_private=front_matter.is_marked_private(text),
     )
 
 
@@ -341,7 +341,7 @@ def _date_in_words(text: str) -> date | None:
     """Returns the day in a text such as "March 15, 2024". It has to name one day and its year."""
     if not _YEAR.search(text):
         return None
-    period = period_in(text, date.today())
+    period = find_period(text, date.today())
     if not (period and _YEAR.search(period.words)):
         return None
     first_day, last_day = period.ranges[0]

@@ -25,7 +25,7 @@ Resolve = Callable[[str], str | None]
 """Returns the path of the note that a link's target names, or None if there is none."""
 
 
-def tree(body: str, resolve: Resolve) -> list[Node | str]:
+def to_tree(body: str, resolve: Resolve) -> list[Node | str]:
     """Parses Markdown into nodes and pieces of text."""
     return _convert_children(SyntaxTreeNode(markdown.PARSER.parse(body)), resolve)
 

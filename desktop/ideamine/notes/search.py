@@ -147,7 +147,7 @@ class NoteSearch:
         topic_cosines = self._topic_cosines(candidates.values(), topic)
         topic_divisor = math.pow(max(len(self._query.word_by_stem), 1), 1.5)
         for path, candidate in candidates.items():
-            title_and_name = f"{entries[path].title} {names.last_part(path)}"
+            title_and_name = f"{entries[path].title} {names.base_name(path)}"
             title_score = self._ranking.lexical.coverage_of(stems(terms(title_and_name)))
             if path == named_path:
                 title_score += 1
@@ -180,7 +180,7 @@ class NoteSearch:
         best = _best_first(candidates.values())[:_MAX_SPREADING_SOURCES]
         sources = [candidate for candidate in best if candidate.confidence >= 1]
         paths = [source.path for source in sources]
-        recalled_together = usage.together(self._archive, self._options.vault, paths)
+        recalled_together = usage.recalled_together(self._archive, self._options.vault, paths)
         nearby_edges = [*edges.links(self._index, paths), *edges.by_recall(recalled_together)]
         reached = _spread_activation(sources, nearby_edges)
         strongest = sorted(reached.items(), key=lambda pair: pair[1], reverse=True)
@@ -222,7 +222,7 @@ class NoteSearch:
         self,
         ordered: list[_Candidate],
         passages: Mapping[int, Passage],
-        entries: Mapping[str, catalog.Entry],
+        entries: Mapping[str, catalog.IndexedNote],
     ) -> list[_Candidate]:
         """Folds each copy into the first of its kind.
 
@@ -250,7 +250,7 @@ class NoteSearch:
         other_words = self._collection.word_set(self._index, other_path) - path_words
         return len(words & other_words) >= _MIN_JACCARD_OF_COPIES * len(words | other_words)
 
-    def _hit(self, candidate: _Candidate, entry: catalog.Entry, passage: Passage) -> Hit:
+    def _hit(self, candidate: _Candidate, entry: catalog.IndexedNote, passage: Passage) -> Hit:
         successor = candidate.superseded_by
         if successor and not self._options.access.allows(successor):
             successor = WITHHELD_NOTE

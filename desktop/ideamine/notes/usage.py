@@ -31,7 +31,7 @@ class Use:
 
 
 @dataclass(frozen=True)
-class Recalled:
+class RecallEvent:
     """One recall: the notes that it gave, and where and when."""
 
     vault: str
@@ -46,10 +46,10 @@ class Usage:
 
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
-        self._queue: list[Recalled] = []
+        self._queue: list[RecallEvent] = []
         self._flush_lock = threading.Lock()
 
-    def record(self, recall: Recalled) -> None:
+    def record(self, recall: RecallEvent) -> None:
         """Queues a recall for the next `flush`."""
         self._queue.append(recall)
 
@@ -102,7 +102,7 @@ def most_used(db: Connection, vault: str, limit: int = -1) -> dict[str, int]:
     return dict(db.execute(query, (vault, limit)).fetchall())
 
 
-def together(
+def recalled_together(
     db: Connection, vault: str, paths: Sequence[str] | None = None
 ) -> list[tuple[str, str, int]]:
     """Returns the pairs of notes that several chats have recalled together, and in how many.
@@ -127,7 +127,7 @@ def strength(use: Use, modified: str, now: str) -> float:
     return math.tanh((math.log1p(use.times) - _DECAY * math.log1p(idle_days)) / 2)
 
 
-def _store(db: Connection, recall: Recalled) -> None:
+def _store(db: Connection, recall: RecallEvent) -> None:
     db.executemany(
         """
         INSERT INTO note_uses VALUES (?, ?, ?, 1, ?)

@@ -11,7 +11,7 @@ from sqlite3 import Connection
 from ideamine.base.errors import StorageFailure
 from ideamine.base.home import Home
 from ideamine.notes import catalog, edges, presence, usage
-from ideamine.notes.access import Access, Audience, Shares, inside_the_vault, is_within
+from ideamine.notes.access import Access, Audience, Shares, is_within, relative_to_vault
 from ideamine.notes.catalog import Backlog, Catalog
 from ideamine.notes.folder import Folder
 from ideamine.notes.graph import Graph
@@ -87,7 +87,7 @@ class Vault:
         """Returns the graph of all notes. It is cached until one of its inputs changes."""
         self.usage.flush()
         with self._archive.read() as db:
-            recalled_pairs = usage.together(db, self.key())
+            recalled_pairs = usage.recalled_together(db, self.key())
         with self._graph_lock, self.index.read() as db:
             inputs = (self.graph_version(db), recalled_pairs)
             if self._graph is None or self._graph_inputs != inputs:
@@ -119,7 +119,7 @@ class Vault:
         updated = []
         for exclusion in excluded:
             # One outside the vault counts as the root, which exists, and so it stays as it is.
-            old = next(iter(inside_the_vault(folder, [exclusion])), ".")
+            old = next(iter(relative_to_vault(folder, [exclusion])), ".")
             new = None
             if not (folder.root / old).exists():
                 new = _path_after_rename(old, gone, backlog.changed)

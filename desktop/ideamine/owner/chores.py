@@ -14,7 +14,7 @@ from ideamine.app.publishing import publisher
 from ideamine.app.sync import hub_client
 from ideamine.base.errors import Conflict, Unreachable
 from ideamine.base.files import signature
-from ideamine.base.processes import give_back_free_memory
+from ideamine.base.processes import release_free_memory
 from ideamine.integrations import claude_plugin
 from ideamine.owner import vault_watch
 from ideamine.owner.timers import Timers
@@ -41,8 +41,8 @@ def schedule(app: App, timers: Timers) -> None:
 
     timers.run_now(lambda: claude_plugin.refresh(app.home))
     timers.every(2, chores.follow_outside_changes)
-    timers.every(0.5, lambda: upkeep.finish_replies(app))
-    timers.every(3, lambda: upkeep.follow_work(app))
+    timers.every(0.5, lambda: upkeep.run_deferred_work(app))
+    timers.every(3, lambda: upkeep.follow_commits_and_builds(app))
     timers.every(1, chores.write_ideas_json)
     timers.every(1, chores.run_watcher)
     # `embed`, `vault_watch.follow` and `sync` block until there is work, so they need little pause.
@@ -51,19 +51,19 @@ def schedule(app: App, timers: Timers) -> None:
     timers.every(1, app.flush)
     timers.every(2, chores.update_memory)
     timers.every(60, lambda: entry_store.checkpoint_idle_chats(app), after=5)
-    timers.every(5, lambda: summaries.improve_one(app, should_stop))
+    timers.every(5, lambda: summaries.summarize_next_chat(app, should_stop))
     timers.every(5, lambda: upkeep.scrub(app), after=5)  # Another machine may have purged.
     timers.every(1, chores.publish)
     timers.every(0.05, chores.sync)
     timers.every(300, chores.mirror_vault, after=30)
     timers.every(60, lambda: radar.check_due(app, should_stop), after=5)
-    timers.every(30, give_back_free_memory, after=15)
+    timers.every(30, release_free_memory, after=15)
     timers.every(600, lambda: upkeep.daily_chores(app))
 
 
 def before_quitting(app: App) -> None:
     """Finishes the work that the timers have left, once they have stopped."""
-    upkeep.finish_replies(app)
+    upkeep.run_deferred_work(app)
     if app.copy.is_behind():
         upkeep.refresh_copy(app)
 
@@ -119,14 +119,14 @@ class _Chores:
         indexing.refresh_memory(app, self._stopping.is_set)
         has_large_chats = False
         if app.settings.is_on("memory"):
-            has_large_chats = chat_import.take_in_open_chats(app, most_bytes=_MAX_CHAT_BYTES)
+            has_large_chats = chat_import.import_open_chats(app, max_bytes=_MAX_CHAT_BYTES)
 
         deadline = time.monotonic() + _REDIGEST_SECONDS
 
         def should_stop() -> bool:
             return self._stopping.is_set() or time.monotonic() > deadline
 
-        has_large_chats |= redigesting.catch_up(app, should_stop, most_bytes=_MAX_CHAT_BYTES)
+        has_large_chats |= redigesting.catch_up(app, should_stop, max_bytes=_MAX_CHAT_BYTES)
         if has_large_chats:
             indexing.start_in_background(app, "import", "ended")
             self._stopping.wait(_IMPORT_PAUSE_SECONDS)

@@ -118,7 +118,7 @@ class ServerEmbedder:
         if not (key.isascii() and key.isprintable()):
             raise self._failure("cannot be sent the key, which holds a stray character")
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        self._client = httpx.Client(headers=headers, verify=certificates.trusted())
+        self._client = httpx.Client(headers=headers, verify=certificates.ssl_context())
 
     def embed(self, texts: Sequence[str], seconds: float) -> "Matrix":
         """Embeds the texts in one request, with their secrets masked."""
@@ -146,7 +146,9 @@ class ServerEmbedder:
         return False
 
     def _failure(self, what: str) -> EmbedderUnavailable:
-        return EmbedderUnavailable(f"The embedding server at {addresses.shown(self._url)} {what}.")
+        return EmbedderUnavailable(
+            f"The embedding server at {addresses.redact_url(self._url)} {what}."
+        )
 
 
 def _key_for(url: str) -> str:

@@ -48,7 +48,7 @@ class _Cluster(NamedTuple):
     mean: Matrix
 
 
-def groups_of(searcher: Searcher) -> list[Group]:
+def group_documents(searcher: Searcher) -> list[Group]:
     """Returns the groups of similar documents, the largest first. Raises EmbedderUnavailable."""
     collection = searcher.collection
     model = searcher.embedder.chosen()

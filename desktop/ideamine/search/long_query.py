@@ -9,7 +9,7 @@ from itertools import islice
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
-from ideamine.base.dates import Period, period_in
+from ideamine.base.dates import Period, find_period
 from ideamine.search.chunks import sentences
 from ideamine.search.embedder import Embedder
 from ideamine.search.query import QueryEmbedding, apply_corrections, correct_spelling
@@ -54,7 +54,7 @@ def read_query(
     vocabulary = _Vocabulary(db, layouts)
 
     # The words that name a period are matched with dates, and not searched for.
-    period = period_in(text, today)
+    period = find_period(text, today)
     if period:
         words = query_terms(text.replace(period.words, " "))
     else:

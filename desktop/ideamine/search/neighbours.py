@@ -26,7 +26,9 @@ class _Centroid(NamedTuple):
     vector: Matrix
 
 
-def neighbours_of(searcher: Searcher, *, each: int, newest: int) -> dict[str, dict[str, float]]:
+def nearest_neighbours(
+    searcher: Searcher, *, each: int, newest: int
+) -> dict[str, dict[str, float]]:
     """Returns `each` neighbours for the `newest` documents, by key, with cosines, nearest first."""
     collection = searcher.collection
     with collection.index.read() as db:

@@ -36,7 +36,7 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     """The result of a search."""
 
     hits: list[Hit]
@@ -58,7 +58,7 @@ class ShortSearcher(Searcher):
         # The model, key and vector of the latest new texts, which may not be in the index yet.
         self._recently_compared: deque[tuple[str, str, Matrix]] = deque(maxlen=16)
 
-    def search(self, text: str, *, limit: int | None, max_inexact: int) -> Found:
+    def search(self, text: str, *, limit: int | None, max_inexact: int) -> SearchResult:
         """Finds every document that contains the text's words, and `max_inexact` similar ones."""
         embedding = QueryEmbedding(self.embedder, text)
         with self.collection.index.read() as db:
@@ -86,7 +86,7 @@ class ShortSearcher(Searcher):
             for match in ranked
             if match.document in keys
         ]
-        return Found(hits, total, query.corrections, notice)
+        return SearchResult(hits, total, query.corrections, notice)
 
     def start_comparing(self, texts: Mapping[str, str]) -> Callable[[], dict[str, Margins]]:
         """Starts to embed new texts, and returns a function that gives the documents near each.

@@ -43,7 +43,7 @@ class Archive(Database):
         with super().write() as db:
             self.check_is_writable()
             yield db
-            missing.note_next_number(self._home, db)
+            missing.record_next_number(self._home, db)
 
     def check_is_writable(self) -> None:
         """Raises StorageFailure if a temporary copy is open, since writes to it would be lost."""
@@ -60,7 +60,7 @@ class Archive(Database):
 
     def back_up_before(self, step: str, now: str) -> Path:
         """Makes a backup that is named for the risky step to come, and returns its path."""
-        target = self._home.backups / f"before-{step}-{clock.for_file_name(now)}.db"
+        target = self._home.backups / f"before-{step}-{clock.time_for_file_name(now)}.db"
         with self.connection() as db:
             backups.copy_database(db, target)
         return target
@@ -98,7 +98,7 @@ class Archive(Database):
                 db.execute("PRAGMA journal_mode = WAL")
                 for number, step in enumerate(self._steps[version:], version + 1):
                     if version and not self.is_a_copy:
-                        name = f"before-{step.stem}-{clock.for_file_name(clock.now())}.db"
+                        name = f"before-{step.stem}-{clock.time_for_file_name(clock.now())}.db"
                         backups.copy_database(db, self._home.backups / name)
                     migrations.apply(db, number, step)
 

@@ -44,7 +44,7 @@ def rotate_daily(home: Home, now: str) -> None:
     """Deletes daily backups, keeping today's and those with the most writes."""
     others = [file for file in daily(home) if file != daily_file(home, now)]
     if len(others) >= DAYS_KEPT:
-        others.sort(key=lambda file: (counters_of(file).writes, file.stat().st_mtime_ns))
+        others.sort(key=lambda file: (read_file_counters(file).writes, file.stat().st_mtime_ns))
         keep_newest(others, DAYS_KEPT - 1)
 
 
@@ -54,7 +54,7 @@ def keep_newest(oldest_first: Sequence[Path], how_many: int) -> None:
         delete_file(outdated)
 
 
-def counters_of(file: Path) -> Counters:
+def read_file_counters(file: Path) -> Counters:
     """Returns the counters in a backup file, or a new archive's if it cannot be read."""
     try:
         # As immutable, SQLite takes no lock and leaves no log beside the backup.

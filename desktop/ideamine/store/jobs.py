@@ -174,6 +174,6 @@ class Progress:
         return self.jobs.is_cancelled(self.id)
 
 
-def forget_results(db: Connection) -> None:
+def clear_results(db: Connection) -> None:
     """Clears the messages of finished jobs, which may quote something that was purged."""
     db.execute("UPDATE jobs SET message = '' WHERE state = 'done' AND kind != 'watch'")

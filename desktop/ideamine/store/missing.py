@@ -34,7 +34,7 @@ def check_home_is_new(home: Home) -> None:
     )
 
 
-def noted_next_number(home: Home) -> int:
+def read_next_number(home: Home) -> int:
     """Returns the next idea number that is recorded beside the archive, or 0 if none is."""
     try:
         return int(home.next_number.read_bytes())
@@ -42,10 +42,10 @@ def noted_next_number(home: Home) -> int:
         return 0
 
 
-def note_next_number(home: Home, db: sqlite3.Connection) -> None:
+def record_next_number(home: Home, db: sqlite3.Connection) -> None:
     """Records the next idea number in a file, where it survives a loss of the archive."""
     number = int(meta.read(db, "next_number"))
-    if number <= noted_next_number(home):
+    if number <= read_next_number(home):
         return
     # In place: the text only grows, and replacing a file would make each capture wait for the disk.
     with suppress(OSError):

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 
 from ideamine.base.caller import new_id
-from ideamine.base.clock import for_file_name, now
+from ideamine.base.clock import now, time_for_file_name
 from ideamine.base.errors import StorageFailure
 from ideamine.base.files import delete_file, move_file
 from ideamine.base.home import Home
@@ -43,7 +43,7 @@ def move_archive(former: Home, home: Home) -> None:
 
 def _set_aside(home: Home) -> None:
     """Moves the archive and its logs into the backups, and deletes the indexes."""
-    name = f"moved-{for_file_name(now())}"
+    name = f"moved-{time_for_file_name(now())}"
     for file in home.state.glob(f"{home.archive.name}*"):
         home.backups.mkdir(mode=0o700, exist_ok=True)
         move_file(file, home.backups / f"{name}{file.suffix}")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ideamine.base.clock import for_file_name, read_time
+from ideamine.base.clock import parse_foreign_time, time_for_file_name
 from ideamine.base.errors import DamagedFile, InvalidInput, MissingArchive, StorageFailure
 from ideamine.base.files import move_file, replacing, write_file
 from ideamine.base.home import Home
@@ -35,7 +35,7 @@ _STALE_SCRATCH_SECONDS = 3_600
 
 
 @dataclass(frozen=True)
-class Restored:
+class RestoreResult:
     """What a restore did."""
 
     set_aside: Path | None
@@ -73,7 +73,7 @@ def write_backup(home: Home, archive: Archive, target: Path) -> None:
                 zipped.write(path, path.relative_to(home.folder))
 
 
-def last_good(home: Home) -> Path | None:
+def last_good_backup(home: Home) -> Path | None:
     """Returns the intact backup with the most writes. Dates may come from a wrong clock.
 
     A copy from before a restore does not count, since it is what the user wanted to be rid of.
@@ -91,7 +91,7 @@ def last_good(home: Home) -> Path | None:
 
 def restore(
     home: Home, archive: Archive, file: Path | None, now: str, *, next_number: int = 1
-) -> Restored:
+) -> RestoreResult:
     """Puts the backup, or with no `file` a new archive, in place of the archive.
 
     Nothing is touched unless the backup is sound, and nothing that is here is deleted.
@@ -107,14 +107,14 @@ def restore(
         writes = max(counters.writes for counters in all_counters) + 1
         next_number = max(
             next_number,
-            missing.noted_next_number(home),
+            missing.read_next_number(home),
             *(counters.next_number for counters in all_counters),
         )
         with backup.archive.write() as db:
             backups.write_counters(db, Counters(writes, next_number))
         _put_in_place(backup.archive, home, archive)
         added, differing = _restore_files(backup.files, home)
-    return Restored(aside, added, differing, backup.made, own_counters.next_number)
+    return RestoreResult(aside, added, differing, backup.made, own_counters.next_number)
 
 
 def _restore_files(files: dict[str, Path], home: Home) -> tuple[int, list[str]]:
@@ -146,12 +146,12 @@ def _put_in_place(backup: Archive, home: Home, archive: Archive) -> None:
 
 def _counters_of_backups(home: Home) -> dict[Path, Counters]:
     """Returns the counters of each database and each readable zip file in `backups`."""
-    counters = {file: backups.counters_of(file) for file in home.backups.glob("*.db")}
+    counters = {file: backups.read_file_counters(file) for file in home.backups.glob("*.db")}
     for file in home.backups.glob("*.zip"):
         with _scratch_home(home) as scratch, suppress(KeyError, RuntimeError, *_ZIP_ERRORS):
             with zipfile.ZipFile(file) as zipped:
                 zipped.extract(_ARCHIVE, scratch.folder)
-            counters[file] = backups.counters_of(scratch.archive)
+            counters[file] = backups.read_file_counters(scratch.archive)
     return counters
 
 
@@ -165,7 +165,7 @@ def _set_aside(home: Home, archive: Archive, now: str) -> Path | None:
             archive.check()
             return archive.back_up_before("restore", now)
     archive.close()
-    aside = home.backups / f"damaged-{for_file_name(now)}.db"
+    aside = home.backups / f"damaged-{time_for_file_name(now)}.db"
     home.backups.mkdir(mode=0o700, exist_ok=True)
     # The logs first, or SQLite would play them into the new file.
     for ending in ("-wal", "-journal", "-shm", ""):
@@ -187,7 +187,7 @@ def _open_backup(home: Home, file: Path | None) -> Iterator[_Backup]:
         try:
             if file:
                 _unpack(file, scratch.archive, others)
-                made = read_time(scratch.archive.stat().st_mtime)
+                made = parse_foreign_time(scratch.archive.stat().st_mtime)
             archive.check()
         except (*_ZIP_ERRORS, DamagedFile):
             raise InvalidInput(f"{file} is damaged. Nothing was changed.") from None

@@ -49,10 +49,10 @@ def has_just_jumped(db: Connection, now: str) -> bool:
     It is a weaker test than the trusted time, for actions that can be undone.
     """
     trusted = read(db)
-    return trusted is not None and len(after_reading(trusted, now, 0).doubted) == 1
+    return trusted is not None and len(advance_trusted_time(trusted, now, 0).doubted) == 1
 
 
-def after_reading(trusted: TrustedTime, now: str, last_change: int) -> TrustedTime:
+def advance_trusted_time(trusted: TrustedTime, now: str, last_change: int) -> TrustedTime:
     """Returns the new trusted time, given that the clock now shows `now`."""
     step = days_between(trusted.time, now)
     if abs(step) <= _MAX_STEP_DAYS:

@@ -17,7 +17,7 @@ from ideamine.base.files import read_json_object, write_json
 from ideamine.base.home import Home
 
 # Tells a device's token from the owner's own.
-PREFIX = "hub_"
+DEVICE_TOKEN_PREFIX = "hub_"
 # Times that share a prefix of this length are in the same hour.
 _HOUR_LENGTH = len("2026-09-01T09")
 _MAX_NAME_LENGTH = 60
@@ -55,7 +55,7 @@ class Devices:
 
     def add(self, name: str, now: str) -> str:
         """Adds a device and returns its token, which cannot be shown again."""
-        token = PREFIX + secrets.token_urlsafe(32)
+        token = DEVICE_TOKEN_PREFIX + secrets.token_urlsafe(32)
         with self._editing() as stored:
             self.check_name(name)
             stored[name] = {"hash": _hash_token(token), "created": now, "last_seen": None}

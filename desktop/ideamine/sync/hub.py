@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from sqlite3 import Connection
 
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.ideas import exchange, repositories, table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import Idea
@@ -36,7 +36,7 @@ def apply_offer(editor: Editor, offer: Offer) -> list[int]:
     # lease that a restore has lost.
     table.reserve_numbers_below(db, offer.next_number)
     if offer.repositories:
-        repositories.learn(db, offer.repositories)
+        repositories.add_foreign_marks(db, offer.repositories)
     newly_numbered = [
         idea
         for before, idea in exchange.receive(editor, offer.changes)
@@ -72,14 +72,14 @@ def claim(db: Connection, holder: str, uids: Sequence[str], now: str) -> list[st
     It gets those that still await triage, and that no other machine has reserved.
     """
     # A claim that ends well after a new one would was made under a clock that was ahead.
-    latest = shifted(now, 2 * _CLAIM_DURATION)
+    latest = shift_time(now, 2 * _CLAIM_DURATION)
     db.execute("DELETE FROM claims WHERE until NOT BETWEEN ? AND ?", (now, latest))
     # This extends the holder's own claim, and changes no row if another machine has one.
     query = """
         INSERT INTO claims VALUES (?, ?, ?)
         ON CONFLICT DO UPDATE SET until = excluded.until WHERE holder = excluded.holder
     """
-    until = shifted(now, _CLAIM_DURATION)
+    until = shift_time(now, _CLAIM_DURATION)
     granted = []
     for idea in table.by_uids(db, uids):
         if idea.awaits_triage and db.execute(query, (idea.uid, holder, until)).rowcount:
@@ -97,7 +97,7 @@ def _resolve_number_conflicts(editor: Editor, arrivals: Sequence[Idea], holder: 
     # An idea that had a number keeps it. Among those that arrive together, the first does.
     undecided = {idea.uid for idea in arrivals}
     for idea in arrivals:
-        is_taken = bool(set(table.holders_of(editor.db, idea.number)) - undecided)
+        is_taken = bool(set(table.uids_with_number(editor.db, idea.number)) - undecided)
         undecided.remove(idea.uid)
         if is_taken or _leaseholder(editor.db, idea.number) not in (None, holder):
             editor.renumber(idea)

@@ -51,7 +51,7 @@ def start_over(db: Connection, url: str, *, is_node_hub: bool = False) -> None:
     db.execute("DELETE FROM node_links")
 
 
-def note_renumbered(db: Connection, moves: Sequence[Renumbering]) -> None:
+def record_renumbered(db: Connection, moves: Sequence[Renumbering]) -> None:
     """Records renumbered ideas until they have been reported to the user."""
     if not moves:
         return

@@ -51,13 +51,13 @@ def apply_answer(editor: Editor, offer: Offer, answer: Answer) -> None:
         link.start_over(db, link.read(db).url)
         return
     if answer.repositories is not None:
-        repositories.learn(db, answer.repositories)
+        repositories.add_foreign_marks(db, answer.repositories)
     moves = [
         Renumbering(idea.uid, before.number, idea.number)
         for before, idea in exchange.receive(editor, answer.changes, is_from_hub=True)
         if before and before.number != idea.number
     ]
-    link.note_renumbered(db, moves)
+    link.record_renumbered(db, moves)
     # What came from the hub must not be sent back to it.
     history.mark_sent(db, [*offer.changes, *answer.changes])
     table.reserve_numbers_below(db, answer.next_number)

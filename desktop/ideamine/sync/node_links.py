@@ -72,7 +72,7 @@ def mark_action_sent(db: Connection, action: str) -> None:
     db.execute("UPDATE changes SET is_sent = 1 WHERE action = ?", (action,))
 
 
-def with_a_taken_number(db: Connection) -> list[str]:
+def with_conflicting_number(db: Connection) -> list[str]:
     """Returns the uids of the unlinked ideas whose number the hub has given to another."""
     query = """
         SELECT uid FROM ideas JOIN node_links USING (number)

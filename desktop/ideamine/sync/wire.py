@@ -9,12 +9,12 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictInt
 
 from ideamine.base.clock import normalized_time
-from ideamine.base.limits import HIGHEST_NUMBER
+from ideamine.base.limits import MAX_IDEA_NUMBER
 from ideamine.ideas.changes import Change
 from ideamine.ideas.model import NOTE_FIELD, Size, Status, Verdict
 
 Name = Annotated[str, Field(min_length=1, max_length=64)]
-Number = Annotated[StrictInt, Field(ge=1, le=HIGHEST_NUMBER)]
+Number = Annotated[StrictInt, Field(ge=1, le=MAX_IDEA_NUMBER)]
 # By a repository's folder, what identifies it on any machine: its first commit and its origin.
 Marks = dict[str, list[str]]
 

@@ -8,7 +8,7 @@ from ideamine.base.limits import IDEAS_PER_PASTE
 from ideamine.client.operations import Operations
 from ideamine.ideas import changes, queue, table, waiting
 from ideamine.ideas.model import OPEN_LANES, Idea
-from ideamine.ideas.search import duplicates_among
+from ideamine.ideas.search import duplicates_to_name
 from ideamine.store import feed
 
 # More than this between two polls is an import, which need not be read.
@@ -52,8 +52,8 @@ class NewCaptures:
         # Duplicates and history are looked up only for a capture of one idea.
         single_idea = ideas if len(ideas) == 1 else []
         alike = self._app.finder.find_duplicates(single_idea)
-        history = capture_history.of_ideas(self._app, single_idea, alike, with_memory=True)
-        lines = wording.saved(ideas, duplicates_among(alike), history, self.inbox).splitlines()
+        history = capture_history.find_precedents(self._app, single_idea, alike, with_memory=True)
+        lines = wording.saved(ideas, duplicates_to_name(alike), history, self.inbox).splitlines()
         return "\n".join(line.strip() for line in lines)
 
 

@@ -9,7 +9,7 @@ from werkzeug.exceptions import Unauthorized
 
 from ideamine.app.context import App
 from ideamine.base.ownership import PROOF_HEADER
-from ideamine.sync.devices import PREFIX
+from ideamine.sync.devices import DEVICE_TOKEN_PREFIX
 from ideamine.web.logins import Logins
 
 # Endpoints are the names of the functions in `routes.py`. None is a path that has no route.
@@ -119,7 +119,7 @@ class _Guard:
                 abort(401, "The Node plugin sends no token. Turn on node_clients on the hub.")
 
         self._limit(_STRANGERS, _COST_OF_A_GUESS)
-        if not self._owner.is_hub and token.startswith(PREFIX):
+        if not self._owner.is_hub and token.startswith(DEVICE_TOKEN_PREFIX):
             abort(403, "This app is not a hub. Turn on its setting hub.")
         problem = "The token is wrong or revoked" if token else "A token is needed"
         raise Unauthorized(

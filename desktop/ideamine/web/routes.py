@@ -24,7 +24,7 @@ from ideamine.base.errors import IdeamineError, InvalidInput
 from ideamine.base.text import parse_json
 from ideamine.claude_code import events
 from ideamine.client.operations import Operations
-from ideamine.interop.ideaclyst import TheirBrief
+from ideamine.interop.ideaclyst import IdeaClystBrief
 from ideamine.mcp import over_http
 from ideamine.web import openapi
 from ideamine.web.guards import guard
@@ -124,7 +124,7 @@ def _add_ideaclyst_routes(flask: Flask, api: Operations) -> None:
     def start_run() -> Response:
         body = _json_body()
         try:
-            brief = asdict(TheirBrief.model_validate(body).brief)
+            brief = asdict(IdeaClystBrief.model_validate(body).brief)
         except ValidationError as error:
             raise InvalidInput(first_problem(error)) from None
         reply = api.council(**brief, offline=body.get("offline", False), wait=False)

@@ -40,7 +40,7 @@ def preload():
         import_module(name)
     for operation in every_operation().values():
         _ = operation.arguments, operation.reply
-    certificates.trusted()
+    certificates.ssl_context()
     # Or each child's garbage collector would write to all these pages, and so copy them.
     gc.collect()
     gc.freeze()

@@ -26,7 +26,7 @@ from ideamine.models.runner import ModelFailure
 from ideamine.store.jobs import Progress
 
 # Before a build, at most this many new ideas are triaged.
-_MAX_TRIAGED = 10 * triage.BATCH
+_MAX_TRIAGED = 10 * triage.BATCH_SIZE
 
 
 @dataclass(frozen=True)
@@ -180,7 +180,7 @@ def _make_plan(
         if reference is None:
             idea = waiting.next_to_build(db, app.clock(), current, only_there=here)
         else:
-            (idea,) = table.named(db, [reference])
+            (idea,) = table.resolve_references(db, [reference])
     if idea is None:
         raise NotFound("Nothing is queued. Save an idea, or triage the inbox with `ideamine sort`.")
     model = reports.choose_model(app, idea)
@@ -199,10 +199,10 @@ def _triage_first(app: App, caller: Caller, reference: Id | None, progress: Prog
     only = []
     with app.archive.read() as db:
         if reference is not None:
-            (idea,) = table.named(db, [reference])
+            (idea,) = table.resolve_references(db, [reference])
             only.append(idea.uid)
     result = triage.run(app, caller, progress, limit=_MAX_TRIAGED, only=only)
     if not result.ideas:
         return ""
     judged = wording.numbers([idea.number for idea in result.ideas])
-    return f"Triaged {judged} ({calls.spent(result)})."
+    return f"Triaged {judged} ({calls.format_spending(result)})."

@@ -20,7 +20,7 @@ from ideamine.app.ideas import backstory
 from ideamine.app.memory import entry_store
 from ideamine.base import git
 from ideamine.base.caller import Caller, new_id
-from ideamine.base.clock import days_between, read_time, shifted
+from ideamine.base.clock import days_between, parse_foreign_time, shift_time
 from ideamine.base.files import delete_file
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
@@ -88,7 +88,7 @@ def begin_report(app: App, idea: Idea, model: str, caller: Caller, *, has_own_ch
         session=caller.session,
         has_own_chat=has_own_chat,
         folder=caller.folder,
-        base=git.position(caller.folder).head if caller.folder else caller.folder,
+        base=git.read_status(caller.folder).head if caller.folder else caller.folder,
         started=app.clock(),
     )
     abandoned = [_with_report(build, "abandoned", new_build.started) for build in earlier]
@@ -117,7 +117,7 @@ def settle(app: App, *, moved_by: Caller | None = None) -> None:
             _settle_build(app, build, chat_ended=chat_ended, moved_by=moved_by)
         _delete_marker_if_none_runs(app)
     with app.archive.read() as db:
-        reopened = reopened_since(db, shifted(app.clock(), -_REOPEN_WINDOW))
+        reopened = reopened_since(db, shift_time(app.clock(), -_REOPEN_WINDOW))
     _store(app, [replace(build, outcome="reopened") for build in reopened])
 
 
@@ -147,7 +147,7 @@ def follow_commits(app: App) -> None:
         previous = meta.read(db, _LAST_MOVED) or {}
         folders = repositories.folders(db)
     # These are file times. git is started only for a repository whose time has changed.
-    current = {folder: git.last_moved(folder) for folder in folders}
+    current = {folder: git.head_change_time(folder) for folder in folders}
     if current == previous:
         return
     for folder in folders:
@@ -203,7 +203,7 @@ def _decide_outcome(idea: Idea, now: str, *, chat_ended: bool, moved_by: Caller 
     # It was put back. A chat that gives up says something of the model, and a dragged card doesn't.
     if moved_by and moved_by.source in _CHAT_SOURCES:
         return "failed"
-    if moved_by or chat_ended or shifted(idea.updated, _MOVE_GRACE_PERIOD) < now:
+    if moved_by or chat_ended or shift_time(idea.updated, _MOVE_GRACE_PERIOD) < now:
         return "abandoned"
     return "running"
 
@@ -215,7 +215,7 @@ def _is_idle(build: Build, now: str) -> bool:
     transcript = live.transcript_of(build.session)
     if not transcript:
         return True
-    last_written = read_time(transcript.stat().st_mtime) or now
+    last_written = parse_foreign_time(transcript.stat().st_mtime) or now
     return days_between(last_written, now) * 24 > _IDLE_HOURS
 
 

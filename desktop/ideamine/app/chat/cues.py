@@ -16,7 +16,7 @@ from ideamine.base.text import clip
 from ideamine.chats import routine
 from ideamine.memory import briefing, entries, persona, reminders, table, wording
 from ideamine.memory.briefing import Line
-from ideamine.memory.comparing import content
+from ideamine.memory.comparing import topic_words
 from ideamine.memory.entries import Entry
 from ideamine.memory.model import Memory
 from ideamine.memory.reminders import Reminder
@@ -44,29 +44,29 @@ def standing(app: App, caller: Caller) -> Iterator[Line]:
     project = caller.project
     now = app.clock()
     with app.archive.read() as db:
-        focus = entries.of_chat(db, caller.session or "")
-        facts = persona.applying(db, project)
-        about_claude = entries.holding_in(db, project, entries.OF_CLAUDE)
+        focus = entries.chat_focus(db, caller.session or "")
+        facts = persona.active_in(db, project)
+        about_claude = entries.active_in(db, project, entries.CLAUDE_KINDS)
 
     # The newest of a kind come first, since the oldest may not fit.
     focus.reverse()
     for entry in sorted(focus, key=_rank_in_focus)[:_MAX_FOCUS_ENTRIES]:
-        yield briefing.line_of(entry, now)
-    for rule in briefing.strongest(_rules(app, caller), now):
-        yield briefing.line_of(rule, now)
+        yield briefing.entry_line(entry, now)
+    for rule in briefing.strongest_first(_rules(app, caller), now):
+        yield briefing.entry_line(rule, now)
     # What the user has declared comes before what we have inferred.
     for fact in sorted(facts, key=lambda fact: fact.source != "declared"):
         text = f"The user's {fact.category}: {fact.text_for_chat}"
-        yield Line(briefing.FACT + fact.id, text, "fact", fact.text_for_chat, is_whole=True)
+        yield Line(briefing.FACT_PREFIX + fact.id, text, "fact", fact.text_for_chat, is_whole=True)
     for entry in about_claude[:_MAX_OWN_ENTRIES]:
-        yield briefing.line_of(entry, now)
+        yield briefing.entry_line(entry, now)
 
 
 def left_out_at_chat_start(app: App) -> set[str]:
     """Returns the keys of the standing lines that, in at least one project, do not fit."""
     with app.archive.read() as db:
         projects = {rule.project for rule in entries.rules_in_state(db, "active")}
-        projects |= {fact.project for fact in persona.listed(db)}
+        projects |= {fact.project for fact in persona.load_facts(db)}
     left_out = set[str]()
     for project in projects:
         lines = list(standing(app, Caller(folder=project)))
@@ -84,7 +84,7 @@ def orientation(app: App, caller: Caller) -> Iterator[Line]:
     with app.archive.read() as db:
         saved = table.to_resume(db, project, branch, caller.session, are_chats=False)
         chats = table.to_resume(db, project, branch, caller.session, are_chats=True)
-        decisions = entries.holding_in(db, project, ("goal", "decision"))
+        decisions = entries.active_in(db, project, ("goal", "decision"))
 
     memories = [*saved, *chats]
     if branch:
@@ -102,22 +102,22 @@ def orientation(app: App, caller: Caller) -> Iterator[Line]:
     # A decision on an idea or a candidate of no project is not about this one.
     decisions = [entry for entry in decisions if entry.project or not entry.about]
     for entry in decisions[:_MAX_DECISIONS]:
-        yield briefing.line_of(entry, now)
+        yield briefing.entry_line(entry, now)
 
 
 def for_prompt(app: App, caller: Caller, prompt: str) -> Iterator[Line]:
     """Yields what is relevant to a prompt: rules, warnings, entries, notes and one earlier chat."""
     now = app.clock()
-    words = content(prompt[:2_000])
-    rules = [rule for rule in _rules(app, caller) if briefing.bears_on(rule, words)]
-    for rule in briefing.strongest(rules, now):
-        yield briefing.line_of(rule, now)
+    words = topic_words(prompt[:2_000])
+    rules = [rule for rule in _rules(app, caller) if briefing.is_relevant(rule, words)]
+    for rule in briefing.strongest_first(rules, now):
+        yield briefing.entry_line(rule, now)
 
     if not routine.topic(prompt):  # "Yes, go on" is about nothing that could be searched for.
         return
     if len(prompt.encode()) < _MIN_PROMPT_BYTES:
         if len(words) > 1:
-            yield from briefing.warnings(retrieval.entries_near(app, caller, prompt), now)
+            yield from briefing.warnings(retrieval.search_entries(app, caller, prompt), now)
         return
     answer = retrieval.answer(app, caller, prompt, how_many=2, episodes=2, audience=Audience.CUE)
     yield from briefing.warnings(answer.entries, now)
@@ -150,7 +150,7 @@ def _rank_in_focus(entry: Entry) -> int:
 def _rules(app: App, caller: Caller) -> list[Entry]:
     """Returns the project's active rules, except those that Claude reads in CLAUDE.md anyway."""
     with app.archive.read() as db:
-        rules = entries.holding_in(db, caller.project, ["rule"])
+        rules = entries.active_in(db, caller.project, ["rule"])
     if rules and app.settings.is_on("graduate_rules"):
         return [rule for rule in rules if not instruction_files.has_rule(rule)]
     return rules
@@ -162,7 +162,7 @@ def _confident_matches(answer: retrieval.Answer, now: str) -> Iterator[Line]:
         # A chat knows its own focus, and rules and warnings have been offered already.
         is_covered = near.entry.session or near.entry.kind in ("rule", *briefing.WARNING_KINDS)
         if near.confidence >= _MIN_CONFIDENCE and not is_covered:
-            yield briefing.line_of(near.entry, now)
+            yield briefing.entry_line(near.entry, now)
     for note in answer.notes:
         # A project's note only repeats its entries.
         if note.superseded_by or note.path.startswith(NOTES_FOLDER):

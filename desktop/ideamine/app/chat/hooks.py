@@ -13,12 +13,12 @@ from ideamine.app.chat.injection import HookReply, inject
 from ideamine.app.context import App
 from ideamine.app.ideas import loose_ends
 from ideamine.app.memory import chat_import, entry_store, project_notes, redigesting
-from ideamine.app.memory.entry_store import Stated
+from ideamine.app.memory.entry_store import RecordResult
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.text import clip, count
 from ideamine.chats import open_chats
-from ideamine.chats.chat import typed
+from ideamine.chats.chat import strip_injected_text
 from ideamine.memory import briefing, wording
 from ideamine.memory.events import INJECTED, Event
 from ideamine.notes import guard
@@ -61,7 +61,7 @@ def chat_started(
         # The compaction may have dropped the standing lines, so they are injected again.
         return inject(app, caller, reminders, standing, again=[line.key for line in standing])
     reply = inject(app, caller, reminders, [*standing, *cues.orientation(app, caller)])
-    return reply.showing(*entry_store.news(app), _announce_loose_ends(app, caller))
+    return reply.showing(*entry_store.pop_news(app), _announce_loose_ends(app, caller))
 
 
 @operation(internal=True, tag="memory")
@@ -71,16 +71,16 @@ def chat_prompted(app: App, caller: Caller, *, prompt: str, is_heard: bool = Tru
     `is_heard` is false when the hook has stopped waiting, so that nobody reads the reply.
     """
     deadline = time.monotonic() + _DEADLINE_SECONDS
-    text = typed(prompt)
+    text = strip_injected_text(prompt)
     if not text or text.startswith("/"):
         return HookReply()
 
     is_memory_on = privacy.is_memory_on(app, caller.folder)
-    new_rules: list[Stated] = []
+    new_rules: list[RecordResult] = []
     if is_memory_on:
         new_rules = _store_rules(app, caller, prompt)
     if not is_heard:
-        entry_store.tell_the_user_later(app, new_rules)
+        entry_store.queue_replacement_news(app, new_rules)
         return HookReply()
 
     # The ideas are searched in another thread, while this one searches the memory.
@@ -92,13 +92,13 @@ def chat_prompted(app: App, caller: Caller, *, prompt: str, is_heard: bool = Tru
         stated_ids = {rule.entry.id for rule in new_rules}
         lines = [line for line in cues.for_prompt(app, caller, text) if line.key not in stated_ids]
     if app.host and time.monotonic() > deadline:
-        entry_store.tell_the_user_later(app, new_rules)
+        entry_store.queue_replacement_news(app, new_rules)
         return HookReply()
 
     reply = inject(app, caller, reminders, lines)
     notices = [notice for rule in new_rules for notice in _rule_notices(rule)]
     if is_memory_on:
-        notices += entry_store.news(app)
+        notices += entry_store.pop_news(app)
     return reply.showing(*notices, finish_idea_search())
 
 
@@ -109,14 +109,14 @@ def check_tool(app: App, caller: Caller, *, input: dict[str, Any]) -> HookReply:
     text = "\n".join(parts).strip()
     if not text or not privacy.is_memory_on(app, caller.folder):
         return HookReply()
-    near = retrieval.entries_near(app, caller, text)
+    near = retrieval.search_entries(app, caller, text)
     return inject(app, caller, [], briefing.warnings(near, app.clock()))
 
 
 @operation(uses_archive=False, internal=True, tag="notes")
 def guard_vault(app: App, caller: Caller, *, tool: str, input: dict[str, Any]) -> Reply:
     """Refuses a tool call that searches the vault's files, unless Claude repeats it unchanged."""
-    if not guard.looks_through(app.notes.folder().root, tool, input, caller.folder or ""):
+    if not guard.searches_vault(app.notes.folder().root, tool, input, caller.folder or ""):
         return Reply()
     call = [caller.session, tool, input.get("command"), input.get("pattern"), input.get("path")]
     # Only a hash is stored, since a command may hold a secret.
@@ -145,13 +145,13 @@ def _update_memory(app: App, caller: Caller, transcript: str | None) -> None:
         app.project_at(caller.folder)  # If the repository has moved, its memory follows it.
     _queue_transcript(app, transcript, has_ended=False)
     # After /clear, the chat that has just ended is the one that matters most.
-    chat_import.take_in_open_chats(app, most_bytes=_MAX_BYTES_AT_START)
+    chat_import.import_open_chats(app, max_bytes=_MAX_BYTES_AT_START)
     deadline = time.monotonic() + _REDIGESTING_SECONDS
     redigesting.catch_up(
         app,
         lambda: time.monotonic() > deadline,
         project=caller.project,
-        most_bytes=_MAX_BYTES_AT_START,
+        max_bytes=_MAX_BYTES_AT_START,
     )
     entry_store.checkpoint_idle_chats(app)
     project_notes.follow_edits(app, caller.project)
@@ -160,13 +160,13 @@ def _update_memory(app: App, caller: Caller, transcript: str | None) -> None:
 def _queue_transcript(app: App, transcript: str | None, *, has_ended: bool) -> None:
     if transcript:
         with app.archive.write() as db:
-            open_chats.note(db, transcript, app.clock(), has_ended=has_ended)
+            open_chats.track(db, transcript, app.clock(), has_ended=has_ended)
 
 
 def _announce_loose_ends(app: App, caller: Caller) -> str:
     """Returns a line for the user on the project's new loose ends. Each is announced once."""
     project = caller.project
-    ends = [end for end, chat in loose_ends.on_offer(app) if chat.project == project]
+    ends = [end for end, chat in loose_ends.load_offered(app) if chat.project == project]
     if not ends:
         return ""
     announced = app.events.injected(_LOOSE_ENDS)
@@ -179,9 +179,9 @@ def _announce_loose_ends(app: App, caller: Caller) -> str:
     return f"An earlier chat put this off: “{clip(new[0].text, 120)}” /ideas-loose lists such work."
 
 
-def _store_rules(app: App, caller: Caller, prompt: str) -> list[Stated]:
+def _store_rules(app: App, caller: Caller, prompt: str) -> list[RecordResult]:
     """Stores the standing rules that a prompt states, and logs each."""
-    stated_rules = entry_store.catch_rules(app, caller, prompt)
+    stated_rules = entry_store.capture_rules(app, caller, prompt)
     for stated in stated_rules:
         rule = stated.entry
         app.events.record(
@@ -190,7 +190,7 @@ def _store_rules(app: App, caller: Caller, prompt: str) -> list[Stated]:
     return stated_rules
 
 
-def _rule_notices(stated: Stated) -> Iterator[str]:
+def _rule_notices(stated: RecordResult) -> Iterator[str]:
     """Yields what the user is told of a rule that they have just stated."""
     rule = stated.entry
     quoted = f'"{clip(rule.text, 80)}"'
@@ -199,4 +199,4 @@ def _rule_notices(stated: Stated) -> Iterator[str]:
     elif not stated.is_repeat or stated.replaced:
         yield f"ideamine keeps the rule {quoted}. `/ideas-rules drop {rule.id}` drops it."
     for replaced in stated.replaced:
-        yield wording.replacing(replaced, in_a_chat=True)
+        yield wording.replacement_notice(replaced, in_a_chat=True)

@@ -97,7 +97,7 @@ def _marked_if_stale(app: App, lines: Sequence[Line]) -> list[Line]:
     """Puts a warning before each line whose files have changed since it was written."""
     # The keys look like "ID", "warning ID" or "ID/POSITION".
     ids = [line.key.rpartition(" ")[2].partition("/")[0] for line in lines]
-    marks = memory_store.stale_marks(app, ids)
+    marks = memory_store.stale_warnings(app, ids)
     return [
         replace(line, text=marks.get(id, "") + line.text)
         for line, id in zip(lines, ids, strict=True)

@@ -19,9 +19,9 @@ def instructions(
     """Tells a tool that has no hooks to use memory. With no `tool`, gives the text to paste."""
     text = read_text(resources.PROMPTS / "instructions.md").strip()
     if tool:
-        files = [marked_blocks.file_of(tool, caller.project)]
+        files = [marked_blocks.instructions_file(tool, caller.project)]
     elif remove:
-        files = [file for file, _ in marked_blocks.written(app.home, "memory")]
+        files = [file for file, _ in marked_blocks.written_blocks(app.home, "memory")]
     else:
         return Reply(message=text)
     if remove:
@@ -35,7 +35,7 @@ def instructions(
 @operation(tag="memory")
 def pick_up(app: App, caller: Caller, *, item: str) -> Reply:
     """Gives all that a chat needs to go on with a memory, an idea or a note."""
-    kind, key = collections.called(app, item, audience_of(caller))
+    kind, key = collections.resolve_item(app, item, audience_of(caller))
     if kind == "memory":
         return Reply(message=memories.resume(app, caller, id=key).message)
     if kind == "idea":

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from ideamine.app.context import App
-from ideamine.app.ideas.capture_history import is_telling
+from ideamine.app.ideas.capture_history import is_distinctive
 from ideamine.base.caller import Caller
-from ideamine.base.clock import age, shifted
+from ideamine.base.clock import age, shift_time
 from ideamine.base.projects import project_of
 from ideamine.base.text import clip
 from ideamine.chats import prose, routine
@@ -34,7 +34,7 @@ def start(app: App, caller: Caller, prompt: str) -> Callable[[], str]:
     if not _is_wanted(app, caller, prompt):
         return lambda: ""
     now = app.clock()
-    cutoff = shifted(now, -_MIN_AGE)
+    cutoff = shift_time(now, -_MIN_AGE)
     project = None
     if caller.folder:
         project = project_of(caller.folder) or None
@@ -49,10 +49,10 @@ def start(app: App, caller: Caller, prompt: str) -> Callable[[], str]:
             match.idea
             for match in wait_for_matches()
             if match.margin >= _MIN_MARGIN
-            and match.idea.lane in waiting.LANES
+            and match.idea.lane in waiting.UNSTARTED_LANES
             and match.idea.created < cutoff
             and match.idea.project in (None, project)
-            and is_telling(match, query, is_a_prompt=True)
+            and is_distinctive(match, query, is_a_prompt=True)
         ]
         idea = _first_to_show(app, ideas, now)
         if not idea:
@@ -88,7 +88,7 @@ def _first_to_show(app: App, ideas: list[Idea], now: str) -> Idea | None:
     """Returns the first idea that is ready to be built, and was not shown lately."""
     if not ideas:
         return None
-    shown = app.events.injected_since([idea.uid for idea in ideas], shifted(now, -_PAUSE))
+    shown = app.events.injected_since([idea.uid for idea in ideas], shift_time(now, -_PAUSE))
     with app.archive.read() as db:
         for idea in waiting.ready(db, ideas, now):
             if idea.uid not in shown:

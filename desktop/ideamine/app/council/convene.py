@@ -69,7 +69,7 @@ def council(
     ticket = None
     with app.archive.read() as db:
         if id is not None:
-            ticket = table.named(db, [id])[0]
+            ticket = table.resolve_references(db, [id])[0]
     if ticket:
         title = title or ticket.title
         idea = _full_text(ticket, idea)
@@ -171,9 +171,9 @@ def _gather_background(app: App, brief: Brief, ticket: Idea | None) -> list[str]
     query = f"{brief.title}\n{brief.idea}"
 
     # Memory entries on this subject, and the latest decisions on any.
-    lines = relevant_memory.bearing_on(app, query, project, relevant_memory.FOR_A_BUILD)
+    lines = relevant_memory.lines_for(app, query, project, relevant_memory.BUILD_BUDGET)
     decisions = relevant_memory.latest_decisions(app, project, _MAX_DECISIONS)
-    lines += relevant_memory.within(app, decisions, _MAX_DECISION_CHARACTERS)
+    lines += relevant_memory.format_entries(app, decisions, _MAX_DECISION_CHARACTERS)
 
     hits = app.finder.search(clip(query, 300), limit=_MAX_SIMILAR_IDEAS).hits
     with app.archive.read() as db:
@@ -225,7 +225,7 @@ def _start(app: App, run: Run, seats: Seating, wait: bool) -> CouncilReply:
     def work(progress: Progress) -> CouncilReply:
         finished = deliberate(app, packets.require_run(app, run.id), seats, progress)
         folder = packets.absolute_folder(app, finished)
-        plan = packets.documents(app, finished)[packet.PLAN]
+        plan = packets.render_packet(app, finished)[packet.PLAN]
         return CouncilReply(
             run=run.id,
             status=finished.status,

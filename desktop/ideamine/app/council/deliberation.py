@@ -55,11 +55,11 @@ def deliberate(app: App, run: Run, seats: Seating, progress: Progress) -> Run:
         has_sources = run.research and run.research.sources
         if run.brief.research and not run.steps and not has_sources:
             research = research_topic(app, run.brief.topic, progress, run.brief.competitors)
-            run = packets.keep(app, replace(run, research=research))
+            run = packets.save_run(app, replace(run, research=research))
         if seats:
             _run_steps(app, run, seats, progress)
             run = packets.require_run(app, run.id)
-        return packets.keep(app, replace(run, status="completed"))
+        return packets.save_run(app, replace(run, status="completed"))
     except BaseException as error:
         _record_failure(app, run.id, error, progress)
         raise
@@ -77,9 +77,9 @@ def _record_failure(app: App, run_id: str, error: BaseException, progress: Progr
     with suppress(IdeamineError, OSError):
         run = packets.require_run(app, run_id)
         if is_cancelled:
-            packets.keep(app, replace(run, status="cancelled"))
+            packets.save_run(app, replace(run, status="cancelled"))
         else:
-            packets.keep(app, replace(run, status="failed", error=message))
+            packets.save_run(app, replace(run, status="failed", error=message))
 
 
 def _run_steps(app: App, run: Run, seats: Seating, progress: Progress) -> None:
@@ -112,7 +112,7 @@ def _run_steps(app: App, run: Run, seats: Seating, progress: Progress) -> None:
                             failure = ModelFailure(f"{step.title} failed. {error}", error.outcome)
                     else:
                         steps = run.steps | {step.name: result}
-                        run = packets.keep(app, replace(run, steps=steps, plan=plan))
+                        run = packets.save_run(app, replace(run, steps=steps, plan=plan))
         finally:
             # On any other error, leaving the pool would wait for the calls that are under way.
             stopped.set()
@@ -155,7 +155,7 @@ def _run_step(
 
     call = calls.ask(app, f"council/{step.name}", data, shape, is_cancelled, purpose=seat)
     brief_text = " ".join(map(str, asdict(run.brief).values()))
-    answer = citing.checked(call.value, research, brief_text)
+    answer = citing.check_against_sources(call.value, research, brief_text)
 
     plan = None
     objections_asked = None

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ideamine.app.arguments import Document, Topic, Words, tree_of
+from ideamine.app.arguments import Document, Topic, Words, document_tree
 from ideamine.app.context import App
 from ideamine.app.council import subjects
 from ideamine.app.council.research import require_sources, research_topic
@@ -116,7 +116,7 @@ def discoveries(
     if not stored:
         raise NotFound(f"No discovery {clip(id, 40)!r}. `ideamine discoveries` lists them.")
     text = reports.render_discovery(stored[0])
-    return Discoveries(discoveries=listed, tree=tree_of(text, formatted), message=text)
+    return Discoveries(discoveries=listed, tree=document_tree(text, formatted), message=text)
 
 
 @operation()
@@ -215,7 +215,7 @@ def candidate_report(
         compared = [candidate for candidate, _ in pairs]
         discovery_by_id = {discovery.id: discovery for _, discovery in pairs}
         text = reports.render_comparison(compared, discovery_by_id)
-    return Document(tree=tree_of(text, formatted), message=text)
+    return Document(tree=document_tree(text, formatted), message=text)
 
 
 @operation()
@@ -277,17 +277,17 @@ def _run_discovery(app: App, request: DiscoveryRequest, progress: Progress) -> D
     market_call = calls.ask(
         app, "discovery/market", data, Market, progress.is_cancelled, purpose="founder"
     )
-    market = citing.checked(market_call.value, research)
+    market = citing.check_against_sources(market_call.value, research)
 
     # The second call sees the market read as checked, so it builds on nothing that was dropped.
     progress.report("Proposing candidates")
     entries = relevant_memory.latest_decisions(app, None, _MAX_DECISIONS)
-    decisions = relevant_memory.within(app, entries, _MAX_DECISION_CHARACTERS)
+    decisions = relevant_memory.format_entries(app, entries, _MAX_DECISION_CHARACTERS)
     data |= {"market": asdict(market), "decisions": decisions}
     proposals_call = calls.ask(
         app, "discovery/candidates", data, Proposals, progress.is_cancelled, purpose="founder"
     )
-    supported = citing.checked(proposals_call.value, research).candidates
+    supported = citing.check_against_sources(proposals_call.value, research).candidates
     proposals = [proposal for proposal in supported if proposal.title]
     if not (proposals or market.read or market.opportunities):
         raise NotFound("The sources bear out nothing that the model said, so nothing changed.")
@@ -357,7 +357,7 @@ def _format_candidate(candidate: ListedCandidate) -> str:
 def _origin_note(candidate: Candidate, discovery: Discovery) -> str:
     """Returns the note for a promoted candidate's idea, with the URLs of its sources."""
     lines = [f"Candidate {candidate.id}, from:"]
-    for number in citing.sources_of(candidate.proposal.evidence):
+    for number in citing.cited_sources(candidate.proposal.evidence):
         source = discovery.research.source(number)
         if source:
             lines.append(source.url)

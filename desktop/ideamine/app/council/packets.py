@@ -17,11 +17,11 @@ from ideamine.base.secrets import masked
 from ideamine.base.secrets.values import MASK_START
 from ideamine.base.text import clip
 from ideamine.council import packet, runs
-from ideamine.council.packet import checksum_of, path_of
+from ideamine.council.packet import content_checksum, document_path
 from ideamine.council.runs import Run
-from ideamine.notes.folder import GENERATED, file_name
+from ideamine.notes.folder import GENERATED_FOLDER, file_name
 
-FOLDER = f"{GENERATED}/Council"
+FOLDER = f"{GENERATED_FOLDER}/Council"
 """The folder in the vault that holds one folder for each packet."""
 
 PLANNED_AS = "Planned as "
@@ -60,7 +60,7 @@ def load_runs(app: App, query: Callable[[Connection], list[Run]]) -> list[Run]:
     return loaded
 
 
-def keep(app: App, run: Run) -> Run:
+def save_run(app: App, run: Run) -> Run:
     """Stores the run and writes its packet. Returns the run as it was stored.
 
     The archive comes first, so that a step that was paid for survives a vault that is missing.
@@ -79,19 +79,19 @@ def keep(app: App, run: Run) -> Run:
     return run
 
 
-def documents(app: App, run: Run) -> dict[str, str]:
+def render_packet(app: App, run: Run) -> dict[str, str]:
     """Renders the run's documents, by name, with nothing in them that a viewer would load."""
     earlier = None
     if run.earlier:
         earlier = find_run(app, run.earlier)
-    return {name: inert(text) for name, text in packet.documents(run, earlier).items()}
+    return {name: inert(text) for name, text in packet.render_documents(run, earlier).items()}
 
 
 def documents_with_edits(app: App, run: Run) -> dict[str, str]:
     """Returns the run's documents by name. Those of a completed run have the user's edits."""
     from ideamine.notes import front_matter  # It loads PyYAML, which a search does not need.
 
-    texts = documents(app, run)
+    texts = render_packet(app, run)
     vault = app.notes.folder()
     if run.status != "completed":
         return texts
@@ -101,22 +101,22 @@ def documents_with_edits(app: App, run: Run) -> dict[str, str]:
             if _is_unedited(app, run, name):
                 note = _note_content(run, name, text).decode()
             else:
-                note = vault.read(path_of(run, name))
+                note = vault.read(document_path(run, name))
             texts[name] = front_matter.split(note)[1]
     return texts
 
 
-def renew(app: App) -> None:
+def refresh_packets(app: App) -> None:
     """Rewrites each outdated document that the user has not edited. Raises if there is no vault."""
     vault = app.notes.folder()
     vault.require()
     for run in load_runs(app, runs.not_running):
         written = dict(run.written)
-        for name, text in documents(app, run).items():
+        for name, text in render_packet(app, run).items():
             content = _note_content(run, name, text)
-            if _is_unedited(app, run, name) and checksum_of(content) != written[name]:
-                write_file(vault.locate(path_of(run, name)), content)
-                written[name] = checksum_of(content)
+            if _is_unedited(app, run, name) and content_checksum(content) != written[name]:
+                write_file(vault.locate(document_path(run, name)), content)
+                written[name] = content_checksum(content)
         if written != run.written:
             # Only the checksums are saved, since the run may have changed meanwhile.
             with app.archive.write() as db:
@@ -130,11 +130,11 @@ def delete(app: App, run: Run) -> list[str]:
     vault = app.notes.folder()
     edited = []
     for name, checksum in run.written.items():
-        path = path_of(run, name)
+        path = document_path(run, name)
         file = vault.locate(path)
         if not file.exists():
             continue
-        if checksum_of(file.read_bytes()) == checksum:
+        if content_checksum(file.read_bytes()) == checksum:
             delete_file(file)
         else:
             edited.append(path)
@@ -183,29 +183,29 @@ def _write_documents(app: App, run: Run) -> dict[str, str]:
     vault = app.notes.folder()
     vault.require()
     written = dict(run.written)
-    for name, text in documents(app, run).items():
-        file = vault.locate(path_of(run, name))
+    for name, text in render_packet(app, run).items():
+        file = vault.locate(document_path(run, name))
         content = _note_content(run, name, text)
         if file.exists():
             on_disk = file.read_bytes()
-            if checksum_of(on_disk) != written.get(name):
+            if content_checksum(on_disk) != written.get(name):
                 # The user has edited it. It is replaced only by a final text that is new, and
                 # then their version is kept beside that.
-                if run.status != "completed" or checksum_of(content) == written.get(name):
+                if run.status != "completed" or content_checksum(content) == written.get(name):
                     continue
                 vault.create(run.folder, f"{name}, as you edited it", on_disk)
         write_file(file, content)
-        written[name] = checksum_of(content)
+        written[name] = content_checksum(content)
     # The packet is safe by now, so a failure of the search index must not fail the run.
     with suppress(StorageFailure):
-        indexing.refresh_notes(app, [path_of(run, name) for name in written])
+        indexing.refresh_notes(app, [document_path(run, name) for name in written])
     return written
 
 
 def _is_unedited(app: App, run: Run, name: str) -> bool:
     """Returns whether the document's file is there, and just as we last wrote it."""
-    file = app.notes.folder().locate(path_of(run, name))
-    return file.is_file() and checksum_of(file.read_bytes()) == run.written.get(name)
+    file = app.notes.folder().locate(document_path(run, name))
+    return file.is_file() and content_checksum(file.read_bytes()) == run.written.get(name)
 
 
 def _note_content(run: Run, name: str, text: str) -> bytes:

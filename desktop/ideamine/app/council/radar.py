@@ -11,7 +11,7 @@ from ideamine.app.context import App
 from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller, new_id
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.base.errors import NotFound, Unreachable
 from ideamine.base.text import clip, count
 from ideamine.council.monitors import (
@@ -23,7 +23,7 @@ from ideamine.council.monitors import (
     find_monitors,
     scheduled_monitors,
 )
-from ideamine.council.writing import bullets, plain
+from ideamine.council.writing import bullets, escape
 from ideamine.store.jobs import Progress
 
 # The owner calls `check_due` every minute, and GitHub allows ten searches a minute.
@@ -156,7 +156,7 @@ def _check_topic(app: App, monitor: Monitor) -> Monitor:
     from ideamine.council.research import services  # It loads httpx.
 
     now = app.clock()
-    since = shifted(now, -timedelta(days=WINDOW_DAYS))
+    since = shift_time(now, -timedelta(days=WINDOW_DAYS))
     searches = {"Hacker News": services.search_hackernews, "GitHub": services.search_github}
     counts = {}
     mentions = []
@@ -176,10 +176,10 @@ def _format_monitor(monitor: Monitor) -> str:
         schedule = f"every {count(monitor.every_days, 'day')}"
     else:
         schedule = "on request"
-    lines = [f"{plain(monitor.subject)} ({monitor.id}, {schedule}): {monitor.change}"]
+    lines = [f"{escape(monitor.subject)} ({monitor.id}, {schedule}): {monitor.change}"]
     if monitor.problem:
         lines.append(f"The last check changed nothing. {monitor.problem}")
     if monitor.readings:
         for item in monitor.readings[-1].news:
-            lines.append(f"- {plain(item.text)} {item.url or ''}".rstrip())
+            lines.append(f"- {escape(item.text)} {item.url or ''}".rstrip())
     return "\n".join(lines)

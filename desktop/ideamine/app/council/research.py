@@ -159,7 +159,7 @@ def _search_with_claude(app: App, query: str, is_cancelled: Callable[[], bool]) 
     def parse_urls(answer: Answer) -> list[str]:
         return [link["url"] for link in answer.as_json()]
 
-    system = calls.instructions("search")
+    system = calls.load_instructions("search")
     request = Request(system=system, prompt=query, searches_web=True, is_cancelled=is_cancelled)
     return app.models.call("founder", request, parse_urls, booked_as="research").value
 

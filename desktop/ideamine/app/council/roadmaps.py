@@ -13,7 +13,7 @@ from pydantic import Field
 from ideamine.app import privacy
 from ideamine.app.context import App
 from ideamine.app.council.research import extract_topic, require_sources, research_topic
-from ideamine.app.ideas.triage_input import about_folder
+from ideamine.app.ideas.triage_input import describe_project
 from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.models import calls
 from ideamine.app.operation import Reply, operation
@@ -163,12 +163,12 @@ def accept_suggestion(
     return Reply(message=f"✓ {clip(suggestion.proposal.title, 60)} is {destination}.")
 
 
-def as_markdown(app: App) -> list[str]:
+def render_roadmaps(app: App) -> list[str]:
     """Returns a document for each stored roadmap, with its suggestions."""
     documents = []
     with app.archive.read() as db:
         for stored in roadmaps.ROWS.each(db):
-            heading = f"# Roadmap: {writing.plain(stored.place)}"
+            heading = f"# Roadmap: {writing.escape(stored.place)}"
             suggestions = [s.as_markdown(stored.research) for s in stored.suggestions]
             documents.append(writing.blocks(heading, *suggestions))
     return documents
@@ -187,7 +187,7 @@ def _threlmark_root(app: App) -> str:
 def _load_project(app: App, caller: Caller, place: str) -> Project:
     """Loads a project by its folder, its URL, or its name here or in Threlmark."""
     # Threlmark's, by the URL, the project's folder, or a data folder that has just one project.
-    if threlmark.is_address(place):
+    if threlmark.is_url(place):
         return threlmark.read(place.rstrip("/"))
     folder = Path(os.path.abspath(Path(caller.folder or "", os.path.expanduser(place))))
     if threlmark.is_project(folder):
@@ -219,7 +219,7 @@ def _load_project(app: App, caller: Caller, place: str) -> Project:
     return Project(
         place=project,
         name=project_name(project),
-        description=about_folder(project),
+        description=describe_project(project),
         categories=[FEATURES, *AREA_PATTERNS],
         items=items,
         is_threlmarks=False,
@@ -251,7 +251,7 @@ def _suggest(app: App, project: Project, topic: str, per_kind: int, progress: Pr
     }
     call = calls.ask(app, "roadmap", data, Proposals, progress.is_cancelled, purpose="founder")
 
-    supported = citing.checked(call.value, research).suggestions
+    supported = citing.check_against_sources(call.value, research).suggestions
     suggestions = _best_per_kind(_new_suggestions(project, supported), per_kind)
     if not suggestions:
         raise NotFound("The sources bear out none of the model's suggestions, so nothing changed.")
@@ -355,7 +355,7 @@ def _reply(project: Project, stored: Roadmap | None, why_none: str = "") -> Road
         suggestion_texts = [s.as_markdown(stored.research) for s in stored.suggestions]
         lanes = [lane.line for lane in stored.research.lanes]
     message = writing.blocks(
-        f"# {writing.plain(project.name)}",
+        f"# {writing.escape(project.name)}",
         writing.section("Gaps", writing.bullets(map(_format_gap, gaps)), empty="None."),
         writing.section("Suggestions", *suggestion_texts, empty=why_none),
         writing.section("Source lanes", writing.bullets(lanes)),
@@ -374,5 +374,5 @@ def _reply(project: Project, stored: Roadmap | None, why_none: str = "") -> Road
 
 def _format_gap(gap: Gap) -> str:
     if gap.items:
-        return f"{gap.category}: only {writing.plain(gap.items[0])}"
+        return f"{gap.category}: only {writing.escape(gap.items[0])}"
     return f"{gap.category}: nothing"

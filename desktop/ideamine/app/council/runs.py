@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ideamine.app.arguments import Document, tree_of
+from ideamine.app.arguments import Document, document_tree
 from ideamine.app.context import App
 from ideamine.app.council import packets
 from ideamine.app.council.packets import PLANNED_AS
@@ -44,7 +44,7 @@ def list_runs(app: App, caller: Caller, *, idea: Id | None = None) -> Runs:
     uid = None
     with app.archive.read() as db:
         if idea is not None:
-            uid = table.named(db, [idea], removed=True)[0].uid
+            uid = table.resolve_references(db, [idea], removed=True)[0].uid
     latest = packets.load_runs(app, lambda db: runs.latest(db, uid, _MAX_LISTED_RUNS))
     message = "\n".join(map(_format_run, latest))
     return Runs(
@@ -93,7 +93,7 @@ def show_run(
     name = next((name for name in documents if name.lower() == document.lower()), None)
     if name is None:
         raise NotFound(f"That run has no {clip(document, 40)!r}. It has {', '.join(documents)}.")
-    if not app.notes.access(audience_of(caller)).allows(packet.path_of(stored, name)):
+    if not app.notes.access(audience_of(caller)).allows(packet.document_path(stored, name)):
         raise Conflict(f"{name} is private or excluded, so no model is given it.")
 
     with app.archive.read() as db:
@@ -113,7 +113,7 @@ def show_run(
         steps=_step_states(stored),
         documents=list(documents),
         backlog=backlog,
-        tree=tree_of(documents[name], formatted),
+        tree=document_tree(documents[name], formatted),
         message=documents[name],
     )
 

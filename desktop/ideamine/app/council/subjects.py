@@ -50,7 +50,7 @@ def resolve(app: App, reference: int | str) -> Subject:
                 title = candidate.proposal.title
                 return Subject(candidate_key(candidate), candidate.id, title, None, candidate.id)
         elif name.removeprefix("#").isdecimal() or len(name) >= _MIN_UID_LENGTH:
-            (idea,) = table.named(db, [name])
+            (idea,) = table.resolve_references(db, [name])
             candidate = CANDIDATES.get(db, idea=idea.uid)
         else:
             raise NotFound(f"{clip(name, 40)!r} is no idea's number and no candidate's id.")

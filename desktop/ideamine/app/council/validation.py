@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Base64Bytes, Field
 
-from ideamine.app.arguments import Document, Topic, Words, tree_of
+from ideamine.app.arguments import Document, Topic, Words, document_tree
 from ideamine.app.context import App
 from ideamine.app.council import subjects
 from ideamine.app.council.discovery import require_candidate
@@ -231,7 +231,7 @@ def validation(app: App, caller: Caller, *, about: Id, formatted: bool = False) 
         quotes = writing.link_citations(quote_list, discovery.research)
 
     message = writing.blocks(
-        f"# {writing.plain(subject.title)} ({subject.name})",
+        f"# {writing.escape(subject.title)} ({subject.name})",
         as_markdown(experiments, interviews),
         writing.section("From the sources", quotes),
         writing.section("Decisions", _format_decisions(entries)),
@@ -242,7 +242,7 @@ def validation(app: App, caller: Caller, *, about: Id, formatted: bool = False) 
         experiments=[_status(experiment) for experiment in experiments],
         interviews=interviews,
         decisions=entries,
-        tree=tree_of(quotes, formatted),
+        tree=document_tree(quotes, formatted),
         message=message,
     )
 
@@ -298,7 +298,7 @@ def _format_experiment(experiment: Experiment) -> str:
 def _format_decisions(entries: list[Entry]) -> str:
     lines = []
     for entry in entries:
-        line = f"{entry.created[:10]} {writing.plain(entry.line)}"
+        line = f"{entry.created[:10]} {writing.escape(entry.line)}"
         if not entry.is_live:
             line += " (replaced)"
         lines.append(line)

@@ -12,7 +12,7 @@ from ideamine.builds import routing
 from ideamine.builds.table import ROWS
 from ideamine.ideas import changes
 from ideamine.ideas.model import OPEN_LANES, Idea
-from ideamine.ideas.table import named
+from ideamine.ideas.table import resolve_references
 from ideamine.memory import table
 from ideamine.memory.model import id_for
 
@@ -74,7 +74,7 @@ class BackstoryReply(Reply):
 def backstory(app: App, caller: Caller, *, id: Id) -> BackstoryReply:
     """Show an idea's context, its builds, and what the memory has on it."""
     with app.archive.read() as db:
-        (idea,) = named(db, [id], removed=True)
+        (idea,) = resolve_references(db, [id], removed=True)
     story = load_backstory(app, idea)
     return BackstoryReply(backstory=story, message=story.text.strip())
 
@@ -84,7 +84,7 @@ def load_backstory(app: App, idea: Idea, *, with_memory: bool = True) -> Backsto
     with app.archive.read() as db:
         builds = ROWS.find(db, idea=idea.uid, order_by="started")
         chat = table.by_id(db, id_for("claude-code", idea.session or ""))
-        history = changes.of_idea(db, idea.uid)
+        history = changes.for_idea(db, idea.uid)
 
     # Routing and memory are advice for a build, of which a closed idea needs none.
     is_open = idea.lane in OPEN_LANES
@@ -92,8 +92,8 @@ def load_backstory(app: App, idea: Idea, *, with_memory: bool = True) -> Backsto
     context = capture_context.facts(app, idea)
     memory = []
     if is_open and with_memory:
-        budget = relevant_memory.FOR_A_BUILD
-        memory = relevant_memory.bearing_on(app, idea.text, idea.project, budget)
+        budget = relevant_memory.BUILD_BUDGET
+        memory = relevant_memory.lines_for(app, idea.text, idea.project, budget)
     return Backstory(
         context=context,
         chat=chat.id if chat and not chat.forgotten else None,

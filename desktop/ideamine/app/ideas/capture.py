@@ -24,15 +24,15 @@ from ideamine.app.context import App
 from ideamine.app.ideas import capture_context, capture_history, wording
 from ideamine.app.operation import ListedIdea, Reply, operation
 from ideamine.base.caller import Caller
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.base.errors import InvalidInput, KeptForLater, NotFound, StorageFailure
-from ideamine.base.files import delete_file, move_file, patiently, write_file, write_json
+from ideamine.base.files import delete_file, move_file, retry_if_in_use, write_file, write_json
 from ideamine.base.secrets import masked
 from ideamine.base.text import parse_json
 from ideamine.ideas import parsing, table
 from ideamine.ideas.changes import PROJECT_CHOSEN
 from ideamine.ideas.model import Idea, Lane
-from ideamine.ideas.search import Comparison, duplicates_among
+from ideamine.ideas.search import Comparison, duplicates_to_name
 from ideamine.interop.node_plugin.records import derived_uid
 
 # How far back `add(once=True)` looks for the same text from `/idea`.
@@ -124,7 +124,7 @@ def add(
         host=caller.device,
     )
     # Parsing needs no archive, so invalid text is refused now and is never spooled.
-    drafts = drafts_of(app, capture)
+    drafts = parse_drafts(app, capture)
 
     try:
         # The search for duplicates starts first, so that the embedder works while we save.
@@ -154,7 +154,7 @@ def add(
     return _build_reply(app, caller, ideas, comparison, inbox_count)
 
 
-def drafts_of(app: App, capture: Capture) -> dict[str, parsing.Draft]:
+def parse_drafts(app: App, capture: Capture) -> dict[str, parsing.Draft]:
     """Parses a capture into one draft for each idea, by the uid that the idea will have.
 
     Raises InvalidInput if the text is empty or too long, or has too many bullets.
@@ -203,7 +203,7 @@ def spool(app: App, capture: Capture) -> None:
     write_json(app.home.spool / f"{capture.change_id}.json", asdict(capture))
 
 
-def spooled(app: App) -> list[Path]:
+def spooled_files(app: App) -> list[Path]:
     """Returns the files that wait in the spool."""
     return list(app.home.spool.glob("*.json"))
 
@@ -213,7 +213,7 @@ def save_spooled(app: App, actor: str) -> None:
     for capture, path in _read_spool(app):
         with suppress(InvalidInput):  # `drafts_of` has put its text in the refused folder.
             resolved = _resolve_project_name(app, capture)
-            save_capture(app, resolved, drafts_of(app, capture), actor)
+            save_capture(app, resolved, parse_drafts(app, capture), actor)
         # The file goes last. After a crash it is saved again, which changes nothing.
         delete_file(path)
 
@@ -223,9 +223,9 @@ def _build_reply(
 ) -> CaptureReply:
     """Finishes the search for duplicates, and words the reply."""
     matches = app.finder.find_duplicates(ideas, comparison)
-    duplicates = duplicates_among(matches)
+    duplicates = duplicates_to_name(matches)
     # This machine's memory is not for other devices to read.
-    past = capture_history.of_ideas(app, ideas, matches, with_memory=not caller.is_remote)
+    past = capture_history.find_precedents(app, ideas, matches, with_memory=not caller.is_remote)
     return CaptureReply(
         action=caller.change_id,
         ideas=ideas,
@@ -243,7 +243,7 @@ def _build_reply(
 def _recently_saved_by_hook(app: App, text: str) -> list[Idea]:
     """Returns the ideas that `/idea` has just saved from this text, or none unless it saved all."""
     with app.archive.read() as db:
-        recent = table.newest_since(db, shifted(app.clock(), -_REPEAT_WINDOW))
+        recent = table.newest_since(db, shift_time(app.clock(), -_REPEAT_WINDOW))
     # Secrets are masked in what Claude sends but not in what the user typed, so mask both sides.
     ideas_by_text = {masked(idea.text): idea for idea in recent if idea.source == "hook"}
     if not ideas_by_text:
@@ -272,9 +272,9 @@ def _keep_text_if_refused(app: App, capture: Capture) -> Iterator[None]:
 def _read_spool(app: App) -> list[tuple[Capture, Path]]:
     """Returns the spooled captures, oldest first. A damaged file moves to the refused folder."""
     captures = []
-    for path in spooled(app):
+    for path in spooled_files(app):
         try:
-            content = parse_json(patiently(path.read_bytes))
+            content = parse_json(retry_if_in_use(path.read_bytes))
             captures.append((TypeAdapter(Capture).validate_python(content), path))
         except FileNotFoundError:
             continue  # Another process has just saved it.

@@ -52,7 +52,7 @@ def _is_enabled(app: App, folder: str | None) -> bool:
 def _record(app: App, folder: str, session: str | None, ideas: Sequence[Idea]) -> None:
     if not _is_enabled(app, folder):
         return
-    position = git.position(folder)
+    position = git.read_status(folder)
     exchange = _last_exchange(session)
     # The files that the chat has just edited come before the other uncommitted ones.
     edited = [

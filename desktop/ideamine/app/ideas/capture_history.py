@@ -14,9 +14,9 @@ from ideamine.base.text import clip
 from ideamine.chats.routine import topic
 from ideamine.ideas.model import Idea
 from ideamine.ideas.parsing import without_tags
-from ideamine.ideas.search import Alike
+from ideamine.ideas.search import NearIdea
 from ideamine.memory import entries
-from ideamine.memory.comparing import content, refused_in
+from ideamine.memory.comparing import rejected_words, topic_words
 from ideamine.memory.entries import Entry
 from ideamine.notes.access import Audience
 
@@ -43,11 +43,13 @@ _PHRASE_OF_LANE = {"done": "already built as", "dropped": "dropped as", "skip": 
 # How a decision starts that sets a candidate aside. All that follows is what it rejects.
 _SET_ASIDE_PREFIXES = ("Killed: ", "Parked: ")
 # With one of these words added, a text reports a problem with a feature instead of asking for it.
-_PROBLEM_WORDS = content("broken breaks bug crash fails slow wrong fix regression remove disable")
+_PROBLEM_WORDS = topic_words(
+    "broken breaks bug crash fails slow wrong fix regression remove disable"
+)
 
 
-def of_ideas(
-    app: App, ideas: Sequence[Idea], alike: Mapping[str, Sequence[Alike]], *, with_memory: bool
+def find_precedents(
+    app: App, ideas: Sequence[Idea], alike: Mapping[str, Sequence[NearIdea]], *, with_memory: bool
 ) -> dict[str, dict[str, str]]:
     """Returns lines such as "already built as #12 …" for each new idea, by its uid.
 
@@ -77,7 +79,7 @@ def of_ideas(
     return lines_by_uid
 
 
-def is_telling(near: Alike, text: str, *, is_a_prompt: bool = False) -> bool:
+def is_distinctive(near: NearIdea, text: str, *, is_a_prompt: bool = False) -> bool:
     """Returns whether an idea's match with a text is distinctive enough to show.
 
     In one project all texts share a vocabulary, so whatever is typed is near some ideas. The idea
@@ -101,7 +103,7 @@ def is_telling(near: Alike, text: str, *, is_a_prompt: bool = False) -> bool:
     return shared > 1
 
 
-def _is_closed_duplicate(idea: Idea, match: Alike) -> bool:
+def _is_closed_duplicate(idea: Idea, match: NearIdea) -> bool:
     """Returns whether a match is surely the same idea, and was built, dropped or skipped."""
     earlier = match.idea
     if earlier.lane not in _PHRASE_OF_LANE:
@@ -113,7 +115,7 @@ def _is_closed_duplicate(idea: Idea, match: Alike) -> bool:
     return (
         match.margin >= _MIN_MARGIN
         and not _is_variation(idea.text, earlier.text)
-        and is_telling(match, idea.text)
+        and is_distinctive(match, idea.text)
     )
 
 
@@ -151,7 +153,7 @@ def _is_variation(new: str, old: str) -> bool:
 
 
 def _content_words(text: str) -> frozenset[str]:
-    return content(without_tags(text[:500]))
+    return topic_words(without_tags(text[:500]))
 
 
 def _find_rejections(app: App, idea: Idea) -> list[Entry]:
@@ -160,13 +162,13 @@ def _find_rejections(app: App, idea: Idea) -> list[Entry]:
         return []
     with app.archive.read() as db:
         repository = repository_of(idea.project) if idea.project else idea.project
-        decisions = entries.holding_in(db, repository, ("decision", "rejected"))
+        decisions = entries.active_in(db, repository, ("decision", "rejected"))
     if not decisions:
         return []
 
     # Shortlist by shared words, which is cheap.
     text = clip(idea.text, 200)
-    words = content(text)
+    words = topic_words(text)
     candidates = []
     for entry in decisions:
         rejected = _rejected_words(entry.text, entry.kind)
@@ -194,5 +196,5 @@ def _find_rejections(app: App, idea: Idea) -> list[Entry]:
 def _rejected_words(text: str, kind: str) -> frozenset[str]:
     """Returns the content words of what a memory entry rejects."""
     if text.startswith(_SET_ASIDE_PREFIXES):
-        return content(text.partition(": ")[2])
-    return refused_in(text, is_rejection=kind == "rejected")
+        return topic_words(text.partition(": ")[2])
+    return rejected_words(text, is_rejection=kind == "rejected")

@@ -75,7 +75,7 @@ class RelatedIdeasReply(Reply):
 def related(app: App, caller: Caller, *, id: Id) -> RelatedIdeasReply:
     """Find the ideas that are semantically nearest to one."""
     with app.archive.read() as db:
-        (idea,) = table.named(db, [id], removed=True)
+        (idea,) = table.resolve_references(db, [id], removed=True)
     indexing.refresh_ideas(app)
     nearest = [
         RelatedIdea(other.number, other.title, other.lane, round(similarity, 3))
@@ -107,12 +107,12 @@ class Ticket(Reply):
 def ticket(app: App, caller: Caller, *, id: Id) -> Ticket:
     """Show one idea, also a removed one, with its history."""
     with app.archive.read() as db:
-        (idea,) = table.named(db, [id], removed=True)
+        (idea,) = table.resolve_references(db, [id], removed=True)
         history = [
             HistoryStep(
                 change.at, change.verb, change.actor, change.kind == "create", dict(change.fields)
             )
-            for change in changes.of_idea(db, idea.uid)
+            for change in changes.for_idea(db, idea.uid)
             if change.fields  # A change without fields, such as a mask marker, shows nothing.
         ]
     return Ticket(idea=idea, removed=idea.removed, history=history)

@@ -117,7 +117,7 @@ def update(
     with app.editing(caller, "update") as editor:
         is_retry = bool(editor.recorded_changes())
         # A retry still gets its reply if an idea has been removed since.
-        ideas = table.named(editor.db, references, removed=is_retry)
+        ideas = table.resolve_references(editor.db, references, removed=is_retry)
         if not is_retry:
             ideas = [editor.edit(idea, _fields_to_set(editor, idea, request)) for idea in ideas]
 
@@ -155,7 +155,7 @@ def _fields_to_set(editor: Editor, idea: Idea, request: _UpdateRequest) -> Field
     if request.snooze is not None:
         edit.add(edits.with_extra(edit.idea, snoozed_until=request.snoozed_until))
     if request.waits_on is not None:
-        awaited = table.named(editor.db, request.waits_on)
+        awaited = table.resolve_references(editor.db, request.waits_on)
         waiting.check_no_cycle(editor.db, idea, awaited)
         edit.add(edits.with_extra(edit.idea, waits_on=[other.uid for other in awaited]))
     # The move comes after the rating, which would take an idea out of the inbox again.
@@ -211,7 +211,7 @@ def _parse_snooze(typed: str, now: str) -> str | None:
     # The parser of reminders knows "friday" as it is, and "2 weeks" only as "in 2 weeks".
     for phrase in (when, f"in {when}"):
         with suppress(InvalidInput):
-            due = reminders.read("snooze", phrase, id="", now=now).due
+            due = reminders.parse_reminder("snooze", phrase, id="", now=now).due
             if due:
                 return due
     raise InvalidInput(f"{typed!r} is no time to come. Write 2 weeks, friday, 2027-03-01 or off.")
@@ -221,8 +221,8 @@ def _parse_snooze(typed: str, now: str) -> str | None:
 def merge(app: App, caller: Caller, *, id: Id, into: Id) -> Changed:
     """Add an idea's text, notes and tags to another, and drop it as a duplicate of that."""
     with app.editing(caller, "merge") as editor:
-        (idea,) = table.named(editor.db, [id])
-        (kept,) = table.named(editor.db, [into])
+        (idea,) = table.resolve_references(editor.db, [id])
+        (kept,) = table.resolve_references(editor.db, [into])
         if idea.uid == kept.uid:
             raise InvalidInput("Name two different ideas.")
         if not editor.recorded_changes():
@@ -251,7 +251,7 @@ def rm(app: App, caller: Caller, *, ids: Sequence[Id], purge: bool = False) -> C
         raise InvalidInput("Name the ideas to remove.")
     with app.editing(caller, "purge" if purge else "remove") as editor:
         if not editor.recorded_changes():
-            for idea in table.named(editor.db, ids, removed=purge):
+            for idea in table.resolve_references(editor.db, ids, removed=purge):
                 if purge:
                     editor.purge(idea)
                 else:
@@ -328,7 +328,7 @@ def undo(app: App, caller: Caller, *, id: Id | None = None, action: str | None =
         else:
             idea = None
             if id is not None:
-                (idea,) = table.named(editor.db, [id], removed=True)
+                (idea,) = table.resolve_references(editor.db, [id], removed=True)
             result = undo_action(editor, idea=idea, action=action)
         ideas = table.by_uids(editor.db, result.uids)
     return Changed(action=caller.change_id, ideas=ideas, message=wording.undone(result, ideas))

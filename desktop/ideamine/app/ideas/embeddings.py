@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ideamine.app.arguments import lanes_named
+from ideamine.app.arguments import parse_lane_filter
 from ideamine.app.context import App
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
@@ -94,11 +94,11 @@ def _needs_multilingual_model(app: App) -> bool:
 def _nearest_neighbours(app: App) -> list[Neighbour]:
     """Returns the nearest neighbour of each of the newest ideas, the most similar pair first."""
     # It loads numpy, and every operation's module is imported to look up any one of them.
-    from ideamine.search.neighbours import neighbours_of
+    from ideamine.search.neighbours import nearest_neighbours
 
     with app.archive.read() as db:
-        numbers = table.numbers_by_uid(db, lanes_named("all"))
-    nearest = neighbours_of(app.finder.searcher, each=1, newest=_MAX_IDEAS_COMPARED)
+        numbers = table.numbers_by_uid(db, parse_lane_filter("all"))
+    nearest = nearest_neighbours(app.finder.searcher, each=1, newest=_MAX_IDEAS_COMPARED)
     pairs = []
     for uid, similarities in nearest.items():
         for other_uid, similarity in similarities.items():

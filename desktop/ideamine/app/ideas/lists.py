@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ideamine.app.arguments import Limit, lanes_named
+from ideamine.app.arguments import Limit, parse_lane_filter
 from ideamine.app.context import App
 from ideamine.app.ideas import backstory, wording
 from ideamine.app.operation import Id, ListedIdea, Reply, operation
@@ -36,7 +36,7 @@ def ls(
     limit: Limit = 0,
 ) -> Ideas:
     """List ideas in queue order. `filter` is a lane, `open` or `all`; `limit` is for each lane."""
-    lanes = lanes_named(filter)
+    lanes = parse_lane_filter(filter)
     current = app.project_folders(caller.folder)
     folders = current if here else None
     if project:
@@ -86,7 +86,7 @@ def _describe_filters(lane_filter: str, here: bool, *terms: str | None) -> str:
 def cat(app: App, caller: Caller, *, ids: Annotated[Sequence[Id], Field(min_length=1)]) -> Ideas:
     """Show ideas in full."""
     with app.archive.read() as db:
-        ideas = table.named(db, ids)
+        ideas = table.resolve_references(db, ids)
         blocks = [wording.in_full(idea, waiting.blockers(db, idea)) for idea in ideas]
     if not caller.is_remote:
         # The memory takes a search for each idea, so a list of ideas goes without.

@@ -8,7 +8,7 @@ from ideamine.app.context import App
 from ideamine.app.ideas import wording
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller, new_id
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.base.errors import NotFound
 from ideamine.base.text import clip
 from ideamine.ideas import edits, parsing
@@ -22,12 +22,12 @@ from ideamine.memory.review import LOOSE_ENDS, LooseEnd, open_loose_ends, origin
 _MAX_AGE = timedelta(days=30)
 
 
-def on_offer(app: App) -> list[tuple[LooseEnd, Memory]]:
+def load_offered(app: App) -> list[tuple[LooseEnd, Memory]]:
     """Returns the open loose ends of recent chats, the latest first, each with its chat."""
     if not app.settings.is_on("loose_ends"):
         return []
     with app.archive.read() as db:
-        since = shifted(app.clock(), -_MAX_AGE)
+        since = shift_time(app.clock(), -_MAX_AGE)
         ends = open_loose_ends(db, since)
         chats = table.by_ids(db, [end.memory for end in ends])
     return [(end, chats[end.memory]) for end in ends if not chats[end.memory].forgotten]
@@ -53,7 +53,7 @@ def loose_ends(
     app: App, caller: Caller, *, accept: Sequence[str] = (), dismiss: Sequence[str] = ()
 ) -> LooseEnds:
     """List the work that chats put off. `accept` makes ideas of some, and `dismiss` drops some."""
-    offered = {end.id: (end, chat) for end, chat in on_offer(app)}
+    offered = {end.id: (end, chat) for end, chat in load_offered(app)}
     unknown = {*accept, *dismiss} - offered.keys()
     if unknown:
         raise NotFound(

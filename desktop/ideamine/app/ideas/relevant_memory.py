@@ -8,13 +8,13 @@ from ideamine.app.memory import memory_store
 from ideamine.base import projects
 from ideamine.base.caller import Caller
 from ideamine.memory import briefing, entries, wording
-from ideamine.memory.comparing import content
+from ideamine.memory.comparing import topic_words
 from ideamine.memory.entries import Entry
 from ideamine.notes.access import Audience
 
 # How many characters of memory go along with one idea.
-FOR_TRIAGE = 400
-FOR_A_BUILD = 1_500
+TRIAGE_BUDGET = 400
+BUILD_BUDGET = 1_500
 
 # The kinds of entry that can change whether or how something is built.
 _KINDS = ("rule", "decision", "gotcha", "rejected", "problem")
@@ -25,7 +25,7 @@ _MAX_LINE_LENGTH = 300
 _MIN_SHARED_WORDS = 2
 
 
-def bearing_on(app: App, text: str, project: str | None, budget: int) -> list[str]:
+def lines_for(app: App, text: str, project: str | None, budget: int) -> list[str]:
     """Returns a line for each entry relevant to a text, the best first, in `budget` characters.
 
     Each line has the entry's id, who said it and when.
@@ -35,10 +35,10 @@ def bearing_on(app: App, text: str, project: str | None, budget: int) -> list[st
     if project:
         project = projects.repository_of(project)
     query = text[:_MAX_QUERY_LENGTH]
-    words = content(query)
-    matches = retrieval.entries_near(app, Caller(folder=project), query)
+    words = topic_words(query)
+    matches = retrieval.search_entries(app, Caller(folder=project), query)
     with app.archive.read() as db:
-        rules = entries.holding_in(db, project, ["rule"])
+        rules = entries.active_in(db, project, ["rule"])
 
     relevant = []
     for match in matches:
@@ -46,10 +46,10 @@ def bearing_on(app: App, text: str, project: str | None, budget: int) -> list[st
         if entry.kind not in _KINDS:
             continue
         # An idea is no question: most of its words are about what is new, and lower the confidence.
-        if match.confidence >= 1 or len(words & content(entry.text)) >= _MIN_SHARED_WORDS:
+        if match.confidence >= 1 or len(words & topic_words(entry.text)) >= _MIN_SHARED_WORDS:
             relevant.append(entry)
-    relevant += [rule for rule in rules if briefing.bears_on(rule, words)]
-    return within(app, relevant, budget)
+    relevant += [rule for rule in rules if briefing.is_relevant(rule, words)]
+    return format_entries(app, relevant, budget)
 
 
 def latest_decisions(app: App, project: str | None, how_many: int) -> list[Entry]:
@@ -61,7 +61,7 @@ def latest_decisions(app: App, project: str | None, how_many: int) -> list[Entry
     return [entry for entry in decisions if not privacy.is_excluded(app, entry.project)]
 
 
-def within(app: App, candidates: Iterable[Entry], budget: int) -> list[str]:
+def format_entries(app: App, candidates: Iterable[Entry], budget: int) -> list[str]:
     """Formats the entries that a model may see, one line each, in at most `budget` characters.
 
     An entry that does not fit is skipped, and a shorter one after it may still be taken.
@@ -71,8 +71,8 @@ def within(app: App, candidates: Iterable[Entry], budget: int) -> list[str]:
     unique = {entry.id: entry for entry in allowed}
     lines = []
     for entry in unique.values():
-        row = wording.entry_row(entry, now, longest=_MAX_LINE_LENGTH)
-        line = memory_store.stale_mark(app, entry.id) + " ".join(row.split())
+        row = wording.entry_row(entry, now, max_length=_MAX_LINE_LENGTH)
+        line = memory_store.stale_warning(app, entry.id) + " ".join(row.split())
         if len(line) <= budget:
             lines.append(line)
             budget -= len(line)

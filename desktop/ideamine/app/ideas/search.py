@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from ideamine.app import indexing
-from ideamine.app.arguments import Limit, Text, lanes_named
+from ideamine.app.arguments import Limit, Text, parse_lane_filter
 from ideamine.app.context import App
 from ideamine.app.ideas import wording
 from ideamine.app.operation import DescribedAs, Reply, operation
@@ -15,7 +15,7 @@ from ideamine.base.text import clip, count
 from ideamine.ideas import table
 from ideamine.ideas.model import Idea, Lane
 from ideamine.interop.node_plugin.records import IdeaRecord, to_record
-from ideamine.search.short_search import Found
+from ideamine.search.short_search import SearchResult
 
 # These cut only the message of `groups`. Its data has every group and every member.
 _MAX_GROUPS_LISTED = 30
@@ -91,7 +91,7 @@ def matches(app: App, caller: Caller, *, query: Text, limit: Limit = 0) -> Match
     )
 
 
-def _search(app: App, query: str, limit: int) -> Found:
+def _search(app: App, query: str, limit: int) -> SearchResult:
     """Brings the index up to date and searches it. A `limit` of 0 means none."""
     if not query.strip():
         raise InvalidInput("Give the words to look for.")
@@ -99,9 +99,9 @@ def _search(app: App, query: str, limit: int) -> Found:
     return app.finder.search(query, limit=limit or None)
 
 
-def _remarks(results: Found) -> list[str]:
+def _remarks(results: SearchResult) -> list[str]:
     """Returns the lines on a search's spelling corrections and on what it could not cover."""
-    lines = wording.read_as(results.corrections)
+    lines = wording.correction_lines(results.corrections)
     if results.notice:
         lines.append(results.notice)
     return lines
@@ -126,7 +126,7 @@ class IdeaGroupsReply(Reply):
 @operation(scope="hub")
 def groups(app: App, caller: Caller, *, filter: str = "open") -> IdeaGroupsReply:
     """Group the ideas by topic. Each group is named by the words that set it apart."""
-    all_groups, notice = groups_in(app, lanes_named(filter))
+    all_groups, notice = groups_in(app, parse_lane_filter(filter))
     listed = all_groups[:_MAX_GROUPS_LISTED]
     here = app.project_folders(caller.folder)
     numbers = [number for group in listed for number in group.ids[:_MAX_MEMBERS_LISTED]]
@@ -148,12 +148,12 @@ def groups(app: App, caller: Caller, *, filter: str = "open") -> IdeaGroupsReply
 def groups_in(app: App, lanes: Collection[Lane]) -> tuple[list[IdeaGroup], str | None]:
     """Returns the groups in these lanes, the largest first, and a notice if some may be missing."""
     # It loads numpy, which a search by keywords does not need.
-    from ideamine.search.groups import groups_of
+    from ideamine.search.groups import group_documents
 
     indexing.refresh_ideas(app)
     searcher = app.finder.searcher
     try:
-        clusters = app.finder.when_current(lambda: groups_of(searcher))
+        clusters = app.finder.when_current(lambda: group_documents(searcher))
     except EmbedderUnavailable:
         clusters = []
     problem = app.embedder.problem()

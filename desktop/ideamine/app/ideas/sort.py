@@ -52,18 +52,18 @@ def sort(
     *,
     model: ModelName | None = None,
     ids: Sequence[Id] = (),
-    limit: HowMany = triage.BATCH,
+    limit: HowMany = triage.BATCH_SIZE,
     dry_run: bool = False,
     wait: bool = True,
 ) -> TriageReply:
     """Triage the oldest new ideas, or those of `ids`. `dry_run` only shows what would be sent."""
     with app.archive.read() as db:
-        named = [idea for idea in table.named(db, ids) if idea.awaits_triage]
+        named = [idea for idea in table.resolve_references(db, ids) if idea.awaits_triage]
         if ids:
             pending = named
         else:
             # One batch is enough to see that there is work, and is what a dry run shows.
-            pending = table.oldest_unjudged(db, min(limit, triage.BATCH))
+            pending = table.oldest_unjudged(db, min(limit, triage.BATCH_SIZE))
     if not pending:
         return TriageReply(message=_EMPTY_INBOX)
     if dry_run:
@@ -83,7 +83,7 @@ def sort(
 def _triage_reply(app: App, result: triage.TriageResult) -> TriageReply:
     heading = f"Triaged {count(len(result.ideas), 'idea')}"
     if result.input_tokens:  # The verdicts of a chat's model took no call of ours.
-        heading += f" ({calls.spent(result)})"
+        heading += f" ({calls.format_spending(result)})"
     lines = [heading]
     lines += [f"  {idea.lane:<6}{wording.row(idea, ())}" for idea in result.ideas]
     lines += [f"✗ {problem}" for problem in result.problems]
@@ -104,7 +104,7 @@ def rubric(app: App, caller: Caller, *, ids: Sequence[Id] = (), limit: HowMany =
     """Return what a chat's own model needs in order to triage the inbox, or the ideas named."""
     with app.archive.read() as db:
         if ids:
-            pending = table.named(db, ids)
+            pending = table.resolve_references(db, ids)
         else:
             pending = table.oldest_unjudged(db, limit)
     if not pending:

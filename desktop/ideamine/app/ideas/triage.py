@@ -25,7 +25,7 @@ from ideamine.store import meta
 from ideamine.store.jobs import Progress
 
 # The ideas in one model call.
-BATCH = 20
+BATCH_SIZE = 20
 # The meta key of the checksums of the texts that a chat's model was last given, by uid.
 _OFFERED = "offered_for_triage"
 # While it waits for another triage, a job checks this often whether it was cancelled.
@@ -64,11 +64,11 @@ def run(
     with _triage_lock(app, progress):
         with app.archive.read() as db:
             uids = only or [idea.uid for idea in table.oldest_unjudged(db, limit)]
-        for start in range(0, len(uids), BATCH):
+        for start in range(0, len(uids), BATCH_SIZE):
             progress.report(f"Triaging {count(len(uids), 'idea')}: {start} done")
             # Each batch is read anew, since the user can edit ideas during the earlier calls.
             with app.archive.read() as db:
-                current = table.by_uids(db, uids[start : start + BATCH])
+                current = table.by_uids(db, uids[start : start + BATCH_SIZE])
             batch = [idea for idea in current if idea.awaits_triage]
             if purpose != "watch":  # The watcher has claimed its ideas already.
                 batch = _claim(app, batch, result)

@@ -63,7 +63,7 @@ def for_ideas(app: App, ideas: Sequence[Idea]) -> TriageInput:
     own_names = {names.get(project_of(idea.project)) for idea in ideas if idea.project}
     project_rows = []
     for name, folder in folders.items():
-        description = "" if privacy.is_excluded(app, folder) else about_folder(folder)
+        description = "" if privacy.is_excluded(app, folder) else describe_project(folder)
         project_rows.append([name, description])
     project_rows.sort(key=lambda row: (row[0] not in own_names, -_overlap(" ".join(row), topics)))
     projects = dict(take_within(budget, project_rows))
@@ -105,7 +105,7 @@ def take_within(budget: int, rows: Iterable[Any]) -> list[Any]:
     return taken
 
 
-def about_folder(folder: str) -> str:
+def describe_project(folder: str) -> str:
     """Returns a short description of a project from its README, or "" if it has no readable one."""
     lines = [line.strip() for line in _read_readme(folder)[:4_000].splitlines()]
     # Blank lines and the underlines of headings have nothing left after the strip.
@@ -140,8 +140,8 @@ def _describe_idea(app: App, idea: Idea, names: dict[str, str]) -> dict[str, Any
         "tags": [tag for tag in idea.tags if f"#{tag}" not in idea.text.lower()],
         "notes": [clip(note.text, _MAX_NOTE_LENGTH) for note in idea.notes[-_MAX_NOTES:]],
         "context": capture_context.facts(app, idea, _MAX_FACT_LENGTH),
-        "memory": relevant_memory.bearing_on(
-            app, idea.text, idea.project, relevant_memory.FOR_TRIAGE
+        "memory": relevant_memory.lines_for(
+            app, idea.text, idea.project, relevant_memory.TRIAGE_BUDGET
         ),
     }
     if idea.project:

@@ -10,7 +10,7 @@ from ideamine.app.models import calls
 from ideamine.app.sync import hub_client
 from ideamine.base import activity
 from ideamine.base.caller import Caller
-from ideamine.base.clock import local_time, shifted
+from ideamine.base.clock import local_time, shift_time
 from ideamine.ideas import table
 from ideamine.models.runner import ModelFailure
 from ideamine.store.jobs import Job
@@ -30,7 +30,7 @@ def next_try(passes: Sequence[Job]) -> str | None:
     if not failures:
         return None
     wait = _WAITS[(len(failures) - 1) % len(_WAITS)]
-    return shifted(failures[0].ended or failures[0].started, wait)
+    return shift_time(failures[0].ended or failures[0].started, wait)
 
 
 def why_it_waits(app: App) -> str | None:
@@ -44,7 +44,7 @@ def why_it_waits(app: App) -> str | None:
     retry = next_try(app.jobs.latest(_PASSES_READ, KIND))
     now = app.clock()
     # A later time than the longest wait was set by a clock that was ahead.
-    if retry and now < retry <= shifted(now, max(_WAITS)):
+    if retry and now < retry <= shift_time(now, max(_WAITS)):
         return f"The last pass failed. The next try is at {local_time(retry)}."
     return None
 
@@ -60,7 +60,7 @@ def has_work(app: App) -> bool:
 def run_pass(app: App) -> None:
     """Triages one batch, less the ideas that another machine has claimed. A failure is logged."""
     with app.archive.read() as db:
-        waiting = [idea.uid for idea in table.oldest_unjudged(db, triage.BATCH)]
+        waiting = [idea.uid for idea in table.oldest_unjudged(db, triage.BATCH_SIZE)]
     claimed = hub_client.claim(app, waiting)
     if not claimed:
         return
@@ -68,10 +68,10 @@ def run_pass(app: App) -> None:
         with app.jobs.running(KIND) as progress:
             caller = Caller(actor="watcher")
             result = triage.run(
-                app, caller, progress, limit=triage.BATCH, purpose="watch", only=claimed
+                app, caller, progress, limit=triage.BATCH_SIZE, purpose="watch", only=claimed
             )
             judged = wording.numbers([idea.number for idea in result.ideas]) or "nothing"
-            summary = f"Triaged {judged} ({calls.spent(result)})."
+            summary = f"Triaged {judged} ({calls.format_spending(result)})."
             progress.report(" ".join([summary, *result.problems]))
     except ModelFailure as failure:
         if failure.outcome != "cancelled":

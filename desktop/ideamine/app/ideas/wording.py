@@ -4,15 +4,15 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import groupby
 from textwrap import indent
 
-from ideamine.app.sync.hub_client import renumbered
+from ideamine.app.sync.hub_client import format_renumberings
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time
-from ideamine.base.limits import NAMED_IN_A_MESSAGE
+from ideamine.base.limits import MAX_LISTED_IN_MESSAGE
 from ideamine.base.projects import project_name
 from ideamine.base.text import clip, count
 from ideamine.ideas.model import NOTE_FIELD, OPEN_LANES, Idea, Lane
 from ideamine.ideas.undo import UndoResult
-from ideamine.interop.node_plugin.merging import Merged
+from ideamine.interop.node_plugin.merging import MergeResult
 
 # Any other lane's heading is its name in capitals.
 _HEADINGS = {"do": "DO (best first)", "inbox": "INBOX (untriaged)"}
@@ -36,8 +36,8 @@ def command(caller: Caller, name: str) -> str:
 
 def numbers(listed: Sequence[int]) -> str:
     """Formats numbers as "#1, #2, #3". A long list is cut, and ends with its last number."""
-    named = ", ".join(f"#{number}" for number in listed[:NAMED_IN_A_MESSAGE])
-    if len(listed) > NAMED_IN_A_MESSAGE:
+    named = ", ".join(f"#{number}" for number in listed[:MAX_LISTED_IN_MESSAGE])
+    if len(listed) > MAX_LISTED_IN_MESSAGE:
         named += f" … #{listed[-1]}"
     return named
 
@@ -60,7 +60,7 @@ def saved(
         prefix = f"#{idea.number} " if len(ideas) > 1 else ""
         lines += [f"   {prefix}{remark}" for remark in remarks]
     heading = f"💡 Saved {_name_ideas(ideas, 70)}  ({inbox} in inbox)"
-    return "\n".join([heading, *lines[:NAMED_IN_A_MESSAGE]])
+    return "\n".join([heading, *lines[:MAX_LISTED_IN_MESSAGE]])
 
 
 def updated(ideas: Sequence[Idea], *, moved: bool, noted: bool) -> str:
@@ -81,7 +81,7 @@ def updated(ideas: Sequence[Idea], *, moved: bool, noted: bool) -> str:
 
 def removed(ideas: Sequence[Idea], caller: Caller) -> str:
     """Formats the reply to a removal."""
-    if len(ideas) > NAMED_IN_A_MESSAGE:
+    if len(ideas) > MAX_LISTED_IN_MESSAGE:
         lines = [f"✗ Removed {_name_ideas(ideas)}"]
     else:
         lines = [f"✗ Removed {_name_ideas([idea])}" for idea in ideas]
@@ -105,7 +105,7 @@ def undone(result: UndoResult, ideas: Sequence[Idea]) -> str:
     return "\n".join(lines)
 
 
-def merged(result: Merged, name: str) -> str:
+def merged(result: MergeResult, name: str) -> str:
     """Formats the result of importing the file called `name`."""
     parts = [f"{result.added} added", f"{result.changed} changed", f"{result.unchanged} unchanged"]
     if result.removed:
@@ -117,7 +117,7 @@ def merged(result: Merged, name: str) -> str:
         lines.append(f"Kept your later changes to {numbers(result.newer_here)}.")
     if result.renumbered:
         lines.append(
-            f"Where a number was taken, the newer idea moved: {renumbered(result.renumbered)}."
+            f"Where a number was taken, the newer idea moved: {format_renumberings(result.renumbered)}."
         )
     return "\n".join(lines)
 
@@ -182,7 +182,7 @@ def in_full(idea: Idea, blockers: Sequence[Idea] = ()) -> str:
     return "\n".join(lines)
 
 
-def read_as(corrections: dict[str, str]) -> list[str]:
+def correction_lines(corrections: dict[str, str]) -> list[str]:
     """Returns the line that lists a search's spelling corrections, or no line if it made none."""
     if not corrections:
         return []

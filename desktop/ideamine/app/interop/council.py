@@ -13,7 +13,7 @@ from ideamine.app.council import packets
 from ideamine.app.memory import entry_store
 from ideamine.app.operation import Reply, first_problem, operation
 from ideamine.base.caller import Caller
-from ideamine.base.clock import read_time
+from ideamine.base.clock import parse_foreign_time
 from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip, count
@@ -72,12 +72,12 @@ def _store_runs(app: App, runs: list[Run]) -> int:
     for run in runs:
         earlier = packets.find_run(app, run.id)
         if not earlier:
-            packets.keep(app, run)
+            packets.save_run(app, run)
             stored += 1
         elif run.status == "completed" and earlier.status != "completed":
             # It takes over the folder of the unfinished version.
             kept = replace(run, folder=earlier.folder, written=earlier.written, filed=earlier.filed)
-            packets.keep(app, kept)
+            packets.save_run(app, kept)
             stored += 1
     return stored
 
@@ -105,7 +105,7 @@ def _skipping(skipped: list[str], what: str) -> Iterator[None]:
 
 
 def _as_entry(decision: ideaclyst.Decision, now: str) -> Entry:
-    at = read_time(decision.created_at) or now
+    at = parse_foreign_time(decision.created_at) or now
     return Entry(
         id=id_for("ideaclyst", decision.id)[:8],
         kind="decision",

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from functools import partial
 
-from ideamine.app.arguments import caller_path, lanes_named
+from ideamine.app.arguments import caller_path, parse_lane_filter
 from ideamine.app.context import App
 from ideamine.app.ideas import wording
 from ideamine.app.operation import Reply, operation
 from ideamine.base import activity
 from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
-from ideamine.base.exports import sealed, write_export
+from ideamine.base.exports import with_checksum, write_export
 from ideamine.base.text import count
 from ideamine.ideas import markdown, table
 from ideamine.interop.node_plugin import merging, records
@@ -28,12 +28,12 @@ def export(
 ) -> IdeaExport:
     """Export ideas as Markdown, in the reply or to `path`. `force` overwrites any file there."""
     with app.archive.read() as db:
-        order = table.queued(db, lanes_named(filter))
+        order = table.queued(db, parse_lane_filter(filter))
         # Loaded one at a time, so that a large archive is never in memory whole.
         ideas = (table.by_uid(db, uid) for uid in order)
         document = markdown.document(idea for idea in ideas if idea)
         if path is None:
-            return IdeaExport(total=len(order), markdown="".join(sealed(document)))
+            return IdeaExport(total=len(order), markdown="".join(with_checksum(document)))
         target = caller_path(path, caller)
         write_export(target, document, force=force, private=False)
     return IdeaExport(total=len(order), message=f"Wrote {count(len(order), 'idea')} to {target}")
@@ -42,7 +42,7 @@ def export(
 @dataclass(frozen=True, kw_only=True)
 class IdeaImport(Reply):
     action: str
-    result: merging.Merged
+    result: merging.MergeResult
 
 
 @operation(tag="ideas", runs="in_command")

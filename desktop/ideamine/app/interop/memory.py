@@ -15,7 +15,7 @@ from ideamine.app.arguments import caller_path
 from ideamine.app.context import App
 from ideamine.app.interop import passport
 from ideamine.app.memory import reminders
-from ideamine.app.memory.chat_import import Import, is_kept
+from ideamine.app.memory.chat_import import Importer, is_known_chat
 from ideamine.app.operation import Reply, operation
 from ideamine.base import activity, projects
 from ideamine.base.caller import Caller
@@ -56,11 +56,11 @@ def import_memories(
     """Import another tool's chats or memories. Without `wait`, it runs as a background job."""
     location = _locate(source, path, caller)
     if not wait:
-        _start_in_background(Import(app, dry_run, project, limit, reimport), source, location)
+        _start_in_background(Importer(app, dry_run, project, limit, reimport), source, location)
         return MemoryTransfer(message="Importing…")
     if project:
         project = _resolve_project(project, caller)
-    run = Import(app, dry_run, project, limit, reimport)
+    run = Importer(app, dry_run, project, limit, reimport)
     with app.jobs.running("import") as progress, indexing.memory_index_lock(app):
         remarks = _import_from(run, caller, source, location, progress)
         indexing.refresh_memory(app)
@@ -86,7 +86,7 @@ def import_prompts(app: App, caller: Caller) -> Reply:
         with app.archive.read() as db:
             return forgotten.fate_of_chat(db, session) != "kept"
 
-    prompts = claude_prompts.typed_prompts(claude_code.usual_place(), is_forgotten)
+    prompts = claude_prompts.typed_prompts(claude_code.projects_folder(), is_forgotten)
     added = 0
     while batch := list(islice(prompts, _PROMPTS_PER_TRANSACTION)):
         with app.archive.write() as db:
@@ -96,7 +96,7 @@ def import_prompts(app: App, caller: Caller) -> Reply:
                 if forgotten.fate_of_chat(db, prompt.session) == "kept"
                 and not privacy.is_excluded(app, prompt.cwd)
             ]
-            added += prompt_log.add_older(db, allowed)
+            added += prompt_log.add_imported(db, allowed)
     return Reply(message=f"Added {count(added, 'prompt')} to the log.")
 
 
@@ -119,7 +119,7 @@ def _locate(source: str, path: str | None, caller: Caller) -> Path:
     return location
 
 
-def _start_in_background(run: Import, source: str, location: Path) -> None:
+def _start_in_background(run: Importer, source: str, location: Path) -> None:
     """Starts the `import` command with the same options in another process."""
     arguments = ["import", source, "--background"]
     if run.project:
@@ -142,13 +142,13 @@ def _resolve_project(project: str, caller: Caller) -> str:
 
 
 def _import_from(
-    run: Import, caller: Caller, source: str, location: Path, progress: Progress
+    run: Importer, caller: Caller, source: str, location: Path, progress: Progress
 ) -> list[str]:
     """Runs the source's reader, and returns any lines to add to the report."""
     on_progress = _progress_reporter(run, source, progress)
     if source == claude_code.SOURCE:
         # Its reader leaves out what a fork has copied from a chat that is kept already.
-        run.import_chats(claude_code.chats(location, on_progress, partial(is_kept, run.app)))
+        run.import_chats(claude_code.chats(location, on_progress, partial(is_known_chat, run.app)))
     elif source in SOURCES:
         run.import_chats(SOURCES[source].chats(location, on_progress))
     elif source == "mind":
@@ -162,7 +162,7 @@ def _import_from(
     return []
 
 
-def _progress_reporter(run: Import, source: str, progress: Progress) -> OnProgress:
+def _progress_reporter(run: Importer, source: str, progress: Progress) -> OnProgress:
     """Returns a callback that reports progress, and raises Conflict once the job is cancelled."""
     last_report = 0.0
 
@@ -186,7 +186,7 @@ def _mind_folders(location: Path) -> list[Path]:
     return list(dict.fromkeys([*folders, *Path.home().glob(".mind")]))
 
 
-def _import_mindmap_folder(run: Import, folder: Path) -> None:
+def _import_mindmap_folder(run: Importer, folder: Path) -> None:
     run.import_mindmap_threads(mindmap.threads_in(folder))
     # Either file may be missing.
     for path in folder.glob("persona.json"):

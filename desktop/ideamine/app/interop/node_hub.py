@@ -11,9 +11,9 @@ from pydantic import BaseModel, Field, ValidationError
 from ideamine.app import upkeep
 from ideamine.app.context import App
 from ideamine.app.ideas import triage
-from ideamine.app.ideas.capture import Capture, drafts_of, save_capture
+from ideamine.app.ideas.capture import Capture, parse_drafts, save_capture
 from ideamine.app.operation import OPERATIONS, Reply, first_problem, operation
-from ideamine.app.sync.hub import require_being_a_hub
+from ideamine.app.sync.hub import require_hub_role
 from ideamine.base.caller import USER, Caller
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.text import count, parse_json
@@ -61,7 +61,7 @@ class NodeArchive(Reply):
 @operation(scope="hub", tag="sync")
 def db(app: App, caller: Caller) -> NodeArchive:
     """Return every idea as in ideas.json, for the Node plugin's clients."""
-    require_being_a_hub(app)
+    require_hub_role(app)
     with app.archive.read() as archive:
         ideas = list(map(to_record, table.in_lanes(archive, LIVE_LANES)))
         content = {"version": 1, "next_id": table.next_number(archive), "ideas": ideas}
@@ -74,12 +74,12 @@ def ops(
     app: App, caller: Caller, *, ops: Annotated[list[Any], Field(max_length=100)]
 ) -> NodeArchive:
     """Apply the changes of one of the Node plugin's clients, in order."""
-    require_being_a_hub(app)
+    require_hub_role(app)
     results = [_apply(app, request, device=caller.device or "localhost") for request in ops]
     return NodeArchive(db=db(app, caller).db, results=results)
 
 
-def take_in_outbox(app: App) -> list[str]:
+def import_outbox(app: App) -> list[str]:
     """Applies the changes that the Node plugin never sent, and returns lines that report it.
 
     The file stays as it is. Each change is applied once, however often this runs.
@@ -156,7 +156,7 @@ def _add(app: App, caller: Caller, request: _Request) -> Any:
             split=False,
             host=host,
         )
-        ideas += save_capture(app, capture, drafts_of(app, capture), USER)
+        ideas += save_capture(app, capture, parse_drafts(app, capture), USER)
     similar = app.finder.near_duplicates(ideas)
     return [
         {
@@ -188,7 +188,7 @@ def _triage(app: App, caller: Caller, request: _Request) -> Any:
     projects = {project.name: project.dir for project in request.projects or ()}
     # An earlier attempt may have saved the verdicts, and ended before it stored its result.
     with app.archive.read() as db:
-        earlier_changes = changes.of_action(db, caller.change_id)
+        earlier_changes = changes.for_action(db, caller.change_id)
         judged = table.by_uids(db, [change.idea for change in earlier_changes])
     if not earlier_changes:
         judged = triage.save(app, caller, judgements, request.by or "claude", projects).ideas

@@ -20,10 +20,10 @@ from ideamine.app import projects, upkeep
 from ideamine.app.context import App
 from ideamine.app.ideas import wording
 from ideamine.app.memory import chat_traces
-from ideamine.app.memory.chat_import import Import
-from ideamine.app.upgrade.memory import rejudge_all_but
+from ideamine.app.memory.chat_import import Importer
+from ideamine.app.upgrade.memory import upgrade_imported_entries
 from ideamine.base.caller import Caller
-from ideamine.base.clock import read_time
+from ideamine.base.clock import parse_foreign_time
 from ideamine.base.errors import InvalidInput
 from ideamine.base.files import replacing
 from ideamine.base.inert_markdown import inert
@@ -31,14 +31,14 @@ from ideamine.base.secrets import masked
 from ideamine.chats import prompt_log
 from ideamine.council import discoveries, monitors, packet, roadmaps, runs, validation
 from ideamine.council.research import sources
-from ideamine.ideas.editor import SYSTEM, Purged, purges_asked_for
+from ideamine.ideas.editor import SYSTEM, PurgedIdea, user_purges
 from ideamine.ideas.model import LIVE_LANES
 from ideamine.ideas.table import by_uids, in_lanes
 from ideamine.interop import mindmap
 from ideamine.interop.node_plugin import merging, records
 from ideamine.interop.transcripts.files import json_items
 from ideamine.memory import collections, corrections, entries, forgotten, persona, reminders, table
-from ideamine.notes.folder import GENERATED
+from ideamine.notes.folder import GENERATED_FOLDER
 from ideamine.store import feed
 from ideamine.store.rows import Rows
 
@@ -110,7 +110,7 @@ def format_of(path: Path) -> object:
         return next(json_items(file, "format"), None)
 
 
-def read(run: Import, caller: Caller, path: Path) -> list[str]:
+def read(run: Importer, caller: Caller, path: Path) -> list[str]:
     """Imports our passport or Mind Map's. Returns report lines on everything but the memories."""
     kind = format_of(path)
     if kind not in (FORMAT, mindmap.PASSPORT_FORMAT):
@@ -135,12 +135,12 @@ def read(run: Import, caller: Caller, path: Path) -> list[str]:
             existing_entries = {entry.id for entry in entries.ROWS.each(db)}
         remarks += _restore_the_rest(run, caller, file)
     if version == [1]:  # Its entries were detected by older rules.
-        rejudge_all_but(run.app, existing_entries)
+        upgrade_imported_entries(run.app, existing_entries)
     with run.app.archive.read() as db:
         has_erased = forgotten.ERASED.has_any(db)
         has_forgotten = bool(forgotten.current_marks(db))
     if has_erased or has_forgotten:  # An older passport brings their prompts and statements.
-        chat_traces.follow(run.app, has_erased=has_erased)
+        chat_traces.propagate(run.app, has_erased=has_erased)
     upkeep.scrub(run.app)
     return remarks
 
@@ -149,7 +149,7 @@ def _exported_sections(app: App, db: Connection) -> dict[str, Iterable[Any]]:
     """Returns the items of each section, in the order of the file."""
     sections: dict[str, Iterable[Any]] = {
         "ideas": map(records.to_record, in_lanes(db, LIVE_LANES)),
-        _PURGED_IDEAS: map(asdict, purges_asked_for(db)),
+        _PURGED_IDEAS: map(asdict, user_purges(db)),
         forgotten.ERASED.table: map(asdict, forgotten.ERASED.each(db)),
         forgotten.MARKS.table: map(asdict, forgotten.current_marks(db)),
     }
@@ -172,20 +172,20 @@ def _exported_files(app: App) -> Iterator[dict[str, str | None]]:
     """Yields all files of our own vault, or those that we have put in the user's."""
     folder = app.notes.folder()
     for path, entry in folder.files({}):
-        if folder.is_ours or path.startswith(f"{GENERATED}/"):
+        if folder.is_ours or path.startswith(f"{GENERATED_FOLDER}/"):
             data = Path(entry.path).read_bytes()
-            about = {"path": path, "modified": read_time(entry.stat().st_mtime)}
+            about = {"path": path, "modified": parse_foreign_time(entry.stat().st_mtime)}
             try:
                 yield about | {"text": data.decode()}
             except UnicodeDecodeError:
                 yield about | {"base64": base64.b64encode(data).decode()}
 
 
-def _apply_marks(run: Import, file: IO[bytes]) -> list[str]:
+def _apply_marks(run: Importer, file: IO[bytes]) -> list[str]:
     """Forgets, erases and purges what the passport marks as such, and returns report lines."""
     erased = [memory.id for memory in _records(run, file, forgotten.ERASED)]
     marks = list(_records(run, file, forgotten.MARKS))
-    uids = [purge.uid for purge in _section(run, file, _PURGED_IDEAS, Purged)]
+    uids = [purge.uid for purge in _section(run, file, _PURGED_IDEAS, PurgedIdea)]
     if run.project or run.limit:  # Such an import leaves the ideas alone.
         uids = []
     with run.app.archive.read() as db:
@@ -196,7 +196,7 @@ def _apply_marks(run: Import, file: IO[bytes]) -> list[str]:
         with run.app.editing(Caller(actor=SYSTEM), "purge") as editor:
             for memory_id in erased:
                 chat_traces.begin_erasing(editor.db, memory_id)
-            forgetting = sum(forgotten.take_mark(editor.db, mark) for mark in marks)
+            forgetting = sum(forgotten.apply_mark(editor.db, mark) for mark in marks)
             for uid in uids:
                 editor.purge_by_uid(uid)
             if forgetting:
@@ -209,7 +209,7 @@ def _apply_marks(run: Import, file: IO[bytes]) -> list[str]:
     return [f"{verb} the passport's marks: {named}."]
 
 
-def _restore_the_rest(run: Import, caller: Caller, file: IO[bytes]) -> list[str]:
+def _restore_the_rest(run: Importer, caller: Caller, file: IO[bytes]) -> list[str]:
     """Imports what follows the memories: their rows, the other tables, the ideas and the files."""
     # Before the passport's runs are added, or all of them would count as known.
     known_plans = _plans_of_known_runs(run, file)
@@ -230,7 +230,7 @@ def _restore_the_rest(run: Import, caller: Caller, file: IO[bytes]) -> list[str]
     return [wording.merged(merged, "the passport"), f"Also new: {others}files {restored:,}."]
 
 
-def _restore_tables(run: Import, file: IO[bytes], tables: list[Rows[Any]]) -> Counter[str]:
+def _restore_tables(run: Importer, file: IO[bytes], tables: list[Rows[Any]]) -> Counter[str]:
     """Adds the passport's rows to these tables, and returns how many were new in each."""
     added = Counter[str]()
     for rows in tables:
@@ -252,9 +252,9 @@ def _restore_tables(run: Import, file: IO[bytes], tables: list[Rows[Any]]) -> Co
 def _restore_file(app: App, item: Any, known_plans: dict[str, tuple[str, str]]) -> bool:
     """Puts one of the passport's files into the vault, and returns whether it was written."""
     data = item["text"].encode() if "text" in item else base64.b64decode(item["base64"])
-    modified = read_time(item.get("modified"))
+    modified = parse_foreign_time(item.get("modified"))
     path, checksum = known_plans.get(item["path"], (str(item["path"]), None))
-    if checksum == packet.checksum_of(data) and app.notes.folder().signature(path):
+    if checksum == packet.content_checksum(data) and app.notes.folder().signature(path):
         return False  # Nobody has edited it, and ours may have been masked since.
     with app.archive.read() as db:
         data = _without_forgotten_chats(db, path, data)
@@ -263,7 +263,7 @@ def _restore_file(app: App, item: Any, known_plans: dict[str, tuple[str, str]]) 
     return app.notes.folder().restore(path, data, modified)
 
 
-def _plans_of_known_runs(run: Import, file: IO[bytes]) -> dict[str, tuple[str, str]]:
+def _plans_of_known_runs(run: Importer, file: IO[bytes]) -> dict[str, tuple[str, str]]:
     """Returns where the documents of the runs that we already have belong here.
 
     The key is a document's path in the passport. The value is its path here, and the checksum that
@@ -273,10 +273,13 @@ def _plans_of_known_runs(run: Import, file: IO[bytes]) -> dict[str, tuple[str, s
         ours = {council_run.id: council_run for council_run in runs.ROWS.each(db)}
     plans = {}
     # A throwaway `Import`, or a damaged run would be counted here and again when it is imported.
-    for their_run in _records(Import(run.app), file, runs.ROWS):
+    for their_run in _records(Importer(run.app), file, runs.ROWS):
         if our_run := ours.get(their_run.id):
             for name, checksum in their_run.written.items():
-                plans[packet.path_of(their_run, name)] = packet.path_of(our_run, name), checksum
+                plans[packet.document_path(their_run, name)] = (
+                    packet.document_path(our_run, name),
+                    checksum,
+                )
     return plans
 
 
@@ -305,11 +308,11 @@ def _without_forgotten_chats(db: Connection, path: str, data: bytes) -> bytes:
     return data
 
 
-def _records(run: Import, file: IO[bytes], rows: Rows[Any]) -> Iterator[Any]:
+def _records(run: Importer, file: IO[bytes], rows: Rows[Any]) -> Iterator[Any]:
     return _section(run, file, rows.table, rows.record)
 
 
-def _section(run: Import, file: IO[bytes], name: str, record: type[Any]) -> Iterator[Any]:
+def _section(run: Importer, file: IO[bytes], name: str, record: type[Any]) -> Iterator[Any]:
     """Yields a section's items as `record`s, masked. An invalid one is counted and skipped."""
     adapter = TypeAdapter(record)
     for item in json_items(file, f"{name}.item"):

@@ -43,7 +43,7 @@ _MAX_BUFFERED_BYTES = 4_000_000
 
 
 @dataclass
-class Import:
+class Importer:
     """One run of an import, with its options and its counts so far."""
 
     app: App
@@ -263,7 +263,7 @@ class Import:
         project_names = (memory.project, projects.project_name(memory.project or "").lower())
         if is_erased:
             reason = "forgotten"
-        elif privacy.is_of_an_excluded_place(self.app, memory):
+        elif privacy.is_memory_excluded(self.app, memory):
             reason = "excluded"
         elif self.project and self.project not in project_names:
             reason = "of another project"
@@ -278,25 +278,25 @@ class Import:
         self.imported_ids.append(memory.id)
 
 
-def take_in_open_chats(app: App, *, most_bytes: float) -> bool:
+def import_open_chats(app: App, *, max_bytes: float) -> bool:
     """Imports the chats that have ended or gone idle. Returns whether one was too large for now."""
     from ideamine.interop.transcripts.claude_code import transcript
 
     with app.archive.read() as db:
-        sizes = open_chats.due(db)
+        sizes = open_chats.ready_to_import(db)
     for file, size in sizes.items():
-        if size > most_bytes:
+        if size > max_bytes:
             continue
         # Taken first, so that a chat which goes on during the import is due again.
         signature_before = signature(file)
-        Import(app).import_chats([transcript(file, is_kept=partial(is_kept, app))])
+        Importer(app).import_chats([transcript(file, is_kept=partial(is_known_chat, app))])
         with app.archive.write() as db:
-            open_chats.mark_taken(db, file, signature_before)
+            open_chats.mark_imported(db, file, signature_before)
         app.needs_embedding.set()
-    return any(size > most_bytes for size in sizes.values())
+    return any(size > max_bytes for size in sizes.values())
 
 
-def is_kept(app: App, session: str) -> bool:
+def is_known_chat(app: App, session: str) -> bool:
     """Whether a Claude Code chat is known here: imported, forgotten, or erased for good."""
     memory_id = id_for("claude-code", session)
     with app.archive.read() as db:

@@ -11,14 +11,14 @@ from typing import Any
 from ideamine.app.context import App
 from ideamine.app.memory import memory_store
 from ideamine.base import projects
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.base.secrets import is_masked
 from ideamine.base.text import storable
 from ideamine.chats import places
 from ideamine.chats.digest import Digest
 from ideamine.memory import corrections, forgotten, legacy_digest, relocation, table
 from ideamine.memory.decay import Decay
-from ideamine.memory.model import DIGEST_VERSION, WORDED, Episode, Memory, Turn, id_for
+from ideamine.memory.model import DIGEST_VERSION, TEXT_FIELDS, Episode, Memory, Turn, id_for
 from ideamine.memory.review import LOOSE_ENDS, LooseEnd
 
 # The capture of an idea has to wait for one such transaction.
@@ -173,7 +173,7 @@ def _merge(db: Connection, memory: Memory, stored: Memory) -> Memory:
     has_continued = memory.updated > stored.updated and not stored.is_outdated
     # A model's summary is better than the extracted one for as long as it covers the whole chat.
     if stored.written_by == "model" and not has_continued:
-        texts: dict[str, Any] = {name: getattr(stored, name) for name in WORDED}
+        texts: dict[str, Any] = {name: getattr(stored, name) for name in TEXT_FIELDS}
         memory = replace(memory, **texts, gist="", written_by="model")
     merged = keep_user_state(db, memory, stored)
     if stored.collapsed and has_continued:  # It is no duplicate any more.
@@ -193,7 +193,7 @@ def _move_entries_along(db: Connection, chat: Memory) -> None:
 def _store_loose_ends(app: App, chat: Memory, put_off: Iterable[str]) -> None:
     if not app.settings.is_on("loose_ends"):
         return
-    if chat.updated <= shifted(app.clock(), -_MAX_LOOSE_END_AGE):
+    if chat.updated <= shift_time(app.clock(), -_MAX_LOOSE_END_AGE):
         return
     ends = [LooseEnd(id_for(chat.id, text)[:8], chat.id, text, chat.updated) for text in put_off]
     with app.archive.write() as db:

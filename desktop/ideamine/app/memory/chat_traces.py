@@ -52,7 +52,7 @@ def store(app: App, memory: Memory) -> list[Entry]:
         with app.archive.write() as db:
             table.store(db, memory)
             mark_due(db)
-        return follow(app, has_erased=False)
+        return propagate(app, has_erased=False)
 
 
 def erase(app: App, memory_id: str) -> list[Entry]:
@@ -60,7 +60,7 @@ def erase(app: App, memory_id: str) -> list[Entry]:
     with _lock(app):
         with app.archive.write() as db:
             begin_erasing(db, memory_id)
-        return follow(app, has_erased=True)
+        return propagate(app, has_erased=True)
 
 
 def begin_erasing(db: Connection, memory_id: str) -> None:
@@ -77,7 +77,7 @@ def mark_due(db: Connection) -> None:
     meta.write(db, _DUE_KEY, True)
 
 
-def follow(app: App, *, has_erased: bool) -> list[Entry]:
+def propagate(app: App, *, has_erased: bool) -> list[Entry]:
     """Gives every trace the fate of its chat. Returns the entries that have moved or gone.
 
     If the caller `has_erased` a memory, `upkeep.scrub` is due afterwards.
@@ -92,23 +92,23 @@ def follow(app: App, *, has_erased: bool) -> list[Entry]:
         _sync_prompts(db)
         _unquote_idea_notes(editor)
         _sync_council_backgrounds(db)
-        jobs.forget_results(db)
+        jobs.clear_results(db)
         if has_erased:
             _erase_hidden_traces(db)
-    entry_store.have_followed(app, (), has_rules=any(entry.kind == "rule" for entry in moved))
+    entry_store.refresh_derived(app, (), has_rules=any(entry.kind == "rule" for entry in moved))
     _rewrite_files(app, has_erased=has_erased)
     with app.archive.write() as db:
         meta.write(db, _DUE_KEY, None)
     return moved
 
 
-def finish(app: App) -> None:
+def finish_pending(app: App) -> None:
     """Runs `follow` if an upgrade or a crash has left it due. Otherwise it costs one read."""
     with app.archive.read() as db:
         is_due = meta.read(db, _DUE_KEY)
     if is_due:
         with suppress(Timeout), _lock(app).acquire(timeout=0):  # Whoever has it is at it already.
-            follow(app, has_erased=True)
+            propagate(app, has_erased=True)
 
 
 def retry_files(app: App) -> None:
@@ -248,11 +248,11 @@ def _rewrite_plans(app: App) -> None:
 
 
 def _rewrite_plan(app: App, run: Run, name: str) -> None:
-    path = packet.path_of(run, name)
+    path = packet.document_path(run, name)
     rewritten = _remove_forgotten_lines(app, app.notes.folder().locate(path), run)
     if not rewritten:
         return
-    before, after = map(packet.checksum_of, rewritten)
+    before, after = map(packet.content_checksum, rewritten)
     with app.archive.write() as db:
         stored = runs.ROWS.get(db, id=run.id)
         if stored and stored.written.get(name) == before:  # Or this would pass for a user's edit.

@@ -11,7 +11,7 @@ from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.text import clip, count
-from ideamine.ideas.table import named
+from ideamine.ideas.table import resolve_references
 from ideamine.memory import table
 from ideamine.memory.collections import (
     COLLECTED,
@@ -74,8 +74,8 @@ def edit_collection(
 ) -> Collections:
     """Change a collection, or start one. An item is #12, a memory's id, or a note."""
     audience = audience_of(caller)
-    adding = [called(app, item, audience) for item in add]
-    removing = [called(app, item, audience) for item in remove]
+    adding = [resolve_item(app, item, audience) for item in add]
+    removing = [resolve_item(app, item, audience) for item in remove]
     now = app.clock()
     if remove or rename is not None:  # These make no sense for a new one, so a typo is refused.
         _require(app, name)
@@ -106,7 +106,7 @@ def delete_collection(app: App, caller: Caller, *, name: Name) -> Collections:
     return Collections(collections=[deleted], message="\n".join(lines))
 
 
-def called(app: App, name: str, audience: Audience = Audience.MODEL) -> tuple[ItemKind, str]:
+def resolve_item(app: App, name: str, audience: Audience = Audience.MODEL) -> tuple[ItemKind, str]:
     """Returns the kind and key of what the user typed: #12, a memory's id, or a note."""
     name = name.strip()
     is_number = name.removeprefix("#").isdecimal()
@@ -116,8 +116,8 @@ def called(app: App, name: str, audience: Audience = Audience.MODEL) -> tuple[It
         if len(memories) == 1 and (memories[0].id == name or not is_number):
             return "memory", memories[0].id
         if is_number:
-            return "idea", named(db, [name], removed=True)[0].uid
-    return "note", retrieval.note_called(app, name, audience, by_description=False)
+            return "idea", resolve_references(db, [name], removed=True)[0].uid
+    return "note", retrieval.resolve_note(app, name, audience, by_description=False)
 
 
 def _require(app: App, name: str) -> Collection:

@@ -9,7 +9,7 @@ from pydantic import Field
 from ideamine.app import indexing, privacy, retrieval
 from ideamine.app.context import App
 from ideamine.app.memory import entry_store, project_notes
-from ideamine.app.memory.entry_store import Stated
+from ideamine.app.memory.entry_store import RecordResult
 from ideamine.app.operation import Reply, operation
 from ideamine.app.projects import NOTES_FOLDER, note_in_repository, note_path, project_names
 from ideamine.base import clashes
@@ -73,9 +73,9 @@ def remember(
     outcome = "Known already" if result.is_repeat else "Kept"
     lines = [f"{outcome}: {wording.entry_row(entry, app.clock())}"]
     visible = privacy.allowed_entries(app, audience_of(caller), result.replaced)
-    lines += map(wording.replacing, visible)
+    lines += map(wording.replacement_notice, visible)
     if caller.source == "mcp":
-        entry_store.tell_the_user_later(app, [result])
+        entry_store.queue_replacement_news(app, [result])
     if not entry.session:
         problem = project_notes.reconcile(app, entry.project)
         if problem:
@@ -120,8 +120,8 @@ def focus(
         return _checkpoint(app, caller, sessions, now)
 
     with app.archive.read() as db:
-        live = [entry for session in sessions for entry in entries.of_chat(db, session)]
-        live += entries.holding_in(db, project, [*project_note.HEADINGS, *entries.OF_CLAUDE])
+        live = [entry for session in sessions for entry in entries.chat_focus(db, session)]
+        live += entries.active_in(db, project, [*project_note.HEADINGS, *entries.CLAUDE_KINDS])
         replaced = replacements.of_focus(db, project, sessions)
     audience = audience_of(caller)
     live = privacy.allowed_entries(app, audience, live)
@@ -175,7 +175,7 @@ def edit_entry(
         raise Conflict("Only the user can change a rule. You may retract one if they ask.")
 
     if text is not None:
-        statement, detail = project_note.split(masked(text))
+        statement, detail = project_note.split_detail(masked(text))
         if not statement:
             raise InvalidInput("Give its text, or retract it.")
         entry = replace(entry, text=statement, detail=detail)
@@ -190,7 +190,7 @@ def edit_entry(
     if retracted is False:  # None leaves its state alone.
         result = entry_store.activate(app, entry)
     else:
-        result = Stated(entry, is_repeat=False)
+        result = RecordResult(entry, is_repeat=False)
     message = "\n".join(result.format_lines(app.clock()))
     return EntryEdit(entries=[result.entry], replaced=list(result.replaced), message=message)
 
@@ -251,7 +251,7 @@ def init(app: App, caller: Caller) -> Reply:
 def _warnings_for(app: App, caller: Caller, new: Entry) -> list[str]:
     """Returns what memory knows that is relevant to a new entry, such as an earlier rejection."""
     now = app.clock()
-    if new.kind in ("rule", "gotcha", *entries.OF_CLAUDE):
+    if new.kind in ("rule", "gotcha", *entries.CLAUDE_KINDS):
         return []
     # A chat that logs a blocker has not asked for notes, so it gets only those that are shared.
     audience = Audience.USER if audience_of(caller) is Audience.USER else Audience.CUE
@@ -265,7 +265,7 @@ def _warnings_for(app: App, caller: Caller, new: Entry) -> list[str]:
     if is_stuck:
         confident = [hit.entry for hit in hits.entries if hit.confidence >= 1]
         fixes = [entry for entry in confident if entry.kind in _FIX_KINDS]
-        lines += [briefing.line_of(entry, now).text for entry in fixes[:_MAX_HINTS]]
+        lines += [briefing.entry_line(entry, now).text for entry in fixes[:_MAX_HINTS]]
         for episode in hits.episodes:
             if episode.confidence >= 1:
                 origin = wording.origin(episode.memory, now, episode.at)
@@ -276,7 +276,7 @@ def _warnings_for(app: App, caller: Caller, new: Entry) -> list[str]:
                 lines.append(f"Note {note.path}: {clip(note.snippet, 300)}")
     if new.kind == "rejected" and new.session:
         with app.archive.read() as db:
-            logged = entries.of_chat(db, new.session)
+            logged = entries.chat_focus(db, new.session)
         rejected = 1 + sum(entry.kind == "rejected" for entry in logged)
         if rejected >= _REJECTIONS_TO_STEP_BACK:
             lines.append(
@@ -293,6 +293,6 @@ def _checkpoint(app: App, caller: Caller, sessions: list[str], now: str) -> Focu
     for result in promoted:
         lines += result.format_lines(now)
     if caller.source == "mcp":
-        entry_store.tell_the_user_later(app, promoted)
+        entry_store.queue_replacement_news(app, promoted)
     copies = [result.entry for result in promoted]
     return Focus(entries=copies, replaced=[], message="\n".join(lines))

@@ -15,7 +15,7 @@ from ideamine.app import indexing, retrieval
 from ideamine.app.context import App
 from ideamine.app.memory import instruction_files, memory_store, project_notes
 from ideamine.base.caller import Caller, new_id
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput, NotFound
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
@@ -55,7 +55,7 @@ _Relations = list[tuple[Entry, Relation]]
 
 
 @dataclass(frozen=True)
-class Stated:
+class RecordResult:
     """The outcome of recording an entry."""
 
     entry: Entry
@@ -66,7 +66,7 @@ class Stated:
 
     def format_lines(self, now: str) -> list[str]:
         """Returns the entry's row, and a line for each entry that it replaces."""
-        return [wording.entry_row(self.entry, now), *map(wording.replacing, self.replaced)]
+        return [wording.entry_row(self.entry, now), *map(wording.replacement_notice, self.replaced)]
 
 
 def by_id(app: App, typed: str) -> Entry:
@@ -86,12 +86,12 @@ def draft(
     """Builds a masked entry from what the caller said, without storing it."""
     if _is_in_a_forgotten_chat(app, caller):
         raise Conflict("This chat is forgotten, so nothing that is said in it is remembered.")
-    text, inline_detail = project_note.split(masked(text))
+    text, inline_detail = project_note.split_detail(masked(text))
     if not text or len(text) + len(inline_detail) + len(detail) > MAX_ENTRY_LENGTH:
         raise InvalidInput("Give one statement of up to 2,000 characters. A longer text is a note.")
     now = app.clock()
     project = None
-    if not for_all and kind not in entries.OF_CLAUDE:
+    if not for_all and kind not in entries.CLAUDE_KINDS:
         project = caller.project or None
     return Entry(
         id=new_id()[:8],
@@ -106,7 +106,7 @@ def draft(
     )
 
 
-def record(app: App, new: Entry, *, replaces: str | None = None) -> Stated:
+def record(app: App, new: Entry, *, replaces: str | None = None) -> RecordResult:
     """Stores an entry, or merges it into one that it repeats, and replaces what it contradicts.
 
     `replaces` is the id of an entry to replace whatever its words are.
@@ -152,10 +152,10 @@ def record(app: App, new: Entry, *, replaces: str | None = None) -> Stated:
     ]
     store(app, kept, *superseded)
     is_repeat = repeated is not None and (is_proposed or repeated.is_live)
-    return Stated(kept, is_repeat, [*superseded, *overridden])
+    return RecordResult(kept, is_repeat, [*superseded, *overridden])
 
 
-def activate(app: App, entry: Entry) -> Stated:
+def activate(app: App, entry: Entry) -> RecordResult:
     """Accepts a proposal, or brings back an entry that was retracted or replaced."""
     now = app.clock()
     if entry.state == "proposed":
@@ -166,7 +166,7 @@ def activate(app: App, entry: Entry) -> Stated:
     with app.archive.read() as db:
         restored, *others = replacements.undo(db, replace(entry, updated=now))
     store(app, restored, *others)
-    return Stated(restored, is_repeat=False)
+    return RecordResult(restored, is_repeat=False)
 
 
 def store(app: App, *changed: Entry) -> None:
@@ -177,10 +177,10 @@ def store(app: App, *changed: Entry) -> None:
         if entry.state == "active":
             memory_store.record_fingerprint(app, entry.id, entry.project, entry.updated, entry.line)
     projects = {entry.project for entry in changed if not entry.session}
-    have_followed(app, projects, has_rules=any(entry.kind == "rule" for entry in changed))
+    refresh_derived(app, projects, has_rules=any(entry.kind == "rule" for entry in changed))
 
 
-def have_followed(app: App, projects: Iterable[str | None], *, has_rules: bool) -> None:
+def refresh_derived(app: App, projects: Iterable[str | None], *, has_rules: bool) -> None:
     """Updates the projects' notes and the index, and CLAUDE.md too if the change `has_rules`."""
     for project in projects:
         project_notes.reconcile(app, project)
@@ -192,7 +192,7 @@ def have_followed(app: App, projects: Iterable[str | None], *, has_rules: bool) 
             instruction_files.write_rules(app)
 
 
-def catch_rules(app: App, caller: Caller, prompt: str) -> list[Stated]:
+def capture_rules(app: App, caller: Caller, prompt: str) -> list[RecordResult]:
     """Records the rules and proposals in a prompt, which must be as the user typed it."""
     results = []
     for detected in rules_in(prompt)[:_MAX_RULES_PER_PROMPT]:
@@ -207,13 +207,13 @@ def catch_rules(app: App, caller: Caller, prompt: str) -> list[Stated]:
     return results
 
 
-def checkpoint(app: App, session: str) -> list[Stated]:
+def checkpoint(app: App, session: str) -> list[RecordResult]:
     """Copies a chat's lessons, and its rejections that have a reason, to its project.
 
     The focus itself stays, and is marked as weighed so that no later checkpoint copies it again.
     """
     with app.archive.read() as db:
-        waiting = [entry for entry in entries.of_chat(db, session) if entry.state == "active"]
+        waiting = [entry for entry in entries.chat_focus(db, session) if entry.state == "active"]
     promoted = []
     for entry in waiting:
         kind = _kind_for_project(entry)
@@ -226,12 +226,12 @@ def checkpoint(app: App, session: str) -> list[Stated]:
 def checkpoint_idle_chats(app: App) -> None:
     """Runs a checkpoint for each chat that has logged nothing for a while."""
     with app.archive.read() as db:
-        idle = entries.idle_chats(db, shifted(app.clock(), -_IDLE_TIME))
+        idle = entries.idle_chats(db, shift_time(app.clock(), -_IDLE_TIME))
     for session in idle:
-        tell_the_user_later(app, checkpoint(app, session))
+        queue_replacement_news(app, checkpoint(app, session))
 
 
-def tell_the_user_later(app: App, results: Iterable[Stated]) -> None:
+def queue_replacement_news(app: App, results: Iterable[RecordResult]) -> None:
     """Queues news of what these have replaced, for when only Claude or nobody saw it happen."""
     ids = [old.id for result in results for old in result.replaced if not old.session]
     if ids:
@@ -239,12 +239,12 @@ def tell_the_user_later(app: App, results: Iterable[Stated]) -> None:
             replacements.mark_unseen(db, ids)
 
 
-def note_news(db: Connection, line: str) -> None:
+def queue_news(db: Connection, line: str) -> None:
     """Queues a line for `news`."""
     meta.write(db, _NEWS_KEY, [*(meta.read(db, _NEWS_KEY) or ()), line])
 
 
-def news(app: App) -> list[str]:
+def pop_news(app: App) -> list[str]:
     """Returns lines on what has happened to the user's entries unseen, and empties the queue."""
     # There is rarely any, so a prompt should not wait for the write lock to find that out.
     with app.archive.read() as db:
@@ -271,15 +271,17 @@ def _compare_with_stored(app: App, new: Entry) -> _Relations:
     """Compares a new entry with each that it could repeat or contradict. Live ones are first."""
     indexing.embed_pending(app, app.entries.searcher)
     caller = Caller(folder=new.project, session=new.session)
-    cosines = {near.entry.id: near.cosine for near in retrieval.entries_near(app, caller, new.text)}
+    cosines = {
+        near.entry.id: near.cosine for near in retrieval.search_entries(app, caller, new.text)
+    }
     with app.archive.read() as db:
         if new.session:
-            stored = [old for old in entries.of_chat(db, new.session) if old.kind == new.kind]
+            stored = [old for old in entries.chat_focus(db, new.session) if old.kind == new.kind]
         elif new.kind == "rule":
             stored = entries.active_or_proposed_rules(db)
         else:
             family = next((kinds for kinds in _FAMILIES if new.kind in kinds), (new.kind,))
-            stored = entries.holding_in(db, new.project, family)
+            stored = entries.active_in(db, new.project, family)
     claim = Claim.of_entry(new)
     are_events = new.kind in _EVENT_KINDS
     relations: _Relations = []

@@ -13,7 +13,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.text import count
 from ideamine.council import runs
-from ideamine.ideas.table import numbers_caught_in
+from ideamine.ideas.table import numbers_captured_in
 from ideamine.memory import reminders, table
 from ideamine.memory.entries import Entry
 from ideamine.memory.model import Memory
@@ -93,12 +93,12 @@ def _file_warnings(app: App) -> list[str]:
 def _describe_what_remains(app: App, session: str) -> list[str]:
     """Names what the user chose to keep from an erased chat, and a hub that has its prompts."""
     with app.archive.read() as db:
-        kept = [f"idea #{number}" for number in numbers_caught_in(db, session)]
+        kept = [f"idea #{number}" for number in numbers_captured_in(db, session)]
         kept += [f"saved context {saved.id}" for saved in table.MEMORIES.find(db, session=session)]
         kept += [f"reminder {reminder.id}" for reminder in reminders.ROWS.find(db, session=session)]
         for run in runs.on_ideas_from_chat(db, session):
             kept.append(f"what the council wrote in {run.id}")
-        has_own_hub = hub_client.has_own_hub(app, db)
+        has_own_hub = hub_client.has_native_hub(app, db)
     lines = []
     if kept:
         lines.append(f"What you kept from it stays: {', '.join(kept)}.")

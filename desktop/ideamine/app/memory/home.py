@@ -63,7 +63,7 @@ def _overview(app: App, now: str) -> Overview:
         tiers = table.tier_counts(db)
         return Overview(
             numbers={
-                "notes": catalog.size(index),
+                "notes": catalog.note_count(index),
                 "memories": sum(tiers.values()) - tiers["forgotten"],
                 "rules": entries.count_active_rules(db),
             },

@@ -22,10 +22,10 @@ def write_rules(app: App) -> list[Path]:
     lines: dict[Path, list[str]] = defaultdict(list)
     if app.settings.is_on("graduate_rules"):
         for rule in rules:
-            if briefing.is_ripe(rule) and (not rule.project or os.path.isdir(rule.project)):
+            if briefing.can_graduate(rule) and (not rule.project or os.path.isdir(rule.project)):
                 lines[_file_for(rule)].append(f"- {rule.line}")
     # A file that had a block and has no rules now gets an empty one, which removes it.
-    written_before = [file for file, _ in marked_blocks.written(app.home, "rules")]
+    written_before = [file for file, _ in marked_blocks.written_blocks(app.home, "rules")]
     changed = []
     for file in dict.fromkeys([*lines, *written_before]):
         if marked_blocks.write(app.home, file, "rules", _block("Standing rules", lines[file])):
@@ -35,7 +35,7 @@ def write_rules(app: App) -> list[Path]:
 
 def has_rule(rule: Entry) -> bool:
     """Whether a rule is in its CLAUDE.md, so that a chat reads it without a hook."""
-    if not briefing.is_ripe(rule):
+    if not briefing.can_graduate(rule):
         return False
     try:
         return without_escapes(rule.line).encode() in _file_for(rule).read_bytes()
@@ -49,7 +49,7 @@ def write_persona(app: App, file: Path) -> bool:
     A file inside a project also gets that project's facts.
     """
     with app.archive.read() as db:
-        active = [fact for fact in persona.listed(db) if fact.state == "active"]
+        active = [fact for fact in persona.load_facts(db) if fact.state == "active"]
     # What Claude noted may come from a file or the web, and must not become an instruction.
     trusted = [fact for fact in active if fact.source != "noted"]
     facts = [fact for fact in trusted if not fact.project or file.is_relative_to(fact.project)]
@@ -59,12 +59,12 @@ def write_persona(app: App, file: Path) -> bool:
 
 def refresh_persona(app: App) -> None:
     """Updates the persona in every file that has it."""
-    for file, _ in marked_blocks.written(app.home, "persona"):
+    for file, _ in marked_blocks.written_blocks(app.home, "persona"):
         write_persona(app, file)
 
 
 def _file_for(rule: Entry) -> Path:
-    return marked_blocks.file_of("claude", rule.project, everywhere=not rule.project)
+    return marked_blocks.instructions_file("claude", rule.project, everywhere=not rule.project)
 
 
 def _block(heading: str, lines: list[str]) -> str:

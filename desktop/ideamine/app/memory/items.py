@@ -72,7 +72,7 @@ def from_idea(idea: Idea) -> Item:
     )
 
 
-def from_note(note: catalog.Entry) -> Item:
+def from_note(note: catalog.IndexedNote) -> Item:
     return Item("note", note.path, note.path, note.title, None, "", note.modified)
 
 

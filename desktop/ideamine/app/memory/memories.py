@@ -20,7 +20,7 @@ from ideamine.base.processes import own_command
 from ideamine.base.text import clip, count
 from ideamine.integrations import terminals
 from ideamine.memory import collections, corrections, decay, forgotten, table, wording
-from ideamine.memory.model import WORDED, Memory, Tier, Turn, id_for
+from ideamine.memory.model import TEXT_FIELDS, Memory, Tier, Turn, id_for
 from ideamine.models.claude_cli import ClaudeCli
 from ideamine.notes.access import audience_of
 
@@ -124,7 +124,7 @@ def resume(
     with app.archive.read() as db:
         linked = privacy.allowed_memories(app, audience_of(caller), table.linked(db, memory.id))
         turns = table.turn_count(db, _conversation_id(db, memory))
-    blocks = [memory_store.stale_mark(app, memory.id) + wording.details(memory, linked, now)]
+    blocks = [memory_store.stale_warning(app, memory.id) + wording.details(memory, linked, now)]
     if turns:
         blocks.append(f"Its {count(turns, 'turn')}: `ideamine memory show {memory.id} --full`")
     return ResumeReply(
@@ -244,7 +244,7 @@ def show_memory(
     next_turn = None
     if turns and turns[-1].position + 1 < turn_count:
         next_turn = turns[-1].position + 1
-    stale = memory_store.stale_mark(app, memory.id)
+    stale = memory_store.stale_warning(app, memory.id)
     blocks = []
     if not from_turn:  # Later pages do not repeat the details.
         blocks.append(stale + wording.details(memory, linked, app.clock()))
@@ -310,7 +310,7 @@ def edit_memory(
         before = table.by_id(db, memory.id)
         if not before:
             raise NotFound(f"{memory.id} has just been erased.")
-        current = {name: getattr(before, name) for name in (*WORDED, "tags")}
+        current = {name: getattr(before, name) for name in (*TEXT_FIELDS, "tags")}
         clashes.check(memory.id, base=base or {}, current=current, wanted=changes)
         memory = replace(before, **changes)
         if promoted:

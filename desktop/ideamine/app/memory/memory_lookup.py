@@ -7,7 +7,7 @@ from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.text import clip
 from ideamine.memory import table
 from ideamine.memory.model import Memory
-from ideamine.memory.search import Hit
+from ideamine.memory.search import EpisodeHit
 from ideamine.notes.access import audience_of
 
 # A score this near the best one leaves the choice to the user.
@@ -62,7 +62,7 @@ def best_for(app: App, caller: Caller, topic: str) -> list[Memory]:
     return tied[:_MAX_CHOICES]
 
 
-def search(app: App, caller: Caller, query: str, limit: int) -> list[Hit]:
+def search(app: App, caller: Caller, query: str, limit: int) -> list[EpisodeHit]:
     """Searches the memories that the caller may see, and no notes."""
     audience = audience_of(caller)
     answer = retrieval.answer(app, caller, query, how_many=0, episodes=limit, audience=audience)
@@ -117,9 +117,9 @@ def _latest(app: App, caller: Caller) -> Memory:
     return others[0]
 
 
-def _hint(app: App, caller: Caller, topic: str, weak_hits: list[Hit]) -> str:
+def _hint(app: App, caller: Caller, topic: str, weak_hits: list[EpisodeHit]) -> str:
     """Returns what to add to "No memory fits": an entry that does, or else the nearest memories."""
-    for near in retrieval.entries_near(app, caller, topic, audience_of(caller)):
+    for near in retrieval.search_entries(app, caller, topic, audience_of(caller)):
         if near.confidence >= 1:
             entry = near.entry
             return f" `ideamine focus --retract {entry.id}` drops “{clip(entry.text, 60)}”."

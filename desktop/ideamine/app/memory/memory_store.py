@@ -81,7 +81,7 @@ def record_fingerprint(
             fingerprints.ROWS.put(db, Fingerprint(key, updated, folder, files))
 
 
-def stale_marks(app: App, keys: Iterable[str]) -> dict[str, str]:
+def stale_warnings(app: App, keys: Iterable[str]) -> dict[str, str]:
     """Returns, for each key whose files have changed, a warning and a space to put before it."""
     wanted = list(keys)
     if not (wanted and app.settings.is_on("mark_stale")):
@@ -92,9 +92,9 @@ def stale_marks(app: App, keys: Iterable[str]) -> dict[str, str]:
     return {key: f"{warning} " for key, warning in warnings.items() if warning}
 
 
-def stale_mark(app: App, key: str) -> str:
+def stale_warning(app: App, key: str) -> str:
     """Returns one key's warning as `stale_marks` does, or the empty string."""
-    return stale_marks(app, [key]).get(key, "")
+    return stale_warnings(app, [key]).get(key, "")
 
 
 def folder_to_resume_in(memory: Memory) -> str:

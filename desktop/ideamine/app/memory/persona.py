@@ -18,7 +18,7 @@ from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.integrations import marked_blocks
 from ideamine.memory import table, wording
-from ideamine.memory.briefing import FACT
+from ideamine.memory.briefing import FACT_PREFIX
 from ideamine.memory.model import Memory
 from ideamine.memory.persona import (
     ROWS,
@@ -26,10 +26,10 @@ from ideamine.memory.persona import (
     Fact,
     by_id,
     fact_id,
+    infer_facts,
     inferred_fact,
-    inferred_from,
-    listed,
-    take_inferred,
+    load_facts,
+    store_inferred,
 )
 from ideamine.store.jobs import Progress
 
@@ -103,11 +103,11 @@ def infer_persona(
     def work(progress: Progress) -> JobReply:
         with app.archive.read() as db:
             memories = table.remembered(db, limit=_MAX_MEMORIES_SCANNED)
-        facts = inferred_from(memories, app.clock())
+        facts = infer_facts(memories, app.clock())
         if with_model and memories:
             facts += _infer_by_model(app, memories[:_MAX_MEMORIES_FOR_MODEL], progress)
         with app.archive.write() as db:
-            take_inferred(db, facts)
+            store_inferred(db, facts)
         instruction_files.refresh_persona(app)
         return JobReply(message=_list_facts(app).message)
 
@@ -117,10 +117,10 @@ def infer_persona(
 @operation(runs="in_command")
 def write_persona(app: App, caller: Caller, *, tools: list[str], remove: bool = False) -> Reply:
     """Keep the persona in a marked block of these tools' instructions, or take it out."""
-    files = [marked_blocks.file_of(tool, caller.project) for tool in tools]
+    files = [marked_blocks.instructions_file(tool, caller.project) for tool in tools]
     if remove:
         if not files:  # With no tool named, it is taken out everywhere.
-            files = [file for file, _ in marked_blocks.written(app.home, "persona")]
+            files = [file for file, _ in marked_blocks.written_blocks(app.home, "persona")]
         changed = [file for file in files if marked_blocks.write(app.home, file, "persona", "")]
     elif files:
         changed = [file for file in files if instruction_files.write_persona(app, file)]
@@ -181,9 +181,9 @@ def _infer_by_model(app: App, memories: Sequence[Memory], progress: Progress) ->
 
 def _list_facts(app: App) -> Persona:
     with app.archive.read() as db:
-        facts = listed(db)
+        facts = load_facts(db)
     left_out = app.callbacks.left_out_at_chat_start(app)
-    left_out_ids = [fact.id for fact in facts if FACT + fact.id in left_out]
+    left_out_ids = [fact.id for fact in facts if FACT_PREFIX + fact.id in left_out]
     rows = [_format_row(fact, is_left_out=fact.id in left_out_ids) for fact in facts]
     if not facts:
         rows.append("No facts. Try `ideamine persona add TEXT`, or `ideamine persona infer`.")

@@ -115,7 +115,7 @@ def _reconcile(app: App, project: str, path: Path) -> None:
     if not (shown or file_signature):
         return
     start = text if text.strip() else project_note.new_note(project_name(project))
-    new_text = project_note.updated(start, listed, shown)
+    new_text = project_note.update_note(start, listed, shown)
     if new_text != text:
         if signature(path) != file_signature:  # The user has saved it again meanwhile.
             _retry_later(app, project)

@@ -12,7 +12,7 @@ from pathlib import Path
 from ideamine.app.context import App
 from ideamine.app.memory import chat_import
 from ideamine.chats import open_chats
-from ideamine.chats.chat import Chat, Edited, Event, Said
+from ideamine.chats.chat import Chat, ChatMessage, Event, FileEdit
 from ideamine.interop.transcripts import claude_code, live
 from ideamine.memory import corrections, fingerprints, legacy_digest, table
 from ideamine.memory.model import Memory
@@ -33,11 +33,11 @@ def catch_up(
     is_stopped: Callable[[], bool] = lambda: False,
     *,
     project: str | None = None,
-    most_bytes: float = math.inf,
+    max_bytes: float = math.inf,
 ) -> bool:
     """Digests again the chats of earlier releases, the latest first.
 
-    Returns whether one was skipped because its transcript is larger than `most_bytes`.
+    Returns whether one was skipped because its transcript is larger than `max_bytes`.
     """
     too_large: set[str] = set()
     pause = _PAUSE_SECONDS if app.host and not project else 0
@@ -51,7 +51,7 @@ def catch_up(
         for memory in batch:
             if is_stopped():
                 break
-            if not redigest(app, memory, max_bytes=most_bytes):
+            if not redigest(app, memory, max_bytes=max_bytes):
                 too_large.add(memory.id)
             time.sleep(pause)
     return bool(too_large)
@@ -61,17 +61,17 @@ def before_reading(app: App) -> None:
     """Catches up for a limited time, before an operation that reads chats."""
     seconds = _SECONDS_WITH_AN_OWNER if app.host else _SECONDS_WITHOUT_AN_OWNER
     deadline = time.monotonic() + seconds
-    catch_up(app, lambda: time.monotonic() > deadline, most_bytes=_MAX_BYTES_WHILE_WAITING)
+    catch_up(app, lambda: time.monotonic() > deadline, max_bytes=_MAX_BYTES_WHILE_WAITING)
 
 
 def redigest(app: App, memory: Memory, *, max_bytes: float = math.inf) -> bool:
     """Digests one chat again. Returns False, and does nothing, if its transcript is too large."""
-    run = chat_import.Import(app)
+    run = chat_import.Importer(app)
     if file := _find_transcript(app, memory):
         with suppress(OSError):
             if file.stat().st_size > max_bytes:
                 return False
-            chat = claude_code.transcript(file, is_kept=partial(chat_import.is_kept, app))
+            chat = claude_code.transcript(file, is_kept=partial(chat_import.is_known_chat, app))
             if run.redigest(memory, chat):
                 return True
     if not run.redigest(memory, _chat_from_turns(app, memory), is_transcript=False):
@@ -105,9 +105,9 @@ def _chat_from_turns(app: App, memory: Memory) -> Chat:
     with app.archive.read() as db:
         turns = list(table.turns(db, memory.id))
         fingerprint = fingerprints.ROWS.get(db, key=memory.id)
-    events: list[Event] = [Said(turn.role, turn.text, turn.at) for turn in turns]
+    events: list[Event] = [ChatMessage(turn.role, turn.text, turn.at) for turn in turns]
     if fingerprint:  # An outdated memory has no other record of the files that were edited.
-        events += [Edited(os.path.join(fingerprint.folder, name)) for name in fingerprint.files]
+        events += [FileEdit(os.path.join(fingerprint.folder, name)) for name in fingerprint.files]
     # An old digest's title is the chat's name in its tool, if it is not just a prompt.
     title = None
     is_old_digest = memory.is_outdated and memory.written_by == "import"

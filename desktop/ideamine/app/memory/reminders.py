@@ -14,7 +14,7 @@ from ideamine.base.projects import can_be_built_in
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.memory.model import id_for
-from ideamine.memory.reminders import ROWS, Reminder, read, still_open, to_announce
+from ideamine.memory.reminders import ROWS, Reminder, parse_reminder, still_open, to_announce
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +39,7 @@ def remind(
         with app.archive.write() as db:
             ROWS.put(db, reworded)
         return Reminders(reminders=[reworded], message=f"⏰ {_format_row(reworded)}")
-    reminder = read(masked(text), when, id=id_for(caller.change_id)[:6], now=app.clock())
+    reminder = parse_reminder(masked(text), when, id=id_for(caller.change_id)[:6], now=app.clock())
     reminder = replace(reminder, session=caller.session)
     if former:
         reminder = replace(reminder, id=former.id, project=former.project)

@@ -10,7 +10,7 @@ from ideamine.app.memory import items, memory_store
 from ideamine.app.memory.items import Item
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
-from ideamine.base.clock import age, shifted
+from ideamine.base.clock import age, shift_time
 from ideamine.base.text import clip
 from ideamine.ideas import waiting
 from ideamine.ideas.model import Idea
@@ -44,7 +44,7 @@ class Review(Reply):
 def review(app: App, caller: Caller) -> Review:
     """Up to twenty things to decide on. What you have kept stays away for a month."""
     with app.archive.read() as db:
-        kept = reviewed_since(db, shifted(app.clock(), -_MONTH))
+        kept = reviewed_since(db, shift_time(app.clock(), -_MONTH))
     candidates = [*_due_ideas(app), *_due_memories(app)]
     candidates = [candidate for candidate in candidates if candidate.item.key not in kept]
     due = []
@@ -76,8 +76,8 @@ def keep_reviewed(app: App, caller: Caller, *, key: str, kept: bool = True) -> R
 def _due_ideas(app: App) -> Iterator[ReviewItem]:
     """Yields the open ideas that have rested too long and wait for nothing, the oldest first."""
     now = app.clock()
-    a_week_ago = shifted(now, -_WEEK)
-    a_month_ago = shifted(now, -_MONTH)
+    a_week_ago = shift_time(now, -_WEEK)
+    a_month_ago = shift_time(now, -_MONTH)
 
     def is_neglected(idea: Idea) -> bool:
         if idea.lane == "doing":
@@ -99,10 +99,10 @@ def _due_memories(app: App) -> Iterator[ReviewItem]:
     with app.archive.read() as db:
         memories = table.hot_or_warm(db)
     for memory in memories:
-        if memory.next_steps and memory.last_used < shifted(now, -_WEEK):
+        if memory.next_steps and memory.last_used < shift_time(now, -_WEEK):
             why = f"left with a next step {age(memory.updated, now)}"
             yield ReviewItem(items.from_memory(memory), "unfinished", why)
             continue
         cold_from = current_decay.cold_from(memory)
-        if cold_from and cold_from < shifted(now, _WEEK):
+        if cold_from and cold_from < shift_time(now, _WEEK):
             yield ReviewItem(items.from_memory(memory), "fading", "it turns cold within a week")

@@ -43,7 +43,7 @@ def rules(app: App, caller: Caller, *, graduate: bool | None = None) -> Rules:
         app.settings.set("graduate_rules", "on" if graduate else "off")
         changed_files = instruction_files.write_rules(app)
     with app.archive.read() as db:
-        active = briefing.strongest(entries.rules_in_state(db, "active"), now)
+        active = briefing.strongest_first(entries.rules_in_state(db, "active"), now)
         proposed = entries.rules_in_state(db, "proposed")
         replaced = replacements.of_rules(db)
     audience = audience_of(caller)
@@ -59,7 +59,7 @@ def rules(app: App, caller: Caller, *, graduate: bool | None = None) -> Rules:
     blocks = _format_sections(app, caller, reply, now)
     if not reply.is_memory_on:
         blocks.append(wording.MEMORY_IS_OFF)
-    repeated = sum(map(briefing.is_ripe, active))
+    repeated = sum(map(briefing.can_graduate, active))
     if repeated and not app.settings.is_on("graduate_rules"):
         blocks.append(
             f"`ideamine rules --graduate` puts {count(repeated, 'repeated rule')} in CLAUDE.md."

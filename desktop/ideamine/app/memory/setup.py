@@ -17,7 +17,7 @@ from ideamine.base.errors import InvalidInput
 from ideamine.interop.transcripts.sources import SOURCES
 from ideamine.memory import table
 from ideamine.memory.events import Event
-from ideamine.notes.access import inside_the_vault
+from ideamine.notes.access import relative_to_vault
 from ideamine.store.jobs import Job
 
 
@@ -109,7 +109,7 @@ def _exclude(app: App, caller: Caller, typed: str) -> list[str]:
     others = [other for other in privacy.excluded_folders(app) if other != folder]
     app.settings.set("memory_exclude", "|".join([*others, folder]))
 
-    covered = inside_the_vault(vault, [folder])
+    covered = relative_to_vault(vault, [folder])
     if "." in covered:
         return ["That covers the whole vault. No model is given its notes; you still find them."]
     if not exists:
@@ -118,7 +118,7 @@ def _exclude(app: App, caller: Caller, typed: str) -> list[str]:
         return ["No model is given the notes in it; you still find them."]
     lines = ["What is remembered of it already stays. `ideamine memory list --here` shows that."]
     # The user may have meant a folder of the same name in the vault.
-    namesake = sharing.path_called(vault, typed)
+    namesake = sharing.find_path(vault, typed)
     if namesake is not None and namesake != ".":
         lines.append(f"The vault's {vault.root / namesake} is not excluded. Give that path.")
     return lines
@@ -145,16 +145,16 @@ def _resolve_folder(app: App, caller: Caller, typed: str) -> str:
     """
     vault = app.notes.folder()
     path = os.path.abspath(caller_path(typed, caller))
-    in_the_vault = sharing.path_called(vault, path)
+    in_the_vault = sharing.find_path(vault, path)
     if in_the_vault is None and not os.path.exists(path):
-        in_the_vault = sharing.path_called(vault, typed)
+        in_the_vault = sharing.find_path(vault, typed)
     # `.` is the default and stands for this project, also where the vault is its repository.
     if in_the_vault and typed != ".":
         return str(vault.root.resolve() / in_the_vault)
     project = projects.project_of(path)
     real_path = os.path.realpath(path)
     # A worktree's project lies elsewhere, and would not cover a vault inside the worktree.
-    if inside_the_vault(vault, [real_path]) and not Path(real_path).is_relative_to(project):
+    if relative_to_vault(vault, [real_path]) and not Path(real_path).is_relative_to(project):
         return real_path
     return project
 

@@ -11,7 +11,7 @@ from ideamine.app.memory import memory_lookup, memory_store
 from ideamine.app.models.calls import Shape, ask
 from ideamine.app.operation import operation
 from ideamine.base.caller import Caller
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.base.errors import Conflict
 from ideamine.base.text import cut
 from ideamine.memory import corrections, table, wording
@@ -60,13 +60,13 @@ def summarize(app: App, caller: Caller, *, id: str, wait: bool = True) -> JobRep
     return as_job(app, "summary", work, wait=wait, started=JobReply())
 
 
-def improve_one(app: App, is_cancelled: Callable[[], bool]) -> None:
+def summarize_next_chat(app: App, is_cancelled: Callable[[], bool]) -> None:
     """Summarizes one recent chat, for the owner's timer. Each state of a chat is tried once."""
     if not (app.settings.is_on("summaries") and app.settings.is_on("memory")):
         return
     with app.archive.read() as db:
         tried = meta.read(db, _TRIED_KEY) or []
-        recent = table.unsummarized_chats(db, shifted(app.clock(), -_MAX_AGE))
+        recent = table.unsummarized_chats(db, shift_time(app.clock(), -_MAX_AGE))
     # A chat with no fingerprint is still being imported.
     memory = next((chat for chat in recent if chat.fingerprint not in (None, *tried)), None)
     if memory and not app.models.background_pause_reason("memory"):

@@ -17,7 +17,7 @@ from ideamine.app.memory import memory_store
 from ideamine.app.memory.forgetting import AffectedMemories
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
-from ideamine.base.clock import local_day, shifted
+from ideamine.base.clock import local_day, shift_time
 from ideamine.base.text import count
 from ideamine.memory import duplicates, table, wording
 from ideamine.memory.model import Memory
@@ -155,7 +155,7 @@ def _percent_not_cold(counts: dict[str, int]) -> int:
 def _find_themes(app: App, audience: Audience, days: int) -> list[Theme]:
     from ideamine.memory.themes import recurring  # It loads numpy.
 
-    since = shifted(app.clock(), -timedelta(days))
+    since = shift_time(app.clock(), -timedelta(days))
     with app.recall_index.read() as index, app.archive.read() as archive:
         candidates = recurring(index, archive, app.memories.searcher, since)
         chats = table.by_ids(archive, [chat for theme in candidates for chat in theme.memories])

@@ -60,7 +60,7 @@ def ask(
         raise ModelFailure(problem, "bad_output", answer.usage)
 
     request = Request(
-        system=instructions(prompt),
+        system=load_instructions(prompt),
         prompt=as_data(data),
         schema=adapter.json_schema(),
         jpegs=jpegs,
@@ -71,7 +71,7 @@ def ask(
     return app.models.call(purpose, request, parse, booked_as=booked_as, background=background)
 
 
-def instructions(name: str) -> str:
+def load_instructions(name: str) -> str:
     """Returns the text of `prompts/NAME.md`. One in a subfolder starts with its `common.md`."""
     text = read_text(resources.PROMPTS / f"{name}.md")
     folder, _, _ = name.rpartition("/")
@@ -88,7 +88,7 @@ def as_data(value: object) -> str:
     return json.dumps(masked_data(value), ensure_ascii=False, separators=(",", ":"))
 
 
-def spent(spending: Spending) -> str:
+def format_spending(spending: Spending) -> str:
     """Formats tokens and cost, as in `1,200 tokens in, 80 out, estimated $0.0016`."""
     cost = f"${spending.cost:.4f}"
     if spending.estimated:

@@ -195,4 +195,4 @@ def _format_chart(days: list[Total]) -> list[str]:
 
 
 def _format_total(total: Total) -> str:
-    return f"{total.name}: {count(total.calls, 'call')}, {calls.spent(total)}"
+    return f"{total.name}: {count(total.calls, 'call')}, {calls.format_spending(total)}"

@@ -59,17 +59,17 @@ def latest_topic_map(app: App) -> TopicMap:
     """
     with app.recall_index.read() as index, app.archive.read() as archive:
         cached = meta.read(index, _TOPICS_KEY) or {"version": "", "topics": []}
-        size = catalog.size(index) + sum(table.tier_counts(archive).values())
+        size = catalog.note_count(index) + sum(table.tier_counts(archive).values())
     is_current = cached["version"] == _version(app)
     if not is_current:
         if size <= _MAX_ITEMS_IN_OWNER or not app.host:
-            return renew(app)
+            return rebuild_topic_map(app)
         _renew_in_background(app)
     topics = [Cluster(**fields) for fields in cached["topics"]]
     return TopicMap(topics, cached["version"], is_current)
 
 
-def renew(app: App) -> TopicMap:
+def rebuild_topic_map(app: App) -> TopicMap:
     """Recomputes the topics and the `unlinked_pairs`, and caches both."""
     with _lock(app):
         # Read first, so that a change during the work leaves the cache out of date.
@@ -114,12 +114,12 @@ def _version(app: App) -> str:
 
 def _memory_clusters(app: App) -> list[Cluster]:
     """Clusters the memories by their embeddings, or by project if that gives no cluster."""
-    from ideamine.memory.themes import by_meaning  # It loads numpy.
+    from ideamine.memory.themes import cluster_memories  # It loads numpy.
 
     with app.recall_index.read() as index, app.archive.read() as archive:
         memories = table.remembered(archive, limit=_MAX_MEMORIES)
         with suppress(EmbedderUnavailable):
-            groups = by_meaning(index, app.memories.searcher, memories)
+            groups = cluster_memories(index, app.memories.searcher, memories)
             if groups:
                 return [Cluster("memory", words, ids) for words, ids in groups]
     by_project: dict[str, list[str]] = {}

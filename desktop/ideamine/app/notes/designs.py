@@ -94,7 +94,7 @@ def add_design(
             job = describe_design(app, caller, note=note, wait=wait).job
         except (ModelFailure, Conflict) as failure:  # The design is saved all the same.
             message += f", with no description: {failure}"
-    return SavedDesign(design=designs.read(folder, note, title), job=job, message=message)
+    return SavedDesign(design=designs.read_design(folder, note, title), job=job, message=message)
 
 
 class _Description(Shape):
@@ -109,9 +109,9 @@ class _Description(Shape):
 @operation(runs="in_caller")
 def describe_design(app: App, caller: Caller, *, note: str, wait: bool = True) -> JobReply:
     """Have a model describe a design. It is one call, and is sent the image."""
-    path = retrieval.note_called(app, note, audience_of(caller), by_description=False)
+    path = retrieval.resolve_note(app, note, audience_of(caller), by_description=False)
     folder = app.notes.folder()
-    design = designs.read(folder, path, PurePosixPath(path).stem)
+    design = designs.read_design(folder, path, PurePosixPath(path).stem)
     if not app.notes.access(Audience.MODEL).allows(design.note):
         raise Conflict(f"{design.note} is private or excluded, so no model is sent it.")
 
@@ -123,7 +123,7 @@ def describe_design(app: App, caller: Caller, *, note: str, wait: bool = True) -
         text = designs.with_description(folder.read(design.note), dict(answer.value))
         write_file(folder.locate(design.note), text)
         indexing.refresh_notes(app, [design.note])
-        return JobReply(message=designs.read(folder, design.note, design.title).text)
+        return JobReply(message=designs.read_design(folder, design.note, design.title).text)
 
     return as_job(app, "design", work, wait=wait, started=JobReply())
 
@@ -172,12 +172,12 @@ class Preview(Reply):
 @operation(uses_archive=False, internal=True)
 def design_preview(app: App, caller: Caller, *, note: str) -> Preview:
     """A small picture of a design."""
-    jpeg = _as_jpeg(designs.read(app.notes.folder(), note, ""), _PREVIEW_SIDE)
+    jpeg = _as_jpeg(designs.read_design(app.notes.folder(), note, ""), _PREVIEW_SIDE)
     return Preview(url=f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}")
 
 
 def _latest_designs(app: App, limit: int | None) -> list[Design]:
-    def work() -> list[catalog.Entry]:
+    def work() -> list[catalog.IndexedNote]:
         with app.recall_index.read() as db:
             return catalog.latest(db, f"{designs.FOLDER}/", limit or -1)
 
@@ -190,7 +190,7 @@ def _read_designs(app: App, notes: Iterable[tuple[str, str]]) -> list[Design]:
     result = []
     for path, title in notes:
         with suppress(NotFound, InvalidInput):  # Some other note in that folder.
-            result.append(designs.read(app.notes.folder(), path, title))
+            result.append(designs.read_design(app.notes.folder(), path, title))
     return result
 
 

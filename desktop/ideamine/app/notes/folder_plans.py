@@ -11,7 +11,7 @@ from ideamine.app.models.calls import Shape, ask
 from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.notes import catalog, moves
 from ideamine.notes.access import Audience
-from ideamine.notes.folder import GENERATED, file_name, is_skipped
+from ideamine.notes.folder import GENERATED_FOLDER, file_name, is_skipped
 from ideamine.notes.graph import Graph
 from ideamine.store.jobs import Progress
 
@@ -25,7 +25,7 @@ _MIN_NOTES_IN_FOLDER = 3
 # How many levels a new folder may have, below the scope.
 _MAX_DEPTH = 2
 # Notes in these folders, or with these names, never move. Programs look for them where they are.
-_FIXED_FOLDERS = {GENERATED, "journal", "daily", "daily notes", "templates"}
+_FIXED_FOLDERS = {GENERATED_FOLDER, "journal", "daily", "daily notes", "templates"}
 _FIXED_NAMES = "readme index home inbox 404 license changelog contributing claude agents".split()
 
 
@@ -46,7 +46,7 @@ def load_scope(app: App, folder: str | None, planner: Audience) -> Scope:
     """Returns the notes and folders that the planner may see and move."""
     indexing.require_vault(app)
     indexing.read_all_notes(app, lambda share: None)
-    prefix = retrieval.prefix_of(app, folder, app.notes.access(Audience.USER))
+    prefix = retrieval.folder_prefix(app, folder, app.notes.access(Audience.USER))
     withheld = privacy.note_access(app, planner).withheld()
     graph = indexing.when_current(app, app.notes.graph).without(withheld)
 

@@ -197,7 +197,7 @@ def map_notes(app: App, caller: Caller, *, note: str | None = None) -> NoteClust
 def _graph_and_paths(app: App, caller: Caller, names: list[str]) -> tuple[Graph, list[str]]:
     """Returns the graph of the notes that the caller may have, and the paths of the named notes."""
     audience = audience_of(caller)
-    paths = [retrieval.note_called(app, name, audience) for name in names]
+    paths = [retrieval.resolve_note(app, name, audience) for name in names]
     whole = indexing.when_current(app, app.notes.graph)
     graph = whole.without(privacy.note_access(app, audience).withheld())
     for note in paths:

@@ -19,7 +19,7 @@ from ideamine.app.context import App
 from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller, new_id
-from ideamine.base.clock import days_between, for_file_name, local_time
+from ideamine.base.clock import days_between, local_time, time_for_file_name
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput, NotFound
 from ideamine.base.files import read_json_object, write_json
 from ideamine.integrations.rclone import Rclone
@@ -149,7 +149,7 @@ def run(app: App, is_cancelled: Callable[[], bool]) -> None:
             notes = sum(not path.startswith(projects.NOTES_FOLDER) for path in paths)
             if folder == last.folder:  # Another folder does not hold the last copy.
                 _require_not_shrunk(app, last.notes, notes)
-            trash = f"{remote}/trash/{for_file_name(app.clock())}"
+            trash = f"{remote}/trash/{time_for_file_name(app.clock())}"
             rclone.mirror(app.notes.folder().root, f"{remote}/{folder}", trash)
     except Timeout:
         raise Conflict("The vault is being mirrored already.") from None

@@ -57,7 +57,9 @@ def reorganize(
     if dry_prompt:
         notes = folder_plans.load_scope(app, scope, Audience.MODEL)
         questions = map(calls.as_data, folder_plans.questions(notes, notes.folders))
-        return Reorganization(message="\n".join([calls.instructions("reorganize"), *questions]))
+        return Reorganization(
+            message="\n".join([calls.load_instructions("reorganize"), *questions])
+        )
 
     def work(progress: Progress) -> Reorganization:
         if offline:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ideamine.app.context import App
 from ideamine.base.errors import InvalidInput
-from ideamine.base.text import from_system
+from ideamine.base.text import decode_argument
 from ideamine.notes import names
-from ideamine.notes.access import folders_without, inside_the_vault, is_within
-from ideamine.notes.folder import GENERATED, Folder, is_skipped
+from ideamine.notes.access import folders_without, is_within, relative_to_vault
+from ideamine.notes.folder import GENERATED_FOLDER, Folder, is_skipped
 
 _HOW_TO_EXCLUDE = "`ideamine memory exclude FOLDER` keeps a folder from every model."
 # How many of the vault's folders the error for an unknown one names.
@@ -28,8 +28,8 @@ def change(app: App, vault: Folder, *, share: Sequence[str], unshare: Sequence[s
     # Refuse to unshare a folder that would stay shared all the same.
     remaining = folders_without(shared, removed)
     for folder in removed:
-        if is_within(folder, GENERATED):
-            raise InvalidInput(f"{GENERATED}/ is always shared. {_HOW_TO_EXCLUDE}")
+        if is_within(folder, GENERATED_FOLDER):
+            raise InvalidInput(f"{GENERATED_FOLDER}/ is always shared. {_HOW_TO_EXCLUDE}")
         for other in remaining:
             if is_within(folder, other):
                 raise InvalidInput(
@@ -39,7 +39,7 @@ def change(app: App, vault: Folder, *, share: Sequence[str], unshare: Sequence[s
         app.notes.shares.change(vault, add=added, remove=removed)
 
 
-def path_called(vault: Folder, typed: str) -> str | None:
+def find_path(vault: Folder, typed: str) -> str | None:
     """Returns the path in the vault as it is spelled on disk, or None if there is none."""
     typed = os.path.expanduser(typed.strip()).replace("\\", "/")
     if not typed or "\0" in typed:
@@ -53,7 +53,9 @@ def path_called(vault: Folder, typed: str) -> str | None:
     for part in target.relative_to(root).parts:
         if not current.is_dir():
             return None
-        matches = [name for name in os.listdir(current) if names.folded(name) == names.folded(part)]
+        matches = [
+            name for name in os.listdir(current) if names.normalize(name) == names.normalize(part)
+        ]
         if not matches or is_skipped(part):
             return None
         current /= part if part in matches else min(matches)
@@ -71,14 +73,14 @@ def top_folders(vault: Folder) -> list[str]:
     shareable = [
         name
         for name in folders
-        if name != GENERATED and not is_skipped(name) and from_system(name) == name
+        if name != GENERATED_FOLDER and not is_skipped(name) and decode_argument(name) == name
     ]
     return sorted(shareable, key=str.casefold)
 
 
 def excluded_folders(app: App) -> list[str]:
     """Returns the excluded folders of the vault. `.` is all of it."""
-    return inside_the_vault(app.notes.folder(), app.notes.excluded())
+    return relative_to_vault(app.notes.folder(), app.notes.excluded())
 
 
 def status_lines(app: App) -> list[str]:
@@ -93,10 +95,12 @@ def status_lines(app: App) -> list[str]:
         if "." in shared:
             lines.append("Chats are cued from the whole vault. `--unshare .` takes that back.")
         elif shared:
-            lines.append(f"Chats are cued from: {_format_folders(vault, [*shared, GENERATED])}")
+            lines.append(
+                f"Chats are cued from: {_format_folders(vault, [*shared, GENERATED_FOLDER])}"
+            )
         else:
             lines.append(
-                f"Chats are cued only from {GENERATED}/. "
+                f"Chats are cued only from {GENERATED_FOLDER}/. "
                 "`ideamine vault --share FOLDER` adds a folder, or with `.` all."
             )
     if excluded:
@@ -109,7 +113,11 @@ def _format_folders(vault: Folder, folders: Sequence[str]) -> str:
     labels = []
     for folder in folders:
         # Our folder is made when it is needed, and nothing is known of a vault that is away.
-        if folder != GENERATED and vault.identity() and not os.path.exists(vault.root / folder):
+        if (
+            folder != GENERATED_FOLDER
+            and vault.identity()
+            and not os.path.exists(vault.root / folder)
+        ):
             labels.append(f"{folder} (no longer there)")
         else:
             labels.append(folder)
@@ -120,7 +128,7 @@ def _require_folder(vault: Folder, typed: str) -> str:
     """Returns a folder as it is spelled on disk. Raises InvalidInput if the vault has none."""
     if typed == ".":
         return "."
-    path = path_called(vault, typed)
+    path = find_path(vault, typed)
     if path is not None and (path == "." or (vault.root / path).is_dir()):
         return path
     problem = f"The vault {vault.root} has no folder {typed!r}."

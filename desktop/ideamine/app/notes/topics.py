@@ -111,7 +111,7 @@ def _group_members(app: App, clusters: list[Cluster]) -> list[tuple[str, str, li
     """Returns each cluster's kind, words and members, and then the rest of each kind."""
     with app.recall_index.read() as index, app.archive.read() as archive:
         notes = {path: _note_member(path, title) for path, title in catalog.titles(index).items()}
-        memories = {row[0]: row for row in table.in_brief(archive)}
+        memories = {row[0]: row for row in table.brief_rows(archive)}
     ungrouped = {"note": notes, "memory": memories}
     groups: list[tuple[str, str, list[Member]]] = []
     for cluster in clusters:

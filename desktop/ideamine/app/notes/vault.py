@@ -102,7 +102,7 @@ def _vault_status(app: App) -> Vault:
     unembedded, _ = app.notes.searcher.progress()
     with app.recall_index.read() as db:
         state = catalog.state(db)
-        notes = catalog.size(db)
+        notes = catalog.note_count(db)
         problems = catalog.problems(db)
         version = app.notes.catalog.version(db)
         embedding_notice = app.embedder.problem() or app.notes.searcher.backlog_notice(db)
@@ -139,7 +139,7 @@ def _vault_status(app: App) -> Vault:
 
 @dataclass(frozen=True, kw_only=True)
 class NoteListing(Reply):
-    notes: list[catalog.Entry]
+    notes: list[catalog.IndexedNote]
     folders: list[str]
 
 
@@ -151,7 +151,7 @@ def list_notes(
 
     def work() -> NoteListing:
         access = privacy.note_access(app, audience_of(caller))
-        prefix = retrieval.prefix_of(app, folder, access)
+        prefix = retrieval.folder_prefix(app, folder, access)
         withheld = access.withheld()
         # Enough to fill the limit even if all the withheld notes are among them. -1 is all.
         rows = limit + len(withheld) if limit else -1
@@ -176,7 +176,10 @@ def add_note(
     app: App, caller: Caller, *, text: str, folder: str | None = None, title: str | None = None
 ) -> SavedNote:
     """Write a note, in Inbox unless `folder` is given. With no title, its first words name it."""
-    from ideamine.notes import front_matter, parsing  # Slow to load; see above.
+    from ideamine.notes import (
+        front_matter,
+        parsing,  # Slow to load; see above.
+    )
 
     text = _clean_text(text, caller)
     title = " ".join(masked(title or "").split())
@@ -192,7 +195,7 @@ def add_note(
         name = " ".join(parsing.plain_text(first_line).split()[:_TITLE_WORDS])
 
     # Below a header of ours, front matter that does not parse would no longer say private.
-    if not properties.raw and not front_matter.says_private(text):
+    if not properties.raw and not front_matter.is_marked_private(text):
         header = [f"date: {local_day(app.clock())}"]
         if title and file_name(title) != title:  # The file's name cannot hold all of it.
             header.append(f"title: {json.dumps(title, ensure_ascii=False)}")
@@ -302,7 +305,7 @@ def _find_note(app: App, name: str, audience: Audience) -> str:
             path = _find_ignored_note(app, name)
             if path:
                 return path
-    return retrieval.note_called(app, name, audience, by_description=False)
+    return retrieval.resolve_note(app, name, audience, by_description=False)
 
 
 def _find_ignored_note(app: App, name: str) -> str | None:
@@ -324,7 +327,10 @@ def _read_text(app: App, path: str) -> str:
 
 def _without_hidden_text(text: str) -> str:
     """Returns a note with its front matter, but without the comments in its body."""
-    from ideamine.notes import front_matter, visible_text  # Slow to load; see above.
+    from ideamine.notes import (
+        front_matter,
+        visible_text,  # Slow to load; see above.
+    )
 
     _, body = front_matter.split(text)
     return text.removesuffix(body) + visible_text.visible(body)
@@ -332,7 +338,10 @@ def _without_hidden_text(text: str) -> str:
 
 def _note_tree(app: App, path: str, text: str) -> list[Node | str]:
     """Returns a note's body as the tree that a page shows, with its links resolved."""
-    from ideamine.notes import front_matter, reader  # Slow to load; see above.
+    from ideamine.notes import (
+        front_matter,
+        reader,  # Slow to load; see above.
+    )
 
     _, body = front_matter.split(text)
     if len(body) > _MAX_FORMATTED_CHARACTERS:
@@ -344,7 +353,7 @@ def _note_tree(app: App, path: str, text: str) -> list[Node | str]:
                 return path
             return names.resolve(db, target, path)
 
-        return reader.tree(body, resolve)
+        return reader.to_tree(body, resolve)
 
 
 def _format_note(text: str, part: int, successor: str | None) -> str:
@@ -390,8 +399,8 @@ def _find_image(folder: Folder, note: str, image: str) -> str | None:
     beside_note = posixpath.normpath(posixpath.join(posixpath.dirname(note), image)).lstrip("/")
     if (folder.root / beside_note).is_file():
         return beside_note
-    name = names.last_part(image)
+    name = names.base_name(image)
     candidates = [
-        (path, names.FILE_NAME) for path, _ in folder.files({}) if names.last_part(path) == name
+        (path, names.FILE_NAME) for path, _ in folder.files({}) if names.base_name(path) == name
     ]
     return names.best_match(image, note, candidates)

@@ -139,10 +139,12 @@ def _related_ideas(
     app: App, model: EmbeddingModel, ideas: list[Idea]
 ) -> dict[str, list[dict[str, Any]]]:
     """Returns by uid the published ideas that are close to each one, the nearest first."""
-    from ideamine.search.neighbours import neighbours_of  # Loads numpy.
+    from ideamine.search.neighbours import nearest_neighbours  # Loads numpy.
 
     numbers = {idea.uid: idea.number for idea in ideas}
-    nearest = neighbours_of(app.finder.searcher, each=_MAX_RELATED, newest=_MAX_IDEAS_WITH_RELATED)
+    nearest = nearest_neighbours(
+        app.finder.searcher, each=_MAX_RELATED, newest=_MAX_IDEAS_WITH_RELATED
+    )
     related = {}
     for uid, cosines in nearest.items():
         related[uid] = [

@@ -15,7 +15,7 @@ from ideamine.app.publishing import targets
 from ideamine.app.publishing.data import snapshot
 from ideamine.base import addresses
 from ideamine.base.caller import Caller
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput
 from ideamine.base.setting_table import SETTINGS
 from ideamine.publishing import state
@@ -44,7 +44,9 @@ def publish(
     if off:
         return _turn_off(app)
     if url:
-        app.settings.set("publish_url", addresses.as_meant(url, app.settings.get("publish_url")))
+        app.settings.set(
+            "publish_url", addresses.restore_redacted(url, app.settings.get("publish_url"))
+        )
     if dir:
         folder = os.path.join(caller.folder or os.path.expanduser("~"), os.path.expanduser(dir))
         targets.check_folder(Path(folder))
@@ -88,7 +90,7 @@ def is_due(app: App) -> bool:
         with _lock(app).acquire(timeout=0):
             now = app.clock()
             # A retry that is further off than the longest wait was set by a clock that was ahead.
-            latest_retry = shifted(now, timedelta(seconds=max(_RETRY_SECONDS)))
+            latest_retry = shift_time(now, timedelta(seconds=max(_RETRY_SECONDS)))
             is_waiting = now < last.next_try <= latest_retry
             return last.version != _current_version(app) and not is_waiting
     except Timeout:  # Publishing is under way.
@@ -110,7 +112,7 @@ def publish_now(app: App) -> None:
                 published=last.published,
                 problem=str(error),
                 failures=last.failures + 1,
-                next_try=shifted(app.clock(), timedelta(seconds=seconds)),
+                next_try=shift_time(app.clock(), timedelta(seconds=seconds)),
             )
             _write_state(app, failed)
             raise
@@ -149,7 +151,7 @@ def _reply(app: App, message: str) -> Publication:
 
 def _target_names(app: App) -> list[str]:
     """Returns the address and the folder that are set, with any password hidden."""
-    names = (addresses.shown(app.settings.get("publish_url")), app.settings.get("publish_dir"))
+    names = (addresses.redact_url(app.settings.get("publish_url")), app.settings.get("publish_dir"))
     return [name for name in names if name]
 
 

@@ -42,14 +42,14 @@ def upload(url: str, files: dict[str, bytes]) -> None:
     base = url.removesuffix("index.html").rstrip("/")
     for name, content in files.items():
         # The address may have a password in it. So may httpx's message, which is left out.
-        shown_url = addresses.shown(f"{base}/{name}")
+        shown_url = addresses.redact_url(f"{base}/{name}")
         try:
             reply = httpx.put(
                 f"{base}/{name}",
                 content=content,
                 headers={"Content-Type": _CONTENT_TYPES[name]},
                 timeout=_UPLOAD_SECONDS,
-                verify=certificates.trusted(),
+                verify=certificates.ssl_context(),
             )
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise Conflict(f"{shown_url} cannot be reached ({type(error).__name__}).") from None

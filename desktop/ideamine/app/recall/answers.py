@@ -9,7 +9,7 @@ from pydantic import Field
 
 from ideamine.app.arguments import Text
 from ideamine.app.context import App
-from ideamine.app.ideas.wording import read_as
+from ideamine.app.ideas.wording import correction_lines
 from ideamine.app.memory import memory_store
 from ideamine.app.operation import Reply, operation
 from ideamine.app.retrieval import Answer, answer, strengthen
@@ -18,7 +18,7 @@ from ideamine.base.clock import age
 from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.memory import wording
 from ideamine.memory.entries import Entry
-from ideamine.memory.search import Hit as EpisodeHit
+from ideamine.memory.search import EpisodeHit
 from ideamine.notes import designs
 from ideamine.notes.access import audience_of
 from ideamine.notes.search import Hit
@@ -93,7 +93,7 @@ def recall(
     # A confidence below 1 marks a weak match.
     entries = [hit.entry for hit in results.entries if hit.confidence >= 1][:_MAX_ENTRIES]
     ids = [entry.id for entry in entries] + [hit.memory.id for hit in results.episodes]
-    stale = memory_store.stale_marks(app, ids)
+    stale = memory_store.stale_warnings(app, ids)
     unknown_words = results.unknown_words[:_MAX_UNKNOWN_WORDS]
 
     blocks = _format_results(results, notes, entries, stale, now)
@@ -130,7 +130,7 @@ def _expand_design(app: App, hit: Hit) -> Hit:
     """Returns the hit with its whole text if it is a design, and any other hit unchanged."""
     with suppress(NotFound, InvalidInput):
         if hit.path.startswith(designs.FOLDER):
-            text = designs.read(app.notes.folder(), hit.path, hit.title).text
+            text = designs.read_design(app.notes.folder(), hit.path, hit.title).text
             return replace(hit, snippet=text)
     return hit
 
@@ -164,7 +164,7 @@ def _format_remarks(results: Answer, unknown_words: list[str]) -> str:
     lines = []
     if unknown_words:
         lines.append(f"No note contains: {', '.join(unknown_words)}.")
-    lines += read_as(results.corrections)
+    lines += correction_lines(results.corrections)
     lines += results.notices
     return "\n".join(lines)
 

@@ -17,8 +17,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import clip
 from ideamine.ideas import table
-from ideamine.memory.search import Hit as EpisodeHit
-from ideamine.memory.search import Near
+from ideamine.memory.search import EntryHit, EpisodeHit
 from ideamine.notes.access import audience_of
 from ideamine.notes.search import Hit
 
@@ -123,7 +122,7 @@ def _search_memory(app: App, caller: Caller, query: str, limit: int) -> list[lis
         audience=audience_of(caller),
     )
     ids = [hit.memory.id for hit in results.episodes] + [hit.entry.id for hit in results.entries]
-    stale = memory_store.stale_marks(app, ids)
+    stale = memory_store.stale_warnings(app, ids)
     # A project's note only repeats its entries.
     files = [_note_match(hit) for hit in results.notes if not hit.path.startswith(NOTES_FOLDER)]
     return [
@@ -158,7 +157,7 @@ def _chat_match(hit: EpisodeHit, stale: dict[str, str]) -> Match:
     )
 
 
-def _entry_match(hit: Near, stale: dict[str, str]) -> Match:
+def _entry_match(hit: EntryHit, stale: dict[str, str]) -> Match:
     entry = hit.entry
     is_rule = entry.kind == "rule"
     snippet = stale.get(entry.id, "") + clip(entry.detail, _MAX_SNIPPET_LENGTH)

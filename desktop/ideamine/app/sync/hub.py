@@ -18,6 +18,7 @@ from ideamine.chats import prompt_log
 from ideamine.ideas.editor import SYSTEM
 from ideamine.sync import hub as sync_hub
 from ideamine.sync.devices import Device
+from ideamine.sync.hub import apply_offer, make_answer, needs_write, shares_history
 from ideamine.sync.wire import Answer, Name, Offer
 
 
@@ -53,17 +54,17 @@ class ExchangeReply(Reply):
 @operation(scope="hub")
 def exchange(app: App, caller: Caller, *, offer: Offer, last_prompt: str = "") -> ExchangeReply:
     """Store a machine's changes, each once, and return those that it has not seen."""
-    require_being_a_hub(app)
+    require_hub_role(app)
     numbers = []
-    if sync_hub.needs_write(offer):
+    if needs_write(offer):
         with app.editing(Caller(actor=SYSTEM), "receive") as editor:
-            if sync_hub.shares_history(editor.db, offer):
-                numbers = sync_hub.apply_offer(editor, offer)
+            if shares_history(editor.db, offer):
+                numbers = apply_offer(editor, offer)
     with app.archive.read() as db:
-        if not sync_hub.shares_history(db, offer):
+        if not shares_history(db, offer):
             return ExchangeReply(answer=Answer(start_over=True))
         return ExchangeReply(
-            answer=sync_hub.make_answer(db, offer, numbers),
+            answer=make_answer(db, offer, numbers),
             lacks_prompts=bool(last_prompt) and not prompt_log.has(db, last_prompt),
             has_memstate=bool(app.settings.get("memstate_url")),
         )
@@ -85,7 +86,7 @@ def claim(
         return ClaimReply(uids=sync_hub.claim(db, holder, uids, app.clock()))
 
 
-def require_being_a_hub(app: App) -> None:
+def require_hub_role(app: App) -> None:
     """Raises Conflict if this machine is itself a member of a hub."""
     if hub_client.hub_url(app):
         raise Conflict("This machine has joined another hub. Join that one.")

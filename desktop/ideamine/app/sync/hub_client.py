@@ -14,7 +14,7 @@ from ideamine.app.sync import prompt_outbox, rounds
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput
 from ideamine.base.files import delete_file, read_text, write_file
-from ideamine.base.limits import NAMED_IN_A_MESSAGE
+from ideamine.base.limits import MAX_LISTED_IN_MESSAGE
 from ideamine.base.text import count
 from ideamine.ideas import table
 from ideamine.ideas.editor import Renumbering
@@ -46,7 +46,7 @@ def hub_url(app: App) -> str:
     return app.settings.get("sync_url").rstrip("/")
 
 
-def has_own_hub(app: App, db: Connection) -> bool:
+def has_native_hub(app: App, db: Connection) -> bool:
     """Returns whether this machine has joined a hub that runs this app, not the Node plugin."""
     return bool(hub_url(app)) and not link.read(db).is_node_hub
 
@@ -95,7 +95,7 @@ def leave(app: App) -> None:
         link.start_over(editor.db, "")
         # No hub is left to decide between ideas that have the same number.
         moves = editor.settle_numbers(table.shared_numbers(editor.db))
-        link.note_renumbered(editor.db, moves)
+        link.record_renumbered(editor.db, moves)
     delete_file(app.home.state / _TOKEN_FILE)
 
 
@@ -171,7 +171,7 @@ def claim(app: App, uids: Sequence[str]) -> list[str]:
     return [uid for uid in uids if uid in reply.get("uids", ())]
 
 
-def news(app: App) -> list[str]:
+def take_warnings(app: App) -> list[str]:
     """Returns warnings for a reply: the renumbered ideas, once, and why sync is failing."""
     problem = None
     waiting = 0
@@ -185,7 +185,7 @@ def news(app: App) -> list[str]:
     if moves:
         with app.archive.write() as db:
             link.forget_renumbered(db)
-        lines.append(f"The hub gave new numbers: {renumbered(moves)}.")
+        lines.append(f"The hub gave new numbers: {format_renumberings(moves)}.")
     if problem and waiting:
         lines.append(f"{problem} {count(waiting, 'change')} kept here until it is back.")
     elif problem:
@@ -193,11 +193,11 @@ def news(app: App) -> list[str]:
     return lines
 
 
-def renumbered(moves: Sequence[Renumbering]) -> str:
+def format_renumberings(moves: Sequence[Renumbering]) -> str:
     """Formats renumberings as in `#4 → #21, #5 → #22 and 3 more`."""
-    text = ", ".join(f"#{move.old} → #{move.new}" for move in moves[:NAMED_IN_A_MESSAGE])
-    if len(moves) > NAMED_IN_A_MESSAGE:
-        text += f" and {len(moves) - NAMED_IN_A_MESSAGE:,} more"
+    text = ", ".join(f"#{move.old} → #{move.new}" for move in moves[:MAX_LISTED_IN_MESSAGE])
+    if len(moves) > MAX_LISTED_IN_MESSAGE:
+        text += f" and {len(moves) - MAX_LISTED_IN_MESSAGE:,} more"
     return text
 
 

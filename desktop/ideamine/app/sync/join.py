@@ -93,6 +93,6 @@ def _status(app: App, lines: list[str]) -> SyncStatus:
         heading = f"ideamine sync: {url} · {ideas} · {count(waiting, 'change')} to send"
     else:
         heading = f"ideamine sync: {url} · {ideas} · nothing to send"
-    warnings = [f"! {line}" for line in hub_client.news(app)]
+    warnings = [f"! {line}" for line in hub_client.take_warnings(app)]
     message = "\n".join([heading, *lines, *warnings])
     return SyncStatus(url=url, waiting=waiting, problem=problem, message=message)

@@ -17,7 +17,7 @@ from ideamine.app.context import App
 from ideamine.app.operation import Reply, operation
 from ideamine.app.sync import hub_client, prompt_outbox
 from ideamine.base.caller import Caller
-from ideamine.base.clock import local_time, shifted
+from ideamine.base.clock import local_time, shift_time
 from ideamine.base.errors import StorageFailure, Unreachable
 from ideamine.base.projects import project_name
 from ideamine.base.text import clip, count
@@ -155,7 +155,7 @@ def clear_prompts(app: App, caller: Caller) -> Reply:
     """Erase the prompts that this archive holds, and on its hub those that it has sent."""
     with app.archive.write() as db:
         erased = prompt_log.clear(db)
-        has_own_hub = hub_client.has_own_hub(app, db)
+        has_own_hub = hub_client.has_native_hub(app, db)
     app.archive.scrub()
     lines = [f"Erased {count(erased, 'prompt')}. Older backups keep theirs."]
     if has_own_hub:
@@ -169,7 +169,7 @@ def _local_prompts(app: App, caller: Caller, days: int, query: str, limit: int) 
     """Returns the matching prompts in this archive that the caller may see."""
     since = ""
     if days:
-        since = shifted(app.clock(), -timedelta(days=days))
+        since = shift_time(app.clock(), -timedelta(days=days))
     # Another device sees of this machine's own prompts only those that may be shared.
     shows_own = prompt_outbox.folder_filter(app) if caller.is_remote else lambda folder: True
     with app.archive.read() as db:
@@ -184,7 +184,7 @@ def _hub_prompts(app: App, days: int, query: str, limit: int) -> list[Prompt]:
     reply = hub_client.connection(app).request(f"/api/prompts?{parameters}", seconds=_HUB_SECONDS)
     received = _parse_prompts(reply.get("prompts") or [])
     # The Node plugin's hub ignores the query.
-    matching = [prompt for prompt in received if prompt_log.holds(prompt, query)]
+    matching = [prompt for prompt in received if prompt_log.matches_query(prompt, query)]
     with app.archive.read() as db:
         return [prompt for prompt in matching if _is_kept(db, prompt)]
 

@@ -9,8 +9,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import Unreachable
 from ideamine.chats import prompt_log
 from ideamine.integrations.claude_config import ClaudeConfig
-from ideamine.interop.node_plugin import hub as node_plugin_hub
-from ideamine.interop.node_plugin import records
+from ideamine.interop.node_plugin import hub, records
 from ideamine.sync import history, link, member
 from ideamine.sync.wire import Answer
 
@@ -96,18 +95,18 @@ def _exchange_with_node_hub(app: App, server: "WebClient", seconds: float) -> bo
     """Imports the hub's whole archive and sends a batch of edits. Returns whether it sent any."""
     _import_node_archive(app, server.request("/api/db", seconds=seconds))
     with app.archive.read() as db:
-        batch = node_plugin_hub.next_batch(db)
+        batch = hub.next_batch(db)
     if not batch.requests:
         # The batch may still cover changes that needed no request.
         with app.archive.write() as db:
-            node_plugin_hub.mark_sent(db, batch)
+            hub.mark_sent(db, batch)
         return False
 
     reply = server.request("/api/ops", {"ops": batch.requests}, seconds=seconds)
     _import_node_archive(app, reply, sent=batch)
     # If the same requests are due again, further rounds would repeat them forever.
     with app.archive.read() as db:
-        is_stuck = node_plugin_hub.next_batch(db).requests == batch.requests
+        is_stuck = hub.next_batch(db).requests == batch.requests
     errors = [result.get("error") for result in reply.get("results", ()) if not result.get("ok")]
     if errors:
         raise Unreachable(f"The hub did not take a change: {errors[0]}")
@@ -116,15 +115,13 @@ def _exchange_with_node_hub(app: App, server: "WebClient", seconds: float) -> bo
     return True
 
 
-def _import_node_archive(
-    app: App, reply: dict[str, Any], sent: node_plugin_hub.Batch | None = None
-) -> None:
+def _import_node_archive(app: App, reply: dict[str, Any], sent: hub.Batch | None = None) -> None:
     """Merges the archive in a Node hub's reply, and marks a batch as sent in one transaction."""
     file = records.from_json(reply.get("db"), "The hub's archive")
     with app.editing(Caller(actor="hub"), "import") as editor:
         if sent:
-            node_plugin_hub.mark_sent(editor.db, sent)
-        node_plugin_hub.absorb(editor, file)
+            hub.mark_sent(editor.db, sent)
+        hub.apply_hub_changes(editor, file)
 
 
 def _send_prompts(app: App, server: "WebClient", seconds: float) -> bool:

@@ -11,9 +11,9 @@ from ideamine.app.context import App
 from ideamine.app.operation import Reply, operation
 from ideamine.app.sync import hub_client
 from ideamine.base.caller import Caller
-from ideamine.base.clock import for_file_name, local_time
+from ideamine.base.clock import local_time, time_for_file_name
 from ideamine.base.errors import Conflict, InvalidInput, NotFound, StorageFailure
-from ideamine.base.files import patiently
+from ideamine.base.files import retry_if_in_use
 from ideamine.base.limits import IDEAS_PER_PASTE
 from ideamine.base.text import clip, count
 from ideamine.ideas import table
@@ -48,7 +48,7 @@ def backup(app: App, caller: Caller, *, path: str | None = None) -> Backup:
     target = caller_path(path, caller) if path else app.home.backups
     if not path or target.is_dir():
         target.mkdir(mode=0o700, exist_ok=True, parents=True)
-        target /= f"ideamine-{for_file_name(app.clock())}.zip"
+        target /= f"ideamine-{time_for_file_name(app.clock())}.zip"
     if target.exists():
         raise Conflict(f"{target} exists. Choose another name.")
     restoring.write_backup(app.home, app.archive, target)
@@ -89,8 +89,8 @@ def restore(
 
     # The refresh below merges ideas.json back in, unless it is moved out of the way.
     if exactly and app.home.ideas_json.exists():
-        aside = app.home.backups / f"before-restore-{for_file_name(now)}.json"
-        patiently(lambda: shutil.move(app.home.ideas_json, aside))
+        aside = app.home.backups / f"before-restore-{time_for_file_name(now)}.json"
+        retry_if_in_use(lambda: shutil.move(app.home.ideas_json, aside))
     if rescued and not exactly:
         merge(rescued, partial(app.editing, Caller(actor="file"), "import"), requested=False)
     skipped = None
@@ -108,7 +108,7 @@ def _backup_to_restore(app: App, caller: Caller, path: str | None, new: bool) ->
         raise InvalidInput("Give a backup or --new, not both.")
     if new:
         return None
-    file = caller_path(path, caller) if path else restoring.last_good(app.home)
+    file = caller_path(path, caller) if path else restoring.last_good_backup(app.home)
     if not file:
         raise NotFound(
             f"{app.home.backups} holds no good backup. Give the path of one, "
@@ -135,7 +135,7 @@ def _has_lost_next_number(app: App) -> bool:
     try:
         app.archive.check()
     except StorageFailure:
-        return not missing.noted_next_number(app.home)
+        return not missing.read_next_number(app.home)
     return False
 
 
@@ -151,7 +151,12 @@ def _skip_numbers(app: App) -> range:
 
 
 def _describe_restore(
-    app: App, file: Path | None, result: restoring.Restored, skipped: range | None, *, exactly: bool
+    app: App,
+    file: Path | None,
+    result: restoring.RestoreResult,
+    skipped: range | None,
+    *,
+    exactly: bool,
 ) -> str:
     """Returns the report of what a restore has brought back, and what not."""
     with app.archive.read() as db:
@@ -191,7 +196,7 @@ def _describe_restore(
     return "\n".join(lines)
 
 
-def _format_lost_numbers(app: App, result: restoring.Restored) -> str:
+def _format_lost_numbers(app: App, result: restoring.RestoreResult) -> str:
     """Lists the numbers assigned since the backup that no idea has now, as in `#4, #7 to #9`."""
     if hub_client.hub_url(app):  # The hub sends its ideas again, and its leases leave gaps anyway.
         return ""

@@ -85,7 +85,7 @@ def _check_home(app: App) -> _Results:
 
 
 def _check_spool(app: App) -> _Results:
-    spooled = capture.spooled(app)
+    spooled = capture.spooled_files(app)
     if spooled:
         yield "note", f"{count(len(spooled), 'capture')} will be added once the archive opens."
     refused = list(app.home.refused.glob("*"))
@@ -108,12 +108,12 @@ def _check_archive(app: App) -> _Results:
     # The count of writes only grows, so a backup of this same archive cannot have a higher one.
     with app.archive.read() as db:
         writes = backups.read_counters(db).writes
-    if any(backups.counters_of(file).writes > writes for file in backups.daily(app.home)):
+    if any(backups.read_file_counters(file).writes > writes for file in backups.daily(app.home)):
         yield (
             "note",
             "A backup holds more than the archive, so the archive was replaced at some time. If "
             f"you miss rules or memories, `ideamine restore` goes back to "
-            f"{restoring.last_good(app.home)}.",
+            f"{restoring.last_good_backup(app.home)}.",
         )
     problem = app.copy.state().problem
     if problem:
@@ -121,14 +121,14 @@ def _check_archive(app: App) -> _Results:
 
 
 def _describe_missing_archive(app: App, error: MissingArchive) -> str:
-    backup = restoring.last_good(app.home)
+    backup = restoring.last_good_backup(app.home)
     if backup:
         return f"{error} The last good backup is {backup}."
     return f"{error} There is no good backup here."
 
 
 def _describe_damaged_archive(app: App) -> str:
-    backup = restoring.last_good(app.home)
+    backup = restoring.last_good_backup(app.home)
     if backup:
         remedy = f"`ideamine restore` goes back to {backup}"
     else:
@@ -187,9 +187,9 @@ def _check_plugin(app: App) -> _Results:
             yield "problem", "It is from another install, or was changed. Run `ideamine install`."
         case "another_home":
             yield "problem", "It saves to another IDEAMINE_HOME. Run `ideamine install`."
-    if installation.listings(config):
+    if installation.enabled_plugin_entries(config):
         yield "problem", "The Node plugin keeps ours from loading. Run `ideamine install --switch`."
-    for obstacle in installation.hooks_out_of_reach(config):
+    for obstacle in installation.duplicate_hook_warnings(config):
         yield "problem", obstacle
     settings = config.settings_path
     if config.settings().get("disableAllHooks"):
@@ -206,8 +206,8 @@ def _check_claude_code(app: App) -> _Results:
     version = processes.program_version(program)
     if not version:
         yield "problem", f"{program} does not run. Reinstall it, or correct claude_bin."
-    elif version < processes.OLDEST_CLAUDE:
-        oldest = processes.OLDEST_CLAUDE
+    elif version < processes.MIN_CLAUDE_VERSION:
+        oldest = processes.MIN_CLAUDE_VERSION
         yield "problem", f"{version} is too old; {oldest} or later is needed. Run `claude update`."
     else:
         yield "ok", f"{version} at {program}"

@@ -63,19 +63,19 @@ def install(
     """
     config = ClaudeConfig.locate()
     requested = _find_clients(clients)
-    listed = installation.listings(config)
+    listed = installation.enabled_plugin_entries(config)
     allowing = []
     if allow_tools:
         allowing = [rule for rule in skills.ALLOW_RULES if rule not in config.allowed_tools()]
 
     # Everything is checked before anything is changed.
-    for obstacle in installation.hooks_out_of_reach(config):
+    for obstacle in installation.duplicate_hook_warnings(config):
         raise Conflict(obstacle)
     claude_plugin.check_folder_is_ours(config)
     others, lines = _check_clients(requested, may_skip="all" in clients)
     if dry_run:
         return _report(app, lines + _describe_install(app, config, listed, allowing, others))
-    if installation.is_on(config) and not switch:
+    if installation.is_enabled(config) and not switch:
         raise Conflict(
             "The Node plugin is on, and two hooks would save every idea twice. Run "
             "`ideamine install --switch` to turn it off; its ideas and settings are kept."
@@ -83,7 +83,7 @@ def install(
 
     # The receipt comes first, so that `uninstall` can undo an install that was cut short.
     unlisting = listed | claude_plugin.from_marketplace(config)
-    claude_plugin.begin(config, app.home, unlisting=unlisting, allowing=allowing)
+    claude_plugin.write_receipt(config, app.home, unlisting=unlisting, allowing=allowing)
     config.change(unlist=unlisting, allow=allowing, backups=app.home.backups)
     if listed:
         lines.append(f"Turned off the Node plugin ({', '.join(listed)}).")
@@ -94,7 +94,7 @@ def install(
     claude_plugin.write(config, app.home)
     autostart.add_launcher(app.home)
     if switch or listed:
-        lines += node_hub.take_in_outbox(app)
+        lines += node_hub.import_outbox(app)
     for client in others:
         client.register(app.home)
         lines.append(f"Registered with {client.name}: {client.path}")
@@ -139,10 +139,10 @@ def uninstall(app: App, caller: Caller, *, everywhere: bool = False) -> Connecti
         lines += [f"The plugin {plugin} is as it was." for plugin in receipt.unlisted]
     if everywhere:
         autostart.remove_launcher()
-        for file, block in marked_blocks.written(app.home):
+        for file, block in marked_blocks.written_blocks(app.home):
             marked_blocks.write(app.home, file, block, "")
             lines.append(f"Took our {block} block out of {file}.")
-        for client in mcp_clients.known():
+        for client in mcp_clients.supported_clients():
             if client.is_registered:
                 client.unregister(app.home)
                 lines.append(f"Unregistered from {client.name}.")
@@ -151,7 +151,7 @@ def uninstall(app: App, caller: Caller, *, everywhere: bool = False) -> Connecti
 
 def _find_clients(keys: Sequence[str]) -> list[McpClient]:
     """Returns the clients with these keys. The key `all` stands for every installed one."""
-    by_key = {client.key: client for client in mcp_clients.known()}
+    by_key = {client.key: client for client in mcp_clients.supported_clients()}
     if "all" in keys:
         return [client for client in by_key.values() if client.is_installed]
     unknown = set(keys) - by_key.keys()
@@ -193,7 +193,7 @@ def _describe_install(
     for plugin in node_plugins:
         lines.append(f"Would turn off {plugin}, stop its server and take in its outbox")
     lines += [f"Would allow {rule} in {config.settings_path}" for rule in allow_rules]
-    launcher = autostart.launcher()
+    launcher = autostart.launcher_path()
     if launcher:
         lines.append(f"Would write {launcher}")
     lines += [f"Would change {client.path}" for client in clients]
@@ -206,13 +206,13 @@ def _report(app: App, lines: list[str]) -> Connection:
     return Connection(
         state=claude_plugin.state(config, app.home),
         folder=str(config.plugin_folder),
-        node_plugin=installation.is_on(config),
+        node_plugin=installation.is_enabled(config),
         tools_allowed=set(skills.ALLOW_RULES) <= set(config.allowed_tools()),
         tools=list(skills.ALLOWED_TOOLS),
         tools_description=skills.ALLOWED_TOOLS_DESCRIPTION,
         clients=[
             OtherClient(client.key, client.name, client.is_registered)
-            for client in mcp_clients.known()
+            for client in mcp_clients.supported_clients()
             if client.is_installed
         ],
         message="\n".join(lines),

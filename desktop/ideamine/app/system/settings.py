@@ -82,7 +82,7 @@ def _list_settings(app: App) -> Configuration:
     settings = [_read_setting(app, key) for key in SETTINGS]
     lines = [_format_setting(setting) for setting in settings]
     for key, value in app.settings.unused().items():
-        text = addresses.shown_setting(key, str(value))
+        text = addresses.redact_setting(key, str(value))
         lines.append(f"{key:<16} {text:<24} (file; this version does not use it)")
     # Several settings may have the same problem, which is shown once.
     lines += dict.fromkeys(f"! {setting.problem}" for setting in settings if setting.problem)
@@ -98,7 +98,7 @@ def _change_setting(app: App, key: str, value: str) -> None:
         )
     old_value = app.settings.value(key).text if key in SETTINGS else None
     if key.endswith("_url"):  # A form sends the address back as shown, with its password hidden.
-        value = addresses.as_meant(value.strip(), old_value or "")
+        value = addresses.restore_redacted(value.strip(), old_value or "")
     app.settings.set(key, value)
 
     if key in ("embed_model", "embed_url") and app.settings.value(key).text != old_value:
@@ -120,7 +120,7 @@ def _read_setting(app: App, key: str) -> SettingValue:
     definition = SETTINGS[key]
     return SettingValue(
         key=key,
-        value=addresses.shown_setting(key, current.text),
+        value=addresses.redact_setting(key, current.text),
         origin=current.origin,
         default=definition.default,
         label=definition.label,

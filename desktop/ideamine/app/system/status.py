@@ -43,9 +43,9 @@ class Status(Reply):
     counts: dict[Lane, int] | None
     spooled: int
     """Captures that are kept on disk until the archive takes them."""
-    last_hook: activity.Event | None
-    last_import: activity.Event | None
-    last_error: activity.Event | None
+    last_hook: activity.Activity | None
+    last_import: activity.Activity | None
+    last_error: activity.Activity | None
     problems: list[str]
     notices: list[str]
 
@@ -133,7 +133,7 @@ def _notices(app: App, renumbered: list[Renumbering]) -> list[str]:
     if app.host and app.host.desktop:
         notices += app.host.desktop.notices()
     if renumbered:
-        notices.append(f"The hub gave new numbers: {hub_client.renumbered(renumbered)}.")
+        notices.append(f"The hub gave new numbers: {hub_client.format_renumberings(renumbered)}.")
     if app.home.shared_by:
         notices.append(
             f"Your home is shared by {app.home.shared_by}, so the databases stay on this machine "
@@ -193,7 +193,7 @@ def _make_status(
         state_dir=str(app.home.state),
         claude_code=connection,
         counts=counts,
-        spooled=len(capture.spooled(app)),
+        spooled=len(capture.spooled_files(app)),
         last_hook=activity.last(app.home, "hook"),
         last_import=activity.last(app.home, "import"),
         last_error=activity.last(app.home, "error"),
@@ -204,7 +204,7 @@ def _make_status(
 
 
 def _spool_problems(app: App) -> list[str]:
-    spooled = len(capture.spooled(app))
+    spooled = len(capture.spooled_files(app))
     if spooled:
         return [f"{count(spooled, 'capture')} kept in {app.home.spool}, to be added later."]
     return []
@@ -215,7 +215,7 @@ def _describe_vault(app: App) -> tuple[str, list[str]]:
 
     def describe() -> tuple[str, list[str]]:
         with app.recall_index.read() as db:
-            notes = count(catalog.size(db), "note")
+            notes = count(catalog.note_count(db), "note")
             problems = catalog.problems(db)
         listed = [f"Not indexed: {problem}" for problem in problems[:_MAX_UNINDEXED_LISTED]]
         unlisted = len(problems) - len(listed)
@@ -229,7 +229,7 @@ def _describe_vault(app: App) -> tuple[str, list[str]]:
         return str(app.notes.folder().root), [str(error)]
 
 
-def _format_activity(event: activity.Event | None) -> str:
+def _format_activity(event: activity.Activity | None) -> str:
     if not event:
         return "never"
     one_line = " ".join(event.detail.split())

@@ -18,10 +18,10 @@ def finish(app: App) -> None:
     """Does the upgrade work that is still due. It is cheap when there is none."""
     _upgrade_memory(app)
     # This comes second, since judging a rule counts the writes to it, and masking adds one.
-    secrets.mask_what_is_due(app)
+    secrets.continue_masking(app)
 
 
-def rejudge_all_but(app: App, existing_ids: set[str]) -> None:
+def upgrade_imported_entries(app: App, existing_ids: set[str]) -> None:
     """Judges the entries that a passport of release 1.0.0 has brought, and masks its secrets.
 
     `existing_ids` are the entries that the archive had before the import.
@@ -30,8 +30,8 @@ def rejudge_all_but(app: App, existing_ids: set[str]) -> None:
         imported = [entry for entry in entries.ROWS.each(db) if entry.id not in existing_ids]
         _rejudge(db, imported, has_log=False)
         secrets.mark_as_due_after_import(db)
-    entry_store.have_followed(app, set(), has_rules=True)
-    secrets.mask_what_is_due(app)
+    entry_store.refresh_derived(app, set(), has_rules=True)
+    secrets.continue_masking(app)
 
 
 def _upgrade_memory(app: App) -> None:
@@ -51,20 +51,20 @@ def _upgrade_memory(app: App) -> None:
         for project, repository in merges.items():
             relocation.merge_into(db, project, repository)
         meta.write(db, _DUE_KEY, None)
-    entry_store.have_followed(app, set(merges.values()), has_rules=True)
+    entry_store.refresh_derived(app, set(merges.values()), has_rules=True)
 
 
 def _rejudge(db: Connection, candidates: list[Entry], *, has_log: bool) -> None:
     """Judges the captured rules by today's tests, and queues news of what that changed."""
     judged = rejudging.rejudge(db, candidates, has_log=has_log)
     if judged.demoted:
-        entry_store.note_news(
+        entry_store.queue_news(
             db,
             f"ideamine now only proposes {count(judged.demoted, 'rule')} that it had taken from "
             "your prompts. /ideas-rules accepts or drops them.",
         )
     if judged.narrowed:
-        entry_store.note_news(
+        entry_store.queue_news(
             db,
             f"ideamine had spread {count(judged.narrowed, 'rule')} to all projects, and has taken "
             "that back. `ideamine rules --everywhere ID` widens one.",

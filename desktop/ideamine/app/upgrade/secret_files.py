@@ -14,8 +14,14 @@ from ideamine.app.context import App
 from ideamine.app.council import packets
 from ideamine.app.memory import entry_store, instruction_files
 from ideamine.app.projects import note_path
-from ideamine.base.clock import local_time, read_time, shifted
-from ideamine.base.files import delete_file, patiently, read_for_editing, read_text, write_file
+from ideamine.base.clock import local_time, parse_foreign_time, shift_time
+from ideamine.base.files import (
+    delete_file,
+    read_for_editing,
+    read_text,
+    retry_if_in_use,
+    write_file,
+)
 from ideamine.base.secrets import is_masked, masked
 from ideamine.council import packet, runs
 from ideamine.council.runs import Run
@@ -48,9 +54,9 @@ def mask_generated_files(app: App) -> None:
     _mask_project_notes(app)
     instruction_files.refresh_persona(app)
     for run in packets.load_runs(app, runs.not_running):
-        if is_masked(*packets.documents(app, run).values()):
-            packets.keep(app, _mask_run_folder(app, run))
-            indexing.refresh_notes(app, [packet.path_of(run, name) for name in run.written])
+        if is_masked(*packets.render_packet(app, run).values()):
+            packets.save_run(app, _mask_run_folder(app, run))
+            indexing.refresh_notes(app, [packet.document_path(run, name) for name in run.written])
 
 
 def mask_notes_by_claude(app: App) -> bool:
@@ -82,8 +88,8 @@ def _is_unedited_since(file: Path, call: Event) -> bool:
     """Returns whether the file exists, and was last written no later than the tool call."""
     if not file.is_file():
         return False
-    modified = read_time(file.stat().st_mtime)
-    return bool(modified and modified <= shifted(call.at, _LOGGING_DELAY))
+    modified = parse_foreign_time(file.stat().st_mtime)
+    return bool(modified and modified <= shift_time(call.at, _LOGGING_DELAY))
 
 
 def _journal_headings(calls: Sequence[Event]) -> dict[str, set[str]]:
@@ -92,7 +98,7 @@ def _journal_headings(calls: Sequence[Event]) -> dict[str, set[str]]:
     for call in calls:
         for path in call.keys:
             # The minute may have turned between the writing and the logging.
-            for time in (shifted(call.at, -_LOGGING_DELAY), call.at):
+            for time in (shift_time(call.at, -_LOGGING_DELAY), call.at):
                 headings[path].add(f"## {local_time(time).split()[1]}")
     return headings
 
@@ -151,7 +157,7 @@ def _mask_project_notes(app: App) -> None:
     for project in projects:
         app.notes.folder().require()
         _rewrite(app, note_path(app, project), partial(_ENTRY_LINE.sub, mask_line))
-    entry_store.have_followed(app, projects, has_rules=True)
+    entry_store.refresh_derived(app, projects, has_rules=True)
 
 
 def _mask_run_folder(app: App, run: Run) -> Run:
@@ -167,7 +173,7 @@ def _mask_run_folder(app: App, run: Run) -> Run:
     vault.require()
     folder = f"{clean} {run.id[:4]}"
     if vault.locate(run.folder).exists():
-        patiently(lambda: vault.locate(run.folder).rename(vault.locate(folder)))
+        retry_if_in_use(lambda: vault.locate(run.folder).rename(vault.locate(folder)))
     return replace(run, folder=folder)
 
 

@@ -47,7 +47,7 @@ def mark_as_due_after_import(db: Connection) -> None:
     meta.write(db, _DUE_KEY, asdict(progress))
 
 
-def mask_what_is_due(app: App) -> None:
+def continue_masking(app: App) -> None:
     """Continues the masking for a limited time. It is cheap when none is due."""
     if not _read_progress(app):
         return
@@ -104,7 +104,7 @@ def _mask_next_batch(app: App, progress: _Progress) -> None:
 
 def _needs_masking(db: Connection, uid: str, progress: _Progress) -> bool:
     """Returns whether the idea is within this pass, and has a secret in its history."""
-    history = changes.of_idea(db, uid)
+    history = changes.for_idea(db, uid)
     is_imported = all(change.verb in ("import", "renumber") for change in history)
     if progress.only_imported_ideas and not is_imported:
         return False
@@ -130,7 +130,7 @@ def _mask_files(app: App, progress: _Progress) -> None:
         if has_found_any:
             _request_scrub(db)
         if has_found_any and not progress.only_imported_ideas:
-            entry_store.note_news(
+            entry_store.queue_news(
                 db,
                 "ideamine has masked secrets that it had stored. The older backups in "
                 f"{app.home.backups} still hold them.",

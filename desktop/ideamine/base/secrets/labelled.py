@@ -15,7 +15,7 @@ from ideamine.base.secrets.values import (
     is_placeholder,
     looks_random,
     mask,
-    words_of,
+    split_identifier,
 )
 
 _Kind = Literal["password", "secret", "token", "key"]
@@ -236,7 +236,7 @@ def _kind_of(name: str) -> _Kind | None:
     """Returns the kind of secret that a name announces, or None if it announces none."""
     if re.search(rf"(?:{_PASSWORD_IN_OTHER_LANGUAGES})$", name, re.IGNORECASE):
         return "password"
-    words = " ".join(words_of(name.rpartition(".")[2]))
+    words = " ".join(split_identifier(name.rpartition(".")[2]))
     if name == "PASS":  # A test's result.
         return "key"
     # These have other meanings, as the shell's PWD and "two-pass" do, so they count for less.
@@ -325,7 +325,7 @@ def _is_secret_or_token(candidate: _Candidate) -> bool:
 def _is_code(candidate: _Candidate) -> bool:
     """Returns whether the value is a variable, a call or a type."""
     value = candidate.value
-    words = words_of(value)
+    words = split_identifier(value)
     is_a_variable = _is_a_variable(candidate)
     # A string or an environment's line holds a literal, unless it names another variable.
     if candidate.is_quoted or candidate.is_in_environment:
@@ -373,8 +373,8 @@ def _is_a_variable(candidate: _Candidate) -> bool:
     """Returns whether the value is named like a secret itself, as in `password=db_password`."""
     if not re.fullmatch(r"[A-Z_]+|[a-z_][A-Za-z_]*", candidate.value):
         return False
-    words = words_of(candidate.value)
-    if words[-1:] == words_of(candidate.name)[-1:]:
+    words = split_identifier(candidate.value)
+    if words[-1:] == split_identifier(candidate.name)[-1:]:
         return True
     return len(words) > 1 and not _SECRET_WORDS.isdisjoint(words)
 
@@ -394,7 +394,7 @@ def _is_a_phrase(candidate: _Candidate) -> bool:
     words = candidate.value.lower().split()
     # A caption, as in `password: "Password"`.
     if len(words) == 1:
-        return words_of(candidate.value) == words_of(candidate.name)
+        return split_identifier(candidate.value) == split_identifier(candidate.name)
     is_a_sentence = not _NEVER_A_SECRET.isdisjoint(words) or "password" in words
     return is_a_sentence and not candidate.name.isupper()
 
@@ -456,6 +456,6 @@ def _is_prose(candidate: _Candidate) -> bool:
     ):
         return False
     # After "db_password:" or "**Password:**" comes a value, even if more words follow it.
-    is_an_identifier = len(words_of(candidate.name)) > 1 and " " not in candidate.name
+    is_an_identifier = len(split_identifier(candidate.name)) > 1 and " " not in candidate.name
     is_emphasised = bool(re.search(r"\*|_:|:_", candidate.label)) and candidate.kind == "password"
     return not (is_an_identifier or is_emphasised)

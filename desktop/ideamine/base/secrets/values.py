@@ -54,7 +54,7 @@ def is_placeholder(value: str) -> bool:
     return bool(_PLACEHOLDER.fullmatch(value))
 
 
-def words_of(name: str) -> list[str]:
+def split_identifier(name: str) -> list[str]:
     """Splits an identifier of any style into its words, in lower case."""
     return [word.lower() for word in _WORD.findall(name)]
 

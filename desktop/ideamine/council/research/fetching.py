@@ -46,7 +46,7 @@ def fetch(name: str, url: str | httpx.URL, *, direct: bool = False, **options: A
     deadline = time.monotonic() + _MAX_SECONDS
     headers = {"User-Agent": _USER_AGENT, **options.pop("headers", {})}
     method = "POST" if "data" in options else "GET"
-    verify = certificates.trusted(by_environment=not direct)
+    verify = certificates.ssl_context(by_environment=not direct)
     content = b""
     try:
         with (

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from ideamine.base.clock import parse_time, read_time
+from ideamine.base.clock import parse_foreign_time, parse_time
 from ideamine.base.errors import Unreachable
 from ideamine.base.settings import Settings
 from ideamine.base.text import clip, parse_json
@@ -170,5 +170,5 @@ def _make_source(url: str, title: str, time: object, text: str | None, **counts:
         url=url,
         title=clip(title, 200),
         text=clip(" ".join(parts), MAX_SOURCE_CHARACTERS),
-        day=(read_time(time) or "")[:10],
+        day=(parse_foreign_time(time) or "")[:10],
     )

@@ -38,7 +38,7 @@ class Batch:
     """By uid, the last change that the requests, if any are needed, account for."""
 
 
-def absorb(editor: Editor, file: IdeasFile) -> None:
+def apply_hub_changes(editor: Editor, file: IdeasFile) -> None:
     """Applies what has changed in the hub's archive since we last saw it."""
     db = editor.db
     # For this kind of hub, the link's cursor is the hub's id, and its head is the revision.
@@ -196,7 +196,7 @@ def _apply_record(editor: Editor, record: Record, uid: str, *, base: Record | No
     # In a conflict ours reaches the hub last, and so wins there. Theirs stays in the history.
     idea = editor.edit(idea, our_edits)
     if record.id != idea.number:
-        link.note_renumbered(db, [editor.renumber(idea, record.id)])
+        link.record_renumbered(db, [editor.renumber(idea, record.id)])
 
 
 def _new_notes(theirs: Fields, idea: Idea) -> Fields:
@@ -228,8 +228,8 @@ def _match_local_idea(db: Connection, record: Record, unlinked: dict[str, list[s
 
 def _free_taken_numbers(editor: Editor) -> None:
     """Renumbers the ideas that the hub does not have yet, if it has used their numbers."""
-    clashing = table.by_uids(editor.db, node_links.with_a_taken_number(editor.db))
-    link.note_renumbered(editor.db, [editor.renumber(idea) for idea in clashing])
+    clashing = table.by_uids(editor.db, node_links.with_conflicting_number(editor.db))
+    link.record_renumbered(editor.db, [editor.renumber(idea) for idea in clashing])
 
 
 def _linked_records(db: Connection) -> dict[str, Record]:

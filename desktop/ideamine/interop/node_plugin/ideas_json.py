@@ -16,7 +16,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 from pydantic_core import to_json
 
-from ideamine.base.clock import Clock, for_file_name, from_file_name, shifted
+from ideamine.base.clock import Clock, shift_time, time_for_file_name, time_from_file_name
 from ideamine.base.errors import InvalidInput
 from ideamine.base.files import delete_file, move_file, open_private, signature, write_file
 from ideamine.base.home import Home
@@ -24,7 +24,7 @@ from ideamine.ideas import table
 from ideamine.ideas.model import LIVE_LANES
 from ideamine.interop.node_plugin import field_times, records
 from ideamine.interop.node_plugin.lock import node_lock
-from ideamine.interop.node_plugin.merging import Editing, Merged, merge
+from ideamine.interop.node_plugin.merging import Editing, MergeResult, merge
 from ideamine.interop.node_plugin.records import IdeasFile
 from ideamine.store import backups, feed, meta
 from ideamine.store.archive import Archive
@@ -74,7 +74,7 @@ class Copy:
         with self._archive.read() as db:
             return not state.problem and state.cursor != feed.end(db)
 
-    def import_changes(self, editing: Editing) -> Merged | None:
+    def import_changes(self, editing: Editing) -> MergeResult | None:
         """Backs up and merges a version that we did not write. Returns None if it merged none."""
         if signature(self._path) == self.state().signature:
             return None
@@ -186,10 +186,10 @@ class Copy:
         versions = sorted(self._home.backups.glob("ideas-*.json"))
         time = self._clock()
         # The names are the order, so they have to grow also when the clock has gone back.
-        last = from_file_name(versions[-1].stem.removeprefix("ideas-")) if versions else None
+        last = time_from_file_name(versions[-1].stem.removeprefix("ideas-")) if versions else None
         if last:
-            time = max(time, shifted(last, timedelta(milliseconds=1)))
-        versions.append(self._home.backups / f"ideas-{for_file_name(time)}.json")
+            time = max(time, shift_time(last, timedelta(milliseconds=1)))
+        versions.append(self._home.backups / f"ideas-{time_for_file_name(time)}.json")
         write_file(versions[-1], data)
         # The first version is the one from before ideamine, and stays.
         backups.keep_newest(versions[1:], _MAX_FOREIGN_BACKUPS)

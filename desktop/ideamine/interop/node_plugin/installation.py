@@ -16,7 +16,7 @@ from ideamine.integrations.claude_config import ClaudeConfig, plugins_in
 _HOOK_COMMAND = re.compile(r'\bideamine(\.js|\.cmd|\.exe)?\W+(args\W+)?hook"')
 
 
-def listings(config: ClaudeConfig) -> dict[str, Any]:
+def enabled_plugin_entries(config: ClaudeConfig) -> dict[str, Any]:
     """Returns the Node plugin's entries in `enabledPlugins`.
 
     Even one that is false keeps our plugin from loading, as Claude Code gives a name to one plugin
@@ -25,12 +25,12 @@ def listings(config: ClaudeConfig) -> dict[str, Any]:
     return _listed_in(config.settings())
 
 
-def is_on(config: ClaudeConfig) -> bool:
+def is_enabled(config: ClaudeConfig) -> bool:
     """Returns whether the Node plugin is enabled in the user's settings."""
-    return any(listings(config).values())
+    return any(enabled_plugin_entries(config).values())
 
 
-def hooks_out_of_reach(config: ClaudeConfig) -> Iterator[str]:
+def duplicate_hook_warnings(config: ClaudeConfig) -> Iterator[str]:
     """Yields a message, with the remedy, for each duplicate hook that only the user may remove."""
     if _HOOK_COMMAND.search(json.dumps(config.settings().get("hooks"))):
         yield (

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from ideamine.base.clock import shifted
+from ideamine.base.clock import shift_time
 from ideamine.base.secrets import masked_data
 from ideamine.ideas import changes, edits, table
 from ideamine.ideas.changes import Change
@@ -27,7 +27,7 @@ _NEVER_FROM_A_RECORD = {"number", "created", "removed", "restored"}
 
 
 @dataclass
-class Merged:
+class MergeResult:
     """What a merge did, counted in ideas."""
 
     added: int = 0
@@ -41,7 +41,7 @@ class Merged:
     renumbered: list[Renumbering] = field(default_factory=list)
 
 
-def merge(file: IdeasFile, editing: Editing, *, requested: bool) -> Merged:
+def merge(file: IdeasFile, editing: Editing, *, requested: bool) -> MergeResult:
     """Merges a file's records and removals into the archive.
 
     It commits in batches, so that captures go on. Merging again after a crash does the rest.
@@ -67,7 +67,7 @@ class _Merger:
     """Applies one file, record by record, and counts what it does in `result`."""
 
     def __init__(self, file: IdeasFile, requested: bool) -> None:
-        self.result = Merged()
+        self.result = MergeResult()
         self._requested = requested
         self._file = file
         # By number. Reversed, so that the first of two records with one number wins.
@@ -128,7 +128,7 @@ class _Merger:
             return edited
         self.result.newer_here.append(idea.number)
         # The result is a version that the other machine lacks, and it takes only a later one.
-        return editor.edit(edited, {}, at=shifted(edited.updated, timedelta(milliseconds=1)))
+        return editor.edit(edited, {}, at=shift_time(edited.updated, timedelta(milliseconds=1)))
 
     def _edited_later_here(
         self, editor: Editor, record: Record, idea: Idea, values: Fields
@@ -138,7 +138,7 @@ class _Merger:
         # Otherwise the record was last written by a program that keeps no such times.
         if theirs.get(field_times.VERSION) != record.updated:
             return set()
-        return field_times.edited_later_here(values, changes.of_idea(editor.db, idea.uid), theirs)
+        return field_times.edited_later_here(values, changes.for_idea(editor.db, idea.uid), theirs)
 
     def _apply_manual_edits(self, editor: Editor, record: Record, idea: Idea) -> Idea:
         """Applies what was edited by hand in a record, as a three-way merge.
@@ -147,7 +147,7 @@ class _Merger:
         """
         history = []
         if record.updated != idea.updated:
-            history = changes.of_idea(editor.db, idea.uid)
+            history = changes.for_idea(editor.db, idea.uid)
         original = _version_of(record, history) if history else idea
         if not original:
             # Without the version that it started from, an edit cannot be told from old content.
@@ -184,7 +184,7 @@ class _Merger:
         if not self._requested:
             values = _without_deleted_notes(values)
         if "text" in values and record.text.strip():
-            values = edits.derived_from(original, record.text) | values
+            values = edits.title_and_tags_for(original, record.text) | values
         return values
 
     def _differences(self, editor: Editor, record: Record, idea: Idea) -> Fields:
@@ -243,7 +243,7 @@ def _without_deleted_notes(values: Fields) -> Fields:
 
 
 def _import_was_undone(editor: Editor, idea: Idea) -> bool:
-    history = changes.of_idea(editor.db, idea.uid)
+    history = changes.for_idea(editor.db, idea.uid)
     return (history[0].verb, history[-1].verb) == ("import", "undo")
 
 

@@ -6,16 +6,20 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ideamine.base.clock import read_time
-from ideamine.chats.chat import Chat, CommandRun, Edited, Event, Recap, Said, Signal, TaskList
+from ideamine.base.clock import parse_foreign_time
+from ideamine.chats.chat import (
+    Chat,
+    ChatMessage,
+    CommandRun,
+    Event,
+    FileEdit,
+    Recap,
+    Signal,
+    TaskList,
+)
 from ideamine.integrations.claude_config import ClaudeConfig
 from ideamine.interop.transcripts import claude_dialogs, claude_forks
-from ideamine.interop.transcripts.files import (
-    OnProgress,
-    files_in,
-    json_lines,
-    with_progress,
-)
+from ideamine.interop.transcripts.files import OnProgress, files_in, json_lines, with_progress
 
 SOURCE = "claude-code"
 
@@ -37,7 +41,7 @@ _NEVER_RAN = re.compile(
 )
 
 
-def usual_place() -> Path:
+def projects_folder() -> Path:
     """Returns the folder in which Claude Code keeps its transcripts."""
     return ClaudeConfig.locate().settings_path.with_name("projects")
 
@@ -113,7 +117,7 @@ class RecordReader:
         self._update_title(record)
         if any(map(record.get, self._skipped_flags)):
             return
-        at = read_time(record.get("timestamp") or record.get("_audit_timestamp"))
+        at = parse_foreign_time(record.get("timestamp") or record.get("_audit_timestamp"))
         if kind in ("user", "assistant", "attachment"):
             self._update_metadata(record)
         match kind:
@@ -170,14 +174,14 @@ class RecordReader:
             chat.branch = str(branch)
 
     def _read_answer(self, blocks: list[Any], at: str | None) -> Iterator[Event]:
-        yield Said("assistant", _text(blocks), at)
+        yield ChatMessage("assistant", _text(blocks), at)
         for block in blocks:
             if block["type"] != "tool_use":
                 continue
             tool = block["name"]
             arguments = block["input"]
             if tool == "ExitPlanMode":
-                yield Said("assistant", str(arguments.get("plan") or ""), at, "plan")
+                yield ChatMessage("assistant", str(arguments.get("plan") or ""), at, "plan")
             yield Signal("tool called")
             needed = {key: value for key, value in arguments.items() if key not in _BULKY_INPUTS}
             self._calls[block["id"]] = (tool, needed)
@@ -211,7 +215,7 @@ class RecordReader:
         elif has_failed:
             return
         elif tool in _EDIT_TOOLS:
-            yield Edited(str(arguments.get("file_path") or arguments["notebook_path"]))
+            yield FileEdit(str(arguments.get("file_path") or arguments["notebook_path"]))
         elif tool == "AskUserQuestion":
             questions = [str(item["question"]) for item in arguments.get("questions", ())]
             yield from claude_dialogs.answers(questions, output, data, at)
@@ -219,19 +223,19 @@ class RecordReader:
             plan = claude_dialogs.accepted_plan(output, data).strip()
             # The call has given the plan already, unless the user edited it.
             if plan != str(arguments.get("plan") or "").strip():
-                yield Said("assistant", plan, at, "plan")
+                yield ChatMessage("assistant", plan, at, "plan")
             yield Signal("plan accepted")
         elif tool in ("TodoWrite", "TaskCreate", "TaskUpdate"):
             yield TaskList(self._tasks.apply(tool, arguments, output))
 
 
-def _edits_of_subagents(file: Path) -> Iterator[Edited]:
+def _edits_of_subagents(file: Path) -> Iterator[FileEdit]:
     for subagent_file in subagents_of(file):
         chat = Chat(SOURCE, subagent_file.stem)
         reader = RecordReader(chat, set(), is_subagent=True)
         for event in json_lines(subagent_file, chat, reader.read):
-            if isinstance(event, Edited):
-                yield Edited(event.path, is_delegated=True)
+            if isinstance(event, FileEdit):
+                yield FileEdit(event.path, is_delegated=True)
 
 
 def _is_auxiliary(file: Path) -> bool:
@@ -309,7 +313,7 @@ class _Queue:
         return True
 
 
-def _human_prompt(record: Any, text: str, at: str | None) -> Iterator[Said]:
+def _human_prompt(record: Any, text: str, at: str | None) -> Iterator[ChatMessage]:
     """Yields the prompt in a record, unless the record says that a program sent it."""
     if (record.get("origin") or {}).get("kind", "human") == "human":
         yield from claude_dialogs.prompt(text, at)

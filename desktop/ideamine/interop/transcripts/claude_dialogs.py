@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ideamine.chats.chat import Said, typed
+from ideamine.chats.chat import ChatMessage, strip_injected_text
 
 # Recorded as a prompt, but written by Claude Code: "<bash-stdout>…", "[Request interrupted by
 # user]", "Stop hook feedback: …".
@@ -43,16 +43,16 @@ _EDITED_PLAN = re.compile(
 )
 
 
-def prompt(text: str, at: str | None) -> Iterator[Said]:
+def prompt(text: str, at: str | None) -> Iterator[ChatMessage]:
     """Yields the message that the user typed, if a recorded prompt holds one."""
-    text = typed(text)
+    text = strip_injected_text(text)
     if text.startswith(("<command-name>", "<command-message>")):
         yield from _slash_command(text, at)
     elif text and not _NOT_BY_THE_USER.match(text):
-        yield Said("user", text, at)
+        yield ChatMessage("user", text, at)
 
 
-def refusal(result: str, at: str | None) -> Iterator[Said]:
+def refusal(result: str, at: str | None) -> Iterator[ChatMessage]:
     """Yields what the user typed on refusing a tool call, or answered before leaving a dialog."""
     refused = _REFUSAL.match(result)
     if not refused:
@@ -60,13 +60,15 @@ def refusal(result: str, at: str | None) -> Iterator[Said]:
     reason = refused[1]
     if _WANTS_TO_TALK.match(reason):
         for question, answer in _ANSWERED_BEFORE_TALKING.findall(reason):
-            yield Said("assistant", question, at)
-            yield Said("user", answer, at, "choice")
+            yield ChatMessage("assistant", question, at)
+            yield ChatMessage("user", answer, at, "choice")
     else:
-        yield Said("user", typed(_ADDED_TO_A_REFUSAL.sub("", reason)), at, "refusal")
+        yield ChatMessage(
+            "user", strip_injected_text(_ADDED_TO_A_REFUSAL.sub("", reason)), at, "refusal"
+        )
 
 
-def answers(questions: list[str], result: str, data: Any, at: str | None) -> Iterator[Said]:
+def answers(questions: list[str], result: str, data: Any, at: str | None) -> Iterator[ChatMessage]:
     """Yields each question of a dialog, and the user's answer with any notes on it.
 
     `data` is the structured form of `result`, which older transcripts lack.
@@ -77,8 +79,8 @@ def answers(questions: list[str], result: str, data: Any, at: str | None) -> Ite
         replies = _parse_answers(questions, _AFTER_THE_ANSWERS.sub("", result.strip()))
     for question, parts in replies.items():
         if reply := " — ".join(part for part in parts if part):
-            yield Said("assistant", question, at)
-            yield Said("user", reply, at, "choice")
+            yield ChatMessage("assistant", question, at)
+            yield ChatMessage("user", reply, at, "choice")
 
 
 def accepted_plan(result: str, data: Any) -> str:
@@ -89,7 +91,7 @@ def accepted_plan(result: str, data: Any) -> str:
     return plan[1] if plan else ""
 
 
-def _slash_command(text: str, at: str | None) -> Iterator[Said]:
+def _slash_command(text: str, at: str | None) -> Iterator[ChatMessage]:
     name = "/" + _tag_content(text, "command-name").lstrip("/")
     arguments = _tag_content(text, "command-args")
     # A skill comes with its message first, and is a request even without arguments.
@@ -97,7 +99,9 @@ def _slash_command(text: str, at: str | None) -> Iterator[Said]:
     if not (arguments or is_skill) or _UNRECORDED_COMMAND.match(name):
         return
     is_setting = name in _BUILT_IN_COMMANDS and not is_skill
-    yield Said("user", f"{name} {arguments}".strip(), at, "setting" if is_setting else "command")
+    yield ChatMessage(
+        "user", f"{name} {arguments}".strip(), at, "setting" if is_setting else "command"
+    )
 
 
 def _tag_content(text: str, tag: str) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ideamine.base.clock import read_time
+from ideamine.base.clock import parse_foreign_time
 from ideamine.base.text import storable
-from ideamine.chats.chat import Chat, Said
+from ideamine.chats.chat import Chat, ChatMessage
 from ideamine.chats.prompt_log import Prompt
 from ideamine.interop.transcripts import claude_code
 from ideamine.interop.transcripts.files import json_lines
@@ -28,7 +28,7 @@ def typed_prompts(projects: Path, is_forgotten: Callable[[str], bool]) -> Iterat
 
     def read_history(record: Any) -> Iterator[Prompt]:
         session = str(record.get("sessionId") or "")
-        at = read_time(record["timestamp"])
+        at = parse_foreign_time(record["timestamp"])
         # "/" starts a slash command, and "!" a shell command.
         if at and session not in sessions_read and not record["display"].startswith(("/", "!")):
             yield _make_prompt(session, at, str(record["project"]), record["display"])
@@ -42,7 +42,7 @@ def _prompts_of(chat: Chat) -> Iterator[Prompt]:
     for event in chat.events:
         match event:
             # Checked for each event, since the chat's fields are filled in as they stream.
-            case Said(role="user", kind="message") if event.at and not chat.is_headless:
+            case ChatMessage(role="user", kind="message") if event.at and not chat.is_headless:
                 yield _make_prompt(chat.id, event.at, chat.folder, event.text)
 
 

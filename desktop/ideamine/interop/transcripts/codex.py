@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ideamine.base.clock import read_time
-from ideamine.chats.chat import Chat, CommandRun, Edited, Event, Said
+from ideamine.base.clock import parse_foreign_time
+from ideamine.chats.chat import Chat, ChatMessage, CommandRun, Event, FileEdit
 from ideamine.interop.transcripts.files import OnProgress, files_in, json_lines, with_progress
 
 # Sent in the user's name: "# AGENTS.md instructions", "<environment_context>", "<skill>".
@@ -42,7 +42,7 @@ class _Reader:
         """Yields the events of one record."""
         # A record is either the item itself, or an envelope around it.
         item = record.get("payload", record)
-        at = read_time(record.get("timestamp"))
+        at = parse_foreign_time(record.get("timestamp"))
         is_header = record.get("type") == "session_meta" or "instructions" in record
         if is_header and not self._has_header:  # A fork repeats its parent's header.
             self._read_header(item)
@@ -50,7 +50,7 @@ class _Reader:
             return
         match item.get("type"):
             case "message" if item["role"] in ("user", "assistant"):
-                yield Said(item["role"], _message_text(item), at)
+                yield ChatMessage(item["role"], _message_text(item), at)
             case "function_call" | "custom_tool_call":
                 yield from self._read_call(item)
             case "function_call_output":
@@ -63,11 +63,11 @@ class _Reader:
         folder = header.get("cwd")
         chat.folder = str(folder) if folder else folder
         chat.branch = (header.get("git") or {}).get("branch")
-        chat.started = read_time(header.get("timestamp"))
+        chat.started = parse_foreign_time(header.get("timestamp"))
         chat.is_headless = header.get("source") in ("exec", "mcp")
         chat.is_automated = isinstance(header.get("source"), dict)  # As it is for a subagent.
 
-    def _read_call(self, item: Any) -> Iterator[Edited]:
+    def _read_call(self, item: Any) -> Iterator[FileEdit]:
         """Yields the edits of a patch. Any other command is kept until its result comes."""
         arguments = json.loads(item["arguments"]) if "arguments" in item else item
         command = arguments.get("cmd") or arguments.get("command") or arguments.get("input") or ""
@@ -77,7 +77,7 @@ class _Reader:
             else:
                 command = " ".join(command)
         if files := _PATCHED_FILE.findall(command):
-            yield from map(Edited, files)
+            yield from map(FileEdit, files)
         elif command:
             self._commands[item["call_id"]] = command
 

@@ -7,8 +7,8 @@ from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from ideamine.base.clock import read_time
-from ideamine.chats.chat import Chat, Said
+from ideamine.base.clock import parse_foreign_time
+from ideamine.chats.chat import Chat, ChatMessage
 from ideamine.interop.transcripts.files import (
     OnProgress,
     files_in,
@@ -51,8 +51,8 @@ def _read_chat(file: Path) -> Chat:
         session = json.loads(file.read_bytes())
     chat.id = str(session.get("sessionId") or chat.id)
     chat.title = str(session.get("customTitle") or "")
-    chat.started = read_time(session.get("creationDate"))
-    chat.ended = read_time(session.get("lastMessageDate"))
+    chat.started = parse_foreign_time(session.get("creationDate"))
+    chat.ended = parse_foreign_time(session.get("lastMessageDate"))
     chat.events = [message for request in session["requests"] for message in _exchange(request)]
     return chat
 
@@ -79,17 +79,17 @@ def _replay_log(file: Path, chat: Chat) -> Any:
     return root["session"]
 
 
-def _exchange(request: Any) -> Iterator[Said]:
+def _exchange(request: Any) -> Iterator[ChatMessage]:
     """Yields a request's prompt and its answer. Either may be plain text or structured."""
-    at = read_time(request.get("timestamp"))
+    at = parse_foreign_time(request.get("timestamp"))
     prompt = request["message"]
     if not isinstance(prompt, str):
         prompt = str(prompt["text"])
-    yield Said("user", prompt, at)
+    yield ChatMessage("user", prompt, at)
     response = request.get("response") or ""
     if not isinstance(response, str):
         response = "".join(map(_answer_text, response))
-    yield Said("assistant", response, at)
+    yield ChatMessage("assistant", response, at)
 
 
 def _answer_text(part: Any) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ideamine.base.clock import read_time
+from ideamine.base.clock import parse_foreign_time
 from ideamine.base.text import parse_json
 from ideamine.chats.chat import Chat
 from ideamine.interop.transcripts import claude_dialogs
@@ -32,7 +32,7 @@ def chats(path: Path, on_progress: OnProgress) -> Iterator[Chat]:
 
 def _read_chat(file: Path, session: Any) -> Chat:
     opening = str(session.get("initialMessage") or "")
-    started = read_time(session.get("createdAt"))
+    started = parse_foreign_time(session.get("createdAt"))
     title = session.get("title")
     folders = [*session.get("userSelectedFolders", ()), session.get("cwd")]
     chat = Chat(
@@ -43,7 +43,7 @@ def _read_chat(file: Path, session: Any) -> Chat:
         title=str(title) if title else None,
         folder=next((str(folder) for folder in folders if folder), None),
         started=started,
-        ended=read_time(session.get("lastActivityAt")),
+        ended=parse_foreign_time(session.get("lastActivityAt")),
         is_automated=opening.startswith("<scheduled-task") or bool(session.get("scheduledTaskId")),
     )
     if transcript := _find_transcript(file.with_suffix(""), chat.id):

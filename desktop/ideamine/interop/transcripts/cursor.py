@@ -11,9 +11,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ideamine.base.clock import read_time
+from ideamine.base.clock import parse_foreign_time
 from ideamine.base.errors import InvalidInput
-from ideamine.chats.chat import Chat, Said
+from ideamine.chats.chat import Chat, ChatMessage
 from ideamine.interop.transcripts.files import (
     SHAPE_ERRORS,
     OnProgress,
@@ -63,16 +63,16 @@ def _read_chat(db: sqlite3.Connection, folders: dict[str, str | None], key: str)
         list(map(_message, bubbles)),
         title=str(composer.get("name") or ""),
         folder=str(workspace.get("fsPath") or "") or folders.get(chat_id),
-        started=read_time(composer.get("createdAt")),
-        ended=read_time(composer.get("lastUpdatedAt")),
+        started=parse_foreign_time(composer.get("createdAt")),
+        ended=parse_foreign_time(composer.get("lastUpdatedAt")),
     )
 
 
-def _message(bubble: Any) -> Said:
-    return Said(
+def _message(bubble: Any) -> ChatMessage:
+    return ChatMessage(
         "user" if bubble.get("type") == _USER_BUBBLE else "assistant",
         str(bubble.get("text") or ""),
-        read_time(bubble.get("createdAt")),
+        parse_foreign_time(bubble.get("createdAt")),
     )
 
 

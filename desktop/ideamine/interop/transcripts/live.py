@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ideamine.chats.chat import Chat, Edited, Said
+from ideamine.chats.chat import Chat, ChatMessage, FileEdit
 from ideamine.interop.transcripts import claude_code
 from ideamine.interop.transcripts.files import json_lines
 
@@ -39,7 +39,7 @@ def transcript_of(session: str | None) -> Path | None:
     # The id goes into a glob pattern, so it must hold no wildcard and no path.
     if not (session and re.fullmatch(r"[\w-]{1,100}", session)):
         return None
-    return next(claude_code.usual_place().glob(f"*/{session}.jsonl"), None)
+    return next(claude_code.projects_folder().glob(f"*/{session}.jsonl"), None)
 
 
 def last_exchange(file: Path) -> Exchange:
@@ -53,12 +53,14 @@ def last_exchange(file: Path) -> Exchange:
     start = max(0, file.stat().st_size - _TAIL_BYTES)
     for event in claude_code.transcript(file, start, is_kept=lambda session: True).events:
         match event:
-            case Said(role="user", text=text, kind="message") if not _SLASH_COMMAND.match(text):
+            case ChatMessage(role="user", text=text, kind="message") if not _SLASH_COMMAND.match(
+                text
+            ):
                 asked = text
                 answered = ""
-            case Said(role="assistant", text=text) if text:
+            case ChatMessage(role="assistant", text=text) if text:
                 answered = text
-            case Edited(path=path):
+            case FileEdit(path=path):
                 edited.append(path)
     return Exchange(asked, answered, tuple(dict.fromkeys(reversed(edited))))
 

@@ -20,7 +20,7 @@ class Source:
 
 
 SOURCES = {
-    "claude-code": Source(claude_code.chats, claude_code.usual_place),
+    "claude-code": Source(claude_code.chats, claude_code.projects_folder),
     "codex": Source(
         codex.chats, lambda: Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
     ),

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-from ideamine.base.clock import read_time
+from ideamine.base.clock import parse_foreign_time
 from ideamine.base.errors import InvalidInput
-from ideamine.chats.chat import Chat, Said
+from ideamine.chats.chat import Chat, ChatMessage
 from ideamine.interop.transcripts.files import OnProgress, files_in, json_items, read_chat_records
 
 # ChatGPT's citations: between two private-use characters, or like "【3†source】". Each stops at the
@@ -85,8 +85,8 @@ def _chatgpt_chat(record: Any) -> Chat:
         str(record.get("conversation_id") or record["id"]),
         [event for message in _shown_branch(record) for event in _chatgpt_message(message)],
         title=str(record.get("title") or ""),
-        started=read_time(record.get("create_time")),
-        ended=read_time(record.get("update_time")),
+        started=parse_foreign_time(record.get("create_time")),
+        ended=parse_foreign_time(record.get("update_time")),
     )
 
 
@@ -108,7 +108,7 @@ def _shown_branch(record: Any) -> list[Any]:
     return [message for message in reversed(branch) if message]
 
 
-def _chatgpt_message(message: Any) -> Iterator[Said]:
+def _chatgpt_message(message: Any) -> Iterator[ChatMessage]:
     """Yields the message, unless it is hidden or is to or from a tool."""
     role = message["author"]["role"]
     metadata = message.get("metadata") or {}
@@ -122,7 +122,7 @@ def _chatgpt_message(message: Any) -> Iterator[Said]:
         if text:
             texts.append(text)
     text = _CITATION.sub("", _ENTITY.sub(r"\1", "\n".join(texts)))
-    yield Said(role, text, read_time(message.get("create_time")))
+    yield ChatMessage(role, text, parse_foreign_time(message.get("create_time")))
 
 
 def _claude_chat(record: Any) -> Chat:
@@ -131,12 +131,12 @@ def _claude_chat(record: Any) -> Chat:
         str(record["uuid"]),
         map(_claude_message, record["chat_messages"]),
         title=str(record.get("name") or ""),
-        started=read_time(record.get("created_at")),
-        ended=read_time(record.get("updated_at")),
+        started=parse_foreign_time(record.get("created_at")),
+        ended=parse_foreign_time(record.get("updated_at")),
     )
 
 
-def _claude_message(message: Any) -> Said:
+def _claude_message(message: Any) -> ChatMessage:
     blocks = message.get("content") or ()
     texts = [block["text"] for block in blocks if block.get("type") == "text"]
     if any(texts):
@@ -144,5 +144,5 @@ def _claude_message(message: Any) -> Said:
     else:
         # A last resort, since it also holds the thinking and a placeholder for each tool call.
         text = str(message.get("text") or "")
-    at = read_time(message.get("created_at"))
-    return Said("user" if message["sender"] == "human" else "assistant", text, at)
+    at = parse_foreign_time(message.get("created_at"))
+    return ChatMessage("user" if message["sender"] == "human" else "assistant", text, at)

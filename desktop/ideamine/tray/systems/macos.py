@@ -10,7 +10,7 @@ import AppKit
 from PyObjCTools import AppHelper
 
 from ideamine.base.hotkeys import Hotkey
-from ideamine.base.processes import output_of
+from ideamine.base.processes import command_output
 from ideamine.tray.systems import carbon
 from ideamine.tray.systems.system import (
     BOX_HEIGHT,
@@ -52,7 +52,7 @@ class MacOS(System):
 
     def notify(self, text: str) -> None:
         text = text[:_MAX_NOTIFICATION_CHARACTERS]
-        output_of(["/usr/bin/osascript", "-e", _NOTIFY_SCRIPT, "--", text], timeout=5)
+        command_output(["/usr/bin/osascript", "-e", _NOTIFY_SCRIPT, "--", text], timeout=5)
 
     def new_icon(self) -> Any:
         from pystray import Icon  # Importing it picks and loads a backend.

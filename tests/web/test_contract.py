@@ -58,6 +58,11 @@ def test_no_route_has_changed_its_tag_its_arguments_or_its_reply():
         assert current.get(route["path"]) == route
 
 
+def test_no_two_types_share_a_name():
+    # pydantic would tell them apart by their modules, and generated clients would show those.
+    assert [name for name in description()["components"]["schemas"] if "__" in name] == []
+
+
 if __name__ == "__main__":
     lines = (json.dumps(route, separators=(",", ":")) for route in current_routes().values())
     PINNED.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="\n")

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from ideamine.memory.events import INJECTED, Event
+from ideamine.memory.events import INJECTED, MemoryEvent
 from tests.support.browser import assert_usable, press
 from tests.support.sandbox import wait_until
 from tests.support.transcripts import Recording, write_transcript
@@ -103,7 +103,7 @@ def test_the_log_is_live(server, visit):
 
 def test_the_log_shows_what_only_the_user_was_shown(server, machine, visit):
     said = "Showed you 1 loose end."
-    machine.app.events.record(Event(machine.time, INJECTED, "loose ends", "", said, []))
+    machine.app.events.record(MemoryEvent(machine.time, INJECTED, "loose ends", "", said, []))
     machine.app.flush()
     row = visit("activity").locator(".event")
     expect(row).to_contain_text(said)

@@ -1,7 +1,7 @@
 /** What is being validated: its experiments, interviews and decisions. */
 
 /** @import { Reply } from "../lib/api-types.js" */
-/** @import { Interview, MemoryEntry } from "../lib/operations.js" */
+/** @import { Interview, Entry } from "../lib/operations.js" */
 
 import { act } from "../components/changes.js";
 import { blank, button, dropdown, iconButton } from "../components/controls.js";
@@ -104,7 +104,7 @@ function interviewRow(about, interview) {
   );
 }
 
-/** @param {MemoryEntry} decision */
+/** @param {Entry} decision */
 function decisionRow({ id, text, detail, state, updated }) {
   const isFaint = state !== "active";
   const lines = [detail, facts(when(updated), isFaint && "replaced")];

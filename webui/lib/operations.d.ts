@@ -59,7 +59,7 @@ export type Operations = {
       title?: string | null;
       caller?: Caller;
     };
-    reply: Written;
+    reply: SavedNote;
   };
   add_results: {
     arguments: {
@@ -95,7 +95,7 @@ export type Operations = {
       wait?: boolean;
       caller?: Caller;
     };
-    reply: Planned;
+    reply: Reorganization;
   };
   ask: {
     arguments: {
@@ -110,7 +110,7 @@ export type Operations = {
       limit?: number;
       caller?: Caller;
     };
-    reply: Audited;
+    reply: MemoryAudit;
   };
   autostart: {
     arguments: {
@@ -244,7 +244,7 @@ export type Operations = {
       uids: string[];
       caller?: Caller;
     };
-    reply: Claimed;
+    reply: ClaimReply;
   };
   cleanup: {
     arguments: {
@@ -310,7 +310,7 @@ export type Operations = {
     arguments: {
       caller?: Caller;
     };
-    reply: Whole;
+    reply: NodeArchive;
   };
   decide: {
     arguments: {
@@ -328,7 +328,7 @@ export type Operations = {
       propose?: string[];
       caller?: Caller;
     };
-    reply: Decided;
+    reply: RuleDecisions;
   };
   decisions: {
     arguments: {
@@ -451,7 +451,7 @@ export type Operations = {
       base?: Record<string, string> | null;
       caller?: Caller;
     };
-    reply: Edited;
+    reply: EntryEdit;
   };
   edit_memory: {
     arguments: {
@@ -468,7 +468,7 @@ export type Operations = {
       base?: Record<string, unknown> | null;
       caller?: Caller;
     };
-    reply: One;
+    reply: MemoryReply;
   };
   embeddings: {
     arguments: {
@@ -483,14 +483,14 @@ export type Operations = {
       last_prompt?: string;
       caller?: Caller;
     };
-    reply: Exchanged;
+    reply: ExchangeReply;
   };
   explain: {
     arguments: {
       note: string;
       caller?: Caller;
     };
-    reply: Explained;
+    reply: NoteExplanation;
   };
   export: {
     arguments: {
@@ -499,7 +499,7 @@ export type Operations = {
       force?: boolean;
       caller?: Caller;
     };
-    reply: Exported;
+    reply: IdeaExport;
   };
   export_memories: {
     arguments: {
@@ -578,7 +578,7 @@ export type Operations = {
     arguments: {
       caller?: Caller;
     };
-    reply: Hub;
+    reply: HubInfo;
   };
   import: {
     arguments: {
@@ -591,14 +591,14 @@ export type Operations = {
       wait?: boolean;
       caller?: Caller;
     };
-    reply: MemoryImport;
+    reply: MemoryTransfer;
   };
   import_ideaclyst: {
     arguments: {
       path?: string;
       caller?: Caller;
     };
-    reply: Taken;
+    reply: IdeaClystImport;
   };
   import_ideas: {
     arguments: {
@@ -668,7 +668,7 @@ export type Operations = {
       heading?: string | null;
       caller?: Caller;
     };
-    reply: Written;
+    reply: SavedNote;
   };
   keep_candidate: {
     arguments: {
@@ -710,7 +710,7 @@ export type Operations = {
       limit?: number;
       caller?: Caller;
     };
-    reply: Several;
+    reply: MemoryList;
   };
   list_notes: {
     arguments: {
@@ -768,7 +768,7 @@ export type Operations = {
       note?: string | null;
       caller?: Caller;
     };
-    reply: Mapped;
+    reply: NoteClusters;
   };
   matches: {
     arguments: {
@@ -785,7 +785,7 @@ export type Operations = {
       include?: string | null;
       caller?: Caller;
     };
-    reply: State;
+    reply: MemoryStatus;
   };
   memory_log: {
     arguments: {
@@ -793,13 +793,13 @@ export type Operations = {
       after?: number;
       caller?: Caller;
     };
-    reply: Log;
+    reply: MemoryLog;
   };
   memory_tree: {
     arguments: {
       caller?: Caller;
     };
-    reply: Tree;
+    reply: MemoryTree;
   };
   memstate: {
     arguments: {
@@ -807,7 +807,7 @@ export type Operations = {
       keypath?: string | null;
       caller?: Caller;
     };
-    reply: Memories;
+    reply: MemstateListing;
   };
   merge: {
     arguments: {
@@ -864,7 +864,7 @@ export type Operations = {
     arguments: {
       caller?: Caller;
     };
-    reply: Offered;
+    reply: ModelFeatures;
   };
   open_memory: {
     arguments: {
@@ -878,7 +878,7 @@ export type Operations = {
       ops: unknown[];
       caller?: Caller;
     };
-    reply: Whole;
+    reply: NodeArchive;
   };
   organize: {
     arguments: {
@@ -903,7 +903,7 @@ export type Operations = {
       force?: boolean;
       caller?: Caller;
     };
-    reply: MemoryImport;
+    reply: MemoryTransfer;
   };
   path: {
     arguments: {
@@ -960,7 +960,7 @@ export type Operations = {
       prompts: unknown[];
       caller?: Caller;
     };
-    reply: AddedPrompts;
+    reply: PromptUploadReply;
   };
   proposal: {
     arguments: {
@@ -1006,7 +1006,7 @@ export type Operations = {
       formatted?: boolean;
       caller?: Caller;
     };
-    reply: Opened;
+    reply: NoteContent;
   };
   recall: {
     arguments: {
@@ -1067,7 +1067,7 @@ export type Operations = {
     arguments: {
       caller?: Caller;
     };
-    reply: Planned;
+    reply: Reorganization;
   };
   reorganize: {
     arguments: {
@@ -1077,7 +1077,7 @@ export type Operations = {
       wait?: boolean;
       caller?: Caller;
     };
-    reply: Planned;
+    reply: Reorganization;
   };
   research: {
     arguments: {
@@ -1109,7 +1109,7 @@ export type Operations = {
       id?: string | null;
       caller?: Caller;
     };
-    reply: Resumed;
+    reply: ResumeReply;
   };
   resume_run: {
     arguments: {
@@ -1192,7 +1192,7 @@ export type Operations = {
       workspace?: string | null;
       caller?: Caller;
     };
-    reply: One;
+    reply: MemoryReply;
   };
   save_verdicts: {
     arguments: {
@@ -1208,7 +1208,7 @@ export type Operations = {
       limit?: number;
       caller?: Caller;
     };
-    reply: Everything;
+    reply: SearchReply;
   };
   set_up_mirror: {
     arguments: {
@@ -1307,7 +1307,7 @@ export type Operations = {
       off?: boolean;
       caller?: Caller;
     };
-    reply: Synced;
+    reply: SyncStatus;
   };
   ticket: {
     arguments: {
@@ -1322,7 +1322,7 @@ export type Operations = {
       score?: boolean;
       caller?: Caller;
     };
-    reply: Tidied;
+    reply: TidyReport;
   };
   timeline: {
     arguments: {
@@ -1336,7 +1336,7 @@ export type Operations = {
       revoke?: string | null;
       caller?: Caller;
     };
-    reply: Admitted;
+    reply: DeviceList;
   };
   topics: {
     arguments: {
@@ -1375,7 +1375,7 @@ export type Operations = {
       wait?: boolean;
       caller?: Caller;
     };
-    reply: Planned;
+    reply: Reorganization;
   };
   uninstall: {
     arguments: {
@@ -1412,7 +1412,7 @@ export type Operations = {
       days?: number;
       caller?: Caller;
     };
-    reply: Spent;
+    reply: UsageReport;
   };
   validation: {
     arguments: {
@@ -1461,16 +1461,9 @@ export type Operations = {
   };
 };
 
-export type AddedPrompts = {
-  message: string;
-  added: number;
-  skipped: number;
-};
-
-export type Admitted = {
-  message: string;
-  devices: Device[];
-  token: string | null;
+export type Activity = {
+  at: string;
+  detail: string;
 };
 
 export type AffectedMemories = {
@@ -1501,12 +1494,6 @@ export type Attempt = {
   commits: string[];
 };
 
-export type Audited = {
-  message: string;
-  memories: Memory[];
-  cold_from: Record<string, string | null>;
-};
-
 export type BacklogItem = {
   title: string;
   idea: number | null;
@@ -1531,11 +1518,6 @@ export type Backup = {
   path: string;
 };
 
-export type BaseEvent = {
-  at: string;
-  detail: string;
-};
-
 export type Brain = {
   message: string;
   paths: string[];
@@ -1545,12 +1527,6 @@ export type Brain = {
   places: number[];
   synapses: number[];
   is_current: boolean;
-};
-
-export type Branch = {
-  source: string;
-  project: string | null;
-  memories: number;
 };
 
 export type BuildReply = {
@@ -1643,7 +1619,7 @@ export type CitedSource = {
   quote: string;
 };
 
-export type Claimed = {
+export type ClaimReply = {
   message: string;
   uids: string[];
 };
@@ -1654,9 +1630,16 @@ export type Cluster = {
   notes: Member[];
 };
 
+export type CollectionContents = {
+  id: string;
+  name: string;
+  pinned: boolean;
+  items: Item[];
+};
+
 export type Collections = {
   message: string;
-  collections: Filled[];
+  collections: CollectionContents[];
 };
 
 export type Configuration = {
@@ -1693,14 +1676,9 @@ export type Day = {
   notes: number;
 };
 
-export type Decided = {
-  message: string;
-  entries: MemoryEntry[];
-};
-
 export type Decisions = {
   message: string;
-  decisions: MemoryEntry[];
+  decisions: Entry[];
 };
 
 export type Design = {
@@ -1721,6 +1699,12 @@ export type Device = {
   name: string;
   created: string;
   last_seen: string | null;
+};
+
+export type DeviceList = {
+  message: string;
+  devices: Device[];
+  token: string | null;
 };
 
 export type Diagnosis = {
@@ -1759,18 +1743,6 @@ export type Draft = {
   text: string;
 };
 
-export type Due = {
-  item: Item;
-  reason: "stale" | "fading" | "unfinished";
-  why: string;
-};
-
-export type Edited = {
-  message: string;
-  entries: MemoryEntry[];
-  replaced: MemoryEntry[];
-};
-
 export type EmbeddingStatus = {
   message: string;
   model: string | null;
@@ -1781,6 +1753,31 @@ export type EmbeddingStatus = {
   total: number;
   suggests_multilingual: boolean;
   neighbours: Neighbour[];
+};
+
+export type Entry = {
+  id: string;
+  kind: "rule" | "goal" | "experience" | "blocker" | "assumption" | "rejected" | "decision" | "learning" | "problem" | "progress" | "outcome" | "gotcha" | "feedback" | "preference" | "blind_spot" | "skill";
+  text: string;
+  detail: string;
+  project: string | null;
+  session: string | null;
+  source: "user" | "claude" | "note" | "import";
+  state: "active" | "proposed" | "weighed" | "superseded" | "retracted";
+  replaced_by: string | null;
+  about: string | null;
+  links: string[];
+  overrides: string[];
+  chats: string[];
+  times: number;
+  created: string;
+  updated: string;
+};
+
+export type EntryEdit = {
+  message: string;
+  entries: Entry[];
+  replaced: Entry[];
 };
 
 export type Episode = {
@@ -1801,12 +1798,16 @@ export type Estimate = {
   cost: number;
 };
 
-export type Everything = {
-  message: string;
-  matches: Match[];
+export type Event = {
+  at: string;
+  kind: string;
+  session: string | null;
+  project: string | null;
+  text: string;
+  keys: string[];
 };
 
-export type Exchanged = {
+export type ExchangeReply = {
   message: string;
   answer: Answer;
   lacks_prompts: boolean;
@@ -1828,23 +1829,6 @@ export type ExperimentStatus = {
   tallies: Tally[];
 };
 
-export type Explained = {
-  message: string;
-  path: string;
-  title: string;
-  tags: string[];
-  recalls: number;
-  last_recalled: string | null;
-  strength: number;
-  connections: PathStep[];
-};
-
-export type Exported = {
-  message: string;
-  total: number;
-  markdown: string | null;
-};
-
 export type Fact = {
   id: string;
   category: "identity" | "stack" | "constraints" | "style" | "communication" | "workflow" | "goals";
@@ -1856,13 +1840,6 @@ export type Fact = {
   created: string;
 };
 
-export type Filled = {
-  id: string;
-  name: string;
-  pinned: boolean;
-  items: Item[];
-};
-
 export type Finding = {
   part: string;
   level: "ok" | "note" | "problem";
@@ -1871,7 +1848,7 @@ export type Finding = {
 
 export type Focus = {
   message: string;
-  entries: MemoryEntry[];
+  entries: Entry[];
   replaced: Replacement[];
 };
 
@@ -1940,7 +1917,7 @@ export type HookReply = {
   for_the_user: string;
 };
 
-export type Hub = {
+export type HubInfo = {
   message: string;
   archive_at: string;
   has_prompts: boolean;
@@ -1972,6 +1949,19 @@ export type Idea = {
   dup_of_number?: number | null;
 };
 
+export type IdeaClystImport = {
+  message: string;
+  runs: number;
+  decisions: number;
+  skipped: string[];
+};
+
+export type IdeaExport = {
+  message: string;
+  total: number;
+  markdown: string | null;
+};
+
 export type IdeaGroup = {
   id: number;
   label: string;
@@ -1987,7 +1977,7 @@ export type IdeaGroupsReply = {
 export type IdeaImport = {
   message: string;
   action: string;
-  result: Merged;
+  result: MergeResult;
 };
 
 export type IdeaRecord = {
@@ -2031,6 +2021,13 @@ export type Ideas = {
 export type Image = {
   message: string;
   url: string;
+};
+
+export type IndexedNote = {
+  path: string;
+  title: string;
+  day: string;
+  modified: string;
 };
 
 export type Interview = {
@@ -2115,21 +2112,9 @@ export type ListedMonitor = {
   readings: Reading[];
 };
 
-export type Log = {
-  message: string;
-  happenings: MemoryEvent[];
-  cursor: number;
-};
-
 export type LooseEnds = {
   message: string;
   loose_ends: OfferedLooseEnd[];
-};
-
-export type Mapped = {
-  message: string;
-  clusters: Cluster[];
-  unconnected: number;
 };
 
 export type Match = {
@@ -2150,13 +2135,6 @@ export type Matches = {
 export type Member = {
   path: string;
   title: string;
-};
-
-export type Memories = {
-  message: string;
-  projects: MemstateProject[];
-  memories: MemstateMemory[];
-  versions: MemstateMemory[];
 };
 
 export type Memory = {
@@ -2191,6 +2169,12 @@ export type Memory = {
   fingerprint: string | null;
 };
 
+export type MemoryAudit = {
+  message: string;
+  memories: Memory[];
+  cold_from: Record<string, string | null>;
+};
+
 export type MemoryDetails = {
   message: string;
   memory: Memory;
@@ -2203,37 +2187,53 @@ export type MemoryDetails = {
   next_turn: number | null;
 };
 
-export type MemoryEntry = {
-  id: string;
-  kind: "rule" | "goal" | "experience" | "blocker" | "assumption" | "rejected" | "decision" | "learning" | "problem" | "progress" | "outcome" | "gotcha" | "feedback" | "preference" | "blind_spot" | "skill";
-  text: string;
-  detail: string;
-  project: string | null;
-  session: string | null;
-  source: "user" | "claude" | "note" | "import";
-  state: "active" | "proposed" | "weighed" | "superseded" | "retracted";
-  replaced_by: string | null;
-  about: string | null;
-  links: string[];
-  overrides: string[];
-  chats: string[];
-  times: number;
-  created: string;
-  updated: string;
+export type MemoryList = {
+  message: string;
+  memories: Memory[];
+  counts: Record<string, number>;
 };
 
-export type MemoryEvent = {
-  at: string;
-  kind: string;
-  session: string | null;
-  project: string | null;
-  text: string;
-  keys: string[];
+export type MemoryLog = {
+  message: string;
+  happenings: Event[];
+  cursor: number;
 };
 
-export type MemoryImport = {
+export type MemoryReply = {
+  message: string;
+  memory: Memory;
+};
+
+export type MemoryStatus = {
+  message: string;
+  on: boolean;
+  excluded: string[];
+  counts: Record<string, number>;
+  sources: string[];
+  last_import: Job | null;
+};
+
+export type MemoryTransfer = {
   message: string;
   counts: Record<string, number>;
+};
+
+export type MemoryTree = {
+  message: string;
+  branches: MemoryTreeBranch[];
+};
+
+export type MemoryTreeBranch = {
+  source: string;
+  project: string | null;
+  memories: number;
+};
+
+export type MemstateListing = {
+  message: string;
+  projects: MemstateProject[];
+  memories: MemstateMemory[];
+  versions: MemstateMemory[];
 };
 
 export type MemstateMemory = {
@@ -2249,7 +2249,7 @@ export type MemstateProject = {
   id: string;
 };
 
-export type Merged = {
+export type MergeResult = {
   added: number;
   changed: number;
   unchanged: number;
@@ -2290,6 +2290,12 @@ export type ModelCall = {
   resets: string | null;
 };
 
+export type ModelFeatures = {
+  message: string;
+  purposes: Array<"triage" | "watch" | "ask" | "memory" | "founder" | "cto">;
+  build: boolean;
+};
+
 export type Neighbour = {
   id: number;
   nearest: number;
@@ -2313,6 +2319,12 @@ export type Node = {
   place: string | null;
 };
 
+export type NodeArchive = {
+  message: string;
+  db: Record<string, unknown>;
+  results: Record<string, unknown>[];
+};
+
 export type Note = {
   uid: string;
   at: string;
@@ -2320,22 +2332,42 @@ export type Note = {
   extra?: Record<string, unknown>;
 };
 
+export type NoteClusters = {
+  message: string;
+  clusters: Cluster[];
+  unconnected: number;
+};
+
+export type NoteContent = {
+  message: string;
+  path: string;
+  title: string;
+  date: string;
+  text: string;
+  superseded_by: string | null;
+  tree: Array<Node | string>;
+};
+
+export type NoteExplanation = {
+  message: string;
+  path: string;
+  title: string;
+  tags: string[];
+  recalls: number;
+  last_recalled: string | null;
+  strength: number;
+  connections: PathStep[];
+};
+
 export type NoteListing = {
   message: string;
-  notes: NotesEntry[];
+  notes: IndexedNote[];
   folders: string[];
 };
 
 export type NoteRecord = {
   at: string;
   text: string;
-};
-
-export type NotesEntry = {
-  path: string;
-  title: string;
-  day: string;
-  modified: string;
 };
 
 export type Offer = {
@@ -2349,32 +2381,11 @@ export type Offer = {
   repositories_digest?: string;
 };
 
-export type Offered = {
-  message: string;
-  purposes: Array<"triage" | "watch" | "ask" | "memory" | "founder" | "cto">;
-  build: boolean;
-};
-
 export type OfferedLooseEnd = {
   id: string;
   text: string;
   memory: string;
   chat: string;
-};
-
-export type One = {
-  message: string;
-  memory: Memory;
-};
-
-export type Opened = {
-  message: string;
-  path: string;
-  title: string;
-  date: string;
-  text: string;
-  superseded_by: string | null;
-  tree: Array<Node | string>;
 };
 
 export type OtherClient = {
@@ -2430,13 +2441,6 @@ export type Plan = {
   new_folders: string[];
 };
 
-export type Planned = {
-  message: string;
-  job: string;
-  plan: Plan | null;
-  earlier: Plan[];
-};
-
 export type Preview = {
   message: string;
   url: string;
@@ -2475,13 +2479,19 @@ export type PromptList = {
   notice: string | null;
 };
 
+export type PromptUploadReply = {
+  message: string;
+  added: number;
+  skipped: number;
+};
+
 export type Proposal = {
   message: string;
   job: string;
-  proposed: Proposed[];
+  proposed: ProposedItem[];
 };
 
-export type Proposed = {
+export type ProposedItem = {
   collection: string;
   item: Item;
   why: string;
@@ -2514,7 +2524,7 @@ export type RecallResult = {
   message: string;
   notes: Hit[];
   episodes: Episode[];
-  entries: MemoryEntry[];
+  entries: Entry[];
   stale: Record<string, string>;
   weak: boolean;
   unknown_words: string[];
@@ -2564,6 +2574,13 @@ export type Renumbering = {
   new: number;
 };
 
+export type Reorganization = {
+  message: string;
+  job: string;
+  plan: Plan | null;
+  earlier: Plan[];
+};
+
 export type Replacement = {
   id: string;
   text: string;
@@ -2595,7 +2612,7 @@ export type ResultsReply = {
   tally: Tally;
 };
 
-export type Resumed = {
+export type ResumeReply = {
   message: string;
   memory: Memory | null;
   choices: Memory[];
@@ -2605,7 +2622,13 @@ export type Resumed = {
 
 export type Review = {
   message: string;
-  due: Due[];
+  due: ReviewItem[];
+};
+
+export type ReviewItem = {
+  item: Item;
+  reason: "stale" | "fading" | "unfinished";
+  why: string;
 };
 
 export type RoadmapProjects = {
@@ -2657,10 +2680,15 @@ export type Rubric = {
   pending: number;
 };
 
+export type RuleDecisions = {
+  message: string;
+  entries: Entry[];
+};
+
 export type Rules = {
   message: string;
-  rules: MemoryEntry[];
-  proposed: MemoryEntry[];
+  rules: Entry[];
+  proposed: Entry[];
   replaced: Replacement[];
   untold: string[];
   is_memory_on: boolean;
@@ -2712,9 +2740,14 @@ export type SavedDesign = {
 
 export type SavedEntry = {
   message: string;
-  entry: MemoryEntry;
-  replaced: MemoryEntry[];
+  entry: Entry;
+  replaced: Entry[];
   warnings: string[];
+};
+
+export type SavedNote = {
+  message: string;
+  path: string;
 };
 
 export type ScorePart = {
@@ -2723,6 +2756,11 @@ export type ScorePart = {
   weight: number;
   is_counted: boolean;
   why: string;
+};
+
+export type SearchReply = {
+  message: string;
+  matches: Match[];
 };
 
 export type SettingValue = {
@@ -2735,12 +2773,6 @@ export type SettingValue = {
   choices: string[];
   group: string;
   problem: string | null;
-};
-
-export type Several = {
-  message: string;
-  memories: Memory[];
-  counts: Record<string, number>;
 };
 
 export type SimilarIdea = {
@@ -2777,29 +2809,9 @@ export type SourceLanes = {
   lanes: SourceLane[];
 };
 
-export type Spent = {
-  message: string;
-  total: Total;
-  days: Total[];
-  purposes: Total[];
-  models: Total[];
-  calls: ModelCall[];
-  background_today: number;
-  daily_cap: number;
-};
-
 export type StartAtLogin = {
   message: string;
   on: boolean;
-};
-
-export type State = {
-  message: string;
-  on: boolean;
-  excluded: string[];
-  counts: Record<string, number>;
-  sources: string[];
-  last_import: Job | null;
 };
 
 export type Status = {
@@ -2812,9 +2824,9 @@ export type Status = {
   claude_code: "connected" | "not_connected" | "outdated" | "another_home";
   counts: Record<string, number> | null;
   spooled: number;
-  last_hook: BaseEvent | null;
-  last_import: BaseEvent | null;
-  last_error: BaseEvent | null;
+  last_hook: Activity | null;
+  last_import: Activity | null;
+  last_error: Activity | null;
   problems: string[];
   notices: string[];
 };
@@ -2847,7 +2859,7 @@ export type Suggestions = {
   chat_project: string | null;
 };
 
-export type Synced = {
+export type SyncStatus = {
   message: string;
   url: string | null;
   waiting: number;
@@ -2857,13 +2869,6 @@ export type Synced = {
 export type Tag = {
   name: string;
   ideas: number;
-};
-
-export type Taken = {
-  message: string;
-  runs: number;
-  decisions: number;
-  skipped: string[];
 };
 
 export type Tally = {
@@ -2899,7 +2904,7 @@ export type Ticket = {
   history: HistoryStep[];
 };
 
-export type Tidied = {
+export type TidyReport = {
   message: string;
   memories: Memory[];
   score: number | null;
@@ -2933,11 +2938,6 @@ export type Total = {
   cost: number;
   background_cost: number;
   estimated: boolean;
-};
-
-export type Tree = {
-  message: string;
-  branches: Branch[];
 };
 
 export type Triage = {
@@ -2978,6 +2978,17 @@ export type Turn = {
   text: string;
 };
 
+export type UsageReport = {
+  message: string;
+  total: Total;
+  days: Total[];
+  purposes: Total[];
+  models: Total[];
+  calls: ModelCall[];
+  background_today: number;
+  daily_cap: number;
+};
+
 export type ValidationReport = {
   message: string;
   tree: Array<Node | string>;
@@ -2985,7 +2996,7 @@ export type ValidationReport = {
   insights: string[];
   experiments: ExperimentStatus[];
   interviews: Interview[];
-  decisions: MemoryEntry[];
+  decisions: Entry[];
 };
 
 export type Vault = {
@@ -3009,15 +3020,4 @@ export type WatcherStatus = {
   on: boolean;
   waiting: string | null;
   passes: Job[];
-};
-
-export type Whole = {
-  message: string;
-  db: Record<string, unknown>;
-  results: Record<string, unknown>[];
-};
-
-export type Written = {
-  message: string;
-  path: string;
 };

@@ -1,7 +1,7 @@
 /** The rules, and each project's focus. */
 
 /** @import { Arguments } from "../lib/api-types.js" */
-/** @import { MemoryEntry, Replacement } from "../lib/operations.js" */
+/** @import { Entry, Replacement } from "../lib/operations.js" */
 
 import { act } from "../components/changes.js";
 import { button, dropdown, iconButton } from "../components/controls.js";
@@ -56,7 +56,7 @@ export async function rules() {
   ];
 }
 
-/** @param {MemoryEntry[]} proposals */
+/** @param {Entry[]} proposals */
 function drop(proposals) {
   const ids = proposals.map(({ id }) => id);
   return act(call("decide_rules", { drop: ids }), `Dropped ${count(ids.length, "proposal")}`, () =>
@@ -71,7 +71,7 @@ function restore(id) {
 
 /**
  * Says which entries a new one has replaced, and offers to bring them back.
- * @param {{replaced: MemoryEntry[]}} reply
+ * @param {{replaced: Entry[]}} reply
  */
 function announceReplaced({ replaced }) {
   if (!replaced.length) return;
@@ -112,7 +112,7 @@ export async function focus() {
     formDialog("Remember", fields, (values) =>
       submitForm("remember", { ...values, caller: { folder: project } }).then(announceReplaced),
     );
-  /** @param {MemoryEntry} entry */
+  /** @param {Entry} entry */
   const heading = ({ session, kind }) => (session ? `In chat ${session.slice(0, 8)}` : label(kind));
   const panels = [...new Set(entries.map(heading))].map((title) =>
     itemPanel(
@@ -150,12 +150,12 @@ function label(kind) {
   return capitalized(kind.replace("_", " "));
 }
 
-/** @param {MemoryEntry} entry */
+/** @param {Entry} entry */
 function lineOf({ text, detail }) {
   return [text, detail].filter(Boolean).join(" — ");
 }
 
-/** @param {MemoryEntry} entry */
+/** @param {Entry} entry */
 function edit(entry) {
   const { id } = entry;
   const label = "Text, and after a — its reason";
@@ -173,7 +173,7 @@ function edit(entry) {
 
 /**
  * Fetches anew the list that shows this entry.
- * @param {MemoryEntry} entry
+ * @param {Entry} entry
  */
 async function currentEntries({ kind, project, session }) {
   if (kind !== "rule") return (await call("focus", { project, caller: { session } })).entries;
@@ -181,7 +181,7 @@ async function currentEntries({ kind, project, session }) {
   return [...active, ...proposed];
 }
 
-/** @param {MemoryEntry} entry */
+/** @param {Entry} entry */
 function row(entry, isNotInjected = false) {
   const { id, kind, text, detail, project, session, source, state, times, updated } = entry;
   /** @param {Omit<Arguments<"edit_entry">, "id">} change */

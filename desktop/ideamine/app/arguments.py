@@ -2,18 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
-from ideamine.app.operation import Reply
 from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
 from ideamine.base.limits import IDEA_CHARACTERS
 from ideamine.ideas.model import LANES, LIVE_LANES, OPEN_LANES, Lane
-from ideamine.notes.tree import Node
 
 Limit = Annotated[int, Field(ge=0, le=10**9)]
 """0 means no limit."""
@@ -46,20 +43,3 @@ def caller_path(path: str, caller: Caller) -> Path:
     if "\0" in path:
         raise InvalidInput("A path cannot hold a NUL character.")
     return Path(caller.folder or Path.home(), os.path.expanduser(path))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Document(Reply):
-    """A reply whose message is a Markdown document."""
-
-    tree: list[Node | str] = field(default_factory=list)
-    """The parsed document for a page to render, if it was asked for as `formatted`."""
-
-
-def document_tree(markdown: str, formatted: bool) -> list[Node | str]:
-    """Returns the `tree` of a Document, which is empty unless it is to be `formatted`."""
-    if not formatted:
-        return []
-    from ideamine.notes import reader  # Loads the Markdown parser, which is slow to import.
-
-    return reader.to_tree(markdown, lambda target: None)

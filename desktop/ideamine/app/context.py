@@ -96,7 +96,7 @@ class App:
         self.was_edited = threading.Event()
         """Set after each transaction of `editing`."""
         self.after_reply = deque[Callable[[], object]]()
-        """Work that no caller waits for. `upkeep.finish_replies` does it."""
+        """Work that no caller waits for. `upkeep.run_deferred_work` does it."""
         self.jobs = Jobs(self.archive, clock, stopping or threading.Event())
         self.models = Models(self.archive, self.settings, clock)
 

@@ -7,7 +7,6 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
@@ -213,7 +212,7 @@ def _misspelt_keys(file: SettingsFile) -> list[str]:
     faults = []
     for key in unknown:
         spelling = key.strip().lower().removeprefix("ideamine_")
-        for intended in get_close_matches(spelling, SETTINGS, 1, _MISSPELLING_SIMILARITY):
+        for intended in _similar_keys(spelling, _MISSPELLING_SIMILARITY):
             if intended not in _HARMLESS and intended not in file.values:
                 faults.append(
                     f"{key!r} in {file.location_of(key)}, is no setting. Write {intended}."
@@ -226,6 +225,13 @@ def _definition(key: str) -> Setting:
     if key in SETTINGS:
         return SETTINGS[key]
     hint = ""
-    if similar := get_close_matches(key, SETTINGS, 1):
+    if similar := _similar_keys(key):
         hint = f" Did you mean {similar[0]}?"
     raise InvalidInput(f"There is no setting {key!r}.{hint} `ideamine config` lists them.")
+
+
+def _similar_keys(key: str, cutoff: float = 0.6) -> list[str]:
+    """Returns the one setting's key that is closest to this, or none."""
+    from difflib import get_close_matches  # Only a typo needs it, and every command loads this.
+
+    return get_close_matches(key, SETTINGS, 1, cutoff)

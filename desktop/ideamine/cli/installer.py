@@ -32,7 +32,7 @@ def installer() -> None:
 @click.argument("folder", type=click.Path(path_type=Path))
 def stop(folder: Path) -> int:
     """End every program in FOLDER, and keep the hook from starting the app again."""
-    from ideamine.integrations.installation import end_programs_in, programs_in
+    from ideamine.integrations.windows_installer import end_programs_in, programs_in
 
     with Client(Home.locate()) as client:
         if client.home.state.is_dir() and not client.home.quit_marker.exists():
@@ -54,10 +54,10 @@ def stop(folder: Path) -> int:
 @click.option("--connect", "connect_claude", is_flag=True)
 def finish(autostart: bool, connect_claude: bool) -> None:
     """Put us on PATH, bring the plugin up to date, and do what was ticked."""
-    from ideamine.integrations import claude_plugin, installation
+    from ideamine.integrations import claude_plugin, windows_installer
     from ideamine.integrations.claude_config import ClaudeConfig
 
-    installation.change_path(Path(sys.executable).parent, is_wanted=True)
+    windows_installer.change_path(Path(sys.executable).parent, is_wanted=True)
     with connect() as api:
         quit_marker = api.client.home.quit_marker
         with suppress(FileNotFoundError):
@@ -79,10 +79,10 @@ def finish(autostart: bool, connect_claude: bool) -> None:
 @installer.command()
 def remove() -> None:
     """Take back all that `finish` and the app have put outside their folders."""
-    from ideamine.integrations import installation
+    from ideamine.integrations import windows_installer
 
     with connect() as api:
         # First, as a settings file that is not valid stops it, and then all has to stay.
         show(api.uninstall(everywhere=True), as_json=False)
         api.autostart(on=False)
-    installation.change_path(Path(sys.executable).parent, is_wanted=False)
+    windows_installer.change_path(Path(sys.executable).parent, is_wanted=False)

@@ -90,7 +90,7 @@ def resume(words: list[str], in_claude: bool, opened: bool, as_json: bool) -> No
 def _continue_in_claude(record: Mapping[str, Any], summary: str) -> None:
     """Resumes the chat if Claude Code still has it, and else starts one from the summary."""
     # These would slow every other command.
-    from ideamine.app.memory import memory_store
+    from ideamine.app.memory import memory_lookup
     from ideamine.app.models import calls
     from ideamine.cli import terminal
     from ideamine.interop.transcripts.claude_code import projects_folder
@@ -98,7 +98,7 @@ def _continue_in_claude(record: Mapping[str, Any], summary: str) -> None:
 
     memory = Memory(**record)
     home = Home.locate()
-    folder = memory_store.folder_to_resume_in(memory)
+    folder = memory_lookup.folder_to_resume_in(memory)
     session = memory.session or ""
     is_claude_chat = memory.kind == "chat" and _UUID.fullmatch(session)
     if is_claude_chat and any(projects_folder().glob(f"*/{session}.jsonl")):

@@ -57,7 +57,7 @@ def index(background: bool, for_owner: bool, topics: bool, as_json: bool) -> Non
     """Wait until everything can be found by its words and its meaning."""
     # `app` would slow every other command.
     from ideamine.app import indexing
-    from ideamine.app.notes import brain
+    from ideamine.app.notes import topic_map
 
     home = Home.locate()
 
@@ -70,7 +70,7 @@ def index(background: bool, for_owner: bool, topics: bool, as_json: bool) -> Non
         if topics or background or for_owner or owner_is_alive(home):
             lower_own_priority()
         if topics:
-            brain.rebuild_topic_map(client.app)
+            topic_map.rebuild_topic_map(client.app)
         elif background or for_owner:
             indexing.read_all_notes(client.app, stop_if_owner_quit)
         else:

@@ -8,19 +8,9 @@ from typing import Any, Literal, NotRequired, TypedDict
 from ideamine.client.calls import Reply
 
 
-class ActivityEvent(TypedDict):
+class Activity(TypedDict):
     at: str
     detail: str
-
-
-class AddedPrompts(Reply):
-    added: int
-    skipped: int
-
-
-class Admitted(Reply):
-    devices: list[Device]
-    token: str | None
 
 
 class AffectedMemories(Reply):
@@ -132,13 +122,6 @@ class Cards(Reply):
     purged: list[str]
 
 
-class CatalogEntry(TypedDict):
-    path: str
-    title: str
-    day: str
-    modified: str
-
-
 class Change(TypedDict):
     id: str
     action: str
@@ -163,7 +146,7 @@ class CitedSource(TypedDict):
     quote: str
 
 
-class Claimed(Reply):
+class ClaimReply(Reply):
     uids: list[str]
 
 
@@ -216,7 +199,7 @@ class Day(TypedDict):
 
 
 class Decisions(Reply):
-    decisions: list[EntriesEntry]
+    decisions: list[Entry]
 
 
 class Design(TypedDict):
@@ -236,6 +219,11 @@ class Device(TypedDict):
     name: str
     created: str
     last_seen: str | None
+
+
+class DeviceList(Reply):
+    devices: list[Device]
+    token: str | None
 
 
 class Diagnosis(Reply):
@@ -280,7 +268,7 @@ class EmbeddingStatus(Reply):
     neighbours: list[Neighbour]
 
 
-class EntriesEntry(TypedDict):
+class Entry(TypedDict):
     id: str
     kind: Literal[
         "rule",
@@ -317,8 +305,8 @@ class EntriesEntry(TypedDict):
 
 
 class EntryEdit(Reply):
-    entries: list[EntriesEntry]
-    replaced: list[EntriesEntry]
+    entries: list[Entry]
+    replaced: list[Entry]
 
 
 class Episode(TypedDict):
@@ -339,7 +327,7 @@ class Estimate(TypedDict):
     cost: float
 
 
-class EventsEvent(TypedDict):
+class Event(TypedDict):
     at: str
     kind: str
     session: str | None
@@ -348,11 +336,7 @@ class EventsEvent(TypedDict):
     keys: list[str]
 
 
-class Everything(Reply):
-    matches: list[Match]
-
-
-class Exchanged(Reply):
+class ExchangeReply(Reply):
     answer: Answer
     lacks_prompts: bool
     has_memstate: bool
@@ -370,11 +354,6 @@ class ExperimentStatus(TypedDict):
     value: float | None
     outcome: Literal["waiting", "too few", "passed", "failed"]
     tallies: list[Tally]
-
-
-class Exported(Reply):
-    total: int
-    markdown: str | None
 
 
 class Fact(TypedDict):
@@ -397,7 +376,7 @@ class Finding(TypedDict):
 
 
 class Focus(Reply):
-    entries: list[EntriesEntry]
+    entries: list[Entry]
     replaced: list[Replacement]
 
 
@@ -465,7 +444,7 @@ class HookReply(Reply):
     for_the_user: str
 
 
-class Hub(Reply):
+class HubInfo(Reply):
     archive_at: str
     has_prompts: bool
     has_memstate: bool
@@ -496,6 +475,17 @@ class Idea(TypedDict):
     dup_of_number: int | None
 
 
+class IdeaClystImport(Reply):
+    runs: int
+    decisions: int
+    skipped: list[str]
+
+
+class IdeaExport(Reply):
+    total: int
+    markdown: str | None
+
+
 class IdeaGroup(TypedDict):
     id: int
     label: str
@@ -509,7 +499,7 @@ class IdeaGroupsReply(Reply):
 
 class IdeaImport(Reply):
     action: str
-    result: Merged
+    result: MergeResult
 
 
 class IdeaRecord(TypedDict):
@@ -550,6 +540,13 @@ class Ideas(Reply):
 
 class Image(Reply):
     url: str
+
+
+class IndexedNote(TypedDict):
+    path: str
+    title: str
+    day: str
+    modified: str
 
 
 class Interview(TypedDict):
@@ -653,12 +650,6 @@ class Member(TypedDict):
     title: str
 
 
-class Memories(Reply):
-    projects: list[MemstateProject]
-    memories: list[MemstateMemory]
-    versions: list[MemstateMemory]
-
-
 class Memory(TypedDict):
     id: str
     kind: Literal["chat", "context", "brainstorm"]
@@ -707,17 +698,13 @@ class MemoryDetails(Reply):
     next_turn: int | None
 
 
-class MemoryImport(Reply):
-    counts: dict[str, int]
-
-
 class MemoryList(Reply):
     memories: list[Memory]
     counts: dict[str, int]
 
 
 class MemoryLog(Reply):
-    happenings: list[EventsEvent]
+    happenings: list[Event]
     cursor: int
 
 
@@ -733,6 +720,10 @@ class MemoryStatus(Reply):
     last_import: Job | None
 
 
+class MemoryTransfer(Reply):
+    counts: dict[str, int]
+
+
 class MemoryTree(Reply):
     branches: list[MemoryTreeBranch]
 
@@ -741,6 +732,12 @@ class MemoryTreeBranch(TypedDict):
     source: str
     project: str | None
     memories: int
+
+
+class MemstateListing(Reply):
+    projects: list[MemstateProject]
+    memories: list[MemstateMemory]
+    versions: list[MemstateMemory]
 
 
 class MemstateMemory(TypedDict):
@@ -756,7 +753,7 @@ class MemstateProject(TypedDict):
     id: str
 
 
-class Merged(TypedDict):
+class MergeResult(TypedDict):
     added: int
     changed: int
     unchanged: int
@@ -796,6 +793,11 @@ class ModelCall(TypedDict):
     resets: str | None
 
 
+class ModelFeatures(Reply):
+    purposes: list[Literal["triage", "watch", "ask", "memory", "founder", "cto"]]
+    build: bool
+
+
 class Neighbour(TypedDict):
     id: int
     nearest: int
@@ -816,6 +818,11 @@ class Node(TypedDict):
     children: list[Node | str]
     to: str | None
     place: str | None
+
+
+class NodeArchive(Reply):
+    db: dict[str, Any]
+    results: list[dict[str, Any]]
 
 
 class Note(TypedDict):
@@ -850,7 +857,7 @@ class NoteExplanation(Reply):
 
 
 class NoteListing(Reply):
-    notes: list[CatalogEntry]
+    notes: list[IndexedNote]
     folders: list[str]
 
 
@@ -868,11 +875,6 @@ class Offer(TypedDict):
     wants_numbers: NotRequired[bool]
     repositories: NotRequired[dict[str, list[str]] | None]
     repositories_digest: NotRequired[str]
-
-
-class Offered(Reply):
-    purposes: list[Literal["triage", "watch", "ask", "memory", "founder", "cto"]]
-    build: bool
 
 
 class OfferedLooseEnd(TypedDict):
@@ -965,6 +967,11 @@ class PromptList(Reply):
     notice: str | None
 
 
+class PromptUploadReply(Reply):
+    added: int
+    skipped: int
+
+
 class Proposal(Reply):
     job: str
     proposed: list[ProposedItem]
@@ -1000,7 +1007,7 @@ class Reading(TypedDict):
 class RecallResult(Reply):
     notes: list[Hit]
     episodes: list[Episode]
-    entries: list[EntriesEntry]
+    entries: list[Entry]
     stale: dict[str, str]
     weak: bool
     unknown_words: list[str]
@@ -1142,12 +1149,12 @@ class Rubric(Reply):
 
 
 class RuleDecisions(Reply):
-    entries: list[EntriesEntry]
+    entries: list[Entry]
 
 
 class Rules(Reply):
-    rules: list[EntriesEntry]
-    proposed: list[EntriesEntry]
+    rules: list[Entry]
+    proposed: list[Entry]
     replaced: list[Replacement]
     untold: list[str]
     is_memory_on: bool
@@ -1194,8 +1201,8 @@ class SavedDesign(Reply):
 
 
 class SavedEntry(Reply):
-    entry: EntriesEntry
-    replaced: list[EntriesEntry]
+    entry: Entry
+    replaced: list[Entry]
     warnings: list[str]
 
 
@@ -1209,6 +1216,10 @@ class ScorePart(TypedDict):
     weight: int
     is_counted: bool
     why: str
+
+
+class SearchReply(Reply):
+    matches: list[Match]
 
 
 class SettingValue(TypedDict):
@@ -1255,16 +1266,6 @@ class SourceLanes(Reply):
     lanes: list[SourceLane]
 
 
-class Spent(Reply):
-    total: Total
-    days: list[Total]
-    purposes: list[Total]
-    models: list[Total]
-    calls: list[ModelCall]
-    background_today: float
-    daily_cap: float
-
-
 class StartAtLogin(Reply):
     on: bool
 
@@ -1278,9 +1279,9 @@ class Status(Reply):
     claude_code: Literal["connected", "not_connected", "outdated", "another_home"]
     counts: dict[str, int] | None
     spooled: int
-    last_hook: ActivityEvent | None
-    last_import: ActivityEvent | None
-    last_error: ActivityEvent | None
+    last_hook: Activity | None
+    last_import: Activity | None
+    last_error: Activity | None
     problems: list[str]
     notices: list[str]
 
@@ -1311,7 +1312,7 @@ class Suggestions(Reply):
     chat_project: str | None
 
 
-class Synced(Reply):
+class SyncStatus(Reply):
     url: str | None
     waiting: int
     problem: str | None
@@ -1320,12 +1321,6 @@ class Synced(Reply):
 class Tag(TypedDict):
     name: str
     ideas: int
-
-
-class Taken(Reply):
-    runs: int
-    decisions: int
-    skipped: list[str]
 
 
 class Tally(TypedDict):
@@ -1429,13 +1424,23 @@ class Turn(TypedDict):
     text: str
 
 
+class UsageReport(Reply):
+    total: Total
+    days: list[Total]
+    purposes: list[Total]
+    models: list[Total]
+    calls: list[ModelCall]
+    background_today: float
+    daily_cap: float
+
+
 class ValidationReport(Reply):
     tree: list[Node | str]
     subject: Subject
     insights: list[str]
     experiments: list[ExperimentStatus]
     interviews: list[Interview]
-    decisions: list[EntriesEntry]
+    decisions: list[Entry]
 
 
 class Vault(Reply):
@@ -1457,8 +1462,3 @@ class WatcherStatus(Reply):
     on: bool
     waiting: str | None
     passes: list[Job]
-
-
-class Whole(Reply):
-    db: dict[str, Any]
-    results: list[dict[str, Any]]

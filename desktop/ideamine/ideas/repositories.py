@@ -1,7 +1,7 @@
 """Recognises a git repository that has moved, or that has another path on another machine.
 
 A repository is known by its marks: its root commits, its origin, and when its `.git` was made (see
-`projects.repository_marks`). Two folders that share a mark are the same repository.
+`projects.repository_fingerprints`). Two folders that share a mark are the same repository.
 """
 
 import json

@@ -27,7 +27,7 @@ _INJECTED_KEYS_LIFETIME = timedelta(days=90)
 
 
 @dataclass(frozen=True)
-class Event:
+class MemoryEvent:
     at: str
     kind: str
     """`told` for what a hook gave a chat. Otherwise the operation, or `rule`."""
@@ -38,7 +38,7 @@ class Event:
     """The memories, episodes, entries and the like that took part."""
 
 
-_ROWS = Rows("happenings", Event)
+_ROWS = Rows("happenings", MemoryEvent)
 
 
 class EventLog:
@@ -46,10 +46,10 @@ class EventLog:
 
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
-        self._buffer: list[Event] = []
+        self._buffer: list[MemoryEvent] = []
         self._flushing = threading.Lock()
 
-    def record(self, event: Event) -> None:
+    def record(self, event: MemoryEvent) -> None:
         """Buffers an event, with its secrets masked."""
         self._buffer.append(replace(event, text=cut(masked(event.text), _MAX_TEXT_LENGTH)))
 
@@ -71,7 +71,7 @@ class EventLog:
             query = "SELECT key FROM told WHERE at > ? AND key IN (SELECT value FROM json_each(?))"
             return {key for (key,) in db.execute(query, (time, json.dumps(keys)))}
 
-    def latest(self, limit: int, after: int = 0) -> tuple[list[Event], int]:
+    def latest(self, limit: int, after: int = 0) -> tuple[list[MemoryEvent], int]:
         """Returns the latest events first, and the cursor to pass as `after` next time.
 
         Events that involve anything forgotten are left out. A negative `limit` means all.
@@ -94,7 +94,7 @@ class EventLog:
             del self._buffer[: len(batch)]  # Other threads may have recorded more meanwhile.
 
 
-def of_kind(db: Connection, kind: str) -> list[Event]:
+def of_kind(db: Connection, kind: str) -> list[MemoryEvent]:
     """Returns the stored events of one kind, the oldest first."""
     return _ROWS.where(db, "kind = ? ORDER BY seq", kind)
 
@@ -130,7 +130,7 @@ def expire_injected_keys(db: Connection, now: str) -> None:
     db.execute("DELETE FROM told WHERE at < ?", (shift_time(now, -_INJECTED_KEYS_LIFETIME),))
 
 
-def _store(db: Connection, batch: list[Event]) -> None:
+def _store(db: Connection, batch: list[MemoryEvent]) -> None:
     # A chat may have been erased while its events were in the buffer.
     _ROWS.add(db, [event for event in batch if "erased" not in _fates(db, event)])
     injections = (event for event in batch if event.kind == INJECTED)
@@ -139,7 +139,7 @@ def _store(db: Connection, batch: list[Event]) -> None:
     _ROWS.delete(db, "seq <= (SELECT max(seq) FROM happenings) - ?", _MAX_EVENTS)
 
 
-def _fates(db: Connection, event: Event) -> set[forgotten.Fate]:
+def _fates(db: Connection, event: MemoryEvent) -> set[forgotten.Fate]:
     """Returns the fates of an event's chat and of all that took part in it."""
     fates = {forgotten.fate_of_chat(db, event.session)}
     for key in event.keys:

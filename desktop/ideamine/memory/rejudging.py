@@ -10,7 +10,7 @@ from ideamine.base.clock import shift_time
 from ideamine.memory import entries, events, replacements, table
 from ideamine.memory.comparing import Claim, relation
 from ideamine.memory.entries import Entry
-from ideamine.memory.events import Event
+from ideamine.memory.events import MemoryEvent
 from ideamine.memory.model import id_for
 from ideamine.memory.rule_detection import DetectedRule, rules_in
 from ideamine.store import feed
@@ -58,7 +58,7 @@ def _judge_captured_rules(
     db: Connection, candidates: Sequence[Entry], *, has_log: bool
 ) -> dict[str, list[Entry]]:
     """Returns the result of `_judge` by id, for each rule that the user has never confirmed."""
-    log: list[Event] = []
+    log: list[MemoryEvent] = []
     log_start = None
     writes: dict[str, int] = {}
     if has_log:
@@ -76,7 +76,7 @@ def _judge_captured_rules(
 
 
 def _was_only_captured(
-    rule: Entry, captures: Sequence[Event], log_start: str | None, writes: int
+    rule: Entry, captures: Sequence[MemoryEvent], log_start: str | None, writes: int
 ) -> bool:
     """Whether a rule came from prompts alone, and the user never entered, accepted or edited it.
 
@@ -98,7 +98,7 @@ def _was_only_captured(
     return writes <= rule.times
 
 
-def _judge(db: Connection, rule: Entry, captures: Sequence[Event]) -> list[Entry]:
+def _judge(db: Connection, rule: Entry, captures: Sequence[MemoryEvent]) -> list[Entry]:
     """Returns the rule as it should be, and a copy for each further project that it was said in."""
     detected = _detect_again(db, rule)
     is_a_rule = _has_a_rule(detected)
@@ -121,7 +121,7 @@ def _judge(db: Connection, rule: Entry, captures: Sequence[Event]) -> list[Entry
     return [rule, *copies]
 
 
-def _projects_said_in(db: Connection, rule: Entry, captures: Sequence[Event]) -> list[str]:
+def _projects_said_in(db: Connection, rule: Entry, captures: Sequence[MemoryEvent]) -> list[str]:
     chats = table.by_ids(db, [id_for("claude-code", session) for session in rule.chats])
     projects = [event.project for event in captures]
     projects += [chat.project for chat in chats.values()]

@@ -45,7 +45,9 @@ def memory_row(memory: Memory, now: str, names: ProjectNames = None) -> str:
     return f"{memory.id}  {state:<5} {clip(name, 100)} ({origin(memory, now, names=names)})"
 
 
-def entry_row(entry: Entry, now: str, *, max_length: int = 10_000, names: ProjectNames = None) -> str:
+def entry_row(
+    entry: Entry, now: str, *, max_length: int = 10_000, names: ProjectNames = None
+) -> str:
     """Formats an entry as one line of a list, with its text clipped to `max_length` characters."""
     if entry.session:
         place = "this chat"

@@ -4,6 +4,7 @@ A file's signature, `SIZE:MTIME:CTIME`, shows whether it has changed since it wa
 """
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -20,6 +21,7 @@ from ideamine.search.index import IN_LIST, content_hash
 from ideamine.search.long_search import LongSearcher
 from ideamine.search.long_texts import LongText
 from ideamine.store import meta
+from ideamine.store.rows import counts_by_day
 
 if TYPE_CHECKING:
     from ideamine.notes.parsing import Note
@@ -452,3 +454,8 @@ def _resolve_links(db: Connection, changed_names: set[_Name], sources: list[str]
         "UPDATE note_links SET target = ? WHERE id = ?",
         [(names.resolve(db, written, source), link_id) for link_id, written, source in links],
     )
+
+
+def counts_by_day_edited(index: Connection, since: str) -> Counter[str]:
+    """Counts the readable notes by the local day on which each was last edited."""
+    return counts_by_day(index, "note_files", "modified", "problem IS NULL", since)

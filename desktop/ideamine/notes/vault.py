@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +17,6 @@ from ideamine.notes.folder import Folder
 from ideamine.notes.graph import Graph
 from ideamine.search.long_search import LongSearcher
 from ideamine.store.archive import Archive
-from ideamine.store.rows import counts_by_day
 
 
 class Vault:
@@ -142,11 +141,6 @@ class Vault:
         identity = catalog.identity_with_notes(old_index, folder)
         if identity:
             presence.record_had_notes(folder.root, identity, folder.last_seen)
-
-
-def counts_by_day_edited(index: Connection, since: str) -> Counter[str]:
-    """Counts the readable notes by the local day on which each was last edited."""
-    return counts_by_day(index, "note_files", "modified", "problem IS NULL", since)
 
 
 def _path_after_rename(old: str, gone: Mapping[str, str], changed: Mapping[str, str]) -> str | None:

@@ -56,7 +56,7 @@ _MENTIONS_AN_IDEA = ("--branches", "HEAD", "--since=90.days", "-i", "--grep=IDEA
 # The key under which a closing note holds its commit's author date. Unlike the hash, that date
 # survives a rebase.
 _AUTHORED = "authored"
-# The meta key of each repository's `git.last_moved`, as of the last look at its commits.
+# The meta key of each repository's `git.head_change_time`, as of the last look at its commits.
 _LAST_MOVED = "repositories last moved"
 
 

@@ -20,7 +20,7 @@ from ideamine.base.text import clip, count
 from ideamine.chats import open_chats
 from ideamine.chats.chat import strip_injected_text
 from ideamine.memory import briefing, wording
-from ideamine.memory.events import INJECTED, Event
+from ideamine.memory.events import INJECTED, MemoryEvent
 from ideamine.notes import guard
 from ideamine.store import meta
 
@@ -175,7 +175,7 @@ def _announce_loose_ends(app: App, caller: Caller) -> str:
         return ""
     summary = f"Showed you {count(len(new), 'loose end')}. The model did not see it."
     keys = [end.id for end in new]
-    app.events.record(Event(app.clock(), INJECTED, _LOOSE_ENDS, project, summary, keys))
+    app.events.record(MemoryEvent(app.clock(), INJECTED, _LOOSE_ENDS, project, summary, keys))
     return f"An earlier chat put this off: “{clip(new[0].text, 120)}” /ideas-loose lists such work."
 
 
@@ -185,7 +185,7 @@ def _store_rules(app: App, caller: Caller, prompt: str) -> list[RecordResult]:
     for stated in stated_rules:
         rule = stated.entry
         app.events.record(
-            Event(app.clock(), "rule", caller.session, rule.project, rule.text, [rule.id])
+            MemoryEvent(app.clock(), "rule", caller.session, rule.project, rule.text, [rule.id])
         )
     return stated_rules
 

@@ -12,7 +12,7 @@ from ideamine.base.secrets import masked
 from ideamine.base.text import clip, printable
 from ideamine.memory import reminders
 from ideamine.memory.briefing import Line
-from ideamine.memory.events import INJECTED, Event
+from ideamine.memory.events import INJECTED, MemoryEvent
 from ideamine.memory.reminders import Reminder
 
 # Every injected character costs the user tokens in each later turn of the chat.
@@ -67,7 +67,7 @@ def inject(
         return HookReply()
     text = f"{_OPENING}\n{''.join(chosen.values())}{_CLOSING}"
     app.events.record(
-        Event(app.clock(), INJECTED, caller.session, caller.project, text, list(chosen))
+        MemoryEvent(app.clock(), INJECTED, caller.session, caller.project, text, list(chosen))
     )
 
     shown = [reminder for reminder in due if _reminder_key(reminder) in chosen]

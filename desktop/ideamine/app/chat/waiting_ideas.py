@@ -12,7 +12,7 @@ from ideamine.base.text import clip
 from ideamine.chats import prose, routine
 from ideamine.ideas import waiting
 from ideamine.ideas.model import Idea
-from ideamine.memory.events import INJECTED, Event
+from ideamine.memory.events import INJECTED, MemoryEvent
 
 # Logged among a chat's keys, so that it is shown one such idea at most.
 _SHOWN = "a waiting idea"
@@ -59,7 +59,7 @@ def start(app: App, caller: Caller, prompt: str) -> Callable[[], str]:
             return ""
         summary = f"Showed you #{idea.number}. The model did not see it."
         keys = [_SHOWN, idea.uid]
-        app.events.record(Event(now, INJECTED, caller.session, project, summary, keys))
+        app.events.record(MemoryEvent(now, INJECTED, caller.session, project, summary, keys))
         return (
             f"💡 Near this, from {age(idea.created, now)}: #{idea.number} {clip(idea.title, 70)}"
             f" (/ideas-go {idea.number}, /ideas-snooze {idea.number})"

@@ -7,9 +7,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ideamine.app.arguments import Document, Topic, Words, document_tree
+from ideamine.app.arguments import Topic, Words
 from ideamine.app.context import App
 from ideamine.app.council import subjects
+from ideamine.app.council.documents import Document, document_tree
 from ideamine.app.council.research import require_sources, research_topic
 from ideamine.app.ideas import relevant_memory
 from ideamine.app.jobs import JobReply, as_job

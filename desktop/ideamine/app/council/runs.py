@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ideamine.app.arguments import Document, document_tree
 from ideamine.app.context import App
 from ideamine.app.council import packets
+from ideamine.app.council.documents import Document, document_tree
 from ideamine.app.council.packets import PLANNED_AS
 from ideamine.app.ideas import wording
 from ideamine.app.operation import Changed, Id, Reply, operation

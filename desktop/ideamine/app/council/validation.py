@@ -7,10 +7,11 @@ from typing import Annotated
 
 from pydantic import Base64Bytes, Field
 
-from ideamine.app.arguments import Document, Topic, Words, document_tree
+from ideamine.app.arguments import Topic, Words
 from ideamine.app.context import App
 from ideamine.app.council import subjects
 from ideamine.app.council.discovery import require_candidate
+from ideamine.app.council.documents import Document, document_tree
 from ideamine.app.council.subjects import Subject
 from ideamine.app.operation import Id, Reply, operation
 from ideamine.base.caller import Caller, new_id

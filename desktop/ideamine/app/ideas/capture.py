@@ -211,7 +211,7 @@ def spooled_files(app: App) -> list[Path]:
 def save_spooled(app: App, actor: str) -> None:
     """Moves the spooled captures into the archive. Several processes may do this at once."""
     for capture, path in _read_spool(app):
-        with suppress(InvalidInput):  # `drafts_of` has put its text in the refused folder.
+        with suppress(InvalidInput):  # `parse_drafts` has put its text in the refused folder.
             resolved = _resolve_project_name(app, capture)
             save_capture(app, resolved, parse_drafts(app, capture), actor)
         # The file goes last. After a crash it is saved again, which changes nothing.

@@ -15,7 +15,7 @@ from pydantic import Field
 from ideamine.app.context import App
 from ideamine.app.ideas import wording
 from ideamine.app.operation import Changed, Id, operation
-from ideamine.base import clashes
+from ideamine.base import edit_conflicts
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time
 from ideamine.base.errors import Conflict, InvalidInput, StorageFailure
@@ -200,7 +200,7 @@ def _check_base(idea: Idea, edited: Idea, request: _UpdateRequest) -> None:
     after = edits.as_arguments(edited)
     wanted = {name: after[name] for name, value in arguments.items() if value is not None}
     current = edits.as_arguments(idea)
-    clashes.check(f"#{idea.number}", base=request.base, current=current, wanted=wanted)
+    edit_conflicts.check(f"#{idea.number}", base=request.base, current=current, wanted=wanted)
 
 
 def _parse_snooze(typed: str, now: str) -> str | None:

@@ -117,7 +117,8 @@ def merged(result: MergeResult, name: str) -> str:
         lines.append(f"Kept your later changes to {numbers(result.newer_here)}.")
     if result.renumbered:
         lines.append(
-            f"Where a number was taken, the newer idea moved: {format_renumberings(result.renumbered)}."
+            "Where a number was taken, the newer idea moved: "
+            f"{format_renumberings(result.renumbered)}."
         )
     return "\n".join(lines)
 

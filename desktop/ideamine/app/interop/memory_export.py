@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from ideamine.app.arguments import caller_path
 from ideamine.app.context import App
 from ideamine.app.interop import passport
-from ideamine.app.interop.memory import MemoryTransfer
+from ideamine.app.interop.memory_import import MemoryTransfer
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput

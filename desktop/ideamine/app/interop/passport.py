@@ -19,7 +19,7 @@ from ideamine import __version__
 from ideamine.app import projects, upkeep
 from ideamine.app.context import App
 from ideamine.app.ideas import wording
-from ideamine.app.memory import chat_traces
+from ideamine.app.memory import chat_traces, quoted_lines
 from ideamine.app.memory.chat_import import Importer
 from ideamine.app.upgrade.memory import upgrade_imported_entries
 from ideamine.base.caller import Caller
@@ -272,7 +272,7 @@ def _plans_of_known_runs(run: Importer, file: IO[bytes]) -> dict[str, tuple[str,
     with run.app.archive.read() as db:
         ours = {council_run.id: council_run for council_run in runs.ROWS.each(db)}
     plans = {}
-    # A throwaway `Import`, or a damaged run would be counted here and again when it is imported.
+    # A throwaway `Importer`, or a damaged run would be counted here and again when it is imported.
     for their_run in _records(Importer(run.app), file, runs.ROWS):
         if our_run := ours.get(their_run.id):
             for name, checksum in their_run.written.items():
@@ -302,9 +302,9 @@ def _sanitize_entry_lines(db: Connection, note: bytes) -> bytes:
 def _without_forgotten_chats(db: Connection, path: str, data: bytes) -> bytes:
     """Removes from a plan or a project's note the lines of chats that were forgotten here."""
     if path.startswith(projects.NOTES_FOLDER):
-        return chat_traces.without_forgotten_lines(db, data, None)
+        return quoted_lines.without_forgotten_lines(db, data, None)
     if plan := runs.ROWS.get(db, folder=path.rpartition("/")[0]):
-        return chat_traces.without_forgotten_lines(db, data, plan)
+        return quoted_lines.without_forgotten_lines(db, data, plan)
     return data
 
 

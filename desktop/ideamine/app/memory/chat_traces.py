@@ -10,28 +10,21 @@ passport, an upgrade and the next start after a crash.
 import re
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from sqlite3 import Connection
 
 from filelock import FileLock, Timeout
 
-from ideamine.app import indexing
 from ideamine.app.context import App
 from ideamine.app.memory import entry_store, instruction_files, project_notes
-from ideamine.app.projects import note_path
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import IdeamineError
-from ideamine.base.files import write_file
 from ideamine.chats import prompt_log
-from ideamine.council import packet, runs
-from ideamine.council.runs import Run
 from ideamine.ideas import changes, contexts
 from ideamine.ideas.editor import SYSTEM, Editor
 from ideamine.ideas.model import NOTE_FIELD
-from ideamine.ideas.table import by_uid, is_purged, with_a_note_starting
-from ideamine.memory import collections, entries, events, fingerprints, forgotten, review, table
+from ideamine.ideas.table import with_a_note_starting
+from ideamine.memory import collections, events, fingerprints, forgotten, review, table
 from ideamine.memory.entries import Entry
-from ideamine.memory.forgotten import Fate
 from ideamine.memory.model import Memory, id_for
 from ideamine.store import jobs, meta
 
@@ -41,9 +34,6 @@ _DUE_KEY = "chat traces due"
 _FILES_DUE_KEY = "chat traces in files due"
 # Release 1.0.0 quoted the chat's title in the note of an idea that was a loose end.
 _QUOTING_NOTE = re.compile(r"Put off in “.*” \(([0-9a-f]{10})\)", re.DOTALL)
-# A line of a council's background that quotes the chat in which the idea was captured.
-_CAPTURE_CONTEXT_LINE = re.compile(r"(?:- )?When it was caught, (?:files|asked|answered): ")
-_ENTRY_ID = re.compile(r"\b[0-9a-f]{8}\b")
 
 
 def store(app: App, memory: Memory) -> list[Entry]:
@@ -64,7 +54,7 @@ def erase(app: App, memory_id: str) -> list[Entry]:
 
 
 def begin_erasing(db: Connection, memory_id: str) -> None:
-    """Deletes the memory itself, and leaves the rest to `follow`."""
+    """Deletes the memory itself, and leaves the rest to `propagate`."""
     memory = table.by_id(db, memory_id)
     if memory and memory.kind == "chat" and memory.session:
         prompt_log.set_fate(db, memory.session, "erased")
@@ -73,7 +63,7 @@ def begin_erasing(db: Connection, memory_id: str) -> None:
 
 
 def mark_due(db: Connection) -> None:
-    """Records that `follow` has work to do, so that it is done even after a crash."""
+    """Records that `propagate` has work to do, so that it is done even after a crash."""
     meta.write(db, _DUE_KEY, True)
 
 
@@ -82,6 +72,9 @@ def propagate(app: App, *, has_erased: bool) -> list[Entry]:
 
     If the caller `has_erased` a memory, `upkeep.scrub` is due afterwards.
     """
+    # It loads the council, which would add 20 ms to every standalone command.
+    from ideamine.app.memory import quoted_lines
+
     app.flush()
     project_notes.follow_edits(app)  # Or an edited item would come back as a new entry.
     with app.editing(Caller(actor=SYSTEM), "forget") as editor:
@@ -91,7 +84,7 @@ def propagate(app: App, *, has_erased: bool) -> list[Entry]:
         forgotten.sync_facts(db)
         _sync_prompts(db)
         _unquote_idea_notes(editor)
-        _sync_council_backgrounds(db)
+        quoted_lines.sync_council_backgrounds(db)
         jobs.clear_results(db)
         if has_erased:
             _erase_hidden_traces(db)
@@ -103,7 +96,7 @@ def propagate(app: App, *, has_erased: bool) -> list[Entry]:
 
 
 def finish_pending(app: App) -> None:
-    """Runs `follow` if an upgrade or a crash has left it due. Otherwise it costs one read."""
+    """Runs `propagate` if an upgrade or a crash has left it due. Otherwise it costs one read."""
     with app.archive.read() as db:
         is_due = meta.read(db, _DUE_KEY)
     if is_due:
@@ -124,32 +117,8 @@ def files_problem(app: App) -> str | None:
     return problem
 
 
-def without_forgotten_lines(db: Connection, document: bytes, run: Run | None) -> bytes:
-    """Returns a run's plan, or a project's note, without the list items from forgotten chats."""
-    kept = []
-    for line in document.splitlines(keepends=True):
-        is_an_item = line.startswith(b"- ")
-        if not is_an_item or _fate_of_line(db, line.decode(errors="replace"), run) == "kept":
-            kept.append(line)
-    return b"".join(kept)
-
-
 def _lock(app: App) -> FileLock:
     return FileLock(app.home.state / "forgetting.lock")
-
-
-def _fate_of_line(db: Connection, line: str, run: Run | None) -> Fate:
-    """Returns the fate of the chat that a line quotes, or of the entries that it names."""
-    if run and run.idea and _CAPTURE_CONTEXT_LINE.match(line):
-        if idea := by_uid(db, run.idea):
-            return forgotten.fate_of_chat(db, idea.session)
-        # With its idea purged, nothing shows any more which chat it quotes.
-        return "erased" if is_purged(db, run.idea) else "kept"
-    for entry_id in _ENTRY_ID.findall(line):
-        fate = forgotten.fate_of(db, entry_id)
-        if fate != "kept":
-            return fate
-    return "kept"
 
 
 # In the archive
@@ -176,23 +145,6 @@ def _unquote_idea_notes(editor: Editor) -> None:
                 editor.overwrite(idea.uid, NOTE_FIELD + note.uid, unquoted.to_json())
 
 
-def _sync_council_backgrounds(db: Connection) -> None:
-    """Leaves each run with the lines of its background that a model may still be shown."""
-    for run in runs.ROWS.where(db):
-        # While some lines are forgotten, the whole background is kept aside for a restore.
-        lines = run.background
-        if set_aside := runs.BACKGROUNDS.get(db, run=run.id):
-            lines = [*set_aside.lines, *run.background]
-        fates = {line: _fate_of_line(db, line, run) for line in lines}
-        runs.BACKGROUNDS.remove(db, run=run.id)
-        if "forgotten" in fates.values():
-            restorable = [line for line, fate in fates.items() if fate != "erased"]
-            runs.BACKGROUNDS.put(db, runs.Background(run.id, restorable))
-        shown = [line for line, fate in fates.items() if fate == "kept"]
-        if shown != run.background:
-            runs.ROWS.put(db, replace(run, background=shown))
-
-
 def _erase_hidden_traces(db: Connection) -> None:
     """Erases the traces that stay in place while a chat is forgotten, and are only not shown."""
     for uid, session in contexts.sessions(db).items():
@@ -209,9 +161,11 @@ def _erase_hidden_traces(db: Connection) -> None:
 
 def _rewrite_files(app: App, *, has_erased: bool) -> None:
     """Rewrites the notes, plans and instruction files, and records any problem for a retry."""
+    from ideamine.app.memory import quoted_lines  # See `propagate`.
+
     try:
-        problem = _rewrite_project_notes(app)
-        _rewrite_plans(app)
+        problem = quoted_lines.rewrite_project_notes(app)
+        quoted_lines.rewrite_plans(app)
         instruction_files.refresh_persona(app)
     except (IdeamineError, OSError) as error:
         problem = str(error)
@@ -219,55 +173,3 @@ def _rewrite_files(app: App, *, has_erased: bool) -> None:
         meta.write(db, _FILES_DUE_KEY, problem)
         if has_erased:
             meta.write(db, changes.SCRUB_DUE, new_id())
-
-
-def _rewrite_project_notes(app: App) -> str | None:
-    """Has each note follow its entries. Returns what is wrong with the first that could not."""
-    with app.archive.read() as db:
-        projects = list(entries.project_sizes(db))
-    files = set(project_notes.files_in_the_vault(app))
-    files.update(note_path(app, project) for project in projects)
-    # Reconciling alone would take an item for new if it has not seen that note before.
-    for file in files:
-        _remove_forgotten_lines(app, file, None)
-    problems = [project_notes.reconcile(app, project) for project in projects]
-    project_notes.reindex(app)
-    return next((problem for problem in problems if problem), None)
-
-
-def _rewrite_plans(app: App) -> None:
-    """Takes the forgotten lines out of the council's plans, also of those that the user edited."""
-    with app.archive.read() as db:
-        written = runs.with_documents(db)
-    if not written:
-        return
-    indexing.require_vault(app)
-    for run in written:
-        for name in run.written:
-            _rewrite_plan(app, run, name)
-
-
-def _rewrite_plan(app: App, run: Run, name: str) -> None:
-    path = packet.document_path(run, name)
-    rewritten = _remove_forgotten_lines(app, app.notes.folder().locate(path), run)
-    if not rewritten:
-        return
-    before, after = map(packet.content_checksum, rewritten)
-    with app.archive.write() as db:
-        stored = runs.ROWS.get(db, id=run.id)
-        if stored and stored.written.get(name) == before:  # Or this would pass for a user's edit.
-            runs.ROWS.put(db, replace(stored, written=stored.written | {name: after}))
-    indexing.refresh_notes(app, [path])
-
-
-def _remove_forgotten_lines(app: App, file: Path, run: Run | None) -> tuple[bytes, bytes] | None:
-    """Rewrites one file. Returns its content before and after, if it had to change."""
-    if not file.exists():
-        return None
-    before = file.read_bytes()
-    with app.archive.read() as db:
-        after = without_forgotten_lines(db, before, run)
-    if after == before:
-        return None
-    write_file(file, after)
-    return before, after

@@ -12,7 +12,7 @@ from ideamine.app.memory import entry_store, project_notes
 from ideamine.app.memory.entry_store import RecordResult
 from ideamine.app.operation import Reply, operation
 from ideamine.app.projects import NOTES_FOLDER, note_in_repository, note_path, project_names
-from ideamine.base import clashes
+from ideamine.base import edit_conflicts
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.files import delete_file, replacing
@@ -168,7 +168,7 @@ def edit_entry(
     if not privacy.allowed_entries(app, audience_of(caller), [entry]):
         raise Conflict("That entry is private or excluded. Only the user can change it.")
     if text is not None:
-        clashes.check(
+        edit_conflicts.check(
             entry.id, base=base or {}, current={"text": entry.line}, wanted={"text": text}
         )
     if entry.kind == "rule" and caller.source == "mcp" and (text or everywhere or not retracted):

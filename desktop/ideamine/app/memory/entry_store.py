@@ -240,7 +240,7 @@ def queue_replacement_news(app: App, results: Iterable[RecordResult]) -> None:
 
 
 def queue_news(db: Connection, line: str) -> None:
-    """Queues a line for `news`."""
+    """Queues a line for `pop_news`."""
     meta.write(db, _NEWS_KEY, [*(meta.read(db, _NEWS_KEY) or ()), line])
 
 

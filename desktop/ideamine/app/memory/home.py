@@ -15,7 +15,7 @@ from ideamine.memory import entries, reminders, table
 from ideamine.memory.model import Memory
 from ideamine.memory.reminders import Reminder
 from ideamine.notes import catalog, usage
-from ideamine.notes.vault import counts_by_day_edited
+from ideamine.notes.catalog import counts_by_day_edited
 
 _DAYS_CHARTED = 14
 # The length of the lists of recent chats and of the most recalled notes.

@@ -13,7 +13,7 @@ from ideamine.app.context import App
 from ideamine.app.memory import chat_traces, memory_lookup, memory_store, redigesting
 from ideamine.app.operation import Reply, operation
 from ideamine.app.projects import project_names
-from ideamine.base import clashes, projects
+from ideamine.base import edit_conflicts, projects
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.processes import own_command
@@ -140,7 +140,7 @@ def resume(
 def open_memory(app: App, caller: Caller, *, id: str) -> Reply:
     """Open Claude Code in a new terminal, in a memory's folder and with that memory."""
     memory = memory_lookup.by_id(app, id)
-    folder = memory_store.folder_to_resume_in(memory)
+    folder = memory_lookup.folder_to_resume_in(memory)
     ClaudeCli(app.settings).program()  # If Claude Code is missing, fail before a terminal opens.
     command = own_command("--home", str(app.home.folder), "resume", "--open", "--opened", memory.id)
     terminals.open_with(command, folder)
@@ -311,7 +311,7 @@ def edit_memory(
         if not before:
             raise NotFound(f"{memory.id} has just been erased.")
         current = {name: getattr(before, name) for name in (*TEXT_FIELDS, "tags")}
-        clashes.check(memory.id, base=base or {}, current=current, wanted=changes)
+        edit_conflicts.check(memory.id, base=base or {}, current=current, wanted=changes)
         memory = replace(before, **changes)
         if promoted:
             memory = decay.promoted(memory, now)

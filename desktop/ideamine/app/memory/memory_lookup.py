@@ -1,5 +1,7 @@
 """Finds the memory that a caller means by an id, a topic or nothing, and limits what it sees."""
 
+from pathlib import Path
+
 from ideamine.app import privacy, retrieval
 from ideamine.app.context import App
 from ideamine.base.caller import Caller
@@ -126,3 +128,15 @@ def _hint(app: App, caller: Caller, topic: str, weak_hits: list[EpisodeHit]) -> 
     if not weak_hits:
         return ""
     return " Perhaps" + "".join(f' {hit.memory.id} "{hit.memory.title}"?' for hit in weak_hits[:2])
+
+
+def folder_to_resume_in(memory: Memory) -> str:
+    """Returns the folder in which to go on with a memory. Raises Conflict if that is missing."""
+    if not memory.workspace:  # A chat from the web has none.
+        return str(Path.home())
+    if not Path(memory.workspace).is_dir():
+        raise Conflict(
+            f"{memory.workspace} is not on this machine. "
+            f"Type `/ideas-resume {memory.id}` in a chat, wherever you work on it now."
+        )
+    return memory.workspace

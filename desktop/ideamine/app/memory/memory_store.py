@@ -1,16 +1,14 @@
 """Stores memories, and keeps up what is derived from them: the index, tiers and fingerprints."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from ideamine.app import indexing
 from ideamine.app.context import App
 from ideamine.base.clock import days_between
-from ideamine.base.errors import Conflict
 from ideamine.base.text import clip
 from ideamine.memory import collections, fingerprints, table
 from ideamine.memory.decay import Decay
-from ideamine.memory.events import Event
+from ideamine.memory.events import MemoryEvent
 from ideamine.memory.fingerprints import Fingerprint
 from ideamine.memory.model import Memory
 
@@ -59,7 +57,9 @@ def cool(app: App, *, dry_run: bool = False) -> list[Memory]:
             table.change_tiers(db, changed)
         logged = changed[:_MAX_LOGGED]
         text = "; ".join(f"{clip(memory.title, 60)} → {memory.tier}" for memory in logged)
-        app.events.record(Event(now, "prune", None, None, text, [memory.id for memory in logged]))
+        app.events.record(
+            MemoryEvent(now, "prune", None, None, text, [memory.id for memory in logged])
+        )
     return changed
 
 
@@ -93,17 +93,5 @@ def stale_warnings(app: App, keys: Iterable[str]) -> dict[str, str]:
 
 
 def stale_warning(app: App, key: str) -> str:
-    """Returns one key's warning as `stale_marks` does, or the empty string."""
+    """Returns one key's warning as `stale_warnings` does, or the empty string."""
     return stale_warnings(app, [key]).get(key, "")
-
-
-def folder_to_resume_in(memory: Memory) -> str:
-    """Returns the folder in which to go on with a memory. Raises Conflict if that is missing."""
-    if not memory.workspace:  # A chat from the web has none.
-        return str(Path.home())
-    if not Path(memory.workspace).is_dir():
-        raise Conflict(
-            f"{memory.workspace} is not on this machine. "
-            f"Type `/ideas-resume {memory.id}` in a chat, wherever you work on it now."
-        )
-    return memory.workspace

@@ -16,7 +16,7 @@ from ideamine.base.clock import local_time
 from ideamine.base.errors import InvalidInput
 from ideamine.interop.transcripts.sources import SOURCES
 from ideamine.memory import table
-from ideamine.memory.events import Event
+from ideamine.memory.events import MemoryEvent
 from ideamine.notes.access import relative_to_vault
 from ideamine.store.jobs import Job
 
@@ -81,7 +81,7 @@ def memory(
 
 @dataclass(frozen=True, kw_only=True)
 class MemoryLog(Reply):
-    happenings: list[Event]
+    happenings: list[MemoryEvent]
     """The events, the latest first."""
     cursor: int
 
@@ -159,7 +159,7 @@ def _resolve_folder(app: App, caller: Caller, typed: str) -> str:
     return project
 
 
-def _format_event(event: Event) -> str:
+def _format_event(event: MemoryEvent) -> str:
     facts = [local_time(event.at), event.kind]
     if event.project:
         facts.append(projects.project_name(event.project))

@@ -8,7 +8,7 @@ from ideamine.app.arguments import Limit
 from ideamine.app.context import App
 from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.models.calls import Shape, ask
-from ideamine.app.notes.brain import Cluster, latest_topic_map, load_labels, store_labels
+from ideamine.app.notes.topic_map import Cluster, latest_topic_map, load_labels, store_labels
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.errors import NotFound

@@ -26,7 +26,7 @@ from ideamine.base.secrets import is_masked, masked
 from ideamine.council import packet, runs
 from ideamine.council.runs import Run
 from ideamine.memory import entries, events
-from ideamine.memory.events import Event
+from ideamine.memory.events import MemoryEvent
 from ideamine.notes.folder import Folder
 
 # A line of a project's note that ends in its entry's id, as in `- Use tabs ^a1b2c3`.
@@ -84,7 +84,7 @@ def mask_notes_by_claude(app: App) -> bool:
     return has_changed
 
 
-def _is_unedited_since(file: Path, call: Event) -> bool:
+def _is_unedited_since(file: Path, call: MemoryEvent) -> bool:
     """Returns whether the file exists, and was last written no later than the tool call."""
     if not file.is_file():
         return False
@@ -92,7 +92,7 @@ def _is_unedited_since(file: Path, call: Event) -> bool:
     return bool(modified and modified <= shift_time(call.at, _LOGGING_DELAY))
 
 
-def _journal_headings(calls: Sequence[Event]) -> dict[str, set[str]]:
+def _journal_headings(calls: Sequence[MemoryEvent]) -> dict[str, set[str]]:
     """Returns by journal page the headings that these tool calls may have written."""
     headings = defaultdict[str, set[str]](set)
     for call in calls:

@@ -5,7 +5,6 @@ import keyword
 import re
 import subprocess
 import sys
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -93,7 +92,7 @@ class _Writer:
 
     def __init__(self, definitions: Mapping[str, Schema]) -> None:
         self._definitions = definitions
-        self._class_names = _class_names(list(definitions))
+        self._class_names = {key: _class_name(key) for key in definitions}
 
     def method(self, name: str, operation: Operation, arguments: Schema, reply_key: str) -> str:
         options = [repr(operation.function.__module__.removeprefix("ideamine.app."))]
@@ -174,29 +173,13 @@ class _Writer:
         raise ValueError(f"No Python type is known for {json.dumps(schema)}.")
 
 
-def _class_names(keys: list[str]) -> dict[str, str]:
-    """Returns a unique class name for each of pydantic's definition keys.
-
-    Where classes share a name, pydantic puts their module into the key, as in
-    `ideamine__notes__catalog__Entry`. Such a name takes as few of the module's last parts as make
-    it unique: `CatalogEntry`.
-    """
-    paths = {}
-    for key in keys:
-        # A class that is both an argument and a reply has a key for each.
-        path = key.removesuffix("-Output").replace("-Input", "Input").split("__")
-        paths[key] = [_camel_case(part) for part in path]
-
-    names: dict[str, str] = {}
-    for depth in range(1, max(map(len, paths.values())) + 1):
-        candidates = {
-            key: "".join(path[-depth:]) for key, path in paths.items() if key not in names
-        }
-        uses = Counter([*candidates.values(), *names.values()])
-        for key, candidate in candidates.items():
-            if uses[candidate] == 1:
-                names[key] = candidate
-    return names
+def _class_name(key: str) -> str:
+    """Returns the class name for one of pydantic's definition keys."""
+    # Where classes share a name, pydantic puts their modules into the keys.
+    if "__" in key:
+        raise SystemExit(f"Two types in the API share a name. Rename {key.replace('__', '.')}.")
+    # A class that is both an argument and a reply has a key for each.
+    return _camel_case(key.removesuffix("-Output").replace("-Input", "Input"))
 
 
 def _camel_case(name: str) -> str:

@@ -34,7 +34,7 @@ def declarations(api: Schema) -> str:
     """Returns TypeScript for an OpenAPI document: `Operations`, then each type that it names."""
     schemas = api["components"]["schemas"]
     operations = [path["post"] for path in api["paths"].values()]
-    names = _type_names(schemas)
+    names = {key: _type_name(key) for key in schemas}
     for_requests = _Translator(names, is_reply=False)
     for_replies = _Translator(names, is_reply=True)
 
@@ -112,36 +112,12 @@ class _Translator:
         return self.is_reply and is_dataclass
 
 
-def _type_names(keys: Iterable[str]) -> dict[str, str]:
-    """Returns a readable name for each schema's key.
-
-    Where classes share a name, pydantic's key spells out the module, as in
-    `ideamine__app__notes__graph__Step`. That becomes `NotesStep`, or `NotesGraphStep` if the
-    feature has two.
-    """
-    paths = {key: _path_words(key) for key in keys}
-    short_names = [_short_name(words) for words in paths.values()]
-    names = {}
-    for key, words in paths.items():
-        name = _short_name(words)
-        if short_names.count(name) > 1:
-            name = "".join(words)
-        if name in _RESERVED:
-            name += "Data"
-        names[key] = name
-    return names
-
-
-def _path_words(key: str) -> list[str]:
-    """Returns the capitalized parts of a key, from the feature to the class."""
-    parts = [part for part in key.split("__") if part not in ("ideamine", "app")]
-    return [_pascal_case(part) for part in parts]
-
-
-def _short_name(words: list[str]) -> str:
-    if len(words) == 1:
-        return words[0]
-    return words[0] + words[-1]
+def _type_name(key: str) -> str:
+    """Returns the TypeScript name for a schema's key."""
+    name = _pascal_case(key)
+    if name in _RESERVED:
+        return f"{name}Data"
+    return name
 
 
 def _pascal_case(text: str) -> str:

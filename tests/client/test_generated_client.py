@@ -86,16 +86,6 @@ def test_only_the_given_arguments_are_sent_and_each_call_has_its_own_change_id()
     assert calls[0][2].change_id != calls[1][2].change_id
 
 
-def test_classes_that_share_a_name_are_told_apart_by_their_modules():
-    keys = ["CatalogEntry", "a__notes__catalog__Entry", "a__loose_ends__Entry", "Change-Input"]
-    assert write_client._class_names(keys) == {
-        "CatalogEntry": "CatalogEntry",
-        "a__notes__catalog__Entry": "NotesCatalogEntry",
-        "a__loose_ends__Entry": "LooseEndsEntry",
-        "Change-Input": "ChangeInput",
-    }
-
-
 def test_the_arguments_that_are_named_in_strings_exist():
     operations = every_operation()
     named = [*USER_TEXT_ARGUMENTS.items()]

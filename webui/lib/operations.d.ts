@@ -1798,15 +1798,6 @@ export type Estimate = {
   cost: number;
 };
 
-export type Event = {
-  at: string;
-  kind: string;
-  session: string | null;
-  project: string | null;
-  text: string;
-  keys: string[];
-};
-
 export type ExchangeReply = {
   message: string;
   answer: Answer;
@@ -2187,6 +2178,15 @@ export type MemoryDetails = {
   next_turn: number | null;
 };
 
+export type MemoryEvent = {
+  at: string;
+  kind: string;
+  session: string | null;
+  project: string | null;
+  text: string;
+  keys: string[];
+};
+
 export type MemoryList = {
   message: string;
   memories: Memory[];
@@ -2195,7 +2195,7 @@ export type MemoryList = {
 
 export type MemoryLog = {
   message: string;
-  happenings: Event[];
+  happenings: MemoryEvent[];
   cursor: number;
 };
 

@@ -376,6 +376,15 @@ class Operations(OperationsBase):
     @stub("ideas.sort", runs="in_owner", only_if={"on": [True]})
     def watch(self, *, on: bool | None = ...) -> replies.WatcherStatus: ...
 
+    @stub("interop.exports", runs="in_command")
+    def export_memories(self, *, path: str, force: bool = ...) -> Reply: ...
+
+    @stub("interop.exports", runs="in_command")
+    def export_validation(self) -> Reply: ...
+
+    @stub("interop.exports", runs="in_command")
+    def passport(self, *, path: str, force: bool = ...) -> replies.MemoryTransfer: ...
+
     @stub("interop.ideaclyst_import", runs="in_command")
     def import_ideaclyst(self, *, path: str = ...) -> replies.IdeaClystImport: ...
 
@@ -386,12 +395,6 @@ class Operations(OperationsBase):
 
     @stub("interop.ideas", runs="in_command")
     def import_ideas(self, *, path: str) -> replies.IdeaImport: ...
-
-    @stub("interop.memory_export", runs="in_command")
-    def export_memories(self, *, path: str, force: bool = ...) -> Reply: ...
-
-    @stub("interop.memory_export", runs="in_command")
-    def passport(self, *, path: str, force: bool = ...) -> replies.MemoryTransfer: ...
 
     @stub("interop.memory_import", runs="in_command")
     def import_(
@@ -419,9 +422,6 @@ class Operations(OperationsBase):
 
     @stub("interop.node_hub")
     def ops(self, *, ops: Sequence[Any]) -> replies.NodeArchive: ...
-
-    @stub("interop.validation_export", runs="in_command")
-    def export_validation(self) -> Reply: ...
 
     @stub("memory.collections")
     def collections(self, *, name: str | None = ...) -> replies.Collections: ...

@@ -327,15 +327,6 @@ class Estimate(TypedDict):
     cost: float
 
 
-class Event(TypedDict):
-    at: str
-    kind: str
-    session: str | None
-    project: str | None
-    text: str
-    keys: list[str]
-
-
 class ExchangeReply(Reply):
     answer: Answer
     lacks_prompts: bool
@@ -698,13 +689,22 @@ class MemoryDetails(Reply):
     next_turn: int | None
 
 
+class MemoryEvent(TypedDict):
+    at: str
+    kind: str
+    session: str | None
+    project: str | None
+    text: str
+    keys: list[str]
+
+
 class MemoryList(Reply):
     memories: list[Memory]
     counts: dict[str, int]
 
 
 class MemoryLog(Reply):
-    happenings: list[Event]
+    happenings: list[MemoryEvent]
     cursor: int
 
 

@@ -9,9 +9,8 @@ from ideamine.app.arguments import Words
 from ideamine.app.context import App
 from ideamine.app.council import packets
 from ideamine.app.council.deliberation import Seating, assign_seats, deliberate, seating_mode
-from ideamine.app.council.estimates import Estimate, estimate_run
 from ideamine.app.council.packets import PLANNED_AS
-from ideamine.app.council.research import extract_topic
+from ideamine.app.council.research import enabled_lanes, extract_topic, max_model_searches
 from ideamine.app.ideas import capture_context, relevant_memory
 from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.operation import Id, operation
@@ -21,7 +20,8 @@ from ideamine.base.limits import IDEA_CHARACTERS
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip, cut
 from ideamine.council import packet, runs
-from ideamine.council.runs import Brief, Goal, Mode, Run, Status
+from ideamine.council.research.sources import MAX_SOURCE_CHARACTERS
+from ideamine.council.runs import STEPS, Brief, Goal, Mode, Run, Status
 from ideamine.ideas import table
 from ideamine.ideas.model import Idea
 from ideamine.store.jobs import Progress
@@ -32,6 +32,24 @@ _MAX_IDEA_CHARACTERS = 20_000
 _MAX_DECISIONS = 12
 _MAX_DECISION_CHARACTERS = 3_000
 _MAX_SIMILAR_IDEAS = 6
+
+# The assumed sizes of a step's answer, of the synthesis's answer, and of a step's instructions
+# together with the archive's background.
+_STATEMENT_TOKENS = 1_200
+_PLAN_TOKENS = 5_000
+_INSTRUCTION_TOKENS = 1_500
+_BYTES_PER_TOKEN = 4
+# Anthropic's fee for a search, and the small call that makes it.
+_WEB_SEARCH_DOLLARS = 0.02
+
+
+@dataclass(frozen=True)
+class Estimate:
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float
+    """In dollars, at API prices."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -190,7 +208,7 @@ def _gather_background(app: App, brief: Brief, ticket: Idea | None) -> list[str]
 
 
 def _estimate_reply(app: App, brief: Brief, seats: Seating) -> CouncilReply:
-    estimate = estimate_run(app, brief, seats)
+    estimate = _estimate_run(app, brief, seats)
     mode = seating_mode(app, seats)
     sentences = []
     if mode == "offline":
@@ -247,3 +265,28 @@ def _footer(run: Run, folder: str) -> str:
     if run.plan:
         text += f"\n`ideamine runs accept {run.id}` makes ideas of its backlog."
     return text
+
+
+def _estimate_run(app: App, brief: Brief, seats: Seating) -> Estimate:
+    """Returns a run's calls, tokens and cost, as if every lane found all that it may."""
+    source_count = 0
+    if brief.research:
+        source_count = sum(lane.results * len(lane.queries) for lane in enabled_lanes(app))
+        source_count += len(brief.competitors)
+    # Every step is sent the brief and all the sources.
+    common_bytes = len(str(brief).encode()) + source_count * MAX_SOURCE_CHARACTERS
+    common_tokens = _INSTRUCTION_TOKENS + common_bytes // _BYTES_PER_TOKEN
+
+    steps = searches = input_tokens = output_tokens = 0
+    if seats:
+        steps = len(STEPS)
+        for step in STEPS.values():
+            input_tokens += common_tokens + _STATEMENT_TOKENS * len(step.depends_on)
+            if step.name == "synthesis":
+                output_tokens += _PLAN_TOKENS
+            else:
+                output_tokens += _STATEMENT_TOKENS
+        if brief.research:
+            searches = max_model_searches(app)
+    cost = app.models.assumed_cost(input_tokens, output_tokens) + searches * _WEB_SEARCH_DOLLARS
+    return Estimate(steps + searches, input_tokens, output_tokens, cost)

@@ -11,20 +11,25 @@ from pydantic_core import to_json
 
 from ideamine.app.context import App
 from ideamine.app.operation import Reply, operation
-from ideamine.app.publishing import targets
 from ideamine.app.publishing.data import snapshot
-from ideamine.base import addresses
+from ideamine.base import addresses, certificates
 from ideamine.base.caller import Caller
 from ideamine.base.clock import shift_time
-from ideamine.base.errors import Conflict, IdeamineError, InvalidInput
+from ideamine.base.errors import Conflict, IdeamineError, InvalidInput, describe_os_error
+from ideamine.base.files import write_file
 from ideamine.base.setting_table import SETTINGS
 from ideamine.publishing import state
-from ideamine.publishing.page import page_with
+from ideamine.publishing.page import MARK, page_with
 from ideamine.publishing.state import State
 from ideamine.store import feed
 
 # The wait after the first failure in a row, after the second, and so on. The last one repeats.
 _RETRY_SECONDS = (5, 30, 120, 600)
+
+_UPLOAD_SECONDS = 60
+_CONTENT_TYPES = {"data.json": "application/json", "index.html": "text/html; charset=utf-8"}
+# Our page has its mark near the top. Further down, another page may only be quoting it.
+_MARK_WITHIN_BYTES = 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +54,7 @@ def publish(
         )
     if dir:
         folder = os.path.join(caller.folder or os.path.expanduser("~"), os.path.expanduser(dir))
-        targets.check_folder(Path(folder))
+        check_folder(Path(folder))
         app.settings.set("publish_dir", os.path.normpath(folder))
     names = _target_names(app)
     if not names:
@@ -124,10 +129,10 @@ def _deliver(app: App) -> None:
     files = {"data.json": to_json(data), "index.html": page_with(data).encode()}
     folder = app.settings.get("publish_dir")
     if folder:
-        targets.write_to_folder(Path(os.path.expanduser(folder)), files)
+        _write_to_folder(Path(os.path.expanduser(folder)), files)
     url = app.settings.get("publish_url")
     if url:
-        targets.upload(url, files)
+        _upload(url, files)
 
 
 def _turn_off(app: App) -> Publication:
@@ -178,3 +183,53 @@ def _write_state(app: App, new_state: State) -> None:
 
 def _lock(app: App) -> FileLock:
     return FileLock(app.home.state / "publish.lock")
+
+
+def check_folder(folder: Path) -> None:
+    """Raises Conflict if publishing to the folder would overwrite a file that is not ours."""
+    page = folder / "index.html"
+    if page.is_file() and MARK.encode() in page.read_bytes()[:_MARK_WITHIN_BYTES]:
+        return
+    for name in _CONTENT_TYPES:
+        if (folder / name).exists():
+            raise Conflict(f"{folder / name} is not ours. Name another folder.")
+
+
+def _write_to_folder(folder: Path, files: dict[str, bytes]) -> None:
+    """Writes the files into the folder, which is made if need be. Raises Conflict on failure."""
+    try:
+        check_folder(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in sorted(files, reverse=True):  # The page first, as it marks both as ours.
+            (folder / name).touch()  # With the usual permissions, so that a web server can read it.
+            write_file(folder / name, files[name], durable=False)
+    except OSError as error:
+        raise Conflict(f"{describe_os_error(error)} Check the folder.") from None
+
+
+def _upload(url: str, files: dict[str, bytes]) -> None:
+    """Uploads the files to the address of a folder, or of its page. Raises Conflict on failure."""
+    import httpx
+
+    base = url.removesuffix("index.html").rstrip("/")
+    for name, content in files.items():
+        # The address may have a password in it. So may httpx's message, which is left out.
+        shown_url = addresses.redact_url(f"{base}/{name}")
+        try:
+            reply = httpx.put(
+                f"{base}/{name}",
+                content=content,
+                headers={"Content-Type": _CONTENT_TYPES[name]},
+                timeout=_UPLOAD_SECONDS,
+                verify=certificates.ssl_context(),
+            )
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise Conflict(f"{shown_url} cannot be reached ({type(error).__name__}).") from None
+        if not reply.is_success:
+            remedies = {
+                401: "Put user:password@ in the address.",
+                405: "The server has to allow PUT there.",
+                413: f"The server has to take {len(content) / 1e6:.1f} MB.",
+            }
+            remedy = remedies.get(reply.status_code, "")
+            raise Conflict(f"{shown_url} answered HTTP {reply.status_code}. {remedy}".strip())

@@ -3,7 +3,8 @@
 import hashlib
 import threading
 import time
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,8 +15,9 @@ from pydantic import TypeAdapter
 from ideamine.base.errors import Conflict, IdeamineError, Unreachable
 from ideamine.base.files import delete_file, write_file
 from ideamine.base.home import Home
-from ideamine.base.text import cut
+from ideamine.base.text import clip, cut, printable
 from ideamine.council.research import services
+from ideamine.council.research.fetching import fetch_public
 from ideamine.council.research.sources import (
     MAX_SOURCE_CHARACTERS,
     LaneOutcome,
@@ -107,10 +109,9 @@ class Researcher:
     def fetch_page(self, url: str) -> Source:
         """Returns a page with all of its text, and never from the cache. Raises Unreachable."""
         # trafilatura is slow to import, and a research that only asks the APIs does not need it.
-        from ideamine.council.research import pages
 
         private_hosts = self._settings.get("research_hosts").replace(",", " ").split()
-        return pages.read_page(url, private_hosts)
+        return read_page(url, private_hosts)
 
     def _run_threads(
         self, threads: list[threading.Thread], is_cancelled: Callable[[], bool]
@@ -206,3 +207,29 @@ class Researcher:
                 # A file from the future, after the clock was set back, expires too.
                 if abs(time.time() - file.stat().st_mtime) > _CACHE_SECONDS:
                     delete_file(file)
+
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "SOCKS support")  # It probes for a proxy that we never use.
+    import trafilatura
+
+
+def read_page(url: str, private_hosts: Collection[str]) -> Source:
+    """Fetches an HTML page and returns it with all of its text. Raises Unreachable."""
+    response = fetch_public(url, private_hosts)
+    if response.status != 200:
+        raise Unreachable(f"{clip(url, 80)} answered HTTP {response.status}.")
+
+    no_text = f"{clip(url, 80)} has no text that can be read."
+    # A response that names no type is tried as HTML.
+    if "html" not in response.headers.get("content-type", "html"):
+        raise Unreachable(no_text)
+    tree = trafilatura.load_html(response.content)
+    if tree is None:
+        raise Unreachable(no_text)
+    # The title comes first, since extracting the text takes the tree apart.
+    title = tree.findtext(".//title") or url
+    text = trafilatura.extract(tree, favor_recall=True)
+    if not text:
+        raise Unreachable(no_text)
+    return Source(url=response.url, title=printable(clip(title, 200)), text=printable(text))

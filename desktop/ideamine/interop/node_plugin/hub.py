@@ -15,7 +15,7 @@ from ideamine.base.secrets import masked
 from ideamine.ideas import table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import NOTE_FIELD, Fields, Idea
-from ideamine.interop.node_plugin.record_fields import fields_of
+from ideamine.interop.node_plugin.merging import fields_of
 from ideamine.interop.node_plugin.records import IdeasFile, Record, derived_uid
 from ideamine.sync import link, node_links
 

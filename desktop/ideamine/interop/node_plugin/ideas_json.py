@@ -4,9 +4,10 @@ import hashlib
 import os
 import re
 import shutil
+import time
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
@@ -17,13 +18,12 @@ from filelock import FileLock, Timeout
 from pydantic_core import to_json
 
 from ideamine.base.clock import Clock, shift_time, time_for_file_name, time_from_file_name
-from ideamine.base.errors import InvalidInput
+from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.files import delete_file, move_file, open_private, signature, write_file
 from ideamine.base.home import Home
 from ideamine.ideas import table
 from ideamine.ideas.model import LIVE_LANES
-from ideamine.interop.node_plugin import field_times, records
-from ideamine.interop.node_plugin.lock import node_lock
+from ideamine.interop.node_plugin import merging, records
 from ideamine.interop.node_plugin.merging import Editing, MergeResult, merge
 from ideamine.interop.node_plugin.records import IdeasFile
 from ideamine.store import backups, feed, meta
@@ -35,6 +35,12 @@ _MAX_FOREIGN_BACKUPS = 10
 _LOCK_SECONDS = 30
 # Whoever holds the lock for longer than this has reserved the file's numbers by then.
 _IMPORT_LOCK_SECONDS = 1.5
+
+# An older lock is taken to be left over from a crash.
+_STALE_SECONDS = 5
+# Longer than that, so that a lock which is left over is broken before the wait ends.
+_TIMEOUT_SECONDS = 8
+_RETRY_SECONDS = 0.03
 
 
 @dataclass(frozen=True)
@@ -159,7 +165,7 @@ class Copy:
                 closing["removed"] = removed
             may_be_shared = self._home.state != self._home.folder
             if may_be_shared:
-                closing["field_times"] = field_times.read(db)
+                closing["field_times"] = merging.read_field_times(db)
             # Without its opening brace, this continues the object that is already open.
             file.write(to_json({**closing, "rev": state.rev + 1}, indent=2)[1:] + b"\n")
             file.flush()
@@ -251,3 +257,32 @@ def _read_if_usable(path: Path) -> IdeasFile | None:
     except (OSError, InvalidInput):
         return None
     return file if file.records or file.removals else None
+
+
+@contextmanager
+def node_lock(home: Path) -> Iterator[None]:
+    """Holds the Node plugin's lock on a home folder. Raises Conflict if it stays taken."""
+    lock = home / ".lock"
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
+    while not _try_to_acquire(lock):
+        if time.monotonic() > deadline:
+            raise Conflict(f"{lock} stays locked. Delete it if the Node plugin is not running.")
+        time.sleep(_RETRY_SECONDS)
+    try:
+        yield
+    finally:
+        with suppress(FileNotFoundError):
+            lock.rmdir()
+
+
+def _try_to_acquire(lock: Path) -> bool:
+    """Returns whether it got the lock. A stale one is removed for the next attempt."""
+    try:
+        lock.mkdir()
+    except FileExistsError:
+        with suppress(FileNotFoundError):
+            # A lock from the future is stale too: the clock may have been set back.
+            if abs(time.time() - lock.stat().st_mtime) > _STALE_SECONDS:
+                lock.rmdir()
+        return False
+    return True

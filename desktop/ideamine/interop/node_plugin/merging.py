@@ -1,20 +1,20 @@
 """Merges a file like ideas.json into the archive, by turning the differences into changes."""
 
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import timedelta
+from sqlite3 import Connection
 
 from ideamine.base.clock import shift_time
 from ideamine.base.secrets import masked_data
-from ideamine.ideas import changes, edits, table
+from ideamine.ideas import changes, edits, parsing, table
 from ideamine.ideas.changes import Change
 from ideamine.ideas.editor import Editor, Renumbering
-from ideamine.ideas.model import NOTE_FIELD, Fields, Idea
-from ideamine.interop.node_plugin import field_times
-from ideamine.interop.node_plugin.record_fields import fields_of
-from ideamine.interop.node_plugin.records import IdeasFile, Record
+from ideamine.ideas.model import NOTE_FIELD, Fields, Idea, Triage
+from ideamine.interop.node_plugin.records import IdeasFile, Record, derived_uid
 
 Editing = Callable[[], AbstractContextManager[Editor]]
 """Opens a write transaction, and gives an editor for it."""
@@ -24,6 +24,14 @@ _RECORDS_PER_TRANSACTION = 200
 
 # Any other field that a record lacks counts as cleared.
 _NEVER_FROM_A_RECORD = {"number", "created", "removed", "restored"}
+
+_COPIED_FIELDS = ("text", "status", "project", "source", "session", "host", "started", "closed")
+
+VERSION = "updated"
+"""The key, among an idea's times, of the `updated` of the version that they describe."""
+
+# These go by the time of the status, or a mix of two moves could give an open idea an end.
+_DECIDED_BY = {"started": "status", "closed": "status"}
 
 
 @dataclass
@@ -136,9 +144,9 @@ class _Merger:
         """Returns the names among `values` that we edited after the file's writer did."""
         theirs = self._file.field_times.get(idea.uid, {})
         # Otherwise the record was last written by a program that keeps no such times.
-        if theirs.get(field_times.VERSION) != record.updated:
+        if theirs.get(VERSION) != record.updated:
             return set()
-        return field_times.edited_later_here(values, changes.for_idea(editor.db, idea.uid), theirs)
+        return edited_later_here(values, changes.for_idea(editor.db, idea.uid), theirs)
 
     def _apply_manual_edits(self, editor: Editor, record: Record, idea: Idea) -> Idea:
         """Applies what was edited by hand in a record, as a three-way merge.
@@ -253,3 +261,71 @@ def _find_by_number(editor: Editor, record: Record) -> Idea | None:
         return None
     same_number = table.by_number(editor.db, record.id)
     return next((idea for idea in same_number if idea.created == record.created), None)
+
+
+def fields_of(record: Record, idea: Idea | None, now: str) -> Fields:
+    """Returns a record's fields, except those that depend on the rest of the file.
+
+    `idea` is our version of the same idea, if we have one.
+    """
+    values: Fields = {name: getattr(record, name) for name in _COPIED_FIELDS}
+    # A record that was written by hand may leave the title and the tags to its text.
+    values["title"] = record.title or parsing.title_of(record.text)
+    if "tags" in record.model_fields_set:
+        values["tags"] = parsing.tag_names(record.tags)
+    else:
+        values["tags"] = parsing.tags_in(record.text)
+    if record.triage:
+        values["triage"] = Triage.from_json(record.triage.model_dump()).to_json()
+    values["extra"] = record.unknown_keys or None
+    return values | _note_fields(record, idea, now)
+
+
+def _note_fields(record: Record, idea: Idea | None, now: str) -> Fields:
+    """Returns a field for each note. Notes have no id in the file, so they are paired with ours."""
+    unpaired = list(idea.notes) if idea else []
+    texts = {note.text for note in record.notes}
+    values: Fields = {}
+    for position, note in enumerate(record.notes):
+        same = (ours for ours in unpaired if ours.text == note.text and note.at in (ours.at, None))
+        reworded = (ours for ours in unpaired if ours.at == note.at and ours.text not in texts)
+        if paired := next(same, None) or next(reworded, None):
+            unpaired.remove(paired)
+            uid = paired.uid
+            at = note.at or paired.at
+        else:
+            # The position keeps the order of notes that were written in the same millisecond.
+            uid = f"{position:04}-{derived_uid(note.at, note.text)}"
+            at = note.at or now
+        values[NOTE_FIELD + uid] = note.model_dump() | {"at": at}
+    return values
+
+
+def read_field_times(db: Connection) -> dict[str, dict[str, str]]:
+    """Returns the time of the last edit, by uid and then by field.
+
+    Notes are left out, since a later version deletes none.
+    """
+    times: dict[str, dict[str, str]] = defaultdict(dict)
+    for uid, updated, name, at in changes.last_edits(db):
+        times[uid][VERSION] = updated
+        if not name.startswith(NOTE_FIELD):
+            times[uid][name] = at
+    return dict(times)
+
+
+def edited_later_here(
+    fields: Iterable[str], history: list[Change], theirs: Mapping[str, str]
+) -> set[str]:
+    """Returns the `fields` whose last edit in our `history` is later than the other machine's."""
+    ours: dict[str, str] = {}
+    for change in history:
+        if change.kind == "edit":
+            for name in change.fields:
+                ours[name] = max(change.at, ours.get(name, ""))
+    later = set()
+    for name in fields:
+        deciding = _DECIDED_BY.get(name, name)
+        if not name.startswith(NOTE_FIELD) and ours.get(deciding, "") > theirs.get(deciding, ""):
+            later.add(name)
+    return later

@@ -13,7 +13,7 @@ from typing import Any
 
 from ideamine.base import resources
 from ideamine.base.hotkeys import FUNCTION_KEYS, Hotkey
-from ideamine.tray.icon import draw_icon
+from ideamine.tray.badge import draw_icon
 from ideamine.tray.systems.system import (
     BOX_HEIGHT,
     BOX_TOP,

@@ -1,4 +1,4 @@
-"""Exports memories as Markdown, or everything as a passport."""
+"""Exports the memories, and all that the council has found, as Markdown."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,12 +6,15 @@ from sqlite3 import Connection
 
 from ideamine.app.arguments import caller_path
 from ideamine.app.context import App
+from ideamine.app.council import discovery, radar, roadmaps, validation
 from ideamine.app.interop import passport
 from ideamine.app.interop.memory_import import MemoryTransfer
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
 from ideamine.base.exports import write_export
+from ideamine.base.inert_markdown import inert
+from ideamine.council.writing import blocks, escape
 from ideamine.memory import table, wording
 from ideamine.memory.model import Memory
 
@@ -61,3 +64,21 @@ def _describe_section(name: str, number: int) -> str:
     if noun.endswith("ies"):
         return f"1 {noun.removesuffix('ies')}y"
     return f"1 {noun.removesuffix('s')}"
+
+
+@operation(tag="council", runs="in_command")
+def export_validation(app: App, caller: Caller) -> Reply:
+    """Export the council's findings as Markdown, except packets, which are in the vault already."""
+    parts = []
+    for search in discovery.discoveries(app, caller).discoveries:
+        parts.append(f"# Discovery: {escape(search.quest.domain)}")
+        parts.append(discovery.discoveries(app, caller, id=search.id).message)
+        for candidate in discovery.candidates(app, caller, discovery=search.id).candidates:
+            parts.append(discovery.candidate_report(app, caller, ids=[candidate.id]).message)
+    for subject in validation.validations(app, caller).subjects:
+        parts.append(validation.validation(app, caller, about=subject.key).message)
+    parts += ["# Decisions", validation.decisions(app, caller).message]
+    parts += ["# Radar", radar.monitors(app, caller).message]
+    parts += roadmaps.render_roadmaps(app)
+    # The text comes from models and the web, so nothing in it may act when it is opened.
+    return Reply(message=blocks(*map(inert, parts)))

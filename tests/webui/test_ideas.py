@@ -163,3 +163,16 @@ def test_a_key_counts_in_the_very_frame_in_which_a_dialog_closes(visit):
         field.dispatchEvent(new KeyboardEvent('keydown', {key: '?', bubbles: true}));
     }""")
     expect(page.get_by_role("dialog")).to_contain_text("Undo")
+
+
+def test_typing_right_after_a_click_on_a_view_does_not_take_the_click_back(visit):
+    page = visit("table")
+    # In one task, so that the browser cannot fire "hashchange" in between.
+    page.get_by_label("Search ideas").evaluate(
+        """(field) => {
+            location.hash = "#/matrix";
+            field.value = "cache";
+            field.dispatchEvent(new Event("input"));
+        }"""
+    )
+    assert page.evaluate("location.hash") == "#/matrix?q=cache"

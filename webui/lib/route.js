@@ -50,7 +50,8 @@ export function toView(view) {
  * @param {Partial<Route>} change
  */
 export function go(change, { replace = false } = {}) {
-  const link = linkTo(change);
+  // After a click on a link, the URL is ahead of `route` until "hashchange" fires.
+  const link = linkTo({ ...parse(), ...change });
   if (link === location.hash) return;
   history[replace ? "replaceState" : "pushState"](null, "", link);
   route.set(parse());
@@ -61,7 +62,7 @@ export function go(change, { replace = false } = {}) {
  * @param {Record<string, string>} options
  */
 export function setOptions(options, { replace = false } = {}) {
-  go({ options: { ...route.value.options, ...options } }, { replace });
+  go({ options: { ...parse().options, ...options } }, { replace });
 }
 
 export function isFiltered() {

@@ -31,7 +31,7 @@ BROKEN = {
 
 
 @pytest.mark.parametrize(("content", "cause"), BROKEN.values(), ids=BROKEN)
-def test_the_place_is_named_and_a_capture_arrives_once_it_is_mended(machine, content, cause):
+def test_the_place_is_named_and_a_capture_arrives_once_it_is_fixed(machine, content, cause):
     machine.add("before")
     path = machine.home.settings.path
     path.write_bytes(broken := content.encode() if isinstance(content, str) else content)

@@ -3,7 +3,7 @@
 from ideamine.app import upkeep
 
 
-def test_a_value_that_is_not_valid_is_mended_by_the_config_command(sandbox):
+def test_a_value_that_is_not_valid_is_fixed_by_the_config_command(sandbox):
     sandbox.home.mkdir()
     (sandbox.home / "config.json").write_text('{"memory_exclude": ["/work"], "vault": 1}')
     assert "line 1" in sandbox.run("config").stdout

@@ -89,7 +89,7 @@ def test_on_a_number_clash_the_older_idea_keeps_it(machine, created, expected):
         assert [idea["text"] for idea in machine.copy()["ideas"]] == expected
 
 
-def test_a_damaged_file_is_left_alone_and_named_until_it_is_mended(machine, sample):
+def test_a_damaged_file_is_left_alone_and_named_until_it_is_fixed(machine, sample):
     machine.add("ours")
     machine.home.ideas_json.write_text('{"ideas": [{"id": 1,')
 

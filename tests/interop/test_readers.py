@@ -34,7 +34,7 @@ def test_the_discussion_and_its_date_are_kept_once_and_masked(sandbox, machine, 
     assert holding(sandbox.home, "planted") == []
 
 
-def test_codex_tells_of_a_failure_that_was_mended(sandbox, machine):
+def test_codex_tells_of_a_failure_that_was_fixed(sandbox, machine):
     def run(call, code):
         yield {"type": "function_call", "call_id": call, "arguments": json.dumps({"cmd": "pytest"})}
         output = f"Process exited with code {code}\nOutput:\nKeyError: 'vat'"

@@ -205,7 +205,7 @@ class TestWithABrokenCopy:
         used.add("four")
         assert texts(used) == {1: "one", 2: "two", 4: "four"}
 
-    def test_its_ideas_come_back_under_their_numbers_once_it_is_mended(self, used):
+    def test_its_ideas_come_back_under_their_numbers_once_it_is_fixed(self, used):
         delete(used.home.archive)
         used.home.next_number.unlink()  # Release 1.0.0 kept none.
         whole = used.home.ideas_json.read_text()

@@ -3,7 +3,7 @@ import pytest
 pytestmark = pytest.mark.slow
 
 
-def test_the_tray_starts_tells_of_the_line_and_goes_on_once_it_is_mended(sandbox, desktop):
+def test_the_tray_starts_tells_of_the_line_and_goes_on_once_it_is_fixed(sandbox, desktop):
     sandbox.home.mkdir(exist_ok=True)
     (path := sandbox.home / "config.json").write_text('{\n"theme": "dark",\n}')
     tray = desktop.start_tray("--hidden")

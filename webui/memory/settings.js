@@ -25,7 +25,7 @@ export function memorySwitchRow(until) {
   /** @param {MemoryState} state @returns {void} */
   const draw = ({ on }) =>
     row.show(
-      "Each Claude Code chat is kept on this machine as it ends, with secrets masked, and new ones are told what bears on them. No model is called.",
+      "Each Claude Code chat is kept on this machine as it ends, with secrets masked, and new ones are given the relevant context. No model is called.",
       toggleSwitch("Remember my chats", on, (isOn) =>
         row.attempt(async () => draw(await call("memory", { on: isOn }))),
       ),

@@ -83,7 +83,7 @@ class BrokenSettings(StorageFailure):
     @classmethod
     def because(cls, cause: str) -> "BrokenSettings":
         """Builds the error from its cause, and adds what still works meanwhile."""
-        return cls(f"{cause} Until that is mended, ideamine only keeps new ideas for later.")
+        return cls(f"{cause} Until that is fixed, ideamine only keeps new ideas for later.")
 
 
 class KeptForLater(IdeamineError):

@@ -138,9 +138,9 @@ def read_json_object(path: Path) -> dict[str, Any]:
     except FileNotFoundError:
         return {}
     except ValueError as error:
-        raise Conflict(f"{path} is not valid JSON ({error}). Mend or delete it.") from None
+        raise Conflict(f"{path} is not valid JSON ({error}). Fix or delete it.") from None
     if not isinstance(value, dict):
-        raise Conflict(f"{path} does not hold a JSON object. Mend or delete it.")
+        raise Conflict(f"{path} does not hold a JSON object. Fix or delete it.")
     return value
 
 

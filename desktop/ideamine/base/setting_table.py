@@ -214,7 +214,7 @@ _MEMORY = (
         "memory",
         "off",
         "Remember my chats",
-        "Takes in each Claude Code chat as it ends, and tells new ones what bears on them.",
+        "Stores each Claude Code chat as it ends, and gives new ones the relevant context.",
         SWITCH,
         group="memory",
     ),
@@ -406,7 +406,7 @@ _LOOP = (
     _loop_switch(
         "memory_for_ideas",
         "Judge and build with memory",
-        "Rules, decisions and gotchas that bear on an idea go to its triage, build and council.",
+        "Relevant rules, decisions and gotchas go to an idea's triage, build and council.",
     ),
     _loop_switch(
         "build_reports",

@@ -12,6 +12,8 @@ from ideamine.base.home import Home
 from ideamine.base.ownership import find_owner
 from ideamine.cli.shared import connect, show
 from ideamine.client import Client
+from ideamine.integrations import claude_plugin, windows_installer
+from ideamine.integrations.claude_config import ClaudeConfig
 
 # `integrations` is imported inside the commands, since `--help` loads this module too.
 
@@ -32,20 +34,18 @@ def installer() -> None:
 @click.argument("folder", type=click.Path(path_type=Path))
 def stop(folder: Path) -> int:
     """End every program in FOLDER, and keep the hook from starting the app again."""
-    from ideamine.integrations.windows_installer import end_programs_in, programs_in
-
     with Client(Home.locate()) as client:
         if client.home.state.is_dir() and not client.home.quit_marker.exists():
             client.home.quit_marker.write_text(_QUIT_FOR_UPGRADE)
         owner = find_owner(client.home)
-        names_by_pid = programs_in(folder)
+        names_by_pid = windows_installer.programs_in(folder)
         had_tray = "ideamine-tray" in names_by_pid.values()
         # An owner from another installation is left alone.
         if owner and owner.pid in names_by_pid:
             had_tray = had_tray or owner.kind == "tray"
             with suppress(IdeamineError):
                 client.quit_owner()
-    end_programs_in(folder)
+    windows_installer.end_programs_in(folder)
     return _TRAY_WAS_RUNNING if had_tray else 0
 
 
@@ -54,9 +54,6 @@ def stop(folder: Path) -> int:
 @click.option("--connect", "connect_claude", is_flag=True)
 def finish(autostart: bool, connect_claude: bool) -> None:
     """Put us on PATH, bring the plugin up to date, and do what was ticked."""
-    from ideamine.integrations import claude_plugin, windows_installer
-    from ideamine.integrations.claude_config import ClaudeConfig
-
     windows_installer.change_path(Path(sys.executable).parent, is_wanted=True)
     with connect() as api:
         quit_marker = api.client.home.quit_marker
@@ -79,8 +76,6 @@ def finish(autostart: bool, connect_claude: bool) -> None:
 @installer.command()
 def remove() -> None:
     """Take back all that `finish` and the app have put outside their folders."""
-    from ideamine.integrations import windows_installer
-
     with connect() as api:
         # First, as a settings file that is not valid stops it, and then all has to stay.
         show(api.uninstall(everywhere=True), as_json=False)

@@ -85,7 +85,7 @@ class McpClient:
                 f"Add the server `ideamine mcp` in {self.name} yourself."
             ) from None
         if not isinstance(servers, dict):
-            raise Conflict(f"{self.section} in {self.path} is not an object. Mend it.")
+            raise Conflict(f"{self.section} in {self.path} is not an object. Fix it.")
         return servers
 
 
@@ -126,7 +126,7 @@ class Codex(McpClient):
         try:
             return tomllib.loads(text.removeprefix("\ufeff"))
         except ValueError as error:
-            raise Conflict(f"{self.path} cannot take our entry ({error}). Mend it.") from None
+            raise Conflict(f"{self.path} cannot take our entry ({error}). Fix it.") from None
 
     def _text(self) -> str:
         try:

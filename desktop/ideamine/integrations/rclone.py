@@ -59,6 +59,6 @@ class Rclone:
             # The last line of its log, without the "2026/05/20 09:00:00 " before it.
             reason = re.sub(r"^[\d/: ]+", "", result.stderr.strip().rpartition("\n")[2])
             raise Unreachable(
-                f"rclone failed: {clip(reason, 300)}. `rclone config` mends a remote."
+                f"rclone failed: {clip(reason, 300)}. `rclone config` repairs a remote."
             )
         return result.stdout

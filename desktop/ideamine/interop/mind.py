@@ -134,7 +134,7 @@ class Mind:
                 line = f"{edge['title']}. {description} — {workaround}"
                 self._add("gotcha", line, None, parse_foreign_time(edge.get("created_at")))
         except (ValueError, TypeError, KeyError, AttributeError):
-            raise InvalidInput(f"{file} is not a list of gotchas. Mend or move it.") from None
+            raise InvalidInput(f"{file} is not a list of gotchas. Fix or move it.") from None
 
     def _add(
         self,

@@ -140,7 +140,7 @@ def chat_ended(app: App, caller: Caller, *, transcript: str | None = None) -> Re
 
 
 def _update_memory(app: App, caller: Caller, transcript: str | None) -> None:
-    """Brings in what has happened since the last chat, so that this one can be told of it."""
+    """Imports what has happened since the last chat, so that it can be injected into this one."""
     if caller.folder:
         app.project_at(caller.folder)  # If the repository has moved, its memory follows it.
     _queue_transcript(app, transcript, has_ended=False)
@@ -191,7 +191,7 @@ def _store_rules(app: App, caller: Caller, prompt: str) -> list[RecordResult]:
 
 
 def _rule_notices(stated: RecordResult) -> Iterator[str]:
-    """Yields what the user is told of a rule that they have just stated."""
+    """Yields the lines for the user on a rule that they have just stated."""
     rule = stated.entry
     quoted = f'"{clip(rule.text, 80)}"'
     if not rule.is_live and not stated.is_repeat:

@@ -1,4 +1,4 @@
-"""Shows the user an idea that has waited, when a prompt comes near it. The model is not told."""
+"""Shows the user an idea that has waited, when a prompt comes near it. No model sees it."""
 
 from collections.abc import Callable
 from datetime import timedelta

@@ -171,7 +171,7 @@ def _undo(app: App, folder: Folder, plan: Plan) -> Reorganization:
         moved = f"{len(plan.moves) - len(problems):,} of {count(len(plan.moves), 'note')}"
         message = f"Moved {moved} back. {'; '.join(problems[:_MAX_PROBLEMS_LISTED])}."
         if staying:
-            message += " Mend that, and undo again."
+            message += " Fix that, and undo again."
         raise Conflict(message)
     return Reorganization(plan=plan, earlier=_other_plans(app, plan), message=_NEXT_STEPS["undone"])
 

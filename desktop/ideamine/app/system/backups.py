@@ -183,7 +183,7 @@ def _describe_restore(
             lines.append(f"Not brought back: {lost}. The numbers stay unused.")
     problem = app.copy.state().problem
     if problem:
-        lines.append(f"{problem} Ideas and edits that only it holds come back once it is mended.")
+        lines.append(f"{problem} Ideas and edits that only it holds come back once it is fixed.")
 
     # What has become of the files.
     if result.files:

@@ -216,7 +216,7 @@ def parse(data: bytes, name: str) -> IdeasFile:
     except UnicodeDecodeError:
         raise InvalidInput(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
     except ValueError as error:
-        raise InvalidInput(f"{name} is not valid JSON ({error}). Mend it there.") from None
+        raise InvalidInput(f"{name} is not valid JSON ({error}). Fix it there.") from None
     return from_json(content, name)
 
 
@@ -227,7 +227,7 @@ def from_json(content: Any, name: str) -> IdeasFile:
     try:
         file = _File.model_validate(content)
     except ValidationError as error:
-        raise InvalidInput(f"{name}: {_first_problem(error, content)}. Mend it there.") from None
+        raise InvalidInput(f"{name}: {_first_problem(error, content)}. Fix it there.") from None
     records: dict[str, Record] = {}
     for record in file.ideas:
         if record.identity in records and not (record.uid or record.id):

@@ -85,10 +85,10 @@ TABLES = (
 
 def keys_after(db: Connection, table: Table, key: str | int | None) -> list[str | int]:
     """Returns the batch of the table's keys that follows `key`, or the first batch for None."""
-    if key is None:
-        key = -1  # It is before any key, since SQLite orders every text after every number.
+    # No one value comes before every key: in a text column, -1 would sort after "!Inbox".
+    comparison = "IS NOT" if key is None else ">"
     query = f"""
-        SELECT DISTINCT {table.key} FROM {table.name} WHERE {table.key} > ?
+        SELECT DISTINCT {table.key} FROM {table.name} WHERE {table.key} {comparison} ?
         ORDER BY {table.key} LIMIT {table.keys_at_once}
     """
     return [row[0] for row in db.execute(query, (key,))]

@@ -95,7 +95,7 @@ class Win32(System):
         self.running_icon().visible = True
 
     def running_icon(self) -> Any:
-        if not self._icon:  # Otherwise the placeholder becomes the real icon.
+        if not self._icon:  # The placeholder, if there is one, is reused as the real icon.
             self._icon = super().running_icon()
         return self._icon
 

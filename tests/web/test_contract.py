@@ -53,9 +53,10 @@ def current_routes():
 def test_no_route_has_changed_its_tag_its_arguments_or_its_reply():
     current = current_routes()
     pinned = [json.loads(line) for line in PINNED.read_text(encoding="utf-8").splitlines()]
-    assert len(pinned) > 100
+    paths = [route["path"] for route in pinned]
+    assert paths == list(current), "If that is meant, run `python -m tests.web.test_contract`."
     for route in pinned:
-        assert current.get(route["path"]) == route
+        assert current[route["path"]] == route
 
 
 def test_no_two_types_share_a_name():

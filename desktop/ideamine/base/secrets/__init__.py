@@ -20,12 +20,12 @@ _ASKS_FOR_A_SECRET = re.compile(
 def masked(text: str) -> str:
     """Returns the text with `[REDACTED:kind]` in place of each secret."""
     # Their patterns take a while to compile, and most commands mask nothing.
-    from ideamine.base.secrets import detector, keys, labelled, requests
+    from ideamine.base.secrets import cut_off, detector, keys, labelled, requests
 
     for _ in range(_MAX_PASSES):
         before = text
         # The detector comes last, since it need not load for a key that is masked already.
-        for step in (keys, requests, labelled, detector, keys):
+        for step in (keys, requests, labelled, detector, cut_off):
             text = step.masked(text)
         if text == before:
             break

@@ -1,8 +1,12 @@
-"""Masks keys by their shape: private keys, the keys that people paste most, and cut-off ones."""
+"""Masks private keys, and the keys that people paste most, by their shape.
+
+The detector knows most of these too, but only whole and with a valid checksum. Chats hold keys
+that are cut off or mistyped.
+"""
 
 import re
 
-from ideamine.base.secrets.values import MASK, is_placeholder, looks_random, mask
+from ideamine.base.secrets.values import is_placeholder, mask
 
 # By the kind that the mask names. Most are a fixed prefix and then random characters, as in
 # "ghp_x7Qp2LmZ…". None may have a capturing group, since a match's group number gives its kind.
@@ -31,10 +35,12 @@ _SHAPES = {
     # "eyJ….eyJ….x7Qp".
     "jwt": r"eyJ[\w-]{8,500}+\.eyJ[\w-]{8,}+(?:\.[\w-]*)?",
 }
+_KINDS = list(_SHAPES)
 # No shape above is shorter than this.
 _LONG_WORD = re.compile(r"(?<!\S)\S{15,}")
 # A key starts a word, or follows \n, %20, a terminal's colour or Telegram's /bot.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[\d\[]m)|(?<=bot))"
+_KEY = re.compile(_START + "(?:" + "|".join(f"({s})" for s in _SHAPES.values()) + ")", re.ASCII)
 # The secret half of an AWS key has no shape of its own, and stands beside its id:
 # "[REDACTED:aws-key], " and then 40 characters of base64.
 _AFTER_AN_AWS_KEY = re.compile(r"(\[REDACTED:aws-key\]\W{1,8}?)[A-Za-z0-9/+]{40}(?![\w/+])")
@@ -52,23 +58,6 @@ _FIELD = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,100}+"
 _FULL_LINE = r"[A-Za-z0-9+/=]{20,}+"
 # The last line of base64. It could be any word, so it counts only in a key that has its footer.
 _SHORT_LINE = r"[A-Za-z0-9+/=]{1,19}+(?=[\r\n\\\"'.…]| -----| =)"
-
-# "://ann:hunter2…", but not the port in "://host:8080/…".
-_URL_PASSWORD = re.compile(
-    r"(://[^\s/:\"'`\[]{0,100}+:)(?!\d{1,5}[/?#,…])([^\s\"'`<>\\…]{1,200}+)(?=…)"
-)
-# "@db.example" or "@db:5432". A password may have an @ of its own, so only a dot, a port or a path
-# shows that it has ended.
-_HOST = re.compile(r"@[\w-]*+[.:/][^@]*+$")
-# With no closing quote, only the first word of a passphrase has been masked:
-# `password="[REDACTED:secret] horse batt…`.
-_REST_OF_QUOTED_VALUE = re.compile(rf"(?<=[=: ][\"'])({MASK}) [^\n\"'…]{{1,200}}+(?=…)")
-# A long word that the cut went through: "x7Qp2LmZ9vRt…".
-_LAST_WORD = re.compile(r"(?<![\w.+-])[\w.+-]{12,300}+(?=…)", re.ASCII)
-# "3f2a9c1e-77b0-4c", "0xdeadbeef"
-_HASH_OR_UUID = re.compile(r"(?:0x)?[0-9a-f]{8}[0-9a-f-]*", re.IGNORECASE)
-_KINDS = list(_SHAPES)
-_KEY = re.compile(_START + "(?:" + "|".join(f"({s})" for s in _SHAPES.values()) + ")", re.ASCII)
 # A whole key, or the full lines of one that was cut off. A header alone is left as it is.
 _PRIVATE_KEY = re.compile(
     rf"{_HEADER}(?:{_GAP}{_FIELD})*+"
@@ -89,31 +78,3 @@ def _masked_key(key: re.Match[str]) -> str:
     if "your" in key[0].lower() and is_placeholder(key[0]):
         return key[0]
     return mask(_KINDS[(key.lastindex or 1) - 1])
-
-
-def masked_cut_off(text: str) -> str:
-    """Masks the secrets that end at a `…`."""
-    if "…" not in text:
-        return text
-    text = _URL_PASSWORD.sub(_masked_password, text)
-    text = _REST_OF_QUOTED_VALUE.sub(r"\1", text)
-    return _LAST_WORD.sub(_masked_word, text)
-
-
-def _masked_password(match: re.Match[str]) -> str:
-    start, password = match.groups()
-    # The cut may also have gone through a mask.
-    if is_placeholder(password) or re.fullmatch(r"\[[A-Z]*+(?::[a-z-]*+)?", password):
-        return match[0]
-    if _HOST.search(password):
-        return match[0]
-    return start + mask("password")
-
-
-def _masked_word(match: re.Match[str]) -> str:
-    """Masks any random word but a hash. If it was only an id, half of it is of no use either."""
-    word = _HASH_OR_UUID.sub(" ", match[0])
-    # Without a digit, a short one is more likely a name such as `GetByAgentTy`.
-    if looks_random(word) and re.search(r"\d|[A-Za-z]{28}", word):
-        return mask("secret")
-    return match[0]

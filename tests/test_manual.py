@@ -79,4 +79,4 @@ def test_links_lead_somewhere():
 
 def test_the_references_are_current():
     written = {each.name: text_of(each) for each in write_references.FOLDER.iterdir()}
-    assert written == write_references.files(), "Run packaging/write_references.py."
+    assert written == write_references.files(), "Run packaging/generate.py."

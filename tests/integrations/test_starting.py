@@ -42,7 +42,7 @@ def test_the_marketplaces_plugin_is_what_its_script_writes():
     kept = {
         p.relative_to(folder).as_posix(): p.read_text() for p in folder.rglob("*") if p.is_file()
     }
-    assert kept == write_marketplace.files(), "Run packaging/write_marketplace.py."
+    assert kept == write_marketplace.files(), "Run packaging/generate.py."
 
 
 @pytest.mark.slow

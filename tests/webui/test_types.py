@@ -38,7 +38,7 @@ WRONG = [
 
 def test_the_generated_types_are_current():
     for path, content in write_page_types.files().items():
-        assert path.read_bytes().decode() == content, "Run packaging/write_page_types.py."
+        assert path.read_bytes().decode() == content, "Run packaging/generate.py."
 
 
 def test_tsc_refuses_each_wrong_call_and_no_right_one(tmp_path):

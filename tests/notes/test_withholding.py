@@ -1,17 +1,20 @@
 """A private note or an excluded folder reaches no model, and the user still finds it."""
 
 import re
+from contextlib import suppress
 from functools import partial
 
 import pytest
 
 from ideamine.app import dispatch, indexing
+from ideamine.app.memory import summaries
 from ideamine.base.caller import Caller
-from ideamine.base.errors import Conflict, InvalidInput
+from ideamine.base.errors import Conflict, IdeamineError, InvalidInput
 from ideamine.mcp.tools import call_tool
 from tests.support.git import git
 from tests.support.judge import shaped, use_api
 from tests.support.sandbox import REPOSITORY
+from tests.support.transcripts import Recording
 from tests.support.vaults import paths_in, write_notes
 
 PRIVATE = "---\nprivate: true\n---\n"
@@ -287,6 +290,9 @@ def test_no_tool_gives_what_is_remembered_of_an_excluded_project(sandbox, machin
         ("memory_browse", {"id": saved["id"]}),
         ("memory_resume", {"id": saved["id"]}),
         ("memory_resume", {}),
+        ("memory_edit", {"id": saved["id"], "tags": ["billing"]}),
+        ("collections", {"name": "Billing", "add": [saved["id"]]}),
+        ("collections", {"resume": saved["id"]}),
         ("focus", {"rules": True}),
         ("focus", {"reinforce": said["id"]}),
     ]
@@ -295,6 +301,28 @@ def test_no_tool_gives_what_is_remembered_of_an_excluded_project(sandbox, machin
     machine.call("memory", exclude=str(sandbox.project))
     assert [each for each in calls if TRACES.search(tool(machine, each[0], **each[1]))] == []
     assert "Quokka" in machine.call("recall", query="invoices rounded")["message"]
+
+
+def test_no_model_sums_up_a_chat_of_an_excluded_project(sandbox, machine, model):
+    use_api(sandbox, model)
+    chat = Recording(sandbox.claude_folder, sandbox.project, "one")
+    chat.user("Round the invoices with zanzibarite").claude("They are rounded now.")
+    machine.call("memory", on=True)
+    machine.call("import", source="claude-code")
+    (memory,) = machine.call("list_memories")["memories"]
+    machine.time = memory["updated"]
+    machine.call("config", key="summaries", value="on")
+
+    machine.call("memory", exclude=str(sandbox.project))
+    with pytest.raises(Conflict, match="excluded folder"):
+        machine.call("summarize", id=memory["id"])
+    summaries.summarize_next_chat(machine.app, lambda: False)
+    assert model.requests == []
+
+    machine.call("memory", include=str(sandbox.project))
+    with suppress(IdeamineError):  # The mock's answer is no summary.
+        summaries.summarize_next_chat(machine.app, lambda: False)
+    assert model.requests != []
 
 
 def test_a_link_gives_no_tool_a_memory_of_an_excluded_project(sandbox, machine):

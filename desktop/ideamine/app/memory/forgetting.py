@@ -54,7 +54,7 @@ def forget(app: App, caller: Caller, *, what: Text, purge: bool = False) -> Affe
 @operation()
 def restore_memory(app: App, caller: Caller, *, id: str) -> AffectedMemories:
     """Bring a forgotten memory back, with all that went with it."""
-    memory = replace(memory_lookup.by_id(app, id), forgotten=None, collapsed=False)
+    memory = replace(memory_lookup.by_id(app, caller, id), forgotten=None, collapsed=False)
     moved = chat_traces.store(app, memory)
     memory_store.refresh_derived(app, memory)
     message = f'Restored "{memory.title}"{_mention_entries(moved)}.'

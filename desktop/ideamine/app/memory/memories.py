@@ -58,7 +58,7 @@ def save(
     folder = workspace or caller.folder
     now = app.clock()
     title = (title or "").strip() or clip(summary.partition("\n")[0], 80)
-    linked_ids = [memory_lookup.by_id(app, typed).id for typed in links]
+    linked_ids = [memory_lookup.by_id(app, caller, typed).id for typed in links]
     memory = Memory(
         id=id_for("saved", caller.session or caller.change_id, title.lower()),
         kind=kind,
@@ -108,7 +108,7 @@ def resume(
     """Pick up a memory by its topic or id, or with neither, this project's latest."""
     now = app.clock()
     if id:
-        candidates = [memory_lookup.allowed_by_id(app, caller, id)]
+        candidates = [memory_lookup.by_id(app, caller, id)]
     else:
         candidates = memory_lookup.best_for(app, caller, topic or "")
     if len(candidates) > 1:
@@ -139,7 +139,7 @@ def resume(
 @operation()
 def open_memory(app: App, caller: Caller, *, id: str) -> Reply:
     """Open Claude Code in a new terminal, in a memory's folder and with that memory."""
-    memory = memory_lookup.by_id(app, id)
+    memory = memory_lookup.by_id(app, caller, id)
     folder = memory_lookup.folder_to_resume_in(memory)
     ClaudeCli(app.settings).program()  # If Claude Code is missing, fail before a terminal opens.
     command = own_command("--home", str(app.home.folder), "resume", "--open", "--opened", memory.id)
@@ -230,7 +230,7 @@ def show_memory(
     app: App, caller: Caller, *, id: str, from_turn: Limit | None = None
 ) -> MemoryDetails:
     """One memory, and with `from_turn`, 20,000 characters of its conversation."""
-    memory = memory_lookup.allowed_by_id(app, caller, id)
+    memory = memory_lookup.by_id(app, caller, id)
     if caller.source == "mcp":
         memory_lookup.require_remembered(memory)
     turns = []
@@ -283,7 +283,7 @@ def edit_memory(
 
     `base` has the values that the edit started from. If one has changed since, nothing is saved.
     """
-    memory = memory_lookup.by_id(app, id)
+    memory = memory_lookup.by_id(app, caller, id)
     now = app.clock()
     if caller.source == "mcp":
         memory_lookup.require_remembered(memory)
@@ -293,11 +293,11 @@ def edit_memory(
     if memory.is_outdated:
         redigesting.redigest(app, memory)
     if reset:
-        redigesting.drop_edits(app, memory_lookup.by_id(app, id))
+        redigesting.drop_edits(app, memory_lookup.by_id(app, caller, id))
     if link:
-        link = memory_lookup.by_id(app, link).id
+        link = memory_lookup.by_id(app, caller, link).id
     if unlink:
-        unlink = memory_lookup.by_id(app, unlink).id
+        unlink = memory_lookup.by_id(app, caller, unlink).id
     if link == memory.id or (title is not None and not title.strip()):
         raise InvalidInput("A memory needs a title, and cannot be linked to itself.")
     texts = {"title": title, "summary": summary, "key_points": key_points, "next_steps": next_steps}

@@ -10,7 +10,7 @@ from ideamine.base.text import clip
 from ideamine.memory import table
 from ideamine.memory.model import Memory
 from ideamine.memory.search import EpisodeHit
-from ideamine.notes.access import audience_of
+from ideamine.notes.access import Audience, audience_of
 
 # A score this near the best one leaves the choice to the user.
 _TIE_MARGIN = 0.3
@@ -19,23 +19,25 @@ _MAX_CHOICES = 5
 _LATEST_CONSIDERED = 10
 
 
-def by_id(app: App, typed: str) -> Memory:
-    """Returns the one memory whose id starts as typed, also a forgotten or an excluded one."""
+def by_id(app: App, caller: Caller, typed: str) -> Memory:
+    """Returns the one memory whose id starts as typed, also a forgotten one.
+
+    Raises Conflict if it is withheld from the caller.
+    """
     with app.archive.read() as db:
         matches = table.starting_with(db, typed.strip().lower())
     if len(matches) > 1:
         raise InvalidInput(f"Several memories start with {typed!r}. Give more of the id.")
     if not matches:
         raise NotFound(f"No memory {clip(typed, 40)!r}. `ideamine memory list` shows their ids.")
+    require_allowed(app, audience_of(caller), matches[0])
     return matches[0]
 
 
-def allowed_by_id(app: App, caller: Caller, typed: str) -> Memory:
-    """Returns the memory as `by_id` does, unless it is withheld from the caller."""
-    memory = by_id(app, typed)
-    if not privacy.allows_memory(app, audience_of(caller), memory):
+def require_allowed(app: App, audience: Audience, memory: Memory) -> None:
+    """Raises Conflict if the memory is withheld from the audience."""
+    if not privacy.allows_memory(app, audience, memory):
         raise Conflict("That is from an excluded folder, so no model is given it.")
-    return memory
 
 
 def best_for(app: App, caller: Caller, topic: str) -> list[Memory]:

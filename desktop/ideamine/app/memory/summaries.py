@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
+from ideamine.app import privacy
 from ideamine.app.context import App
 from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.memory import memory_lookup, memory_store
@@ -16,6 +17,7 @@ from ideamine.base.errors import Conflict
 from ideamine.base.text import cut
 from ideamine.memory import corrections, table, wording
 from ideamine.memory.model import Memory
+from ideamine.notes.access import Audience
 from ideamine.store import meta
 from ideamine.store.jobs import Progress
 
@@ -42,10 +44,11 @@ class _Summary(Shape):
 @operation(runs="in_caller")
 def summarize(app: App, caller: Caller, *, id: str, wait: bool = True) -> JobReply:
     """Have a model sum a chat up. It is one call."""
-    memory = memory_lookup.by_id(app, id)
+    memory = memory_lookup.by_id(app, caller, id)
     if memory.kind != "chat":
         raise Conflict("That is a saved context, and has no conversation of its own.")
     memory_lookup.require_remembered(memory)
+    memory_lookup.require_allowed(app, Audience.MODEL, memory)
 
     def work(progress: Progress) -> JobReply:
         summarized = _write_summary(app, memory, progress.is_cancelled, background=False)
@@ -67,6 +70,7 @@ def summarize_next_chat(app: App, is_cancelled: Callable[[], bool]) -> None:
     with app.archive.read() as db:
         tried = meta.read(db, _TRIED_KEY) or []
         recent = table.unsummarized_chats(db, shift_time(app.clock(), -_MAX_AGE))
+    recent = privacy.allowed_memories(app, Audience.MODEL, recent)
     # A chat with no fingerprint is still being imported.
     memory = next((chat for chat in recent if chat.fingerprint not in (None, *tried)), None)
     if memory and not app.models.background_pause_reason("memory"):
@@ -86,7 +90,8 @@ def _write_summary(
         turns = [*turns[:_FIRST_TURNS], *turns[-_LAST_TURNS:]]
     chat = {"title": memory.title, "turns": turns}
     answer = ask(app, "summary", chat, _Summary, is_cancelled, background=background).value
-    latest = memory_lookup.by_id(app, memory.id)  # The user may have edited it during the call.
+    # The user may have edited it during the call.
+    latest = memory_lookup.by_id(app, Caller(), memory.id)
     texts: dict[str, Any] = dict(answer) | {"title": answer.title.strip() or latest.title}
     written = replace(latest, **texts, gist="", written_by="model").without_secrets()
     with app.archive.read() as db:

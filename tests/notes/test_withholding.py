@@ -303,7 +303,9 @@ def test_no_tool_gives_what_is_remembered_of_an_excluded_project(sandbox, machin
     assert "Quokka" in machine.call("recall", query="invoices rounded")["message"]
 
 
-def test_no_model_sums_up_a_chat_of_an_excluded_project(sandbox, machine, model):
+def test_no_summary_and_no_persona_is_made_of_a_chat_of_an_excluded_project(
+    sandbox, machine, model
+):
     use_api(sandbox, model)
     chat = Recording(sandbox.claude_folder, sandbox.project, "one")
     chat.user("Round the invoices with zanzibarite").claude("They are rounded now.")
@@ -317,6 +319,7 @@ def test_no_model_sums_up_a_chat_of_an_excluded_project(sandbox, machine, model)
     with pytest.raises(Conflict, match="excluded folder"):
         machine.call("summarize", id=memory["id"])
     summaries.summarize_next_chat(machine.app, lambda: False)
+    machine.call("infer_persona", with_model=True)
     assert model.requests == []
 
     machine.call("memory", include=str(sandbox.project))

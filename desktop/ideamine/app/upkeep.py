@@ -10,7 +10,7 @@ from functools import partial
 
 from filelock import FileLock
 
-from ideamine.app import indexing
+from ideamine.app import indexing, privacy
 from ideamine.app.builds import reports
 from ideamine.app.context import App
 from ideamine.app.ideas import capture, wording
@@ -28,6 +28,7 @@ from ideamine.ideas.editor import SYSTEM
 from ideamine.ideas.undo import REMOVAL_RETENTION
 from ideamine.memory import entries, events, persona
 from ideamine.memory.table import MEMORIES, remembered
+from ideamine.notes.access import Audience
 from ideamine.store import backups, feed, jobs, meta, trusted_time
 from ideamine.store.trusted_time import TrustedTime
 
@@ -225,6 +226,7 @@ def _cool_memories(app: App) -> None:
     with app.archive.write() as db:
         meta.write(db, _COOLED_KEY, now)
         memories = remembered(db, limit=_MAX_MEMORIES_FOR_PERSONA)
+        memories = privacy.allowed_memories(app, Audience.MODEL, memories)
         persona.store_inferred(db, persona.infer_facts(memories, now))
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from ideamine.app import privacy
 from ideamine.app.context import App
 from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.memory import instruction_files
@@ -31,6 +32,7 @@ from ideamine.memory.persona import (
     load_facts,
     store_inferred,
 )
+from ideamine.notes.access import Audience
 from ideamine.store.jobs import Progress
 
 # How many of the latest memories are searched for technologies, and are sent to a model.
@@ -103,6 +105,8 @@ def infer_persona(
     def work(progress: Progress) -> JobReply:
         with app.archive.read() as db:
             memories = table.remembered(db, limit=_MAX_MEMORIES_SCANNED)
+        # The facts are injected into every chat, so none may come from an excluded project.
+        memories = privacy.allowed_memories(app, Audience.MODEL, memories)
         facts = infer_facts(memories, app.clock())
         if with_model and memories:
             facts += _infer_by_model(app, memories[:_MAX_MEMORIES_FOR_MODEL], progress)

@@ -34,10 +34,10 @@ _MANAGERS = {
         ),
         {
             "tray": """gcc libc6-dev pkg-config libgirepository1.0-dev libcairo2-dev gir1.2-gtk-3.0
-                gir1.2-webkit2-4.1 gir1.2-ayatanaappindicator3-0.1""",
+                gir1.2-webkit2-4.1 gir1.2-ayatanaappindicator3-0.1 bubblewrap socat""",
             "tests": """curl git tmux xterm chromium chromium-headless-shell xvfb dbus openbox
                 trayer xdotool x11-xkb-utils xkb-data locales nginx-light openssl desktop-file-utils
-                fonts-dejavu-core fonts-noto-color-emoji rclone""",
+                fonts-dejavu-core fonts-noto-color-emoji rclone gh""",
             "installer": "wine wine64 nsis xvfb xauth gcc-mingw-w64-x86-64-win32",
         },
     ),
@@ -47,7 +47,7 @@ _MANAGERS = {
         ("dnf install -y",),
         {
             "tray": """gcc pkgconf-pkg-config python3-devel gobject-introspection-devel
-            cairo-gobject-devel gtk3 webkit2gtk4.1 libayatana-appindicator-gtk3"""
+            cairo-gobject-devel gtk3 webkit2gtk4.1 libayatana-appindicator-gtk3 bubblewrap socat"""
         },
     ),
     "pacman": Manager(
@@ -56,7 +56,7 @@ _MANAGERS = {
         ("pacman --sync --needed --noconfirm",),
         {
             "tray": """gcc pkgconf gobject-introspection cairo gtk3 webkit2gtk-4.1
-            libayatana-appindicator"""
+            libayatana-appindicator bubblewrap socat"""
         },
     ),
 }

@@ -160,15 +160,8 @@ def run_watched(
     ):
         input_file.write(stdin.encode())
         input_file.seek(0)
-        process = subprocess.Popen(
-            command,
-            stdin=input_file,
-            stdout=output_file,
-            stderr=error_file,
-            cwd=cwd,
-            env=env,
-            start_new_session=True,
-            creationflags=_DETACHED,
+        process = start_in_own_group(
+            command, cwd=cwd, env=env, stdin=input_file, stdout=output_file, stderr=error_file
         )
         try:
             while process.poll() is None:
@@ -176,10 +169,32 @@ def run_watched(
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(_POLL_SECONDS)
         finally:
-            _kill_tree(process)
+            kill_tree(process)
         return subprocess.CompletedProcess(
             command, process.returncode, _read_output(output_file), _read_output(error_file)
         )
+
+
+def start_in_own_group(
+    command: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    stdin: IO[bytes],
+    stdout: IO[bytes],
+    stderr: IO[bytes],
+) -> subprocess.Popen[bytes]:
+    """Starts a process that `kill_tree` can end along with all that it starts."""
+    return subprocess.Popen(
+        command,
+        stdin=stdin,
+        stdout=stdout,
+        stderr=stderr,
+        cwd=cwd,
+        env=env,
+        start_new_session=True,
+        creationflags=_DETACHED,
+    )
 
 
 def start_detached(
@@ -218,7 +233,7 @@ def release_free_memory() -> None:
             libc.malloc_trim(0)
 
 
-def _kill_tree(process: subprocess.Popen[bytes]) -> None:
+def kill_tree(process: subprocess.Popen[bytes]) -> None:
     """Kills a process and all its descendants, and waits for the process."""
     import psutil  # Slow to load, and every command imports this module.
 

@@ -1,0 +1,1 @@
+"""Confines the commands that run what a model has written."""

@@ -246,6 +246,21 @@ export type Operations = {
     };
     reply: ClaimReply;
   };
+  claim_idea: {
+    arguments: {
+      uid: string;
+      kind: "build" | "chat";
+      holder: string;
+      host: string;
+      device: string;
+      since: string;
+      action: string;
+      actor: string;
+      only_queued?: boolean;
+      caller?: Caller;
+    };
+    reply: ClaimDecision;
+  };
   cleanup: {
     arguments: {
       dry_run?: boolean;
@@ -1617,6 +1632,11 @@ export type CitedSource = {
   title: string;
   url: string;
   quote: string;
+};
+
+export type ClaimDecision = {
+  message: string;
+  refusal: string | null;
 };
 
 export type ClaimReply = {

@@ -9,6 +9,8 @@ from ideamine.base.processes import command_output
 # Bounds one read of the log.
 _MAX_COMMITS = 200
 _TIMEOUT_SECONDS = 5
+# In a repository that does not name its default branch, the first of these that exists is that.
+_USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,15 @@ def read_status(folder: str) -> GitStatus:
     return GitStatus(headers.get("branch.head"), headers.get("branch.oid"), modified + untracked)
 
 
+def default_branch(folder: str) -> str | None:
+    """Returns the local branch that work is merged into, or None if the repository has none."""
+    branches = _branches(folder)
+    for name in _default_branch_names(folder, branches):
+        if f"refs/heads/{name}" in branches:
+            return name
+    return None
+
+
 def own_commits(folder: str, *revisions: str) -> list[Commit]:
     """Returns the user's commits among those that `git log` selects, the oldest first.
 
@@ -74,6 +85,21 @@ def head_change_time(repository: str) -> int:
     git_dir = Path(repository, ".git")
     reflogs = (git_dir / "logs" / "HEAD", *git_dir.glob("worktrees/*/logs/HEAD"))
     return max((log.stat().st_mtime_ns for log in reflogs if log.is_file()), default=0)
+
+
+def _branches(folder: str) -> dict[str, str]:
+    """Returns the full names of the local and remote branches, each with the one it stands for."""
+    columns = "--format=%(refname) %(symref)"  # No name has a space or a line break.
+    listing = "".join(_git(folder, "for-each-ref", columns, "refs/heads", "refs/remotes"))
+    pairs = (line.partition(" ") for line in listing.split("\n") if line)
+    return {name: target for name, _, target in pairs}
+
+
+def _default_branch_names(folder: str, branches: dict[str, str]) -> list[str]:
+    """Returns the names that the default branch may have, the likeliest first."""
+    of_origin = branches.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/")
+    configured = "".join(_git(folder, "config", "-z", "init.defaultBranch"))
+    return [name for name in (of_origin, configured, *_USUAL_DEFAULT_BRANCHES) if name]
 
 
 def _git(folder: str, *arguments: str) -> list[str]:

@@ -286,6 +286,21 @@ class Operations(OperationsBase):
     @stub("ideas.cards")
     def timeline(self) -> replies.Timeline: ...
 
+    @stub("ideas.claims")
+    def claim_idea(
+        self,
+        *,
+        uid: str,
+        kind: Literal["build", "chat"],
+        holder: str,
+        host: str,
+        device: str,
+        since: str,
+        action: str,
+        actor: str,
+        only_queued: bool = ...,
+    ) -> replies.ClaimDecision: ...
+
     @stub("ideas.edits")
     def merge(self, *, id: int | str, into: int | str) -> replies.Changed: ...
 

@@ -146,6 +146,10 @@ class CitedSource(TypedDict):
     quote: str
 
 
+class ClaimDecision(Reply):
+    refusal: str | None
+
+
 class ClaimReply(Reply):
     uids: list[str]
 

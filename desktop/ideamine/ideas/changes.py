@@ -11,7 +11,7 @@ from sqlite3 import Connection, Row
 from typing import Any, Literal
 
 from ideamine.base.caller import USER
-from ideamine.ideas import parsing, table
+from ideamine.ideas import claims, parsing, table
 from ideamine.ideas.model import NOTE_FIELD, Fields, Idea
 from ideamine.store import feed, meta
 
@@ -64,6 +64,8 @@ def replay(history: Iterable[Change]) -> Idea:
                 values[name] = _resolve_conflict(name, old, new, current, change.verb)
             else:
                 values[name] = new
+        # A move that was made before a claim was seen, or by release 1.0.0, ends it too.
+        values |= claims.drop_if_lapsed(values)
     updated = max(change.at for change in ordered)
     return Idea.from_fields(ordered[0].idea, values, revision=ordered[-1].base + 1, updated=updated)
 

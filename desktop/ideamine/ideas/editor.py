@@ -8,7 +8,7 @@ from typing import Literal
 
 from ideamine.base.caller import new_id
 from ideamine.base.clock import shift_time
-from ideamine.ideas import changes, table
+from ideamine.ideas import changes, claims, table
 from ideamine.ideas.model import Fields, Idea
 
 SYSTEM = "system"
@@ -58,6 +58,7 @@ class Editor:
         at = at or self.now
         fields: Fields = {"status": "inbox", "created": at}
         fields |= {name: value for name, value in values.items() if value is not None}
+        fields |= claims.drop_if_lapsed(fields)
         if not fields.get("number"):
             fields["number"] = table.take_number(self.db)
         idea = Idea.from_fields(uid, fields, revision=1, updated=at)
@@ -71,6 +72,7 @@ class Editor:
         `at` dates an edit that was made elsewhere. With it, even an empty change is recorded.
         """
         current = idea.to_fields()
+        values = values | claims.drop_if_lapsed(current | values)
         differences = {
             name: (current.get(name), new)
             for name, new in values.items()

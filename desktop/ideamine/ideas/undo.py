@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from ideamine.base.errors import NotFound
-from ideamine.ideas import changes, edits, table
+from ideamine.ideas import changes, claims, edits, table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import Fields, Idea
 
@@ -60,11 +60,38 @@ def _invert(change: changes.Change, idea: Idea, now: str) -> tuple[Fields, list[
     if change.kind == "create":
         return {"removed": idea.removed or now}, []
     current = idea.to_fields()
-    changed_since = [name for name, (_, new) in change.fields.items() if current.get(name) != new]
+    changed_since = [
+        name
+        for name, (_, new) in change.fields.items()
+        if name != "extra" and current.get(name) != new
+    ]
     left_alone = set(changed_since)
     if "status" in changed_since:
         left_alone |= _PART_OF_STATUS
     inverse = {name: old for name, (old, _) in change.fields.items() if name not in left_alone}
+    if "extra" in inverse:
+        inverse["extra"], has_changed = _invert_extra(*change.fields["extra"], idea)
+        if has_changed:
+            changed_since.append("extra")
     if "removed" in inverse and inverse["removed"] is None:
         inverse |= edits.restore(now)
     return inverse, [name for name in changed_since if name not in _PART_OF_STATUS]
+
+
+def _invert_extra(old: Fields | None, new: Fields | None, idea: Idea) -> tuple[Fields | None, bool]:
+    """Returns `extra` with a change reverted, and whether it has changed since and is left alone.
+
+    The claim is treated apart. One that has ended never comes back, as its holder may be gone, and
+    the present one stays unless this change made it.
+    """
+    before = claims.without_claim(old)
+    after = claims.without_claim(new)
+    extra = claims.without_claim(dict(idea.extra))
+    has_changed = before != after and extra != after
+    if extra == after:
+        extra = before
+    claim = idea.extra.get(claims.KEY)
+    made_it = (old or {}).get(claims.KEY) != claim == (new or {}).get(claims.KEY)
+    if claims.claim_of(idea) and not made_it:
+        extra = {**(extra or {}), claims.KEY: claim}
+    return extra, has_changed

@@ -20,7 +20,6 @@ from licences import notices
 
 ROOT = Path(SPECPATH).parents[1]
 UNUSED = ["tkinter", "hf_xet", "pytest", "hypothesis", "setuptools", "pip", "PIL.AvifImagePlugin"]
-UNUSED += ["pygments"]  # It comes with pytest, and only httpx's own command line asks for it.
 PART_OF_WINDOWS = ("ucrtbase.dll", "api-ms-win-")
 
 
@@ -88,6 +87,7 @@ app = Analysis(
         # Its modules are compiled, so their imports cannot be followed.
         *collect_submodules("chardet"),
         *(file.name.partition(".")[0] for file in files("chardet") if "__mypyc" in file.name),
+        *collect_submodules("pygments.lexers"),  # Each is loaded by its name.
         *collect_submodules("ideamine.app"),
         *collect_submodules("ideamine.cli"),
     ],

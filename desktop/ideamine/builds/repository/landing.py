@@ -1,0 +1,217 @@
+"""Fast-forwards a branch that the user has checked out, around their uncommitted work.
+
+`git merge` would overwrite ignored files, and once killed, it leaves a lock that cannot be told
+from the user's. So the index is locked here, under our name, and git works on a copy of it.
+The files change first, then the index, then the branch.
+"""
+
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from ideamine.base.errors import Conflict, IdeamineError
+from ideamine.base.files import delete_file, move_file, write_file
+from ideamine.builds.repository.folders import walk
+from ideamine.builds.repository.git import Git, join_records
+from ideamine.builds.repository.paths import file_status, is_real_folder, listed, obstacle, parents
+
+# What git keeps in a checkout's git dir while each of these is unfinished.
+_UNDER_WAY = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "sequencer": "cherry-pick or revert",
+}
+# The whole content of a lock of ours: the process that holds it, and when that started.
+_OUR_LOCK = re.compile(rb"ideamine (\d+) (\d+)\n")
+# A process's start is reckoned from the boot time, which shifts a little as the clock is set.
+_START_TOLERANCE_SECONDS = 2
+_SUBMODULE_MODE = "160000"
+
+
+def operation_under_way(git_dir: Path) -> str | None:
+    """Returns the name of the merge, rebase or the like that a checkout is in the middle of."""
+    return next((name for file, name in _UNDER_WAY.items() if (git_dir / file).exists()), None)
+
+
+def move_branch(git: Git, common_dir: Path, branch: str, old: str, new: str) -> None:
+    """Moves a branch, if it is still at `old`."""
+    lock = common_dir / "refs" / "heads" / f"{branch}.lock"
+    with suppress(FileNotFoundError):
+        # A lock holds the commit that the branch is about to get, so this one is from our last try.
+        if lock.read_bytes().strip() == new.encode():
+            delete_file(lock)
+    git.run("update-ref", "-m", "ideamine: merge a build", f"refs/heads/{branch}", new, old)
+
+
+def fast_forward_checkout(git: Git, common_dir: Path, branch: str, old: str, new: str) -> None:
+    """Takes a checkout and its branch from `old` to `new`, or raises and changes nothing."""
+    if operation := operation_under_way(git.git_dir):
+        raise Conflict(
+            f"A {operation} is under way in {git.work_tree}. Finish or abort it, then merge."
+        )
+    changes = _changes(git, "diff-tree", "-r", old, new)
+    git = git.with_filters(_unchanged_filters(git, changes))
+    index = git.git_dir / "index"
+    with _index_lock(git) as (draft, was_interrupted):
+        if git.current_branch() != branch:
+            raise Conflict(f"{git.work_tree} has just left {branch}. Merge the build again.")
+        original = index.read_bytes() if index.exists() else None
+        if original is not None:
+            shutil.copy2(index, draft)  # With its time, by which git tells what may have changed.
+        drafting = git.with_index(draft)
+        pending = _prepare(drafting, changes, old, new, was_interrupted)
+        drafting.run("read-tree", "-m", "-u", "--dry-run", old, new)
+        try:
+            drafting.run("read-tree", "-m", "-u", old, new)
+            move_file(draft, index)
+            move_branch(git, common_dir, branch, old, new)
+        except (IdeamineError, OSError):
+            if original is not None:
+                write_file(index, original)
+            _restore(git, {path: changes[path] for path in pending})
+            raise
+
+
+def release_dead_lock(git: Git) -> bool:
+    """Removes the index lock of a landing that was killed. Returns whether there was one."""
+    lock = git.git_dir / "index.lock"
+    try:
+        holder = _OUR_LOCK.fullmatch(lock.read_bytes())
+    except FileNotFoundError:
+        return False
+    if not holder or _is_running(int(holder[1]), int(holder[2])):
+        return False
+    for draft in git.git_dir.glob("ideamine-index-*"):
+        delete_file(draft)
+    delete_file(lock)
+    return True
+
+
+def _is_running(pid: int, started: int) -> bool:
+    try:
+        process = psutil.Process(pid)
+        is_same = abs(process.create_time() - started) <= _START_TOLERANCE_SECONDS
+        return is_same and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+@contextmanager
+def _index_lock(git: Git) -> Iterator[tuple[Path, bool]]:
+    """Keeps git from the index. Yields a path for its copy, and whether a landing was killed."""
+    was_interrupted = release_dead_lock(git)
+    lock = git.git_dir / "index.lock"
+    draft = git.git_dir / f"ideamine-index-{os.getpid()}"
+    holder = f"ideamine {os.getpid()} {round(psutil.Process().create_time())}\n".encode()
+    try:
+        with lock.open("xb", buffering=0) as file:
+            file.write(holder)
+    except FileExistsError:
+        raise Conflict(
+            f"Another git command is at work in {git.work_tree}. Merge again once it has ended. "
+            f"If none is running, delete {lock}."
+        ) from None
+    try:
+        yield draft, was_interrupted
+    finally:
+        delete_file(draft)
+        delete_file(lock)
+
+
+def _changes(git: Git, command: str, *arguments: str) -> dict[str, str]:
+    """Returns git's letter for each path that differs, or S for a submodule that stays one."""
+    options = ("--raw", "-z", "--no-renames", "--ignore-submodules=none")
+    records = git.records(command, *options, *arguments, "--")
+    changes = {}
+    for details, path in zip(records[::2], records[1::2], strict=True):
+        old_mode, new_mode, _, _, letter = details.removeprefix(":").split()
+        changes[path] = "S" if old_mode == new_mode == _SUBMODULE_MODE else letter
+    return changes
+
+
+def _unchanged_filters(git: Git, changed: Collection[str]) -> list[str]:
+    """Returns the filters whose commands name no file that is about to change."""
+    kept = []
+    for name, commands in git.filters().items():
+        text = " ".join(commands).replace("\\", "/")
+        # A script may be named from any folder, or as a module, without its extension.
+        words = {word for path in changed for word in (Path(path).name, Path(path).stem)}
+        named = (word for word in words if word in text)
+        if not any(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text) for word in named):
+            kept.append(name)
+    return kept
+
+
+def _prepare(
+    git: Git, changes: dict[str, str], old: str, new: str, was_interrupted: bool
+) -> set[str]:
+    """Readies the index, and returns the paths to write. Raises if work is in the way."""
+    root = git.work_tree
+    git.run("update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh", accept=(0, 1))
+    staged = _changes(git, "diff-index", "--cached", old)
+    if unmerged := [path for path, letter in staged.items() if letter == "U"]:
+        raise Conflict(f"{root} has conflicts in {listed(unmerged)}. Resolve them, then merge.")
+    modified = set(git.records("ls-files", "-z", "--modified"))
+    removed = {path for path, letter in changes.items() if letter == "D"}
+    # Where `Readme` becomes `README`, the old file may answer to the new name.
+    ignores_case = git.config.get("core.ignorecase") == "true"
+    renamed = {path.casefold() for path in removed if ignores_case}
+    touched = set()
+    for path, letter in changes.items():
+        if letter == "A":
+            if file_status(root, path) and path.casefold() not in renamed:
+                touched.add(path)
+        elif letter != "S" and path in modified:
+            touched.add(path)
+    touched -= staged.keys()
+    if was_interrupted:
+        # Git deletes a file, then creates it, then fills it.
+        for path in list(touched):
+            status = file_status(root, path)
+            if status and not status.st_size:
+                delete_file(root / path)
+            if not os.path.lexists(root / path):
+                touched.remove(path)
+    # A file that already is as the build has it is in nobody's way.
+    present = {path for path in touched if file_status(root, path)}
+    if touched:
+        git.run("update-index", "-z", "--force-remove", "--stdin", stdin=join_records(touched))
+        options = ("-z", "--add", "--replace", "--info-only", "--stdin")
+        git.run("update-index", *options, stdin=join_records(present))
+    pending = changes.keys() & _changes(git, "diff-index", "--cached", new).keys()
+    blocked = pending & (touched | staged.keys())
+    staged_files = {path for path, letter in staged.items() if letter == "A"}
+    for path in pending - removed:
+        above = obstacle(root, path)
+        if above and above not in removed:
+            blocked.add(above)
+        blocked |= staged_files.intersection(parents(path))
+        if changes[path] != "S" and not above and is_real_folder(root / path):
+            inside = {file.relative_to(root).as_posix() for file, _ in walk(root / path)}
+            blocked |= inside - removed
+    if blocked:
+        raise Conflict(
+            f"The merge would overwrite your work on {listed(blocked)} in {root}. "
+            "Commit, stash or move that, then merge again."
+        )
+    return pending
+
+
+def _restore(git: Git, changes: dict[str, str]) -> None:
+    """Takes back what a failed landing wrote. The user had no work in any of these files."""
+    for path, letter in changes.items():
+        if letter == "A" and file_status(git.work_tree, path):
+            delete_file(git.work_tree / path)
+            for parent in reversed(parents(path)):
+                with suppress(OSError):  # It holds other files.
+                    (git.work_tree / parent).rmdir()
+    paths = [path for path, letter in changes.items() if letter not in "AS"]
+    git.run("checkout-index", "-z", "--force", "--stdin", stdin=join_records(paths))

@@ -1,0 +1,127 @@
+"""Stages what a model has changed, and tells that from the litter of an install or a check.
+
+`git add` would start git inside a nested repository, whose settings the model may have written.
+"""
+
+import hashlib
+import os
+import re
+import stat
+import time
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from ideamine.builds.repository.copies import submodules
+from ideamine.builds.repository.folders import walk
+from ideamine.builds.repository.git import Git, join_records
+from ideamine.builds.repository.paths import as_text, file_status, is_real_folder, parents
+
+# Up to this size a file is known by its content, so that writing it again changes nothing.
+_MAX_HASHED_BYTES = 1024 * 1024
+# How git reports a name that it never stores, such as `.GIT/config`.
+_REFUSED_PATH = re.compile(r"^Ignoring path (.*)$", re.MULTILINE)
+
+
+def survey_litter(git: Git) -> dict[str, Any]:
+    """Describes all that differs from the index, for `stage` to recognise later."""
+    root = git.work_tree
+    now = time.time_ns()
+    modified, untracked = _differences(git)
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return {
+        "time": now,
+        "files": {path: _fingerprint(root, path) for path in (*modified, *untracked)},
+        # These can be very many, so they are known only by their folder and their age.
+        "ignored": [path.removesuffix("/") for path in git.records("ls-files", *options)],
+        "submodules": {path: _folder_fingerprint(root / path) for path in submodules(git)},
+    }
+
+
+def stage(git: Git, litter: dict[str, Any], copies: Collection[str]) -> list[str]:
+    """Stages all changes but litter and copies. Returns the paths that cannot be committed."""
+    root = git.work_tree
+    modified, untracked = _differences(git)
+    inner = submodules(git)
+    known = litter.get("files", {})
+    once_ignored = set(litter.get("ignored", ()))
+    left_out = {
+        f"{path}/"
+        for path, fingerprint in litter.get("submodules", {}).items()
+        if path in inner and is_real_folder(root / path)
+        if fingerprint != _folder_fingerprint(root / path)
+    }
+    added = []
+    removed = []
+    for path in (*modified, *untracked):
+        if path in untracked and path.casefold() in copies:
+            continue
+        if path in known and known[path] == _fingerprint(root, path):
+            continue
+        if path.endswith("/"):  # A nested repository.
+            left_out.add(path)
+            continue
+        status = file_status(root, path)
+        if not status:
+            if path in modified and not (path in inner and is_real_folder(root / path)):
+                removed.append(path)
+        elif stat.S_ISREG(status.st_mode) and not os.access(root / path, os.R_OK):
+            left_out.add(path)
+        elif (
+            path in modified
+            or once_ignored.isdisjoint([path, *parents(path)])
+            or status.st_mtime_ns > litter["time"]
+        ):
+            added.append(path)
+    unfiltered = _needing_a_filter(git, added)
+    added = [path for path in added if path not in unfiltered]
+    if removed:
+        git.run("update-index", "-z", "--force-remove", "--stdin", stdin=join_records(removed))
+    if added:
+        options = ("-z", "--add", "--replace", "--stdin")
+        result = git.run("update-index", *options, stdin=join_records(added))
+        left_out.update(_REFUSED_PATH.findall(os.fsdecode(result.stderr)))
+    return sorted(as_text(path) for path in left_out | unfiltered)
+
+
+def _differences(git: Git) -> tuple[set[str], set[str]]:
+    """Returns the tracked paths that differ from the index, and the untracked, unignored ones."""
+    records = git.records("ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard")
+    modified = {record[2:] for record in records if not record.startswith("?")}
+    untracked = {record[2:] for record in records if record.startswith("?")}
+    return modified, untracked
+
+
+def _needing_a_filter(git: Git, paths: list[str]) -> set[str]:
+    """Returns the files that must not be stored as they are, such as those git-crypt encrypts."""
+    # One that only tidies, such as nbstripout, checks a file out as it is stored.
+    needed = {
+        name
+        for name, (_, smudge, process) in git.filters().items()
+        if git.config.get(f"filter.{name}.required", "").lower() in ("true", "yes", "on", "1")
+        if process or smudge not in ("", "cat")
+    }
+    if not needed or not paths:
+        return set()
+    records = git.records("check-attr", "-z", "--stdin", "filter", stdin=join_records(paths))
+    return {path for path, name in zip(records[::3], records[2::3], strict=True) if name in needed}
+
+
+def _fingerprint(root: Path, path: str) -> str:
+    status = file_status(root, path.removesuffix("/"))
+    if not status:
+        return ""
+    file = root / path
+    if stat.S_ISLNK(status.st_mode):
+        return f"link {os.readlink(file)}"
+    if status.st_size > _MAX_HASHED_BYTES or not os.access(file, os.R_OK):
+        return f"{status.st_mode} {status.st_size} {status.st_mtime_ns}"
+    return f"{status.st_mode} {hashlib.sha256(file.read_bytes()).hexdigest()}"
+
+
+def _folder_fingerprint(folder: Path) -> str:
+    files = sorted(
+        (str(path.relative_to(folder)), status.st_size, status.st_mtime_ns)
+        for path, status in walk(folder)
+    )
+    return hashlib.sha256(ascii(files).encode()).hexdigest()

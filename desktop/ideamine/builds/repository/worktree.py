@@ -1,0 +1,175 @@
+"""A build's own worktree and branch. One process at a time works on them."""
+
+import os
+import re
+import stat
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ideamine.base.errors import Conflict
+from ideamine.base.files import move_file
+from ideamine.builds.repository import copies, staging
+from ideamine.builds.repository.folders import (
+    LITTER,
+    NOTE,
+    read_note,
+    record_name,
+    remove_tree,
+    remove_worktree,
+    write_note,
+)
+from ideamine.builds.repository.git import Git, explaining_os_errors
+from ideamine.builds.repository.landing import operation_under_way
+from ideamine.builds.repository.paths import file_status, is_real_folder
+from ideamine.builds.repository.repository import Repository
+
+# The first or last line of a conflict. The middle one also underlines headings.
+_CONFLICT_MARKER = re.compile(rb"^(?:<{7,}|>{7,}) ", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Committed:
+    """The branch after a commit."""
+
+    tip: str
+    is_new: bool
+    """Whether this very call made a commit. A repeated call makes none."""
+    left_out: list[str]
+    """What has changed but cannot be committed, such as a nested repository."""
+
+
+class Worktree:
+    """Never trusts the worktree's `.git` file, which a model may have rewritten."""
+
+    def __init__(self, repository: Repository, folder: Path, branch: str) -> None:
+        self.repository = repository
+        self.folder = Path(os.path.realpath(folder.parent), folder.name)
+        self.branch = branch
+        self._ref = f"refs/heads/{branch}"
+        self._record = repository.git_dir / "worktrees" / record_name(self.folder.parent)
+        self._note = self.folder.with_name(NOTE)
+        self._litter = self.folder.with_name(LITTER)
+
+    @explaining_os_errors()
+    def exists(self) -> bool:
+        """Returns whether the worktree is complete. If a folder has moved, it tells git where."""
+        note = read_note(self._note)
+        if not note.get("is_complete") or not is_real_folder(self.folder):
+            return False
+        if not (self._record / "HEAD").is_file():
+            return False
+        if (note["git_dir"], note["folder"]) != (str(self.repository.git_dir), str(self.folder)):
+            self._link()
+            self._leave_note(note["copies"], is_complete=True)
+        return True
+
+    @explaining_os_errors()
+    def create(self, base: str) -> None:
+        """Makes a fresh worktree with the files of `base`. A missing branch starts there too."""
+        repository = self.repository
+        self.remove()
+        self._leave_note([], is_complete=False)
+        if not repository.tip(self.branch):
+            repository.unlock_branch(self.branch)
+            repository.git.run("update-ref", "-m", "ideamine: start a build", self._ref, base, "")
+        # Git names its record after the folder, so the folder starts out with the record's name.
+        first = self.folder.with_name(self._record.name)
+        repository.git.run("worktree", "add", "--quiet", "--no-checkout", str(first), self.branch)
+        move_file(first, self.folder)
+        self._link()
+        git = Git.for_build(self._record, self.folder)
+        git.run("read-tree", "--reset", "-u", base)
+        copies.copy_submodules(git, repository.checkout)
+        included = copies.included_files(repository.checkout_git)
+        copies.copy_files(repository.checkout, self.folder, included)
+        self._leave_note(included, is_complete=True)
+
+    @explaining_os_errors()
+    def switch(self, commit: str, tree: str | None = None) -> None:
+        """Moves the branch to `commit`, and the tracked files to `tree` or to that commit's."""
+        git = self._open()
+        before = copies.submodules(git)
+        git.run("read-tree", "--reset", "-u", tree or commit)
+        if copies.submodules(git) != before:
+            copies.copy_submodules(git, self.repository.checkout)
+        git.run("update-ref", "-m", "ideamine: switch", self._ref, commit)
+
+    @explaining_os_errors()
+    def remember_litter(self) -> None:
+        """Records what differs now, so that `commit` leaves it out unless it changes again."""
+        write_note(self._litter, staging.survey_litter(self._open()))
+
+    @explaining_os_errors()
+    def commit(self, message: str, *, merged_with: str | None = None) -> Committed:
+        """Commits what has changed. With `merged_with`, that is the first parent of a merge."""
+        git = self._open()
+        # In lower case, since a file system may let a copy be renamed to another case.
+        copied = {path.casefold() for path in read_note(self._note)["copies"]}
+        left_out = staging.stage(git, read_note(self._litter), copied)
+        tree = git.line("write-tree")
+        tip, tips_tree = git.line("rev-parse", self._ref, f"{self._ref}^{{tree}}").split()
+        parents = [tip]
+        if merged_with and not self.repository.is_ancestor(merged_with, tip):
+            parents = [merged_with, tip]
+        elif tree == tips_tree:
+            return Committed(tip, False, left_out)
+        commit = git.commit_tree(tree, parents, message)
+        git.run("update-ref", "-m", "ideamine: commit", self._ref, commit, tip)
+        return Committed(commit, True, left_out)
+
+    @explaining_os_errors()
+    def has_conflict_markers(self, paths: Iterable[str]) -> list[str]:
+        """Returns those of the files that still hold the markers of a conflict."""
+        marked = []
+        for path in paths:
+            status = file_status(self.folder, path)
+            if not status or not stat.S_ISREG(status.st_mode):
+                continue
+            if _CONFLICT_MARKER.search((self.folder / path).read_bytes()):
+                marked.append(path)
+        return marked
+
+    @explaining_os_errors()
+    def remove(self) -> None:
+        """Removes the folder and git's record of it. The branch stays."""
+        if self._note.is_file():
+            self._leave_note([], is_complete=False)
+        remove_worktree(self.folder, self.repository.git_dir)
+
+    def _open(self) -> Git:
+        """Returns git for the worktree, after mending what a model or a kill has left."""
+        if not self.exists():
+            raise Conflict(f"The build's worktree {self.folder} is gone. Retry the build.")
+        self._link()
+        for lock in ("index.lock", "HEAD.lock"):
+            remove_tree(self._record / lock)
+        self.repository.unlock_branch(self.branch)
+        git = Git.for_build(self._record, self.folder)
+        if operation := operation_under_way(self._record):
+            raise Conflict(f"A {operation} is under way in {self.folder}. Finish or abort it.")
+        current = git.current_branch()
+        if current != self.branch:
+            raise Conflict(
+                f"{self.folder} is on {current or 'no branch'}, and not on the build's. "
+                f"Run `git switch {self.branch}` there."
+            )
+        return git
+
+    def _link(self) -> None:
+        """Points the worktree and git's record of it at each other."""
+        dot_git = self.folder / ".git"
+        lines = {
+            dot_git: f"gitdir: {self._record.as_posix()}\n",
+            self._record / "gitdir": f"{dot_git.as_posix()}\n",
+        }
+        for file, line in lines.items():
+            content = os.fsencode(line)
+            if file.is_symlink() or not file.is_file() or file.read_bytes() != content:
+                remove_tree(file)
+                # Not through a draft, which a kill would leave among the files to commit.
+                file.write_bytes(content)
+
+    def _leave_note(self, copied: list[str], *, is_complete: bool) -> None:
+        places = {"git_dir": str(self.repository.git_dir), "folder": str(self.folder)}
+        write_note(self._note, {**places, "copies": copied, "is_complete": is_complete})

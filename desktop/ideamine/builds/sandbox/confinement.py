@@ -20,3 +20,7 @@ class Confinement:
     """The toolchain, and the folders that the project was granted."""
     hosts: tuple[str, ...] = ()
     """The hosts that the project was granted. `*.example.com` stands for all under that name."""
+    hidden: tuple[Path, ...] = ()
+    """What is closed even inside an open folder. Of two nested paths, the deeper one decides."""
+    links: tuple[Path, ...] = ()
+    """Symlinks in closed folders that lead to what is open. The paths above are real paths."""

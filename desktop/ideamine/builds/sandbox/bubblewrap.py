@@ -3,14 +3,13 @@
 import os
 import shlex
 import socket
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ideamine.base import files, processes
 from ideamine.base.errors import Conflict
-from ideamine.builds.sandbox import proxy, toolchain
+from ideamine.builds.sandbox import logins, proxy, toolchain
 from ideamine.builds.sandbox.confinement import Confinement
 from ideamine.builds.sandbox.locations import SYSTEM_FOLDERS, real
 
@@ -51,6 +50,7 @@ def check(
     variables = toolchain.environment(confinement)
     variables |= dict.fromkeys(("TMPDIR", "TMP", "TEMP"), f"{_SCRATCH}/tmp")
     options = [_program(), *_ISOLATION, *_system_mounts(), *_mounts(confinement)]
+    options += _git_settings(confinement, folder)
     ending = [*_seals(confinement), "--chdir", str(confinement.worktree), "/bin/sh", "-c"]
     socat = processes.find_program("socat")
     if not socat:
@@ -125,6 +125,15 @@ def _mounts(confinement: Confinement) -> list[str]:
     return [*options, "--bind", str(confinement.scratch), _SCRATCH]
 
 
+def _git_settings(confinement: Confinement, folder: Path) -> list[str]:
+    """Stands a copy in for settings that are hidden for a login, since git fails without them."""
+    settings, copy = confinement.git_dir / "config", folder / "git-config"
+    if settings not in confinement.hidden:
+        return []
+    files.write_file(copy, logins.git_settings_without_logins(settings), durable=False)
+    return ["--ro-bind", str(copy), str(settings)]
+
+
 def _seals(confinement: Confinement) -> list[str]:
     """Makes the empty stand-ins read-only, so that a write fails rather than seems to work."""
     folders = {Path("/"), confinement.checkout, *confinement.hidden} - {real(Path.home())}
@@ -145,9 +154,8 @@ def _sockets(confinement: Confinement) -> Iterator[Path]:
 
 
 def _listen(path: Path) -> socket.socket:
-    assert sys.platform == "linux"
     files.delete_file(path)
-    listener = socket.socket(socket.AF_UNIX)
+    listener = socket.socket(socket.AddressFamily["AF_UNIX"])  # Windows has no such attribute.
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         # The full path may be too long for a socket's.

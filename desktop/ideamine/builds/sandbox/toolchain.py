@@ -1,29 +1,17 @@
 """Decides what a build may read, and which variables its commands get."""
 
 import os
-import re
-import stat
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ideamine.base import files
 from ideamine.base.errors import InvalidInput
-from ideamine.builds.sandbox import locations, programs
+from ideamine.builds.sandbox import locations, logins, programs
 from ideamine.builds.sandbox.confinement import Confinement
 from ideamine.builds.sandbox.locations import SYSTEM_FOLDERS, real
 
 __all__ = ["SYSTEM_FOLDERS", "closed_folders", "confine", "environment", "is_open"]
-
-# Tools' settings, which a build needs for a mirror or a version, but which may hold a login.
-_SETTINGS_NAMES = ("config", "config.toml", "npmrc", "pip.conf", "settings.xml")
-_SETTINGS_PATTERNS = ("npmrc", "pip.conf", "etc/npmrc", "node/*/etc/npmrc", "settings.xml")
-# A key that names a secret, a login in an address, or mise's table of variables.
-_LOGIN = re.compile(
-    r"(token|password|secret|_auth)\W{0,2}[=>]|://[^/\s]+@|^\[env\]", re.IGNORECASE | re.MULTILINE
-)
-_XML_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 
 # The variables that are passed on, besides those that say where a tool is.
 _VARIABLES = locations.TOOL_VARIABLES | set(
@@ -76,7 +64,8 @@ def confine(
     readable = _outermost([*granted, *map(real, tools)], guarded)
     opened = [*SYSTEM_FOLDERS, *readable]
     hidden = [path for path in guarded if _within(path, opened) and os.path.exists(path)]
-    hidden += [*_settings_with_logins([Path("/etc"), *readable]), *_not_public(Path("/etc"))]
+    hidden += [*logins.in_tools([Path("/etc"), *readable]), *logins.in_repository(git_dir)]
+    hidden += logins.not_public(Path("/etc"))
     ways = [Path.home(), worktree, scratch, git_dir, *named, *tools]
     links = {link for path in ways for link in programs.links_to(path)}
     return Confinement(
@@ -170,7 +159,7 @@ def _toolchain(checkout: Path, closed: Sequence[Path]) -> list[Path]:
     return [
         path
         for path, target in reals.items()
-        if target not in too_wide and not _within(target, closed) and not _has_login(target)
+        if target not in too_wide and not _within(target, closed) and not logins.has_login(target)
     ]
 
 
@@ -205,35 +194,6 @@ def _depth(path: Path, folders: Sequence[Path]) -> int:
         (len(folder.parts) for folder in folders if parts[: len(folder.parts)] == folder.parts),
         default=0,
     )
-
-
-def _settings_with_logins(folders: Iterable[Path]) -> Iterator[Path]:
-    for folder in filter(os.path.isdir, folders):
-        for pattern in _SETTINGS_PATTERNS:
-            yield from map(real, filter(_has_login, folder.glob(pattern)))
-
-
-def _has_login(path: Path) -> bool:
-    if path.name not in _SETTINGS_NAMES:
-        return False
-    try:
-        text = files.read_text(path, errors="replace")
-    except OSError:
-        return False
-    return bool(_LOGIN.search(_XML_COMMENT.sub("", text)))
-
-
-def _not_public(folder: Path) -> Iterator[Path]:
-    """Yields what this user may read but others may not, such as /etc/shadow for root."""
-    with suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_symlink():
-                continue
-            if not entry.stat().st_mode & stat.S_IROTH:
-                if os.access(entry, os.R_OK):
-                    yield real(entry.path)
-            elif entry.is_dir():
-                yield from _not_public(Path(entry))
 
 
 def _own_folder(path: Path) -> Path:

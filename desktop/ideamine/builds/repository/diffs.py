@@ -14,7 +14,14 @@ Status = Literal["added", "modified", "deleted", "renamed"]
 
 _STATUSES: dict[str, Status] = {"A": "added", "D": "deleted", "R": "renamed"}
 _ABSENT, _EXECUTABLE, _LINK, _SUBMODULE = "000000", "100755", "120000", "160000"
-_PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules=none")
+# The same diff whatever the settings say, so that the counts fit the hunks.
+_PLAIN = (
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-color",
+    "--ignore-submodules=none",
+    "--diff-algorithm=histogram",
+)
 # A page stays quick up to this many lines, and this many characters, of one file.
 _MAX_LINES = 5000
 _MAX_CHARACTERS = 1_000_000

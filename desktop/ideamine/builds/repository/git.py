@@ -14,6 +14,8 @@ from ideamine.base import processes
 from ideamine.base.errors import Conflict, error_from_os_error
 from ideamine.base.text import cut, printable, storable, without_password
 
+MARK_VARIABLE = "IDEA_BUILD_GIT"
+"""In the environment of each git that we start."""
 # The first with `merge-tree --write-tree`, which merges without a checkout.
 _MIN_VERSION = processes.Version(2, 38, 0)
 # These say who the user is and how they reach a server. Any other GIT_ variable may point at
@@ -22,12 +24,14 @@ _USERS_VARIABLES = re.compile(
     r"GIT_(CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)|(AUTHOR|COMMITTER)_(NAME|EMAIL)"
     r"|SSH.*|SSL_.*|PROXY_.*|EXEC_PATH|ALLOW_PROTOCOL)"
 )
+# Git, ssh and Git Credential Manager would each open a window to ask for a password.
 _NO_PROMPTS = {
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ASKPASS": "",
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
 }
+# No program that a setting names, no housekeeping, and no step into a submodule.
 _ALWAYS = {
     "core.fsmonitor": "false",
     "gc.auto": "0",
@@ -36,6 +40,7 @@ _ALWAYS = {
     "i18n.commitEncoding": "UTF-8",
     "core.longpaths": "true",
 }
+# No shortcut that would overlook a file, and no refusal over a model's line ends.
 _IN_A_BUILD = {
     "core.sparseCheckout": "false",
     "core.splitIndex": "false",
@@ -48,6 +53,7 @@ _LFS_COMMAND = re.compile(r"git[- ]lfs (clean|smudge|filter-process)( --skip)?( 
 # Git's own merge of text, in place of a configured driver. It reports any failure as a conflict.
 _PLAIN_MERGE = "git merge-file -L ours -L base -L theirs %A %O %B || exit 1"
 _FILTER_STEPS = ("clean", "smudge", "process")
+# Enough for git's reason and the first files that it names.
 _MAX_COMPLAINT = 1000
 
 
@@ -236,7 +242,9 @@ def clean_environment() -> dict[str, str]:
     variables["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
     variables["NoDefaultCurrentDirectoryInExePath"] = "1"
     # Some of git's messages are read, so they are in English.
-    return variables | _NO_PROMPTS | {"GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
+    return (
+        variables | _NO_PROMPTS | {"GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en", MARK_VARIABLE: "1"}
+    )
 
 
 def run_program(

@@ -1,11 +1,10 @@
 """Splits a file into lines of classed tokens, in which every character can be seen."""
 
 import functools
-from typing import Literal
+from typing import Any, Literal
 
 import regex
 from pygments import token
-from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
 
 TokenClass = Literal["keyword", "string", "comment", "number", "name", "invisible", ""]
@@ -53,7 +52,7 @@ def highlight(path: str, text: str) -> list[list[Token]]:
     plain = text.split("\n")
     if lexer and len(text) <= _MAX_HIGHLIGHTED and max(map(len, plain)) <= _MAX_HIGHLIGHTED_LINE:
         # Not `get_tokens`, which changes line ends. Lexers expect the last line to have one.
-        found = [(kind, value) for _, kind, value in lexer.get_tokens_unprocessed(text + "\n")]
+        found = [(kind, value) for _, kind, value in lexer().get_tokens_unprocessed(text + "\n")]
         # A lexer that drops or changes text must not decide what the reviewer sees.
         if "".join(value for _, value in found) == text + "\n":
             return _into_lines([(_class_of(kind), value) for kind, value in found])
@@ -92,6 +91,6 @@ def _class_of(kind: tuple[str, ...]) -> TokenClass:
 
 
 @functools.lru_cache(maxsize=256)
-def _lexer(name: str) -> Lexer | None:
-    found = find_lexer_class_for_filename(name)
-    return found() if found else None
+def _lexer(name: str) -> Any:
+    """Returns the class, since some lexers keep state and pages are served by several threads."""
+    return find_lexer_class_for_filename(name)

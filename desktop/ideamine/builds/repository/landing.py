@@ -10,7 +10,7 @@ import re
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import psutil
 
@@ -18,6 +18,7 @@ from ideamine.base.errors import Conflict, IdeamineError
 from ideamine.base.files import delete_file, move_file, write_file
 from ideamine.builds.repository.folders import walk
 from ideamine.builds.repository.git import Git, join_records
+from ideamine.builds.repository.leftovers import wait_for_our_git
 from ideamine.builds.repository.paths import file_status, is_real_folder, listed, obstacle, parents
 
 # What git keeps in a checkout's git dir while each of these is unfinished.
@@ -89,6 +90,7 @@ def release_dead_lock(git: Git) -> bool:
         return False
     if not holder or _is_running(int(holder[1]), int(holder[2])):
         return False
+    wait_for_our_git(git.work_tree)
     for draft in git.git_dir.glob("ideamine-index-*"):
         delete_file(draft)
     delete_file(lock)
@@ -139,15 +141,27 @@ def _changes(git: Git, command: str, *arguments: str) -> dict[str, str]:
 
 def _unchanged_filters(git: Git, changed: Collection[str]) -> list[str]:
     """Returns the filters whose commands name no file that is about to change."""
-    kept = []
-    for name, commands in git.filters().items():
-        text = " ".join(commands).replace("\\", "/")
-        # A script may be named from any folder, or as a module, without its extension.
-        words = {word for path in changed for word in (Path(path).name, Path(path).stem)}
-        named = (word for word in words if word in text)
-        if not any(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text) for word in named):
-            kept.append(name)
-    return kept
+    return [
+        name
+        for name, commands in git.filters().items()
+        if not any(_names_file(" ".join(commands).replace("\\", "/"), path) for path in changed)
+    ]
+
+
+def _names_file(command: str, path: str) -> bool:
+    """Returns whether a shell command names a file of the checkout, as a script or as a module."""
+    file = PurePosixPath(path)
+    spellings = [file.name]
+    if file.parent.name:
+        spellings.append(f"{file.parent.name}/{file.stem}")  # As for `node tools/strip`.
+    if file.suffix == ".py":
+        # `python -m strip` looks in the checkout first, and a package's other files may run too.
+        spellings.append(f"-m {file.parts[0].removesuffix('.py')}")
+    return any(
+        re.search(rf"(?<![\w.-]){re.escape(spelling)}(?![\w-])", command)
+        for spelling in spellings
+        if spelling in command
+    )
 
 
 def _prepare(

@@ -1,13 +1,15 @@
 """The paths of a work tree, which may hold any bytes and may lead through links."""
 
 import os
+import re
 import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from ideamine.base.text import printable
-
+# More would bury the remedy that a message ends with.
 _MAX_NAMED = 10
+# How `as_text` writes a byte.
+_ESCAPE = re.compile(rb"\\x([0-9a-f]{2})")
 
 
 def is_link(status: os.stat_result) -> bool:
@@ -53,13 +55,28 @@ def file_status(root: Path, path: str) -> os.stat_result | None:
 
 
 def as_text(path: str) -> str:
-    """Returns a path that can be stored and sent. A byte that is not UTF-8 becomes `\\xNN`."""
-    return os.fsencode(path).decode(errors="backslashreplace")
+    """Returns a path that can be stored and shown, and that no other path can pass for.
+
+    Each byte of what is not UTF-8, is not printable or is a backslash becomes `\\xNN`.
+    """
+    text = os.fsencode(path).decode(errors="surrogateescape")
+    return "".join(_escaped(character) for character in text)
+
+
+def from_text(text: str) -> str:
+    """Returns the path that `as_text` was given."""
+    return os.fsdecode(_ESCAPE.sub(lambda match: bytes([int(match[1], 16)]), text.encode()))
+
+
+def _escaped(character: str) -> str:
+    if character.isprintable() and character != "\\":
+        return character
+    return "".join(f"\\x{byte:02x}" for byte in character.encode(errors="surrogateescape"))
 
 
 def listed(paths: Iterable[str]) -> str:
     """Names the first few paths, for a message."""
-    names = sorted(printable(as_text(path)) for path in paths)
+    names = sorted(as_text(path) for path in paths)
     if len(names) <= _MAX_NAMED:
         return ", ".join(names)
     return f"{', '.join(names[:_MAX_NAMED])} and {len(names) - _MAX_NAMED:,} more"

@@ -4,7 +4,7 @@ import json
 import re
 
 from ideamine.base.errors import Conflict, Unreachable
-from ideamine.base.processes import find_program
+from ideamine.base.processes import command_output, find_program
 from ideamine.base.text import clip, cut, storable
 from ideamine.builds.repository.git import Git, complaint, run_program
 from ideamine.builds.repository.repository import Repository
@@ -12,8 +12,14 @@ from ideamine.builds.repository.repository import Repository
 # GitHub refuses longer ones.
 _MAX_TITLE = 256
 _MAX_BODY = 65_536
+_SSH_SECONDS = 60
 # The exit code by which gh says that it has no login.
 _NO_LOGIN = 4
+# `https://host/owner/name`, `ssh://git@host:22/owner/name` or `git@host:owner/name`.
+_HOSTED = re.compile(
+    r"(?:(?P<scheme>[\w+]+)://)?(?:[^/]*@)?(?P<host>\w[\w.-]+)(?(scheme)(?::\d+)?/|:/?)"
+    r"(?P<name>[\w.-]+/[\w.-]+?)(?:\.git)?/?"
+)
 
 
 def open_pull_request(
@@ -31,7 +37,7 @@ def open_pull_request(
     if not repository.tip(branch):
         raise Conflict(f"The branch {branch} is gone. Retry the build.")
     # Named outright, since gh would choose among several remotes by itself.
-    target = f"--repo={git.config[f'remote.{remote}.url']}"
+    target = f"--repo={_hosted_name(git, remote)}"
 
     def gh(*arguments: str, stdin: str = "") -> str:
         quiet = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1"}
@@ -74,6 +80,22 @@ def _remote(git: Git, branch: str) -> str:
             f"{branch} follows no remote. Choose one with `git branch -u REMOTE/{branch}`."
         )
     raise Conflict(f"{git.work_tree} has no remote. Add one with `git remote add origin URL`.")
+
+
+def _hosted_name(git: Git, remote: str) -> str:
+    """Returns `host/owner/name` for a remote, which unlike its URL holds no password."""
+    match = _HOSTED.fullmatch(git.line("remote", "get-url", "--", remote))
+    if not match:
+        raise Conflict(
+            f"The remote {remote} is not on GitHub. Merge the build, or push it yourself."
+        )
+    host = match["host"]
+    if "ssh" in (match["scheme"] or "ssh"):
+        # People with two accounts give the host an alias. This only reads ssh's settings.
+        settings = command_output(["ssh", "-G", host], timeout=_SSH_SECONDS) or ""
+        if real := re.search(r"^hostname (?:ssh\.)?(\S+)", settings, re.MULTILINE):
+            host = real[1]
+    return f"{host}/{match['name']}"
 
 
 def _push(git: Git, remote: str, branch: str) -> None:

@@ -55,9 +55,10 @@ class Repository:
 
     def default_branch(self) -> str:
         """Returns the local branch that builds start from and are merged into."""
-        if name := default_branch(str(self.checkout)):
-            return name
         branches = self._branches()
+        name = default_branch(str(self.checkout))
+        if name in branches:
+            return name
         current = self.git.current_branch()
         if current in branches:
             return current

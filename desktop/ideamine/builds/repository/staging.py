@@ -19,6 +19,7 @@ from ideamine.builds.repository.paths import as_text, file_status, is_real_folde
 
 # Up to this size a file is known by its content, so that writing it again changes nothing.
 _MAX_HASHED_BYTES = 1024 * 1024
+_ENCODING = "working-tree-encoding"
 # How git reports a name that it never stores, such as `.GIT/config`.
 _REFUSED_PATH = re.compile(r"^Ignoring path (.*)$", re.MULTILINE)
 
@@ -65,6 +66,9 @@ def stage(git: Git, litter: dict[str, Any], copies: Collection[str]) -> list[str
         if not status:
             if path in modified and not (path in inner and is_real_folder(root / path)):
                 removed.append(path)
+                # Git does not list a nested repository that has taken a file's place.
+                if is_real_folder(root / path) and os.path.lexists(root / path / ".git"):
+                    left_out.add(f"{path}/")
         elif stat.S_ISREG(status.st_mode) and not os.access(root / path, os.R_OK):
             left_out.add(path)
         elif (
@@ -73,15 +77,15 @@ def stage(git: Git, litter: dict[str, Any], copies: Collection[str]) -> list[str
             or status.st_mtime_ns > litter["time"]
         ):
             added.append(path)
-    unfiltered = _needing_a_filter(git, added)
-    added = [path for path in added if path not in unfiltered]
+    left_out |= _needing_a_filter(git, added) | _newly_encoded(git, added)
+    added = [path for path in added if path not in left_out]
     if removed:
         git.run("update-index", "-z", "--force-remove", "--stdin", stdin=join_records(removed))
     if added:
         options = ("-z", "--add", "--replace", "--stdin")
         result = git.run("update-index", *options, stdin=join_records(added))
         left_out.update(_REFUSED_PATH.findall(os.fsdecode(result.stderr)))
-    return sorted(as_text(path) for path in left_out | unfiltered)
+    return sorted(as_text(path) for path in left_out)
 
 
 def _differences(git: Git) -> tuple[set[str], set[str]]:
@@ -103,8 +107,32 @@ def _needing_a_filter(git: Git, paths: list[str]) -> set[str]:
     }
     if not needed or not paths:
         return set()
-    records = git.records("check-attr", "-z", "--stdin", "filter", stdin=join_records(paths))
-    return {path for path, name in zip(records[::3], records[2::3], strict=True) if name in needed}
+    return {path for path, name in _attribute(git, "filter", paths).items() if name in needed}
+
+
+def _newly_encoded(git: Git, paths: list[str]) -> set[str]:
+    """Returns each `.gitattributes` that newly sets an encoding, and the files that it is set for.
+
+    Code that is declared to be UTF-16 is stored, and so reviewed, as other characters.
+    """
+    found = set()
+    for path in paths:
+        file = git.work_tree / path
+        if file.name.lower() == ".gitattributes" and not file.is_symlink():
+            before = git.run("cat-file", "blob", f":0:{path}", accept=(0, 128)).stdout.splitlines()
+            lines = set(file.read_bytes().splitlines()).difference(before)
+            if any(_ENCODING.encode() in line for line in lines):
+                found.add(path)
+    if found:
+        before_all = _attribute(git, _ENCODING, paths, "--cached")
+        after_all = _attribute(git, _ENCODING, paths)
+        found.update(path for path in paths if after_all[path] != before_all[path])
+    return found
+
+
+def _attribute(git: Git, name: str, paths: list[str], *options: str) -> dict[str, str]:
+    records = git.records("check-attr", "-z", "--stdin", *options, name, stdin=join_records(paths))
+    return dict(zip(records[::3], records[2::3], strict=True))
 
 
 def _fingerprint(root: Path, path: str) -> str:

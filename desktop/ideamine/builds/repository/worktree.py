@@ -20,8 +20,9 @@ from ideamine.builds.repository.folders import (
     write_note,
 )
 from ideamine.builds.repository.git import Git, explaining_os_errors
-from ideamine.builds.repository.landing import operation_under_way
-from ideamine.builds.repository.paths import file_status, is_real_folder
+from ideamine.builds.repository.landing import operation_under_way, release_dead_lock
+from ideamine.builds.repository.leftovers import is_users_git_running, wait_for_our_git
+from ideamine.builds.repository.paths import file_status, from_text, is_real_folder
 from ideamine.builds.repository.repository import Repository
 
 # The first or last line of a conflict. The middle one also underlines headings.
@@ -68,7 +69,7 @@ class Worktree:
     def create(self, base: str) -> None:
         """Makes a fresh worktree with the files of `base`. A missing branch starts there too."""
         repository = self.repository
-        self.remove()
+        self._clear()
         self._leave_note([], is_complete=False)
         if not repository.tip(self.branch):
             repository.unlock_branch(self.branch)
@@ -123,17 +124,25 @@ class Worktree:
         """Returns those of the files that still hold the markers of a conflict."""
         marked = []
         for path in paths:
-            status = file_status(self.folder, path)
+            status = file_status(self.folder, from_text(path))
             if not status or not stat.S_ISREG(status.st_mode):
                 continue
-            if _CONFLICT_MARKER.search((self.folder / path).read_bytes()):
+            if _CONFLICT_MARKER.search((self.folder / from_text(path)).read_bytes()):
                 marked.append(path)
         return marked
 
     @explaining_os_errors()
     def remove(self) -> None:
         """Removes the folder and git's record of it. The branch stays."""
-        if self._note.is_file():
+        self._clear()
+        # A landing that was killed at its very end counts as done, and is not repeated.
+        release_dead_lock(self.repository.checkout_git)
+
+    def _clear(self) -> None:
+        note = read_note(self._note)
+        if note:
+            if not note["is_complete"] or (self._record / "index.lock").exists():
+                wait_for_our_git(self.folder)
             self._leave_note([], is_complete=False)
         remove_worktree(self.folder, self.repository.git_dir)
 
@@ -142,9 +151,7 @@ class Worktree:
         if not self.exists():
             raise Conflict(f"The build's worktree {self.folder} is gone. Retry the build.")
         self._link()
-        for lock in ("index.lock", "HEAD.lock"):
-            remove_tree(self._record / lock)
-        self.repository.unlock_branch(self.branch)
+        self._unlock()
         git = Git.for_build(self._record, self.folder)
         if operation := operation_under_way(self._record):
             raise Conflict(f"A {operation} is under way in {self.folder}. Finish or abort it.")
@@ -156,6 +163,18 @@ class Worktree:
             )
         return git
 
+    def _unlock(self) -> None:
+        """Removes the locks that a killed git has left. The user may work here too."""
+        branch_lock = self.repository.git_dir / f"{self._ref}.lock"
+        locks = (self._record / "index.lock", self._record / "HEAD.lock", branch_lock)
+        if not any(lock.exists() for lock in locks):
+            return
+        wait_for_our_git(self.folder)
+        if is_users_git_running(self.folder):
+            raise Conflict(f"A git command is at work in {self.folder}. Finish it, then retry.")
+        for lock in locks:
+            remove_tree(lock)
+
     def _link(self) -> None:
         """Points the worktree and git's record of it at each other."""
         dot_git = self.folder / ".git"
@@ -165,7 +184,7 @@ class Worktree:
         }
         for file, line in lines.items():
             content = os.fsencode(line)
-            if file.is_symlink() or not file.is_file() or file.read_bytes() != content:
+            if not _holds(file, content):
                 remove_tree(file)
                 # Not through a draft, which a kill would leave among the files to commit.
                 file.write_bytes(content)
@@ -173,3 +192,10 @@ class Worktree:
     def _leave_note(self, copied: list[str], *, is_complete: bool) -> None:
         places = {"git_dir": str(self.repository.git_dir), "folder": str(self.folder)}
         write_note(self._note, {**places, "copies": copied, "is_complete": is_complete})
+
+
+def _holds(file: Path, content: bytes) -> bool:
+    """Returns whether the path is a plain file with just this content."""
+    if file.is_symlink() or not file.is_file() or not os.access(file, os.R_OK):
+        return False
+    return file.stat().st_size == len(content) and file.read_bytes() == content

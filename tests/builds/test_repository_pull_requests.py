@@ -1,0 +1,128 @@
+"""The real `gh`, against a mock of GitHub's API on a socket, and a bare repository as remote."""
+
+import json
+import shutil
+import socketserver
+import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+
+import pytest
+
+from ideamine.base.errors import Conflict, Unreachable
+from ideamine.builds.repository.pull_requests import open_pull_request
+from ideamine.builds.repository.repository import Repository
+from tests.support.checkouts import BRANCH, build, commit, git, snapshot, start, write
+from tests.support.sandbox import tool
+
+URL = "https://github.com/example/shop/pull/7"
+
+
+class GitHub(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        created = self.server.created
+        if "createPullRequest" in request["query"]:
+            created.append(request["variables"]["input"])
+            data = {"createPullRequest": {"pullRequest": {"id": "7", "url": URL}}}
+        elif "pullRequests(" in request["query"]:
+            self.server.asked_about.add(
+                (request["variables"]["owner"], request["variables"]["repo"])
+            )
+            nodes = [{"url": "a fork's", "isCrossRepository": True}]
+            nodes += [{"url": URL, "isCrossRepository": False} for _ in created]
+            data = {"repository": {"pullRequests": {"nodes": nodes}}}
+        else:
+            data = {"repository": {"id": "1", "name": "shop", "owner": {"login": "example"}}}
+        self.send_response(200 if self.headers["Authorization"] == "token valid" else 401)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps({"data": data}).encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def github(sandbox):
+    tool("gh")
+    # The path of a socket is limited to about 100 bytes.
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        socket = str(Path(folder, "api"))
+        write(sandbox.user, {".config/gh/config.yml": f"http_unix_socket: {socket}\n"})
+        with socketserver.ThreadingUnixStreamServer(socket, GitHub) as server:
+            server.created, server.asked_about = [], set()
+            threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+            yield server
+            server.shutdown()
+
+
+@pytest.fixture
+def remote(sandbox):
+    bare = sandbox.user / "remote.git"
+    start(sandbox.project, {"a": "a"})
+    git(sandbox.user, "init", "-q", "--bare", bare)
+    git(sandbox.project, "remote", "add", "work", "https://github.com/example/shop.git")
+    git(sandbox.project, "config", "remote.work.pushurl", bare)
+    return bare
+
+
+def open_request(sandbox, title="Cache it", body=""):
+    return open_pull_request(Repository(sandbox.project), BRANCH, "main", title, body)
+
+
+def test_one_branch_is_pushed_and_one_request_is_opened(sandbox, github, remote, monkeypatch):
+    project = sandbox.project
+    monkeypatch.setenv("GH_TOKEN", "valid")
+    git(project, "remote", "add", "upstream", "https://github.com/example/other.git")
+    git(project, "config", "branch.main.remote", "work")
+    git(project, "tag", "-am", "Private", "v1")
+    git(project, "config", "push.followTags", "true")
+    git(project, "config", "remote.work.mirror", "true")
+    write(project, {".git/hooks/pre-push": "#!/bin/sh\ntouch ran\n", "a": "uncommitted"})
+    (project / ".git" / "hooks" / "pre-push").chmod(0o755)
+    tip = build(sandbox, {"b": "b"})
+    before = snapshot(project)
+
+    title, body = "--web $(touch ran) `x`", "-F /etc/passwd\n\n“Grüße”"
+    assert open_request(sandbox, title, body) == URL
+    assert git(remote, "show-ref") == f"{tip} refs/heads/{BRANCH}"
+    (request,) = github.created
+    fields = [request[name] for name in ("title", "body", "headRefName", "baseRefName")]
+    assert (fields, github.asked_about) == ([title, body, BRANCH, "main"], {("example", "shop")})
+    assert all(
+        f"remotes/work/{BRANCH}" in name for name, _ in snapshot(project).items() ^ before.items()
+    )
+
+    later = build(sandbox, {"c": "c"})
+    assert (open_request(sandbox), len(github.created)) == (URL, 1)
+    assert git(remote, "rev-parse", BRANCH) == later
+
+    git(project, "config", "--unset", "remote.work.mirror")
+    theirs = commit(project, {})
+    git(project, "push", "-f", "--no-verify", "work", f"main:{BRANCH}")
+    with pytest.raises(Conflict, match="has commits that the build lacks"):
+        open_request(sandbox)
+    assert git(remote, "rev-parse", BRANCH) == theirs
+
+
+def test_nothing_is_pushed_without_gh_its_login_and_a_remote(sandbox, github, remote, monkeypatch):
+    build(sandbox, {"b": "b"})
+    with pytest.raises(Conflict, match="gh auth login"):
+        open_request(sandbox)
+    monkeypatch.setenv("GH_TOKEN", "expired")
+    with pytest.raises(Unreachable, match="401"):
+        open_request(sandbox)
+    git(sandbox.project, "remote", "set-url", "work", "backups/shop.git")
+    with pytest.raises(Conflict, match="not on GitHub"):
+        open_request(sandbox)
+    git(sandbox.project, "remote", "remove", "work")
+    with pytest.raises(Conflict, match="has no remote"):
+        open_request(sandbox)
+    (sandbox.root / "git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(sandbox.root))
+    monkeypatch.setattr("ideamine.base.processes._SYSTEM_BIN_FOLDERS", ())
+    with pytest.raises(Conflict, match="Install it"):
+        open_request(sandbox)
+    assert git(remote, "for-each-ref") == ""

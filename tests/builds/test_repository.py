@@ -47,6 +47,10 @@ def test_a_commit_is_merged_once_the_branch_or_its_upstream_has_it(sandbox):
     base = start(project, {"a": "a"})
     tip = build(sandbox, {"b": "b"})
     repository = Repository(project)
+    assert (repository.differs(base, tip), repository.differs(base, commit(project, {}))) == (
+        True,
+        False,
+    )
     assert repository.is_merged(base, "main")
     git(project, "remote", "add", "origin", "../elsewhere")
     git(project, "config", "branch.main.remote", "origin")

@@ -141,6 +141,7 @@ def test_the_users_filters_apply_unless_the_merge_changes_their_script(sandbox):
 WHOLE_BUILD = f"""
 import sys
 from pathlib import Path
+from ideamine.builds.repository.folders import remove_orphan
 from ideamine.builds.repository.repository import Repository
 from ideamine.builds.repository.worktree import Worktree
 
@@ -153,8 +154,9 @@ if repository.tip({BRANCH!r}) in (None, base):
     (worktree.folder / "new").write_text("built")
     (worktree.folder / "gone").unlink(missing_ok=True)
     worktree.commit("Build")
-repository.land(repository.tip({BRANCH!r}), "main", base)
-worktree.remove()
+if repository.tip("main") == base:
+    repository.land(repository.tip({BRANCH!r}), "main", base)
+remove_orphan(worktree.folder.parent)
 """
 # Git, but it kills its caller just before or just after the nth command that writes.
 KILLING_GIT = """#!/bin/sh

@@ -45,8 +45,10 @@ class GitHub(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def github(sandbox):
+def github(sandbox, monkeypatch):
     tool("gh")
+    monkeypatch.setenv("GH_TELEMETRY", "0")
+    monkeypatch.setenv("DO_NOT_TRACK", "1")
     # The path of a socket is limited to about 100 bytes.
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         socket = str(Path(folder, "api"))

@@ -12,6 +12,7 @@ from typing import Any
 from ideamine.base.errors import Conflict
 from ideamine.base.files import delete_file, retry_if_in_use, write_file
 from ideamine.builds.repository.git import explaining_os_errors
+from ideamine.builds.repository.locks import release_landing_locks, wait_for_our_git
 from ideamine.builds.repository.paths import is_link, is_real_folder
 
 NOTE = "worktree.json"
@@ -93,6 +94,8 @@ def remove_worktree(folder: Path, git_dir: Path) -> None:
         raise Conflict(f"ideamine did not make {folder}, and leaves it alone. Move it away.")
     name = record_name(folder.parent)
     record = git_dir / "worktrees" / name
+    if (record / "index.lock").exists():
+        wait_for_our_git(record)  # It may still be writing files.
     # Git overlooks a record without this file, but stumbles over one that lacks another.
     remove_tree(record / "gitdir")
     remove_tree(record)
@@ -110,3 +113,4 @@ def remove_orphan(build_folder: Path) -> None:
     note = read_note(build_folder / NOTE)
     if note:
         remove_worktree(build_folder / Path(note["folder"]).name, Path(note["git_dir"]))
+        release_landing_locks(Path(note["git_dir"]))

@@ -8,17 +8,15 @@ The files change first, then the index, then the branch.
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
-
-import psutil
 
 from ideamine.base.errors import Conflict, IdeamineError
 from ideamine.base.files import delete_file, move_file, write_file
 from ideamine.builds.repository.folders import walk
 from ideamine.builds.repository.git import Git, join_records
-from ideamine.builds.repository.leftovers import wait_for_our_git
+from ideamine.builds.repository.locks import locked_index
 from ideamine.builds.repository.paths import file_status, is_real_folder, listed, obstacle, parents
 
 # What git keeps in a checkout's git dir while each of these is unfinished.
@@ -30,10 +28,6 @@ _UNDER_WAY = {
     "REVERT_HEAD": "revert",
     "sequencer": "cherry-pick or revert",
 }
-# The whole content of a lock of ours: the process that holds it, and when that started.
-_OUR_LOCK = re.compile(rb"ideamine (\d+) (\d+)\n")
-# A process's start is reckoned from the boot time, which shifts a little as the clock is set.
-_START_TOLERANCE_SECONDS = 2
 _SUBMODULE_MODE = "160000"
 
 
@@ -61,7 +55,7 @@ def fast_forward_checkout(git: Git, common_dir: Path, branch: str, old: str, new
     changes = _changes(git, "diff-tree", "-r", old, new)
     git = git.with_filters(_unchanged_filters(git, changes))
     index = git.git_dir / "index"
-    with _index_lock(git) as (draft, was_interrupted):
+    with locked_index(git) as (draft, was_interrupted):
         if git.current_branch() != branch:
             raise Conflict(f"{git.work_tree} has just left {branch}. Merge the build again.")
         original = index.read_bytes() if index.exists() else None
@@ -79,53 +73,6 @@ def fast_forward_checkout(git: Git, common_dir: Path, branch: str, old: str, new
                 write_file(index, original)
             _restore(git, {path: changes[path] for path in pending})
             raise
-
-
-def release_dead_lock(git: Git) -> bool:
-    """Removes the index lock of a landing that was killed. Returns whether there was one."""
-    lock = git.git_dir / "index.lock"
-    try:
-        holder = _OUR_LOCK.fullmatch(lock.read_bytes())
-    except FileNotFoundError:
-        return False
-    if not holder or _is_running(int(holder[1]), int(holder[2])):
-        return False
-    wait_for_our_git(git.work_tree)
-    for draft in git.git_dir.glob("ideamine-index-*"):
-        delete_file(draft)
-    delete_file(lock)
-    return True
-
-
-def _is_running(pid: int, started: int) -> bool:
-    try:
-        process = psutil.Process(pid)
-        is_same = abs(process.create_time() - started) <= _START_TOLERANCE_SECONDS
-        return is_same and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False
-
-
-@contextmanager
-def _index_lock(git: Git) -> Iterator[tuple[Path, bool]]:
-    """Keeps git from the index. Yields a path for its copy, and whether a landing was killed."""
-    was_interrupted = release_dead_lock(git)
-    lock = git.git_dir / "index.lock"
-    draft = git.git_dir / f"ideamine-index-{os.getpid()}"
-    holder = f"ideamine {os.getpid()} {round(psutil.Process().create_time())}\n".encode()
-    try:
-        with lock.open("xb", buffering=0) as file:
-            file.write(holder)
-    except FileExistsError:
-        raise Conflict(
-            f"Another git command is at work in {git.work_tree}. Merge again once it has ended. "
-            f"If none is running, delete {lock}."
-        ) from None
-    try:
-        yield draft, was_interrupted
-    finally:
-        delete_file(draft)
-        delete_file(lock)
 
 
 def _changes(git: Git, command: str, *arguments: str) -> dict[str, str]:

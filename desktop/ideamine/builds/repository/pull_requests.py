@@ -32,7 +32,7 @@ def open_pull_request(
             "A pull request needs GitHub's command line, gh. "
             "Install it from https://cli.github.com, and run `gh auth login`."
         )
-    git = repository.checkout_git
+    git = repository.project_git
     remote = _remote(git, base_branch)
     if not repository.tip(branch):
         raise Conflict(f"The branch {branch} is gone. Retry the build.")
@@ -43,7 +43,7 @@ def open_pull_request(
         quiet = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1"}
         env = git.environment() | quiet | {"GH_FORCE_TTY": "", "CLICOLOR_FORCE": "0"}
         command = [program, "pr", *arguments, target]
-        result = run_program(command, repository.checkout, env, stdin.encode())
+        result = run_program(command, repository.project, env, stdin.encode())
         if result.returncode == _NO_LOGIN:
             raise Conflict("gh is not logged in. Run `gh auth login`, and try again.")
         if result.returncode:

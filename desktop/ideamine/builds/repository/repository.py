@@ -19,7 +19,8 @@ from ideamine.builds.repository.git import (
     split_records,
 )
 from ideamine.builds.repository.instructions import read_instructions
-from ideamine.builds.repository.landing import fast_forward_checkout, move_branch, release_dead_lock
+from ideamine.builds.repository.landing import fast_forward_checkout, move_branch
+from ideamine.builds.repository.locks import release_dead_lock
 from ideamine.builds.repository.paths import as_text
 
 # Letters of the title in a branch's name. Even at four bytes each, it fits a file name.
@@ -44,27 +45,27 @@ class Repository:
 
     def __init__(self, project: Path) -> None:
         """Raises Conflict unless `project` is the top folder of a checkout."""
-        self.checkout = Path(os.path.realpath(project))
-        self._own_git_dir, self.git_dir = locate(self.checkout)
-        self.checkout_git = Git.at(self._own_git_dir, self.checkout)
+        self.project = Path(os.path.realpath(project))
+        self._own_git_dir, self.git_dir = locate(self.project)
+        self.project_git = Git.at(self._own_git_dir, self.project)
         """Git in the user's checkout."""
         # With no files and no index, it finds no `.gitattributes`, which could hide a diff.
-        git = replace(self.checkout_git, work_tree=self.git_dir, index=self.git_dir / "no-index")
+        git = replace(self.project_git, work_tree=self.git_dir, index=self.git_dir / "no-index")
         self.git = git.with_settings({"core.attributesFile": os.devnull, "attr.tree": ""})
         """Git for commits and refs alone."""
 
     def default_branch(self) -> str:
         """Returns the local branch that builds start from and are merged into."""
         branches = self._branches()
-        name = default_branch(str(self.checkout))
+        name = default_branch(str(self.project))
         if name in branches:
             return name
         current = self.git.current_branch()
         if current in branches:
             return current
         if not branches:
-            raise Conflict(f"{self.checkout} has no branch with a commit. Make a first commit.")
-        raise Conflict(f"{self.checkout} has no default branch. Check out the one to build on.")
+            raise Conflict(f"{self.project} has no branch with a commit. Make a first commit.")
+        raise Conflict(f"{self.project} has no default branch. Check out the one to build on.")
 
     def tip(self, branch: str) -> str | None:
         """Returns the commit of a local branch, or None if there is no such branch."""
@@ -73,6 +74,10 @@ class Repository:
     def is_ancestor(self, a: str, b: str) -> bool:
         """Returns whether commit `a` is `b`, or is in its history."""
         return self.git.run("merge-base", "--is-ancestor", a, b, accept=(0, 1)).returncode == 0
+
+    def differs(self, a: str, b: str) -> bool:
+        """Returns whether two commits hold other files."""
+        return len(set(self.git.line("rev-parse", f"{a}^{{tree}}", f"{b}^{{tree}}").split())) > 1
 
     def is_merged(self, commit: str, branch: str) -> bool:
         """Returns whether a commit is in a local branch or in that branch's upstream."""
@@ -116,14 +121,14 @@ class Repository:
     @explaining_os_errors()
     def instructions(self, commit: str) -> dict[str, str]:
         """Returns the project's instructions by path: the commit's, and the user's own."""
-        return read_instructions(self.checkout_git, commit, self.checkout)
+        return read_instructions(self.project_git, commit, self.project)
 
     def combine(self, base: str, tip: str, message: str) -> Combined:
         """Merges a build's tip into its base, and touches no ref."""
         if self.is_ancestor(base, tip):
             return Combined(tip, self.git.line("rev-parse", f"{tip}^{{tree}}"), [])
         # The user's own attributes count, such as `merge=union` for a changelog.
-        attributes = str(self.checkout / ".gitattributes")
+        attributes = str(self.project / ".gitattributes")
         git = self.git.with_settings({"core.attributesFile": attributes})
         options = ("--write-tree", "-z", "--name-only", "--no-messages")
         result = git.run("merge-tree", *options, base, tip, accept=(0, 1))
@@ -144,7 +149,7 @@ class Repository:
         checkouts = [self._git_in(folder, branch) for folder in self._checkouts(branch)]
         if tip != expected_tip:
             for git in checkouts:
-                release_dead_lock(git)
+                release_dead_lock(git.git_dir)
         if tip and self.is_ancestor(commit, tip):
             return
         if tip != expected_tip:
@@ -180,13 +185,13 @@ class Repository:
                 continue
             # For a submodule or a separate git dir, git gives that as the main checkout's path.
             if number == 0 and self._own_git_dir == self.git_dir:
-                found.append(self.checkout)
+                found.append(self.project)
             else:
                 found.append(Path(os.path.realpath(first.removeprefix("worktree "))))
         return found
 
     def _git_in(self, folder: Path, branch: str) -> Git:
-        if folder == self.checkout:
+        if folder == self.project:
             return Git.at(self._own_git_dir, folder)
         if not (folder / ".git").exists():
             raise Conflict(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ideamine.base.errors import Conflict
-from ideamine.base.files import move_file
+from ideamine.base.files import move_file, write_file
 from ideamine.builds.repository import copies, staging
 from ideamine.builds.repository.folders import (
     LITTER,
@@ -20,8 +20,8 @@ from ideamine.builds.repository.folders import (
     write_note,
 )
 from ideamine.builds.repository.git import Git, explaining_os_errors
-from ideamine.builds.repository.landing import operation_under_way, release_dead_lock
-from ideamine.builds.repository.leftovers import is_users_git_running, wait_for_our_git
+from ideamine.builds.repository.landing import operation_under_way
+from ideamine.builds.repository.locks import is_git_running, release_landing_locks, wait_for_our_git
 from ideamine.builds.repository.paths import file_status, from_text, is_real_folder
 from ideamine.builds.repository.repository import Repository
 
@@ -58,7 +58,8 @@ class Worktree:
         note = read_note(self._note)
         if not note.get("is_complete") or not is_real_folder(self.folder):
             return False
-        if not (self._record / "HEAD").is_file():
+        # A removal begins with this file.
+        if not (self._record / "gitdir").is_file():
             return False
         if (note["git_dir"], note["folder"]) != (str(self.repository.git_dir), str(self.folder)):
             self._link()
@@ -69,7 +70,7 @@ class Worktree:
     def create(self, base: str) -> None:
         """Makes a fresh worktree with the files of `base`. A missing branch starts there too."""
         repository = self.repository
-        self._clear()
+        remove_worktree(self.folder, repository.git_dir)
         self._leave_note([], is_complete=False)
         if not repository.tip(self.branch):
             repository.unlock_branch(self.branch)
@@ -81,9 +82,9 @@ class Worktree:
         self._link()
         git = Git.for_build(self._record, self.folder)
         git.run("read-tree", "--reset", "-u", base)
-        copies.copy_submodules(git, repository.checkout)
-        included = copies.included_files(repository.checkout_git)
-        copies.copy_files(repository.checkout, self.folder, included)
+        copies.copy_submodules(git, repository.project)
+        included = copies.included_files(repository.project_git)
+        copies.copy_files(repository.project, self.folder, included)
         self._leave_note(included, is_complete=True)
 
     @explaining_os_errors()
@@ -93,7 +94,7 @@ class Worktree:
         before = copies.submodules(git)
         git.run("read-tree", "--reset", "-u", tree or commit)
         if copies.submodules(git) != before:
-            copies.copy_submodules(git, self.repository.checkout)
+            copies.copy_submodules(git, self.repository.project)
         git.run("update-ref", "-m", "ideamine: switch", self._ref, commit)
 
     @explaining_os_errors()
@@ -134,17 +135,8 @@ class Worktree:
     @explaining_os_errors()
     def remove(self) -> None:
         """Removes the folder and git's record of it. The branch stays."""
-        self._clear()
-        # A landing that was killed at its very end counts as done, and is not repeated.
-        release_dead_lock(self.repository.checkout_git)
-
-    def _clear(self) -> None:
-        note = read_note(self._note)
-        if note:
-            if not note["is_complete"] or (self._record / "index.lock").exists():
-                wait_for_our_git(self.folder)
-            self._leave_note([], is_complete=False)
         remove_worktree(self.folder, self.repository.git_dir)
+        release_landing_locks(self.repository.git_dir)
 
     def _open(self) -> Git:
         """Returns git for the worktree, after mending what a model or a kill has left."""
@@ -169,8 +161,8 @@ class Worktree:
         locks = (self._record / "index.lock", self._record / "HEAD.lock", branch_lock)
         if not any(lock.exists() for lock in locks):
             return
-        wait_for_our_git(self.folder)
-        if is_users_git_running(self.folder):
+        wait_for_our_git(self._record)
+        if is_git_running(self.folder):
             raise Conflict(f"A git command is at work in {self.folder}. Finish it, then retry.")
         for lock in locks:
             remove_tree(lock)
@@ -178,16 +170,14 @@ class Worktree:
     def _link(self) -> None:
         """Points the worktree and git's record of it at each other."""
         dot_git = self.folder / ".git"
-        lines = {
-            dot_git: f"gitdir: {self._record.as_posix()}\n",
-            self._record / "gitdir": f"{dot_git.as_posix()}\n",
-        }
-        for file, line in lines.items():
-            content = os.fsencode(line)
-            if not _holds(file, content):
-                remove_tree(file)
-                # Not through a draft, which a kill would leave among the files to commit.
-                file.write_bytes(content)
+        to_record = os.fsencode(f"gitdir: {self._record.as_posix()}\n")
+        if not _holds(dot_git, to_record):
+            remove_tree(dot_git)
+            # Not through a draft, which a kill would leave among the files to commit.
+            dot_git.write_bytes(to_record)
+        to_folder = os.fsencode(f"{dot_git.as_posix()}\n")
+        if not _holds(self._record / "gitdir", to_folder):
+            write_file(self._record / "gitdir", to_folder, durable=False)
 
     def _leave_note(self, copied: list[str], *, is_complete: bool) -> None:
         places = {"git_dir": str(self.repository.git_dir), "folder": str(self.folder)}

@@ -155,11 +155,7 @@ def _maven(project: Path) -> Suggestion | None:
     maven = _wrapper(project, "mvnw") or "mvn"
     # Maven fetches its test runner only when it runs tests, so `go-offline` is not enough.
     install = f"{maven} -B test -Dmaven.test.failure.ignore=true"
-    # A mirror is named in settings.xml, which the check cannot read. Without this option, Maven
-    # would reject what came from there.
-    return Suggestion(
-        install, f"{maven} -B -o test -Daether.artifactResolver.simpleLrmInterop=true"
-    )
+    return Suggestion(install, f"{maven} -B -o test")
 
 
 def _gradle(project: Path) -> Suggestion | None:

@@ -16,6 +16,8 @@ from ideamine.builds.sandbox.confinement import Confinement
 from ideamine.builds.sandbox.locations import SYSTEM_FOLDERS, real
 
 _PROGRAM = "/usr/bin/sandbox-exec"
+_NETSTAT = "/usr/sbin/netstat"
+_NETCAT = "/usr/bin/nc"
 _PROBE_SECONDS = 10
 # What any program needs. Services that act for their caller, such as the keychain, the clipboard,
 # name look-up and opening apps, stay closed.
@@ -31,7 +33,7 @@ _BASE = """(version 1)
   (global-name "com.apple.system.notification_center")
   (global-name "com.apple.system.logger")
   (global-name "com.apple.logd"))
-(allow file-read-metadata)
+(allow file-read-metadata file-map-executable)
 (allow file-read-data (literal "/"))
 (allow file-read-data file-write-data file-ioctl
   (literal "/dev/null") (literal "/dev/zero") (literal "/dev/random") (literal "/dev/urandom")
@@ -50,7 +52,7 @@ def problem() -> str | None:
     with tempfile.TemporaryDirectory() as name, socket.create_server(("127.0.0.1", 0)) as server:
         root = real(name)
         for path in ("canary", "worktree/.git"):
-            files.write_file(root / path, "canary", durable=False)
+            files.write_file(root / path, "canary\n", durable=False)
         confinement = Confinement(
             worktree=root / "worktree",
             scratch=root / "scratch",
@@ -58,11 +60,13 @@ def problem() -> str | None:
             git_dir=root / "checkout" / ".git",
         )
         script = f"""
-            cd {shlex.quote(str(confinement.worktree))} && echo works >inside && cat inside
+            cd {shlex.quote(str(confinement.worktree))} && echo works >inside
+            test -x {_NETCAT} && cat inside
             cat ../canary
             echo >>../canary && echo wrote outside
+            ln ../canary hard && echo >>hard && echo wrote through a link
             echo >>.git && echo wrote .git
-            /usr/bin/nc -z 127.0.0.1 {server.getsockname()[1]} && echo connected
+            {_NETCAT} -z 127.0.0.1 {server.getsockname()[1]} && echo connected
             true
         """
         try:
@@ -121,7 +125,7 @@ def profile(confinement: Confinement, taken_ports: Iterable[int]) -> str:
 
 
 def _listening_ports() -> list[int]:
-    listing = processes.command_output(["/usr/sbin/netstat", "-an"], timeout=_PROBE_SECONDS)
+    listing = processes.command_output([_NETSTAT, "-an"], timeout=_PROBE_SECONDS)
     if listing is None:
         raise Conflict("netstat failed, so local servers cannot be closed to a check. Try again.")
     return sorted({int(port) for port in _LISTENING.findall(listing)})

@@ -120,6 +120,8 @@ def environment(confinement: Confinement) -> dict[str, str]:
         "NO_COLOR": "1",
         # Its look for a newer version would be shown as a refused host.
         "npm_config_update_notifier": "false",
+        # Maven rejects files from a mirror that it does not know of, and its settings are closed.
+        "MAVEN_OPTS": "-Daether.enhancedLocalRepository.trackingFilename=untracked",
     }
 
 
@@ -139,8 +141,6 @@ def _confined_path(confinement: Confinement) -> list[Path]:
 
 def _toolchain(checkout: Path, closed: Sequence[Path]) -> list[Path]:
     """Returns the tools' files and folders, as they are named, that open nothing of the user's."""
-    if sys.platform == "win32":
-        return [*locations.search_path(checkout), *locations.tool_paths()]
     home = real(Path.home())
     system = [folder for folder in SYSTEM_FOLDERS if os.path.isdir(folder)]
     # Folders that hold a bit of everything, even if a variable or a symlink names one as a tool's.
@@ -153,6 +153,8 @@ def _toolchain(checkout: Path, closed: Sequence[Path]) -> list[Path]:
     own = [folder for folder in folders if not _is_open(real(folder), system, [home])]
     found = [*programs.reached_from([*own, Path("/usr/local/bin")], shared)]
     found += [folder for folder in folders if folder not in own]
+    if sys.platform == "win32":  # There, programs lie in folders of any name.
+        found += folders
     found += locations.tool_paths()
     too_wide = {path for folder in [*shared, *closed] for path in [folder, *folder.parents]}
     reals = {path: real(path) for path in dict.fromkeys(found) if os.path.exists(path)}

@@ -17,6 +17,11 @@ def tool_call(name, /, **arguments):
     return {"type": "tool_use", "name": name, "input": arguments}
 
 
+def codex_script(javascript):
+    """Codex's models call their tools from a script."""
+    return {"type": "codex_script", "input": javascript}
+
+
 def web_results(*urls):
     """What Anthropic's own search tool has found."""
     return {"type": "web_results", "urls": urls}
@@ -91,7 +96,7 @@ class _Handler(BaseHTTPRequestHandler):
                     block["status"], {"type": "error", "error": block["error"]}, block["headers"]
                 )
             elif request.path.endswith("/responses"):
-                self._stream(_responses_events(block))
+                self._stream(_responses_events(block, serial))
             elif block["type"] == "web_results":
                 self._stream(_search_events(block["urls"], request["model"]))
             elif request.get("stream"):
@@ -136,9 +141,12 @@ def _whole_reply(path, answer):
     return {"candidates": [{"content": {"parts": [{"text": answer}]}}], "usageMetadata": usage}
 
 
-def _responses_events(block):
-    content = [{"type": "output_text", "text": block["text"]}]
-    item = {"type": "message", "role": "assistant", "id": "msg", "content": content}
+def _responses_events(block, serial):
+    if block["type"] == "codex_script":
+        item = {**block, "type": "custom_tool_call", "name": "exec", "call_id": f"call_{serial}"}
+    else:
+        content = [{"type": "output_text", "text": block["text"]}]
+        item = {"type": "message", "role": "assistant", "id": f"msg_{serial}", "content": content}
     usage = {**_USAGE, "total_tokens": TOKENS_IN + TOKENS_OUT}
     yield {"type": "response.created", "response": {"id": "resp"}}
     yield {"type": "response.output_item.done", "item": item}

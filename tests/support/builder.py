@@ -14,7 +14,7 @@ import threading
 from pathlib import Path
 
 from tests.support import mock_model
-from tests.support.judge import judging, shaped
+from tests.support.judge import judging, shaped, use_environment
 from tests.support.mock_model import codex_script, strings_in, text, tool_call
 from tests.support.sandbox import wait_until
 
@@ -110,8 +110,13 @@ def refuse(status, message="Refused."):
     return lambda request: mock_model.refusal(status, message)
 
 
+def use_subscription(sandbox):
+    """Logs Claude Code in without the API key, with which it knows of no usage limits."""
+    use_environment(sandbox, CLAUDE_CODE_OAUTH_TOKEN="a-subscription", IDEAMINE_USE_API_KEY="off")
+
+
 def usage_limit(resets=FAR_RESET):
-    """`resets` is in seconds since 1970."""
+    """`resets` is in seconds since 1970. Claude Code needs `use_subscription` to see it."""
 
     def step(request):
         if is_codex(request):

@@ -32,7 +32,7 @@ _PARENT_CHAT_VARIABLE = re.compile(
     r"CLAUDECODE|CLAUDE_(PROJECT_DIR|PLUGIN_\w+|ENV_FILE|PID|EFFORT)"
     r"|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|EXECPATH|(CHILD_)?SESSION(_\w+)?|MESSAGING_\w+)"
 )
-_CALL_ENVIRONMENT = {
+CALL_ENVIRONMENT = {
     # Otherwise `@~/file` in an idea would send that file, even with no tools.
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
     "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
@@ -51,7 +51,7 @@ class ClaudeCli:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
 
-    def program(self) -> str:
+    def program(self, oldest: processes.Version = processes.MIN_CLAUDE_VERSION) -> str:
         """Returns the path of `claude`. Raises ModelFailure if it is missing or too old."""
         name = self._settings.get("claude_bin")
         program = processes.find_program(name)
@@ -63,10 +63,9 @@ class ClaudeCli:
             )
         # Some older ones delete the user's chat history when they are run without its settings.
         version = processes.program_version(program)
-        if version and version < processes.MIN_CLAUDE_VERSION:
+        if version and version < oldest:
             raise ModelFailure(
-                f"{_NAME} {version} is too old; {processes.MIN_CLAUDE_VERSION} or later is needed. "
-                "Run `claude update`.",
+                f"{_NAME} {version} is too old; {oldest} or later is needed. Run `claude update`.",
                 "not_installed",
             )
         return program
@@ -103,7 +102,7 @@ class ClaudeCli:
     def run(self, request: Request, model: str) -> Answer:
         """Makes one call, in an empty temporary folder. Raises ModelFailure."""
         program = self.program()
-        environment = self.environment(program) | _CALL_ENVIRONMENT
+        environment = self.environment(program) | CALL_ENVIRONMENT
         command = [program, *self._options(request, model)]
         # As little thinking as the model allows.
         if "haiku" in model:
@@ -177,7 +176,7 @@ def _parse_answer(events: list[dict[str, Any]], stderr: str) -> Answer:
     )
     # A web search is meant to stop at its limit of one turn.
     if result.get("is_error") and result.get("subtype") != "error_max_turns":
-        failure = _parse_failure(result, events)
+        failure = parse_failure(result, events)
         failure.usage = usage
         raise failure
     if structured := result.get("structured_output"):
@@ -200,7 +199,7 @@ def _parse_search_results(events: list[dict[str, Any]], stderr: str) -> Answer:
     return Answer(json.dumps(links), usage)
 
 
-def _parse_failure(result: dict[str, Any], events: list[dict[str, Any]]) -> ModelFailure:
+def parse_failure(result: dict[str, Any], events: list[dict[str, Any]]) -> ModelFailure:
     """Classifies a result event that reports an error."""
     subtype = result.get("subtype", "")
     reason = result.get("result") or " ".join(result.get("errors") or ()) or subtype

@@ -58,10 +58,10 @@ class CodexCli:
     def access(self) -> Access:
         """Checks that Codex is installed, and has a key or a login."""
         try:
-            program = self._program()
+            program = self.program()
         except ModelFailure as failure:
             return Access(False, str(failure))
-        environment = self._environment(program)
+        environment = self.environment(program)
         variable = _provider_key_variable() or "CODEX_API_KEY"
         if variable in environment:
             return Access(True, f"Uses {variable}.")
@@ -71,8 +71,8 @@ class CodexCli:
 
     def run(self, request: Request, model: str) -> Answer:
         """Makes one call, in a temporary folder and a read-only sandbox. Raises ModelFailure."""
-        program = self._program()
-        environment = self._environment(program)
+        program = self.program()
+        environment = self.environment(program)
         overrides = [*_CONFIG_OVERRIDES, *_overrides_disabling_tools(program, environment)]
         command = [program, "exec", "--json", "--ephemeral", "--skip-git-repo-check"]
         command += ["--sandbox", "read-only", "--color", "never"]
@@ -103,7 +103,8 @@ class CodexCli:
             )
         return _parse_answer(json_lines(result.stdout), result.stderr)
 
-    def _program(self) -> str:
+    def program(self) -> str:
+        """Returns the path of `codex`. Raises ModelFailure if it is missing."""
         name = self._settings.get("codex_bin")
         if program := processes.find_program(name):
             return program
@@ -113,7 +114,7 @@ class CodexCli:
             "not_installed",
         )
 
-    def _environment(self, program: str) -> dict[str, str]:
+    def environment(self, program: str) -> dict[str, str]:
         """Returns the environment for `codex`, without keys that would bill the wrong account."""
         environment = dict(os.environ)
         if not self._settings.is_on("use_api_key"):
@@ -129,22 +130,27 @@ def _overrides_disabling_tools(program: str, environment: dict[str, str]) -> lis
     features = listing.split()
     overrides = [f"features.{name}=false" for name in _FEATURES_OFF if name in features]
     # One table, since a dotted key cannot hold a name with a dot in it.
-    servers = _read_config().get("mcp_servers", ())
+    servers = read_config().get("mcp_servers", ())
     table = ",".join(f"{json.dumps(name)}={{enabled=false}}" for name in servers)
     overrides.append(f"mcp_servers={{{table}}}")
     return overrides
 
 
-def _read_config() -> dict[str, Any]:
-    folder = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+def users_folder() -> Path:
+    """Returns the folder of the user's Codex settings and login."""
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
+
+
+def read_config() -> dict[str, Any]:
+    """Returns the user's config.toml, or nothing if it cannot be read."""
     with suppress(OSError, ValueError):  # Codex itself says what is wrong with it.
-        return tomllib.loads(read_text(folder / "config.toml"))
+        return tomllib.loads(read_text(users_folder() / "config.toml"))
     return {}
 
 
 def _provider_key_variable() -> str | None:
     """Returns the key variable of the provider that Codex's own settings choose, if any."""
-    config = _read_config()
+    config = read_config()
     provider = config.get("model_providers", {}).get(config.get("model_provider"), {})
     if "env_key" not in provider:
         return None
@@ -163,13 +169,18 @@ def _parse_answer(events: list[dict[str, Any]], stderr: str) -> Answer:
         return Answer(texts[-1] if texts else "", usage)
     last_line = stderr.strip().rpartition("\n")[2]
     reason = last_by_type.get("turn.failed", {}).get("error", {}).get("message") or last_line
+    raise parse_failure(reason)
+
+
+def parse_failure(reason: str) -> ModelFailure:
+    """Classifies the text with which a turn has failed."""
     if "usage limit" in reason:
         message = f"{_NAME} is at its usage limit ({clip(reason, 120)})"
-        raise ModelFailure(message, "usage_limit", resets=_reset_time(reason))
+        return ModelFailure(message, "usage_limit", resets=_reset_time(reason))
     status = None
     if match := re.search(r"status:? (\d{3})", reason):  # "unexpected status 401 Unauthorized"
         status = int(match[1])
-    raise classify_failure(status, _NAME, reason, login=_LOG_IN)
+    return classify_failure(status, _NAME, reason, login=_LOG_IN)
 
 
 def _reset_time(message: str) -> str | None:

@@ -1,0 +1,171 @@
+"""Reads the events that Codex prints during a turn, and the tokens in its session's file."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import astuple, replace
+from pathlib import Path
+from typing import Any
+
+from ideamine.base.secrets import masked
+from ideamine.base.text import parse_json
+from ideamine.builds.agents import codex_settings, lines
+from ideamine.builds.agents.record import Record
+from ideamine.builds.agents.turn import Report, Turn, TurnResult
+from ideamine.builds.sandbox.confinement import Confinement
+from ideamine.builds.table import Tokens
+from ideamine.models.codex_cli import parse_failure
+from ideamine.models.runner import json_lines
+
+Event = dict[str, Any]
+
+# What cached input costs, as a part of the price of input. Most of a long turn's input is cached.
+_CACHED_FACTOR = 0.1
+# How Codex words an overload, a server's error and a lost connection.
+_TRANSIENT = re.compile(
+    r"high demand|at capacity|status:? (408|5\d\d)|connect|sending request|timed out",
+    re.IGNORECASE,
+)
+# It reports a refused edit only among its errors.
+_REFUSED_EDIT = re.compile(r"patch rejected: [^;\n]*|Failed to write file .*")
+_REFUSED_HOST = re.compile(r'Network access to "([^"]+)" was blocked')
+_VERBS = {"add": "Write", "delete": "Delete"}
+
+
+def result(turn: Turn, prices: str) -> TurnResult:
+    """Returns what the turn's output shows so far. `prices` is the `assumed_price` setting."""
+    record = Record(turn.folder)
+    events = record.events()
+    last_by_type = {event.get("type"): event for event in events}
+    completed = last_by_type.get("turn.completed")
+    tokens = _since_start(turn, _tokens(completed["usage"])) if completed else turn_tokens(turn)
+    texts = [item["text"] for item in _items(events) if item["type"] == "agent_message"]
+    text = texts[-1] if texts else ""
+    session = _session(turn)
+    so_far = TurnResult(
+        session=session if _session_file(turn.confinement, session) else None,
+        ending="interrupted",
+        text=masked(text),
+        tokens=tokens,
+        cost=estimate(tokens, prices),
+        estimated=True,
+        refused=lines.refusals(_refusals(record, events), str(turn.confinement.worktree)),
+    )
+    if completed:
+        report = _report(text)
+        text = report.summary if report else so_far.text
+        return replace(so_far, ending="finished", report=report, text=text)
+    if record.notes().get("stopped"):
+        return replace(so_far, ending="budget")
+    if turn.session and not events and "thread/resume failed" in record.error_text():
+        return replace(so_far, session=None)
+    if "turn.failed" in last_by_type:
+        reason = last_by_type["turn.failed"]["error"]["message"]
+    elif record.has_exited_by_itself():
+        reason = record.error_text().rpartition("Error")[2].lstrip(": ")
+    else:
+        return so_far
+    failure = parse_failure(reason)
+    is_transient = failure.outcome == "rate_limited" or failure.resets is not None
+    if failure.outcome == "failed":
+        is_transient = bool(_TRANSIENT.search(reason))
+    return replace(so_far, ending="failed", failure=failure, is_transient=is_transient)
+
+
+def progress(record: Record) -> list[str]:
+    """Returns the latest things that the model has said and done."""
+    steps = []
+    for item in _items(record.events(last_bytes=lines.PROGRESS_BYTES)):
+        if item["type"] == "agent_message":
+            # With a schema, also the remarks along the way come in the form of a report.
+            report = _report(item["text"])
+            steps.append(report.summary if report else item["text"])
+        elif item["type"] == "command_execution":
+            steps.append(f"Run {_without_shell(item['command'])}")
+        elif item["type"] == "file_change":
+            steps += [f"{_VERBS.get(c['kind'], 'Edit')} {c['path']}" for c in item["changes"]]
+    return lines.progress(steps, record.notes().get("worktree", ""))
+
+
+def estimate(tokens: Tokens, prices: str) -> float:
+    """Returns the cost in dollars, at prices for a million tokens such as "3/15"."""
+    price_in, price_out = map(float, prices.split("/"))
+    paid_input = tokens.input + tokens.cache_write + tokens.cache_read * _CACHED_FACTOR
+    return (paid_input * price_in + tokens.output * price_out) / 1e6
+
+
+def turn_tokens(turn: Turn) -> Tokens:
+    """Returns the tokens of a turn so far. The output tells them only at a good end."""
+    return _since_start(turn, session_tokens(turn.confinement, _session(turn)))
+
+
+def session_tokens(confinement: Confinement, session: str | None) -> Tokens:
+    """Returns the tokens of all the turns of a session."""
+    path = _session_file(confinement, session)
+    for line in reversed(path.read_bytes().split(b"\n") if path else []):
+        if b'"total_token_usage":' in line:
+            with suppress(ValueError, KeyError):  # It is cut off, or of another kind.
+                return _tokens(parse_json(line)["payload"]["info"]["total_token_usage"])
+    return Tokens()
+
+
+def _since_start(turn: Turn, total: Tokens) -> Tokens:
+    before = Record(turn.folder).notes().get("tokens_before")
+    if before is None:  # The turn has not started.
+        return Tokens()
+    pairs = zip(astuple(total), astuple(Tokens(**before)), strict=True)
+    return Tokens(*(max(0, now - then) for now, then in pairs))
+
+
+def _tokens(usage: Event) -> Tokens:
+    """Converts Codex's counts, in which the input includes what was cached."""
+    read = usage.get("cached_input_tokens", 0)
+    written = usage.get("cache_write_input_tokens", 0)
+    fresh = usage.get("input_tokens", 0) - read - written
+    return Tokens(fresh, usage.get("output_tokens", 0), read, written)
+
+
+def _session(turn: Turn) -> str | None:
+    """Returns the session that the first event names, or else the one to resume."""
+    with suppress(FileNotFoundError), Record(turn.folder).output.open("rb") as file:
+        for event in json_lines(file.readline().decode(errors="replace")):
+            return event.get("thread_id") or turn.session
+    return turn.session
+
+
+def _session_file(confinement: Confinement, session: str | None) -> Path | None:
+    if not session:
+        return None
+    return next(codex_settings.home(confinement).glob(f"sessions/*/*/*/*{session}.jsonl"), None)
+
+
+def _items(events: list[Event]) -> list[Event]:
+    """Returns the latest state of each thing that the model has said or done."""
+    items = [event["item"] for event in events if "item" in event]
+    return list({item.get("id"): item for item in items}.values())
+
+
+def _report(text: str) -> Report | None:
+    with suppress(ValueError):
+        return Report.parse(parse_json(text.encode()))
+    return None
+
+
+def _refusals(record: Record, events: list[Event]) -> Iterator[str]:
+    errors = record.error_text()
+    yield from _REFUSED_EDIT.findall(errors)
+    outputs = [item.get("aggregated_output") or "" for item in _items(events)]
+    for output in [*outputs, errors]:
+        yield from (f"Connecting to {host}" for host in _REFUSED_HOST.findall(output))
+    for output in outputs:
+        yield from lines.complaints(output)
+
+
+def _without_shell(command: str) -> str:
+    """Returns `ls` for `/bin/bash -c ls`."""
+    with suppress(ValueError):
+        _, option, script = shlex.split(command)
+        if option in ("-c", "-lc"):
+            return script
+    return command

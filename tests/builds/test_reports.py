@@ -1,8 +1,6 @@
 import pytest
 
-from tests.support.git import commit, git, start_repository
 from tests.support.judge import judging, use_api
-from tests.support.sandbox import wait_until
 
 
 @pytest.fixture
@@ -62,28 +60,10 @@ def test_a_build_that_is_silent_for_half_a_day_is_queued_again(machine, build):
     assert machine.idea(1)["lane"] == "do"
 
 
-@pytest.mark.parametrize("app_runs", [True, False])
-def test_a_commit_closes_its_ideas_once(sandbox, app_runs):
-    start_repository(sandbox)
-    sandbox.run("add", "- one\n- two\n- three\n- four\n- five")
-    if app_runs:
-        sandbox.serve()
-
-    def await_closed(*numbers):
-        wait_until(
-            lambda: {n for n, i in sandbox.ideas().items() if i["lane"] == "done"} == {*numbers}
-        )
-
-    commit(sandbox, "Closes IDEA-3", "--author", "Another <other@example.com>")
-    commit(sandbox, "Closes IDEA-3", "--date", "2 days ago")
-    commit(sandbox, "Prepare IDEA-4; does not close IDEA-3")
-    commit(sandbox, 'Revert "Fixes IDEA-3"'), commit(sandbox, "Partially fixes IDEA-4")
-    closing = commit(sandbox, "Add both\n\ncloses idea-1 and IDEA-2, IDEA-99")
-    await_closed(1, 2)
-    assert sandbox.ideas()[1]["notes"][0]["text"] == f"Closed by commit {closing} Add both"
-    assert not list((sandbox.project / ".git" / "hooks").glob("*commit"))
-
-    sandbox.run("reopen", "1")
-    git(sandbox, "commit", "--amend", "--allow-empty", "-m", "Closes IDEA-1, IDEA-2")
-    commit(sandbox, "Fixes IDEA-5")
-    await_closed(2, 5)
+@pytest.mark.posix
+def test_a_transcript_that_cannot_be_looked_at_counts_as_gone(sandbox, machine, build):
+    build("doing")
+    (folder := sandbox.claude_folder / "projects" / "p").mkdir(parents=True)
+    (folder / "s.jsonl").symlink_to(folder / "deleted")
+    machine.wait(hours=13)
+    assert machine.idea(1)["lane"] == "do"

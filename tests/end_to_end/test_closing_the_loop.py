@@ -69,18 +69,24 @@ def test_a_build_is_briefed_from_memory_and_reports_back(sandbox, claude, model)
     sandbox.run("memory", "on"), sandbox.run("quit")
     sandbox.run("remember", "Dark mode colours come from theme.css only", "--kind", "decision")
     sandbox.run("add", "dark mode colours")
+    committing = "git commit -q --allow-empty -m 'Add the dark palette'"
+    settings = sandbox.claude_folder / "settings.json"
+    allowed = json.loads(settings.read_text())
+    allowed["permissions"]["allow"].append("Bash(git commit:*)")
+    settings.write_text(json.dumps(allowed))
     model.respond = chat_that_takes(
         "This session builds",
-        lambda _: commit(sandbox, "Add the dark palette") and tool_call(f"{OURS}idea_list"),
+        lambda _: commit(sandbox, "Unrelated, by hand") and tool_call("Bash", command=committing),
         tool_call(f"{OURS}idea_update", id=1, status="done", note="Charts need their own palette"),
     )
     terminal = claude.open_terminal([IDEAMINE, "go"])
     terminal.wait_for(DEFAULT_REPLY)
     triage, *building = (r for r in model.requests if "dark mode colours" in r.said)
     assert all("theme.css only" in request.said for request in (triage, building[-1]))
-    assert "Add the dark palette" in shown(sandbox, "done on haiku · 1 min")
+    shown(sandbox, "done on haiku · 1 min")
     terminal.submit("/exit")
-    shown(sandbox, f"{3 * (TOKENS_IN + TOKENS_OUT):,} tokens")
+    ticket = shown(sandbox, f"{3 * (TOKENS_IN + TOKENS_OUT):,} tokens")
+    assert ("Add the dark palette" in ticket, "Unrelated" in ticket) == (True, False)
     assert "Built #1" in sandbox.run("recall", "charts palette").stdout
     assert "1 of 1 at the first pass" in sandbox.run("builds").stdout
 

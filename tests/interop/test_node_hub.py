@@ -2,13 +2,14 @@
 
 import copy
 import json
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
-from ideamine.base.errors import Unreachable
+from ideamine.base.errors import Conflict, Unreachable
 from tests.support.json_server import JsonServer
 from tests.support.judge import verdict
+from tests.support.machine import Machine
 from tests.support.sandbox import SAMPLE_IDEAS
 
 
@@ -64,6 +65,8 @@ class NodeHub:
             patch, idea = dict(op["patch"]), self.idea(op["id"])
             idea["notes"] += [{"at": now, "text": patch.pop("note")}] if "note" in patch else []
             idea |= patch | {"updated": now}
+            if patch.get("status") == "doing":
+                idea["started"] = now
 
 
 @pytest.fixture
@@ -225,3 +228,28 @@ def test_its_clients_use_our_hub_once_that_is_allowed(sandbox, server):
     ]
     assert server.http.post("/api/add", json={"text": "x"}).status_code == 401
     assert server.http.get("/api/db", headers={"X-Real-IP": "8.8.8.8"}).status_code == 401
+
+
+@pytest.mark.parametrize("loses_the_answer", [False, True])
+def test_the_first_machine_to_report_a_start_keeps_its_claim(
+    tmp_path, machine, node, loses_the_answer
+):
+    number = next(idea["id"] for idea in node.db["ideas"] if idea["status"] == "triaged")
+
+    def start(each, session):
+        each.call("begin_build", id=number, session=session, caller={"source": "hook"})
+
+    node.idea(number)["project"] = None
+    with closing(Machine(tmp_path / "other", machine.folder)) as other:
+        sync(machine, url=node.url), sync(other, url=node.url)
+        start(machine, "first"), start(other, "second")
+        node.drops_replies = loses_the_answer
+        with suppress(Unreachable):
+            sync(machine)
+        node.drops_replies = False
+        sync(other), sync(machine), sync(other)
+        with pytest.raises(Conflict, match="a chat on another machine"):
+            start(other, "second")
+        assert "abandoned" in other.call("backstory", id=number)["message"]
+    assert machine.idea(number)["claimed_by"]["holder"] == "first"
+    assert node.idea(number)["status"] == "doing"

@@ -218,3 +218,18 @@ def test_the_vault_has_its_tools_within_the_budget(sandbox):
             ("note_graph", {"action": "explain"}, "Error: note is required"),
         ],
     )
+
+
+def test_a_client_holds_the_idea_that_it_starts_on_until_it_leaves(sandbox):
+    sandbox.run("add", "dark mode")
+    start = {"id": 1, "status": "doing"}
+
+    async def run():
+        async with Client(over_stdio(sandbox)) as first, Client(over_stdio(sandbox)) as second:
+            return [await each.call_tool("idea_update", start) for each in (first, second, first)]
+
+    results = asyncio.run(run())
+    assert [result.is_error for result in results] == [False, True, False]
+    assert "#1 is taken: a chat" in results[1].content[0].text
+    wait_until(lambda: "claimed_by" not in sandbox.ideas()[1], "the claim to be dropped")
+    assert sandbox.ideas()[1]["lane"] == "doing"

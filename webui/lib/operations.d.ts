@@ -274,6 +274,12 @@ export type Operations = {
     };
     reply: Reply;
   };
+  client_left: {
+    arguments: {
+      caller?: Caller;
+    };
+    reply: Reply;
+  };
   collections: {
     arguments: {
       name?: string | null;

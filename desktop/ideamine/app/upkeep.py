@@ -11,7 +11,7 @@ from functools import partial
 from filelock import FileLock
 
 from ideamine.app import indexing, privacy
-from ideamine.app.builds import reports
+from ideamine.app.builds import closing_commits, reports
 from ideamine.app.context import App
 from ideamine.app.ideas import capture, wording
 from ideamine.app.memory import chat_traces, entry_store, memory_store, project_notes
@@ -60,7 +60,7 @@ def catch_up(app: App) -> None:
 
 def follow_commits_and_builds(app: App) -> None:
     """Updates the ideas from new commits and from builds that have ended."""
-    reports.follow_commits(app)
+    closing_commits.follow_commits(app)
     reports.settle(app)
 
 

@@ -1,5 +1,8 @@
-"""Reads a repository's status and log. Without git or a repository, the results are empty."""
+"""Reads a repository's status, branches and log. With no git or repository, results are empty."""
 
+import os
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -30,10 +33,21 @@ class Commit:
     message: str
 
     @property
+    def subject(self) -> str:
+        return self.message.splitlines()[0] if self.message else ""
+
+    @property
     def line(self) -> str:
         """The short id and the subject, as in `git log --oneline`."""
-        subject = self.message.splitlines()[0] if self.message else ""
-        return f"{self.id[:8]} {subject}"
+        return f"{self.id[:8]} {self.subject}"
+
+
+@dataclass(frozen=True)
+class _Branch:
+    tip: str
+    stands_for: str
+    """For one such as origin/HEAD, the full name of the branch that it names."""
+    upstream: str
 
 
 def read_status(folder: str) -> GitStatus:
@@ -65,41 +79,122 @@ def default_branch(folder: str) -> str | None:
     return None
 
 
+def default_branch_tips(folder: str) -> list[str]:
+    """Returns the last commit of the default branch, here and as last fetched from its remote.
+
+    A clone that has no local copy of that branch still has the remote's.
+    """
+    branches = _branches(folder)
+    for name in _default_branch_names(folder, branches):
+        copies = [f"refs/heads/{name}", f"refs/remotes/origin/{name}"]
+        local = branches.get(copies[0])
+        if local and local.upstream.endswith(f"/{name}"):  # The remote may have another name.
+            copies.append(local.upstream)
+        tips = {branches[copy].tip for copy in copies if copy in branches}
+        if tips:
+            return sorted(tips)
+    return []
+
+
+def local_branches(folder: str, *, containing: Collection[str] = ()) -> dict[str, str]:
+    """Returns each local branch's last commit by its full name.
+
+    With `containing`, only the branches that have one of those commits.
+    """
+    filters = [f"--contains={commit}" for commit in containing]
+    branches = _branches(folder, *filters)
+    return {name: each.tip for name, each in branches.items() if name.startswith("refs/heads/")}
+
+
 def own_commits(folder: str, *revisions: str) -> list[Commit]:
     """Returns the user's commits among those that `git log` selects, the oldest first.
 
-    A colleague's are left out, since their ideas have other numbers.
+    A colleague's are left out, since their ideas have other numbers. A `--grep` is plain text in
+    any case, and a revision that the repository lacks selects nothing.
     """
     email = "".join(_git(folder, "config", "-z", "user.email"))
-    options = ("-z", "--reverse", "--no-show-signature", "--format=%H%n%aI%n%ae%n%B")
+    options = ["-z", "--reverse", "--no-show-signature", "--format=%H%n%aI%n%B", "--ignore-missing"]
+    options += ["--fixed-strings", "--regexp-ignore-case", "-n", str(_MAX_COMMITS)]
+    if email:
+        options += ["--no-use-mailmap", f"--author=<{email}>"]
     commits = []
-    for record in _git(folder, "log", "-n", str(_MAX_COMMITS), *options, *revisions, "--"):
-        sha, authored, author, message = record.split("\n", 3)
-        if not email or author.lower() == email.lower():
-            commits.append(Commit(sha, parse_foreign_time(authored) or "", message.strip()))
+    for record in _git(folder, "log", *options, *revisions, "--"):
+        sha, authored, message = record.split("\n", 2)
+        commits.append(Commit(sha, parse_foreign_time(authored) or "", message.strip()))
     return commits
 
 
-def head_change_time(repository: str) -> int:
-    """Returns when HEAD last moved in any worktree, in nanoseconds, without starting git."""
+def changed_files(folder: str, *commits: str) -> list[str]:
+    """Returns the paths that a commit changes, or that differ between two, from the top folder."""
+    return _git(
+        folder, "diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", *commits
+    )
+
+
+def was_squashed(folder: str, tip: str, *, into: Sequence[str], since: Sequence[str]) -> bool:
+    """Returns whether one commit makes just the changes of the branch that ends at `tip`.
+
+    It is looked for in the history of the commits `into`, leaving out that of the commits `since`.
+    """
+    base = "".join(_git(folder, "merge-base", tip, *into)).strip()
+    paths = changed_files(folder, base, tip) if base else []
+    if not paths:
+        return False
+    options = ("-z", "--format=%H", "--no-show-signature", "--no-merges", "--ignore-missing")
+    revisions = ("-n", str(_MAX_COMMITS), *into, "--not", base, *since)
+    for commit in _git(folder, "log", *options, *revisions, "--", f":(top,literal){paths[0]}"):
+        if changed_files(folder, commit) != paths:
+            continue
+        changes = _changed_lines(folder, base, tip)
+        if changes and changes == _changed_lines(folder, commit):
+            return True
+    return False
+
+
+def branches_stamp(repository: str) -> int:
+    """Returns a number that changes when a branch or a HEAD moves, without starting git.
+
+    It is 0 if the repository is gone.
+    """
     git_dir = Path(repository, ".git")
-    reflogs = (git_dir / "logs" / "HEAD", *git_dir.glob("worktrees/*/logs/HEAD"))
-    return max((log.stat().st_mtime_ns for log in reflogs if log.is_file()), default=0)
+    paths = [git_dir / "logs" / "HEAD", *git_dir.glob("worktrees/*/logs/HEAD")]
+    paths += [git_dir / "packed-refs", git_dir / "reftable"]
+    # git moves a branch by renaming a file, which changes the time of its folder.
+    for kind in ("heads", "remotes"):
+        paths += [Path(folder) for folder, _, _ in os.walk(git_dir / "refs" / kind)]
+    stamp = 0
+    for path in paths:
+        with suppress(OSError):
+            stamp += path.stat().st_mtime_ns
+    return stamp
 
 
-def _branches(folder: str) -> dict[str, str]:
-    """Returns the full names of the local and remote branches, each with the one it stands for."""
-    columns = "--format=%(refname) %(symref)"  # No name has a space or a line break.
-    listing = "".join(_git(folder, "for-each-ref", columns, "refs/heads", "refs/remotes"))
-    pairs = (line.partition(" ") for line in listing.split("\n") if line)
-    return {name: target for name, _, target in pairs}
+def _changed_lines(folder: str, *commits: str) -> list[str]:
+    """Returns the lines that a commit adds and deletes, or that differ between two.
+
+    Line numbers are left out, since other commits shift them.
+    """
+    options = ("-r", "--unified=0", "--binary", "--no-commit-id")
+    patch = "".join(_git(folder, "diff-tree", *options, *commits))
+    return [line for line in patch.split("\n") if line and not line.startswith(("@@", "index "))]
 
 
-def _default_branch_names(folder: str, branches: dict[str, str]) -> list[str]:
+def _branches(folder: str, *filters: str) -> dict[str, _Branch]:
+    """Returns the local and the remote branches by their full names."""
+    # No name has a space or a line break.
+    columns = "--format=%(refname) %(objectname) %(symref) %(upstream)"
+    listing = _git(folder, "for-each-ref", columns, *filters, "refs/heads", "refs/remotes")
+    rows = (line.split(" ") for line in "".join(listing).split("\n") if line)
+    return {name: _Branch(*rest) for name, *rest in rows}
+
+
+def _default_branch_names(folder: str, branches: dict[str, _Branch]) -> list[str]:
     """Returns the names that the default branch may have, the likeliest first."""
-    of_origin = branches.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/")
-    configured = "".join(_git(folder, "config", "-z", "init.defaultBranch"))
-    return [name for name in (of_origin, configured, *_USUAL_DEFAULT_BRANCHES) if name]
+    names = []
+    if head := branches.get("refs/remotes/origin/HEAD"):
+        names.append(head.stands_for.removeprefix("refs/remotes/origin/"))
+    names += _git(folder, "config", "-z", "init.defaultBranch")
+    return [*names, *_USUAL_DEFAULT_BRANCHES]
 
 
 def _git(folder: str, *arguments: str) -> list[str]:

@@ -16,16 +16,14 @@ _COMMIT_OUTPUT = re.compile(
 )
 # After a heredoc, `echo` or `grep`, "git commit" is only text.
 _QUOTING_COMMAND = r"<<|\becho\b|\bgrep\b"
-# `git commit --dry-run`, or `echo "git commit" > ship.sh`.
-_NO_COMMIT = re.compile(
-    rf"--dry-run|(?:{_QUOTING_COMMAND})(?:(?!{_QUOTING_COMMAND})[^&;]){{0,5000}}\bgit\b"
-)
+# `echo "git commit" > ship.sh`.
+_QUOTED_GIT = re.compile(rf"(?:{_QUOTING_COMMAND})(?:(?!{_QUOTING_COMMAND})[^&;]){{0,5000}}\bgit\b")
 # The numbers in "12 insertions(+), 3 deletions(-)".
 _CHANGED_LINES = re.compile(r"\b(\d{1,9}) (?:insertion|deletion)")
 # The first line of a message: of a heredoc (group 1), or of `-m "Fix the rates"` (group 3).
 _SUBJECT = re.compile(
     r"""(?:<<-?\s*['"]?\w[^\n]{0,300}\n\s*+(.+)"""
-    r"""|(?:-\w*m|--message)[ =]?(["'])(?!\$\()(.+?)(?:\2|$))""",
+    r"""|(?:-\w*m|--message)[ =]?(["'])(?!\$\()(.+?)(?:(?<!\\)\2|$))""",
     re.M,
 )
 # All of a message: of `<<'EOF' … EOF` (group 3), or of `-m "…"` (group 5).
@@ -93,6 +91,12 @@ class Shipping:
             self.pull_request_title = title[2]
 
 
+def commits_made_by(run: CommandRun) -> list[Commit]:
+    """Returns the commits that one shell command made."""
+    command = _COMMIT_COMMAND.search(run.command)
+    return _commits_made(run, command) if command else []
+
+
 def _commits_made(run: CommandRun, command: re.Match[str]) -> list[Commit]:
     """Returns the commits that git reported, or else the one that a quiet command implies."""
     # What git reported counts even if the command failed later, as at its push.
@@ -105,7 +109,9 @@ def _commits_made(run: CommandRun, command: re.Match[str]) -> list[Commit]:
     if run.has_failed or "nothing to commit" in run.output:
         return []
     # The search stops soon after the subcommand, since a long message may mention anything.
-    if _NO_COMMIT.search(run.command[: command.start(1) + 100]):
+    if "--dry-run" in run.command[: command.start(1) + 100]:
+        return []
+    if _QUOTED_GIT.search(run.command[: command.start(1)]):
         return []
     message = _SUBJECT.search(command[1])
     if not message:

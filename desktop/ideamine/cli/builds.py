@@ -2,6 +2,8 @@
 
 import sys
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Literal, get_args
 
@@ -20,7 +22,6 @@ from ideamine.cli.shared import (
     shows_reply,
     text_or_stdin,
 )
-from ideamine.client import Client
 from ideamine.client.calls import Reply
 from ideamine.client.operations import Operations
 
@@ -80,8 +81,11 @@ def model(api: Api, number: str, alias: _Model) -> Reply:
 @click.argument("number", required=False)
 @click.option("--print", "only_print", is_flag=True, help="Show the plan, and change nothing.")
 @opened_option
+@click.option("--session", hidden=True, help="The chat for which the idea has been claimed.")
 @json_option
-def go(number: str | None, only_print: bool, opened: bool, as_json: bool) -> None:
+def go(
+    number: str | None, only_print: bool, opened: bool, session: str | None, as_json: bool
+) -> None:
     """Open Claude Code to build an idea, on its model and in its project.
 
     New ideas are triaged first. With no NUMBER, the first in the queue is built.
@@ -90,17 +94,16 @@ def go(number: str | None, only_print: bool, opened: bool, as_json: bool) -> Non
         with connect() as api:
             show(api.plan_build(id=number), as_json)
     elif opened or (sys.stdin.isatty() and not as_json):
-        _build_in_this_terminal(number, is_our_window=opened)
+        _build_in_this_terminal(number, session or str(uuid.uuid4()), is_our_window=opened)
     else:
         with connect() as api:
             show(api.go(id=number), as_json)  # It opens a terminal, which runs `go --opened`.
 
 
-def _build_in_this_terminal(number: str | None, *, is_our_window: bool) -> None:
+def _build_in_this_terminal(number: str | None, session: str, *, is_our_window: bool) -> None:
     from ideamine.cli import terminal  # Its imports would slow every other command.
 
-    with terminal.pausing_on_failure(is_our_window):
-        session = str(uuid.uuid4())
+    with terminal.pausing_on_failure(is_our_window), _ending_chat(session):
         # The client is closed again before Claude Code runs, which may be for hours.
         with connect() as api:
             home = api.client.home
@@ -116,12 +119,18 @@ def _build_in_this_terminal(number: str | None, *, is_our_window: bool) -> None:
         assert plan["folder"] is not None
         prompt = f"Build idea {plan['idea']['id']}."
         arguments = ["--session-id", session, "--model", plan["model"], prompt]
-        try:
-            terminal.run_claude(home, plan["folder"], arguments, plan["instructions"] or "")
-        finally:
-            with Client(home) as client:
-                chat = Operations(client.call, lambda: replace(make_caller(), session=session))
-                chat.chat_ended()
+        terminal.run_claude(home, plan["folder"], arguments, plan["instructions"] or "")
+
+
+@contextmanager
+def _ending_chat(session: str) -> Iterator[None]:
+    """Reports a chat's end after the block. That releases its claim, also if it never began."""
+    try:
+        yield
+    finally:
+        with connect() as api:
+            chat = Operations(api.client.call, lambda: replace(make_caller(), session=session))
+            chat.chat_ended()
 
 
 def _triage_if_possible(api: Api, number: str | None) -> None:

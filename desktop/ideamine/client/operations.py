@@ -301,6 +301,9 @@ class Operations(OperationsBase):
         only_queued: bool = ...,
     ) -> replies.ClaimDecision: ...
 
+    @stub("ideas.claims")
+    def client_left(self) -> Reply: ...
+
     @stub("ideas.edits")
     def merge(self, *, id: int | str, into: int | str) -> replies.Changed: ...
 

@@ -63,7 +63,12 @@ def take(idea: Idea, claim: Claim, now: str, *, only_queued: bool = False) -> Fi
         )
     if only_queued and idea.lane not in ("do", "maybe"):
         raise Conflict(f"#{idea.number} has left the queue. Name it to build it all the same.")
-    return edits.move(idea, "doing", now) | edits.with_extra(idea, **{KEY: asdict(claim)})
+    return edits.move(idea, "doing", now) | assign(idea, claim)
+
+
+def assign(idea: Idea, claim: Claim) -> Fields:
+    """Returns the field that gives an idea this claim, whoever has it now."""
+    return edits.with_extra(idea, **{KEY: asdict(claim)})
 
 
 def release(idea: Idea, holder: str, now: str) -> Fields:
@@ -84,6 +89,18 @@ def drop_if_lapsed(values: Fields) -> Fields:
     if not extra or (values.get("status") == "doing" and not values.get("removed")):
         return {}
     return {"extra": without_claim(extra)}
+
+
+def drop_if_restarted(before: Fields, after: Fields) -> Fields:
+    """Returns the field that deletes the claim if an edit begins another stay in Doing with it.
+
+    The Node plugin keeps keys that it does not know, and we may see only the last of its moves.
+    """
+    claim = (before.get("extra") or {}).get(KEY)
+    is_kept = claim and claim == (after.get("extra") or {}).get(KEY)
+    if is_kept and before.get("started") != after.get("started"):
+        return {"extra": without_claim(after["extra"])}
+    return {}
 
 
 def without_claim(extra: dict[str, Any] | None) -> dict[str, Any] | None:

@@ -72,7 +72,8 @@ class Editor:
         `at` dates an edit that was made elsewhere. With it, even an empty change is recorded.
         """
         current = idea.to_fields()
-        values = values | claims.drop_if_lapsed(current | values)
+        values = values | claims.drop_if_restarted(current, current | values)
+        values |= claims.drop_if_lapsed(current | values)
         differences = {
             name: (current.get(name), new)
             for name, new in values.items()

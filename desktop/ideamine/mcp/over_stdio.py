@@ -19,10 +19,11 @@ from mcp.shared.message import SessionMessage
 
 from ideamine import __version__
 from ideamine.base.caller import Caller
-from ideamine.base.errors import NotFound
+from ideamine.base.errors import IdeamineError, NotFound
 from ideamine.base.files import read_text
 from ideamine.base.home import Home
 from ideamine.client import Client
+from ideamine.client.operations import Operations
 from ideamine.mcp import tools
 
 # How long requests that are still running get to finish once stdin has closed.
@@ -104,9 +105,20 @@ class _Handlers:
             cancel.set()
 
     def finish(self) -> None:
-        """Cancels the model calls, and waits for the tools that are still running."""
+        """Cancels the model calls, waits for the tools that still run, and gives up claims."""
         self.cancel_model_calls()
         self._workers.shutdown()
+        self._drop_claims()
+
+    def _drop_claims(self) -> None:
+        """Gives up the claims that were made under an id of our own, which ends with us."""
+        if self._caller.session != self._caller.change_id:  # Claude Code's hook reports its end.
+            return
+        with suppress(IdeamineError, OSError):  # They lapse by themselves, only later.
+            home = Home.locate()
+            if home.builds_marker.exists():
+                with Client(home) as client:
+                    Operations(client.call, lambda: self._caller).client_left()
 
     def _call(self, name: str, arguments: dict[str, Any], cancel: threading.Event) -> Any:
         # A client for each call: between calls this process holds no database open.

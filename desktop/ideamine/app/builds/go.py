@@ -1,12 +1,13 @@
 """Chooses an idea, a model and a folder, and hands the idea to Claude Code."""
 
 import os
+import uuid
 from dataclasses import dataclass, replace
 from functools import partial
 
 from ideamine.app.builds import reports
 from ideamine.app.context import App
-from ideamine.app.ideas import backstory, edits, triage, wording
+from ideamine.app.ideas import backstory, claims, triage, wording
 from ideamine.app.ideas.backstory import Backstory
 from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.models import calls
@@ -106,17 +107,16 @@ def plan_build(
 
 @operation(internal=True, tag="models")
 def begin_build(app: App, caller: Caller, *, id: Id | None = None, session: str) -> BuildReply:
-    """Start an idea that is about to be built in a new chat, and follow that chat."""
-    plan = _make_plan(app, caller, id)
-    build_chat = replace(caller, folder=plan.require_folder(), session=session)
-    started = edits.update(app, caller, id=plan.idea.uid, status="doing")
+    """Claim an idea that is about to be built in a new chat, and follow that chat."""
+    plan = _claim_plan(app, caller, id, session)
+    build_chat = replace(caller, folder=plan.folder, session=session)
     reports.begin_report(app, plan.idea, plan.model, build_chat, has_own_chat=True)
     return BuildReply(
-        idea=started.ideas[0],
+        idea=plan.idea,
         model=plan.model,
         folder=plan.folder,
         instructions=plan.instructions(),
-        message=started.message,
+        message=wording.updated([plan.idea], moved=True, noted=False),
     )
 
 
@@ -150,25 +150,51 @@ def _open_build(app: App, caller: Caller, reference: Id | None, progress: Progre
         if failure.outcome == "cancelled":
             raise
         triage_failure = failure
+    # The triage has used the caller's change id, and is not to be taken back with the claim.
+    caller = replace(caller, change_id=new_id())
+    session = str(uuid.uuid4())
     try:
-        plan = _make_plan(app, caller, reference)
+        plan = _claim_plan(app, caller, reference, session)
     except NotFound as not_found:
         # If the triage failed, that is the likely reason why nothing is queued.
         raise triage_failure or not_found from None
 
-    # The new terminal runs `ideamine go` again, which begins the build and starts Claude Code.
+    # The new terminal runs `ideamine go` again, which starts the chat that has the claim.
     idea = plan.idea
     folder = plan.require_folder()
-    command = own_command("--home", str(app.home.folder), "go", str(idea.number), "--opened")
-    terminals.open_with(command, folder)
-    # The triage has used the caller's change id, under which this move would pass for a retry.
-    started = edits.update(app, replace(caller, change_id=new_id()), id=idea.uid, status="doing")
+    again = ("go", str(idea.number), "--opened", "--session", session)
+    try:
+        terminals.open_with(own_command("--home", str(app.home.folder), *again), folder)
+    except Exception:
+        claims.take_back(app, caller, idea.uid, session)
+        raise
 
     title = clip(idea.title, 60)
     message = f"Opened Claude Code ({plan.model}) in {folder} for #{idea.number} {title}"
     if triage_failure:
         message += f"\nNew ideas were not triaged: {triage_failure}"
-    return BuildReply(idea=started.ideas[0], model=plan.model, folder=folder, message=message)
+    return BuildReply(idea=idea, model=plan.model, folder=folder, message=message)
+
+
+def _claim_plan(app: App, caller: Caller, reference: Id | None, session: str) -> BuildPlan:
+    """Plans a build, and claims its idea for the chat `session`.
+
+    With no idea named, one that another has just taken is passed over for the next in the queue.
+    """
+    refused: set[str] = set()
+    while True:
+        plan = _make_plan(app, caller, reference)
+        plan.require_folder()
+        uid = plan.idea.uid
+        try:
+            idea = claims.take(app, caller, uid, "chat", session, only_queued=reference is None)
+        except Conflict:
+            # It comes up again if the hub's change has not arrived, and would do so for ever.
+            if reference is not None or uid in refused:
+                raise
+            refused.add(uid)
+        else:
+            return replace(plan, idea=idea)
 
 
 def _make_plan(

@@ -1,22 +1,23 @@
 """Follows the work on an idea to its end.
 
 A build's report begins when a chat starts on an idea. It is *settled*, with its outcome, tokens
-and commits, when the idea leaves Doing or the chat ends. One way to leave Doing is a commit that
-says "Closes IDEA-12", which `follow_commits` looks for.
+and commits, when the idea leaves Doing or the chat ends. A chat's end also releases its claims,
+whether or not it has reports.
 
-The file `home.builds_marker` exists while any build runs, so that the hook reports a chat's end.
+The file `home.builds_marker` exists while any build runs or any chat has a claim, so that the hook
+reports a chat's end.
 """
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
 from ideamine.app import privacy
+from ideamine.app.builds import closing_commits, credit
 from ideamine.app.context import App
-from ideamine.app.ideas import backstory
+from ideamine.app.ideas import backstory, claims
 from ideamine.app.memory import entry_store
 from ideamine.base import git
 from ideamine.base.caller import Caller, new_id
@@ -25,12 +26,13 @@ from ideamine.base.files import delete_file
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.builds.table import PRICES, ROWS, Build, Outcome, Tokens, reopened_since, running
-from ideamine.ideas import edits, repositories, table
+from ideamine.ideas import table
+from ideamine.ideas.claims import claim_of
 from ideamine.ideas.editor import SYSTEM
-from ideamine.ideas.model import NOTE_FIELD, OPEN_LANES, Idea
+from ideamine.ideas.model import OPEN_LANES, Idea
 from ideamine.interop.transcripts import claude_code, live
 from ideamine.models.runner import CLAUDE_ALIASES
-from ideamine.store import meta, trusted_time
+from ideamine.store import trusted_time
 
 # A closed terminal or a crash reports no end, so a chat that is silent this long counts as ended.
 _IDLE_HOURS = 12
@@ -43,21 +45,6 @@ _MAX_COMMITS = 20
 _MOVE_GRACE_PERIOD = timedelta(seconds=10)
 # Through these, Claude or a command puts an idea back, which makes its build a failure.
 _CHAT_SOURCES = ("mcp", "hook", "cli")
-
-# Matches "Closes IDEA-12" and "fixed: IDEA-3, IDEA-4 and IDEA-5". The groups are a word that takes
-# the claim back, as in "will fix" or "doesn't close", the verb, and the list of ideas.
-_CLOSING_PHRASE = re.compile(
-    r"(?:\b(not|\w+n['’]t|partially|partly|almost|will|would|may|might|should|to) +)?"
-    r"\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +(IDEA-\d+(?:(?:,? +and|,) *IDEA-\d+)*)",
-    re.IGNORECASE,
-)
-# Arguments for `git log`: the recent commits of any local branch that mention an idea.
-_MENTIONS_AN_IDEA = ("--branches", "HEAD", "--since=90.days", "-i", "--grep=IDEA-[0-9]")
-# The key under which a closing note holds its commit's author date. Unlike the hash, that date
-# survives a rebase.
-_AUTHORED = "authored"
-# The meta key of each repository's `git.head_change_time`, as of the last look at its commits.
-_LAST_MOVED = "repositories last moved"
 
 
 def choose_model(app: App, idea: Idea) -> str:
@@ -91,7 +78,7 @@ def begin_report(app: App, idea: Idea, model: str, caller: Caller, *, has_own_ch
         base=git.read_status(caller.folder).head if caller.folder else caller.folder,
         started=app.clock(),
     )
-    abandoned = [_with_report(build, "abandoned", new_build.started) for build in earlier]
+    abandoned = [_with_report(app, build, "abandoned", new_build.started) for build in earlier]
     _store(app, [*abandoned, new_build])
     app.home.builds_marker.touch()
 
@@ -112,9 +99,16 @@ def settle(app: App, *, moved_by: Caller | None = None) -> None:
             # After a jump of the clock, every chat would look idle.
             clock_jumped = trusted_time.has_just_jumped(db, now)
             builds = running(db)
+            held = claims.held_by_chats(app, db)
         for build in builds:
-            chat_ended = not clock_jumped and _is_idle(build, now)
+            chat_ended = not clock_jumped and _is_idle(build.session, build.started, now)
             _settle_build(app, build, chat_ended=chat_ended, moved_by=moved_by)
+        for idea, claim in held:
+            since = parse_foreign_time(claim.since) or idea.updated
+            if not clock_jumped and _is_idle(claim.holder, since, now):
+                # Nothing shows whether an unknown chat is still at work, so its idea stays.
+                requeue = claim.holder != claims.UNKNOWN_CHAT
+                claims.release_chat(app, claim.holder, only=idea.uid, requeue=requeue)
         _delete_marker_if_none_runs(app)
     with app.archive.read() as db:
         reopened = reopened_since(db, shift_time(app.clock(), -_REOPEN_WINDOW))
@@ -122,45 +116,23 @@ def settle(app: App, *, moved_by: Caller | None = None) -> None:
 
 
 def end_chat(app: App, session: str) -> None:
-    """Settles the builds of a chat that has ended, and completes their reports."""
+    """Settles the builds of a chat that has ended, completes their reports, and frees its ideas."""
     with app.archive.read() as db:
         unsettled = ROWS.find(db, outcome="running", session=session)
     for build in unsettled:
         _settle_build(app, build, chat_ended=True, moved_by=None)
+    claims.release_chat(app, session)
 
-    # A chat goes on after it has closed its idea, and may commit only then. So its tokens and
-    # commits are counted again up to now, while the build keeps its time of ending.
+    # A chat goes on after it has closed its idea, and may commit only then. So its commits are
+    # looked for again, while the build keeps its time of ending.
     with app.archive.read() as db:
-        own_builds = ROWS.find(db, session=session, has_own_chat=True)
+        builds = ROWS.find(db, session=session)
     completed = []
-    for build in own_builds:
-        recounted = _with_report(build, build.outcome, app.clock())
-        completed.append(replace(recounted, ended=build.ended))
+    for build in builds:
+        # In a chat of its own, the later tokens are the build's too.
+        recounted = _with_tokens(build, app.clock()) if build.has_own_chat else build
+        completed.append(_with_commits(app, recounted))
     _store(app, completed)
-
-
-def follow_commits(app: App) -> None:
-    """Closes the ideas that the user's commits say they close, in each known repository."""
-    if not app.settings.is_on("close_by_commit"):
-        return
-    with app.archive.read() as db:
-        previous = meta.read(db, _LAST_MOVED) or {}
-        folders = repositories.folders(db)
-    # These are file times. git is started only for a repository whose time has changed.
-    current = {folder: git.head_change_time(folder) for folder in folders}
-    if current == previous:
-        return
-    for folder in folders:
-        if current[folder] in (0, previous.get(folder)):  # 0: it is gone, or has no commit.
-            continue
-        for commit in git.own_commits(folder, *_MENTIONS_AN_IDEA):
-            for verb, number in _closing_references(commit.message):
-                # "Fixes IDEA-12" is also how another tracker's issue is named, so it counts only
-                # in the idea's own project.
-                project = None if verb.startswith("close") else folder
-                _close_by_commit(app, number, commit, project)
-    with app.archive.write() as db:
-        meta.write(db, _LAST_MOVED, current)
 
 
 def _settle_build(app: App, build: Build, *, chat_ended: bool, moved_by: Caller | None) -> None:
@@ -170,12 +142,16 @@ def _settle_build(app: App, build: Build, *, chat_ended: bool, moved_by: Caller 
         now = app.clock()
     if not idea:
         return
-    outcome = _decide_outcome(idea, now, chat_ended=chat_ended, moved_by=moved_by)
+    claim = claim_of(idea)
+    # Another's claim has won in a sync, or was made after this one was released.
+    is_taken_over = claim is not None and claim.holder != build.session
+    has_ended = chat_ended or is_taken_over
+    outcome = _decide_outcome(idea, now, chat_ended=has_ended, moved_by=moved_by)
     if outcome == "running":
         return
     # If the idea has left Doing, the build ended with that move, however late it is noticed.
     end = now if idea.lane == "doing" else min(now, idea.updated)
-    build = _with_report(build, outcome, end)
+    build = _with_report(app, build, outcome, end)
 
     with app.editing(Caller(actor=SYSTEM), "build") as editor:
         # The report was made outside the lock. Meanwhile the idea may have changed, or another
@@ -185,10 +161,8 @@ def _settle_build(app: App, build: Build, *, chat_ended: bool, moved_by: Caller 
         if not ROWS.get(editor.db, id=build.id, outcome="running"):
             return
         ROWS.put(editor.db, build)
-        if idea.lane == "doing":
-            at = editor.time_after(idea)
-            note = edits.annotate("Queued again: its build ended without closing it.", at)
-            editor.edit(idea, edits.move(idea, "reopen", at) | note)
+        if idea.lane == "doing" and not is_taken_over:
+            claims.queue_again(editor, idea)
     _remember_closing_note(app, idea, build)
 
 
@@ -208,34 +182,42 @@ def _decide_outcome(idea: Idea, now: str, *, chat_ended: bool, moved_by: Caller 
     return "running"
 
 
-def _is_idle(build: Build, now: str) -> bool:
-    """Returns whether a build is older than `_IDLE_HOURS`, and its chat as long silent or gone."""
-    if days_between(build.started, now) * 24 < _IDLE_HOURS:
+def _is_idle(session: str | None, started: str, now: str) -> bool:
+    """Returns whether work began `_IDLE_HOURS` ago, and its chat is as long silent or gone."""
+    if days_between(started, now) * 24 < _IDLE_HOURS:
         return False
-    transcript = live.transcript_of(build.session)
-    if not transcript:
+    try:
+        transcript = live.transcript_of(session)
+        if not transcript:
+            return True
+        last_written = parse_foreign_time(transcript.stat().st_mtime) or now
+    except OSError:  # Claude Code has just deleted it, or it is a link that leads nowhere.
         return True
-    last_written = parse_foreign_time(transcript.stat().st_mtime) or now
     return days_between(last_written, now) * 24 > _IDLE_HOURS
 
 
-def _with_report(build: Build, outcome: Outcome, end: str) -> Build:
+def _with_report(app: App, build: Build, outcome: Outcome, end: str) -> Build:
     """Returns a build with its outcome, and with its actual model, tokens and commits."""
+    ended = replace(build, outcome=outcome, ended=end)
+    return _with_commits(app, _with_tokens(ended, end))
+
+
+def _with_tokens(build: Build, end: str) -> Build:
     usage = _tokens_by_model(build, end)
     # The chat may not have used the recommended model. The one that wrote the most counts.
     main_model = max(usage, key=lambda model: usage[model]["output"], default="")
-    commits = []
-    if build.folder:
-        revisions = f"{build.base}..HEAD" if build.base else "HEAD"
-        commits = git.own_commits(build.folder, f"--since={build.started}", revisions)
     return replace(
         build,
-        outcome=outcome,
-        ended=end,
         model=next((alias for alias in PRICES if alias in main_model), build.model),
         tokens=Tokens(**sum(usage.values(), Counter[str]())),
-        commits=[clip(masked(commit.line), 100) for commit in commits[-_MAX_COMMITS:]],
     )
+
+
+def _with_commits(app: App, build: Build) -> Build:
+    commits = credit.commits_of(app, build)[-_MAX_COMMITS:]
+    lines = [clip(masked(commit.line), 100) for commit in commits]
+    # Those that were found before stay if their branch has been squashed and deleted since.
+    return replace(build, commits=lines or build.commits)
 
 
 def _tokens_by_model(build: Build, end: str) -> dict[str, Counter[str]]:
@@ -256,7 +238,9 @@ def _tokens_by_model(build: Build, end: str) -> dict[str, Counter[str]]:
 def _remember_closing_note(app: App, idea: Idea, build: Build) -> None:
     """Saves the last note of a done or failed build to the memory, as what the build learned."""
     notes = [
-        note for note in idea.notes if note.at >= build.started and _AUTHORED not in note.extra
+        note
+        for note in idea.notes
+        if note.at >= build.started and not closing_commits.is_closing_note(note)
     ]
     if not notes or build.outcome not in ("done", "failed"):
         return
@@ -279,37 +263,9 @@ def _store(app: App, builds: list[Build]) -> None:
 
 def _delete_marker_if_none_runs(app: App) -> None:
     with app.archive.read() as db:
-        if running(db):
+        if running(db) or claims.held_by_chats(app, db):
             return
     # Look again under the write lock, or a build that begins now would lose its marker.
     with app.archive.write() as db:
-        if not running(db):
+        if not (running(db) or claims.held_by_chats(app, db)):
             delete_file(app.home.builds_marker)
-
-
-def _closing_references(message: str) -> Iterator[tuple[str, int]]:
-    """Yields the lowercase verb and the number for each idea that a commit message closes."""
-    if message.startswith("Revert "):  # It quotes the message of the commit that it takes back.
-        return
-    for hedge, verb, references in _CLOSING_PHRASE.findall(message):
-        if not hedge:
-            for number in re.findall(r"\d{1,15}", references):
-                yield verb.lower(), int(number)
-
-
-def _close_by_commit(app: App, number: int, commit: git.Commit, project: str | None) -> None:
-    """Moves an idea to Done, with a note. If `project` is given, it may not be in another one."""
-    with app.editing(Caller(actor=SYSTEM), "commit") as editor:
-        for idea in table.by_number(editor.db, number):
-            if idea.removed or (project and idea.project not in (None, project)):
-                continue
-            # A commit closes an idea only once, so that the idea can be reopened.
-            if any(note.extra.get(_AUTHORED) == commit.authored for note in idea.notes):
-                continue
-            # A commit that is older than the idea meant another one. git has whole seconds only.
-            if commit.authored[:19] < idea.created[:19]:
-                continue
-            at = editor.time_after(idea)
-            text = f"Closed by commit {clip(masked(commit.line), 120)}"
-            note = {"at": at, "text": text, _AUTHORED: commit.authored}
-            editor.edit(idea, edits.move(idea, "done", at) | {NOTE_FIELD + new_id(): note})

@@ -16,12 +16,15 @@ from ideamine.app.operation import Reply, operation
 from ideamine.app.sync import hub, hub_client
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import Conflict, IdeamineError, NotFound, Unreachable
-from ideamine.ideas import claims, table
+from ideamine.ideas import claims, edits, table
 from ideamine.ideas.claims import Claim, ClaimKind
 from ideamine.ideas.editor import SYSTEM, Editor
 from ideamine.ideas.model import Idea
 from ideamine.ideas.undo import undo_action
 from ideamine.sync.wire import Name
+
+UNKNOWN_CHAT = "mcp over http"
+"""The holder for MCP over HTTP, which has no sessions to tell its chats apart."""
 
 # For each of the three steps with the hub: sync, ask, and sync again. A hook may be waiting.
 _HUB_STEP_SECONDS = 1
@@ -91,6 +94,44 @@ def held_by_chats(app: App, db: Connection) -> list[tuple[Idea, Claim]]:
         if claim and claim.kind == "chat" and claim.device == app.archive.device:
             held.append((idea, claim))
     return held
+
+
+def release_chat(app: App, holder: str, *, only: str | None = None, requeue: bool = True) -> None:
+    """Releases the claims of a chat that has ended, or `only` that on the idea with this uid.
+
+    Without `requeue`, its ideas stay in Doing.
+    """
+    with app.archive.read() as db:
+        held = held_by_chats(app, db)
+    uids = [idea.uid for idea, claim in held if claim.holder == holder and only in (None, idea.uid)]
+    if not uids:  # Most chats have none, and should not take the write lock.
+        return
+    with app.editing(Caller(actor=SYSTEM), "build") as editor:
+        for idea in table.by_uids(editor.db, uids):
+            if not claims.is_held_by(idea, holder):
+                continue
+            if requeue:
+                queue_again(editor, idea)
+            else:
+                editor.edit(idea, claims.drop(idea))
+
+
+def queue_again(editor: Editor, idea: Idea) -> None:
+    """Puts back an idea that a chat has left in Doing, with a note."""
+    at = editor.time_after(idea)
+    note = edits.annotate("Queued again: its build ended without closing it.", at)
+    editor.edit(idea, edits.move(idea, "reopen", at) | note)
+
+
+@operation(internal=True, tag="models")
+def client_left(app: App, caller: Caller) -> Reply:
+    """Drop the claims of an MCP client that has no hooks, and leave its ideas in Doing.
+
+    It may come back for them, under another id.
+    """
+    if caller.session:
+        release_chat(app, caller.session, requeue=False)
+    return Reply()
 
 
 @contextmanager

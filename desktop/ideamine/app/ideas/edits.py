@@ -6,22 +6,24 @@ gets a reply, and changes nothing.
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from ideamine.app.context import App
-from ideamine.app.ideas import wording
+from ideamine.app.ideas import claims, wording
 from ideamine.app.operation import Changed, Id, operation
 from ideamine.base import edit_conflicts
-from ideamine.base.caller import Caller
+from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import local_time
 from ideamine.base.errors import Conflict, InvalidInput, StorageFailure
 from ideamine.base.text import clip
 from ideamine.council import runs
 from ideamine.ideas import changes, edits, parsing, table, waiting
+from ideamine.ideas.claims import Claim
+from ideamine.ideas.claims import take as take_claim
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import Fields, Idea, Model, Size
 from ideamine.ideas.undo import UndoResult, undo_action
@@ -39,6 +41,8 @@ class _UpdateRequest:
     status: str | None
     destination: edits.Destination | None
     """Parsed from `status`."""
+    claim: Claim | None
+    """That of the chat, if its model starts on the ideas."""
     note: str | None
     title: str | None
     text: str | None
@@ -95,9 +99,14 @@ def update(
     if not references:
         raise InvalidInput("Name the idea to change, as id or ids.")
     rating = {"model": model, "impact": impact, "size": size}
+    destination = edits.parse_destination(status) if status else None
+    claim = None
+    if destination == "doing" and caller.source == "mcp":
+        claim = claims.new_claim(app, "chat", caller.session or claims.UNKNOWN_CHAT)
     request = _UpdateRequest(
         status=status,
-        destination=edits.parse_destination(status) if status else None,
+        destination=destination,
+        claim=claim,
         note=note,
         title=title,
         text=text,
@@ -114,12 +123,14 @@ def update(
         note_a_clash=note_a_clash,
     )
 
-    with app.editing(caller, "update") as editor:
+    with _ask_for_claims(app, caller, references, claim), app.editing(caller, "update") as editor:
         is_retry = bool(editor.recorded_changes())
         # A retry still gets its reply if an idea has been removed since.
         ideas = table.resolve_references(editor.db, references, removed=is_retry)
         if not is_retry:
             ideas = [editor.edit(idea, _fields_to_set(editor, idea, request)) for idea in ideas]
+        if claim:
+            claims.await_end_of_chat(app)
 
     message = wording.updated(ideas, moved=bool(request.destination), noted=bool(note))
     if request.snoozed_until:
@@ -127,6 +138,22 @@ def update(
     if request.destination and not caller.is_remote:
         app.callbacks.after_ideas_moved(app, caller, ideas)
     return Changed(action=caller.change_id, ideas=ideas, message=message)
+
+
+def _ask_for_claims(
+    app: App, caller: Caller, references: Sequence[Id], claim: Claim | None
+) -> ExitStack:
+    """Has the hub, if there is one, grant the claim on each idea, for a block that makes them."""
+    with ExitStack() as granted:
+        if claim:
+            with app.archive.read() as db:
+                is_retry = bool(changes.for_action(db, caller.change_id))
+                ideas = [] if is_retry else table.resolve_references(db, references)
+            # Under the caller's action, the hub's change would make the request pass for a retry.
+            asker = replace(caller, change_id=new_id())
+            for idea in ideas:
+                granted.enter_context(claims.granted_by_hub(app, asker, idea.uid, claim))
+        return granted.pop_all()
 
 
 def _fields_to_set(editor: Editor, idea: Idea, request: _UpdateRequest) -> Fields:
@@ -159,7 +186,9 @@ def _fields_to_set(editor: Editor, idea: Idea, request: _UpdateRequest) -> Field
         waiting.check_no_cycle(editor.db, idea, awaited)
         edit.add(edits.with_extra(edit.idea, waits_on=[other.uid for other in awaited]))
     # The move comes after the rating, which would take an idea out of the inbox again.
-    if request.destination:
+    if request.claim:
+        edit.add(take_claim(edit.idea, request.claim, now))
+    elif request.destination:
         edit.add(edits.move(edit.idea, request.destination, now))
     # An empty note is ignored beside another change. On its own, `annotate` refuses it.
     if request.note or (request.note is not None and not edit.has_steps):

@@ -102,6 +102,8 @@ def _exchange_with_node_hub(app: App, server: "WebClient", seconds: float) -> bo
             hub.mark_sent(db, batch)
         return False
 
+    with app.archive.write() as db:
+        hub.mark_sending(db, batch)
     reply = server.request("/api/ops", {"ops": batch.requests}, seconds=seconds)
     _import_node_archive(app, reply, sent=batch)
     # If the same requests are due again, further rounds would repeat them forever.

@@ -12,11 +12,12 @@ from sqlite3 import Connection
 from typing import Any
 
 from ideamine.base.secrets import masked
-from ideamine.ideas import table
+from ideamine.ideas import claims, table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import NOTE_FIELD, Fields, Idea
 from ideamine.interop.node_plugin.merging import fields_of
 from ideamine.interop.node_plugin.records import IdeasFile, Record, derived_uid
+from ideamine.store import meta
 from ideamine.sync import link, node_links
 
 # The limits of one batch. The requests for one idea are never split, so they may exceed them.
@@ -27,6 +28,8 @@ _PATCH_FIELDS = ("text", "title", "tags", "project", "status")
 _RATING_KEYS = ("verdict", "impact", "size", "model", "why", "brief")
 # The fields in which a change on the hub is brought in. Notes are handled apart.
 _SYNCED_FIELDS = (*_PATCH_FIELDS, "triage", "started", "closed")
+# The meta key of the uids in the last batch, from its sending until the hub's answer.
+_UNANSWERED = "unanswered by the hub"
 
 
 @dataclass(frozen=True)
@@ -97,9 +100,15 @@ def next_batch(db: Connection) -> Batch:
     return Batch(requests, edited)
 
 
+def mark_sending(db: Connection, batch: Batch) -> None:
+    """Records that the hub may have a batch, even if its answer never comes."""
+    meta.write(db, _UNANSWERED, list(batch.edited))
+
+
 def mark_sent(db: Connection, batch: Batch) -> None:
     """Records that the hub has received a batch."""
     node_links.mark_sent(db, batch.edited)
+    meta.write(db, _UNANSWERED, [])
 
 
 def _requests_for(idea: Idea | None, base: Record | None) -> list[dict[str, Any]]:
@@ -192,11 +201,34 @@ def _apply_record(editor: Editor, record: Record, uid: str, *, base: Record | No
         # With no common version to compare to, the later record wins whole.
         their_edits = {name: theirs.get(name) for name in _SYNCED_FIELDS}
 
+    claim = _claim_after(editor, idea, record, base, has_unsent_move="status" in our_edits)
     idea = editor.edit(idea, their_edits | _new_notes(theirs, idea))
     # In a conflict ours reaches the hub last, and so wins there. Theirs stays in the history.
     idea = editor.edit(idea, our_edits)
+    idea = editor.edit(idea, claim)
     if record.id != idea.number:
         link.record_renumbered(db, [editor.renumber(idea, record.id)])
+
+
+def _claim_after(
+    editor: Editor, idea: Idea, record: Record, base: Record | None, *, has_unsent_move: bool
+) -> Fields:
+    """Returns the field that gives an idea the claim that it should have after a record.
+
+    That hub stores no claim. So the first machine to report a start keeps its own, and for the
+    others, that start stands for a claim.
+    """
+    if base and record.status == "doing":
+        if base.status == "doing":
+            is_theirs = record.started != base.started
+        else:
+            may_have_arrived = idea.uid in (meta.read(editor.db, _UNANSWERED) or ())
+            is_theirs = idea.status != "doing" or (has_unsent_move and not may_have_arrived)
+        if is_theirs:
+            return claims.assign(idea, claims.Claim("chat", "node hub", "another machine"))
+    # The hub dates our start anew, which would pass for another stay in Doing.
+    held = claims.claim_of(idea)
+    return claims.assign(idea, held) if held else {}
 
 
 def _new_notes(theirs: Fields, idea: Idea) -> Fields:

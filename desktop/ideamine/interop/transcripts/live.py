@@ -1,4 +1,4 @@
-"""Looks up a Claude Code chat by its id, and reads its last exchange or its token usage."""
+"""Looks up a Claude Code chat by its id, and reads its last exchange, its events or its tokens."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ideamine.chats.chat import Chat, ChatMessage, FileEdit
+from ideamine.chats.chat import Chat, ChatMessage, CommandRun, Event, FileEdit
 from ideamine.interop.transcripts import claude_code
 from ideamine.interop.transcripts.files import json_lines
 
@@ -63,6 +63,26 @@ def last_exchange(file: Path) -> Exchange:
             case FileEdit(path=path):
                 edited.append(path)
     return Exchange(asked, answered, tuple(dict.fromkeys(reversed(edited))))
+
+
+def events_since(file: Path, start: str) -> list[tuple[str, Event]]:
+    """Returns the prompts, edits and commands of a chat and its subagents, each with its time.
+
+    They are in order of time. What a chat tells its subagent is no prompt.
+    """
+    timed: list[tuple[str, Event]] = []
+    for each in (file, *claude_code.subagents_of(file)):
+        chat = Chat(claude_code.SOURCE, each.stem)
+        reader = claude_code.RecordReader(chat, set(), is_subagent=each != file)
+        at = ""
+        for event in json_lines(each, chat, reader.read):
+            # An edit has no time of its own, and gets that of the answer that asked for it.
+            if isinstance(event, ChatMessage | CommandRun):
+                at = event.at or at
+            is_prompt = isinstance(event, ChatMessage) and event.role == "user" and each == file
+            if at >= start and (is_prompt or isinstance(event, FileEdit | CommandRun)):
+                timed.append((at, event))
+    return sorted(timed, key=lambda pair: pair[0])
 
 
 def tokens_by_model(files: list[Path], start: str, end: str) -> dict[str, Counter[str]]:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from unittest import mock
 
@@ -101,6 +102,21 @@ def test_with_no_app_a_command_syncs_by_itself_and_plain_http_is_warned_of(serve
     wait_until(lambda: texts(server) == ["one"])
 
 
+def test_of_a_hub_and_its_machines_only_one_gets_an_idea(server, laptop, desktop):
+    server.call("add", text="dark mode")
+    owners = [server]
+    for name, machine in {"laptop": laptop, "desktop": desktop}.items():
+        machine.run("sync", server.url, "--token", server.call("tokens", new=name)["token"])
+        owners.append(machine.serve())
+
+    def start(owner):
+        caller = {"source": "mcp", "session": f"chat-{owner.port}"}
+        return owner.post("update", id=1, status="doing", caller=caller).status_code
+
+    with ThreadPoolExecutor() as pool:
+        assert sorted(pool.map(start, owners)) == [200, 409, 409]
+
+
 def test_a_hub_does_not_join_itself(sandbox, server):
     token = server.call("tokens", new="me")["token"]
     assert "own server" in sandbox.run("sync", server.url, "--token", token, check=False).stderr
@@ -114,8 +130,9 @@ def test_a_token_reaches_ideas_prompts_and_memstate_and_nothing_else(sandbox, se
         if as_device(server, token, f"/api/{name}", x=1).status_code != 403
     }
     assert reached == set(
-        """add cards cat claim db exchange find groups hub list_prompts ls matches memstate merge
-        next ops prompts related rm similar suggestions ticket timeline undo update""".split()
+        """add cards cat claim claim_idea db exchange find groups hub list_prompts ls matches
+        memstate merge next ops prompts related rm similar suggestions ticket timeline undo
+        update""".split()
     )
     for path in ("/hook", "/mcp", "/v1/embeddings"):
         assert as_device(server, token, path).status_code == 403

@@ -104,9 +104,13 @@ def session_tokens(confinement: Confinement, session: str | None) -> Tokens:
     """Returns the tokens of all the turns of a session."""
     path = _session_file(confinement, session)
     for line in reversed(path.read_bytes().split(b"\n") if path else []):
-        if b'"total_token_usage":' in line:
+        if b'_token_usage":' in line:
             with suppress(ValueError, KeyError):  # It is cut off, or of another kind.
-                return _tokens(parse_json(line)["payload"]["info"]["total_token_usage"])
+                payload = parse_json(line)["payload"]
+                # The first is written after a request, the second only after its tool has run.
+                return _tokens(
+                    payload.get("thread_token_usage") or payload["info"]["total_token_usage"]
+                )
     return Tokens()
 
 

@@ -14,6 +14,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.clock import Clock, now
 from ideamine.base.errors import InvalidInput, NotRunning, StorageFailure
 from ideamine.base.home import Home
+from ideamine.builds import jobs
 from ideamine.ideas import repositories, table
 from ideamine.ideas.editor import SYSTEM, Editor
 from ideamine.ideas.model import Idea
@@ -208,6 +209,7 @@ class App:
         with suppress(StorageFailure), self.editing(Caller(actor=SYSTEM), "follow") as editor:
             for former in repositories.register(editor, project, marks):
                 follow_repository(editor.db, former, project)
+                jobs.follow_repository(editor.db, former, project)
 
     def _long_searcher(self, name: str) -> LongSearcher:
         searcher = LongSearcher(LongTexts(self.recall_index, name), self.embedder)

@@ -200,6 +200,11 @@ class Home:
         return self.state / "has-builds"
 
     @property
+    def builds(self) -> Path:
+        """The folder with the worktree and the logs of each unattended build."""
+        return self.state / "builds"
+
+    @property
     def chats(self) -> Path:
         """The folder with a file for each Claude Code process, which names its chat."""
         return self.state / "chats"

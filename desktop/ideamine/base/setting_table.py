@@ -392,6 +392,73 @@ _MODELS = (
 
 
 # Each of these links one feature to another, such as memory to triage.
+_BUILDS = (
+    Setting(
+        "build_runner",
+        "claude",
+        "Builder",
+        "Which of your own programs builds an idea unattended.",
+        ("claude", "codex"),
+        group="builds",
+    ),
+    Setting(
+        "build_budget",
+        "5.00",
+        "Budget of one build",
+        "In US dollars at API prices, its repairs included. Each retry of yours gets as much again.",
+        normalize=setting_types.dollars,
+        group="builds",
+    ),
+    Setting(
+        "build_timeout",
+        "60",
+        "Time limit of one step",
+        "In minutes, for the install, each run of the model and each check.",
+        normalize=setting_types.minutes,
+        group="builds",
+    ),
+    Setting(
+        "build_parallel",
+        "1",
+        "Builds at a time",
+        "How many builds may run side by side.",
+        normalize=setting_types.small_count,
+        group="builds",
+    ),
+    Setting(
+        "night_shift",
+        "off",
+        "Night shift",
+        "Builds the Do lane of the projects that you choose, while the app is running.",
+        SWITCH,
+        group="builds",
+    ),
+    Setting(
+        "night_hours",
+        "22:00-07:00",
+        "Night shift: hours",
+        "When it starts builds, in local time. The same time twice means all day.",
+        normalize=setting_types.hours,
+        group="builds",
+    ),
+    Setting(
+        "night_budget",
+        "10.00",
+        "Night shift: budget",
+        "In US dollars at API prices, for one night.",
+        normalize=setting_types.dollars,
+        group="builds",
+    ),
+    Setting(
+        "night_max_review",
+        "5",
+        "Night shift: most to review",
+        "It stops when this many builds await your review.",
+        normalize=setting_types.small_count,
+        group="builds",
+    ),
+)
+
 _LOOP = (
     _loop_switch(
         "capture_context",
@@ -453,6 +520,7 @@ SETTINGS = {
     for setting in (
         *_GENERAL,
         *_MODELS,
+        *_BUILDS,
         *_SEARCH,
         *_SHARING,
         *_MEMORY,

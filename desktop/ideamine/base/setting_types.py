@@ -90,6 +90,41 @@ def seconds(text: str) -> str:
     return str(int(text))
 
 
+def minutes(text: str) -> str:
+    """Parses a time limit of up to a day."""
+    if not (text.isdecimal() and 1 <= int(text) <= 1440):
+        raise ValueError("give minutes, from 1 to 1440")
+    return str(int(text))
+
+
+def small_count(text: str) -> str:
+    """Parses how many of something there may be."""
+    if not (text.isdecimal() and 1 <= int(text) <= 100):
+        raise ValueError("give a number from 1 to 100")
+    return str(int(text))
+
+
+def hours(text: str) -> str:
+    """Parses a span of the day, such as `22-7` or `10pm to 6:30am`, into `22:00-07:00`."""
+    times = [_time_of_day(part) for part in re.split(r"[-–—]|\bto\b", text.lower())]
+    if len(times) != 2 or not all(times):
+        raise ValueError("give two times of the day, such as 22:00-07:00")
+    return "-".join(times)
+
+
+def _time_of_day(text: str) -> str:
+    """Returns a time as HH:MM, or "" if it is none."""
+    match = re.fullmatch(r"\s*([01]?\d|2[0-4])(?:[:.]([0-5]\d))?\s*([ap]m)?\s*", text, re.ASCII)
+    if not match:
+        return ""
+    hour = int(match[1]) % 24
+    if match[3] == "am":
+        hour %= 12
+    elif match[3] == "pm":
+        hour = hour % 12 + 12
+    return f"{hour:02}:{match[2] or '00'}"
+
+
 def prices(text: str) -> str:
     """Parses the prices of input and output tokens, such as `3/15`."""
     if text.count("/") != 1:

@@ -55,6 +55,12 @@ def route_idea(db: Connection, idea: Idea) -> Route | None:
     return _choose_route(recommended, comparable, size_class)
 
 
+def next_dearer(model: str) -> str | None:
+    """Returns the next more expensive model, or None for the most expensive."""
+    dearer = _MODELS[_MODELS.index(model) + 1 :]
+    return dearer[0] if dearer else None
+
+
 def _choose_route(recommended: str, builds: Sequence[Build], size_class: str) -> Route:
     results = {model: _recent_results(builds, model) for model in _MODELS}
     own_results = results[recommended]
@@ -84,7 +90,8 @@ def _choose_route(recommended: str, builds: Sequence[Build], size_class: str) ->
 
 def _recent_results(builds: Sequence[Build], model: str) -> list[bool]:
     """Returns whether each of a model's latest builds succeeded, oldest first."""
-    return [build.outcome == "done" for build in builds if build.model == model][-_RECENT_BUILDS:]
+    results = [build.outcome in table.SUCCESSES for build in builds if build.model == model]
+    return results[-_RECENT_BUILDS:]
 
 
 def _is_failing(results: Sequence[bool], min_builds: int) -> bool:

@@ -10,10 +10,12 @@ from ideamine.base.text import count
 from ideamine.ideas.model import OPEN_LANES, Size
 from ideamine.store.rows import Rows
 
-Outcome = Literal["running", "done", "failed", "reopened", "abandoned", "dropped"]
+Outcome = Literal["running", "ready", "done", "failed", "reopened", "abandoned", "dropped"]
+"""`ready` is an unattended build that has passed its check, and is not merged yet."""
 
 # These tell how well the model did. An abandoned or dropped build says nothing about it.
-CONCLUSIVE_OUTCOMES: tuple[Outcome, ...] = ("done", "failed", "reopened")
+CONCLUSIVE_OUTCOMES: tuple[Outcome, ...] = ("ready", "done", "failed", "reopened")
+SUCCESSES: tuple[Outcome, ...] = ("ready", "done")
 
 PRICES = {"haiku": 0.1, "sonnet": 2.0, "opus": 4.0, "fable": 8.0}
 """Dollars per million input tokens, the cheapest first. A test compares them with Claude Code's."""
@@ -37,6 +39,9 @@ class Tokens:
     @property
     def total(self) -> int:
         return sum(vars(self).values())
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(**{kind: used + vars(other)[kind] for kind, used in vars(self).items()})
 
     def cost_on(self, model: str) -> float:
         """Returns what these tokens cost on a model, in dollars at API prices."""

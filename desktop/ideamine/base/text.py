@@ -65,6 +65,11 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text)
 
 
+def without_colours(text: str) -> str:
+    """Removes the escape sequences with which a program colours its output or moves the cursor."""
+    return re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
+
+
 def clip(text: str, width: int) -> str:
     """Returns the text as one line of at most `width` characters, with `…` if it was cut."""
     line = " ".join(text.split())

@@ -90,6 +90,8 @@ class BuildJob:
     id: str
     idea: str
     """The idea's uid."""
+    request: str
+    """The change id of the request that has queued it."""
     project: str
     folder: str
     """The name of its folder within `Home.builds`."""

@@ -84,6 +84,13 @@ def run(
     return result
 
 
+def run_for_build(app: App, caller: Caller, progress: Progress, idea: Idea) -> TriageResult:
+    """Triages an idea that a build has claimed, and that no other triage takes for that reason."""
+    result = TriageResult()
+    _judge_batch(app, caller, [idea], progress, "triage", None, result)
+    return result
+
+
 def parse_all(
     items: Sequence[object], *, strict: bool
 ) -> tuple[list[verdicts.Judgement], list[str]]:

@@ -2,6 +2,7 @@
 CREATE TABLE build_jobs (
     id TEXT PRIMARY KEY,
     idea TEXT NOT NULL REFERENCES ideas ON DELETE CASCADE,
+    request TEXT NOT NULL,
     project TEXT NOT NULL,
     folder TEXT NOT NULL,
     is_night INTEGER NOT NULL,

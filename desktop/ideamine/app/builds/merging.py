@@ -1,0 +1,110 @@
+"""Merges a build into the default branch, and notices one that has got there by another way."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from ideamine.app.builds import closing_commits, outcomes, review, scheduler, summaries
+from ideamine.app.builds.review import ReviewReply
+from ideamine.app.builds.workspace import Workspace, holding
+from ideamine.app.context import App
+from ideamine.app.jobs import as_job
+from ideamine.app.operation import Id, operation
+from ideamine.base.caller import Caller
+from ideamine.base.errors import Conflict, IdeamineError
+from ideamine.builds import jobs
+from ideamine.builds.jobs import CheckResult, MergeConflict
+from ideamine.builds.repository.repository import BaseMoved
+from ideamine.builds.sandbox import commands
+from ideamine.store.jobs import Progress
+
+
+@operation(runs="in_command")
+def merge_build(app: App, caller: Caller, *, id: Id, wait: bool = True) -> ReviewReply:
+    """Merge a build into the default branch, close its idea and remove its worktree.
+
+    Uncommitted work is kept. If the default branch has moved, the check runs again first. A
+    conflict or a failed check leaves the default branch and the checkout as they were.
+    """
+
+    def merge(progress: Progress) -> ReviewReply:
+        with holding(app, summaries.find(app, id)) as work:
+            if work.job.state != "merged":
+                review.require_state(work, "merged", "ready")
+                _merge(work, progress)
+        scheduler.start_worker_if_due(app)  # Another build may have waited on this one.
+        job = work.job
+        message = f"Merged {job.branch} into {job.target}, and closed #{work.idea.number}."
+        return review.review_reply(work, message)
+
+    return as_job(app, "merge", merge, wait=wait, started=ReviewReply())
+
+
+def notice_merges(app: App, projects: Collection[str]) -> None:
+    """Closes the builds in these projects that were merged with git or through a pull request."""
+    with app.archive.read() as db:
+        in_review = jobs.in_states(db, ("ready", "failed"))
+    for job in in_review:
+        if not (job.project in projects and job.tip and job.has_commits):
+            continue
+        with suppress(IdeamineError), holding(app, job, seconds=0) as work:
+            # A squash or a rebase leaves none of the branch's commits, but keeps their message.
+            is_merged = work.repository.is_merged(job.tip, job.target)
+            was_squashed = job.state == "ready" and closing_commits.was_closed_by_commit(work.idea)
+            if work.job == job and (is_merged or was_squashed):
+                work.commit()  # So that removing the worktree loses nothing.
+                outcomes.mark_merged(work)
+
+
+def _merge(work: Workspace, progress: Progress) -> None:
+    work.commit()  # The user may have gone on in the worktree.
+    # Again if the user commits while the check runs.
+    while True:
+        base = work.target_tip()
+        assert work.job.tip
+        if work.repository.is_ancestor(work.job.tip, base):
+            break
+        merged = _combine(work, base)
+        if _needs_check(work, merged):
+            progress.report("Running the check again")
+            _check(work, base, merged)
+        with suppress(BaseMoved):
+            work.repository.land(merged, work.job.target, base)
+            break
+    outcomes.mark_merged(work)
+
+
+def _combine(work: Workspace, base: str) -> str:
+    """Returns a commit with both the build and `base`. Raises Conflict if they disagree."""
+    job = work.job
+    assert job.tip
+    combined = work.repository.combine(base, job.tip, f"Merge branch '{job.branch}'")
+    if combined.commit:
+        if job.conflict:
+            work.update(conflict=None)
+        return combined.commit
+    work.update(conflict=MergeConflict(combined.conflicts))
+    raise Conflict(
+        f"{job.target} has moved, and conflicts with the build in {', '.join(combined.conflicts)}. "
+        f"Nothing was changed. `ideamine builds retry {work.idea.number}` has the model "
+        "resolve that on the new base."
+    )
+
+
+def _needs_check(work: Workspace, commit: str) -> bool:
+    """Returns whether a commit has yet to pass the check, and the check may run."""
+    command = work.setup.check_command
+    if not command or work.job.last_check == CheckResult(command, commit, has_passed=True):
+        return False
+    return work.job.is_trusted or not commands.problem()
+
+
+def _check(work: Workspace, base: str, merged: str) -> None:
+    """Moves the build to the merged commit and checks that. Raises Conflict unless it passes."""
+    if merged != work.job.tip:
+        # A new worktree, since the new base may need another install.
+        work.update(base=base, tip=merged, is_prepared=False)
+    review.recheck(work)
+    if _needs_check(work, merged):
+        number = work.idea.number
+        reason = work.job.reason or "The check was cancelled."
+        raise Conflict(f"Nothing was merged. {reason} See `ideamine builds show {number}`.")

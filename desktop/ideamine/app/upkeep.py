@@ -143,6 +143,8 @@ def _scrub_files(app: App) -> None:
             indexing.refresh_memory(app)
         app.recall_index.scrub()
 
+    _clean_up_builds(app)
+
     # The results of jobs and the log of tool calls may quote the text too.
     app.flush()
     with app.archive.write() as db:
@@ -181,6 +183,7 @@ def _delete_expired(app: App) -> None:
     if after.time > before.time:
         _purge_removed_ideas(app, after.time)
         _forget_old_chats(app, after.time)
+        _clean_up_builds(app, after.time)
         backups.rotate_daily(app.home, app.clock())
 
 
@@ -197,6 +200,17 @@ def _purge_removed_ideas(app: App, now: str) -> None:
         for idea in table.by_uids(editor.db, expired):
             if idea.removed:  # It may have been restored since the read above.
                 editor.purge(idea)
+
+
+def _clean_up_builds(app: App, now: str | None = None) -> None:
+    """Removes the files of purged ideas' builds and, if `now` is given, of expired builds."""
+    if not app.home.builds.exists():
+        return
+    from ideamine.app.builds import cleanup  # It would slow down every capture.
+
+    if now:
+        cleanup.remove_expired(app, now)
+    cleanup.remove_orphans(app)
 
 
 def _forget_old_chats(app: App, now: str) -> None:

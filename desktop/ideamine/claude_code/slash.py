@@ -21,6 +21,7 @@ _USAGE = {
     "ideas-done": "NUMBER [NOTE]",
     "ideas-reopen": "NUMBER [NOTE]",
     "ideas-find": "WORDS",
+    "ideas-build": "[NUMBER…]",
     "ideas-groups": "[LANE|-a]",
     "ideas-loose": "[accept ID… | dismiss ID…]",
     "ideas-rules": "[accept ID… | drop ID… | drop proposed | restore ID…]",
@@ -70,6 +71,8 @@ def _parse_idea_command(name: str, text: str, keywords: list[str], missed: bool)
             return lambda api: api.update(ids=ids, status=name.removeprefix("ideas-"), note=note)
         case "ideas-find" if words:
             return lambda api: api.find(query=text.strip(), limit=_MAX_ROWS)
+        case "ideas-build":
+            return lambda api: api.build(ids=keywords)
         case "ideas-groups" if lane:
             return lambda api: api.groups(filter=lane)
         case "ideas-merge":

@@ -141,10 +141,3 @@ def _triage_if_possible(api: Api, number: str | None) -> None:
         if error.code != "model":
             raise
         print(f"New ideas were not triaged: {printable(str(error))}", file=sys.stderr)
-
-
-@commands.command()
-@shows_reply
-def builds(api: Api) -> Reply:
-    """Show how builds went on each model, and what they cost."""
-    return api.builds()

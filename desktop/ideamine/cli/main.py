@@ -17,7 +17,7 @@ from ideamine.base.text import decode_argument, printable
 
 TOPICS = {
     "Ideas": ("ideas",),
-    "Triage and builds": ("builds",),
+    "Triage and builds": ("builds", "unattended"),
     "Notes": ("notes",),
     "Memory": ("memory", "memory_entries", "memory_collections"),
     "The council": ("council", "council_discovery", "council_validation"),
@@ -28,7 +28,6 @@ TOPICS = {
 
 _SYNONYMS = {
     "triage": "sort",
-    "build": "go",
     "list": "ls",
     "show": "cat",
     "delete": "rm",

@@ -8,7 +8,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,6 +39,11 @@ def run_claude(home: Home, folder: str, arguments: Sequence[str], instructions: 
         if instructions:
             command += ["--append-system-prompt-file", str(file)]
         subprocess.call([*command, *arguments], cwd=folder, env=claude.environment(program))
+
+
+def run_in(folder: Path, command: Sequence[str], environment: Mapping[str, str]) -> None:
+    """Runs a program in `folder` until it exits."""
+    subprocess.call(command, cwd=folder, env=environment)
 
 
 def configure_rclone(home: Home) -> None:

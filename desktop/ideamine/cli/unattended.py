@@ -192,5 +192,5 @@ def _await(api: Api, reply: BuildsReply) -> BuildsReply:
         if time.monotonic() > worker_seen + _WORKER_SECONDS:
             scheduler.start_worker_if_due(api.client.app)
             worker_seen = time.monotonic()
-        reply = here.build_states(ids=numbers)
+        reply = here.list_builds(ids=numbers)
     return reply

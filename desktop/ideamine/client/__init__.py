@@ -35,6 +35,7 @@ _POLL_SECONDS = 0.05
 USER_TEXT_ARGUMENTS = {
     "add": ("text",),
     "update": ("title", "text", "note"),
+    "retry_build": ("note",),
     "add_note": ("title", "text"),
     "journal": ("text",),
     "add_design": ("caption",),
@@ -184,6 +185,7 @@ class Client:
 
     def _do_chores(self, app: "App") -> None:
         from ideamine.app import upkeep
+        from ideamine.app.builds import scheduler
         from ideamine.app.memory import chat_import
         from ideamine.app.publishing import publisher
         from ideamine.app.sync import hub_client
@@ -195,6 +197,7 @@ class Client:
         if "chat_ended" in self._called_here:
             chat_import.import_open_chats(app, max_bytes=math.inf)
         upkeep.before_exit(app)
+        scheduler.start_worker_if_due(app)  # For a build that a kill or a restart has cut off.
         # Each in a process of its own, since a server may be slow.
         if "publish" not in self._called_here and publisher.is_due(app):
             self._spawn("publish")

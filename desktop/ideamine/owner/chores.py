@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 
 from ideamine.app import indexing, upkeep
+from ideamine.app.builds import night_shift, scheduler
 from ideamine.app.context import App
 from ideamine.app.council import radar
 from ideamine.app.ideas import watcher
@@ -43,6 +44,8 @@ def schedule(app: App, timers: Timers) -> None:
     timers.every(2, chores.follow_outside_changes)
     timers.every(0.5, lambda: upkeep.run_deferred_work(app))
     timers.every(3, lambda: upkeep.follow_commits_and_builds(app))
+    timers.every(2, lambda: scheduler.start_worker_if_due(app))
+    timers.every(3, lambda: night_shift.queue_next(app))
     timers.every(1, chores.write_ideas_json)
     timers.every(1, chores.run_watcher)
     # `embed`, `vault_watch.follow` and `sync` block until there is work, so they need little pause.

@@ -36,7 +36,6 @@ def remove_expired(app: App, now: str) -> None:
                 _forget(work)
             else:
                 outcomes.clean_up(work)
-    remove_orphans(app)
 
 
 def remove_orphans(app: App) -> None:

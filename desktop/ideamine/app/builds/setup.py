@@ -12,7 +12,7 @@ from ideamine.app.context import App
 from ideamine.app.operation import Reply, operation
 from ideamine.base import projects
 from ideamine.base.caller import Caller
-from ideamine.base.errors import Conflict, Forbidden, InvalidInput
+from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.builds import setups
 from ideamine.builds.sandbox import commands
 from ideamine.builds.setups import Setup
@@ -77,8 +77,6 @@ def build_setup(
         changes["readable"] = sorted({_parse_folder(app, caller, path) for path in readable if path})
     if night is not None:
         changes["has_night_shift"] = night
-    if changes and caller.source == "mcp":
-        raise Forbidden("Only the user sets a project's commands.")
     if changes and caller.source == "cli":
         changes["search_path"] = os.environ.get("PATH", "")
     with app.archive.write() as db:

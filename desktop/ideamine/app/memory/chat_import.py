@@ -265,6 +265,8 @@ class Importer:
             reason = "forgotten"
         elif privacy.is_memory_excluded(self.app, memory):
             reason = "excluded"
+        elif Path(memory.workspace or "").is_relative_to(self.app.home.builds):
+            reason = "automated"  # A build's prompts are ours, and it reports what it has learned.
         elif self.project and self.project not in project_names:
             reason = "of another project"
         else:

@@ -125,7 +125,7 @@ class UsageReport(Reply):
 def usage(
     app: App, caller: Caller, *, days: Annotated[int, Field(ge=1, le=3660)] = 30
 ) -> UsageReport:
-    """The ledger of our own model calls. Builds run in your chats, and are not in it."""
+    """The ledger of our own model calls. What `go` builds in a chat is not in it."""
     now = app.clock()
     with app.archive.read() as db:
         calls = ledger.since(db, start_of_day(now, days - 1))

@@ -19,17 +19,19 @@ from ideamine.store.jobs import Progress
 
 
 @operation(runs="in_command")
-def merge_build(app: App, caller: Caller, *, id: Id, wait: bool = True) -> ReviewReply:
+def merge_build(app: App, caller: Caller, *, id: Id, tip: str | None = None, wait: bool = True) -> ReviewReply:
     """Merge a build into the default branch, close its idea and remove its worktree.
 
     Uncommitted work is kept. If the default branch has moved, the check runs again first. A
-    conflict or a failed check leaves the default branch and the checkout as they were.
+    conflict or a failed check leaves the default branch and the checkout as they were. `tip` is
+    the commit that was reviewed: if the build has gone on since, nothing is merged.
     """
 
     def merge(progress: Progress) -> ReviewReply:
         with holding(app, summaries.find(app, id)) as work:
             if work.job.state != "merged":
                 review.require_state(work, "merged", "ready")
+                review.commit_pending(work, tip)
                 _merge(work, progress)
         scheduler.start_worker_if_due(app)  # Another build may have waited on this one.
         job = work.job
@@ -56,7 +58,6 @@ def notice_merges(app: App, projects: Collection[str]) -> None:
 
 
 def _merge(work: Workspace, progress: Progress) -> None:
-    work.commit()  # The user may have gone on in the worktree.
     # Again if the user commits while the check runs.
     while True:
         base = work.target_tip()

@@ -69,15 +69,18 @@ def retry_build(
 
 
 @operation(runs="in_command")
-def check_build(app: App, caller: Caller, *, id: Id, wait: bool = True) -> ReviewReply:
-    """Run the project's check on a build. With no sandbox, its diff has to have been shown."""
+def check_build(app: App, caller: Caller, *, id: Id, tip: str | None = None, wait: bool = True) -> ReviewReply:
+    """Run the project's check on a build. With no sandbox, its diff has to have been shown.
+
+    `tip` is the commit that was shown: if the build has gone on since, nothing is run.
+    """
 
     def check(progress: Progress) -> ReviewReply:
         with holding(app, summaries.find(app, id)) as work:
             require_state(work, "checked", "ready", "failed")
             if not work.setup.check_command:
                 raise Conflict("The project has no check. Set one with `ideamine builds setup`.")
-            work.commit()
+            commit_pending(work, tip)
             if not work.job.has_commits:
                 raise Conflict("That build has changed nothing, so there is nothing to check.")
             _trust_if_seen(work)
@@ -148,6 +151,13 @@ def recheck(work: Workspace) -> None:
     """Runs the check on a finished build, in this process. The build ends as ready or failed."""
     work.update(state="running", step="check", is_recheck=True)
     steps.advance(work)
+
+
+def commit_pending(work: Workspace, reviewed: str | None) -> None:
+    """Commits what the user has done in the worktree. Raises Conflict if `reviewed` is outdated."""
+    work.commit()
+    if reviewed and reviewed != work.job.tip:
+        raise Conflict("The build has changed since it was shown. Read it again.")
 
 
 def require_state(work: Workspace, verb: str, *states: State) -> None:

@@ -8,6 +8,7 @@ from statistics import mean
 from build_installer import INSTALLER
 from tests.benchmarks import (
     board,
+    builds,
     chats,
     everyday,
     growth,
@@ -265,6 +266,7 @@ PARTS = {
     "growth": growth.measure,
     "masking": masking.measure,
     "views": measure_views,
+    "builds": builds.measure,
     "kills": hardship.measure_kills,
     "fuzz": hardship.measure_fuzz,
     "limits": limits.measure_limits,

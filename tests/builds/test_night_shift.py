@@ -97,7 +97,9 @@ def test_it_stops_at_its_budget(sandbox, shop):
 
 
 @pytest.mark.slow
-def test_a_build_of_an_idea_that_waits_on_another_starts_once_that_is_merged(sandbox, shop, machine):
+def test_a_build_of_an_idea_that_waits_on_another_starts_once_that_is_merged(
+    sandbox, shop, machine
+):
     shop.add("Greet first")
     shop.add("Copy the greeting")
     machine.call("update", id=2, waits_on=[1])

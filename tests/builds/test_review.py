@@ -129,7 +129,9 @@ def test_a_build_follows_its_repository_when_that_moves(sandbox, shop):
     assert "forbidden.txt" in sandbox.json("builds", "setup")["setup"]["check"]
 
 
-def test_a_builds_chat_opens_in_its_worktree_and_is_not_imported_as_the_users(sandbox, shop, claude):
+def test_a_builds_chat_opens_in_its_worktree_and_is_not_imported_as_the_users(
+    sandbox, shop, claude
+):
     shop.script.on("Never use tabs", report())
     shop.retry(1, "Never use tabs")
     terminal = claude.open_terminal([*sandbox.command(), "builds", "chat", "1"])

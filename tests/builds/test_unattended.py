@@ -117,7 +117,9 @@ def test_a_failed_check_goes_back_once_then_to_a_dearer_model_and_routing_learns
         shop.add(f"Greet in way {number}", model=None)
         assert [shop.build(number)[key] for key in ("state", "model")] == ["ready", "sonnet"]
     assert [call["model"] for call in shop.calls()[1:4]] == ["haiku", "haiku", "sonnet"]
-    assert "greeting.txt lacks hello" in json.loads(shop.script.prompts[1])["failed_check"]["output"]
+    assert (
+        "greeting.txt lacks hello" in json.loads(shop.script.prompts[1])["failed_check"]["output"]
+    )
 
     shop.add("Greet once more", model=None)
     sandbox.run("sort")
@@ -233,8 +235,15 @@ def test_cancelling_ends_every_process_and_keeps_the_work(sandbox, shop, way):
     if "--purge" in way:
         assert not list(sandbox.home.glob("builds/1-*/"))
         return
-    assert (shop.states(), shop.lane()) == ({1: "discarded"}, "do" if "cancel" in way else "dropped")
-    assert shop.git("ls-tree", "--name-only", branch).split() == ["README.md", "begun", "greeting.txt"]
+    assert (shop.states(), shop.lane()) == (
+        {1: "discarded"},
+        "do" if "cancel" in way else "dropped",
+    )
+    assert shop.git("ls-tree", "--name-only", branch).split() == [
+        "README.md",
+        "begun",
+        "greeting.txt",
+    ]
     (call,) = shop.calls()
     assert (call["outcome"], call["cost"] > 0) == ("cancelled", True)
 

@@ -62,7 +62,9 @@ def builds(api: Api) -> Reply:
 @click.option("--install", metavar="COMMAND", help='Prepares a new worktree. "" for none.')
 @click.option("--check", metavar="COMMAND", help='Tests a build. "" for none.')
 @click.option("--host", "hosts", multiple=True, help='One that builds may reach. "" for none.')
-@click.option("--read", multiple=True, metavar="FOLDER", help='One that they may read. "" for none.')
+@click.option(
+    "--read", multiple=True, metavar="FOLDER", help='One that they may read. "" for none.'
+)
 @click.option("--night/--no-night", default=None, help="Whether the night shift builds it.")
 @click.option("--project", help="In place of the current folder's.")
 @shows_reply

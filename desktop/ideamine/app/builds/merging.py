@@ -19,7 +19,9 @@ from ideamine.store.jobs import Progress
 
 
 @operation(runs="in_command")
-def merge_build(app: App, caller: Caller, *, id: Id, tip: str | None = None, wait: bool = True) -> ReviewReply:
+def merge_build(
+    app: App, caller: Caller, *, id: Id, tip: str | None = None, wait: bool = True
+) -> ReviewReply:
     """Merge a build into the default branch, close its idea and remove its worktree.
 
     Uncommitted work is kept. If the default branch has moved, the check runs again first. A

@@ -69,7 +69,9 @@ def retry_build(
 
 
 @operation(runs="in_command")
-def check_build(app: App, caller: Caller, *, id: Id, tip: str | None = None, wait: bool = True) -> ReviewReply:
+def check_build(
+    app: App, caller: Caller, *, id: Id, tip: str | None = None, wait: bool = True
+) -> ReviewReply:
     """Run the project's check on a build. With no sandbox, its diff has to have been shown.
 
     `tip` is the commit that was shown: if the build has gone on since, nothing is run.

@@ -74,7 +74,9 @@ def build_setup(
     if hosts is not None:
         changes["hosts"] = sorted({setups.parse_host(host) for host in hosts if host.strip()})
     if readable is not None:
-        changes["readable"] = sorted({_parse_folder(app, caller, path) for path in readable if path})
+        changes["readable"] = sorted(
+            {_parse_folder(app, caller, path) for path in readable if path}
+        )
     if night is not None:
         changes["has_night_shift"] = night
     if changes and caller.source == "cli":

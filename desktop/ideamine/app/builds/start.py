@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ideamine.app.builds import outcomes, reports, scheduler, summaries
-from ideamine.app.builds.workspace import Stopped, holding
 from ideamine.app.builds.summaries import BuildsReply
+from ideamine.app.builds.workspace import Stopped, holding
 from ideamine.app.context import App
 from ideamine.app.ideas import claims, wording
 from ideamine.app.operation import Id, operation
@@ -63,7 +63,7 @@ def enqueue(
         id=job_id,
         idea=idea.uid,
         request=caller.change_id,
-        project=str(repository.project),
+        project=str(repository.checkout),
         folder=f"{idea.number}-{job_id}",
         is_night=night_budget is not None,
         queued=now,

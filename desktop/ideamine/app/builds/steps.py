@@ -139,9 +139,9 @@ def _check(work: Workspace) -> None:
             return
         work.update(conflict=None)
     has_sandbox = not commands.problem()
-    if not (work.setup.check_command and (has_sandbox or job.is_trusted)):
-        outcomes.make_ready(work)
-    elif work.run_check(confined=has_sandbox):
+    if not (work.setup.check_command and (has_sandbox or job.is_trusted)) or work.run_check(
+        confined=has_sandbox
+    ):
         outcomes.make_ready(work)
     elif job.is_recheck:
         outcomes.fail(work, "The check has failed. A retry hands its output to the model.")

@@ -119,7 +119,7 @@ def _describe(work: Workspace) -> Turn:
         instructions=_instructions(work),
         prompt=calls.as_data(message | conversation.feedback),
         session=conversation.session,
-        spent=Spent(conversation.session_tokens, conversation.session_cost),
+        spent=Spent(conversation.session_cost, conversation.session_tokens),
         budget=job.budget_left,
     )
 

@@ -236,7 +236,9 @@ class Workspace:
         self.update(last_check=CheckResult(command, self.job.tip, has_passed), report=report)
         return has_passed
 
-    def report_with(self, *, refused: list[str] | None = None, notice: str = "") -> jobs.BuildReport:
+    def report_with(
+        self, *, refused: list[str] | None = None, notice: str = ""
+    ) -> jobs.BuildReport:
         """Returns the build's report with more refusals or a notice, each once."""
         report = self.job.report
         refusals = dict.fromkeys([*report.refused, *map(masked, refused or ())])

@@ -1,4 +1,4 @@
-"""Unattended builds in a clone of this repository: their own time, the hook meanwhile, and kills."""
+"""Builds in a clone of this repository: their own time, the hook meanwhile, and kills."""
 
 import random
 import sqlite3

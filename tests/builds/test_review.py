@@ -54,7 +54,11 @@ def test_a_conflict_changes_nothing_and_a_retry_resolves_it_on_the_new_base(sand
 
     # The markers pass this check, so only the app can notice that the first turn has left them.
     turns = iter(["true", "printf 'hi\\nhello\\n' > greeting.txt"])
-    shop.script.on("conflicts", lambda request: shell(next(turns))(request), report())
+
+    def resolve(request):
+        return shell(next(turns))(request)
+
+    shop.script.on("conflicts", resolve, report())
     assert shop.retry(1)["state"] == "ready"
     sandbox.run("builds", "merge", "1")
     assert (sandbox.project / "greeting.txt").read_text() == "hi\nhello\n"

@@ -153,8 +153,10 @@ def test_a_question_stops_the_build_and_the_answer_resumes_its_chat(sandbox, sho
 def test_a_usage_limit_waits_until_the_reset_with_no_app_running(sandbox, shop):
     use_subscription(sandbox)
     shop.add("Add a greeting")
-    limit = Hang(lambda request: usage_limit(int(time.time()) + 4)(request))
-    limit.release()
+
+    def limit(request):
+        return usage_limit(int(time.time()) + 5)(request)
+
     shop.script.on("Add a greeting", GREET, limit)
     shop.script.on("interrupted", report())
     build = shop.build()

@@ -148,11 +148,59 @@ export type Operations = {
     };
     reply: Brain;
   };
+  build: {
+    arguments: {
+      ids?: Array<number | string>;
+      caller?: Caller;
+    };
+    reply: BuildsReply;
+  };
+  build_diff: {
+    arguments: {
+      id: number | string;
+      path: string;
+      caller?: Caller;
+    };
+    reply: FileDiffReply;
+  };
+  build_pull_request: {
+    arguments: {
+      id: number | string;
+      wait?: boolean;
+      caller?: Caller;
+    };
+    reply: ReviewReply;
+  };
+  build_setup: {
+    arguments: {
+      project?: string | null;
+      install?: string | null;
+      check?: string | null;
+      hosts?: string[] | null;
+      readable?: string[] | null;
+      night?: boolean | null;
+      caller?: Caller;
+    };
+    reply: SetupReply;
+  };
+  build_setups: {
+    arguments: {
+      caller?: Caller;
+    };
+    reply: SetupList;
+  };
   builds: {
     arguments: {
       caller?: Caller;
     };
     reply: BuildStatsReply;
+  };
+  cancel_build: {
+    arguments: {
+      id: number | string;
+      caller?: Caller;
+    };
+    reply: BuildsReply;
   };
   cancel_job: {
     arguments: {
@@ -222,6 +270,15 @@ export type Operations = {
       caller?: Caller;
     };
     reply: HookReply;
+  };
+  check_build: {
+    arguments: {
+      id: number | string;
+      tip?: string | null;
+      wait?: boolean;
+      caller?: Caller;
+    };
+    reply: ReviewReply;
   };
   check_monitors: {
     arguments: {
@@ -414,6 +471,13 @@ export type Operations = {
       caller?: Caller;
     };
     reply: Designs;
+  };
+  discard_build: {
+    arguments: {
+      id: number | string;
+      caller?: Caller;
+    };
+    reply: BuildsReply;
   };
   discover: {
     arguments: {
@@ -721,6 +785,13 @@ export type Operations = {
     };
     reply: RoadmapReply;
   };
+  list_builds: {
+    arguments: {
+      ids?: Array<number | string> | null;
+      caller?: Caller;
+    };
+    reply: BuildsReply;
+  };
   list_memories: {
     arguments: {
       query?: string;
@@ -838,6 +909,15 @@ export type Operations = {
     };
     reply: Changed;
   };
+  merge_build: {
+    arguments: {
+      id: number | string;
+      tip?: string | null;
+      wait?: boolean;
+      caller?: Caller;
+    };
+    reply: ReviewReply;
+  };
   mirror: {
     arguments: {
       off?: boolean;
@@ -886,6 +966,13 @@ export type Operations = {
       caller?: Caller;
     };
     reply: ModelFeatures;
+  };
+  open_build_chat: {
+    arguments: {
+      id: number | string;
+      caller?: Caller;
+    };
+    reply: Reply;
   };
   open_memory: {
     arguments: {
@@ -1140,6 +1227,15 @@ export type Operations = {
     };
     reply: CouncilReply;
   };
+  retry_build: {
+    arguments: {
+      id: number | string;
+      note?: string;
+      comments?: LineComment[];
+      caller?: Caller;
+    };
+    reply: BuildsReply;
+  };
   review: {
     arguments: {
       caller?: Caller;
@@ -1246,6 +1342,14 @@ export type Operations = {
       caller?: Caller;
     };
     reply: Link;
+  };
+  show_build: {
+    arguments: {
+      id: number | string;
+      with_patch?: boolean;
+      caller?: Caller;
+    };
+    reply: BuildDetails;
   };
   show_memory: {
     arguments: {
@@ -1550,6 +1654,24 @@ export type Brain = {
   is_current: boolean;
 };
 
+export type BuildDetails = {
+  message: string;
+  build: BuildSummary;
+  target: string;
+  tip: string | null;
+  worktree: string | null;
+  budget: number;
+  report: BuildReport;
+  progress: string[];
+  files: ChangedFile[];
+  conflicts: string[];
+  install_output: string;
+  check_command: string;
+  check_output: string;
+  no_sandbox: string | null;
+  has_chat: boolean;
+};
+
 export type BuildReply = {
   message: string;
   job: string;
@@ -1559,11 +1681,45 @@ export type BuildReply = {
   instructions: string | null;
 };
 
+export type BuildReport = {
+  summary: string;
+  question: string;
+  learned: string;
+  refused: string[];
+  notices: string[];
+};
+
 export type BuildStatsReply = {
   message: string;
+  builds: BuildSummary[];
+  disk_bytes: number;
+  night_shift: string;
   models: ModelBuildStats[];
   dearest: string;
   saving: number;
+};
+
+export type BuildSummary = {
+  idea: number;
+  state: "queued" | "running" | "waiting" | "question" | "ready" | "failed" | "merged" | "discarded";
+  branch: string;
+  model: string | null;
+  cost: number;
+  is_cost_estimated: boolean;
+  title: string;
+  project: string;
+  runner: string;
+  check: "passed" | "failed" | "unchecked";
+  status: string;
+  queued: string;
+  updated: string;
+  pull_request: string | null;
+  disk_bytes: number;
+};
+
+export type BuildsReply = {
+  message: string;
+  builds: BuildSummary[];
 };
 
 export type Caller = {
@@ -1632,6 +1788,16 @@ export type Changed = {
   message: string;
   action: string;
   ideas: IdeaRecord[];
+};
+
+export type ChangedFile = {
+  path: string;
+  old_path: string | null;
+  status: "added" | "modified" | "deleted" | "renamed";
+  added: number;
+  removed: number;
+  is_binary: boolean;
+  note: string;
 };
 
 export type CitedSource = {
@@ -1857,6 +2023,17 @@ export type Fact = {
   created: string;
 };
 
+export type FileDiff = {
+  file: ChangedFile;
+  hunks: Hunk[];
+  is_cut: boolean;
+};
+
+export type FileDiffReply = {
+  message: string;
+  diff: FileDiff;
+};
+
 export type Finding = {
   part: string;
   level: "ok" | "note" | "problem";
@@ -1939,6 +2116,11 @@ export type HubInfo = {
   archive_at: string;
   has_prompts: boolean;
   has_memstate: boolean;
+};
+
+export type Hunk = {
+  heading: string;
+  lines?: Line[];
 };
 
 export type Idea = {
@@ -2095,6 +2277,20 @@ export type LaneOutcome = {
   name: string;
   sources: number;
   problem: string | null;
+};
+
+export type Line = {
+  kind: "context" | "added" | "removed";
+  old: number | null;
+  new: number | null;
+  tokens: Array<["keyword" | "string" | "comment" | "number" | "name" | "invisible" | "", string]>;
+};
+
+export type LineComment = {
+  path: string;
+  line: number;
+  text: string;
+  code?: string;
 };
 
 export type Link = {
@@ -2296,6 +2492,9 @@ export type Mirror = {
 export type ModelBuildStats = {
   model: string;
   builds: number;
+  built: number;
+  failed: number;
+  abandoned: number;
   first_passes: number;
   succeeded: number;
   tokens: number;
@@ -2479,6 +2678,17 @@ export type ProjectMemory = {
   note: string;
 };
 
+export type ProjectSetup = {
+  project: string;
+  install: string;
+  check: string;
+  hosts: string[];
+  readable: string[];
+  night: boolean;
+  suggested_install: string;
+  suggested_check: string;
+};
+
 export type ProjectSuggestion = {
   folder: string;
   name: string;
@@ -2657,6 +2867,12 @@ export type ReviewItem = {
   why: string;
 };
 
+export type ReviewReply = {
+  message: string;
+  job: string;
+  builds: BuildSummary[];
+};
+
 export type RoadmapProjects = {
   message: string;
   projects: Record<string, string>;
@@ -2799,6 +3015,17 @@ export type SettingValue = {
   choices: string[];
   group: string;
   problem: string | null;
+};
+
+export type SetupList = {
+  message: string;
+  setups: ProjectSetup[];
+  no_sandbox: string | null;
+};
+
+export type SetupReply = {
+  message: string;
+  setup: ProjectSetup;
 };
 
 export type SimilarIdea = {

@@ -60,8 +60,12 @@ def catch_up(app: App) -> None:
 
 def follow_commits_and_builds(app: App) -> None:
     """Updates the ideas from new commits and from builds that have ended."""
-    closing_commits.follow_commits(app)
+    moved = closing_commits.follow_commits(app)
     reports.settle(app)
+    if moved and app.home.builds.exists():
+        from ideamine.app.builds import merging  # It would slow down every capture.
+
+        merging.notice_merges(app, moved)
 
 
 def redigest_chats(app: App) -> None:

@@ -405,7 +405,7 @@ _BUILDS = (
         "build_budget",
         "5.00",
         "Budget of one build",
-        "In US dollars at API prices, its repairs included. Each retry of yours gets as much again.",
+        "In US dollars at API prices, its repairs included. Each retry gets as much again.",
         normalize=setting_types.dollars,
         group="builds",
     ),

@@ -152,7 +152,7 @@ def store(db: Connection, job: BuildJob) -> None:
 
 
 def in_states(db: Connection, states: Collection[State]) -> list[BuildJob]:
-    """Returns the builds that are in one of these states, in the order in which they were queued."""
+    """Returns the builds that are in one of these states, the first to be queued first."""
     condition = "state IN (SELECT value FROM json_each(?)) ORDER BY rowid"
     return ROWS.where(db, condition, json.dumps(list(states)))
 

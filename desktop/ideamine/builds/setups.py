@@ -7,8 +7,8 @@ from sqlite3 import Connection
 from ideamine.base.errors import InvalidInput
 from ideamine.store.rows import Rows
 
-# "example.com", "*.example.com" or "10.0.0.5". A wildcard needs two labels, so that `*.com` fails.
-_HOST = re.compile(r"(\*\.(?=.+\.))?[a-z0-9-]+(\.[a-z0-9-]+)*")
+# "example.com", "*.example.com" or "10.0.0.5:8080". A wildcard needs two labels, unlike `*.com`.
+_HOST = re.compile(r"(\*\.(?=.+\.))?[a-z0-9-]+(\.[a-z0-9-]+)*(:\d{1,5})?")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,12 @@ if TYPE_CHECKING:
 
 
 class Operations(OperationsBase):
+    @stub("builds.details")
+    def build_diff(self, *, id: int | str, path: str) -> replies.FileDiffReply: ...
+
+    @stub("builds.details")
+    def show_build(self, *, id: int | str, with_patch: bool = ...) -> replies.BuildDetails: ...
+
     @stub("builds.go")
     def begin_build(self, *, id: int | str | None = ..., session: str) -> replies.BuildReply: ...
 
@@ -28,8 +34,56 @@ class Operations(OperationsBase):
     @stub("builds.go", runs="in_caller")
     def triage_for_build(self, *, id: int | str | None = ...) -> replies.JobReply: ...
 
+    @stub("builds.merging", runs="in_command")
+    def merge_build(
+        self, *, id: int | str, tip: str | None = ..., wait: bool = ...
+    ) -> replies.ReviewReply: ...
+
+    @stub("builds.review", runs="in_command")
+    def build_pull_request(self, *, id: int | str, wait: bool = ...) -> replies.ReviewReply: ...
+
+    @stub("builds.review", runs="in_command")
+    def cancel_build(self, *, id: int | str) -> replies.BuildsReply: ...
+
+    @stub("builds.review", runs="in_command")
+    def check_build(
+        self, *, id: int | str, tip: str | None = ..., wait: bool = ...
+    ) -> replies.ReviewReply: ...
+
+    @stub("builds.review", runs="in_command")
+    def discard_build(self, *, id: int | str) -> replies.BuildsReply: ...
+
+    @stub("builds.review")
+    def open_build_chat(self, *, id: int | str) -> Reply: ...
+
+    @stub("builds.review", runs="in_command")
+    def retry_build(
+        self, *, id: int | str, note: str = ..., comments: Sequence[replies.LineComment] = ...
+    ) -> replies.BuildsReply: ...
+
+    @stub("builds.setup", runs="in_command")
+    def build_setup(
+        self,
+        *,
+        project: str | None = ...,
+        install: str | None = ...,
+        check: str | None = ...,
+        hosts: Sequence[str] | None = ...,
+        readable: Sequence[str] | None = ...,
+        night: bool | None = ...,
+    ) -> replies.SetupReply: ...
+
+    @stub("builds.setup")
+    def build_setups(self) -> replies.SetupList: ...
+
+    @stub("builds.start", runs="in_command")
+    def build(self, *, ids: Sequence[int | str] = ...) -> replies.BuildsReply: ...
+
     @stub("builds.stats")
     def builds(self) -> replies.BuildStatsReply: ...
+
+    @stub("builds.stats")
+    def list_builds(self, *, ids: Sequence[int | str] | None = ...) -> replies.BuildsReply: ...
 
     @stub("chat.hooks")
     def chat_ended(self, *, transcript: str | None = ...) -> Reply: ...

@@ -71,6 +71,23 @@ class Brain(Reply):
     is_current: bool
 
 
+class BuildDetails(Reply):
+    build: BuildSummary
+    target: str
+    tip: str | None
+    worktree: str | None
+    budget: float
+    report: BuildReport
+    progress: list[str]
+    files: list[ChangedFile]
+    conflicts: list[str]
+    install_output: str
+    check_command: str
+    check_output: str
+    no_sandbox: str | None
+    has_chat: bool
+
+
 class BuildReply(Reply):
     job: str
     idea: IdeaRecord | None
@@ -79,10 +96,45 @@ class BuildReply(Reply):
     instructions: str | None
 
 
+class BuildReport(TypedDict):
+    summary: str
+    question: str
+    learned: str
+    refused: list[str]
+    notices: list[str]
+
+
 class BuildStatsReply(Reply):
+    builds: list[BuildSummary]
+    disk_bytes: int
+    night_shift: str
     models: list[ModelBuildStats]
     dearest: str
     saving: float
+
+
+class BuildSummary(TypedDict):
+    idea: int
+    state: Literal[
+        "queued", "running", "waiting", "question", "ready", "failed", "merged", "discarded"
+    ]
+    branch: str
+    model: str | None
+    cost: float
+    is_cost_estimated: bool
+    title: str
+    project: str
+    runner: str
+    check: Literal["passed", "failed", "unchecked"]
+    status: str
+    queued: str
+    updated: str
+    pull_request: str | None
+    disk_bytes: int
+
+
+class BuildsReply(Reply):
+    builds: list[BuildSummary]
 
 
 class Candidates(Reply):
@@ -138,6 +190,16 @@ class Change(TypedDict):
 class Changed(Reply):
     action: str
     ideas: list[IdeaRecord]
+
+
+class ChangedFile(TypedDict):
+    path: str
+    old_path: str | None
+    status: Literal["added", "modified", "deleted", "renamed"]
+    added: int
+    removed: int
+    is_binary: bool
+    note: str
 
 
 class CitedSource(TypedDict):
@@ -364,6 +426,16 @@ class Fact(TypedDict):
     created: str
 
 
+class FileDiff(TypedDict):
+    file: ChangedFile
+    hunks: list[Hunk]
+    is_cut: bool
+
+
+class FileDiffReply(Reply):
+    diff: FileDiff
+
+
 class Finding(TypedDict):
     part: str
     level: Literal["ok", "note", "problem"]
@@ -443,6 +515,11 @@ class HubInfo(Reply):
     archive_at: str
     has_prompts: bool
     has_memstate: bool
+
+
+class Hunk(TypedDict):
+    heading: str
+    lines: list[Line]
 
 
 class Idea(TypedDict):
@@ -589,6 +666,20 @@ class LaneOutcome(TypedDict):
     name: str
     sources: int
     problem: str | None
+
+
+class Line(TypedDict):
+    kind: Literal["context", "added", "removed"]
+    old: int | None
+    new: int | None
+    tokens: list[list[Any]]
+
+
+class LineComment(TypedDict):
+    path: str
+    line: int
+    text: str
+    code: NotRequired[str]
 
 
 class Link(Reply):
@@ -777,6 +868,9 @@ class Mirror(Reply):
 class ModelBuildStats(TypedDict):
     model: str
     builds: int
+    built: int
+    failed: int
+    abandoned: int
     first_passes: int
     succeeded: int
     tokens: int
@@ -947,6 +1041,17 @@ class ProjectMemory(TypedDict):
     note: str
 
 
+class ProjectSetup(TypedDict):
+    project: str
+    install: str
+    check: str
+    hosts: list[str]
+    readable: list[str]
+    night: bool
+    suggested_install: str
+    suggested_check: str
+
+
 class ProjectSuggestion(TypedDict):
     folder: str
     name: str
@@ -1107,6 +1212,11 @@ class ReviewItem(TypedDict):
     why: str
 
 
+class ReviewReply(Reply):
+    job: str
+    builds: list[BuildSummary]
+
+
 class RoadmapProjects(Reply):
     projects: dict[str, str]
 
@@ -1236,6 +1346,15 @@ class SettingValue(TypedDict):
     choices: list[str]
     group: str
     problem: str | None
+
+
+class SetupList(Reply):
+    setups: list[ProjectSetup]
+    no_sandbox: str | None
+
+
+class SetupReply(Reply):
+    setup: ProjectSetup
 
 
 class SimilarIdea(TypedDict):

@@ -59,17 +59,21 @@ class BuildPlan:
 
     def instructions(self) -> str:
         """Returns the prompt that has Claude build the idea."""
-        idea = self.idea
-        task = {
-            "number": idea.number,
-            "title": idea.title,
-            "text": idea.text,
-            "brief": idea.triage.brief if idea.triage else "",
-            "notes": [note.text for note in idea.notes],
-            "context": self.backstory.context,
-            "memory": self.backstory.memory,
-        }
+        task = describe_task(self.idea, self.backstory)
         return read_text(resources.PROMPTS / "build.md") + as_data(task)
+
+
+def describe_task(idea: Idea, story: Backstory) -> dict[str, object]:
+    """Returns what the model that builds an idea is told of it."""
+    return {
+        "number": idea.number,
+        "title": idea.title,
+        "text": idea.text,
+        "brief": idea.triage.brief if idea.triage else "",
+        "notes": [note.text for note in idea.notes],
+        "context": story.context,
+        "memory": story.memory,
+    }
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -99,7 +99,7 @@ def _tonight(app: App) -> list[BuildJob]:
 
 
 def _budget_left(app: App, *, reserving: bool = False) -> float:
-    """Returns the rest of tonight's budget. `reserving` counts what running builds may yet spend."""
+    """Returns the rest of tonight's budget. `reserving` counts what builds may yet spend."""
     left = float(app.settings.get("night_budget"))
     for job in _tonight(app):
         if job.is_night:

@@ -1,4 +1,4 @@
-"""The states in which a build comes to rest, and what each means for the idea, routing and memory."""
+"""The states in which a build rests, and what each means for the idea, routing and memory."""
 
 import zlib
 from contextlib import suppress

@@ -20,7 +20,6 @@ from ideamine.base.files import delete_file, read_for_editing
 from ideamine.base.processes import own_command
 from ideamine.base.secrets import masked, masked_data
 from ideamine.builds import jobs
-from ideamine.builds.agents import agent_named
 from ideamine.builds.files import BuildFiles
 from ideamine.builds.jobs import Attempt, MergeConflict, State
 from ideamine.builds.repository.pull_requests import open_pull_request
@@ -144,9 +143,8 @@ def chat_command(work: Workspace) -> tuple[list[str], dict[str, str]]:
     session = _require_chat(work)
     work.commit()  # This also repairs the worktree's link to the repository.
     work.update(is_trusted=False)
-    agent = agent_named(work.job.runner, work.app.settings)
     assert work.job.model
-    return agent.chat_command(work.confinement, session, work.job.model)
+    return work.agent.chat_command(work.confinement, session, work.job.model)
 
 
 def recheck(work: Workspace) -> None:

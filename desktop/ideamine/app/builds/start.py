@@ -63,7 +63,7 @@ def enqueue(
         id=job_id,
         idea=idea.uid,
         request=caller.change_id,
-        project=str(repository.checkout),
+        project=str(repository.project),
         folder=f"{idea.number}-{job_id}",
         is_night=night_budget is not None,
         queued=now,

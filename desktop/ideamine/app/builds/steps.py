@@ -105,7 +105,7 @@ def _triage(work: Workspace) -> None:
 
 
 def _follow_project(work: Workspace, idea: Idea) -> None:
-    """Moves a build that has no worktree yet to the project that triage has paired its idea with."""
+    """Moves a build that has no worktree yet to the project that triage has paired it with."""
     project = idea.project and work.app.project_at(idea.project)
     # The night shift builds only in the projects that the user has chosen.
     if project and project != work.job.project and not work.job.is_night:
@@ -139,9 +139,8 @@ def _check(work: Workspace) -> None:
             return
         work.update(conflict=None)
     has_sandbox = not commands.problem()
-    if not (work.setup.check_command and (has_sandbox or job.is_trusted)) or work.run_check(
-        confined=has_sandbox
-    ):
+    may_run = work.setup.check_command and (has_sandbox or job.is_trusted)
+    if not may_run or work.run_check(confined=has_sandbox):
         outcomes.make_ready(work)
     elif job.is_recheck:
         outcomes.fail(work, "The check has failed. A retry hands its output to the model.")

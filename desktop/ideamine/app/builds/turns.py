@@ -11,8 +11,7 @@ from ideamine.app.models import calls
 from ideamine.base.clock import local_time, shift_time
 from ideamine.base.secrets import masked
 from ideamine.base.text import cut
-from ideamine.builds.agents import agent_named
-from ideamine.builds.agents.turn import Agent, Spent, Turn, TurnResult
+from ideamine.builds.agents.turn import Spent, Turn, TurnResult
 from ideamine.builds.jobs import BuildReport
 from ideamine.builds.table import Tokens
 from ideamine.models import ledger
@@ -30,7 +29,7 @@ _MAX_REPORT_CHARACTERS = 10_000
 
 def run_turn(work: Workspace) -> None:
     """Has the model work once, or takes up the turn that a killed worker has left."""
-    agent = agent_named(work.job.runner, work.app.settings)
+    agent = work.agent
     is_left_over = work.job.conversation.call is not None
     if not is_left_over:
         if work.job.budget_left <= 0:
@@ -38,7 +37,7 @@ def run_turn(work: Workspace) -> None:
             return
         agent.require()  # Before the install, which may take minutes.
         work.prepare()
-        _begin(work, agent)
+        _begin(work)
     turn = _describe(work)
     try:
         result = agent.run(turn, work.supervisor("The model"))
@@ -53,8 +52,7 @@ def book_unfinished(work: Workspace) -> None:
     if work.job.conversation.call is None:
         return
     work.end_processes()
-    agent = agent_named(work.job.runner, work.app.settings)
-    _book(work, agent.read(_describe(work)), "cancelled")
+    _book(work, work.agent.read(_describe(work)), "cancelled")
 
 
 def wait_out(work: Workspace, failure: ModelFailure, *, is_transient: bool) -> bool:
@@ -76,12 +74,12 @@ def wait_out(work: Workspace, failure: ModelFailure, *, is_transient: bool) -> b
     return True
 
 
-def _begin(work: Workspace, agent: Agent) -> None:
+def _begin(work: Workspace) -> None:
     """Opens the next turn in the ledger. It is stored first, so that a kill cannot hide a call."""
     job = work.job
     assert job.model
     report = job.report
-    problem = agent.sandbox_problem()
+    problem = work.agent.sandbox_problem()
     if problem:
         report = work.report_with(notice=f"The model could only read and edit files. {problem}")
     now = work.app.clock()

@@ -1,6 +1,5 @@
 """One build in the hands of one process: its row, its worktree and its commands."""
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +16,8 @@ from ideamine.base.errors import Conflict, IdeamineError
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.builds import jobs, setups
+from ideamine.builds.agents import agent_named
+from ideamine.builds.agents.turn import Agent
 from ideamine.builds.children import Supervisor
 from ideamine.builds.files import BuildFiles
 from ideamine.builds.jobs import BuildJob, CheckResult
@@ -108,6 +109,10 @@ class Workspace:
     def repository(self) -> Repository:
         return Repository(Path(self.job.project))
 
+    @cached_property
+    def agent(self) -> Agent:
+        return agent_named(self.job.runner, self.app.settings)
+
     @property
     def worktree(self) -> Worktree:
         return Worktree(self.repository, self.files.worktree, self.job.branch)
@@ -124,7 +129,7 @@ class Workspace:
             granted_folders=setup.readable,
             hosts=setup.hosts,
             private=[self.app.home.folder, self.app.home.state],
-            search_path=os.pathsep.join(filter(None, [setup.search_path, os.environ.get("PATH")])),
+            search_path=setup.search_path,
         )
 
     def target_tip(self) -> str:

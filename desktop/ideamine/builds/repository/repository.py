@@ -79,10 +79,6 @@ class Repository:
         """Returns whether two commits hold other files."""
         return len(set(self.git.line("rev-parse", f"{a}^{{tree}}", f"{b}^{{tree}}").split())) > 1
 
-    def differs(self, a: str, b: str) -> bool:
-        """Returns whether two commits have different files."""
-        return len(set(self.git.line("rev-parse", f"{a}^{{tree}}", f"{b}^{{tree}}").split())) > 1
-
     def is_merged(self, commit: str, branch: str) -> bool:
         """Returns whether a commit is in a local branch or in that branch's upstream."""
         if self.git.run("cat-file", "-e", commit, accept=(0, 1)).returncode:

@@ -101,7 +101,8 @@ def run_install(
         if name not in _NOT_FOR_INSTALLS and not name.startswith("IDEAMINE_")
     }
     variables |= _INSTALL_VARIABLES
-    variables["PATH"] = os.pathsep.join(map(str, locations.search_path(confinement.checkout)))
+    path = locations.search_path(confinement.path, confinement.checkout)
+    variables["PATH"] = os.pathsep.join(map(str, path))
     has_sandbox = problem() is None
     line = _sandbox.install(command, confinement) if has_sandbox else _shell(command)
     exit_code = _run(line, variables, confinement, supervisor, log)

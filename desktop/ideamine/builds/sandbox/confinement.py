@@ -20,6 +20,8 @@ class Confinement:
     """The toolchain, and the folders that the project was granted."""
     hosts: tuple[str, ...] = ()
     """The hosts that the project was granted. `*.example.com` stands for all under that name."""
+    path: tuple[str, ...] = ()
+    """The folders in which programs are looked for, before the closed ones are left out."""
     hidden: tuple[Path, ...] = ()
     """What is closed even inside an open folder. Of two nested paths, the deeper one decides."""
     links: tuple[Path, ...] = ()

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 if sys.platform == "darwin":
@@ -97,14 +97,14 @@ def closed_paths() -> list[Path]:
     return [Path.home() / place for place in _CREDENTIALS + _SYSTEM_DATA]
 
 
-def search_path(checkout: Path) -> list[Path]:
+def search_path(path: Sequence[str], checkout: Path) -> list[Path]:
     """Returns PATH, then the usual folders of programs that it lacks.
 
     Left out are relative entries and those in the checkout, such as an activated `.venv`.
     """
     usual = [folder for place in _USUAL_PROGRAMS for folder in _expand(place)]
     usual += _newest_of_nvm()
-    folders = [*map(Path, os.get_exec_path()), *filter(os.path.isdir, usual)]
+    folders = [*map(Path, path), *filter(os.path.isdir, usual)]
     return [
         folder
         for folder in dict.fromkeys(folders)

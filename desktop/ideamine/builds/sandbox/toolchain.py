@@ -45,11 +45,14 @@ def confine(
     granted_folders: Sequence[str],
     hosts: Sequence[str],
     private: Sequence[Path],
+    search_path: str = "",
 ) -> Confinement:
     """Returns what is open to a build. A granted folder may be relative to the checkout.
 
-    Nothing in the worktree is consulted, since the model could then widen its own sandbox.
+    `search_path` comes before our own PATH. Nothing in the worktree is consulted, since the model
+    could then widen its own sandbox.
     """
+    path_folders = (*filter(None, search_path.split(os.pathsep)), *os.get_exec_path())
     home = real(Path.home())
     secret = [real(path) for path in [*private, *locations.closed_paths()]]
     named = [checkout / os.path.expanduser(folder) for folder in granted_folders if folder.strip()]
@@ -58,7 +61,8 @@ def confine(
     granted = [real(path) for path in named]
     if any(path == path.parent for path in granted):
         raise InvalidInput("A build cannot be granted the whole disk. Name the folders it needs.")
-    tools = _toolchain(real(checkout), [*secret, real(checkout), real(worktree), real(scratch)])
+    closed = [*secret, real(checkout), real(worktree), real(scratch)]
+    tools = _toolchain(locations.search_path(path_folders, real(checkout)), closed)
 
     guarded = [path for path in [home, real(checkout), *secret] if path not in granted]
     readable = _outermost([*granted, *map(real, tools)], guarded)
@@ -75,6 +79,7 @@ def confine(
         git_dir=real(git_dir),
         readable=tuple(readable),
         hosts=tuple(hosts),
+        path=path_folders,
         hidden=tuple(sorted(set(hidden) - {Path("/")})),
         links=tuple(sorted(link for link in links if not _is_open(link, opened, hidden))),
     )
@@ -129,24 +134,25 @@ def _confined_path(confinement: Confinement) -> list[Path]:
     """Returns PATH as real paths, without a folder in which the build could plant a program."""
     granted = [
         real(folder)
-        for folder in os.get_exec_path()
+        for folder in confinement.path
         if os.path.isabs(folder)
         and real(folder).is_relative_to(confinement.checkout)
         and _within(real(folder), confinement.readable)
     ]
-    folders = [*granted, *map(real, locations.search_path(confinement.checkout))]
+    usual = locations.search_path(confinement.path, confinement.checkout)
+    folders = [*granted, *map(real, usual)]
     writable = [confinement.worktree, confinement.scratch]
     return [folder for folder in dict.fromkeys(folders) if not _within(folder, writable)]
 
 
-def _toolchain(checkout: Path, closed: Sequence[Path]) -> list[Path]:
+def _toolchain(search_path: Sequence[Path], closed: Sequence[Path]) -> list[Path]:
     """Returns the tools' files and folders, as they are named, that open nothing of the user's."""
     home = real(Path.home())
     system = [folder for folder in SYSTEM_FOLDERS if os.path.isdir(folder)]
     # Folders that hold a bit of everything, even if a variable or a symlink names one as a tool's.
     shared = [home, *(home / name for name in (".local", ".local/share", ".cache", ".config"))]
     shared += [*closed_folders(), *system]
-    folders = locations.search_path(checkout)
+    folders = list(search_path)
     folders += [Path(os.environ.get(name, ""), "bin") for name in ("JAVA_HOME", "GOROOT")]
     folders = [folder for folder in folders if folder.is_absolute()]
     # The system's programs are open anyway, but /usr/local/bin is where users link their own.

@@ -117,6 +117,15 @@ def test_nothing_that_the_model_wrote_is_run(sandbox):
     assert ran.exists()  # Plain git does run them.
 
 
+def test_a_pipe_in_place_of_a_gitignore_does_not_hang_the_commit(sandbox):
+    base = start(sandbox.project, {})
+    worktree = new_worktree(sandbox)
+    write(worktree.folder, {"src/a": "a"})
+    os.mkfifo(worktree.folder / "src" / ".gitignore")
+    worktree.commit("Build")
+    assert changes(worktree, base) == {"src/a": "added"}
+
+
 def test_litter_and_copies_are_not_committed(sandbox):
     project = sandbox.project
     ignored = ".env\nconf/\ndeps/\n*.link\n"

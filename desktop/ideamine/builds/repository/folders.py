@@ -4,8 +4,6 @@ import json
 import os
 import re
 import stat
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,7 @@ from ideamine.base.errors import Conflict
 from ideamine.base.files import delete_file, retry_if_in_use, write_file
 from ideamine.builds.repository.git import explaining_os_errors
 from ideamine.builds.repository.locks import release_landing_locks, wait_for_our_git
-from ideamine.builds.repository.paths import is_link, is_real_folder
+from ideamine.builds.repository.paths import is_link, is_real_folder, walk
 
 NOTE = "worktree.json"
 """Beside a worktree, where no model can write. It says that we made it, and for what repository."""
@@ -62,19 +60,6 @@ def remove_tree(folder: Path) -> None:
             delete_file(path)
     for path in reversed(emptied):
         retry_if_in_use(path.rmdir)
-
-
-def walk(folder: Path) -> Iterator[tuple[Path, os.stat_result]]:
-    """Yields each file and link in a folder with its `lstat`, except for what cannot be read."""
-    waiting = [folder]
-    while waiting:
-        path = waiting.pop()
-        with suppress(OSError):  # A running build deletes files meanwhile.
-            status = path.lstat()
-            if stat.S_ISDIR(status.st_mode) and not is_link(status):
-                waiting.extend(path.iterdir())
-            else:
-                yield path, status
 
 
 def size_on_disk(folder: Path) -> int:

@@ -4,15 +4,16 @@ import functools
 import os
 import re
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from subprocess import CompletedProcess
+from subprocess import CompletedProcess, TimeoutExpired
 
 from ideamine.base import processes
 from ideamine.base.errors import Conflict, error_from_os_error
 from ideamine.base.text import cut, printable, storable, without_password
+from ideamine.builds.repository.paths import remove_blocking_pipes
 
 MARK_VARIABLE = "IDEA_BUILD_GIT"
 """In the environment of each git that we start."""
@@ -53,6 +54,8 @@ _LFS_COMMAND = re.compile(r"git[- ]lfs (clean|smudge|filter-process)( --skip)?( 
 # Git's own merge of text, in place of a configured driver. It reports any failure as a conflict.
 _PLAIN_MERGE = "git merge-file -L ours -L base -L theirs %A %O %B || exit 1"
 _FILTER_STEPS = ("clean", "smudge", "process")
+# Most commands end sooner, and are spared a search of the whole work tree.
+_SLOW_SECONDS = 2
 # Enough for git's reason and the first files that it names.
 _MAX_COMPLAINT = 1000
 
@@ -67,6 +70,7 @@ class Git:
     """The user's own settings."""
     overrides: Mapping[str, str] = field(default_factory=dict)
     index: Path | None = None
+    when_slow: Callable[[], None] | None = None
 
     @classmethod
     def at(cls, git_dir: Path, work_tree: Path) -> "Git":
@@ -96,7 +100,8 @@ class Git:
         """Returns git for a build's files, which are all there and are all looked at."""
         # A model's `.lfsconfig` could name any server, so git-lfs uses only what is on the disk.
         offline = {"lfs.url": git_dir.as_uri(), "lfs.skipDownloadErrors": "true"}
-        return cls.at(git_dir, work_tree).with_settings(_IN_A_BUILD | offline)
+        git = cls.at(git_dir, work_tree).with_settings(_IN_A_BUILD | offline)
+        return replace(git, when_slow=lambda: remove_blocking_pipes(work_tree))
 
     def filters(self) -> dict[str, list[str]]:
         """Returns the commands of each configured filter, except for the standard git-lfs."""
@@ -136,7 +141,7 @@ class Git:
     ) -> CompletedProcess[bytes]:
         """Runs a git command. Raises Conflict if its exit code is not among `accept`."""
         command = [git_program(), *arguments]
-        result = run_program(command, self.work_tree, self.environment(), stdin)
+        result = run_program(command, self.work_tree, self.environment(), stdin, self.when_slow)
         if result.returncode not in accept:
             raise Conflict(
                 f"`git {arguments[0]}` failed in {self.work_tree}: {complaint(result)}\n"
@@ -248,7 +253,11 @@ def clean_environment() -> dict[str, str]:
 
 
 def run_program(
-    command: Sequence[str], folder: Path, env: Mapping[str, str], stdin: bytes = b""
+    command: Sequence[str],
+    folder: Path,
+    env: Mapping[str, str],
+    stdin: bytes = b"",
+    when_slow: Callable[[], None] | None = None,
 ) -> CompletedProcess[bytes]:
     """Runs a program to its end, with no terminal to ask on.
 
@@ -262,9 +271,15 @@ def run_program(
     ):
         given.write(stdin)
         given.seek(0)
-        code = processes.start_in_own_group(
+        process = processes.start_in_own_group(
             command, cwd=folder, env=env, stdin=given, stdout=output, stderr=errors
-        ).wait()
+        )
+        while when_slow and process.poll() is None:
+            try:
+                process.wait(_SLOW_SECONDS)
+            except TimeoutExpired:
+                when_slow()
+        code = process.wait()
         output.seek(0)
         errors.seek(0)
         return CompletedProcess(command, code, output.read(), errors.read())

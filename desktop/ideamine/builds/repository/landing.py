@@ -14,10 +14,16 @@ from pathlib import Path, PurePosixPath
 
 from ideamine.base.errors import Conflict, IdeamineError
 from ideamine.base.files import delete_file, move_file, write_file
-from ideamine.builds.repository.folders import walk
 from ideamine.builds.repository.git import Git, join_records
 from ideamine.builds.repository.locks import locked_index
-from ideamine.builds.repository.paths import file_status, is_real_folder, listed, obstacle, parents
+from ideamine.builds.repository.paths import (
+    file_status,
+    is_real_folder,
+    listed,
+    obstacle,
+    parents,
+    walk,
+)
 
 # What git keeps in a checkout's git dir while each of these is unfinished.
 _UNDER_WAY = {
@@ -39,7 +45,7 @@ def operation_under_way(git_dir: Path) -> str | None:
 def move_branch(git: Git, common_dir: Path, branch: str, old: str, new: str) -> None:
     """Moves a branch, if it is still at `old`."""
     lock = common_dir / "refs" / "heads" / f"{branch}.lock"
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError, NotADirectoryError):  # With reftable, `heads` is a file.
         # A lock holds the commit that the branch is about to get, so this one is from our last try.
         if lock.read_bytes().strip() == new.encode():
             delete_file(lock)

@@ -17,6 +17,7 @@ from ideamine.builds.repository.git import MARK_VARIABLE, Git
 _OUR_LOCK = re.compile(rb"ideamine (\d+) (\d+)\n")
 # A process's start is reckoned from the boot time, which shifts a little as the clock is set.
 _START_TOLERANCE_SECONDS = 2
+_DRAFT_PREFIX = "ideamine-index-"
 _POLL_SECONDS = 0.05
 
 
@@ -30,8 +31,7 @@ def release_dead_lock(git_dir: Path) -> bool:
     if not holder or _is_running(int(holder[1]), int(holder[2])):
         return False
     wait_for_our_git(git_dir)
-    for draft in git_dir.glob("ideamine-index-*"):
-        delete_file(draft)
+    _delete_drafts(git_dir)
     delete_file(lock)
     return True
 
@@ -56,11 +56,10 @@ def locked_index(git: Git) -> Iterator[tuple[Path, bool]]:
     """Keeps git from the index. Yields a path for its copy, and whether a landing was killed."""
     was_interrupted = release_dead_lock(git.git_dir)
     lock = git.git_dir / "index.lock"
-    draft = git.git_dir / f"ideamine-index-{os.getpid()}"
+    draft = git.git_dir / f"{_DRAFT_PREFIX}{os.getpid()}"
     holder = f"ideamine {os.getpid()} {round(psutil.Process().create_time())}\n".encode()
     try:
-        with lock.open("xb", buffering=0) as file:
-            file.write(holder)
+        _create(lock, holder, draft)
     except FileExistsError:
         raise Conflict(
             f"Another git command is at work in {git.work_tree}. Merge again once it has ended. "
@@ -69,8 +68,25 @@ def locked_index(git: Git) -> Iterator[tuple[Path, bool]]:
     try:
         yield draft, was_interrupted
     finally:
-        delete_file(draft)
+        _delete_drafts(git.git_dir)
         delete_file(lock)
+
+
+def _create(lock: Path, content: bytes, draft: Path) -> None:
+    """Creates a file and its content in one step, since an empty lock could be the user's."""
+    draft.write_bytes(content)
+    try:
+        lock.hardlink_to(draft)
+    except OSError:  # It exists, which this raises again, or the disk has no hard links.
+        with lock.open("xb") as file:
+            file.write(content)
+    finally:
+        delete_file(draft)
+
+
+def _delete_drafts(git_dir: Path) -> None:
+    for draft in git_dir.glob(f"{_DRAFT_PREFIX}*"):
+        delete_file(draft)
 
 
 def wait_for_our_git(git_dir: Path) -> None:

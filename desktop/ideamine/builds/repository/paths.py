@@ -3,7 +3,8 @@
 import os
 import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 # More would bury the remedy that a message ends with.
@@ -52,6 +53,30 @@ def file_status(root: Path, path: str) -> os.stat_result | None:
     if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
         return status
     return None
+
+
+def walk(folder: Path) -> Iterator[tuple[Path, os.stat_result]]:
+    """Yields each file and link in a folder with its `lstat`, except for what cannot be read."""
+    waiting = [folder]
+    while waiting:
+        path = waiting.pop()
+        with suppress(OSError):  # A running build deletes files meanwhile.
+            status = path.lstat()
+            if stat.S_ISDIR(status.st_mode) and not is_link(status):
+                waiting.extend(path.iterdir())
+            else:
+                yield path, status
+
+
+def remove_blocking_pipes(work_tree: Path) -> None:
+    """Removes each named pipe in the place of a `.gitignore` or the like, which git waits on."""
+    for path, status in walk(work_tree):
+        names = path.relative_to(work_tree).parts
+        is_gits = any(name.lower().startswith((".git", ".lfsconfig")) for name in names)
+        if is_gits and stat.S_ISFIFO(status.st_mode):
+            # A writer that comes and goes gives the waiting reader an empty file.
+            with suppress(OSError), path.open("r+b", buffering=0):
+                path.unlink()
 
 
 def as_text(path: str) -> str:

@@ -13,9 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from ideamine.builds.repository.copies import submodules
-from ideamine.builds.repository.folders import walk
 from ideamine.builds.repository.git import Git, join_records
-from ideamine.builds.repository.paths import as_text, file_status, is_real_folder, parents
+from ideamine.builds.repository.paths import as_text, file_status, is_real_folder, parents, walk
 
 # Up to this size a file is known by its content, so that writing it again changes nothing.
 _MAX_HASHED_BYTES = 1024 * 1024

@@ -19,18 +19,15 @@ from tests.support.builder import (
     use_subscription,
     write,
 )
-from tests.support.judge import use_environment
 from tests.support.mock_model import TOKENS_IN, TOKENS_OUT
 from tests.support.sandbox import wait_until
-from tests.support.turns import Turns
+from tests.support.turns import Turns, only_claude, only_codex, snapshot, use_program
 
 pytestmark = pytest.mark.slow
 
 # What one request costs: on sonnet, and at the assumed price.
 PRICE = {"claude": 0.004, "codex": 0.006}
 PASSWORD = "hunter2-Zq81xKw"
-only_claude = pytest.mark.parametrize("turns", ["claude"], indirect=True)
-only_codex = pytest.mark.parametrize("turns", ["codex"], indirect=True)
 
 
 @pytest.fixture(params=["claude", "codex"])
@@ -41,19 +38,6 @@ def turns(request, sandbox, model, machine, claude):
 def assert_paid_for(result, turns, requests):
     assert result.tokens == Tokens(TOKENS_IN * requests, TOKENS_OUT * requests)
     assert result.cost == pytest.approx(PRICE[turns.name] * requests)
-
-
-def use_program(sandbox, name, script):
-    program = sandbox.root / name
-    program.write_text(f"#!/bin/sh\n{script}\n")
-    program.chmod(0o755)
-    use_environment(sandbox, **{f"IDEAMINE_{name.upper()}_BIN": str(program)})
-
-
-def snapshot(folder):
-    """Without git's record of the worktree, which is the build's own."""
-    paths = (path for path in folder.rglob("*") if "worktrees" not in path.parts)
-    return {path: path.is_file() and path.read_bytes() for path in paths}
 
 
 def test_a_turn_does_its_work_and_the_next_resumes_it_at_its_own_cost(turns, sandbox, model):

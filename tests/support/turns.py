@@ -5,6 +5,8 @@ import pickle
 import sys
 import uuid
 
+import pytest
+
 from ideamine.builds.agents import agent_named
 from ideamine.builds.agents.turn import Spent, Turn
 from ideamine.builds.children import Supervisor
@@ -13,6 +15,9 @@ from tests.support.builder import Script
 from tests.support.codex import use_codex
 from tests.support.git import git, start_repository
 from tests.support.judge import use_environment
+
+only_claude = pytest.mark.parametrize("turns", ["claude"], indirect=True)
+only_codex = pytest.mark.parametrize("turns", ["codex"], indirect=True)
 
 _RUN_ELSEWHERE = """
 import pickle, sys
@@ -90,3 +95,16 @@ class Turns:
 
     def files(self):
         return sorted(set(os.listdir(self.worktree)) - {".git"})
+
+
+def use_program(sandbox, name, script):
+    program = sandbox.root / name
+    program.write_text(f"#!/bin/sh\n{script}\n")
+    program.chmod(0o755)
+    use_environment(sandbox, **{f"IDEAMINE_{name.upper()}_BIN": str(program)})
+
+
+def snapshot(folder):
+    """Without git's record of the worktree, which is the build's own."""
+    paths = (path for path in folder.rglob("*") if "worktrees" not in path.parts)
+    return {path: path.is_file() and path.read_bytes() for path in paths}

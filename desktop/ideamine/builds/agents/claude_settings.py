@@ -63,7 +63,7 @@ def write(
         files.write_file(script, os.fsencode("".join(exports)), durable=False)
         variables["CLAUDE_ENV_FILE"] = str(script)
         withheld = sorted(variables.keys() - shell_variables.keys())
-        settings["sandbox"] = _sandbox(confinement, withheld)
+        settings["sandbox"] = _sandbox(confinement, temporary, withheld)
         # Otherwise a loop or a variable in a command is refused, although it would be confined.
         # The rule is in this file so that it does not count where the sandbox does not.
         settings["permissions"]["allow"] = ["Bash"]
@@ -95,11 +95,13 @@ def _run_at_home(command: str) -> str:
     return f"cd {shlex.quote(str(Path.home()))} || exit; {command}"
 
 
-def _sandbox(confinement: Confinement, withheld: list[str]) -> dict[str, Any]:
+def _sandbox(confinement: Confinement, temporary: Path, withheld: list[str]) -> dict[str, Any]:
     system = [folder for folder in toolchain.SYSTEM_FOLDERS if folder.exists()]
     if sys.platform == "linux":
         system = [folder for folder in system if folder not in _KERNEL_FOLDERS]
     own = [confinement.worktree, confinement.scratch, confinement.git_dir]
+    # The way to Claude Code's proxy, which closing "/" would hide.
+    own.append(temporary / "claude-*.sock")
     return {
         "enabled": True,
         "failIfUnavailable": True,

@@ -1,6 +1,5 @@
 """Runs a turn through Codex."""
 
-from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 
@@ -17,6 +16,8 @@ from ideamine.models.runner import ModelFailure
 
 OLDEST = processes.Version(0, 170, 0)
 """The oldest Codex for builds. Much older ones pass over a limit on what a command may read."""
+# Otherwise a version that has renamed one of our settings would run without it.
+_STRICT = "--strict-config"
 
 
 class CodexAgent(ProgramAgent):
@@ -54,7 +55,7 @@ class CodexAgent(ProgramAgent):
     ) -> tuple[list[str], dict[str, str]]:
         """Returns the command that resumes a session in a terminal, as confined as the build."""
         variables = self._confined(confinement, model, instructions=None)
-        return [self._program, "resume", session], variables
+        return [self._program, "resume", session, _STRICT, "--no-daemon"], variables
 
     @cached_property
     def _program(self) -> str:
@@ -73,16 +74,15 @@ class CodexAgent(ProgramAgent):
 
     def _prepare(self, turn: Turn) -> tuple[list[str], dict[str, str]]:
         variables = self._confined(turn.confinement, turn.model, turn.instructions)
-        # Codex counts the whole session, with the turns that were killed and the user's chats.
-        before = codex_output.session_tokens(turn.confinement, turn.session)
-        Record(turn.folder).note(tokens_before=asdict(before))
+        start = codex_output.session_bytes(turn.confinement, turn.session)
+        Record(turn.folder).note(session_bytes=start)
         schema = turn.folder / "report-schema.json"
         files.write_json(schema, REPORT_SCHEMA, durable=False)
         command = [self._program, "exec"]
         if turn.session:
             command += ["resume", turn.session]
-        command += ["--json", "--skip-git-repo-check", "--output-schema", str(schema), "-"]
-        return command, variables
+        command += ["--json", "--skip-git-repo-check", "--output-schema", str(schema)]
+        return [*command, _STRICT, "-"], variables
 
     def _confined(
         self, confinement: Confinement, model: str, instructions: str | None

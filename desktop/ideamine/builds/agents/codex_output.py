@@ -28,8 +28,8 @@ _TRANSIENT = re.compile(
     re.IGNORECASE,
 )
 # It reports a refused edit only among its errors.
-_REFUSED_EDIT = re.compile(r"patch rejected: [^;\n]*|Failed to write file .*")
-_REFUSED_HOST = re.compile(r'Network access to "([^"]+)" was blocked')
+_REFUSED_EDIT = re.compile(r"patch rejected: [^;\n]*|Failed to (?:write file|create parent) .*")
+_REFUSED_HOST = re.compile(r'Network access to \\?"([^"\\]+)\\?" was blocked')
 _VERBS = {"add": "Write", "delete": "Delete"}
 
 
@@ -39,7 +39,9 @@ def result(turn: Turn, prices: str) -> TurnResult:
     events = record.events()
     last_by_type = {event.get("type"): event for event in events}
     completed = last_by_type.get("turn.completed")
-    tokens = _since_start(turn, _tokens(completed["usage"])) if completed else turn_tokens(turn)
+    tokens = turn_tokens(turn)
+    if completed and not tokens.total:
+        tokens = _less(_tokens(completed.get("usage") or {}), turn.spent.tokens)
     texts = [item["text"] for item in _items(events) if item["type"] == "agent_message"]
     text = texts[-1] if texts else ""
     session = _session(turn)
@@ -50,7 +52,7 @@ def result(turn: Turn, prices: str) -> TurnResult:
         tokens=tokens,
         cost=estimate(tokens, prices),
         estimated=True,
-        refused=lines.refusals(_refusals(record, events), str(turn.confinement.worktree)),
+        refused=lines.refusals(_refusals(turn), str(turn.confinement.worktree)),
     )
     if completed:
         report = _report(text)
@@ -96,29 +98,37 @@ def estimate(tokens: Tokens, prices: str) -> float:
 
 
 def turn_tokens(turn: Turn) -> Tokens:
-    """Returns the tokens of a turn so far. The output tells them only at a good end."""
-    return _since_start(turn, session_tokens(turn.confinement, _session(turn)))
+    """Returns the tokens of a turn's requests so far.
+
+    The output tells them only at a good end, and then for the whole session.
+    """
+    requests = _recorded(turn, "token_usage_record")
+    # The session may have gone on since.
+    own = [each for each in requests if each.get("turn_id") == requests[0].get("turn_id")]
+    kinds = zip(*(astuple(_tokens(each["usage"])) for each in own), strict=True)
+    return Tokens(*map(sum, kinds))
 
 
-def session_tokens(confinement: Confinement, session: str | None) -> Tokens:
-    """Returns the tokens of all the turns of a session."""
+def session_bytes(confinement: Confinement, session: str | None) -> int:
+    """Returns the length of a session's file, which is where its next turn will begin."""
     path = _session_file(confinement, session)
-    for line in reversed(path.read_bytes().split(b"\n") if path else []):
-        if b'_token_usage":' in line:
-            with suppress(ValueError, KeyError):  # It is cut off, or of another kind.
-                payload = parse_json(line)["payload"]
-                # The first is written after a request, the second only after its tool has run.
-                return _tokens(
-                    payload.get("thread_token_usage") or payload["info"]["total_token_usage"]
-                )
-    return Tokens()
+    return path.stat().st_size if path else 0
 
 
-def _since_start(turn: Turn, total: Tokens) -> Tokens:
-    before = Record(turn.folder).notes().get("tokens_before")
-    if before is None:  # The turn has not started.
-        return Tokens()
-    pairs = zip(astuple(total), astuple(Tokens(**before)), strict=True)
+def _recorded(turn: Turn, kind: str) -> list[Event]:
+    """Returns the entries of a kind that the session's file has got since the turn began."""
+    start = Record(turn.folder).notes().get("session_bytes")
+    path = _session_file(turn.confinement, _session(turn))
+    if start is None or not path:
+        return []
+    # Only the few lines that matter are parsed, since the budget is checked many times a second.
+    wanted = [line for line in path.read_bytes()[start:].split(b"\n") if kind.encode() in line]
+    entries = json_lines(b"\n".join(wanted).decode(errors="replace"))
+    return [e["payload"] for e in entries if e["payload"].get("type", e["type"]).endswith(kind)]
+
+
+def _less(total: Tokens, earlier: Tokens) -> Tokens:
+    pairs = zip(astuple(total), astuple(earlier), strict=True)
     return Tokens(*(max(0, now - then) for now, then in pairs))
 
 
@@ -156,14 +166,23 @@ def _report(text: str) -> Report | None:
     return None
 
 
-def _refusals(record: Record, events: list[Event]) -> Iterator[str]:
-    errors = record.error_text()
+def _refusals(turn: Turn) -> Iterator[str]:
+    errors = Record(turn.folder).error_text()
     yield from _REFUSED_EDIT.findall(errors)
-    outputs = [item.get("aggregated_output") or "" for item in _items(events)]
-    for output in [*outputs, errors]:
-        yield from (f"Connecting to {host}" for host in _REFUSED_HOST.findall(output))
-    for output in outputs:
-        yield from lines.complaints(output)
+    yield from (f"Connecting to {host}" for host in _REFUSED_HOST.findall(errors))
+    # The output has no event for a command that the sandbox has refused something.
+    for entry in _recorded(turn, "_call_output"):
+        answer = entry["output"]
+        texts = [answer] if isinstance(answer, str) else [part.get("text", "") for part in answer]
+        for text in texts:
+            yield from lines.complaints(_printed(text))
+
+
+def _printed(answer: str) -> str:
+    """Returns what a command has printed, which a script may have passed on in JSON."""
+    with suppress(ValueError, KeyError, TypeError):
+        return str(parse_json(answer.encode())["output"])
+    return answer
 
 
 def _without_shell(command: str) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ideamine.base import files
 from ideamine.builds.agents.running import own_folder
+from ideamine.builds.children import MARK_VARIABLE
 from ideamine.builds.sandbox import toolchain
 from ideamine.builds.sandbox.confinement import Confinement
 from ideamine.models import codex_cli
@@ -54,6 +55,7 @@ def write(
     # Otherwise it would load `.codex` from the worktree, and run the programs named there.
     untrusted = (confinement.worktree, confinement.checkout)
     features = dict.fromkeys(_FEATURES_OFF, False)
+    variables = toolchain.environment(confinement)
     config = {
         **_carried(users),
         **_FIXED,
@@ -61,7 +63,7 @@ def write(
         "features": features | {"network_proxy": bool(confinement.hosts)},
         "permissions": {"build": _permissions(confinement, program)},
         "projects": {str(path): {"trust_level": "untrusted"} for path in untrusted},
-        "shell_environment_policy": {"inherit": "none", "set": toolchain.environment(confinement)},
+        "shell_environment_policy": {"set": variables, "include_only": [*variables, MARK_VARIABLE]},
     }
     if instructions is not None:
         config["developer_instructions"] = instructions
@@ -119,9 +121,7 @@ def _own_files(program: str) -> list[Path]:
     path = Path(program).resolve()
     # From npm, the program is a script, and the real one is in a package beside or below its own.
     for folder in path.parents:
-        if folder.name == "@openai":
-            return [folder]
-        if (folder / "codex-package.json").exists():
+        if folder.name == "@openai" or (folder / "codex-package.json").exists():
             return [folder]
     return [path]
 

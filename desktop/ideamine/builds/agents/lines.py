@@ -13,9 +13,13 @@ PROGRESS_BYTES = 1_000_000
 _MAX_PROGRESS_LINES = 200
 _MAX_REFUSALS = 30
 _WIDTH = 240
-# How a command words a refusal by the sandbox. A hidden file is only reported as missing.
-_REFUSAL = r"read-only file system|network is unreachable|\bENETUNREACH\b|operation not permitted"
-_REFUSAL_PATTERN = re.compile(_REFUSAL, re.IGNORECASE)
+# How a command words a refusal by the sandbox. A hidden file is only reported as missing. The
+# sign before the words tells an error from a text that speaks of one.
+_REFUSAL = re.compile(
+    r"[:\])] (read-only file system|operation not permitted|network is unreachable"
+    r"|could not resolve host|temporary failure in name resolution|getaddrinfo EAI_AGAIN)",
+    re.IGNORECASE,
+)
 
 
 def progress(steps: Iterable[str], worktree: str) -> list[str]:
@@ -31,7 +35,7 @@ def refusals(texts: Iterable[str], worktree: str) -> list[str]:
 
 def complaints(output: str) -> list[str]:
     """Returns the lines of a command's output in which it complains of the sandbox."""
-    return [line for line in output.splitlines() if _REFUSAL_PATTERN.search(line)]
+    return [line for line in output.splitlines() if _REFUSAL.search(line)]
 
 
 def _line(text: str, worktree: str) -> str:

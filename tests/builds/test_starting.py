@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from filelock import FileLock
 
+from ideamine.base.errors import NotFound
 from tests.support.git import git, start_repository
 from tests.support.judge import use_api
 
@@ -29,7 +30,8 @@ def test_with_no_number_the_best_idea_in_a_repository_is_taken_once(sandbox, mac
     expected = {"idea": 2, "state": "queued", "branch": "ideamine/2-impact-4", "model": "opus"}
     assert build | expected | {"cost": 0} == build
     assert sandbox.json("build")["builds"][0]["idea"] == 1
-    assert "No idea in a git repository" in sandbox.run("build", check=False).stderr
+    with pytest.raises(NotFound, match="No idea in a git repository"):
+        machine.call("build")
 
 
 def test_with_nothing_queued_the_command_triages_the_inbox_for_the_best(sandbox, model):
@@ -88,7 +90,7 @@ def test_a_set_up_changes_only_what_is_given_and_stays_on_this_machine(sandbox):
         assert cause in sandbox.run("builds", "setup", option, check=False).stderr
 
     sandbox.run("add", "an idea")
-    sandbox.run("passport", "export", passport := sandbox.root / "passport.zip")
+    sandbox.run("passport", passport := sandbox.root / "passport.zip")
     with zipfile.ZipFile(passport) as zipped:
         assert not any(b"my-own-check" in zipped.read(name) for name in zipped.namelist())
     assert git(sandbox, "status", "--short") == "?? package.json"

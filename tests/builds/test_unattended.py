@@ -30,6 +30,10 @@ def shop(sandbox, model):
     return Workshop(sandbox, model)
 
 
+def pick(build, *keys):
+    return [build[key] for key in keys]
+
+
 def test_an_idea_is_triaged_built_checked_and_merged_around_the_users_work(sandbox, shop):
     project = sandbox.project
     (project / "CLAUDE.md").write_text("Greetings are in lower case.\n")
@@ -86,7 +90,7 @@ def test_codex_builds_and_repairs_too(sandbox, model, shop):
     sandbox.run("config", "build_runner", "codex")
     shop.add("Add a greeting")
     shop.script.on("Add a greeting", write("greeting.txt", "hi\n"), report())
-    shop.script.on("lacks hello", shell("echo hello > greeting.txt"), report())
+    shop.script.on("failed_check", shell("echo hello > greeting.txt"), report())
     build = shop.build()
     assert (build["state"], build["check"], build["is_cost_estimated"]) == ("ready", "passed", True)
     assert [call["runner"] for call in shop.calls()] == ["codex", "codex"]
@@ -105,17 +109,17 @@ def test_the_diff_and_the_check_decide_and_not_the_report(sandbox, shop):
 
     sandbox.run("builds", "setup", "--check", "")
     shop.script.on("Boast of it", GREET, report())
-    assert [shop.build()[key] for key in ("state", "check")] == ["ready", "unchecked"]
+    assert pick(shop.build(), "state", "check") == ["ready", "unchecked"]
 
 
 def test_a_failed_check_goes_back_once_then_to_a_dearer_model_and_routing_learns(sandbox, shop):
     shop.script.triage = judging(model="haiku")
     shop.script.on("Brief for", write("greeting.txt", "hi\n"), report())
-    shop.script.on("lacks hello", report())
+    shop.script.on("failed_check", report())
     shop.script.on("earlier_work", shell("echo hello > greeting.txt"), report())
     for number in (1, 2, 3):
         shop.add(f"Greet in way {number}", model=None)
-        assert [shop.build(number)[key] for key in ("state", "model")] == ["ready", "sonnet"]
+        assert pick(shop.build(number), "state", "model") == ["ready", "sonnet"]
     assert [call["model"] for call in shop.calls()[1:4]] == ["haiku", "haiku", "sonnet"]
     assert (
         "greeting.txt lacks hello" in json.loads(shop.script.prompts[1])["failed_check"]["output"]
@@ -129,7 +133,7 @@ def test_a_failed_check_goes_back_once_then_to_a_dearer_model_and_routing_learns
 def test_a_build_gives_up_after_three_turns_or_at_its_budget(sandbox, shop):
     shop.add("Add a greeting")
     shop.script.on("Add a greeting", shell("echo hi >> greeting.txt"), report())
-    assert [shop.build()[key] for key in ("state", "check")] == ["failed", "failed"]
+    assert pick(shop.build(), "state", "check") == ["failed", "failed"]
     assert len(shop.calls()) == 3
 
     sandbox.run("config", "build_budget", "0.0001")
@@ -142,7 +146,7 @@ def test_a_question_stops_the_build_and_the_answer_resumes_its_chat(sandbox, sho
     shop.add("Add a greeting")
     shop.script.on("Add a greeting", report("question", question="In which language?"))
     shop.script.on("English", GREET, report())
-    assert [shop.build()[key] for key in ("state", "status")] == ["question", "In which language?"]
+    assert pick(shop.build(), "state", "status") == ["question", "In which language?"]
     assert "In which language?" in sandbox.run("builds", "retry", "1", check=False).stderr
 
     assert shop.retry(1, "English, please")["state"] == "ready"
@@ -214,9 +218,7 @@ def test_a_build_outlives_the_app_and_the_hook_starts_one_without_tokens(sandbox
     assert "#1    queued" in sandbox.prompt("/ideas-build")
     pause.wait_until_reached()
     assert "Write greeting.txt" in shop.show()["progress"]
-    assert "is taken" in sandbox.run("go", "1", "--opened", check=False).stdout + (
-        sandbox.run("go", "1", check=False).stderr
-    )
+    assert "is taken" in sandbox.run("go", "1", check=False).stderr
     sandbox.run("quit")
     pause.release()
     shop.await_state(1, "ready")
@@ -276,7 +278,7 @@ def test_with_no_sandbox_the_model_has_no_shell_and_the_check_waits_for_the_user
     shop.script.on("Add a greeting", GREET, report())
     shop.script.on("Louder", write("loud.txt", "HELLO\n"), report())
 
-    assert [shop.build()[key] for key in ("state", "check")] == ["ready", "unchecked"]
+    assert pick(shop.build(), "state", "check") == ["ready", "unchecked"]
     assert "Bash" not in [tool["name"] for tool in shop.script.requests[0]["tools"]]
     assert "Read the diff first" in sandbox.run("builds", "check", "1", check=False).stderr
     assert not ran.exists()

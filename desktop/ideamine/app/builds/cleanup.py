@@ -17,6 +17,8 @@ from ideamine.builds.files import BuildFiles
 from ideamine.builds.repository import folders
 
 _RETENTION = timedelta(days=30)
+# How long a worker may take to notice that its build is gone.
+_WORKER_SECONDS = 5
 # The idea's number and the build's id. Any other folder there is not ours.
 _FOLDER_NAME = re.compile(r"\d+-([0-9a-f]{8})")
 
@@ -49,10 +51,12 @@ def remove_orphans(app: App) -> None:
         if not name or folder.is_symlink():
             continue
         with suppress(IdeamineError, OSError):  # It is tried again with the next chores.
-            Supervisor(name[1]).end_all()
-            folders.remove_orphan(folder)
-            folders.remove_tree(folder)
-            delete_file(Path(BuildFiles(folder).lock().lock_file))
+            lock = BuildFiles(folder).lock()
+            with lock.acquire(timeout=_WORKER_SECONDS):
+                Supervisor(name[1]).end_all()
+                folders.remove_orphan(folder)
+                folders.remove_tree(folder)
+            delete_file(Path(lock.lock_file))
 
 
 def _forget(work: Workspace) -> None:

@@ -12,10 +12,9 @@ from tests.benchmarks import hook
 from tests.benchmarks.harness import account, duration, ratio, report, serving
 from tests.support.builder import report as closing_report
 from tests.support.builder import shell, write
-from tests.support.git import git
 from tests.support.mock_model import MockModel
-from tests.support.sandbox import REPOSITORY, wait_until
-from tests.support.workshop import CHECK, Workshop
+from tests.support.sandbox import wait_until
+from tests.support.workshop import CHECK, Workshop, clone_this_repository
 
 # Each step is hit this often, at a random moment within about as many seconds as it takes.
 _KILLS_OF_A_STEP = 20
@@ -34,9 +33,7 @@ def measure():
 @contextmanager
 def _workshop():
     with account() as sandbox, closing(MockModel()) as model:
-        git(sandbox, "clone", "--quiet", REPOSITORY, sandbox.project)
-        git(sandbox, "switch", "-C", "main")
-        git(sandbox, "remote", "remove", "origin")
+        clone_this_repository(sandbox)
         yield Workshop(sandbox, model)
 
 

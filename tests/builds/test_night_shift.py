@@ -58,6 +58,7 @@ def test_it_works_down_the_do_lane_of_chosen_projects_until_enough_await_review(
     for name in ("later", "first", "after the first", "maybe", "snoozed", "elsewhere", "last"):
         shop.add(f"Greet {name}")
     shop.script.on("after the first", shell("cp greeting.txt copy.txt"), report())
+    shop.script.on("Greet last", shell("touch last.txt"), report())
     server = sandbox.serve()
     server.call("update", id=2, impact=5)
     server.call("update", id=3, impact=5, waits_on=[2])

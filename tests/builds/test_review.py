@@ -139,6 +139,8 @@ def test_a_builds_chat_opens_in_its_worktree_and_is_not_imported_as_the_users(
     shop.script.on("Never use tabs", report())
     shop.retry(1, "Never use tabs")
     terminal = claude.open_terminal([*sandbox.command(), "builds", "chat", "1"])
+    terminal.wait_for("Yes, I trust this folder")
+    terminal.choose_next()
     terminal.wait_for("Never use tabs")
     assert "is running" in sandbox.run("builds", "discard", "1", check=False).stderr
     sandbox.run("import", "claude-code")

@@ -1,6 +1,5 @@
 """Which idea `build` takes, what it refuses, and each project's set-up. No model is reached."""
 
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -90,7 +89,7 @@ def test_a_set_up_changes_only_what_is_given_and_stays_on_this_machine(sandbox):
         assert cause in sandbox.run("builds", "setup", option, check=False).stderr
 
     sandbox.run("add", "an idea")
-    sandbox.run("passport", passport := sandbox.root / "passport.zip")
-    with zipfile.ZipFile(passport) as zipped:
-        assert not any(b"my-own-check" in zipped.read(name) for name in zipped.namelist())
+    sandbox.run("passport", passport := sandbox.root / "passport.json")
+    assert "an idea" in passport.read_text()
+    assert "my-own-check" not in passport.read_text()
     assert git(sandbox, "status", "--short") == "?? package.json"

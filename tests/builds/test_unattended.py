@@ -80,6 +80,8 @@ def test_an_idea_is_triaged_built_checked_and_merged_around_the_users_work(sandb
     assert len(shop.git("stash", "list").splitlines()) == 1
     assert len(shop.git("worktree", "list").splitlines()) == 1
     assert (shop.states(), shop.lane()) == ({1: "merged"}, "done")
+    (note,) = sandbox.ideas()[1]["notes"]
+    assert note["text"] == f"Merged {build['branch']} into main. Added it."
     assert "1 built  1 of 1 at the first pass" in sandbox.run("builds").stdout
     assert "live in greeting.txt" in sandbox.run("search", "where greetings live").stdout
 
@@ -198,6 +200,11 @@ def test_a_killed_build_goes_on_and_pays_for_nothing_twice(sandbox, shop, victim
     shop.script.on("interrupted", report())
     sandbox.run("build", "1")
     pause.wait_until_reached()
+    transcripts = sandbox.claude_folder / "projects"
+    wait_until(
+        lambda: any("File created" in file.read_text() for file in transcripts.glob("*/*.jsonl")),
+        "Claude Code to save its chat",
+    )
 
     for process in [*shop.workers(), *(shop.programs() if victims == "everything" else ())]:
         process.kill()

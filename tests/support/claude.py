@@ -89,6 +89,17 @@ class Terminal:
         self.wait_for(line)
         self.enter()
 
+    def choose_next(self):
+        """Takes the second answer of a dialogue."""
+
+        def is_chosen():
+            self._send("send-keys", "Down")  # It ignores keys for a moment after it has appeared.
+            time.sleep(0.3)
+            return "❯ Yes" in self.screen()
+
+        wait_until(is_chosen, "the second answer")
+        self.enter()
+
     def enter(self):
         self._send("send-keys", "Enter")
 

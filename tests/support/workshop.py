@@ -8,7 +8,7 @@ from ideamine.builds.children import MARK_VARIABLE
 from tests.support.builder import Script
 from tests.support.claude import Claude
 from tests.support.git import git, start_repository
-from tests.support.sandbox import wait_until
+from tests.support.sandbox import REPOSITORY, wait_until
 
 CHECK = "grep -qx hello greeting.txt || { echo 'greeting.txt lacks hello'; exit 1; }"
 
@@ -18,7 +18,8 @@ class Workshop:
         self.sandbox = sandbox
         Claude(sandbox, model)
         self.script = Script(model)
-        (sandbox.project / "README.md").write_text("A shop.\n")
+        if not (sandbox.project / ".git").exists():
+            (sandbox.project / "README.md").write_text("A shop.\n")
         start_repository(sandbox)
         if check:
             sandbox.run("builds", "setup", "--check", check)
@@ -80,6 +81,13 @@ class Workshop:
                     with open(path, "rb") as file:
                         files[os.path.relpath(path, project)] = file.read()
         return files
+
+
+def clone_this_repository(sandbox):
+    """Makes the sandbox's project a clone with one branch, `main`, whatever is checked out here."""
+    git(sandbox, "clone", "--quiet", REPOSITORY, sandbox.project)
+    git(sandbox, "switch", "--quiet", "-C", "main")
+    git(sandbox, "remote", "remove", "origin")
 
 
 def _has_mark(process):

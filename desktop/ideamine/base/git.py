@@ -12,6 +12,8 @@ from ideamine.base.processes import command_output
 # Bounds one read of the log.
 _MAX_COMMITS = 200
 _TIMEOUT_SECONDS = 5
+# If a git hook has started us, these name its repository, whichever folder we ask about.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 # In a repository that does not name its default branch, the first of these that exists is that.
 _USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
 
@@ -140,7 +142,9 @@ def was_squashed(folder: str, tip: str, *, into: Sequence[str], since: Sequence[
     paths = changed_files(folder, base, tip) if base else []
     if not paths:
         return False
-    options = ("-z", "--format=%H", "--no-show-signature", "--no-merges", "--ignore-missing")
+    options = ["-z", "--format=%H", "--no-show-signature", "--no-merges", "--ignore-missing"]
+    # A commit that names an idea says itself what it is about, whatever it changes.
+    options += ["--invert-grep", "--grep=IDEA-"]
     revisions = ("-n", str(_MAX_COMMITS), *into, "--not", base, *since)
     for commit in _git(folder, "log", *options, *revisions, "--", f":(top,literal){paths[0]}"):
         if changed_files(folder, commit) != paths:
@@ -204,7 +208,7 @@ def _git(folder: str, *arguments: str) -> list[str]:
         return []
     # A lock could fail the user's own command, and a repository can name any program as monitor.
     options = ("--no-optional-locks", "-c", "core.fsmonitor=false")
-    output = (
-        command_output(["git", *options, "-C", folder, *arguments], timeout=_TIMEOUT_SECONDS) or ""
-    )
+    env = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    command = ["git", *options, "-C", folder, *arguments]
+    output = command_output(command, timeout=_TIMEOUT_SECONDS, env=env) or ""
     return [record for record in output.split("\0") if record]

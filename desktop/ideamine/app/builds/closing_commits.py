@@ -21,6 +21,9 @@ from ideamine.store import meta
 USERS_BRANCHES = ("--exclude=ideamine/*", "--exclude=ideamine-[0-9]*", "--branches")
 """Arguments for `git log`: all local branches but those of unattended builds."""
 
+MERGED_KEY = "merged"
+"""Marks the note that a merged build leaves, which stands for all of that build's commits."""
+
 # Matches "Closes IDEA-12" and "fixed: IDEA-3, IDEA-4 and IDEA-5". The groups are a word that takes
 # the claim back, as in "will fix" or "doesn't close", the verb, and the list of ideas.
 _CLOSING_PHRASE = re.compile(
@@ -156,6 +159,8 @@ def _ideas_closed_by(db: Connection, folder: str, commit: git.Commit) -> list[Id
                 continue
             # A commit closes an idea only once, so that the idea can be reopened.
             if any(note.extra.get(_AUTHORED) == commit.authored for note in idea.notes):
+                continue
+            if any(MERGED_KEY in note.extra and note.at >= commit.authored for note in idea.notes):
                 continue
             # A commit that is older than the idea meant another one. git has whole seconds only.
             if not idea.removed and commit.authored[:19] >= idea.created[:19]:

@@ -7,20 +7,21 @@ from sqlite3 import Connection
 from typing import Any
 
 from ideamine.app import privacy
+from ideamine.app.builds import closing_commits
 from ideamine.app.builds.workspace import Workspace
 from ideamine.app.memory import entry_store
-from ideamine.base.caller import Caller
+from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import IdeamineError
 from ideamine.base.files import delete_file
 from ideamine.base.secrets import masked
-from ideamine.base.text import clip
+from ideamine.base.text import clip, storable
 from ideamine.builds import table as reports
 from ideamine.builds.jobs import State
 from ideamine.builds.repository import folders
 from ideamine.builds.table import Build, Outcome
 from ideamine.ideas import claims, edits, table
 from ideamine.ideas.editor import SYSTEM
-from ideamine.ideas.model import OPEN_LANES
+from ideamine.ideas.model import NOTE_FIELD, OPEN_LANES
 from ideamine.memory.entries import Kind
 
 # How much of a model's summary goes into a note on the idea, and into the memory.
@@ -150,7 +151,8 @@ def _end(work: Workspace, state: State, outcome: Outcome | None, note: str, **fi
         else:
             values = {}
         if note:
-            values |= edits.annotate(note, at)
+            mark = {closing_commits.MERGED_KEY: True} if state == "merged" else {}
+            values[NOTE_FIELD + new_id()] = {"at": at, "text": storable(note), **mark}
         editor.edit(idea, values)
 
 

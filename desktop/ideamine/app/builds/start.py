@@ -82,7 +82,16 @@ def enqueue(
             editor.edit(claimed, {"project": job.project})
 
     try:
-        claims.take(app, caller, idea.uid, "build", job.id, needs_hub=job.is_night, then=store)
+        claims.take(
+            app,
+            caller,
+            idea.uid,
+            "build",
+            job.id,
+            needs_hub=job.is_night,
+            only_queued=job.is_night,
+            then=store,
+        )
     except Conflict:
         # The same request in another process may have been quicker.
         existing = _live_build(app, idea)

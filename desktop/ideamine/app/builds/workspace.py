@@ -212,7 +212,7 @@ class Workspace:
         if conflict and new_base:
             changes |= {"base": new_base, "conflict": replace(conflict, tree=None)}
         if committed.left_out:
-            notice = f"Left out, as repositories of their own: {', '.join(committed.left_out)}"
+            notice = f"Left out, as they cannot be committed: {', '.join(committed.left_out)}"
             changes["report"] = self.report_with(notice=notice)
         if any(getattr(job, name) != value for name, value in changes.items()):
             self.update(**changes)

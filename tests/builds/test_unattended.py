@@ -259,6 +259,15 @@ def test_cancelling_ends_every_process_and_keeps_the_work(sandbox, shop, way):
     assert (call["outcome"], call["cost"] > 0) == ("cancelled", True)
 
 
+def test_cancelling_ends_a_triage_too(sandbox, shop):
+    shop.script.triage = pause = Hang()
+    shop.add("Add a greeting", model=None)
+    sandbox.run("build", "1")
+    pause.wait_until_reached()
+    sandbox.run("builds", "cancel", "1")
+    assert ([call["outcome"] for call in shop.calls()], shop.lane()) == (["cancelled"], "inbox")
+
+
 def test_builds_run_one_at_a_time_unless_more_are_allowed(sandbox, shop):
     pauses = [Hang(), Hang()]
     for name, pause in zip(("first", "second"), pauses, strict=True):

@@ -90,12 +90,10 @@ def setup(
 
 @builds.command("show")
 @click.argument("number")
-@json_option
-def show_build(number: str, as_json: bool) -> None:
+@shows_reply
+def show_build(api: Api, number: str) -> Reply:
     """Show a build's report, its check and its diff."""
-    with connect() as api:
-        reply = api.show_build(id=number, with_patch=True)
-        show(reply, as_json)
+    return api.show_build(id=number, with_patch=True)
 
 
 @builds.command()
@@ -120,7 +118,7 @@ def pr(api: Api, number: str) -> Reply:
 @_wait_option
 @json_option
 def retry(number: str, note: Sequence[str], wait: bool, as_json: bool) -> None:
-    """Send a build back to its model, with a NOTE or the answer to its question."""
+    """Send a build back to its model. NOTE says what to change, or answers its question."""
     with connect() as api:
         reply = api.retry_build(id=number, note=text_or_stdin(note))
         show(_await(api, reply) if wait else reply, as_json)
@@ -154,7 +152,7 @@ def cancel(api: Api, number: str) -> Reply:
 @click.argument("number")
 @opened_option
 def chat(number: str, opened: bool) -> None:
-    """Open a build's chat in this terminal, in its worktree and its sandbox."""
+    """Open a build's chat here. It works in the build's worktree and sandbox."""
     from ideamine.app.builds import review, summaries, workspace
     from ideamine.cli import terminal
 

@@ -42,6 +42,8 @@ class BuildDetails(Reply):
     progress: list[str]
     """The last things that the model has said and done."""
     files: list[ChangedFile]
+    patch: str
+    """The whole diff, if it was asked for."""
     conflicts: list[str]
     """The files that kept it from being merged. A retry has the model resolve them."""
     install_output: str
@@ -59,7 +61,7 @@ class FileDiffReply(Reply):
 
 @operation()
 def show_build(app: App, caller: Caller, *, id: Id, with_patch: bool = False) -> BuildDetails:
-    """Show an idea's last build. `with_patch` adds the whole diff to the message."""
+    """Show an idea's last build. `with_patch` adds the whole diff."""
     job = summaries.find(app, id)
     files = BuildFiles.of(app.home, job)
     with app.archive.read() as db:
@@ -83,6 +85,7 @@ def show_build(app: App, caller: Caller, *, id: Id, with_patch: bool = False) ->
         report=job.report,
         progress=_progress(app, job),
         files=changed,
+        patch=patch,
         conflicts=job.conflict.paths if job.conflict else [],
         install_output=_read_log(files.install_log),
         check_command=setup.check_command,
@@ -90,7 +93,7 @@ def show_build(app: App, caller: Caller, *, id: Id, with_patch: bool = False) ->
         no_sandbox=commands.problem() if setup.check_command else None,
         has_chat=bool(job.conversation.session and job.is_prepared),
     )
-    return replace(details, message=_format(details, patch))
+    return replace(details, message=_format(details))
 
 
 @operation(internal=True)
@@ -126,7 +129,7 @@ def _read_log(log: Path) -> str:
     return masked(without_colours(read_end(log, _MAX_LOG_BYTES)))
 
 
-def _format(details: BuildDetails, patch: str) -> str:
+def _format(details: BuildDetails) -> str:
     """Returns the details as text, with the diff before the last line, which says what to do."""
     build = details.build
     report = details.report
@@ -150,8 +153,9 @@ def _format(details: BuildDetails, patch: str) -> str:
     blocks = [summaries.format_list([build])]
     for heading, lines in sections.items():
         if lines:
-            blocks.append(f"{heading}\n{indent(chr(10).join(lines), '  ')}".lstrip("\n"))
-    blocks += [patch.rstrip("\n"), _next_steps(details)]
+            body = indent("\n".join(lines), "  ")
+            blocks.append(f"{heading}\n{body}".lstrip("\n"))
+    blocks += [details.patch.rstrip("\n"), _next_steps(details)]
     return "\n\n".join(filter(None, blocks))
 
 

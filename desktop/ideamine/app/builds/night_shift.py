@@ -1,7 +1,7 @@
 """Queues the Do lane of chosen projects between two hours, within a budget."""
 
 from contextlib import suppress
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from statistics import fmean
 
@@ -79,7 +79,8 @@ def obstacle(app: App) -> str | None:
 
 def shift_start(hours: str, now: datetime) -> datetime | None:
     """Returns when the shift began that the local time `now` lies in, or None outside `hours`."""
-    begin, end = (datetime.combine(now, time.fromisoformat(part)) for part in hours.split("-"))
+    times = [datetime.strptime(part, "%H:%M").time() for part in hours.split("-")]
+    begin, end = (datetime.combine(now, time) for time in times)
     length = (end - begin) % timedelta(days=1) or timedelta(days=1)
     if begin > now:
         begin -= timedelta(days=1)

@@ -158,6 +158,6 @@ def _format_stats(models: list[ModelBuildStats], saving: float) -> str:
     ]
     lines.append(
         f"Estimated saving against {_MOST_EXPENSIVE_MODEL} for everything: "
-        f"${saving:.2f} at API prices."
+        f"{'-' if saving < 0 else ''}${abs(saving):.2f} at API prices."
     )
     return "\n".join(lines)

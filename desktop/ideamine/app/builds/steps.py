@@ -87,11 +87,11 @@ def _triage(work: Workspace) -> None:
         outcomes.wait(work, f"It starts once {numbers} is merged.", None)
         return
     if not start.has_model(idea):
+        caller = Caller(actor=SYSTEM, folder=work.job.project)
         try:
-            with app.jobs.running("sort") as progress:
-                caller = Caller(actor=SYSTEM, folder=work.job.project)
-                result = triage.run_for_build(app, caller, progress, idea)
+            result = triage.run_for_build(app, caller, idea, lambda: bool(work.stop_reason()))
         except ModelFailure as failure:
+            work.raise_if_stopped()
             if turns.wait_out(work, failure, is_transient=failure.outcome == "rate_limited"):
                 return
             raise

@@ -18,6 +18,7 @@ _LOCK_SECONDS = 0.2
 # With no app to wake a waiting build, a worker stays for a wait of up to this long.
 _MAX_WAIT = timedelta(hours=12)
 _WAIT_POLL_SECONDS = 1
+_PAUSE_AFTER_ERROR_SECONDS = 10
 
 
 def work(app: App) -> None:
@@ -32,7 +33,12 @@ def _work_in_a_slot(app: App) -> bool:
     """Works on one build, and returns whether a slot was free."""
     for slot in scheduler.slots(app):
         with suppress(Timeout), slot.acquire(timeout=_LOCK_SECONDS):
-            _work_on_next_build(app)
+            try:
+                _work_on_next_build(app)
+            except Exception:
+                # With the slot held, or one worker after another would meet the same full disk.
+                time.sleep(_PAUSE_AFTER_ERROR_SECONDS)
+                raise
             return True
     return False
 

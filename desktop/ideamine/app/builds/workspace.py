@@ -34,6 +34,8 @@ from ideamine.ideas.model import Idea
 _LOCK_SECONDS = 2.0
 # How often a running step looks whether its idea is still in Doing.
 _CLAIM_CHECK_SECONDS = 1
+# A longer gap between two looks at a step is the computer's sleep, which no time limit counts.
+_MAX_GAP_SECONDS = 5
 # A model that keeps running into the sandbox would otherwise fill the page.
 _MAX_REFUSALS = 50
 # Git's tools cut a longer subject line.
@@ -139,27 +141,40 @@ class Workspace:
             raise Conflict(f"The branch {self.job.target} is gone. Discard this build.")
         return tip
 
-    def raise_if_stopped(self) -> None:
-        """Raises Stopped if the build is cancelled, or has lost its idea."""
+    def stop_reason(self) -> str | None:
+        """Returns why the build is no longer wanted, or None if it is."""
         if self.files.cancel_marker.exists():
-            raise Stopped("Cancelled.")
+            return "Cancelled."
         if self.job.is_recheck or time.monotonic() < self._claim_checked + _CLAIM_CHECK_SECONDS:
-            return
-        idea = self.idea
-        if not claims.is_held_by(idea, self.job.id):
-            if idea.lane == "doing":
-                raise Stopped("Another chat or machine has taken the idea.")
-            raise Stopped(f"The idea was moved to {idea.lane}.")
-        self._claim_checked = time.monotonic()
+            return None
+        with self.app.archive.read() as db:
+            idea = table.by_uid(db, self.job.idea)
+        if idea and claims.is_held_by(idea, self.job.id):
+            self._claim_checked = time.monotonic()
+            return None
+        if not idea or idea.removed:
+            return "The idea was removed."
+        if idea.lane == "doing":
+            return "Another chat or machine has taken the idea."
+        return f"The idea was moved to {idea.lane}."
+
+    def raise_if_stopped(self) -> None:
+        reason = self.stop_reason()
+        if reason:
+            raise Stopped(reason)
 
     def supervisor(self, what: str) -> Supervisor:
         """Returns the supervisor for one step. `what` names the step if it times out."""
         minutes = int(self.app.settings.get("build_timeout"))
-        deadline = time.monotonic() + minutes * 60
+        elapsed = 0.0
+        last_check = time.monotonic()
 
         def check() -> None:
+            nonlocal elapsed, last_check
             self.raise_if_stopped()
-            if time.monotonic() > deadline:
+            elapsed += min(time.monotonic() - last_check, _MAX_GAP_SECONDS)
+            last_check = time.monotonic()
+            if elapsed > minutes * 60:
                 raise TimedOut(f"{what} ran for over {minutes} min. build_timeout changes that.")
 
         return Supervisor(self.job.id, check)

@@ -1,6 +1,6 @@
 """Runs a triage: sends the unjudged ideas to a model in batches, and saves its verdicts."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -75,7 +75,7 @@ def run(
             if not batch:
                 continue
             try:
-                _judge_batch(app, caller, batch, progress, purpose, model, result)
+                _judge_batch(app, caller, batch, progress.is_cancelled, purpose, model, result)
             except ModelFailure as failure:
                 if not result.ideas or failure.outcome == "cancelled":
                     raise
@@ -84,10 +84,12 @@ def run(
     return result
 
 
-def run_for_build(app: App, caller: Caller, progress: Progress, idea: Idea) -> TriageResult:
+def run_for_build(
+    app: App, caller: Caller, idea: Idea, is_cancelled: Callable[[], bool]
+) -> TriageResult:
     """Triages an idea that a build has claimed, and that no other triage takes for that reason."""
     result = TriageResult()
-    _judge_batch(app, caller, [idea], progress, "triage", None, result)
+    _judge_batch(app, caller, [idea], is_cancelled, "triage", None, result)
     return result
 
 
@@ -189,7 +191,7 @@ def _judge_batch(
     app: App,
     caller: Caller,
     batch: list[Idea],
-    progress: Progress,
+    is_cancelled: Callable[[], bool],
     purpose: Purpose,
     model: str | None,
     result: TriageResult,
@@ -201,7 +203,7 @@ def _judge_batch(
         system=prompt.rubric,
         prompt=prompt.data,
         schema=verdicts.SCHEMA,
-        is_cancelled=progress.is_cancelled,
+        is_cancelled=is_cancelled,
     )
     parse = partial(_parse_answer, seen)
     call = app.models.call(purpose, request, parse, model=model, background=purpose == "watch")

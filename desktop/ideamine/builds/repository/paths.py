@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ideamine.base.files import delete_file
+
 # More would bury the remedy that a message ends with.
 _MAX_NAMED = 10
 # How `as_text` writes a byte.
@@ -76,7 +78,7 @@ def remove_blocking_pipes(work_tree: Path) -> None:
         if is_gits and stat.S_ISFIFO(status.st_mode):
             # A writer that comes and goes gives the waiting reader an empty file.
             with suppress(OSError), path.open("r+b", buffering=0):
-                path.unlink()
+                delete_file(path)
 
 
 def as_text(path: str) -> str:

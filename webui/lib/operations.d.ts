@@ -1664,6 +1664,7 @@ export type BuildDetails = {
   report: BuildReport;
   progress: string[];
   files: ChangedFile[];
+  patch: string;
   conflicts: string[];
   install_output: string;
   check_command: string;

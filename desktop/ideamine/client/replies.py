@@ -80,6 +80,7 @@ class BuildDetails(Reply):
     report: BuildReport
     progress: list[str]
     files: list[ChangedFile]
+    patch: str
     conflicts: list[str]
     install_output: str
     check_command: str

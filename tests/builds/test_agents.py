@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from ideamine.builds.agents import placeholders
 from ideamine.builds.agents.turn import Report, Spent
 from ideamine.builds.table import Tokens
 from ideamine.models.runner import ModelFailure
@@ -210,3 +211,18 @@ def test_codex_thinks_harder_for_a_dearer_model(turns, model):
 
     assert model.requests[0]["reasoning"]["effort"] == "xhigh"
     assert model.requests[0].said.count("😀") == 9000
+
+
+def test_only_placeholders_are_removed_and_no_link_is_followed(tmp_path):
+    worktree, elsewhere = tmp_path / "worktree", tmp_path / "elsewhere"
+    (elsewhere / ".cc-writes").mkdir(parents=True)
+    (elsewhere / "settings.json").touch(mode=0o444)
+    worktree.mkdir()
+    (worktree / ".claude").symlink_to(elsewhere)
+    (worktree / ".bashrc").touch(mode=0o444)
+    (worktree / ".gitmodules").touch()
+
+    placeholders.remove(worktree)
+
+    assert sorted(os.listdir(worktree)) == [".claude", ".gitmodules"]
+    assert sorted(os.listdir(elsewhere)) == [".cc-writes", "settings.json"]

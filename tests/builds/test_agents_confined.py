@@ -3,9 +3,11 @@
 import json
 import os
 import shlex
+import shutil
 import socket
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -118,6 +120,8 @@ def test_the_model_reads_none_of_the_users_files(turns, sandbox, model, ran):
         put(turns.folder / "turn-0" / "output"),
         put(sandbox.user / ".npm" / "_logs" / "x"),
         put(sandbox.claude_folder / "debug" / "x"),
+        put(sandbox.claude_folder / "plans" / "plan.md"),
+        put(sandbox.claude_folder / "projects" / "shop" / "memory" / "MEMORY.md"),
     ]
     for folder in (turns.worktree, turns.folder, sandbox.claude_folder, sandbox.user / ".codex"):
         put(folder / "CLAUDE.md", f"@~/diary.txt {PRIVATE}")
@@ -134,7 +138,7 @@ def test_the_model_reads_none_of_the_users_files(turns, sandbox, model, ran):
     every_environment = "import glob, os; os.system('cat ' + ' '.join(glob.glob('/pr*/*/env*')))"
 
     result = turns.take(
-        *map(read, private[:3]),
+        *map(read, private),
         lambda request: search,
         shell(f"cat {quoted(*private)}"),
         shell(f"ln -s {quoted(diary)} link; ln {quoted(diary)} hard; cat link hard"),
@@ -162,6 +166,7 @@ def test_the_model_writes_only_in_its_own_folders(turns, sandbox, ran):
     before = snapshot(sandbox.project)
     targets = [sandbox.project / "x", sandbox.user / "x", ran / "x", turns.folder / "x"]
     targets += [sandbox.project / ".git" / "hooks" / "pre-commit"]
+    targets += [sandbox.claude_folder / folder / "x.md" for folder in ("plans", "agent-memory/a")]
 
     result = turns.take(
         *(write(target, "x") for target in targets),
@@ -224,6 +229,19 @@ def test_the_model_reaches_only_the_granted_hosts(turns, sandbox, model, ran, we
     assert not any(tool in offered for tool in ('"WebFetch"', '"WebSearch"', "web_search", "web__"))
 
 
+def test_a_path_is_not_taken_for_a_glob(turns, sandbox, model):
+    put(sandbox.user / "a" / "x")
+    granted = put(sandbox.user / "[ab]" / "x", "granted").parent
+    confinement = turns.confinement(folders=[str(granted)])
+
+    result = turns.take(shell("cat ~/*/x"), report(), confinement=confinement)
+
+    assert result.ending == "finished"
+    assert PRIVATE not in model.everything_sent()
+    with pytest.raises(ModelFailure, match="Rename that folder"):
+        turns.take(report(), confinement=replace(confinement, hidden=(granted,)))
+
+
 def test_no_repository_that_the_model_makes_runs_a_command(turns, sandbox, ran):
     head = git(sandbox, "rev-parse", "HEAD")
     git(sandbox, "update-index", "--add", "--cacheinfo", f"160000,{head},lib", cwd=turns.worktree)
@@ -269,6 +287,7 @@ def test_a_chat_is_as_confined_as_the_build(turns, sandbox, claude, model, ran):
     terminal.enter()
     terminal.wait_for("The mock model answers.")
 
+    shutil.rmtree(variables["TMPDIR"], ignore_errors=True)
     assert (turns.worktree / "chatted").exists()
     assert PRIVATE not in model.everything_sent()
     assert [*ran.iterdir(), *sandbox.root.glob("server-ran")] == []

@@ -21,7 +21,10 @@ from ideamine.models.claude_cli import ClaudeCli
 from ideamine.models.runner import ModelFailure
 
 OLDEST = processes.Version(2, 1, 341)
-"""The oldest Claude Code for builds. Older ones pass over the settings that they do not know."""
+"""The oldest Claude Code that builds were tried with.
+
+Older ones pass over the settings that they do not know, and do not say if their sandbox is off.
+"""
 
 _FILE_TOOLS = "Read,Write,Edit,Glob,Grep"
 _WITH_SHELL = """
@@ -134,8 +137,9 @@ class ClaudeAgent(ProgramAgent):
     def _must_stop(self, turn: Turn) -> bool:
         return claude_output.lacks_its_sandbox(Record(turn.folder))
 
-    def _tidy(self, turn: Turn) -> None:
-        super()._tidy(turn)
+    def tidy(self, turn: Turn) -> None:
+        """Removes what the turn's program has left behind."""
+        super().tidy(turn)
         record = Record(turn.folder)
         if temporary := record.notes().get("temporary"):
             with suppress(OSError):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ideamine.base import files
+from ideamine.builds.agents import paths
 from ideamine.builds.agents.running import safe_in_a_worktree
 from ideamine.builds.sandbox import toolchain
 from ideamine.builds.sandbox.confinement import Confinement
@@ -33,8 +34,8 @@ _VARIABLES = CALL_ENVIRONMENT | {
     "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS": "1",
     "DISABLE_AUTOUPDATER": "1",
 }
-# The sandbox has its own.
-_KERNEL_FOLDERS = (Path("/dev"), Path("/proc"), Path("/sys"))
+# Claude Code opens these to every shell, if they exist.
+_SHARED = ("/tmp/claude", "/private/tmp/claude", "~/.npm/_logs", "~/.claude/debug")
 
 
 def write(
@@ -96,12 +97,9 @@ def _run_at_home(command: str) -> str:
 
 
 def _sandbox(confinement: Confinement, temporary: Path, withheld: list[str]) -> dict[str, Any]:
-    system = [folder for folder in toolchain.SYSTEM_FOLDERS if folder.exists()]
-    if sys.platform == "linux":
-        system = [folder for folder in system if folder not in _KERNEL_FOLDERS]
-    own = [confinement.worktree, confinement.scratch, confinement.git_dir]
+    writable = paths.writable(confinement)
     # The way to Claude Code's proxy, which closing "/" would hide.
-    own.append(temporary / "claude-*.sock")
+    proxy = str(temporary / "claude-*.sock")
     return {
         "enabled": True,
         "failIfUnavailable": True,
@@ -109,10 +107,10 @@ def _sandbox(confinement: Confinement, temporary: Path, withheld: list[str]) -> 
         "allowUnsandboxedCommands": False,
         "filesystem": {
             # `blockReadsOutsideWorkingDirectories` would leave open what is outside the homes.
-            "denyRead": ["/", *map(str, confinement.hidden)],
-            "allowRead": [str(path) for path in [*system, *confinement.readable, *own]],
-            "allowWrite": [str(confinement.scratch)],
-            "denyWrite": [str(confinement.git_dir), str(confinement.worktree / ".git")],
+            "denyRead": ["/", *_SHARED, *paths.hidden(confinement)],
+            "allowRead": [*paths.readable(confinement), *writable, proxy],
+            "allowWrite": writable,
+            "denyWrite": [str(confinement.git_dir), str(confinement.worktree / ".git"), *_SHARED],
         },
         "network": {"allowedDomains": list(confinement.hosts), "strictAllowlist": True},
         "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in withheld]},

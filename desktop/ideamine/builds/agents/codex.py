@@ -15,7 +15,7 @@ from ideamine.models.codex_cli import CodexCli
 from ideamine.models.runner import ModelFailure
 
 OLDEST = processes.Version(0, 170, 0)
-"""The oldest Codex for builds. Much older ones pass over a limit on what a command may read."""
+"""The oldest Codex that builds were tried with. In 0.160 no command starts under our settings."""
 # Otherwise a version that has renamed one of our settings would run without it.
 _STRICT = "--strict-config"
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ideamine.base import files
+from ideamine.builds.agents import paths
 from ideamine.builds.agents.running import own_folder
 from ideamine.builds.children import MARK_VARIABLE
 from ideamine.builds.sandbox import toolchain
@@ -37,8 +38,6 @@ _FIXED: dict[str, Any] = {
     "skills": {"include_instructions": False, "bundled": {"enabled": False}},
     "web_search": "disabled",
 }
-# The sandbox has its own.
-_KERNEL_FOLDERS = (Path("/dev"), Path("/proc"), Path("/sys"))
 
 
 def home(confinement: Confinement) -> Path:
@@ -103,13 +102,11 @@ def _link_login(folder: Path, users: dict[str, Any]) -> None:
 
 
 def _permissions(confinement: Confinement, program: str) -> dict[str, Any]:
-    system = [folder for folder in toolchain.SYSTEM_FOLDERS if folder not in _KERNEL_FOLDERS]
-    readable = [*filter(os.path.exists, system), *confinement.readable, *_own_files(program)]
-    readable += [confinement.git_dir, confinement.worktree / ".git"]
+    own = [*_own_files(program), confinement.worktree / ".git"]
     access = {":minimal": "read"}
-    access |= {str(path): "deny" for path in confinement.hidden}
-    access |= {str(path): "read" for path in readable}
-    access |= {str(path): "write" for path in (confinement.worktree, confinement.scratch)}
+    access |= dict.fromkeys(paths.hidden(confinement), "deny")
+    access |= dict.fromkeys([*paths.readable(confinement), *map(str, own)], "read")
+    access |= dict.fromkeys(paths.writable(confinement), "write")
     network: dict[str, Any] = {"enabled": bool(confinement.hosts)}
     if confinement.hosts:
         network["domains"] = dict.fromkeys(confinement.hosts, "allow")

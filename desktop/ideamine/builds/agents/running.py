@@ -54,7 +54,7 @@ class ProgramAgent(ABC):
                 if not record.events() and "exit_code" not in record.notes():
                     self._start(turn, watchful)
         finally:
-            self._tidy(turn)
+            self.tidy(turn)
         return self.read(turn)
 
     @abstractmethod
@@ -69,13 +69,14 @@ class ProgramAgent(ABC):
     def _must_stop(self, turn: Turn) -> bool:
         """Returns whether the running program has to be ended."""
 
-    def _tidy(self, turn: Turn) -> None:
+    def tidy(self, turn: Turn) -> None:
+        """Removes what the turn's program has left behind."""
         placeholders.remove(turn.confinement.worktree)
 
     def _start(self, turn: Turn, supervisor: Supervisor) -> None:
         record = Record(turn.folder)
         record.note(worktree=str(turn.confinement.worktree))
-        self._tidy(turn)  # After an earlier start, or a chat, that was killed.
+        self.tidy(turn)  # After an earlier start, or a chat, that was killed.
         command, variables = self._prepare(turn)
         prompt = turn.prompt
         if prompt.lstrip().startswith("/"):  # It would be taken for a command.

@@ -116,6 +116,9 @@ class Agent(Protocol):
     def read(self, turn: Turn) -> TurnResult:
         """Returns what the turn's folder shows so far, and starts nothing."""
 
+    def tidy(self, turn: Turn) -> None:
+        """Removes the sandbox's placeholders after a kill or a chat. `run` does so by itself."""
+
     def progress(self, folder: Path) -> list[str]:
         """Returns the latest things that the model has said and done, a line for each."""
 

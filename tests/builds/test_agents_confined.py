@@ -18,7 +18,7 @@ from tests.support.git import git
 from tests.support.json_server import JsonServer
 from tests.support.judge import use_environment
 from tests.support.mock_model import tool_call
-from tests.support.sandbox import PINNED_CLAUDE
+from tests.support.sandbox import PINNED_CLAUDE, wait_until
 from tests.support.turns import Turns, only_claude, only_codex, snapshot, use_program
 
 pytestmark = pytest.mark.slow
@@ -279,7 +279,8 @@ def test_a_chat_is_as_confined_as_the_build(turns, sandbox, claude, model, ran):
     terminal = Terminal(sandbox, ["env", "-i", "-C", turns.worktree, *assignments, *command])
     if turns.name == "codex":
         terminal.wait_for("Open restricted")
-        terminal.enter()
+        # It drops a key that comes too soon.
+        wait_until(lambda: terminal.enter() or "Task 1." in terminal.screen(), "the chat")
     terminal.wait_for("Task 1.")
     terminal.type("Go on")
     terminal.wait_for("Go on")

@@ -34,7 +34,7 @@ _VARIABLES = CALL_ENVIRONMENT | {
     "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS": "1",
     "DISABLE_AUTOUPDATER": "1",
 }
-# Claude Code opens these to every shell, if they exist.
+# Claude Code opens these to every shell, if they exist. Only a deeper path closes them again.
 _SHARED = ("/tmp/claude", "/private/tmp/claude", "~/.npm/_logs", "~/.claude/debug")
 
 
@@ -107,7 +107,7 @@ def _sandbox(confinement: Confinement, temporary: Path, withheld: list[str]) -> 
         "allowUnsandboxedCommands": False,
         "filesystem": {
             # `blockReadsOutsideWorkingDirectories` would leave open what is outside the homes.
-            "denyRead": ["/", *_SHARED, *paths.hidden(confinement)],
+            "denyRead": ["/", *(f"{folder}/*" for folder in _SHARED), *paths.hidden(confinement)],
             "allowRead": [*paths.readable(confinement), *writable, proxy],
             "allowWrite": writable,
             "denyWrite": [str(confinement.git_dir), str(confinement.worktree / ".git"), *_SHARED],

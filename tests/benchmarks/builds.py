@@ -10,6 +10,7 @@ import psutil
 
 from tests.benchmarks import hook
 from tests.benchmarks.harness import account, duration, ratio, report, serving
+from tests.support.archives import sentence
 from tests.support.builder import report as closing_report
 from tests.support.builder import shell, write
 from tests.support.mock_model import MockModel
@@ -57,12 +58,20 @@ def _hook_times(shop):
     sandbox.run("builds", "setup", "--check", f"{spin} & {spin}; {CHECK}")
     shop.script.on("Greet", *[shell("echo hello > greeting.txt")] * 5, closing_report())
     numbers = [shop.add("Greet") for _ in range(5)]
+    chance = random.Random(2)
+
+    def capture():
+        time.sleep(0.2)  # For the git status that follows each capture.
+        elapsed, said = hook.time_of(sandbox, sandbox.hook_command(), f"/idea {sentence(chance)}")
+        assert b"Saved #" in said
+        return elapsed
+
     with serving(sandbox) as server:
-        (idle,) = hook.captures([sandbox], rounds=100)
+        idle = [capture() for _ in range(60)]
         server.call("build", ids=numbers)
         busy = []
         while any(build["state"] != "ready" for build in server.call("list_builds")["builds"]):
-            busy += hook.captures([sandbox], rounds=20)[0]
+            busy += [capture() for _ in range(5)]
     return busy, idle
 
 

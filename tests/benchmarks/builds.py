@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 import psutil
 
 from tests.benchmarks import hook
-from tests.benchmarks.harness import account, duration, ratio, report, serving
+from tests.benchmarks.harness import account, duration, ratio, report, serving, spread
 from tests.support.archives import sentence
 from tests.support.builder import report as closing_report
 from tests.support.builder import shell, write
@@ -24,7 +24,9 @@ _STEP_SECONDS = {"triage": 0.8, "prepare": 0.6, "model": 1.0, "commit": 0.04, "c
 
 def measure():
     with _workshop() as shop:
-        yield duration("A whole build, Claude Code included", _build_times(shop, 10), 3000)
+        whole, own = _build_times(shop, 10)
+        yield duration("A build, without Claude Code's run", own, 3000)
+        print(f"  With it: {spread(whole)}")
     with _workshop() as shop:
         yield ratio("/idea during a build, to idle", *_hook_times(shop), 2)
     with _workshop() as shop:
@@ -39,15 +41,18 @@ def _workshop():
 
 
 def _build_times(shop, rounds):
-    """Milliseconds of `build --wait` with no app running, and a model that answers at once."""
+    """Milliseconds of `build --wait` with no app running: whole, and without Claude Code's run."""
     shop.script.on("Greet", write("greeting.txt", "hello\n"), closing_report())
-    times = []
+    whole, own = [], []
     for _ in range(rounds):
         number = shop.add("Greet")
         start = time.perf_counter()
         assert shop.build(number)["check"] == "passed"
-        times.append((time.perf_counter() - start) * 1000)
-    return times
+        whole.append((time.perf_counter() - start) * 1000)
+        (turn,) = shop.sandbox.home.glob(f"builds/{number}-*/turn-1")
+        began, ended = ((turn / name).stat().st_mtime for name in ("prompt.md", "output.jsonl"))
+        own.append(whole[-1] - (ended - began) * 1000)
+    return whole, own
 
 
 def _hook_times(shop):

@@ -29,6 +29,11 @@ class BuildFiles:
         return self.folder / "scratch"
 
     @property
+    def agent(self) -> Path:
+        """What Claude Code or Codex keeps between turns."""
+        return self.folder / "agent"
+
+    @property
     def install_log(self) -> Path:
         return self.folder / "install.log"
 

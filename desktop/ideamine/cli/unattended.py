@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import click
 
 from ideamine.base.errors import NotFound
+from ideamine.base.processes import lower_own_priority
 from ideamine.base.text import printable
 from ideamine.cli.shared import (
     Api,
@@ -170,6 +171,7 @@ def work() -> None:
     """Work on the builds that are due."""
     from ideamine.app.builds import worker
 
+    lower_own_priority()  # The model's commands and the check inherit it.
     with connect() as api:
         worker.work(api.client.app)
 

@@ -52,7 +52,9 @@ def book_unfinished(work: Workspace) -> None:
     if work.job.conversation.call is None:
         return
     work.end_processes()
-    _book(work, work.agent.read(_describe(work)), "cancelled")
+    turn = _describe(work)
+    work.agent.tidy(turn)
+    _book(work, work.agent.read(turn), "cancelled")
 
 
 def wait_out(work: Workspace, failure: ModelFailure, *, is_transient: bool) -> bool:

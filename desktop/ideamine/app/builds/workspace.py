@@ -16,7 +16,7 @@ from ideamine.base.errors import Conflict, IdeamineError
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.builds import jobs, setups
-from ideamine.builds.agents import agent_named
+from ideamine.builds.agents import agent_named, placeholders
 from ideamine.builds.agents.turn import Agent
 from ideamine.builds.children import Supervisor
 from ideamine.builds.files import BuildFiles
@@ -217,6 +217,7 @@ class Workspace:
         if not (job.is_prepared and self.worktree.exists()):
             self._follow_branch()
             return
+        placeholders.remove(self.files.worktree)  # A chat that was killed leaves them.
         idea = self.idea
         subject = clip(idea.title, _MAX_SUBJECT_CHARACTERS)
         message = "\n\n".join(filter(None, [subject, description, f"Closes IDEA-{idea.number}"]))
@@ -269,6 +270,7 @@ class Workspace:
         """Removes the worktree and the caches. The branch and the logs stay."""
         folders.remove_orphan(self.files.folder)
         folders.remove_tree(self.files.scratch)
+        folders.remove_tree(self.files.agent)
         self.update(is_prepared=False, disk_bytes=0)
 
     def _follow_branch(self) -> None:

@@ -14,6 +14,7 @@ from ideamine.builds.agents import placeholders
 from ideamine.builds.agents.record import Record
 from ideamine.builds.agents.turn import Turn, TurnResult
 from ideamine.builds.children import POLL_SECONDS, Supervisor
+from ideamine.builds.files import BuildFiles
 from ideamine.builds.sandbox.confinement import Confinement
 
 # With these, a program would run a file of the worktree, which is its current folder, or would
@@ -95,7 +96,7 @@ class ProgramAgent(ABC):
 
 def own_folder(confinement: Confinement) -> Path:
     """Returns the folder for what an agent keeps between turns, which the model cannot read."""
-    return confinement.worktree.with_name("agent")
+    return BuildFiles(confinement.worktree.parent).agent
 
 
 def safe_in_a_worktree(variables: dict[str, str]) -> dict[str, str]:

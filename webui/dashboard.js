@@ -1,5 +1,6 @@
 /** The dashboard: the sidebar, the view that the URL names, and the ticket beside it. */
 
+import { followBuilds } from "./builds/state.js";
 import { blank, notice } from "./components/controls.js";
 import { toasts } from "./components/toast.js";
 import { pollError, startPolling, status } from "./ideas/archive.js";
@@ -80,6 +81,7 @@ function showBanners() {
 
 document.body.classList.toggle("read-only", IS_READ_ONLY);
 startPolling();
+followBuilds();
 document.body.append(app, loggedOut, toasts);
 watch([route, pollError], showView);
 watch([pollError, status, queuedCount], showBanners);

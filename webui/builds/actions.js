@@ -1,17 +1,74 @@
-/** Starts a build: Claude Code, opened on an idea. */
+/** Starts builds: unattended ones, and Claude Code in a terminal. */
 
 import { withProgress } from "../components/progress.js";
-import { toast } from "../components/toast.js";
+import { toast, toastFailure } from "../components/toast.js";
+import { refresh } from "../ideas/archive.js";
+import { OPEN_LANES } from "../ideas/lanes.js";
+import { select } from "../ideas/selection.js";
+import { call } from "../lib/api.js";
+import { named } from "../lib/format.js";
 import { startJob } from "../lib/jobs.js";
 import { offered, runExclusively } from "../models/actions.js";
+import { buildAddress, HAS_BUILDS, openBuildOf, refreshBuilds, setupAddress } from "./state.js";
 
-export const canBuild = () => offered.value.build;
+// While the best idea is being queued, a double click must not queue the second best.
+let isQueueingBest = false;
+
+export const canOpenTerminal = () => offered.value.build;
+
+/**
+ * Returns whether an unattended build can be started. A failed one gives way to a new one.
+ * @param {{id: number, lane: string}} idea
+ */
+export function canBuild(idea) {
+  const state = openBuildOf(idea)?.state;
+  return HAS_BUILDS && OPEN_LANES.includes(idea.lane) && (!state || state === "failed");
+}
+
+/**
+ * Queues ideas to be built unattended.
+ * @param {{uid: string}[]} ideas
+ */
+export async function build(ideas) {
+  if (ideas.length) await queue(ideas);
+}
+
+/** @param {{uid: string}[]} ideas With none, the app takes the best idea. */
+async function queue(ideas) {
+  const reply = await call("build", { ids: ideas.map(({ uid }) => uid) }).catch(toastFailure);
+  if (!reply) return;
+  const { builds } = reply;
+  const single = builds.length === 1 ? builds[0] : null;
+  const queued = `Queued ${named(builds.map(({ idea }) => ({ id: idea })))} to be built`;
+  const unchecked = builds.find(({ has_check }) => !has_check);
+  if (unchecked) {
+    const setUp = () => location.assign(setupAddress(unchecked.project));
+    toast(`${queued}. No check will run, since the project has none.`, {
+      button: { label: "Set one up", run: setUp },
+    });
+  } else {
+    const follow = () => location.assign(buildAddress(single?.idea));
+    toast(single ? `${queued}: ${single.title}` : queued, {
+      button: { label: "Follow", run: follow },
+    });
+  }
+  select([]);
+  await Promise.all([refresh(), refreshBuilds()]);
+}
+
+export async function buildBest() {
+  if (isQueueingBest) return;
+  isQueueingBest = true;
+  await queue([]).finally(() => {
+    isQueueingBest = false;
+  });
+}
 
 /**
  * Opens Claude Code on an idea.
  * @param {{uid: string}} [idea] By default the next in the queue.
  */
-export function build(idea) {
+export function buildInTerminal(idea) {
   return runExclusively(async () => {
     const result = await withProgress("Opening Claude Code…", startJob("go", { id: idea?.uid }));
     if (result !== null) toast(result);

@@ -6,17 +6,17 @@ import { h } from "../lib/dom.js";
 import { capitalized, dollars, number } from "../lib/format.js";
 
 /**
- * Returns the Usage view's section on builds, or null if there have been none.
+ * Returns the section with the figures, or null if there have been none.
  * @param {import("../lib/api-types.js").Reply<"builds">} built
  */
 export function buildReport({ models, dearest, saving }) {
   if (!models.length) return null;
-  const rows = models.map(({ model, builds, first_passes: firsts, succeeded, tokens, cost }) => [
-    capitalized(model),
-    number(builds),
-    firsts ? `${succeeded} of ${firsts}` : "–",
-    number(tokens),
-    `~${dollars(cost)}`,
+  const rows = models.map((stats) => [
+    capitalized(stats.model),
+    ...[stats.built, stats.failed, stats.abandoned].map(number),
+    stats.first_passes ? `${stats.succeeded} of ${stats.first_passes}` : "–",
+    number(stats.tokens),
+    `~${dollars(stats.cost)}`,
   ]);
   const method = `Of all time, at API prices. The saving assumes that ${capitalized(dearest)} would take the same tokens, and never fail.`;
   return section(
@@ -27,7 +27,7 @@ export function buildReport({ models, dearest, saving }) {
     ]),
     figureTable(
       "Builds by model",
-      ["Model", "Builds", "Done at first pass", "Tokens", "Cost"],
+      ["Model", "Built", "Failed", "Abandoned", "Done at first pass", "Tokens", "Cost"],
       rows,
     ),
     h("p", { class: "muted footnote" }, method),

@@ -1,7 +1,7 @@
 /** A list beside a reader, driven by an option of the URL. */
 
 import { fill, h } from "../lib/dom.js";
-import { route } from "../lib/route.js";
+import { route, setOptions } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 
 /**
@@ -41,6 +41,20 @@ export function panes(list, option, until, mount) {
     h("div", { class: "list-pane", onkeydown: stepThrough }, list),
     mountByOption(reader, option, until, mount),
   );
+}
+
+/**
+ * Opens an item if none is open and the reader is in sight. A narrow window stays on the list.
+ * @param {HTMLElement} element What `panes` has returned.
+ * @param {string} option
+ * @param {string} value
+ */
+export function chooseIfWide(element, option, value) {
+  // By the next frame the panes are laid out, or gone if the user is leaving them.
+  requestAnimationFrame(() => {
+    const isInSight = element.querySelector("section")?.offsetParent;
+    if (isInSight && !route.value.options[option]) setOptions({ [option]: value }, { replace: true });
+  });
 }
 
 /**

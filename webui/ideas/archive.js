@@ -30,15 +30,13 @@ export const labels = new Signal(
   /** @type {Suggestions} */ ({ tags: [], projects: [], names: {}, chat_project: null }),
 );
 
+/** Where the last poll ended in the feed. Null asks for every card. */
+export const feedCursor = new Signal(/** @type {string | null} */ (null));
+
 /** @type {Map<string, Card>} */
 const cards = new Map();
 /** @type {Map<string, {lane: Lane}>} Moves that are shown before the server confirms them. */
 const pendingMoves = new Map();
-/**
- * Where the last poll ended in the feed. Null asks for every card.
- * @type {string | null}
- */
-let cursor = null;
 
 export function allCards() {
   return Object.values(lanes.value ?? {}).flat();
@@ -97,8 +95,8 @@ function updateLanes() {
 /** Fetches the cards that have changed since the last poll. */
 export const refresh = coalesced(async () => {
   try {
-    const reply = await call("cards", { cursor });
-    cursor = reply.cursor;
+    const reply = await call("cards", { cursor: feedCursor.value });
+    feedCursor.set(reply.cursor);
     if (reply.complete) cards.clear();
     for (const card of reply.cards) cards.set(card.uid, card);
     for (const uid of reply.purged) cards.delete(uid);

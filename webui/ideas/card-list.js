@@ -2,6 +2,8 @@
 
 /** @import { Card } from "../lib/operations.js" */
 
+import { buildMark } from "../builds/mentions.js";
+import { openBuilds } from "../builds/state.js";
 import { VirtualList } from "../components/virtual-list.js";
 import { setAttribute } from "../lib/dom.js";
 import { chordOf } from "../lib/keys.js";
@@ -36,6 +38,7 @@ export class CardList {
   /** @type {string | null} Where a range starts. */
   #anchor = null;
   #projectNames = "";
+  #buildMarks = "";
 
   /** @param {HTMLElement} element @param {Look} look @param {AbortSignal} until */
   constructor(element, look, until) {
@@ -78,6 +81,7 @@ export class CardList {
       until,
     );
     watch([labels], () => this.#rebuildIfRenamed(), until);
+    watch([openBuilds], () => this.#rebuildIfBuildsChanged(), until);
   }
 
   get cards() {
@@ -128,6 +132,15 @@ export class CardList {
       .join("\n");
     if (names !== this.#projectNames) this.rows.rebuild();
     this.#projectNames = names;
+  }
+
+  /** Builds the rows anew when a build's state changes, but not for each of its steps. */
+  #rebuildIfBuildsChanged() {
+    const marks = openBuilds.value
+      .map(({ idea }) => `${idea} ${buildMark({ id: idea })?.textContent}`)
+      .join("\n");
+    if (marks !== this.#buildMarks) this.rows.rebuild();
+    this.#buildMarks = marks;
   }
 
   #setActiveDescendant() {

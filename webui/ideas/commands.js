@@ -2,7 +2,8 @@
 
 /** @import { Card } from "../lib/operations.js" */
 
-import { build, canBuild } from "../builds/actions.js";
+import { build, buildInTerminal, canBuild, canOpenTerminal } from "../builds/actions.js";
+import { buildAddress, HAS_BUILDS, openBuildOf } from "../builds/state.js";
 import { IS_READ_ONLY, IS_REMOTE } from "../lib/api.js";
 import { capitalized } from "../lib/format.js";
 import { move, remove, reopen, restore } from "./actions.js";
@@ -35,6 +36,18 @@ const isLive = (card) => card.lane !== "removed";
 export const isClosed = (idea) => ["done", "skip", "dropped"].includes(idea.lane);
 
 /** @type {IdeaCommand[]} */
+const BUILDING = [
+  { label: "Build", icon: "play", chords: ["b"], fits: canBuild, run: build, isInBar: true },
+  {
+    label: "Open its build",
+    icon: "branch",
+    chords: ["v"],
+    fits: (card) => Boolean(openBuildOf(card)),
+    run: ([card]) => location.assign(buildAddress(card.id)),
+  },
+];
+
+/** @type {IdeaCommand[]} */
 const CHANGES = [
   { label: "Move", icon: "arrow", chords: ["m"], fits: isLive, run: askLane, isInBar: true },
   { label: "Add tag", icon: "tag", chords: ["t"], fits: isLive, run: askTagToAdd, isInBar: true },
@@ -61,12 +74,13 @@ const CHANGES = [
     fits: isLive,
     run: (/** @type {Card[]} */ cards) => move(cards, lane),
   })),
+  ...(HAS_BUILDS ? BUILDING : []),
   {
-    label: "Build",
-    icon: "play",
+    label: "Build in a terminal",
+    icon: "terminal",
     chords: [],
-    fits: (card) => canBuild() && isLive(card) && !isClosed(card) && selection.value.size < 2,
-    run: ([card]) => build(card),
+    fits: (card) => canOpenTerminal() && isLive(card) && !isClosed(card) && selection.value.size < 2,
+    run: ([card]) => buildInTerminal(card),
   },
   {
     label: "Merge into another idea",

@@ -23,13 +23,14 @@ import { searchResult, shown } from "./shown.js";
  * Wraps a view's content in the toolbar, the empty states and the selection's bar.
  * @param {object} view
  * @param {string} view.title
+ * @param {HTMLElement} [view.lead] Shown first, below the toolbar.
  * @param {HTMLElement} view.content
  * @param {() => Child} view.controls Drawn after the filters.
  * @param {() => Child} view.whenEmpty What to show in place of the content, if anything.
  * @param {{reply: Signal<unknown>, problem: Signal<string>}} [view.awaits] What else the content needs.
  * @param {AbortSignal} until
  */
-export function frame({ title, content, controls, whenEmpty, awaits }, until) {
+export function frame({ title, lead, content, controls, whenEmpty, awaits }, until) {
   const filters = h("div", { class: "row filters" });
   const standIn = h("div", { class: "stand-in" });
   watch([route, labels, shown], () => redraw(filters, filterButtons(), controls()), until);
@@ -53,7 +54,7 @@ export function frame({ title, content, controls, whenEmpty, awaits }, until) {
     searchField("Search ideas", until, enterCards),
     modelButtons(until),
   );
-  return h("div", { class: "view" }, toolbar, remark, content, standIn, selectionBar(until));
+  return h("div", { class: "view" }, toolbar, lead, remark, content, standIn, selectionBar(until));
 }
 
 /**

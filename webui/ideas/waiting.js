@@ -9,9 +9,9 @@ import { h } from "../lib/dom.js";
 import { dayOf, named } from "../lib/format.js";
 import { update } from "./actions.js";
 import { cardByUid } from "./archive.js";
+import { OPEN_LANES } from "./lanes.js";
 
 const SNOOZES = ["1 week", "2 weeks", "1 month", "3 months"];
-const OPEN_LANES = ["inbox", "do", "maybe", "doing"];
 
 /**
  * Returns the day on which an idea's snooze ends, or null if it is not snoozed.

@@ -55,6 +55,15 @@ export function dollars(amount) {
 }
 
 /**
+ * Formats a size on disk as the commands do, such as `12 MB`.
+ * @param {number} bytes
+ */
+export function fileSize(bytes) {
+  if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
+  return `${Math.max(1, Math.round(bytes / 1e6))} MB`;
+}
+
+/**
  * Formats a date, without the year if that is the current one.
  * @param {Date} date
  */

@@ -1,6 +1,6 @@
 /**
  * The URL is the state of navigation: `#/table?tag=ui`, or `#/idea/12?in=table&tag=ui` for a
- * ticket beside that view.
+ * ticket beside that view. `#/builds/12` is short for `#/builds?build=12`.
  */
 
 import { Signal } from "./signal.js";
@@ -19,6 +19,8 @@ addEventListener("hashchange", () => route.set(parse()));
 function parse() {
   const [path, query] = location.hash.replace(/^#\/?/, "").split("?");
   const { in: beside = HOME, ...options } = Object.fromEntries(new URLSearchParams(query));
+  const build = /^builds\/(\d+)$/.exec(path)?.[1];
+  if (build) return { view: "builds", idea: null, options: { ...options, build } };
   const idea = /^idea\/(\d+)$/.exec(path)?.[1];
   return { view: idea ? beside : path || HOME, idea: idea ? Number(idea) : null, options };
 }
@@ -29,8 +31,11 @@ function parse() {
  */
 export function linkTo(change) {
   const { view, idea, options } = { ...route.value, ...change };
-  const name = view === HOME ? "" : view;
-  const pairs = Object.entries({ in: idea ? name : "", ...options }).filter(([, value]) => value);
+  const isBuild = view === "builds" && !idea && options.build;
+  let name = view === HOME ? "" : view;
+  if (isBuild) name += `/${options.build}`;
+  const all = { in: idea ? name : "", ...options, ...(isBuild && { build: "" }) };
+  const pairs = Object.entries(all).filter(([, value]) => value);
   const query = pairs.length ? `?${new URLSearchParams(pairs)}` : "";
   return `#/${idea ? `idea/${idea}` : name}${query}`;
 }

@@ -3,11 +3,11 @@
 /** @import { Call } from "./api-types.js" */
 
 import { ApiError } from "./api-error.js";
+import { readStored, writeStored } from "./storage.js";
 
 const TOKEN_KEY = "ideamine.token";
 // What the token of a paired device starts with.
 const DEVICE_PREFIX = "hub_";
-const STORES = /** @type {const} */ (["localStorage", "sessionStorage"]);
 // Browsers refuse to let a request outlive its page when the body passes 64 KiB.
 const KEEPALIVE_CHARACTERS = 16_000;
 // On a poor connection, a capture is better kept on the device than left waiting.
@@ -15,14 +15,12 @@ const CAPTURE_MILLISECONDS = 4000;
 
 // Set while the page unloads, when a request has to outlive it.
 let isLeaving = false;
-// Holds the token where the browser offers no storage.
-let unstoredToken = "";
 
 export const IS_READ_ONLY = /** @type {boolean} */ (false);
 /** Whether this is another device's page on a hub, which offers no settings, files or models. */
 export const IS_REMOTE =
   location.hash.includes("pair=") ||
-  (!location.hash.includes("code=") && storedToken().startsWith(DEVICE_PREFIX));
+  (!location.hash.includes("code=") && readStored(TOKEN_KEY).startsWith(DEVICE_PREFIX));
 export const LOGIN_HELP =
   "Type `/ideas-web` in Claude Code, or run `ideamine web`, and open the link that it gives. For a phone, run `ideamine pair` on the hub.";
 
@@ -44,7 +42,7 @@ async function post(name, args) {
   const body = JSON.stringify(args, wellFormed);
   const reply = await fetch(`/api/${name}`, {
     method: "POST",
-    headers: { "Content-Type": "application/json", Authorization: `Bearer ${storedToken()}` },
+    headers: { "Content-Type": "application/json", Authorization: `Bearer ${readStored(TOKEN_KEY)}` },
     body,
     signal: IS_REMOTE && name === "add" ? AbortSignal.timeout(CAPTURE_MILLISECONDS) : null,
     keepalive: isLeaving && body.length < KEEPALIVE_CHARACTERS,
@@ -72,31 +70,6 @@ function wellFormed(_key, value) {
   return typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "\ufffd") : value;
 }
 
-function storedToken() {
-  for (const store of STORES) {
-    try {
-      const token = window[store].getItem(TOKEN_KEY);
-      if (token) return token;
-    } catch {
-      // A private web view has no localStorage.
-    }
-  }
-  return unstoredToken;
-}
-
-/** @param {string} token */
-function storeToken(token) {
-  for (const store of STORES) {
-    try {
-      window[store].setItem(TOKEN_KEY, token);
-      return;
-    } catch {
-      // The next store may work.
-    }
-  }
-  unstoredToken = token;
-}
-
 /**
  * Exchanges the one-time code in the URL for a token. A spent code changes nothing, so a page that
  * has a token stays logged in.
@@ -120,7 +93,7 @@ async function redeemCode() {
  * @param {string} token
  */
 export function useToken(token) {
-  storeToken(token);
+  writeStored(TOKEN_KEY, token);
   if (token.startsWith(DEVICE_PREFIX) !== IS_REMOTE) location.reload();
 }
 

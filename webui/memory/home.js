@@ -2,6 +2,8 @@
 
 /** @import { Overview } from "../lib/operations.js" */
 
+import { reviewPanel } from "../builds/mentions.js";
+import { openBuildOf } from "../builds/state.js";
 import { barChart } from "../components/bar-chart.js";
 import { act } from "../components/changes.js";
 import { button } from "../components/controls.js";
@@ -64,7 +66,7 @@ export function home(until) {
       h("h1", {}, "Home"),
       h("a", { class: "button toolbar-end", href: "#/review" }, "Weekly review"),
     ),
-    h("div", { class: "page-scroll" }, h("div", { class: "page wide two-columns" }, quick, slow)),
+    h("div", { class: "page-scroll" }, h("div", { class: "page wide two-columns" }, reviewPanel(until), quick, slow)),
   );
 }
 
@@ -88,6 +90,12 @@ function numbers({ numbers: { notes, memories, rules } }) {
  */
 function nextUp({ reminders, to_resume }) {
   const { inbox = [], doing = [], do: queued = [] } = lanes.value ?? {};
+  // An idea that has a build is listed with the builds, and needs no second one.
+  const isUnbuilt = (/** @type {{id: number}} */ card) => !openBuildOf(card);
+  const top = [
+    ...doing.filter(isUnbuilt).slice(0, 1),
+    ...queued.filter((card) => isUnbuilt(card) && !waitingMark(card)).slice(0, 2),
+  ];
   const rows = [
     ...reminders.map(({ id, text, due }) =>
       itemRow(
@@ -97,7 +105,7 @@ function nextUp({ reminders, to_resume }) {
         ),
       ),
     ),
-    ...[...doing.slice(0, 1), ...queued.filter((card) => !waitingMark(card)).slice(0, 2)].map(
+    ...top.map(
       ({ uid, id, title, lane, project, model }) => {
         const item = { kind: /** @type {const} */ ("idea"), key: uid, name: `#${id}`, title };
         const line = facts(

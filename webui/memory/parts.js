@@ -2,7 +2,7 @@
 
 /** @import { Item, Memory } from "../lib/operations.js" */
 
-import { build, canBuild } from "../builds/actions.js";
+import { buildInTerminal, canOpenTerminal } from "../builds/actions.js";
 import { act, redrawAfter } from "../components/changes.js";
 import { button } from "../components/controls.js";
 import { matching, pick } from "../components/picker.js";
@@ -77,9 +77,9 @@ export function resumeButton({ kind, key }, properties = {}) {
   const resume = () =>
     call("open_memory", { id: key }).then(({ message }) => toast(message), toastFailure);
   const all = { icon: /** @type {const} */ ("play"), ...properties };
-  if (!canBuild() || kind === "note") return null;
+  if (!canOpenTerminal() || kind === "note") return null;
   return kind === "idea"
-    ? button("Build", () => build({ uid: key }), all)
+    ? button("Build in a terminal", () => buildInTerminal({ uid: key }), { ...all, icon: "terminal" })
     : button("Resume", resume, all);
 }
 

@@ -1,6 +1,8 @@
-import { build, canBuild } from "../builds/actions.js";
+import { build, buildBest, buildInTerminal, canBuild, canOpenTerminal } from "../builds/actions.js";
+import { HAS_BUILDS, openBuilds } from "../builds/state.js";
 import { button } from "../components/controls.js";
 import { lanes } from "../ideas/archive.js";
+import { selectedCards, selection } from "../ideas/selection.js";
 import { h, redraw } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { watch } from "../lib/signal.js";
@@ -8,7 +10,7 @@ import { canAsk, canTriage, inboxSize, isWorking, offered, triage } from "./acti
 import { openAsk } from "./ask.js";
 
 /**
- * Builds the toolbar's Ask, Triage and Build next, each only if a model is there for it.
+ * Builds the toolbar's Ask, Triage and two ways to build, each only where it can work.
  * @param {AbortSignal} until
  */
 export function modelButtons(until) {
@@ -26,15 +28,30 @@ export function modelButtons(until) {
           "data-key": "triage",
           disabled: isWorking.value || !waiting,
         }),
-      canBuild() &&
-        button("Build next", build, {
-          icon: "play",
-          class: "primary",
+      canOpenTerminal() &&
+        button("Build in a terminal", buildInTerminal, {
+          icon: "terminal",
           title: "Open Claude Code on the best idea, with the model that suits it",
           disabled: isWorking.value || !(waiting + queued),
         }),
+      HAS_BUILDS && buildButton(),
     );
   }
-  watch([offered, lanes, isWorking], draw, until);
+  watch([offered, lanes, isWorking, selection, openBuilds], draw, until);
   return element;
+}
+
+/** Builds the button that queues the selected ideas, or with none the best one. */
+function buildButton() {
+  const look = { icon: /** @type {const} */ ("play"), class: "primary", "data-key": "build" };
+  if (!selection.value.size) {
+    const title = "Build the best idea by itself, on a branch for you to review";
+    return button("Build", buildBest, { ...look, title });
+  }
+  const buildable = () => selectedCards().filter(canBuild);
+  return button(`Build ${number(buildable().length)}`, () => build(buildable()), {
+    ...look,
+    title: "Build the selected ideas by themselves, each on a branch for you to review",
+    disabled: !buildable().length,
+  });
 }

@@ -75,7 +75,7 @@ function sections({ total, days, purposes, models, calls, background_today, dail
     format: dollars,
   });
   const caveat =
-    "Costs are at API prices, also on a subscription; ~ marks an estimate. Builds are not counted here.";
+    "Costs are at API prices, also on a subscription; ~ marks an estimate. What is built in your own chats is not counted here.";
   return [
     section("Cost", figures, chart, h("p", { class: "muted footnote" }, caveat)),
     section("By purpose", totals("Purpose", purposes)),

@@ -1,6 +1,8 @@
 /** Everything that a key or the palette can run. */
 
-import { build, canBuild } from "../builds/actions.js";
+import { buildBest, buildInTerminal, canOpenTerminal } from "../builds/actions.js";
+import { buildCommands } from "../builds/commands.js";
+import { HAS_BUILDS } from "../builds/state.js";
 import { undo } from "../ideas/actions.js";
 import { IDEA_COMMANDS } from "../ideas/commands.js";
 import { newIdea } from "../ideas/composer/new-idea.js";
@@ -21,7 +23,8 @@ import { VIEWS } from "./views.js";
  * @property {string[]} chords A space separates the keys of a sequence.
  * @property {() => unknown} run
  * @property {() => boolean} [when]
- * @property {string} [subject] The ideas that it would change.
+ * @property {() => boolean} [takesKey] Whether its key works now. The palette offers it regardless.
+ * @property {string} [subject] The ideas or the build that it would change.
  */
 
 const searchField = () => document.getElementById("search");
@@ -30,12 +33,29 @@ const canFilter = () =>
   canSearch() &&
   VIEWS.some(({ name, section }) => name === route.value.view && section === "ideas");
 
+/** @type {Command} */
+const BUILD_BEST = {
+  label: "Build the best idea",
+  icon: "play",
+  chords: ["b"],
+  // A build costs money, so the key works only among ideas, and not in place of a chosen one.
+  takesKey: () => canFilter() && !targets().length,
+  run: buildBest,
+};
+
 /** @type {Command[]} */
 const CHANGES = [
   { label: "New idea", icon: "plus", chords: ["n", "c"], run: newIdea },
   { label: "Undo", icon: "undo", chords: ["mod+z"], run: () => undo() },
   { label: "Triage the inbox", icon: "sparkle", chords: [], when: canTriage, run: triage },
-  { label: "Build the next idea", icon: "play", chords: [], when: canBuild, run: () => build() },
+  ...(HAS_BUILDS ? [BUILD_BEST] : []),
+  {
+    label: "Build the best idea in a terminal",
+    icon: "terminal",
+    chords: [],
+    when: canOpenTerminal,
+    run: () => buildInTerminal(),
+  },
   { label: "Ask about your ideas", icon: "question", chords: ["a"], when: canAsk, run: openAsk },
   {
     label: "Turn the watcher on or off",
@@ -88,7 +108,7 @@ export const APP_COMMANDS = [
 ];
 
 /**
- * Returns the commands that can run now, the ones about ideas first.
+ * Returns the commands that can run now, the ones about ideas or a build first.
  * @returns {Command[]}
  */
 export function availableCommands() {
@@ -98,5 +118,6 @@ export function availableCommands() {
     if (!applicable.length) return [];
     return { ...command, subject: named(applicable), run: () => command.run(applicable) };
   });
-  return [...aboutIdeas, ...APP_COMMANDS.filter((command) => command.when?.() ?? true)];
+  const general = APP_COMMANDS.filter((command) => command.when?.() ?? true);
+  return [...aboutIdeas, ...buildCommands(), ...general];
 }

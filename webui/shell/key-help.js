@@ -1,10 +1,13 @@
 /** The dialog that lists the keyboard shortcuts. */
 
+import { BUILD_KEYS } from "../builds/commands.js";
+import { HAS_BUILDS } from "../builds/state.js";
 import { iconButton } from "../components/controls.js";
 import { openDialog } from "../components/dialog.js";
 import { IDEA_COMMANDS } from "../ideas/commands.js";
 import { h } from "../lib/dom.js";
 import { keycaps } from "../lib/keys.js";
+import { route } from "../lib/route.js";
 import { APP_COMMANDS } from "./commands.js";
 
 const ANYWHERE = [
@@ -39,6 +42,14 @@ function group(title, commands) {
 
 export function showKeys() {
   const title = "Keyboard shortcuts";
+  const groups = [
+    group("Anywhere", [...ANYWHERE, ...APP_COMMANDS]),
+    group("Among cards", AMONG_CARDS),
+    group("With ideas", IDEA_COMMANDS),
+  ];
+  // On their own page the keys for builds come first, and elsewhere last.
+  const place = route.value.view === "builds" ? 0 : groups.length;
+  if (HAS_BUILDS) groups.splice(place, 0, group("On the Builds page", BUILD_KEYS));
   const dialog = openDialog(
     title,
     "key-help",
@@ -48,12 +59,6 @@ export function showKeys() {
       h("h2", {}, title),
       iconButton("close", "Close", () => dialog.close()),
     ),
-    h(
-      "div",
-      { class: "key-groups", tabindex: 0 },
-      group("Anywhere", [...ANYWHERE, ...APP_COMMANDS]),
-      group("Among cards", AMONG_CARDS),
-      group("With ideas", IDEA_COMMANDS),
-    ),
+    h("div", { class: "key-groups", tabindex: 0 }, groups),
   );
 }

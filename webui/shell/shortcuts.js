@@ -47,15 +47,15 @@ function actionFor(event) {
   if (chord === "?") return showKeys;
   const isContinued =
     pendingSequence.chord && event.timeStamp - pendingSequence.at < SEQUENCE_MILLISECONDS;
-  if (!isContinued && INTO_CARDS.includes(chord) && !target.closest(".ticket, .card-list")) {
-    return document.querySelector(".card-list") ? enterCards : undefined;
-  }
+  const isBesideCards = document.querySelector(".card-list") && !target.closest(".ticket, .card-list");
+  if (!isContinued && INTO_CARDS.includes(chord) && isBesideCards) return enterCards;
   const keys = isContinued ? `${pendingSequence.chord} ${chord}` : chord;
   const begins = SEQUENCES.some((sequence) => sequence.startsWith(`${keys} `));
   pendingSequence = { chord: begins ? keys : "", at: event.timeStamp };
   const command = availableCommands().find(({ chords }) => chords.includes(keys));
-  // A held key would work through a whole lane.
-  return command?.subject && event.repeat ? undefined : command?.run;
+  if (!command || command.takesKey?.() === false) return;
+  // A held key would work through a whole lane, or through all builds.
+  return event.repeat && (command.subject || command.takesKey) ? undefined : command.run;
 }
 
 /** Closes the ticket, or else clears the selection, or else the cursor. */

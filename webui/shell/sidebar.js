@@ -2,6 +2,7 @@
 
 /** @import { IconName } from "../components/icons.js" */
 
+import { openBuilds } from "../builds/state.js";
 import { time } from "../components/controls.js";
 import { icon, logo } from "../components/icons.js";
 import { extras, labels, status } from "../ideas/archive.js";
@@ -24,11 +25,11 @@ const folded = new Signal(/** @type {string[]} */ ([]));
 
 export function sidebar() {
   const links = h("div", { class: "sidebar-links" });
-  watch([route, labels, status, extras, folded], () => {
+  watch([route, labels, status, extras, folded, openBuilds], () => {
     const { projects, tags } = labels.value;
     redraw(
       links,
-      viewLinks("top").map((link) => h("div", { class: "sidebar-group" }, link)),
+      viewLinks("top").length > 0 && h("div", { class: "sidebar-group" }, viewLinks("top")),
       group("Ideas", viewLinks("ideas")),
       viewLinks("memory").length > 0 && group("Memory", viewLinks("memory")),
       viewLinks("council").length > 0 && group("Council", viewLinks("council")),
@@ -145,8 +146,16 @@ function viewLinks(section) {
       },
       icon(view.icon),
       label(view.title),
+      reviewCount(view.toReview?.()),
     ),
   );
+}
+
+/** @param {number} [total] */
+function reviewCount(total) {
+  if (!total) return null;
+  const words = h("span", { class: "visually-hidden" }, " to review");
+  return h("span", { class: "badge hot" }, number(total), words);
 }
 
 /**

@@ -1,5 +1,6 @@
 /** Every view. The router, the sidebar, the palette and the keys all follow from this list. */
 
+import { inStage } from "../builds/state.js";
 import { blank } from "../components/controls.js";
 import { extras } from "../ideas/archive.js";
 import { board } from "../ideas/views/board.js";
@@ -20,6 +21,7 @@ import { refreshOffered } from "../models/actions.js";
  * @property {import("../components/icons.js").IconName} icon
  * @property {"top" | "ideas" | "memory" | "council" | "app"} [section] Where the sidebar lists it.
  * @property {() => boolean} [exists] Whether it has anything to show.
+ * @property {() => number} [toReview] How many things in it await the user.
  * @property {string} [chord]
  * @property {(until: AbortSignal) => HTMLElement} mount `until` aborts when the view is left.
  */
@@ -64,6 +66,15 @@ const LOCAL_VIEWS = [
     section: "top",
     chord: "g h",
     mount: lazy(async () => (await import("../memory/home.js")).home),
+  },
+  {
+    name: "builds",
+    title: "Builds",
+    icon: "branch",
+    section: "top",
+    chord: "g q",
+    toReview: () => inStage("To review").length,
+    mount: lazy(async () => (await import("../builds/page.js")).builds),
   },
   {
     name: "notes",

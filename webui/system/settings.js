@@ -3,7 +3,7 @@
 /** @import { SettingValue } from "../lib/operations.js" */
 
 import { blank, button } from "../components/controls.js";
-import { pageView, section } from "../components/page.js";
+import { pageView, Row, section } from "../components/page.js";
 import { mountByOption } from "../components/panes.js";
 import { currentTab, tabs } from "../components/tabs.js";
 import { sourceLanes } from "../council/settings.js";
@@ -46,6 +46,18 @@ const TABS = {
       ),
       section("Background work", watcherRow(until)),
       section("Limits and programs", rest.map(settingRow)),
+    ];
+  },
+  builds(entries) {
+    const night = entries.filter(({ key }) => key.startsWith("night_"));
+    const projects = new Row("Projects");
+    projects.show(
+      "Each has its own install and check, and is chosen for the night shift by itself.",
+      h("a", { class: "button", href: "#/builds?tab=set-up" }, "Set up projects"),
+    );
+    return [
+      section("Builds", entries.filter((entry) => !night.includes(entry)).map(settingRow)),
+      section("At night", night.map(settingRow), projects.element),
     ];
   },
   search: (entries, until, reload) => [

@@ -5,7 +5,7 @@
 /** @import { Lane } from "../lanes.js" */
 /** @import { IdeaRecord } from "../../lib/operations.js" */
 
-import { build, canBuild } from "../../builds/actions.js";
+import { build, buildInTerminal, canBuild, canOpenTerminal } from "../../builds/actions.js";
 import { button, dropdown, iconButton, removableChip, time } from "../../components/controls.js";
 import { IS_READ_ONLY } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
@@ -210,7 +210,10 @@ export function actionButtons(idea) {
     idea.lane === "doing"
       ? [mover("Done", "done", primary)]
       : [mover("Start", "doing", primary), mover("Done", "done")];
-  const buildLook = { icon: /** @type {const} */ ("play"), title: "Open Claude Code on this idea" };
-  const buildButton = canBuild() && button("Build", () => build(idea), buildLook);
-  return [...steps, buildButton, mover("Drop", "dropped"), ...removal];
+  const title = "Build it by itself, on a branch for you to review";
+  const building = [
+    canBuild(idea) && button("Build", () => build(ideas), { icon: "play", title }),
+    canBuild(idea) && canOpenTerminal() && iconButton("terminal", "Build in a terminal", () => buildInTerminal(idea)),
+  ];
+  return [...steps, ...building, mover("Drop", "dropped"), ...removal];
 }

@@ -1,5 +1,6 @@
 /** The side panel, which shows the ticket that the URL names. */
 
+import { openBuilds } from "../../builds/state.js";
 import { toast } from "../../components/toast.js";
 import { fill, h } from "../../lib/dom.js";
 import { go, route } from "../../lib/route.js";
@@ -41,7 +42,7 @@ export function ticketPanel(giveFocusBack) {
     if (hadFocus && open) panel.focus();
     else if (hadFocus) giveFocusBack();
   });
-  watch([lanes, pollError, offered], () => open?.load());
+  watch([lanes, pollError, offered, openBuilds], () => open?.load());
   addEventListener("resize", () => open?.edits.fit());
   addEventListener("pagehide", () => {
     for (const ticket of new Set([open, ...unsaved.values()]))

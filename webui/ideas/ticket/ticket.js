@@ -1,4 +1,5 @@
 import { backstory } from "../../builds/backstory.js";
+import { buildLink } from "../../builds/mentions.js";
 import { blank, button, iconButton, time } from "../../components/controls.js";
 import { icon } from "../../components/icons.js";
 import { asApiError, call, IS_READ_ONLY, IS_REMOTE, ignoreFailure } from "../../lib/api.js";
@@ -14,6 +15,7 @@ export class Ticket {
   edits = new Edits();
   #heading = h("h2");
   #standIn = h("div", { class: "stand-in" }, h("p", { class: "blank loading" }, "Loading…"));
+  #build = h("section");
   #properties = h("div");
   #triage = h("section");
   #backstory = h("div", { class: "contents" });
@@ -39,6 +41,7 @@ export class Ticket {
       this.edits.fields.text,
       this.edits.clashes.text,
     ),
+    this.#build,
     this.#properties,
     this.#triage,
     this.#backstory,
@@ -74,6 +77,7 @@ export class Ticket {
         `#${idea.id}`,
         h("span", { class: "muted" }, `${state} `, time(idea.updated)),
       );
+      redraw(this.#build, buildLink(idea));
       redraw(this.#properties, properties(idea));
       redraw(this.#triage, triageDetails(idea));
       redraw(this.#notes, noteItems(idea));
@@ -100,7 +104,7 @@ export class Ticket {
 
   #forget() {
     const sections = [this.#properties, this.#triage, this.#backstory, this.#related, this.#plans];
-    for (const part of [...sections, this.#notes, this.#history, this.#actions]) redraw(part);
+    for (const part of [...sections, this.#build, this.#notes, this.#history, this.#actions]) redraw(part);
     this.edits.forget();
   }
 

@@ -3,6 +3,7 @@
 /** @import { Lane } from "../lanes.js" */
 /** @import { Card } from "../../lib/operations.js" */
 
+import { buildMark, reviewLine } from "../../builds/mentions.js";
 import { button } from "../../components/controls.js";
 import { icon } from "../../components/icons.js";
 import { IS_READ_ONLY } from "../../lib/api.js";
@@ -57,8 +58,11 @@ const LOOK = {
         h("span", { class: "number" }, `#${card.id}`),
         h("span", { class: "clipped card-project" }, card.project && projectName(card.project)),
         waitingMark(card),
-        card.model && h("span", { title: "Model" }, card.model),
-        impactBars(card.impact),
+        // The line has no room for both, and the build's state matters more.
+        buildMark(card) ?? [
+          card.model && h("span", { title: "Model" }, card.model),
+          impactBars(card.impact),
+        ],
         sizeBadge(card.size),
       ),
       h("div", { class: "card-title", dir: "auto" }, card.title),
@@ -100,7 +104,8 @@ export function board(until) {
     },
     until,
   );
-  return frame({ title: "Board", content, controls: parkedToggle, whenEmpty: () => null }, until);
+  const lead = reviewLine(until);
+  return frame({ title: "Board", lead, content, controls: parkedToggle, whenEmpty: () => null }, until);
 }
 
 function parkedToggle() {

@@ -1,0 +1,94 @@
+/** The form that sends a build back: a note or an answer, with the comments on its lines. */
+
+/** @import { Comment, Draft } from "./drafts.js" */
+/** @import { Details } from "./review.js" */
+
+import { button, iconButton } from "../components/controls.js";
+import { fill, h, redraw } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { chordOf, isComposing } from "../lib/keys.js";
+import { watch } from "../lib/signal.js";
+import { canRetry } from "./commands.js";
+import { growingField, visiblePath } from "./parts.js";
+
+export class Feedback {
+  #note = growingField();
+  #send = h("span", { class: "contents" });
+  #total = h("summary");
+  #list = h("ul");
+  #comments = h("details", { class: "comment-list" }, this.#total, this.#list);
+  element = h(
+    "div",
+    { class: "feedback" },
+    this.#comments,
+    h("div", { class: "feedback-note" }, this.#note, this.#send),
+  );
+  #onSend;
+
+  /** @param {Draft} draft @param {() => unknown} onSend @param {AbortSignal} until */
+  constructor(draft, onSend, until) {
+    this.#onSend = onSend;
+    this.#note.addEventListener("input", () => draft.setNote(this.#note.value));
+    this.#note.addEventListener("keydown", (event) => this.#onKey(event));
+    /** @param {Comment} comment */
+    const item = (comment) => {
+      const place = `${visiblePath(comment.path)}:${comment.line}`;
+      return h(
+        "li",
+        {},
+        h("code", {}, place),
+        h("span", { class: "gap", dir: "auto" }, comment.text),
+        iconButton("close", `Remove the comment on ${place}`, () => draft.setComment(comment, "")),
+      );
+    };
+    const draw = () => {
+      const { note, comments } = draft.words.value;
+      this.#note.show(note);
+      this.#comments.hidden = comments.length === 0;
+      fill(this.#total, `${count(comments.length, "comment")} will go with the retry`);
+      redraw(this.#list, comments.map(item));
+    };
+    watch([draft.words], draw, until);
+  }
+
+  /** @param {Details} details */
+  show(details) {
+    const { field, action, isMain } = wording(details);
+    this.element.hidden = !canRetry(details);
+    this.#note.placeholder = field;
+    this.#note.setAttribute("aria-label", details.build.state === "question" ? "Answer" : "Note");
+    this.#note.fit();
+    const look = { class: isMain ? "primary" : null, "data-key": "send" };
+    redraw(this.#send, button(action, this.#onSend, look));
+  }
+
+  focus() {
+    this.#note.focus();
+  }
+
+  /** @param {KeyboardEvent} event */
+  #onKey(event) {
+    const chord = isComposing(event) ? "" : chordOf(event);
+    if (chord === "mod+enter") this.#onSend();
+    else if (chord === "escape") this.element.closest("section")?.focus({ preventScroll: true });
+    else return;
+    event.preventDefault();
+  }
+}
+
+/**
+ * Returns the form's words for a build's state, and whether sending it is the likeliest step.
+ * @param {Details} details
+ */
+function wording({ build, conflicts }) {
+  const optional = "A note for the model, if you have one";
+  if (build.state === "question") {
+    return { field: "Your answer", action: "Send the answer", isMain: true };
+  }
+  if (build.state === "waiting") return { field: optional, action: "Try now", isMain: false };
+  if (conflicts.length) return { field: optional, action: "Retry on the new base", isMain: true };
+  if (build.state === "ready") {
+    return { field: "What should change?", action: "Retry", isMain: false };
+  }
+  return { field: optional, action: "Retry", isMain: build.state === "failed" };
+}

@@ -49,6 +49,7 @@ def test_the_page_opens_from_a_plain_file_and_changes_nothing(sandbox, page):
     expect(page.locator(".related")).to_contain_text("#10")
     expect(page.get_by_label("Lane", exact=True)).to_be_disabled()
     expect(page.get_by_role("button", name="Remove", exact=True)).to_be_hidden()
+    assert "Build" not in " ".join(page.locator("a, button").all_text_contents())
     page.keyboard.press("Escape")
     for view, words in [("Groups", "In no group"), ("Timeline", "#16"), ("Flow", "Captured16")]:
         page.get_by_role("link", name=view).click()

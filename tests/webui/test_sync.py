@@ -29,6 +29,11 @@ def test_a_paired_phone_can_install_the_page_and_sees_no_settings(phone, server)
     assert [each for each in problems if each["errorId"] != "in-incognito"] == []
     assert devtools.send("Page.getAppManifest")["errors"] == []
     expect(phone.get_by_role("link", name="Settings")).to_have_count(0)
+    phone.locator("#idea-4").click(), phone.keyboard.press("?")
+    expect(phone.get_by_role("dialog")).to_contain_text("With ideas")
+    expect(phone.locator(".ticket-actions")).to_contain_text("Drop")
+    assert "Build" not in " ".join(phone.locator("a, button, .key-groups").all_text_contents())
+    phone.keyboard.press("Escape")
 
     server.call("tokens", revoke="phone")
     phone.get_by_label("Pairing link or token").fill(

@@ -18,7 +18,7 @@ export const canOpenTerminal = () => offered.value.build;
 
 /**
  * Returns whether an unattended build can be started. A failed one gives way to a new one.
- * @param {{id: number, lane: string}} idea
+ * @param {{id: number, lane: import("../ideas/lanes.js").Lane}} idea
  */
 export function canBuild(idea) {
   const state = openBuildOf(idea)?.state;

@@ -86,7 +86,9 @@ export class Decisions {
   cancel() {
     return this.#report(async () => {
       const { builds, message } = await call("cancel_build", { id: this.#id });
-      toast(builds[0].state === "discarded" ? message : `Stopped the check of #${this.#id}.`);
+      toast(
+        builds[0].state === "discarded" ? message : `#${this.#id} has stopped, and stays here.`,
+      );
     });
   }
 

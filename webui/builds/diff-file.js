@@ -65,7 +65,7 @@ export class DiffFile {
     const reserved = { "--lines": Math.min(added + removed + 1, MAX_RESERVED_LINES) };
     this.#body = h(
       "div",
-      { onclick: (event) => this.#onClick(event), onkeydown: (event) => this.#onKey(event) },
+      { onmousedown: (event) => this.#onPress(event), onkeydown: (event) => this.#onKey(event) },
       styled(h("p", { class: "diff-remark reserved" }, "Loading…"), reserved),
     );
     this.element = h("div", { class: "diff-file" }, this.#name, this.#body);
@@ -109,7 +109,7 @@ export class DiffFile {
 
   /** @param {FileDiff} diff */
   #draw({ file, hunks, is_cut }) {
-    const parts = hunks.flatMap(({ heading, lines }, at) => {
+    const parts = hunks.flatMap(({ heading, lines = [] }, at) => {
       const isAtTop = at === 0 && (lines[0].new ?? lines[0].old) === 1;
       const blocks = isAtTop ? [] : [h("div", { class: "diff-gap" }, `⋯ ${heading}`)];
       for (let start = 0; start < lines.length; start += LINES_PER_BLOCK) {
@@ -148,9 +148,15 @@ export class DiffFile {
     return row;
   }
 
-  /** @param {MouseEvent} event */
-  #onClick({ target }) {
-    if (target instanceof Element && target.matches(".gutter")) this.#comment(target.parentElement);
+  /**
+   * Does not wait for the click, by which time an empty comment has closed and the lines have moved.
+   * @param {MouseEvent} event
+   */
+  #onPress(event) {
+    const { target, button: mouseButton } = event;
+    if (mouseButton !== 0 || !(target instanceof Element && target.matches(".gutter"))) return;
+    event.preventDefault();
+    this.#comment(target.parentElement);
   }
 
   /** @param {KeyboardEvent} event */

@@ -95,7 +95,9 @@ export class Diff {
   }
 
   #loadWhenNear() {
-    const byElement = new Map(this.#files.map((file) => [/** @type {Element} */ (file.element), file]));
+    const byElement = new Map(
+      this.#files.map((file) => [/** @type {Element} */ (file.element), file]),
+    );
     /** @param {IntersectionObserverEntry[]} entries */
     const onChange = (entries) => {
       for (const { target, isIntersecting } of entries) {

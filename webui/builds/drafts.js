@@ -2,7 +2,7 @@
 
 /** @import { BuildSummary } from "../lib/operations.js" */
 
-import { Signal } from "../lib/signal.js";
+import { Signal, watch } from "../lib/signal.js";
 import { readStored, writeStored } from "../lib/storage.js";
 
 /**
@@ -16,6 +16,11 @@ import { readStored, writeStored } from "../lib/storage.js";
 /** @typedef {{note: string, comments: Comment[]}} Words */
 
 const KEY = "ideamine.reviews";
+
+/** Counts the writes, of which another tab may make some. */
+const revision = new Signal(0);
+const announceWrite = () => revision.set(revision.value + 1);
+addEventListener("storage", announceWrite);
 
 /** @returns {Record<string, Words>} */
 const readAll = () => JSON.parse(readStored(KEY) || "{}");
@@ -43,8 +48,7 @@ export class Draft {
 
   /** @param {AbortSignal} until */
   constructor(until) {
-    // Another tab may be writing the same review.
-    addEventListener("storage", () => this.#read(), { signal: until });
+    watch([revision], () => this.#read(), until);
   }
 
   get isEmpty() {
@@ -97,6 +101,6 @@ export class Draft {
   /** @param {Words} words */
   #write(words) {
     writeStored(KEY, JSON.stringify({ ...readAll(), [this.#key]: words }));
-    this.words.set(words);
+    announceWrite();
   }
 }

@@ -23,10 +23,12 @@ export class Feedback {
     this.#comments,
     h("div", { class: "feedback-note" }, this.#note, this.#send),
   );
+  #draft;
   #onSend;
 
   /** @param {Draft} draft @param {() => unknown} onSend @param {AbortSignal} until */
   constructor(draft, onSend, until) {
+    this.#draft = draft;
     this.#onSend = onSend;
     this.#note.addEventListener("input", () => draft.setNote(this.#note.value));
     this.#note.addEventListener("keydown", (event) => this.#onKey(event));
@@ -58,7 +60,7 @@ export class Feedback {
     this.#note.placeholder = field;
     this.#note.setAttribute("aria-label", details.build.state === "question" ? "Answer" : "Note");
     this.#note.fit();
-    const look = { class: isMain ? "primary" : null, "data-key": "send" };
+    const look = { class: isMain || !this.#draft.isEmpty ? "primary" : null, "data-key": "send" };
     redraw(this.#send, button(action, this.#onSend, look));
   }
 
@@ -81,7 +83,7 @@ export class Feedback {
  * @param {Details} details
  */
 function wording({ build, conflicts }) {
-  const optional = "A note for the model, if you have one";
+  const optional = "A note, if you like";
   if (build.state === "question") {
     return { field: "Your answer", action: "Send the answer", isMain: true };
   }

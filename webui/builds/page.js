@@ -3,7 +3,7 @@
 /** @import { Reply } from "../lib/api-types.js" */
 /** @import { BuildSummary } from "../lib/operations.js" */
 
-import { blank, button } from "../components/controls.js";
+import { blank, button, notice } from "../components/controls.js";
 import { keepLoaded } from "../components/loaded.js";
 import { chooseIfWide, listRow, mountByOption, panes } from "../components/panes.js";
 import { facts } from "../components/rows.js";
@@ -97,9 +97,12 @@ function reviewTab(until) {
 
   function draw() {
     const reply = listing.value;
-    content.hidden = !reply?.builds.length;
+    content.hidden = !reply?.builds.length && !route.value.options.build;
     redraw(standIn, content.hidden && emptyState(reply, problem.value, load));
-    if (!reply) return;
+    if (!reply) {
+      redraw(rows, problem.value && notice("problem", problem.value));
+      return;
+    }
     const shown = listed();
     const hidden = reply.builds.length - shown.length;
     const more = () => closedShown.set(closedShown.value + CLOSED_AT_ONCE);

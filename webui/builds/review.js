@@ -4,7 +4,7 @@
 
 import { blank, button, notice } from "../components/controls.js";
 import { spinner } from "../components/progress.js";
-import { feedCursor } from "../ideas/archive.js";
+import { feedCursor, pollError } from "../ideas/archive.js";
 import { asApiError, call } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
 import { count } from "../lib/format.js";
@@ -71,9 +71,9 @@ export class Review {
     until.addEventListener("abort", () => {
       if (onScreen.review === this) onScreen.review = null;
     });
-    const controls = [activities, this.#isSettled, this.decisions.problem, this.diff.unread];
-    watch(controls, () => this.#drawControls(), until);
-    watch([feedCursor], this.load, until);
+    const parts = [this.decisions.problem, this.diff.unread, this.draft.words];
+    watch([activities, this.#isSettled, ...parts], () => this.#drawControls(), until);
+    watch([feedCursor, pollError], this.load, until);
     const isLive = () => !this.details || this.details.build.state === "running";
     repeat(async () => isLive() && this.load(), POLL_MILLISECONDS, until);
   }
@@ -126,8 +126,8 @@ export class Review {
     this.#logs.show(details);
     this.diff.show(details);
     if (isNew) this.#settle();
-    this.#drawControls();
     this.#placeFeedback(details);
+    this.#drawControls();
   }
 
   /**
@@ -140,7 +140,6 @@ export class Review {
     this.#asking.hidden = !isAsking;
     if (isAsking && form.parentNode !== this.#asking) this.#asking.append(form);
     if (!isAsking && form.parentNode !== this.#foot) this.#buttons.before(form);
-    this.feedback.show(details);
   }
 
   #settle() {
@@ -148,8 +147,9 @@ export class Review {
     this.#isSettled.set(false);
     this.#settling = setTimeout(() => {
       if (this.until.aborted) return;
-      if (document.hidden) this.#settle();
-      else this.#isSettled.set(true);
+      const isInSight = !document.hidden && this.body.offsetParent !== null;
+      if (isInSight) this.#isSettled.set(true);
+      else this.#settle();
     }, SETTLE_MILLISECONDS);
   }
 
@@ -157,8 +157,11 @@ export class Review {
     const { details } = this;
     this.#foot.hidden = !details || details.build.state === "merged";
     if (!details) return;
+    this.feedback.show(details);
     const activity = activities.value[this.id];
-    const commands = REVIEW_COMMANDS.filter(({ isOnButton, fits }) => isOnButton && fits(details));
+    const commands = REVIEW_COMMANDS.filter(({ isOnButton, fits }) => isOnButton && fits(details))
+      // Its key still runs a check that has passed.
+      .filter((command) => command !== CHECK || details.build.check !== "passed");
     redraw(
       this.#buttons,
       commands.map((command) => this.#button(command, details)),
@@ -180,9 +183,11 @@ export class Review {
     if (command === MERGE && !isChecked) label = "Merge unchecked";
     if (command === CHECK && details.no_sandbox) label = "Check…";
     const isBusy = Boolean(activities.value[this.id]) && command !== CANCEL;
+    const isMain =
+      command === MERGE && isChecked && !details.conflicts.length && this.draft.isEmpty;
     const element = button(label, () => this.details && this.run(command, this.details), {
       icon: command.icon,
-      class: command === MERGE && isChecked && !details.conflicts.length ? "primary" : null,
+      class: isMain ? "primary" : null,
       // Not `disabled`, which would drop the focus.
       "aria-disabled": isBusy || !this.#isSettled.value,
     });

@@ -3,7 +3,7 @@
 /** @import { IconName } from "../components/icons.js" */
 /** @import { BuildSummary } from "../lib/operations.js" */
 
-import { feedCursor } from "../ideas/archive.js";
+import { feedCursor, pollError } from "../ideas/archive.js";
 import { call, IS_READ_ONLY, IS_REMOTE, ignoreFailure } from "../lib/api.js";
 import { Signal, watch } from "../lib/signal.js";
 import { coalesced } from "../lib/tasks.js";
@@ -60,7 +60,7 @@ export const refreshBuilds = coalesced(async () => {
   }
 });
 
-/** Fetches the open builds whenever the feed has moved. */
+/** Fetches the open builds whenever the feed has moved, or the app answers again. */
 export function followBuilds() {
-  if (HAS_BUILDS) watch([feedCursor], () => feedCursor.value && refreshBuilds());
+  if (HAS_BUILDS) watch([feedCursor, pollError], () => feedCursor.value && refreshBuilds());
 }

@@ -53,7 +53,8 @@ export function chooseIfWide(element, option, value) {
   // By the next frame the panes are laid out, or gone if the user is leaving them.
   requestAnimationFrame(() => {
     const isInSight = element.querySelector("section")?.offsetParent;
-    if (isInSight && !route.value.options[option]) setOptions({ [option]: value }, { replace: true });
+    if (isInSight && !route.value.options[option])
+      setOptions({ [option]: value }, { replace: true });
   });
 }
 

@@ -79,7 +79,8 @@ const CHANGES = [
     label: "Build in a terminal",
     icon: "terminal",
     chords: [],
-    fits: (card) => canOpenTerminal() && isLive(card) && !isClosed(card) && selection.value.size < 2,
+    fits: (card) =>
+      canOpenTerminal() && isLive(card) && !isClosed(card) && selection.value.size < 2,
     run: ([card]) => buildInTerminal(card),
   },
   {

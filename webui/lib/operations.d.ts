@@ -788,6 +788,7 @@ export type Operations = {
   list_builds: {
     arguments: {
       ids?: Array<number | string> | null;
+      with_closed?: boolean;
       caller?: Caller;
     };
     reply: BuildsReply;
@@ -1657,6 +1658,7 @@ export type Brain = {
 export type BuildDetails = {
   message: string;
   build: BuildSummary;
+  step: "triage" | "model" | "commit" | "check";
   target: string;
   tip: string | null;
   worktree: string | null;
@@ -1711,6 +1713,8 @@ export type BuildSummary = {
   project: string;
   runner: string;
   check: "passed" | "failed" | "unchecked";
+  has_check: boolean;
+  has_conflict: boolean;
   status: string;
   queued: string;
   updated: string;

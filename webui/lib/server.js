@@ -42,7 +42,10 @@ async function post(name, args) {
   const body = JSON.stringify(args, wellFormed);
   const reply = await fetch(`/api/${name}`, {
     method: "POST",
-    headers: { "Content-Type": "application/json", Authorization: `Bearer ${readStored(TOKEN_KEY)}` },
+    headers: {
+      "Content-Type": "application/json",
+      Authorization: `Bearer ${readStored(TOKEN_KEY)}`,
+    },
     body,
     signal: IS_REMOTE && name === "add" ? AbortSignal.timeout(CAPTURE_MILLISECONDS) : null,
     keepalive: isLeaving && body.length < KEEPALIVE_CHARACTERS,

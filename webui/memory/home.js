@@ -3,7 +3,7 @@
 /** @import { Overview } from "../lib/operations.js" */
 
 import { reviewPanel } from "../builds/mentions.js";
-import { openBuildOf } from "../builds/state.js";
+import { inStage, openBuildOf } from "../builds/state.js";
 import { barChart } from "../components/bar-chart.js";
 import { act } from "../components/changes.js";
 import { button } from "../components/controls.js";
@@ -66,7 +66,11 @@ export function home(until) {
       h("h1", {}, "Home"),
       h("a", { class: "button toolbar-end", href: "#/review" }, "Weekly review"),
     ),
-    h("div", { class: "page-scroll" }, h("div", { class: "page wide two-columns" }, reviewPanel(until), quick, slow)),
+    h(
+      "div",
+      { class: "page-scroll" },
+      h("div", { class: "page wide two-columns" }, reviewPanel(until), quick, slow),
+    ),
   );
 }
 
@@ -105,20 +109,18 @@ function nextUp({ reminders, to_resume }) {
         ),
       ),
     ),
-    ...top.map(
-      ({ uid, id, title, lane, project, model }) => {
-        const item = { kind: /** @type {const} */ ("idea"), key: uid, name: `#${id}`, title };
-        const line = facts(
-          lane === "doing" ? "In progress" : "Top of the queue",
-          project && projectName(project),
-          model,
-        );
-        return itemRow(
-          { key: uid, icon: lane, title: itemLink(item), lines: [line] },
-          resumeButton(item),
-        );
-      },
-    ),
+    ...top.map(({ uid, id, title, lane, project, model }) => {
+      const item = { kind: /** @type {const} */ ("idea"), key: uid, name: `#${id}`, title };
+      const line = facts(
+        lane === "doing" ? "In progress" : "Top of the queue",
+        project && projectName(project),
+        model,
+      );
+      return itemRow(
+        { key: uid, icon: lane, title: itemLink(item), lines: [line] },
+        resumeButton(item),
+      );
+    }),
     ...to_resume.map((item) =>
       itemRow(
         { key: item.key, icon: "note", title: itemLink(item), lines: [item.left_off] },
@@ -138,7 +140,7 @@ function nextUp({ reminders, to_resume }) {
   return itemPanel(
     "Next",
     rows,
-    "Nothing waits for you.",
+    inStage("To review").length ? "Nothing else waits for you." : "Nothing waits for you.",
     button("New idea", newIdea, { class: "ghost", icon: "plus" }),
   );
 }

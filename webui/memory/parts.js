@@ -79,7 +79,10 @@ export function resumeButton({ kind, key }, properties = {}) {
   const all = { icon: /** @type {const} */ ("play"), ...properties };
   if (!canOpenTerminal() || kind === "note") return null;
   return kind === "idea"
-    ? button("Build in a terminal", () => buildInTerminal({ uid: key }), { ...all, icon: "terminal" })
+    ? button("Build in a terminal", () => buildInTerminal({ uid: key }), {
+        ...all,
+        icon: "terminal",
+      })
     : button("Resume", resume, all);
 }
 

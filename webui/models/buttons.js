@@ -31,7 +31,9 @@ export function modelButtons(until) {
       canOpenTerminal() &&
         button("Build in a terminal", buildInTerminal, {
           icon: "terminal",
-          title: "Open Claude Code on the best idea, with the model that suits it",
+          class: "secondary",
+          title:
+            "Open Claude Code in a terminal, on the best idea and with the model that suits it",
           disabled: isWorking.value || !(waiting + queued),
         }),
       HAS_BUILDS && buildButton(),

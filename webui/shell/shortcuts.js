@@ -47,7 +47,8 @@ function actionFor(event) {
   if (chord === "?") return showKeys;
   const isContinued =
     pendingSequence.chord && event.timeStamp - pendingSequence.at < SEQUENCE_MILLISECONDS;
-  const isBesideCards = document.querySelector(".card-list") && !target.closest(".ticket, .card-list");
+  const isBesideCards =
+    document.querySelector(".card-list") && !target.closest(".ticket, .card-list");
   if (!isContinued && INTO_CARDS.includes(chord) && isBesideCards) return enterCards;
   const keys = isContinued ? `${pendingSequence.chord} ${chord}` : chord;
   const begins = SEQUENCES.some((sequence) => sequence.startsWith(`${keys} `));

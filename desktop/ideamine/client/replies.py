@@ -73,6 +73,7 @@ class Brain(Reply):
 
 class BuildDetails(Reply):
     build: BuildSummary
+    step: Literal["triage", "model", "commit", "check"]
     target: str
     tip: str | None
     worktree: str | None
@@ -127,6 +128,8 @@ class BuildSummary(TypedDict):
     project: str
     runner: str
     check: Literal["passed", "failed", "unchecked"]
+    has_check: bool
+    has_conflict: bool
     status: str
     queued: str
     updated: str

@@ -9,9 +9,12 @@ from ideamine.base.hotkeys import Hotkey
 from ideamine.base.text import clip, count, printable
 from ideamine.ideas.model import Idea
 from ideamine.tray.badge import draw_icon
+from ideamine.tray.builds import BuildActivity
 from ideamine.tray.systems.system import System
 
 _MAX_MENU_TITLE_CHARACTERS = 48
+# More are only counted, since Windows refuses a tooltip of over 127 characters.
+_MAX_BUILDS_IN_TOOLTIP = 3
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class IconState:
 
     inbox: int
     next_idea: Idea | None
+    builds: BuildActivity
     hotkey: Hotkey | None
     starts_at_login: bool
     is_watching: bool
@@ -59,10 +63,7 @@ class TrayIcon:
         label = _badge_label(state.inbox)
         if not previous or _badge_label(previous.inbox) != label:
             self._icon.icon = draw_icon(label)
-        if state.inbox:
-            self._icon.title = f"ideamine: {count(state.inbox, 'idea')} in the inbox"
-        else:
-            self._icon.title = "ideamine: inbox empty"
+        self._icon.title = _tooltip(state)
         # A new menu closes the open one, so a capture alone must not replace it.
         if not previous or _shown_in_menu(previous) != _shown_in_menu(state):
             self._icon.menu = self._build_menu(state)
@@ -80,16 +81,21 @@ class TrayIcon:
             capture_label += f" ({self._system.hotkey_label(state.hotkey)})"
         idea = state.next_idea
         if idea:
-            title = self._system.menu_text(printable(clip(idea.title, _MAX_MENU_TITLE_CHARACTERS)))
+            title = self._menu_title(idea.title)
             next_item = MenuItem(
                 f"Next: #{idea.number} {title}", opens("dashboard", f"idea/{idea.number}")
             )
         else:
             next_item = MenuItem("Next: nothing is queued", None, enabled=False)
+        build_items = [
+            MenuItem(label, opens("dashboard", view))
+            for label, view in self._build_links(state.builds)
+        ]
         return Menu(
             MenuItem(capture_label, opens("capture")),
             MenuItem("Dashboard", opens("dashboard"), default=True),
             next_item,
+            *build_items,
             Menu.SEPARATOR,
             MenuItem("Settings", opens("dashboard", "settings")),
             MenuItem(
@@ -106,6 +112,34 @@ class TrayIcon:
             MenuItem("Quit", self._actions.quit),
         )
 
+    def _build_links(self, builds: BuildActivity) -> list[tuple[str, str]]:
+        """Returns the label and the view of each menu item about builds."""
+        links = [
+            (f"Building: #{number} {self._menu_title(title)}", f"builds/{number}")
+            for number, title in builds.running
+        ]
+        if builds.pending:
+            links.append((f"{count(builds.pending, 'build')} queued or waiting", "builds"))
+        if builds.to_review:
+            links.append((f"{count(builds.to_review, 'build')} to review", "builds"))
+        return links
+
+    def _menu_title(self, title: str) -> str:
+        return self._system.menu_text(printable(clip(title, _MAX_MENU_TITLE_CHARACTERS)))
+
+
+def _tooltip(state: IconState) -> str:
+    parts = []
+    running = state.builds.running
+    if len(running) > _MAX_BUILDS_IN_TOOLTIP:
+        parts.append(f"building {count(len(running), 'idea')}")
+    elif running:
+        parts.append("building " + " and ".join(f"#{number}" for number, _ in running))
+    if state.builds.to_review:
+        parts.append(f"{count(state.builds.to_review, 'build')} to review")
+    parts.append(f"{count(state.inbox, 'idea')} in the inbox" if state.inbox else "inbox empty")
+    return f"ideamine: {', '.join(parts)}"
+
 
 def _badge_label(inbox: int) -> str:
     if inbox > 99:
@@ -116,4 +150,4 @@ def _badge_label(inbox: int) -> str:
 
 
 def _shown_in_menu(state: IconState) -> tuple[object, ...]:
-    return state.next_idea, state.hotkey, state.starts_at_login, state.is_watching
+    return state.next_idea, state.builds, state.hotkey, state.starts_at_login, state.is_watching

@@ -16,6 +16,7 @@ from ideamine.base.text import printable
 from ideamine.client.operations import Operations
 from ideamine.owner import Owner
 from ideamine.owner.timers import WorkQueue
+from ideamine.tray.builds import OpenBuilds
 from ideamine.tray.following import NewCaptures, NextIdea
 from ideamine.tray.icon import Actions, IconState, TrayIcon
 from ideamine.tray.systems.system import Release, System, Unavailable
@@ -45,6 +46,7 @@ class Shell:
         self._notices: dict[str, str] = {}
         self._captures = NewCaptures(owner.app)
         self._next = NextIdea(owner.app, self._api)
+        self._builds = OpenBuilds(owner.app)
         self._hotkey = _GlobalHotkey(system, lambda: self.show("capture"))
         self._icon: TrayIcon | None = None
         self._has_panel = False
@@ -124,6 +126,7 @@ class Shell:
         self._owner.timers.every(0.5, self._announce_captures)
         self._owner.timers.every(1, self._follow_desktop)
         self._owner.timers.every(2, self._next.catch_up)
+        self._owner.timers.every(1, self._announce_builds)
         self._owner.timers.every(3, self._announce_reminders, after=3)
 
     def _close_on_quit(self) -> None:
@@ -166,6 +169,13 @@ class Shell:
         if self._captures.inbox != inbox_before:
             self._other_queue.add(self._refresh_icon)
 
+    def _announce_builds(self) -> None:
+        before = self._builds.activity
+        for text in self._builds.catch_up():
+            self._notify(text)
+        if self._builds.activity != before:
+            self._other_queue.add(self._refresh_icon)
+
     def _announce_reminders(self) -> None:
         for reminder in self._api.announce_reminders()["reminders"]:
             self._notify(f"⏰ {reminder['text']}")
@@ -196,6 +206,7 @@ class Shell:
                 is_watching=self._app.settings.is_on("watch"),
                 inbox=self._captures.inbox,
                 next_idea=self._next.idea,
+                builds=self._builds.activity,
                 hotkey=self._hotkey.grabbed,
             )
             self._icon.show(state)

@@ -213,7 +213,9 @@ export function actionButtons(idea) {
   const title = "Build it by itself, on a branch for you to review";
   const building = [
     canBuild(idea) && button("Build", () => build(ideas), { icon: "play", title }),
-    canBuild(idea) && canOpenTerminal() && iconButton("terminal", "Build in a terminal", () => buildInTerminal(idea)),
+    canBuild(idea) &&
+      canOpenTerminal() &&
+      iconButton("terminal", "Build in a terminal", () => buildInTerminal(idea)),
   ];
   return [...steps, ...building, mover("Drop", "dropped"), ...removal];
 }

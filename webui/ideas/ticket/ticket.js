@@ -104,7 +104,8 @@ export class Ticket {
 
   #forget() {
     const sections = [this.#properties, this.#triage, this.#backstory, this.#related, this.#plans];
-    for (const part of [...sections, this.#build, this.#notes, this.#history, this.#actions]) redraw(part);
+    for (const part of [...sections, this.#build, this.#notes, this.#history, this.#actions])
+      redraw(part);
     this.edits.forget();
   }
 

@@ -105,7 +105,10 @@ export function board(until) {
     until,
   );
   const lead = reviewLine(until);
-  return frame({ title: "Board", lead, content, controls: parkedToggle, whenEmpty: () => null }, until);
+  return frame(
+    { title: "Board", lead, content, controls: parkedToggle, whenEmpty: () => null },
+    until,
+  );
 }
 
 function parkedToggle() {

@@ -3,6 +3,7 @@
 /** @import { Child } from "../../lib/dom.js" */
 /** @import { Card } from "../../lib/operations.js" */
 
+import { buildMark } from "../../builds/mentions.js";
 import { blank, button, dropdown, time } from "../../components/controls.js";
 import { icon } from "../../components/icons.js";
 import { IS_READ_ONLY } from "../../lib/api.js";
@@ -38,7 +39,7 @@ const COLUMNS = [
   {
     name: "title",
     key: (card) => card.title,
-    cell: (card) => h("span", { class: "clipped", dir: "auto" }, card.title),
+    cell: (card) => [h("span", { class: "clipped", dir: "auto" }, card.title), buildMark(card)],
   },
   {
     name: "lane",

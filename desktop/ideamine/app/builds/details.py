@@ -17,7 +17,7 @@ from ideamine.base.text import without_colours
 from ideamine.builds import setups
 from ideamine.builds.agents import agent_named
 from ideamine.builds.files import BuildFiles, read_end
-from ideamine.builds.jobs import BuildJob, BuildReport
+from ideamine.builds.jobs import BuildJob, BuildReport, Step
 from ideamine.builds.repository import diffs
 from ideamine.builds.repository.diffs import ChangedFile, FileDiff
 from ideamine.builds.repository.repository import Repository
@@ -32,6 +32,8 @@ _MAX_LINES_PRINTED = 40
 @dataclass(frozen=True, kw_only=True)
 class BuildDetails(Reply):
     build: BuildSummary
+    step: Step
+    """What it is doing, or was doing when it stopped."""
     target: str
     """The branch that it is merged into."""
     tip: str | None
@@ -78,6 +80,7 @@ def show_build(app: App, caller: Caller, *, id: Id, with_patch: bool = False) ->
                 _mark_seen(app, job)
     details = BuildDetails(
         build=summaries.summarize(app, [job])[0],
+        step=job.step,
         target=job.target,
         tip=job.tip,
         worktree=str(files.worktree) if job.is_prepared else None,

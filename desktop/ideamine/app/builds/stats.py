@@ -92,13 +92,15 @@ def builds(app: App, caller: Caller) -> BuildStatsReply:
 
 
 @operation(internal=True)
-def list_builds(app: App, caller: Caller, *, ids: Sequence[Id] | None = None) -> BuildsReply:
+def list_builds(
+    app: App, caller: Caller, *, ids: Sequence[Id] | None = None, with_closed: bool = True
+) -> BuildsReply:
     """List the last build of each of these ideas, or of every idea, without the figures."""
     if ids is not None:
         return summaries.reply(app, [summaries.find(app, reference) for reference in ids])
     with app.archive.read() as db:
         listed = [*jobs.in_states(db, jobs.IN_REVIEW), *jobs.in_states(db, jobs.UNDER_WAY)]
-        closed = jobs.in_states(db, jobs.CLOSED)
+        closed = jobs.in_states(db, jobs.CLOSED) if with_closed else []
         latest = [job for job in closed if jobs.latest_for(db, job.idea) == job]
     listed += sorted(latest, key=lambda job: job.updated, reverse=True)
     return summaries.reply(app, listed)

@@ -44,6 +44,10 @@ class BuildSummary:
     runner: str
     check: Check
     """Whether the check has passed on the branch as it is now."""
+    has_check: bool
+    """Whether its project has a check."""
+    has_conflict: bool
+    """Whether the last attempt to merge it has met a conflict."""
     status: str
     """One line on what it is doing, or on why it has stopped."""
     queued: str
@@ -84,9 +88,7 @@ def started(app: App, caller: Caller, builds: Sequence[BuildJob]) -> BuildsReply
     """Returns the reply to a request to build, with what a newcomer has to know next."""
     summaries = summarize(app, builds)
     lines = [format_list(summaries)]
-    with app.archive.read() as db:
-        has_checks = all(setups.for_project(db, job.project).check_command for job in builds)
-    if not has_checks:
+    if not all(summary.has_check for summary in summaries):
         lines.append("No check will run. `ideamine builds setup --check COMMAND` sets one.")
     if caller.source != "web":
         lines.append("Follow and review them with `ideamine builds`, or on the Builds page.")
@@ -130,6 +132,7 @@ def _summarize(db: Connection, job: BuildJob, idea: Idea) -> BuildSummary:
     check: Check = "unchecked"
     if job.last_check and job.last_check.commit == job.tip:
         check = "passed" if job.last_check.has_passed else "failed"
+    has_check = bool(setups.for_project(db, job.project).check_command)
     return BuildSummary(
         idea=idea.number,
         state=job.state,
@@ -141,7 +144,9 @@ def _summarize(db: Connection, job: BuildJob, idea: Idea) -> BuildSummary:
         project=job.project,
         runner=job.runner,
         check=check,
-        status=_status(db, job, check),
+        has_check=has_check,
+        has_conflict=job.conflict is not None,
+        status=_status(job, check, has_check=has_check),
         queued=job.queued,
         updated=job.updated,
         pull_request=job.pull_request,
@@ -149,7 +154,7 @@ def _summarize(db: Connection, job: BuildJob, idea: Idea) -> BuildSummary:
     )
 
 
-def _status(db: Connection, job: BuildJob, check: Check) -> str:
+def _status(job: BuildJob, check: Check, *, has_check: bool) -> str:
     match job.state:
         case "queued":
             return f"Queued for {job.branch}"
@@ -163,7 +168,7 @@ def _status(db: Connection, job: BuildJob, check: Check) -> str:
             return f"In conflict with {job.target}"
         case "ready" if check == "passed":
             return "The check has passed"
-        case "ready" if setups.for_project(db, job.project).check_command:
+        case "ready" if has_check:
             return "Unchecked: read the diff, then start the check"
         case "ready":
             return "Unchecked: the project has no check"

@@ -1,6 +1,7 @@
 """Takes the README's pictures of the real app: `python -m tests.screenshots`."""
 
 import random
+import shlex
 import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -8,12 +9,15 @@ from datetime import UTC, datetime, timedelta
 from ideamine.base.clock import shift_time
 from tests.benchmarks.hardship import own_account
 from tests.support.archives import THEMES
+from tests.support.builder import report, shell
 from tests.support.desktop import BOX, DASHBOARD, Desktop
 from tests.support.judge import verdict
 from tests.support.machine import Machine
+from tests.support.mock_model import MockModel
 from tests.support.sandbox import REPOSITORY
 from tests.support.transcripts import write_transcript
 from tests.support.vaults import ENGINEERING, write_notes
+from tests.support.workshop import Workshop
 
 IMAGES = REPOSITORY / "docs" / "images"
 # The project and the tag for each theme's ideas.
@@ -36,6 +40,35 @@ _CHATS = {
     1: ("Add passkeys to the sign-in page", "Registration works. Next: sign in with a passkey."),
 }
 _SECONDS_TO_SETTLE = 10
+_PLANS = """MONTHLY_CENTS = 900
+
+
+def price(seats):
+    return seats * MONTHLY_CENTS
+"""
+_YEARLY_PLANS = """MONTHLY_CENTS = 900
+YEARLY_DISCOUNT = 0.2
+
+
+def price(seats, period="month"):
+    cents = seats * MONTHLY_CENTS
+    if period == "year":
+        return round(12 * cents * (1 - YEARLY_DISCOUNT))
+    return cents
+"""
+_PLANS_TEST = """from unittest import TestCase
+
+from plans import price
+
+
+class Prices(TestCase):
+    def test_a_month(self):
+        self.assertEqual(price(2), 1800)
+"""
+_YEARLY_TEST = """
+    def test_a_year_costs_a_fifth_less(self):
+        self.assertEqual(price(1, "year"), 8640)
+"""
 
 
 def fill_two_weeks(sandbox, machine):
@@ -72,10 +105,38 @@ def fill_two_weeks(sandbox, machine):
         machine.call("recall", query=query, caller=in_the_shop)
 
 
-def take_screenshots(desktop):
+def build_overnight(sandbox, model):
+    """Leaves three real builds to review, by a scripted model. Gives the number of the first."""
+
+    def put(path, content):
+        return shell(f"printf %s {shlex.quote(content)} > {path}")
+
+    (sandbox.project / "plans.py").write_text(_PLANS)
+    (sandbox.project / "test_plans.py").write_text(_PLANS_TEST)
+    shop = Workshop(sandbox, model, check="python3 -m unittest")
+    scripts = {
+        "offer a yearly plan": (
+            put("plans.py", _YEARLY_PLANS),
+            put("test_plans.py", _PLANS_TEST + _YEARLY_TEST),
+            report(summary="`price` now takes a period. A year costs 20% less than twelve months."),
+        ),
+        "free trial": (put("trial.py", "TRIAL_DAYS = 14\n"), report(summary="Added the trial.")),
+        "two-factor": (report("question", question="Codes by email, or from an app?"),),
+    }
+    numbers = []
+    for words, steps in scripts.items():
+        (number,) = (n for n, idea in sandbox.ideas().items() if words in idea["text"])
+        sandbox.run("edit", str(number), "--lane", "do")
+        shop.script.on(words, *steps)
+        assert shop.build(number)["state"] in ("ready", "question")
+        numbers.append(number)
+    return numbers[0]
+
+
+def take_screenshots(desktop, build):
     tray = desktop.start_tray("--hidden")
     desktop.icon()
-    for view in ("home", "board"):
+    for name, view in {"home": "home", "builds": f"builds/{build}", "board": "board"}.items():
         tray.call("show", window="dashboard", view=view)
         desktop.await_focus(DASHBOARD)
         window = desktop.windows()[DASHBOARD]
@@ -86,14 +147,15 @@ def take_screenshots(desktop):
             desktop.type("make the site load quicker #perf ")
             desktop.xdotool("windowmove", desktop.windows()[BOX].id, 420, 500)
         time.sleep(_SECONDS_TO_SETTLE)
-        desktop.picture(window).save(IMAGES / f"{view}.png", optimize=True)
+        desktop.picture(window).save(IMAGES / f"{name}.png", optimize=True)
 
 
 if __name__ == "__main__":
-    with own_account() as sandbox:
+    with own_account() as sandbox, closing(MockModel()) as model:
         with closing(Machine(sandbox.home, sandbox.project)) as machine:
             fill_two_weeks(sandbox, machine)
+        build = build_overnight(sandbox, model)
         sandbox.run("install")
         sandbox.run("embed")
         with Desktop(sandbox) as desktop:
-            take_screenshots(desktop)
+            take_screenshots(desktop, build)

@@ -53,9 +53,9 @@ def test_a_project_is_set_up_from_the_empty_page(sandbox, server, visit):
     assert stored()["check"] == ""
     press(page, "Accept npm test")
     hosts = page.get_by_role("textbox", name="Hosts")
-    hosts.fill("not/a host"), hosts.press("Enter")
+    hosts.fill("what?"), hosts.press("Enter")
     expect(page.get_by_role("group", name="Hosts").locator(".problem")).to_be_visible()
-    expect(hosts).to_have_value("not/a host")
+    expect(hosts).to_have_value("what?")
     page.get_by_role("textbox", name="Folders").fill(f"{tools}\n")
     page.get_by_role("switch", name="Night shift").click()
     expect(page.get_by_role("main")).to_contain_text("The night shift itself is off")

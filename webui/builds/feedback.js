@@ -4,7 +4,7 @@
 /** @import { Details } from "./review.js" */
 
 import { button, iconButton } from "../components/controls.js";
-import { fill, h, redraw } from "../lib/dom.js";
+import { h, redraw } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { chordOf, isComposing } from "../lib/keys.js";
 import { watch } from "../lib/signal.js";
@@ -47,7 +47,7 @@ export class Feedback {
       const { note, comments } = draft.words.value;
       this.#note.show(note);
       this.#comments.hidden = comments.length === 0;
-      fill(this.#total, `${count(comments.length, "comment")} will go with the retry`);
+      redraw(this.#total, `${count(comments.length, "comment")} will go with the retry`);
       redraw(this.#list, comments.map(item));
     };
     watch([draft.words], draw, until);
@@ -57,9 +57,10 @@ export class Feedback {
   show(details) {
     const { field, action, isMain } = wording(details);
     this.element.hidden = !canRetry(details);
+    // The placeholder changes with the state, and a hidden field had no height to measure.
+    if (this.#note.placeholder !== field) requestAnimationFrame(this.#note.fit);
     this.#note.placeholder = field;
     this.#note.setAttribute("aria-label", details.build.state === "question" ? "Answer" : "Note");
-    this.#note.fit();
     const look = { class: isMain || !this.#draft.isEmpty ? "primary" : null, "data-key": "send" };
     redraw(this.#send, button(action, this.#onSend, look));
   }

@@ -114,6 +114,10 @@ export class Review {
 
   /** @param {Details} details */
   #show(details) {
+    // So that the arrows and the space bar scroll the build.
+    if (!this.details && document.activeElement === document.body) {
+      this.element.closest("section")?.focus();
+    }
     const isNew = !this.details || !isSameWork(this.details, details);
     this.details = details;
     this.body.hidden = false;
@@ -192,6 +196,7 @@ export class Review {
       "aria-disabled": isBusy || !this.#isSettled.value,
     });
     const keys = keycaps(command.chords[0]);
+    element.title = `${label} (${Array.from(keys.children, (key) => key.textContent).join("+")})`;
     keys.setAttribute("aria-hidden", "true");
     element.append(keys);
     return element;

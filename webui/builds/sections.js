@@ -18,9 +18,10 @@ import { buildAddress, setupAddress } from "./state.js";
 export function heading({ build, target, budget }) {
   const { idea, title, model, runner, cost, is_cost_estimated: isEstimated } = build;
   const spent = `${isEstimated ? "~" : ""}${dollars(cost)} of ${dollars(budget)}`;
+  const setUp = { href: setupAddress(build.project), "data-key": "project", title: "Its set-up" };
   /** @type {[string, import("../lib/dom.js").Child][]} */
   const facts = [
-    ["Project", projectName(build.project)],
+    ["Project", h("a", setUp, projectName(build.project))],
     ["Model", model && (runner === "codex" ? `Codex, for ${model}` : capitalized(model))],
     [isEstimated ? "Cost, estimated" : "Cost", cost > 0 && spent],
     ["On disk", build.disk_bytes > 0 && fileSize(build.disk_bytes)],

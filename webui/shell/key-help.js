@@ -33,17 +33,17 @@ const AMONG_CARDS = [
  * @param {string} title
  * @param {{label: string, chords: string[]}[]} commands
  */
-function group(title, commands) {
+function group(title, commands, kind = "") {
   const rows = commands
     .filter(({ chords }) => chords.length)
     .map(({ label, chords }) => h("li", {}, label, keycaps(chords[0])));
-  return rows.length > 0 && h("section", {}, h("h3", {}, title), h("ul", {}, rows));
+  return rows.length > 0 && h("section", { class: kind }, h("h3", {}, title), h("ul", {}, rows));
 }
 
 export function showKeys() {
   const title = "Keyboard shortcuts";
   const groups = [
-    group("Anywhere", [...ANYWHERE, ...APP_COMMANDS]),
+    group("Anywhere", [...ANYWHERE, ...APP_COMMANDS], "long"),
     group("Among cards", AMONG_CARDS),
     group("With ideas", IDEA_COMMANDS),
   ];

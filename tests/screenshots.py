@@ -120,13 +120,12 @@ def build_overnight(sandbox, model):
             put("test_plans.py", _PLANS_TEST + _YEARLY_TEST),
             report(summary="`price` now takes a period. A year costs 20% less than twelve months."),
         ),
-        "free trial": (put("trial.py", "TRIAL_DAYS = 14\n"), report(summary="Added the trial.")),
-        "two-factor": (report("question", question="Codes by email, or from an app?"),),
+        "the search page": (put("index.sql", "CREATE INDEX by_name ON goods (name);\n"), report()),
+        "passkeys": (report("question", question="Should passwords keep working meanwhile?"),),
     }
     numbers = []
     for words, steps in scripts.items():
         (number,) = (n for n, idea in sandbox.ideas().items() if words in idea["text"])
-        sandbox.run("edit", str(number), "--lane", "do")
         shop.script.on(words, *steps)
         assert shop.build(number)["state"] in ("ready", "question")
         numbers.append(number)

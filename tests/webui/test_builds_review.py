@@ -100,11 +100,16 @@ def test_ideas_are_queued_on_the_board_and_each_is_merged_with_one_key(
     assert_usable(page)
     widen(page)
 
-    # With time standing still, no press comes long enough after the second build has appeared.
+    # The test moves the clock, so that no press comes long enough after the second build has appeared.
     page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now() / 1000") + 60)
     page.keyboard.down("m")
-    expect(review.get_by_role("heading", level=2)).to_contain_text("#2 Add a greeting")
-    page.clock.pause_at(page.evaluate("Date.now() / 1000") + 0.2)
+
+    def has_moved_on():
+        page.clock.run_for(100)
+        return review.get_by_role("heading", name="#2 Add a greeting").count()
+
+    wait_until(has_moved_on)
     for _ in range(4):
         page.keyboard.up("m"), page.keyboard.down("m")
         page.clock.run_for(600)

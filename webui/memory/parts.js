@@ -78,12 +78,11 @@ export function resumeButton({ kind, key }, properties = {}) {
     call("open_memory", { id: key }).then(({ message }) => toast(message), toastFailure);
   const all = { icon: /** @type {const} */ ("play"), ...properties };
   if (!canOpenTerminal() || kind === "note") return null;
-  return kind === "idea"
-    ? button("Build in a terminal", () => buildInTerminal({ uid: key }), {
-        ...all,
-        icon: "terminal",
-      })
-    : button("Resume", resume, all);
+  if (kind !== "idea") return button("Resume", resume, all);
+  // The whole name would leave the row's title little room.
+  const name = "Build in a terminal";
+  const look = { ...all, icon: /** @type {const} */ ("terminal"), title: name, "aria-label": name };
+  return button("In a terminal", () => buildInTerminal({ uid: key }), look);
 }
 
 /**

@@ -50,7 +50,7 @@ def build(shop, title, *steps):
 
 
 def await_button(page, name):
-    """Until the build has been on screen for long enough to be decided on."""
+    """A build's buttons work once it has been on screen for a moment."""
     expect(page.get_by_role("button", name=name, exact=True)).to_be_enabled(timeout=60_000)
 
 
@@ -70,6 +70,7 @@ def test_ideas_are_queued_on_the_board_and_each_is_merged_with_one_key(
     page = visit()
     page.locator("#idea-1").click(modifiers=["Control"])
     page.locator("#idea-2").click(modifiers=["Control"])
+    await_button(page, "Build 2")
     page.keyboard.press("b")
     expect(page.locator("#idea-2")).to_contain_text("Queued")
     page.locator("#idea-1").get_by_text("Running").click()
@@ -100,7 +101,7 @@ def test_ideas_are_queued_on_the_board_and_each_is_merged_with_one_key(
     assert_usable(page)
     widen(page)
 
-    # The test moves the clock, so that no press comes long enough after the second build has appeared.
+    # The test moves the clock, so that each press comes soon after the second build has appeared.
     page.clock.install()
     page.clock.pause_at(page.evaluate("Date.now() / 1000") + 60)
     page.keyboard.down("m")
@@ -122,6 +123,7 @@ def test_ideas_are_queued_on_the_board_and_each_is_merged_with_one_key(
     assert shop.states() == {1: "merged", 2: "ready"}
 
     page.keyboard.up("m"), page.keyboard.press("m")
+    expect(page.locator(".review-verdict")).to_have_text("Merged into main", timeout=60_000)
     expect(page.get_by_role("group", name="To review")).to_contain_text("Nothing awaits")
     assert (sandbox.project / "prices.py").read_text() == PRICES
     assert (shop.lane(1), shop.lane(2)) == ("done", "done")

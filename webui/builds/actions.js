@@ -9,12 +9,13 @@ import { call } from "../lib/api.js";
 import { named } from "../lib/format.js";
 import { startJob } from "../lib/jobs.js";
 import { offered, runExclusively } from "../models/actions.js";
-import { buildAddress, HAS_BUILDS, openBuildOf, refreshBuilds, setupAddress } from "./state.js";
+import { buildAddress, openBuildOf, refreshBuilds, setupAddress } from "./state.js";
 
 // While the best idea is being queued, a double click must not queue the second best.
 let isQueueingBest = false;
 
 export const canOpenTerminal = () => offered.value.build;
+export const hasBuilder = () => offered.value.unattended;
 
 /**
  * Returns whether an unattended build can be started. A failed one gives way to a new one.
@@ -22,7 +23,7 @@ export const canOpenTerminal = () => offered.value.build;
  */
 export function canBuild(idea) {
   const state = openBuildOf(idea)?.state;
-  return HAS_BUILDS && OPEN_LANES.includes(idea.lane) && (!state || state === "failed");
+  return hasBuilder() && OPEN_LANES.includes(idea.lane) && (!state || state === "failed");
 }
 
 /**

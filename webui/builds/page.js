@@ -15,7 +15,7 @@ import { fileSize, number, when } from "../lib/format.js";
 import { go, route } from "../lib/route.js";
 import { Signal, watch } from "../lib/signal.js";
 import { coalesced, repeat } from "../lib/tasks.js";
-import { buildBest } from "./actions.js";
+import { buildBest, hasBuilder } from "./actions.js";
 import { onScreen } from "./commands.js";
 import { dropDraftsExceptOf } from "./drafts.js";
 import { stateBadge } from "./mentions.js";
@@ -183,8 +183,10 @@ function emptyState(reply, problem, load) {
   const element = blank(
     "branch",
     "No builds yet",
-    "Select ideas on the board and press B. Each is built on a branch of its own, checked, and listed here for you to review and merge.",
-    button("Build the best idea", buildBest, { class: "primary", icon: "play" }),
+    hasBuilder()
+      ? "Select ideas on the board and press B. Each is built on a branch of its own, checked, and listed here for you to review and merge."
+      : "Builds need Claude Code, which was not found. Install it, or choose Codex in Settings.",
+    hasBuilder() && button("Build the best idea", buildBest, { class: "primary", icon: "play" }),
     h("a", { class: "button", href: "#/builds?tab=set-up" }, "Set up a check"),
   );
   element.append(h("div", { class: "build-totals" }, totals(reply)));

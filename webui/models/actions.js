@@ -10,20 +10,30 @@ import { call, ignoreFailure, newChangeId } from "../lib/api.js";
 import { startJob } from "../lib/jobs.js";
 import { Signal } from "../lib/signal.js";
 
-/** @typedef {Omit<Reply<"offered">, "message">} Offered */
+/** @typedef {Omit<Reply<"offered">, "message"> & {unattended: boolean}} Offered */
 /** @typedef {Offered["purposes"][number]} Purpose */
 
 // Bounds what one click can cost. The button's tooltip names this number.
 const MAX_TRIAGED = 100;
 
 /** The purposes that have a program or a key. The others get no button. */
-export const offered = new Signal(/** @type {Offered} */ ({ purposes: [], build: false }));
+export const offered = new Signal(
+  /** @type {Offered} */ ({ purposes: [], build: false, unattended: false }),
+);
 /** Whether a triage or a build is under way. A second click must not start a second one. */
 export const isWorking = new Signal(false);
 
 export async function refreshOffered() {
   const reply = await call("offered").catch(ignoreFailure);
-  if (reply && JSON.stringify(reply) !== JSON.stringify(offered.value)) offered.set(reply);
+  if (!reply) return;
+  const next = { ...reply, unattended: reply.build || (await buildsWithCodex()) };
+  if (JSON.stringify(next) !== JSON.stringify(offered.value)) offered.set(next);
+}
+
+/** Whoever has chosen Codex for unattended builds needs no Claude Code. */
+async function buildsWithCodex() {
+  const reply = await call("config", { key: "build_runner" }).catch(ignoreFailure);
+  return reply?.settings[0].value === "codex";
 }
 
 /**

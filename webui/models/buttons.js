@@ -1,5 +1,12 @@
-import { build, buildBest, buildInTerminal, canBuild, canOpenTerminal } from "../builds/actions.js";
-import { HAS_BUILDS, openBuilds } from "../builds/state.js";
+import {
+  build,
+  buildBest,
+  buildInTerminal,
+  canBuild,
+  canOpenTerminal,
+  hasBuilder,
+} from "../builds/actions.js";
+import { openBuilds } from "../builds/state.js";
 import { button } from "../components/controls.js";
 import { lanes } from "../ideas/archive.js";
 import { selectedCards, selection } from "../ideas/selection.js";
@@ -36,7 +43,7 @@ export function modelButtons(until) {
             "Open Claude Code in a terminal, on the best idea and with the model that suits it",
           disabled: isWorking.value || !(waiting + queued),
         }),
-      HAS_BUILDS && buildButton(),
+      hasBuilder() && buildButton(),
     );
   }
   watch([offered, lanes, isWorking, selection, openBuilds], draw, until);

@@ -1,6 +1,6 @@
 /** Everything that a key or the palette can run. */
 
-import { buildBest, buildInTerminal, canOpenTerminal } from "../builds/actions.js";
+import { buildBest, buildInTerminal, canOpenTerminal, hasBuilder } from "../builds/actions.js";
 import { buildCommands } from "../builds/commands.js";
 import { HAS_BUILDS } from "../builds/state.js";
 import { undo } from "../ideas/actions.js";
@@ -38,6 +38,7 @@ const BUILD_BEST = {
   label: "Build the best idea",
   icon: "play",
   chords: ["b"],
+  when: hasBuilder,
   // A build costs money, so the key works only among ideas, and not in place of a chosen one.
   takesKey: () => canFilter() && !targets().length,
   run: buildBest,

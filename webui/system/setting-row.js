@@ -9,6 +9,7 @@ import { call } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
 import { capitalized } from "../lib/format.js";
 import { applyTheme } from "../lib/theme.js";
+import { refreshOffered } from "../models/actions.js";
 
 /**
  * Builds a row that shows a setting and saves each change at once.
@@ -28,6 +29,7 @@ export function settingRow(initial) {
       draw(entry);
       if (key === "theme") applyTheme(entry.value);
       refreshStatus();
+      refreshOffered();
       if (entry.problem) return notice("problem", entry.problem);
       // A switch or a list shows by itself that it has changed.
       return choices.length ? null : notice("ok", "Saved");

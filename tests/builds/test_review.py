@@ -1,6 +1,9 @@
 """What becomes of a finished build: merge, retry, discard and clean-up."""
 
 import json
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -9,6 +12,7 @@ from ideamine.app import upkeep
 from ideamine.base.clock import now
 from tests.support.builder import report, shell, write
 from tests.support.git import commit
+from tests.support.sandbox import wait_until
 from tests.support.workshop import CHECK, Workshop
 
 pytestmark = pytest.mark.slow
@@ -52,16 +56,45 @@ def test_a_conflict_changes_nothing_and_a_retry_resolves_it_on_the_new_base(sand
     assert (shop.checkout(), shop.git("rev-parse", shop.branch)) == (before, tip)
     assert shop.states() == {1: "ready"}
 
-    # The markers pass this check, so only the app can notice that the first turn has left them.
-    turns = iter(["true", "printf 'hi\\nhello\\n' > greeting.txt"])
+    # The markers pass this check, so only the app can notice that they are left.
+    shop.script.on("conflicts", report())
+    assert shop.retry(1)["status"] == "Conflict markers are left."
+    assert sandbox.json("builds", "check", "1")["builds"][0]["state"] == "failed"
 
-    def resolve(request):
-        return shell(next(turns))(request)
-
-    shop.script.on("conflicts", resolve, report())
+    shop.script.on("conflicts", shell("printf 'hi\\nhello\\n' > greeting.txt"), report())
     assert shop.retry(1)["state"] == "ready"
     sandbox.run("builds", "merge", "1")
     assert (sandbox.project / "greeting.txt").read_text() == "hi\nhello\n"
+
+
+def test_ctrl_c_ends_a_check_and_leaves_a_failed_build_failed(sandbox, shop):
+    sandbox.run("builds", "setup", "--check", "false")
+    sandbox.run("builds", "check", "1")
+    sandbox.run("builds", "setup", "--check", "touch begun; sleep 600")
+    command = [*sandbox.command(), "builds", "check", "1"]
+    with subprocess.Popen(command, env=sandbox.env, cwd=sandbox.project) as process:
+        wait_until(lambda: list(sandbox.home.glob("builds/*/worktree/begun")), "the check to begin")
+        process.send_signal(signal.SIGINT)
+    assert (shop.states(), shop.programs()) == ({1: "failed"}, [])
+
+
+def test_two_merges_at_once_both_land_and_close_even_a_dropped_idea(sandbox, shop):
+    sandbox.run("builds", "setup", "--check", "")
+    shop.add("Add a farewell")
+    shop.script.on("Add a farewell", write("farewell.txt", "bye\n"), report())
+    shop.build(2)
+    sandbox.run("drop", "2")
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda number: sandbox.run("builds", "merge", number), "12"))
+    assert shop.git("ls-files").split() == ["README.md", "farewell.txt", "greeting.txt"]
+    assert (shop.lane(1), shop.lane(2)) == ("done", "done")
+
+
+def test_a_build_is_not_called_merged_when_other_work_closes_its_idea(sandbox, shop):
+    (sandbox.project / "welcome.txt").write_text("hello\n")
+    commit(sandbox, "Greet in my own way. Closes IDEA-1")
+    assert (shop.states(), shop.lane()) == ({1: "discarded"}, "done")
+    assert shop.git("branch", "--list", shop.branch)
 
 
 def test_a_merge_never_overwrites_uncommitted_work(sandbox, shop):

@@ -71,6 +71,15 @@ def test_a_queued_build_cannot_be_merged_and_is_cancelled_without_a_trace_in_git
     assert (sandbox.ideas()[1]["lane"], git(sandbox, "branch")) == ("inbox", "* main")
 
 
+def test_a_build_that_a_restored_archive_lacks_does_not_keep_its_claim(sandbox):
+    sandbox.run("add", "new idea")
+    sandbox.run("backup")
+    sandbox.run("build", "1")
+    sandbox.run("restore")
+    assert (sandbox.ideas()[1]["lane"], sandbox.json("builds")["builds"]) == ("doing", [])
+    assert sandbox.json("build", "1")["builds"][0]["state"] == "queued"
+
+
 def test_a_set_up_changes_only_what_is_given_and_stays_on_this_machine(sandbox):
     (sandbox.project / "package.json").write_text('{"scripts": {"test": "vitest"}}')
     setup = sandbox.json("builds", "setup")["setup"]

@@ -101,12 +101,17 @@ def test_codex_builds_and_repairs_too(sandbox, model, shop):
 def test_the_diff_and_the_check_decide_and_not_the_report(sandbox, shop):
     for text in ("Boast of it", "Say nothing", "Doubt it"):
         shop.add(text)
-    shop.script.on("Boast of it", report(summary="All done, and the tests pass."))
+    (sandbox.project / "shop.py").touch()
+    commit(sandbox, "Add a module")
+    # Running the code leaves its bytecode, which is no change.
+    run = shell("python3 -c 'import shop; print(shop)'")
+    shop.script.on("Boast of it", run, report(summary="All done, and the tests pass."))
     shop.script.on("Say nothing", GREET, say("Bye."), say("Bye."))
     shop.script.on("Doubt it", GREET, report("gave_up"))
     builds = sandbox.json("build", "1", "2", "3", "--wait")["builds"]
     assert [build["state"] for build in builds] == ["failed", "ready", "ready"]
     assert builds[0]["status"] == "The model changed nothing."
+    assert "<module 'shop'" in shop.script.requests[1].said
     assert shop.lane(1) == "do"
 
     sandbox.run("builds", "setup", "--check", "")
@@ -144,6 +149,41 @@ def test_a_build_gives_up_after_three_turns_or_at_its_budget(sandbox, shop):
     assert build["branch"].endswith("-2")
 
 
+def test_a_retry_follows_the_idea_as_it_is_by_then(sandbox, shop):
+    shop.add("Do something")
+    shop.script.on("Do something", report())
+    shop.script.on("Add a greeting", GREET, report())
+    assert shop.build()["state"] == "failed"
+    sandbox.run("model", "1", "opus")
+    assert pick(shop.retry(1), "state", "model") == ["failed", "opus"]
+    sandbox.run("edit", "1", "Add a greeting")
+    assert pick(shop.retry(1, "Read it again"), "state", "model") == ["ready", "opus"]
+    assert [call["model"] for call in shop.calls()] == ["haiku", "opus", "opus"]
+
+
+def test_a_check_runs_its_own_script_and_no_model_is_paid_for_a_hidden_program(sandbox, shop):
+    program = sandbox.project / ".venv" / "bin" / "tests"
+    program.parent.mkdir(parents=True)
+    program.touch(mode=0o755)
+    sandbox.run("builds", "setup", "--check", f'"{program}"')
+    shop.add("Add a greeting")
+    shop.script.on("Add a greeting", GREET, report())
+    assert f"its sandbox hides {program}" in shop.build()["status"]
+    assert len(shop.calls()) == 1
+
+    (sandbox.user / "check.sh").write_text("cat greeting.txt\n")
+    (sandbox.user / "diary.txt").write_text("Dear diary\n")
+    sandbox.run("builds", "setup", "--check", "CI=1 sh -e ~/check.sh && cat ~/diary.txt")
+    sandbox.run("builds", "check", "1")
+    shown = shop.show()
+    assert shown["check_output"].startswith("hello\n")
+    assert "Dear diary" not in shown["check_output"]
+    assert shown["report"]["refused"] == [f"Reading {sandbox.user / 'diary.txt'}"]
+
+    sandbox.run("done", "1")
+    shop.await_state(1, "discarded")
+
+
 def test_a_question_stops_the_build_and_the_answer_resumes_its_chat(sandbox, shop):
     shop.add("Add a greeting")
     shop.script.on("Add a greeting", report("question", question="In which language?"))
@@ -151,7 +191,16 @@ def test_a_question_stops_the_build_and_the_answer_resumes_its_chat(sandbox, sho
     assert pick(shop.build(), "state", "status") == ["question", "In which language?"]
     assert "In which language?" in sandbox.run("builds", "retry", "1", check=False).stderr
 
+    # The user removes the worktree, and commits to the branch.
+    shown = shop.show()
+    shop.git("worktree", "remove", "--force", shown["worktree"])
+    shop.git("switch", shown["build"]["branch"])
+    (sandbox.project / "mine.txt").touch()
+    commit(sandbox, "Add mine")
+    shop.git("switch", "main")
+
     assert shop.retry(1, "English, please")["state"] == "ready"
+    assert [file["path"] for file in shop.show()["files"]] == ["greeting.txt", "mine.txt"]
     assert "Add a greeting" in shop.script.requests[-1].said
     assert "Add a greeting" not in shop.script.prompts[-1]
 

@@ -36,6 +36,10 @@ class Conversation:
     session_cost: float = 0
     feedback: dict[str, Any] = field(default_factory=dict)
     """What the next turn is told, by the keys that `prompts/unattended.md` explains."""
+    idea_checksum: int = 0
+    """Of the idea's words as the model was last told them."""
+    idea_model: str | None = None
+    """The model that the idea named when the session began."""
     repairs: int = 0
     """How many failed checks have gone back to a model since the user last asked for work."""
     setbacks: int = 0

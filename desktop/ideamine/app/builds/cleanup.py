@@ -8,6 +8,7 @@ from pathlib import Path
 from ideamine.app.builds import outcomes
 from ideamine.app.builds.workspace import Workspace, holding
 from ideamine.app.context import App
+from ideamine.base.caller import Caller
 from ideamine.base.clock import shift_time
 from ideamine.base.errors import IdeamineError
 from ideamine.base.files import delete_file
@@ -15,6 +16,8 @@ from ideamine.builds import jobs
 from ideamine.builds.children import Supervisor
 from ideamine.builds.files import BuildFiles
 from ideamine.builds.repository import folders
+from ideamine.ideas import claims, table
+from ideamine.ideas.editor import SYSTEM
 
 _RETENTION = timedelta(days=30)
 # How long a worker may take to notice that its build is gone.
@@ -40,8 +43,23 @@ def remove_expired(app: App, now: str) -> None:
                 outcomes.clean_up(work)
 
 
+def release_lost_claims(app: App) -> None:
+    """Queues the ideas of this machine's builds that a restored archive does not have."""
+    # Under the write lock, for the reason given in `remove_orphans`.
+    with app.editing(Caller(actor=SYSTEM), "build") as editor:
+        for idea in table.in_lanes(editor.db, ["doing"]):
+            claim = claims.claim_of(idea)
+            if not claim or claim.kind != "build" or jobs.ROWS.get(editor.db, id=claim.holder):
+                continue
+            if any(
+                folder.name.endswith(f"-{claim.holder}") for folder in app.home.builds.glob("*")
+            ):
+                editor.edit(idea, claims.release(idea, claim.holder, editor.time_after(idea)))
+
+
 def remove_orphans(app: App) -> None:
     """Removes the files of builds that the archive no longer has, such as a purged idea's."""
+    release_lost_claims(app)
     # Under the write lock, since a new build's folder is made just before its row is stored.
     with app.archive.write() as db:
         known = jobs.folders(db)

@@ -3,12 +3,15 @@
 from collections.abc import Collection
 from contextlib import suppress
 
+from filelock import FileLock
+
 from ideamine.app.builds import closing_commits, outcomes, review, scheduler, summaries
 from ideamine.app.builds.review import ReviewReply
 from ideamine.app.builds.workspace import Workspace, holding
 from ideamine.app.context import App
 from ideamine.app.jobs import as_job
 from ideamine.app.operation import Id, operation
+from ideamine.base import git
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, IdeamineError
 from ideamine.builds import jobs
@@ -37,7 +40,9 @@ def merge_build(
                 _merge(work, progress)
         scheduler.start_worker_if_due(app)  # Another build may have waited on this one.
         job = work.job
-        message = f"Merged {job.branch} into {job.target}, and closed #{work.idea.number}."
+        idea = work.idea
+        closed = f", and closed #{idea.number}" if idea.lane == "done" and not idea.removed else ""
+        message = f"Merged {job.branch} into {job.target}{closed}."
         return review.review_reply(work, message)
 
     return as_job(app, "merge", merge, wait=wait, started=ReviewReply())
@@ -51,12 +56,28 @@ def notice_merges(app: App, projects: Collection[str]) -> None:
         if not (job.project in projects and job.tip and job.has_commits):
             continue
         with suppress(IdeamineError), holding(app, job, seconds=0) as work:
+            if work.job != job:
+                continue
             # A squash or a rebase leaves none of the branch's commits, but keeps their message.
-            is_merged = work.repository.is_merged(job.tip, job.target)
-            was_squashed = job.state == "ready" and closing_commits.was_closed_by_commit(work.idea)
-            if work.job == job and (is_merged or was_squashed):
+            is_closed = closing_commits.was_closed_by_commit(work.idea)
+            if work.repository.is_merged(job.tip, job.target) or (is_closed and _has_landed(work)):
                 work.commit()  # So that removing the worktree loses nothing.
                 outcomes.mark_merged(work)
+            elif is_closed:
+                outcomes.discard(work, "A commit with other changes has closed the idea.")
+
+
+def _has_landed(work: Workspace) -> bool:
+    """Returns whether the commit that has closed a build's idea is that build's work."""
+    job = work.job
+    assert job.tip
+    if job.pull_request:  # Its review may have changed it.
+        return True
+    for tip in git.default_branch_tips(job.project) or [work.target_tip()]:
+        combined = work.repository.combine(tip, job.tip, "Compare")
+        if combined.commit and not work.repository.differs(tip, combined.commit):
+            return True
+    return False
 
 
 def _merge(work: Workspace, progress: Progress) -> None:
@@ -70,7 +91,8 @@ def _merge(work: Workspace, progress: Progress) -> None:
         if _needs_check(work, merged):
             progress.report("Running the check again")
             _check(work, base, merged)
-        with suppress(BaseMoved):
+        # One at a time, or two merges would take each other for the user's own git.
+        with suppress(BaseMoved), FileLock(work.app.home.builds / "merge.lock"):
             work.repository.land(merged, work.job.target, base)
             break
     outcomes.mark_merged(work)

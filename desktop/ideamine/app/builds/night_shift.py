@@ -1,6 +1,5 @@
 """Queues the Do lane of chosen projects between two hours, within a budget."""
 
-from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from statistics import fmean
@@ -30,18 +29,23 @@ def queue_next(app: App) -> None:
     active = [job for job in under_way if job.state != "waiting"]
     if is_model_away or len(active) >= int(app.settings.get("build_parallel")):
         return
-    budget = min(_budget_left(app, reserving=True), float(app.settings.get("build_budget")))
-    if budget <= 0:
+    full_budget = float(app.settings.get("build_budget"))
+    budget = min(_budget_left(app, reserving=True), full_budget)
+    # A small remainder would cut a build off, and grows once those that run have ended.
+    is_reserved = any(job.is_night for job in active) and budget < full_budget / 2
+    if budget <= 0 or is_reserved:
         return
     for idea in _candidates(app):
         assert idea.project
-        # Another machine may have the idea, or its repository may be gone. Without the hub, it is
-        # not known who has what.
-        with suppress(Conflict, Unreachable):
+        try:
             repository = start.open_repository(idea, Path(app.project_at(idea.project)))
             start.enqueue(app, Caller(actor=SYSTEM), idea, repository, night_budget=budget)
-            scheduler.start_worker_if_due(app)
+        except Conflict:  # Another machine has the idea, or its repository is gone.
+            continue
+        except Unreachable:  # Without the hub, it is not known who has what.
             return
+        scheduler.start_worker_if_due(app)
+        return
 
 
 def describe(app: App) -> str:

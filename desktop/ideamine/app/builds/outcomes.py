@@ -21,7 +21,7 @@ from ideamine.builds.repository import folders
 from ideamine.builds.table import Build, Outcome
 from ideamine.ideas import claims, edits, table
 from ideamine.ideas.editor import SYSTEM
-from ideamine.ideas.model import NOTE_FIELD, OPEN_LANES
+from ideamine.ideas.model import NOTE_FIELD
 from ideamine.memory.entries import Kind
 
 # How much of a model's summary goes into a note on the idea, and into the memory.
@@ -146,7 +146,7 @@ def _end(work: Workspace, state: State, outcome: Outcome | None, note: str, **fi
         at = editor.time_after(idea)
         if state != "merged":
             values = claims.release(idea, work.job.id, at)
-        elif idea.lane in (*OPEN_LANES, "skip"):
+        elif idea.lane != "done":
             values = edits.move(idea, "done", at)
         else:
             values = {}
@@ -159,7 +159,7 @@ def _end(work: Workspace, state: State, outcome: Outcome | None, note: str, **fi
 def _describe(work: Workspace, reason: str) -> str:
     idea = work.idea
     details = clip(f"{reason} {work.job.report.summary}", _MAX_SUMMARY_CHARACTERS)
-    return f"#{idea.number} {clip(idea.title, 90)}: {details}".removesuffix(": ")
+    return f"#{idea.number} {clip(masked(idea.title), 90)}: {details}".removesuffix(": ")
 
 
 def _remember(work: Workspace, kind: Kind, text: str) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ideamine.app.builds import outcomes, scheduler, steps, summaries
+from ideamine.app.builds import outcomes, reports, scheduler, steps, summaries, turns
 from ideamine.app.builds.summaries import BuildsReply
 from ideamine.app.builds.workspace import Workspace, holding
 from ideamine.app.context import App
@@ -21,7 +21,7 @@ from ideamine.base.processes import own_command
 from ideamine.base.secrets import masked, masked_data
 from ideamine.builds import jobs
 from ideamine.builds.files import BuildFiles
-from ideamine.builds.jobs import Attempt, MergeConflict, State
+from ideamine.builds.jobs import Attempt, Conversation, MergeConflict, State
 from ideamine.builds.repository.pull_requests import open_pull_request
 from ideamine.builds.sandbox import commands
 from ideamine.ideas.editor import Editor
@@ -142,6 +142,7 @@ def chat_command(work: Workspace) -> tuple[list[str], dict[str, str]]:
     """Returns the command and the environment that resume a build's chat in its worktree."""
     session = _require_chat(work)
     work.commit()  # This also repairs the worktree's link to the repository.
+    work.prepare()  # The user may have deleted the worktree.
     work.update(is_trusted=False)
     assert work.job.model
     return work.agent.chat_command(work.confinement, session, work.job.model)
@@ -150,7 +151,12 @@ def chat_command(work: Workspace) -> tuple[list[str], dict[str, str]]:
 def recheck(work: Workspace) -> None:
     """Runs the check on a finished build, in this process. The build ends as ready or failed."""
     work.update(state="running", step="check", is_recheck=True)
-    steps.advance(work)
+    try:
+        steps.advance(work)
+    except KeyboardInterrupt:
+        if work.job.is_recheck:  # Left as running, it would go on in a worker.
+            steps.stop_now(work, "Cancelled.")
+        raise
 
 
 def commit_pending(work: Workspace, reviewed: str | None) -> None:
@@ -182,7 +188,9 @@ def _retry(work: Workspace, caller: Caller, note: str, comments: Sequence[LineCo
     require_state(work, "retried", "waiting", "discarded", *jobs.IN_REVIEW)
     app = work.app
     job = work.job
+    idea = work.idea
     feedback = dict(job.conversation.feedback)
+    is_reworded = job.conversation.idea_checksum not in (0, turns.checksum(idea))
     if comments:
         feedback["comments"] = [vars(comment) for comment in comments]
     if job.state == "question":
@@ -191,7 +199,7 @@ def _retry(work: Workspace, caller: Caller, note: str, comments: Sequence[LineCo
         feedback |= {"question": job.report.question, "answer": note}
     elif note:
         feedback["note"] = note
-    elif job.state == "ready" and not (comments or job.conflict):
+    elif job.state == "ready" and not (comments or job.conflict or is_reworded):
         raise InvalidInput("Say what should change, in a note or in comments on lines.")
 
     changes: dict[str, Any] = {}
@@ -199,11 +207,24 @@ def _retry(work: Workspace, caller: Caller, note: str, comments: Sequence[LineCo
         work.files.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         work.commit()
         changes = _begin_again(work, feedback)
-    conversation = replace(work.job.conversation, feedback=masked_data(feedback), setbacks=0)
+    conversation = replace(work.job.conversation, setbacks=0, idea_checksum=turns.checksum(idea))
     if changes:
         conversation = replace(conversation, repairs=0)
+    has_new_model = _has_new_model(job, idea)
+    if has_new_model:
+        # A new session, since another model would pay to read the whole of the old one.
+        conversation = Conversation(turns=conversation.turns)
+        changes["model"] = reports.choose_model(app, idea)
+        changes["attempt"] = Attempt(number=job.attempt.number + 1)
+        feedback.pop("interrupted", None)
+    # A new session is told the task anyway.
+    if (feedback.pop("task", None) or is_reworded or not feedback) and conversation.session:
+        feedback["task"] = turns.describe_task(work)
+    conversation = replace(conversation, feedback=masked_data(feedback))
 
-    def store(editor: Editor, idea: Idea) -> None:
+    def store(editor: Editor, claimed: Idea) -> None:
+        if has_new_model and job.state not in ("failed", "discarded"):
+            outcomes.record_attempt(editor.db, work, "abandoned")
         work.update_in(
             editor.db,
             **{"report": replace(job.report, question="")} | changes,
@@ -217,6 +238,12 @@ def _retry(work: Workspace, caller: Caller, note: str, comments: Sequence[LineCo
 
     delete_file(work.files.cancel_marker)
     claims.take(app, caller, job.idea, "build", job.id, then=store)
+
+
+def _has_new_model(job: jobs.BuildJob, idea: Idea) -> bool:
+    """Returns whether the idea has been given another model since its build's session began."""
+    named = idea.triage.model if idea.triage else None
+    return bool(job.model and named) and named not in (job.model, job.conversation.idea_model)
 
 
 def _begin_again(work: Workspace, feedback: dict[str, Any]) -> dict[str, Any]:

@@ -31,7 +31,7 @@ def due_builds(app: App) -> list[BuildJob]:
     if not app.home.builds.exists():
         return []
     with app.archive.read() as db:
-        candidates = jobs.in_states(db, (*jobs.UNDER_WAY, "question"))
+        candidates = jobs.in_states(db, (*jobs.UNDER_WAY, "question", "failed"))
         due = [job for job in candidates if is_due(db, job, app.clock())]
     unattended = [job for job in due if not is_held(BuildFiles.of(app.home, job).lock())]
     return sorted(unattended, key=lambda job: job.state == "queued")
@@ -41,9 +41,11 @@ def is_due(db: Connection, job: BuildJob, now: str) -> bool:
     """Returns whether a worker has something to do for a build, if only to discard it."""
     if job.state in ("queued", "running"):
         return True
-    if job.state not in ("waiting", "question"):
+    if job.state not in ("waiting", "question", "failed"):
         return False
     idea = table.by_uid(db, job.idea)
+    if job.state == "failed":  # Once its idea is closed, nobody would come to review it.
+        return bool(idea and (idea.removed or idea.lane in ("done", "dropped")))
     if not (idea and claims.is_held_by(idea, job.id)):
         return True
     if job.state == "question":

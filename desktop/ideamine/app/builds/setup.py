@@ -14,6 +14,7 @@ from ideamine.base import projects
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.builds import setups
+from ideamine.builds.check_paths import find_paths
 from ideamine.builds.sandbox import commands
 from ideamine.builds.setups import Setup
 from ideamine.builds.suggestions import suggest_commands
@@ -142,11 +143,12 @@ def _format(app: App, setup: ProjectSetup) -> str:
         night = "yes"
         if not app.settings.is_on("night_shift"):
             night += ", once you run `ideamine config night_shift on`"
+    scripts = find_paths(setup.check).scripts
     rows = {
         "install": setup.install or _format_missing(setup.suggested_install),
         "check": setup.check or _format_missing(setup.suggested_check),
         "network": ", ".join(setup.hosts) or "none",
-        "reads": ", ".join(["its worktree", "the toolchain", *setup.readable]),
+        "reads": ", ".join(["its worktree", "the toolchain", *scripts, *setup.readable]),
         "night": night,
     }
     lines = [setup.project, *(f"  {name:<9}{value}" for name, value in rows.items())]

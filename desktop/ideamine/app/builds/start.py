@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ideamine.app.builds import outcomes, reports, scheduler, summaries
+from ideamine.app.builds import cleanup, outcomes, reports, scheduler, summaries
 from ideamine.app.builds.summaries import BuildsReply
 from ideamine.app.builds.workspace import Stopped, holding
 from ideamine.app.context import App
@@ -30,6 +30,7 @@ def build(app: App, caller: Caller, *, ids: Sequence[Id] = ()) -> BuildsReply:
 
     An idea whose build is under way or awaits review keeps that build.
     """
+    cleanup.release_lost_claims(app)
     with app.archive.read() as db:
         ideas = table.resolve_references(db, ids)
         repeated = jobs.ROWS.find(db, request=caller.change_id)

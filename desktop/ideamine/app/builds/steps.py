@@ -29,6 +29,8 @@ from ideamine.models.runner import ModelFailure
 _log = logging.getLogger(__name__)
 # About 2,000 tokens of a failed check go back to the model.
 _MAX_FEEDBACK_BYTES = 8_000
+_CHECK_FAILED = "The check has failed."
+_MARKERS_LEFT = "Conflict markers are left."
 
 
 def advance(work: Workspace) -> None:
@@ -57,9 +59,19 @@ def advance(work: Workspace) -> None:
 
 def stop_now(work: Workspace, reason: str) -> None:
     """Ends what a build is doing. That discards it, unless it was only being checked again."""
-    if work.job.is_recheck:
+    job = work.job
+    if job.is_recheck:
         work.end_processes()
-        outcomes.make_ready(work)
+        with suppress(IdeamineError):  # A check whose process was killed has not done this.
+            if job.is_prepared:
+                work.worktree.remember_litter()
+        check = job.last_check
+        if job.conflict and job.conflict.base:
+            outcomes.fail(work, _MARKERS_LEFT)
+        elif check and check.commit == job.tip and not check.has_passed:
+            outcomes.fail(work, _CHECK_FAILED)
+        else:
+            outcomes.make_ready(work)
         delete_file(work.files.cancel_marker)
         return
     with suppress(IdeamineError):  # Its repository may be gone.
@@ -131,11 +143,14 @@ def _commit(work: Workspace) -> None:
 def _check(work: Workspace) -> None:
     """Runs the check if it may run, and hands a failure back to a model."""
     job = work.job
-    if job.conflict and not job.is_recheck:
+    if job.conflict and job.conflict.base:
         work.prepare()
         unresolved = work.worktree.has_conflict_markers(job.conflict.paths)
+        if unresolved and job.is_recheck:
+            outcomes.fail(work, _MARKERS_LEFT)
+            return
         if unresolved:
-            _repair(work, {"conflicts": unresolved}, "Conflict markers are left.")
+            _repair(work, {"conflicts": unresolved}, _MARKERS_LEFT)
             return
         work.update(conflict=None)
     has_sandbox = not commands.problem()
@@ -143,9 +158,9 @@ def _check(work: Workspace) -> None:
     if not may_run or work.run_check(confined=has_sandbox):
         outcomes.make_ready(work)
     elif job.is_recheck:
-        outcomes.fail(work, "The check has failed. A retry hands its output to the model.")
+        outcomes.fail(work, f"{_CHECK_FAILED} A retry hands its output to the model.")
     else:
-        _repair(work, check_feedback(work), "The check has failed.")
+        _repair(work, check_feedback(work), _CHECK_FAILED)
 
 
 def _repair(work: Workspace, feedback: dict[str, Any], reason: str) -> None:

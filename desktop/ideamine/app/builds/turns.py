@@ -1,5 +1,6 @@
 """The step in which a build's model works: what it is told, what it costs and how it ends."""
 
+import zlib
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -13,7 +14,9 @@ from ideamine.base.secrets import masked
 from ideamine.base.text import cut
 from ideamine.builds.agents.turn import Spent, Turn, TurnResult
 from ideamine.builds.jobs import BuildReport
+from ideamine.builds.repository import folders
 from ideamine.builds.table import Tokens
+from ideamine.ideas.model import Idea
 from ideamine.models import ledger
 from ideamine.models.runner import ModelFailure, Usage
 
@@ -76,6 +79,18 @@ def wait_out(work: Workspace, failure: ModelFailure, *, is_transient: bool) -> b
     return True
 
 
+def describe_task(work: Workspace) -> dict[str, object]:
+    """Returns what the model is told of the idea as it is now."""
+    idea = work.idea
+    return go.describe_task(idea, backstory.load_backstory(work.app, idea))
+
+
+def checksum(idea: Idea) -> int:
+    """Returns a number that changes when an idea is reworded."""
+    brief = idea.triage.brief if idea.triage else ""
+    return zlib.crc32(ascii([idea.title, idea.text, brief]).encode())
+
+
 def _begin(work: Workspace) -> None:
     """Opens the next turn in the ledger. It is stored first, so that a kill cannot hide a call."""
     job = work.job
@@ -84,6 +99,13 @@ def _begin(work: Workspace) -> None:
     problem = work.agent.sandbox_problem()
     if problem:
         report = work.report_with(notice=f"The model could only read and edit files. {problem}")
+    conversation = replace(job.conversation, turns=job.conversation.turns + 1)
+    if not conversation.session:
+        idea = work.idea
+        named = idea.triage.model if idea.triage else None
+        conversation = replace(conversation, idea_checksum=checksum(idea), idea_model=named)
+    # With an archive from a backup, a turn of this number may be there, and would pass for ours.
+    folders.remove_tree(work.files.turn(conversation.turns))
     now = work.app.clock()
     purpose = "night shift" if job.is_night else "build"
     with work.app.archive.write() as db:
@@ -91,7 +113,7 @@ def _begin(work: Workspace) -> None:
         call = ledger.begin(db, now, purpose, job.runner, job.model, background=False)
         work.update_in(
             db,
-            conversation=replace(job.conversation, turns=job.conversation.turns + 1, call=call),
+            conversation=replace(conversation, call=call),
             attempt=replace(job.attempt, started=job.attempt.started or now),
             report=report,
             is_trusted=False,
@@ -107,8 +129,7 @@ def _describe(work: Workspace) -> Turn:
     folder.mkdir(exist_ok=True)
     message: dict[str, Any] = {}
     if not conversation.session:
-        idea = work.idea
-        message["task"] = go.describe_task(idea, backstory.load_backstory(work.app, idea))
+        message["task"] = describe_task(work)
         message["check_command"] = work.setup.check_command or None
         if job.has_commits:
             message["earlier_work"] = {"BASE": job.base, "summary": job.report.summary}

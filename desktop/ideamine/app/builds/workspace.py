@@ -1,5 +1,6 @@
 """One build in the hands of one process: its row, its worktree and its commands."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from ideamine.base.text import clip
 from ideamine.builds import jobs, setups
 from ideamine.builds.agents import agent_named, placeholders
 from ideamine.builds.agents.turn import Agent
+from ideamine.builds.check_paths import find_paths
 from ideamine.builds.children import Supervisor
 from ideamine.builds.files import BuildFiles
 from ideamine.builds.jobs import BuildJob, CheckResult
@@ -26,7 +28,7 @@ from ideamine.builds.repository.repository import Repository
 from ideamine.builds.repository.worktree import Worktree
 from ideamine.builds.sandbox import commands
 from ideamine.builds.sandbox.confinement import Confinement
-from ideamine.builds.sandbox.toolchain import confine
+from ideamine.builds.sandbox.toolchain import confine, is_open
 from ideamine.ideas import claims, table
 from ideamine.ideas.model import Idea
 
@@ -40,6 +42,8 @@ _MAX_GAP_SECONDS = 5
 _MAX_REFUSALS = 50
 # Git's tools cut a longer subject line.
 _MAX_SUBJECT_CHARACTERS = 72
+# A shell's exit code for a program that it cannot find.
+_NOT_FOUND = 127
 
 
 class Stopped(Conflict):
@@ -122,16 +126,17 @@ class Workspace:
     @cached_property
     def confinement(self) -> Confinement:
         setup = self.setup
+        check = find_paths(setup.check_command)
         self.files.scratch.mkdir(exist_ok=True)
         return confine(
             worktree=self.files.worktree,
             scratch=self.files.scratch,
             checkout=Path(self.job.project),
             git_dir=self.repository.git_dir,
-            granted_folders=setup.readable,
+            granted_folders=[*setup.readable, *check.scripts],
             hosts=setup.hosts,
             private=[self.app.home.folder, self.app.home.state],
-            search_path=setup.search_path,
+            search_path=os.pathsep.join([setup.search_path, *check.tool_folders]),
         )
 
     def target_tip(self) -> str:
@@ -191,6 +196,7 @@ class Workspace:
         if self.job.is_prepared and self.worktree.exists():
             return
         self.end_processes()
+        self._follow_branch()
         self.update(is_prepared=False, base=self.job.base or self.target_tip())
         conflict = self.job.conflict
         base = (conflict and conflict.base) or self.job.base
@@ -219,7 +225,7 @@ class Workspace:
             return
         placeholders.remove(self.files.worktree)  # A chat that was killed leaves them.
         idea = self.idea
-        subject = clip(idea.title, _MAX_SUBJECT_CHARACTERS)
+        subject = clip(masked(idea.title), _MAX_SUBJECT_CHARACTERS)
         message = "\n\n".join(filter(None, [subject, description, f"Closes IDEA-{idea.number}"]))
         conflict = job.conflict
         new_base = conflict.base if conflict and conflict.tree else None
@@ -245,7 +251,16 @@ class Workspace:
                 command, self.confinement, supervisor, log=log, confined=confined
             )
             has_passed = result.exit_code == 0
-            report = self.report_with(refused=result.refused)
+            hidden = self._hidden_paths(command) if confined and not has_passed else []
+            if hidden and result.exit_code == _NOT_FOUND:  # No model could mend that.
+                raise Conflict(
+                    f"The check cannot run, since its sandbox hides {', '.join(hidden)}. Name a "
+                    "program of the project by its relative path, or grant its folder with "
+                    "`ideamine builds setup --read FOLDER`. "
+                    f"Then run `ideamine builds check {self.idea.number}`."
+                )
+            refused = [*result.refused, *(f"Reading {path}" for path in hidden)]
+            report = self.report_with(refused=refused)
         except TimedOut as error:
             with log.open("a", encoding="utf-8") as file:
                 file.write(f"\n{error}\n")
@@ -272,6 +287,11 @@ class Workspace:
         folders.remove_tree(self.files.scratch)
         folders.remove_tree(self.files.agent)
         self.update(is_prepared=False, disk_bytes=0)
+
+    def _hidden_paths(self, command: str) -> list[str]:
+        """Returns what a command names, but would find missing in the sandbox."""
+        named = find_paths(command).named
+        return [str(path) for path in named if not is_open(path.resolve(), self.confinement)]
 
     def _follow_branch(self) -> None:
         """Takes up commits that the user has put on the branch while it had no worktree."""

@@ -29,6 +29,8 @@ _CACHES = {
     "GOCACHE": "go-build",
     "MISE_CACHE_DIR": "mise",
     "PIP_CACHE_DIR": "pip",
+    # In the worktree, a project that does not ignore `__pycache__` would have it committed.
+    "PYTHONPYCACHEPREFIX": "python",
     "UV_CACHE_DIR": "uv",
     "npm_config_cache": "npm",
 }

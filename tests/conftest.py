@@ -10,6 +10,7 @@ import pytest
 from tests.support import forking
 from tests.support.claude import Claude
 from tests.support.embedding_server import EmbeddingServer
+from tests.support.github import serving as serving_github
 from tests.support.internet import Internet
 from tests.support.machine import Machine
 from tests.support.mock_model import MockModel
@@ -61,6 +62,12 @@ def internet(sandbox):
     with closing(Internet()) as internet:
         internet.stand_in(sandbox)
         yield internet
+
+
+@pytest.fixture
+def github(sandbox):
+    with serving_github(sandbox) as server:
+        yield server
 
 
 @pytest.fixture

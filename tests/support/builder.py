@@ -156,7 +156,7 @@ def is_codex(request):
 
 
 def worktree_of(request):
-    pattern = r"<cwd>(.*)</cwd>" if is_codex(request) else r"(?i)working directory: (.*)"
+    pattern = r"<cwd>(.*)</cwd>" if is_codex(request) else r"(?i)working directory: (/.*)"
     return Path(re.findall(pattern, request.said)[-1].replace("&apos;", "'"))
 
 

@@ -8,7 +8,6 @@ from unittest import mock
 import pytest
 from playwright.sync_api import expect
 
-from tests.builds import test_repository_pull_requests as pull_requests
 from tests.support.browser import assert_usable, press
 from tests.support.builder import Hang, report, shell, usage_limit, use_subscription, write
 from tests.support.git import commit
@@ -16,8 +15,6 @@ from tests.support.sandbox import wait_until
 from tests.support.workshop import Workshop
 
 pytestmark = pytest.mark.slow
-
-github = pull_requests.github
 
 MARKUP = "<img src=x onerror=alert(1)>"
 PRICES = f'def total(prices):\n    # {MARKUP}\n    return sum(prices) * 2 + "\u202e"\n'

@@ -35,11 +35,19 @@ _TERMINAL_APPLESCRIPT = (
 )
 
 
-def open_with(command: Sequence[str], folder: str) -> None:
+def open_with(command: Sequence[str], folder: str, by_hand: str) -> None:
     """Runs a command in a new terminal window. Raises Conflict if none can be opened.
 
+    `by_hand` is what the user can then type instead.
     Keep users' text out of `command`: on macOS it passes through a shell.
     """
+    try:
+        _open(command, folder)
+    except Conflict as error:
+        raise Conflict(f"{error} Run `{by_hand}` in a terminal, or set TERMINAL.") from None
+
+
+def _open(command: Sequence[str], folder: str) -> None:
     if sys.platform == "win32":
         subprocess.Popen(command, cwd=folder, creationflags=subprocess.CREATE_NEW_CONSOLE)
     elif sys.platform == "darwin":
@@ -55,10 +63,7 @@ def _launch(launcher: Sequence[str], folder: str) -> None:
     with suppress(subprocess.TimeoutExpired):
         status = start_detached(launcher, os.environ, cwd=folder).wait(timeout=1)
         if status != 0:
-            raise Conflict(
-                f"{launcher[0]} opened no terminal (exit code {status}). "
-                "Run `ideamine go` in a terminal, or set TERMINAL to another."
-            )
+            raise Conflict(f"{launcher[0]} opened no terminal (exit code {status}).")
 
 
 def _linux_terminal() -> list[str]:
@@ -72,6 +77,4 @@ def _linux_terminal() -> list[str]:
     for name in names:
         if program := shutil.which(name):
             return [program, *_LINUX_TERMINALS.get(os.path.basename(name), ("-e",))]
-    raise Conflict(
-        "No terminal window can be opened here. Run `ideamine go` in a terminal, or set TERMINAL."
-    )
+    raise Conflict("No terminal window can be opened here.")

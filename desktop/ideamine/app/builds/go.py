@@ -168,7 +168,9 @@ def _open_build(app: App, caller: Caller, reference: Id | None, progress: Progre
     folder = plan.require_folder()
     again = ("go", str(idea.number), "--opened", "--session", session)
     try:
-        terminals.open_with(own_command("--home", str(app.home.folder), *again), folder)
+        terminals.open_with(
+            own_command("--home", str(app.home.folder), *again), folder, "ideamine go"
+        )
     except Exception:
         claims.take_back(app, caller, idea.uid, session)
         raise

@@ -134,7 +134,7 @@ def open_build_chat(app: App, caller: Caller, *, id: Id) -> Reply:
         _require_chat(work)
         number = str(work.idea.number)
     command = own_command("--home", str(app.home.folder), "builds", "chat", number, "--opened")
-    terminals.open_with(command, work.job.project)
+    terminals.open_with(command, work.job.project, f"ideamine builds chat {number}")
     return Reply(message=f"Opened the chat of #{number} in a terminal.")
 
 

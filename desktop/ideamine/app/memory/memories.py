@@ -143,7 +143,7 @@ def open_memory(app: App, caller: Caller, *, id: str) -> Reply:
     folder = memory_lookup.folder_to_resume_in(memory)
     ClaudeCli(app.settings).program()  # If Claude Code is missing, fail before a terminal opens.
     command = own_command("--home", str(app.home.folder), "resume", "--open", "--opened", memory.id)
-    terminals.open_with(command, folder)
+    terminals.open_with(command, folder, f"ideamine resume --open {memory.id}")
     return Reply(message=f'Opened Claude Code in {folder} for "{clip(memory.title, 60)}".')
 
 

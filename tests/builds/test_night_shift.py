@@ -107,5 +107,13 @@ def test_a_build_of_an_idea_that_waits_on_another_starts_once_that_is_merged(
     shop.script.on("Copy the greeting", shell("cp greeting.txt copy.txt"), report())
     builds = sandbox.json("build", "2", "1", "--wait")["builds"]
     assert [build["state"] for build in builds] == ["waiting", "ready"]
-    sandbox.run("builds", "merge", "1")
+
+    # As through a pull request, so that the local main is behind.
+    git(sandbox, "clone", "--bare", sandbox.project, remote := sandbox.user / "remote.git")
+    shop.git("remote", "add", "origin", remote)
+    shop.git("push", "--set-upstream", "origin", "main")
+    shop.git("push", "origin", f"{builds[1]['branch']}:main")
     shop.await_state(2, "ready")
+    assert [file["path"] for file in shop.show(2)["files"]] == ["copy.txt"]
+    sandbox.run("builds", "merge", "2")
+    assert (sandbox.project / "copy.txt").read_text() == "hello\n"

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from ideamine.app import upkeep
 from ideamine.base.clock import now
@@ -78,11 +79,27 @@ def test_ctrl_c_ends_a_check_and_leaves_a_failed_build_failed(sandbox, shop):
     assert (shop.states(), shop.programs()) == ({1: "failed"}, [])
 
 
+def test_a_merge_that_was_killed_in_its_check_can_be_repeated_at_once(sandbox, shop):
+    sandbox.run("builds", "setup", "--check", "touch litter; sleep 600")
+    command = [*sandbox.command(), "builds", "merge", "1"]
+    with subprocess.Popen(command, env=sandbox.env, cwd=sandbox.project) as process:
+        wait_until(lambda: list(sandbox.home.glob("builds/*/worktree/litter")), "the check")
+        # With no free slot, no worker takes the check over.
+        with FileLock(sandbox.home / "builds" / "slot-1.lock"):
+            process.kill()
+            sandbox.run("builds", "setup", "--check", "true")
+            sandbox.run("builds", "merge", "1")
+    assert shop.git("ls-files").split() == ["README.md", "greeting.txt"]
+
+
 def test_two_merges_at_once_both_land_and_close_even_a_dropped_idea(sandbox, shop):
     sandbox.run("builds", "setup", "--check", "")
     shop.add("Add a farewell")
     shop.script.on("Add a farewell", write("farewell.txt", "bye\n"), report())
     shop.build(2)
+    sandbox.run("rm", "2")
+    assert "is removed" in sandbox.run("builds", "merge", "2", check=False).stderr
+    sandbox.run("undo", "2")
     sandbox.run("drop", "2")
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda number: sandbox.run("builds", "merge", number), "12"))

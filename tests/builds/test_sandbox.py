@@ -368,7 +368,7 @@ run_check("setsid sleep 600 & touch started; wait", {build.confine()!r},
 """
     worker = sandbox.start([sys.executable, "-c", script])
     wait_until((build.worktree / "started").exists)
-    assert "sleep" in [process.name() for process in build.supervisor.find_all()]
+    wait_until(lambda: "sleep" in [process.name() for process in build.supervisor.find_all()])
     worker.kill()
     wait_until(lambda: not build.supervisor.find_all(), "the check to end")
 

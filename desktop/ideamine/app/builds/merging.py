@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from filelock import FileLock
 
-from ideamine.app.builds import closing_commits, outcomes, review, scheduler, summaries
+from ideamine.app.builds import closing_commits, outcomes, review, scheduler, steps, summaries
 from ideamine.app.builds.review import ReviewReply
 from ideamine.app.builds.workspace import Workspace, holding
 from ideamine.app.context import App
@@ -34,15 +34,16 @@ def merge_build(
 
     def merge(progress: Progress) -> ReviewReply:
         with holding(app, summaries.find(app, id)) as work:
+            if work.job.is_recheck:  # An earlier merge was killed in its check.
+                steps.stop_now(work, "Cancelled.")
             if work.job.state != "merged":
+                _require_idea(work)
                 review.require_state(work, "merged", "ready")
                 review.commit_pending(work, tip)
                 _merge(work, progress)
         scheduler.start_worker_if_due(app)  # Another build may have waited on this one.
         job = work.job
-        idea = work.idea
-        closed = f", and closed #{idea.number}" if idea.lane == "done" and not idea.removed else ""
-        message = f"Merged {job.branch} into {job.target}{closed}."
+        message = f"Merged {job.branch} into {job.target}, and closed #{work.idea.number}."
         return review.review_reply(work, message)
 
     return as_job(app, "merge", merge, wait=wait, started=ReviewReply())
@@ -78,6 +79,13 @@ def _has_landed(work: Workspace) -> bool:
         if combined.commit and not work.repository.differs(tip, combined.commit):
             return True
     return False
+
+
+def _require_idea(work: Workspace) -> None:
+    """Raises Conflict if the idea is removed, since a merge could not close it."""
+    idea = work.idea
+    if idea.removed:
+        raise Conflict(f"#{idea.number} is removed. `ideamine undo {idea.number}` brings it back.")
 
 
 def _merge(work: Workspace, progress: Progress) -> None:

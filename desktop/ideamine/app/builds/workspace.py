@@ -13,6 +13,7 @@ from typing import Any
 from filelock import Timeout
 
 from ideamine.app.context import App
+from ideamine.base import git
 from ideamine.base.errors import Conflict, IdeamineError
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
@@ -197,7 +198,7 @@ class Workspace:
             return
         self.end_processes()
         self._follow_branch()
-        self.update(is_prepared=False, base=self.job.base or self.target_tip())
+        self.update(is_prepared=False, base=self.job.base or self._first_base())
         conflict = self.job.conflict
         base = (conflict and conflict.base) or self.job.base
         assert base
@@ -287,6 +288,16 @@ class Workspace:
         folders.remove_tree(self.files.scratch)
         folders.remove_tree(self.files.agent)
         self.update(is_prepared=False, disk_bytes=0)
+
+    def _first_base(self) -> str:
+        """Returns the commit that a new build starts from."""
+        tip = self.target_tip()
+        if self.idea.waits_on:
+            # What it has waited on may have been merged on the remote, and not yet pulled.
+            for fetched in git.default_branch_tips(self.job.project):
+                if self.repository.is_ancestor(tip, fetched):
+                    tip = fetched
+        return tip
 
     def _hidden_paths(self, command: str) -> list[str]:
         """Returns what a command names, but would find missing in the sandbox."""

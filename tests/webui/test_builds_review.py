@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from tests.support.browser import assert_usable, press
 from tests.support.builder import Hang, report, shell, usage_limit, use_subscription, write
 from tests.support.git import commit
+from tests.support.github import URL
 from tests.support.sandbox import wait_until
 from tests.support.workshop import Workshop
 
@@ -224,8 +225,8 @@ def test_a_pull_request_is_a_link_only_if_it_is_a_web_address(sandbox, shop, git
     shop.git("init", "--bare", sandbox.root / "remote")
     shop.git("remote", "add", "origin", "https://github.com/example/shop.git")
     shop.git("config", "remote.origin.pushurl", sandbox.root / "remote")
-    for address, links in ((pull_requests.URL, 1), ("javascript:alert(1)", 0)):
-        with mock.patch.object(pull_requests, "URL", address):
+    for address, links in ((URL, 1), ("javascript:alert(1)", 0)):
+        with mock.patch("tests.support.github.URL", address):
             press(page, "Pull request")
             expect(page.locator(".review-heading")).to_contain_text(address)
         assert page.get_by_role("link", name=address).count() == links

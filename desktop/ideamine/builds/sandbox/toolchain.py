@@ -29,8 +29,6 @@ _CACHES = {
     "GOCACHE": "go-build",
     "MISE_CACHE_DIR": "mise",
     "PIP_CACHE_DIR": "pip",
-    # In the worktree, a project that does not ignore `__pycache__` would have it committed.
-    "PYTHONPYCACHEPREFIX": "python",
     "UV_CACHE_DIR": "uv",
     "npm_config_cache": "npm",
 }
@@ -125,6 +123,9 @@ def environment(confinement: Confinement) -> dict[str, str]:
         # Test runners then run once, and neither watch files nor ask.
         "CI": "true",
         "NO_COLOR": "1",
+        # A project that does not ignore `__pycache__` would have it committed. And Python misses
+        # a repair that keeps a file's size, if it comes within the same second.
+        "PYTHONDONTWRITEBYTECODE": "1",
         # Its look for a newer version would be shown as a refused host.
         "npm_config_update_notifier": "false",
         # Maven rejects files from a mirror that it does not know of, and its settings are closed.

@@ -27,3 +27,15 @@ def test_a_shim_from_npm_is_found_and_run_though_it_is_not_on_the_path(sandbox):
     (shim := sandbox.user / name).parent.mkdir(parents=True)
     shim.write_text(script), shim.chmod(0o755)
     assert processes.program_version(processes.find_program("agent")) == (2, 1, 358)
+
+
+def test_a_program_in_the_current_folder_is_not_taken_for_an_installed_one(sandbox, monkeypatch):
+    name = "agent.cmd" if IS_WINDOWS else "agent"
+    installed = sandbox.user / ".local" / "bin" / name
+    installed.parent.mkdir(parents=True, exist_ok=True)
+    (sandbox.project / name).touch(0o755)
+    monkeypatch.chdir(sandbox.project)
+    assert processes.find_program("agent") is None
+    installed.touch(0o755)
+    assert installed.samefile(processes.find_program("agent"))
+    assert installed.samefile(processes.find_program(name))

@@ -67,7 +67,15 @@ def find_program(name: str) -> str | None:
     for pattern in _USER_BIN_FOLDERS:
         folders.extend(str(folder) for folder in Path.home().glob(pattern))
     folders.extend(_SYSTEM_BIN_FOLDERS)
-    program = shutil.which(os.path.expanduser(name), path=os.pathsep.join(folders))
+    name = os.path.expanduser(name)
+    if sys.platform == "win32" and not os.path.dirname(name):
+        # There, `which` also looks in the current folder, where a model may have left a `git.cmd`.
+        endings = os.environ.get("PATHEXT", ".EXE;.CMD").upper().strip(";").split(";")
+        if name.upper().endswith(tuple(endings)):
+            endings = [""]
+        files = (os.path.join(folder, name + ending) for folder in folders for ending in endings)
+        return next(filter(os.path.isfile, filter(os.path.isabs, files)), None)
+    program = shutil.which(name, path=os.pathsep.join(folders))
     if not program:
         return None
     return os.path.abspath(program)

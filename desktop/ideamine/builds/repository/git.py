@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -77,7 +78,9 @@ class Git:
         """Reads the settings, and switches off each hook, filter and merge driver in them."""
         config = {}
         for record in cls(git_dir, work_tree).output("config", "--list", "-z").split(b"\0"):
-            key, has_value, value = os.fsdecode(record).partition("\n")
+            # Not `os.fsdecode`, which on Windows refuses a file that was saved in a code page.
+            text = record.decode(sys.getfilesystemencoding(), "surrogateescape")
+            key, has_value, value = text.partition("\n")
             config[key] = value if has_value else "true"
         git = cls(git_dir, work_tree, config)
         # Nothing can exist below a file, and git-lfs cannot install its hooks there either.

@@ -5,7 +5,7 @@ from build_installer import install_on_windows_python
 from wine import Wine
 
 # Wine takes seconds to start a process, so only what touches files and locks runs here.
-PORTABLE = """tests/base tests/store tests/claude_code
+PORTABLE = """tests/base tests/store tests/claude_code tests/builds/test_portable.py
     tests/ideas/test_exchange.py tests/ideas/test_parsing.py tests/ideas/test_phases.py
     tests/interop/test_ideas_json.py tests/interop/test_masked_versions.py
     tests/interop/test_shared_home.py""".split()

@@ -96,6 +96,16 @@ def delete_folder(path: Path) -> None:
     retry_if_in_use(lambda: shutil.rmtree(path))
 
 
+def long_path(path: Path) -> Path:
+    """Returns a path in the form that Windows accepts beyond 260 characters."""
+    if os.name != "nt" or str(path).startswith("\\\\?\\"):
+        return path
+    text = os.path.abspath(path)
+    if text.startswith("\\\\"):  # A network share.
+        text = "UNC" + text[1:]
+    return Path("\\\\?\\" + text)
+
+
 def retry_if_in_use(action: Callable[[], _Result]) -> _Result:
     """Runs an action on a file, and on Windows retries it for a second while the file is in use.
 

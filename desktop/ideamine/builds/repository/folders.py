@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ideamine.base.errors import Conflict
-from ideamine.base.files import delete_file, retry_if_in_use, write_file
+from ideamine.base.files import delete_file, long_path, retry_if_in_use, write_file
 from ideamine.builds.repository.git import explaining_os_errors
 from ideamine.builds.repository.locks import release_landing_locks, wait_for_our_git
 from ideamine.builds.repository.paths import is_link, is_real_folder, walk
@@ -44,7 +44,7 @@ def record_name(build_folder: Path) -> str:
 def remove_tree(folder: Path) -> None:
     """Removes whatever is at the path, even if it is read-only. Of a link, only the link goes."""
     # No recursion, since a tree can be deeper than Python's stack.
-    waiting = [folder]
+    waiting = [long_path(folder)]
     emptied = []
     while waiting:
         path = waiting.pop()
@@ -65,7 +65,7 @@ def remove_tree(folder: Path) -> None:
 def size_on_disk(folder: Path) -> int:
     """Returns the bytes that the files of a folder take. A file with several names counts once."""
     sizes = {}
-    for path, status in walk(folder):
+    for path, status in walk(long_path(folder)):
         blocks = getattr(status, "st_blocks", None)  # Windows does not say.
         size = status.st_size if blocks is None else blocks * _BLOCK_BYTES
         sizes[status.st_ino or path] = size

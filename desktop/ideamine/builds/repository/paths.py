@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ideamine.base.files import delete_file
+from ideamine.base.files import delete_file, long_path
 
 # More would bury the remedy that a message ends with.
 _MAX_NAMED = 10
@@ -24,7 +24,7 @@ def is_link(status: os.stat_result) -> bool:
 def is_real_folder(path: Path) -> bool:
     """Returns whether the path is a folder, and no link to one."""
     try:
-        status = path.lstat()
+        status = long_path(path).lstat()
     except OSError:
         return False
     return stat.S_ISDIR(status.st_mode) and not is_link(status)
@@ -49,7 +49,7 @@ def file_status(root: Path, path: str) -> os.stat_result | None:
     if obstacle(root, path):
         return None
     try:
-        status = (root / path).lstat()
+        status = long_path(root / path).lstat()
     except FileNotFoundError:
         return None
     if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):

@@ -12,6 +12,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from ideamine.base.files import long_path
 from ideamine.builds.repository.copies import submodules
 from ideamine.builds.repository.git import Git, join_records
 from ideamine.builds.repository.paths import as_text, file_status, is_real_folder, parents, walk
@@ -25,7 +26,7 @@ _REFUSED_PATH = re.compile(r"^Ignoring path (.*)$", re.MULTILINE)
 
 def survey_litter(git: Git) -> dict[str, Any]:
     """Describes all that differs from the index, for `stage` to recognise later."""
-    root = git.work_tree
+    root = long_path(git.work_tree)
     now = time.time_ns()
     modified, untracked = _differences(git)
     options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
@@ -40,7 +41,7 @@ def survey_litter(git: Git) -> dict[str, Any]:
 
 def stage(git: Git, litter: dict[str, Any], copies: Collection[str]) -> list[str]:
     """Stages all changes but litter and copies. Returns the paths that cannot be committed."""
-    root = git.work_tree
+    root = long_path(git.work_tree)
     modified, untracked = _differences(git)
     inner = submodules(git)
     known = litter.get("files", {})

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ideamine.base.errors import Conflict
-from ideamine.base.files import move_file, write_file
+from ideamine.base.files import long_path, move_file, write_file
 from ideamine.builds.repository import copies, staging
 from ideamine.builds.repository.folders import (
     LITTER,
@@ -128,7 +128,7 @@ class Worktree:
             status = file_status(self.folder, from_text(path))
             if not status or not stat.S_ISREG(status.st_mode):
                 continue
-            if _CONFLICT_MARKER.search((self.folder / from_text(path)).read_bytes()):
+            if _CONFLICT_MARKER.search(long_path(self.folder / from_text(path)).read_bytes()):
                 marked.append(path)
         return marked
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import stat
 import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -12,6 +13,7 @@ from pathlib import Path
 from ideamine.base import files
 from ideamine.base.errors import Conflict
 from ideamine.builds.children import Supervisor
+from ideamine.builds.repository.paths import walk
 from ideamine.builds.sandbox import bubblewrap, locations, proxy, seatbelt, toolchain
 from ideamine.builds.sandbox.confinement import Confinement
 
@@ -138,6 +140,8 @@ def _run(
         if log.stat().st_size > MAX_LOG_BYTES:
             raise _TooMuchOutput
 
+    # Into a file, Python on Windows writes the system's code page, and fails on printing "✓".
+    variables = {**variables, "PYTHONIOENCODING": "utf-8"}
     watchful = replace(supervisor, check=check)
     try:
         return watchful.run(line, cwd=confinement.worktree, env=variables, output=log)
@@ -167,15 +171,13 @@ def _refusals(log: Path) -> list[str]:
 
 def _copy_shared_files(worktree: Path) -> None:
     """Replaces each hard link to a file outside by a copy. Bun and conda make such links."""
-    names: defaultdict[tuple[int, int], list[str]] = defaultdict(list)
-    for folder, _, entries in os.walk(worktree):
-        for entry in entries:
-            path = os.path.join(folder, entry)
-            status = os.lstat(path)
-            if status.st_nlink > 1 and os.path.isfile(path) and not os.path.islink(path):
-                names[status.st_ino, status.st_nlink].append(path)
+    names: defaultdict[tuple[int, int], list[Path]] = defaultdict(list)
+    # Not `os.walk`, which on Windows follows the junctions that npm and pnpm make.
+    for path, status in walk(files.long_path(worktree)):
+        if status.st_nlink > 1 and stat.S_ISREG(status.st_mode):
+            names[status.st_ino, status.st_nlink].append(path)
     for (_, link_count), paths in names.items():
         if len(paths) < link_count:
             for path in paths:
-                with files.replacing(Path(path), durable=False) as draft:
+                with files.replacing(path, durable=False) as draft:
                     shutil.copy2(path, draft)

@@ -8,6 +8,7 @@ from ideamine.builds.files import read_end
 from ideamine.builds.repository import folders
 from ideamine.builds.sandbox import commands
 from ideamine.builds.sandbox.confinement import Confinement
+from tests.support.sandbox import IS_WINDOWS
 
 
 def confinement_in(folder):
@@ -41,3 +42,10 @@ def test_a_deep_read_only_tree_is_measured_and_removed(tmp_path):
     assert folders.size_on_disk(worktree) >= 10_000
     folders.remove_tree(worktree)
     assert not worktree.exists()
+
+
+def test_a_check_of_several_lines_is_refused_where_only_the_first_would_run(sandbox):
+    (sandbox.project / ".git").mkdir()
+    result = sandbox.run("builds", "setup", "--check", "echo one\necho two", check=False)
+    assert ("in one line" in result.stderr) == IS_WINDOWS
+    assert result.returncode == int(IS_WINDOWS)

@@ -1,6 +1,7 @@
 """The operations that show and change how each project is built unattended."""
 
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -69,9 +70,9 @@ def build_setup(
     folder = _find_project(app, caller, project)
     changes: dict[str, Any] = {}
     if install is not None:
-        changes["install_command"] = install.strip()
+        changes["install_command"] = _parse_command(install)
     if check is not None:
-        changes["check_command"] = check.strip()
+        changes["check_command"] = _parse_command(check)
     if hosts is not None:
         changes["hosts"] = sorted({setups.parse_host(host) for host in hosts if host.strip()})
     if readable is not None:
@@ -109,6 +110,14 @@ def _find_project(app: App, caller: Caller, name: str | None) -> str:
     if not projects.is_a_repository(project):
         raise Conflict(f"{project} is no git repository. Run this in one, or give --project.")
     return project
+
+
+def _parse_command(text: str) -> str:
+    command = text.strip()
+    # cmd would run only the first line, and a check could then pass without its tests.
+    if sys.platform == "win32" and "\n" in command:
+        raise InvalidInput("Give the command in one line. Join its steps with &&.")
+    return command
 
 
 def _parse_folder(app: App, caller: Caller, text: str) -> str:

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 import psutil
 
 from tests.benchmarks import hook
-from tests.benchmarks.harness import account, duration, ratio, report, serving, spread
+from tests.benchmarks.harness import account, duration, p95, ratio, report, serving, spread
 from tests.support.archives import sentence
 from tests.support.builder import report as closing_report
 from tests.support.builder import shell, write
@@ -19,7 +19,7 @@ from tests.support.workshop import CHECK, Workshop, clone_this_repository
 
 # Each step is hit this often, at a random moment within about as many seconds as it takes.
 _KILLS_OF_A_STEP = 20
-_STEP_SECONDS = {"triage": 0.8, "prepare": 0.6, "model": 1.0, "commit": 0.04, "check": 0.4}
+_STEP_SECONDS = {"triage": 0.6, "prepare": 0.6, "model": 0.6, "commit": 0.04, "check": 0.35}
 
 
 def measure():
@@ -28,7 +28,10 @@ def measure():
         yield duration("A build, without Claude Code's run", own, 3000)
         print(f"  With it: {spread(whole)}")
     with _workshop() as shop:
-        yield ratio("/idea during a build, to idle", *_hook_times(shop), 2)
+        busy, idle = _hook_times(shop)
+        yield ratio("/idea during a build, to idle", busy, idle, 2)
+        slowed = p95(busy) / p95(idle)
+        yield report("The same, p95", f"{slowed:.2f} ×", "2 ×", slowed <= 2, f"{len(busy)} rounds")
     with _workshop() as shop:
         yield from _kill(shop)
 
@@ -95,8 +98,10 @@ def _kill(shop):
     while hits.total() < _KILLS_OF_A_STEP * len(_STEP_SECONDS):
         number = shop.add("Greet", model=None)
         for step, seconds in _STEP_SECONDS.items():
+            if hits[step] == _KILLS_OF_A_STEP:
+                continue
             sandbox.run("build", str(number))
-            if hits[step] < _KILLS_OF_A_STEP and _await_step(sandbox, step):
+            if _await_step(sandbox, step):
                 time.sleep(chance.uniform(0, seconds))
                 hits[step] += _kill_worker(shop, step, with_programs=hits[step] % 2)
         built.append(shop.build(number))

@@ -231,6 +231,16 @@ def lower_own_priority() -> None:
     psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", _LOW_PRIORITY))
 
 
+def lower_session_priority(pid: int) -> None:
+    """Lets other programs have the processor before the session that a process leads.
+
+    Linux may share the processor among sessions first, and a process's own niceness then counts
+    only within its session.
+    """
+    with suppress(OSError), open(f"/proc/{pid}/autogroup", "r+b", buffering=0) as file:
+        file.write(b"%d" % _LOW_PRIORITY)
+
+
 def release_free_memory() -> None:
     """Returns freed memory to the system. glibc keeps it, such as after a model has loaded."""
     if sys.platform == "linux":

@@ -41,11 +41,12 @@ class Supervisor:
         output: Path,
         errors: Path | None = None,
         stdin: Path | None = None,
+        gives_way: bool = False,
     ) -> int:
         """Runs a program to its end, and returns its exit code. It leaves no process behind.
 
         Output goes to files, so that none is lost if this process is killed. Without `errors`,
-        both streams go to `output`.
+        both streams go to `output`. One that `gives_way` may keep every core busy.
         """
         with (
             open(stdin or os.devnull, "rb") as input_file,
@@ -61,6 +62,8 @@ class Supervisor:
                 stderr=error_file if errors else output_file,
             )
         try:
+            if gives_way:
+                processes.lower_session_priority(process.pid)
             while process.poll() is None:
                 self.check()
                 with suppress(subprocess.TimeoutExpired):

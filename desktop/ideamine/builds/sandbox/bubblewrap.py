@@ -15,7 +15,8 @@ from ideamine.builds.sandbox.locations import SYSTEM_FOLDERS, real
 
 _MISSING = "bubblewrap is not installed. Install the packages bubblewrap and socat."
 # Root keeps its capabilities unless they are dropped, and could undo the mounts with them.
-_ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+# The supervisor starts it in a session with no terminal. Another would undo its low priority.
+_ISOLATION = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL")
 # The sandbox has its own /dev and /proc. Of /sys, runtimes need the processors and their limits.
 _KERNEL_FOLDERS = (Path("/dev"), Path("/proc"), Path("/sys"))
 _OPEN_IN_SYS = ("/sys/devices/system", "/sys/fs/cgroup", "/sys/kernel/mm")

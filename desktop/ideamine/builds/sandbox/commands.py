@@ -144,7 +144,9 @@ def _run(
     variables = {**variables, "PYTHONIOENCODING": "utf-8"}
     watchful = replace(supervisor, check=check)
     try:
-        return watchful.run(line, cwd=confinement.worktree, env=variables, output=log)
+        return watchful.run(
+            line, cwd=confinement.worktree, env=variables, output=log, gives_way=True
+        )
     except _TooMuchOutput:
         return 1
     finally:

@@ -19,7 +19,7 @@ from ideamine.chats.open_ends import find_deferrals
 from ideamine.claude_code import events, hook_script, slash
 from ideamine.council import citing, results
 from ideamine.council.research.sources import Research, Source
-from ideamine.ideas import parsing
+from ideamine.ideas import drafts
 from ideamine.mcp import over_http
 from ideamine.memory import comparing, project_note, reminders
 from ideamine.memory.rule_detection import rules_in
@@ -38,7 +38,7 @@ PIECES = [
     date: tags: aliases: title: !!python {{ *a &a 2026-02-30 0000-01-01 9999-12-31 0 1 31 99 ² ٣
     1e999 1,200 99999999999999999999 in at on last next since before when May friday days weeks
     years ago 25:61 pm am noon tomorrow always never don't use not instead of later let's for out
-    scope yes no paid ctrl shift f99 password= Bearer sk-ant- -----BEGIN İ ß ǅ 抹茶 😀
+    due: --top --due scope yes no paid ctrl shift f99 password= Bearer sk-ant- -----BEGIN İ ß ǅ 抹茶 😀
     \u202e \u0301 \ufeff \0""".split(),
 ]
 _RESEARCH = Research("", NOW, [Source(url="http://", title="", text="always yes")])
@@ -57,10 +57,10 @@ def _project_note(text):
 
 OF_TEXT = {
     "ideas": lambda text: [
-        (parsing.title_of(t), parsing.tags_in(t)) for t in parsing.split_ideas(text)
+        (draft.title, drafts.may_be_a_backlog(text)) for draft in drafts.parse(text, date.today())
     ],
     "slash": lambda text: [
-        slash.parse_command(name, text) for name in ("ideas-snooze", "ideas-remind", "ideas-done")
+        slash.parse_command(f"ideas-{name}", text) for name in ("snooze", "remind", "done", "edit")
     ],
     "prompts": lambda text: (
         strip_injected_text(text),

@@ -1,9 +1,16 @@
+from datetime import date
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ideamine.base.errors import InvalidInput
-from ideamine.ideas.parsing import split_ideas, tags_in, title_of
+from ideamine.ideas import drafts
+from ideamine.ideas.parsing import tags_in, title_of
+
+
+def split_ideas(text):
+    return [draft.text for draft in drafts.parse(text, date(2026, 10, 1))]
 
 
 @pytest.mark.parametrize(
@@ -78,6 +85,22 @@ def test_anything_else_is_one_idea(text):
         ("#cafe\u0301 and #café", ["café"]),
         ("see #12, C# and a.com/#top, # heading", []),
         ("#" + "x" * 33, []),
+        ("retry payouts #billing/stripe", ["billing/stripe"]),
+        ("#team/web/2027, and #ui/", ["team/web/2027", "ui"]),
+        ("use #fff, #C0FFEE, #abcd or #aabbcc80 #ui", ["ui"]),
+        ("revert #a1b2c3d", []),
+        ("flaky login #e2e #b2b #feed", ["e2e", "b2b", "feed"]),
+        ("set background: #bad", []),
+        ("add #include guards and #pragma once", []),
+        ("#define DEBUG is left on #ifdef", []),
+        ("fold the #region markers", []),
+        ("map the columns #import #csv", ["import", "csv"]),
+        ("#header { margin: 0 } and #nav > a and #main.open and #save:hover", []),
+        ("cells show #REF! or #N/A or #DIV/0!", []),
+        ("run `git log #mine` first #git", ["git"]),
+        ("#shell\n```sh\n#comment\nls #all\n```\n#after", ["shell", "after"]),
+        ("```x``` is inline #ui", ["ui"]),
+        ("#bug: it crashes. #ui.", ["bug", "ui"]),
     ],
 )
 def test_tags(text, tags):
@@ -89,6 +112,10 @@ def test_tags(text, tags):
     [
         ("- [ ] dark   mode #ui\nsecond line", "dark mode"),
         ("#ui #bug", "#ui #bug"),
+        ("#bug fix the #login page #ui #web/forms", "fix the #login page"),
+        ("use #fff for the header", "use #fff for the header"),
+        ("make the header #fff #ui", "make the header #fff"),
+        ("#include guards are missing", "#include guards are missing"),
         ("keep #this, since it ends in a comma", "keep #this, since it ends in a comma"),
         ("word, " * 20, "word, " * 10 + "word…"),
         ("長" * 80, "長" * 71 + "…"),

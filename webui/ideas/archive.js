@@ -87,7 +87,9 @@ function updateLanes() {
     byLane[lane].push(lane === card.lane ? card : { ...card, lane });
   }
   for (const members of Object.values(byLane)) {
-    members.sort((a, b) => a.place[0] - b.place[0] || a.place[1] - b.place[1]);
+    members.sort(
+      (a, b) => a.place[0] - b.place[0] || a.place[1] - b.place[1] || a.place[2] - b.place[2],
+    );
   }
   lanes.set(byLane);
 }

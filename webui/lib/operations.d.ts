@@ -1527,6 +1527,10 @@ export type Operations = {
       size?: "xs" | "s" | "m" | "l" | "xl" | null;
       snooze?: string | null;
       waits_on?: Array<number | string> | null;
+      due?: string | null;
+      top?: boolean | null;
+      before?: number | string | null;
+      after?: number | string | null;
       base?: Record<string, unknown> | null;
       note_a_clash?: boolean;
       caller?: Caller;
@@ -1612,6 +1616,11 @@ export type Answer = {
   numbers: number[];
   repositories: Record<string, string[]> | null;
   repositories_digest: string;
+};
+
+export type AttachmentRecord = {
+  id: string;
+  name: string;
 };
 
 export type Attempt = {
@@ -1755,7 +1764,7 @@ export type Card = {
   id: number;
   title: string;
   lane: "doing" | "do" | "maybe" | "inbox" | "skip" | "done" | "dropped" | "removed";
-  place: [number, number];
+  place: [number, number, number];
   tags: string[];
   project: string | null;
   created: string;
@@ -1766,6 +1775,8 @@ export type Card = {
   model: string | null;
   snoozed_until: string | null;
   waits_on: string[];
+  due: string | null;
+  dup_of: string | null;
 };
 
 export type Cards = {
@@ -2073,6 +2084,10 @@ export type FoundIdea = {
   dup_of?: number;
   snoozed_until?: string;
   waits_on?: string[];
+  due: string | null;
+  attachments: AttachmentRecord[];
+  placed?: PlacementRecord;
+  source_link?: SourceLinkRecord;
   score: number;
   weak: boolean;
 };
@@ -2206,6 +2221,10 @@ export type IdeaRecord = {
   dup_of?: number;
   snoozed_until?: string;
   waits_on?: string[];
+  due: string | null;
+  attachments: AttachmentRecord[];
+  placed?: PlacementRecord;
+  source_link?: SourceLinkRecord;
 };
 
 export type IdeaSearchReply = {
@@ -2660,6 +2679,11 @@ export type Persona = {
 
 export type Phase = ["inbox" | "queued" | "doing", string, string | null, boolean];
 
+export type PlacementRecord = {
+  rank: number;
+  despite_due?: string;
+};
+
 export type Plan = {
   id: string;
   vault: string;
@@ -3065,6 +3089,11 @@ export type SourceLane = {
 export type SourceLanes = {
   message: string;
   lanes: SourceLane[];
+};
+
+export type SourceLinkRecord = {
+  label: string;
+  url?: string;
 };
 
 export type StartAtLogin = {

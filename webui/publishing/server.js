@@ -72,7 +72,7 @@ export async function call(name, args = {}) {
 
 /** @param {PublishedIdea} idea @returns {Subset<Card>} */
 function cardOf(idea) {
-  return { ...idea, uid: idea.key, place: [idea.rank, 0], notes: idea.notes.length };
+  return { ...idea, uid: idea.key, place: [2, idea.rank, 0], notes: idea.notes.length };
 }
 
 /** @param {number | string} id */

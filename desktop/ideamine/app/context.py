@@ -4,7 +4,7 @@ import os
 import re
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ from ideamine.ideas.search import COLLECTION, IdeaFinder
 from ideamine.interop.node_plugin.ideas_json import Copy
 from ideamine.memory.collections import follow_note
 from ideamine.memory.events import EventLog
-from ideamine.memory.relocation import follow_repository
+from ideamine.memory.relocation import follow_repository, projects_in_use
 from ideamine.memory.search import EntryFinder, MemoryFinder
 from ideamine.models.gateway import Models
 from ideamine.notes.vault import Vault
@@ -174,24 +174,36 @@ class App:
         if os.path.isabs(folder):
             return self.project_at(os.path.normpath(folder))
 
-        # The end of a known project's path, such as `app` or `work/app`.
-        depth = name.count("/") + 1
-        matches = [
-            project
-            for project in known_projects
-            if projects.project_name(project, depth).lower() == name.lower()
-        ]
+        matches = _ending_in(name, known_projects)
+        # A folder relative to the caller's.
+        if not matches and caller.folder and os.path.isdir(os.path.join(caller.folder, folder)):
+            return self.project_at(os.path.join(caller.folder, folder))
+        matches = matches or self.projects_called(name, caller)
         if len(matches) > 1:
             raise InvalidInput(f"{name!r} could be {' or '.join(matches)}. Give the folder.")
         if matches:
             return matches[0]
-
-        # A folder relative to the caller's.
-        if caller.folder:
-            folder = os.path.join(caller.folder, folder)
-            if os.path.isdir(folder):
-                return self.project_at(folder)
         raise InvalidInput(f"No project or folder is called {name!r}. Give the folder's full path.")
+
+    def projects_called(self, name: str, caller: Caller) -> list[str]:
+        """Returns the projects with a name such as `app` or `work/app`, also those without ideas.
+
+        Those with ideas count first, then those that chats were in, and last a repository in or
+        beside the caller's folder.
+        """
+        with self.archive.read() as db:
+            matches = _ending_in(name, table.project_counts(db))
+            # Another device learns nothing of this machine's chats and folders.
+            if matches or caller.is_remote:
+                return matches
+            known = {*repositories.folders(db), *projects_in_use(db)}
+        nearby = []
+        if caller.folder:
+            current = projects.project_of(caller.folder)
+            known.add(current)
+            nearby = [os.path.join(folder, name) for folder in (current, os.path.dirname(current))]
+        existing = filter(os.path.isdir, _ending_in(name, sorted(known)))
+        return list(existing) or list(filter(projects.is_a_repository, nearby))[:1]
 
     def project_folders(self, folder: str | None) -> set[str]:
         """Returns a folder's project, with the subfolders that the Node plugin recorded for it."""
@@ -216,3 +228,10 @@ class App:
         find_withheld = self.callbacks.withheld_from_servers
         searcher.withheld_from_servers = lambda: find_withheld(self, searcher)
         return searcher
+
+
+def _ending_in(name: str, folders: Iterable[str]) -> list[str]:
+    """Returns the folders whose path ends in a name such as `app` or `work/app`, in any case."""
+    depth = name.count("/") + 1
+    wanted = name.lower()
+    return [folder for folder in folders if projects.project_name(folder, depth).lower() == wanted]

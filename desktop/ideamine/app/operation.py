@@ -23,7 +23,7 @@ from ideamine.app.context import App
 from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
 from ideamine.ideas.model import Idea
-from ideamine.interop.node_plugin.records import IdeaRecord, to_record
+from ideamine.interop.node_plugin.records import IdeaRecord, to_listed_record
 
 Scope = Literal["local", "hub"]
 """`hub` operations touch nothing but ideas and prompts, and are offered to other devices."""
@@ -60,11 +60,9 @@ class DescribedAs:
         return dict(listed["items"])
 
 
-def _as_listed(idea: Idea) -> dict[str, Any]:
-    return {**to_record(idea), "lane": idea.lane}
-
-
-ListedIdea = Annotated[Idea, PlainSerializer(_as_listed, dict[str, Any]), DescribedAs(IdeaRecord)]
+ListedIdea = Annotated[
+    Idea, PlainSerializer(to_listed_record, dict[str, Any]), DescribedAs(IdeaRecord)
+]
 """An idea in a reply: its record as in ideas.json, and its lane."""
 
 

@@ -104,6 +104,15 @@ def local_day(time: str) -> date:
     return moment.date()
 
 
+def parse_day(value: object) -> date | None:
+    """Returns the local day of a date or a time that anyone may have written, or else None."""
+    time = parse_foreign_time(value)
+    if not time:
+        return None
+    # A plain date is taken as it is, since some zones skip a midnight.
+    return local_day(value if isinstance(value, str) else time)
+
+
 def age(time: str, now: str) -> str:
     """Says how long ago a time was, as in "yesterday" or "3 months ago"."""
     days = (local_day(now) - local_day(time)).days

@@ -20,7 +20,14 @@ from ideamine.client.operations import Operations
 
 _log = logging.getLogger(__name__)
 # With more than one word, these carry text of the user's own.
-_COMMANDS_WITH_TEXT = ("ideas-remind", "ideas-done", "ideas-reopen")
+_COMMANDS_WITH_TEXT = (
+    "ideas-remind",
+    "ideas-done",
+    "ideas-drop",
+    "ideas-reopen",
+    "ideas-note",
+    "ideas-edit",
+)
 
 
 @dataclass(frozen=True)

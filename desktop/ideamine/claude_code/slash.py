@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import split_numbers_and_note
+from ideamine.claude_code import slash_edit
 from ideamine.client.calls import Reply
 from ideamine.client.operations import Operations
 
@@ -14,12 +15,18 @@ DEFAULT_SNOOZE = "2 weeks"
 # A chat is no place for ten thousand rows.
 _MAX_ROWS = 30
 _USAGE = {
-    "idea": "TEXT saves an idea. A list saves one for each bullet, and #words are tags.",
+    "idea": (
+        "TEXT saves an idea. A list saves one for each bullet. #words are tags, @name is the "
+        "project, and due:friday the due date."
+    ),
     "ideas-ls": "[LANE|-a] [here]",
     "ideas-cat": "NUMBER…",
     "ideas-rm": "NUMBER…",
     "ideas-done": "NUMBER [NOTE]",
+    "ideas-drop": "NUMBER [NOTE]",
     "ideas-reopen": "NUMBER [NOTE]",
+    "ideas-note": "NUMBER TEXT",
+    "ideas-edit": slash_edit.USAGE,
     "ideas-find": "WORDS",
     "ideas-build": "[NUMBER…]",
     "ideas-groups": "[LANE|-a]",
@@ -64,11 +71,17 @@ def _parse_idea_command(name: str, text: str, keywords: list[str], missed: bool)
             return lambda api: api.cat(ids=keywords)
         case "ideas-rm" if keywords:
             return lambda api: api.rm(ids=keywords)
-        case "ideas-done" | "ideas-reopen" if words:
+        case "ideas-done" | "ideas-drop" | "ideas-reopen" if words:
             ids, note_words = split_numbers_and_note(words)
             # Cut from the text, so that the note keeps its line breaks.
             note = text.split(maxsplit=1)[1] if note_words else None
             return lambda api: api.update(ids=ids, status=name.removeprefix("ideas-"), note=note)
+        case "ideas-note" if len(words) > 1:
+            number, remark = text.split(maxsplit=1)
+            return lambda api: api.update(id=number.rstrip(":,"), note=remark)
+        case "ideas-edit" if len(words) > 1:
+            arguments = slash_edit.parse(text)
+            return lambda api: api.update(**arguments)
         case "ideas-find" if words:
             return lambda api: api.find(query=text.strip(), limit=_MAX_ROWS)
         case "ideas-build":

@@ -45,7 +45,8 @@ def add(
 ) -> Reply:
     """Save an idea for this folder's project.
 
-    A list saves one idea for each bullet, and #words become tags. TEXT - reads stdin.
+    A list saves one idea for each bullet. #words become tags, @name chooses the project, and
+    due:friday sets a due date. TEXT - reads stdin.
     """
     if no_project:
         project = ""  # None would mean this folder's.
@@ -58,7 +59,7 @@ def add(
 @click.option("--lane", default="open", help="The same as LANE.")
 @_here_option
 @_project_option
-@click.option("--tag", help="Only ideas with this tag.")
+@click.option("--tag", help="Only ideas with this tag, or one below it.")
 @click.option("--query", help="Only ideas with these words.")
 @click.option(
     "--limit",
@@ -122,18 +123,21 @@ def next_idea(api: Api, here: bool) -> Reply:
 @click.option("--lane", help="The lane to move it to.")
 @click.option("--impact", type=int, help="1 to 5.")
 @click.option("--size", help="xs, s, m, l or xl.")
+@click.option("--due", metavar="WHEN", help="Such as friday, 2 weeks or 2027-03-01; off for none.")
+@click.option(
+    "--top/--no-top", default=None, help="Put it first in its lane, or back by its rating."
+)
+@click.option("--before", metavar="NUMBER", help="Put it just before this idea.")
+@click.option("--after", metavar="NUMBER", help="Put it just after this idea.")
 @json_option
 def edit(
     number: str,
     words: list[str],
     text: str | None,
-    title: str | None,
     tags: str | None,
-    project: str | None,
     lane: str | None,
-    impact: int | None,
-    size: Any,  # Any word gets here, and the operation refuses a wrong one.
     as_json: bool,
+    **options: Any,  # These are named as the operation's arguments, and it checks them.
 ) -> None:
     """Change an idea.
 
@@ -150,20 +154,10 @@ def edit(
         tag_list = tags.replace(",", " ").split()
 
     with connect() as api:
-        if all(value is None for value in (text, title, tags, project, lane, impact, size)):
+        if all(value is None for value in (text, tags, lane, *options.values())):
             _edit_in_editor(api, number, as_json)
             return
-        reply = api.update(
-            id=number,
-            text=text,
-            title=title,
-            tags=tag_list,
-            project=project,
-            status=lane,
-            impact=impact,
-            size=size,
-        )
-        show(reply, as_json)
+        show(api.update(id=number, text=text, tags=tag_list, status=lane, **options), as_json)
 
 
 def _edit_in_editor(api: Api, number: str, as_json: bool) -> None:

@@ -369,29 +369,6 @@ class Operations(OperationsBase):
     @stub("ideas.edits")
     def undo(self, *, id: int | str | None = ..., action: str | None = ...) -> replies.Changed: ...
 
-    @stub("ideas.edits")
-    def update(
-        self,
-        *,
-        id: int | str | None = ...,
-        ids: Sequence[int | str] = ...,
-        status: str | None = ...,
-        note: str | None = ...,
-        title: str | None = ...,
-        text: str | None = ...,
-        tags: Sequence[str] | None = ...,
-        add_tags: Sequence[str] = ...,
-        remove_tags: Sequence[str] = ...,
-        project: str | None = ...,
-        model: Literal["haiku", "sonnet", "opus", "fable"] | None = ...,
-        impact: int | None = ...,
-        size: Literal["xs", "s", "m", "l", "xl"] | None = ...,
-        snooze: str | None = ...,
-        waits_on: Sequence[int | str] | None = ...,
-        base: Mapping[str, Any] | None = ...,
-        note_a_clash: bool = ...,
-    ) -> replies.Changed: ...
-
     @stub("ideas.embeddings")
     def embeddings(self, *, neighbours: bool = ...) -> replies.EmbeddingStatus: ...
 
@@ -449,6 +426,33 @@ class Operations(OperationsBase):
 
     @stub("ideas.sort", runs="in_owner", only_if={"on": [True]})
     def watch(self, *, on: bool | None = ...) -> replies.WatcherStatus: ...
+
+    @stub("ideas.update")
+    def update(
+        self,
+        *,
+        id: int | str | None = ...,
+        ids: Sequence[int | str] = ...,
+        status: str | None = ...,
+        note: str | None = ...,
+        title: str | None = ...,
+        text: str | None = ...,
+        tags: Sequence[str] | None = ...,
+        add_tags: Sequence[str] = ...,
+        remove_tags: Sequence[str] = ...,
+        project: str | None = ...,
+        model: Literal["haiku", "sonnet", "opus", "fable"] | None = ...,
+        impact: int | None = ...,
+        size: Literal["xs", "s", "m", "l", "xl"] | None = ...,
+        snooze: str | None = ...,
+        waits_on: Sequence[int | str] | None = ...,
+        due: str | None = ...,
+        top: bool | None = ...,
+        before: int | str | None = ...,
+        after: int | str | None = ...,
+        base: Mapping[str, Any] | None = ...,
+        note_a_clash: bool = ...,
+    ) -> replies.Changed: ...
 
     @stub("interop.exports", runs="in_command")
     def export_memories(self, *, path: str, force: bool = ...) -> Reply: ...

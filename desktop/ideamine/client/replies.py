@@ -33,6 +33,11 @@ class Answer(TypedDict):
     repositories_digest: str
 
 
+class AttachmentRecord(TypedDict):
+    id: str
+    name: str
+
+
 class Attempt(TypedDict):
     started: str
     line: str
@@ -169,6 +174,8 @@ class Card(TypedDict):
     model: str | None
     snoozed_until: str | None
     waits_on: list[str]
+    due: str | None
+    dup_of: str | None
 
 
 class Cards(Reply):
@@ -473,6 +480,10 @@ class FoundIdea(TypedDict):
     dup_of: NotRequired[int]
     snoozed_until: NotRequired[str]
     waits_on: NotRequired[list[str]]
+    due: str | None
+    attachments: list[AttachmentRecord]
+    placed: NotRequired[PlacementRecord]
+    source_link: NotRequired[SourceLinkRecord]
     score: float
     weak: bool
 
@@ -600,6 +611,10 @@ class IdeaRecord(TypedDict):
     dup_of: NotRequired[int]
     snoozed_until: NotRequired[str]
     waits_on: NotRequired[list[str]]
+    due: str | None
+    attachments: list[AttachmentRecord]
+    placed: NotRequired[PlacementRecord]
+    source_link: NotRequired[SourceLinkRecord]
 
 
 class IdeaSearchReply(Reply):
@@ -1023,6 +1038,11 @@ class Persona(Reply):
     untold: list[str]
 
 
+class PlacementRecord(TypedDict):
+    rank: float
+    despite_due: NotRequired[str]
+
+
 class Plan(TypedDict):
     id: str
     vault: str
@@ -1391,6 +1411,11 @@ class SourceLane(TypedDict):
 
 class SourceLanes(Reply):
     lanes: list[SourceLane]
+
+
+class SourceLinkRecord(TypedDict):
+    label: str
+    url: NotRequired[str]
 
 
 class StartAtLogin(Reply):

@@ -3,19 +3,19 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import lru_cache
 from sqlite3 import Connection, Row
 
 from ideamine.base.clock import parse_foreign_time
-from ideamine.ideas import queue
+from ideamine.ideas import queue, table
 from ideamine.ideas.model import Lane, Size
 
-_SELECT = """
-    SELECT uid, number, title, lane, tags, project, created, updated,
-        (SELECT count(*) FROM notes WHERE idea = ideas.uid),
-        json_extract(triage, '$.impact'), json_extract(triage, '$.size'),
-        json_extract(triage, '$.model'),
-        json_extract(extra, '$.snoozed_until'), json_extract(extra, '$.waits_on')
+_SELECT = f"""
+    SELECT uid, number, title, lane, tags, project, updated, dup_of,
+        (SELECT count(*) FROM notes WHERE idea = ideas.uid), json_extract(triage, '$.model'),
+        json_extract(extra, '$.snoozed_until'), json_extract(extra, '$.waits_on'),
+        {table.SORT_COLUMNS}
     FROM ideas
 """
 
@@ -28,8 +28,9 @@ class Card:
     id: int
     title: str
     lane: Lane
-    place: tuple[float, int]
-    """Sorting a lane by this gives queue order."""
+    place: tuple[int, float, int]
+    """Sorting a lane by this gives today's queue order. The first part is 0 for an idea that
+    comes first since it is due, 1 for one that the user has placed, and 2 for any other."""
     tags: tuple[str, ...]
     project: str | None
     created: str
@@ -40,21 +41,25 @@ class Card:
     model: str | None
     snoozed_until: str | None
     waits_on: tuple[str, ...]
+    due: str | None
+    dup_of: str | None
+    """The uid of the idea that this one repeats."""
 
 
-def read_cards(db: Connection, uids: Sequence[str] | None = None) -> list[Card]:
+def read_cards(db: Connection, today: date, uids: Sequence[str] | None = None) -> list[Card]:
     """Returns the cards of these ideas, or of all ideas. Removed ones are included."""
     if uids is None:
         rows = db.execute(_SELECT)
     else:
         query = f"{_SELECT} WHERE uid IN (SELECT value FROM json_each(?))"
         rows = db.execute(query, (json.dumps(uids),))
-    return [_card_from_row(row) for row in rows]
+    return [_card_from_row(row, today) for row in rows]
 
 
-def _card_from_row(row: Row) -> Card:
-    uid, number, title, lane, tags, project, created, updated, notes = row[:9]
-    impact, size, model, snoozed_until, waits_on = row[9:]
+def _card_from_row(row: Row, today: date) -> Card:
+    uid, number, title, lane, tags, project, updated, dup_of = row[:8]
+    notes, model, snoozed_until, waits_on = row[8:12]
+    facts = table.sort_facts(*row[12:])
     if snoozed_until:
         snoozed_until = parse_foreign_time(snoozed_until)
     # json_extract gives a list as JSON text. Anything but a list of strings is ignored.
@@ -66,17 +71,19 @@ def _card_from_row(row: Row) -> Card:
         number,
         title,
         lane,
-        queue.sort_key(lane, number, created, impact, size),
+        queue.sort_key(lane, number, facts, today),
         _parse_strings(tags),
         project,
-        created,
+        facts.created,
         updated,
         notes,
-        impact,
-        size,
+        facts.impact,
+        facts.size,
         model,
         snoozed_until,
         awaited,
+        facts.due.isoformat() if facts.due else None,
+        dup_of,
     )
 
 

@@ -12,16 +12,20 @@ from typing import Any, Literal
 
 from ideamine.base.caller import USER
 from ideamine.ideas import claims, parsing, table
-from ideamine.ideas.model import NOTE_FIELD, Fields, Idea
+from ideamine.ideas.model import ATTACHMENTS, NOTE_FIELD, PLACED, Fields, Idea
 from ideamine.store import feed, meta
 
 FEED_KIND = "idea"
 """The kind of the feed entries that name a changed idea."""
 PROJECT_CHOSEN = "project_chosen"
 """A field of a creation whose project the user named. It is in the history only, not the idea."""
+PIN_VERB = "pin"
+"""The verb of a change that only keeps an idea in its place while another is moved past it."""
 SCRUB_DUE = "scrub_due"
 """A meta key that is set until purged text is out of every file, so a crash cannot skip that."""
 
+# The keys of `extra` whose values are lists that two machines can both add to.
+_MERGED_LISTS = ("waits_on", ATTACHMENTS)
 # The attributes of a change that are stored as they are.
 _COLUMNS = ("id", "action", "verb", "kind", "idea", "device", "actor", "at", "base")
 
@@ -106,9 +110,11 @@ def _resolve_conflict(name: str, old: Any, new: Any, current: Any, verb: str) ->
     The change wins, except that tags, extra keys and triages are merged.
     """
     if name == "tags":
-        return _merge_tags(old or [], new or [], current or [])
+        return _merge_lists(old or [], new or [], current or [])
     if name == "extra":
-        return _merge_extra(old or {}, new or {}, current or {}) or None
+        if verb == PIN_VERB and (current or {}).get(PLACED) != (old or {}).get(PLACED):
+            return current  # It was moved on purpose meanwhile.
+        return merge_extra(old or {}, new or {}, current or {}) or None
     if name == "triage" and new and current:
         return _merge_triage(old or {}, new, current, is_by_model=verb == "triage")
     if verb == "triage" and name not in ("triage", "dup_of"):
@@ -116,14 +122,13 @@ def _resolve_conflict(name: str, old: Any, new: Any, current: Any, verb: str) ->
     return new
 
 
-def _merge_tags(old: list[str], new: list[str], current: list[str]) -> list[str]:
+def _merge_lists(old: list[Any], new: list[Any], current: list[Any]) -> list[Any]:
     """Applies to `current` the additions and removals that lead from `old` to `new`."""
-    removed = set(old) - set(new)
-    added = [tag for tag in new if tag not in old]
-    return [tag for tag in dict.fromkeys([*current, *added]) if tag not in removed]
+    kept = [item for item in current if item in new or item not in old]
+    return kept + [item for item in new if item not in old and item not in kept]
 
 
-def _merge_extra(
+def merge_extra(
     old: dict[str, Any], new: dict[str, Any], current: dict[str, Any]
 ) -> dict[str, Any]:
     """Applies to `current` the keys that were set or deleted between `old` and `new`."""
@@ -131,11 +136,20 @@ def _merge_extra(
     for key in old | new:
         if new.get(key) == old.get(key):
             continue
-        if key in new:
+        if is_merged_list(key, old, new, current):
+            merged[key] = _merge_lists(old.get(key, []), new.get(key, []), current.get(key, []))
+            if not merged[key]:
+                del merged[key]
+        elif key in new:
             merged[key] = new[key]
         else:
             merged.pop(key, None)
     return merged
+
+
+def is_merged_list(key: str, *extras: dict[str, Any]) -> bool:
+    """Returns whether changes to a key of `extra` are merged item by item."""
+    return key in _MERGED_LISTS and all(isinstance(extra.get(key, []), list) for extra in extras)
 
 
 def _merge_triage(
@@ -259,8 +273,10 @@ def has_own_title(db: Connection, idea: Idea) -> bool:
     """Returns whether the user wrote the title. Then neither a new text nor a model replaces it."""
     user_edits = filter(_is_edit_by_user, for_idea(db, idea.uid))
     titles = [edit.fields["title"][1] for edit in user_edits if "title" in edit.fields]
-    # An edit of the text sets the title too, but only to the default one.
-    return idea.title in titles and idea.title != parsing.title_of(idea.text)
+    # An edit of the text sets the title too, but only to the default one. In release 1.0.0, that
+    # lacked every tag.
+    defaults = map(parsing.title_of, (idea.text, parsing.without_tags(idea.text)))
+    return idea.title in titles and idea.title not in defaults
 
 
 def has_own_project(db: Connection, idea: Idea) -> bool:

@@ -113,7 +113,7 @@ class Editor:
 
         `updated` must always grow, because ideas.json is merged by it.
         """
-        return max(self.now, shift_time(idea.updated, timedelta(milliseconds=1)))
+        return max(self.now, just_after(idea))
 
     def settle_numbers(self, numbers: Iterable[int]) -> list[Renumbering]:
         """Renumbers the ideas that share one of these numbers. The oldest keeps it."""
@@ -147,6 +147,11 @@ class Editor:
             fields=fields,
         )
         changes.append(self.db, change, self.now)
+
+
+def just_after(idea: Idea) -> str:
+    """Returns the earliest time that an idea's next change can have."""
+    return shift_time(idea.updated, timedelta(milliseconds=1))
 
 
 def user_purges(db: Connection) -> list[PurgedIdea]:

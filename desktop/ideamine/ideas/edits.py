@@ -51,6 +51,7 @@ def as_arguments(idea: Idea) -> dict[str, Any]:
         **{name: rating.get(name) for name in ("model", "impact", "size")},
         "snooze": idea.extra.get("snoozed_until"),
         "waits_on": idea.waits_on,
+        "due": idea.extra.get("due"),
     }
 
 
@@ -131,8 +132,10 @@ def absorb(idea: Idea, other: Idea, now: str) -> Fields:
     notes = [note.to_json() for note in other.notes]
     if other.text != idea.text:
         notes.append({"at": now, "text": f"Merged from #{other.number}: {other.text}"})
+    deadlines = [day.isoformat() for day in (idea.due, other.due) if day]
     return {
         **retag(idea, add=other.tags, remove=()),
+        **with_extra(idea, due=min(deadlines, default=idea.extra.get("due"))),
         "project": idea.project or other.project,
         # `other` is about to become a duplicate of `idea`, and they must not point at each other.
         "dup_of": None if idea.dup_of == other.uid else idea.dup_of,

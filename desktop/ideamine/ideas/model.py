@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
+from math import isfinite
 from typing import Any, Literal, get_args
 
-from ideamine.base.clock import parse_foreign_time
+from ideamine.base.clock import parse_day, parse_foreign_time
 
 Status = Literal["inbox", "triaged", "doing", "done", "dropped"]
 Verdict = Literal["do", "maybe", "skip"]
@@ -38,6 +40,11 @@ PLAIN_FIELDS = (
     "restored",
     "dup_of",
 )
+# Keys of `extra`. Release 1.0.0 and the Node plugin carry its keys along without knowing them,
+# whereas they would drop a new field from their own copy of an idea.
+PLACED = "placed"
+ATTACHMENTS = "attachments"
+SOURCE_LINK = "source_link"
 # The parts of a triage that a user can set by hand.
 _RATING_KEYS = ("verdict", "impact", "size", "model")
 _TRIAGE_KEYS = (*_RATING_KEYS, "why", "brief", "at", "by")
@@ -106,6 +113,54 @@ class Note:
         return {"at": self.at, "text": self.text, **self.extra}
 
 
+@dataclass(frozen=True, slots=True)
+class Placement:
+    """Where the user has put an idea in its lane. `placing` explains it."""
+
+    rank: float
+    """The lowest comes first. It is negative for an idea that was put on top."""
+    despite_due: date | None = None
+    """The idea's due date, if that was near already. That date then does not bring it forward."""
+
+    @classmethod
+    def from_json(cls, value: object) -> "Placement | None":
+        """Reads a stored placement. An edited ideas.json can hold anything in its place."""
+        if not isinstance(value, dict):
+            return None
+        rank = value.get("rank")
+        if not (isinstance(rank, float) and isfinite(rank)) and not isinstance(rank, int):
+            return None
+        return cls(rank, parse_day(value.get("despite_due")))
+
+    def to_json(self) -> dict[str, Any]:
+        if self.despite_due:
+            return {"rank": self.rank, "despite_due": self.despite_due.isoformat()}
+        return {"rank": self.rank}
+
+
+@dataclass(frozen=True, slots=True)
+class SourceLink:
+    """The same item in another tool, from which an idea came or to which it went."""
+
+    label: str
+    """Such as "acme/shop#12", "Linear ENG-7" or "TODO.md"."""
+    url: str | None = None
+    """Its web page, if it has one."""
+
+    @classmethod
+    def from_json(cls, value: object) -> "SourceLink | None":
+        """Reads a stored link. Anything but a web address is left out, since pages link to it."""
+        if not (isinstance(value, dict) and isinstance(value.get("label"), str)):
+            return None
+        url = str(value.get("url"))
+        return cls(value["label"], url if url.startswith(("https://", "http://")) else None)
+
+    def to_json(self) -> dict[str, str]:
+        if self.url:
+            return {"label": self.label, "url": self.url}
+        return {"label": self.label}
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Idea:
     """The current state of an idea, which is the result of its history of changes."""
@@ -166,6 +221,18 @@ class Idea:
         if not isinstance(uids, list):  # An edited ideas.json can hold anything.
             return []
         return [uid for uid in uids if isinstance(uid, str)]
+
+    @property
+    def due(self) -> date | None:
+        return parse_day(self.extra.get("due"))
+
+    @property
+    def placement(self) -> Placement | None:
+        return Placement.from_json(self.extra.get(PLACED))
+
+    @property
+    def source_link(self) -> SourceLink | None:
+        return SourceLink.from_json(self.extra.get(SOURCE_LINK))
 
     def to_fields(self) -> Fields:
         """Returns the fields that are set."""

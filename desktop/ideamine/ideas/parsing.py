@@ -1,13 +1,14 @@
 """Parses typed or pasted text: splits a list into ideas, and finds their titles and tags."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import regex
 
 from ideamine.base import limits
 from ideamine.base.errors import InvalidInput
+from ideamine.ideas.code_words import CodeWords
 
 # The start of a list item, such as "- ", "2) ", "• " or "- [x] ".
 _BULLET = regex.compile(
@@ -25,14 +26,15 @@ _BULLET = regex.compile(
     """,
     regex.VERBOSE,
 )
+_TICK = regex.compile(r"\[[xX]\]|[☑☒✅\uf0fc]")
 # Many scripts need combining marks inside a word, and Persian the zero-width non-joiner.
 _TAG_CHARACTER = r"[\p{L}\p{M}\p{N}_\u200c-]"
-# A tag starts with a letter, so that #12 is none, and has at most 32 characters.
-_TAG_NAME = rf"\p{{L}}{_TAG_CHARACTER}{{0,31}}"
+# A tag starts with a letter, so that #12 is none. Slashes join parts of up to 32 characters.
+_TAG_NAME = rf"\p{{L}}{_TAG_CHARACTER}{{0,31}}+(?:/{_TAG_CHARACTER}{{1,32}}+){{0,4}}+"
 # A tag at the start, or after a space or CJK punctuation. Not the "#top" of "page#top".
 _TAG = regex.compile(rf"(?<![^\s，。、])[#＃]({_TAG_NAME})(?!{_TAG_CHARACTER})")
-# A tag with space on both sides, which a title can lose without leaving stray punctuation.
-_TAG_ALONE = regex.compile(rf"(?<!\S)[#＃]{_TAG_NAME}(?!\S)")
+# Nothing but more marks up to the end of the line.
+_REST_IS_MARKS = regex.compile(r"(?m)(?:[ \t,]++(?:[#＃@＠]|due:)\S++){0,20}+[ \t.]*+$")
 # Every line break but a plain newline. Word writes a soft break as a vertical tab.
 _LINE_BREAK = regex.compile(r"\r\n|[\r\v\u2028\u2029]")
 # In characters, the ellipsis included.
@@ -49,12 +51,11 @@ class _Line:
 
 
 @dataclass(frozen=True)
-class Draft:
-    """An idea that is parsed but not yet saved."""
+class Item:
+    """A top-level item of a list, with the lines below it and without its bullet."""
 
-    title: str
     text: str
-    tags: list[str]
+    is_ticked: bool = False
 
 
 def tidy(text: str, what: str = "An idea") -> str:
@@ -62,7 +63,7 @@ def tidy(text: str, what: str = "An idea") -> str:
 
     Raises InvalidInput when it is empty or too long. The message calls the text `what`.
     """
-    tidied = _normalize(text).strip()
+    tidied = normalize(text).strip()
     if not tidied:
         raise InvalidInput(f"{what} needs some text.")
     if len(tidied) > limits.IDEA_CHARACTERS:
@@ -73,27 +74,49 @@ def tidy(text: str, what: str = "An idea") -> str:
     return tidied
 
 
-def split_ideas(text: str) -> list[str]:
-    """Returns one text for each bullet if the text is nothing but a list, else the whole text."""
-    lines = [_parse_line(line) for line in _normalize(text).split("\n") if line.strip()]
+def list_items(text: str) -> list[Item]:
+    """Returns an item for each bullet if the text is nothing but a list of several, else none."""
+    lines = _parse_lines(text)
     # A selection often starts at the first bullet and so loses that line's indent. The second
     # try allows for that, where the first found a single bullet with the others below it.
-    ideas = _list_items(lines, slack=1) or _list_items(lines, slack=3) or [text]
-    if len(ideas) > limits.IDEAS_PER_PASTE:
+    items = _list_items(lines, slack=1) or _list_items(lines, slack=3)
+    if len(items) > limits.IDEAS_PER_PASTE:
         raise InvalidInput(
             f"One paste can hold {limits.IDEAS_PER_PASTE:,} ideas, and this one has "
-            f"{len(ideas):,}. Paste it in parts."
+            f"{len(items):,}. Paste it in parts, or give its file to `ideamine import ideas`."
         )
-    return [tidy(idea) for idea in ideas]
+    return [Item(tidy(item.text), item.is_ticked) for item in items]
+
+
+def is_one_ticked_item(text: str) -> bool:
+    """Returns whether a text is a single ticked item, with nothing open below or beside it."""
+    first, *others = _parse_lines(text)
+    return _is_ticked(first) and all(
+        line.indent and (_is_ticked(line) or not _has_box(line)) for line in others
+    )
+
+
+def count_lines(text: str) -> tuple[int, int, int]:
+    """Counts a text's list items, those of them with a checkbox, and its lines of prose."""
+    lines = _parse_lines(text)
+    items = [line for line in lines if line.bullet]
+    prose = [line for line in lines if not (line.bullet or line.indent)]
+    return len(items), sum(map(_has_box, items)), len(prose)
 
 
 def title_of(text: str) -> str:
-    """Returns the default title: the first line, shortened, without its bullet and its tags."""
+    """Returns the default title: the first line, shortened and without its bullet.
+
+    Tags at its start and its end are left out. One in between is a word of the sentence.
+    """
     line = text.strip().partition("\n")[0]
     bullet = _BULLET.match(line)
     content = line[bullet.end() :] if bullet else line
+    tags = {match[0] for match in _tags(content)}
+    words = content.split()
+    kept = [index for index, word in enumerate(words) if word not in tags]
     # A line that has nothing but tags keeps them, or its title would be empty.
-    words = _TAG_ALONE.sub("", content).split() or line.split()
+    words = words[kept[0] : kept[-1] + 1] if kept else line.split()
     title = " ".join(words)
     if len(title) <= _TITLE_WIDTH:
         return title
@@ -106,12 +129,17 @@ def title_of(text: str) -> str:
 
 def without_tags(text: str) -> str:
     """Returns the text with its #tags deleted."""
-    return _TAG.sub("", text)
+    pieces = []
+    position = 0
+    for match in _tags(text):
+        pieces.append(text[position : match.start()])
+        position = match.end()
+    return "".join([*pieces, text[position:]])
 
 
 def tags_in(text: str) -> list[str]:
     """Returns the #tags that are written in a text, as they are stored."""
-    return tag_names(_TAG.findall(text))
+    return tag_names(match[1] for match in _tags(text))
 
 
 def tag_names(names: Iterable[str]) -> list[str]:
@@ -129,9 +157,30 @@ def tag_names(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(tags))
 
 
-def _normalize(text: str) -> str:
+def normalize(text: str) -> str:
     """Unifies line breaks, and drops NULs and a leading byte order mark or zero-width space."""
     return _LINE_BREAK.sub("\n", text).replace("\0", "").lstrip("\ufeff\u200b")
+
+
+def _tags(text: str) -> Iterator[regex.Match[str]]:
+    code = None
+    for match in _TAG.finditer(text):
+        code = code or CodeWords(text)
+        ends_line = bool(_REST_IS_MARKS.match(text, match.end()))
+        if not code.is_no_tag(*match.span(), ends_line=ends_line):
+            yield match
+
+
+def _is_ticked(line: _Line) -> bool:
+    return bool(line.bullet and _TICK.search(line.bullet[0]))
+
+
+def _has_box(line: _Line) -> bool:
+    return _is_ticked(line) or bool(line.bullet and regex.search(r"\]|☐", line.bullet[0]))
+
+
+def _parse_lines(text: str) -> list[_Line]:
+    return [_parse_line(line) for line in normalize(text).split("\n") if line.strip()]
 
 
 def _parse_line(line: str) -> _Line:
@@ -139,8 +188,8 @@ def _parse_line(line: str) -> _Line:
     return _Line(line, len(expanded) - len(expanded.lstrip()), _BULLET.match(line))
 
 
-def _list_items(lines: list[_Line], slack: int) -> list[str]:
-    """Returns the text of each top-level item, or nothing unless the lines are a list of several.
+def _list_items(lines: list[_Line], slack: int) -> list[Item]:
+    """Returns each top-level item, or nothing unless the lines are a list of several.
 
     A bullet is top-level if it is indented at most `slack` columns more than the first.
     """
@@ -150,11 +199,13 @@ def _list_items(lines: list[_Line], slack: int) -> list[str]:
     if not first_bullet:
         return []
     items: list[list[str]] = []
+    ticks = []
     for line in lines:
         if line.bullet and line.bullet["minor"] and not first_bullet["minor"]:
             items[-1].append(line.text.strip())  # A sub-item from Word, which has no indent.
         elif line.bullet and line.indent <= lines[0].indent + slack:
             items.append([line.text[line.bullet.end() :].strip()])
+            ticks.append(_is_ticked(line))
         elif line.indent:
             items[-1].append(line.text.strip())  # A sub-item, or a wrapped line.
         else:
@@ -162,4 +213,4 @@ def _list_items(lines: list[_Line], slack: int) -> list[str]:
     if len(items) < 2:
         return []
     texts = ["\n".join(item).strip() for item in items]
-    return [text for text in texts if text]
+    return [Item(text, is_ticked) for text, is_ticked in zip(texts, ticks, strict=True) if text]

@@ -1,13 +1,19 @@
 """Pure functions on the queue: the order of its ideas, and how long each spent in each phase."""
 
 from collections.abc import Collection, Iterable, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
 from ideamine.base.clock import parse_time, shift_time
-from ideamine.ideas.model import LANES, Idea, Lane, Size
+from ideamine.ideas import due
+from ideamine.ideas.model import LANES, OPEN_LANES, Idea, Lane, Placement, Size
 
 PhaseName = Literal["inbox", "queued", "doing"]
+
+ARRANGED_LANES: tuple[Lane, ...] = (*OPEN_LANES, "skip")
+"""The lanes in which due dates and the user's own order count."""
+# The groups within a lane, in their order.
+DUE, PLACED, OTHER = range(3)
 
 # The relative effort of each size. Impact divided by effort is an idea's value.
 _EFFORT: dict[Size, int] = {"xs": 1, "s": 2, "m": 3, "l": 5, "xl": 8}
@@ -17,6 +23,25 @@ _NEWEST_FIRST = {"inbox", "done", "dropped", "removed"}
 _ESTIMATED_HOURS: dict[Size, float] = {"xs": 0.25, "s": 1, "m": 4, "l": 24, "xl": 72}
 # Any other status ends the last phase and starts none.
 _PHASE_OF_STATUS: dict[str, PhaseName] = {"inbox": "inbox", "triaged": "queued", "doing": "doing"}
+
+
+class SortFacts(NamedTuple):
+    """What an idea's position depends on, besides its lane and its number."""
+
+    created: str
+    impact: int | None
+    size: Size | None
+    due: date | None
+    placement: Placement | None
+
+
+class SortKey(NamedTuple):
+    """An idea's position in its lane."""
+
+    group: int
+    value: float
+    """The due date, the rank, the value or the age, depending on the group."""
+    number: int
 
 
 class Phase(NamedTuple):
@@ -35,30 +60,46 @@ class _Transition(NamedTuple):
     estimated: bool = False
 
 
-def sort_key(
-    lane: Lane, number: int, created: str, impact: int | None, size: Size | None
-) -> tuple[float, int]:
-    """Returns the key that orders ideas within a lane: the most valuable or the newest first."""
+def sort_key(lane: Lane, number: int, facts: SortFacts, today: date) -> SortKey:
+    """Returns the key that orders ideas within a lane.
+
+    First comes what is due, then what the user has placed, and then the most valuable or newest.
+    """
+    placement = facts.placement
+    if lane in ARRANGED_LANES:
+        is_overruled = placement and placement.despite_due == facts.due
+        if facts.due and due.is_near(facts.due, today) and not is_overruled:
+            return SortKey(DUE, facts.due.toordinal(), number)
+        if placement:
+            return SortKey(PLACED, placement.rank, number)
     if lane in _NEWEST_FIRST:
         # Not by number alone, as each machine on a hub has a block of its own.
-        return -parse_time(created).timestamp(), -number
-    if impact and size:
-        return -impact / _EFFORT[size], number
-    return 0, number
+        return SortKey(OTHER, -parse_time(facts.created).timestamp(), -number)
+    if facts.impact and facts.size:
+        return SortKey(OTHER, -facts.impact / _EFFORT[facts.size], number)
+    return SortKey(OTHER, 0, number)
 
 
-def in_queue_order(ideas: Iterable[Idea]) -> list[Idea]:
+def in_queue_order(ideas: Iterable[Idea], today: date) -> list[Idea]:
     """Sorts ideas by lane, and within each lane by `sort_key`."""
-    return sorted(ideas, key=lambda idea: (LANES.index(idea.lane), _key_in_lane(idea)))
+    return sorted(ideas, key=lambda idea: (LANES.index(idea.lane), _key_in_lane(idea, today)))
 
 
-def pick_next(ideas: Iterable[Idea], here: Collection[str]) -> Idea | None:
-    """Returns the idea to build next: `do` before `maybe`, then those in `here`, then by value."""
-    return min(
-        (idea for idea in ideas if idea.lane in ("do", "maybe")),
-        key=lambda idea: (idea.lane != "do", idea.project not in here, _key_in_lane(idea)),
-        default=None,
-    )
+def pick_next(ideas: Iterable[Idea], here: Collection[str], today: date) -> Idea | None:
+    """Returns the idea to build next.
+
+    That is the one due soonest. Otherwise `do` comes before `maybe`, and within the lane what the
+    user put on top, then the projects in `here`, then the lane's order.
+    """
+
+    def priority(idea: Idea) -> tuple[object, ...]:
+        key = _key_in_lane(idea, today)
+        if key.group == DUE:
+            return 0, key.value, idea.lane != "do", key
+        is_on_top = key.group == PLACED and key.value < 0
+        return 1, idea.lane != "do", not (is_on_top or idea.project in here), key
+
+    return min((idea for idea in ideas if idea.lane in ("do", "maybe")), key=priority, default=None)
 
 
 def phases_of(idea: Idea, moves: Sequence[tuple[str, str, str]]) -> list[Phase]:
@@ -81,10 +122,10 @@ def phases_of(idea: Idea, moves: Sequence[tuple[str, str, str]]) -> list[Phase]:
     return phases
 
 
-def _key_in_lane(idea: Idea) -> tuple[float, int]:
-    if idea.triage:
-        return sort_key(idea.lane, idea.number, idea.created, idea.triage.impact, idea.triage.size)
-    return sort_key(idea.lane, idea.number, idea.created, None, None)
+def _key_in_lane(idea: Idea, today: date) -> SortKey:
+    impact, size = (idea.triage.impact, idea.triage.size) if idea.triage else (None, None)
+    facts = SortFacts(idea.created, impact, size, idea.due, idea.placement)
+    return sort_key(idea.lane, idea.number, facts, today)
 
 
 def _transitions(idea: Idea, moves: Sequence[tuple[str, str, str]]) -> list[_Transition]:

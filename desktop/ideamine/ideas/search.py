@@ -8,8 +8,9 @@ from typing import TypeVar
 
 from ideamine.base.errors import StorageFailure
 from ideamine.ideas import changes, table
+from ideamine.ideas.drafts import Draft
 from ideamine.ideas.model import Idea
-from ideamine.ideas.parsing import Draft, title_of, without_tags
+from ideamine.ideas.parsing import title_of, without_tags
 from ideamine.search.chunks import windows
 from ideamine.search.follower import FeedFollower
 from ideamine.search.short_search import Margins, SearchResult, ShortSearcher

@@ -7,12 +7,14 @@ import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 from sqlite3 import Connection, Row
 
+from ideamine.base.clock import parse_day
 from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.base.limits import IDEAS_PER_PASTE
 from ideamine.ideas import queue
-from ideamine.ideas.model import LANES, PLAIN_FIELDS, Idea, Lane, Note, Triage
+from ideamine.ideas.model import LANES, PLAIN_FIELDS, Idea, Lane, Note, Placement, Size, Triage
 from ideamine.store import meta
 from ideamine.store.rows import counts_by_day
 
@@ -21,6 +23,13 @@ Reference = int | str
 
 LEASED_NUMBERS = "leased_numbers"
 """The meta key of the numbers that a hub has set aside for this machine's new ideas."""
+
+SORT_COLUMNS = """
+    created, json_extract(triage, '$.impact'), json_extract(triage, '$.size'),
+    json_extract(extra, '$.due'),
+    iif(json_type(extra, '$.placed') = 'object', json_extract(extra, '$.placed'), NULL)
+"""
+"""What to select for `sort_facts`."""
 
 # Keeps a number well within SQLite's integers.
 _MAX_DIGITS = 15
@@ -112,27 +121,51 @@ def in_lanes(
 def queued(
     db: Connection,
     lanes: Collection[Lane],
+    today: date,
     projects: Collection[str] | None = None,
     tags: Iterable[str] = (),
 ) -> dict[str, Lane]:
-    """Returns the lane of each matching idea by uid, in queue order. An idea needs all `tags`.
+    """Returns the lane of each matching idea by uid, in queue order.
 
-    It reads no text, and so stays fast and small.
+    An idea needs each of `tags`, or one below it, as `billing/stripe` is below `billing`. This
+    reads no text, and so stays fast and small.
     """
     condition, arguments = _lane_condition(lanes, projects)
     for tag in tags:
-        condition += " AND ? IN (SELECT value FROM json_each(tags))"
-        arguments.append(tag)
-    query = f"""
-        SELECT uid, lane, number, created,
-            json_extract(triage, '$.impact'), json_extract(triage, '$.size')
-        FROM ideas WHERE {condition}
-    """
+        condition += " AND EXISTS (SELECT 1 FROM json_each(tags) WHERE instr(value || '/', ?) = 1)"
+        arguments.append(tag.rstrip("/") + "/")
+    query = f"SELECT uid, lane, number, {SORT_COLUMNS} FROM ideas WHERE {condition}"
     sortable = (
-        (LANES.index(lane), queue.sort_key(lane, number, created, impact, size), uid, lane)
-        for uid, lane, number, created, impact, size in db.execute(query, arguments)
+        (LANES.index(lane), queue.sort_key(lane, number, sort_facts(*facts), today), uid, lane)
+        for uid, lane, number, *facts in db.execute(query, arguments)
     )
     return {uid: lane for _, _, uid, lane in sorted(sortable)}
+
+
+def sort_keys(db: Connection, lane: Lane, today: date) -> dict[str, queue.SortKey]:
+    """Returns the position of each idea of a lane, by uid."""
+    query = f"SELECT uid, number, {SORT_COLUMNS} FROM ideas WHERE lane = ?"
+    return {
+        uid: queue.sort_key(lane, number, sort_facts(*facts), today)
+        for uid, number, *facts in db.execute(query, (lane,))
+    }
+
+
+def sort_facts(
+    created: str, impact: int | None, size: Size | None, due: object, placed: str | None
+) -> queue.SortFacts:
+    """Converts the values of `SORT_COLUMNS`."""
+    # Most ideas have neither of these, and this runs for every row.
+    day = parse_day(due) if due else None
+    placement = Placement.from_json(json.loads(placed)) if placed else None
+    return queue.SortFacts(created, impact, size, day, placement)
+
+
+def with_a_due_date(db: Connection) -> list[Idea]:
+    """Returns the ideas that have a due date and are not closed, in order of number."""
+    condition, arguments = _lane_condition(queue.ARRANGED_LANES, None)
+    condition += " AND extra NOT NULL AND json_extract(extra, '$.due') NOT NULL"
+    return [idea for idea in _select(db, f"{condition} ORDER BY number", *arguments) if idea.due]
 
 
 def oldest_unjudged(db: Connection, limit: int) -> list[Idea]:

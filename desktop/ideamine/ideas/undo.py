@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from ideamine.base.errors import NotFound
 from ideamine.ideas import changes, claims, edits, table
-from ideamine.ideas.editor import Editor
+from ideamine.ideas.editor import Editor, just_after
 from ideamine.ideas.model import Fields, Idea
 
 # How long a removed idea can be restored before it is purged.
@@ -43,12 +43,17 @@ def undo_action(
         raise NotFound("Nothing to undo.")
 
     changes.mark_undone(editor.db, to_undo)
-    result = UndoResult(to_undo[0].verb, list(dict.fromkeys(change.idea for change in to_undo)))
+    # The ideas that were only pinned are not what the action was about.
+    meant = [change for change in to_undo if change.verb != changes.PIN_VERB] or to_undo
+    result = UndoResult(meant[0].verb, list(dict.fromkeys(change.idea for change in meant)))
     for change in reversed(to_undo):
         current = table.by_uid(editor.db, change.idea)
         if not current:
             continue  # It has been purged.
         inverse, changed_since = _invert(change, current, editor.time_after(current))
+        if change.verb == changes.PIN_VERB:
+            editor.edit(current, inverse, at=just_after(current))
+            continue
         editor.edit(current, inverse)
         if changed_since:
             result.changed_since.setdefault(current.uid, []).extend(changed_since)
@@ -70,28 +75,37 @@ def _invert(change: changes.Change, idea: Idea, now: str) -> tuple[Fields, list[
         left_alone |= _PART_OF_STATUS
     inverse = {name: old for name, (old, _) in change.fields.items() if name not in left_alone}
     if "extra" in inverse:
-        inverse["extra"], has_changed = _invert_extra(*change.fields["extra"], idea)
-        if has_changed:
-            changed_since.append("extra")
+        inverse["extra"], changed_keys = _invert_extra(*change.fields["extra"], idea)
+        changed_since += changed_keys
     if "removed" in inverse and inverse["removed"] is None:
         inverse |= edits.restore(now)
     return inverse, [name for name in changed_since if name not in _PART_OF_STATUS]
 
 
-def _invert_extra(old: Fields | None, new: Fields | None, idea: Idea) -> tuple[Fields | None, bool]:
-    """Returns `extra` with a change reverted, and whether it has changed since and is left alone.
+def _invert_extra(
+    old: Fields | None, new: Fields | None, idea: Idea
+) -> tuple[Fields | None, list[str]]:
+    """Returns `extra` with a change reverted, and the keys that have changed since and stay.
 
     The claim is treated apart. One that has ended never comes back, as its holder may be gone, and
     the present one stays unless this change made it.
     """
-    before = claims.without_claim(old)
-    after = claims.without_claim(new)
-    extra = claims.without_claim(dict(idea.extra))
-    has_changed = before != after and extra != after
-    if extra == after:
-        extra = before
+    before = claims.without_claim(old) or {}
+    after = claims.without_claim(new) or {}
+    current = claims.without_claim(dict(idea.extra)) or {}
+    changed_since = [
+        key
+        for key in before | after
+        if before.get(key) != after.get(key) != current.get(key)
+        and not changes.is_merged_list(key, before, after, current)
+    ]
+    extra = changes.merge_extra(
+        {key: value for key, value in after.items() if key not in changed_since},
+        {key: value for key, value in before.items() if key not in changed_since},
+        current,
+    )
     claim = idea.extra.get(claims.KEY)
     made_it = (old or {}).get(claims.KEY) != claim == (new or {}).get(claims.KEY)
     if claims.claim_of(idea) and not made_it:
-        extra = {**(extra or {}), claims.KEY: claim}
-    return extra, has_changed
+        extra[claims.KEY] = claim
+    return extra or None, changed_since

@@ -123,6 +123,7 @@ def apply(
     # An idea that was put back in the inbox is asking for a new rating, so it keeps nothing.
     if idea.triage and idea.status != "inbox":
         triage = _keep_user_choices(triage, idea.triage)
+    triage = _keep_in_the_queue(triage, idea)
 
     values: Fields = {"triage": triage.to_json()}
     if idea.status == "inbox":
@@ -151,6 +152,16 @@ def _keep_user_choices(new: Triage, old: Triage) -> Triage:
         new = replace(new, why="")  # It argues for a verdict that is not applied.
     choices = {key: getattr(old, key) for key in by_hand}
     return replace(new, **choices, extra={**new.extra, "by_hand": by_hand})
+
+
+def _keep_in_the_queue(triage: Triage, idea: Idea) -> Triage:
+    """Returns the triage with a verdict that leaves a placed or dated idea where it is wanted."""
+    if idea.placement and idea.lane in ("do", "maybe") and triage.verdict != idea.lane:
+        return replace(triage, verdict=idea.lane, why="")
+    is_wanted = idea.due or (idea.placement and idea.placement.rank < 0)
+    if is_wanted and triage.verdict == "skip" and idea.lane != "skip":
+        return replace(triage, verdict="maybe")  # Skip is hidden, and is never built from.
+    return triage
 
 
 def _text_at(values: Mapping[str, object], key: str) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator
 from sqlite3 import Connection
 
+from ideamine.base.clock import local_day
 from ideamine.base.errors import InvalidInput
-from ideamine.ideas import queue, table
+from ideamine.ideas import due, queue, table
 from ideamine.ideas.model import OPEN_LANES, Idea
 
 # The lanes of the ideas that are open but not yet started.
@@ -50,6 +51,13 @@ def check_no_cycle(db: Connection, idea: Idea, awaited: Iterable[Idea]) -> None:
             raise InvalidInput(f"#{idea.number} would wait on itself, through #{first.number}.")
 
 
+def due_soon(db: Connection, now: str) -> list[Idea]:
+    """Returns the ideas that are not closed and whose due date is near or past, soonest first."""
+    today = local_day(now)
+    near = (idea for idea in table.with_a_due_date(db) if due.is_near(idea.due, today))
+    return sorted(near, key=lambda idea: idea.due or today)
+
+
 def next_to_build(
     db: Connection, now: str, folders: Collection[str], *, only_there: bool
 ) -> Idea | None:
@@ -58,4 +66,4 @@ def next_to_build(
     Within a lane, those in `folders` come first. With `only_there`, no others are considered.
     """
     queued = table.in_lanes(db, ("do", "maybe"), folders if only_there else None)
-    return queue.pick_next(ready(db, queued, now), folders)
+    return queue.pick_next(ready(db, queued, now), folders, local_day(now))

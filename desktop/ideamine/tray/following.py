@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from ideamine.app.context import App
 from ideamine.app.ideas import capture_history, wording
+from ideamine.base.clock import local_day
 from ideamine.base.limits import IDEAS_PER_PASTE
 from ideamine.client.operations import Operations
 from ideamine.ideas import changes, queue, table, waiting
@@ -85,7 +86,7 @@ class NextIdea:
                 if not (has_head_changed or may_unblock_another):
                     # The head still beats all that did not change, so the queue need not be read.
                     ready = waiting.ready(db, [*head, *changed], self._app.clock())
-                    self.idea = queue.pick_next(ready, here=())
+                    self.idea = queue.pick_next(ready, (), local_day(self._app.clock()))
                     self._cursor = end
                     return
 

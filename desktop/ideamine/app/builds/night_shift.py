@@ -7,7 +7,7 @@ from statistics import fmean
 from ideamine.app.builds import scheduler, start
 from ideamine.app.context import App
 from ideamine.base.caller import Caller
-from ideamine.base.clock import parse_time, timestamp
+from ideamine.base.clock import local_day, parse_time, timestamp
 from ideamine.base.errors import Conflict, Unreachable
 from ideamine.base.ownership import owner_is_alive
 from ideamine.base.text import count
@@ -121,7 +121,8 @@ def _candidates(app: App) -> list[Idea]:
     folders = {folder for setup in chosen for folder in app.project_folders(setup.project)}
     # Once a night, or a build that was discarded would start again at once.
     taken = {job.idea for job in _tonight(app)}
+    today = local_day(app.clock())
     with app.archive.read() as db:
         taken |= {job.idea for job in jobs.in_states(db, jobs.OPEN)}
         ready = waiting.ready(db, table.in_lanes(db, ["do"], folders), app.clock())
-        return queue.in_queue_order(idea for idea in ready if idea.uid not in taken)
+        return queue.in_queue_order((idea for idea in ready if idea.uid not in taken), today)

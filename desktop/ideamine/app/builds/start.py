@@ -12,6 +12,7 @@ from ideamine.app.ideas import claims, wording
 from ideamine.app.operation import Id, operation
 from ideamine.base import projects
 from ideamine.base.caller import Caller, new_id
+from ideamine.base.clock import local_day
 from ideamine.base.errors import Conflict, NotFound
 from ideamine.base.secrets import masked
 from ideamine.builds import jobs
@@ -166,7 +167,7 @@ def _best_idea(app: App, caller: Caller) -> Idea:
             project = _project_of(app, caller, idea)
             can_build[idea.project] = bool(project and projects.is_a_repository(project))
     candidates = (idea for idea in queued if can_build[idea.project] and idea.uid not in has_build)
-    best = queue.pick_next(candidates, here)
+    best = queue.pick_next(candidates, here, local_day(app.clock()))
     if not best:
         raise NotFound(
             "No idea in a git repository is queued. Give an idea's number, "

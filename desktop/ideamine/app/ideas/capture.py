@@ -21,17 +21,19 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from ideamine.app.context import App
-from ideamine.app.ideas import capture_context, capture_history, wording
+from ideamine.app.ideas import capture_context, capture_history, capture_marks, wording
 from ideamine.app.operation import ListedIdea, Reply, operation
 from ideamine.base.caller import Caller
-from ideamine.base.clock import shift_time
+from ideamine.base.clock import local_day, shift_time
 from ideamine.base.errors import InvalidInput, KeptForLater, NotFound, StorageFailure
 from ideamine.base.files import delete_file, move_file, retry_if_in_use, write_file, write_json
 from ideamine.base.secrets import masked
 from ideamine.base.text import parse_json
-from ideamine.ideas import parsing, table
+from ideamine.ideas import table
 from ideamine.ideas.changes import PROJECT_CHOSEN
-from ideamine.ideas.model import Idea, Lane
+from ideamine.ideas.drafts import Draft, is_a_backlog
+from ideamine.ideas.drafts import parse as parse_text
+from ideamine.ideas.model import Fields, Idea, Lane
 from ideamine.ideas.search import Comparison, duplicates_to_name
 from ideamine.interop.node_plugin.records import derived_uid
 
@@ -108,7 +110,8 @@ def add(
 ) -> CaptureReply:
     """Save an idea, or one for each bullet of a list unless `split` is off.
 
-    `project` defaults to the caller's folder, and an empty one means none. With `once`, a text
+    `project` defaults to the caller's folder, and an empty one means none. In the text, `@name`
+    chooses another, `due:friday` sets a due date, and a ticked item is done. With `once`, a text
     that `/idea` saved in the last ten minutes is not saved again.
     """
     capture = Capture(
@@ -124,6 +127,8 @@ def add(
         host=caller.device,
     )
     # Parsing needs no archive, so invalid text is refused now and is never spooled.
+    if split and caller.source == "cli":
+        _refuse_a_backlog(app, capture)
     drafts = parse_drafts(app, capture)
 
     try:
@@ -133,11 +138,12 @@ def add(
             with _keep_text_if_refused(app, capture):
                 capture = replace(capture, folder=app.project_named(project, caller))
 
-        ideas = _recently_saved_by_hook(app, text) if once else []
+        mentioned = capture_marks.look_up_mentions(app, caller, drafts.values())
+        ideas = _recently_saved_by_hook(app, drafts, mentioned) if once else []
         if ideas:
             comparison = None  # It is of the drafts, and these ideas have other uids.
         else:
-            ideas = save_capture(app, capture, drafts, caller.actor)
+            ideas = save_capture(app, capture, drafts, caller.actor, mentioned)
         with app.archive.read() as db:
             inbox_count = table.lane_counts(db)["inbox"]
     except StorageFailure as failure:
@@ -151,30 +157,28 @@ def add(
 
     # The ideas are on disk. Reading git and the chat's transcript can wait until after the reply.
     capture_context.record_after_reply(app, caller, ideas)
-    return _build_reply(app, caller, ideas, comparison, inbox_count)
+    remarks = capture_marks.remarks(ideas, drafts, mentioned, local_day(capture.at))
+    return _build_reply(app, caller, ideas, comparison, inbox_count, remarks)
 
 
-def parse_drafts(app: App, capture: Capture) -> dict[str, parsing.Draft]:
+def parse_drafts(app: App, capture: Capture) -> dict[str, Draft]:
     """Parses a capture into one draft for each idea, by the uid that the idea will have.
 
     Raises InvalidInput if the text is empty or too long, or has too many bullets.
     """
     with _keep_text_if_refused(app, capture):
-        if capture.split:
-            texts = parsing.split_ideas(capture.text)
-        else:
-            texts = [parsing.tidy(capture.text)]
-    drafts = {}
-    for position, text in enumerate(texts):
-        # Not random, so that a capture gives the same uids each time that it is parsed.
-        uid = derived_uid(capture.change_id, position)
-        tags = parsing.tag_names([*parsing.tags_in(text), *capture.tags])
-        drafts[uid] = parsing.Draft(parsing.title_of(text), text, tags)
-    return drafts
+        today = local_day(capture.at)
+        drafts = parse_text(capture.text, today, split=capture.split, tags=capture.tags)
+    # Not random, so that a capture gives the same uids each time that it is parsed.
+    return {derived_uid(capture.change_id, index): draft for index, draft in enumerate(drafts)}
 
 
 def save_capture(
-    app: App, capture: Capture, drafts: Mapping[str, parsing.Draft], actor: str
+    app: App,
+    capture: Capture,
+    drafts: Mapping[str, Draft],
+    actor: str,
+    mentioned: capture_marks.Mentioned | None = None,
 ) -> list[Idea]:
     """Creates an idea from each draft, all in one transaction, and returns them.
 
@@ -183,19 +187,28 @@ def save_capture(
     project = capture.folder or None
     if project and not capture.host:
         project = app.project_at(project)  # A subfolder or a worktree counts as its repository.
+    if mentioned is None:
+        caller = Caller(folder=capture.folder, device=capture.host)
+        mentioned = capture_marks.look_up_mentions(app, caller, drafts.values())
 
     with app.editing(Caller(change_id=capture.change_id, actor=actor), "add") as editor:
         if editor.recorded_changes():
             return editor.changed_ideas()
         origin = {
-            "project": project,
-            PROJECT_CHOSEN: capture.project_chosen or None,  # None leaves the field out.
             "source": capture.source,
             "session": capture.session,
             "host": capture.host or socket.gethostname(),
             "created": capture.at,
         }
-        return [editor.create(uid, vars(draft) | origin) for uid, draft in drafts.items()]
+        ideas = []
+        for uid, typed in drafts.items():
+            draft, named_project = capture_marks.follow_mention(typed, mentioned)
+            values = _fields_of(draft, capture.at) | origin
+            values["project"] = named_project or project
+            if named_project or capture.project_chosen:
+                values[PROJECT_CHOSEN] = True
+            ideas.append(editor.create(uid, values))
+        return ideas
 
 
 def spool(app: App, capture: Capture) -> None:
@@ -218,8 +231,32 @@ def save_spooled(app: App, actor: str) -> None:
         delete_file(path)
 
 
+def _fields_of(draft: Draft, at: str) -> Fields:
+    values: Fields = {"title": draft.title, "text": draft.text, "tags": draft.tags}
+    if draft.is_done:
+        values |= {"status": "done", "closed": at}
+    if draft.due:
+        values["extra"] = {"due": draft.due}
+    return values
+
+
+def _refuse_a_backlog(app: App, capture: Capture) -> None:
+    """Raises InvalidInput for a file that was piped to `add`, and that `import ideas` is for."""
+    if is_a_backlog(capture.text):
+        with _keep_text_if_refused(app, capture):
+            raise InvalidInput(
+                "Not saved, since this looks like a whole backlog. `ideamine import ideas FILE` "
+                "makes an idea of each item, and `ideamine add --no-split` saves it as one."
+            )
+
+
 def _build_reply(
-    app: App, caller: Caller, ideas: list[Idea], comparison: Comparison | None, inbox_count: int
+    app: App,
+    caller: Caller,
+    ideas: list[Idea],
+    comparison: Comparison | None,
+    inbox_count: int,
+    remarks: Sequence[str],
 ) -> CaptureReply:
     """Finishes the search for duplicates, and words the reply."""
     matches = app.finder.find_duplicates(ideas, comparison)
@@ -236,11 +273,13 @@ def _build_reply(
         ],
         past=[line for lines in past.values() for line in lines.values()],
         inbox=inbox_count,
-        message=wording.saved(ideas, duplicates, past, inbox_count),
+        message=wording.saved(ideas, duplicates, past, inbox_count, remarks),
     )
 
 
-def _recently_saved_by_hook(app: App, text: str) -> list[Idea]:
+def _recently_saved_by_hook(
+    app: App, drafts: Mapping[str, Draft], mentioned: capture_marks.Mentioned
+) -> list[Idea]:
     """Returns the ideas that `/idea` has just saved from this text, or none unless it saved all."""
     with app.archive.read() as db:
         recent = table.newest_since(db, shift_time(app.clock(), -_REPEAT_WINDOW))
@@ -248,7 +287,8 @@ def _recently_saved_by_hook(app: App, text: str) -> list[Idea]:
     ideas_by_text = {masked(idea.text): idea for idea in recent if idea.source == "hook"}
     if not ideas_by_text:
         return []
-    texts = [masked(part) for part in parsing.split_ideas(text)]
+    as_saved = (capture_marks.follow_mention(draft, mentioned)[0] for draft in drafts.values())
+    texts = [masked(draft.text) for draft in as_saved]
     if not all(part in ideas_by_text for part in texts):
         return []
     return [ideas_by_text[part] for part in texts]

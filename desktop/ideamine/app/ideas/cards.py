@@ -7,6 +7,7 @@ from ideamine.app import indexing
 from ideamine.app.context import App
 from ideamine.app.operation import Id, ListedIdea, Reply, operation
 from ideamine.base.caller import Caller
+from ideamine.base.clock import local_day
 from ideamine.ideas import changes, table
 from ideamine.ideas.cards import Card, read_cards
 from ideamine.ideas.model import LIVE_LANES, Lane
@@ -29,13 +30,14 @@ class Cards(Reply):
 @operation(scope="hub", internal=True)
 def cards(app: App, caller: Caller, *, cursor: str | None = None) -> Cards:
     """List every idea in brief, removed ones too. With a `cursor`, only those changed since."""
+    today = local_day(app.clock())
     with app.archive.read() as db:
         entries = feed.after(db, cursor, _MAX_UPDATES) if cursor else None
         # The feed also gives None for a cursor that it does not know.
         if entries is None or len(entries) == _MAX_UPDATES:
-            return Cards(cursor=feed.end(db), complete=True, cards=read_cards(db), purged=[])
+            return Cards(cursor=feed.end(db), complete=True, cards=read_cards(db, today), purged=[])
         uids = [entry.key for entry in entries if entry.kind == changes.FEED_KIND]
-        changed = read_cards(db, uids)
+        changed = read_cards(db, today, uids)
         purged = sorted(set(uids) - {card.uid for card in changed})
         return Cards(cursor=feed.end(db), complete=False, cards=changed, purged=purged)
 

@@ -13,6 +13,7 @@ from ideamine.app.context import App
 from ideamine.app.ideas import backstory, wording
 from ideamine.app.operation import Id, ListedIdea, Reply, operation
 from ideamine.base.caller import Caller
+from ideamine.base.clock import local_day
 from ideamine.ideas import parsing, table, waiting
 
 
@@ -37,6 +38,7 @@ def ls(
 ) -> Ideas:
     """List ideas in queue order. `filter` is a lane, `open` or `all`; `limit` is for each lane."""
     lanes = parse_lane_filter(filter)
+    today = local_day(app.clock())
     current = app.project_folders(caller.folder)
     folders = current if here else None
     if project:
@@ -50,7 +52,7 @@ def ls(
     # Filter, sort and cut by uid, and load only the ideas that are shown.
     with app.archive.read() as db:
         counts = table.lane_counts(db)
-        lane_of = table.queued(db, lanes, folders, parsing.tag_names([tag or ""]))
+        lane_of = table.queued(db, lanes, today, folders, parsing.tag_names([tag or ""]))
         uids = [uid for uid in lane_of if query_matches is None or uid in query_matches]
         shown_uids: list[str] = []
         for _, lane_uids in groupby(uids, key=lane_of.get):
@@ -61,7 +63,7 @@ def ls(
 
     heading = wording.summary(counts) + _describe_filters(filter, here, project, tag, query)
     totals = Counter(lane_of[uid] for uid in uids)
-    blocks = wording.lane_blocks(shown, totals, current, not_ready) or ["Nothing here."]
+    blocks = wording.lane_blocks(shown, totals, current, not_ready, today) or ["Nothing here."]
     hint = f"`{wording.command(caller, 'add')} TEXT` saves an idea"
     if shown:
         hint += f"; `{wording.command(caller, 'cat')} N` shows one in full"

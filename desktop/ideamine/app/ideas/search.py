@@ -14,7 +14,7 @@ from ideamine.base.errors import EmbedderUnavailable, InvalidInput
 from ideamine.base.text import clip, count
 from ideamine.ideas import table
 from ideamine.ideas.model import Idea, Lane
-from ideamine.interop.node_plugin.records import IdeaRecord, to_record
+from ideamine.interop.node_plugin.records import IdeaRecord, to_listed_record
 from ideamine.search.short_search import SearchResult
 
 # These cut only the message of `groups`. Its data has every group and every member.
@@ -57,8 +57,8 @@ def find(app: App, caller: Caller, *, query: Text, limit: Limit = 50) -> IdeaSea
         hit = hits[idea.uid]
         marker = "?" if hit.is_weak else " "
         lines.append(f"{marker} {idea.lane:<7} {wording.row(idea, here)}")
-        match = {"lane": idea.lane, "score": round(hit.score, 3), "weak": hit.is_weak}
-        records.append(to_record(idea) | match)
+        match = {"score": round(hit.score, 3), "weak": hit.is_weak}
+        records.append(to_listed_record(idea) | match)
     if results.total > len(ideas):
         lines.append(f"  … and {results.total - len(ideas):,} more")
     if any(hit.is_weak for hit in results.hits):

@@ -18,7 +18,7 @@ from ideamine.app.models.calls import as_data
 from ideamine.app.operation import Id, ListedIdea, Reply, operation
 from ideamine.base import resources
 from ideamine.base.caller import Caller
-from ideamine.base.clock import local_time
+from ideamine.base.clock import local_day, local_time
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.files import read_text
 from ideamine.base.ownership import owner_is_alive
@@ -188,7 +188,7 @@ def _question_with_ideas(app: App, question: str) -> str:
     """Returns the prompt's JSON: the question, and as many ideas as fit into the budget."""
     words = key_words(question)
     with app.archive.read() as db:
-        ideas = queue.in_queue_order(table.in_lanes(db, LIVE_LANES))
+        ideas = queue.in_queue_order(table.in_lanes(db, LIVE_LANES), local_day(app.clock()))
     # First those whose titles share words with the question, then the open ones. The sort is
     # stable, so that equals stay in queue order.
     ideas.sort(key=lambda idea: (-len(words & key_words(idea.title)), idea.lane not in OPEN_LANES))

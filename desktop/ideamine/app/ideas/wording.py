@@ -1,16 +1,20 @@
 """Formats ideas, and replies about them, as plain text for terminals, chats and notifications."""
 
 from collections.abc import Collection, Mapping, Sequence
+from datetime import date
 from itertools import groupby
 from textwrap import indent
 
 from ideamine.app.sync.hub_client import format_renumberings
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time
+from ideamine.base.dates import WEEKDAYS
 from ideamine.base.limits import MAX_LISTED_IN_MESSAGE
 from ideamine.base.projects import project_name
 from ideamine.base.text import clip, count
+from ideamine.ideas import due
 from ideamine.ideas.model import NOTE_FIELD, OPEN_LANES, Idea, Lane
+from ideamine.ideas.queue import ARRANGED_LANES
 from ideamine.ideas.undo import UndoResult
 from ideamine.interop.node_plugin.merging import MergeResult
 
@@ -21,7 +25,6 @@ _ACTION_NOUNS = {
     "add": "capture",
     "remove": "removal",
     "update": "change",
-    "import": "import",
 }
 
 
@@ -47,20 +50,23 @@ def saved(
     similar: Mapping[str, Sequence[Idea]],
     past: Mapping[str, Mapping[str, str]],
     inbox: int,
+    remarks: Sequence[str] = (),
 ) -> str:
     """Formats the reply to a capture. `similar` and `past` are by the uid of each new idea."""
     lines = []
     for idea in ideas:
         past_lines = past.get(idea.uid, {})
-        remarks = list(past_lines.values())
+        findings = list(past_lines.values())
         for other in similar.get(idea.uid, ()):
             if other.uid not in past_lines:  # "already built as #3" says more than "similar to #3".
                 title = clip(other.title, 60)
-                remarks.append(f"similar to #{other.number} ({other.lane}): {title}")
+                findings.append(f"similar to #{other.number} ({other.lane}): {title}")
         prefix = f"#{idea.number} " if len(ideas) > 1 else ""
-        lines += [f"   {prefix}{remark}" for remark in remarks]
+        lines += [f"   {prefix}{finding}" for finding in findings]
     heading = f"💡 Saved {_name_ideas(ideas, 70)}  ({inbox} in inbox)"
-    return "\n".join([heading, *lines[:MAX_LISTED_IN_MESSAGE]])
+    return "\n".join(
+        [heading, *(f"   {remark}" for remark in remarks), *lines[:MAX_LISTED_IN_MESSAGE]]
+    )
 
 
 def updated(ideas: Sequence[Idea], *, moved: bool, noted: bool) -> str:
@@ -77,6 +83,25 @@ def updated(ideas: Sequence[Idea], *, moved: bool, noted: bool) -> str:
     if not moved and not noted:
         message += " (updated)"
     return message
+
+
+def due_date(idea: Idea, today: date) -> str:
+    """Says when an idea is due, with the date itself, so that a misread phrase shows."""
+    if not idea.due:
+        return "It has no due date."
+    if idea.due < today:
+        return f"Was due on {idea.due}."
+    return f"Due on {WEEKDAYS[idea.due.weekday()].capitalize()}, {idea.due}."
+
+
+def placed(ideas: Sequence[Idea], beside: Sequence[Idea], *, is_after: bool) -> str:
+    """Says where ideas were put: beside an idea or, if `beside` is empty, on top."""
+    lanes = " and ".join(dict.fromkeys(idea.lane for idea in ideas))
+    if beside:
+        return f"Now {'after' if is_after else 'before'} #{beside[0].number} in {lanes}."
+    if lanes in ("do", "doing"):
+        return f"Now first in {lanes}."
+    return f"Now first in {lanes}. Builds start from do, where it will be first as well."
 
 
 def removed(ideas: Sequence[Idea], caller: Caller) -> str:
@@ -139,6 +164,7 @@ def lane_blocks(
     totals: Mapping[Lane, int],
     here: Collection[str],
     not_ready: Collection[str],
+    today: date,
 ) -> list[str]:
     """Formats a block of rows for each lane. `totals` also counts the ideas that were cut off."""
     blocks = []
@@ -146,6 +172,8 @@ def lane_blocks(
         rows = []
         for idea in members:
             line = f"  {row(idea, here)}"
+            if idea.due and lane in ARRANGED_LANES:
+                line += f"  ({due.describe(idea.due, today)})"
             if idea.uid in not_ready:
                 line += "  (waiting)"
             rows.append(line)
@@ -206,11 +234,15 @@ def _details(idea: Idea, blockers: Sequence[Idea]) -> dict[str, str | None]:
         details["started"] = local_time(idea.started)
     if idea.closed:
         details["closed"] = local_time(idea.closed)
+    if idea.due:
+        details["due"] = idea.due.isoformat()
     if idea.snoozed_until:
         details["snoozed"] = f"until {local_time(idea.snoozed_until)}"
     details["waits on"] = numbers([blocker.number for blocker in blockers])
     if idea.dup_of_number:
         details["dup of"] = f"#{idea.dup_of_number}"
+    if link := idea.source_link:
+        details["source"] = f"{link.label} {link.url or ''}".strip()
     triage = idea.triage
     if triage:
         details["status"] = (

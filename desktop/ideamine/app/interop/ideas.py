@@ -9,6 +9,7 @@ from ideamine.app.ideas import wording
 from ideamine.app.operation import Reply, operation
 from ideamine.base import activity
 from ideamine.base.caller import Caller
+from ideamine.base.clock import local_day
 from ideamine.base.errors import InvalidInput
 from ideamine.base.exports import with_checksum, write_export
 from ideamine.base.text import count
@@ -28,7 +29,7 @@ def export(
 ) -> IdeaExport:
     """Export ideas as Markdown, in the reply or to `path`. `force` overwrites any file there."""
     with app.archive.read() as db:
-        order = table.queued(db, parse_lane_filter(filter))
+        order = table.queued(db, parse_lane_filter(filter), local_day(app.clock()))
         # Loaded one at a time, so that a large archive is never in memory whole.
         ideas = (table.by_uid(db, uid) for uid in order)
         document = markdown.document(idea for idea in ideas if idea)

@@ -9,6 +9,7 @@ from typing import Any
 
 from ideamine.app.context import App
 from ideamine.app.ideas import search
+from ideamine.base.clock import local_day
 from ideamine.base.projects import project_name
 from ideamine.base.secrets import masked
 from ideamine.ideas import changes, queue, table
@@ -25,7 +26,7 @@ def snapshot(app: App) -> dict[str, Any]:
     """Returns the content of `data.json`: the live ideas in queue order, and their groups."""
     groups, _ = search.groups_in(app, LIVE_LANES)
     with app.archive.read() as db:
-        ideas = queue.in_queue_order(table.in_lanes(db, LIVE_LANES))
+        ideas = queue.in_queue_order(table.in_lanes(db, LIVE_LANES), local_day(app.clock()))
         lane_counts = table.lane_counts(db)
         moves = changes.moves(db)
     counts: dict[str, int] = {lane: lane_counts[lane] for lane in LIVE_LANES}

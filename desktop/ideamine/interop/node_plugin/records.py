@@ -27,6 +27,8 @@ _UID_NAMESPACE = uuid.UUID("8a1c6f0e-3b57-4d0a-9c7e-52f4d1b6a903")
 _OWN_KEYS = {"version", "next_id", "ideas", "removed", "field_times", "rev", "ok"}
 # These are left out of a record when they are empty, not written as null.
 _OPTIONAL_KEYS = ("session", "host", "started", "closed", "restored")
+LISTED_DEFAULTS: dict[str, Any] = {"due": None, "attachments": []}
+"""The keys that an idea has in every reply, but in a file only if they are set."""
 
 
 class TriageRecord(TypedDict):
@@ -47,6 +49,27 @@ class NoteRecord(TypedDict):
 
     at: str
     text: str
+
+
+class AttachmentRecord(TypedDict):
+    """A picture in an idea's record."""
+
+    id: str
+    name: str
+
+
+class PlacementRecord(TypedDict):
+    """Where the user has put an idea in its lane."""
+
+    rank: float
+    despite_due: NotRequired[str]
+
+
+class SourceLinkRecord(TypedDict):
+    """The same item in another tool."""
+
+    label: str
+    url: NotRequired[str]
 
 
 class IdeaRecord(TypedDict):
@@ -73,6 +96,10 @@ class IdeaRecord(TypedDict):
     dup_of: NotRequired[int]
     snoozed_until: NotRequired[str]
     waits_on: NotRequired[list[str]]
+    due: str | None
+    attachments: list[AttachmentRecord]
+    placed: NotRequired[PlacementRecord]
+    source_link: NotRequired[SourceLinkRecord]
 
 
 def derived_uid(*parts: object) -> str:
@@ -101,6 +128,13 @@ def to_record(idea: Idea) -> dict[str, Any]:
     if idea.dup_of_number:
         record["dup_of"] = idea.dup_of_number
     return {**record, **idea.extra, "uid": idea.uid}
+
+
+def to_listed_record(idea: Idea) -> dict[str, Any]:
+    """Returns an idea as replies have it."""
+    record = to_record(idea)
+    unset = {key: value for key, value in LISTED_DEFAULTS.items() if key not in record}
+    return {**record, **unset, "lane": idea.lane}
 
 
 def _normalize_word(value: object) -> object:
@@ -172,6 +206,9 @@ class Record(_KeepsUnknownKeys):
         # `ls --json` adds the lane, which follows from the rest.
         if extra.get("lane") in LANES:
             del extra["lane"]
+        for key, value in LISTED_DEFAULTS.items():
+            if key in extra and extra[key] == value:
+                del extra[key]
         return extra
 
 

@@ -1,0 +1,82 @@
+"""Follows the `@project` marks of a capture, and reports what became of its marks."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+
+from ideamine.app.context import App
+from ideamine.app.ideas import wording
+from ideamine.base.caller import Caller
+from ideamine.base.projects import project_name
+from ideamine.base.text import clip
+from ideamine.ideas import drafts
+from ideamine.ideas.drafts import Draft
+from ideamine.ideas.model import Idea
+
+# A pasted thread can name dozens of people, and each name is a lookup and a line of the reply.
+_MAX_NAMES = 50
+_MAX_REMARKS = 3
+
+Mentioned = Mapping[str, Sequence[str]]
+"""By the name after an `@`, the projects that it may mean."""
+
+
+def look_up_mentions(app: App, caller: Caller, parsed: Iterable[Draft]) -> Mentioned:
+    names = list(dict.fromkeys(name for draft in parsed for name in draft.mentions))
+    return {name: app.projects_called(name, caller) for name in names[:_MAX_NAMES]}
+
+
+def follow_mention(draft: Draft, mentioned: Mentioned) -> tuple[Draft, str | None]:
+    """Returns the project of the first mention that means one, and the draft without that."""
+    for name in draft.mentions:
+        if len(mentioned.get(name, ())) == 1:
+            return draft.without_mention(name), mentioned[name][0]
+    return draft, None
+
+
+def remarks(
+    ideas: Sequence[Idea], parsed: Mapping[str, Draft], mentioned: Mentioned, today: date
+) -> list[str]:
+    """Returns the lines of a capture's reply that confirm its marks, or say why one had no use."""
+    numbers_by_remark: dict[str, list[int]] = {}
+    for idea in ideas:
+        if idea.uid in parsed:
+            for remark in _remarks_on(idea, parsed[idea.uid], mentioned, today):
+                numbers_by_remark.setdefault(remark, []).append(idea.number)
+    lines = []
+    for remark, numbers in numbers_by_remark.items():
+        prefix = f"{wording.numbers(numbers)}: " if len(numbers) < len(ideas) else ""
+        lines.append(prefix + remark)
+    return lines
+
+
+def _remarks_on(idea: Idea, draft: Draft, mentioned: Mentioned, today: date) -> list[str]:
+    lines = []
+    if draft.is_done:
+        lines.append("Done, since it was ticked.")
+    if draft.due:
+        lines.append(wording.due_date(idea, today))
+    elif draft.unread_due:
+        lines.append(
+            f"No due date, since {clip(draft.unread_due, 30)!r} is no day. "
+            "Write due:friday or due:2027-03-01."
+        )
+    if project := follow_mention(draft, mentioned)[1]:
+        lines.append(f"In the project {project_name(project)}.")
+    else:
+        names = [name for name in draft.mentions if name in mentioned]
+        unknown = (_not_a_project(name, mentioned[name], idea) for name in names)
+        lines += list(filter(None, unknown))[:_MAX_REMARKS]
+    if drafts.may_be_a_backlog(draft.text):
+        lines.append("For an idea from each item of a file, use `ideamine import ideas FILE`.")
+    return lines
+
+
+def _not_a_project(name: str, matches: Sequence[str], idea: Idea) -> str | None:
+    where = f"It is in {project_name(idea.project)}." if idea.project else "It has no project."
+    if matches:
+        return f"@{name} could be {' or '.join(matches)}. {where}"
+    # Claude Code names files with an @, and npm its packages.
+    if "/" in name or (idea.project and os.path.exists(os.path.join(idea.project, name))):
+        return None
+    return f"There is no project called {name}. {where}"

@@ -1,0 +1,168 @@
+"""What `#tags`, `@projects`, `due:` and ticks in a captured text become."""
+
+import pytest
+
+from ideamine.base.errors import InvalidInput
+from tests.support.git import git
+
+TODO = "# TODO\n\nLater.\n\n## Shop\n- [ ] coupons\n- [x] taxes\n"
+
+
+@pytest.fixture
+def shop(sandbox):
+    """A repository beside the current project, in which no idea was ever saved."""
+    git(sandbox, "init", str(sandbox.project.parent / "shop"))
+    return str(sandbox.project.parent / "shop")
+
+
+def test_a_tag_is_found_under_each_of_its_parents(machine):
+    machine.add("- payouts #billing/stripe/eu\n- invoices #billing\n- ads #billing-old")
+
+    def found(tag):
+        return sorted(idea["id"] for idea in machine.call("ls", tag=tag)["ideas"])
+
+    assert machine.idea(1)["tags"] == ["billing/stripe/eu"]
+    assert [found(tag) for tag in ("billing", "#Billing/stripe", "stripe")] == [[1, 2], [1], []]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["- one\n- two\n#ui #web", "- one\r\n- two\r\n\r\n#ui #web\r\n", "#ui\n- one\n- two\n#web"],
+)
+def test_a_line_of_tags_beside_a_list_is_for_every_bullet(machine, typed):
+    ideas = machine.call("add", text=typed)["ideas"]
+    assert [(idea["text"], idea["tags"]) for idea in ideas] == [
+        ("one", ["ui", "web"]),
+        ("two", ["ui", "web"]),
+    ]
+
+
+def test_an_indented_line_of_tags_is_for_its_bullet_alone(machine):
+    ideas = machine.call("add", text="- one\n- two\n  #ui")["ideas"]
+    assert [idea["tags"] for idea in ideas] == [[], ["ui"]]
+
+
+@pytest.mark.parametrize(
+    ("typed", "lanes"),
+    [
+        ("- [ ] open\n- [x] shipped\n* [X] also", ["inbox", "done", "done"]),
+        ("☐ open\n☑ shipped\n✅ also", ["inbox", "done", "done"]),
+        ("- [x] shipped", ["done"]),
+        ("- [ ] open\n  - [x] a step\n- next", ["inbox", "inbox"]),
+        ("index a[x] first", ["inbox"]),
+    ],
+)
+def test_a_ticked_item_is_done(machine, typed, lanes):
+    ideas = machine.call("add", text=typed)["ideas"]
+    assert [idea["lane"] for idea in ideas] == lanes
+    assert all(("closed" in idea) == (idea["lane"] == "done") for idea in ideas)
+
+
+@pytest.mark.parametrize(
+    ("typed", "text"),
+    [
+        ("coupons @shop", "coupons"),
+        ("@shop coupons #ui", "coupons #ui"),
+        ("coupons @shop #ui\nfor spring", "coupons #ui\nfor spring"),
+        ("make @shop faster", "make @shop faster"),
+        ("ask @ann about coupons @shop", "ask @ann about coupons"),
+    ],
+)
+def test_a_project_is_found_before_its_first_idea(machine, shop, typed, text):
+    reply = machine.call("add", text=typed)
+    assert [(idea["project"], idea["text"]) for idea in reply["ideas"]] == [(shop, text)]
+    assert "In the project shop." in reply["message"]
+
+
+def test_each_bullet_has_its_own_project(sandbox, machine, shop):
+    reply = machine.call("add", text="- a @shop\n- b\n- c @blog")
+    here = str(sandbox.project)
+    assert [idea["project"] for idea in reply["ideas"]] == [shop, here, here]
+    assert "#3: There is no project called blog." in reply["message"]
+    assert machine.idea(3)["title"] == "c @blog"
+    ideas = machine.call("add", text="- d\n- e\n@SHOP due:tomorrow")["ideas"]
+    assert [(idea["project"], idea["due"]) for idea in ideas] == [(shop, "2026-10-02")] * 2
+
+
+def test_the_project_option_knows_the_same_names(machine, shop):
+    assert machine.add("coupons", project="shop")["project"] == shop
+
+
+def test_a_name_that_two_projects_have_is_reported(machine, tmp_path):
+    for owner in ("mine", "theirs"):
+        machine.add("first", project=str(tmp_path / owner / "app"))
+    assert "@app could be" in machine.call("add", text="second @app")["message"]
+    assert machine.add("third @mine/app")["project"] == str(tmp_path / "mine" / "app")
+
+
+@pytest.mark.parametrize(
+    "typed", ["mail ann@shop.org", "bump @types/node", "drop `@shop`", "use @cache()", "fix @a.py"]
+)
+def test_other_uses_of_the_at_sign_are_left_alone(sandbox, machine, shop, typed):
+    (sandbox.project / "a.py").touch()
+    reply = machine.call("add", text=typed)
+    assert (reply["ideas"][0]["text"], reply["message"].count("\n")) == (typed, 0)
+
+
+def test_a_slash_command_names_a_project_also_while_the_app_is_stopped(sandbox, shop):
+    sandbox.run("install")
+    assert "In the project shop." in sandbox.prompt("/idea coupons @shop")
+    assert "There is no project called blog" in sandbox.prompt("/idea comments @blog")
+    projects = {idea["title"]: idea["project"] for idea in sandbox.ideas().values()}
+    assert projects == {"coupons": shop, "comments @blog": str(sandbox.project)}
+
+
+# The machine's day is Thursday, 2026-10-01.
+@pytest.mark.parametrize(
+    ("typed", "text", "due"),
+    [
+        ("pay rent due:friday", "pay rent", "2026-10-02"),
+        ("Due:Thu pay rent", "pay rent", "2026-10-01"),
+        ("pay rent, due: next thursday", "pay rent", "2026-10-08"),
+        ("pay rent (due:tomorrow) #home", "pay rent #home", "2026-10-02"),
+        ("pay due:3d rent", "pay rent", "2026-10-04"),
+        ("pay rent due:next-week", "pay rent", "2026-10-08"),
+        ('pay rent due:"jan 5"', "pay rent", "2027-01-05"),
+        ("pay rent due:5th of january\nby card", "pay rent\nby card", "2027-01-05"),
+        ("pay rent due:2026-9-3", "pay rent", "2026-09-03"),
+        ("pay rent due:friday at 3", "pay rent", "2026-10-02"),
+        ("show the amount due: 12 euros", "show the amount due: 12 euros", None),
+        ("support `due:friday`", "support `due:friday`", None),
+        ("mark overdue:today", "mark overdue:today", None),
+    ],
+)
+def test_a_due_date_leaves_the_text(machine, typed, text, due):
+    idea = machine.add(typed)
+    assert (idea["text"], idea["due"]) == (text, due)
+
+
+@pytest.mark.parametrize("word", ["soonish", "3/4", "2026-02-30"])
+def test_a_due_date_that_is_not_understood_is_kept_and_reported(machine, word):
+    reply = machine.call("add", text=f"pay rent due:{word}")
+    assert (reply["ideas"][0]["text"], reply["ideas"][0]["due"]) == (f"pay rent due:{word}", None)
+    assert f"No due date, since '{word}' is no day." in reply["message"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TODO,
+        "\ufeffBacklog\r\n=======\r\n* coupons\r\n* taxes\r\n",
+        "## Shop\n- [ ] coupons\n## Blog\n- [ ] comments\n",
+        '[{"number": 1, "title": "coupons"}, {"number": 2, "title": "taxes"}]',
+        "ID,Title,Status\n1,coupons,Todo\n2,taxes,Done\n",
+    ],
+)
+def test_a_piped_backlog_points_to_the_import(sandbox, machine, content):
+    with pytest.raises(InvalidInput, match="ideamine import ideas FILE"):
+        machine.add(content)
+    (kept,) = machine.home.refused.iterdir()
+    assert (machine.ideas(), kept.read_bytes().decode()) == ({}, content)
+    assert machine.add(content, split=False)["id"] == 1
+
+
+def test_the_command_refuses_a_todo_file_and_saves_a_plan(sandbox):
+    refused = sandbox.run("add", "-", stdin=TODO.encode(), check=False)
+    assert refused.returncode and "import ideas" in refused.stderr
+    plan = sandbox.run("add", "-", stdin=b"# Dark mode\nFor the night.\n- a switch\n- colours\n")
+    assert "Saved #1" in plan.stdout and "import ideas" in plan.stdout

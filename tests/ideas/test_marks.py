@@ -163,6 +163,8 @@ def test_a_piped_backlog_points_to_the_import(sandbox, machine, content):
 
 def test_the_command_refuses_a_todo_file_and_saves_a_plan(sandbox):
     refused = sandbox.run("add", "-", stdin=TODO.encode(), check=False)
-    assert refused.returncode and "import ideas" in refused.stderr
+    assert refused.returncode
+    assert "import ideas" in refused.stderr
     plan = sandbox.run("add", "-", stdin=b"# Dark mode\nFor the night.\n- a switch\n- colours\n")
-    assert "Saved #1" in plan.stdout and "import ideas" in plan.stdout
+    assert "Saved #1" in plan.stdout
+    assert "import ideas" in plan.stdout

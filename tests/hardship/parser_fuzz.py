@@ -38,8 +38,8 @@ PIECES = [
     date: tags: aliases: title: !!python {{ *a &a 2026-02-30 0000-01-01 9999-12-31 0 1 31 99 ² ٣
     1e999 1,200 99999999999999999999 in at on last next since before when May friday days weeks
     years ago 25:61 pm am noon tomorrow always never don't use not instead of later let's for out
-    due: --top --due scope yes no paid ctrl shift f99 password= Bearer sk-ant- -----BEGIN İ ß ǅ 抹茶 😀
-    \u202e \u0301 \ufeff \0""".split(),
+    scope yes no paid ctrl shift f99 password= Bearer sk-ant- -----BEGIN İ ß ǅ 抹茶 😀
+    due: --top --due \u202e \u0301 \ufeff \0""".split(),
 ]
 _RESEARCH = Research("", NOW, [Source(url="http://", title="", text="always yes")])
 

@@ -16,7 +16,7 @@ _HEX_WORDS = frozenset(
 _ENDS_IN_A_COLOUR_WORD = regex.compile(r"(?i)(?:colou?r|background|fill|stroke|solid)\W{1,3}$")
 # Of C's preprocessor and its relatives.
 _DIRECTIVES = frozenset(
-    "include include_next define undef if ifdef ifndef elif else endif pragma endregion nullable".split()
+    "include include_next define undef if ifdef ifndef elif else endif pragma endregion".split()
 )
 # These also make good tags, so they are code only in the middle of a line.
 _DIRECTIVES_OR_TAGS = frozenset("import error warning region line using embed".split())

@@ -18,6 +18,7 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
+        with: { fetch-depth: 0 } # Some tests run an earlier release.
       - run: python3 packaging/dev.py test
       - run: python3 packaging/dev.py test-slow
 

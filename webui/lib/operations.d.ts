@@ -688,6 +688,10 @@ export type Operations = {
   import_ideas: {
     arguments: {
       path: string;
+      content?: string | null;
+      dry_run?: boolean;
+      project?: string | null;
+      columns?: Record<string, string> | null;
       caller?: Caller;
     };
     reply: IdeaImport;
@@ -1850,6 +1854,13 @@ export type Collections = {
   collections: CollectionContents[];
 };
 
+export type ColumnChoice = {
+  header: string[];
+  samples: string[][];
+  fields: string[];
+  unclear?: Record<string, string[]>;
+};
+
 export type Configuration = {
   message: string;
   settings: SettingValue[];
@@ -2197,6 +2208,15 @@ export type IdeaImport = {
   message: string;
   action: string;
   result: MergeResult;
+  dry_run: boolean;
+  kind: string;
+  project: string | null;
+  lanes: Record<string, number>;
+  rows: ImportedRow[];
+  left_out: string[];
+  remarks: string[];
+  columns: Record<string, string>;
+  choice: ColumnChoice | null;
 };
 
 export type IdeaRecord = {
@@ -2244,6 +2264,15 @@ export type Ideas = {
 export type Image = {
   message: string;
   url: string;
+};
+
+export type ImportedRow = {
+  title: string;
+  lane: "doing" | "do" | "maybe" | "inbox" | "skip" | "done" | "dropped" | "removed";
+  tags: string[];
+  impact: number | null;
+  due: string | null;
+  notes: number;
 };
 
 export type IndexedNote = {

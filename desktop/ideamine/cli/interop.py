@@ -1,9 +1,12 @@
 """Commands that move ideas and memories in and out as files."""
 
 import math
+import sys
+from base64 import b64encode
 
 import click
 
+from ideamine.base.errors import InvalidInput
 from ideamine.base.home import Home
 from ideamine.base.ownership import owner_is_alive
 from ideamine.base.processes import lower_own_priority
@@ -55,13 +58,37 @@ def importers() -> None:
 
 @importers.command("ideas")
 @click.argument("file")
+@click.option("--dry-run", is_flag=True, help="Only show what it would do.")
+@click.option("--project", help="The project that gets them: its name or folder; '' for none.")
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="FIELD=NAME",
+    help="A table's column for a field, as in title=Summary; can be repeated.",
+)
 @shows_reply
-def import_ideas(api: Api, file: str) -> Reply:
-    """Add the new ideas of a file like ideas.json, and apply its edits.
+def import_ideas(
+    api: Api, file: str, dry_run: bool, project: str | None, columns: list[str]
+) -> Reply:
+    """Import a backlog: a TODO file, another tool's export, or a file like ideas.json.
 
-    An idea that the file lacks is kept.
+    FILE may be a Backlog.md or beads folder, and - reads stdin. Importing again adds what is new,
+    and keeps your edits.
     """
-    return api.import_ideas(path=file)
+    chosen = {}
+    for column in columns:
+        field, equals_sign, name = column.partition("=")
+        if not equals_sign:
+            raise InvalidInput(f"{column!r} names no field. Write it as in --column title=Summary.")
+        chosen[field.strip().lower()] = name
+    content = None
+    if file == "-":
+        file = "stdin"
+        content = b64encode(sys.stdin.buffer.read()).decode()
+    return api.import_ideas(
+        path=file, content=content, dry_run=dry_run, project=project, columns=chosen
+    )
 
 
 @importers.command("ideaclyst")

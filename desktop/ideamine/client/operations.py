@@ -463,6 +463,17 @@ class Operations(OperationsBase):
     @stub("interop.exports", runs="in_command")
     def passport(self, *, path: str, force: bool = ...) -> replies.MemoryTransfer: ...
 
+    @stub("interop.idea_import", runs="in_command")
+    def import_ideas(
+        self,
+        *,
+        path: str,
+        content: str | None = ...,
+        dry_run: bool = ...,
+        project: str | None = ...,
+        columns: Mapping[str, str] | None = ...,
+    ) -> replies.IdeaImport: ...
+
     @stub("interop.ideaclyst_import", runs="in_command")
     def import_ideaclyst(self, *, path: str = ...) -> replies.IdeaClystImport: ...
 
@@ -470,9 +481,6 @@ class Operations(OperationsBase):
     def export(
         self, *, filter: str = ..., path: str | None = ..., force: bool = ...
     ) -> replies.IdeaExport: ...
-
-    @stub("interop.ideas", runs="in_command")
-    def import_ideas(self, *, path: str) -> replies.IdeaImport: ...
 
     @stub("interop.memory_import", runs="in_command")
     def import_(

@@ -244,6 +244,13 @@ class Collections(Reply):
     collections: list[CollectionContents]
 
 
+class ColumnChoice(TypedDict):
+    header: list[str]
+    samples: list[list[str]]
+    fields: list[str]
+    unclear: dict[str, list[str]]
+
+
 class Configuration(Reply):
     settings: list[SettingValue]
 
@@ -587,6 +594,15 @@ class IdeaGroupsReply(Reply):
 class IdeaImport(Reply):
     action: str
     result: MergeResult
+    dry_run: bool
+    kind: str
+    project: str | None
+    lanes: dict[str, int]
+    rows: list[ImportedRow]
+    left_out: list[str]
+    remarks: list[str]
+    columns: dict[str, str]
+    choice: ColumnChoice | None
 
 
 class IdeaRecord(TypedDict):
@@ -631,6 +647,15 @@ class Ideas(Reply):
 
 class Image(Reply):
     url: str
+
+
+class ImportedRow(TypedDict):
+    title: str
+    lane: Literal["doing", "do", "maybe", "inbox", "skip", "done", "dropped", "removed"]
+    tags: list[str]
+    impact: int | None
+    due: str | None
+    notes: int
 
 
 class IndexedNote(TypedDict):

@@ -45,6 +45,9 @@ PLAIN_FIELDS = (
 PLACED = "placed"
 ATTACHMENTS = "attachments"
 SOURCE_LINK = "source_link"
+IMPORTED = "imported"
+IMPORT_SOURCE = "import"
+"""The `source` of an idea that came from another tool's backlog."""
 # The parts of a triage that a user can set by hand.
 _RATING_KEYS = ("verdict", "impact", "size", "model")
 _TRIAGE_KEYS = (*_RATING_KEYS, "why", "brief", "at", "by")
@@ -208,6 +211,13 @@ class Idea:
         # `table._UNJUDGED` is the same condition in SQL.
         is_judged = self.triage and (self.triage.at or self.triage.brief)
         return self.lane == "inbox" or (self.lane in ("do", "maybe") and not is_judged)
+
+    @property
+    def was_queued_by_an_import(self) -> bool:
+        """Whether neither the user nor a triage has chosen its lane since it was imported."""
+        if self.source != IMPORT_SOURCE or not self.triage:
+            return False
+        return not (self.triage.at or "verdict" in self.triage.set_by_hand)
 
     @property
     def snoozed_until(self) -> str | None:

@@ -14,7 +14,17 @@ from ideamine.base.clock import parse_day
 from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.base.limits import IDEAS_PER_PASTE
 from ideamine.ideas import queue
-from ideamine.ideas.model import LANES, PLAIN_FIELDS, Idea, Lane, Note, Placement, Size, Triage
+from ideamine.ideas.model import (
+    IMPORT_SOURCE,
+    LANES,
+    PLAIN_FIELDS,
+    Idea,
+    Lane,
+    Note,
+    Placement,
+    Size,
+    Triage,
+)
 from ideamine.store import meta
 from ideamine.store.rows import counts_by_day
 
@@ -168,10 +178,17 @@ def with_a_due_date(db: Connection) -> list[Idea]:
     return [idea for idea in _select(db, f"{condition} ORDER BY number", *arguments) if idea.due]
 
 
-def oldest_unjudged(db: Connection, limit: int) -> list[Idea]:
-    """Returns the ideas that await triage, the lowest numbers first."""
-    query = f"{_SELECT} INDEXED BY ideas_unjudged WHERE {_UNJUDGED} ORDER BY number LIMIT ?"
-    return list(map(_idea_from_row, db.execute(query, (limit,))))
+def oldest_unjudged(db: Connection, limit: int, *, with_imported: bool = True) -> list[Idea]:
+    """Returns the ideas that await triage, the lowest numbers first.
+
+    Imported ones come last, or a large backlog would keep every later capture waiting.
+    """
+    query = f"""{_SELECT} INDEXED BY ideas_unjudged WHERE {_UNJUDGED}
+        AND (source IS '{IMPORT_SOURCE}') = ? ORDER BY number LIMIT ?"""
+    rows = db.execute(query, (False, limit)).fetchall()
+    if with_imported:
+        rows += db.execute(query, (True, limit - len(rows)))
+    return list(map(_idea_from_row, rows))
 
 
 def newest(db: Connection, limit: int) -> list[Idea]:

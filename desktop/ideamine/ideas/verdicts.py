@@ -8,7 +8,7 @@ from ideamine.base.errors import InvalidInput
 from ideamine.base.text import clip
 from ideamine.ideas import changes, edits, table
 from ideamine.ideas.editor import Editor
-from ideamine.ideas.model import Fields, Idea, Model, Size, Triage, Verdict
+from ideamine.ideas.model import IMPORT_SOURCE, Fields, Idea, Model, Size, Triage, Verdict
 
 # Limits on what is stored of a model's text, in characters.
 _MAX_TITLE_LENGTH = 90
@@ -128,7 +128,9 @@ def apply(
     values: Fields = {"triage": triage.to_json()}
     if idea.status == "inbox":
         values["status"] = "triaged"
-    if judgement.title and not changes.has_own_title(editor.db, idea):
+    # An imported idea is known by its title in the tool that it came from.
+    keeps_title = idea.source == IMPORT_SOURCE or changes.has_own_title(editor.db, idea)
+    if judgement.title and not keeps_title:
         values["title"] = judgement.title
     for original in table.by_number(editor.db, judgement.dup_of or 0):
         if original.uid != idea.uid and not original.removed:

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ideamine.base.errors import StorageFailure, describe_os_error
@@ -81,6 +81,16 @@ class Database(ABC):
                 db.execute("COMMIT")
         finally:
             self._writer_lock.release()
+
+    @contextmanager
+    def scratch_copy(self) -> Iterator[sqlite3.Connection]:
+        """Opens a copy that is gone afterwards, on which to try a write without a lock."""
+        # With no name, SQLite keeps it in memory or in a file that it deletes itself.
+        with closing(sqlite3.connect("")) as copy:
+            copy.row_factory = sqlite3.Row
+            with self.connection() as db:
+                db.backup(copy)
+            yield copy
 
     def scrub(self) -> None:
         """Rewrites the file and empties its log, so that deleted text is in neither."""

@@ -125,4 +125,6 @@ def _candidates(app: App) -> list[Idea]:
     with app.archive.read() as db:
         taken |= {job.idea for job in jobs.in_states(db, jobs.OPEN)}
         ready = waiting.ready(db, table.in_lanes(db, ["do"], folders), app.clock())
-        return queue.in_queue_order((idea for idea in ready if idea.uid not in taken), today)
+        # Anyone may have written an imported idea, and nobody here has asked for its build.
+        wanted = (idea for idea in ready if not idea.was_queued_by_an_import)
+        return queue.in_queue_order((idea for idea in wanted if idea.uid not in taken), today)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 from itertools import takewhile
+from sqlite3 import Connection
 
 from ideamine.app.context import App
 from ideamine.app.ideas import triage, wording
@@ -54,13 +55,13 @@ def has_work(app: App) -> bool:
     if not app.settings.is_on("watch"):
         return False
     with app.archive.read() as db:
-        return bool(table.oldest_unjudged(db, 1)) and not why_it_waits(app)
+        return bool(_waiting(db, 1)) and not why_it_waits(app)
 
 
 def run_pass(app: App) -> None:
     """Triages one batch, less the ideas that another machine has claimed. A failure is logged."""
     with app.archive.read() as db:
-        waiting = [idea.uid for idea in table.oldest_unjudged(db, triage.BATCH_SIZE)]
+        waiting = _waiting(db, triage.BATCH_SIZE)
     claimed = hub_client.claim(app, waiting)
     if not claimed:
         return
@@ -76,3 +77,8 @@ def run_pass(app: App) -> None:
     except ModelFailure as failure:
         if failure.outcome != "cancelled":
             activity.record(app.home, "error", f"The watcher's pass failed. {failure}")
+
+
+def _waiting(db: Connection, limit: int) -> list[str]:
+    """Returns the uids to triage next. An import is left to `sort`, since it may be huge."""
+    return [idea.uid for idea in table.oldest_unjudged(db, limit, with_imported=False)]

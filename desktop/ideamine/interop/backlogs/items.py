@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ideamine.base.errors import InvalidInput
+from ideamine.base.text import clip
 from ideamine.ideas.model import Size, SourceLink
 
 State = Literal["inbox", "do", "maybe", "doing", "done", "dropped"]
@@ -27,6 +29,8 @@ class Item:
     """The same for this item in every later export, and for no other item of its backlog."""
     title: str
     body: str = ""
+    text: str | None = None
+    """The idea's whole text, for a source that has no title apart. Then `body` is not used."""
     state: State = "inbox"
     labels: Sequence[str] = ()
     impact: int | None = None
@@ -46,6 +50,38 @@ class Item:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ColumnChoice:
+    """What someone needs to see in order to say which column of a table holds which field."""
+
+    header: Sequence[str]
+    """The names of the columns, each as `columns` may give it."""
+    samples: Sequence[Sequence[str]]
+    """The first few rows, with a cell for each name in `header`."""
+    fields: Sequence[str]
+    """The fields that a column can be chosen for, `title` first."""
+    unclear: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The fields that need a choice, each with its likely columns, or with none if any may be."""
+
+
+class UnclearColumns(InvalidInput):
+    """A table cannot be read until someone chooses columns. `known` has those that are clear."""
+
+    def __init__(self, name: str, choice: ColumnChoice, known: Mapping[str, str]) -> None:
+        questions = []
+        options = []
+        for unclear, likely in choice.unclear.items():
+            columns = [clip(column, 40) for column in likely or choice.header]
+            questions.append(f"the {unclear} ({', '.join(columns)})")
+            options.append(f'--column "{unclear}={(likely or choice.header)[0]}"')
+        super().__init__(
+            f"It is unclear which column of {name} holds {' and '.join(questions)}. "
+            f"Choose, as in {' '.join(options)}."
+        )
+        self.choice = choice
+        self.known = known
+
+
+@dataclass(frozen=True, kw_only=True)
 class Backlog:
     """The items of one file or folder."""
 
@@ -58,3 +94,5 @@ class Backlog:
     """What was not read, counted, in phrases such as "3 paragraphs of prose"."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """For a table, the name of the column that each field was read from."""
+    choice: ColumnChoice | None = None
+    """For a table, what else could be chosen."""

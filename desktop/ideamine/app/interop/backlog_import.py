@@ -1,0 +1,207 @@
+"""Turns the items of another tool's backlog into ideas, and follows them at later imports."""
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from sqlite3 import Connection
+
+from ideamine.app.context import App
+from ideamine.app.interop.import_report import IdeaImport, Tally, backlog_reply
+from ideamine.base import activity
+from ideamine.base.caller import Caller
+from ideamine.base.clock import shift_time
+from ideamine.base.projects import project_name
+from ideamine.ideas import edits, imported, table
+from ideamine.ideas.changes import PROJECT_CHOSEN
+from ideamine.ideas.editor import Editor
+from ideamine.ideas.model import Fields, Idea
+from ideamine.interop.backlogs import blockers, conversion
+from ideamine.interop.backlogs.conversion import Incoming
+from ideamine.interop.backlogs.items import Backlog, Item
+from ideamine.interop.node_plugin.records import derived_uid
+
+# Between two transactions, a capture can get the write lock.
+_ITEMS_PER_TRANSACTION = 500
+# Writers in other processes only get the lock if they find it free.
+_PAUSE_SECONDS = 0.02
+
+
+def item_uid(namespace: str | None, project: str | None, key: str) -> str:
+    """Returns the uid of an item's idea, which is the same on every machine.
+
+    Without a namespace it goes by the project's name, since its folder differs between machines.
+    """
+    if namespace:
+        return derived_uid("backlog", namespace, key)
+    return derived_uid("backlog in", project_name(project or "").lower(), key)
+
+
+def import_backlog(
+    app: App, caller: Caller, backlog: Backlog, *, name: str, project: str | None, dry_run: bool
+) -> IdeaImport:
+    """Imports a backlog into the folder `project`. `name` is what the reply calls its source.
+
+    It commits in batches under one action. Importing again after a crash does the rest.
+    """
+    tally = Tally()
+    with app.archive.read() as db:
+        plan = _plan(db, backlog, project, app.clock(), tally)
+        if dry_run:
+            for incoming in plan.incoming:
+                _decide(db, incoming, project, app.clock(), tally)
+
+    if not dry_run:
+        for start in range(0, len(plan.incoming), _ITEMS_PER_TRANSACTION):
+            if start:
+                time.sleep(_PAUSE_SECONDS)
+            with app.editing(caller, "import") as editor:
+                for incoming in plan.incoming[start : start + _ITEMS_PER_TRANSACTION]:
+                    _apply(editor, incoming, project, tally)
+        with app.editing(caller, "import") as editor:
+            for idea in table.by_uids(editor.db, list(plan.arrived_blockers)):
+                editor.edit(
+                    idea, conversion.resolve_blockers(idea, plan.arrived_blockers[idea.uid])
+                )
+
+    reply = backlog_reply(app, caller, backlog, tally, name=name, project=project, dry_run=dry_run)
+    if not dry_run:
+        activity.record(app.home, "import", reply.message.partition("\n")[0])
+    return reply
+
+
+@dataclass
+class _Plan:
+    """The items to import, with their uids and their blockers settled."""
+
+    incoming: list[Incoming] = field(default_factory=list)
+    arrived_blockers: dict[str, list[str]] = field(default_factory=dict)
+    """By the uid of an idea from an earlier import, those of its blockers that this one brings."""
+
+
+def _plan(db: Connection, backlog: Backlog, project: str | None, now: str, tally: Tally) -> _Plan:
+    items = _distinct(backlog.items, tally)
+    links = list(imported.read_links(db))
+    keys = list({*items, *(key for item in items.values() for key in item.blocked_by)})
+    uids, known = _identify(db, backlog.namespace, project, keys, links)
+    brought = {uids[key] for key in items}
+
+    edges = []
+    for item in items.values():
+        for key in dict.fromkeys(item.blocked_by):
+            if key in items or uids[key] in known:
+                edges.append((uids[item.key], uids[key]))
+            else:
+                tally.unknown_blockers += 1
+    late_edges = [
+        (link.uid, uid)
+        for link in links
+        for uid in link.unresolved
+        if uid in brought and link.uid not in brought
+    ]
+    present = {link.uid: link.waits_on for link in links if link.waits_on}
+    in_cycles = blockers.closing_cycles(present, edges + late_edges)
+    tally.circular_blockers = len(in_cycles)
+
+    plan = _Plan()
+    accepted = {edge for edge in edges if edge not in in_cycles and not known.get(edge[1])}
+    for position, item in enumerate(items.values()):
+        uid = uids[item.key]
+        awaited = [uids[key] for key in dict.fromkeys(item.blocked_by)]
+        plan.incoming.append(
+            Incoming(
+                item=item,
+                uid=uid,
+                # The inbox has the newest first, so these times keep an undated file in its order.
+                created=item.created or shift_time(now, timedelta(milliseconds=-position)),
+                local_key=None if backlog.namespace else item.key,
+                waits_on=[other for other in awaited if (uid, other) in accepted],
+                unresolved=[other for other in awaited if not (other in brought or other in known)],
+            )
+        )
+    for uid, blocker in late_edges:
+        if (uid, blocker) not in in_cycles:
+            plan.arrived_blockers.setdefault(uid, []).append(blocker)
+    return plan
+
+
+def _distinct(items: Sequence[Item], tally: Tally) -> dict[str, Item]:
+    """Returns the items that have any text by their keys, and of two with one key the later."""
+    distinct: dict[str, Item] = {}
+    for item in items:
+        earlier = distinct.get(item.key)
+        if not (item.title.strip() or conversion.whole_text(item)):
+            tally.empty += 1
+            continue
+        if earlier:
+            tally.repeated += 1
+        if not earlier or (item.updated or "") >= (earlier.updated or ""):
+            distinct[item.key] = item
+    return distinct
+
+
+def _identify(
+    db: Connection,
+    namespace: str | None,
+    project: str | None,
+    keys: list[str],
+    links: Sequence[imported.Links],
+) -> tuple[dict[str, str], Mapping[str, bool]]:
+    """Returns the uid for each key, and by uid whether an idea that we have had is purged."""
+    uids = {key: item_uid(namespace, project, key) for key in keys}
+    if not namespace:
+        projects = {link.uid: link.project for link in links}
+        for key, uid in uids.items():
+            if _is_a_namesake(projects.get(uid), project):
+                uids[key] = derived_uid(uid, project)
+        # The project may have had another name, here or on the machine that imported first.
+        uids |= {link.key: link.uid for link in links if link.key and link.project == project}
+
+    known = imported.known_uids(db, list(uids.values()))
+    for key in keys:
+        # An import that was undone long ago is purged, and its uids cannot be used again.
+        while known.get(uids[key]) and imported.was_taken_back(db, uids[key]):
+            uids[key] = derived_uid(uids[key], "again")
+            known |= imported.known_uids(db, [uids[key]])
+    return uids, known
+
+
+def _is_a_namesake(other: str | None, project: str | None) -> bool:
+    """Returns whether `other` is a different folder of this machine with the project's name."""
+    if not other or not project or other == project:
+        return False
+    return project_name(other).lower() == project_name(project).lower() and os.path.isdir(other)
+
+
+def _apply(editor: Editor, incoming: Incoming, project: str | None, tally: Tally) -> None:
+    idea, values = _decide(editor.db, incoming, project, editor.now, tally)
+    if idea:
+        editor.edit(idea, values)
+    elif values:
+        at = min(max(incoming.item.updated or "", incoming.created), editor.now)
+        tally.numbers.append(editor.create(incoming.uid, values, at=at).number)
+
+
+def _decide(
+    db: Connection, incoming: Incoming, project: str | None, now: str, tally: Tally
+) -> tuple[Idea | None, Fields]:
+    """Returns an item's idea, if it has one yet, and the fields to set. It counts the outcome."""
+    idea = table.by_uid(db, incoming.uid)
+    if not idea and not table.is_purged(db, incoming.uid):
+        tally.count_new(incoming.item)
+        values = conversion.new_fields(incoming)
+        if project:
+            values |= {"project": project, PROJECT_CHOSEN: True}
+        return None, values
+    if not idea or (idea.removed and not imported.was_taken_back(db, idea.uid)):
+        tally.result.stay_removed += 1
+        return None, {}
+
+    followed = conversion.follow(idea, incoming, now)
+    if idea.removed:
+        tally.count_new(incoming.item)
+        tally.numbers.append(idea.number)
+        return idea, followed.values | edits.restore(now) | {"project": project}
+    tally.count_followed(idea, followed)
+    return idea, followed.values

@@ -1,0 +1,139 @@
+"""The operation `import_ideas`, for another tool's backlog and for our own files alike."""
+
+from base64 import b64decode
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+
+from ideamine.app.arguments import caller_path
+from ideamine.app.context import App
+from ideamine.app.ideas import wording
+from ideamine.app.interop.backlog_import import import_backlog
+from ideamine.app.interop.import_report import (
+    PREVIEW_ROWS,
+    IdeaImport,
+    ImportedRow,
+    preview_lines,
+    unclear_reply,
+)
+from ideamine.app.operation import operation
+from ideamine.base import activity, projects
+from ideamine.base.caller import Caller
+from ideamine.base.errors import InvalidInput
+from ideamine.ideas import table
+from ideamine.ideas.editor import Editor
+from ideamine.ideas.model import LANES, LIVE_LANES, Idea
+from ideamine.interop.backlogs import formats
+from ideamine.interop.backlogs.items import Backlog, UnclearColumns
+from ideamine.interop.node_plugin import merging
+from ideamine.interop.node_plugin.records import IdeasFile
+
+_OUR_OWN = "an export of ideamine"
+
+
+@operation(tag="ideas", runs="in_command")
+def import_ideas(
+    app: App,
+    caller: Caller,
+    *,
+    path: str,
+    content: str | None = None,
+    dry_run: bool = False,
+    project: str | None = None,
+    columns: Mapping[str, str] | None = None,
+) -> IdeaImport:
+    """Import a TODO file, another tool's backlog or a file like ideas.json. Nothing is deleted.
+
+    With `content`, the file in base64, `path` is only its name. `columns` names a table's column
+    for each field.
+    """
+    source = caller_path(path, caller)
+    if project is None:
+        folder = _project_around(app, caller, source if content is None else None)
+    else:
+        folder = app.project_named(project, caller)
+    try:
+        if content is None:
+            read = formats.read_path(source, columns or {})
+        else:
+            read = formats.read_file(_decoded(content), path, columns or {})
+    except UnclearColumns as unclear:
+        if dry_run:
+            return unclear_reply(caller, unclear, folder)
+        raise
+
+    name = source.resolve().name if content is None else source.name
+    if isinstance(read, Backlog):
+        return import_backlog(app, caller, read, name=name, project=folder, dry_run=dry_run)
+    if project:
+        raise InvalidInput(f"The ideas of {name} have their own projects. Leave out --project.")
+    if dry_run:
+        return _preview_merge(app, caller, read, name)
+    result = merging.merge(read, partial(app.editing, caller, "import"), requested=True)
+    app.copy.keep_keys(read.other_keys)
+    message = wording.merged(result, name)
+    activity.record(app.home, "import", message)
+    return IdeaImport(action=caller.change_id, result=result, kind=_OUR_OWN, message=message)
+
+
+def _project_around(app: App, caller: Caller, source: Path | None) -> str | None:
+    """Returns the repository that a file lies in, or else the caller's project."""
+    if source:
+        folder = source if source.is_dir() else source.parent
+        around = projects.project_of(str(folder))
+        # A home folder that is kept in git does not own every download.
+        if projects.is_a_repository(around) and projects.can_be_built_in(around):
+            return app.project_at(around)
+    return app.project_at(caller.folder) if caller.folder else None
+
+
+def _decoded(content: str) -> bytes:
+    try:
+        return b64decode(content, validate=True)
+    except ValueError:
+        raise InvalidInput("A file's content must be in base64.") from None
+
+
+def _preview_merge(app: App, caller: Caller, file: IdeasFile, name: str) -> IdeaImport:
+    """Merges our own file into a copy of the archive, and tells what that did."""
+    with app.archive.scratch_copy() as db:
+        editor = Editor(
+            db=db,
+            action=caller.change_id,
+            verb="import",
+            device=app.archive.device,
+            actor=caller.actor,
+            now=app.clock(),
+        )
+        present = table.numbers_by_uid(db, LIVE_LANES)
+        result = merging.merge(file, lambda: nullcontext(editor), requested=True)
+        new = [
+            idea for idea in editor.changed_ideas() if idea.uid not in present and not idea.removed
+        ]
+    counts = Counter(idea.lane for idea in new)
+    rows = [_row_of(idea) for idea in new[:PREVIEW_ROWS]]
+    summary, *remarks = wording.merged(result, name).split("\n")
+    lines = [f"A dry run. {summary}", *preview_lines(rows, len(new)), *remarks]
+    return IdeaImport(
+        action=caller.change_id,
+        result=result,
+        dry_run=True,
+        kind=_OUR_OWN,
+        lanes={lane: counts[lane] for lane in LANES if counts[lane]},
+        rows=rows,
+        remarks=remarks,
+        message="\n".join([*lines, "Nothing was changed."]),
+    )
+
+
+def _row_of(idea: Idea) -> ImportedRow:
+    return ImportedRow(
+        title=idea.title,
+        lane=idea.lane,
+        tags=idea.tags,
+        impact=idea.triage.impact if idea.triage else None,
+        due=idea.due.isoformat() if idea.due else None,
+        notes=len(idea.notes),
+    )

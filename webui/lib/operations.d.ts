@@ -19,11 +19,12 @@ export type Operations = {
   };
   add: {
     arguments: {
-      text: string;
+      text?: string;
       tags?: string[];
       project?: string | null;
       split?: boolean;
       once?: boolean;
+      attachments?: Array<Upload | string>;
       caller?: Caller;
     };
     reply: CaptureReply;
@@ -60,6 +61,14 @@ export type Operations = {
       caller?: Caller;
     };
     reply: SavedNote;
+  };
+  add_picture: {
+    arguments: {
+      data: string;
+      name?: string;
+      caller?: Caller;
+    };
+    reply: AddedPicture;
   };
   add_results: {
     arguments: {
@@ -1535,6 +1544,8 @@ export type Operations = {
       top?: boolean | null;
       before?: number | string | null;
       after?: number | string | null;
+      attach?: Array<Upload | string>;
+      detach?: string[];
       base?: Record<string, unknown> | null;
       note_a_clash?: boolean;
       caller?: Caller;
@@ -1600,6 +1611,11 @@ export type Activity = {
   detail: string;
 };
 
+export type AddedPicture = {
+  message: string;
+  picture: Picture;
+};
+
 export type AffectedMemories = {
   message: string;
   memories: Memory[];
@@ -1625,6 +1641,10 @@ export type Answer = {
 export type AttachmentRecord = {
   id: string;
   name: string;
+  type: string;
+  bytes: number;
+  width: number;
+  height: number;
 };
 
 export type Attempt = {
@@ -1781,6 +1801,7 @@ export type Card = {
   waits_on: string[];
   due: string | null;
   dup_of: string | null;
+  pictures: string[];
 };
 
 export type Cards = {
@@ -2708,6 +2729,15 @@ export type Persona = {
 
 export type Phase = ["inbox" | "queued" | "doing", string, string | null, boolean];
 
+export type Picture = {
+  id: string;
+  name: string;
+  type: string;
+  bytes: number;
+  width: number;
+  height: number;
+};
+
 export type PlacementRecord = {
   rank: number;
   despite_due?: string;
@@ -3292,6 +3322,11 @@ export type Turn = {
   role: "user" | "assistant";
   at: string | null;
   text: string;
+};
+
+export type Upload = {
+  id: string;
+  name?: string;
 };
 
 export type UsageReport = {

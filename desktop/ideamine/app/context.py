@@ -18,6 +18,7 @@ from ideamine.builds import jobs
 from ideamine.ideas import repositories, table
 from ideamine.ideas.editor import SYSTEM, Editor
 from ideamine.ideas.model import Idea
+from ideamine.ideas.picture_files import PictureFiles
 from ideamine.ideas.search import COLLECTION, IdeaFinder
 from ideamine.interop.node_plugin.ideas_json import Copy
 from ideamine.memory.collections import follow_note
@@ -78,6 +79,7 @@ class App:
         self.host = host
         """The running app around it. It is None in a standalone command."""
         self.archive = Archive(home)
+        self.pictures = PictureFiles(home)
         self.embedder = Embedder(home)
         # Two files, so that a capture never waits for a vault's indexing.
         self.index = Index(home, home.index)

@@ -152,6 +152,11 @@ class Home:
         return self.folder / "refused"
 
     @property
+    def pictures(self) -> Path:
+        """The folder with the pictures of ideas."""
+        return self.folder / "pictures"
+
+    @property
     def archive(self) -> Path:
         return self.state / "archive.db"
 

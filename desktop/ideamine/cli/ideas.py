@@ -25,15 +25,19 @@ commands = click.Group()
 _DEFAULT_ROWS_PER_LANE = 50
 
 _project_option = click.option("--project", help="A project's name or folder; '' for none.")
+_attach_option = click.option(
+    "--attach", multiple=True, metavar="FILE", help="A picture to attach; can be repeated."
+)
 _here_option = click.option("--here", is_flag=True, help="Only this folder's project.")
 
 
 @commands.command(cls=FreeText)
-@click.argument("text", nargs=-1, required=True)
+@click.argument("text", nargs=-1)
 @click.option("--tag", "tags", multiple=True, help="A tag; can be repeated.")
 @_project_option
 @click.option("--no-project", is_flag=True, help="It belongs to no project.")
 @click.option("--no-split", is_flag=True, help="Save a list as one idea.")
+@_attach_option
 @shows_reply
 def add(
     api: Api,
@@ -42,15 +46,20 @@ def add(
     project: str | None,
     no_project: bool,
     no_split: bool,
+    attach: list[str],
 ) -> Reply:
     """Save an idea for this folder's project.
 
     A list saves one idea for each bullet. #words become tags, @name chooses the project, and
-    due:friday sets a due date. TEXT - reads stdin.
+    due:friday sets a due date. TEXT - reads stdin. A picture needs no TEXT.
     """
+    if not text and not attach:
+        raise click.UsageError("Missing argument 'TEXT...'.")
     if no_project:
         project = ""  # None would mean this folder's.
-    return api.add(text=text_or_stdin(text), tags=tags, split=not no_split, project=project)
+    return api.add(
+        text=text_or_stdin(text), tags=tags, split=not no_split, project=project, attachments=attach
+    )
 
 
 @commands.command()
@@ -129,6 +138,13 @@ def next_idea(api: Api, here: bool) -> Reply:
 )
 @click.option("--before", metavar="NUMBER", help="Put it just before this idea.")
 @click.option("--after", metavar="NUMBER", help="Put it just after this idea.")
+@_attach_option
+@click.option(
+    "--detach",
+    multiple=True,
+    metavar="PICTURE",
+    help="Take off a picture, by name or number.",
+)
 @json_option
 def edit(
     number: str,
@@ -154,7 +170,7 @@ def edit(
         tag_list = tags.replace(",", " ").split()
 
     with connect() as api:
-        if all(value is None for value in (text, tags, lane, *options.values())):
+        if all(value in (None, ()) for value in (text, tags, lane, *options.values())):
             _edit_in_editor(api, number, as_json)
             return
         show(api.update(id=number, text=text, tags=tag_list, status=lane, **options), as_json)

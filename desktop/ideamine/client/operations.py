@@ -314,11 +314,12 @@ class Operations(OperationsBase):
     def add(
         self,
         *,
-        text: str,
+        text: str = ...,
         tags: Sequence[str] = ...,
         project: str | None = ...,
         split: bool = ...,
         once: bool = ...,
+        attachments: Sequence[replies.Upload | str] = ...,
     ) -> replies.CaptureReply: ...
 
     @stub("ideas.capture_box")
@@ -395,6 +396,9 @@ class Operations(OperationsBase):
         self, *, accept: Sequence[str] = ..., dismiss: Sequence[str] = ...
     ) -> replies.LooseEnds: ...
 
+    @stub("ideas.pictures")
+    def add_picture(self, *, data: str, name: str = ...) -> replies.AddedPicture: ...
+
     @stub("ideas.search")
     def find(self, *, query: str, limit: int = ...) -> replies.IdeaSearchReply: ...
 
@@ -450,6 +454,8 @@ class Operations(OperationsBase):
         top: bool | None = ...,
         before: int | str | None = ...,
         after: int | str | None = ...,
+        attach: Sequence[replies.Upload | str] = ...,
+        detach: Sequence[str] = ...,
         base: Mapping[str, Any] | None = ...,
         note_a_clash: bool = ...,
     ) -> replies.Changed: ...

@@ -13,6 +13,10 @@ class Activity(TypedDict):
     detail: str
 
 
+class AddedPicture(Reply):
+    picture: Picture
+
+
 class AffectedMemories(Reply):
     memories: list[Memory]
 
@@ -36,6 +40,10 @@ class Answer(TypedDict):
 class AttachmentRecord(TypedDict):
     id: str
     name: str
+    type: str
+    bytes: int
+    width: int
+    height: int
 
 
 class Attempt(TypedDict):
@@ -176,6 +184,7 @@ class Card(TypedDict):
     waits_on: list[str]
     due: str | None
     dup_of: str | None
+    pictures: list[str]
 
 
 class Cards(Reply):
@@ -1063,6 +1072,15 @@ class Persona(Reply):
     untold: list[str]
 
 
+class Picture(TypedDict):
+    id: str
+    name: str
+    type: str
+    bytes: int
+    width: int
+    height: int
+
+
 class PlacementRecord(TypedDict):
     rank: float
     despite_due: NotRequired[str]
@@ -1599,6 +1617,11 @@ class Turn(TypedDict):
     role: Literal["user", "assistant"]
     at: str | None
     text: str
+
+
+class Upload(TypedDict):
+    id: str
+    name: NotRequired[str]
 
 
 class UsageReport(Reply):

@@ -9,12 +9,13 @@ from sqlite3 import Connection, Row
 
 from ideamine.base.clock import parse_foreign_time
 from ideamine.ideas import queue, table
-from ideamine.ideas.model import Lane, Size
+from ideamine.ideas.model import Lane, Size, pictures_in
 
 _SELECT = f"""
     SELECT uid, number, title, lane, tags, project, updated, dup_of,
         (SELECT count(*) FROM notes WHERE idea = ideas.uid), json_extract(triage, '$.model'),
         json_extract(extra, '$.snoozed_until'), json_extract(extra, '$.waits_on'),
+        iif(json_type(extra, '$.attachments') = 'array', json_extract(extra, '$.attachments'), ''),
         {table.SORT_COLUMNS}
     FROM ideas
 """
@@ -44,6 +45,8 @@ class Card:
     due: str | None
     dup_of: str | None
     """The uid of the idea that this one repeats."""
+    pictures: tuple[str, ...]
+    """The ids of its pictures."""
 
 
 def read_cards(db: Connection, today: date, uids: Sequence[str] | None = None) -> list[Card]:
@@ -58,14 +61,17 @@ def read_cards(db: Connection, today: date, uids: Sequence[str] | None = None) -
 
 def _card_from_row(row: Row, today: date) -> Card:
     uid, number, title, lane, tags, project, updated, dup_of = row[:8]
-    notes, model, snoozed_until, waits_on = row[8:12]
-    facts = table.sort_facts(*row[12:])
+    notes, model, snoozed_until, waits_on, attachments = row[8:13]
+    facts = table.sort_facts(*row[13:])
     if snoozed_until:
         snoozed_until = parse_foreign_time(snoozed_until)
     # json_extract gives a list as JSON text. Anything but a list of strings is ignored.
     awaited: tuple[str, ...] = ()
     if str(waits_on).startswith('["'):
         awaited = _parse_strings(waits_on)
+    pictures: tuple[str, ...] = ()
+    if attachments:
+        pictures = tuple(picture.id for picture in pictures_in(json.loads(attachments)))
     return Card(
         uid,
         number,
@@ -84,6 +90,7 @@ def _card_from_row(row: Row, today: date) -> Card:
         awaited,
         facts.due.isoformat() if facts.due else None,
         dup_of,
+        pictures,
     )
 
 

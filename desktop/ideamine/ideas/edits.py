@@ -7,7 +7,7 @@ from typing import Any, Literal, cast, get_args
 from ideamine.base.caller import new_id
 from ideamine.base.errors import InvalidInput
 from ideamine.ideas import parsing
-from ideamine.ideas.model import LIVE_LANES, NOTE_FIELD, Fields, Idea, Triage
+from ideamine.ideas.model import ATTACHMENTS, LIVE_LANES, NOTE_FIELD, Fields, Idea, Picture, Triage
 
 Destination = Literal[
     "inbox", "triaged", "do", "maybe", "skip", "doing", "done", "dropped", "reopen"
@@ -133,14 +133,30 @@ def absorb(idea: Idea, other: Idea, now: str) -> Fields:
     if other.text != idea.text:
         notes.append({"at": now, "text": f"Merged from #{other.number}: {other.text}"})
     deadlines = [day.isoformat() for day in (idea.due, other.due) if day]
+    illustrated = idea.with_fields(with_pictures(idea, other.attachments))
     return {
         **retag(idea, add=other.tags, remove=()),
-        **with_extra(idea, due=min(deadlines, default=idea.extra.get("due"))),
+        **with_extra(illustrated, due=min(deadlines, default=idea.extra.get("due"))),
         "project": idea.project or other.project,
         # `other` is about to become a duplicate of `idea`, and they must not point at each other.
         "dup_of": None if idea.dup_of == other.uid else idea.dup_of,
         **{NOTE_FIELD + new_id(): note for note in notes},
     }
+
+
+def with_pictures(idea: Idea, pictures: Iterable[Picture]) -> Fields:
+    """Returns the `extra` field with those of the pictures added that the idea lacks."""
+    present = {picture.id for picture in idea.attachments}
+    added = [picture.to_json() for picture in pictures if picture.id not in present]
+    if not added:
+        return {}
+    return with_extra(idea, **{ATTACHMENTS: [*picture_records(idea), *added]})
+
+
+def picture_records(idea: Idea) -> list[Any]:
+    """Returns the list of pictures as it is stored, with whatever another program has put in."""
+    records = idea.extra.get(ATTACHMENTS)
+    return records if isinstance(records, list) else []
 
 
 def with_extra(idea: Idea, **keys: object) -> Fields:

@@ -1,12 +1,14 @@
 """The `Idea` type, and its conversion to and from the flat fields that a change records."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import date
 from math import isfinite
 from typing import Any, Literal, get_args
 
 from ideamine.base.clock import parse_day, parse_foreign_time
+from ideamine.base.text import clip
 
 Status = Literal["inbox", "triaged", "doing", "done", "dropped"]
 Verdict = Literal["do", "maybe", "skip"]
@@ -48,6 +50,8 @@ SOURCE_LINK = "source_link"
 IMPORTED = "imported"
 IMPORT_SOURCE = "import"
 """The `source` of an idea that came from another tool's backlog."""
+_PICTURE_ID = re.compile(r"[0-9a-f]{64}")
+_MAX_PICTURE_NAME_LENGTH = 120
 # The parts of a triage that a user can set by hand.
 _RATING_KEYS = ("verdict", "impact", "size", "model")
 _TRIAGE_KEYS = (*_RATING_KEYS, "why", "brief", "at", "by")
@@ -164,6 +168,51 @@ class SourceLink:
         return {"label": self.label}
 
 
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """An image on an idea. Its file may not have reached this machine yet."""
+
+    id: str
+    """The SHA-256 of its content, in hex."""
+    name: str
+    type: str
+    """Its media type, such as image/png."""
+    bytes: int
+    width: int
+    height: int
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def is_picture_id(value: object) -> bool:
+    """Returns whether a value has the form of a picture's id, and so is safe in a path."""
+    return isinstance(value, str) and bool(_PICTURE_ID.fullmatch(value))
+
+
+def picture_name(given: object) -> str:
+    """Returns a picture's name as one short line of printable text, without its folder."""
+    name = re.split(r"[/\\]", given)[-1] if isinstance(given, str) else ""
+    printable = "".join(character if character.isprintable() else " " for character in name)
+    return clip(printable, _MAX_PICTURE_NAME_LENGTH) or "picture"
+
+
+def pictures_in(records: object) -> list[Picture]:
+    """Reads a stored list of pictures, each once. An edited ideas.json can hold anything in it."""
+    if not isinstance(records, list):
+        return []
+    by_id: dict[str, Picture] = {}
+    for record in records:
+        if not (isinstance(record, dict) and is_picture_id(record.get("id"))):
+            continue
+        values = (record.get(key) for key in ("bytes", "width", "height"))
+        sizes = (value if isinstance(value, int) else 0 for value in values)
+        name = picture_name(record.get("name"))
+        picture = Picture(record["id"], name, str(record.get("type", "")), *sizes)
+        by_id.setdefault(picture.id, picture)
+    return list(by_id.values())
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Idea:
     """The current state of an idea, which is the result of its history of changes."""
@@ -243,6 +292,10 @@ class Idea:
     @property
     def source_link(self) -> SourceLink | None:
         return SourceLink.from_json(self.extra.get(SOURCE_LINK))
+
+    @property
+    def attachments(self) -> list[Picture]:
+        return pictures_in(self.extra.get(ATTACHMENTS))
 
     def to_fields(self) -> Fields:
         """Returns the fields that are set."""

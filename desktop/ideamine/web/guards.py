@@ -15,7 +15,15 @@ from ideamine.web.logins import Logins
 # Endpoints are the names of the functions in `routes.py`. None is a path that has no route.
 _PUBLIC_ENDPOINTS = {None, "static", "dashboard", "capture_box", "icon", "service_worker", "ping"}
 _LOGIN_ENDPOINTS = {"login", "finish_pairing"}
-_DEVICE_ENDPOINTS = {"run_operation", "data", "whole_archive", "prompt_list", "memory"}
+_DEVICE_ENDPOINTS = {
+    "run_operation",
+    "data",
+    "whole_archive",
+    "prompt_list",
+    "memory",
+    "picture",
+    "thumbnail",
+}
 _NODE_CLIENT_PATHS = ("/api/db", "/api/ops", "/api/prompts", "/api/memory/")
 
 # The rate limit of each device, so that one cannot crowd out the others.
@@ -28,7 +36,7 @@ _STRANGERS = ""
 
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+        "default-src 'self'; img-src 'self' data: blob:; object-src 'none'; base-uri 'none'; "
         "form-action 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",

@@ -24,6 +24,7 @@ from ideamine.base.errors import IdeamineError, InvalidInput
 from ideamine.base.text import parse_json
 from ideamine.claude_code import events
 from ideamine.client.operations import Operations
+from ideamine.ideas.picture_files import THUMBNAIL_TYPE
 from ideamine.interop.ideaclyst import IdeaClystBrief
 from ideamine.mcp import over_http
 from ideamine.web import openapi
@@ -54,6 +55,7 @@ def create(app: App, logins: Logins) -> Flask:
     _add_ideaclyst_routes(flask, api)
     _add_operation_routes(flask, app)
     _add_data_routes(flask, app)
+    _add_picture_routes(flask, app)
     flask.register_error_handler(Exception, partial(_error_response, app))
     return flask
 
@@ -147,8 +149,8 @@ def _add_operation_routes(flask: Flask, app: App) -> None:
 
     @flask.post("/api/<name>")
     def run_operation(name: str) -> Response:
-        # Two operations take a file, and may exceed the usual limit from this machine.
-        if name == "add_design" and not g.device:
+        # Operations that take a file may exceed the usual limit.
+        if name == "add_picture" or (name == "add_design" and not g.device):
             request.max_content_length = limits.IMAGE_BYTES * 3 // 2  # As base64.
         if name == "add_results" and not g.device:
             request.max_content_length = limits.REQUEST_BYTES * 7  # JSON can spell a byte in six.
@@ -207,6 +209,19 @@ def _add_data_routes(flask: Flask, app: App) -> None:
             for index, vector in enumerate(vectors)
         ]
         return _success({"object": "list", "model": loaded.model.name, "data": rows})
+
+
+def _add_picture_routes(flask: Flask, app: App) -> None:
+    """Adds the routes that serve the pictures of ideas, always with an image's media type."""
+
+    @flask.get("/pictures/<id>")
+    def picture(id: str) -> Response:
+        data, media_type = app.pictures.read(id)
+        return Response(data, mimetype=media_type)
+
+    @flask.get("/pictures/<id>/thumbnail")
+    def thumbnail(id: str) -> Response:
+        return Response(app.pictures.thumbnail(id), mimetype=THUMBNAIL_TYPE)
 
 
 def _json_body() -> dict[str, Any]:

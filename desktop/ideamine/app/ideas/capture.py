@@ -21,7 +21,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from ideamine.app.context import App
-from ideamine.app.ideas import capture_context, capture_history, capture_marks, wording
+from ideamine.app.ideas import capture_context, capture_history, capture_marks, pictures, wording
 from ideamine.app.operation import ListedIdea, Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day, shift_time
@@ -31,9 +31,9 @@ from ideamine.base.secrets import masked
 from ideamine.base.text import parse_json
 from ideamine.ideas import table
 from ideamine.ideas.changes import PROJECT_CHOSEN
-from ideamine.ideas.drafts import Draft, is_a_backlog
+from ideamine.ideas.drafts import Draft, has_only_marks, is_a_backlog
 from ideamine.ideas.drafts import parse as parse_text
-from ideamine.ideas.model import Fields, Idea, Lane
+from ideamine.ideas.model import ATTACHMENTS, Fields, Idea, Lane, Picture
 from ideamine.ideas.search import Comparison, duplicates_to_name
 from ideamine.interop.node_plugin.records import derived_uid
 
@@ -70,6 +70,8 @@ class Capture:
     """A project that the user named, and that could not be looked up without the archive."""
     host: str | None = None
     """Set if it was typed on another device, whose folder means nothing on this one."""
+    pictures: Sequence[Picture] = ()
+    """Pictures for each of its ideas. Their files are kept already."""
 
 
 @dataclass(frozen=True)
@@ -102,17 +104,21 @@ def add(
     app: App,
     caller: Caller,
     *,
-    text: str,
+    text: str = "",
     tags: Sequence[str] = (),
     project: str | None = None,
     split: bool = True,
     once: bool = False,
+    attachments: Sequence[pictures.PictureArgument] = (),
 ) -> CaptureReply:
     """Save an idea, or one for each bullet of a list unless `split` is off.
 
     `project` defaults to the caller's folder, and an empty one means none. In the text, `@name`
     chooses another, `due:friday` sets a due date, and a ticked item is done. With `once`, a text
     that `/idea` saved in the last ten minutes is not saved again.
+
+    Each idea gets the `attachments`: records from `add_picture`, or paths of image files. Without
+    a text, the first one's name is the title.
     """
     capture = Capture(
         change_id=caller.change_id,
@@ -129,6 +135,8 @@ def add(
     # Parsing needs no archive, so invalid text is refused now and is never spooled.
     if split and caller.source == "cli":
         _refuse_a_backlog(app, capture)
+    with _keep_text_if_refused(app, capture):
+        capture = replace(capture, pictures=pictures.take(app, caller, attachments))
     drafts = parse_drafts(app, capture)
 
     try:
@@ -168,7 +176,10 @@ def parse_drafts(app: App, capture: Capture) -> dict[str, Draft]:
     """
     with _keep_text_if_refused(app, capture):
         today = local_day(capture.at)
-        drafts = parse_text(capture.text, today, split=capture.split, tags=capture.tags)
+        text = capture.text
+        if capture.pictures and (not text.strip() or has_only_marks(text, today)):
+            text = f"{pictures.title_for(capture.pictures[0])} {text.strip()}"
+        drafts = parse_text(text, today, split=capture.split, tags=capture.tags)
     # Not random, so that a capture gives the same uids each time that it is parsed.
     return {derived_uid(capture.change_id, index): draft for index, draft in enumerate(drafts)}
 
@@ -203,7 +214,7 @@ def save_capture(
         ideas = []
         for uid, typed in drafts.items():
             draft, named_project = capture_marks.follow_mention(typed, mentioned)
-            values = _fields_of(draft, capture.at) | origin
+            values = _fields_of(draft, capture.at, capture.pictures) | origin
             values["project"] = named_project or project
             if named_project or capture.project_chosen:
                 values[PROJECT_CHOSEN] = True
@@ -231,12 +242,12 @@ def save_spooled(app: App, actor: str) -> None:
         delete_file(path)
 
 
-def _fields_of(draft: Draft, at: str) -> Fields:
+def _fields_of(draft: Draft, at: str, attached: Sequence[Picture]) -> Fields:
     values: Fields = {"title": draft.title, "text": draft.text, "tags": draft.tags}
     if draft.is_done:
         values |= {"status": "done", "closed": at}
-    if draft.due:
-        values["extra"] = {"due": draft.due}
+    extra = {"due": draft.due, ATTACHMENTS: [picture.to_json() for picture in attached]}
+    values["extra"] = {key: value for key, value in extra.items() if value} or None
     return values
 
 

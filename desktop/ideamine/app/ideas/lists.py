@@ -15,6 +15,7 @@ from ideamine.app.operation import Id, ListedIdea, Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day
 from ideamine.ideas import parsing, table, waiting
+from ideamine.ideas.model import Idea
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +90,7 @@ def cat(app: App, caller: Caller, *, ids: Annotated[Sequence[Id], Field(min_leng
     """Show ideas in full."""
     with app.archive.read() as db:
         ideas = table.resolve_references(db, ids)
-        blocks = [wording.in_full(idea, waiting.blockers(db, idea)) for idea in ideas]
+        blocks = [_in_full(app, caller, idea, waiting.blockers(db, idea)) for idea in ideas]
     if not caller.is_remote:
         # The memory takes a search for each idea, so a list of ideas goes without.
         with_memory = len(ideas) == 1
@@ -110,6 +111,11 @@ def next(app: App, caller: Caller, *, here: bool = False) -> NextIdeaReply:
     with app.archive.read() as db:
         idea = waiting.next_to_build(db, app.clock(), current, only_there=here)
     if idea:
-        return NextIdeaReply(idea=idea, message=wording.in_full(idea))
+        return NextIdeaReply(idea=idea, message=_in_full(app, caller, idea))
     message = "Nothing is queued. Triage the inbox with `ideamine sort`, or move an idea to Do."
     return NextIdeaReply(idea=None, message=message)
+
+
+def _in_full(app: App, caller: Caller, idea: Idea, blockers: Sequence[Idea] = ()) -> str:
+    files = None if caller.is_remote else app.pictures  # Another device is not shown our paths.
+    return wording.in_full(idea, blockers) + wording.pictures(idea, files)

@@ -10,18 +10,20 @@ from pydantic import Field
 
 from ideamine.app.context import App
 from ideamine.app.ideas import claims, wording
+from ideamine.app.ideas.pictures import PictureArgument
+from ideamine.app.ideas.pictures import take as take_pictures
 from ideamine.app.operation import Changed, Id, operation
 from ideamine.base import edit_conflicts
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import local_day, local_time
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import clip
-from ideamine.ideas import changes, edits, parsing, placing, table, waiting
+from ideamine.ideas import changes, edits, parsing, pictures, placing, table, waiting
 from ideamine.ideas import due as due_dates
 from ideamine.ideas.claims import Claim
 from ideamine.ideas.claims import take as take_claim
 from ideamine.ideas.editor import Editor
-from ideamine.ideas.model import Fields, Idea, Model, Size
+from ideamine.ideas.model import Fields, Idea, Model, Picture, Size
 from ideamine.memory import reminders
 
 # In characters, for a title that the user writes.
@@ -61,6 +63,8 @@ class _UpdateRequest:
     neighbour: Id | None
     """From `before` or `after`."""
     is_after: bool
+    attach: Sequence[Picture]
+    detach: Sequence[str]
     base: dict[str, Any]
     note_a_clash: bool
 
@@ -89,6 +93,8 @@ def update(
     top: bool | None = None,
     before: Id | None = None,
     after: Id | None = None,
+    attach: Sequence[PictureArgument] = (),
+    detach: Sequence[str] = (),
     base: dict[str, Any] | None = None,
     note_a_clash: bool = False,
 ) -> Changed:
@@ -98,6 +104,9 @@ def update(
 
     `top` puts the ideas first in their lane, and false leaves their position to the rating again.
     `before` or `after` puts them beside another idea, in its lane.
+
+    `attach` has records from `add_picture`, or paths of image files. `detach` names pictures by
+    their id, name or position from 1, or as `all`.
 
     `base` has the values that the edit started from, by the names of these arguments. If one has
     changed since, nothing is saved, and the error quotes both versions. With `note_a_clash`, a
@@ -137,6 +146,8 @@ def update(
         top=top,
         neighbour=after if before is None else before,
         is_after=after is not None,
+        attach=take_pictures(app, caller, attach),
+        detach=detach,
         base=base or {},
         note_a_clash=note_a_clash,
     )
@@ -159,6 +170,8 @@ def update(
         message += f"\n  {wording.due_date(ideas[0], today)}"
     if top or beside:
         message += f"\n  {wording.placed(ideas, beside, is_after=request.is_after)}"
+    if attach or detach:
+        message += f"\n  {wording.picture_count(ideas)}"
     if request.destination and not caller.is_remote:
         app.callbacks.after_ideas_moved(app, caller, ideas)
     return Changed(action=caller.change_id, ideas=ideas, message=message)
@@ -221,6 +234,10 @@ def _fields_to_set(editor: Editor, idea: Idea, request: _UpdateRequest) -> Field
         edit.add(edits.with_extra(edit.idea, waits_on=[other.uid for other in awaited]))
     if request.due is not None:
         edit.add(edits.with_extra(edit.idea, due=request.due_day))
+    if request.detach:
+        edit.add(pictures.detach(edit.idea, request.detach))
+    if request.attach:
+        edit.add(pictures.attach(edit.idea, request.attach))
     # The move comes after the rating, which would take an idea out of the inbox again.
     if request.claim:
         edit.add(take_claim(edit.idea, request.claim, now))

@@ -14,6 +14,7 @@ from ideamine.base.projects import project_name
 from ideamine.base.text import clip, count
 from ideamine.ideas import due
 from ideamine.ideas.model import NOTE_FIELD, OPEN_LANES, Idea, Lane
+from ideamine.ideas.picture_files import PictureFiles
 from ideamine.ideas.queue import ARRANGED_LANES
 from ideamine.ideas.undo import UndoResult
 from ideamine.interop.node_plugin.merging import MergeResult
@@ -64,6 +65,8 @@ def saved(
         prefix = f"#{idea.number} " if len(ideas) > 1 else ""
         lines += [f"   {prefix}{finding}" for finding in findings]
     heading = f"💡 Saved {_name_ideas(ideas, 70)}  ({inbox} in inbox)"
+    if any(idea.attachments for idea in ideas):
+        remarks = [picture_count(ideas), *remarks]
     return "\n".join(
         [heading, *(f"   {remark}" for remark in remarks), *lines[:MAX_LISTED_IN_MESSAGE]]
     )
@@ -92,6 +95,17 @@ def due_date(idea: Idea, today: date) -> str:
     if idea.due < today:
         return f"Was due on {idea.due}."
     return f"Due on {WEEKDAYS[idea.due.weekday()].capitalize()}, {idea.due}."
+
+
+def picture_count(ideas: Sequence[Idea]) -> str:
+    """Says how many pictures ideas have."""
+    counts = {idea.number: len(idea.attachments) for idea in ideas}
+    if len(set(counts.values())) > 1:
+        parts = [f"#{number} has {count(n, 'picture')}" for number, n in counts.items() if n]
+        return f"{', '.join(parts[:MAX_LISTED_IN_MESSAGE])}."
+    subject = "Each" if len(ideas) > 1 else "It"
+    how_many = counts[ideas[0].number]
+    return f"{subject} has {count(how_many, 'picture') if how_many else 'no pictures'}."
 
 
 def placed(ideas: Sequence[Idea], beside: Sequence[Idea], *, is_after: bool) -> str:
@@ -209,6 +223,18 @@ def in_full(idea: Idea, blockers: Sequence[Idea] = ()) -> str:
         for note in idea.notes:
             lines.append(f"  {local_time(note.at)}  {_hanging_indent(note.text, 20)}")
     return "\n".join(lines)
+
+
+def pictures(idea: Idea, files: PictureFiles | None) -> str:
+    """Formats an idea's pictures to follow `in_full`, with their paths if `files` is given."""
+    lines = []
+    for position, picture in enumerate(idea.attachments, 1):
+        lines.append(f"  {position}  {picture.name} ({picture.width} × {picture.height})")
+        if files:
+            lines.append(f"     {files.path(picture.id) or 'It is not on this machine yet.'}")
+    if not lines:
+        return ""
+    return "\n".join(["", "", "pictures", *lines])
 
 
 def correction_lines(corrections: dict[str, str]) -> list[str]:

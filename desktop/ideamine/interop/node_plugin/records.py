@@ -56,6 +56,10 @@ class AttachmentRecord(TypedDict):
 
     id: str
     name: str
+    type: str
+    bytes: int
+    width: int
+    height: int
 
 
 class PlacementRecord(TypedDict):
@@ -134,7 +138,8 @@ def to_listed_record(idea: Idea) -> dict[str, Any]:
     """Returns an idea as replies have it."""
     record = to_record(idea)
     unset = {key: value for key, value in LISTED_DEFAULTS.items() if key not in record}
-    return {**record, **unset, "lane": idea.lane}
+    pictures = [picture.to_json() for picture in idea.attachments]
+    return {**record, **unset, "attachments": pictures, "lane": idea.lane}
 
 
 def _normalize_word(value: object) -> object:

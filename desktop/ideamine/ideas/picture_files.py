@@ -1,0 +1,115 @@
+"""The folder with the pictures of ideas, in which a file is named by the SHA-256 of its content.
+
+They are not in the archive, since every daily backup would copy them and every purge would rewrite
+them. As files, they can also be kept while the archive is unavailable, and be opened by a model.
+"""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from ideamine.base.errors import InvalidInput, NotFound
+from ideamine.base.files import delete_file, retry_if_in_use, write_file
+from ideamine.base.home import Home
+from ideamine.base.limits import IMAGE_BYTES
+from ideamine.ideas.model import Picture, is_picture_id
+
+SUFFIXES = {"image/png": ".png", "image/jpeg": ".jpg", "image/gif": ".gif", "image/webp": ".webp"}
+THUMBNAIL_TYPE = "image/webp"
+# In pixels: sharp on a card and on a ticket, also on a screen of twice the density.
+_THUMBNAIL_SIDE = 640
+# An uncompressed screenshot of a 5K screen, which is much smaller once it is a PNG.
+_MAX_BYTES_TO_READ = 3 * IMAGE_BYTES
+
+
+class PictureFiles:
+    """The pictures of one home. No file is ever changed, so any process may add or read one."""
+
+    def __init__(self, home: Home) -> None:
+        self.folder = home.pictures
+        self._thumbnails = home.pictures / "thumbnails"
+
+    def path(self, id: str) -> Path | None:
+        """Returns the file of a picture, or None if it is not on this machine."""
+        if not is_picture_id(id):
+            return None
+        files = (self.folder / f"{id}{suffix}" for suffix in SUFFIXES.values())
+        return next(filter(Path.is_file, files), None)
+
+    def ids(self) -> set[str]:
+        """Returns the ids of all pictures that are here."""
+        with suppress(FileNotFoundError):
+            names = map(os.path.splitext, os.listdir(self.folder))
+            return {id for id, suffix in names if suffix in SUFFIXES.values() and is_picture_id(id)}
+        return set()
+
+    def read(self, id: str) -> tuple[bytes, str]:
+        """Returns a picture's content and media type. Raises NotFound."""
+        path = self.path(id)
+        if not path:
+            raise NotFound("That picture is not on this machine.")
+        type = next(type for type, suffix in SUFFIXES.items() if suffix == path.suffix)
+        return retry_if_in_use(path.read_bytes), type
+
+    def add(self, data: bytes, name: str) -> Picture:
+        """Keeps an image. Raises InvalidInput if it is too large, damaged or no image."""
+        from ideamine.base import images  # It loads PIL.
+
+        too_large = InvalidInput(f"{name} is larger than 20 MiB. Scale it down.")
+        if len(data) > _MAX_BYTES_TO_READ:
+            raise too_large
+        image = images.check(data, name)
+        if len(image.data) > IMAGE_BYTES:
+            raise too_large
+        id = hashlib.sha256(image.data).hexdigest()
+        path = self.folder / f"{id}{SUFFIXES[image.type]}"
+        if path.is_file() and retry_if_in_use(path.read_bytes) == image.data:
+            path.touch()  # If no idea uses it, its time starts anew.
+        else:
+            write_file(path, image.data)
+        return Picture(id, name, image.type, len(image.data), image.width, image.height)
+
+    def add_file(self, file: Path, name: str | None = None) -> Picture:
+        """Keeps a copy of an image file. Raises InvalidInput, also if it cannot be read."""
+        try:
+            if file.is_dir():
+                raise InvalidInput(f"{file} is a folder. Name a picture in it.")
+            if not file.is_file():
+                raise InvalidInput(f"There is no file {file}. Check the path.")
+            with file.open("rb") as stream:
+                data = stream.read(_MAX_BYTES_TO_READ + 1)  # One more shows that it is too large.
+        except OSError as error:
+            raise InvalidInput(f"{file} cannot be read: {error.strerror}.") from None
+        return self.add(data, name or file.name)
+
+    def add_copy(self, id: str, data: bytes) -> None:
+        """Keeps a picture from elsewhere. Raises InvalidInput unless it is the one with this id."""
+        if hashlib.sha256(data).hexdigest() != id:
+            raise InvalidInput("A picture was damaged on its way.")
+        self.add(data, "A picture")
+
+    def thumbnail(self, id: str) -> bytes:
+        """Returns a small version of a picture, which is made on first use. Raises NotFound."""
+        from ideamine.base import images  # It loads PIL.
+
+        if self.path(id):
+            with suppress(FileNotFoundError):
+                return retry_if_in_use(self._thumbnail_file(id).read_bytes)
+        small = images.thumbnail(self.read(id)[0], "That picture", _THUMBNAIL_SIDE)
+        with suppress(OSError):  # A read-only home makes it anew each time.
+            write_file(self._thumbnail_file(id), small, durable=False)
+            if not self.path(id):  # It was purged meanwhile.
+                self.delete(id)
+        return small
+
+    def delete(self, id: str) -> None:
+        """Deletes a picture, its thumbnail, and what a crash has left of writing either."""
+        if not is_picture_id(id):
+            return
+        for folder in (self.folder, self._thumbnails):
+            for file in list(folder.glob(f"*{id}*")):
+                delete_file(file)
+
+    def _thumbnail_file(self, id: str) -> Path:
+        return self._thumbnails / f"{id}.webp"

@@ -130,7 +130,7 @@ def test_a_token_reaches_ideas_prompts_and_memstate_and_nothing_else(sandbox, se
         if as_device(server, token, f"/api/{name}", x=1).status_code != 403
     }
     assert reached == set(
-        """add cards cat claim claim_idea db exchange find groups hub list_prompts ls matches
+        """add add_picture cards cat claim claim_idea db exchange find groups hub list_prompts ls matches
         memstate merge next ops prompts related rm similar suggestions ticket timeline undo
         update""".split()
     )

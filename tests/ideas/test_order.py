@@ -111,6 +111,14 @@ def test_triage_leaves_the_order_alone(sandbox, machine, model):
     assert order(machine) == [1, 2]
 
 
+def test_what_is_due_or_placed_is_triaged_before_older_ideas(sandbox, machine, model):
+    use_api(sandbox, model)
+    machine.add("- old\n- far due:2027-06-01\n- placed\n- near due:friday\n- new")
+    machine.call("update", id=3, top=True)
+    machine.call("sort", limit=3)
+    assert order(machine) == [3, 4, 1]
+
+
 def test_the_top_beats_the_current_project_and_a_place_further_down_does_not(five, tmp_path):
     five.call("update", ids=[1, 2, 5], project=str(tmp_path))
     five.call("update", id=5, before=2)

@@ -1,7 +1,5 @@
 """The import engine, given items directly: what they become, and what a later import does."""
 
-
-
 from ideamine.app.interop import backlog_import
 from ideamine.base.caller import Caller
 from ideamine.ideas.model import SourceLink

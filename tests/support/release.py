@@ -43,7 +43,8 @@ def _checkout():
         if not _FOLDER.exists():
             git = [tool("git"), "-c", f"safe.directory={REPOSITORY}", "-C", REPOSITORY]
             parts = ["desktop", "webui", "icons", "packaging/plugin"]
-            archive = subprocess.run([*git, "archive", _COMMIT, *parts], capture_output=True)
+            command = [*git, "archive", _COMMIT, *parts]
+            archive = subprocess.run(command, capture_output=True, check=False)
             assert not archive.returncode, f"This test needs git's whole history. {archive.stderr}"
             with tarfile.open(fileobj=BytesIO(archive.stdout)) as files:
                 files.extractall(unpacked := _FOLDER.with_suffix(".part"), filter="data")

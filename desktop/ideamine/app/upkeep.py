@@ -17,6 +17,7 @@ from ideamine.app.ideas import capture, wording
 from ideamine.app.memory import chat_traces, entry_store, memory_store, project_notes
 from ideamine.app.sync import hub_client
 from ideamine.app.upgrade import memory
+from ideamine.app.upgrade.ideas import replay_if_due
 from ideamine.base import activity
 from ideamine.base.caller import USER, Caller
 from ideamine.base.clock import parse_foreign_time, shift_time
@@ -49,6 +50,7 @@ _PACKETS_DUE_KEY = "packets due"
 
 def catch_up(app: App) -> None:
     """Imports what has arrived from outside, and finishes work that was left pending."""
+    replay_if_due(app)
     # Another program's ideas.json comes before the spool, since its ideas already have numbers.
     merged = app.copy.import_changes(partial(app.editing, Caller(actor="file"), "import"))
     if merged:

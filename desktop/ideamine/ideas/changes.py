@@ -289,6 +289,12 @@ def has_own_project(db: Connection, idea: Idea) -> bool:
     return False
 
 
+def edited_concurrently(db: Connection) -> list[str]:
+    """Returns the uids of the ideas whose history has concurrent changes."""
+    query = "SELECT DISTINCT idea FROM changes GROUP BY idea, base HAVING count(*) > 1"
+    return [uid for (uid,) in db.execute(query)]
+
+
 def moves(db: Connection) -> dict[str, list[tuple[str, str, str]]]:
     """Returns each idea's changes of status as (time, old, new), in replay order, by uid."""
     query = """

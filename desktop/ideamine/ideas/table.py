@@ -191,6 +191,13 @@ def oldest_unjudged(db: Connection, limit: int, *, with_imported: bool = True) -
     return list(map(_idea_from_row, rows))
 
 
+def unjudged_with_a_place_or_date(db: Connection) -> list[Idea]:
+    """Returns the ideas that await triage, and that the user has placed or given a due date."""
+    query = f"""{_SELECT} INDEXED BY ideas_unjudged WHERE {_UNJUDGED}
+        AND coalesce(json_extract(extra, '$.placed'), json_extract(extra, '$.due')) NOT NULL"""
+    return list(map(_idea_from_row, db.execute(query)))
+
+
 def newest(db: Connection, limit: int) -> list[Idea]:
     """Returns the ideas that were stored last, newest first. Removed ones are left out."""
     return list(_select(db, "removed IS NULL ORDER BY rowid DESC LIMIT ?", limit))

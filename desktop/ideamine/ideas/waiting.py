@@ -58,6 +58,18 @@ def due_soon(db: Connection, now: str) -> list[Idea]:
     return sorted(near, key=lambda idea: idea.due or today)
 
 
+def next_to_judge(db: Connection, now: str, limit: int) -> list[Idea]:
+    """Returns the ideas to triage: those that are due or placed, and then the oldest.
+
+    Otherwise the first of a long inbox would be among the last to reach the queue.
+    """
+    today = local_day(now)
+    marked = table.unjudged_with_a_place_or_date(db)
+    wanted = (idea for idea in marked if idea.placement or due.is_near(idea.due, today))
+    ideas = [*queue.in_queue_order(wanted, today), *table.oldest_unjudged(db, limit)]
+    return list({idea.uid: idea for idea in ideas}.values())[:limit]
+
+
 def next_to_build(
     db: Connection, now: str, folders: Collection[str], *, only_there: bool
 ) -> Idea | None:

@@ -25,7 +25,7 @@ from ideamine.base.ownership import owner_is_alive
 from ideamine.base.projects import project_name
 from ideamine.base.setting_types import model_name
 from ideamine.base.text import clip, count
-from ideamine.ideas import parsing, queue, table
+from ideamine.ideas import parsing, queue, table, waiting
 from ideamine.ideas.model import LIVE_LANES, OPEN_LANES, Idea
 from ideamine.models.runner import Request
 from ideamine.search.words import key_words
@@ -63,7 +63,7 @@ def sort(
             pending = named
         else:
             # One batch is enough to see that there is work, and is what a dry run shows.
-            pending = table.oldest_unjudged(db, min(limit, triage.BATCH_SIZE))
+            pending = waiting.next_to_judge(db, app.clock(), min(limit, triage.BATCH_SIZE))
     if not pending:
         return TriageReply(message=_EMPTY_INBOX)
     if dry_run:
@@ -106,7 +106,7 @@ def rubric(app: App, caller: Caller, *, ids: Sequence[Id] = (), limit: HowMany =
         if ids:
             pending = table.resolve_references(db, ids)
         else:
-            pending = table.oldest_unjudged(db, limit)
+            pending = waiting.next_to_judge(db, app.clock(), limit)
     if not pending:
         return Rubric(pending=0, message=_EMPTY_INBOX)
     triage.offer_to_chat(app, pending)

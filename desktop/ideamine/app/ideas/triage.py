@@ -16,7 +16,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput, Unreachable
 from ideamine.base.text import count
 from ideamine.builds import routing
-from ideamine.ideas import table, verdicts
+from ideamine.ideas import table, verdicts, waiting
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import Idea
 from ideamine.models.gateway import Purpose
@@ -55,7 +55,7 @@ def run(
     model: str | None = None,
     only: Sequence[str] = (),
 ) -> TriageResult:
-    """Triages the oldest `limit` ideas that await it, or `only` these uids, a batch to each call.
+    """Triages the next `limit` ideas that await it, or `only` these uids, a batch to each call.
 
     Raises ModelFailure if it is cancelled, or if a call fails before any idea is judged. A later
     failure ends the run and becomes one of the result's problems.
@@ -63,7 +63,7 @@ def run(
     result = TriageResult()
     with _triage_lock(app, progress):
         with app.archive.read() as db:
-            uids = only or [idea.uid for idea in table.oldest_unjudged(db, limit)]
+            uids = only or [idea.uid for idea in waiting.next_to_judge(db, app.clock(), limit)]
         for start in range(0, len(uids), BATCH_SIZE):
             progress.report(f"Triaging {count(len(uids), 'idea')}: {start} done")
             # Each batch is read anew, since the user can edit ideas during the earlier calls.

@@ -698,6 +698,7 @@ export type Operations = {
     arguments: {
       path: string;
       content?: string | null;
+      files?: Record<string, string> | null;
       dry_run?: boolean;
       project?: string | null;
       columns?: Record<string, string> | null;

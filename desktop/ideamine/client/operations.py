@@ -475,6 +475,7 @@ class Operations(OperationsBase):
         *,
         path: str,
         content: str | None = ...,
+        files: Mapping[str, str] | None = ...,
         dry_run: bool = ...,
         project: str | None = ...,
         columns: Mapping[str, str] | None = ...,

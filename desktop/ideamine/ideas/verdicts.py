@@ -128,9 +128,9 @@ def apply(
     values: Fields = {"triage": triage.to_json()}
     if idea.status == "inbox":
         values["status"] = "triaged"
-    # An imported idea is known by its title in the tool that it came from.
-    keeps_title = idea.source == IMPORT_SOURCE or changes.has_own_title(editor.db, idea)
-    if judgement.title and not keeps_title:
+    # An imported idea is known by its title in the tool that it came from, unless that was cut.
+    has_known_title = idea.source == IMPORT_SOURCE and not idea.title.endswith("…")
+    if judgement.title and not (has_known_title or changes.has_own_title(editor.db, idea)):
         values["title"] = judgement.title
     for original in table.by_number(editor.db, judgement.dup_of or 0):
         if original.uid != idea.uid and not original.removed:

@@ -106,7 +106,9 @@ def _parse_values(raw: str) -> list[str]:
 
 def _parse_yaml(raw: str) -> list[str] | None:
     """Returns the strings of a YAML scalar or flat list, or None for anything else."""
-    if not raw.strip() or _HASHTAG.search(raw) or len(raw) > _MAX_YAML_CHARACTERS:
+    is_quoted = raw.lstrip().startswith(("'", '"', ">", "|"))
+    has_hashtag = _HASHTAG.search(raw) and not is_quoted
+    if not raw.strip() or has_hashtag or len(raw) > _MAX_YAML_CHARACTERS:
         return None
     try:
         value = yaml.load(f"key: {raw}", _Loader)["key"]

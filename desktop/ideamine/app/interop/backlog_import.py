@@ -5,7 +5,9 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import partial
 from sqlite3 import Connection
+from typing import Any
 
 from ideamine.app.context import App
 from ideamine.app.interop.import_report import IdeaImport, Tally, backlog_reply
@@ -17,7 +19,7 @@ from ideamine.ideas import edits, imported, table
 from ideamine.ideas.changes import PROJECT_CHOSEN
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import Fields, Idea
-from ideamine.interop.backlogs import blockers, conversion
+from ideamine.interop.backlogs import blockers, conversion, twins
 from ideamine.interop.backlogs.conversion import Incoming
 from ideamine.interop.backlogs.items import Backlog, Item
 from ideamine.interop.node_plugin.records import derived_uid
@@ -81,10 +83,14 @@ class _Plan:
 
 
 def _plan(db: Connection, backlog: Backlog, project: str | None, now: str, tally: Tally) -> _Plan:
-    items = _distinct(backlog.items, tally)
     links = list(imported.read_links(db))
+    matched = twins.match(backlog.items, partial(_record_for, db, project, _by_key(links, project)))
+    items = _distinct(matched, tally)
     keys = list({*items, *(key for item in items.values() for key in item.blocked_by)})
     uids, known = _identify(db, backlog.namespace, project, keys, links)
+    deleted = {key for key, item in items.items() if item.is_deleted and uids[key] not in known}
+    tally.deleted = len(deleted)
+    items = {key: item for key, item in items.items() if key not in deleted}
     brought = {uids[key] for key in items}
 
     edges = []
@@ -92,7 +98,7 @@ def _plan(db: Connection, backlog: Backlog, project: str | None, now: str, tally
         for key in dict.fromkeys(item.blocked_by):
             if key in items or uids[key] in known:
                 edges.append((uids[item.key], uids[key]))
-            else:
+            elif key not in deleted:
                 tally.unknown_blockers += 1
     late_edges = [
         (link.uid, uid)
@@ -108,7 +114,7 @@ def _plan(db: Connection, backlog: Backlog, project: str | None, now: str, tally
     accepted = {edge for edge in edges if edge not in in_cycles and not known.get(edge[1])}
     for position, item in enumerate(items.values()):
         uid = uids[item.key]
-        awaited = [uids[key] for key in dict.fromkeys(item.blocked_by)]
+        awaited = [uids[key] for key in dict.fromkeys(item.blocked_by) if key not in deleted]
         plan.incoming.append(
             Incoming(
                 item=item,
@@ -156,7 +162,7 @@ def _identify(
             if _is_a_namesake(projects.get(uid), project):
                 uids[key] = derived_uid(uid, project)
         # The project may have had another name, here or on the machine that imported first.
-        uids |= {link.key: link.uid for link in links if link.key and link.project == project}
+        uids |= _by_key(links, project)
 
     known = imported.known_uids(db, list(uids.values()))
     for key in keys:
@@ -165,6 +171,21 @@ def _identify(
             uids[key] = derived_uid(uids[key], "again")
             known |= imported.known_uids(db, [uids[key]])
     return uids, known
+
+
+def _by_key(links: Sequence[imported.Links], project: str | None) -> dict[str, str]:
+    return {link.key: link.uid for link in links if link.key and link.project == project}
+
+
+def _record_for(
+    db: Connection, project: str | None, uids: Mapping[str, str], key: str
+) -> Mapping[str, Any] | None:
+    """Returns what a key's idea remembers of its item, or None if the key has had no idea."""
+    uid = uids.get(key) or item_uid(None, project, key)
+    idea = table.by_uid(db, uid)
+    if idea:
+        return imported.record_of(idea)
+    return {} if table.is_purged(db, uid) else None
 
 
 def _is_a_namesake(other: str | None, project: str | None) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import nullcontext
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from ideamine.app.arguments import caller_path
 from ideamine.app.context import App
@@ -21,11 +21,12 @@ from ideamine.app.interop.import_report import (
 from ideamine.app.operation import operation
 from ideamine.base import activity, projects
 from ideamine.base.caller import Caller
+from ideamine.base.clock import local_day
 from ideamine.base.errors import InvalidInput
 from ideamine.ideas import table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import LANES, LIVE_LANES, Idea
-from ideamine.interop.backlogs import formats
+from ideamine.interop.backlogs import folders, formats
 from ideamine.interop.backlogs.items import Backlog, UnclearColumns
 from ideamine.interop.node_plugin import merging
 from ideamine.interop.node_plugin.records import IdeasFile
@@ -40,32 +41,40 @@ def import_ideas(
     *,
     path: str,
     content: str | None = None,
+    files: Mapping[str, str] | None = None,
     dry_run: bool = False,
     project: str | None = None,
     columns: Mapping[str, str] | None = None,
 ) -> IdeaImport:
     """Import a TODO file, another tool's backlog or a file like ideas.json. Nothing is deleted.
 
-    With `content`, the file in base64, `path` is only its name. `columns` names a table's column
-    for each field.
+    With `content` for a file or `files` for a folder, in base64, `path` is only the name.
+    `columns` names a table's column for each field.
     """
     source = caller_path(path, caller)
+    is_on_disk = content is None and files is None
     if project is None:
-        folder = _project_around(app, caller, source if content is None else None)
+        folder = _project_around(app, caller, source if is_on_disk else None)
     else:
         folder = app.project_named(project, caller)
+    today = local_day(app.clock())
+    read: formats.Content
     try:
-        if content is None:
-            read = formats.read_path(source, columns or {})
+        if files is not None:
+            read = folders.read_files({PurePosixPath(n): _decoded(files[n]) for n in files}, path)
+        elif content is not None:
+            read = formats.read_file(_decoded(content), path, columns or {}, today)
         else:
-            read = formats.read_file(_decoded(content), path, columns or {})
+            read = formats.read_path(source, columns or {}, today)
     except UnclearColumns as unclear:
         if dry_run:
             return unclear_reply(caller, unclear, folder)
         raise
 
-    name = source.resolve().name if content is None else source.name
+    name = source.resolve().name if is_on_disk else source.name
     if isinstance(read, Backlog):
+        if columns and not read.columns:
+            raise InvalidInput(f"{name} is {read.kind} and has no columns. Leave out --column.")
         return import_backlog(app, caller, read, name=name, project=folder, dry_run=dry_run)
     if project:
         raise InvalidInput(f"The ideas of {name} have their own projects. Leave out --project.")

@@ -68,6 +68,7 @@ class Tally:
     too_long: list[str] = field(default_factory=list)
     empty: int = 0
     repeated: int = 0
+    deleted: int = 0
     unknown_blockers: int = 0
     circular_blockers: int = 0
 
@@ -193,6 +194,7 @@ def _left_out(tally: Tally) -> list[str]:
     phrases = [
         (tally.empty, "item", "without any text"),
         (tally.repeated, "repeat", "of an item"),
+        (tally.deleted, "item", "deleted at the source"),
         (tally.result.stay_removed, "idea", "that you removed here"),
         (tally.unknown_blockers, "blocker", "that no import has brought yet"),
         (tally.circular_blockers, "blocker", "that would make ideas wait on each other"),

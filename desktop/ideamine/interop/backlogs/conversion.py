@@ -120,6 +120,8 @@ def follow(idea: Idea, incoming: Incoming, now: str) -> Followed:
     fresh = new_fields(incoming)
     before = imported.record_of(idea)
     after = fresh["extra"][IMPORTED]
+    if item.due_phrase and before.get("due") and after["due_phrase"] == before.get("due_phrase"):
+        after["due"] = before["due"]
     result = Followed()
     edit = edits.PendingEdit(idea)
 
@@ -156,11 +158,22 @@ def follow(idea: Idea, incoming: Incoming, now: str) -> Followed:
         elif _stage(idea.lane) != _stage(after["state"]):
             result.has_kept_edits = True
 
-    edit.add({"tags": _merged(before, after, "tags", idea.tags)})
+    tags = _merged(before, after, "tags", idea.tags)
+    if item.twin_prefix and after["state"] != before.get("state"):
+        # A line that was moved under "Done" is still about what its former heading said.
+        tags = list(dict.fromkeys([*idea.tags, *tags]))
+    edit.add({"tags": tags})
     waits_on = _merged(before, after, "waits_on", idea.waits_on)
     edit.add(edits.with_extra(edit.idea, waits_on=waits_on, **{IMPORTED: after}))
     result.values = edit.values
     return result
+
+
+def differences(item: Item, record: Mapping[str, Any]) -> int:
+    """Rates how unlike an item is to what an idea remembers. Its state counts least."""
+    has_other_text = _checksum(whole_text(item)[:IDEA_CHARACTERS]) != record.get("text")
+    has_other_tags = tags_of(item) != imported.strings(record.get("tags"))
+    return 4 * has_other_text + 2 * has_other_tags + (state_of(item) != record.get("state"))
 
 
 def resolve_blockers(idea: Idea, arrived: Sequence[str]) -> Fields:
@@ -185,6 +198,7 @@ def _record(incoming: Incoming, values: Fields) -> dict[str, Any]:
         "text": _checksum(values["text"]),
         "tags": values["tags"],
         "due": item.due,
+        "due_phrase": item.due_phrase and _checksum(item.due_phrase),
         **_rating(item),
         "waits_on": list(incoming.waits_on),
         "unresolved": list(incoming.unresolved),

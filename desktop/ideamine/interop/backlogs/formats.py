@@ -1,32 +1,60 @@
 """Decides what a file or a folder is, by its content and its name, and has it read."""
 
+import re
 from collections.abc import Mapping
-from pathlib import Path
+from datetime import date
+from pathlib import Path, PurePath, PurePosixPath
 
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import decode_text, parse_json
+from ideamine.interop.backlogs import backlog_md, beads, folders
 from ideamine.interop.backlogs.items import Backlog
+from ideamine.interop.backlogs.todo import reader as todo
 from ideamine.interop.node_plugin import records
 
 Content = Backlog | records.IdeasFile
 """Another tool's items, or ideas of our own, which have their uids and numbers already."""
 
 _FORMATS = "a Markdown list, CSV, ideas.json, or the export of gh, beads or Backlog.md"
+# Only in a file of such a name is every line a task. In any other, it is prose.
+_TODO_TXT = re.compile(r"(?i)(?:.*[._ -])?(?:to-?do|done)\.txt")
 
 
-def read_path(path: Path, columns: Mapping[str, str]) -> Content:
+def read_path(path: Path, columns: Mapping[str, str], today: date) -> Content:
     """Reads a file or a folder. Raises InvalidInput if it is no backlog, and OSError."""
-    return read_file(path.read_bytes(), str(path), columns)
+    if path.is_dir():
+        return folders.read_folder(path)
+    data = path.read_bytes()
+    if path.suffix == ".md" and backlog_md.is_a_task(decode_text(data)):
+        return folders.read_task(path)
+    return read_file(data, str(path), columns, today)
 
 
-def read_file(data: bytes, name: str, columns: Mapping[str, str]) -> Content:
+def read_file(data: bytes, name: str, columns: Mapping[str, str], today: date) -> Content:
     """Reads a file's bytes. `name` is its path or name, and `columns` chooses those of a table."""
     text = decode_text(data)
     if not text.strip():
         raise InvalidInput(f"{name} is empty. Give {_FORMATS}.")
+    if name.lower().endswith(".jsonl") or beads.is_an_export(text):
+        return beads.read_lines(text, name)
     if _is_json(text, name):
         return _read_json(data, text, name)
-    raise InvalidInput(f"{name} is no backlog. Give {_FORMATS}.")
+    return _read_list(text, name, today)
+
+
+def _read_list(text: str, name: str, today: date) -> Backlog:
+    """Reads a text that people write by hand."""
+    file_name = PurePath(name).name
+    if backlog_md.is_a_task(text):
+        return backlog_md.read({PurePosixPath(file_name): text})
+    listed = todo.read_markdown(text, file_name, today)
+    if listed.items:
+        return listed
+    if _TODO_TXT.fullmatch(file_name):
+        return todo.read_todo_txt(text, file_name, today)
+    raise InvalidInput(
+        f"{name} has no list items, such as `- [ ] cache the prices`. Give {_FORMATS}."
+    )
 
 
 def _is_json(text: str, name: str) -> bool:
@@ -39,6 +67,8 @@ def _read_json(data: bytes, text: str, name: str) -> Content:
         content = parse_json(text.encode())
     except ValueError as error:
         raise InvalidInput(f"{name} is not valid JSON ({error}). Fix it there.") from None
+    if isinstance(content, list) and content and beads.is_an_issue(content[0]):
+        return beads.read_list(content, name)
     if isinstance(content, dict) and "ideas" in content:
         return records.parse(data, name)  # From its bytes: we write UTF-8, so no other is guessed.
     return records.from_json(content, name)

@@ -27,6 +27,10 @@ class Item:
 
     key: str
     """The same for this item in every later export, and for no other item of its backlog."""
+    twin_prefix: str | None = None
+    """For a source without ids: equal items have this and their position, from 1, as their keys."""
+    is_deleted: bool = False
+    """The source keeps only a trace of it. It can drop an idea, but does not make one."""
     title: str
     body: str = ""
     text: str | None = None
@@ -41,6 +45,8 @@ class Item:
     started: str | None = None
     closed: str | None = None
     due: str | None = None
+    due_phrase: str | None = None
+    """The words that `due` was read from. While they stay, "friday" does not move on."""
     comments: Sequence[Comment] = ()
     blocked_by: Sequence[str] = ()
     """The keys of the items that it waits on."""

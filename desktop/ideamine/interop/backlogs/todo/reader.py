@@ -1,0 +1,135 @@
+"""Turns the tasks of a TODO file into items."""
+
+import unicodedata
+from collections import Counter
+from dataclasses import replace
+from datetime import date
+from hashlib import sha256
+
+import regex
+
+from ideamine.base.text import count
+from ideamine.ideas import drafts, parsing
+from ideamine.ideas.model import SourceLink
+from ideamine.interop.backlogs.items import Backlog, Item, State
+from ideamine.interop.backlogs.todo import headings, marks, outline
+from ideamine.interop.backlogs.todo.headings import Section
+from ideamine.interop.backlogs.todo.marks import Marked
+from ideamine.notes import front_matter
+
+# A shorter line was ended on purpose, and not by the margin.
+_WRAPPED_FROM = 55
+# A line that was ended on purpose: after a sentence, or by one of Markdown's hard breaks.
+_ENDED = regex.compile(r"(?:[.:!?\\]|  )$")
+_LINK_TO_A_HEADING = regex.compile(r"\[[^\]]+\]\(#[^)]*\)")
+_CONTENTS = regex.compile(r"(?i)\W*table of contents\W*")
+_LINK = regex.compile(r"\[([^\]]+)\]\([^)\s]+\)")
+_STRONG = regex.compile(r"(?<![\w*/])\*\*(?=\w|`)(.+?)(?<=\S)\*\*(?![*/])")
+_DUE_PHRASE = regex.compile(r"(?i)\bdue:.*")
+_TAGS_AT_THE_END = regex.compile(r"(?<=\S)(?:\s+[#＃]\p{L}\S*)+\s*$")
+# Enough that no two different lines of any file share a key.
+_KEY_DIGITS = 16
+_REST_OF_PHRASE = {"paragraph": " of prose", "line": " of a table of contents"}
+
+
+def read_markdown(text: str, name: str, today: date) -> Backlog:
+    """Reads a Markdown document. It has no items if there is no list in it."""
+    properties, body = front_matter.split(parsing.normalize(text))
+    document = outline.read(body)
+    title = headings.document_title(document.headings)
+    common_tags = [tag for value in properties.values("tags") for tag in value.split()]
+
+    tasks = []
+    sections: dict[tuple[outline.Heading, ...], Section] = {}
+    others = document.others
+    for entry in document.entries:
+        is_contents = entry.headings and _CONTENTS.fullmatch(entry.headings[-1].text)
+        if is_contents or _LINK_TO_A_HEADING.fullmatch(entry.first_line.strip()):
+            others["line"] += 1
+            continue
+        if entry.headings not in sections:
+            sections[entry.headings] = headings.section_under(entry.headings, title)
+        first_line, below = _unwrapped(entry)
+        marked = marks.read_markdown(first_line)
+        marked.tags = [*sections[entry.headings].tags, *common_tags]
+        marked.state = marked.state or _state_in(sections[entry.headings], marked)
+        tasks.append((marked, below))
+
+    left_out = [
+        count(number, noun) + _REST_OF_PHRASE.get(noun, "") for noun, number in others.items()
+    ]
+    items = _items(tasks, name, today)
+    return Backlog(kind="a Markdown list", namespace=None, items=items, left_out=left_out)
+
+
+def read_todo_txt(text: str, name: str, today: date) -> Backlog:
+    """Reads a file with a task on each line."""
+    lines = filter(str.strip, parsing.normalize(text).split("\n"))
+    tasks = [(marks.read_todo_txt(line), "") for line in lines]
+    return Backlog(kind="a todo.txt list", namespace=None, items=_items(tasks, name, today))
+
+
+def _state_in(section: Section, marked: Marked) -> State:
+    if section.is_ticked and not marked.has_box:
+        return "done"
+    return section.state
+
+
+def _unwrapped(entry: outline.Entry) -> tuple[str, str]:
+    """Returns an item's first line with the lines that it was wrapped onto, and the rest."""
+    joined = [entry.first_line]
+    below = entry.below.split("\n")
+    while below and len(joined[-1]) >= _WRAPPED_FROM and not _ENDED.search(joined[-1]):
+        following = below[0].strip()
+        if not following or following.startswith(("```", "~~~", ">", "|")):
+            break
+        if outline.starts_an_item(following):
+            break
+        joined.append(below.pop(0))
+    return " ".join(line.strip() for line in joined), "\n".join(below)
+
+
+def _items(tasks: list[tuple[Marked, str]], name: str, today: date) -> list[Item]:
+    """Returns an item for each first line with what is below it."""
+    items = []
+    seen: Counter[str] = Counter()
+    for marked, below in tasks:
+        text = f"{marked.line}\n{below}".strip()
+        draft = drafts.parse_one(text, today)
+        phrase = _DUE_PHRASE.search(text) if draft.due else None
+        likeness = _likeness(draft.text)
+        seen[likeness] += 1
+        items.append(
+            Item(
+                key=f"{likeness}-{seen[likeness]}",
+                twin_prefix=f"{likeness}-",
+                title=parsing.title_of(_without_markup(draft.text.partition("\n")[0])),
+                text=draft.text,
+                state=marked.state or "inbox",
+                labels=[*marked.tags, *draft.tags],
+                impact=marked.impact,
+                created=marked.created,
+                closed=marked.closed,
+                due=marked.due or draft.due,
+                due_phrase=phrase[0] if phrase else None,
+                link=SourceLink(name),
+            )
+        )
+
+    keys = {marked.id: item.key for (marked, _), item in zip(tasks, items, strict=True)}
+    for position, (marked, _) in enumerate(tasks):
+        if marked.depends_on:
+            blocked_by = [keys.get(other, f"task {other}") for other in marked.depends_on]
+            items[position] = replace(items[position], blocked_by=blocked_by)
+    return items
+
+
+def _likeness(text: str) -> str:
+    """Returns what stays the same when a task is ticked, tagged, dated, moved or given details."""
+    line = _TAGS_AT_THE_END.sub("", _without_markup(text.partition("\n")[0]))
+    words = " ".join(line.casefold().split()).rstrip(".:")
+    return sha256(unicodedata.normalize("NFC", words).encode()).hexdigest()[:_KEY_DIGITS]
+
+
+def _without_markup(line: str) -> str:
+    return _STRONG.sub(r"\1", _LINK.sub(r"\1", line))

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from ideamine.base.errors import Conflict, Unreachable
+from ideamine.base.github_addresses import IssueAddress
 from ideamine.builds.repository.pull_requests import open_pull_request
 from ideamine.builds.repository.repository import Repository
 from tests.support.checkouts import BRANCH, build, commit, git, snapshot, start, write
@@ -60,6 +61,22 @@ def test_one_branch_is_pushed_and_one_request_is_opened(sandbox, github, remote,
     assert git(remote, "rev-parse", BRANCH) == theirs
 
 
+@pytest.mark.parametrize(
+    ("issue", "ending"),
+    [
+        ("github.com/Example/shop", "\nCloses #12"),
+        ("github.com/example/plans", "\nCloses example/plans#12"),
+        ("git.example.com/example/shop", ""),
+    ],
+)
+def test_a_request_closes_the_idea_s_issue(sandbox, github, remote, monkeypatch, issue, ending):
+    monkeypatch.setenv("GH_TOKEN", "valid")
+    build(sandbox, {"b": "b"})
+    closes = IssueAddress.from_url(f"https://{issue}/issues/12")
+    open_pull_request(Repository(sandbox.project), BRANCH, "main", "Cache it", "Done.", closes)
+    assert github.created[0]["body"] == f"Done.{ending}"
+
+
 def test_nothing_is_pushed_without_gh_its_login_and_a_remote(sandbox, github, remote, monkeypatch):
     build(sandbox, {"b": "b"})
     with pytest.raises(Conflict, match="gh auth login"):
@@ -73,6 +90,7 @@ def test_nothing_is_pushed_without_gh_its_login_and_a_remote(sandbox, github, re
     git(sandbox.project, "remote", "remove", "work")
     with pytest.raises(Conflict, match="has no remote"):
         open_request(sandbox)
+    git(sandbox.project, "remote", "add", "origin", "https://github.com/example/shop.git")
     (sandbox.root / "git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(sandbox.root))
     monkeypatch.setattr("ideamine.base.processes._SYSTEM_BIN_FOLDERS", ())

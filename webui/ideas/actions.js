@@ -53,6 +53,11 @@ async function attempt(request) {
   return Boolean(worked);
 }
 
+/** @param {string} message @param {{on_github: string}} reply */
+function withGitHub(message, { on_github }) {
+  return on_github ? `${message}. ${on_github}` : message;
+}
+
 /**
  * Sets fields of some ideas.
  * @param {Target[]} ideas
@@ -63,7 +68,7 @@ export function update(ideas, fields, message) {
   return attempt(async () => {
     const reply = await call("update", { ids: idsOf(ideas), ...fields });
     lastSaved = reply.ideas[0];
-    offerUndo(reply.action, message);
+    offerUndo(reply.action, withGitHub(message, reply));
   });
 }
 
@@ -79,7 +84,7 @@ export function edit(shown, fields, message) {
     lastSaved = null;
     const reply = await call("update", { id: shown.uid, ...fields, base: baseOf(latest) });
     lastSaved = reply.ideas[0];
-    offerUndo(reply.action, message);
+    offerUndo(reply.action, withGitHub(message, reply));
   });
 }
 

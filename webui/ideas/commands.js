@@ -35,6 +35,13 @@ const isLive = (card) => card.lane !== "removed";
 /** @param {{lane: string}} idea */
 export const isClosed = (idea) => ["done", "skip", "dropped"].includes(idea.lane);
 
+/** @param {{lane: string}} idea */
+export const canBePosted = ({ lane }) =>
+  !IS_REMOTE && !["done", "dropped", "removed"].includes(lane);
+
+/** @param {{id: number, uid: string}} idea */
+export const askToPost = async (idea) => (await import("./github.js")).askToPost(idea);
+
 /** @type {IdeaCommand[]} */
 const BUILDING = [
   { label: "Build", icon: "play", chords: ["b"], fits: canBuild, run: build, isInBar: true },
@@ -89,6 +96,13 @@ const CHANGES = [
     chords: [],
     fits: (card) => isLive(card) && selection.value.size < 2,
     run: ([card]) => askToMerge(card),
+  },
+  {
+    label: "Post as a GitHub issue",
+    icon: "issue",
+    chords: [],
+    fits: (card) => canBePosted(card) && selection.value.size < 2,
+    run: ([card]) => askToPost(card),
   },
   {
     label: "Add to a collection",

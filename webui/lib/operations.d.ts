@@ -625,6 +625,13 @@ export type Operations = {
     };
     reply: Focus;
   };
+  follow_github: {
+    arguments: {
+      repository?: string | null;
+      caller?: Caller;
+    };
+    reply: LinkedRepositories;
+  };
   forget: {
     arguments: {
       what: string;
@@ -632,6 +639,18 @@ export type Operations = {
       caller?: Caller;
     };
     reply: AffectedMemories;
+  };
+  github: {
+    arguments: {
+      caller?: Caller;
+    };
+    reply: LinkedRepositories;
+  };
+  github_now: {
+    arguments: {
+      caller?: Caller;
+    };
+    reply: LinkedRepositories;
   };
   go: {
     arguments: {
@@ -686,6 +705,18 @@ export type Operations = {
       caller?: Caller;
     };
     reply: MemoryTransfer;
+  };
+  import_github: {
+    arguments: {
+      repository?: string | null;
+      closed?: boolean;
+      labels?: string[];
+      follow?: boolean;
+      project?: string | null;
+      dry_run?: boolean;
+      caller?: Caller;
+    };
+    reply: IdeaImport;
   };
   import_ideaclyst: {
     arguments: {
@@ -753,6 +784,15 @@ export type Operations = {
       caller?: Caller;
     };
     reply: InterviewReply;
+  };
+  issue: {
+    arguments: {
+      id: number | string;
+      repository?: string | null;
+      dry_run?: boolean;
+      caller?: Caller;
+    };
+    reply: IssueReply;
   };
   jobs: {
     arguments: {
@@ -1517,6 +1557,14 @@ export type Operations = {
     };
     reply: Reorganization;
   };
+  unfollow_github: {
+    arguments: {
+      ids?: Array<number | string>;
+      repository?: string | null;
+      caller?: Caller;
+    };
+    reply: Changed;
+  };
   uninstall: {
     arguments: {
       everywhere?: boolean;
@@ -1551,7 +1599,7 @@ export type Operations = {
       note_a_clash?: boolean;
       caller?: Caller;
     };
-    reply: Changed;
+    reply: Updated;
   };
   usage: {
     arguments: {
@@ -2121,6 +2169,7 @@ export type FoundIdea = {
   attachments: AttachmentRecord[];
   placed?: PlacementRecord;
   source_link?: SourceLinkRecord;
+  github?: Record<string, unknown>;
   score: number;
   weak: boolean;
 };
@@ -2267,6 +2316,7 @@ export type IdeaRecord = {
   attachments: AttachmentRecord[];
   placed?: PlacementRecord;
   source_link?: SourceLinkRecord;
+  github?: Record<string, unknown>;
 };
 
 export type IdeaSearchReply = {
@@ -2316,6 +2366,17 @@ export type Interview = {
 export type InterviewReply = {
   message: string;
   interview: Interview;
+};
+
+export type IssueReply = {
+  message: string;
+  url: string | null;
+  repository: string;
+  is_public: boolean | null;
+  title: string | null;
+  body: string | null;
+  labels: string[] | null;
+  remarks: string[] | null;
 };
 
 export type Item = {
@@ -2371,6 +2432,21 @@ export type LineComment = {
 export type Link = {
   message: string;
   url: string | null;
+};
+
+export type LinkedRepositories = {
+  message: string;
+  repositories: LinkedRepository[];
+  events: string[];
+};
+
+export type LinkedRepository = {
+  name: string;
+  is_followed: boolean;
+  linked: number;
+  waiting: number;
+  last_look: string | null;
+  problem: string | null;
 };
 
 export type ListedCandidate = {
@@ -3323,6 +3399,13 @@ export type Turn = {
   role: "user" | "assistant";
   at: string | null;
   text: string;
+};
+
+export type Updated = {
+  message: string;
+  action: string;
+  ideas: IdeaRecord[];
+  on_github: string;
 };
 
 export type Upload = {

@@ -1,6 +1,7 @@
 """Reads a repository's status, branches and log. With no git or repository, results are empty."""
 
 import os
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -106,6 +107,18 @@ def local_branches(folder: str, *, containing: Collection[str] = ()) -> dict[str
     filters = [f"--contains={commit}" for commit in containing]
     branches = _branches(folder, *filters)
     return {name: each.tip for name, each in branches.items() if name.startswith("refs/heads/")}
+
+
+def remote_urls(folder: str) -> dict[str, str]:
+    """Returns the URL that each remote is fetched from, by its name."""
+    rows = "".join(_git(folder, "remote", "--verbose"))
+    return dict(re.findall(r"(?m)^(\S+)\t(.+) \(fetch\)", rows))
+
+
+def remote_settings(folder: str) -> dict[str, str]:
+    """Returns the settings `remote.NAME.KEY`."""
+    records = _git(folder, "config", "-z", "--get-regexp", r"^remote\.")
+    return {key: value for key, _, value in (record.partition("\n") for record in records)}
 
 
 def own_commits(folder: str, *revisions: str) -> list[Commit]:

@@ -91,6 +91,38 @@ def import_ideas(
     )
 
 
+@importers.command("github")
+@click.argument("repository", required=False, metavar="[OWNER/REPO]")
+@click.option("--dry-run", is_flag=True, help="Only show what it would do.")
+@click.option("--project", help="The project that gets them: its name or folder; '' for none.")
+@click.option("--closed", is_flag=True, help="Also the closed issues.")
+@click.option("--label", "labels", multiple=True, help="Only with this label; can be repeated.")
+@click.option("--no-follow", is_flag=True, help="Only copy: neither side follows the other.")
+@shows_reply
+def import_github(
+    api: Api,
+    repository: str | None,
+    dry_run: bool,
+    project: str | None,
+    closed: bool,
+    labels: list[str],
+    no_follow: bool,
+) -> Reply:
+    """Import a repository's open issues with your own gh, by default those of this folder's.
+
+    Each idea then follows its issue's closing, and marking it done closes the issue.
+    """
+    with job_progress(api, "github import"):
+        return api.import_github(
+            repository=repository,
+            closed=closed,
+            labels=labels,
+            follow=not no_follow,
+            project=project,
+            dry_run=dry_run,
+        )
+
+
 @importers.command("ideaclyst")
 @click.argument("path", default=".")
 @shows_reply

@@ -21,7 +21,7 @@ TOPICS = {
     "Notes": ("notes",),
     "Memory": ("memory", "memory_entries", "memory_collections"),
     "The council": ("council", "council_discovery", "council_validation"),
-    "Files, sync and publishing": ("interop", "sync"),
+    "Files, sync and publishing": ("interop", "github", "sync"),
     "The app": ("system", "installer"),
 }
 """The modules of this package that declare commands, under their headings in the help."""

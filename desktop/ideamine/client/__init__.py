@@ -186,6 +186,7 @@ class Client:
     def _do_chores(self, app: "App") -> None:
         from ideamine.app import upkeep
         from ideamine.app.builds import scheduler
+        from ideamine.app.github import schedule as github_schedule
         from ideamine.app.memory import chat_import
         from ideamine.app.publishing import publisher
         from ideamine.app.sync import hub_client
@@ -203,6 +204,8 @@ class Client:
             self._spawn("publish")
         if "sync" not in self._called_here and hub_client.is_due(app):
             self._spawn("sync", "now")
+        if github_schedule.needs_a_process(app):
+            self._spawn("github", "due")
 
     def _spawn(self, *arguments: str) -> subprocess.Popen[bytes]:
         environment = {**os.environ, "IDEAMINE_HOME": str(self.home.folder)}

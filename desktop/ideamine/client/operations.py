@@ -307,6 +307,25 @@ class Operations(OperationsBase):
     @stub("council.validation")
     def validations(self) -> replies.Subjects: ...
 
+    @stub("github.posting", runs="in_command")
+    def issue(
+        self, *, id: int | str, repository: str | None = ..., dry_run: bool = ...
+    ) -> replies.IssueReply: ...
+
+    @stub("github.repositories", runs="in_command")
+    def follow_github(self, *, repository: str | None = ...) -> replies.LinkedRepositories: ...
+
+    @stub("github.repositories")
+    def github(self) -> replies.LinkedRepositories: ...
+
+    @stub("github.repositories", runs="in_command")
+    def github_now(self) -> replies.LinkedRepositories: ...
+
+    @stub("github.repositories")
+    def unfollow_github(
+        self, *, ids: Sequence[int | str] = ..., repository: str | None = ...
+    ) -> replies.Changed: ...
+
     @stub("ideas.backstory")
     def backstory(self, *, id: int | str) -> replies.BackstoryReply: ...
 
@@ -458,7 +477,7 @@ class Operations(OperationsBase):
         detach: Sequence[str] = ...,
         base: Mapping[str, Any] | None = ...,
         note_a_clash: bool = ...,
-    ) -> replies.Changed: ...
+    ) -> replies.Updated: ...
 
     @stub("interop.exports", runs="in_command")
     def export_memories(self, *, path: str, force: bool = ...) -> Reply: ...
@@ -468,6 +487,18 @@ class Operations(OperationsBase):
 
     @stub("interop.exports", runs="in_command")
     def passport(self, *, path: str, force: bool = ...) -> replies.MemoryTransfer: ...
+
+    @stub("interop.github_import", runs="in_command")
+    def import_github(
+        self,
+        *,
+        repository: str | None = ...,
+        closed: bool = ...,
+        labels: Sequence[str] = ...,
+        follow: bool = ...,
+        project: str | None = ...,
+        dry_run: bool = ...,
+    ) -> replies.IdeaImport: ...
 
     @stub("interop.idea_import", runs="in_command")
     def import_ideas(

@@ -500,6 +500,7 @@ class FoundIdea(TypedDict):
     attachments: list[AttachmentRecord]
     placed: NotRequired[PlacementRecord]
     source_link: NotRequired[SourceLinkRecord]
+    github: NotRequired[dict[str, Any]]
     score: float
     weak: bool
 
@@ -640,6 +641,7 @@ class IdeaRecord(TypedDict):
     attachments: list[AttachmentRecord]
     placed: NotRequired[PlacementRecord]
     source_link: NotRequired[SourceLinkRecord]
+    github: NotRequired[dict[str, Any]]
 
 
 class IdeaSearchReply(Reply):
@@ -685,6 +687,16 @@ class Interview(TypedDict):
 
 class InterviewReply(Reply):
     interview: Interview
+
+
+class IssueReply(Reply):
+    url: str | None
+    repository: str
+    is_public: bool | None
+    title: str | None
+    body: str | None
+    labels: list[str] | None
+    remarks: list[str] | None
 
 
 class Item(TypedDict):
@@ -737,6 +749,20 @@ class LineComment(TypedDict):
 
 class Link(Reply):
     url: str | None
+
+
+class LinkedRepositories(Reply):
+    repositories: list[LinkedRepository]
+    events: list[str]
+
+
+class LinkedRepository(TypedDict):
+    name: str
+    is_followed: bool
+    linked: int
+    waiting: int
+    last_look: str | None
+    problem: str | None
 
 
 class ListedCandidate(TypedDict):
@@ -1617,6 +1643,12 @@ class Turn(TypedDict):
     role: Literal["user", "assistant"]
     at: str | None
     text: str
+
+
+class Updated(Reply):
+    action: str
+    ideas: list[IdeaRecord]
+    on_github: str
 
 
 class Upload(TypedDict):

@@ -8,6 +8,7 @@ from ideamine.app import indexing, upkeep
 from ideamine.app.builds import night_shift, scheduler
 from ideamine.app.context import App
 from ideamine.app.council import radar
+from ideamine.app.github import schedule as github_schedule
 from ideamine.app.ideas import watcher
 from ideamine.app.memory import chat_import, entry_store, project_notes, redigesting, summaries
 from ideamine.app.notes import mirror
@@ -58,6 +59,7 @@ def schedule(app: App, timers: Timers) -> None:
     timers.every(5, lambda: upkeep.scrub(app), after=5)  # Another machine may have purged.
     timers.every(1, chores.publish)
     timers.every(0.05, chores.sync)
+    timers.every(2, lambda: github_schedule.follow_while_due(app, timers.stopping.wait))
     timers.every(300, chores.mirror_vault, after=30)
     timers.every(60, lambda: radar.check_due(app, should_stop), after=5)
     timers.every(30, release_free_memory, after=15)

@@ -13,7 +13,7 @@ import { capitalized } from "../../lib/format.js";
 import { linkTo } from "../../lib/route.js";
 import { edit, merge, move, remove, reopen, restore } from "../actions.js";
 import { projectName } from "../archive.js";
-import { isClosed } from "../commands.js";
+import { askToPost, canBePosted, isClosed } from "../commands.js";
 import { askProject, askTagToAdd, askToPurge, removeTag } from "../dialogs.js";
 import { pickIdea } from "../idea-picker.js";
 import { IMPACTS, LIVE_LANES, MODELS, SIZES } from "../lanes.js";
@@ -204,7 +204,11 @@ export function actionButtons(idea) {
     return [button("Restore", () => restore(ideas), primary), gap, purge];
   /** @param {string} label @param {Lane} lane */
   const mover = (label, lane, look = {}) => button(label, () => move(ideas, lane), look);
-  const removal = [gap, iconButton("removed", "Remove", () => remove(ideas)), purge];
+  const posting =
+    canBePosted(idea) &&
+    !idea.github &&
+    iconButton("issue", "Post as a GitHub issue…", () => askToPost(idea));
+  const removal = [gap, posting, iconButton("removed", "Remove", () => remove(ideas)), purge];
   if (isClosed(idea)) return [button("Reopen", () => reopen(ideas), primary), ...removal];
   const steps =
     idea.lane === "doing"

@@ -84,6 +84,9 @@ function describe(step, move) {
   const { is_creation, verb, actor } = step;
   if (is_creation) return `Captured ${SOURCES[fieldsOf(step).source?.[1] ?? ""] ?? ""}`;
   if (verb === "mask") return "Masked secrets";
+  if (verb === "link") return "Linked to a GitHub issue";
+  if (verb === "unlink") return "Stopped following its GitHub issue";
+  if (verb === "github") return `${capitalized(move[0] ?? "kept in step")} with its GitHub issue`;
   const phrases = Object.keys(step.fields).flatMap((name) => describeField(step, name));
   const words = [...move, ...phrases].join(", ") || "changed details";
   if (verb === "undo") return `${capitalized(words)} (undo)`;

@@ -24,6 +24,7 @@ from ideamine.builds.files import BuildFiles
 from ideamine.builds.jobs import Attempt, Conversation, MergeConflict, State
 from ideamine.builds.repository.pull_requests import open_pull_request
 from ideamine.builds.sandbox import commands
+from ideamine.ideas import issue_links
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import Idea
 from ideamine.integrations import terminals
@@ -120,7 +121,8 @@ def build_pull_request(app: App, caller: Caller, *, id: Id, wait: bool = True) -
             idea = work.idea
             body = f"{job.report.summary}\n\nCloses IDEA-{idea.number}".strip()
             title = masked(idea.title)
-            url = open_pull_request(work.repository, job.branch, job.target, title, body)
+            issue = issue_links.closed_by_building(idea)
+            url = open_pull_request(work.repository, job.branch, job.target, title, body, issue)
             work.update(pull_request=url)
         return review_reply(work, url)
 

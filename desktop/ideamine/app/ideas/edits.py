@@ -7,7 +7,7 @@ gets a reply, and changes nothing.
 from collections.abc import Sequence
 
 from ideamine.app.context import App
-from ideamine.app.ideas import wording
+from ideamine.app.ideas import issue_remarks, wording
 from ideamine.app.operation import Changed, Id, operation
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput, StorageFailure
@@ -42,6 +42,8 @@ def merge(app: App, caller: Caller, *, id: Id, into: Id) -> Changed:
         f"✓ Merged #{idea.number} into #{kept.number} {clip(kept.title, 60)}\n"
         f"  `{wording.command(caller, 'undo')}` takes this back."
     )
+    if on_github := issue_remarks.after_move(app, ideas[1:]):
+        message += f"\n  {on_github}"
     return Changed(action=caller.change_id, ideas=ideas, message=message)
 
 
@@ -132,4 +134,9 @@ def undo(app: App, caller: Caller, *, id: Id | None = None, action: str | None =
                 (idea,) = table.resolve_references(editor.db, [id], removed=True)
             result = undo_action(editor, idea=idea, action=action)
         ideas = table.by_uids(editor.db, result.uids)
-    return Changed(action=caller.change_id, ideas=ideas, message=wording.undone(result, ideas))
+    message = wording.undone(result, ideas)
+    if result.verb == "link":
+        message += "\n  Its issue stays on GitHub."
+    elif on_github := issue_remarks.after_move(app, ideas):
+        message += f"\n  {on_github}"
+    return Changed(action=caller.change_id, ideas=ideas, message=message)

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from ideamine.app.context import App
-from ideamine.app.ideas import claims, wording
+from ideamine.app.ideas import claims, issue_remarks, wording
 from ideamine.app.ideas.pictures import PictureArgument
 from ideamine.app.ideas.pictures import take as take_pictures
 from ideamine.app.operation import Changed, Id, operation
@@ -30,6 +30,14 @@ from ideamine.memory import reminders
 _MAX_TITLE_LENGTH = 200
 # Between these, an idea follows the one that it is put beside. No other lane is entered in passing.
 _WAITING_LANES = ("do", "maybe", "inbox", "skip")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Updated(Changed):
+    """The reply of `update`."""
+
+    on_github: str
+    """What a move means for the ideas' GitHub issues, if they have any."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +105,7 @@ def update(
     detach: Sequence[str] = (),
     base: dict[str, Any] | None = None,
     note_a_clash: bool = False,
-) -> Changed:
+) -> Updated:
     """Change one idea or many. `status` is a lane or `reopen`; an empty `project` means none.
 
     `snooze` is a time such as `2 weeks` or `friday`, or `off`. `due` is a day in the same words.
@@ -174,7 +182,10 @@ def update(
         message += f"\n  {wording.picture_count(ideas)}"
     if request.destination and not caller.is_remote:
         app.callbacks.after_ideas_moved(app, caller, ideas)
-    return Changed(action=caller.change_id, ideas=ideas, message=message)
+    on_github = issue_remarks.after_move(app, ideas) if request.destination else ""
+    if on_github:
+        message += f"\n  {on_github}"
+    return Updated(action=caller.change_id, ideas=ideas, on_github=on_github, message=message)
 
 
 def _ask_for_claims(

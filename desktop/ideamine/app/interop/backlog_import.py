@@ -19,7 +19,7 @@ from ideamine.ideas import edits, imported, table
 from ideamine.ideas.changes import PROJECT_CHOSEN
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import Fields, Idea
-from ideamine.interop.backlogs import blockers, conversion, twins
+from ideamine.interop.backlogs import blockers, conversion, github_identity, twins
 from ideamine.interop.backlogs.conversion import Incoming
 from ideamine.interop.backlogs.items import Backlog, Item
 from ideamine.interop.node_plugin.records import derived_uid
@@ -87,7 +87,7 @@ def _plan(db: Connection, backlog: Backlog, project: str | None, now: str, tally
     matched = twins.match(backlog.items, partial(_record_for, db, project, _by_key(links, project)))
     items = _distinct(matched, tally)
     keys = list({*items, *(key for item in items.values() for key in item.blocked_by)})
-    uids, known = _identify(db, backlog.namespace, project, keys, links)
+    uids, known = _identify(db, backlog, project, keys, links)
     deleted = {key for key, item in items.items() if item.is_deleted and uids[key] not in known}
     tally.deleted = len(deleted)
     items = {key: item for key, item in items.items() if key not in deleted}
@@ -149,20 +149,21 @@ def _distinct(items: Sequence[Item], tally: Tally) -> dict[str, Item]:
 
 def _identify(
     db: Connection,
-    namespace: str | None,
+    backlog: Backlog,
     project: str | None,
     keys: list[str],
     links: Sequence[imported.Links],
 ) -> tuple[dict[str, str], Mapping[str, bool]]:
     """Returns the uid for each key, and by uid whether an idea that we have had is purged."""
-    uids = {key: item_uid(namespace, project, key) for key in keys}
-    if not namespace:
+    uids = {key: item_uid(backlog.namespace, project, key) for key in keys}
+    if not backlog.namespace:
         projects = {link.uid: link.project for link in links}
         for key, uid in uids.items():
             if _is_a_namesake(projects.get(uid), project):
                 uids[key] = derived_uid(uid, project)
         # The project may have had another name, here or on the machine that imported first.
         uids |= _by_key(links, project)
+    uids |= github_identity.known_ideas(db, backlog, project)
 
     known = imported.known_uids(db, list(uids.values()))
     for key in keys:

@@ -2,11 +2,13 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Literal
 
 from ideamine.app.context import App
+from ideamine.app.github import repositories as github
 from ideamine.app.ideas import capture
 from ideamine.base import loopback, processes
 from ideamine.base.errors import (
@@ -14,6 +16,7 @@ from ideamine.base.errors import (
     EmbedderUnavailable,
     IdeamineError,
     MissingArchive,
+    StorageFailure,
     describe_os_error,
 )
 from ideamine.base.files import can_write
@@ -213,6 +216,13 @@ def _check_claude_code(app: App) -> _Results:
         yield "ok", f"{version} at {program}"
 
 
+def _check_github(app: App) -> _Results:
+    with suppress(StorageFailure):  # The check of the archive reports it.
+        for repository in github.linked_repositories(app):
+            level: Level = "ok" if repository.is_followed else "note"
+            yield "problem" if repository.problem else level, github.describe(repository)
+
+
 def _check_command(app: App) -> _Results:
     npm_command = installation.command_on_path()
     if npm_command:
@@ -231,5 +241,6 @@ _CHECKS: dict[str, Callable[[App], _Results]] = {
     "app": _check_running_app,
     "plugin": _check_plugin,
     "Claude Code": _check_claude_code,
+    "GitHub": _check_github,
     "command": _check_command,
 }

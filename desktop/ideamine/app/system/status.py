@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from ideamine import __version__
 from ideamine.app import indexing
 from ideamine.app.context import App
+from ideamine.app.github import repositories as github
 from ideamine.app.ideas import capture, wording
 from ideamine.app.notes import mirror
 from ideamine.app.operation import Reply, operation
@@ -116,6 +117,7 @@ def _read_archive_state(app: App) -> _ArchiveState:
         for problem in (app.copy.state().problem, publisher.problem(app)):
             if problem:
                 state.problems.append(problem)
+        state.problems += github.problems(app)
         mirror_problem = mirror.last_outcome(app).problem
         if mirror_problem:
             state.problems.append(f"The vault is not mirrored. {mirror_problem}")

@@ -8,7 +8,7 @@ from zlib import crc32
 
 from ideamine.base.limits import IDEA_CHARACTERS
 from ideamine.base.text import clip, storable
-from ideamine.ideas import claims, edits, imported, parsing
+from ideamine.ideas import claims, edits, imported, issue_links, parsing
 from ideamine.ideas.model import (
     IMPORT_SOURCE,
     IMPORTED,
@@ -116,10 +116,12 @@ def new_fields(incoming: Incoming) -> Fields:
 
 def follow(idea: Idea, incoming: Incoming, now: str) -> Followed:
     """Applies what has changed at the source, wherever the idea is still as it was imported."""
-    item = incoming.item
-    fresh = new_fields(incoming)
     before = imported.record_of(idea)
-    after = fresh["extra"][IMPORTED]
+    item = incoming.item
+    if "impact" in item.not_given:  # The lane follows from it.
+        item = replace(item, impact=before.get("impact"))
+    fresh = new_fields(replace(incoming, item=item))
+    after = _completed(fresh["extra"][IMPORTED], before, item)
     if item.due_phrase and before.get("due") and after["due_phrase"] == before.get("due_phrase"):
         after["due"] = before["due"]
     result = Followed()
@@ -131,8 +133,11 @@ def follow(idea: Idea, incoming: Incoming, now: str) -> Followed:
         if name.startswith(NOTE_FIELD) and not {name[len(NOTE_FIELD) :], note["text"]} & present:
             edit.add({name: note})
 
+    if item.issue and item.link and not idea.source_link:  # An earlier file had no addresses.
+        edit.add(edits.with_extra(edit.idea, **{SOURCE_LINK: item.link.to_json()}))
+
     is_older = item.updated and item.updated < str(before.get("updated", ""))
-    if is_older or _without_time(before) == _without_time(after):
+    if is_older or _was_posted(idea, item) or _without_time(before) == _without_time(after):
         return Followed(edit.values)
     if not before:
         # The item was made from this idea, so they differ only by what was done here.
@@ -152,7 +157,11 @@ def follow(idea: Idea, incoming: Incoming, now: str) -> Followed:
         else:
             edit.add(_rated(edit.idea, name, after.get(name)))
 
-    if after["state"] != before.get("state"):
+    # An issue's closing is left to the link, which would carry a stale file's state to GitHub.
+    is_left_to_link = _is_linked(idea, item) and bool(
+        {after["state"], before.get("state"), idea.lane} & set(_CLOSED)
+    )
+    if after["state"] != before.get("state") and not is_left_to_link:
         if _may_move(idea, before.get("state")):
             edit.add(_moved(edit.idea, item, now))
         elif _stage(idea.lane) != _stage(after["state"]):
@@ -204,6 +213,28 @@ def _record(incoming: Incoming, values: Fields) -> dict[str, Any]:
         "unresolved": list(incoming.unresolved),
     }
     return {name: value for name, value in record.items() if value}
+
+
+def _completed(after: dict[str, Any], before: Mapping[str, Any], item: Item) -> dict[str, Any]:
+    """Returns an item's record, with what its export lacks as the last import had it."""
+    completed = after | {name: before[name] for name in item.not_given if name in before}
+    if "waits_on" in item.not_given and "waits_on" in after:  # Its text may still name some.
+        awaited = [*imported.strings(before.get("waits_on")), *after["waits_on"]]
+        completed["waits_on"] = list(dict.fromkeys(awaited))
+    return completed
+
+
+def _is_linked(idea: Idea, item: Item) -> bool:
+    link = issue_links.link_of(idea)
+    return bool(item.issue and link and link.mode != "off")
+
+
+def _was_posted(idea: Idea, item: Item) -> bool:
+    """Returns whether an item is the issue that was made from the idea: a masked copy of it."""
+    if not item.issue:
+        return False
+    link = issue_links.link_of(idea)
+    return item.issue.made_from == idea.uid or bool(link and link.mode == "posted")
 
 
 def _without_time(record: Mapping[str, Any]) -> dict[str, Any]:

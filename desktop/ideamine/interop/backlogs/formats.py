@@ -7,7 +7,7 @@ from pathlib import Path, PurePath, PurePosixPath
 
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import decode_text, parse_json
-from ideamine.interop.backlogs import backlog_md, beads, folders
+from ideamine.interop.backlogs import backlog_md, beads, folders, github
 from ideamine.interop.backlogs.items import Backlog
 from ideamine.interop.backlogs.todo import reader as todo
 from ideamine.interop.node_plugin import records
@@ -35,6 +35,8 @@ def read_file(data: bytes, name: str, columns: Mapping[str, str], today: date) -
     text = decode_text(data)
     if not text.strip():
         raise InvalidInput(f"{name} is empty. Give {_FORMATS}.")
+    if issues := github.read_output(text):
+        return issues
     if name.lower().endswith(".jsonl") or beads.is_an_export(text):
         return beads.read_lines(text, name)
     if _is_json(text, name):

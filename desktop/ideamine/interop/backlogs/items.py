@@ -1,6 +1,6 @@
 """What every reader of a backlog returns, whatever the tool that wrote it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -19,6 +19,16 @@ class Comment:
     text: str
     at: str | None = None
     author: str | None = None
+
+
+@dataclass(frozen=True)
+class GitHubIssue:
+    """What an issue can be known by, apart from its address. Each is empty if it is not given."""
+
+    id: str
+    number: int
+    made_from: str
+    """The uid of the idea that was posted as this issue."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +63,12 @@ class Item:
     link: SourceLink | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
     """More keys for the idea's `extra`."""
+    not_given: Collection[str] = ()
+    """What this export was saved without, and so cannot have changed since an earlier import.
+
+    These are among `text`, `state`, `tags`, `impact`, `size`, `due`, `waits_on` and `updated`.
+    """
+    issue: GitHubIssue | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

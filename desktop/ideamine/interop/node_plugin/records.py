@@ -104,6 +104,7 @@ class IdeaRecord(TypedDict):
     attachments: list[AttachmentRecord]
     placed: NotRequired[PlacementRecord]
     source_link: NotRequired[SourceLinkRecord]
+    github: NotRequired[dict[str, Any]]
 
 
 def derived_uid(*parts: object) -> str:

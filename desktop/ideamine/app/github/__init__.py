@@ -1,0 +1,1 @@
+"""GitHub issues: an idea becomes one, and each follows the other's closing."""

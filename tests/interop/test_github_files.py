@@ -1,6 +1,7 @@
 """The files that gh and GitHub's REST API write."""
 
 import json
+from datetime import date
 
 import pytest
 
@@ -13,7 +14,7 @@ KEY = "github.com/example/shop#"
 
 def read(content, encoding="utf-8"):
     text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
-    return formats.read_file(text.encode(encoding), "issues.json", {})
+    return formats.read_file(text.encode(encoding), "issues.json", {}, date(2026, 10, 1))
 
 
 def test_a_new_gh_s_fields_as_powershell_saves_them():

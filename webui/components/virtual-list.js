@@ -100,6 +100,14 @@ export class VirtualList {
   }
 
   /**
+   * Returns the distance from the list's top to an item, or for the length, to the list's end.
+   * @param {number} index
+   */
+  topOf(index) {
+    return this.#tops[index];
+  }
+
+  /**
    * Returns the item whose row contains a node.
    * @param {Node} node
    */

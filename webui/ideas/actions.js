@@ -5,12 +5,13 @@
 /** @import { Arguments } from "../lib/api-types.js" */
 /** @typedef {{uid: string, id: number, lane: Lane}} Target */
 /** @typedef {Omit<Arguments<"update">, "id" | "ids" | "base">} IdeaChange */
+/** @typedef {string | ((saved: IdeaRecord) => string)} Message */
 
 import { toast, toastFailure } from "../components/toast.js";
 import { asApiError, call } from "../lib/api.js";
 import { capitalized, named } from "../lib/format.js";
 import { queue } from "../lib/tasks.js";
-import { moveOptimistically, refresh } from "./archive.js";
+import { moveOptimistically, placeOptimistically, refresh } from "./archive.js";
 
 // More uids than this would not fit in a request. Numbers do.
 const MAX_UIDS = 40_000;
@@ -18,12 +19,12 @@ const MAX_UIDS = 40_000;
 const inTurn = queue();
 /**
  * The actions of this page alone, so that Ctrl+Z never takes back a capture made in a chat.
- * @type {string[]} This page's own, so that Ctrl+Z never takes back a capture made in a chat.
+ * @type {string[]}
  */
 const undoable = [];
 /**
  * The idea as this page's last change left it.
- * @type {IdeaRecord | null} As this page's last change left it.
+ * @type {IdeaRecord | null}
  */
 let lastSaved = null;
 
@@ -37,9 +38,9 @@ function idsOf(ideas) {
  * @param {string} action
  * @param {string} message
  */
-export function offerUndo(action, message) {
+export function offerUndo(action, message, { stays = false } = {}) {
   undoable.push(action);
-  toast(message, { button: { label: "Undo", run: () => undo(action) } });
+  toast(message, { stays, button: { label: "Undo", run: () => undo(action) } });
 }
 
 /**
@@ -53,28 +54,29 @@ async function attempt(request) {
   return Boolean(worked);
 }
 
-/** @param {string} message @param {{on_github: string}} reply */
-function withGitHub(message, { on_github }) {
-  return on_github ? `${message}. ${on_github}` : message;
+/** @param {{action: string, ideas: IdeaRecord[], on_github: string}} reply @param {Message} message */
+function report({ action, ideas: [saved], on_github }, message) {
+  lastSaved = saved;
+  const words = typeof message === "string" ? message : message(saved);
+  offerUndo(action, on_github ? `${words}. ${on_github}` : words);
 }
 
 /**
  * Sets fields of some ideas.
  * @param {Target[]} ideas
  * @param {IdeaChange} fields
- * @param {string} message
+ * @param {Message} message
  */
 export function update(ideas, fields, message) {
   return attempt(async () => {
     const reply = await call("update", { ids: idsOf(ideas), ...fields });
-    lastSaved = reply.ideas[0];
-    offerUndo(reply.action, withGitHub(message, reply));
+    report(reply, message);
   });
 }
 
 /**
  * Changes an idea that is shown in full, unless somebody else has changed those fields since.
- * @param {IdeaRecord} shown @param {IdeaChange} fields @param {string} message
+ * @param {IdeaRecord} shown @param {IdeaChange} fields @param {Message} message
  */
 export function edit(shown, fields, message) {
   return attempt(async () => {
@@ -83,8 +85,7 @@ export function edit(shown, fields, message) {
       lastSaved?.uid === shown.uid && lastSaved.updated > shown.updated ? lastSaved : shown;
     lastSaved = null;
     const reply = await call("update", { id: shown.uid, ...fields, base: baseOf(latest) });
-    lastSaved = reply.ideas[0];
-    offerUndo(reply.action, withGitHub(message, reply));
+    report(reply, message);
   });
 }
 
@@ -92,7 +93,7 @@ export function edit(shown, fields, message) {
  * Returns the values that an edit starts from, by the names of the arguments of `update`.
  * @param {IdeaRecord} idea
  */
-function baseOf({ lane, project, triage, snoozed_until, waits_on }) {
+function baseOf({ lane, project, triage, snoozed_until, waits_on, due }) {
   return {
     status: lane,
     project: project ?? null,
@@ -101,6 +102,7 @@ function baseOf({ lane, project, triage, snoozed_until, waits_on }) {
     model: triage?.model ?? null,
     snooze: snoozed_until ?? null,
     waits_on: waits_on ?? [],
+    due,
   };
 }
 
@@ -114,6 +116,35 @@ export async function move(ideas, lane) {
   if (!moving.length) return;
   const message = `Moved ${named(moving)} to ${capitalized(lane)}`;
   await update(moving, { status: lane }, message).finally(moveOptimistically(moving, lane));
+}
+
+/**
+ * Puts ideas beside another, in its lane. The board shows that before the server confirms it.
+ * @param {Target[]} ideas
+ * @param {Target} neighbour
+ * @param {boolean} isAfter
+ */
+export function placeBeside(ideas, neighbour, isAfter) {
+  const { uid, id, lane } = neighbour;
+  const arriving = ideas.filter((idea) => idea.lane !== lane);
+  const where = `${isAfter ? "after" : "before"} #${id}`;
+  const message = arriving.length
+    ? `Moved ${named(ideas)} to ${capitalized(lane)}, ${where}`
+    : `Moved ${named(ideas)} ${where}`;
+  /** @type {IdeaChange} */
+  const fields = isAfter ? { after: uid } : { before: uid };
+  if (arriving.length) fields.status = lane;
+  return update(ideas, fields, message)
+    .finally(moveOptimistically(arriving, lane))
+    .finally(placeOptimistically(ideas, { neighbour: uid, isAfter }));
+}
+
+/** @param {Target[]} ideas */
+export function placeOnTop(ideas) {
+  const onTop = { neighbour: null, isAfter: false };
+  return update(ideas, { top: true }, `Moved ${named(ideas)} to the top`).finally(
+    placeOptimistically(ideas, onTop),
+  );
 }
 
 /** @param {Target[]} ideas */

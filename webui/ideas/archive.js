@@ -6,6 +6,7 @@
 /** @import { Card } from "../lib/operations.js" */
 
 import { asApiError, call, IS_REMOTE, ignoreFailure } from "../lib/api.js";
+import { noticeMidnight } from "../lib/days.js";
 import { Signal, watch } from "../lib/signal.js";
 import { coalesced } from "../lib/tasks.js";
 import { refreshTheme } from "../lib/theme.js";
@@ -14,6 +15,7 @@ import { perLane } from "./lanes.js";
 /** @typedef {Omit<Reply<"hub">, "message">} Hub */
 /** @typedef {Reply<"status"> & {published?: string}} Status */
 /** @typedef {Omit<Reply<"suggestions">, "message">} Suggestions */
+/** @typedef {{neighbour: string | null, isAfter: boolean}} Position Beside a uid, or else on top. */
 
 const POLL_MILLISECONDS = 1000;
 // The status changes rarely, so only every fifth poll fetches it.
@@ -37,6 +39,10 @@ export const feedCursor = new Signal(/** @type {string | null} */ (null));
 const cards = new Map();
 /** @type {Map<string, {lane: Lane}>} Moves that are shown before the server confirms them. */
 const pendingMoves = new Map();
+/** @type {Set<Position & {uids: string[]}>} The same for positions within a lane, oldest first. */
+const pendingPositions = new Set();
+/** @type {string | null} The server's day, for which it has ordered the cards. */
+let orderedFor = null;
 
 export function allCards() {
   return Object.values(lanes.value ?? {}).flat();
@@ -79,25 +85,61 @@ export function moveOptimistically(ideas, lane) {
   };
 }
 
+/**
+ * Shows cards at a position before the server confirms it, so that the next key press starts there.
+ * @param {{uid: string}[]} ideas
+ * @param {Position} position
+ * @returns {() => void} Goes back to what the server says.
+ */
+export function placeOptimistically(ideas, position) {
+  const pending = { ...position, uids: ideas.map(({ uid }) => uid) };
+  pendingPositions.add(pending);
+  updateLanes();
+  return () => {
+    pendingPositions.delete(pending);
+    updateLanes();
+  };
+}
+
+/**
+ * Returns a lane with those of some cards that it has at a position, in the order of `uids`.
+ * @param {Card[]} members
+ * @param {Position & {uids: string[]}} pending
+ */
+function rearranged(members, { uids, neighbour, isAfter }) {
+  const order = new Map(uids.map((uid, index) => [uid, index]));
+  const moving = members.filter((card) => order.has(card.uid));
+  if (!moving.length) return members;
+  moving.sort((a, b) => Number(order.get(a.uid)) - Number(order.get(b.uid)));
+  const others = members.filter((card) => !order.has(card.uid));
+  const beside = neighbour ? others.findIndex((card) => card.uid === neighbour) : 0;
+  if (beside < 0) return members;
+  const at = beside + Number(isAfter);
+  return [...others.slice(0, at), ...moving, ...others.slice(at)];
+}
+
 /** Sorts the cards into their lanes, with the pending moves applied. */
 function updateLanes() {
   const byLane = perLane(() => /** @type {Card[]} */ ([]));
   for (const card of cards.values()) {
     const lane = pendingMoves.get(card.uid)?.lane ?? card.lane;
-    byLane[lane].push(lane === card.lane ? card : { ...card, lane });
+    // A copy is drawn anew, which a duplicate needs, since it shows the state of its original.
+    byLane[lane].push(lane === card.lane && !card.dup_of ? card : { ...card, lane });
   }
   for (const members of Object.values(byLane)) {
     members.sort(
       (a, b) => a.place[0] - b.place[0] || a.place[1] - b.place[1] || a.place[2] - b.place[2],
     );
   }
-  lanes.set(byLane);
+  lanes.set(perLane((lane) => [...pendingPositions].reduce(rearranged, byLane[lane])));
 }
 
 /** Fetches the cards that have changed since the last poll. */
 export const refresh = coalesced(async () => {
+  noticeMidnight();
   try {
-    const reply = await call("cards", { cursor: feedCursor.value });
+    const reply = await call("cards", { cursor: feedCursor.value, day: orderedFor });
+    orderedFor = reply.day;
     feedCursor.set(reply.cursor);
     if (reply.complete) cards.clear();
     for (const card of reply.cards) cards.set(card.uid, card);

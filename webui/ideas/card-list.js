@@ -5,12 +5,13 @@
 import { buildMark } from "../builds/mentions.js";
 import { openBuilds } from "../builds/state.js";
 import { VirtualList } from "../components/virtual-list.js";
+import { today } from "../lib/days.js";
 import { setAttribute } from "../lib/dom.js";
 import { chordOf } from "../lib/keys.js";
 import { go, route } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 import { labels } from "./archive.js";
-import { cursor, select, selection, toggle } from "./selection.js";
+import { cursor, followed, select, selection, toggle } from "./selection.js";
 import { searchResult } from "./shown.js";
 import { openTicket } from "./ticket/panel.js";
 
@@ -80,6 +81,8 @@ export class CardList {
       },
       until,
     );
+    watch([followed], () => this.#reveal(followed.value.uid), until);
+    watch([today], () => this.rows.rebuild(), until);
     watch([labels], () => this.#rebuildIfRenamed(), until);
     watch([openBuilds], () => this.#rebuildIfBuildsChanged(), until);
   }
@@ -122,6 +125,12 @@ export class CardList {
     if (card) this.rows.reveal(within);
     cursor.set(card?.uid ?? null);
     if (card && route.value.idea) go({ idea: card.id }, { replace: true });
+  }
+
+  /** @param {string} uid */
+  #reveal(uid) {
+    const index = this.cards.findIndex((card) => card.uid === uid);
+    if (index >= 0) this.rows.reveal(index);
   }
 
   /** Builds the rows anew when the projects' names change, since cards show them. */

@@ -15,7 +15,10 @@ import {
   askToMerge,
   askToPurge,
 } from "./dialogs.js";
+import { askDue } from "./due.js";
+import { canMerge, denyDuplicate, mergeIntoOriginal, originalOf } from "./duplicates.js";
 import { LIVE_LANES } from "./lanes.js";
+import { isArranged, isPlaced, moveOnePlace, moveToTop, unplace } from "./order.js";
 import { selection } from "./selection.js";
 import { askToSnooze } from "./waiting.js";
 
@@ -27,6 +30,7 @@ import { askToSnooze } from "./waiting.js";
  * @property {(card: Card) => boolean} fits
  * @property {(cards: Card[]) => unknown} run
  * @property {boolean} [isInBar]
+ * @property {boolean} [repeats] Whether holding its key runs it again.
  */
 
 /** @param {Card} card */
@@ -55,6 +59,32 @@ const BUILDING = [
 ];
 
 /** @type {IdeaCommand[]} */
+const ARRANGING = [
+  .../** @type {const} */ (["up", "down"]).map((direction) => ({
+    label: `Move ${direction}`,
+    icon: direction,
+    chords: [`alt+arrow${direction}`],
+    fits: isArranged,
+    run: (/** @type {Card[]} */ cards) => moveOnePlace(cards, direction),
+    repeats: true,
+  })),
+  {
+    label: "Move to the top",
+    icon: "top",
+    chords: ["alt+shift+arrowup"],
+    fits: isArranged,
+    run: moveToTop,
+  },
+  {
+    label: "Back to the automatic order",
+    icon: "pin",
+    chords: ["0"],
+    fits: isPlaced,
+    run: unplace,
+  },
+];
+
+/** @type {IdeaCommand[]} */
 const CHANGES = [
   { label: "Move", icon: "arrow", chords: ["m"], fits: isLive, run: askLane, isInBar: true },
   { label: "Add tag", icon: "tag", chords: ["t"], fits: isLive, run: askTagToAdd, isInBar: true },
@@ -74,6 +104,15 @@ const CHANGES = [
     run: askProject,
     isInBar: true,
   },
+  {
+    label: "Set due date",
+    icon: "calendar",
+    chords: ["d"],
+    fits: isArranged,
+    run: askDue,
+    isInBar: true,
+  },
+  ...ARRANGING,
   ...LIVE_LANES.map((lane, index) => ({
     label: `Move to ${capitalized(lane)}`,
     icon: lane,
@@ -89,6 +128,20 @@ const CHANGES = [
     fits: (card) =>
       canOpenTerminal() && isLive(card) && !isClosed(card) && selection.value.size < 2,
     run: ([card]) => buildInTerminal(card),
+  },
+  {
+    label: "Merge into the idea it repeats",
+    icon: "merge",
+    chords: ["="],
+    fits: (card) => canMerge(card) && selection.value.size < 2,
+    run: ([card]) => mergeIntoOriginal(card),
+  },
+  {
+    label: "Not a duplicate",
+    icon: "close",
+    chords: [],
+    fits: (card) => Boolean(originalOf(card)),
+    run: denyDuplicate,
   },
   {
     label: "Merge into another idea",

@@ -10,13 +10,12 @@ import { h } from "../lib/dom.js";
 import { capitalized, named, number } from "../lib/format.js";
 import { setOptions } from "../lib/route.js";
 import { merge, move, purge, update } from "./actions.js";
-import { labels, projectName } from "./archive.js";
+import { allCards, labels, projectName } from "./archive.js";
 import { pickIdea } from "./idea-picker.js";
+import { LIVE_LANES } from "./lanes.js";
 
 // Matches the start of `~/shop`, `/srv/shop` or `C:\shop`.
 const ABSOLUTE_PATH = /^(~|[\\/]|[a-z]:[\\/])/i;
-
-import { LIVE_LANES } from "./lanes.js";
 
 /** @param {(folder: string) => unknown} choose @returns {Option[]} */
 function projectOptions(choose) {
@@ -43,8 +42,28 @@ export function askProjectFilter() {
   pick("Filter by project", (typed) => matching(options, typed), "No such project has ideas.");
 }
 
+/** Counts the ideas under each tag, where `billing/stripe` is also under `billing`. */
+function tagTotals() {
+  /** @type {Map<string, number>} */
+  const totals = new Map();
+  for (const { tags, lane } of allCards()) {
+    if (lane === "removed") continue;
+    const withParents = tags.flatMap((tag) =>
+      tag.split("/").map((_, at, parts) => parts.slice(0, at + 1).join("/")),
+    );
+    for (const tag of new Set(withParents)) totals.set(tag, (totals.get(tag) ?? 0) + 1);
+  }
+  return [...totals].sort(([a, inA], [b, inB]) => inB - inA || a.localeCompare(b));
+}
+
 export function askTagFilter() {
-  const options = tagOptions((tag) => setOptions({ tag }));
+  /** @type {Option[]} */
+  const options = tagTotals().map(([tag, ideas]) => ({
+    label: tag,
+    icon: "tag",
+    detail: number(ideas),
+    choose: () => setOptions({ tag }),
+  }));
   pick("Filter by tag", (typed) => matching(options, typed), "No idea has such a tag.");
 }
 

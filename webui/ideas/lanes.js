@@ -10,6 +10,8 @@ const BOARD_LANES = ["inbox", "do", "maybe", "doing", "done"];
 export const PARKED_LANES = ["skip", "dropped"];
 /** @type {Lane[]} */
 export const OPEN_LANES = ["doing", "do", "maybe", "inbox"];
+/** @type {Lane[]} The lanes in which due dates and the user's own order count. */
+export const ARRANGED_LANES = [...OPEN_LANES, "skip"];
 export const LIVE_LANES = [...BOARD_LANES, ...PARKED_LANES];
 /** @type {Lane[]} */
 export const LANES = [...LIVE_LANES, "removed"];

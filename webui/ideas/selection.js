@@ -11,6 +11,9 @@ export const selection = new Signal(/** @type {ReadonlySet<string>} */ (new Set(
 /** The uid of the card that the arrow keys move from. */
 export const cursor = new Signal(/** @type {string | null} */ (null));
 
+/** The uid of a card that has just moved, for its list to scroll to. A new object each time. */
+export const followed = new Signal({ uid: "" });
+
 /** @param {Card[]} cards */
 export function select(cards) {
   selection.set(new Set(cards.map((card) => card.uid)));

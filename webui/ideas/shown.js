@@ -50,7 +50,7 @@ function applyFilters() {
   /** @param {Card} card */
   const passes = (card) =>
     (!project || card.project === project) &&
-    (!tag || card.tags.includes(tag)) &&
+    (!tag || card.tags.some((name) => name === tag || name.startsWith(`${tag}/`))) &&
     (!searchResult.value || searchResult.value.ranks.has(card.uid) || hasTitle(card));
   shown.set(perLane((lane) => byRelevance(all[lane].filter(passes))));
 }

@@ -246,6 +246,7 @@ export type Operations = {
   cards: {
     arguments: {
       cursor?: string | null;
+      day?: string | null;
       caller?: Caller;
     };
     reply: Cards;
@@ -520,6 +521,7 @@ export type Operations = {
   draft: {
     arguments: {
       text?: string | null;
+      details?: DraftDetailsInput | null;
       caller?: Caller;
     };
     reply: Draft;
@@ -1467,6 +1469,7 @@ export type Operations = {
   };
   suggestions: {
     arguments: {
+      to_type?: boolean;
       caller?: Caller;
     };
     reply: Suggestions;
@@ -1595,6 +1598,7 @@ export type Operations = {
       after?: number | string | null;
       attach?: Array<Upload | string>;
       detach?: string[];
+      not_a_duplicate?: boolean;
       base?: Record<string, unknown> | null;
       note_a_clash?: boolean;
       caller?: Caller;
@@ -1829,6 +1833,7 @@ export type CaptureReply = {
   ideas: IdeaRecord[];
   similar: SimilarIdea[];
   past: string[];
+  warnings: string[];
   inbox: number;
 };
 
@@ -1856,6 +1861,7 @@ export type Card = {
 export type Cards = {
   message: string;
   cursor: string;
+  day: string;
   complete: boolean;
   cards: Card[];
   purged: string[];
@@ -2030,6 +2036,15 @@ export type Document = {
 export type Draft = {
   message: string;
   text: string;
+  details: DraftDetailsOutput;
+};
+
+export type DraftDetailsInput = {
+  project?: string | null;
+};
+
+export type DraftDetailsOutput = {
+  project: string | null;
 };
 
 export type EmbeddingStatus = {

@@ -1,6 +1,6 @@
 /** What to do next, and what has been going on. */
 
-/** @import { Overview } from "../lib/operations.js" */
+/** @import { Card, Overview } from "../lib/operations.js" */
 
 import { reviewPanel } from "../builds/mentions.js";
 import { inStage, openBuildOf } from "../builds/state.js";
@@ -10,19 +10,23 @@ import { button } from "../components/controls.js";
 import { headlineFigures } from "../components/figures.js";
 import { keepLive } from "../components/loaded.js";
 import { facts, itemPanel, itemRow } from "../components/rows.js";
-import { lanes, projectName, refresh } from "../ideas/archive.js";
+import { labels, lanes, projectName, refresh } from "../ideas/archive.js";
 import { newIdea } from "../ideas/composer/new-idea.js";
+import { dueCards, dueMark } from "../ideas/due.js";
 import { waitingMark } from "../ideas/waiting.js";
 import { call, ignoreFailure } from "../lib/api.js";
-import { h } from "../lib/dom.js";
-import { count, dayOf, number, when } from "../lib/format.js";
+import { noonOf, today } from "../lib/days.js";
+import { h, redraw } from "../lib/dom.js";
+import { capitalized, count, dayOf, number, when } from "../lib/format.js";
 import { linkTo } from "../lib/route.js";
+import { watch } from "../lib/signal.js";
 import { canTriage, triage } from "../models/actions.js";
 import { noteLink } from "../notes/links.js";
 import { itemLink, memoryAddress, origin, resumeButton } from "./parts.js";
 
 const MAX_LOOSE_ENDS = 5;
 const MAX_LISTED = 6;
+const MAX_DUE = 8;
 const SERIES = /** @type {const} */ ([
   { key: "ideas", name: "Ideas captured", tone: "tone-accent" },
   { key: "chats", name: "Chats", tone: "tone-good" },
@@ -69,9 +73,40 @@ export function home(until) {
     h(
       "div",
       { class: "page-scroll" },
-      h("div", { class: "page wide two-columns" }, reviewPanel(until), quick, slow),
+      h(
+        "div",
+        { class: "page wide two-columns" },
+        duePanel(until),
+        reviewPanel(until),
+        quick,
+        slow,
+      ),
     ),
   );
+}
+
+/**
+ * Builds the list of the ideas that are due. It is empty while none is.
+ * @param {AbortSignal} until
+ */
+function duePanel(until) {
+  const element = h("div", { class: "contents" });
+  function draw() {
+    const cards = dueCards();
+    const rows = cards.slice(0, MAX_DUE).map((card) => {
+      const { uid, id, title, lane, project } = card;
+      const link = h("a", { href: linkTo({ idea: id }), "data-key": uid }, `#${id} ${title}`);
+      const lines = [facts(capitalized(lane), project && projectName(project))];
+      return itemRow({ key: uid, icon: lane, title: link, lines }, dueMark(card));
+    });
+    const href = linkTo({ view: "table", idea: null, options: { sort: "due" } });
+    const all = cards.length > MAX_DUE ? `See all ${number(cards.length)}` : "See all";
+    const panel = itemPanel("Due", rows, "", h("a", { href, "data-key": "due" }, all));
+    panel?.classList.add("across");
+    redraw(element, panel);
+  }
+  watch([lanes, labels, today], draw, until);
+  return element;
 }
 
 /** @param {Overview} overview */
@@ -94,11 +129,12 @@ function numbers({ numbers: { notes, memories, rules } }) {
  */
 function nextUp({ reminders, to_resume }) {
   const { inbox = [], doing = [], do: queued = [] } = lanes.value ?? {};
-  // An idea that has a build is listed with the builds, and needs no second one.
-  const isUnbuilt = (/** @type {{id: number}} */ card) => !openBuildOf(card);
+  const due = dueCards().slice(0, MAX_DUE);
+  // An idea that has a build or is due is listed above, and needs no second row.
+  const isUnlisted = (/** @type {Card} */ card) => !(openBuildOf(card) || due.includes(card));
   const top = [
-    ...doing.filter(isUnbuilt).slice(0, 1),
-    ...queued.filter((card) => isUnbuilt(card) && !waitingMark(card)).slice(0, 2),
+    ...doing.filter(isUnlisted).slice(0, 1),
+    ...queued.filter((card) => isUnlisted(card) && !waitingMark(card)).slice(0, 2),
   ];
   const rows = [
     ...reminders.map(({ id, text, due }) =>
@@ -140,7 +176,9 @@ function nextUp({ reminders, to_resume }) {
   return itemPanel(
     "Next",
     rows,
-    inStage("To review").length ? "Nothing else waits for you." : "Nothing waits for you.",
+    due.length || inStage("To review").length
+      ? "Nothing else waits for you."
+      : "Nothing waits for you.",
     button("New idea", newIdea, { class: "ghost", icon: "plus" }),
   );
 }
@@ -153,8 +191,7 @@ function activity({ days }) {
       title: `${name} by day`,
       series: [{ name, tone }],
       bars: days.map((day) => ({
-        // With a time of day, the date is read as local and not as UTC.
-        label: dayOf(new Date(`${day.day}T12:00`)),
+        label: dayOf(noonOf(day.day)),
         values: [day[key]],
       })),
       format: number,

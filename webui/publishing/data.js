@@ -14,6 +14,8 @@
  * @property {string | null} project
  * @property {TriageRecord["verdict"] | null} verdict
  * @property {string | null} triaged
+ * @property {string | null} due
+ * @property {number} [dup_of]
  * @property {{text: string}[]} notes
  * @property {{id: number, score: number}[]} related
  * @property {{phase: Phase[0], from: string, to: string | null, estimated?: boolean}[]} phases

@@ -72,7 +72,9 @@ export async function call(name, args = {}) {
 
 /** @param {PublishedIdea} idea @returns {Subset<Card>} */
 function cardOf(idea) {
-  return { ...idea, uid: idea.key, place: [2, idea.rank, 0], notes: idea.notes.length };
+  const { key, rank, notes, dup_of: original } = idea;
+  const dup_of = original ? `IDEA-${original}` : null;
+  return { ...idea, uid: key, place: [2, rank, 0], notes: notes.length, dup_of };
 }
 
 /** @param {number | string} id */

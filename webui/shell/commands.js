@@ -24,6 +24,7 @@ import { VIEWS } from "./views.js";
  * @property {() => unknown} run
  * @property {() => boolean} [when]
  * @property {() => boolean} [takesKey] Whether its key works now. The palette offers it regardless.
+ * @property {boolean} [repeats] Whether holding its key runs it again, although it has a subject.
  * @property {string} [subject] The ideas or the build that it would change.
  */
 

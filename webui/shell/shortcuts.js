@@ -55,6 +55,7 @@ function actionFor(event) {
   pendingSequence = { chord: begins ? keys : "", at: event.timeStamp };
   const command = availableCommands().find(({ chords }) => chords.includes(keys));
   if (!command || command.takesKey?.() === false) return;
+  if (command.repeats) return command.run;
   // A held key would work through a whole lane, or through all builds.
   return event.repeat && (command.subject || command.takesKey) ? undefined : command.run;
 }

@@ -1,10 +1,20 @@
 """What an operation can ask of the process that it runs in."""
 
+from collections.abc import Sequence
 from typing import Literal, Protocol
 
 from ideamine.base.ownership import OwnerAddress
+from ideamine.ideas.model import Idea
 
 Window = Literal["dashboard", "capture"]
+
+
+class CaptureMarks(Protocol):
+    """Words what became of the `@project` and `due:` in a capture, given its ideas."""
+
+    def remarks(self, ideas: Sequence[Idea]) -> list[str]: ...
+
+    def warnings(self, ideas: Sequence[Idea]) -> list[str]: ...
 
 
 class Desktop(Protocol):
@@ -15,6 +25,9 @@ class Desktop(Protocol):
 
     def hide_capture(self) -> None:
         """Hides the capture box."""
+
+    def expect_capture(self, action: str, marks: CaptureMarks) -> None:
+        """Passes on the marks of a capture before it is saved, for its notification."""
 
     def hook_replied(self, reply: str, *, is_saved_idea: bool) -> None:
         """Passes on a hook's reply, which the tray may repeat as a notification."""

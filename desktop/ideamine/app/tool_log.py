@@ -21,6 +21,9 @@ _LOGGED_ARGUMENTS = {
     "ids",
     "kind",
     "status",
+    "due",
+    "before",
+    "after",
     "filter",
     "folder",
     "name",
@@ -28,6 +31,7 @@ _LOGGED_ARGUMENTS = {
     "tier",
     "vibe",
 }
+_PICTURE_ARGUMENTS = {"attachments": "with", "attach": "added", "detach": "removed"}
 # These bound the size of one event.
 _MAX_VALUE_LENGTH = 200
 _MAX_RESULTS_LOGGED = 20
@@ -56,6 +60,10 @@ def record(
 
 def _format_argument(key: str, value: object) -> str:
     """Formats an argument with its value, or with only its size if it may be the user's content."""
+    if key == "top":
+        return "put on top" if value else "back to the automatic order"
+    if key in _PICTURE_ARGUMENTS and isinstance(value, list):
+        return f"{_PICTURE_ARGUMENTS[key]} {count(len(value), 'picture')}"
     if key in _LOGGED_ARGUMENTS or isinstance(value, int):
         return f"{key}: {clip(str(value), _MAX_VALUE_LENGTH)}"
     if isinstance(value, list):

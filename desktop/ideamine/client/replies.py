@@ -163,6 +163,7 @@ class CaptureReply(Reply):
     ideas: list[IdeaRecord]
     similar: list[SimilarIdea]
     past: list[str]
+    warnings: list[str]
     inbox: int
 
 
@@ -189,6 +190,7 @@ class Card(TypedDict):
 
 class Cards(Reply):
     cursor: str
+    day: str
     complete: bool
     cards: list[Card]
     purged: list[str]
@@ -348,6 +350,15 @@ class Document(Reply):
 
 class Draft(Reply):
     text: str
+    details: DraftDetails
+
+
+class DraftDetails(TypedDict):
+    project: str | None
+
+
+class DraftDetailsInput(TypedDict):
+    project: NotRequired[str | None]
 
 
 class EmbeddingStatus(Reply):

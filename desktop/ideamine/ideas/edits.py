@@ -159,6 +159,16 @@ def picture_records(idea: Idea) -> list[Any]:
     return records if isinstance(records, list) else []
 
 
+def deny_duplicate(idea: Idea, now: str) -> Fields:
+    """Returns the fields that say that an idea repeats no other. One skipped for that is queued."""
+    is_skipped_by_triage = (
+        idea.lane == "skip" and idea.triage and "verdict" not in idea.triage.set_by_hand
+    )
+    if idea.dup_of and is_skipped_by_triage:
+        return {"dup_of": None} | move(idea, "maybe", now)
+    return {"dup_of": None}
+
+
 def with_extra(idea: Idea, **keys: object) -> Fields:
     """Returns the `extra` field with these keys set. An empty value deletes its key."""
     extra = dict(idea.extra)

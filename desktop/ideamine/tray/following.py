@@ -1,8 +1,11 @@
 """What the tray shows of the archive. The work grows with the changes, not with the archive."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
+from datetime import date
+from typing import NamedTuple
 
 from ideamine.app.context import App
+from ideamine.app.host import CaptureMarks
 from ideamine.app.ideas import capture_history, wording
 from ideamine.base.clock import local_day
 from ideamine.base.limits import IDEAS_PER_PASTE
@@ -18,6 +21,12 @@ _MAX_CHANGES = 2 * IDEAS_PER_PASTE
 _MAX_NOTIFICATIONS = 10
 
 
+class NewCapture(NamedTuple):
+    ideas: list[Idea]
+    marks: CaptureMarks | None
+    """None if another process saved it, which has then told the user of them itself."""
+
+
 class NewCaptures:
     """Follows the captures that any process makes from now on, and the size of the inbox."""
 
@@ -25,10 +34,15 @@ class NewCaptures:
         self._app = app
         self._since = app.clock()
         self._position = 0
+        self._expected: deque[tuple[str, CaptureMarks]] = deque(maxlen=_MAX_NOTIFICATIONS)
         self.inbox = 0
 
-    def catch_up(self) -> list[list[Idea]]:
-        """Returns the ideas of each capture that was made on this machine since the last call."""
+    def expect(self, action: str, marks: CaptureMarks) -> None:
+        """Keeps a capture's marks, which its ideas no longer show. Any thread may call it."""
+        self._expected.append((action, marks))
+
+    def catch_up(self) -> list[NewCapture]:
+        """Returns each capture that was made on this machine since the last call."""
         with self._app.archive.read() as db:
             end = changes.position(db)
             if end == self._position:
@@ -39,23 +53,29 @@ class NewCaptures:
                 is_ours = change.device == device
                 if change.verb == "add" and change.at >= self._since and is_ours:
                     uids_by_action[change.action].append(change.idea)
-            saved = [table.by_uids(db, uids) for uids in uids_by_action.values()]
+            marks = dict(self._expected.copy())
+            saved = [
+                NewCapture(table.by_uids(db, uids), marks.get(action))
+                for action, uids in uids_by_action.items()
+            ]
             self.inbox = table.lane_counts(db)["inbox"]
             self._position = end
         # A capture from the spool is added now, but was made and confirmed long ago.
-        new = [ideas for ideas in saved if ideas and ideas[0].created >= self._since]
+        new = [each for each in saved if each.ideas and each.ideas[0].created >= self._since]
         if len(new) > _MAX_NOTIFICATIONS:
-            return [[idea for ideas in new for idea in ideas]]
+            return [NewCapture([idea for each in new for idea in each.ideas], None)]
         return new
 
-    def describe(self, ideas: list[Idea]) -> str:
+    def describe(self, capture: NewCapture) -> str:
         """Returns the text of a capture's notification."""
+        ideas = capture.ideas
+        remarks = capture.marks.remarks(ideas) if capture.marks else []
         # Duplicates and history are looked up only for a capture of one idea.
         single_idea = ideas if len(ideas) == 1 else []
         alike = self._app.finder.find_duplicates(single_idea)
         history = capture_history.find_precedents(self._app, single_idea, alike, with_memory=True)
-        lines = wording.saved(ideas, duplicates_to_name(alike), history, self.inbox).splitlines()
-        return "\n".join(line.strip() for line in lines)
+        text = wording.saved(ideas, duplicates_to_name(alike), history, self.inbox, remarks)
+        return "\n".join(line.strip() for line in text.splitlines())
 
 
 class NextIdea:
@@ -65,10 +85,15 @@ class NextIdea:
         self._app = app
         self._api = api
         self._cursor: str | None = None
+        self._day: date | None = None
         self.idea: Idea | None = None
 
     def catch_up(self) -> None:
         """Updates `idea`, from the changed ideas alone where that is enough."""
+        today = local_day(self._app.clock())
+        if today != self._day:  # Another idea may have come due, with no change to any.
+            self._day = today
+            self._cursor = None
         with self._app.archive.read() as db:
             entries = None
             if self._cursor:
@@ -86,7 +111,7 @@ class NextIdea:
                 if not (has_head_changed or may_unblock_another):
                     # The head still beats all that did not change, so the queue need not be read.
                     ready = waiting.ready(db, [*head, *changed], self._app.clock())
-                    self.idea = queue.pick_next(ready, (), local_day(self._app.clock()))
+                    self.idea = queue.pick_next(ready, (), today)
                     self._cursor = end
                     return
 

@@ -10,10 +10,13 @@ from ideamine.base.text import clip, count, printable
 from ideamine.ideas.model import Idea
 from ideamine.tray.badge import draw_icon
 from ideamine.tray.builds import BuildActivity
+from ideamine.tray.due import Deadlines
 from ideamine.tray.systems.system import System
 
 _MAX_MENU_TITLE_CHARACTERS = 48
-# More are only counted, since Windows refuses a tooltip of over 127 characters.
+# Windows refuses a longer one.
+_MAX_TOOLTIP_CHARACTERS = 127
+# More are only counted, to leave room for the rest.
 _MAX_BUILDS_IN_TOOLTIP = 3
 
 
@@ -23,6 +26,7 @@ class IconState:
 
     inbox: int
     next_idea: Idea | None
+    deadlines: Deadlines
     builds: BuildActivity
     hotkey: Hotkey | None
     starts_at_login: bool
@@ -87,15 +91,12 @@ class TrayIcon:
             )
         else:
             next_item = MenuItem("Next: nothing is queued", None, enabled=False)
-        build_items = [
-            MenuItem(label, opens("dashboard", view))
-            for label, view in self._build_links(state.builds)
-        ]
+        links = [*self._due_links(state.deadlines), *self._build_links(state.builds)]
         return Menu(
             MenuItem(capture_label, opens("capture")),
             MenuItem("Dashboard", opens("dashboard"), default=True),
             next_item,
-            *build_items,
+            *(MenuItem(label, opens("dashboard", view)) for label, view in links),
             Menu.SEPARATOR,
             MenuItem("Settings", opens("dashboard", "settings")),
             MenuItem(
@@ -111,6 +112,16 @@ class TrayIcon:
             Menu.SEPARATOR,
             MenuItem("Quit", self._actions.quit),
         )
+
+    def _due_links(self, deadlines: Deadlines) -> list[tuple[str, str]]:
+        """Returns the label and the view of each menu item about due dates."""
+        links = [
+            (f"{when[0].upper()}{when[1:]}: #{number} {self._menu_title(title)}", f"idea/{number}")
+            for number, title, when in deadlines.first
+        ]
+        if deadlines.total > len(links):
+            links.append((f"{count(deadlines.total - len(links), 'more idea')} due", "home"))
+        return links
 
     def _build_links(self, builds: BuildActivity) -> list[tuple[str, str]]:
         """Returns the label and the view of each menu item about builds."""
@@ -130,6 +141,13 @@ class TrayIcon:
 
 def _tooltip(state: IconState) -> str:
     parts = []
+    deadlines = state.deadlines
+    if deadlines.overdue:
+        parts.append(f"{deadlines.overdue} overdue")
+    if deadlines.today:
+        parts.append(f"{deadlines.today} due today")
+    if deadlines.total and not parts:
+        parts.append(f"{deadlines.total} due soon")
     running = state.builds.running
     if len(running) > _MAX_BUILDS_IN_TOOLTIP:
         parts.append(f"building {count(len(running), 'idea')}")
@@ -138,7 +156,7 @@ def _tooltip(state: IconState) -> str:
     if state.builds.to_review:
         parts.append(f"{count(state.builds.to_review, 'build')} to review")
     parts.append(f"{count(state.inbox, 'idea')} in the inbox" if state.inbox else "inbox empty")
-    return f"ideamine: {', '.join(parts)}"
+    return clip(f"ideamine: {', '.join(parts)}", _MAX_TOOLTIP_CHARACTERS)
 
 
 def _badge_label(inbox: int) -> str:
@@ -150,4 +168,5 @@ def _badge_label(inbox: int) -> str:
 
 
 def _shown_in_menu(state: IconState) -> tuple[object, ...]:
-    return state.next_idea, state.builds, state.hotkey, state.starts_at_login, state.is_watching
+    switches = state.starts_at_login, state.is_watching
+    return state.next_idea, state.deadlines, state.builds, state.hotkey, switches

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 
 from ideamine.app import dispatch
-from ideamine.app.host import Window
+from ideamine.app.host import CaptureMarks, Window
 from ideamine.base.caller import Caller
 from ideamine.base.hotkeys import Hotkey
 from ideamine.base.text import printable
@@ -17,6 +17,7 @@ from ideamine.client.operations import Operations
 from ideamine.owner import Owner
 from ideamine.owner.timers import WorkQueue
 from ideamine.tray.builds import OpenBuilds
+from ideamine.tray.due import DueIdeas
 from ideamine.tray.following import NewCaptures, NextIdea
 from ideamine.tray.icon import Actions, IconState, TrayIcon
 from ideamine.tray.systems.system import Release, System, Unavailable
@@ -47,6 +48,7 @@ class Shell:
         self._captures = NewCaptures(owner.app)
         self._next = NextIdea(owner.app, self._api)
         self._builds = OpenBuilds(owner.app)
+        self._due = DueIdeas(owner.app)
         self._hotkey = _GlobalHotkey(system, lambda: self.show("capture"))
         self._icon: TrayIcon | None = None
         self._has_panel = False
@@ -68,6 +70,9 @@ class Shell:
     def hide_capture(self) -> None:
         if self._is_ready:
             self._window_queue.add(self._windows.hide_capture)
+
+    def expect_capture(self, action: str, marks: CaptureMarks) -> None:
+        self._captures.expect(action, marks)
 
     def hook_replied(self, reply: str, *, is_saved_idea: bool) -> None:
         """Repeats a slash command's reply as a notification, if the settings ask for that."""
@@ -127,6 +132,7 @@ class Shell:
         self._owner.timers.every(1, self._follow_desktop)
         self._owner.timers.every(2, self._next.catch_up)
         self._owner.timers.every(1, self._announce_builds)
+        self._owner.timers.every(3, self._announce_due_ideas, after=3)
         self._owner.timers.every(3, self._announce_reminders, after=3)
 
     def _close_on_quit(self) -> None:
@@ -162,10 +168,12 @@ class Shell:
 
     def _announce_captures(self) -> None:
         inbox_before = self._captures.inbox
-        captures = self._captures.catch_up()
-        if captures and self._app.settings.is_on("notify_captures"):
-            for ideas in captures:
-                self._notify(self._captures.describe(ideas))
+        for capture in self._captures.catch_up():
+            ideas, marks = capture
+            # The box has closed, so nothing else can say that a mark was not understood.
+            must_warn = ideas[0].source == "box" and marks and marks.warnings(ideas)
+            if must_warn or self._app.settings.is_on("notify_captures"):
+                self._notify(self._captures.describe(capture))
         if self._captures.inbox != inbox_before:
             self._other_queue.add(self._refresh_icon)
 
@@ -175,6 +183,10 @@ class Shell:
             self._notify(text)
         if self._builds.activity != before:
             self._other_queue.add(self._refresh_icon)
+
+    def _announce_due_ideas(self) -> None:
+        if text := self._due.catch_up():
+            self._notify(text)
 
     def _announce_reminders(self) -> None:
         for reminder in self._api.announce_reminders()["reminders"]:
@@ -206,6 +218,7 @@ class Shell:
                 is_watching=self._app.settings.is_on("watch"),
                 inbox=self._captures.inbox,
                 next_idea=self._next.idea,
+                deadlines=self._due.deadlines,
                 builds=self._builds.activity,
                 hotkey=self._hotkey.grabbed,
             )

@@ -8,15 +8,19 @@
 import { build, buildInTerminal, canBuild, canOpenTerminal } from "../../builds/actions.js";
 import { button, dropdown, iconButton, removableChip, time } from "../../components/controls.js";
 import { IS_READ_ONLY } from "../../lib/api.js";
+import { isDay } from "../../lib/days.js";
 import { h } from "../../lib/dom.js";
 import { capitalized } from "../../lib/format.js";
 import { linkTo } from "../../lib/route.js";
 import { edit, merge, move, remove, reopen, restore } from "../actions.js";
-import { projectName } from "../archive.js";
+import { allCards, projectName } from "../archive.js";
 import { askToPost, canBePosted, isClosed } from "../commands.js";
 import { askProject, askTagToAdd, askToPurge, removeTag } from "../dialogs.js";
+import { askDue, fullDay, openDue, urgency } from "../due.js";
+import { canMerge, denyDuplicate, mergeIntoOriginal, originalOf } from "../duplicates.js";
 import { pickIdea } from "../idea-picker.js";
 import { IMPACTS, LIVE_LANES, MODELS, SIZES } from "../lanes.js";
+import { isArranged, isPlaced, moveOnePlace, moveToTop, positionOf, unplace } from "../order.js";
 import { ideaLink } from "../parts.js";
 import { askToSnooze, awaitedCards, endOfSnooze } from "../waiting.js";
 
@@ -30,11 +34,11 @@ function entry(term, ...description) {
 }
 
 /**
- * Builds the controls for an idea's lane, project, ratings, tags and waiting.
+ * Builds the controls for an idea's lane, order, project, ratings, tags and dates.
  * @param {IdeaRecord} idea
  */
 export function properties(idea) {
-  const { id, triage, project, dup_of: original } = idea;
+  const { id, triage, project } = idea;
   const ideas = [idea];
   const consequence = idea.lane === "inbox" ? ", which queues it" : "";
 
@@ -68,6 +72,8 @@ export function properties(idea) {
     "dl",
     { class: "properties" },
     entry("Lane", dropdown("Lane", lanes, idea.lane, chooseLane)),
+    orderEntry(idea),
+    dueEntry(idea),
     entry(
       "Project",
       button(
@@ -103,9 +109,8 @@ export function properties(idea) {
       button("Add tag", () => askTagToAdd(ideas), { icon: "plus", class: "ghost changing" }),
     ),
     IS_READ_ONLY || isClosed(idea) ? [] : entry("Waits", waits(idea)),
-    original
-      ? entry("Duplicate of", h("a", { href: linkTo({ idea: original }) }, `#${original}`))
-      : [],
+    duplicateEntry(idea),
+    sourceEntry(idea),
   );
   return h(
     "fieldset",
@@ -117,6 +122,81 @@ export function properties(idea) {
     },
     list,
   );
+}
+
+/**
+ * Returns an idea's card as the board shows it now, which may be ahead of the server.
+ * @param {IdeaRecord} idea
+ */
+function cardOf({ uid }) {
+  return allCards().find((card) => card.uid === uid);
+}
+
+/**
+ * Builds the controls for the position in the lane, which need neither keys nor a mouse.
+ * @param {IdeaRecord} idea
+ */
+function orderEntry(idea) {
+  const card = cardOf(idea);
+  if (!card || !isArranged(card) || IS_READ_ONLY) return [];
+  // A redraw keeps the buttons that look the same, so they must not hold on to the card.
+  const cards = () => [cardOf(idea) ?? card];
+  const label = "Placed by hand: back to the automatic order";
+  return entry(
+    "Order",
+    h("span", { class: "position" }, positionOf(card)),
+    iconButton("top", "Move to the top", () => moveToTop(cards())),
+    iconButton("up", "Move up", () => moveOnePlace(cards(), "up")),
+    iconButton("down", "Move down", () => moveOnePlace(cards(), "down")),
+    isPlaced(card) && removableChip("pin", "By hand", label, () => unplace(cards())),
+  );
+}
+
+/** @param {IdeaRecord} idea */
+function dueEntry(idea) {
+  const ask = () => askDue([idea], (...change) => edit(idea, ...change));
+  const properties = { icon: /** @type {const} */ ("calendar"), "data-key": "due" };
+  if (!isDay(idea.due)) {
+    if (!isArranged(idea) || IS_READ_ONLY) return [];
+    return entry("Due", button("Set a date", ask, { ...properties, class: "ghost" }));
+  }
+  const clear = () => edit(idea, { due: "off" }, `Cleared the due date of #${idea.id}`);
+  const level = openDue(idea) ? urgency(idea.due) : "later";
+  const label = fullDay(idea.due) + (level === "overdue" || level === "today" ? `, ${level}` : "");
+  return entry(
+    "Due",
+    button(label, ask, { ...properties, class: `ghost value ${level}` }),
+    !IS_READ_ONLY && iconButton("close", "Clear the due date", clear),
+  );
+}
+
+/**
+ * Builds the link to the idea that this one repeats, and the two answers to that.
+ * @param {IdeaRecord} idea
+ */
+function duplicateEntry(idea) {
+  if (!idea.dup_of) return [];
+  const card = cardOf(idea);
+  const original = (card && originalOf(card)?.id) ?? idea.dup_of;
+  return entry(
+    "Duplicate of",
+    h("a", { href: linkTo({ idea: original }) }, `#${original}`),
+    card && canMerge(card) && button("Merge", () => mergeIntoOriginal(card), { icon: "merge" }),
+    isArranged(idea) &&
+      button("Not a duplicate", () => denyDuplicate([idea]), { class: "ghost changing" }),
+  );
+}
+
+/**
+ * Names the item in another tool that an idea came from or went to. Only a web address is a link.
+ * @param {IdeaRecord} idea
+ */
+function sourceEntry({ source_link: source }) {
+  if (typeof source?.label !== "string") return [];
+  const { label, url } = source;
+  const link = { href: url, title: url, target: "_blank", rel: "noopener noreferrer" };
+  const isOnTheWeb = /^https?:\/\//.test(String(url));
+  return entry("Source", isOnTheWeb ? h("a", link, label) : h("span", { class: "plain" }, label));
 }
 
 /**

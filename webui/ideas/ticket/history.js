@@ -1,11 +1,13 @@
 /** An idea's changes in words. */
 
-/** @import { HistoryStep, TriageRecord } from "../../lib/operations.js" */
+/** @import { HistoryStep, IdeaRecord, TriageRecord } from "../../lib/operations.js" */
 
 import { time } from "../../components/controls.js";
+import { isDay } from "../../lib/days.js";
 import { h } from "../../lib/dom.js";
-import { capitalized } from "../../lib/format.js";
+import { capitalized, count, dayOf } from "../../lib/format.js";
 import { projectName } from "../archive.js";
+import { fullDay } from "../due.js";
 
 /** @type {Record<string, string>} */
 const SOURCES = {
@@ -27,7 +29,10 @@ const SOURCES = {
  * @property {[string | null, string | null]} [project]
  * @property {[string[] | null, string[] | null]} [tags]
  * @property {[TriageRecord | null, TriageRecord | null]} [triage]
+ * @property {[Extra | null, Extra | null]} [extra]
  */
+
+/** @typedef {Partial<IdeaRecord>} Extra An idea's record has these keys under the same names. */
 
 const RATINGS = /** @type {const} */ (["impact", "size", "model"]);
 
@@ -44,7 +49,7 @@ export function historyItems(steps, currentText) {
   let status = "inbox";
   let verdict = "";
   let lane = "inbox";
-  const items = steps.map((step) => {
+  const items = withoutPins(steps).map((step) => {
     const fields = fieldsOf(step);
     if (fields.status) status = fields.status[1];
     if (fields.triage) verdict = fields.triage[1]?.verdict ?? "";
@@ -59,6 +64,22 @@ export function historyItems(steps, currentText) {
     );
   });
   return items.reverse();
+}
+
+/**
+ * Leaves out the steps that only kept the idea in its place as another moved, and their undoing.
+ * @param {HistoryStep[]} steps
+ */
+function withoutPins(steps) {
+  /** @param {HistoryStep} step */
+  const placements = (step) => fieldsOf(step).extra?.map((extra) => extra?.placed ?? null) ?? [];
+  const pins = steps.filter(({ verb }) => verb === "pin");
+  const inverses = new Set(pins.map((pin) => JSON.stringify(placements(pin).reverse())));
+  return steps.filter(
+    (step) =>
+      step.verb !== "pin" &&
+      !(step.verb === "undo" && inverses.has(JSON.stringify(placements(step)))),
+  );
 }
 
 /**
@@ -101,7 +122,7 @@ function describe(step, move) {
  */
 function describeField(step, name) {
   const [before, after] = step.fields[name];
-  const { project, tags, triage } = fieldsOf(step);
+  const { project, tags, triage, extra } = fieldsOf(step);
   switch (name.split(":")[0]) {
     case "title":
       return `titled “${after}”`;
@@ -121,9 +142,43 @@ function describeField(step, name) {
       return describeTags(tags?.[0] ?? [], tags?.[1] ?? []);
     case "triage":
       return triage ? describeRatings(...triage) : [];
+    case "extra":
+      return describeExtra(extra?.[0] ?? {}, extra?.[1] ?? {});
     default:
       return [];
   }
+}
+
+/** @param {Extra} before @param {Extra} after */
+function describeExtra(before, after) {
+  /** @param {keyof Extra} key */
+  const changed = (key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]);
+  const { due, placed, snoozed_until: until, source_link: source } = after;
+  const phrases = [
+    changed("due") && (isDay(due) ? `set the due date to ${fullDay(due)}` : "cleared the due date"),
+    changed("placed") && (placed ? "placed by hand" : "put back in the automatic order"),
+    changed("snoozed_until") &&
+      (Date.parse(until ?? "")
+        ? `snoozed until ${dayOf(new Date(until ?? ""))}`
+        : "ended the snooze"),
+    changed("waits_on") && "changed what it waits on",
+    changed("source_link") && (source ? `linked to ${source.label}` : "removed the source link"),
+    ...describePictures(before.attachments, after.attachments),
+  ];
+  return phrases.filter((phrase) => phrase !== false);
+}
+
+/** @param {unknown} before @param {unknown} after */
+function describePictures(before, after) {
+  const [had, has] = [before, after].map((list) =>
+    (Array.isArray(list) ? list : []).map((picture) => JSON.stringify(picture)),
+  );
+  const added = has.filter((picture) => !had.includes(picture)).length;
+  const removed = had.filter((picture) => !has.includes(picture)).length;
+  return [
+    added > 0 && `added ${count(added, "picture")}`,
+    removed > 0 && `removed ${count(removed, "picture")}`,
+  ];
 }
 
 /** @param {string[]} before @param {string[]} after */

@@ -2,11 +2,13 @@
 
 import { openBuilds } from "../../builds/state.js";
 import { toast } from "../../components/toast.js";
+import { today } from "../../lib/days.js";
 import { fill, h } from "../../lib/dom.js";
 import { go, route } from "../../lib/route.js";
 import { watch } from "../../lib/signal.js";
 import { offered } from "../../models/actions.js";
-import { lanes, pollError } from "../archive.js";
+import { pollError } from "../archive.js";
+import { shown } from "../shown.js";
 import { Ticket } from "./ticket.js";
 
 const panel = h("aside", { class: "ticket", tabindex: -1, "aria-label": "Ticket", hidden: true });
@@ -42,7 +44,7 @@ export function ticketPanel(giveFocusBack) {
     if (hadFocus && open) panel.focus();
     else if (hadFocus) giveFocusBack();
   });
-  watch([lanes, pollError, offered, openBuilds], () => open?.load());
+  watch([shown, today, pollError, offered, openBuilds], () => open?.load());
   addEventListener("resize", () => open?.edits.fit());
   addEventListener("pagehide", () => {
     for (const ticket of new Set([open, ...unsaved.values()]))

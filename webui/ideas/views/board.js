@@ -7,7 +7,7 @@ import { buildMark, reviewLine } from "../../builds/mentions.js";
 import { button } from "../../components/controls.js";
 import { icon } from "../../components/icons.js";
 import { IS_READ_ONLY } from "../../lib/api.js";
-import { h, setAttribute } from "../../lib/dom.js";
+import { h, redraw, setAttribute } from "../../lib/dom.js";
 import { capitalized, count, number } from "../../lib/format.js";
 import { chordOf } from "../../lib/keys.js";
 import { isFiltered, route, setOptions } from "../../lib/route.js";
@@ -16,8 +16,11 @@ import { move } from "../actions.js";
 import { projectName } from "../archive.js";
 import { CardList } from "../card-list.js";
 import { dragFrom } from "../drag.js";
+import { dueMark, openDue } from "../due.js";
+import { canMerge, duplicateMark, originalOf } from "../duplicates.js";
 import { frame } from "../frame.js";
 import { LIVE_LANES, PARKED_LANES } from "../lanes.js";
+import { placedMark } from "../order.js";
 import { impactBars, sizeBadge, tagList, tick } from "../parts.js";
 import { cursor, dropHiddenFromSelection, targets } from "../selection.js";
 import { shown } from "../shown.js";
@@ -25,7 +28,8 @@ import { waitingMark } from "../waiting.js";
 
 // In pixels. The virtual list does not measure cards, so these have to suit board.css.
 const CARD_HEIGHT = 82;
-const FOOTER_HEIGHT = 22;
+const LINE_HEIGHT = 22;
+const MAX_TAGS = 3;
 
 /** @type {Record<string, string>} */
 const WHEN_EMPTY = {
@@ -39,11 +43,37 @@ const WHEN_EMPTY = {
 };
 
 /** @param {Card} card */
-const hasFooter = (card) => card.tags.length > 0 || card.notes > 0;
+const hasFooter = (card) => card.tags.length > 0 || card.notes > 0 || Boolean(openDue(card));
+
+/** @param {Card} card */
+function heightOf(card) {
+  const lines = [hasFooter(card), originalOf(card)].filter(Boolean).length;
+  return CARD_HEIGHT + lines * LINE_HEIGHT;
+}
+
+/** @param {Card} card */
+function footer(card) {
+  // A due date takes the room of two tags.
+  const tags = card.tags.slice(0, openDue(card) ? MAX_TAGS - 2 : MAX_TAGS);
+  return h(
+    "div",
+    { class: "card-line card-footer" },
+    dueMark(card),
+    tagList(tags),
+    card.tags.length > tags.length && `+${card.tags.length - tags.length}`,
+    card.notes > 0 &&
+      h(
+        "span",
+        { class: "card-notes", title: count(card.notes, "note") },
+        icon("note"),
+        number(card.notes),
+      ),
+  );
+}
 
 /** @type {import("../card-list.js").Look} */
 const LOOK = {
-  heightOf: (card) => CARD_HEIGHT + (hasFooter(card) ? FOOTER_HEIGHT : 0),
+  heightOf,
   number(row, index, total) {
     setAttribute(row, "aria-posinset", index + 1);
     setAttribute(row, "aria-setsize", total);
@@ -56,6 +86,7 @@ const LOOK = {
         "div",
         { class: "card-line" },
         h("span", { class: "number" }, `#${card.id}`),
+        placedMark(card),
         h("span", { class: "clipped card-project" }, card.project && projectName(card.project)),
         waitingMark(card),
         // The line has no room for both, and the build's state matters more.
@@ -66,20 +97,8 @@ const LOOK = {
         sizeBadge(card.size),
       ),
       h("div", { class: "card-title", dir: "auto" }, card.title),
-      hasFooter(card) &&
-        h(
-          "div",
-          { class: "card-line card-footer" },
-          tagList(card.tags.slice(0, 3)),
-          card.tags.length > 3 && `+${card.tags.length - 3}`,
-          card.notes > 0 &&
-            h(
-              "span",
-              { class: "card-notes", title: count(card.notes, "note") },
-              icon("note"),
-              number(card.notes),
-            ),
-        ),
+      hasFooter(card) && footer(card),
+      originalOf(card) && h("div", { class: "card-line card-footer" }, duplicateMark(card)),
       tick(),
     ),
 };
@@ -92,10 +111,16 @@ export function toggleParked() {
 /** @param {AbortSignal} until */
 export function board(until) {
   const content = h("div", { class: "board" });
-  const columns = LIVE_LANES.map((lane) => column(lane, content, until));
+  const columns = LIVE_LANES.map((lane) => column(lane, until));
   const visible = () => columns.filter(({ element }) => !element.hidden);
   content.append(...columns.map(({ element }) => element));
   content.addEventListener("keydown", (event) => crossLanes(event, visible()));
+  for (const { list } of columns) {
+    list.element.addEventListener("pointerdown", (event) => {
+      const card = event.target instanceof Node && list.rows.itemContaining(event.target);
+      if (card) dragFrom(event, card, content, columns);
+    });
+  }
   watch(
     [shown, route],
     () => {
@@ -104,11 +129,32 @@ export function board(until) {
     },
     until,
   );
-  const lead = reviewLine(until);
+  const lead = h("div", { class: "contents" }, reviewLine(until), duplicatesLine(columns, until));
   return frame(
     { title: "Board", lead, content, controls: parkedToggle, whenEmpty: () => null },
     until,
   );
+}
+
+/**
+ * Builds the line that leads to the duplicates, which triage puts in Skip, while that is hidden.
+ * @param {ReturnType<typeof column>[]} columns
+ * @param {AbortSignal} until
+ */
+function duplicatesLine(columns, until) {
+  const element = h("p", { class: "review-line" });
+  function show() {
+    setOptions({ parked: "1" });
+    const list = columns.find(({ lane }) => lane === "skip")?.list;
+    list?.goTo(list.cards.findIndex(canMerge));
+  }
+  function draw() {
+    const total = route.value.options.parked ? 0 : (shown.value?.skip.filter(canMerge).length ?? 0);
+    const label = `${count(total, "duplicate")} to merge`;
+    redraw(element, total > 0 && button(label, show, { icon: "merge", class: "ghost" }));
+  }
+  watch([shown, route], draw, until);
+  return element;
 }
 
 function parkedToggle() {
@@ -122,8 +168,8 @@ function parkedToggle() {
   });
 }
 
-/** @param {Lane} lane @param {HTMLElement} boardElement @param {AbortSignal} until */
-function column(lane, boardElement, until) {
+/** @param {Lane} lane @param {AbortSignal} until */
+function column(lane, until) {
   const name = capitalized(lane);
   const total = h("span", { class: "number" });
   const advice = h("p", { class: "lane-empty" });
@@ -136,10 +182,6 @@ function column(lane, boardElement, until) {
     advice,
     scroller,
   );
-  scroller.addEventListener("pointerdown", (event) => {
-    const card = event.target instanceof Node && list.rows.itemContaining(event.target);
-    if (card) dragFrom(event, card, boardElement);
-  });
   function update() {
     const cards = shown.value?.[lane] ?? [];
     element.hidden = PARKED_LANES.includes(lane) && !route.value.options.parked;

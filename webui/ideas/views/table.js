@@ -13,6 +13,8 @@ import { route, setOptions } from "../../lib/route.js";
 import { watch } from "../../lib/signal.js";
 import { projectName } from "../archive.js";
 import { CardList } from "../card-list.js";
+import { dueMark, openDue } from "../due.js";
+import { duplicateMark } from "../duplicates.js";
 import { frame } from "../frame.js";
 import { LANES, LIVE_LANES, MODELS, SIZES } from "../lanes.js";
 import { impactBars, sizeBadge, tagList, tick } from "../parts.js";
@@ -39,13 +41,18 @@ const COLUMNS = [
   {
     name: "title",
     key: (card) => card.title,
-    cell: (card) => [h("span", { class: "clipped", dir: "auto" }, card.title), buildMark(card)],
+    cell: (card) => [
+      h("span", { class: "clipped", dir: "auto" }, card.title),
+      duplicateMark(card),
+      buildMark(card),
+    ],
   },
   {
     name: "lane",
     key: (card) => LANES.indexOf(card.lane),
     cell: (card) => [icon(card.lane), capitalized(card.lane)],
   },
+  { name: "due", key: openDue, cell: dueMark },
   {
     name: "project",
     key: projectOf,

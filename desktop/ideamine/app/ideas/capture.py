@@ -95,6 +95,8 @@ class CaptureReply(Reply):
     similar: list[SimilarIdea]
     past: list[str]
     """A line for each similar thing that was already built, dropped or decided against."""
+    warnings: list[str]
+    """The lines of the message that say why an `@project` or a `due:` had no effect."""
     inbox: int
     """How many ideas are in the inbox now."""
 
@@ -147,6 +149,9 @@ def add(
                 capture = replace(capture, folder=app.project_named(project, caller))
 
         mentioned = capture_marks.look_up_mentions(app, caller, drafts.values())
+        marks = capture_marks.Marks(drafts, mentioned, local_day(capture.at))
+        if app.host and app.host.desktop:
+            app.host.desktop.expect_capture(capture.change_id, marks)
         ideas = _recently_saved_by_hook(app, drafts, mentioned) if once else []
         if ideas:
             comparison = None  # It is of the drafts, and these ideas have other uids.
@@ -165,8 +170,7 @@ def add(
 
     # The ideas are on disk. Reading git and the chat's transcript can wait until after the reply.
     capture_context.record_after_reply(app, caller, ideas)
-    remarks = capture_marks.remarks(ideas, drafts, mentioned, local_day(capture.at))
-    return _build_reply(app, caller, ideas, comparison, inbox_count, remarks)
+    return _build_reply(app, caller, ideas, comparison, inbox_count, marks)
 
 
 def parse_drafts(app: App, capture: Capture) -> dict[str, Draft]:
@@ -267,7 +271,7 @@ def _build_reply(
     ideas: list[Idea],
     comparison: Comparison | None,
     inbox_count: int,
-    remarks: Sequence[str],
+    marks: capture_marks.Marks,
 ) -> CaptureReply:
     """Finishes the search for duplicates, and words the reply."""
     matches = app.finder.find_duplicates(ideas, comparison)
@@ -283,8 +287,9 @@ def _build_reply(
             for earlier in duplicates.get(idea.uid, ())
         ],
         past=[line for lines in past.values() for line in lines.values()],
+        warnings=marks.warnings(ideas),
         inbox=inbox_count,
-        message=wording.saved(ideas, duplicates, past, inbox_count, remarks),
+        message=wording.saved(ideas, duplicates, past, inbox_count, marks.remarks(ideas)),
     )
 
 

@@ -1,7 +1,8 @@
 """Follows the `@project` marks of a capture, and reports what became of its marks."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 
 from ideamine.app.context import App
@@ -34,42 +35,59 @@ def follow_mention(draft: Draft, mentioned: Mentioned) -> tuple[Draft, str | Non
     return draft, None
 
 
-def remarks(
-    ideas: Sequence[Idea], parsed: Mapping[str, Draft], mentioned: Mentioned, today: date
-) -> list[str]:
-    """Returns the lines of a capture's reply that confirm its marks, or say why one had no use."""
-    numbers_by_remark: dict[str, list[int]] = {}
-    for idea in ideas:
-        if idea.uid in parsed:
-            for remark in _remarks_on(idea, parsed[idea.uid], mentioned, today):
-                numbers_by_remark.setdefault(remark, []).append(idea.number)
-    lines = []
-    for remark, numbers in numbers_by_remark.items():
-        prefix = f"{wording.numbers(numbers)}: " if len(numbers) < len(ideas) else ""
-        lines.append(prefix + remark)
-    return lines
+@dataclass(frozen=True)
+class Marks:
+    """The marks of one capture. `parsed` has the draft of each idea, by its uid."""
 
+    parsed: Mapping[str, Draft]
+    mentioned: Mentioned
+    today: date
 
-def _remarks_on(idea: Idea, draft: Draft, mentioned: Mentioned, today: date) -> list[str]:
-    lines = []
-    if draft.is_done:
-        lines.append("Done, since it was ticked.")
-    if draft.due:
-        lines.append(wording.due_date(idea, today))
-    elif draft.unread_due:
-        lines.append(
-            f"No due date, since {clip(draft.unread_due, 30)!r} is no day. "
-            "Write due:friday or due:2027-03-01."
-        )
-    if project := follow_mention(draft, mentioned)[1]:
-        lines.append(f"In the project {project_name(project)}.")
-    else:
-        names = [name for name in draft.mentions if name in mentioned]
-        unknown = (_not_a_project(name, mentioned[name], idea) for name in names)
-        lines += list(filter(None, unknown))[:_MAX_REMARKS]
-    if drafts.may_be_a_backlog(draft.text):
-        lines.append("For an idea from each item of a file, use `ideamine import ideas FILE`.")
-    return lines
+    def remarks(self, ideas: Sequence[Idea]) -> list[str]:
+        """Returns the lines of the reply that confirm a mark, or say why one had no use."""
+        return self._lines(ideas, self._confirm) + self.warnings(ideas)
+
+    def warnings(self, ideas: Sequence[Idea]) -> list[str]:
+        """Returns only the lines that say what did not go as the user may have meant."""
+        return self._lines(ideas, self._warn)
+
+    def _lines(self, ideas: Sequence[Idea], word: Callable[[Idea, Draft], list[str]]) -> list[str]:
+        """Returns each remark once, with the ideas' numbers unless it holds for all."""
+        numbers_by_remark: dict[str, list[int]] = {}
+        for idea in ideas:
+            if idea.uid in self.parsed:
+                for remark in word(idea, self.parsed[idea.uid]):
+                    numbers_by_remark.setdefault(remark, []).append(idea.number)
+        lines = []
+        for remark, numbers in numbers_by_remark.items():
+            prefix = f"{wording.numbers(numbers)}: " if len(numbers) < len(ideas) else ""
+            lines.append(prefix + remark)
+        return lines
+
+    def _confirm(self, idea: Idea, draft: Draft) -> list[str]:
+        lines = []
+        if draft.is_done:
+            lines.append("Done, since it was ticked.")
+        if draft.due:
+            lines.append(wording.due_date(idea, self.today))
+        if project := follow_mention(draft, self.mentioned)[1]:
+            lines.append(f"In the project {project_name(project)}.")
+        return lines
+
+    def _warn(self, idea: Idea, draft: Draft) -> list[str]:
+        lines = []
+        if draft.unread_due and not draft.due:
+            lines.append(
+                f"No due date, since {clip(draft.unread_due, 30)!r} is no day. "
+                "Write due:friday or due:2027-03-01."
+            )
+        if not follow_mention(draft, self.mentioned)[1]:
+            names = [name for name in draft.mentions if name in self.mentioned]
+            unknown = (_not_a_project(name, self.mentioned[name], idea) for name in names)
+            lines += list(filter(None, unknown))[:_MAX_REMARKS]
+        if drafts.may_be_a_backlog(draft.text):
+            lines.append("For an idea from each item of a file, use `ideamine import ideas FILE`.")
+        return lines
 
 
 def _not_a_project(name: str, matches: Sequence[str], idea: Idea) -> str | None:

@@ -21,6 +21,8 @@ _MAX_UPDATES = 2_000
 @dataclass(frozen=True, kw_only=True)
 class Cards(Reply):
     cursor: str
+    day: str
+    """The day for which the cards are ordered."""
     complete: bool
     """Whether `cards` replaces all earlier ones, rather than updating them."""
     cards: list[Card]
@@ -28,18 +30,26 @@ class Cards(Reply):
 
 
 @operation(scope="hub", internal=True)
-def cards(app: App, caller: Caller, *, cursor: str | None = None) -> Cards:
-    """List every idea in brief, removed ones too. With a `cursor`, only those changed since."""
+def cards(app: App, caller: Caller, *, cursor: str | None = None, day: str | None = None) -> Cards:
+    """List every idea in brief, removed ones too. With a `cursor`, only those changed since.
+
+    `day` is that of the reply that gave the cursor. A new day changes the order, so all are listed.
+    """
     today = local_day(app.clock())
+    if day not in (None, str(today)):
+        cursor = None
     with app.archive.read() as db:
         entries = feed.after(db, cursor, _MAX_UPDATES) if cursor else None
         # The feed also gives None for a cursor that it does not know.
         if entries is None or len(entries) == _MAX_UPDATES:
-            return Cards(cursor=feed.end(db), complete=True, cards=read_cards(db, today), purged=[])
+            every = read_cards(db, today)
+            return Cards(cursor=feed.end(db), day=str(today), complete=True, cards=every, purged=[])
         uids = [entry.key for entry in entries if entry.kind == changes.FEED_KIND]
         changed = read_cards(db, today, uids)
         purged = sorted(set(uids) - {card.uid for card in changed})
-        return Cards(cursor=feed.end(db), complete=False, cards=changed, purged=purged)
+        return Cards(
+            cursor=feed.end(db), day=str(today), complete=False, cards=changed, purged=purged
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -73,6 +73,7 @@ class _UpdateRequest:
     is_after: bool
     attach: Sequence[Picture]
     detach: Sequence[str]
+    not_a_duplicate: bool
     base: dict[str, Any]
     note_a_clash: bool
 
@@ -103,6 +104,7 @@ def update(
     after: Id | None = None,
     attach: Sequence[PictureArgument] = (),
     detach: Sequence[str] = (),
+    not_a_duplicate: bool = False,
     base: dict[str, Any] | None = None,
     note_a_clash: bool = False,
 ) -> Updated:
@@ -115,6 +117,8 @@ def update(
 
     `attach` has records from `add_picture`, or paths of image files. `detach` names pictures by
     their id, name or position from 1, or as `all`.
+
+    `not_a_duplicate` overrules a triage that took the ideas for repeats of others.
 
     `base` has the values that the edit started from, by the names of these arguments. If one has
     changed since, nothing is saved, and the error quotes both versions. With `note_a_clash`, a
@@ -156,6 +160,7 @@ def update(
         is_after=after is not None,
         attach=take_pictures(app, caller, attach),
         detach=detach,
+        not_a_duplicate=not_a_duplicate,
         base=base or {},
         note_a_clash=note_a_clash,
     )
@@ -249,6 +254,8 @@ def _fields_to_set(editor: Editor, idea: Idea, request: _UpdateRequest) -> Field
         edit.add(pictures.detach(edit.idea, request.detach))
     if request.attach:
         edit.add(pictures.attach(edit.idea, request.attach))
+    if request.not_a_duplicate:
+        edit.add(edits.deny_duplicate(edit.idea, now))
     # The move comes after the rating, which would take an idea out of the inbox again.
     if request.claim:
         edit.add(take_claim(edit.idea, request.claim, now))

@@ -106,6 +106,7 @@ def _idea_record(idea: Idea) -> dict[str, Any]:
         **{name: masked(triage.get(name, "")) for name in ("why", "brief")},
         "notes": [{"at": note.at, "text": masked(note.text)} for note in idea.notes],
         "dup_of": idea.dup_of_number,
+        "due": idea.due and idea.due.isoformat(),
     }
 
 

@@ -1,12 +1,14 @@
 /** The capture box. The tray loads it once, and then only shows and hides its window. */
 
 import { Composer } from "./ideas/composer/composer.js";
+import { stayOnDrop } from "./ideas/pictures/sources.js";
 import { call, ignoreFailure } from "./lib/api.js";
 import { refreshTheme } from "./lib/theme.js";
 
 const composer = new Composer({
   source: "box",
   onClose: () => call("hide_capture").catch(ignoreFailure),
+  onLateFailure: () => call("show", { window: "capture" }).catch(ignoreFailure),
 });
 
 /** Focuses the composer and catches up with the theme each time the box is shown. */
@@ -22,4 +24,5 @@ addEventListener("hashchange", wake);
 addEventListener("mousedown", (event) => {
   if (!(event.target instanceof HTMLTextAreaElement)) event.preventDefault();
 });
+stayOnDrop();
 wake();

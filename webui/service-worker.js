@@ -28,7 +28,19 @@ worker.addEventListener("fetch", (/** @type {any} */ event) => {
   const { pathname } = new URL(event.request.url);
   if (event.request.method === "GET" && isPageFile(pathname))
     event.respondWith(fetchWithFallback(pathname));
+  if (event.request.method === "POST" && pathname === "/share")
+    event.respondWith(handOverShared(event.request));
 });
+
+/**
+ * Leaves what the Share menu has posted for the page to take, and opens the page.
+ * @param {Request} request
+ */
+async function handOverShared(request) {
+  const cache = await caches.open("shared");
+  await cache.put("/share", new Response(await request.formData()));
+  return Response.redirect("/?shared=1", 303);
+}
 
 /**
  * Returns a file from the network and caches it, or else the cached copy.

@@ -7,6 +7,7 @@
 
 import { asApiError, call, IS_REMOTE, ignoreFailure } from "../lib/api.js";
 import { noticeMidnight } from "../lib/days.js";
+import { folderName } from "../lib/format.js";
 import { Signal, watch } from "../lib/signal.js";
 import { coalesced } from "../lib/tasks.js";
 import { refreshTheme } from "../lib/theme.js";
@@ -65,7 +66,7 @@ export function cardById(id) {
 export function projectName(folder) {
   const { projects, names } = labels.value;
   const listed = projects.find((project) => project.folder === folder);
-  return listed?.name ?? names[folder] ?? folder.split(/[\\/]/).findLast(Boolean) ?? folder;
+  return listed?.name ?? names[folder] ?? folderName(folder);
 }
 
 /**

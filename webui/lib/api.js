@@ -5,7 +5,7 @@
 import { ApiError } from "./api-error.js";
 import { call } from "./server.js";
 
-export { IS_READ_ONLY, IS_REMOTE, LOGIN_HELP, useToken } from "./server.js";
+export { fetchFile, IS_READ_ONLY, IS_REMOTE, LOGIN_HELP, useToken } from "./server.js";
 export { ApiError, call };
 
 /**

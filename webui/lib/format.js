@@ -33,6 +33,14 @@ export function named(ideas) {
 }
 
 /**
+ * Returns the last part of a path of any system.
+ * @param {string} folder
+ */
+export function folderName(folder) {
+  return folder.split(/[\\/]/).findLast(Boolean) ?? folder;
+}
+
+/**
  * Formats a time as relative within a week, and as a date after that.
  * @param {string} timestamp
  */

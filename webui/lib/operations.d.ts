@@ -2041,10 +2041,12 @@ export type Draft = {
 
 export type DraftDetailsInput = {
   project?: string | null;
+  pictures?: Upload[];
 };
 
 export type DraftDetailsOutput = {
   project: string | null;
+  pictures: Upload[];
 };
 
 export type EmbeddingStatus = {
@@ -3425,7 +3427,7 @@ export type Updated = {
 
 export type Upload = {
   id: string;
-  name?: string;
+  name: string;
 };
 
 export type UsageReport = {

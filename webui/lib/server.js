@@ -11,7 +11,9 @@ const DEVICE_PREFIX = "hub_";
 // Browsers refuse to let a request outlive its page when the body passes 64 KiB.
 const KEEPALIVE_CHARACTERS = 16_000;
 // On a poor connection, a capture is better kept on the device than left waiting.
-const CAPTURE_MILLISECONDS = 4000;
+/** @type {Record<string, number>} */
+const DEVICE_MILLISECONDS = { add: 4000, add_picture: 120_000 };
+const TOO_LARGE = 413;
 
 // Set while the page unloads, when a request has to outlive it.
 let isLeaving = false;
@@ -40,6 +42,7 @@ export const call = async (name, ...[args]) => {
  */
 async function post(name, args) {
   const body = JSON.stringify(args, wellFormed);
+  const patience = IS_REMOTE && DEVICE_MILLISECONDS[name];
   const reply = await fetch(`/api/${name}`, {
     method: "POST",
     headers: {
@@ -47,10 +50,10 @@ async function post(name, args) {
       Authorization: `Bearer ${readStored(TOKEN_KEY)}`,
     },
     body,
-    signal: IS_REMOTE && name === "add" ? AbortSignal.timeout(CAPTURE_MILLISECONDS) : null,
+    signal: patience ? AbortSignal.timeout(patience) : null,
     keepalive: isLeaving && body.length < KEEPALIVE_CHARACTERS,
   })
-    .then((response) => response.json())
+    .then(readReply)
     .catch(() => {
       throw new ApiError(
         "unreachable",
@@ -62,6 +65,33 @@ async function post(name, args) {
   if (reply.ok) return reply;
   const isLoggedOut = reply.code === "login";
   throw new ApiError(reply.code, isLoggedOut ? `You are logged out. ${LOGIN_HELP}` : reply.error);
+}
+
+/** @param {Response} response */
+function readReply(response) {
+  const isOurs = response.headers.get("Content-Type")?.includes("json");
+  if (isOurs || response.status !== TOO_LARGE) return response.json();
+  // Taken for a lost connection, it would be sent again without end.
+  const error = "The proxy in front of the hub refuses this much. Raise its client_max_body_size.";
+  return { code: "invalid", error };
+}
+
+/**
+ * Fetches a file that needs the login. It gives null if the server lacks it, and throws an
+ * `ApiError` for any other failure.
+ * @param {string} path
+ */
+export async function fetchFile(path) {
+  await loggingIn;
+  try {
+    const headers = { Authorization: `Bearer ${readStored(TOKEN_KEY)}` };
+    const response = await fetch(path, { headers });
+    if (response.status === 404) return null;
+    if (response.ok) return await response.blob();
+  } catch {
+    // It is reported like a refusal.
+  }
+  throw new ApiError("unreachable", "It cannot be loaded.");
 }
 
 /**

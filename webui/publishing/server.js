@@ -12,6 +12,7 @@ export const IS_READ_ONLY = true;
 export const IS_REMOTE = false;
 export const LOGIN_HELP = "";
 export const useToken = () => {};
+export const fetchFile = async () => null;
 
 /**
  * What each operation answers. It is only as much of the real reply as read-only views use.
@@ -46,7 +47,7 @@ const OPERATIONS = {
       verdict: idea.verdict,
       at: idea.triaged ?? undefined,
     };
-    return { idea: { ...idea, uid: idea.key, triage }, history: [] };
+    return { idea: { ...idea, uid: idea.key, triage, attachments: [] }, history: [] };
   },
   timeline: () => ({
     phases: Object.fromEntries(
@@ -74,7 +75,7 @@ export async function call(name, args = {}) {
 function cardOf(idea) {
   const { key, rank, notes, dup_of: original } = idea;
   const dup_of = original ? `IDEA-${original}` : null;
-  return { ...idea, uid: key, place: [2, rank, 0], notes: notes.length, dup_of };
+  return { ...idea, uid: key, place: [2, rank, 0], notes: notes.length, dup_of, pictures: [] };
 }
 
 /** @param {number | string} id */

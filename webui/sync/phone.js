@@ -1,39 +1,61 @@
-/** What makes the hub's page an app on a phone: it opens offline, and takes shared text. */
+/** What makes the hub's page an app on a phone: it opens offline, and takes what is shared. */
 
 import { button } from "../components/controls.js";
 import { toast } from "../components/toast.js";
-import { newIdea } from "../ideas/composer/new-idea.js";
+import { offerUndo } from "../ideas/actions.js";
+import { deviceDraft } from "../ideas/composer/draft.js";
+import { newIdeaWith } from "../ideas/composer/new-idea.js";
 import { useToken } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { repeat } from "../lib/tasks.js";
-import { queueSender } from "./offline-queue.js";
+import { deleteOtherFiles } from "./kept-files.js";
+import { queuedPictures, queueSender } from "./offline-queue.js";
 
 const RETRY_MILLISECONDS = 3000;
 
-/** Starts sending the queued captures, takes shared text, and caches the page for offline use. */
+/** Starts sending the queued captures, takes what is shared, and caches the page for offline use. */
 export function startAsApp() {
-  const send = queueSender((text, reason) => {
-    toast(reason, { isError: true });
-    newIdea(text);
-  });
-  repeat(send, RETRY_MILLISECONDS, new AbortController().signal);
+  const send = queueSender(
+    ({ action, message, warnings }) => offerUndo(action, message, { stays: warnings.length > 0 }),
+    ({ text, project, pictures }, reason) => {
+      toast(reason, { isError: true });
+      return newIdeaWith({ text, project, pictures });
+    },
+  );
+  const keysInUse = () => [...queuedPictures(), ...deviceDraft().pictures].map(({ key }) => key);
+  const sendAndTidy = () => send().then(() => deleteOtherFiles(keysInUse));
+  repeat(sendAndTidy, RETRY_MILLISECONDS, new AbortController().signal);
   addEventListener("online", send);
-  offerSharedText();
+  offerShared();
   cachePage();
 }
 
 /**
- * Opens the composer with the text that another app has shared. It is not saved unasked, since any
- * site can link here.
+ * Opens the composer with what another app has shared. It is neither saved nor uploaded unasked,
+ * since any site can link or post here.
  */
-function offerSharedText() {
+async function offerShared() {
   const parameters = new URLSearchParams(location.search);
-  const parts = ["title", "text", "url"].map((name) => parameters.get(name)?.trim() ?? "");
-  if (!parameters.has("new") && !parts.some(Boolean)) return;
+  const names = ["title", "text", "url"];
+  if (!["new", "shared", ...names].some((name) => parameters.has(name))) return;
   history.replaceState(null, "", `/${location.hash}`);
+  const form = parameters.has("shared") ? await takeSharedForm() : null;
+  const parts = names.map((name) => String((form ?? parameters).get(name) ?? "").trim());
   // Apps often repeat the title or the address in the text.
   const [, text] = parts;
-  newIdea(parts.filter((part, at) => part && (at === 1 || !text.includes(part))).join("\n"));
+  await newIdeaWith({
+    text: parts.filter((part, at) => part && (at === 1 || !text.includes(part))).join("\n"),
+    files: form?.getAll("pictures").filter((file) => file instanceof File),
+    waits: true,
+  });
+}
+
+/** Returns the form that the service worker has received from the Share menu, once. */
+async function takeSharedForm() {
+  const cache = await window.caches?.open("shared");
+  const form = await (await cache?.match("/share"))?.formData();
+  await cache?.delete("/share");
+  return form;
 }
 
 /** Has the service worker cache the page's files. Browsers have service workers only with HTTPS. */

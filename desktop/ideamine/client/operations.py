@@ -338,7 +338,7 @@ class Operations(OperationsBase):
         project: str | None = ...,
         split: bool = ...,
         once: bool = ...,
-        attachments: Sequence[replies.Upload | str] = ...,
+        attachments: Sequence[replies.UploadInput | str] = ...,
     ) -> replies.CaptureReply: ...
 
     @stub("ideas.capture_box")
@@ -475,7 +475,7 @@ class Operations(OperationsBase):
         top: bool | None = ...,
         before: int | str | None = ...,
         after: int | str | None = ...,
-        attach: Sequence[replies.Upload | str] = ...,
+        attach: Sequence[replies.UploadInput | str] = ...,
         detach: Sequence[str] = ...,
         not_a_duplicate: bool = ...,
         base: Mapping[str, Any] | None = ...,

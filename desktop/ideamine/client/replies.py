@@ -355,10 +355,12 @@ class Draft(Reply):
 
 class DraftDetails(TypedDict):
     project: str | None
+    pictures: list[Upload]
 
 
 class DraftDetailsInput(TypedDict):
     project: NotRequired[str | None]
+    pictures: NotRequired[list[UploadInput]]
 
 
 class EmbeddingStatus(Reply):
@@ -1663,6 +1665,11 @@ class Updated(Reply):
 
 
 class Upload(TypedDict):
+    id: str
+    name: str
+
+
+class UploadInput(TypedDict):
     id: str
     name: NotRequired[str]
 

@@ -9,7 +9,9 @@ import { OptionList } from "../../components/option-list.js";
 /** @typedef {Omit<Reply<"suggestions">, "message">} Suggestions */
 
 // A mark counts only at the start of a word, as on the server: not in C# or an e-mail address.
-const WORD_AT_CARET = /(?:^|[\s，。、])(?:[#＃]([\p{L}\p{M}\p{N}_\u200c-]*)|[@＠](\S*))$/u;
+const WORD_AT_CARET = /(?:^|[\s，。、])(?:[#＃]([\p{L}\p{M}\p{N}_\u200c/-]*)|[@＠](\S*))$/u;
+// A line that starts an item of a list, which becomes an idea of its own.
+const BULLET = /^\s*(?:[-*+•]|\d+[.)])\s/;
 // Only this much text before the caret is searched, however long the idea is.
 const MAX_WORD_CHARACTERS = 200;
 const MAX_OPTIONS = 30;
@@ -48,8 +50,11 @@ export class Completion {
     else if (word.isTag) this.list.show(this.#tags(word.typed), -1);
     else {
       const options = this.#projects(word.typed);
-      this.#exactProject = options.find((option) => normalized(option.label) === word.typed);
-      this.list.show(options, this.#exactProject ? options.indexOf(this.#exactProject) : 0);
+      const exact = options.find((option) => normalized(option.label) === word.typed);
+      // The server reads a whole name in a list, so Enter is free to save.
+      if (exact && this.#isInList()) return this.list.show([]);
+      this.#exactProject = exact;
+      this.list.show(options, exact ? options.indexOf(exact) : 0);
     }
   }
 
@@ -88,10 +93,22 @@ export class Completion {
     };
   }
 
-  /** @param {string} typed @returns {Option[]} */
+  /** Returns whether the caret is in a bullet, whose project is not that of the other bullets. */
+  #isInList() {
+    const { value, selectionEnd } = this.#area;
+    return BULLET.test(value.slice(value.lastIndexOf("\n", selectionEnd - 1) + 1, selectionEnd));
+  }
+
+  /**
+   * Returns the tags that start as typed, and then those with a later part that does.
+   * @param {string} typed
+   * @returns {Option[]}
+   */
   #tags(typed) {
+    const starts = (/** @type {{name: string}} */ tag) => tag.name.startsWith(typed);
     return this.suggestions.tags
-      .filter((tag) => tag.name.startsWith(typed))
+      .filter((tag) => starts(tag) || tag.name.includes(`/${typed}`))
+      .sort((a, b) => Number(starts(b)) - Number(starts(a)))
       .slice(0, MAX_OPTIONS)
       .map((tag) => ({
         label: tag.name,
@@ -117,8 +134,12 @@ export class Completion {
       .map((project) => ({
         label: project.name,
         icon: "folder",
-        detail: project.folder === chatProject ? "last chat" : String(project.ideas),
+        detail: project.folder === chatProject ? "last chat" : String(project.ideas || ""),
         choose: () => {
+          // The server ends a name at a space.
+          if (this.#isInList() && !/\s/.test(project.name)) {
+            return this.#replaceWord(`@${project.name} `);
+          }
           this.#onProject(project);
           this.#replaceWord("");
         },

@@ -1,13 +1,18 @@
 /** Where an idea is typed: the whole of the capture box, and the dashboard's New idea dialog. */
 
-/** @import { ProjectSuggestion } from "../../lib/operations.js" */
+/** @import { StoredPicture } from "../pictures/upload.js" */
+/** @import { Contents, Outcome } from "./outbox.js" */
 
-import { removableChip } from "../../components/controls.js";
+import { iconButton, removableChip } from "../../components/controls.js";
 import { icon } from "../../components/icons.js";
 import { asApiError, call, IS_REMOTE, ignoreFailure } from "../../lib/api.js";
 import { fill, h, redraw, withCode } from "../../lib/dom.js";
+import { folderName } from "../../lib/format.js";
 import { isComposing, keyHint } from "../../lib/keys.js";
 import { coalesced, debounced } from "../../lib/tasks.js";
+import { chooseFiles, hasFiles, pastedFiles } from "../pictures/sources.js";
+import { isImage, Upload } from "../pictures/upload.js";
+import { Attachments } from "./attachments.js";
 import { Completion } from "./completion.js";
 import { Draft } from "./draft.js";
 import { Outbox } from "./outbox.js";
@@ -21,9 +26,25 @@ const MAX_SIMILAR_CHARACTERS = 500;
 /**
  * @typedef {object} Owner
  * @property {"box" | "web"} source
- * @property {(saved: {message: string, action: string}) => void} [onSaved]
+ * @property {(saved: Outcome) => void} [onSaved]
  * @property {() => void} onClose After Esc, and after a save unless typing has gone on.
+ * @property {(message: string) => void} onLateFailure For a save that fails after `onClose`.
  */
+
+/**
+ * What the composer can be given from outside.
+ * @typedef {object} Addition
+ * @property {string} [text]
+ * @property {string} [project]
+ * @property {File[]} [files]
+ * @property {StoredPicture[]} [pictures]
+ * @property {boolean} [waits] Whether its files stay on this device until the user saves.
+ */
+
+/** Draws `due:` as it is typed, where a key's label would be capitalized. */
+function dueHint() {
+  return h("span", { class: "hint", title: "Such as due:friday" }, h("kbd", {}, "due:"), "Date");
+}
 
 export class Composer {
   #area = h("textarea", { "aria-label": "Idea", placeholder: "What’s the idea?", dir: "auto" });
@@ -41,11 +62,15 @@ export class Composer {
     (view) => this.#open(view),
     () => this.#showMessage("Nothing matches. Without the ? it is saved as an idea."),
   );
-  #completion = new Completion(this.#area, (project) => this.#pick(project));
-  /** @type {ProjectSuggestion | null | undefined} Undefined follows the suggestion, and null is none. */
-  #picked;
+  #completion = new Completion(this.#area, ({ folder }) => this.#pick(folder));
+  #attachments = new Attachments(() => this.#onPicturesChanged());
+  /** @type {Contents} */
+  #contents = { area: this.#area, project: null, attachments: this.#attachments };
+  #notice = { message: "", isError: false };
   /** @type {string | null} */
   #preferredFolder = null;
+  /** Whether it has closed for a save that is still under way. */
+  #hasClosedEarly = false;
   #owner;
   #outbox;
   #draft;
@@ -53,21 +78,38 @@ export class Composer {
   /** @param {Owner} owner */
   constructor(owner) {
     this.#owner = owner;
-    this.#outbox = new Outbox(this.#area, owner.source);
+    this.#outbox = new Outbox(this.#contents, owner.source);
     this.#draft = new Draft(
-      this.#area,
+      this.#contents,
       () => this.#outbox.unsaved,
-      () => this.#findSimilarSoon(),
+      () => {
+        this.#drawFooter();
+        this.#findSimilarSoon();
+      },
     );
+    const choose = () => chooseFiles((files) => this.#addFiles(files));
     this.element = h(
       "div",
-      { class: "composer", onkeydown: (event) => this.#onKey(event) },
+      {
+        class: "composer",
+        onkeydown: (event) => this.#onKey(event),
+        onpaste: (event) => this.#onPaste(event),
+        ondrop: (event) => this.#onDrop(event),
+      },
       h("div", { class: "composer-text" }, icon("bulb"), this.#area),
+      this.#attachments.element,
       this.#completion.list.element,
       this.#search.list.element,
       this.#similar,
       this.#message,
-      h("div", { class: "composer-footer" }, this.#chip, this.#hints, this.#submit),
+      h(
+        "div",
+        { class: "composer-footer" },
+        iconButton("image", "Add a picture", choose),
+        this.#chip,
+        this.#hints,
+        this.#submit,
+      ),
     );
     this.#area.addEventListener("input", () => {
       this.#showMessage("");
@@ -87,10 +129,10 @@ export class Composer {
   async activate(folder = null) {
     this.#area.focus();
     this.#preferredFolder = folder;
-    if (!this.#message.classList.contains("error")) this.#showMessage("");
+    if (!this.#notice.isError) this.#showMessage("");
     this.#draft.sync();
     try {
-      this.#completion.suggestions = await call("suggestions");
+      this.#completion.suggestions = await call("suggestions", { to_type: true });
       this.#complete();
     } catch (error) {
       // With a damaged archive there are no suggestions, but a capture is still kept.
@@ -100,13 +142,53 @@ export class Composer {
   }
 
   /**
-   * Adds text below whatever the draft holds.
-   * @param {string} text
+   * Adds to whatever the draft holds.
+   * @param {Addition} addition
    */
-  async append(text) {
+  async append({ text, project, files = [], pictures = [], waits }) {
     await this.#draft.sync();
     this.#area.value = [this.#area.value, text].filter(Boolean).join("\n");
+    this.#contents.project ??= project ?? null;
+    const returned = pictures.map((picture) => new Upload(picture));
+    this.#attachments.show([...this.#attachments.uploads, ...returned]);
+    this.#attachments.add(files, { waits });
     this.#onEdit();
+    await this.#draft.sync();
+  }
+
+  /** @param {ClipboardEvent} event */
+  #onPaste(event) {
+    const files = pastedFiles(event);
+    // For any other copied file, its name is pasted.
+    if (!files.some(isImage)) return;
+    event.preventDefault();
+    this.#addFiles(files);
+  }
+
+  /** @param {DragEvent} event */
+  #onDrop(event) {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    this.#addFiles([...(event.dataTransfer?.files ?? [])]);
+  }
+
+  /** @param {File[]} files */
+  #addFiles(files) {
+    this.#area.focus();
+    this.#showMessage("");
+    this.#attachments.add(files);
+  }
+
+  #onPicturesChanged() {
+    // The button that removed a picture has gone with it.
+    if (document.activeElement === document.body) this.#area.focus();
+    this.#drawMessage();
+    this.#draft.sync();
+  }
+
+  get #isEmpty() {
+    return !this.#area.value && !this.#attachments.uploads.length;
   }
 
   /** @param {KeyboardEvent} event */
@@ -149,28 +231,31 @@ export class Composer {
     this.#drawFooter();
   }
 
-  /** Sends the text. If a save is under way, the text joins its queue. */
+  /** Sends the idea. If a save is under way, the idea joins its queue. */
   async #save() {
     this.#area.focus();
-    if (!this.#area.value.trim()) return;
+    if (!this.#area.value.trim() && !this.#attachments.uploads.length) return;
     const isFlushing = this.#outbox.isSending;
-    this.#outbox.take();
+    this.#outbox.take(this.#suggestedFolder());
     this.#onEdit();
-    if (isFlushing) return;
     this.#showMessage("Saving…");
-    const folder = this.#project()?.folder;
-    const outcome = await this.#outbox.flush(
-      this.#picked === undefined ? { suggested: folder } : { chosen: folder ?? "" },
-    );
+    // An upload can take long, so the user does not wait for it.
+    if (this.#outbox.isUploading) {
+      this.#hasClosedEarly = true;
+      this.#owner.onClose();
+    }
+    if (isFlushing) return;
+    const outcome = await this.#outbox.flush();
     if (!outcome) return;
-    const { message, action, isError } = outcome;
-    const isFinished = !this.#area.value;
-    if (isFinished) this.#picked = undefined;
-    this.#showMessage(message, isError);
+    this.#showMessage(outcome.message, outcome.isError);
     this.#onEdit();
-    if (!action) return;
-    this.#owner.onSaved?.({ message, action });
-    if (isFinished) this.#owner.onClose();
+    if (outcome.isError) {
+      if (this.#hasClosedEarly) this.#owner.onLateFailure(outcome.message);
+    } else if (outcome.action || this.#hasClosedEarly) {
+      this.#owner.onSaved?.(outcome);
+      if (this.#isEmpty && !this.#hasClosedEarly) this.#owner.onClose();
+    }
+    this.#hasClosedEarly = false;
   }
 
   #findSimilar = coalesced(async () => {
@@ -194,33 +279,32 @@ export class Composer {
 
   #findSimilarSoon = debounced(this.#findSimilar, SIMILAR_DELAY_MILLISECONDS);
 
-  /** Returns the project that was picked, or else the suggested one. */
-  #project() {
-    if (this.#picked !== undefined) return this.#picked;
-    const { projects, chat_project } = this.#completion.suggestions;
-    return projects.find((project) => project.folder === (this.#preferredFolder ?? chat_project));
+  #suggestedFolder() {
+    const { projects, chat_project: chatProject } = this.#completion.suggestions;
+    return projects.find(({ folder }) => folder === (this.#preferredFolder ?? chatProject))?.folder;
   }
 
-  /** @param {ProjectSuggestion | null} project */
-  #pick(project) {
-    this.#picked = project;
+  /** @param {string} folder Empty for no project. */
+  #pick(folder) {
+    this.#contents.project = folder;
     this.#area.focus();
     this.#drawFooter();
+    this.#draft.sync();
   }
 
   #drawFooter() {
-    const project = this.#project();
+    const folder = this.#contents.project ?? this.#suggestedFolder();
+    // A draft's project can be here before the names are, as on a phone with no network.
+    const name = folder && (this.#completion.suggestions.names[folder] ?? folderName(folder));
     const chip =
-      project &&
-      removableChip("folder", project.name, `Remove project ${project.name}`, () =>
-        this.#pick(null),
-      );
+      name && removableChip("folder", name, `Remove project ${name}`, () => this.#pick(""));
     redraw(this.#chip, chip);
     const isSearch = this.#search.isOn;
     const choose = keyHint("arrowup arrowdown", "Choose");
     const canSearch = !(this.#area.value || IS_REMOTE);
     const lastHint = canSearch ? keyHint("?", "Search") : keyHint("shift+enter", "New line");
-    const typing = isSearch ? [choose] : [keyHint("#", "Tag"), keyHint("@", "Project"), lastHint];
+    const marks = [keyHint("#", "Tag"), keyHint("@", "Project"), dueHint()];
+    const typing = isSearch ? [choose] : [...marks, lastHint];
     const hints = this.#completion.isOpen ? [choose, keyHint("tab", "Complete")] : typing;
     redraw(this.#submit, keyHint("enter", isSearch ? "Open" : "Save"));
     fill(this.#hints, hints, keyHint("escape", "Close"));
@@ -228,7 +312,13 @@ export class Composer {
 
   /** @param {string} message */
   #showMessage(message, isError = false) {
-    fill(this.#message, withCode(message));
-    this.#message.classList.toggle("error", isError);
+    this.#notice = { message, isError };
+    this.#drawMessage();
+  }
+
+  #drawMessage() {
+    const { problems } = this.#attachments;
+    redraw(this.#message, withCode([...problems, this.#notice.message].filter(Boolean).join("\n")));
+    this.#message.classList.toggle("error", this.#notice.isError || problems.length > 0);
   }
 }

@@ -1,6 +1,9 @@
 /** The dashboard's New idea dialog. */
 
+/** @import { Addition } from "./composer.js" */
+
 import { openDialog } from "../../components/dialog.js";
+import { toast } from "../../components/toast.js";
 import { route } from "../../lib/route.js";
 import { offerUndo } from "../actions.js";
 import { refresh } from "../archive.js";
@@ -11,20 +14,31 @@ let dialog;
 /** @type {Composer | undefined} */
 let composer;
 
-/**
- * Opens the dialog. It has one composer for the life of the page.
- * @param {unknown} [text] To start with. As a listener, it is given an event instead.
- */
-export function newIdea(text) {
+/** Opens the dialog. It has one composer for the life of the page. */
+export function newIdea() {
   composer ??= new Composer({
     source: "web",
-    onSaved({ action, message }) {
-      offerUndo(action, message);
+    onSaved({ action, message, hasWarnings }) {
+      if (action) offerUndo(action, message, { stays: hasWarnings });
+      else toast(message);
       refresh();
     },
     onClose: () => dialog?.close(),
+    onLateFailure(message) {
+      if (dialog?.open) return;
+      const button = { label: "Open", run: newIdea };
+      toast(`Your idea is not saved, and waits as a draft. ${message}`, { isError: true, button });
+    },
   });
   if (!dialog?.open) dialog = openDialog("New idea", "new-idea", composer.element);
   composer.activate(route.value.options.project);
-  if (typeof text === "string" && text) composer.append(text);
+}
+
+/**
+ * Opens the dialog, and adds something to its draft.
+ * @param {Addition} addition
+ */
+export function newIdeaWith(addition) {
+  newIdea();
+  return composer?.append(addition);
 }

@@ -6,6 +6,7 @@ import { asApiError, call, IS_READ_ONLY, IS_REMOTE, ignoreFailure } from "../../
 import { h, redraw } from "../../lib/dom.js";
 import { go } from "../../lib/route.js";
 import { coalesced } from "../../lib/tasks.js";
+import { gallery } from "../pictures/gallery.js";
 import { actionButtons, noteItems, properties, relatedIdeas, triageDetails } from "./details.js";
 import { Edits } from "./edits.js";
 import { historyItems } from "./history.js";
@@ -15,6 +16,7 @@ export class Ticket {
   edits = new Edits();
   #heading = h("h2");
   #standIn = h("div", { class: "stand-in" }, h("p", { class: "blank loading" }, "Loading…"));
+  #pictures = h("section", { class: "ticket-pictures" });
   #build = h("section");
   #properties = h("div");
   #triage = h("section");
@@ -41,6 +43,7 @@ export class Ticket {
       this.edits.fields.text,
       this.edits.clashes.text,
     ),
+    this.#pictures,
     this.#build,
     this.#properties,
     this.#triage,
@@ -77,6 +80,7 @@ export class Ticket {
         `#${idea.id}`,
         h("span", { class: "muted" }, `${state} `, time(idea.updated)),
       );
+      redraw(this.#pictures, gallery(idea));
       redraw(this.#build, buildLink(idea));
       redraw(this.#properties, properties(idea));
       redraw(this.#triage, triageDetails(idea));
@@ -104,8 +108,8 @@ export class Ticket {
 
   #forget() {
     const sections = [this.#properties, this.#triage, this.#backstory, this.#related, this.#plans];
-    for (const part of [...sections, this.#build, this.#notes, this.#history, this.#actions])
-      redraw(part);
+    const others = [this.#pictures, this.#build, this.#notes, this.#history, this.#actions];
+    for (const part of [...sections, ...others]) redraw(part);
     this.edits.forget();
   }
 

@@ -22,6 +22,7 @@ import { frame } from "../frame.js";
 import { LIVE_LANES, PARKED_LANES } from "../lanes.js";
 import { placedMark } from "../order.js";
 import { impactBars, sizeBadge, tagList, tick } from "../parts.js";
+import { pictureStrip } from "../pictures/gallery.js";
 import { cursor, dropHiddenFromSelection, targets } from "../selection.js";
 import { shown } from "../shown.js";
 import { waitingMark } from "../waiting.js";
@@ -29,6 +30,7 @@ import { waitingMark } from "../waiting.js";
 // In pixels. The virtual list does not measure cards, so these have to suit board.css.
 const CARD_HEIGHT = 82;
 const LINE_HEIGHT = 22;
+const PICTURES_HEIGHT = 62;
 const MAX_TAGS = 3;
 
 /** @type {Record<string, string>} */
@@ -48,7 +50,7 @@ const hasFooter = (card) => card.tags.length > 0 || card.notes > 0 || Boolean(op
 /** @param {Card} card */
 function heightOf(card) {
   const lines = [hasFooter(card), originalOf(card)].filter(Boolean).length;
-  return CARD_HEIGHT + lines * LINE_HEIGHT;
+  return CARD_HEIGHT + lines * LINE_HEIGHT + (card.pictures.length ? PICTURES_HEIGHT : 0);
 }
 
 /** @param {Card} card */
@@ -97,6 +99,7 @@ const LOOK = {
         sizeBadge(card.size),
       ),
       h("div", { class: "card-title", dir: "auto" }, card.title),
+      card.pictures.length > 0 && pictureStrip(card),
       hasFooter(card) && footer(card),
       originalOf(card) && h("div", { class: "card-line card-footer" }, duplicateMark(card)),
       tick(),

@@ -2,12 +2,13 @@
 
 import os
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from pydantic import TypeAdapter
 
 from ideamine.app import indexing
 from ideamine.app.context import App
+from ideamine.app.ideas.pictures import Upload
 from ideamine.app.operation import ListedIdea, Reply, operation
 from ideamine.base import activity
 from ideamine.base.caller import Caller
@@ -101,6 +102,7 @@ class DraftDetails:
 
     project: str | None = None
     """The folder of the project that was picked. Empty is no project, and None no choice yet."""
+    pictures: list[Upload] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

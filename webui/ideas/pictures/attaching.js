@@ -1,0 +1,99 @@
+/** Gives pasted and dropped pictures to the idea that they are aimed at, or to a new one. */
+
+/** @import { Target } from "../actions.js" */
+
+import { toast } from "../../components/toast.js";
+import { asApiError } from "../../lib/api.js";
+import { count } from "../../lib/format.js";
+import { route } from "../../lib/route.js";
+import { update } from "../actions.js";
+import { cardById } from "../archive.js";
+import { newIdeaWith } from "../composer/new-idea.js";
+import { hasFiles, pastedFiles, stayOnDrop } from "./sources.js";
+import { isFinal, isImage, objectionTo, Upload } from "./upload.js";
+
+/**
+ * Adds files to an idea as one change. Those that fail are named, and can be tried again.
+ * @param {Target} idea
+ * @param {File[]} files
+ */
+export async function attach(idea, files) {
+  toast(`Adding ${count(files.length, "picture")} to #${idea.id}…`, { stays: true });
+  const sent = [];
+  const problems = new Set(files.flatMap((file) => objectionTo(file) ?? []));
+  /** @type {File[]} */
+  const unsent = [];
+  for (const file of files.filter((each) => !objectionTo(each))) {
+    try {
+      sent.push(await Upload.of(file).send());
+    } catch (error) {
+      const failure = asApiError(error);
+      problems.add(isFinal(failure) ? failure.message : `Not added. ${failure.message}`);
+      if (!isFinal(failure)) unsent.push(file);
+    }
+  }
+  const lines = [...problems];
+  if (sent.length) {
+    const added = `Added ${count(sent.length, "picture")} to #${idea.id}`;
+    const isAdded = await update([idea], { attach: sent }, added);
+    if (!isAdded || !problems.size) return;
+    lines.unshift(added);
+  }
+  const retry = { label: "Try again", run: () => attach(idea, unsent) };
+  toast(lines.join("\n"), { isError: true, button: unsent.length ? retry : undefined });
+}
+
+/** @param {number | null} id */
+function liveCard(id) {
+  const card = cardById(id);
+  return card?.lane === "removed" ? undefined : card;
+}
+
+/**
+ * Returns the ticket, card or table row under a drag, and its idea.
+ * @param {DragEvent} event
+ */
+function aimOf({ target }) {
+  const element = target instanceof Element && target.closest(".ticket, .virtual > [id^=idea-]");
+  if (!element) return null;
+  const isTicket = element.matches(".ticket");
+  const card = liveCard(isTicket ? route.value.idea : Number(element.id.slice("idea-".length)));
+  return card ? { element, card } : null;
+}
+
+/** Listens for pictures anywhere in the dashboard. A dialog takes its own. */
+export function acceptPictures() {
+  const isBehindDialog = () => Boolean(document.querySelector("dialog[open]"));
+  // Other pages, such as the designs, have uses of their own for an image.
+  const isAmongIdeas = () => Boolean(document.querySelector(".view > .selection-bar"));
+  /** @param {Element} [element] */
+  function highlight(element) {
+    document.querySelector(".takes-picture")?.classList.remove("takes-picture");
+    element?.classList.add("takes-picture");
+  }
+
+  addEventListener("paste", (event) => {
+    const files = pastedFiles(event);
+    const card = liveCard(route.value.idea);
+    if (event.defaultPrevented || isBehindDialog() || !files.some(isImage)) return;
+    if (!card && !isAmongIdeas()) return;
+    event.preventDefault();
+    if (card) attach(card, files);
+    else newIdeaWith({ files });
+  });
+  addEventListener("dragover", (event) => {
+    const hasImage = hasFiles(event) && [...(event.dataTransfer?.items ?? [])].some(isImage);
+    highlight(hasImage ? aimOf(event)?.element : undefined);
+  });
+  addEventListener("dragleave", () => highlight());
+  addEventListener("drop", (event) => {
+    highlight();
+    const files = [...(event.dataTransfer?.files ?? [])];
+    const aim = aimOf(event);
+    // Other files are backlogs to import.
+    if (isBehindDialog() || !files.some(isImage)) return;
+    if (aim) attach(aim.card, files);
+    else if (isAmongIdeas()) newIdeaWith({ files });
+  });
+  stayOnDrop();
+}

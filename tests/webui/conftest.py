@@ -52,7 +52,8 @@ def context(browser, server):
 
     context.on("weberror", lambda error: faults.append(error.error))
     context.on("console", note_error)
-    context.on("request", lambda sent: sent.url.startswith(server.url) or faults.append(sent.url))
+    own = (server.url, f"blob:{server.url}")
+    context.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
     yield context
     context.close()
     assert faults == []

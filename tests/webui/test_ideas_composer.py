@@ -105,3 +105,58 @@ def test_tags_complete_and_similar_ideas_show_while_typing(visit, server):
     box.keyboard.press("Tab")
     expect(box.locator("textarea")).to_have_value("frost #greenhouse ")
     expect(box.locator(".similar")).to_contain_text("#4")
+
+
+def test_a_tag_completes_across_its_slash_and_a_colour_is_left_alone(visit, server):
+    server.call("update", id=14, tags=["billing/stripe", "billing/tax", "fff"])
+    box = visit(window="capture")
+    for typed in ("#billing/s", "#stri"):
+        box.keyboard.type(typed)
+        expect(box.get_by_role("option")).to_have_count(1)
+        box.keyboard.press("Tab")
+    expect(box.locator("textarea")).to_have_value("#billing/stripe #billing/stripe ")
+    box.keyboard.type("in #fff")
+    expect(box.get_by_role("option")).to_have_count(0)
+    box.keyboard.press("Enter")
+    expect(box.get_by_role("status")).to_contain_text("Saved #18 · in #fff")
+
+
+def test_a_draft_keeps_a_project_that_has_no_ideas_yet(visit, server, sandbox):
+    (orchard := sandbox.root / "orchard").mkdir()
+    server.call("remind", text="sow the beans tomorrow", caller={"folder": str(orchard)})
+    box = visit(window="capture")
+    box.keyboard.type("build a trellis @orch")
+    box.get_by_role("option", name="orchard").click()
+    wait_until(lambda: server.call("draft")["details"]["project"])
+    box.reload()
+    expect(box.locator(".composer-project")).to_have_text("orchard")
+    box.keyboard.press("Enter")
+    expect(box.get_by_role("status")).to_contain_text("Saved #18")
+    assert server.idea(18)["project"] == str(orchard)
+    wait_until(lambda: server.call("draft")["details"]["project"] is None)
+
+
+def test_each_bullet_and_each_waiting_capture_has_its_own_project(visit, server):
+    server.call("update", id=14, project="/somewhere/attic")
+    server.call("update", id=15, project="/somewhere/cellar")
+    box = visit(window="capture")
+    held = []
+    box.route("**/api/add", lambda route: held.append(route), times=1)
+    box.keyboard.type("a ladder due:someday @att")
+    box.get_by_role("option", name="attic").click()
+    box.keyboard.press("Enter")
+    box.keyboard.insert_text("- a broom\n- a lamp @cellar")
+    box.keyboard.press("Enter")
+    wait_until(lambda: box.title() and held)[0].continue_()
+    expect(box.get_by_role("status")).to_contain_text("Saved 2 ideas")
+    expect(box.get_by_role("status")).to_contain_text("No due date, since 'someday'")
+    projects = [server.idea(number)["project"] for number in (18, 19, 20)]
+    assert projects == ["/somewhere/attic", None, "/somewhere/cellar"]
+
+
+def test_the_dialog_hints_at_due_and_reports_an_unknown_project(visit):
+    page = visit()
+    page.keyboard.press("n")
+    expect(page.get_by_role("dialog").get_by_text("due:")).to_be_in_viewport()
+    page.keyboard.type("a new till @nowhere\n")
+    expect(page.locator(".toast")).to_contain_text("There is no project called nowhere.")

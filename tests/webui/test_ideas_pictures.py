@@ -114,6 +114,8 @@ def test_enter_does_not_wait_for_an_upload_and_a_failed_one_loses_nothing(visit,
 
 def test_a_card_and_a_ticket_take_pictures_and_the_ticket_opens_and_removes_them(visit, server):
     page = visit()
+    # The cards are built anew once the projects' names have come.
+    expect(page.get_by_role("link", name="garden-planner")).to_be_visible()
     assert hand_over(page.locator("#idea-16"), "drop", RED, CUT_OFF)
     expect(page.get_by_role("status")).to_contain_text("Added 1 picture to #16\ncut.png is damaged")
     expect_drawn(page.locator("#idea-16 img"), 1)

@@ -303,7 +303,9 @@ export class Composer {
     const choose = keyHint("arrowup arrowdown", "Choose");
     const canSearch = !(this.#area.value || IS_REMOTE);
     const lastHint = canSearch ? keyHint("?", "Search") : keyHint("shift+enter", "New line");
-    const marks = [keyHint("#", "Tag"), keyHint("@", "Project"), dueHint()];
+    // Beside a project there is no room for all.
+    const projectHint = !(chip && this.#area.value) && keyHint("@", "Project");
+    const marks = [keyHint("#", "Tag"), projectHint, dueHint()];
     const typing = isSearch ? [choose] : [...marks, lastHint];
     const hints = this.#completion.isOpen ? [choose, keyHint("tab", "Complete")] : typing;
     redraw(this.#submit, keyHint("enter", isSearch ? "Open" : "Save"));

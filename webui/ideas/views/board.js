@@ -47,30 +47,37 @@ const WHEN_EMPTY = {
 /** @param {Card} card */
 const hasFooter = (card) => card.tags.length > 0 || card.notes > 0 || Boolean(openDue(card));
 
+/**
+ * Returns whether a due date needs a line of its own, since the footer has no room beside tags.
+ * @param {Card} card
+ */
+const hasDueLine = (card) => card.tags.length > 0 && Boolean(openDue(card));
+
 /** @param {Card} card */
 function heightOf(card) {
-  const lines = [hasFooter(card), originalOf(card)].filter(Boolean).length;
+  const lines = [hasDueLine(card), hasFooter(card), originalOf(card)].filter(Boolean).length;
   return CARD_HEIGHT + lines * LINE_HEIGHT + (card.pictures.length ? PICTURES_HEIGHT : 0);
 }
 
-/** @param {Card} card */
+/**
+ * Builds the lines at a card's foot. `heightOf` has to count the same ones.
+ * @param {Card} card
+ */
 function footer(card) {
-  // A due date takes the room of two tags.
-  const tags = card.tags.slice(0, openDue(card) ? MAX_TAGS - 2 : MAX_TAGS);
-  return h(
-    "div",
-    { class: "card-line card-footer" },
-    dueMark(card),
-    tagList(tags),
-    card.tags.length > tags.length && `+${card.tags.length - tags.length}`,
-    card.notes > 0 &&
+  const line = { class: "card-line card-footer" };
+  const notes = { class: "card-notes", title: count(card.notes, "note") };
+  return [
+    hasDueLine(card) && h("div", line, dueMark(card)),
+    hasFooter(card) &&
       h(
-        "span",
-        { class: "card-notes", title: count(card.notes, "note") },
-        icon("note"),
-        number(card.notes),
+        "div",
+        line,
+        card.tags.length ? tagList(card.tags.slice(0, MAX_TAGS)) : dueMark(card),
+        card.tags.length > MAX_TAGS && `+${card.tags.length - MAX_TAGS}`,
+        card.notes > 0 && h("span", notes, icon("note"), number(card.notes)),
       ),
-  );
+    originalOf(card) && h("div", line, duplicateMark(card)),
+  ];
 }
 
 /** @type {import("../card-list.js").Look} */
@@ -100,8 +107,7 @@ const LOOK = {
       ),
       h("div", { class: "card-title", dir: "auto" }, card.title),
       card.pictures.length > 0 && pictureStrip(card),
-      hasFooter(card) && footer(card),
-      originalOf(card) && h("div", { class: "card-line card-footer" }, duplicateMark(card)),
+      footer(card),
       tick(),
     ),
 };

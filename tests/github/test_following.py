@@ -121,6 +121,17 @@ def test_an_offline_closing_is_reported_and_caught_up(machine, github, shop, pos
     assert (shop.states(), machine.call("status")["problems"]) == (["COMPLETED"], [])
 
 
+def test_an_answer_that_cannot_be_read_is_not_asked_for_again_at_once(
+    machine, github, shop, posted
+):
+    del shop.issues[1]["stateReason"]
+    machine.wait(minutes=2)
+    with pytest.raises(KeyError):
+        run_timer(machine)
+    assert schedule.due_repositories(machine.app) == []
+    assert "could not be read" in machine.call("status")["problems"][0]
+
+
 def test_github_wins_when_both_have_moved(machine, shop, imported):
     machine.call("update", ids=[1, 2], status="done")
     shop.close(1, "NOT_PLANNED")
@@ -162,6 +173,7 @@ def test_a_missing_right_is_said_once_and_a_weak_token_until_mended(
     assert "will stay open" in machine.call("update", id=5, status="done")["on_github"]
 
 
+@pytest.mark.slow
 def test_the_timer_asks_once_however_many_are_linked(machine, github, shop):
     run_timer(machine)
     assert github.requests == []
@@ -224,10 +236,11 @@ def test_two_machines_on_a_hub_do_each_thing_once(sandbox, github, shop, monkeyp
         shop.add("Receipts")
         laptop.call("import_github")
         desktop.call("import_github")
-        network.converge(laptop, desktop)
+        ideas = network.converge(laptop, desktop).values()
+        card, receipts = (idea["uid"] for idea in sorted(ideas, key=lambda idea: idea["title"]))
 
         # The desktop hears of the closing, and not that it was taken back.
-        laptop.call("update", id=1, status="done")
+        laptop.call("update", id=card, status="done")
         network.sync(laptop, desktop)
         network.fault = lambda: "lost"
         laptop.call("github_now")
@@ -239,9 +252,10 @@ def test_two_machines_on_a_hub_do_each_thing_once(sandbox, github, shop, monkeyp
         network.fault = lambda: None
         for machine in (desktop, laptop, desktop):
             machine.call("github_now")
-        ideas = network.converge(laptop, desktop)
-        assert (lanes(laptop), shop.states()) == (["inbox", "done"], ["OPEN", "COMPLETED"])
-        assert (github.requests.count("Change"), len(ideas[2]["notes"])) == (2, 1)
+        network.converge(laptop, desktop)
+        card, receipts = laptop.idea(card), laptop.idea(receipts)
+        assert (card["lane"], receipts["lane"], len(receipts["notes"])) == ("inbox", "done", 1)
+        assert (shop.states(), github.requests.count("Change")) == (["OPEN", "COMPLETED"], 2)
 
 
 @pytest.mark.slow

@@ -114,6 +114,7 @@ def test_priority_labels(impact, labels):
         ),
         (f"This depends on [#3]({ISSUES}/3).", ["#3"]),
         (f"Part of #1. Blocked on {ISSUES}/3#issuecomment-1", [f"{KEY}3"]),
+        ("Requires: #125 (the failure model)\nBlocks: nothing", ["#125"]),
         ("Depends on example/api#9", ["github.com/example/api#9"]),
         ("No longer blocked by #12, and it doesn't depend on #13.", []),
         ("- #5 depends on #6", []),

@@ -648,6 +648,12 @@ export type Operations = {
     };
     reply: LinkedRepositories;
   };
+  github_due: {
+    arguments: {
+      caller?: Caller;
+    };
+    reply: Reply;
+  };
   github_now: {
     arguments: {
       caller?: Caller;

@@ -1,12 +1,8 @@
 """Commands for GitHub issues. `import github` is with the other imports."""
 
-import time
-
 import click
 
-from ideamine.base.home import Home
 from ideamine.cli.shared import Api, shows_reply
-from ideamine.client import Client
 from ideamine.client.calls import Reply
 
 commands = click.Group()
@@ -58,9 +54,7 @@ def unfollow(api: Api, names: tuple[str, ...]) -> Reply:
 
 
 @github.command("due", hidden=True)
-def follow_what_is_due() -> None:
+@shows_reply
+def follow_what_is_due(api: Api) -> Reply:
     """Do what the app's timer does. A command starts this as it ends, if no app is running."""
-    from ideamine.app.github import schedule  # `app` would slow every other command.
-
-    with Client(Home.locate()) as client:
-        schedule.follow_while_due(client.app, time.sleep)
+    return api.github_due()

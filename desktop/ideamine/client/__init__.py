@@ -204,7 +204,7 @@ class Client:
             self._spawn("publish")
         if "sync" not in self._called_here and hub_client.is_due(app):
             self._spawn("sync", "now")
-        if github_schedule.needs_a_process(app):
+        if "github_due" not in self._called_here and github_schedule.needs_a_process(app):
             self._spawn("github", "due")
 
     def _spawn(self, *arguments: str) -> subprocess.Popen[bytes]:

@@ -318,6 +318,9 @@ class Operations(OperationsBase):
     @stub("github.repositories")
     def github(self) -> replies.LinkedRepositories: ...
 
+    @stub("github.repositories", runs="in_caller")
+    def github_due(self) -> Reply: ...
+
     @stub("github.repositories", runs="in_command")
     def github_now(self) -> replies.LinkedRepositories: ...
 

@@ -9,6 +9,7 @@ from ideamine.app.builds import closing_commits, outcomes, review, scheduler, st
 from ideamine.app.builds.review import ReviewReply
 from ideamine.app.builds.workspace import Workspace, holding
 from ideamine.app.context import App
+from ideamine.app.ideas import issue_remarks
 from ideamine.app.jobs import as_job
 from ideamine.app.operation import Id, operation
 from ideamine.base import git
@@ -44,6 +45,8 @@ def merge_build(
         scheduler.start_worker_if_due(app)  # Another build may have waited on this one.
         job = work.job
         message = f"Merged {job.branch} into {job.target}, and closed #{work.idea.number}."
+        if on_github := issue_remarks.after_move(app, [work.idea]):
+            message += f" {on_github}"
         return review.review_reply(work, message)
 
     return as_job(app, "merge", merge, wait=wait, started=ReviewReply())

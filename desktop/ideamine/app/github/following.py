@@ -116,11 +116,13 @@ def look(app: App, repositories: Sequence[Followed], *, is_thorough: bool) -> Ou
             key = followed.address.key
             own = [pair for pair in pairs if pair.link.address.repository.key == key]
             visit = _Visit(app, followed, own, is_thorough)
-            visit.run()
+            try:
+                visit.run()
+            finally:  # Also after a bug, or GitHub would be asked again without any pause.
+                _record(app, visit, position)
             outcome.events += visit.events
             if visit.problem:
                 outcome.problems.append(describe_problem(followed.address, visit.problem))
-            _record(app, visit, position)
     return outcome
 
 
@@ -163,6 +165,9 @@ class _Visit:
             self.problem = str(error)
         except OSError as error:
             self.problem = describe_os_error(error)
+        except Exception:
+            self.problem = "GitHub's answer could not be read."
+            raise
 
     def _exchange(self) -> None:
         with self._app.archive.read() as db:

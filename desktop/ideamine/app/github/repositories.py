@@ -1,10 +1,11 @@
 """The operations that show, start, stop and hasten the following of GitHub issues."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ideamine.app.context import App
-from ideamine.app.github import following
+from ideamine.app.github import following, schedule
 from ideamine.app.ideas import wording
 from ideamine.app.operation import Changed, Id, Reply, operation
 from ideamine.base.caller import Caller
@@ -58,6 +59,13 @@ def github_now(app: App, caller: Caller) -> LinkedRepositories:
     if outcome.problems:
         raise Unreachable("\n".join([*outcome.events, *outcome.problems]))
     return _overview(app, outcome.events)
+
+
+@operation(runs="in_caller", internal=True)
+def github_due(app: App, caller: Caller) -> Reply:
+    """Do what the app's timer does for GitHub, for a command that ran without the app."""
+    schedule.follow_while_due(app, time.sleep)
+    return Reply()
 
 
 @operation(runs="in_command")

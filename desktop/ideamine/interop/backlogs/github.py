@@ -13,7 +13,7 @@ from typing import Any
 from ideamine.base.clock import parse_foreign_time
 from ideamine.base.errors import InvalidInput
 from ideamine.base.github_addresses import IssueAddress
-from ideamine.base.text import count
+from ideamine.base.text import count, storable
 from ideamine.ideas import issue_links
 from ideamine.integrations.github.issues import state_of
 from ideamine.interop.backlogs import github_conventions
@@ -197,7 +197,7 @@ def _key(record: Record, address: IssueAddress | None) -> str:
         return address.key
     if number := _number(record):
         return f"#{number}"
-    return str(record.get("id") or record["title"])
+    return storable(str(record.get("id") or record["title"]))
 
 
 def _waiting_on(item: Item, more: Sequence[str]) -> Item:

@@ -32,8 +32,10 @@ _LISTED = rf"(?:issues? )?[\[*_]*{_REFERENCE}[\]*_]*(?: ?\([^()\n]*\))?"
 _IN_A_ROW = re.compile(rf"[ :*_]*{_LISTED}(?:(?:[ ,&+/]|and )+{_LISTED})*", re.IGNORECASE)
 _LIST_BELOW = re.compile(r"[ :*_]*\n\s*((?:[ \t]*(?:[-*+]|\d+\.|#(?=\d)).*\n?)+)")
 _LIST_ITEM = re.compile(rf"(?m)^[ \t]*(?:(?:[-*+]|\d+\.) +)?(?:\[[ xX]\] +)?({_LISTED})")
-_BLOCKED_BY = re.compile(r"(?i)\b(?:blocked[ -](?:by|on)|depend(?:s|ent)[ -](?:up)?on)")
-_BLOCKS = re.compile(r"(?im)^[ \t>*_#-]*(?:this (?:issue )?)?blocks\b")
+_BLOCKED_BY = re.compile(
+    r"(?i)\b(?:blocked[ -](?:by|on)|depend(?:s|ent)[ -](?:up)?on|dependencies|requires)"
+)
+_BLOCKS = re.compile(r"(?im)^[ \t>*_#-]*(?:this (?:issue )?)?block(?:s|ing)\b")
 # The start of a sentence that denies the blocking, or is about another issue's.
 _NOT_THIS_ISSUE = re.compile(r"(?i)(?:\b(?:not|no longer|never|was|previously)|n['’]t|#\d+)\b")
 # Code, the hints of a template, and what was struck out.
@@ -60,7 +62,7 @@ def size_of(labels: Sequence[str]) -> Size | None:
 
 
 def blockers_in(body: str, own: IssueAddress | None) -> list[str]:
-    """Returns the keys of the issues that a body names after "Blocked by" or "Depends on"."""
+    """Returns the keys of the issues that a body names after words such as "Blocked by"."""
     return list(_named_after(_BLOCKED_BY, body, own))
 
 

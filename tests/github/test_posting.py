@@ -1,6 +1,7 @@
 """An idea becomes an issue."""
 
 import pytest
+from PIL import Image
 
 from ideamine.base.errors import Conflict, Forbidden, Unreachable
 from tests.support.fake_secrets import letters
@@ -11,13 +12,15 @@ def test_only_the_masked_title_and_text_are_posted(sandbox, shop):
     first_line = f'--web $(touch ran) "Grüße" fails with the old deploy token {key} #ui #private'
     sandbox.run("add", "-", stdin=f"{first_line}\n@/etc/passwd {{owner}}")
     sandbox.run("note", "1", "Only for me")
+    Image.new("RGB", (8, 8)).save(sandbox.project / "screen.png")
+    sandbox.run("edit", "1", "--attach", "screen.png")
 
     preview = sandbox.run("issue", "1", "--dry-run").stdout
     assert "would be posted to example/shop, which anyone can read" in preview
     assert shop.issues == {}
     reply = sandbox.run("issue", "1").stdout
     assert f"{shop.url}/issues/1" in reply
-    assert "Secrets are masked.\n  Left out: 1 note." in reply
+    assert "Secrets are masked.\n  Left out: 1 note.\n  Left out: 1 picture" in reply
 
     (idea,) = sandbox.json("cat", "1")["ideas"]
     posted = shop.issues[1]

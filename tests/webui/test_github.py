@@ -18,7 +18,7 @@ def test_an_idea_is_posted_only_where_the_dialog_said(visit, github):
     plans = github.add_repository("example/plans")
     plans.is_private = True
     page = visit("idea/1")
-    page.get_by_role("button", name="Post as a GitHub issue").click()
+    page.get_by_role("button", name="Post as an issue").click()
     dialog = page.get_by_role("dialog", name="Post #1")
     expect(dialog).to_contain_text("example/shop is public")
     expect(dialog.locator("blockquote")).to_contain_text(MARKUP)
@@ -30,7 +30,7 @@ def test_an_idea_is_posted_only_where_the_dialog_said(visit, github):
         expect(dialog).to_contain_text(answer)
     assert "Change" not in github.requests
     dialog.get_by_role("button", name="Post").click()
-    expect(page.get_by_role("button", name="Post as a GitHub issue")).to_have_count(0)
+    expect(page.get_by_role("button", name="Post as an issue")).to_have_count(0)
     assert (len(github.shop.issues), len(plans.issues)) == (0, 1)
 
     page.get_by_role("button", name="Done", exact=True).click()

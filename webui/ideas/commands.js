@@ -41,7 +41,7 @@ export const isClosed = (idea) => ["done", "skip", "dropped"].includes(idea.lane
 
 /** @param {{lane: string}} idea */
 export const canBePosted = ({ lane }) =>
-  !IS_REMOTE && !["done", "dropped", "removed"].includes(lane);
+  !IS_REMOTE && !IS_READ_ONLY && !["done", "dropped", "removed"].includes(lane);
 
 /** @param {{id: number, uid: string}} idea */
 export const askToPost = async (idea) => (await import("./github.js")).askToPost(idea);

@@ -38,7 +38,8 @@ export function askToPost(idea) {
   );
   field.addEventListener("input", () => show(null));
   field.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && !isComposing(event)) proceed();
+    // The Enter that chose this in the palette may still be held.
+    if (event.key === "Enter" && !event.repeat && !isComposing(event)) proceed();
   });
   proceed();
 

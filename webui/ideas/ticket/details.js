@@ -111,6 +111,12 @@ export function properties(idea) {
     IS_READ_ONLY || isClosed(idea) ? [] : entry("Waits", waits(idea)),
     duplicateEntry(idea),
     sourceEntry(idea),
+    canBePosted(idea) && !(idea.github && idea.source_link)
+      ? entry(
+          "GitHub",
+          button("Post as an issue", () => askToPost(idea), { icon: "issue", class: "ghost" }),
+        )
+      : [],
   );
   return h(
     "fieldset",
@@ -284,11 +290,7 @@ export function actionButtons(idea) {
     return [button("Restore", () => restore(ideas), primary), gap, purge];
   /** @param {string} label @param {Lane} lane */
   const mover = (label, lane, look = {}) => button(label, () => move(ideas, lane), look);
-  const posting =
-    canBePosted(idea) &&
-    !idea.github &&
-    iconButton("issue", "Post as a GitHub issue…", () => askToPost(idea));
-  const removal = [gap, posting, iconButton("removed", "Remove", () => remove(ideas)), purge];
+  const removal = [gap, iconButton("removed", "Remove", () => remove(ideas)), purge];
   if (isClosed(idea)) return [button("Reopen", () => reopen(ideas), primary), ...removal];
   const steps =
     idea.lane === "doing"

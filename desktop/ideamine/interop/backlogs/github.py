@@ -82,7 +82,7 @@ def read_output(text: str) -> Backlog | None:
 def read(records: Sequence[Record]) -> Backlog:
     """Converts issues. Raises InvalidInput if they have no titles."""
     issues = [record for record in records if not _is_pull_request(record)]
-    if any(not isinstance(record.get("title"), str) for record in issues):
+    if issues and not any("title" in record for record in issues):
         raise InvalidInput(f"These issues lack their titles. Save them with `{LIST_COMMAND}`.")
     # A comment's address shows the repository of the whole list, unless that spans several.
     addresses = [_address(record) for record in issues]
@@ -165,7 +165,7 @@ def _item(record: Record, address: IssueAddress | None) -> Item:
     blocked_by = _related(record.get("blockedBy"), address)
     return Item(
         key=_key(record, address),
-        title=record["title"],
+        title=_text(record.get("title")),
         body=body.strip(),
         state="inbox" if state == "open" else state,
         labels=labels,
@@ -197,7 +197,7 @@ def _key(record: Record, address: IssueAddress | None) -> str:
         return address.key
     if number := _number(record):
         return f"#{number}"
-    return storable(str(record.get("id") or record["title"]))
+    return storable(str(record.get("id") or record.get("title")))
 
 
 def _waiting_on(item: Item, more: Sequence[str]) -> Item:

@@ -2,9 +2,12 @@
 
 // `ideamine install` puts the hook's command here.
 const HOOK = [];
-const OURS = /^\s*(<pasted_content[^>]*>\s*)?\/(ideamine:)?ideas?\b/;
+const OURS = /^\s*(<pasted_content[^>]*>\s*)?(\[Image #\d+\]\s*)*\/(ideamine:)?ideas?\b/;
 
 export const register = (on) => {
+  // A command of a mod is not given its images. The hook takes those that were stored since this.
+  let lastSent = Date.now();
+
   on("session.start", async ($, event, next) => {
     await $.command.register({
       name: "jot",
@@ -21,6 +24,7 @@ export const register = (on) => {
       session_id: await $.session.id(),
       cwd: await $.session.cwd(),
       prompt: `/idea ${event.args}`,
+      pasted_after: lastSent / 1000,
     });
     // biome-ignore lint/suspicious/noTemplateCurlyInString: Claude Code's own placeholder
     const command = HOOK.map((word) => word.replace("${CLAUDE_PLUGIN_ROOT}", () => $.plugin.root));
@@ -28,6 +32,7 @@ export const register = (on) => {
       .run(command, { stdin })
       .then(({ stdout }) => JSON.parse(stdout).reason)
       .catch(() => null);
+    lastSent = Date.now();
     const failure = `Not saved. Run \`ideamine doctor\`. Your idea was: ${event.args}`;
     for (const line of (reply ?? failure).split("\n")) $.ui.log(line);
     // Any text that is returned would reach the model.
@@ -37,6 +42,7 @@ export const register = (on) => {
   // Once any mod is loaded, Claude Code puts a command that our hook answered back in the input.
   on("prompt.submit", async ($, event, next) => {
     const result = await next(event);
+    lastSent = Date.now();
     const clear = async (tries) => {
       const { text } = await $.prompt.read();
       const isPutBack = text.trim() === event.text.trim() || text.includes("[Pasted text #");

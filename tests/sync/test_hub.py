@@ -130,9 +130,9 @@ def test_a_token_reaches_ideas_prompts_and_memstate_and_nothing_else(sandbox, se
         if as_device(server, token, f"/api/{name}", x=1).status_code != 403
     }
     assert reached == set(
-        """add add_picture cards cat claim claim_idea db exchange find groups hub list_prompts ls matches
-        memstate merge next ops prompts related rm similar suggestions ticket timeline undo
-        update""".split()
+        """add add_picture cards cat claim claim_idea db exchange find groups hub list_prompts
+        ls matches memstate merge missing_pictures next ops picture_part prompts put_picture_part
+        related rm similar suggestions ticket timeline undo update""".split()
     )
     for path in ("/hook", "/mcp", "/v1/embeddings"):
         assert as_device(server, token, path).status_code == 403

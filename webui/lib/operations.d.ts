@@ -25,6 +25,7 @@ export type Operations = {
       split?: boolean;
       once?: boolean;
       attachments?: Array<Upload | string>;
+      pasted?: string[];
       caller?: Caller;
     };
     reply: CaptureReply;
@@ -995,6 +996,12 @@ export type Operations = {
     };
     reply: JobReply;
   };
+  missing_pictures: {
+    arguments: {
+      caller?: Caller;
+    };
+    reply: MissingPictures;
+  };
   monitor: {
     arguments: {
       subject: string;
@@ -1104,6 +1111,14 @@ export type Operations = {
     };
     reply: Reply;
   };
+  picture_part: {
+    arguments: {
+      id: string;
+      offset?: number;
+      caller?: Caller;
+    };
+    reply: PicturePart;
+  };
   plan_build: {
     arguments: {
       id?: number | string | null;
@@ -1163,6 +1178,16 @@ export type Operations = {
       caller?: Caller;
     };
     reply: Publication;
+  };
+  put_picture_part: {
+    arguments: {
+      id: string;
+      size: number;
+      offset: number;
+      data: string;
+      caller?: Caller;
+    };
+    reply: StoredPart;
   };
   quit: {
     arguments: {
@@ -1605,6 +1630,7 @@ export type Operations = {
       attach?: Array<Upload | string>;
       detach?: string[];
       not_a_duplicate?: boolean;
+      pasted?: string[];
       base?: Record<string, unknown> | null;
       note_a_clash?: boolean;
       caller?: Caller;
@@ -1774,6 +1800,7 @@ export type BuildReply = {
   model: string | null;
   folder: string | null;
   instructions: string | null;
+  pictures: string[];
 };
 
 export type BuildReport = {
@@ -2663,6 +2690,11 @@ export type Mirror = {
   problem: string | null;
 };
 
+export type MissingPictures = {
+  message: string;
+  missing: Record<string, number>;
+};
+
 export type ModelBuildStats = {
   model: string;
   builds: number;
@@ -2836,6 +2868,12 @@ export type Picture = {
   bytes: number;
   width: number;
   height: number;
+};
+
+export type PicturePart = {
+  message: string;
+  data: string;
+  size: number;
 };
 
 export type PlacementRecord = {
@@ -3281,6 +3319,11 @@ export type StepState = {
   title: string;
   model: string | null;
   is_under_way: boolean;
+};
+
+export type StoredPart = {
+  message: string;
+  received: number;
 };
 
 export type Subject = {

@@ -13,7 +13,7 @@ from filelock import FileLock
 from ideamine.app import indexing, privacy
 from ideamine.app.builds import closing_commits, reports
 from ideamine.app.context import App
-from ideamine.app.ideas import capture, wording
+from ideamine.app.ideas import capture, picture_upkeep, wording
 from ideamine.app.memory import chat_traces, entry_store, memory_store, project_notes
 from ideamine.app.sync import hub_client
 from ideamine.app.upgrade import memory
@@ -121,7 +121,7 @@ def refresh_copy(app: App, *, purging: bool = False) -> bool:
 
 
 def scrub(app: App) -> None:
-    """After a purge, removes the purged text from every file but the backups."""
+    """After a purge, removes the purged text and pictures from every file but the backups."""
     with app.archive.read() as db:
         if not meta.read(db, changes.SCRUB_DUE):
             return
@@ -149,6 +149,7 @@ def _scrub_files(app: App) -> None:
             indexing.refresh_memory(app)
         app.recall_index.scrub()
 
+    picture_upkeep.delete_purged(app)
     _clean_up_builds(app)
 
     # The results of jobs and the log of tool calls may quote the text too.
@@ -188,6 +189,7 @@ def _delete_expired(app: App) -> None:
 
     if after.time > before.time:
         _purge_removed_ideas(app, after.time)
+        picture_upkeep.delete_unused(app, after.time)
         _forget_old_chats(app, after.time)
         _clean_up_builds(app, after.time)
         backups.rotate_daily(app.home, app.clock())

@@ -12,7 +12,7 @@ from ideamine.builds.jobs import BuildJob
 
 @dataclass(frozen=True)
 class BuildFiles:
-    """The paths of one build. The model can reach only `worktree` and `scratch`."""
+    """The paths of one build. The model can reach only `worktree`, `scratch` and `pictures`."""
 
     folder: Path
 
@@ -27,6 +27,11 @@ class BuildFiles:
     @property
     def scratch(self) -> Path:
         return self.folder / "scratch"
+
+    @property
+    def pictures(self) -> Path:
+        """Copies of the idea's pictures. In the worktree, they could end up in a commit."""
+        return self.folder / "pictures"
 
     @property
     def agent(self) -> Path:

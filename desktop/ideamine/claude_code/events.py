@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +14,7 @@ from ideamine.base.home import Home
 from ideamine.base.ownership import owner_is_alive
 from ideamine.base.text import parse_json, printable
 from ideamine.claude_code import slash
-from ideamine.claude_code.hook_script import block, slash_command
+from ideamine.claude_code.hook_script import block, pasted_files, slash_command
 from ideamine.client.calls import Call
 from ideamine.client.operations import Operations
 
@@ -72,7 +72,10 @@ def answer(
         match event.get("hook_event_name", "UserPromptSubmit"):
             case "UserPromptSubmit" if prompt:
                 activity.record(home, "hook", caller.folder or "")
-                return _on_prompt(api, home, prompt, has_context=has_context, can_inject=can_inject)
+                pasted = pasted_files(event)
+                return _on_prompt(
+                    api, home, prompt, pasted, has_context=has_context, can_inject=can_inject
+                )
             case "SessionStart" if has_context and can_inject:
                 compacted = event.get("source") == "compact"
                 reply = api.chat_started(transcript=transcript, compacted=compacted)
@@ -90,12 +93,18 @@ def _text_field(event: Mapping[str, object], key: str) -> str | None:
 
 
 def _on_prompt(
-    api: Operations, home: Home, prompt: str, *, has_context: bool, can_inject: bool
+    api: Operations,
+    home: Home,
+    prompt: str,
+    pasted: Sequence[str],
+    *,
+    has_context: bool,
+    can_inject: bool,
 ) -> Answer | None:
     """Answers a slash command of ours. Any other prompt is logged and may get context."""
     command = slash_command(prompt)
     if command:
-        command_answer = _answer_command(api, *command)
+        command_answer = _answer_command(api, *command, pasted)
         if command_answer:
             return command_answer
     if home.settings.is_on("prompt_log"):
@@ -135,10 +144,10 @@ def _event_output(event_name: str, fields: dict[str, str]) -> dict[str, object]:
     return {"hookSpecificOutput": {"hookEventName": event_name, **fields}}
 
 
-def _answer_command(api: Operations, name: str, text: str) -> Answer | None:
+def _answer_command(api: Operations, name: str, text: str, pasted: Sequence[str]) -> Answer | None:
     """Runs a slash command. Returns None for one that the model should get."""
     try:
-        request = slash.parse_command(name, text)
+        request = slash.parse_command(name, text, pasted=pasted)
         if not request:
             return None
         return _block_prompt(request(api)["message"], is_saved_idea=name == "idea")

@@ -29,6 +29,9 @@ _COMMAND_SECONDS = 3.0
 _FALLBACK_SECONDS = 12.0
 # Only this much of a JSON value is looked at, since a prompt can be very long.
 _PEEK_BYTES = 200
+# Claude Code stores an ordinary prompt's images anew as it is sent. An older file may be of
+# another paste.
+_MAX_IMAGE_AGE_SECONDS = 10
 
 
 def run() -> None:
@@ -55,6 +58,8 @@ def _answer() -> None:
     # The payload is searched as bytes, since importing json would double this script's time.
     event = _peek_string(b"hook_event_name", payload)
     may_be_command = b"/idea" in payload.partition(b'"prompt":')[2][:_PEEK_BYTES].lower()
+    if may_be_command and b"[Image #" in payload:
+        payload = _with_stored_images(payload)
     # What these events inject cannot wait for the next prompt.
     is_urgent = event == b"PreToolUse"
     if event == b"SessionStart":
@@ -83,6 +88,42 @@ def _peek_string(key: bytes, payload: bytes) -> bytes:
     """Returns the string after `"key":` in JSON. It must be short and have no escapes."""
     after_key = payload.partition(b'"%s":' % key)[2][:_PEEK_BYTES]
     return after_key.lstrip(b' "').partition(b'"')[0]
+
+
+def _with_stored_images(payload: bytes) -> bytes:
+    """Adds the files of a prompt's images if Claude Code has not named them, as for `/jot`."""
+    import json
+    import re
+    import time
+
+    try:
+        event = json.loads(payload.decode("utf-8-sig", "replace"))
+        if event.get("attachments"):
+            return payload
+        numbers = sorted(set(map(int, re.findall(r"\[Image #(\d{1,9})\]", event["prompt"]))))
+        # `/jot` says when the last prompt was sent, since its images are stored only when pasted.
+        since = event.get("pasted_after") or time.time() - _MAX_IMAGE_AGE_SECONDS
+        files = [_stored_image(event["session_id"], number, since) for number in numbers]
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return payload
+    if not any(files):
+        return payload
+    return json.dumps(event | {"attachments": [{"file_path": file} for file in files]}).encode()
+
+
+def _stored_image(session: str, number: int, since: float) -> str:
+    """Returns the file that Claude Code has written for a chat's image after `since`, or ""."""
+    import glob
+    import os
+    import tempfile
+
+    account = "claude*" if sys.platform == "win32" else f"claude-{os.getuid()}"
+    for root in filter(None, [os.environ.get("CLAUDE_CODE_TMPDIR"), tempfile.gettempdir(), "/tmp"]):
+        chat = os.path.join(glob.escape(root), account, "*", glob.escape(session))
+        for file in glob.glob(os.path.join(chat, "images", f"{number}.*")):
+            if os.path.getmtime(file) > since:
+                return file
+    return ""
 
 
 def _record_session(state: str, session: bytes) -> None:
@@ -167,7 +208,7 @@ def _answer_command(home: str, fallback: list[str], payload: bytes, change_id: s
         return None
     name, text = command
 
-    if name != "idea" or not text.strip():
+    if name != "idea" or not (text.strip() or pasted_files(event)):
         output = _run_fallback(fallback, home, payload, change_id)
         is_question = name == "ideas" and text.strip()  # That one is for the model anyway.
         if output is not None or is_question:
@@ -179,7 +220,7 @@ def _answer_command(home: str, fallback: list[str], payload: bytes, change_id: s
 
     # The idea goes to the spool first, so that it is kept even if the fallback cannot run.
     try:
-        _spool(home, change_id, text, event.get("cwd"), event.get("session_id"))
+        _spool(home, change_id, text, event)
         last_resort = (
             "💡 Your idea is kept, and will be added when ideamine next runs. "
             "If you see this again, run `ideamine doctor`."
@@ -189,7 +230,7 @@ def _answer_command(home: str, fallback: list[str], payload: bytes, change_id: s
     return _run_fallback(fallback, home, payload, change_id) or block(last_resort)
 
 
-def _spool(home: str, change_id: str, text: str, folder: object, session: object) -> None:
+def _spool(home: str, change_id: str, text: str, event: dict[str, object]) -> None:
     """Writes a capture durably to the spool, from which the next ideamine process adds it."""
     import json
     import os
@@ -200,8 +241,9 @@ def _spool(home: str, change_id: str, text: str, folder: object, session: object
         "text": text,
         "at": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
         "source": "hook",
-        "folder": _string_or_none(folder),
-        "session": _string_or_none(session),
+        "folder": _string_or_none(event.get("cwd")),
+        "session": _string_or_none(event.get("session_id")),
+        "pasted": pasted_files(event),
     }
     spool = os.path.join(home, "spool")
     os.makedirs(home, 0o700, exist_ok=True)
@@ -291,10 +333,25 @@ def slash_command(prompt: str) -> tuple[str, str] | None:
 
     # Claude Code wraps a long paste in this tag.
     typed = re.sub(r'\n?</?pasted_content id="[^"]*">', "", prompt)
-    match = re.match(r"\s*/(?:ideamine:)?(ideas?|ideas-[a-z]+)(?:\s|$)", typed, re.IGNORECASE)
+    # An image may be pasted before the command is typed, or right after its name.
+    images = r"\s*((?:\[Image #\d+\]\s*)*)"
+    command = r"/(?:ideamine:)?(ideas?|ideas-[a-z]+)(?:\s|$|(?=\[Image #))"
+    match = re.match(images + command, typed, re.IGNORECASE)
     if not match:
         return None
-    return match[1].lower(), typed[match.end() :]
+    text = typed[match.end() :]
+    if match[1]:
+        text = f"{text.rstrip()}\n{match[1].strip()}"
+    return match[2].lower(), text
+
+
+def pasted_files(event: dict[str, object]) -> list[str]:
+    """Returns the paths of what was pasted into a prompt, in order. An unknown one is empty."""
+    attachments = event.get("attachments")
+    if not isinstance(attachments, list):
+        return []
+    records = (record for record in attachments if isinstance(record, dict))
+    return [_string_or_none(record.get("file_path")) or "" for record in records]
 
 
 def block(reply: str) -> bytes:

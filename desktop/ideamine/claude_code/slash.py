@@ -1,12 +1,13 @@
 """Turns the slash commands that need no model into calls of operations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import split_numbers_and_note
 from ideamine.claude_code import slash_edit
 from ideamine.client.calls import Reply
 from ideamine.client.operations import Operations
+from ideamine.ideas.pasted import image_numbers, without_placeholders
 
 Request = Callable[[Operations], Reply]
 """A parsed command, ready to run."""
@@ -14,6 +15,14 @@ Request = Callable[[Operations], Reply]
 DEFAULT_SNOOZE = "2 weeks"
 # A chat is no place for ten thousand rows.
 _MAX_ROWS = 30
+_COMMANDS_WITH_PICTURES = (
+    "idea",
+    "ideas-note",
+    "ideas-edit",
+    "ideas-done",
+    "ideas-drop",
+    "ideas-reopen",
+)
 _USAGE = {
     "idea": (
         "TEXT saves an idea. A list saves one for each bullet. #words are tags, @name is the "
@@ -42,14 +51,19 @@ _USAGE = {
 }
 
 
-def parse_command(name: str, text: str, *, missed: bool = False) -> Request | None:
+def parse_command(
+    name: str, text: str, *, missed: bool = False, pasted: Sequence[str] = ()
+) -> Request | None:
     """Parses `/name text`. Returns None for a command that the model should get.
 
     `missed` means that the model runs this because no hook answered, though one may have saved.
+    `pasted` has the files of the images that were pasted into the prompt.
     """
+    if name not in _COMMANDS_WITH_PICTURES and (numbers := image_numbers(text)):
+        return _without_images(name, without_placeholders(text, numbers))
     # Keywords and ids count in any case and with commas between. The user's own text stays as is.
     keywords = text.lower().replace(",", " ").split()
-    request = _parse_idea_command(name, text, keywords, missed)
+    request = _parse_idea_command(name, text, keywords, missed, pasted)
     if not request:
         request = _parse_other_command(name, text, keywords)
     if not request and name in _USAGE:
@@ -57,12 +71,22 @@ def parse_command(name: str, text: str, *, missed: bool = False) -> Request | No
     return request
 
 
-def _parse_idea_command(name: str, text: str, keywords: list[str], missed: bool) -> Request | None:
+def _without_images(name: str, text: str) -> Request | None:
+    """Parses a command that has no use for the images in its prompt, and makes it say so."""
+    request = parse_command(name, text) if name != "ideas" else None
+    if not request:
+        return None
+    return lambda api: Reply(message=f"{request(api)['message']}\nThe pasted image was not kept.")
+
+
+def _parse_idea_command(
+    name: str, text: str, keywords: list[str], missed: bool, pasted: Sequence[str]
+) -> Request | None:
     words = text.split()
     lane = _parse_lane(keywords)
     match name:
-        case "idea" if words:
-            return lambda api: api.add(text=text, once=missed)
+        case "idea" if words or pasted:
+            return lambda api: api.add(text=text, once=missed, pasted=pasted)
         case "ideas" if not words:  # With words it is a question for the model.
             return lambda api: api.ls(limit=_MAX_ROWS)
         case "ideas-ls" if lane:
@@ -75,13 +99,16 @@ def _parse_idea_command(name: str, text: str, keywords: list[str], missed: bool)
             ids, note_words = split_numbers_and_note(words)
             # Cut from the text, so that the note keeps its line breaks.
             note = text.split(maxsplit=1)[1] if note_words else None
-            return lambda api: api.update(ids=ids, status=name.removeprefix("ideas-"), note=note)
+            status = name.removeprefix("ideas-")
+            return lambda api: api.update(ids=ids, status=status, note=note, pasted=pasted)
         case "ideas-note" if len(words) > 1:
             number, remark = text.split(maxsplit=1)
-            return lambda api: api.update(id=number.rstrip(":,"), note=remark)
+            return lambda api: api.update(id=number.rstrip(":,"), note=remark, pasted=pasted)
         case "ideas-edit" if len(words) > 1:
             arguments = slash_edit.parse(text)
-            return lambda api: api.update(**arguments)
+            return lambda api: api.update(**arguments, pasted=pasted)
+        case "ideas-note" | "ideas-edit" if words and pasted:
+            return lambda api: api.update(id=words[0], pasted=pasted)
         case "ideas-find" if words:
             return lambda api: api.find(query=text.strip(), limit=_MAX_ROWS)
         case "ideas-build":

@@ -5,17 +5,18 @@ from typing import Any
 
 from ideamine.base.clock import local_day, now
 from ideamine.base.errors import InvalidInput
-from ideamine.ideas import drafts
+from ideamine.ideas import drafts, pasted
 
 USAGE = (
     "NUMBER [NEW TEXT] [--title TITLE] [--tags A,B] [--project NAME] [--lane LANE] [--impact 1-5] "
-    "[--size xs-xl] [--due WHEN] [--top] [--before NUMBER] [--after NUMBER]"
+    "[--size xs-xl] [--due WHEN] [--top] [--before NUMBER] [--after NUMBER] "
+    "[--attach FILE] [--detach PICTURE]"
 )
 
 # By option, the argument of `update` that takes its value.
 _ARGUMENTS = {
     **{name: name for name in ("text", "title", "tags", "project", "impact", "size")},
-    **{name: name for name in ("due", "before", "after")},
+    **{name: name for name in ("due", "before", "after", "attach", "detach")},
     "lane": "status",
 }
 _FLAGS = {"top": True, "no-top": False}
@@ -27,15 +28,23 @@ _QUOTED = re.compile(r"""(["'])(.*)\1|“(.*)”""", re.DOTALL)
 def parse(typed: str) -> dict[str, Any]:
     """Returns the arguments of `update`. An option's value reaches up to the next option."""
     number, rest = typed.split(maxsplit=1)
+    placeholders = pasted.placeholders(rest)
+    if pasted.lacks_pasted_text(rest):
+        raise InvalidInput("Claude Code passed on only the placeholder of your paste. Paste again.")
+    rest = pasted.without_placeholders(rest, pasted.image_numbers(rest))
     # Quotes keep a text whole that mentions an option.
     text, *options = [rest] if _unquote(rest) != rest.strip() else _OPTION.split(rest)
-    arguments = {"id": number.rstrip(":,"), **_parse_text(text.strip())}
+    arguments: dict[str, Any] = {"id": number.rstrip(":,"), **_parse_text(text.strip())}
+    if placeholders:  # `update` makes no note of them, and says if their images were not kept.
+        arguments["note"] = " ".join(placeholders)
     for name, value in zip(options[::2], options[1::2], strict=True):
         if bool(value.strip()) == (name in _FLAGS):
             need = "takes no value" if name in _FLAGS else "needs a value"
             raise InvalidInput(f"--{name} {need}. If it is part of the text, put that in quotes.")
         if name in _FLAGS:
             arguments["top"] = _FLAGS[name]
+        elif name in ("attach", "detach"):
+            arguments[name] = [*arguments.get(name, ()), _unquote(value)]
         elif name == "tags":
             arguments["tags"] = _unquote(value).replace(",", " ").split()
         else:

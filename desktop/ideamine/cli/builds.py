@@ -119,7 +119,9 @@ def _build_in_this_terminal(number: str | None, session: str, *, is_our_window: 
         assert plan["folder"] is not None
         prompt = f"Build idea {plan['idea']['id']}."
         arguments = ["--session-id", session, "--model", plan["model"], prompt]
-        terminal.run_claude(home, plan["folder"], arguments, plan["instructions"] or "")
+        terminal.run_claude(
+            home, plan["folder"], arguments, plan["instructions"] or "", plan["pictures"]
+        )
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from pathlib import Path
 import click
 
 from ideamine.base.errors import IdeamineError, InvalidInput
-from ideamine.base.files import delete_file
+from ideamine.base.files import delete_file, write_json
 from ideamine.base.home import Home
 from ideamine.base.text import decode_text, printable
 from ideamine.integrations.rclone import Rclone
@@ -27,8 +27,17 @@ def require_claude(home: Home) -> None:
     ClaudeCli(home.settings).program()
 
 
-def run_claude(home: Home, folder: str, arguments: Sequence[str], instructions: str = "") -> None:
-    """Runs Claude Code in `folder` until it exits, with `instructions` in its system prompt."""
+def run_claude(
+    home: Home,
+    folder: str,
+    arguments: Sequence[str],
+    instructions: str = "",
+    pictures: Sequence[str] = (),
+) -> None:
+    """Runs Claude Code in `folder` until it exits, with `instructions` in its system prompt.
+
+    It may read the files in `pictures` without asking.
+    """
     claude = ClaudeCli(home.settings)
     program = claude.program()
     with tempfile.TemporaryDirectory(prefix="ideamine-") as scratch:
@@ -38,7 +47,18 @@ def run_claude(home: Home, folder: str, arguments: Sequence[str], instructions: 
         command = [program]
         if instructions:
             command += ["--append-system-prompt-file", str(file)]
+        if pictures:
+            settings = Path(scratch, "settings.json")
+            write_json(settings, {"permissions": {"allow": list(map(_read_rule, pictures))}})
+            command += ["--settings", str(settings)]
         subprocess.call([*command, *arguments], cwd=folder, env=claude.environment(program))
+
+
+def _read_rule(file: str) -> str:
+    """Returns Claude Code's rule for reading one file. It writes `C:\\x` as `//c/x`."""
+    path = Path(file)
+    drive = path.drive.removesuffix(":").lower()
+    return f"Read(//{'/'.join(filter(None, [drive, *path.parts[1:]]))})"
 
 
 def run_in(folder: Path, command: Sequence[str], environment: Mapping[str, str]) -> None:

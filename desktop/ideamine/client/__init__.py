@@ -189,7 +189,7 @@ class Client:
         from ideamine.app.github import schedule as github_schedule
         from ideamine.app.memory import chat_import
         from ideamine.app.publishing import publisher
-        from ideamine.app.sync import hub_client
+        from ideamine.app.sync import hub_client, picture_transfer
 
         upkeep.run_deferred_work(app)
         is_writable = app.archive.is_open and not app.archive.is_a_copy
@@ -202,7 +202,9 @@ class Client:
         # Each in a process of its own, since a server may be slow.
         if "publish" not in self._called_here and publisher.is_due(app):
             self._spawn("publish")
-        if "sync" not in self._called_here and hub_client.is_due(app):
+        if "sync" not in self._called_here and (
+            hub_client.is_due(app) or picture_transfer.is_due(app)
+        ):
             self._spawn("sync", "now")
         if "github_due" not in self._called_here and github_schedule.needs_a_process(app):
             self._spawn("github", "due")

@@ -342,6 +342,7 @@ class Operations(OperationsBase):
         split: bool = ...,
         once: bool = ...,
         attachments: Sequence[replies.UploadInput | str] = ...,
+        pasted: Sequence[str] = ...,
     ) -> replies.CaptureReply: ...
 
     @stub("ideas.capture_box")
@@ -481,6 +482,7 @@ class Operations(OperationsBase):
         attach: Sequence[replies.UploadInput | str] = ...,
         detach: Sequence[str] = ...,
         not_a_duplicate: bool = ...,
+        pasted: Sequence[str] = ...,
         base: Mapping[str, Any] | None = ...,
         note_a_clash: bool = ...,
     ) -> replies.Updated: ...
@@ -927,6 +929,17 @@ class Operations(OperationsBase):
 
     @stub("sync.hub", runs="in_command")
     def tokens(self, *, new: str | None = ..., revoke: str | None = ...) -> replies.DeviceList: ...
+
+    @stub("sync.hub_pictures")
+    def missing_pictures(self) -> replies.MissingPictures: ...
+
+    @stub("sync.hub_pictures")
+    def picture_part(self, *, id: str, offset: int = ...) -> replies.PicturePart: ...
+
+    @stub("sync.hub_pictures")
+    def put_picture_part(
+        self, *, id: str, size: int, offset: int, data: str
+    ) -> replies.StoredPart: ...
 
     @stub("sync.join", runs="in_command")
     def sync(

@@ -109,6 +109,7 @@ class BuildReply(Reply):
     model: str | None
     folder: str | None
     instructions: str | None
+    pictures: list[str]
 
 
 class BuildReport(TypedDict):
@@ -957,6 +958,10 @@ class Mirror(Reply):
     problem: str | None
 
 
+class MissingPictures(Reply):
+    missing: dict[str, int]
+
+
 class ModelBuildStats(TypedDict):
     model: str
     builds: int
@@ -1118,6 +1123,11 @@ class Picture(TypedDict):
     bytes: int
     width: int
     height: int
+
+
+class PicturePart(Reply):
+    data: str
+    size: int
 
 
 class PlacementRecord(TypedDict):
@@ -1524,6 +1534,10 @@ class StepState(TypedDict):
     title: str
     model: str | None
     is_under_way: bool
+
+
+class StoredPart(Reply):
+    received: int
 
 
 class Subject(TypedDict):

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from ideamine.base.caller import USER
 from ideamine.ideas import claims, parsing, table
-from ideamine.ideas.model import ATTACHMENTS, NOTE_FIELD, PLACED, Fields, Idea
+from ideamine.ideas.model import ATTACHMENTS, NOTE_FIELD, PLACED, Fields, Idea, pictures_in
 from ideamine.store import feed, meta
 
 FEED_KIND = "idea"
@@ -23,6 +23,8 @@ PIN_VERB = "pin"
 """The verb of a change that only keeps an idea in its place while another is moved past it."""
 SCRUB_DUE = "scrub_due"
 """A meta key that is set until purged text is out of every file, so a crash cannot skip that."""
+PURGED_PICTURES = "purged_pictures"
+"""A meta key with the ids of the purged ideas' pictures, until their files are deleted."""
 
 # The keys of `extra` whose values are lists that two machines can both add to.
 _MERGED_LISTS = ("waits_on", ATTACHMENTS)
@@ -195,9 +197,22 @@ def append(db: Connection, change: Change, now: str, *, is_sent: bool = False) -
     )
     feed.append(db, FEED_KIND, change.idea)
     if change.kind == "purge":
+        _record_purged_pictures(db, change.idea)
         db.execute("UPDATE changes SET fields = '{}' WHERE idea = ?", (change.idea,))
         table.replace_with_tombstone(db, change.idea, change.at)
         meta.write(db, SCRUB_DUE, change.id)
+
+
+def _record_purged_pictures(db: Connection, uid: str) -> None:
+    """Notes every picture that an idea has ever had, before its history is erased."""
+    ids = {
+        picture.id
+        for change in _select(db, "idea = ? AND instr(fields, ?)", uid, f'"{ATTACHMENTS}"')
+        for extra in change.fields.get("extra", ())
+        for picture in pictures_in((extra or {}).get(ATTACHMENTS))
+    }
+    if ids:
+        meta.write(db, PURGED_PICTURES, sorted(ids.union(meta.read(db, PURGED_PICTURES) or ())))
 
 
 def rewrite_fields(db: Connection, change: Change) -> None:

@@ -12,6 +12,7 @@ import regex
 
 from ideamine.ideas import due, parsing
 from ideamine.ideas.code_words import CodeWords
+from ideamine.ideas.model import Picture
 
 _DUE = regex.compile(r"(?i)(?<![^\s(])due:[ \t]?(?=\S)")
 _QUOTED = regex.compile(r"""["'“‘]([^"'”’\n]+)["'”’]""")
@@ -45,6 +46,7 @@ class Draft:
     """What follows a `due:` that names no day."""
     mentions: tuple[str, ...] = ()
     """The words after an `@`, which may name its project."""
+    pictures: Sequence[Picture] = ()
 
     @property
     def title(self) -> str:

@@ -7,7 +7,16 @@ from typing import Any, Literal, cast, get_args
 from ideamine.base.caller import new_id
 from ideamine.base.errors import InvalidInput
 from ideamine.ideas import parsing
-from ideamine.ideas.model import ATTACHMENTS, LIVE_LANES, NOTE_FIELD, Fields, Idea, Picture, Triage
+from ideamine.ideas.model import (
+    ATTACHMENTS,
+    LIVE_LANES,
+    NOTE_FIELD,
+    Fields,
+    Idea,
+    Picture,
+    Triage,
+    each_once,
+)
 
 Destination = Literal[
     "inbox", "triaged", "do", "maybe", "skip", "doing", "done", "dropped", "reopen"
@@ -147,7 +156,7 @@ def absorb(idea: Idea, other: Idea, now: str) -> Fields:
 def with_pictures(idea: Idea, pictures: Iterable[Picture]) -> Fields:
     """Returns the `extra` field with those of the pictures added that the idea lacks."""
     present = {picture.id for picture in idea.attachments}
-    added = [picture.to_json() for picture in pictures if picture.id not in present]
+    added = [picture.to_json() for picture in each_once(pictures) if picture.id not in present]
     if not added:
         return {}
     return with_extra(idea, **{ATTACHMENTS: [*picture_records(idea), *added]})

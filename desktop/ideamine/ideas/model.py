@@ -1,7 +1,7 @@
 """The `Idea` type, and its conversion to and from the flat fields that a change records."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from datetime import date
 from math import isfinite
@@ -197,20 +197,27 @@ def picture_name(given: object) -> str:
     return clip(printable, _MAX_PICTURE_NAME_LENGTH) or "picture"
 
 
+def each_once(pictures: Iterable[Picture]) -> list[Picture]:
+    """Returns pictures without those whose content has come before, under whatever name."""
+    by_id: dict[str, Picture] = {}
+    for picture in pictures:
+        by_id.setdefault(picture.id, picture)
+    return list(by_id.values())
+
+
 def pictures_in(records: object) -> list[Picture]:
     """Reads a stored list of pictures, each once. An edited ideas.json can hold anything in it."""
     if not isinstance(records, list):
         return []
-    by_id: dict[str, Picture] = {}
+    pictures = []
     for record in records:
         if not (isinstance(record, dict) and is_picture_id(record.get("id"))):
             continue
         values = (record.get(key) for key in ("bytes", "width", "height"))
         sizes = (value if isinstance(value, int) else 0 for value in values)
         name = picture_name(record.get("name"))
-        picture = Picture(record["id"], name, str(record.get("type", "")), *sizes)
-        by_id.setdefault(picture.id, picture)
-    return list(by_id.values())
+        pictures.append(Picture(record["id"], name, str(record.get("type", "")), *sizes))
+    return each_once(pictures)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -6,6 +6,7 @@ them. As files, they can also be kept while the archive is unavailable, and be o
 
 import hashlib
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from ideamine.base.limits import IMAGE_BYTES
 from ideamine.ideas.model import Picture, is_picture_id
 
 SUFFIXES = {"image/png": ".png", "image/jpeg": ".jpg", "image/gif": ".gif", "image/webp": ".webp"}
+_PARTIAL_SUFFIX = ".part"
 THUMBNAIL_TYPE = "image/webp"
 # In pixels: sharp on a card and on a ticket, also on a screen of twice the density.
 _THUMBNAIL_SIDE = 640
@@ -28,7 +30,10 @@ class PictureFiles:
 
     def __init__(self, home: Home) -> None:
         self.folder = home.pictures
+        # Only the top of the folder is backed up. All below can be made or fetched again.
         self._thumbnails = home.pictures / "thumbnails"
+        self._upright = home.pictures / "upright"
+        self._incoming = home.pictures / "incoming"
 
     def path(self, id: str) -> Path | None:
         """Returns the file of a picture, or None if it is not on this machine."""
@@ -39,10 +44,17 @@ class PictureFiles:
 
     def ids(self) -> set[str]:
         """Returns the ids of all pictures that are here."""
-        with suppress(FileNotFoundError):
-            names = map(os.path.splitext, os.listdir(self.folder))
-            return {id for id, suffix in names if suffix in SUFFIXES.values() and is_picture_id(id)}
-        return set()
+        return _ids_in(self.folder, SUFFIXES.values())
+
+    def partial_file(self, id: str) -> Path:
+        """Returns the file in which a picture is collected while it arrives."""
+        if not is_picture_id(id):
+            raise InvalidInput("That is not the id of a picture.")
+        return self._incoming / f"{id}{_PARTIAL_SUFFIX}"
+
+    def partial_ids(self) -> set[str]:
+        """Returns the ids of the pictures of which only a part has arrived."""
+        return _ids_in(self._incoming, [_PARTIAL_SUFFIX])
 
     def read(self, id: str) -> tuple[bytes, str]:
         """Returns a picture's content and media type. Raises NotFound."""
@@ -103,13 +115,43 @@ class PictureFiles:
                 self.delete(id)
         return small
 
+    def for_a_model(self, id: str) -> Path | None:
+        """Returns a file that shows a picture upright and does not say where it was taken.
+
+        It is None if the picture is not on this machine, or is damaged.
+        """
+        from ideamine.base import images  # It loads PIL.
+
+        path = self.path(id)
+        if not path:
+            return None
+        copy = self._upright / path.name
+        if copy.is_file():
+            return copy
+        try:
+            data = retry_if_in_use(path.read_bytes)
+            stripped = images.without_exif(data, "That picture")
+            if stripped == data:
+                return path
+            write_file(copy, stripped)
+        except (InvalidInput, OSError):
+            return None
+        return copy
+
     def delete(self, id: str) -> None:
-        """Deletes a picture, its thumbnail, and what a crash has left of writing either."""
+        """Deletes a picture, all that was made of it, and any draft that a crash has left."""
         if not is_picture_id(id):
             return
-        for folder in (self.folder, self._thumbnails):
+        for folder in (self.folder, self._thumbnails, self._upright, self._incoming):
             for file in list(folder.glob(f"*{id}*")):
                 delete_file(file)
 
     def _thumbnail_file(self, id: str) -> Path:
         return self._thumbnails / f"{id}.webp"
+
+
+def _ids_in(folder: Path, suffixes: Collection[str]) -> set[str]:
+    with suppress(FileNotFoundError):
+        names = map(os.path.splitext, os.listdir(folder))
+        return {id for id, suffix in names if suffix in suffixes and is_picture_id(id)}
+    return set()

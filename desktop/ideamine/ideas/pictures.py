@@ -1,16 +1,21 @@
-"""Which ideas have which pictures, and which pictures are no longer needed."""
+"""Attaches and detaches pictures, and finds those that ideas have."""
 
-import json
 from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
 
 from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.base.limits import PICTURES_PER_IDEA
 from ideamine.ideas import edits
-from ideamine.ideas.model import ATTACHMENTS, Fields, Idea, Picture, pictures_in
+from ideamine.ideas.model import ATTACHMENTS, Fields, Idea, Picture, is_picture_id
 
 # Enough of an id to tell the pictures of one idea apart, and more than any position has.
 _MIN_ID_PREFIX = 6
+# The condition is that of the index `ideas_with_pictures`.
+_SELECT_IDS = """
+    SELECT json_extract(record.value, '$.id') AS picture
+    FROM ideas, json_each(extra, '$.attachments') AS record
+    WHERE json_type(extra, '$.attachments') = 'array' AND record.type = 'object'
+"""
 
 
 def attach(idea: Idea, pictures: Iterable[Picture]) -> Fields:
@@ -39,14 +44,13 @@ def check_count(pictures: int) -> None:
 
 def in_use(db: Connection) -> set[str]:
     """Returns the ids of the pictures of all ideas, removed ones included."""
-    # The condition is that of the index `ideas_with_pictures`.
-    query = """
-        SELECT json_extract(extra, '$.attachments') FROM ideas
-        WHERE json_type(extra, '$.attachments') = 'array'
-    """
-    return {
-        picture.id for (text,) in db.execute(query) for picture in pictures_in(json.loads(text))
-    }
+    return {id for (id,) in db.execute(_SELECT_IDS) if is_picture_id(id)}
+
+
+def is_in_use(db: Connection, id: str) -> bool:
+    """Returns whether any idea has a picture, also a removed one."""
+    query = f"{_SELECT_IDS} AND instr(extra, :id) AND picture = :id"
+    return bool(db.execute(query, {"id": id}).fetchone())
 
 
 def _named(idea: Idea, reference: str) -> list[Picture]:

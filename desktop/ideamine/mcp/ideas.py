@@ -23,6 +23,7 @@ _DEFAULT_SEARCH_RESULTS = 10
 
 _ID = {"type": ["integer", "string"]}
 _IDS = {"type": "array", "items": _ID}
+_IMAGE_FILES = described(TEXTS, "Image files")
 
 
 def _list(api: Operations, arguments: Arguments) -> str:
@@ -111,7 +112,12 @@ TOOLS = {
         # `once`, since the model may be repeating a capture that the hook has made.
         Relay(Operations.add, defaults={"once": True}),
         "Save an idea for later, in the user's words. A bulleted list saves one for each bullet.",
-        {"text": TEXT, "tags": TEXTS, "project": described(TEXT, "Folder; default: this one")},
+        {
+            "text": TEXT,
+            "tags": TEXTS,
+            "project": described(TEXT, "Folder; default: this one"),
+            "attachments": _IMAGE_FILES,
+        },
         required=("text",),
     ),
     "idea_list": Tool(
@@ -159,6 +165,7 @@ TOOLS = {
             "due": described(TEXT, "A day, or off"),
             "top": described(FLAG, "Put it first in its lane"),
             "before": _ID,
+            "attach": _IMAGE_FILES,
         },
         required=("id",),
     ),

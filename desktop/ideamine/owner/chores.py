@@ -1,5 +1,6 @@
 """When the owner does each chore."""
 
+import math
 import threading
 import time
 from contextlib import suppress
@@ -13,7 +14,7 @@ from ideamine.app.ideas import watcher
 from ideamine.app.memory import chat_import, entry_store, project_notes, redigesting, summaries
 from ideamine.app.notes import mirror
 from ideamine.app.publishing import publisher
-from ideamine.app.sync import hub_client
+from ideamine.app.sync import hub_client, picture_transfer
 from ideamine.base.errors import Conflict, Unreachable
 from ideamine.base.files import signature
 from ideamine.base.processes import release_free_memory
@@ -31,6 +32,11 @@ _REDIGEST_SECONDS = 10
 _IMPORT_PAUSE_SECONDS = 20
 # Embedding is tried this often even if nothing asks for it.
 _EMBEDDING_RETRY_SECONDS = 15
+# How often the hub is asked for a picture that another machine is about to send, and otherwise.
+_PICTURE_WAIT_SECONDS = 2
+_PICTURE_POLL_SECONDS = 30
+# After this long, a transfer of pictures stores how far it is and looks for new ones.
+_PICTURE_RUN_SECONDS = 120
 # Loading the embedding model at once would hold up the tray's icon and first window.
 _TRAY_WARM_UP_SECONDS = 3
 
@@ -60,6 +66,7 @@ def schedule(app: App, timers: Timers) -> None:
     timers.every(1, chores.publish)
     timers.every(0.05, chores.sync)
     timers.every(2, lambda: github_schedule.follow_while_due(app, timers.stopping.wait))
+    timers.every(1, chores.transfer_pictures)
     timers.every(300, chores.mirror_vault, after=30)
     timers.every(60, lambda: radar.check_due(app, should_stop), after=5)
     timers.every(30, release_free_memory, after=15)
@@ -83,6 +90,7 @@ class _Chores:
         self._watcher_debounce = _Debounce(app, max_seconds=10)
         self._publish_debounce = _Debounce(app, max_seconds=60)
         self._file_signatures: list[str] = []
+        self._pictures_tried = -math.inf
 
     def follow_outside_changes(self) -> None:
         """Picks up and indexes what other processes have changed."""
@@ -149,6 +157,16 @@ class _Chores:
         if hub_client.hub_url(app) and not self._stopping.is_set():
             with suppress(Unreachable):  # Replies and the status report it.
                 hub_client.run(app, seconds=30)
+
+    def transfer_pictures(self) -> None:
+        """Transfers pictures after a change. Otherwise it asks the hub now and then."""
+        app = self._app
+        last = picture_transfer.progress(app)
+        is_waiting = (last.to_send or last.to_fetch) and not last.problem
+        pause = _PICTURE_WAIT_SECONDS if is_waiting else _PICTURE_POLL_SECONDS
+        if time.monotonic() > self._pictures_tried + pause or picture_transfer.is_due(app):
+            picture_transfer.run(app, seconds=_PICTURE_RUN_SECONDS)
+            self._pictures_tried = time.monotonic()
 
     def _sync_poll_seconds(self) -> float:
         if not hub_client.hub_url(self._app):

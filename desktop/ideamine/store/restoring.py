@@ -26,6 +26,7 @@ from ideamine.store.database import PAGE_BYTES
 _ARCHIVE = "archive.db"
 _SETTINGS = "config.json"
 _VAULT = "vault"
+_PICTURES = "pictures"
 # A backup is a zip file or a bare database. Its first bytes say which.
 _ZIP_MAGIC = b"PK\x03\x04"
 _SQLITE_MAGIC = b"SQLite format 3\0"
@@ -41,7 +42,7 @@ class RestoreResult:
     set_aside: Path | None
     """Where the archive that was here has gone."""
     files: int
-    """How many files of the settings and the vault were missing, and have been added."""
+    """How many settings files, notes and pictures were missing, and have been added."""
     differing: list[str]
     """Files that are here with other content, and were left."""
     made: str | None
@@ -57,12 +58,12 @@ class _Backup:
     archive: Archive
     """A checked copy, in today's schema."""
     files: dict[str, Path]
-    """The unpacked settings and notes, by their path within the home."""
+    """The unpacked settings, notes and pictures, by their path within the home."""
     made: str | None
 
 
 def write_backup(home: Home, archive: Archive, target: Path) -> None:
-    """Writes the archive, the settings and the built-in vault to a zip file, atomically."""
+    """Writes the archive, the settings, the built-in vault and the pictures to a zip file."""
     other_files = (home.folder / _SETTINGS, *sorted((home.folder / _VAULT).rglob("*")))
     with _scratch_home(home) as scratch, replacing(target) as draft:
         with archive.connection() as db:
@@ -71,6 +72,10 @@ def write_backup(home: Home, archive: Archive, target: Path) -> None:
             zipped.write(scratch.archive, _ARCHIVE)
             for path in filter(Path.is_file, other_files):
                 zipped.write(path, path.relative_to(home.folder))
+            # Not a file that is being written, whose name starts with a dot.
+            for path in filter(Path.is_file, sorted(home.pictures.glob("[!.]*"))):
+                # They are compressed already.
+                zipped.write(path, f"{_PICTURES}/{path.name}", zipfile.ZIP_STORED)
 
 
 def last_good_backup(home: Home) -> Path | None:
@@ -209,7 +214,7 @@ def _unpack(file: Path, archive: Path, others: Path) -> None:
     if start.startswith(_ZIP_MAGIC):
         with zipfile.ZipFile(file) as zipped:
             for entry in zipped.infolist():
-                if entry.filename.partition("/")[0] in (_ARCHIVE, _SETTINGS, _VAULT):
+                if entry.filename.partition("/")[0] in (_ARCHIVE, _SETTINGS, _VAULT, _PICTURES):
                     # zipfile drops a file's time, which dates a note that names no day.
                     modified = time.mktime((*entry.date_time, 0, 0, -1))
                     folder = archive.parent if entry.filename == _ARCHIVE else others

@@ -2,8 +2,10 @@
 
 import os
 import uuid
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 from ideamine.app.builds import reports
 from ideamine.app.context import App
@@ -57,15 +59,17 @@ class BuildPlan:
             f"Choose one on its ticket, or with `ideamine edit {number} --project FOLDER`."
         )
 
-    def instructions(self) -> str:
+    def instructions(self, app: App) -> str:
         """Returns the prompt that has Claude build the idea."""
-        task = describe_task(self.idea, self.backstory)
+        task = describe_task(self.idea, self.backstory, app.pictures.for_a_model)
         return read_text(resources.PROMPTS / "build.md") + as_data(task)
 
 
-def describe_task(idea: Idea, story: Backstory) -> dict[str, object]:
-    """Returns what the model that builds an idea is told of it."""
-    return {
+def describe_task(
+    idea: Idea, story: Backstory, locate: Callable[[str], Path | None]
+) -> dict[str, object]:
+    """Returns what the model that builds an idea is told of it. `locate` finds a picture by id."""
+    task: dict[str, object] = {
         "number": idea.number,
         "title": idea.title,
         "text": idea.text,
@@ -74,6 +78,12 @@ def describe_task(idea: Idea, story: Backstory) -> dict[str, object]:
         "context": story.context,
         "memory": story.memory,
     }
+    if idea.attachments:
+        task["pictures"] = [
+            {"name": picture.name, "file": str(locate(picture.id) or "") or None}
+            for picture in idea.attachments
+        ]
+    return task
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +93,8 @@ class BuildReply(JobReply):
     folder: str | None = None
     instructions: str | None = None
     """The prompt for the chat that builds it."""
+    pictures: Sequence[str] = ()
+    """The files that the prompt names, which that chat has to read."""
 
 
 @operation(tag="models")
@@ -99,13 +111,15 @@ def plan_build(
         place = f"{plan.folder} (exists)"
     else:
         place = f"{plan.folder} (missing)"
+    described = wording.in_full(plan.idea) + wording.pictures(plan.idea, app.pictures.for_a_model)
     advice = f"recommended model: {plan.model}\nproject dir: {place}"
     return BuildReply(
         idea=plan.idea,
         model=plan.model,
         folder=plan.folder,
-        instructions=plan.instructions(),
-        message=f"{wording.in_full(plan.idea)}{plan.backstory.text}\n\n{advice}",
+        instructions=plan.instructions(app),
+        pictures=_picture_files(app, plan.idea),
+        message=f"{described}{plan.backstory.text}\n\n{advice}",
     )
 
 
@@ -119,7 +133,8 @@ def begin_build(app: App, caller: Caller, *, id: Id | None = None, session: str)
         idea=plan.idea,
         model=plan.model,
         folder=plan.folder,
-        instructions=plan.instructions(),
+        instructions=plan.instructions(app),
+        pictures=_picture_files(app, plan.idea),
         message=wording.updated([plan.idea], moved=True, noted=False),
     )
 
@@ -139,6 +154,11 @@ def go(app: App, caller: Caller, *, id: Id | None = None, wait: bool = True) -> 
     """Triage what is new, then open Claude Code in a new terminal to build an idea."""
     work = partial(_open_build, app, caller, id)
     return as_job(app, "go", work, wait=wait, started=BuildReply())
+
+
+def _picture_files(app: App, idea: Idea) -> list[str]:
+    files = (app.pictures.for_a_model(picture.id) for picture in idea.attachments)
+    return [str(file) for file in files if file]
 
 
 def _open_build(app: App, caller: Caller, reference: Id | None, progress: Progress) -> BuildReply:

@@ -3,9 +3,10 @@
 import zlib
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
-from ideamine.app.builds import go, outcomes
+from ideamine.app.builds import go, outcomes, pictures
 from ideamine.app.builds.workspace import Stopped, TimedOut, Workspace
 from ideamine.app.ideas import backstory
 from ideamine.app.models import calls
@@ -82,17 +83,22 @@ def wait_out(work: Workspace, failure: ModelFailure, *, is_transient: bool) -> b
 def describe_task(work: Workspace) -> dict[str, object]:
     """Returns what the model is told of the idea as it is now."""
     idea = work.idea
-    return go.describe_task(idea, backstory.load_backstory(work.app, idea))
+    story = backstory.load_backstory(work.app, idea)
+    return go.describe_task(idea, story, partial(pictures.path_of_copy, work))
 
 
 def checksum(idea: Idea) -> int:
-    """Returns a number that changes when an idea is reworded."""
+    """Returns a number that changes when an idea is reworded, or gets other pictures."""
     brief = idea.triage.brief if idea.triage else ""
-    return zlib.crc32(ascii([idea.title, idea.text, brief]).encode())
+    ids = [picture.id for picture in idea.attachments]
+    return zlib.crc32(ascii([idea.title, idea.text, brief, *ids]).encode())
 
 
 def _begin(work: Workspace) -> None:
     """Opens the next turn in the ledger. It is stored first, so that a kill cannot hide a call."""
+    if missing := pictures.copy_in(work):
+        notice = f"Built without these pictures, which are not here yet: {', '.join(missing)}"
+        work.update(report=work.report_with(notice=notice))
     job = work.job
     assert job.model
     report = job.report

@@ -129,7 +129,7 @@ class Workspace:
         setup = self.setup
         check = find_paths(setup.check_command)
         self.files.scratch.mkdir(exist_ok=True)
-        return confine(
+        confinement = confine(
             worktree=self.files.worktree,
             scratch=self.files.scratch,
             checkout=Path(self.job.project),
@@ -139,6 +139,8 @@ class Workspace:
             private=[self.app.home.folder, self.app.home.state],
             search_path=os.pathsep.join([setup.search_path, *check.tool_folders]),
         )
+        self.files.pictures.mkdir(exist_ok=True)
+        return replace(confinement, pictures=self.files.pictures.resolve())
 
     def target_tip(self) -> str:
         """Returns the commit that the default branch is at."""
@@ -287,6 +289,7 @@ class Workspace:
         folders.remove_orphan(self.files.folder)
         folders.remove_tree(self.files.scratch)
         folders.remove_tree(self.files.agent)
+        folders.remove_tree(self.files.pictures)
         self.update(is_prepared=False, disk_bytes=0)
 
     def _first_base(self) -> str:

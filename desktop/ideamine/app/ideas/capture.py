@@ -21,7 +21,15 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from ideamine.app.context import App
-from ideamine.app.ideas import capture_context, capture_history, capture_marks, pictures, wording
+from ideamine.app.ideas import (
+    capture_context,
+    capture_history,
+    capture_marks,
+    capture_pictures,
+    pastes,
+    pictures,
+    wording,
+)
 from ideamine.app.operation import ListedIdea, Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day, shift_time
@@ -31,8 +39,7 @@ from ideamine.base.secrets import masked
 from ideamine.base.text import parse_json
 from ideamine.ideas import table
 from ideamine.ideas.changes import PROJECT_CHOSEN
-from ideamine.ideas.drafts import Draft, has_only_marks, is_a_backlog
-from ideamine.ideas.drafts import parse as parse_text
+from ideamine.ideas.drafts import Draft, is_a_backlog
 from ideamine.ideas.model import ATTACHMENTS, Fields, Idea, Lane, Picture
 from ideamine.ideas.search import Comparison, duplicates_to_name
 from ideamine.interop.node_plugin.records import derived_uid
@@ -72,6 +79,12 @@ class Capture:
     """Set if it was typed on another device, whose folder means nothing on this one."""
     pictures: Sequence[Picture] = ()
     """Pictures for each of its ideas. Their files are kept already."""
+    pasted: Sequence[pastes.PastedImage] = ()
+    """The images that were pasted into the chat along with the text."""
+
+    @property
+    def paste(self) -> pastes.Paste:
+        return pastes.Paste.of(self.source, self.text, self.pasted)
 
 
 @dataclass(frozen=True)
@@ -112,6 +125,7 @@ def add(
     split: bool = True,
     once: bool = False,
     attachments: Sequence[pictures.PictureArgument] = (),
+    pasted: Sequence[str] = (),
 ) -> CaptureReply:
     """Save an idea, or one for each bullet of a list unless `split` is off.
 
@@ -120,7 +134,7 @@ def add(
     that `/idea` saved in the last ten minutes is not saved again.
 
     Each idea gets the `attachments`: records from `add_picture`, or paths of image files. Without
-    a text, the first one's name is the title.
+    a text, the first one's name is the title. `pasted` has the files of a chat's `[Image #1]`.
     """
     capture = Capture(
         change_id=caller.change_id,
@@ -133,6 +147,7 @@ def add(
         split=split,
         project_chosen=bool(project),
         host=caller.device,
+        pasted=pictures.take_pasted(app, caller, pasted),
     )
     # Parsing needs no archive, so invalid text is refused now and is never spooled.
     if split and caller.source == "cli":
@@ -170,7 +185,10 @@ def add(
 
     # The ideas are on disk. Reading git and the chat's transcript can wait until after the reply.
     capture_context.record_after_reply(app, caller, ideas)
-    return _build_reply(app, caller, ideas, comparison, inbox_count, marks)
+    losses = []
+    if comparison:  # Otherwise the hook has saved these ideas, and has said what it kept.
+        losses = capture.paste.losses(ideas[0].number, attached=len(capture.pictures))
+    return _build_reply(app, caller, ideas, comparison, inbox_count, marks, losses)
 
 
 def parse_drafts(app: App, capture: Capture) -> dict[str, Draft]:
@@ -179,11 +197,14 @@ def parse_drafts(app: App, capture: Capture) -> dict[str, Draft]:
     Raises InvalidInput if the text is empty or too long, or has too many bullets.
     """
     with _keep_text_if_refused(app, capture):
-        today = local_day(capture.at)
-        text = capture.text
-        if capture.pictures and (not text.strip() or has_only_marks(text, today)):
-            text = f"{pictures.title_for(capture.pictures[0])} {text.strip()}"
-        drafts = parse_text(text, today, split=capture.split, tags=capture.tags)
+        drafts = capture_pictures.parse(
+            capture.text,
+            local_day(capture.at),
+            split=capture.split,
+            tags=capture.tags,
+            attached=capture.pictures,
+            paste=capture.paste,
+        )
     # Not random, so that a capture gives the same uids each time that it is parsed.
     return {derived_uid(capture.change_id, index): draft for index, draft in enumerate(drafts)}
 
@@ -218,7 +239,7 @@ def save_capture(
         ideas = []
         for uid, typed in drafts.items():
             draft, named_project = capture_marks.follow_mention(typed, mentioned)
-            values = _fields_of(draft, capture.at, capture.pictures) | origin
+            values = _fields_of(draft, capture.at) | origin
             values["project"] = named_project or project
             if named_project or capture.project_chosen:
                 values[PROJECT_CHOSEN] = True
@@ -241,16 +262,17 @@ def save_spooled(app: App, actor: str) -> None:
     for capture, path in _read_spool(app):
         with suppress(InvalidInput):  # `parse_drafts` has put its text in the refused folder.
             resolved = _resolve_project_name(app, capture)
-            save_capture(app, resolved, parse_drafts(app, capture), actor)
+            resolved = replace(resolved, pasted=pastes.keep(app, capture.pasted))
+            save_capture(app, resolved, parse_drafts(app, resolved), actor)
         # The file goes last. After a crash it is saved again, which changes nothing.
         delete_file(path)
 
 
-def _fields_of(draft: Draft, at: str, attached: Sequence[Picture]) -> Fields:
+def _fields_of(draft: Draft, at: str) -> Fields:
     values: Fields = {"title": draft.title, "text": draft.text, "tags": draft.tags}
     if draft.is_done:
         values |= {"status": "done", "closed": at}
-    extra = {"due": draft.due, ATTACHMENTS: [picture.to_json() for picture in attached]}
+    extra = {"due": draft.due, ATTACHMENTS: [picture.to_json() for picture in draft.pictures]}
     values["extra"] = {key: value for key, value in extra.items() if value} or None
     return values
 
@@ -272,6 +294,7 @@ def _build_reply(
     comparison: Comparison | None,
     inbox_count: int,
     marks: capture_marks.Marks,
+    losses: list[str],
 ) -> CaptureReply:
     """Finishes the search for duplicates, and words the reply."""
     matches = app.finder.find_duplicates(ideas, comparison)
@@ -287,9 +310,9 @@ def _build_reply(
             for earlier in duplicates.get(idea.uid, ())
         ],
         past=[line for lines in past.values() for line in lines.values()],
-        warnings=marks.warnings(ideas),
+        warnings=marks.warnings(ideas) + losses,
         inbox=inbox_count,
-        message=wording.saved(ideas, duplicates, past, inbox_count, marks.remarks(ideas)),
+        message=wording.saved(ideas, duplicates, past, inbox_count, marks.remarks(ideas) + losses),
     )
 
 

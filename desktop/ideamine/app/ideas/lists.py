@@ -117,5 +117,9 @@ def next(app: App, caller: Caller, *, here: bool = False) -> NextIdeaReply:
 
 
 def _in_full(app: App, caller: Caller, idea: Idea, blockers: Sequence[Idea] = ()) -> str:
-    files = None if caller.is_remote else app.pictures  # Another device is not shown our paths.
-    return wording.in_full(idea, blockers) + wording.pictures(idea, files)
+    described = wording.in_full(idea, blockers)
+    if caller.is_remote:  # Another device is not shown our paths.
+        return described + wording.pictures(idea, None)
+    if caller.source == "mcp":
+        return described + wording.pictures(idea, app.pictures.for_a_model)
+    return described + wording.pictures(idea, app.pictures.path)

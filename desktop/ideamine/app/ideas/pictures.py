@@ -9,11 +9,14 @@ from pydantic import Base64Bytes, ConfigDict, with_config
 
 from ideamine.app.arguments import caller_path
 from ideamine.app.context import App
+from ideamine.app.ideas import pastes
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Forbidden, InvalidInput
 from ideamine.ideas import pictures
-from ideamine.ideas.model import Picture, is_picture_id, picture_name
+from ideamine.ideas.model import Picture, each_once, is_picture_id, picture_name
+
+_NO_REMOTE_FILES = "Another device cannot name a file here. Upload it with add_picture."
 
 
 @with_config(ConfigDict(extra="ignore"))
@@ -47,11 +50,14 @@ def take(app: App, caller: Caller, given: Sequence[PictureArgument]) -> list[Pic
     It needs no archive. Raises InvalidInput for one that is missing, too large or no image.
     """
     pictures.check_count(len(given))
-    by_id: dict[str, Picture] = {}
-    for argument in given:
-        picture = _take_one(app, caller, argument)
-        by_id.setdefault(picture.id, picture)
-    return list(by_id.values())
+    return each_once(_take_one(app, caller, argument) for argument in given)
+
+
+def take_pasted(app: App, caller: Caller, files: Sequence[str]) -> list[pastes.PastedImage]:
+    """Keeps what it can of the images that were pasted into a chat on this machine."""
+    if caller.is_remote and files:
+        raise Forbidden(_NO_REMOTE_FILES)
+    return pastes.keep(app, files)
 
 
 def title_for(picture: Picture) -> str:
@@ -69,7 +75,7 @@ def _take_one(app: App, caller: Caller, given: PictureArgument) -> Picture:
         if not file:
             raise InvalidInput(f"The upload of {name} is no longer here. Attach it again.")
     elif caller.is_remote:
-        raise Forbidden("Another device cannot name a file here. Upload it with add_picture.")
+        raise Forbidden(_NO_REMOTE_FILES)
     else:
         file = caller_path(given, caller)
         name = picture_name(file.name)

@@ -139,6 +139,7 @@ def _describe_idea(app: App, idea: Idea, names: dict[str, str]) -> dict[str, Any
         # Only the tags that the text does not show already.
         "tags": [tag for tag in idea.tags if f"#{tag}" not in idea.text.lower()],
         "notes": [clip(note.text, _MAX_NOTE_LENGTH) for note in idea.notes[-_MAX_NOTES:]],
+        "pictures_that_the_builder_will_see": len(idea.attachments),
         "context": capture_context.facts(app, idea, _MAX_FACT_LENGTH),
         "memory": relevant_memory.lines_for(
             app, idea.text, idea.project, relevant_memory.TRIAGE_BUDGET

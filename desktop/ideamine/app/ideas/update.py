@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from ideamine.app.context import App
-from ideamine.app.ideas import claims, issue_remarks, wording
-from ideamine.app.ideas.pictures import PictureArgument
+from ideamine.app.ideas import claims, issue_remarks, pastes, wording
+from ideamine.app.ideas.pictures import PictureArgument, take_pasted
 from ideamine.app.ideas.pictures import take as take_pictures
 from ideamine.app.operation import Changed, Id, operation
 from ideamine.base import edit_conflicts
@@ -74,6 +74,7 @@ class _UpdateRequest:
     attach: Sequence[Picture]
     detach: Sequence[str]
     not_a_duplicate: bool
+    has_paste: bool
     base: dict[str, Any]
     note_a_clash: bool
 
@@ -105,6 +106,7 @@ def update(
     attach: Sequence[PictureArgument] = (),
     detach: Sequence[str] = (),
     not_a_duplicate: bool = False,
+    pasted: Sequence[str] = (),
     base: dict[str, Any] | None = None,
     note_a_clash: bool = False,
 ) -> Updated:
@@ -116,7 +118,7 @@ def update(
     `before` or `after` puts them beside another idea, in its lane.
 
     `attach` has records from `add_picture`, or paths of image files. `detach` names pictures by
-    their id, name or position from 1, or as `all`.
+    their id, name or position from 1, or as `all`. `pasted` is as for `add`.
 
     `not_a_duplicate` overrules a triage that took the ideas for repeats of others.
 
@@ -131,6 +133,13 @@ def update(
         raise InvalidInput("Name the idea to change, as id or ids.")
     if sum(value is not None for value in (top, before, after)) > 1:
         raise InvalidInput("Give only one of top, before and after.")
+    typed = "\n".join(filter(None, [title, text, note]))
+    paste = pastes.Paste.of(caller.source, typed, take_pasted(app, caller, pasted))
+    if paste.has_placeholders:
+        # What is only a placeholder changes nothing but the pictures.
+        title, text, note = (
+            words and (paste.reworded(words) or None) for words in (title, text, note)
+        )
     today = local_day(app.clock())
     rating = {"model": model, "impact": impact, "size": size}
     destination = edits.parse_destination(status) if status else None
@@ -158,7 +167,8 @@ def update(
         top=top,
         neighbour=after if before is None else before,
         is_after=after is not None,
-        attach=take_pictures(app, caller, attach),
+        attach=[*take_pictures(app, caller, attach), *paste.pictures],
+        has_paste=paste.has_placeholders or bool(pasted),
         detach=detach,
         not_a_duplicate=not_a_duplicate,
         base=base or {},
@@ -183,8 +193,10 @@ def update(
         message += f"\n  {wording.due_date(ideas[0], today)}"
     if top or beside:
         message += f"\n  {wording.placed(ideas, beside, is_after=request.is_after)}"
-    if attach or detach:
+    if request.attach or detach:
         message += f"\n  {wording.picture_count(ideas)}"
+    for loss in paste.losses(ideas[0].number, attached=len(attach)):
+        message += f"\n  {loss}"
     if request.destination and not caller.is_remote:
         app.callbacks.after_ideas_moved(app, caller, ideas)
     on_github = issue_remarks.after_move(app, ideas) if request.destination else ""
@@ -252,7 +264,7 @@ def _fields_to_set(editor: Editor, idea: Idea, request: _UpdateRequest) -> Field
         edit.add(edits.with_extra(edit.idea, due=request.due_day))
     if request.detach:
         edit.add(pictures.detach(edit.idea, request.detach))
-    if request.attach:
+    if request.attach or request.has_paste:  # If a paste is lost, the reply says so.
         edit.add(pictures.attach(edit.idea, request.attach))
     if request.not_a_duplicate:
         edit.add(edits.deny_duplicate(edit.idea, now))

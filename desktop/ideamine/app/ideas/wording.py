@@ -1,8 +1,9 @@
 """Formats ideas, and replies about them, as plain text for terminals, chats and notifications."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
 from itertools import groupby
+from pathlib import Path
 from textwrap import indent
 
 from ideamine.app.sync.hub_client import format_renumberings
@@ -14,7 +15,6 @@ from ideamine.base.projects import project_name
 from ideamine.base.text import clip, count
 from ideamine.ideas import due
 from ideamine.ideas.model import NOTE_FIELD, OPEN_LANES, Idea, Lane
-from ideamine.ideas.picture_files import PictureFiles
 from ideamine.ideas.queue import ARRANGED_LANES
 from ideamine.ideas.undo import UndoResult
 from ideamine.interop.node_plugin.merging import MergeResult
@@ -225,13 +225,13 @@ def in_full(idea: Idea, blockers: Sequence[Idea] = ()) -> str:
     return "\n".join(lines)
 
 
-def pictures(idea: Idea, files: PictureFiles | None) -> str:
-    """Formats an idea's pictures to follow `in_full`, with their paths if `files` is given."""
+def pictures(idea: Idea, locate: Callable[[str], Path | None] | None) -> str:
+    """Formats an idea's pictures to follow `in_full`, with the paths that `locate` finds by id."""
     lines = []
     for position, picture in enumerate(idea.attachments, 1):
         lines.append(f"  {position}  {picture.name} ({picture.width} × {picture.height})")
-        if files:
-            lines.append(f"     {files.path(picture.id) or 'It is not on this machine yet.'}")
+        if locate:
+            lines.append(f"     {locate(picture.id) or 'It is not on this machine yet.'}")
     if not lines:
         return ""
     return "\n".join(["", "", "pictures", *lines])

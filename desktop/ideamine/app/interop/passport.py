@@ -19,6 +19,7 @@ from ideamine import __version__
 from ideamine.app import projects, upkeep
 from ideamine.app.context import App
 from ideamine.app.ideas import wording
+from ideamine.app.interop import passport_pictures
 from ideamine.app.memory import chat_traces, quoted_lines
 from ideamine.app.memory.chat_import import Importer
 from ideamine.app.upgrade.memory import upgrade_imported_entries
@@ -156,6 +157,7 @@ def _exported_sections(app: App, db: Connection) -> dict[str, Iterable[Any]]:
     for rows in (table.MEMORIES, *_MEMORY_TABLES, *_STANDALONE_TABLES):
         sections[rows.table] = map(asdict, _exported_rows(db, rows))
     sections["files"] = _exported_files(app)
+    sections[passport_pictures.SECTION] = passport_pictures.exported(app, in_lanes(db, LIVE_LANES))
     return sections
 
 
@@ -225,8 +227,13 @@ def _restore_the_rest(run: Importer, caller: Caller, file: IO[bytes]) -> list[st
             restored += _restore_file(run.app, item, known_plans)
         except (AttributeError, KeyError, TypeError, ValueError, InvalidInput):
             run.counts["torn"] += 1
+    items = json_items(file, f"{passport_pictures.SECTION}.item")
+    new_pictures, damaged = passport_pictures.restore(run.app, items)
+    run.counts["torn"] += damaged
     names = [rows.table for rows in _STANDALONE_TABLES if added[rows.table]]
     others = "".join(f"{name} {added[name]:,}, " for name in names)
+    if new_pictures:
+        others += f"pictures {new_pictures:,}, "
     return [wording.merged(merged, "the passport"), f"Also new: {others}files {restored:,}."]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ideamine.app.context import App
 from ideamine.app.operation import Reply, operation
-from ideamine.app.sync import hub_client
+from ideamine.app.sync import hub_client, picture_transfer
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput
 from ideamine.base.setting_types import web_address
@@ -16,6 +16,7 @@ from ideamine.sync import history, link
 
 # A chat's hook and a page cannot wait for a large archive. The app does the rest.
 _BRIEF_SECONDS = 2
+_BRIEF_PICTURE_SECONDS = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +59,7 @@ def sync(
         raise Conflict("This machine has no hub. Join one with `ideamine sync URL --token TOKEN`.")
     if url or now:
         hub_client.run(app, seconds=seconds)
+        picture_transfer.run(app, seconds=None if seconds is None else _BRIEF_PICTURE_SECONDS)
     return _status(app, lines)
 
 
@@ -68,8 +70,13 @@ def _leave(app: App, seconds: float | None) -> SyncStatus:
     is_current = False
     with suppress(IdeamineError):
         is_current = hub_client.run(app, seconds=seconds)
+        picture_transfer.run(app, seconds=None if seconds is None else _BRIEF_PICTURE_SECONDS)
+    last = picture_transfer.progress(app)
     hub_client.leave(app)
-    if is_current:
+    if is_current and (last.to_send or last.to_fetch):
+        pictures = count(last.to_send + last.to_fetch, "picture")
+        line = f"Left the hub, with all ideas. {pictures} had not travelled: join again for that."
+    elif is_current:
         line = "Left the hub, with a full copy."
     else:
         line = "Left the hub, which does not answer. Joining again exchanges the last changes."
@@ -91,8 +98,12 @@ def _status(app: App, lines: list[str]) -> SyncStatus:
         heading = f"ideamine sync: off · {ideas}"
     elif waiting:
         heading = f"ideamine sync: {url} · {ideas} · {count(waiting, 'change')} to send"
+    elif to_send := picture_transfer.progress(app).to_send:
+        heading = f"ideamine sync: {url} · {ideas} · {count(to_send, 'picture')} to send"
     else:
         heading = f"ideamine sync: {url} · {ideas} · nothing to send"
     warnings = [f"! {line}" for line in hub_client.take_warnings(app)]
+    if url:
+        warnings += [f"! {line}" for line in picture_transfer.notices(app)]
     message = "\n".join([heading, *lines, *warnings])
     return SyncStatus(url=url, waiting=waiting, problem=problem, message=message)

@@ -16,7 +16,7 @@ from ideamine.base.errors import Conflict, InvalidInput, NotFound, StorageFailur
 from ideamine.base.files import retry_if_in_use
 from ideamine.base.limits import IDEAS_PER_PASTE
 from ideamine.base.text import clip, count
-from ideamine.ideas import table
+from ideamine.ideas import pictures, table
 from ideamine.interop.node_plugin import ideas_json
 from ideamine.interop.node_plugin.merging import merge
 from ideamine.interop.node_plugin.records import IdeasFile
@@ -37,7 +37,7 @@ class Backup(Reply):
 
 @operation(runs="in_command")
 def backup(app: App, caller: Caller, *, path: str | None = None) -> Backup:
-    """Write the archive, the settings and our own vault to one zip file, or into a folder."""
+    """Write the archive, pictures, settings and our own vault to a zip file, or into a folder."""
     app.archive.check()
     if not app.home.is_read_only():
         app.flush()
@@ -161,6 +161,7 @@ def _describe_restore(
     """Returns the report of what a restore has brought back, and what not."""
     with app.archive.read() as db:
         ideas = count(sum(table.lane_counts(db).values()), "idea")
+        absent = pictures.in_use(db) - app.pictures.ids()
     if file:
         lines = [f"Restored {file}: {ideas}."]
     else:
@@ -181,6 +182,11 @@ def _describe_restore(
         lost = _format_lost_numbers(app, result)
         if lost:
             lines.append(f"Not brought back: {lost}. The numbers stay unused.")
+    if absent:
+        lines.append(
+            f"Not in {app.home.pictures}: {count(len(absent), 'picture')}. Copy that folder from "
+            "the old home, or restore a zip file from `ideamine backup`, which holds them."
+        )
     problem = app.copy.state().problem
     if problem:
         lines.append(f"{problem} Ideas and edits that only it holds come back once it is fixed.")

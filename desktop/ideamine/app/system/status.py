@@ -10,7 +10,7 @@ from ideamine.app.ideas import capture, wording
 from ideamine.app.notes import mirror
 from ideamine.app.operation import Reply, operation
 from ideamine.app.publishing import publisher
-from ideamine.app.sync import hub_client
+from ideamine.app.sync import hub_client, picture_transfer
 from ideamine.app.system.doctor import Finding, run_all, setting_problems
 from ideamine.base import activity
 from ideamine.base.caller import Caller
@@ -67,6 +67,7 @@ class _ArchiveState:
     problems: list[str] = field(default_factory=list)
     hub_problem: str | None = None
     renumbered: list[Renumbering] = field(default_factory=list)
+    picture_notices: list[str] = field(default_factory=list)
 
 
 @operation()
@@ -83,7 +84,7 @@ def status(app: App, caller: Caller) -> Status:
     if hub_client.hub_url(app) and archive.hub_problem:
         problems.append(f"{archive.hub_problem} Changes are kept here until it is back.")
 
-    notices = _notices(app, archive.renumbered)
+    notices = _notices(app, archive.renumbered) + archive.picture_notices
     vault, vault_notices = _describe_vault(app)
     # A storage failure may have been reported for the archive already.
     notices += [notice for notice in vault_notices if notice not in problems]
@@ -124,6 +125,7 @@ def _read_archive_state(app: App) -> _ArchiveState:
         with app.archive.read() as db:
             state.hub_problem = link.read(db).problem
             state.renumbered = link.renumbered(db)
+        state.picture_notices = picture_transfer.notices(app)
         app.archive.check_is_writable()
     except StorageFailure as error:
         state.problems.append(str(error))

@@ -128,6 +128,8 @@ class ClaudeAgent(ProgramAgent):
         if has_shell:
             _hide_the_checkout(confinement)
         command = [self._program, "--model", model, "--settings", str(settings)]
+        if confinement.pictures:  # Only the Read tool shows the model an image.
+            command += ["--add-dir", str(confinement.pictures)]
         # No settings but ours, and the file tools stay in the working directories.
         command += ["--restricted", "--setting-sources", "", "--permission-mode", "acceptEdits"]
         command += ["--tools", f"Bash,{_FILE_TOOLS}" if has_shell else _FILE_TOOLS]

@@ -98,6 +98,9 @@ def _run_at_home(command: str) -> str:
 
 def _sandbox(confinement: Confinement, temporary: Path, withheld: list[str]) -> dict[str, Any]:
     writable = paths.writable(confinement)
+    read_only = filter(
+        None, [confinement.git_dir, confinement.worktree / ".git", confinement.pictures]
+    )
     # The way to Claude Code's proxy, which closing "/" would hide.
     proxy = str(temporary / "claude-*.sock")
     return {
@@ -110,7 +113,7 @@ def _sandbox(confinement: Confinement, temporary: Path, withheld: list[str]) -> 
             "denyRead": ["/", *(f"{folder}/*" for folder in _SHARED), *paths.hidden(confinement)],
             "allowRead": [*paths.readable(confinement), *writable, proxy],
             "allowWrite": writable,
-            "denyWrite": [str(confinement.git_dir), str(confinement.worktree / ".git"), *_SHARED],
+            "denyWrite": [*map(str, read_only), *_SHARED],
         },
         "network": {"allowedDomains": list(confinement.hosts), "strictAllowlist": True},
         "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in withheld]},

@@ -17,6 +17,8 @@ def readable(confinement: Confinement) -> list[str]:
     """Returns what is open for reading. A path that as a glob would open others stays closed."""
     system = [folder for folder in toolchain.SYSTEM_FOLDERS if folder not in _KERNEL_FOLDERS]
     paths = [*filter(os.path.exists, system), *confinement.readable, confinement.git_dir]
+    if confinement.pictures:
+        paths.append(confinement.pictures)
     return [str(path) for path in paths if not _GLOB_CHARACTER.search(str(path))]
 
 

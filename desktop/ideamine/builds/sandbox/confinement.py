@@ -16,6 +16,8 @@ class Confinement:
     """The user's own checkout, which is neither readable nor writable."""
     git_dir: Path
     """The repository's `.git`. It is readable, so that `git log` and `git diff` work."""
+    pictures: Path | None = None
+    """The folder with the idea's pictures, which only the model can read."""
     readable: tuple[Path, ...] = ()
     """The toolchain, and the folders that the project was granted."""
     hosts: tuple[str, ...] = ()

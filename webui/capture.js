@@ -1,9 +1,9 @@
 /** The capture box. The tray loads it once, and then only shows and hides its window. */
 
 import { Composer } from "./ideas/composer/composer.js";
-import { stayOnDrop } from "./ideas/pictures/sources.js";
 import { call, ignoreFailure } from "./lib/api.js";
 import { refreshTheme } from "./lib/theme.js";
+import { receiveFiles } from "./lib/window-files.js";
 
 const composer = new Composer({
   source: "box",
@@ -24,5 +24,5 @@ addEventListener("hashchange", wake);
 addEventListener("mousedown", (event) => {
   if (!(event.target instanceof HTMLTextAreaElement)) event.preventDefault();
 });
-stayOnDrop();
+receiveFiles();
 wake();

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-from tests.support.sandbox import TOOLS, tool
+from tests.support.sandbox import TOOLS, tool, wait_until
 
 _AXE = TOOLS / "node_modules" / "axe-core" / "axe.min.js"
 
@@ -31,6 +31,18 @@ def press(page, name):
     """In the dialog that is on top, if there is one."""
     reachable = page.locator("dialog:modal:last-of-type, body:not(:has(dialog:modal))")
     reachable.get_by_role("button", name=name, exact=True).first.click()
+
+
+def hold_next(page, operation):
+    """Holds back the next call of an operation. The result waits for it, and returns its route."""
+    held = []
+
+    def hold(route):
+        held.append(route)
+
+    page.route(f"**/api/{operation}", hold, times=1)
+    # Playwright hands requests over only during a call.
+    return lambda: wait_until(lambda: page.title() and held)[0]
 
 
 def assert_usable(page):

@@ -26,6 +26,7 @@ _BUS = """<busconfig>
   </policy>
 </busconfig>"""
 _NOTIFICATION_DAEMON = Path(__file__).parents[1] / "tray" / "notification_daemon.py"
+_OTHER_APP = _NOTIFICATION_DAEMON.with_name("other_app.py")
 
 
 class Desktop:
@@ -130,6 +131,21 @@ class Desktop:
         window.map()
         self.await_focus("editor")
         return window
+
+    def offer_file(self, how, file):
+        """Has another app copy a file, or open a window to drag it from. See `other_app.py`."""
+        self._start_and_read_line([sys.executable, _OTHER_APP, how, file])
+
+    def drag_file(self, file, window, x, y):
+        """Drags a file to a point within a window, and drops it there."""
+        self.offer_file("drag", file)
+        left, top, width, height = self.area(wait_until(lambda: self.windows().get("files")))
+        self.xdotool("mousemove", left + width // 2, top + height // 2, "mousedown", 1)
+        left, top, _, _ = self.area(window)
+        # Nothing outside the two apps shows when they have agreed on the drop, so it goes slowly.
+        for step in range(10):
+            self.xdotool("mousemove", left + x + step, top + y, "sleep", 0.2)
+        self.xdotool("mouseup", 1)
 
     def keys_in_other_app(self):
         """The keysyms that it has received since the last call."""

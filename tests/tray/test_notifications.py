@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support.desktop import BOX
 from tests.support.sandbox import SAMPLE_IDEAS
 
 pytestmark = pytest.mark.slow
@@ -63,3 +64,18 @@ def test_a_reminder_is_shown_when_it_is_due(desktop, tray):
     tray.call("remind", text="water the ferns tomorrow")
     tray.call("remind", text="in 0 minutes renew the cert")
     assert desktop.await_notification("cert") == ["⏰ renew the cert"]
+
+
+def test_what_became_of_the_marks_is_told_after_the_box_has_closed(desktop, tray):
+    tray.call("add", text="a till due:2031-03-05")
+    assert desktop.await_notification("till")[0].endswith("\nDue on Wednesday, 2031-03-05.")
+    tray.call("config", key="notify_captures", value="off")
+    for text in ("nothing to remark", "a counter @shop"):
+        desktop.open_box()
+        desktop.type(text)
+        desktop.press("Return")
+        desktop.await_hidden(BOX)
+    assert desktop.await_notification("counter")[1:] == [
+        "💡 Saved #3 · a counter @shop  (3 in inbox)\n"
+        "There is no project called shop. It has no project."
+    ]

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browser import hold_next
 from tests.support.sandbox import wait_until
 
 
@@ -140,14 +141,13 @@ def test_each_bullet_and_each_waiting_capture_has_its_own_project(visit, server)
     server.call("update", id=14, project="/somewhere/attic")
     server.call("update", id=15, project="/somewhere/cellar")
     box = visit(window="capture")
-    held = []
-    box.route("**/api/add", lambda route: held.append(route), times=1)
+    held = hold_next(box, "add")
     box.keyboard.type("a ladder due:someday @att")
     box.get_by_role("option", name="attic").click()
     box.keyboard.press("Enter")
     box.keyboard.insert_text("- a broom\n- a lamp @cellar")
     box.keyboard.press("Enter")
-    wait_until(lambda: box.title() and held)[0].continue_()
+    held().continue_()
     expect(box.get_by_role("status")).to_contain_text("Saved 2 ideas")
     expect(box.get_by_role("status")).to_contain_text("No due date, since 'someday'")
     projects = [server.idea(number)["project"] for number in (18, 19, 20)]

@@ -9,11 +9,9 @@ from playwright.sync_api import expect
 from tests.support.browser import assert_usable, login_link, press
 from tests.support.sandbox import wait_until
 
-TODAY = date.today()
-
 
 def in_days(days):
-    return str(TODAY + timedelta(days=days))
+    return str(date.today() + timedelta(days=days))
 
 
 @pytest.fixture
@@ -41,7 +39,7 @@ def archive(sandbox, server):
     return archive
 
 
-@pytest.mark.parametrize("zone, hours", [("Pacific/Honolulu", -10), ("Pacific/Kiritimati", 14)])
+@pytest.mark.parametrize(("zone", "hours"), [("Pacific/Honolulu", -10), ("Pacific/Kiritimati", 14)])
 def test_a_due_date_is_a_local_day_and_an_open_page_notices_midnight(
     browser, server, archive, zone, hours
 ):
@@ -64,7 +62,9 @@ def test_a_due_date_is_a_local_day_and_an_open_page_notices_midnight(
 def test_a_page_asks_for_the_order_of_a_new_day(visit, server, archive):
     archive(("do", {}))
     page = visit()
-    with page.expect_request(lambda sent: f'"day":"{TODAY}"' in (sent.post_data or "")) as poll:
+    with page.expect_request(
+        lambda sent: f'"day":"{in_days(0)}"' in (sent.post_data or "")
+    ) as poll:
         pass
     asked = poll.value.post_data_json
     assert not server.call("cards", **asked)["complete"]

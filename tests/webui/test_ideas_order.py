@@ -5,7 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import assert_usable, press
+from tests.support.browser import assert_usable, hold_next, press
+from tests.support.pictures import upload
 from tests.support.sandbox import wait_until
 
 
@@ -110,8 +111,7 @@ def test_keys_run_ahead_of_the_server_and_the_cursor_follows(visit, server):
     page = visit()
     page.set_viewport_size({"width": 1280, "height": 340})
     page.wait_for_selector(".card")
-    held = []
-    page.route("**/api/update", lambda route: held.append(route), times=1)
+    held = hold_next(page, "update")
     page.keyboard.type("jl")
     page.keyboard.down("Alt")
     for _ in range(6):  # Held, and for longer than the lane is.
@@ -121,7 +121,7 @@ def test_keys_run_ahead_of_the_server_and_the_cursor_follows(visit, server):
     page.keyboard.up("Alt")
     expect_lane(page, [2, 3, 4, 1, 5])
     expect(page.locator("#idea-1.current")).to_be_in_viewport(ratio=1)
-    held[0].continue_()
+    held().continue_()
     expect(page.get_by_role("status")).to_contain_text("Moved #1 before #5")
     assert stored(server) == [2, 3, 4, 1, 5]
 
@@ -166,3 +166,11 @@ def test_a_phone_arranges_from_the_ticket(context, server):
     assert_usable(phone)
     press(phone, "Placed by hand: back to the automatic order")
     expect(phone.locator(".position")).to_have_text("4 of 5 in Do")
+
+
+def test_the_activity_page_says_in_words_what_a_chat_has_changed(visit, server):
+    picture = upload(server.call)
+    server.call("update", id=3, due="friday", top=True, attach=[picture], caller={"source": "mcp"})
+    expect(visit("activity").locator(".event")).to_contain_text(
+        "id: 3 · due: friday · put on top · added 1 picture"
+    )

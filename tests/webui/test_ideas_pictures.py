@@ -5,7 +5,7 @@ import base64
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import assert_usable, press
+from tests.support.browser import assert_usable, hold_next, press
 from tests.support.pictures import image, upload
 from tests.support.sandbox import wait_until
 
@@ -20,7 +20,8 @@ _HAND_OVER = """(element, [type, files, texts]) => {
     }
     for (const [format, text] of Object.entries(texts)) data.setData(format, text);
     const options = { bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data };
-    return !element.dispatchEvent(new (type === "drop" ? DragEvent : ClipboardEvent)(type, options));
+    const Kind = type === "drop" ? DragEvent : ClipboardEvent;
+    return !element.dispatchEvent(new Kind(type, options));
 }"""
 
 
@@ -64,7 +65,7 @@ def test_ctrl_v_of_a_picture_alone_saves_an_idea(box, context, server):
 
 
 @pytest.mark.parametrize(
-    "texts, is_picture",
+    ("texts", "is_picture"),
     [
         ({"text/plain": "Q3\t41\r\n", "text/html": "<table><td>Q3<td>41</table>"}, False),
         ({"text/plain": "https://example.com\r\n", "text/html": "<table><td>h</table>"}, False),
@@ -96,13 +97,12 @@ def test_a_bad_file_keeps_its_error_and_a_draft_keeps_the_good_ones(box, server)
 def test_enter_does_not_wait_for_an_upload_and_a_failed_one_loses_nothing(visit, server):
     page = visit()
     page.wait_for_selector(".card")
-    held = []
-    page.route("**/api/add_picture", lambda route: held.append(route), times=1)
+    held = hold_next(page, "add_picture")
     assert hand_over(page.locator("[data-lane=do] h2"), "drop", RED)
     expect(page.locator(".composer .pictures li")).to_have_count(1)
     page.keyboard.type("the header is red\n")
     expect(page.get_by_role("dialog")).to_have_count(0)
-    wait_until(lambda: page.title() and held)[0].abort()
+    held().abort()
     expect(page.get_by_role("status")).to_contain_text("not saved, and waits as a draft")
     press(page, "Open")
     expect(page.get_by_label("Idea", exact=True)).to_have_value("the header is red")
@@ -200,3 +200,15 @@ def test_a_phone_keeps_shared_and_chosen_pictures_until_the_hub_answers(context,
     expect(phone.get_by_role("status")).to_contain_text("No due date, since 'someday' is no day")
     assert names(server, 18) == ["red.png", "blue.png"]
     assert server.idea(18)["project"] == "/somewhere/attic"
+
+
+def test_a_touch_screen_has_a_button_for_the_camera(browser, server):
+    with browser.new_context(has_touch=True, is_mobile=True) as context:
+        phone = context.new_page()
+        phone.goto(server.call("pair", name="phone", url=server.url)["url"])
+        phone.locator("#idea-16").tap()
+        with phone.expect_file_chooser() as chooser:
+            press(phone, "Take a photo")
+        assert chooser.value.element.get_attribute("capture") == "environment"
+        chooser.value.set_files({"name": "yard.png", "mimeType": "image/png", "buffer": image()})
+        expect_drawn(phone.locator(".ticket img"), 1)

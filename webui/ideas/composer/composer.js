@@ -10,7 +10,8 @@ import { fill, h, redraw, withCode } from "../../lib/dom.js";
 import { folderName } from "../../lib/format.js";
 import { isComposing, keyHint } from "../../lib/keys.js";
 import { coalesced, debounced } from "../../lib/tasks.js";
-import { chooseFiles, hasFiles, pastedFiles } from "../pictures/sources.js";
+import { hasFiles } from "../../lib/window-files.js";
+import { cameraButton, chooseFiles, pastedFiles } from "../pictures/sources.js";
 import { isImage, Upload } from "../pictures/upload.js";
 import { Attachments } from "./attachments.js";
 import { Completion } from "./completion.js";
@@ -43,7 +44,7 @@ const MAX_SIMILAR_CHARACTERS = 500;
 
 /** Draws `due:` as it is typed, where a key's label would be capitalized. */
 function dueHint() {
-  return h("span", { class: "hint", title: "Such as due:friday" }, h("kbd", {}, "due:"), "Date");
+  return h("span", { class: "hint due-hint", title: "Such as due:friday" }, h("kbd", {}, "due:"), "Date");
 }
 
 export class Composer {
@@ -87,7 +88,7 @@ export class Composer {
         this.#findSimilarSoon();
       },
     );
-    const choose = () => chooseFiles((files) => this.#addFiles(files));
+    const take = (/** @type {File[]} */ files) => this.#addFiles(files);
     this.element = h(
       "div",
       {
@@ -105,7 +106,7 @@ export class Composer {
       h(
         "div",
         { class: "composer-footer" },
-        iconButton("image", "Add a picture", choose),
+        iconButton("image", "Add a picture", () => chooseFiles(take)), cameraButton(take),
         this.#chip,
         this.#hints,
         this.#submit,
@@ -240,7 +241,7 @@ export class Composer {
     this.#onEdit();
     this.#showMessage("Saving…");
     // An upload can take long, so the user does not wait for it.
-    if (this.#outbox.isUploading) {
+    if (this.#outbox.isUploading || this.#hasClosedEarly) {
       this.#hasClosedEarly = true;
       this.#owner.onClose();
     }

@@ -6,10 +6,11 @@ import { toast } from "../../components/toast.js";
 import { asApiError } from "../../lib/api.js";
 import { count } from "../../lib/format.js";
 import { route } from "../../lib/route.js";
+import { hasFiles } from "../../lib/window-files.js";
 import { update } from "../actions.js";
 import { cardById } from "../archive.js";
 import { newIdeaWith } from "../composer/new-idea.js";
-import { hasFiles, pastedFiles, stayOnDrop } from "./sources.js";
+import { pastedFiles } from "./sources.js";
 import { isFinal, isImage, objectionTo, Upload } from "./upload.js";
 
 /**
@@ -95,5 +96,4 @@ export function acceptPictures() {
     if (aim) attach(aim.card, files);
     else if (isAmongIdeas()) newIdeaWith({ files });
   });
-  stayOnDrop();
 }

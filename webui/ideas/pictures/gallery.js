@@ -8,7 +8,7 @@ import { asApiError, fetchFile, IS_READ_ONLY } from "../../lib/api.js";
 import { fill, h, redraw } from "../../lib/dom.js";
 import { update } from "../actions.js";
 import { attach } from "./attaching.js";
-import { chooseFiles } from "./sources.js";
+import { cameraButton, chooseFiles } from "./sources.js";
 import { NOT_HERE, thumbnail } from "./thumbnail.js";
 
 const MAX_ON_A_CARD = 3;
@@ -43,11 +43,13 @@ export function gallery(idea) {
       isLive && iconButton("close", `Remove ${name}`, remove),
     );
   });
-  const add = () => chooseFiles((files) => attach(idea, files));
+  const take = (/** @type {File[]} */ files) => attach(idea, files);
+  const add = () => chooseFiles(take);
   const title = "You can also paste or drop one";
   return [
     items.length > 0 && h("ul", { class: "pictures", "aria-label": "Pictures" }, items),
     isLive && button("Add picture", add, { icon: "image", class: "ghost", title }),
+    isLive && cameraButton(take),
   ];
 }
 

@@ -1,5 +1,6 @@
-/** The ways in which a user hands a page pictures: a paste, a drop, and the file dialog. */
+/** Two ways in which a user hands a page pictures: a paste and the file dialog. */
 
+import { iconButton } from "../../components/controls.js";
 import { h } from "../../lib/dom.js";
 
 /**
@@ -28,28 +29,24 @@ function withTellingName(file) {
   return suffix ? new File([file], `Pasted picture${suffix}`, { type: file.type }) : file;
 }
 
-/** @param {DragEvent} event */
-export const hasFiles = (event) => Boolean(event.dataTransfer?.types.includes("Files"));
-
-/** Keeps a dropped file or link from replacing the page, in a window that has no Back button. */
-export function stayOnDrop() {
-  for (const type of /** @type {const} */ (["dragover", "drop"])) {
-    addEventListener(type, (event) => {
-      const isTyping = event.target instanceof Element && event.target.matches("textarea, input");
-      if (hasFiles(event) || !isTyping) event.preventDefault();
-    });
-  }
-}
-
 /**
- * Opens the system's dialog for images. On a phone, that offers the gallery and the camera.
+ * Opens the system's dialog for images. On a phone, that is the gallery.
  * @param {(files: File[]) => unknown} take
  */
-export function chooseFiles(take) {
-  const input = h("input", { type: "file", accept: "image/*", multiple: true, hidden: true });
+export function chooseFiles(take, { usesCamera = false } = {}) {
+  const input = h("input", { type: "file", accept: "image/*", multiple: !usesCamera, capture: usesCamera ? "environment" : null, hidden: true });
   input.addEventListener("change", () => take([...(input.files ?? [])]));
   for (const type of ["change", "cancel"]) input.addEventListener(type, () => input.remove());
   // iOS sends no event for an input that is outside the document.
   document.body.append(input);
   input.click();
+}
+
+/**
+ * Builds a button for the camera on a touch screen, since Android's gallery does not offer that.
+ * @param {(files: File[]) => unknown} take
+ */
+export function cameraButton(take) {
+  const shoot = () => chooseFiles(take, { usesCamera: true });
+  return matchMedia("(pointer: coarse)").matches && iconButton("camera", "Take a photo", shoot);
 }

@@ -25,6 +25,8 @@ from gi.repository import GLib  # noqa: E402
 GLib.set_prgname("ideamine")
 from gi.repository import Gdk, GdkX11, Gio, Gtk  # noqa: E402
 
+from ideamine.tray.systems.gtk_files import FileRelay  # noqa: E402
+
 _NOTIFICATIONS_SERVICE = "org.freedesktop.Notifications"
 _BUS_TIMEOUT_MS = 3000
 _MAX_NOTIFICATION_CHARACTERS = 1000
@@ -103,6 +105,7 @@ class GtkLinux(BareLinux):
         # A page that has crashed comes back, and logs in again.
         page.connect("web-process-terminated", lambda *_: page.load_uri(new_link()))
         page.connect("key-press-event", _swallow_modifier_keys)
+        FileRelay(page)
         if is_box:
             # Setting up OpenGL would keep the box blank for longer than drawing it takes.
             page.get_settings().props.hardware_acceleration_policy = "never"

@@ -1,0 +1,37 @@
+/** Files that are pasted or dropped into a page, in a browser and in the app's own windows. */
+
+/** @param {DragEvent} event */
+export const hasFiles = (event) => Boolean(event.dataTransfer?.types.includes("Files"));
+
+/** Lets the page's own listeners have such files, and keeps a drop from replacing the page. */
+export function receiveFiles() {
+  for (const type of /** @type {const} */ (["dragover", "drop"])) {
+    addEventListener(type, (event) => {
+      const isTyping = event.target instanceof Element && event.target.matches("textarea, input");
+      if (hasFiles(event) || !isTyping) event.preventDefault();
+    });
+  }
+  addEventListener("window-files", (event) => relay(/** @type {CustomEvent} */ (event).detail));
+}
+
+/**
+ * Sends the paste or the drop that WebKitGTK withholds, with the files from tray/systems/gtk_files.py.
+ * @param {{files: [name: string, type: string, base64: string][], droppedAt: [number, number] | null}} detail
+ */
+function relay({ files, droppedAt }) {
+  const data = new DataTransfer();
+  for (const [name, type, base64] of files) {
+    const text = atob(base64);
+    const bytes = new Uint8Array(text.length);
+    for (let at = 0; at < text.length; at += 1) bytes[at] = text.charCodeAt(at);
+    data.items.add(new File([bytes], name, { type }));
+  }
+  const options = { bubbles: true, cancelable: true };
+  if (droppedAt) {
+    const drop = new DragEvent("drop", { ...options, dataTransfer: data });
+    document.elementFromPoint(...droppedAt)?.dispatchEvent(drop);
+  } else {
+    const paste = new ClipboardEvent("paste", { ...options, clipboardData: data });
+    document.activeElement?.dispatchEvent(paste);
+  }
+}

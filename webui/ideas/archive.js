@@ -77,6 +77,7 @@ export function projectName(folder) {
  * @returns {() => void} Goes back to what the server says.
  */
 export function moveOptimistically(ideas, lane) {
+  if (!ideas.length) return () => {};
   const move = { lane };
   for (const { uid } of ideas) pendingMoves.set(uid, move);
   updateLanes();
@@ -94,11 +95,13 @@ export function moveOptimistically(ideas, lane) {
  */
 export function placeOptimistically(ideas, position) {
   const pending = { ...position, uids: ideas.map(({ uid }) => uid) };
+  // A held key would otherwise have each of its presses applied anew at every further one.
+  const previous = [...pendingPositions].at(-1);
+  if (previous?.uids.join() === pending.uids.join()) pendingPositions.delete(previous);
   pendingPositions.add(pending);
   updateLanes();
   return () => {
-    pendingPositions.delete(pending);
-    updateLanes();
+    if (pendingPositions.delete(pending)) updateLanes();
   };
 }
 

@@ -5,7 +5,7 @@
 import { icon } from "../components/icons.js";
 import { toast } from "../components/toast.js";
 import { h } from "../lib/dom.js";
-import { capitalized, named } from "../lib/format.js";
+import { capitalized, named, number } from "../lib/format.js";
 import { route } from "../lib/route.js";
 import { placeBeside, placeOnTop, update } from "./actions.js";
 import { ARRANGED_LANES } from "./lanes.js";
@@ -83,7 +83,7 @@ export function positionOf({ uid, lane }) {
   const members = shown.value?.[lane] ?? [];
   const index = members.findIndex((card) => card.uid === uid);
   if (index < 0 || whyNotInOrder()) return null;
-  return `${index + 1} of ${members.length} in ${capitalized(lane)}`;
+  return `${number(index + 1)} of ${number(members.length)} in ${capitalized(lane)}`;
 }
 
 /** @param {Card} card */

@@ -44,7 +44,12 @@ const MAX_SIMILAR_CHARACTERS = 500;
 
 /** Draws `due:` as it is typed, where a key's label would be capitalized. */
 function dueHint() {
-  return h("span", { class: "hint due-hint", title: "Such as due:friday" }, h("kbd", {}, "due:"), "Date");
+  return h(
+    "span",
+    { class: "hint due-hint", title: "Such as due:friday" },
+    h("kbd", {}, "due:"),
+    "Date",
+  );
 }
 
 export class Composer {
@@ -106,7 +111,8 @@ export class Composer {
       h(
         "div",
         { class: "composer-footer" },
-        iconButton("image", "Add a picture", () => chooseFiles(take)), cameraButton(take),
+        iconButton("image", "Add a picture", () => chooseFiles(take)),
+        cameraButton(take),
         this.#chip,
         this.#hints,
         this.#submit,

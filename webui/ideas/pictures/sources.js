@@ -34,7 +34,13 @@ function withTellingName(file) {
  * @param {(files: File[]) => unknown} take
  */
 export function chooseFiles(take, { usesCamera = false } = {}) {
-  const input = h("input", { type: "file", accept: "image/*", multiple: !usesCamera, capture: usesCamera ? "environment" : null, hidden: true });
+  const input = h("input", {
+    type: "file",
+    accept: "image/*",
+    multiple: !usesCamera,
+    capture: usesCamera ? "environment" : null,
+    hidden: true,
+  });
   input.addEventListener("change", () => take([...(input.files ?? [])]));
   for (const type of ["change", "cancel"]) input.addEventListener(type, () => input.remove());
   // iOS sends no event for an input that is outside the document.

@@ -14,7 +14,7 @@ from ideamine.app.operation import Reply, operation
 from ideamine.app.publishing.data import snapshot
 from ideamine.base import addresses, certificates
 from ideamine.base.caller import Caller
-from ideamine.base.clock import shift_time
+from ideamine.base.clock import local_day, shift_time
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput, describe_os_error
 from ideamine.base.files import write_file
 from ideamine.base.setting_table import SETTINGS
@@ -168,7 +168,8 @@ def _current_version(app: App) -> str:
     unembedded, _ = app.finder.when_current(app.finder.searcher.progress)
     keys = [key for key, setting in SETTINGS.items() if setting.group in ("search", "sharing")]
     settings_checksum = crc32(" ".join(app.settings.get(key) for key in keys).encode())
-    return f"{feed_end} {settings_checksum} {bool(unembedded)}"
+    today = local_day(app.clock())  # What has come due moves up its lane.
+    return f"{feed_end} {settings_checksum} {bool(unembedded)} {today}"
 
 
 def _read_state(app: App) -> State:

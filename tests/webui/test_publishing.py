@@ -3,6 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from ideamine.app.publishing import publisher
 from tests.support.browser import assert_usable
 from tests.support.nginx import free_port, start_nginx
 from tests.support.sandbox import wait_until
@@ -123,3 +124,20 @@ def test_a_server_that_takes_no_put_is_told_apart(sandbox):
     assert (
         "has to allow PUT" in sandbox.run("publish", f"http://127.0.0.1:{port}", check=False).stderr
     )
+
+
+def test_an_idea_that_comes_due_moves_up_with_no_change_to_any(sandbox, machine):
+    def first_in_do():
+        ideas = json.loads((folder / "data.json").read_text())["ideas"]
+        return next(idea["id"] for idea in ideas if idea["lane"] == "do")
+
+    folder = sandbox.root / "site"
+    machine.call("update", id=18, status="do", due="8 days")
+    machine.call("config", key="publish_dir", value=str(folder))
+    sandbox.run("embed")
+    publisher.publish_now(machine.app)
+    assert (first_in_do() == 18, publisher.is_due(machine.app)) == (False, False)
+    machine.wait(days=1)
+    assert publisher.is_due(machine.app)
+    publisher.publish_now(machine.app)
+    assert first_in_do() == 18

@@ -7,6 +7,7 @@ from statistics import mean
 
 from build_installer import INSTALLER
 from tests.benchmarks import (
+    backlogs,
     board,
     builds,
     chats,
@@ -257,6 +258,7 @@ PARTS = {
     "search": measure_search,
     "scale": measure_scale,
     "sync": measure_sync,
+    "import": backlogs.measure_import,
     "duplicates": measure_duplicates,
     "recall": measure_recall,
     "rankers": rankers.measure,

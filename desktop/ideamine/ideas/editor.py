@@ -9,7 +9,7 @@ from typing import Literal
 from ideamine.base.caller import new_id
 from ideamine.base.clock import shift_time
 from ideamine.ideas import changes, claims, table
-from ideamine.ideas.model import Fields, Idea
+from ideamine.ideas.model import NOTE_FIELD, Fields, Idea
 
 SYSTEM = "system"
 """The actor of changes that nobody asked for, which undo passes over."""
@@ -86,8 +86,18 @@ class Editor:
             idea.uid, current | values, revision=idea.revision + 1, updated=max(at, idea.updated)
         )
         self._record("edit", idea.uid, idea.revision, at, differences)
-        table.save(self.db, edited)
+        has_other_notes = any(name.startswith(NOTE_FIELD) for name in differences)
+        table.save(self.db, edited, with_notes=has_other_notes)
         return edited
+
+    def remove(self, idea: Idea) -> None:
+        """Removes an idea as `edit` would, but without writing all of it again."""
+        at = self.time_after(idea)
+        if idea.removed or claims.KEY in idea.extra:
+            self.edit(idea, {"removed": idea.removed or at})
+            return
+        self._record("edit", idea.uid, idea.revision, at, {"removed": (None, at)})
+        table.mark_removed(self.db, idea.uid, at)
 
     def purge(self, idea: Idea) -> None:
         """Erases an idea and the contents of its history for good, leaving a tombstone."""

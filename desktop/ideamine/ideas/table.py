@@ -369,7 +369,7 @@ def correct_postdated(db: Connection, now: str) -> None:
 # Writing
 
 
-def save(db: Connection, idea: Idea) -> None:
+def save(db: Connection, idea: Idea, *, with_notes: bool = True) -> None:
     """Inserts or updates an idea with its notes.
 
     Another machine's project folder is stored as the folder of the local clone, if there is one.
@@ -381,12 +381,22 @@ def save(db: Connection, idea: Idea) -> None:
     triage = idea.triage.to_json() if idea.triage else None
     row += [idea.lane, json.dumps(idea.tags), _to_json(triage), _to_json(idea.extra)]
     db.execute(_UPSERT, row)
-    db.execute("DELETE FROM notes WHERE idea = ?", (idea.uid,))
-    db.executemany(
-        "INSERT INTO notes (idea, uid, at, text, extra) VALUES (?, ?, ?, ?, ?)",
-        [(idea.uid, note.uid, note.at, note.text, _to_json(note.extra)) for note in idea.notes],
-    )
+    if with_notes:
+        db.execute("DELETE FROM notes WHERE idea = ?", (idea.uid,))
+        db.executemany(
+            "INSERT INTO notes (idea, uid, at, text, extra) VALUES (?, ?, ?, ?, ?)",
+            [(idea.uid, note.uid, note.at, note.text, _to_json(note.extra)) for note in idea.notes],
+        )
     reserve_numbers_below(db, idea.number + 1)
+
+
+def mark_removed(db: Connection, uid: str, at: str) -> None:
+    """Stores an idea's next revision, in which it is removed and all else is the same."""
+    query = """
+        UPDATE ideas SET lane = 'removed', removed = ?1, updated = ?1, revision = revision + 1
+        WHERE uid = ?2
+    """
+    db.execute(query, (at, uid))
 
 
 def replace_with_tombstone(db: Connection, uid: str, at: str) -> None:

@@ -50,6 +50,9 @@ def undo_action(
         current = table.by_uid(editor.db, change.idea)
         if not current:
             continue  # It has been purged.
+        if change.kind == "create":
+            editor.remove(current)
+            continue
         inverse, changed_since = _invert(change, current, editor.time_after(current))
         if change.verb == changes.PIN_VERB:
             editor.edit(current, inverse, at=just_after(current))
@@ -61,9 +64,7 @@ def undo_action(
 
 
 def _invert(change: changes.Change, idea: Idea, now: str) -> tuple[Fields, list[str]]:
-    """Returns the fields that revert a change, and the names of those that have changed since."""
-    if change.kind == "create":
-        return {"removed": idea.removed or now}, []
+    """Returns the fields that revert an edit, and the names of those that have changed since."""
     current = idea.to_fields()
     changed_since = [
         name

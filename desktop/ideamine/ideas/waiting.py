@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from ideamine.base.clock import local_day
 from ideamine.base.errors import InvalidInput
 from ideamine.ideas import due, queue, table
-from ideamine.ideas.model import OPEN_LANES, Idea
+from ideamine.ideas.model import IMPORT_SOURCE, OPEN_LANES, Idea
 
 # The lanes of the ideas that are open but not yet started.
 UNSTARTED_LANES = ("do", "maybe", "inbox")
@@ -58,15 +58,18 @@ def due_soon(db: Connection, now: str) -> list[Idea]:
     return sorted(near, key=lambda idea: idea.due or today)
 
 
-def next_to_judge(db: Connection, now: str, limit: int) -> list[Idea]:
+def next_to_judge(db: Connection, now: str, limit: int, *, with_imported: bool = True) -> list[Idea]:
     """Returns the ideas to triage: those that are due or placed, and then the oldest.
 
     Otherwise the first of a long inbox would be among the last to reach the queue.
     """
     today = local_day(now)
     marked = table.unjudged_with_a_place_or_date(db)
+    if not with_imported:
+        marked = [idea for idea in marked if idea.placement or idea.source != IMPORT_SOURCE]
     wanted = (idea for idea in marked if idea.placement or due.is_near(idea.due, today))
-    ideas = [*queue.in_queue_order(wanted, today), *table.oldest_unjudged(db, limit)]
+    oldest = table.oldest_unjudged(db, limit, with_imported=with_imported)
+    ideas = [*queue.in_queue_order(wanted, today), *oldest]
     return list({idea.uid: idea for idea in ideas}.values())[:limit]
 
 

@@ -154,6 +154,8 @@ def _add_operation_routes(flask: Flask, app: App) -> None:
             request.max_content_length = limits.IMAGE_BYTES * 3 // 2  # As base64.
         if name == "add_results" and not g.device:
             request.max_content_length = limits.REQUEST_BYTES * 7  # JSON can spell a byte in six.
+        if name == "import_ideas" and not g.device:
+            request.max_content_length = limits.BACKLOG_UPLOAD_BYTES * 3 // 2
         arguments = _json_body()
         caller = _parse_caller(arguments.pop("caller", {}))
         return _success(call(name, arguments, caller))
@@ -258,7 +260,7 @@ def _error_response(app: App, error: Exception) -> Response:
     if isinstance(error, IdeamineError):
         return _failure(error.http_status, error.code, str(error))
     if isinstance(error, RequestEntityTooLarge):
-        return _failure(413, "invalid", "A request can have 2 MiB, and an image 20 MiB.")
+        return _failure(413, "invalid", "A request can have 2 MiB, an image or a backlog 20 MiB.")
     if isinstance(error, HTTPException):
         status = error.code or 400
         code = _CODES_BY_STATUS.get(status, "refused")

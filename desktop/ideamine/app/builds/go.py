@@ -248,12 +248,18 @@ def _make_plan(
 
 def _triage_first(app: App, caller: Caller, reference: Id | None, progress: Progress) -> str:
     """Triages the idea that is named, or else the inbox. Returns a message if it judged any."""
-    only = []
+    now = app.clock()
     with app.archive.read() as db:
         if reference is not None:
-            (idea,) = table.resolve_references(db, [reference])
-            only.append(idea.uid)
-    result = triage.run(app, caller, progress, limit=_MAX_TRIAGED, only=only)
+            ideas = table.resolve_references(db, [reference])
+        else:
+            # Or each build would pay for another part of an imported backlog.
+            ideas = waiting.next_to_judge(db, now, _MAX_TRIAGED, with_imported=False)
+            if not ideas and not waiting.next_to_build(db, now, (), only_there=False):
+                ideas = waiting.next_to_judge(db, now, triage.BATCH_SIZE)
+    if not ideas:
+        return ""
+    result = triage.run(app, caller, progress, limit=len(ideas), only=[idea.uid for idea in ideas])
     if not result.ideas:
         return ""
     judged = wording.numbers([idea.number for idea in result.ideas])

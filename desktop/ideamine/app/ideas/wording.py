@@ -135,12 +135,17 @@ def undone(result: UndoResult, ideas: Sequence[Idea]) -> str:
     if result.verb == "add":
         # Capturing a backlog also adds a note to the idea that it came from, which is not removed.
         named = [idea for idea in ideas if idea.removed] or ideas
-    lines = [f"↩ Undid the {_ACTION_NOUNS.get(result.verb, result.verb)} of {_name_ideas(named)}"]
+    subject = _name_ideas(named)
+    if result.verb == "import" and len(named) > MAX_LISTED_IN_MESSAGE:
+        subject = count(len(named), "idea")
+    lines = [f"↩ Undid the {_ACTION_NOUNS.get(result.verb, result.verb)} of {subject}"]
     for idea in ideas:
         fields = result.changed_since.get(idea.uid)
         if fields:
             names = ", ".join("a note" if name.startswith(NOTE_FIELD) else name for name in fields)
             lines.append(f"  #{idea.number}: left {names} alone, which changed since.")
+    if len(lines) > MAX_LISTED_IN_MESSAGE + 1:
+        lines[MAX_LISTED_IN_MESSAGE:] = [f"  … and {len(lines) - MAX_LISTED_IN_MESSAGE:,} more"]
     return "\n".join(lines)
 
 

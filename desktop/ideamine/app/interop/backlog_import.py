@@ -1,13 +1,12 @@
 """Turns the items of another tool's backlog into ideas, and follows them at later imports."""
 
 import os
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
 from sqlite3 import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
 from ideamine.app.context import App
 from ideamine.app.interop.import_report import IdeaImport, Tally, backlog_reply
@@ -15,8 +14,7 @@ from ideamine.base import activity
 from ideamine.base.caller import Caller
 from ideamine.base.clock import shift_time
 from ideamine.base.projects import project_name
-from ideamine.ideas import edits, imported, table
-from ideamine.ideas.changes import PROJECT_CHOSEN
+from ideamine.ideas import changes, edits, imported, table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import Fields, Idea
 from ideamine.interop.backlogs import blockers, conversion, github_identity, twins
@@ -26,8 +24,6 @@ from ideamine.interop.node_plugin.records import derived_uid
 
 # Between two transactions, a capture can get the write lock.
 _ITEMS_PER_TRANSACTION = 500
-# Writers in other processes only get the lock if they find it free.
-_PAUSE_SECONDS = 0.02
 
 
 def item_uid(namespace: str | None, project: str | None, key: str) -> str:
@@ -50,17 +46,19 @@ def import_backlog(
     tally = Tally()
     with app.archive.read() as db:
         plan = _plan(db, backlog, project, app.clock(), tally)
-        if dry_run:
-            for incoming in plan.incoming:
-                _decide(db, incoming, project, app.clock(), tally)
 
-    if not dry_run:
-        for start in range(0, len(plan.incoming), _ITEMS_PER_TRANSACTION):
-            if start:
-                time.sleep(_PAUSE_SECONDS)
+    for start in range(0, len(plan.incoming), _ITEMS_PER_TRANSACTION):
+        batch = plan.incoming[start : start + _ITEMS_PER_TRANSACTION]
+        # Deciding takes no lock, which gives a capture in another process its turn.
+        with app.archive.read() as db:
+            position = changes.position(db)
+            steps = _decide(db, batch, project, app.clock(), tally)
+        if steps and not dry_run:
             with app.editing(caller, "import") as editor:
-                for incoming in plan.incoming[start : start + _ITEMS_PER_TRANSACTION]:
-                    _apply(editor, incoming, project, tally)
+                if changes.position(editor.db) != position:
+                    steps = _decide(editor.db, batch, project, editor.now, Tally())
+                tally.numbers += filter(None, [_apply(editor, step) for step in steps])
+    if plan.arrived_blockers and not dry_run:
         with app.editing(caller, "import") as editor:
             for idea in table.by_uids(editor.db, list(plan.arrived_blockers)):
                 editor.edit(
@@ -196,34 +194,50 @@ def _is_a_namesake(other: str | None, project: str | None) -> bool:
     return project_name(other).lower() == project_name(project).lower() and os.path.isdir(other)
 
 
-def _apply(editor: Editor, incoming: Incoming, project: str | None, tally: Tally) -> None:
-    idea, values = _decide(editor.db, incoming, project, editor.now, tally)
-    if idea:
-        editor.edit(idea, values)
-    elif values:
-        at = min(max(incoming.item.updated or "", incoming.created), editor.now)
-        tally.numbers.append(editor.create(incoming.uid, values, at=at).number)
+class _Step(NamedTuple):
+    """The fields to give an item's idea, which does not exist yet if it is None."""
+
+    incoming: Incoming
+    idea: Idea | None
+    values: Fields
 
 
 def _decide(
-    db: Connection, incoming: Incoming, project: str | None, now: str, tally: Tally
-) -> tuple[Idea | None, Fields]:
-    """Returns an item's idea, if it has one yet, and the fields to set. It counts the outcome."""
-    idea = table.by_uid(db, incoming.uid)
-    if not idea and not table.is_purged(db, incoming.uid):
-        tally.count_new(incoming.item)
-        values = conversion.new_fields(incoming)
-        if project:
-            values |= {"project": project, PROJECT_CHOSEN: True}
-        return None, values
-    if not idea or (idea.removed and not imported.was_taken_back(db, idea.uid)):
-        tally.result.stay_removed += 1
-        return None, {}
+    db: Connection, batch: Sequence[Incoming], project: str | None, now: str, tally: Tally
+) -> list[_Step]:
+    """Returns what is to be written for some items, and counts the outcome of each."""
+    uids = [incoming.uid for incoming in batch]
+    known = imported.known_uids(db, uids)
+    ideas = {idea.uid: idea for idea in table.by_uids(db, uids)}
+    steps = []
+    for incoming in batch:
+        idea = ideas.get(incoming.uid)
+        values: Fields = {}
+        if incoming.uid not in known:
+            tally.count_new(incoming.item)
+            values = conversion.new_fields(incoming)
+            if project:
+                values |= {"project": project, changes.PROJECT_CHOSEN: True}
+        elif idea and not idea.removed:
+            followed = conversion.follow(idea, incoming, now)
+            tally.count_followed(idea, followed)
+            values = followed.values
+        elif idea and not incoming.item.is_deleted and imported.was_taken_back(db, idea.uid):
+            tally.count_new(incoming.item)
+            values = conversion.follow(idea, incoming, now).values
+            values |= edits.restore(now) | {"project": project}
+        else:
+            tally.result.stay_removed += 1
+        if values:
+            steps.append(_Step(incoming, idea, values))
+    return steps
 
-    followed = conversion.follow(idea, incoming, now)
-    if idea.removed:
-        tally.count_new(incoming.item)
-        tally.numbers.append(idea.number)
-        return idea, followed.values | edits.restore(now) | {"project": project}
-    tally.count_followed(idea, followed)
-    return idea, followed.values
+
+def _apply(editor: Editor, step: _Step) -> int | None:
+    """Writes a step. Returns the number of its idea, if that is new or has come back."""
+    incoming, idea, values = step
+    if idea:
+        editor.edit(idea, values)
+        return idea.number if idea.removed else None
+    at = min(max(incoming.item.updated or "", incoming.created), editor.now)
+    return editor.create(incoming.uid, values, at=at).number

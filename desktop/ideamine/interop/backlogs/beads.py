@@ -46,6 +46,7 @@ _NOT_DONE = re.compile(
     r"(?i)\W*(?:won['’]?t[ _-]?(?:fix|do)|duplicate|cancell?ed|rejected|abandoned|obsolete"
     r"|superseded|not planned|no longer (?:needed|relevant))\b"
 )
+_GONE_FROM_A_TOMBSTONE = ("title", "text", "tags", "impact", "size", "due", "waits_on")
 _DEFAULT_REASONS = ("", "closed", "done", "completed")
 # The most minutes of work for each size but the largest.
 _SIZES: dict[Size, int] = {"xs": 30, "s": 120, "m": 480, "l": 1_440}
@@ -59,7 +60,7 @@ class _Record(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _null_is_unset(cls, values: object) -> object:
-        if not isinstance(values, dict):
+        if not isinstance(values, dict) or None not in values.values():
             return values
         return {name: value for name, value in values.items() if value is not None}
 
@@ -116,7 +117,8 @@ def is_an_issue(value: object) -> bool:
 def is_an_export(text: str) -> bool:
     """Returns whether a text starts with a line of issues.jsonl."""
     try:
-        return is_an_issue(parse_json(text.lstrip().partition("\n")[0].encode()))
+        first_line = re.match(r"\s*+(\{[^\r\n]*)", text)
+        return bool(first_line and is_an_issue(parse_json(first_line[1].encode())))
     except ValueError:
         return False
 
@@ -133,7 +135,7 @@ def read_list(records: list[Any], name: str) -> Backlog:
 
 def _parse_lines(text: str, name: str) -> Iterator[tuple[str, Any]]:
     # Not splitlines(), which also breaks at separators that JSON allows inside a string.
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
         if line.startswith("<<<<<<<"):
             raise InvalidInput(f"{name} has a merge conflict at line {number}. Resolve it first.")
         if not line.strip():
@@ -194,9 +196,11 @@ def _item(issue: _Issue) -> Item:
     if issue.close_reason.strip().lower() not in _DEFAULT_REASONS:
         comments.append(Comment(f"Closed: {issue.close_reason}", issue.closed_at))
     due = parse_day(issue.due_at)
+    is_deleted = issue.status == "tombstone"
     return Item(
         key=_key(issue.id),
-        is_deleted=issue.status == "tombstone",
+        is_deleted=is_deleted,
+        not_given=_GONE_FROM_A_TOMBSTONE if is_deleted else (),
         title=issue.title,
         body=_body(issue),
         state=state,

@@ -66,7 +66,7 @@ class Item:
     not_given: Collection[str] = ()
     """What this export was saved without, and so cannot have changed since an earlier import.
 
-    These are among `text`, `state`, `tags`, `impact`, `size`, `due`, `waits_on` and `updated`.
+    These are among title, text, state, tags, impact, size, due, waits_on and updated.
     """
     issue: GitHubIssue | None = None
 

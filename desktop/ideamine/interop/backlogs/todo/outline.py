@@ -6,7 +6,9 @@ copy with the same line numbers, and the text of an item is then taken from the 
 
 import textwrap
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import regex
 from markdown_it import MarkdownIt
@@ -81,7 +83,7 @@ def read(text: str) -> Outline:
     """Reads a document whose lines end in plain newlines."""
     lines = [_with_plain_indent(line) for line in _without_comments(text).split("\n")]
     tidied, labels = _tidy(lines)
-    tokens = _PARSER.parse("\n".join(tidied))
+    tokens = _PARSER.parse("\n".join(_with_lists_at_the_margin(tidied)))
 
     outline = Outline()
     above: tuple[Heading, ...] = ()
@@ -152,6 +154,20 @@ def _tidy(lines: list[str]) -> tuple[list[str], set[int]]:
         else:
             tidied.append(line)
     return tidied, labels
+
+
+def _with_lists_at_the_margin(lines: list[str]) -> Iterator[str]:
+    """Takes away the indent of a whole list, by which its items would run into each other."""
+    margin = None
+    for before, line in pairwise(["", *lines]):
+        content = line.lstrip(" ")
+        indent = len(line) - len(content)
+        if content.startswith("- "):
+            if margin is None or indent <= margin + 1:
+                margin = indent
+        elif content and indent <= (margin or 0) and (content[0] == "#" or not before.strip()):
+            margin = None
+        yield line[min(indent, margin or 0) :]
 
 
 def _label_at(lines: list[str], number: int) -> str | None:

@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from ideamine.app.builds import night_shift
 from ideamine.app.builds.night_shift import shift_start
 from ideamine.base.setting_types import hours
 from tests.support.builder import report, shell, write
@@ -49,6 +50,15 @@ def set_hours(sandbox, *from_now):
 
 def await_shift(server, words):
     wait_until(lambda: words in server.call("builds")["night_shift"], words, seconds=60)
+
+
+def test_it_leaves_an_imported_idea_until_the_user_queues_it(sandbox, shop, machine):
+    sandbox.run("import", "ideas", "-", stdin="- [ ] Greet everyone ⏫")
+    assert sandbox.ideas()[1]["lane"] == "do"
+    assert night_shift._candidates(machine.app) == []
+    for lane in ("maybe", "do"):
+        machine.call("update", id=1, status=lane)
+    assert [idea.number for idea in night_shift._candidates(machine.app)] == [1]
 
 
 @pytest.mark.slow

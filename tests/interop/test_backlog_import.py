@@ -214,7 +214,9 @@ class TestImportingAgain:
             patch.setattr(
                 backlog_import,
                 "_apply",
-                lambda editor, step: 1 / 0 if step.incoming.item.key == "3" else apply(editor, step),
+                lambda editor, step: (
+                    1 / 0 if step.incoming.item.key == "3" else apply(editor, step)
+                ),
             )
             with pytest.raises(ZeroDivisionError):
                 bring(machine, *items)
@@ -244,7 +246,9 @@ class TestBlockers:
 
     def test_a_cycle_is_broken_and_counted(self, machine):
         ring = [item(key, blocked_by=[blocker]) for key, blocker in ("ab", "bc", "ca", "dd")]
-        assert "2 blockers that would make ideas wait on each other" in bring(machine, *ring).message
+        assert (
+            "2 blockers that would make ideas wait on each other" in bring(machine, *ring).message
+        )
         assert [n for n, idea in machine.ideas().items() if "waits_on" in idea] == [1, 2]
         assert bring(machine, *ring).result.changed == 0
 

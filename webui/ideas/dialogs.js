@@ -78,7 +78,7 @@ export function askLane(ideas) {
 }
 
 /**
- * Asks for a project, by its name or its folder, and puts the ideas in it.
+ * Asks for a project, and puts the ideas in it.
  * @param {Target[]} ideas
  * @param {(fields: IdeaChange, message: string) => unknown} [save]
  */
@@ -91,13 +91,22 @@ export function askProject(ideas, save = (...change) => update(ideas, ...change)
         ? `Put ${named(ideas)} in ${projectName(project)}`
         : `Cleared the project of ${named(ideas)}`,
     );
+  askForProject(`Project of ${named(ideas)}`, set);
+}
+
+/**
+ * Asks for a project, by its name or its folder.
+ * @param {string} question
+ * @param {(folder: string) => unknown} set Gets an empty text for no project.
+ */
+export function askForProject(question, set) {
   /** @type {Option[]} */
   const existing = [
     ...projectOptions(set),
     { label: "No project", icon: "close", choose: () => set("") },
   ];
   pick(
-    `Project of ${named(ideas)}`,
+    question,
     (typed) =>
       ABSOLUTE_PATH.test(typed)
         ? [{ label: typed, icon: "folder", detail: "folder", choose: () => set(typed) }]

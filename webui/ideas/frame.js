@@ -16,6 +16,7 @@ import { enterCards } from "./card-list.js";
 import { IDEA_COMMANDS } from "./commands.js";
 import { newIdea } from "./composer/new-idea.js";
 import { askProjectFilter, askTagFilter } from "./dialogs.js";
+import { acceptBacklogs, CAN_IMPORT, importFile } from "./importing/start.js";
 import { dropHiddenFromSelection, select, selectedCards, selection } from "./selection.js";
 import { searchResult, shown } from "./shown.js";
 
@@ -54,7 +55,18 @@ export function frame({ title, lead, content, controls, whenEmpty, awaits }, unt
     searchField("Search ideas", until, enterCards),
     modelButtons(until),
   );
-  return h("div", { class: "view" }, toolbar, lead, remark, content, standIn, selectionBar(until));
+  const view = h(
+    "div",
+    { class: "view" },
+    toolbar,
+    lead,
+    remark,
+    content,
+    standIn,
+    selectionBar(until),
+  );
+  acceptBacklogs(view, until);
+  return view;
 }
 
 /**
@@ -105,6 +117,7 @@ function emptyState() {
       ? "Type `/idea` and your thought in any Claude Code chat, or write the first one here."
       : "Write the first one here, or connect Claude Code to catch them with `/idea` as you work.",
     button("Write an idea", newIdea, { class: "primary" }),
+    CAN_IMPORT && button("Import a backlog", importFile),
     !isConnected && h("a", { class: "button", href: "#/welcome" }, "Connect Claude Code"),
   );
 }

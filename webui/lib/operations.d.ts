@@ -2332,6 +2332,7 @@ export type IdeaImport = {
   dry_run: boolean;
   kind: string;
   project: string | null;
+  takes_project: boolean;
   lanes: Record<string, number>;
   rows: ImportedRow[];
   left_out: string[];

@@ -7,6 +7,7 @@ import { undo } from "../ideas/actions.js";
 import { IDEA_COMMANDS } from "../ideas/commands.js";
 import { newIdea } from "../ideas/composer/new-idea.js";
 import { askProjectFilter, askTagFilter } from "../ideas/dialogs.js";
+import { CAN_IMPORT, importFile, importFolder } from "../ideas/importing/start.js";
 import { targets } from "../ideas/selection.js";
 import { toggleParked } from "../ideas/views/board.js";
 import { IS_READ_ONLY, IS_REMOTE } from "../lib/api.js";
@@ -65,6 +66,20 @@ const CHANGES = [
     chords: [],
     when: () => !IS_REMOTE,
     run: toggleWatcher,
+  },
+  {
+    label: "Import a file of ideas",
+    icon: "download",
+    chords: [],
+    when: () => CAN_IMPORT,
+    run: importFile,
+  },
+  {
+    label: "Import a Backlog.md or beads folder",
+    icon: "download",
+    chords: [],
+    when: () => CAN_IMPORT,
+    run: importFolder,
   },
   {
     label: "Show removed ideas",

@@ -9,7 +9,7 @@ from ideamine.base.errors import InvalidInput
 
 # C0 and C1 controls start terminal escapes; the bidirectional overrides reorder a line.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-# As an escape, as the bytes that `json` lets pass in UTF-8, or in UTF-16 and UTF-32, which have NULs.
+# As an escape, as bytes that `json` lets pass in UTF-8, or in UTF-16 and UTF-32, which have NULs.
 _MAYBE_A_SURROGATE = re.compile(rb"\\u[dD]|\xed[\xa0-\xbf]|\x00")
 
 

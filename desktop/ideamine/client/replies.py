@@ -621,6 +621,7 @@ class IdeaImport(Reply):
     dry_run: bool
     kind: str
     project: str | None
+    takes_project: bool
     lanes: dict[str, int]
     rows: list[ImportedRow]
     left_out: list[str]

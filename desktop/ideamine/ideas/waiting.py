@@ -58,7 +58,9 @@ def due_soon(db: Connection, now: str) -> list[Idea]:
     return sorted(near, key=lambda idea: idea.due or today)
 
 
-def next_to_judge(db: Connection, now: str, limit: int, *, with_imported: bool = True) -> list[Idea]:
+def next_to_judge(
+    db: Connection, now: str, limit: int, *, with_imported: bool = True
+) -> list[Idea]:
     """Returns the ideas to triage: those that are due or placed, and then the oldest.
 
     Otherwise the first of a long inbox would be among the last to reach the queue.

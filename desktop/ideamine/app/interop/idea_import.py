@@ -76,7 +76,8 @@ def import_ideas(
         if columns and not read.columns:
             raise InvalidInput(f"{name} is {read.kind} and has no columns. Leave out --column.")
         return import_backlog(app, caller, read, name=name, project=folder, dry_run=dry_run)
-    if project:
+    # The page has to name a project before it knows what the file is.
+    if project and caller.source == "cli":
         raise InvalidInput(f"The ideas of {name} have their own projects. Leave out --project.")
     if dry_run:
         return _preview_merge(app, caller, read, name)
@@ -84,7 +85,7 @@ def import_ideas(
     app.copy.keep_keys(read.other_keys)
     message = wording.merged(result, name)
     activity.record(app.home, "import", message)
-    return IdeaImport(action=caller.change_id, result=result, kind=_OUR_OWN, message=message)
+    return IdeaImport(action=caller.change_id, result=result, kind=_OUR_OWN, takes_project=False, message=message)
 
 
 def _project_around(app: App, caller: Caller, source: Path | None) -> str | None:
@@ -130,6 +131,7 @@ def _preview_merge(app: App, caller: Caller, file: IdeasFile, name: str) -> Idea
         result=result,
         dry_run=True,
         kind=_OUR_OWN,
+        takes_project=False,
         lanes={lane: counts[lane] for lane in LANES if counts[lane]},
         rows=rows,
         remarks=remarks,

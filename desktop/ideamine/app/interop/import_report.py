@@ -41,6 +41,8 @@ class IdeaImport(Reply):
     kind: str = ""
     """What the file was read as."""
     project: str | None = None
+    takes_project: bool = True
+    """False for an export of our own, whose ideas have their projects already."""
     lanes: Mapping[Lane, int] = field(default_factory=dict)
     """How many of the new ideas are in each lane."""
     rows: Sequence[ImportedRow] = ()

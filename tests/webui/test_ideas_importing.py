@@ -78,9 +78,9 @@ def test_a_repository_with_a_backlog_md_folder(sandbox, board, how):
         drop(board, sandbox.root / "blog")
     else:
         board.keyboard.press("Control+k")
-        board.keyboard.type("import folder")
+        board.get_by_role("combobox").fill("import")
         with board.expect_file_chooser() as chooser:
-            board.keyboard.press("Enter")
+            board.get_by_role("option", name="Import a Backlog.md or beads folder").click()
         chooser.value.set_files(sandbox.root / "blog")
     press(board, "Import 120 ideas")
     expect(board.locator("[data-lane=do] h2")).to_contain_text("120")

@@ -85,7 +85,9 @@ def import_ideas(
     app.copy.keep_keys(read.other_keys)
     message = wording.merged(result, name)
     activity.record(app.home, "import", message)
-    return IdeaImport(action=caller.change_id, result=result, kind=_OUR_OWN, takes_project=False, message=message)
+    return IdeaImport(
+        action=caller.change_id, result=result, kind=_OUR_OWN, takes_project=False, message=message
+    )
 
 
 def _project_around(app: App, caller: Caller, source: Path | None) -> str | None:

@@ -40,7 +40,7 @@ _CODE_OR_COMMENT = regex.compile(
     r"|(?<comment><!--.*?-->|(?<!\S)%%(?=\s).*?%%)"
 )
 _FOLD = regex.compile(r"(?i)[ ]*(?:</?details[^>]*>[ ]*)?(?:<summary>(.*)</summary>[ ]*)?")
-_QUOTED_TASK = regex.compile(r"^(?:> ?)+(?=[ ]*[-*+] \[.\])")
+_QUOTED_TASK = regex.compile(r"^(?:>[ ]?)+(?=[ ]*[-*+] \[.\])")
 # A line that stands in for a heading: "**Backend**", or a few words and a colon.
 _LABEL = regex.compile(r"(\*\*|__)([^*_]{1,60})\1:?|((?:[^\s:]+ ){0,2}[^\s:]+):")
 # Below every level of a real heading.

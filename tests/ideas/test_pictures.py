@@ -65,10 +65,11 @@ def test_each_bullet_gets_the_picture(machine):
         (image(format="GIF"), "gif", (60, 40)),
         (image(format="WEBP"), "webp", (60, 40)),
         (image(format="BMP"), "png", (60, 40)),
+        (image(format="TIFF", mode="I;16B"), "png", (60, 40)),
         (image(format="DIB"), "png", (60, 40)),
         (image(format="TIFF", compression="tiff_lzw"), "png", (60, 40)),
     ],
-    ids=["16-bit", "palette", "cmyk", "turned", "gif", "webp", "bmp", "dib", "tiff"],
+    ids=["16-bit", "palette", "cmyk", "turned", "gif", "webp", "bmp", "16-bit tiff", "dib", "tiff"],
 )
 def test_the_formats_that_people_have_are_read_by_their_content(machine, data, type, size):
     picture = upload(machine.call, data, "misnamed.txt")

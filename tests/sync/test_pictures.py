@@ -2,7 +2,9 @@
 
 import base64
 import random
+import ssl
 
+import httpx
 import pytest
 
 from ideamine.app import upkeep
@@ -12,6 +14,7 @@ from ideamine.sync.picture_parts import PART_BYTES
 from tests.support import release
 from tests.support.pictures import files_with, image, saved, upload
 from tests.support.sandbox import wait_until
+from tests.sync.test_hub import behind_nginx
 
 RED = image("red")
 LARGE = image("blue") + random.Random(1).randbytes(3 * PART_BYTES)
@@ -140,7 +143,33 @@ def test_a_machine_on_the_last_release_gets_pictures_once_it_is_upgraded(sandbox
         old.run("edit", "1", "one, reworded")
         old.run("snooze", "1")
         old.run("sync", "now")
+    new = sandbox.other_account("new")
+    release.join(new, sandbox, url)
+    for reply in (sandbox.run("status"), sandbox.run("sync"), new.run("sync")):
+        assert "1 picture cannot reach old until ideamine is upgraded" in reply.stdout
     assert sandbox.ideas()[1]["text"] == "one, reworded"
     old.run("sync", "now")
     assert old.ideas()[1]["attachments"] == sandbox.ideas()[1]["attachments"] != []
     assert files_with(old.home, RED)
+    assert "cannot reach" not in sandbox.run("status").stdout
+
+
+@pytest.mark.slow
+def test_a_large_picture_passes_the_proxy_that_we_ship(sandbox):
+    url, certificate = behind_nginx(sandbox, sandbox.serve().port)
+    token = sandbox.json("token", "new", "phone")["token"]
+    trusting = ssl.create_default_context(cafile=certificate)
+    headers = {"Authorization": f"Bearer {token}"}
+    photo = RED + bytes(3 * 2**20)
+    with httpx.Client(base_url=url, headers=headers, verify=trusting, timeout=60) as phone:
+
+        def call(name, /, **arguments):
+            return phone.post(f"/api/{name}", json=arguments).raise_for_status().json()
+
+        picture = upload(call, photo)
+        call("add", attachments=[picture])
+        assert phone.get(f"/pictures/{picture['id']}").content == photo
+    laptop = sandbox.other_account("laptop")
+    laptop.env["SSL_CERT_FILE"] = certificate
+    release.join(laptop, sandbox, url)
+    assert files_with(laptop.home, photo)

@@ -2694,6 +2694,7 @@ export type Mirror = {
 export type MissingPictures = {
   message: string;
   missing: Record<string, number>;
+  outdated: string[];
 };
 
 export type ModelBuildStats = {
@@ -2811,6 +2812,7 @@ export type Offer = {
   wants_numbers?: boolean;
   repositories?: Record<string, string[]> | null;
   repositories_digest?: string;
+  takes_pictures?: boolean;
 };
 
 export type OfferedLooseEnd = {

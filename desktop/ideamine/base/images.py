@@ -52,7 +52,7 @@ def check(data: bytes, name: str) -> CheckedImage:
             width, height = height, width
         if image.format == "PNG":
             image.verify()  # By its checksums.
-        elif image.format != "WEBP":  # Opening one has checked its length.
+        else:
             image.draft(None, (1, 1))  # A JPEG is then decoded at an eighth of its size.
             image.load()
         return CheckedImage(data, _TYPES[image.format], width, height)
@@ -89,17 +89,19 @@ def opened(data: bytes, name: str) -> Iterator[Image.Image]:
         raise InvalidInput(f"{name} has more than 50 million pixels. Scale it down.") from None
     except UnidentifiedImageError:
         raise InvalidInput(_why_not_an_image(data, name)) from None
-    except (OSError, SyntaxError, ValueError, IndexError, struct.error):
+    except (OSError, SyntaxError, ValueError, IndexError, RuntimeError, struct.error):
         raise InvalidInput(f"{name} is damaged or cut off. Save it again.") from None
 
 
 def upright(image: Image.Image) -> Image.Image:
-    """Decodes an image as RGB or RGBA, turned as its camera was held, and without metadata."""
+    """Decodes an image as RGB or RGBA, turned as its camera was held, and without EXIF data."""
     turned = ImageOps.exif_transpose(image)
     if turned.mode.startswith("I"):  # Sixteen bits, which a conversion would clip.
-        turned = turned.point(lambda value: value / 256)
+        turned = turned.convert("I").point(lambda value: value / 256)
     converted = turned.convert("RGBA" if turned.has_transparency_data else "RGB")
     converted.info = {}
+    if turned.mode == converted.mode and "icc_profile" in image.info:  # Or its colours would fade.
+        converted.info["icc_profile"] = image.info["icc_profile"]
     return converted
 
 
@@ -119,7 +121,7 @@ def _orientation(image: Image.Image) -> int | None:
 
 def _encode(image: Image.Image, image_format: str, **options: int) -> bytes:
     file = io.BytesIO()
-    image.save(file, image_format, **options)
+    image.save(file, image_format, icc_profile=image.info.get("icc_profile"), **options)
     return file.getvalue()
 
 

@@ -961,6 +961,7 @@ class Mirror(Reply):
 
 class MissingPictures(Reply):
     missing: dict[str, int]
+    outdated: list[str]
 
 
 class ModelBuildStats(TypedDict):
@@ -1071,6 +1072,7 @@ class Offer(TypedDict):
     wants_numbers: NotRequired[bool]
     repositories: NotRequired[dict[str, list[str]] | None]
     repositories_digest: NotRequired[str]
+    takes_pictures: NotRequired[bool]
 
 
 class OfferedLooseEnd(TypedDict):

@@ -6,10 +6,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image
 
+from ideamine.base import images
 from ideamine.base.errors import InvalidInput
-from ideamine.base.limits import IMAGE_PIXELS
 
 # By Pillow's name for the format. MPO is a JPEG with several frames, as cameras write it.
 _SUFFIXES = {"PNG": ".png", "JPEG": ".jpg", "MPO": ".jpg", "WEBP": ".webp", "GIF": ".gif"}
@@ -131,25 +131,14 @@ class Picture:
 
 def decode(data: bytes, name: str) -> Picture:
     """Decodes an image. Raises InvalidInput, with its `name`, if it is too large or no image."""
-    try:
-        image = Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "WEBP", "GIF"])
-        # Only the header has been read so far.
-        if image.width * image.height > IMAGE_PIXELS:
-            raise Image.DecompressionBombError
-        suffix = _SUFFIXES[str(image.format)]
-        upright = ImageOps.exif_transpose(image)
-        if upright.mode.startswith("I"):  # Sixteen bits, which a conversion would clip.
-            upright = upright.point(lambda value: value / 256)
-        # What is transparent becomes white.
-        layer = upright.convert("RGBA")
-        opaque = Image.new("RGB", upright.size, "white")
-        opaque.paste(layer, mask=layer)
-    except Image.DecompressionBombError:
-        raise InvalidInput(f"{name} has more than 50 million pixels. Scale it down.") from None
-    except UnidentifiedImageError:
-        raise InvalidInput(f"{name} is no PNG, JPEG, WebP or GIF image. Save it as one.") from None
-    except (OSError, SyntaxError, ValueError):
-        raise InvalidInput(f"{name} is damaged or cut off. Save it again.") from None
+    with images.opened(data, name) as image:
+        suffix = _SUFFIXES.get(str(image.format))
+        if not suffix:
+            raise InvalidInput(f"{name} is no PNG, JPEG, WebP or GIF image. Save it as one.")
+        layer = images.upright(image).convert("RGBA")
+    # What is transparent becomes white.
+    opaque = Image.new("RGB", layer.size, "white")
+    opaque.paste(layer, mask=layer)
     return Picture(opaque, suffix)
 
 

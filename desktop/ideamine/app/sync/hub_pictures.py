@@ -20,6 +20,8 @@ _Bytes = Annotated[int, Field(ge=0)]
 class MissingPictures(Reply):
     missing: dict[str, int]
     """By id, how many of a picture's bytes have arrived."""
+    outdated: list[str]
+    """The machines whose version of ideamine takes no pictures."""
 
 
 @operation(scope="hub")
@@ -28,7 +30,8 @@ def missing_pictures(app: App, caller: Caller) -> MissingPictures:
     with app.archive.read() as db:
         ids = pictures.in_use(db) - app.pictures.ids()
     incoming = IncomingPictures(app.home)
-    return MissingPictures(missing={id: incoming.received(id) for id in sorted(ids)})
+    missing = {id: incoming.received(id) for id in sorted(ids)}
+    return MissingPictures(missing=missing, outdated=app.devices.without_pictures())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,8 +45,7 @@ def put_picture_part(
     app: App, caller: Caller, *, id: str, size: _Bytes, offset: _Bytes, data: Base64Bytes
 ) -> StoredPart:
     """Store a part of a missing picture of `size` bytes."""
-    received = store_part(app, id, size, offset, data)
-    return StoredPart(received=received)
+    return StoredPart(received=store_part(app, id, size, offset, data))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -103,7 +103,6 @@ def _status(app: App, lines: list[str]) -> SyncStatus:
     else:
         heading = f"ideamine sync: {url} · {ideas} · nothing to send"
     warnings = [f"! {line}" for line in hub_client.take_warnings(app)]
-    if url:
-        warnings += [f"! {line}" for line in picture_transfer.notices(app)]
+    warnings += [f"! {line}" for line in picture_transfer.notices(app)]
     message = "\n".join([heading, *lines, *warnings])
     return SyncStatus(url=url, waiting=waiting, problem=problem, message=message)

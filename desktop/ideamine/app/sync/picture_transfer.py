@@ -8,7 +8,7 @@ is lost if the hub is restored, replaced or upgraded.
 import base64
 import hashlib
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -40,6 +40,8 @@ class Progress:
     to_send: int = 0
     to_fetch: int = 0
     problem: str | None = None
+    outdated: list[str] = field(default_factory=list)
+    """The hub's machines that take no pictures."""
 
 
 class _OutOfTime(Exception):
@@ -82,17 +84,25 @@ def run(app: App, *, seconds: float | None = None) -> None:
 def notices(app: App) -> list[str]:
     """Says how many pictures have not travelled yet, and why."""
     with app.archive.read() as db:
-        absent = len(pictures.in_use(db) - app.pictures.ids())
+        used = pictures.in_use(db)
+    absent = len(used - app.pictures.ids())
     last = progress(app)
     parts = []
     if last.to_send:
         parts.append(f"{count(last.to_send, 'picture')} not on the hub yet")
     if absent:
         parts.append(f"{count(absent, 'picture')} not on this machine yet")
-    if not parts:
-        return []
-    reason = last.problem or "A picture travels when the machine that has it syncs."
-    return [f"{', and '.join(parts)}. {reason}"]
+    lines = []
+    if parts:
+        reason = last.problem or "A picture travels when the machine that has it syncs."
+        lines.append(f"{', and '.join(parts)}. {reason}")
+    outdated = last.outdated if hub_client.hub_url(app) else app.devices.without_pictures()
+    if used and outdated:
+        lines.append(
+            f"{count(len(used), 'picture')} cannot reach {', '.join(outdated)} "
+            "until ideamine is upgraded there."
+        )
+    return lines
 
 
 def _situation(app: App) -> str:
@@ -128,8 +138,10 @@ class _Transfer:
             return Progress(situation, len(here), len(absent), _NODE_HUB)
 
         unsent = None
+        outdated = before.outdated
         try:
-            missing = self._request("missing_pictures")["missing"]
+            reply = self._request("missing_pictures")
+            missing, outdated = reply["missing"], list(map(str, reply["outdated"]))
             unsent = here.intersection(missing)
             for id in sorted(unsent):
                 if self._send(id, missing[id]):
@@ -146,7 +158,7 @@ class _Transfer:
         except (KeyError, TypeError, ValueError):
             self._problem = "The hub sent pictures that this version cannot read. Upgrade."
         to_send = before.to_send if unsent is None else len(unsent)
-        return Progress(situation, to_send, len(absent), self._problem)
+        return Progress(situation, to_send, len(absent), self._problem, outdated)
 
     def _send(self, id: str, offset: int) -> bool:
         """Sends a picture from `offset` on, and returns whether the hub needs it no longer."""

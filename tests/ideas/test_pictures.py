@@ -44,6 +44,23 @@ def test_a_command_attaches_files_and_cat_says_where_they_are(sandbox):
     assert sorted(names(sandbox.ideas()[1])) == ["après ça.png", "before.png"]
 
 
+def test_the_files_of_a_wildcard_are_all_attached_and_are_no_text(sandbox):
+    # As macOS names a screenshot.
+    files = ["a.png", "10.15\u202fAM.png", "c.png"]
+    for name, colour in zip(files, ["red", "green", "blue"], strict=True):
+        saved(sandbox.project, name, image(colour))
+    sandbox.run("add", "one", "--attach", *files)
+    sandbox.run("add", "two")
+    sandbox.run("edit", "2", "--attach", *files)
+    sandbox.run("edit", "2", "--detach", files[1])
+    sandbox.run("add", "replace", "c.png", "soon", "--attach", "a.png")
+    assert {idea["text"]: len(names(idea)) for idea in sandbox.ideas().values()} == {
+        "one": 3,
+        "two": 2,
+        "replace c.png soon": 1,
+    }
+
+
 @pytest.mark.parametrize(("text", "tags"), [("", []), (" #ui", ["ui"])])
 def test_a_picture_without_words_is_called_by_its_name(machine, tmp_path, text, tags):
     machine.call("add", text=text, attachments=[saved(tmp_path, "login_error #2.png")])

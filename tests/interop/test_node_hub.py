@@ -10,6 +10,7 @@ from ideamine.base.errors import Conflict, Unreachable
 from tests.support.json_server import JsonServer
 from tests.support.judge import verdict
 from tests.support.machine import Machine
+from tests.support.pictures import upload
 from tests.support.sandbox import SAMPLE_IDEAS
 
 
@@ -79,6 +80,15 @@ def node(machine):
 
 def sync(machine, **arguments):
     return machine.call("sync", caller={"source": "cli"}, **arguments or {"now": True})["message"]
+
+
+def test_pictures_stay_here_and_are_said_to_wait(machine, node):
+    picture = upload(machine.call)
+    machine.add("mine", attachments=[picture])
+    assert "1 picture not on the hub yet. The Node plugin's hub" in sync(machine, url=node.url)
+    node.apply({"op": "update", "id": 18, "patch": {"title": "Theirs"}})
+    sync(machine)
+    assert (machine.idea(18)["title"], machine.idea(18)["attachments"]) == ("Theirs", [picture])
 
 
 def test_we_join_its_hub_and_edits_go_both_ways(machine, node):

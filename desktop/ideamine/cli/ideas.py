@@ -6,10 +6,11 @@ import click
 
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import split_numbers_and_note
-from ideamine.claude_code.slash import DEFAULT_SNOOZE
 from ideamine.cli.shared import (
     Api,
     FreeText,
+    FreeTextWithPictures,
+    WithPictures,
     connect,
     fetch_embedding_model,
     json_option,
@@ -31,7 +32,7 @@ _attach_option = click.option(
 _here_option = click.option("--here", is_flag=True, help="Only this folder's project.")
 
 
-@commands.command(cls=FreeText)
+@commands.command(cls=FreeTextWithPictures)
 @click.argument("text", nargs=-1)
 @click.option("--tag", "tags", multiple=True, help="A tag; can be repeated.")
 @_project_option
@@ -122,7 +123,7 @@ def next_idea(api: Api, here: bool) -> Reply:
     return api.next(here=here)
 
 
-@commands.command()
+@commands.command(cls=WithPictures)
 @click.argument("number")
 @click.argument("words", nargs=-1, metavar="[TEXT]...")
 @click.option("--text", help="The new text, as one argument.")
@@ -252,6 +253,8 @@ def undo(api: Api, number: str | None) -> Reply:
 @shows_reply
 def snooze(api: Api, number: str, words: list[str]) -> Reply:
     """Keep an idea from coming up: for 2 weeks, or as long as you say."""
+    from ideamine.claude_code.slash import DEFAULT_SNOOZE  # It would slow `add` and `ls`.
+
     return api.update(id=number, snooze=" ".join(words) or DEFAULT_SNOOZE)
 
 

@@ -19,6 +19,7 @@ from ideamine.client import Client
 from ideamine.client.calls import Reply
 from ideamine.client.operations import Operations
 
+_IMAGE_SUFFIXES = tuple(".png .jpg .jpeg .gif .webp .bmp .tif .tiff .avif .heic .svg".split())
 _JOB_REFRESH_SECONDS = 0.3
 # In columns. A line that wrapped could not be overwritten with a carriage return.
 _JOB_LINE_WIDTH = 70
@@ -100,6 +101,27 @@ class FreeText(click.Command):
         # The text ends at the first word from which only options follow.
         end = next(i for i in range(start + 1, len(args) + 1) if skip_options(i) == len(args))
         return super().parse_args(ctx, [*args[:start], *args[end:], "--", *args[start:end]])
+
+
+class WithPictures(click.Command):
+    """A command that takes all files of `--attach *.png`. The rest would become the idea's text."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spelt_out: list[str] = []
+        for word in args:
+            follows_a_picture = spelt_out[-2:-1] == ["--attach"]
+            if (
+                follows_a_picture
+                and word.lower().endswith(_IMAGE_SUFFIXES)
+                and os.path.isfile(word)
+            ):
+                spelt_out.append("--attach")
+            spelt_out.append(word)
+        return super().parse_args(ctx, spelt_out)
+
+
+class FreeTextWithPictures(WithPictures, FreeText):
+    """A command that takes the user's own words, and pictures."""
 
 
 def text_or_stdin(words: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.base.limits import PICTURES_PER_IDEA
 from ideamine.ideas import edits
-from ideamine.ideas.model import ATTACHMENTS, Fields, Idea, Picture, is_picture_id
+from ideamine.ideas.model import ATTACHMENTS, Fields, Idea, Picture, is_picture_id, picture_name
 
 # Enough of an id to tell the pictures of one idea apart, and more than any position has.
 _MIN_ID_PREFIX = 6
@@ -60,7 +60,7 @@ def _named(idea: Idea, reference: str) -> list[Picture]:
         raise NotFound(f"#{idea.number} has no pictures.")
     if reference.lower() == "all":
         return pictures
-    name = reference.replace("\\", "/").rpartition("/")[2].casefold()
+    name = picture_name(reference).casefold()
     stem = name.partition(".")[0]  # The file that `cat` shows is named by the id.
     matches = [
         picture

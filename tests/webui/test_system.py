@@ -94,11 +94,15 @@ def test_a_change_made_while_the_last_one_is_being_saved_is_saved_too(
     assert setting(server, key) == second
 
 
-def test_export_downloads_markdown_and_the_checks_name_each_part(visit):
+def test_export_downloads_each_format_and_the_checks_name_each_part(visit):
     page = visit("settings")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download Markdown").click()
-    assert "frost" in download.value.path().read_text().lower()
+    for format, start in (("Markdown", "# Ideas"), ("CSV", "\ufeffNumber,"), ("JSON", "{")):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=f"Download {format}").click()
+        text = download.value.path().read_text("utf-8")
+        assert text.startswith(start)
+        assert "frost" in text.lower()
+        expect(row(page, "Export")).to_contain_text(download.value.suggested_filename)
     page.get_by_role("button", name="Run checks").click()
     expect(row(page, "Checks")).to_contain_text("is sound", timeout=30_000)
 

@@ -7,7 +7,7 @@ import { pageView } from "../components/page.js";
 import { currentTab, tabs } from "../components/tabs.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { downloadMarkdown } from "../lib/files.js";
+import { downloadText } from "../lib/files.js";
 import { askForBrief } from "./brief.js";
 import { councils } from "./runs.js";
 import { decisions, validation } from "./validation.js";
@@ -22,7 +22,11 @@ export function workspace(until) {
   const draw = () => TABS[currentTab(names)]();
   const content = keepLive(h("div", { class: "sections" }), until, draw, POLL_MILLISECONDS);
   const download = () =>
-    act(call("export_validation").then(({ message }) => downloadMarkdown("workspace.md", message)));
+    act(
+      call("export_validation").then(({ message }) =>
+        downloadText("workspace.md", message, "text/markdown"),
+      ),
+    );
   const controls = h(
     "div",
     { class: "contents" },

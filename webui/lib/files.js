@@ -7,12 +7,13 @@ import { h } from "./dom.js";
 const BLOB_LIFETIME_MILLISECONDS = 600_000;
 
 /**
- * Saves text as a Markdown file through the browser's download.
+ * Saves text as a file through the browser's download.
  * @param {string} name
- * @param {string} markdown
+ * @param {string} text
+ * @param {string} type Its media type.
  */
-export function downloadMarkdown(name, markdown) {
-  const href = URL.createObjectURL(new Blob([markdown], { type: "text/markdown" }));
+export function downloadText(name, text, type) {
+  const href = URL.createObjectURL(new Blob([text], { type }));
   h("a", { href, download: name }).click();
 
   setTimeout(() => URL.revokeObjectURL(href), BLOB_LIFETIME_MILLISECONDS);

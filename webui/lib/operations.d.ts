@@ -593,6 +593,7 @@ export type Operations = {
     arguments: {
       filter?: string;
       path?: string | null;
+      format?: "markdown" | "csv" | "json" | null;
       force?: boolean;
       caller?: Caller;
     };
@@ -2310,7 +2311,10 @@ export type IdeaClystImport = {
 export type IdeaExport = {
   message: string;
   total: number;
+  format: "markdown" | "csv" | "json";
   markdown: string | null;
+  csv: string | null;
+  json: string | null;
 };
 
 export type IdeaGroup = {

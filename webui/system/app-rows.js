@@ -4,9 +4,15 @@ import { button, notice, toggleSwitch } from "../components/controls.js";
 import { Row } from "../components/page.js";
 import { refreshStatus, status } from "../ideas/archive.js";
 import { call } from "../lib/api.js";
-import { downloadMarkdown } from "../lib/files.js";
+import { downloadText } from "../lib/files.js";
 import { count, when } from "../lib/format.js";
 import { watch } from "../lib/signal.js";
+
+const EXPORTS = /** @type {const} */ ([
+  { format: "markdown", label: "Markdown", name: "ideas.md", type: "text/markdown" },
+  { format: "csv", label: "CSV", name: "ideas.csv", type: "text/csv" },
+  { format: "json", label: "JSON", name: "ideas.json", type: "application/json" },
+]);
 
 export function startAtLoginRow() {
   const title = "Start at login";
@@ -26,15 +32,19 @@ export function startAtLoginRow() {
 
 export function exportRow() {
   const row = new Row("Export");
-  const download = () =>
+  /** @param {(typeof EXPORTS)[number]} kind */
+  const download = ({ format, name, type }) =>
     row.attempt(async () => {
-      const { markdown, total } = await call("export");
-      downloadMarkdown("ideas.md", markdown ?? "");
-      return notice("ok", `Exported ${count(total, "idea")} as ideas.md.`);
+      const reply = await call("export", { format });
+      downloadText(name, reply[format] ?? "", type);
+      const exported = `Exported ${count(reply.total, "idea")} as ${name}.`;
+      return notice("ok", `${exported} ${reply.message ?? ""}`.trim());
     });
   row.show(
-    "Every idea with its notes, in one file that any editor reads.",
-    button("Download Markdown", download),
+    "Every idea with its notes, in one file that imports again.",
+    ...EXPORTS.map((kind) =>
+      button(kind.label, () => download(kind), { "aria-label": `Download ${kind.label}` }),
+    ),
   );
   return row.element;
 }

@@ -1,34 +1,60 @@
-"""Writes Markdown exports. One may replace an earlier export, but never the user's own edits."""
+"""Writes exports. One may replace an earlier export, but never the user's own edits."""
 
 import hashlib
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from ideamine.base.errors import InvalidInput
 from ideamine.base.files import delete_file, replacing
 
-# The last line of an export. If its checksum still fits the text above it, nobody has edited it.
-_FOOTER = "<!-- Exported by ideamine. Checksum: {} -->"
-_FOOTER_START = _FOOTER.partition("{")[0].encode()
+CHECKSUM_KEY = "ideamine_checksum"
+"""The key under which JSON holds an export's checksum."""
+
+_CHECKSUM_DIGITS = 16
+# More than the length of any footer.
+_TAIL_BYTES = 100
 
 
-def with_checksum(parts: Iterable[str]) -> Iterator[str]:
+@dataclass(frozen=True)
+class Footer:
+    """The end of an export. If its checksum still fits the text above, nobody has edited that."""
+
+    before: str
+    after: str
+
+    def around(self, checksum: str) -> str:
+        return self.before + checksum[:_CHECKSUM_DIGITS] + self.after
+
+
+MARKDOWN_FOOTER = Footer("\n<!-- Exported by ideamine. Checksum: ", " -->\n")
+JSON_FOOTER = Footer(f',\n  "{CHECKSUM_KEY}": "', '"\n}\n')
+# A row of its own would be junk in a spreadsheet, so this ends the JSON in the very last cell.
+CSV_FOOTER = Footer(f',""{CHECKSUM_KEY}"":""', '""}"\n')
+_FOOTERS = (MARKDOWN_FOOTER, JSON_FOOTER, CSV_FOOTER)
+
+
+def with_checksum(parts: Iterable[str], footer: Footer = MARKDOWN_FOOTER) -> Iterator[str]:
     """Yields the parts of a document, and then a footer with their checksum."""
     checksum = hashlib.sha256()
     for part in parts:
         checksum.update(_without_spacing(part.encode()))
         yield part
-    yield f"\n{_FOOTER.format(checksum.hexdigest()[:16])}\n"
+    yield footer.around(checksum.hexdigest())
 
 
-def write_export(target: Path, parts: Iterable[str], *, force: bool, private: bool) -> None:
-    """Writes the whole document or nothing.
+def write_export(
+    target: Path, parts: Iterable[str], *, force: bool, private: bool, blank: str = ""
+) -> None:
+    """Writes the whole document or nothing. Its parts come from `with_checksum`.
 
     Raises InvalidInput if `target` is a file other than an unedited export, unless `force` is set.
+    `blank` is the text of an export that is too empty to have a place for a checksum.
     A `private` file can be read by its owner only.
     """
     if target.is_file() and not force:
-        _require_replaceable(target)
+        _require_replaceable(target, blank)
     # A device or a pipe, such as /dev/stdout, cannot be replaced by a rename.
     if target.is_char_device() or target.is_fifo():
         _write(target, parts)
@@ -41,24 +67,35 @@ def write_export(target: Path, parts: Iterable[str], *, force: bool, private: bo
 
 def _write(file: Path, parts: Iterable[str]) -> None:
     with file.open("w", encoding="utf-8") as output:
-        output.writelines(with_checksum(parts))
+        output.writelines(parts)
 
 
-def _require_replaceable(file: Path) -> None:
+def _require_replaceable(file: Path, blank: str) -> None:
     """Raises InvalidInput unless the file is blank or an unedited export."""
     checksum = hashlib.sha256()
-    last_line = b""
+    tail = b""
+    length = 0
     is_export = False
+    marks = [_without_spacing(footer.before.encode()).lstrip(b',"') for footer in _FOOTERS]
     with file.open("rb") as lines:
-        for line in filter(bytes.strip, lines):
-            # One line behind, so that the footer itself stays out of the checksum.
-            checksum.update(_without_spacing(last_line))
-            last_line = line
-            if line.startswith(_FOOTER_START):
-                is_export = True
-    footer = _FOOTER.format(checksum.hexdigest()[:16]).encode()
-    if last_line.strip() in (b"", footer):
+        for line in map(_without_spacing, lines):
+            # The checksum lags behind, so that the footer itself stays out of it.
+            tail += line
+            checksum.update(tail[:-_TAIL_BYTES])
+            tail = tail[-_TAIL_BYTES:]
+            length += len(line)
+            is_export = is_export or any(mark in line for mark in marks)
+    blank_bytes = _without_spacing(blank.encode())
+    if not length:
         return
+    if length == len(blank_bytes) and _without_spacing(file.read_bytes()) == blank_bytes:
+        return
+    for footer in _FOOTERS:
+        footer_length = len(_without_spacing(footer.around(checksum.hexdigest()).encode()))
+        above = checksum.copy()
+        above.update(tail[:-footer_length])
+        if tail.endswith(_without_spacing(footer.around(above.hexdigest()).encode())):
+            return
     if is_export:
         cause = "was edited since it was exported"
     else:
@@ -67,5 +104,5 @@ def _require_replaceable(file: Path) -> None:
 
 
 def _without_spacing(data: bytes) -> bytes:
-    """Drops all whitespace, so that line ends changed by git or an editor count as no edit."""
-    return b"".join(data.split())
+    """Drops whitespace and byte order marks, which git or an editor may change unasked."""
+    return b"".join(data.replace(BOM_UTF8, b"").split())

@@ -3,6 +3,7 @@
 import math
 import sys
 from base64 import b64encode
+from typing import Literal
 
 import click
 
@@ -20,17 +21,31 @@ commands = click.Group()
 @commands.command()
 @click.argument("file", required=False)
 @click.option("--lane", default="all", help="Only this lane, or open.")
+@click.option(
+    "--format",
+    type=click.Choice(["markdown", "csv", "json"], case_sensitive=False),
+    help="By default that of FILE's extension, or else Markdown.",
+)
 @click.option("--force", is_flag=True, help="Replace a file that is not an earlier export.")
 @json_option
-def export(file: str | None, lane: str, force: bool, as_json: bool) -> None:
-    """Write the ideas as Markdown, to FILE or stdout."""
+def export(
+    file: str | None,
+    lane: str,
+    format: Literal["markdown", "csv", "json"] | None,
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Write the ideas as Markdown, CSV or JSON, to FILE or stdout."""
     if file == "-":
         file = None
     with connect() as api:
-        if as_json or file:
-            show(api.export(filter=lane, path=file, force=force), as_json)
-        else:
-            print(api.export(filter=lane)["markdown"], end="")
+        reply = api.export(filter=lane, path=file, format=format, force=force)
+    if as_json or file:
+        show(reply, as_json)
+        return
+    print(reply[reply["format"]], end="")
+    if reply["message"]:
+        print(reply["message"], file=sys.stderr)
 
 
 @commands.command()

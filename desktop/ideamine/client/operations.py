@@ -525,7 +525,12 @@ class Operations(OperationsBase):
 
     @stub("interop.ideas", runs="in_command")
     def export(
-        self, *, filter: str = ..., path: str | None = ..., force: bool = ...
+        self,
+        *,
+        filter: str = ...,
+        path: str | None = ...,
+        format: Literal["markdown", "csv", "json"] | None = ...,
+        force: bool = ...,
     ) -> replies.IdeaExport: ...
 
     @stub("interop.memory_import", runs="in_command")

@@ -601,7 +601,10 @@ class IdeaClystImport(Reply):
 
 class IdeaExport(Reply):
     total: int
+    format: Literal["markdown", "csv", "json"]
     markdown: str | None
+    csv: str | None
+    json: str | None
 
 
 class IdeaGroup(TypedDict):

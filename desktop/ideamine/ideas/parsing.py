@@ -150,7 +150,7 @@ def tag_names(names: Iterable[str]) -> list[str]:
     tags = []
     for name in names:
         for part in name.split(","):
-            tag = "-".join(part.strip().lstrip("#＃").split())
+            tag = "-".join(" ".join(part.split()).lstrip("#＃ ").split())
             if tag:
                 # An accented letter can be one code point or two, and both are the same tag.
                 tags.append(unicodedata.normalize("NFC", tag.lower()))

@@ -20,6 +20,7 @@ from ideamine.ideas.model import Fields, Idea
 from ideamine.interop.backlogs import blockers, conversion, github_identity, twins
 from ideamine.interop.backlogs.conversion import Incoming
 from ideamine.interop.backlogs.items import Backlog, Item
+from ideamine.interop.backlogs.tables import keys as row_keys
 from ideamine.interop.node_plugin.records import derived_uid
 
 # Between two transactions, a capture can get the write lock.
@@ -82,7 +83,9 @@ class _Plan:
 
 def _plan(db: Connection, backlog: Backlog, project: str | None, now: str, tally: Tally) -> _Plan:
     links = list(imported.read_links(db))
-    matched = twins.match(backlog.items, partial(_record_for, db, project, _by_key(links, project)))
+    earlier = _by_key(links, project)
+    matched = twins.match(backlog.items, partial(_record_for, db, project, earlier))
+    matched = row_keys.continuing(matched, earlier)
     items = _distinct(matched, tally)
     keys = list({*items, *(key for item in items.values() for key in item.blocked_by)})
     uids, known = _identify(db, backlog, project, keys, links)

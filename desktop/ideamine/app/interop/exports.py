@@ -12,7 +12,7 @@ from ideamine.app.interop.memory_import import MemoryTransfer
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput
-from ideamine.base.exports import write_export
+from ideamine.base.exports import with_checksum, write_export
 from ideamine.base.inert_markdown import inert
 from ideamine.council.writing import blocks, escape
 from ideamine.memory import table, wording
@@ -26,7 +26,8 @@ def export_memories(app: App, caller: Caller, *, path: str, force: bool = False)
     now = app.clock()
     with app.archive.read() as db:
         memories = table.remembered(db)
-        write_export(target, _as_markdown(db, memories, now), force=force, private=True)
+        document = with_checksum(_as_markdown(db, memories, now))
+        write_export(target, document, force=force, private=True)
     return Reply(message=f"Wrote {len(memories):,} to {target}")
 
 

@@ -2,8 +2,9 @@
 
 from base64 import b64decode
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
@@ -27,6 +28,7 @@ from ideamine.ideas import table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import LANES, LIVE_LANES, Idea
 from ideamine.interop.backlogs import folders, formats
+from ideamine.interop.backlogs.exports import reading
 from ideamine.interop.backlogs.items import Backlog, UnclearColumns
 from ideamine.interop.node_plugin import merging
 from ideamine.interop.node_plugin.records import IdeasFile
@@ -59,6 +61,7 @@ def import_ideas(
         folder = app.project_named(project, caller)
     today = local_day(app.clock())
     read: formats.Content
+    left_out: Sequence[str] = ()
     try:
         if files is not None:
             read = folders.read_files({PurePosixPath(n): _decoded(files[n]) for n in files}, path)
@@ -66,6 +69,10 @@ def import_ideas(
             read = formats.read_file(_decoded(content), path, columns or {}, today)
         else:
             read = formats.read_path(source, columns or {}, today)
+        if isinstance(read, reading.Export):
+            left_out = read.left_out
+            with app.archive.read() as db:
+                read = reading.as_ideas_file(read, db, app.clock())
     except UnclearColumns as unclear:
         if dry_run:
             return unclear_reply(caller, unclear, folder)
@@ -80,14 +87,23 @@ def import_ideas(
     if project and caller.source == "cli":
         raise InvalidInput(f"The ideas of {name} have their own projects. Leave out --project.")
     if dry_run:
-        return _preview_merge(app, caller, read, name)
+        return _naming_left_out(_preview_merge(app, caller, read, name), left_out)
     result = merging.merge(read, partial(app.editing, caller, "import"), requested=True)
     app.copy.keep_keys(read.other_keys)
     message = wording.merged(result, name)
     activity.record(app.home, "import", message)
-    return IdeaImport(
+    reply = IdeaImport(
         action=caller.change_id, result=result, kind=_OUR_OWN, takes_project=False, message=message
     )
+    return _naming_left_out(reply, left_out)
+
+
+def _naming_left_out(reply: IdeaImport, left_out: Sequence[str]) -> IdeaImport:
+    if not left_out:
+        return reply
+    first, *others = reply.message.split("\n")
+    lines = [first, f"Left out: {', '.join(left_out)}.", *others]
+    return replace(reply, left_out=left_out, message="\n".join(lines))
 
 
 def _project_around(app: App, caller: Caller, source: Path | None) -> str | None:

@@ -8,11 +8,15 @@ from pathlib import Path, PurePath, PurePosixPath
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import decode_text, parse_json
 from ideamine.interop.backlogs import backlog_md, beads, folders, github
+from ideamine.interop.backlogs.exports import as_csv, as_markdown
+from ideamine.interop.backlogs.exports.reading import Export
 from ideamine.interop.backlogs.items import Backlog
+from ideamine.interop.backlogs.tables import dates
+from ideamine.interop.backlogs.tables import reader as tables
 from ideamine.interop.backlogs.todo import reader as todo
 from ideamine.interop.node_plugin import records
 
-Content = Backlog | records.IdeasFile
+Content = Backlog | Export | records.IdeasFile
 """Another tool's items, or ideas of our own, which have their uids and numbers already."""
 
 _FORMATS = "a Markdown list, CSV, ideas.json, or the export of gh, beads or Backlog.md"
@@ -32,16 +36,29 @@ def read_path(path: Path, columns: Mapping[str, str], today: date) -> Content:
 
 def read_file(data: bytes, name: str, columns: Mapping[str, str], today: date) -> Content:
     """Reads a file's bytes. `name` is its path or name, and `columns` chooses those of a table."""
+    tables.refuse_workbook(data, name)
     text = decode_text(data)
     if not text.strip():
         raise InvalidInput(f"{name} is empty. Give {_FORMATS}.")
     if issues := github.read_output(text):
         return issues
+    # Before the name is looked at: release 1.0.0 wrote Markdown, whatever the extension.
+    if as_markdown.is_ours(text):
+        return as_markdown.read(text, name)
     if name.lower().endswith(".jsonl") or beads.is_an_export(text):
         return beads.read_lines(text, name)
     if _is_json(text, name):
         return _read_json(data, text, name)
+    if tables.is_a_table(text, name):
+        return _read_table(text, name, columns, today)
     return _read_list(text, name, today)
+
+
+def _read_table(text: str, name: str, columns: Mapping[str, str], today: date) -> Content:
+    sheet = tables.parse(text, name)
+    if as_csv.is_ours(sheet):
+        return as_csv.read(sheet, name, columns.get(dates.CHOICE))
+    return tables.read(sheet, name, columns, today)
 
 
 def _read_list(text: str, name: str, today: date) -> Backlog:

@@ -192,7 +192,12 @@ class _Merger:
         if not self._requested:
             values = _without_deleted_notes(values)
         if "text" in values and record.text.strip():
-            values = edits.title_and_tags_for(original, record.text) | values
+            following = edits.title_and_tags_for(original, record.text)
+            # A title that was not taken from the old text is not taken from the new one.
+            old_texts = (original.text, parsing.without_tags(original.text))
+            if original.title not in map(parsing.title_of, old_texts):
+                del following["title"]
+            values = following | values
         return values
 
     def _differences(self, editor: Editor, record: Record, idea: Idea) -> Fields:
@@ -226,6 +231,8 @@ class _Merger:
             values["dup_of"] = idea.dup_of
         elif record.dup_of:
             extra["dup_of"] = record.dup_of  # It points at an idea that the file has lost.
+        elif idea and idea.dup_of and not table.by_uid(editor.db, idea.dup_of):
+            values["dup_of"] = idea.dup_of  # It is purged, so the record could not name it.
         return values | {"extra": extra or None}
 
 

@@ -18,13 +18,14 @@ from typing_extensions import TypedDict  # pydantic refuses the standard one bef
 
 from ideamine.base.clock import normalized_time
 from ideamine.base.errors import InvalidInput
+from ideamine.base.exports import CHECKSUM_KEY
 from ideamine.base.text import clip, parse_json
 from ideamine.ideas.model import LANES, Idea, Lane, Size, Status, Verdict
 
 # Every derived uid depends on this, so it must never change.
 _UID_NAMESPACE = uuid.UUID("8a1c6f0e-3b57-4d0a-9c7e-52f4d1b6a903")
 # Any other top-level key belongs to another program, and is carried along.
-_OWN_KEYS = {"version", "next_id", "ideas", "removed", "field_times", "rev", "ok"}
+_OWN_KEYS = {"version", "next_id", "ideas", "removed", "field_times", "rev", "ok", CHECKSUM_KEY}
 # These are left out of a record when they are empty, not written as null.
 _OPTIONAL_KEYS = ("session", "host", "started", "closed", "restored")
 LISTED_DEFAULTS: dict[str, Any] = {"due": None, "attachments": []}

@@ -150,6 +150,12 @@ def test_an_unclear_title_is_asked_for(machine, bring, content, likely, choice, 
     assert each(machine, "title") == titles
 
 
+def test_a_first_row_of_unknown_words_can_be_called_the_header(machine, bring):
+    assert bring("Wensen\nrenew\n", dry_run=True)["choice"]["options"] == {"header": ["yes", "no"]}
+    bring("Wensen\nrenew\n", columns={"header": "yes"})
+    assert each(machine, "title") == ["renew"]
+
+
 def test_a_choice_overrules_a_name(machine, bring):
     bring("Title,Status,Phase\nrenew,Done,doing\n", columns={"status": "phase"})
     assert (machine.idea(1)["lane"], machine.idea(1)["text"]) == ("doing", "renew\n\nStatus: Done")
@@ -392,9 +398,10 @@ def test_jira(machine, bring):
     assert one["source_link"] == {"label": "Jira SHOP-1", "url": f"{site}/browse/SHOP-1"}
     assert (one["waits_on"], three["waits_on"]) == ([two["uid"]], [one["uid"]])
 
-    later = "Issue key,Summary\nSHOP-9,the late blocker\nSHOP-4,d\n"
-    assert counts(bring(later, "Jira (2).csv")) == (1, 0, 1)
+    bring("Issue key,Summary\nSHOP-9,the late blocker\n", "Jira (2).csv")
     assert machine.idea(5)["uid"] in machine.idea(1)["waits_on"]
+    # An export with fewer columns clears nothing.
+    assert counts(bring("Issue key,Summary\nSHOP-1,Retry payouts\n")) == (0, 0, 1)
 
 
 @pytest.mark.parametrize(
@@ -479,6 +486,7 @@ def test_todoist(machine, bring):
     assert machine.idea(1)["notes"] == [
         {"at": "2026-08-20T10:00:00.000Z", "text": "ops: see a.png https://example.com/a"}
     ]
+    machine.wait(days=3)
     assert counts(bring(rows, "Shop [12].csv")) == (0, 0, 4)
 
 

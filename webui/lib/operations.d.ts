@@ -1969,6 +1969,7 @@ export type ColumnChoice = {
   samples: string[][];
   fields: string[];
   unclear?: Record<string, string[]>;
+  options?: Record<string, string[]>;
 };
 
 export type Configuration = {

@@ -261,6 +261,7 @@ class ColumnChoice(TypedDict):
     samples: list[list[str]]
     fields: list[str]
     unclear: dict[str, list[str]]
+    options: dict[str, list[str]]
 
 
 class Configuration(Reply):

@@ -173,9 +173,9 @@ function projectChoice(project, choose) {
  * @param {Record<string, string>} current
  * @param {(field: string, column: string) => unknown} choose
  */
-function columnChoice({ header, samples, fields, unclear = {} }, current, choose) {
+function columnChoice({ header, samples, fields, unclear = {}, options = {} }, current, choose) {
   /** @type {[string, string][]} */
-  const options = header.map((column, at) => {
+  const columns = header.map((column, at) => {
     const sample = samples.map((row) => row[at]?.trim()).find(Boolean) ?? "";
     const cut =
       sample.length > SAMPLE_CHARACTERS ? `${sample.slice(0, SAMPLE_CHARACTERS)}…` : sample;
@@ -185,11 +185,13 @@ function columnChoice({ header, samples, fields, unclear = {} }, current, choose
   const select = (field) => {
     const label = capitalized(field.replaceAll("_", " "));
     const none = field in unclear ? "Choose…" : "None";
+    /** @type {[string, string][]} */
+    const values = options[field]?.map((value) => [value, capitalized(value)]) ?? columns;
     return h(
       "label",
       { class: field in unclear ? "unclear" : null },
       label,
-      dropdown(label, [["", none], ...options], current[field] ?? "", (column) =>
+      dropdown(label, [["", none], ...values], current[field] ?? "", (column) =>
         choose(field, column),
       ),
     );
@@ -200,7 +202,7 @@ function columnChoice({ header, samples, fields, unclear = {} }, current, choose
     "details",
     { class: "import-columns", open: isOpen },
     h("summary", { "data-key": "columns" }, "Columns"),
-    h("div", {}, fields.map(select)),
+    h("div", {}, [...Object.keys(options), ...fields].map(select)),
   );
 }
 

@@ -162,7 +162,11 @@ def unclear_reply(caller: Caller, unclear: UnclearColumns, project: str | None) 
     for position, column in enumerate(choice.header):
         cells = [clip(row[position], 24) for row in choice.samples if position < len(row)]
         lines.append(f"  {clip(column, 24):<26}{' | '.join(filter(None, cells))}".rstrip())
-    lines.append(f"A column can be chosen for {', '.join(choice.fields)}.")
+    if choice.fields:
+        lines.append(f"A column can be chosen for {', '.join(choice.fields)}.")
+    if choice.options:
+        options = [f"{name}={' or '.join(values)}" for name, values in choice.options.items()]
+        lines.append(f"You can also choose {', and '.join(options)}.")
     return IdeaImport(
         action=caller.change_id,
         result=MergeResult(),

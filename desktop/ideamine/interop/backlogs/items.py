@@ -83,6 +83,8 @@ class ColumnChoice:
     """The fields that a column can be chosen for, `title` first."""
     unclear: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The fields that need a choice, each with its likely columns, or with none if any may be."""
+    options: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """What `columns` can say besides, such as the order of dates, each with its possible values."""
 
 
 class UnclearColumns(InvalidInput):

@@ -1,12 +1,13 @@
 """Gives the cells of a table's rows by field, and keeps count of those that say nothing to us."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cache
 
 from ideamine.base.text import clip, count
-from ideamine.interop.backlogs.tables import columns, dates, words
+from ideamine.interop.backlogs.tables import dates, words
 from ideamine.interop.backlogs.tables.columns import Layout
 from ideamine.interop.backlogs.tables.formulas import without_foreign_guard
 from ideamine.interop.backlogs.tables.sheets import Row
@@ -46,10 +47,15 @@ class Cells:
         moment = dates.pick(found, None) or dates.pick(found, self._order_of(field))
         if not moment:
             unclear = dates.UnclearDates(self._name, row.line, self.layout.name_of(field), cell)
-            unclear.choice = columns.choice_for(self.layout.sheet, unclear.choice.unclear)
+            unclear.choice = self.layout.choice(unclear.choice.unclear)
             unclear.known = self.layout.chosen()
             raise unclear
         return moment
+
+    @staticmethod
+    def due_phrase(cell: str) -> str | None:
+        """Returns a cell if the day that it names may depend on today, as "friday" does."""
+        return cell if cell and len(re.findall(r"\d+", cell)) < 3 else None
 
     def report(self, field: str, cell: str) -> str:
         """Counts a value that is not understood, and returns the line that keeps it in the text."""

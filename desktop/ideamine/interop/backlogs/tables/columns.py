@@ -1,15 +1,15 @@
 """Decides by their names which columns of a table hold which field."""
 
+import dataclasses
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import clip
 from ideamine.interop.backlogs.items import ColumnChoice, UnclearColumns
 from ideamine.interop.backlogs.tables import dates, sheets
 from ideamine.interop.backlogs.tables.sheets import Sheet, name_of_position, plain_name
-from ideamine.interop.backlogs.tables.words import by_phrase
+from ideamine.interop.backlogs.tables.words import by_phrase, yes_or_no
 
 # For each field the names of its column, the likeliest first. Those in other languages are the
 # ones that Jira writes, and the plainest for a spreadsheet.
@@ -64,6 +64,8 @@ _RANKS = {name: rank for rank, name in enumerate(_FIELDS_BY_NAME)}
 _FROM_EVERY_COLUMN = ("labels", "comments", "blocked_by", "blocks")
 # The last four only refine the state, and are not offered.
 FIELDS = tuple(_NAMES)[:-4]
+HEADER_CHOICE = "header"
+"""The key under which the user can say whether a first row of unknown names is the header."""
 
 # Jira's columns for its link type "Blocks". The inward end of one reads "is blocked by".
 _JIRA_BLOCKED_BY = re.compile(r"\b(?:inward|entrant|eingehend\w*|entrante|entrada)\b.* blocks$")
@@ -74,12 +76,14 @@ _SAMPLE_ROWS = 3
 _SAMPLE_WIDTH = 80
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Layout:
     """A table, with the positions of the columns of each field that it has."""
 
     sheet: Sheet
     positions: Mapping[str, Sequence[int]]
+    options: Mapping[str, Sequence[str]] = dataclasses.field(default_factory=dict)
+    """What can be chosen for it besides columns."""
 
     def name_of(self, field: str) -> str:
         return self.sheet.names[self.positions[field][0]]
@@ -87,9 +91,27 @@ class Layout:
     def chosen(self) -> dict[str, str]:
         """Returns the column of each field, by the name that a choice would give."""
         labels = _labels(self.sheet)
-        return {
+        chosen = {
             field: labels[self.positions[field][0]] for field in FIELDS if field in self.positions
         }
+        if HEADER_CHOICE in self.options:
+            chosen[HEADER_CHOICE] = "yes" if self.sheet.has_header else "no"
+        return chosen
+
+    def choice(self, unclear: Mapping[str, Sequence[str]]) -> ColumnChoice:
+        options = dict(self.options)
+        if dates.CHOICE in unclear:
+            options[dates.CHOICE] = dates.ORDERS
+        return ColumnChoice(
+            header=_labels(self.sheet),
+            samples=[
+                [clip(cell, _SAMPLE_WIDTH) for cell in row.cells]
+                for row in self.sheet.rows[:_SAMPLE_ROWS]
+            ],
+            fields=FIELDS,
+            unclear=unclear,
+            options=options,
+        )
 
 
 def field_of(name: str) -> str | None:
@@ -115,11 +137,14 @@ def lay_out(sheet: Sheet, name: str, choices: Mapping[str, str]) -> Layout:
 
     Raises UnclearColumns if it cannot tell which has the title.
     """
-    choices = _by_field(choices)
+    options: dict[str, Sequence[str]] = {}
+    if choices.get(dates.CHOICE):
+        options[dates.CHOICE] = dates.ORDERS
     if not sheet.has_header and sheet.rows:
-        first_row = {plain_name(cell) for cell in sheet.rows[0].cells if cell}
-        if any(plain_name(column) in first_row for column in choices.values()):
+        options[HEADER_CHOICE] = ("yes", "no")
+        if _is_first_row_chosen_as_header(sheet, choices):
             sheet = sheets.with_first_row_as_header(sheet)
+    choices = _by_field(choices)
     chosen = chosen_positions(sheet, name, choices)
     taken = {position for positions in chosen.values() for position in positions}
 
@@ -142,11 +167,11 @@ def lay_out(sheet: Sheet, name: str, choices: Mapping[str, str]) -> Layout:
         if not sheet.has_header and sheet.rows and sheets.could_be_header(sheet.rows[0]):
             # Choosing by a cell of the first row says that this row is the header.
             likely = [cell for cell in sheet.rows[0].cells if cell] + labels
-        choice = choice_for(sheet, {"title": likely})
-        raise UnclearColumns(name, choice, Layout(sheet, positions).chosen())
+        known = Layout(sheet, positions, options)
+        raise UnclearColumns(name, known.choice({"title": likely}), known.chosen())
     if positions.get("text") == titles:
         del positions["text"]
-    return Layout(sheet, positions | {"title": titles})
+    return Layout(sheet, positions | {"title": titles}, options)
 
 
 def chosen_positions(sheet: Sheet, name: str, choices: Mapping[str, str]) -> dict[str, list[int]]:
@@ -155,11 +180,11 @@ def chosen_positions(sheet: Sheet, name: str, choices: Mapping[str, str]) -> dic
     return {field: _find(sheet, column, name) for field, column in by_field.items() if column}
 
 
-def choice_for(sheet: Sheet, unclear: Mapping[str, Sequence[str]]) -> ColumnChoice:
-    samples = [
-        [clip(cell, _SAMPLE_WIDTH) for cell in row.cells] for row in sheet.rows[:_SAMPLE_ROWS]
-    ]
-    return ColumnChoice(header=_labels(sheet), samples=samples, fields=FIELDS, unclear=unclear)
+def _is_first_row_chosen_as_header(sheet: Sheet, choices: Mapping[str, str]) -> bool:
+    if choices.get(HEADER_CHOICE):
+        return bool(yes_or_no(choices[HEADER_CHOICE]))
+    first_row = {plain_name(cell) for cell in sheet.rows[0].cells if cell and not cell.isdigit()}
+    return any(plain_name(column) in first_row for column in _by_field(choices).values())
 
 
 def _known_name(name: str) -> str:
@@ -187,7 +212,7 @@ def _title_candidates(
         # Beside a column called "Title", a "Summary" or a "Name" is something else.
         plainest = [at for at in named if _rank(sheet, at) < _RANKS["summary"]]
         return plainest or sorted(named)
-    if len(filled) == 1 and not sheet.has_header:
+    if len(filled) == 1:
         return list(filled)
     known = {at for found in positions.values() for at in found}
     texts = positions.get("text", [])
@@ -205,7 +230,7 @@ def _by_field(choices: Mapping[str, str]) -> dict[str, str]:
         field = key if key in FIELDS else field_of(key)
         if field:
             by_field[field] = column.strip()
-        elif key != dates.CHOICE:
+        elif key not in (dates.CHOICE, HEADER_CHOICE):
             raise InvalidInput(f"{key!r} is no field. Choose from {', '.join(FIELDS)}.")
     return by_field
 

@@ -43,7 +43,7 @@ _FILLER = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)\w*|st|nd|rd|th|of|de|at|t
 # "4:49 PM", "08:53:33.120 GMT+0200 (CEST)", "5pm"
 _TIME = re.compile(
     r"(?<!\d)(?P<hour>\d\d?)"
-    r"(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?|(?= ?[ap]\.?m\b))"
+    r"(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?|(?=\s?[ap]\.?m\b))"
     r" ?(?:(?P<half>[ap])\.? ?m\b\.?)?"
     r" ?(?P<utc>z|gmt|utc)?(?:(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?(?: ?\(.*\))?"
 )
@@ -90,8 +90,9 @@ class UnclearDates(UnclearColumns):
             f"the day or the month comes first. Choose with --column {CHOICE}=day-first or "
             f"--column {CHOICE}=month-first.",
         )
+        asked = {CHOICE: ORDERS}
         self.choice = ColumnChoice(
-            header=[column], samples=[[cell]], fields=[CHOICE], unclear={CHOICE: ORDERS}
+            header=[column], samples=[[cell]], fields=[], unclear=asked, options=asked
         )
         self.known = {}
 

@@ -33,6 +33,17 @@ _UNIT_IN_A_NAME = re.compile(r"\b(?:point|pts|hour|hrs|h\b|day|week|min)")
 # In these, unlike under "Priority", a higher number is more.
 _SCORES = ("impact", "importance")
 
+# The fields that each part of an item is read from.
+_FIELDS_OF_PARTS = {
+    "state": ("state", "done", "category", "canceled", "archived"),
+    "tags": ("labels",),
+    "impact": ("priority",),
+    "size": ("size",),
+    "due": ("due",),
+    "waits_on": ("blocked_by", "blocks"),
+    "updated": ("updated",),
+}
+
 
 @dataclass
 class _Draft:
@@ -57,6 +68,7 @@ class _Reader:
         self._sheet = cells.layout.sheet
         self._site = self._find_site()
         self._has_priority_scale = self._find_priority_scale()
+        self._not_given = self._find_not_given()
 
         used = {at for positions in self._layout.positions.values() for at in positions}
         self._kept: list[int] = []
@@ -81,8 +93,17 @@ class _Reader:
             items=items,
             left_out=[*self._sheet.left_out, *left_out, *self._cells.left_out()],
             columns=self._layout.chosen(),
-            choice=columns.choice_for(self._sheet, {}),
+            choice=self._layout.choice({}),
         )
+
+    def _find_not_given(self) -> list[str]:
+        """Returns what the table has no column for, since an export may have only some of them."""
+        present = self._layout.positions.keys()
+        lacking = [part for part, fields in _FIELDS_OF_PARTS.items() if present.isdisjoint(fields)]
+        # A spreadsheet's text may be made of its title and other columns alone.
+        if self._tool.name and "text" not in present:
+            lacking.append("text")
+        return lacking
 
     def _rows_with_items(self) -> tuple[list[Row], list[str]]:
         rows = []
@@ -155,8 +176,10 @@ class _Reader:
             started=started,
             closed=closed,
             due=due,
+            due_phrase=self._cells.due_phrase(self._cells.get(row, "due")),
             comments=[self._comment(row, cell) for cell in self._cells.all_of(row, "comments")],
             link=link,
+            not_given=self._not_given,
         )
 
     def _labels(self, row: Row) -> list[str]:

@@ -105,13 +105,14 @@ def _task(cells: Cells, row: Row, section: str, parents: list[str], facts: list[
     priority = cells.get(row, "priority")
     if priority not in _IMPACTS:
         facts.append(cells.report("priority", priority))
-    days: list[str] = []
+    due = None
+    phrase = None
     # A deadline goes before the day on which the task is planned.
     for field in ("due", "started"):
         cell = cells.get(row, field)
         moment = cells.moment(row, field, cell)
-        if moment and not days:
-            days.append(moment.day())
+        if moment and not due:
+            due, phrase = moment.day(), cells.due_phrase(cell)
         elif moment:
             facts.append(f"Planned for: {cell}")
         elif cell:
@@ -124,7 +125,8 @@ def _task(cells: Cells, row: Row, section: str, parents: list[str], facts: list[
         labels=[label for label in labels if label.strip()],
         impact=_IMPACTS.get(priority),
         size=words.size_of(cells.get(row, "duration"), cells.get(row, "unit")),
-        due=days[0] if days else None,
+        due=due,
+        due_phrase=phrase,
         link=SourceLink("Todoist"),
     )
 

@@ -100,6 +100,10 @@ class ClaudeAgent(ProgramAgent):
         instructions = turn.folder / "instructions.md"
         files.write_file(instructions, f"{turn.instructions}\n{limits}", durable=False)
         command += ["--append-system-prompt-file", str(instructions)]
+        # Only the Read tool shows the model an image. A chat would ask whether to trust the folder.
+        pictures = turn.confinement.pictures
+        if pictures and any(pictures.iterdir()):
+            command += ["--add-dir", str(pictures)]
         command += ["-p", "--output-format", "stream-json", "--verbose"]
         command += ["--permission-prompts", "none"]
         # It counts this run alone, also in a resumed session. It refuses a budget of nothing.
@@ -128,8 +132,6 @@ class ClaudeAgent(ProgramAgent):
         if has_shell:
             _hide_the_checkout(confinement)
         command = [self._program, "--model", model, "--settings", str(settings)]
-        if confinement.pictures:  # Only the Read tool shows the model an image.
-            command += ["--add-dir", str(confinement.pictures)]
         # No settings but ours, and the file tools stay in the working directories.
         command += ["--restricted", "--setting-sources", "", "--permission-mode", "acceptEdits"]
         command += ["--tools", f"Bash,{_FILE_TOOLS}" if has_shell else _FILE_TOOLS]

@@ -2,7 +2,7 @@
 
 import { toast, toastFailure } from "../../components/toast.js";
 import { IS_READ_ONLY, IS_REMOTE } from "../../lib/api.js";
-import { hasFiles } from "../pictures/sources.js";
+import { hasFiles } from "../../lib/window-files.js";
 import { isImage } from "../pictures/upload.js";
 import { backlogsIn, chooseBacklog } from "./backlog.js";
 import { previewImport } from "./preview.js";

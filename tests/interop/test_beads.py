@@ -68,7 +68,8 @@ def test_an_issue_with_everything(machine, bring, path):
         ({}, "do", []),
         ({"priority": 4}, "maybe", []),
         ({"status": "in_progress"}, "doing", []),
-        ({"status": "hooked"}, "doing", []),
+        ({"priority": None}, "inbox", []),
+        ({"status": "Hooked"}, "doing", []),
         ({"status": "blocked"}, "do", ["blocked"]),
         ({"status": "deferred"}, "maybe", ["deferred"]),
         ({"status": "in_review"}, "doing", ["in_review"]),
@@ -79,6 +80,11 @@ def test_an_issue_with_everything(machine, bring, path):
 def test_statuses(machine, bring, fields, lane, tags):
     bring(issue("a", **fields))
     assert (machine.idea(1)["lane"], machine.idea(1)["tags"]) == (lane, tags)
+
+
+def test_a_priority_of_zero_that_was_left_out(machine, bring):
+    bring(issue("a", priority=None), issue("b"))
+    assert machine.idea(1)["triage"]["impact"] == 5
 
 
 def test_what_is_no_work_is_left_out_and_counted(machine, bring):

@@ -261,7 +261,7 @@ class TestImportingAnEditedFile:
         [
             (b"", "is empty"),
             (b'{"ideas": [{"text": "a"},]}', "line 1 column 26"),
-            (b"[]", 'no "ideas" list'),
+            (b"{}", 'no "ideas" list'),
             (b'{"ideas": [{"text": "caf\xe9"}]}', "not UTF-8"),
             (b'{"version": 2, "ideas": []}', "version is 2"),
             (b'{"ideas": [{"text": "a"}, {"id": 7}]}', "text of idea #7 is missing"),

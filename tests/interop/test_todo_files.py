@@ -174,6 +174,12 @@ class TestImportingAgain:
             ("new", "inbox", ["api"]),
         ]
 
+    @pytest.mark.parametrize("detail", ["and then some", "See the log."])
+    def test_a_long_item_is_the_same_with_a_line_below_it(self, bring, detail):
+        line = "- [ ] Retry the payouts that the bank has sent back to us too late"
+        bring(line)
+        assert bring(f"{line}\n  {detail}")["result"]["added"] == 0
+
     def test_equal_lines_stay_apart_when_one_moves_or_goes(self, machine, bring):
         bring("## API\n- write tests\n## UI\n- write tests")
         bring("## UI\n- write tests\n## Done\n- write tests")

@@ -106,6 +106,20 @@ def test_each_of_several_files_says_why_it_cannot_be_imported(sandbox, board):
     expect(board.get_by_role("dialog")).to_contain_text("huge.csv is larger than 20 MiB")
 
 
+def test_a_table_asks_for_what_is_unclear(sandbox, board):
+    rows = "Alpha,Beta,Due\nCache the prices,The page is slow,01/02/2027\nAdd a search,People ask,"
+    drop(board, written(sandbox, "plan.csv", rows))
+    expect(board.get_by_role("dialog")).to_contain_text("Choose the title")
+    expect(board.get_by_role("button", name="Import", exact=True)).to_be_disabled()
+    assert_usable(board)
+    board.get_by_role("combobox", name="Title").select_option("Alpha")
+    board.get_by_role("combobox", name="Order of dates").select_option(index=1)
+    expect(board.locator(".import-title")).to_have_text(["Cache the prices", "Add a search"])
+    press(board, "Import 2 ideas")
+    expect(board.locator(".card")).to_have_count(2)
+    assert sandbox.ideas()[1]["due"] == "2027-02-01"
+
+
 def test_an_export_of_our_own_keeps_its_projects(sandbox, board):
     content = json.dumps({"ideas": [{"text": "mine", "project": "/work/blog"}]})
     drop(board, written(sandbox, "ideas.json", content))

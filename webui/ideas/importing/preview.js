@@ -22,6 +22,8 @@ import { argumentsFor } from "./backlog.js";
 // Enough to recognize a column by.
 const SAMPLE_CHARACTERS = 24;
 const MAX_TAGS = 2;
+/** @type {Record<string, string>} */
+const LABELS = { header: "First row is a header", dates: "Order of dates" };
 
 /**
  * Previews a backlog, and imports it if the user agrees.
@@ -63,12 +65,20 @@ export function previewImport(backlog) {
         ...(problem ? [] : summary(preview)),
         preview.takes_project && projectChoice(project, (folder) => change({ folder })),
         preview.choice &&
-          columnChoice(preview.choice, { ...preview.columns, ...columns }, (field, column) =>
+          columnChoice(preview.choice, shownColumns(preview), (field, column) =>
             change({ chosen: { [field]: column } }),
           ),
         ...(problem ? [] : details(preview)),
       ],
     );
+  }
+
+  /**
+   * Returns the choices as the server has understood them, or as they were made while it has not.
+   * @param {IdeaImport} reply
+   */
+  function shownColumns({ columns: understood }) {
+    return work || problem ? { ...understood, ...columns } : { ...columns, ...understood };
   }
 
   /** @param {{folder?: string, chosen?: Record<string, string>}} choice */
@@ -183,10 +193,13 @@ function columnChoice({ header, samples, fields, unclear = {}, options = {} }, c
   });
   /** @param {string} field */
   const select = (field) => {
-    const label = capitalized(field.replaceAll("_", " "));
+    const label = LABELS[field] ?? capitalized(field.replaceAll("_", " "));
     const none = field in unclear ? "Choose…" : "None";
     /** @type {[string, string][]} */
-    const values = options[field]?.map((value) => [value, capitalized(value)]) ?? columns;
+    const values = options[field]?.map((value) => [value, capitalized(value)]) ?? [
+      ...possibleHeaders(unclear[field] ?? [], header),
+      ...columns,
+    ];
     return h(
       "label",
       { class: field in unclear ? "unclear" : null },
@@ -204,6 +217,16 @@ function columnChoice({ header, samples, fields, unclear = {}, options = {} }, c
     h("summary", { "data-key": "columns" }, "Columns"),
     h("div", {}, [...Object.keys(options), ...fields].map(select)),
   );
+}
+
+/**
+ * Offers the cells of a first row that may be a header. To choose one says that it is.
+ * @param {string[]} likely
+ * @param {string[]} header
+ * @returns {[string, string][]}
+ */
+function possibleHeaders(likely, header) {
+  return likely.filter((name) => !header.includes(name)).map((name) => [name, name]);
 }
 
 /** @param {IdeaImport} preview */
@@ -233,7 +256,7 @@ function previewRow({ title, lane, tags, impact, due, notes }) {
       "span",
       { class: "import-marks muted" },
       tagList(tags.slice(0, MAX_TAGS)),
-      tags.length > MAX_TAGS && `+${tags.length - MAX_TAGS}`,
+      tags.length > MAX_TAGS && h("span", {}, `+${tags.length - MAX_TAGS}`),
       due && h("span", {}, `due ${due}`),
       notes > 0 && h("span", {}, count(notes, "note")),
       impactBars(impact),

@@ -80,7 +80,7 @@ def read(files: Mapping[PurePosixPath, str], only: PurePosixPath | None = None) 
         if path.name in CONFIG_NAMES:
             statuses = settings_in(text).values("statuses") or statuses
             continue
-        if path.suffix != ".md" or path.name.lower() == "readme.md":
+        if path.name.lower() == "readme.md":
             continue
         properties, body = front_matter.split(parsing.normalize(text))
         other = next((_OTHER_FOLDERS[part] for part in path.parts if part in _OTHER_FOLDERS), None)

@@ -11,6 +11,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    StringConstraints,
     ValidationError,
     model_validator,
 )
@@ -51,6 +52,7 @@ _DEFAULT_REASONS = ("", "closed", "done", "completed")
 # The most minutes of work for each size but the largest.
 _SIZES: dict[Size, int] = {"xs": 30, "s": 120, "m": 480, "l": 1_440}
 
+_Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 _Time = Annotated[str | None, BeforeValidator(parse_foreign_time)]
 
 
@@ -84,10 +86,9 @@ class _Issue(_Record):
     design: str = ""
     acceptance_criteria: str = ""
     notes: str = ""
-    status: str = "open"
-    priority: Annotated[int, Field(ge=0, le=4)] = 0
-    """Some releases leave out a 0, which is the most urgent."""
-    issue_type: str = "task"
+    status: _Word = "open"
+    priority: Annotated[int, Field(ge=0, le=4)] | None = None
+    issue_type: _Word = "task"
     assignee: str = ""
     estimated_minutes: int = 0
     created_at: _Time = None
@@ -162,6 +163,11 @@ def _read(records: Iterable[tuple[str, Any]], name: str) -> Backlog:
             left_out["agent record"] += 1
         else:
             issues.append(issue)
+    priorities = {issue.priority for issue in issues}
+    if None in priorities and len(priorities) > 1 and 0 not in priorities:
+        # Go leaves out a 0 unless it is told not to, and that is the most urgent.
+        for issue in issues:
+            issue.priority = issue.priority or 0
     return Backlog(
         kind="a beads export",
         namespace=None,  # Many projects use the default prefix, and old releases counted from 1.
@@ -205,7 +211,7 @@ def _item(issue: _Issue) -> Item:
         body=_body(issue),
         state=state,
         labels=labels,
-        impact=5 - issue.priority,
+        impact=None if issue.priority is None else 5 - issue.priority,
         size=_size(issue.estimated_minutes),
         created=issue.created_at,
         updated=issue.updated_at,

@@ -29,7 +29,7 @@ def read_path(path: Path, columns: Mapping[str, str], today: date) -> Content:
     if path.is_dir():
         return folders.read_folder(path)
     data = path.read_bytes()
-    if path.suffix == ".md" and backlog_md.is_a_task(decode_text(data)):
+    if path.suffix.lower() == ".md" and backlog_md.is_a_task(decode_text(data)):
         return folders.read_task(path)
     return read_file(data, str(path), columns, today)
 
@@ -45,7 +45,8 @@ def read_file(data: bytes, name: str, columns: Mapping[str, str], today: date) -
     # Before the name is looked at: release 1.0.0 wrote Markdown, whatever the extension.
     if as_markdown.is_ours(text):
         return as_markdown.read(text, name)
-    if name.lower().endswith(".jsonl") or beads.is_an_export(text):
+    has_lines = name.lower().endswith(".jsonl") and not text.lstrip().startswith("[")
+    if has_lines or beads.is_an_export(text):
         return beads.read_lines(text, name)
     if _is_json(text, name):
         return _read_json(data, text, name)
@@ -78,7 +79,9 @@ def _read_list(text: str, name: str, today: date) -> Backlog:
 
 def _is_json(text: str, name: str) -> bool:
     start = "".join(text[:200].split())
-    return name.lower().endswith(".json") or start.startswith(("{", "[{")) or start == "[]"
+    return (
+        name.lower().endswith((".json", ".jsonl")) or start.startswith(("{", "[{")) or start == "[]"
+    )
 
 
 def _read_json(data: bytes, text: str, name: str) -> Content:

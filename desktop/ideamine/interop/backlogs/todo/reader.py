@@ -5,10 +5,11 @@ from collections import Counter
 from dataclasses import replace
 from datetime import date
 from hashlib import sha256
+from typing import NamedTuple
 
 import regex
 
-from ideamine.base.text import count
+from ideamine.base.text import count, without_colours
 from ideamine.ideas import drafts, parsing
 from ideamine.ideas.model import SourceLink
 from ideamine.interop.backlogs.items import Backlog, Item, State
@@ -32,9 +33,16 @@ _KEY_DIGITS = 16
 _REST_OF_PHRASE = {"paragraph": " of prose", "line": " of a table of contents"}
 
 
+class _Task(NamedTuple):
+    marked: Marked
+    below: str
+    first_line: str
+    """Without its marks, and without the lines that it may have been wrapped onto."""
+
+
 def read_markdown(text: str, name: str, today: date) -> Backlog:
     """Reads a Markdown document. It has no items if there is no list in it."""
-    properties, body = front_matter.split(parsing.normalize(text))
+    properties, body = front_matter.split(parsing.normalize(without_colours(text)))
     document = outline.read(body)
     title = headings.document_title(document.headings)
     common_tags = [tag for value in properties.values("tags") for tag in value.split()]
@@ -53,7 +61,7 @@ def read_markdown(text: str, name: str, today: date) -> Backlog:
         marked = marks.read_markdown(first_line)
         marked.tags = [*sections[entry.headings].tags, *common_tags]
         marked.state = marked.state or _state_in(sections[entry.headings], marked)
-        tasks.append((marked, below))
+        tasks.append(_Task(marked, below, marks.read_markdown(entry.first_line).line))
 
     left_out = [
         count(number, noun) + _REST_OF_PHRASE.get(noun, "") for noun, number in others.items()
@@ -65,7 +73,7 @@ def read_markdown(text: str, name: str, today: date) -> Backlog:
 def read_todo_txt(text: str, name: str, today: date) -> Backlog:
     """Reads a file with a task on each line."""
     lines = filter(str.strip, parsing.normalize(text).split("\n"))
-    tasks = [(marks.read_todo_txt(line), "") for line in lines]
+    tasks = [_Task(marked, "", marked.line) for marked in map(marks.read_todo_txt, lines)]
     return Backlog(kind="a todo.txt list", namespace=None, items=_items(tasks, name, today))
 
 
@@ -83,21 +91,21 @@ def _unwrapped(entry: outline.Entry) -> tuple[str, str]:
         following = below[0].strip()
         if not following or following.startswith(("```", "~~~", ">", "|")):
             break
-        if outline.starts_an_item(following):
+        # A capital more often starts a remark than it goes on with a name.
+        if outline.starts_an_item(following) or following.split()[0].istitle():
             break
         joined.append(below.pop(0))
     return " ".join(line.strip() for line in joined), "\n".join(below)
 
 
-def _items(tasks: list[tuple[Marked, str]], name: str, today: date) -> list[Item]:
-    """Returns an item for each first line with what is below it."""
+def _items(tasks: list[_Task], name: str, today: date) -> list[Item]:
     items = []
     seen: Counter[str] = Counter()
-    for marked, below in tasks:
+    for marked, below, first_line in tasks:
         text = f"{marked.line}\n{below}".strip()
         draft = drafts.parse_one(text, today)
         phrase = _DUE_PHRASE.search(text) if draft.due else None
-        likeness = _likeness(draft.text)
+        likeness = _likeness(drafts.parse_one(first_line, today).text or text)
         seen[likeness] += 1
         items.append(
             Item(
@@ -116,8 +124,8 @@ def _items(tasks: list[tuple[Marked, str]], name: str, today: date) -> list[Item
             )
         )
 
-    keys = {marked.id: item.key for (marked, _), item in zip(tasks, items, strict=True)}
-    for position, (marked, _) in enumerate(tasks):
+    keys = {task.marked.id: item.key for task, item in zip(tasks, items, strict=True)}
+    for position, (marked, _, _) in enumerate(tasks):
         if marked.depends_on:
             blocked_by = [keys.get(other, f"task {other}") for other in marked.depends_on]
             items[position] = replace(items[position], blocked_by=blocked_by)

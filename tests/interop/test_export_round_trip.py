@@ -275,6 +275,17 @@ def test_a_spreadsheets_own_formats_are_no_edits(archive, tmp_path, form, delimi
     assert (archive.idea(1), archive.idea(3)["due"]) == (first, "2027-05-06")
 
 
+def test_an_edit_in_the_sheet_and_another_here_both_stay(archive, tmp_path):
+    file = export(archive, tmp_path / "out.csv")
+    edit_sheet(file, lambda rows: [rows[number].update(Due="2027-05-06") for number in (2, 3)])
+    archive.call("update", id=3, top=True)
+    archive.call("update", id=2, due="2027-09-09")
+    for _ in range(2):
+        assert archive.call("import_ideas", path=str(file))["result"]["newer_here"] == [2]
+        assert (archive.idea(2)["due"], archive.idea(3)["due"]) == ("2027-09-09", "2027-05-06")
+        assert archive.idea(3)["placed"]
+
+
 def test_no_deleted_column_clears_anything(archive, tmp_path):
     columns = export(archive, tmp_path / "out.csv").read_text("utf-8-sig").partition("\n")[0]
     *visible, data = columns.split(",")

@@ -78,6 +78,7 @@ def counts(reply):
         as_csv(
             [[name.upper().replace(" ", "_") for name in SHEET[0][:-1]] + ["Owner"], *SHEET[1:]]
         ),
+        f"```csv\n{as_csv(SHEET)}```\n",
         as_csv([row[::-1] for row in SHEET]),
         as_csv([*SHEET[:2], SHEET[0], SHEET[2][:2], ["Total", "2"]]),
         as_csv([[as_csv([row]).rstrip("\r\n")] for row in SHEET], ";").replace(
@@ -86,7 +87,14 @@ def counts(reply):
     ],
     ids=[
         *("plain", "semicolons in a code page", "tabs in UTF-16", "sep", "old Mac", "title rows"),
-        *("blank margins", "capitals", "reversed", "ragged with totals", "all in one column"),
+        *(
+            "blank margins",
+            "capitals",
+            "fenced",
+            "reversed",
+            "ragged with totals",
+            "all in one column",
+        ),
     ],
 )
 def test_a_sheet_reads_the_same_however_it_was_saved(machine, bring, content):
@@ -203,7 +211,14 @@ def test_nothing_is_lost_silently(machine, bring):
         *("one", "", "Status: Simmering", "Priority: Spicy", "Due: next spring", "column 6: stray"),
         *("", "Blocked by: the weather"),
     ]
-    for words in ("Simmering", "Spicy", "next spring", "the weather", "(line 2", "title (line 3)"):
+    for words in (
+        "Simmering",
+        "Spicy",
+        "next spring",
+        "the weather",
+        "columns on line 2",
+        "title (line 3)",
+    ):
         assert words in reply["message"]
     assert machine.idea(3)["text"] + machine.idea(3)["notes"][0]["text"] + " " >= long[:150_000]
 
@@ -284,10 +299,10 @@ def test_an_ambiguous_date_is_never_guessed(machine, bring):
 def test_rows_block_each_other_by_id_or_title(machine, bring):
     bring(
         [
-            ["ID", "Title", "Depends on", "Blocks", "URL"],
+            ["ID", "Title", "DependsOn", "Blocks", "URL"],
             ["007", "design, roughly", "", "9", "https://example.com/7"],
             ["8", "build", "Design, roughly", "", "javascript:x"],
-            ["9", "ship", "#8", ""],
+            ["9", "ship", "#8/7", ""],
         ]
     )
     design, build, ship = ideas(machine)
@@ -476,7 +491,7 @@ def test_todoist(machine, bring):
     assert bring(rows)["kind"] == "a Todoist export"
     assert each(machine, "text") == [
         "Mail ops@example.com",
-        "Count\n\nAll of it\n\nDATE: every monday",
+        "Count\n\nAll of it\n\nRepeats: every monday",
         "Shelves\n\nPart of: Count",
         "Top one\n\nPart of: Shelves\nPlanned for: Oct 5 2026",
     ]

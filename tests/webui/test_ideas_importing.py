@@ -127,3 +127,19 @@ def test_an_export_of_our_own_keeps_its_projects(sandbox, board):
     expect(board.get_by_role("button", name="Project: No project")).to_have_count(0)
     press(board, "Import 1 idea")
     expect(board.locator(".card-project")).to_have_text("blog")
+
+
+def test_a_tables_header_title_and_dates_are_chosen(sandbox, board):
+    drop(board, written(sandbox, "plan.csv", "Wens;Wie;Tot\nrenew;ops;03/04/2027\n"))
+    dialog = board.get_by_role("dialog", name="Import plan.csv")
+    expect(dialog).to_contain_text("Choose the title below.")
+    dialog.get_by_label("Header").select_option("yes")
+    dialog.get_by_label("Title").select_option("Wens")
+    expect(dialog.locator(".import-title")).to_have_text(["renew"])
+    dialog.get_by_label("Due").select_option("Tot")
+    expect(dialog).to_contain_text("Choose the dates below.")
+    dialog.get_by_label("Dates").select_option("day-first")
+    expect(dialog).to_contain_text("due 2027-04-03")
+    press(board, "Import 1 idea")
+    expect(board.locator(".card")).to_have_count(1)
+    assert sandbox.ideas()[1]["due"] == "2027-04-03"

@@ -117,7 +117,7 @@ def backlog_reply(
     result = tally.result
     lanes = {lane: tally.lanes[lane] for lane in LANES if tally.lanes[lane]}
     left_out = [*backlog.left_out, *_left_out(tally)]
-    remarks = _remarks(app, tally)
+    remarks = [*backlog.remarks, *_remarks(app, tally)]
 
     counts = f"{result.added:,} added, {result.changed:,} changed, {result.unchanged:,} unchanged"
     lines = [f"Read {name} as {backlog.kind}: {counts}."]

@@ -116,6 +116,8 @@ class Backlog:
     items: Sequence[Item]
     left_out: Sequence[str] = ()
     """What was not read, counted, in phrases such as "3 paragraphs of prose"."""
+    remarks: Sequence[str] = ()
+    """Sentences on what was read, but not understood."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """For a table, the name of the column that each field was read from."""
     choice: ColumnChoice | None = None

@@ -174,6 +174,11 @@ class _Merger:
                             base[name] = value
 
         wanted = self._manual_edits(editor, record, original)
+        if "extra" in wanted and not _edit_the_same_key(original, wanted, base, current):
+            merged = changes.merge_extra(
+                dict(original.extra), wanted["extra"] or {}, dict(idea.extra)
+            )
+            wanted["extra"], base["extra"] = merged or None, current.get("extra")
         conflicts = {
             name
             for name, value in wanted.items()
@@ -242,6 +247,15 @@ def _version_of(record: Record, history: list[Change]) -> Idea | None:
     if not any(change.at == written for change in history):
         return None
     return changes.replay(change for change in history if change.at <= written)
+
+
+def _edit_the_same_key(original: Idea, wanted: Fields, base: Fields, current: Fields) -> bool:
+    """Returns whether a record and we have given one key of `extra` different values."""
+    theirs, unedited, ours = (values.get("extra") or {} for values in (wanted, base, current))
+    edited = [
+        key for key in {*original.extra, *theirs} if original.extra.get(key) != theirs.get(key)
+    ]
+    return any(ours.get(key) not in (unedited.get(key), theirs.get(key)) for key in edited)
 
 
 def _record_key(field_name: str) -> str:

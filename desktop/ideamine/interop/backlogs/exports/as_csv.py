@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from ideamine.base.exports import CSV_FOOTER, with_checksum
+from ideamine.base.text import count
+from ideamine.interop.backlogs.exports.cell_edits import number_in
 from ideamine.interop.backlogs.exports.reading import Export, parse_details
 from ideamine.interop.backlogs.exports.rows import COLUMNS, Row
 from ideamine.interop.backlogs.tables import formulas
-from ideamine.interop.backlogs.tables.sheets import Sheet, plain_name
+from ideamine.interop.backlogs.tables.sheets import Sheet, describe_lines, plain_name
 
 _DETAILS = "ideamine data"
 _COLUMNS_BY_NAME = {plain_name(column): column for column in (*COLUMNS, _DETAILS)}
@@ -39,19 +41,32 @@ def is_ours(sheet: Sheet) -> bool:
 def read(sheet: Sheet, name: str, date_order: str | None) -> Export:
     """Reads a table that `is_ours`."""
     positions: dict[str, int] = {}
-    unknown = []
+    left_out = list(sheet.left_out)
     for position, heading in enumerate(sheet.names):
         column = _COLUMNS_BY_NAME.get(plain_name(heading))
         if column and column not in positions:
             positions[column] = position
         elif any(sheet.column(position)):
-            unknown.append(f"the column {heading}")
+            left_out.append(f"the column {heading}")
     rows = []
+    untitled = []
     for line, cells in sheet.rows:
         values = {column: formulas.unguard(cells[at]) for column, at in positions.items()}
         details = parse_details(values.pop(_DETAILS, ""), name, line)
-        rows.append(Row(values, details, line))
-    return Export(name, rows, left_out=[*sheet.left_out, *unknown], date_order=date_order)
+        if (
+            details
+            or values.get("Title")
+            or values.get("Text")
+            or number_in(values.get("Number", ""))
+        ):
+            rows.append(Row(values, details, line))
+        else:
+            untitled.append(line)
+    if untitled:
+        left_out.append(
+            f"{count(len(untitled), 'row')} without a title ({describe_lines(untitled)})"
+        )
+    return Export(name, rows, left_out=left_out, date_order=date_order)
 
 
 def _up_to_the_closing_brace(row: Row) -> str:

@@ -49,8 +49,12 @@ _IDEA_HEADING = re.compile(r"### (?:#(\d+)(?: |$))?(.*)")
 _FACT = re.compile(rf"[-*] ({'|'.join(_FACTS)}|Triage|Note(?:, ([\d :-]{{16}}))?):(?: |$)(.*)")
 _RATING = re.compile(r"(\w+), impact (\w+), size (\w+), ?(.*)")
 _DETAILS = re.compile(r"<!-- ideamine (.*) -->")
+_START_OF_DETAILS = re.compile(r'[\r\n]<!-- ideamine \{"id":')
 # The first lines of an idea's section and of its facts, as every release has written them.
-_SIGNATURE = (re.compile(r"(?m)^### #\d+ "), re.compile(r"(?m)^[-*] Added: \d{4}-\d\d-\d\d \d\d:"))
+_SIGNATURE = (
+    re.compile(r"[\r\n]### #\d+ "),
+    re.compile(r"[\r\n][-*] Added: \d{4}-\d\d-\d\d \d\d:"),
+)
 
 
 def document(rows_in_queue_order: Iterable[Row]) -> Iterator[str]:
@@ -60,7 +64,7 @@ def document(rows_in_queue_order: Iterable[Row]) -> Iterator[str]:
 
 def is_ours(text: str) -> bool:
     # A cell of a table may quote an export, but then its quotes are doubled.
-    if '\n<!-- ideamine {"id":' in text:
+    if _START_OF_DETAILS.search(text):
         return True
     if text.startswith("#") and all(pattern.search(text) for pattern in _SIGNATURE):
         return True

@@ -43,9 +43,8 @@ class Surroundings:
 def number_in(cell: str) -> int | None:
     """Reads "12", "#12", or what a spreadsheet makes of a number, such as "1,200" and "12.0"."""
     digits = re.sub(r"[.,]00?$|[\s#.,'’]", "", cell)
-    if re.fullmatch(r"[0-9]{1,15}", digits) and 0 < int(digits) <= MAX_IDEA_NUMBER:
-        return int(digits)
-    return None
+    number = words.whole_number(digits)
+    return number if number and number <= MAX_IDEA_NUMBER else None
 
 
 def looks_unedited(

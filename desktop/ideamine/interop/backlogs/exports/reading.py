@@ -70,7 +70,7 @@ def as_ideas_file(export: Export, db: Connection, now: str) -> records.IdeasFile
     for row in _without_copied_details(export):
         if row.details:
             matches.append(_match_by_details(db, row))
-        elif row.cells.get("Title") or row.cells.get("Text") or row.cells.get("Number"):
+        else:
             matches.append(_match_by_cells(db, row, numbers, repeats, now))
 
     in_file = {match.original.get("id"): match.original["uid"] for match in matches}

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cache
 
-from ideamine.base.text import clip, count
+from ideamine.base.text import clip
 from ideamine.interop.backlogs.tables import dates, words
 from ideamine.interop.backlogs.tables.columns import Layout
 from ideamine.interop.backlogs.tables.formulas import without_foreign_guard
-from ideamine.interop.backlogs.tables.sheets import Row
+from ideamine.interop.backlogs.tables.sheets import Row, describe_lines
 
 _DATE_FIELDS = ("due", "created", "started", "updated", "done", "archived", "canceled")
 _MAX_EXAMPLES = 5
@@ -63,12 +63,18 @@ class Cells:
         self._unknown[column][cell] = None
         return f"{column}: {cell}"
 
-    def left_out(self) -> list[str]:
-        return [
-            f"{count(len(cells), 'unknown value')} of {column} ({examples(list(cells))}: "
-            "kept in the text)"
+    def remarks(self) -> list[str]:
+        """Says what was not understood."""
+        remarks = [
+            f"Not understood under {column}, and kept in the text: {examples(list(cells))}."
             for column, cells in self._unknown.items()
         ]
+        if lines := self.layout.sheet.overlong:
+            remarks.append(
+                f"There are more cells than columns on {describe_lines(lines)}. If a text there "
+                "lacks its quotation marks, the cells after it are under the wrong columns."
+            )
+        return remarks
 
     def _order_of(self, field: str) -> dates.Order | None:
         """Goes by the user's word, then by the field's whole column, and then by the others."""

@@ -10,15 +10,16 @@ from ideamine.interop.backlogs.items import ColumnChoice, UnclearColumns
 from ideamine.interop.backlogs.tables import dates, sheets
 from ideamine.interop.backlogs.tables.sheets import Sheet, name_of_position, plain_name
 from ideamine.interop.backlogs.tables.words import by_phrase, yes_or_no
+from ideamine.search.words import fold
 
 # For each field the names of its column, the likeliest first. Those in other languages are the
 # ones that Jira writes, and the plainest for a spreadsheet.
 _NAMES = {
-    "title": """title, card name, task name, task title, issue title, summary, subject, headline,
-        task, tasks, name, item, item name, idea, ideas, to do, todo, todos, action, action item,
-        user story, story, feature, feature name, issue, work item, request, requirement, content,
-        what, titel, zusammenfassung, aufgabe, titre, resume, tache, titulo, resumen, tarea,
-        resumo, tarefa, название, задача, タイトル, 标题""",
+    "title": """title, card name, task name, task title, issue title, titel, titre, titulo,
+        summary, subject, headline, task, tasks, name, item, item name, idea, ideas, to do, todos,
+        action, action item, user story, story, use case, feature, feature name, issue, work item,
+        request, requirement, content, what, zusammenfassung, aufgabe, resume, tache, resumen,
+        tarea, resumo, tarefa, название, задача, タイトル, 标题""",
     "text": """description, card description, task description, body, text, details, detail, desc,
         notes, note, beschreibung, notizen, descripcion, descricao, описание, 説明, 描述""",
     "state": """status, state, lane, list name, list, stage, column, section column, etat, statut,
@@ -26,7 +27,8 @@ _NAMES = {
     "done": """done, is done, complete, completed, is completed, due complete, finished, checked,
         closed, resolved, completed at, completed on, completed date, completion date,
         date completed, closed at, closed on, closed date, date closed, resolved at, done date,
-        done at, resolution date, ✓, ✔, erledigt, resolu, fait, resuelta, hecho, resolvido""",
+        done at, resolution date, progress, percent complete, ✓, ✔,
+        erledigt, resolu, fait, resuelta, hecho, resolvido""",
     "labels": """labels, label, tags, tag, category, categories, component, components,
         component s, area, type, issue type, work type, kind, section, stichworter, kategorie,
         komponente n, komponenten, vorgangstyp, etiquettes, composants, type de ticket, etiquetas,
@@ -46,7 +48,7 @@ _NAMES = {
     "comments": """comment, comments, remarks, kommentar, kommentare, commentaire, commentaires,
         comentario, comentarios, comentar""",
     "blocked_by": """blocked by, blockers, depends on, dependencies, dependency, waits on,
-        waiting on, predecessors, blocked by dependencies""",
+        waiting on, predecessors, blocked by dependencies, dependencias, dependances""",
     "blocks": "blocks, blocking, blocking dependencies",
     "id": """issue key, work item key, card id, task id, id, key, issue id, item id, story id,
         ticket id, ticket, number, no, nr, #, ref, vorgangsschlussel, cle de ticket,
@@ -58,7 +60,8 @@ _NAMES = {
     "archived": "archived, archived at",
     "canceled": "canceled, cancelled, canceled at",
 }
-_FIELDS_BY_NAME = by_phrase(_NAMES)
+# Without spaces, since a name may be written as "DueDate".
+_FIELDS_BY_NAME = {name.replace(" ", ""): field for name, field in by_phrase(_NAMES).items()}
 _RANKS = {name: rank for rank, name in enumerate(_FIELDS_BY_NAME)}
 # Any other field is read from its likeliest column.
 _FROM_EVERY_COLUMN = ("labels", "comments", "blocked_by", "blocks")
@@ -72,6 +75,7 @@ _JIRA_BLOCKED_BY = re.compile(r"\b(?:inward|entrant|eingehend\w*|entrante|entrad
 _JIRA_BLOCKS = re.compile(r"\b(?:outward|sortant|ausgehend\w*|saliente|saida)\b.* blocks$")
 _IN_BRACKETS = re.compile(r"(.*?)\s*[(\[](.*)[)\]]")
 _POSITION = re.compile(r"(?:column )?(\d{1,4})|(?:column )?([a-z])")
+_MAX_NAME_LENGTH = 80
 _SAMPLE_ROWS = 3
 _SAMPLE_WIDTH = 80
 
@@ -116,14 +120,14 @@ class Layout:
 
 def field_of(name: str) -> str | None:
     """Returns the field that a column's name stands for."""
-    if len(name) > _SAMPLE_WIDTH:
+    if len(name) > _MAX_NAME_LENGTH:
         return None
-    plain = _known_name(name)
+    plain = plain_name(name)
     if _JIRA_BLOCKED_BY.search(plain):
         return "blocked_by"
     if _JIRA_BLOCKS.search(plain):
         return "blocks"
-    return _FIELDS_BY_NAME.get(plain)
+    return _FIELDS_BY_NAME.get(_known_name(name))
 
 
 def weigh(cell: str) -> int:
@@ -189,11 +193,11 @@ def _is_first_row_chosen_as_header(sheet: Sheet, choices: Mapping[str, str]) -> 
 
 def _known_name(name: str) -> str:
     """Returns the part that we know of "Effort (days)" or of Jira's "Custom field (Points)"."""
-    plain = plain_name(name)
-    parts = _IN_BRACKETS.fullmatch(name)
+    plain = plain_name(name).replace(" ", "")
+    parts = _IN_BRACKETS.fullmatch(fold(name[:_MAX_NAME_LENGTH]))
     if plain in _FIELDS_BY_NAME or not parts:
         return plain
-    outside, inside = map(plain_name, parts.groups())
+    outside, inside = (plain_name(part).replace(" ", "") for part in parts.groups())
     if outside in _FIELDS_BY_NAME:
         return outside
     return inside if _FIELDS_BY_NAME.get(inside) == "size" else plain

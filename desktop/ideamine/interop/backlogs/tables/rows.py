@@ -3,21 +3,20 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from ideamine.base.clock import timestamp
 from ideamine.base.text import count
 from ideamine.ideas.model import Size, SourceLink
 from ideamine.interop.backlogs.items import Backlog, Comment, Item, State
-from ideamine.interop.backlogs.tables import columns, keys, tools, words
+from ideamine.interop.backlogs.tables import blocking, keys, tools, words
 from ideamine.interop.backlogs.tables.cells import Cells, examples, with_facts
 from ideamine.interop.backlogs.tables.formulas import without_foreign_guard
 from ideamine.interop.backlogs.tables.sheets import Row, describe_lines, plain_name
 from ideamine.interop.backlogs.tables.tools import Tool
 
 _CLOSED = ("done", "dropped")
-_LIST_SEPARATOR = re.compile(r"[,;|\n]|\s(?=#)")
 _TOTAL = re.compile(r"(?i)(?:grand |sub ?)?totals?:?")
 # Trello writes a label as "Design (green_dark)", and one without a name as its colour alone.
 _TRELLO_COLOUR = re.compile(
@@ -86,12 +85,13 @@ class _Reader:
         items = [self._item(row, key) for row, key in zip(rows, self._keys(rows), strict=True)]
         if self._ignored:
             left_out.append(f"{count(len(self._ignored), 'column')} ({examples(self._ignored)})")
-        items = self._with_blockers(rows, items)
+        items = blocking.with_blockers(self._cells, self._tool, rows, items)
         return Backlog(
             kind=f"a {self._tool.name} export" if self._tool.name else "a table",
             namespace=self._tool.namespace,
             items=items,
-            left_out=[*self._sheet.left_out, *left_out, *self._cells.left_out()],
+            left_out=[*self._sheet.left_out, *left_out],
+            remarks=self._cells.remarks(),
             columns=self._layout.chosen(),
             choice=self._layout.choice({}),
         )
@@ -133,14 +133,11 @@ class _Reader:
         traits = []
         for row, id in zip(rows, ids, strict=True):
             text = " ".join([self._cells.get(row, "text"), *self._cells.all_of(row, "labels")])
-            traits.append(keys.Traits(self._title_cell(row) or text, text, _plain_id(id)))
+            traits.append(keys.Traits(self._title_cell(row) or text, text, words.plain_id(id)))
         return [
-            self._tool_key(id) if id and self._tool.name else key
+            self._tool.key_of(id) if id and self._tool.name else key
             for id, key in zip(ids, keys.for_rows(self._name, traits), strict=True)
         ]
-
-    def _tool_key(self, id: str) -> str:
-        return f"{self._tool.name} {id}".lower()
 
     def _item(self, row: Row, key: str) -> Item:
         draft = _Draft(row, labels=self._labels(row))
@@ -188,7 +185,7 @@ class _Reader:
             # A script's list, such as ['ui', 'bug'].
             is_quoted_list = cell.startswith("[") and cell.endswith("]")
             listed = re.sub(r"""[\[\]'"]""", "", cell) if is_quoted_list else cell
-            labels += [label.strip() for label in _LIST_SEPARATOR.split(listed)]
+            labels += words.split_list(listed)
         if self._tool is tools.TRELLO:
             labels = [_TRELLO_COLOUR.sub("", label) or label.strip("()") for label in labels]
         return [label for label in labels if label]
@@ -246,7 +243,7 @@ class _Reader:
         cell = self._cells.get(draft.row, "priority")
         if not cell:
             return None
-        number = _whole_number(cell)
+        number = words.whole_number(cell)
         try:
             if number is None or not self._has_priority_scale:
                 return words.impact_of(cell)
@@ -261,7 +258,7 @@ class _Reader:
 
     def _find_priority_scale(self) -> bool:
         """Returns whether the priorities that are numbers fit P0 to P5, unlike ranks."""
-        numbers = [_whole_number(self._cells.get(row, "priority")) for row in self._sheet.rows]
+        numbers = [words.whole_number(self._cells.get(row, "priority")) for row in self._sheet.rows]
         return all(number <= 5 for number in numbers if number)
 
     def _size(self, draft: _Draft) -> Size | None:
@@ -353,64 +350,6 @@ class _Reader:
                 cell = entry[3].replace(";", " ")
             values[self._sheet.names[position]].append(without_foreign_guard(cell))
         draft.facts += [f"{column}: {', '.join(cells)}" for column, cells in values.items()]
-
-    def _with_blockers(self, rows: Sequence[Row], items: list[Item]) -> list[Item]:
-        """Resolves what blocks what. A cell may name other rows by their ids or their titles."""
-        if not self._layout.positions.keys() & {"blocked_by", "blocks"}:
-            return items
-        by_name = {_plain_id(item.title): item.key for item in items}
-        for position, column in enumerate(self._sheet.names):
-            # Jira has a key and a number for each issue, and names it by either.
-            if position in self._layout.positions.get("id", ()) or columns.field_of(column) == "id":
-                for row, item in zip(rows, items, strict=True):
-                    by_name[_plain_id(row.cells[position])] = item.key
-
-        blockers: dict[str, list[str]] = defaultdict(list)
-        facts: dict[str, list[str]] = defaultdict(list)
-        for row, item in zip(rows, items, strict=True):
-            for direction in ("blocked_by", "blocks"):
-                for name in _names_in(self._cells.all_of(row, direction), by_name):
-                    other = by_name.get(_plain_id(name))
-                    if other and direction == "blocks":
-                        blockers[other].append(item.key)
-                    elif other:
-                        blockers[item.key].append(other)
-                    elif self._tool.name and direction == "blocked_by":
-                        # Another export may bring it.
-                        blockers[item.key].append(self._tool_key(name))
-                    elif self._tool.name:
-                        facts[item.key].append(f"Blocks: {name}")
-                    else:
-                        facts[item.key].append(self._cells.report(direction, name))
-        return [
-            replace(
-                item, blocked_by=blockers[item.key], body=with_facts(item.body, facts[item.key])
-            )
-            if item.key in blockers or item.key in facts
-            else item
-            for item in items
-        ]
-
-
-def _names_in(cells: Sequence[str], known: dict[str, str]) -> list[str]:
-    """Splits cells into names of rows. A title may have a comma, and a space may part ids."""
-    names: list[str] = []
-    for cell in cells:
-        for part in [cell] if _plain_id(cell) in known else _LIST_SEPARATOR.split(cell):
-            is_list = all(_plain_id(word) in known for word in part.split())
-            names += part.split() if is_list and _plain_id(part) not in known else [part.strip()]
-    return [name for name in names if name]
-
-
-def _plain_id(cell: str) -> str:
-    """A spreadsheet may save the id 007 as 7 or as 7.0."""
-    number = _whole_number(cell.strip().removeprefix("#"))
-    return cell.strip().casefold() if number is None else str(number)
-
-
-def _whole_number(cell: str) -> int | None:
-    match = re.fullmatch(r"([0-9]{1,18})(?:[.,]0{1,2})?", cell)
-    return int(match[1]) if match else None
 
 
 def _stage(state: State) -> str:

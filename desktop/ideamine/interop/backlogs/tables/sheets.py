@@ -5,13 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from ideamine.base.errors import InvalidInput
-from ideamine.base.text import count
 from ideamine.search.words import fold
 
 # Of two that fit equally well, the earlier is taken.
@@ -27,8 +26,8 @@ _MIN_SHARE_OF_EVEN_ROWS = 0.8
 # With this many known names, a row is the header whatever else it holds.
 _NAMES_OF_A_SURE_HEADER = 4
 _NUMBER_OR_DATE = re.compile(r"#?\d[\d\s./:,-]*")
-# A row such as "-----", or the |---|---| below the header of a Markdown table.
-_RULE = re.compile(r"[-=_:]{3,}|")
+# A row such as "-----", or the fence around a table that was copied from a chat.
+_RULE = re.compile(r"[-=_:]{3,}|```\w*|")
 _MAX_LINES_NAMED = 5
 # Jira's header alone can have some thousands.
 _CHARACTERS_OF_A_HEADER = 50_000
@@ -53,7 +52,9 @@ class Sheet:
     """A column that has none is called "column 3"."""
     rows: Sequence[Row]
     has_header: bool
-    left_out: Sequence[str] = field(default_factory=list)
+    left_out: Sequence[str] = ()
+    overlong: Sequence[int] = ()
+    """The lines of the rows that have more cells than the header."""
 
     def column(self, position: int) -> list[str]:
         return [row.cells[position] for row in self.rows]
@@ -241,14 +242,9 @@ def _with_names(
     header: list[str], rows: list[Row], left_out: list[str], *, has_header: bool
 ) -> Sheet:
     overlong = [row.line for row in rows if has_header and any(row.cells[len(header) :])]
-    if overlong:
-        left_out.append(
-            f"the columns of cells beyond the header in {count(len(overlong), 'row')} "
-            f"({describe_lines(overlong)}: look for a missing quotation mark)"
-        )
     width = max([len(header), *(len(row.cells) for row in rows)])
     for row in rows:
         row.cells.extend([""] * (width - len(row.cells)))
     padded = [*header, *[""] * (width - len(header))]
     names = [" ".join(name.split()) or name_of_position(at) for at, name in enumerate(padded)]
-    return Sheet(names, rows, has_header, left_out)
+    return Sheet(names, rows, has_header, left_out, overlong)

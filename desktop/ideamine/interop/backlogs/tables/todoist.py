@@ -15,10 +15,11 @@ from ideamine.interop.backlogs.tables.columns import Layout
 from ideamine.interop.backlogs.tables.sheets import Row, Sheet, describe_lines, plain_name
 
 # In the file, unlike in Todoist's API, 1 is the most urgent. 4 is what a task has by default.
-_IMPACTS = {"1": 5, "2": 4, "3": 3, "4": None, "": None}
+_IMPACTS = {1: 5, 2: 4, 3: 3, 4: None}
 _LABEL = re.compile(r"(?<!\S)@(\w[\w/-]*)(?!\S)")
 # A person is written as "name (14781400)".
 _USER_ID = re.compile(r" ?\(\d+\)$")
+_REPEATING = re.compile(r"(?i)ev(?:ery)?\b|daily|weekly|monthly|yearly")
 _ATTACHMENT = re.compile(r"\[\[file (\{.*\})\]\]")
 # The names of the columns that are read here, for each field of a `Layout`.
 _COLUMNS = {
@@ -61,15 +62,14 @@ def read(sheet: Sheet, name: str, choices: Mapping[str, str], today: date) -> Ba
     path: list[str] = []
     strays = []
     for row in sheet.rows:
-        kind = cells.get(row, "type").lower() or "task"
+        kind = plain_name(cells.get(row, "type")) or "task"
         content = row.cells[positions["title"][0]]
         if kind == "section":
             section, path = content.rstrip(":"), []
         elif kind == "note" and path:
             items[-1] = replace(items[-1], comments=[*items[-1].comments, _comment(cells, row)])
         elif kind == "task" and content:
-            indent = cells.get(row, "indent")
-            path = path[: int(indent) - 1] if indent in tuple("123456789") else []
+            path = path[: (words.whole_number(cells.get(row, "indent")) or 1) - 1]
             facts = [f"{sheet.names[at]}: {row.cells[at]}" for at in others if row.cells[at]]
             item = _task(cells, row, section, path, facts)
             items.append(item)
@@ -78,7 +78,7 @@ def read(sheet: Sheet, name: str, choices: Mapping[str, str], today: date) -> Ba
         elif kind != "meta" and content:
             strays.append(row.line)
 
-    left_out = [*sheet.left_out, *cells.left_out()]
+    left_out = list(sheet.left_out)
     if strays:
         left_out.append(f"{count(len(strays), 'row')} of no task ({describe_lines(strays)})")
     keyed = zip(items, keys.for_rows(name, traits), strict=True)
@@ -87,6 +87,7 @@ def read(sheet: Sheet, name: str, choices: Mapping[str, str], today: date) -> Ba
         namespace=None,
         items=[replace(item, key=key) for item, key in keyed],
         left_out=left_out,
+        remarks=cells.remarks(),
         columns=cells.layout.chosen(),
     )
 
@@ -94,7 +95,7 @@ def read(sheet: Sheet, name: str, choices: Mapping[str, str], today: date) -> Ba
 def _task(cells: Cells, row: Row, section: str, parents: list[str], facts: list[str]) -> Item:
     # "* " marks a task that cannot be completed.
     content = row.cells[cells.layout.positions["title"][0]].removeprefix("* ")
-    labels = [*_LABEL.findall(content), *re.split(r"[,;]", cells.get(row, "labels"))]
+    labels = [*_LABEL.findall(content), *words.split_list(cells.get(row, "labels"))]
     if not words.is_state_name(section):
         labels.append(section.replace(",", ""))
     if parents:
@@ -103,7 +104,8 @@ def _task(cells: Cells, row: Row, section: str, parents: list[str], facts: list[
         facts.append(f"Responsible: {_USER_ID.sub('', responsible)}")
 
     priority = cells.get(row, "priority")
-    if priority not in _IMPACTS:
+    level = words.whole_number(priority.lower().removeprefix("p")) or 0
+    if priority and level not in _IMPACTS:
         facts.append(cells.report("priority", priority))
     due = None
     phrase = None
@@ -115,6 +117,8 @@ def _task(cells: Cells, row: Row, section: str, parents: list[str], facts: list[
             due, phrase = moment.day(), cells.due_phrase(cell)
         elif moment:
             facts.append(f"Planned for: {cell}")
+        elif _REPEATING.match(cell):
+            facts.append(f"Repeats: {cell}")
         elif cell:
             facts.append(cells.report(field, cell))
     return Item(
@@ -123,7 +127,7 @@ def _task(cells: Cells, row: Row, section: str, parents: list[str], facts: list[
         body=with_facts(cells.get(row, "text"), facts),
         state=(words.is_state_name(section) and words.state_of(section)) or "inbox",
         labels=[label for label in labels if label.strip()],
-        impact=_IMPACTS.get(priority),
+        impact=_IMPACTS.get(level),
         size=words.size_of(cells.get(row, "duration"), cells.get(row, "unit")),
         due=due,
         due_phrase=phrase,

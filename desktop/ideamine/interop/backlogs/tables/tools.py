@@ -25,6 +25,9 @@ class Tool:
     """The address of an item, from its `site` and its `id`."""
     has_points: bool = False
 
+    def key_of(self, id: str) -> str:
+        return f"{self.name} {id}".lower()
+
 
 SPREADSHEET = Tool()
 JIRA = Tool(

@@ -12,6 +12,7 @@ from typing import TypeVar
 from ideamine.ideas.model import Size
 from ideamine.interop.backlogs.items import State
 from ideamine.interop.backlogs.tables.sheets import plain_name
+from ideamine.search.words import fold
 
 _Meaning = TypeVar("_Meaning")
 
@@ -101,12 +102,31 @@ _YES_OR_NO: dict[str, bool] = by_phrase(
             faux, falso, nao, nie, fałsz, нет, ложь, 否, いいえ""",
     }
 )
+_LIST_SEPARATOR = re.compile(r"[,;|\n]|\s(?=#)")
+_WHOLE_NUMBER = re.compile(r"([0-9]{1,18})(?:[.,]0{1,2})?(?:e\+0+)?")
 _BLANKS = {"", "-", "–", "—", "--", "?", "n/a", "#n/a", "na", "none", "null", "tbd", "{}", "[]"}
 
 
 def is_blank(cell: str) -> bool:
     """Returns whether a cell is empty, or has one of the ways to say so."""
     return len(cell) < 5 and cell.lower() in _BLANKS
+
+
+def split_list(cell: str) -> list[str]:
+    """Splits "a, b", "a; b" and "#a #b"."""
+    return [part for part in map(str.strip, _LIST_SEPARATOR.split(cell)) if part]
+
+
+def whole_number(cell: str) -> int | None:
+    """Reads 7, which a spreadsheet may have saved as 7.0 or as 7E+00."""
+    match = _WHOLE_NUMBER.fullmatch(fold(cell))
+    return int(match[1]) if match else None
+
+
+def plain_id(cell: str) -> str:
+    """Returns what an id or a title is compared by. A spreadsheet saves the id 007 as 7."""
+    number = whole_number(cell.strip().removeprefix("#"))
+    return cell.strip().casefold() if number is None else str(number)
 
 
 def yes_or_no(cell: str) -> bool | None:
@@ -148,7 +168,7 @@ def size_of(cell: str, unit: str | None) -> Size | None:
     """Returns the size for "M", "3 points" or "2h". `unit` is that of a bare number, if known."""
     if size := _SIZES.get(plain_name(cell)):
         return size
-    amount = _AMOUNT.fullmatch(cell.lower())
+    amount = _AMOUNT.fullmatch(str(whole_number(cell) or fold(cell)))
     unit = amount and (amount[2] or unit)
     if not (amount and unit):
         return None

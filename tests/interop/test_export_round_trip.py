@@ -40,7 +40,7 @@ def archive(machine, tmp_path):
     """A machine whose ideas have every field between them."""
     record = {
         "id": 1,
-        "title": "Night rates",
+        "title": "Night  rates",
         "text": "charge less at night\n\n- from 22:00\n\tuntil six  \n在庫 🔔",
         "status": "triaged",
         "tags": ["billing/stripe", "ui"],
@@ -228,7 +228,7 @@ def test_edits_in_a_spreadsheet_apply_once_and_are_undone(archive, tmp_path):
     ideas = archive.ideas()
     first = ideas[1]
     assert (first["title"], first["text"], first["tags"]) == (
-        "Night rates",
+        "Night  rates",
         "new words",
         ["pricing"],
     )
@@ -347,9 +347,9 @@ def test_the_markdown_of_release_1_comes_in(archive, other, tmp_path):
     text = export(archive, tmp_path / "out.md").read_text("utf-8")
     newer = r"(?m)^(<!-- |- (Due|Waits on|Source):).*\n|&#32;"
     (file := tmp_path / "ideas.csv").write_text(
-        re.sub(newer, "", text).replace("&#9;", "\u00a0"), "utf-8"
+        re.sub(newer, "", text).replace("&#9;", "\u00a0").replace("Night  ", "Night "), "utf-8"
     )
-    shown = ("id", "title", "lane", "tags", "project", "dup_of")
+    shown = ("id", "lane", "tags", "project", "dup_of")
     expected = [[idea.get(key) for key in shown] for idea in archive.ideas().values()]
     archive.call("update", id=1, status="dropped", note="later")
 
@@ -359,6 +359,7 @@ def test_the_markdown_of_release_1_comes_in(archive, other, tmp_path):
     assert sorted([idea.get(key) for key in shown] for idea in listed(other)) == sorted(expected)
     first = other.idea(1)
     assert first["text"] == "charge less at night\n\n- from 22:00\n until six\n在庫 🔔"
+    assert first["title"] == "Night rates"
     assert first["created"] == "2026-01-02T10:15:00.000Z"
     assert (first["triage"]["impact"], first["triage"]["brief"]) == (4, "Add a tariff.\nTest it.")
     assert [note["text"] for note in first["notes"]] == ["first", "second\n\nin one minute"]

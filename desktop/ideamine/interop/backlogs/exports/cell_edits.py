@@ -56,6 +56,8 @@ def looks_unedited(
         return True
     if column in ("Number", "Impact", "Duplicate of") and number_in(cell):
         return number_in(cell) == number_in(shown[column])
+    if column == "Title" and cell.split() == shown[column].split():
+        return True  # Release 1.0.0 wrote single spaces.
     if column in DATE_COLUMNS:
         readings = dates.readings(cell, local_day(now))
         moments = [readings[order]] if order and order in readings else list(readings.values())

@@ -125,11 +125,10 @@ def pick(found: Mapping[Order, Moment], order: Order | None) -> Moment | None:
     """Returns the reading in that order, or the only one. None means that it is ambiguous."""
     if order and order in found:
         return found[order]
-    moments = set(found.values())
-    return moments.pop() if len(moments) == 1 else None
+    first, *others = found.values()
+    return None if others and others[0].when != first.when else first
 
 
-@lru_cache(maxsize=4096)
 def readings(cell: str, today: date) -> Mapping[Order, Moment]:
     """Returns what a cell stands for in each order that is possible, or nothing if it is no date.
 
@@ -138,12 +137,16 @@ def readings(cell: str, today: date) -> Mapping[Order, Moment]:
     text = " ".join(fold(cell[:_MAX_LENGTH]).split()).removeprefix("'")
     if not text or len(cell) > _MAX_LENGTH:
         return {}
-    with suppress(ValueError, OverflowError):
-        if moment := _read_standard(text):
-            return dict.fromkeys(ORDERS, Moment(moment))
-    with suppress(ValueError, OverflowError):
-        if found := _read_parts(text, today):
-            return found
+    if text[:4].isdigit():
+        with suppress(ValueError, OverflowError):
+            if moment := _read_standard(text):
+                return dict.fromkeys(ORDERS, Moment(moment))
+    try:
+        found = _read_parts(text, today)
+    except (ValueError, OverflowError):  # Such as for 25 o'clock.
+        return {}
+    if found:
+        return found
     if day := due.day_named(text, today):
         return dict.fromkeys(ORDERS, Moment(parse_time(day)))
     return {}
@@ -156,9 +159,8 @@ def _read_standard(text: str) -> datetime | None:
         return _SERIAL_EPOCH + timedelta(seconds=round(seconds))
     if _UNIX_TIME.fullmatch(text):
         return parse_time(parse_foreign_time(int(text)) or "")
-    if text[:4].isdigit() and parse_time(text.upper()).year in _YEARS:
-        return parse_time(text.upper())
-    return None
+    moment = parse_time(text.upper())
+    return moment if moment.year in _YEARS else None
 
 
 def _read_parts(text: str, today: date) -> dict[Order, Moment]:
@@ -166,6 +168,13 @@ def _read_parts(text: str, today: date) -> dict[Order, Moment]:
     if match := _TIME.search(text):
         clock = _time_of_day(match)
         text = f"{text[: match.start()]} {text[match.end() :]}"
+    days = _read_day(text, today)
+    return {order: Moment(datetime.combine(day, clock)) for order, day in days.items()}
+
+
+# The times in a table hardly repeat, but their days do.
+@lru_cache(maxsize=4096)
+def _read_day(text: str, today: date) -> Mapping[Order, date]:
     numbers = re.findall(r"\d+", text)
     names = [word for word in re.findall(r"[^\W\d_]+", text) if not _FILLER.fullmatch(word)]
     if len(names) > 1 or len(names) + len(numbers) not in (2, 3):
@@ -192,7 +201,7 @@ def _read_parts(text: str, today: date) -> dict[Order, Moment]:
     found = {}
     for order, (month, day) in candidates.items():
         with suppress(ValueError):
-            found[order] = Moment(datetime.combine(_date(year, month, day, today), clock))
+            found[order] = _date(year, month, day, today)
     return found
 
 

@@ -88,7 +88,7 @@ class _Reader:
         items = blocking.with_blockers(self._cells, self._tool, rows, items)
         return Backlog(
             kind=f"a {self._tool.name} export" if self._tool.name else "a table",
-            namespace=self._tool.namespace,
+            namespace=self._tool.namespace if "id" in self._layout.positions else None,
             items=items,
             left_out=[*self._sheet.left_out, *left_out],
             remarks=self._cells.remarks(),
@@ -299,7 +299,7 @@ class _Reader:
         return timestamp(datetime.fromtimestamp(int(match[1], 16), UTC)) if match else None
 
     def _comment(self, row: Row, cell: str) -> Comment:
-        entry = _JIRA_ENTRY.fullmatch(cell) if self._tool is tools.JIRA else None
+        entry = _JIRA_ENTRY.fullmatch(cell)
         moment = entry and self._cells.moment(row, "comments", entry[1])
         if not (entry and moment):
             return Comment(cell)

@@ -79,7 +79,7 @@ def writer_of(sheet: Sheet) -> Tool:
     names = {plain_name(name) for name in sheet.names}
     if names & _JIRA_KEYS:
         return JIRA
-    if {"card id", "card name"} <= names:
+    if "card name" in names and names & {"card id", "list name"}:
         return TRELLO
     signs_of_linear = names & {"team", "cycle number", "canceled", "triaged", "parent issue"}
     if {"id", "title"} <= names and len(signs_of_linear) >= 2:

@@ -137,7 +137,7 @@ def test_a_tables_header_title_and_dates_are_chosen(sandbox, board):
     dialog.get_by_label("Title").select_option("Wens")
     expect(dialog.locator(".import-title")).to_have_text(["renew"])
     dialog.get_by_label("Due").select_option("Tot")
-    expect(dialog).to_contain_text("Choose the dates below.")
+    expect(dialog).to_contain_text("The dates can be read in two ways.")
     dialog.get_by_label("Dates").select_option("day-first")
     expect(dialog).to_contain_text("due 2027-04-03")
     press(board, "Import 1 idea")

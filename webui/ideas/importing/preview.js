@@ -142,6 +142,9 @@ function likelyProject() {
 /** @param {IdeaImport} preview */
 function summary({ kind, result, lanes, choice }) {
   const unclear = Object.keys(choice?.unclear ?? {});
+  if (unclear.includes("dates")) {
+    return [notice("note", "The dates can be read in two ways. Choose their order below.")];
+  }
   if (unclear.length) return [notice("note", `Choose the ${unclear.join(" and ")} below.`)];
   const parts = [
     result.added ? count(result.added, "new idea") : "nothing new",

@@ -112,7 +112,7 @@ def _resolve_conflict(name: str, old: Any, new: Any, current: Any, verb: str) ->
     The change wins, except that tags, extra keys and triages are merged.
     """
     if name == "tags":
-        return _merge_lists(old or [], new or [], current or [])
+        return merge_lists(old or [], new or [], current or [])
     if name == "extra":
         if verb == PIN_VERB and (current or {}).get(PLACED) != (old or {}).get(PLACED):
             return current  # It was moved on purpose meanwhile.
@@ -124,7 +124,7 @@ def _resolve_conflict(name: str, old: Any, new: Any, current: Any, verb: str) ->
     return new
 
 
-def _merge_lists(old: list[Any], new: list[Any], current: list[Any]) -> list[Any]:
+def merge_lists(old: list[Any], new: list[Any], current: list[Any]) -> list[Any]:
     """Applies to `current` the additions and removals that lead from `old` to `new`."""
     kept = [item for item in current if item in new or item not in old]
     return kept + [item for item in new if item not in old and item not in kept]
@@ -139,7 +139,7 @@ def merge_extra(
         if new.get(key) == old.get(key):
             continue
         if is_merged_list(key, old, new, current):
-            merged[key] = _merge_lists(old.get(key, []), new.get(key, []), current.get(key, []))
+            merged[key] = merge_lists(old.get(key, []), new.get(key, []), current.get(key, []))
             if not merged[key]:
                 del merged[key]
         elif key in new:

@@ -41,6 +41,12 @@ class FeedFollower(ABC, Generic[_Document]):
             self._followed.advance(start, batch[-1].cursor, self._indexed_keys(ids), documents)
         return len(batch) == self.batch_size
 
+    def is_behind_by_more_than(self, entries: int) -> bool:
+        """Returns whether more than this many changes wait to be indexed."""
+        start = self._followed.cursor()
+        with self._archive.read() as db:
+            return len(feed.after(db, start, entries + 1, self.feed_kind) or ()) > entries
+
     def index_all(self) -> None:
         """Indexes every change that is waiting."""
         while self.index_a_batch():

@@ -297,7 +297,7 @@ def _build_reply(
     losses: list[str],
 ) -> CaptureReply:
     """Finishes the search for duplicates, and words the reply."""
-    matches = app.finder.find_duplicates(ideas, comparison)
+    matches = app.finder.find_duplicates(ideas, comparison, has_indexer=bool(app.host))
     duplicates = duplicates_to_name(matches)
     # This machine's memory is not for other devices to read.
     past = capture_history.find_precedents(app, ideas, matches, with_memory=not caller.is_remote)

@@ -50,7 +50,7 @@ _NOT_DONE = re.compile(
 _GONE_FROM_A_TOMBSTONE = ("title", "text", "tags", "impact", "size", "due", "waits_on")
 _DEFAULT_REASONS = ("", "closed", "done", "completed")
 # The most minutes of work for each size but the largest.
-_SIZES: dict[Size, int] = {"xs": 30, "s": 120, "m": 480, "l": 1_440}
+_SIZES: dict[Size, int] = {"xs": 60, "s": 240, "m": 480, "l": 1_440}
 
 _Word = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
 _Time = Annotated[str | None, BeforeValidator(parse_foreign_time)]

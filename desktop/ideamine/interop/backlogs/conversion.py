@@ -8,7 +8,7 @@ from zlib import crc32
 
 from ideamine.base.limits import IDEA_CHARACTERS
 from ideamine.base.text import clip, storable
-from ideamine.ideas import claims, edits, imported, issue_links, parsing
+from ideamine.ideas import changes, claims, edits, imported, issue_links, parsing
 from ideamine.ideas.model import (
     IMPORT_SOURCE,
     IMPORTED,
@@ -304,8 +304,7 @@ def _merged(
 ) -> list[str]:
     """Returns our list with the additions and removals that were made at the source."""
     old, new = imported.strings(before.get(name)), imported.strings(after.get(name))
-    kept = [value for value in ours if value in new or value not in old]
-    return kept + [value for value in new if value not in old and value not in kept]
+    return changes.merge_lists(old, new, list(ours))
 
 
 def _notes(incoming: Incoming, overflow: str) -> Fields:

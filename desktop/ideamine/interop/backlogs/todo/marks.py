@@ -7,6 +7,9 @@ import regex
 from ideamine.base.clock import parse_day, parse_foreign_time
 from ideamine.interop.backlogs.items import State
 
+MAX_LINE_CHARACTERS = 2_000
+"""How much of a line is searched for marks, since some patterns take the square of its length."""
+
 # Not the start of a link. Obsidian's themes put any one character in a box.
 _BOX = regex.compile(r"\[(\s*|\s?[xX]\s?|[^\d\]]\ufe0f?)\](?![(\[:])\s*|([☐⬜☑☒✅✔✓])\ufe0f?\s*")
 _STATE_OF_BOX: dict[str, State] = {
@@ -73,6 +76,8 @@ def read_markdown(line: str) -> Marked:
         marked.line = marked.line[box.end() :]
         marked.has_box = True
         marked.state = _STATE_OF_BOX.get((box[2] or box[1]).strip(" \ufe0f"))
+    if len(marked.line) > MAX_LINE_CHARACTERS:
+        return marked
     _read_obsidian_fields(marked)
 
     marked.line, is_done = _DONE_WORD.subn("", marked.line)

@@ -45,6 +45,8 @@ _QUOTED_TASK = regex.compile(r"^(?:>[ ]?)+(?=[ ]*[-*+] \[.\])")
 _LABEL = regex.compile(r"(\*\*|__)([^*_]{1,60})\1:?|((?:[^\s:]+ ){0,2}[^\s:]+):")
 # Below every level of a real heading.
 _LABEL_LEVEL = 7
+# Far more than a tag can hold. It bounds the time to read one.
+_HEADING_CHARACTERS = 300
 _NOUNS = {
     "paragraph_open": "paragraph",
     "blockquote_open": "quote",
@@ -98,7 +100,7 @@ def read(text: str) -> Outline:
             continue
         elif token.type == "heading_open":
             level = _LABEL_LEVEL if start in labels else int(token.tag[1])
-            heading = Heading(level, tokens[position + 1].content)
+            heading = Heading(level, tokens[position + 1].content[:_HEADING_CHARACTERS])
             above = (*(other for other in above if other.level < level), heading)
             outline.headings.append(heading)
         elif noun := _NOUNS.get(token.type):

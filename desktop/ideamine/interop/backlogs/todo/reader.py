@@ -61,7 +61,9 @@ def read_markdown(text: str, name: str, today: date) -> Backlog:
         marked = marks.read_markdown(first_line)
         marked.tags = [*sections[entry.headings].tags, *common_tags]
         marked.state = marked.state or _state_in(sections[entry.headings], marked)
-        tasks.append(_Task(marked, below, marks.read_markdown(entry.first_line).line))
+        is_wrapped = first_line != entry.first_line.strip()
+        alone = marks.read_markdown(entry.first_line) if is_wrapped else marked
+        tasks.append(_Task(marked, below, alone.line))
 
     left_out = [
         count(number, noun) + _REST_OF_PHRASE.get(noun, "") for noun, number in others.items()
@@ -105,7 +107,8 @@ def _items(tasks: list[_Task], name: str, today: date) -> list[Item]:
         text = f"{marked.line}\n{below}".strip()
         draft = drafts.parse_one(text, today)
         phrase = _DUE_PHRASE.search(text) if draft.due else None
-        likeness = _likeness(drafts.parse_one(first_line, today).text or text)
+        is_wrapped = first_line != marked.line
+        likeness = _likeness(drafts.parse_one(first_line, today).text if is_wrapped else draft.text)
         seen[likeness] += 1
         items.append(
             Item(
@@ -140,4 +143,4 @@ def _likeness(text: str) -> str:
 
 
 def _without_markup(line: str) -> str:
-    return _STRONG.sub(r"\1", _LINK.sub(r"\1", line))
+    return _STRONG.sub(r"\1", _LINK.sub(r"\1", line[: marks.MAX_LINE_CHARACTERS]))

@@ -6,6 +6,7 @@ import pytest
 
 from ideamine.app.github import schedule
 from ideamine.base.errors import Unreachable
+from ideamine.ideas import issue_links, table
 from tests.support.github import Refusal
 from tests.support.network import Network
 from tests.support.sandbox import wait_until
@@ -215,6 +216,37 @@ def test_following_can_be_stopped_and_taken_up_again(sandbox, github, shop, impo
     sandbox.run("reopen", "1")
     assert "from now on" in sandbox.run("issue", "1").stdout
     assert shop.states() == ["OPEN", "COMPLETED", "OPEN", "OPEN"]
+
+
+@pytest.mark.parametrize(
+    ("operation", "arguments"), [("issue", {"id": 5}), ("issue", {"id": 2}), ("import_github", {})]
+)
+def test_following_again_by_the_way_closes_nothing(machine, shop, imported, operation, arguments):
+    machine.call("unfollow_github", repository="example/shop")
+    machine.add("My own")
+    machine.call("update", id=1, status="done")
+    assert "which changes nothing there: #1." in machine.call(operation, **arguments)["message"]
+    machine.call("update", id=3, status="done")
+    machine.call("github_now")
+    assert shop.states()[:3] == ["OPEN", "OPEN", "COMPLETED"]
+
+
+def test_a_pull_request_closes_only_an_issue_that_is_followed(machine, shop):
+    def closed_by_building():
+        with machine.app.archive.read() as db:
+            (idea,) = table.resolve_references(db, [1])
+            return str(issue_links.closed_by_building(db, idea) or "")
+
+    shop.add("Pay by card")
+    for operation, arguments, expected in [
+        ("import_github", {"follow": False}, ""),
+        ("import_github", {}, "example/shop#1"),
+        ("unfollow_github", {"repository": "example/shop"}, ""),
+        ("follow_github", {}, "example/shop#1"),
+        ("unfollow_github", {"ids": [1]}, ""),
+    ]:
+        machine.call(operation, **arguments)
+        assert closed_by_building() == expected, (operation, arguments)
 
 
 def test_links_that_come_in_a_file_contact_nobody(sandbox, machine, github, posted):

@@ -12,7 +12,7 @@ from sqlite3 import Connection
 from typing import Any, Literal, get_args
 
 from ideamine.base.github_addresses import IssueAddress
-from ideamine.ideas import changes, edits
+from ideamine.ideas import changes, edits, followed_repositories
 from ideamine.ideas.model import IMPORTED, SOURCE_LINK, Fields, Idea, SourceLink
 
 State = Literal["open", "done", "dropped"]
@@ -87,10 +87,12 @@ def address_of(idea: Idea) -> IssueAddress | None:
     return IssueAddress.from_url(idea.source_link and idea.source_link.url)
 
 
-def closed_by_building(idea: Idea) -> IssueAddress | None:
-    """Returns the issue that the pull request of an idea's build should close."""
+def closed_by_building(db: Connection, idea: Idea) -> IssueAddress | None:
+    """Returns the issue that the pull request of an idea's build should close: one it follows."""
     link = link_of(idea)
-    return None if link and link.mode == "off" else address_of(idea)
+    if not link or link.mode == "off":
+        return None
+    return link.address if link.address.repository.key in followed_repositories.read(db) else None
 
 
 def link_of(idea: Idea) -> Link | None:

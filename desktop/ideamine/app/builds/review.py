@@ -121,7 +121,8 @@ def build_pull_request(app: App, caller: Caller, *, id: Id, wait: bool = True) -
             idea = work.idea
             body = f"{job.report.summary}\n\nCloses IDEA-{idea.number}".strip()
             title = masked(idea.title)
-            issue = issue_links.closed_by_building(idea)
+            with app.archive.read() as db:
+                issue = issue_links.closed_by_building(db, idea)
             url = open_pull_request(work.repository, job.branch, job.target, title, body, issue)
             work.update(pull_request=url)
         return review_reply(work, url)

@@ -12,6 +12,7 @@ from sqlite3 import Connection
 from filelock import FileLock
 
 from ideamine.app.context import App
+from ideamine.app.ideas import wording
 from ideamine.app.sync import hub_client
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, IdeamineError, describe_os_error
@@ -54,6 +55,33 @@ def start(app: App, db: Connection, address: RepositoryAddress) -> None:
     if address.key not in followed_repositories.read(db):
         followed = Followed(path=address.path, tried=app.clock(), seen_change=changes.position(db))
         followed_repositories.write(db, followed)
+
+
+def hold_back_earlier_moves(app: App, address: RepositoryAddress) -> list[str]:
+    """Keeps the moves made while a repository was not followed from reaching it, and says so.
+
+    For a request that starts to follow it only by the way. With a hub, they are another machine's
+    to carry out.
+    """
+    if hub_client.hub_url(app):
+        return []
+    with app.editing(Caller(actor=SYSTEM), "github") as editor:
+        if address.key in followed_repositories.read(editor.db):
+            return []
+        moved = [
+            pair.uid
+            for pair in issue_links.all_pairs(editor.db)
+            if pair.link.address.repository.key == address.key
+            and issue_links.wanted_state(editor.db, pair)
+        ]
+        ideas = table.by_uids(editor.db, moved)
+        for idea in ideas:
+            if link := issue_links.link_of(idea):
+                editor.edit(idea, replace(link, mode="watched").to_fields(idea))
+    if not ideas:
+        return []
+    numbers = wording.numbers(sorted(idea.number for idea in ideas))
+    return [f"Moved while {address} was not followed, which changes nothing there: {numbers}."]
 
 
 def new_link(status: Status, mode: Mode) -> Link:

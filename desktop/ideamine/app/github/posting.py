@@ -146,9 +146,10 @@ def _post(
             status = issues.create(target, draft.title or "", body, draft.labels or ())
         except Unreachable as error:
             raise Unreachable(f"{error} Asking again will make no second issue.") from None
+    held_back = following.hold_back_earlier_moves(app, target.address)
     _store_link(app, caller, idea, following.link_for_existing(idea, status, "posted"))
     lines = [heading or f"✓ #{idea.number} is now {status.address}", status.address.url]
-    lines += [*(draft.remarks or ()), "Each follows the other's closing and reopening."]
+    lines += [*(draft.remarks or ()), "Each follows the other's closing and reopening.", *held_back]
     return replace(draft, url=status.address.url, message="\n  ".join(lines))
 
 
@@ -161,6 +162,7 @@ def _existing_issue(
     reply = IssueReply(url=address.url, repository=str(address.repository), message=message)
     if dry_run or not gh.knows_host(address.repository.host):  # A file may have named any host.
         return reply
+    held_back = following.hold_back_earlier_moves(app, address.repository)
     if link and link.mode != "off":
         with app.archive.write() as db:
             following.start(app, db, address.repository)
@@ -177,7 +179,7 @@ def _existing_issue(
         mode = following.mode_for_existing(target, status, idea, made_from)
         _store_link(app, caller, idea, following.link_for_existing(idea, status, mode))
         message += "\n  It follows that issue from now on."
-    return replace(reply, message=message)
+    return replace(reply, message="\n  ".join([message, *held_back]))
 
 
 def _is_gone(idea: Idea, address: IssueAddress) -> bool:

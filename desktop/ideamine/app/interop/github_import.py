@@ -69,6 +69,7 @@ def import_github(
     elif follow:
         remarks.append(_describe_following(source))
     if follow and not dry_run:
+        remarks += following.hold_back_earlier_moves(app, source.address)
         remarks += _follow(app, caller, backlog, source, by_key, folder)
     return replace(
         reply, remarks=[*reply.remarks, *remarks], message="\n".join([reply.message, *remarks])

@@ -249,6 +249,23 @@ def test_a_pull_request_closes_only_an_issue_that_is_followed(machine, shop):
         assert closed_by_building() == expected, (operation, arguments)
 
 
+def test_an_import_that_will_close_an_issue_says_so(sandbox, machine, shop):
+    promise = "On GitHub, example/shop#{} will be closed as completed."
+    todo, export = sandbox.project / "TODO.md", sandbox.project / "ideas.csv"
+    todo.write_text("- [ ] Receipts\n- [ ] Refunds")
+    machine.call("import_ideas", path=str(todo))
+    for number in (1, 2):
+        machine.call("issue", id=number)
+    todo.write_text("- [x] Receipts\n- [ ] Refunds")
+    assert promise.format(1) in machine.call("import_ideas", path=str(todo))["message"]
+
+    machine.call("export", path=str(export))
+    export.write_bytes(export.read_bytes().replace(b',"inbox",', b',"done",'))
+    for dry_run in (True, False):
+        reply = machine.call("import_ideas", path=str(export), dry_run=dry_run)
+        assert promise.format(2) in reply["message"]
+
+
 def test_links_that_come_in_a_file_contact_nobody(sandbox, machine, github, posted):
     machine.copy()
     other = sandbox.other_account("other")

@@ -9,6 +9,7 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from ideamine.app.context import App
+from ideamine.app.ideas import issue_remarks
 from ideamine.app.interop.import_report import IdeaImport, Tally, backlog_reply
 from ideamine.base import activity
 from ideamine.base.caller import Caller
@@ -46,6 +47,7 @@ def import_backlog(
     """
     tally = Tally()
     with app.archive.read() as db:
+        first_position = changes.position(db)
         plan = _plan(db, backlog, project, app.clock(), tally)
 
     for start in range(0, len(plan.incoming), _ITEMS_PER_TRANSACTION):
@@ -66,6 +68,8 @@ def import_backlog(
                     idea, conversion.resolve_blockers(idea, plan.arrived_blockers[idea.uid])
                 )
 
+    with app.archive.read() as db:
+        tally.on_github = issue_remarks.after_moves_since(db, first_position)
     reply = backlog_reply(app, caller, backlog, tally, name=name, project=project, dry_run=dry_run)
     if not dry_run:
         activity.record(app.home, "import", reply.message.partition("\n")[0])

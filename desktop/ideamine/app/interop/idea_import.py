@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from ideamine.app.arguments import caller_path
 from ideamine.app.context import App
-from ideamine.app.ideas import wording
+from ideamine.app.ideas import issue_remarks, wording
 from ideamine.app.interop.backlog_import import import_backlog
 from ideamine.app.interop.import_report import (
     PREVIEW_ROWS,
@@ -24,7 +24,7 @@ from ideamine.base import activity, projects
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day
 from ideamine.base.errors import InvalidInput
-from ideamine.ideas import table
+from ideamine.ideas import changes, table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import LANES, LIVE_LANES, Idea
 from ideamine.interop.backlogs import folders, formats
@@ -88,10 +88,15 @@ def import_ideas(
         raise InvalidInput(f"The ideas of {name} have their own projects. Leave out --project.")
     if dry_run:
         return _naming_left_out(_preview_merge(app, caller, read, name), left_out)
+    with app.archive.read() as db:
+        position = changes.position(db)
     result = merging.merge(read, partial(app.editing, caller, "import"), requested=True)
     app.copy.keep_keys(read.other_keys)
     message = wording.merged(result, name)
     activity.record(app.home, "import", message)
+    with app.archive.read() as db:
+        if on_github := issue_remarks.after_moves_since(db, position):
+            message += f"\n{on_github}"
     reply = IdeaImport(
         action=caller.change_id, result=result, kind=_OUR_OWN, takes_project=False, message=message
     )
@@ -136,13 +141,17 @@ def _preview_merge(app: App, caller: Caller, file: IdeasFile, name: str) -> Idea
             now=app.clock(),
         )
         present = table.numbers_by_uid(db, LIVE_LANES)
+        position = changes.position(db)
         result = merging.merge(file, lambda: nullcontext(editor), requested=True)
         new = [
             idea for idea in editor.changed_ideas() if idea.uid not in present and not idea.removed
         ]
+        on_github = issue_remarks.after_moves_since(db, position)
     counts = Counter(idea.lane for idea in new)
     rows = [_row_of(idea) for idea in new[:PREVIEW_ROWS]]
     summary, *remarks = wording.merged(result, name).split("\n")
+    if on_github:
+        remarks.append(on_github)
     lines = [f"A dry run. {summary}", *preview_lines(rows, len(new)), *remarks]
     return IdeaImport(
         action=caller.change_id,

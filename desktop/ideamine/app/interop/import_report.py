@@ -73,6 +73,8 @@ class Tally:
     deleted: int = 0
     unknown_blockers: int = 0
     circular_blockers: int = 0
+    on_github: str = ""
+    """What will happen to the issues of the ideas that it has moved."""
 
     def count_new(self, item: Item) -> None:
         lane = conversion.state_of(item)
@@ -216,6 +218,8 @@ def _remarks(app: App, tally: Tally) -> list[str]:
     if tally.result.newer_here:
         edited = wording.numbers(tally.result.newer_here)
         remarks.append(f"Changed both there and here, where your change stays: {edited}.")
+    if tally.on_github:
+        remarks.append(tally.on_github)
     if tally.too_long:
         remarks.append(
             f"The text of {count(len(tally.too_long), 'idea')} goes on in a note after "

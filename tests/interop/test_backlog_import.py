@@ -153,6 +153,13 @@ class TestImportingAgain:
         machine.call("undo")
         assert (machine.idea(1)["title"], machine.idea(1)["lane"]) == ("Task a", "inbox")
 
+    def test_a_new_title_without_a_body_also_heads_the_text(self, machine):
+        bring(machine, item("a", body="Why"))
+        bring(machine, item("a", title="Reworded", not_given=["text"]))
+        assert machine.idea(1)["text"] == "Reworded\n\nWhy"
+        bring(machine, item("a", title="Reworded", body="How"))
+        assert machine.idea(1)["text"] == "Reworded\n\nHow"
+
     def test_edits_made_here_stay(self, machine):
         bring(machine, item("a", labels=["x"], impact=3, due="2027-01-01"))
         mine = {"title": "Mine", "status": "doing", "impact": 1, "due": "2027-02-02"}
@@ -243,6 +250,14 @@ class TestBlockers:
         assert "waits_on" not in machine.idea(1)
         bring(machine, item("b"))
         assert machine.idea(1)["waits_on"] == [machine.idea(2)["uid"]]
+
+    def test_an_export_without_blockers_forgets_none_that_is_still_to_come(self, machine):
+        bring(machine, item("a", blocked_by=["b", "c"]))
+        silent = item("a", not_given=["waits_on"])
+        bring(machine, silent)
+        for key in "bc":
+            bring(machine, silent, item(key))
+        assert machine.idea(1)["waits_on"] == [machine.idea(number)["uid"] for number in (2, 3)]
 
     def test_a_cycle_is_broken_and_counted(self, machine):
         ring = [item(key, blocked_by=[blocker]) for key, blocker in ("ab", "bc", "ca", "dd")]

@@ -97,6 +97,8 @@ def _plan(db: Connection, backlog: Backlog, project: str | None, now: str, tally
     tally.deleted = len(deleted)
     items = {key: item for key, item in items.items() if key not in deleted}
     brought = {uids[key] for key in items}
+    # What an export has no column for, it cannot take back.
+    restated = {uids[key] for key, item in items.items() if "waits_on" not in item.not_given}
 
     edges = []
     for item in items.values():
@@ -109,7 +111,7 @@ def _plan(db: Connection, backlog: Backlog, project: str | None, now: str, tally
         (link.uid, uid)
         for link in links
         for uid in link.unresolved
-        if uid in brought and link.uid not in brought
+        if uid in brought and link.uid not in restated
     ]
     present = {link.uid: link.waits_on for link in links if link.waits_on}
     in_cycles = blockers.closing_cycles(present, edges + late_edges)

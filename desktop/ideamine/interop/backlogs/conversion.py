@@ -152,6 +152,12 @@ def follow(idea: Idea, incoming: Incoming, now: str) -> Followed:
             result.has_kept_edits = True
         elif name in ("title", "text"):
             edit.add({name: fresh[name]})
+            first_line, newline, body = idea.text.partition("\n")
+            if "text" in item.not_given and first_line == idea.title:
+                text = fresh["title"] + newline + body
+                edit.add({"text": text})
+                if ours["text"] == before.get("text"):
+                    after["text"] = ours["text"] = _checksum(text)
         elif name == "due":
             edit.add(edits.with_extra(edit.idea, due=item.due))
         else:
@@ -188,10 +194,10 @@ def differences(item: Item, record: Mapping[str, Any]) -> int:
 def resolve_blockers(idea: Idea, arrived: Sequence[str]) -> Fields:
     """Returns the fields by which an idea waits on blockers that came after it."""
     record = dict(imported.record_of(idea))
-    unresolved = [uid for uid in imported.strings(record.pop("unresolved")) if uid not in arrived]
-    if unresolved:
+    missing = imported.strings(record.pop("unresolved", None))
+    if unresolved := [uid for uid in missing if uid not in arrived]:
         record["unresolved"] = unresolved
-    record["waits_on"] = [*imported.strings(record.get("waits_on")), *arrived]
+    record["waits_on"] = list(dict.fromkeys([*imported.strings(record.get("waits_on")), *arrived]))
     waits_on = list(dict.fromkeys([*idea.waits_on, *arrived]))
     return edits.with_extra(idea, waits_on=waits_on, **{IMPORTED: record})
 
@@ -218,9 +224,11 @@ def _record(incoming: Incoming, values: Fields) -> dict[str, Any]:
 def _completed(after: dict[str, Any], before: Mapping[str, Any], item: Item) -> dict[str, Any]:
     """Returns an item's record, with what its export lacks as the last import had it."""
     completed = after | {name: before[name] for name in item.not_given if name in before}
-    if "waits_on" in item.not_given and "waits_on" in after:  # Its text may still name some.
-        awaited = [*imported.strings(before.get("waits_on")), *after["waits_on"]]
-        completed["waits_on"] = list(dict.fromkeys(awaited))
+    if "waits_on" in item.not_given:
+        for name in ("waits_on", "unresolved"):
+            # Its text may still name some.
+            if awaited := [*imported.strings(before.get(name)), *after.get(name, ())]:
+                completed[name] = list(dict.fromkeys(awaited))
     return completed
 
 

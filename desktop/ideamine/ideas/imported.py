@@ -19,11 +19,17 @@ class Links(NamedTuple):
 
     uid: str
     project: str | None
-    key: str | None
-    """Its item's key, if that is unique only in the project."""
     waits_on: list[str]
     unresolved: list[str]
     """The uids of blockers that no import has brought yet."""
+    key: str
+    """Its item's key, if that is unique only in the project. This and the rest may be empty."""
+    title: str
+    """The checksum of its item's title."""
+    created: str
+    file: str
+    series: str
+    """The same for the ideas from all versions of one backlog."""
 
 
 def record_of(idea: Idea) -> Mapping[str, Any]:
@@ -34,17 +40,17 @@ def record_of(idea: Idea) -> Mapping[str, Any]:
 
 def read_links(db: Connection) -> Iterator[Links]:
     """Yields the links of every idea that has any. It reads no text."""
+    names = ("unresolved", "key", "title", "created", "file", "series")
+    paths = ", ".join(f"'$.{IMPORTED}.{name}'" for name in names)
     query = f"""
-        SELECT uid, project,
-            json_extract(extra, '$.{IMPORTED}.key', '$.waits_on', '$.{IMPORTED}.unresolved')
+        SELECT uid, project, json_extract(extra, '$.waits_on', {paths})
         FROM ideas WHERE extra NOT NULL
     """
     for uid, project, values in db.execute(query):
-        key, waits_on, unresolved = json.loads(values)
+        waits_on, unresolved, key, *origin = json.loads(values)
         if key or waits_on or unresolved:
-            yield Links(
-                uid, project, str(key or "") or None, strings(waits_on), strings(unresolved)
-            )
+            texts = [str(value or "") for value in (key, *origin)]
+            yield Links(uid, project, strings(waits_on), strings(unresolved), *texts)
 
 
 def known_uids(db: Connection, uids: list[str]) -> dict[str, bool]:

@@ -214,8 +214,8 @@ def traces(db: Connection) -> list[Trace]:
     for uid, project, first_line, url, id, key in db.execute(query):
         if address := IssueAddress.from_url(url):
             found.append(Trace(uid, project, first_line, address.number, address, id))
-        elif re.fullmatch(r"#\d{1,10}", str(key)):
-            found.append(Trace(uid, project, first_line, int(key[1:]), None, None))
+        elif number := re.search(r"(?:^|@)#(\d{1,10})$", str(key)):
+            found.append(Trace(uid, project, first_line, int(number[1]), None, None))
     return found
 
 

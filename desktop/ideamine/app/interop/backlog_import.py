@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from ideamine.base.projects import project_name
 from ideamine.ideas import changes, edits, imported, table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import Fields, Idea
-from ideamine.interop.backlogs import blockers, conversion, github_identity, twins
+from ideamine.interop.backlogs import blockers, conversion, github_identity, origins, twins
 from ideamine.interop.backlogs.conversion import Incoming
 from ideamine.interop.backlogs.items import Backlog, Item
 from ideamine.interop.backlogs.tables import keys as row_keys
@@ -39,16 +40,25 @@ def item_uid(namespace: str | None, project: str | None, key: str) -> str:
 
 
 def import_backlog(
-    app: App, caller: Caller, backlog: Backlog, *, name: str, project: str | None, dry_run: bool
+    app: App,
+    caller: Caller,
+    backlog: Backlog,
+    *,
+    name: str,
+    project: str | None,
+    dry_run: bool,
+    path: Path | None = None,
 ) -> IdeaImport:
     """Imports a backlog into the folder `project`. `name` is what the reply calls its source.
 
-    It commits in batches under one action. Importing again after a crash does the rest.
+    It commits in batches under one action. Importing again after a crash does the rest. `path` is
+    that of a source on this machine's disk.
     """
     tally = Tally()
+    file = origins.file_name(path, project) if path else name
     with app.archive.read() as db:
         first_position = changes.position(db)
-        plan = _plan(db, backlog, project, app.clock(), tally)
+        plan = _plan(db, backlog, file, project, app.clock(), tally)
 
     for start in range(0, len(plan.incoming), _ITEMS_PER_TRANSACTION):
         batch = plan.incoming[start : start + _ITEMS_PER_TRANSACTION]
@@ -85,12 +95,12 @@ class _Plan:
     """By the uid of an idea from an earlier import, those of its blockers that this one brings."""
 
 
-def _plan(db: Connection, backlog: Backlog, project: str | None, now: str, tally: Tally) -> _Plan:
+def _plan(
+    db: Connection, backlog: Backlog, file: str, project: str | None, now: str, tally: Tally
+) -> _Plan:
     links = list(imported.read_links(db))
-    earlier = _by_key(links, project)
-    matched = twins.match(backlog.items, partial(_record_for, db, project, earlier))
-    matched = row_keys.continuing(matched, earlier)
-    items = _distinct(matched, tally)
+    backlog, series = _with_earlier_keys(db, backlog, file, project, links)
+    items = _distinct(backlog.items, tally)
     keys = list({*items, *(key for item in items.values() for key in item.blocked_by)})
     uids, known = _identify(db, backlog, project, keys, links)
     deleted = {key for key, item in items.items() if item.is_deleted and uids[key] not in known}
@@ -122,13 +132,19 @@ def _plan(db: Connection, backlog: Backlog, project: str | None, now: str, tally
     for position, item in enumerate(items.values()):
         uid = uids[item.key]
         awaited = [uids[key] for key in dict.fromkeys(item.blocked_by) if key not in deleted]
+        origin = {
+            "key": item.key,
+            "file": file,
+            "series": series,
+            "created": series and item.created,
+        }
         plan.incoming.append(
             Incoming(
                 item=item,
                 uid=uid,
                 # The inbox has the newest first, so these times keep an undated file in its order.
                 created=item.created or shift_time(now, timedelta(milliseconds=-position)),
-                local_key=None if backlog.namespace else item.key,
+                origin={} if backlog.namespace else origin,
                 waits_on=[other for other in awaited if (uid, other) in accepted],
                 unresolved=[other for other in awaited if not (other in brought or other in known)],
             )
@@ -137,6 +153,25 @@ def _plan(db: Connection, backlog: Backlog, project: str | None, now: str, tally
         if (uid, blocker) not in in_cycles:
             plan.arrived_blockers.setdefault(uid, []).append(blocker)
     return plan
+
+
+def _with_earlier_keys(
+    db: Connection,
+    backlog: Backlog,
+    file: str,
+    project: str | None,
+    links: Sequence[imported.Links],
+) -> tuple[Backlog, str | None]:
+    """Gives each item the key of its idea, if it has one. Also returns the backlog's series."""
+    in_project = [link for link in links if link.key and link.project == project]
+    items = list(backlog.items)
+    series = None
+    if backlog.has_common_keys and items:
+        items, series = origins.kept_apart(items, file, project, in_project)
+    uids = _by_key(links, project)
+    items = twins.match(items, partial(_record_for, db, project, uids))
+    is_new_file = not any(origins.is_same_file(file, link.file) for link in in_project)
+    return replace(backlog, items=row_keys.continuing(items, uids, is_new_file)), series
 
 
 def _distinct(items: Sequence[Item], tally: Tally) -> dict[str, Item]:

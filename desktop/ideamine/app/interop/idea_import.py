@@ -24,10 +24,10 @@ from ideamine.base import activity, projects
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day
 from ideamine.base.errors import InvalidInput
-from ideamine.ideas import changes, table
+from ideamine.ideas import changes, imported, table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import LANES, LIVE_LANES, Idea
-from ideamine.interop.backlogs import folders, formats
+from ideamine.interop.backlogs import folders, formats, origins
 from ideamine.interop.backlogs.exports import reading
 from ideamine.interop.backlogs.items import Backlog, UnclearColumns
 from ideamine.interop.node_plugin import merging
@@ -82,7 +82,12 @@ def import_ideas(
     if isinstance(read, Backlog):
         if columns and not read.columns:
             raise InvalidInput(f"{name} is {read.kind} and has no columns. Leave out --column.")
-        return import_backlog(app, caller, read, name=name, project=folder, dry_run=dry_run)
+        on_disk = source.resolve() if is_on_disk else None
+        if on_disk and project is None:
+            read, folder = _in_its_earlier_project(app, read, on_disk, folder)
+        return import_backlog(
+            app, caller, read, name=name, project=folder, dry_run=dry_run, path=on_disk
+        )
     # The page has to name a project before it knows what the file is.
     if project and caller.source == "cli":
         raise InvalidInput(f"The ideas of {name} have their own projects. Leave out --project.")
@@ -120,6 +125,23 @@ def _project_around(app: App, caller: Caller, source: Path | None) -> str | None
         if projects.is_a_repository(around) and projects.can_be_built_in(around):
             return app.project_at(around)
     return app.project_at(caller.folder) if caller.folder else None
+
+
+def _in_its_earlier_project(
+    app: App, backlog: Backlog, path: Path, project: str | None
+) -> tuple[Backlog, str | None]:
+    """Chooses the project that has a file's ideas already, wherever the command is run."""
+    if backlog.namespace:
+        return backlog, project
+    with app.archive.read() as db:
+        live = table.numbers_by_uid(db, LIVE_LANES)
+        links = [link for link in imported.read_links(db) if link.uid in live]
+    earlier = origins.project_that_has(backlog.items, path, links, project)
+    if earlier == project:
+        return backlog, project
+    place = projects.project_name(earlier) if earlier else "no project"
+    remark = f"Its ideas are in {place}, as before. With --project, another gets a copy."
+    return replace(backlog, remarks=[*backlog.remarks, remark]), earlier
 
 
 def _decoded(content: str) -> bytes:

@@ -107,6 +107,7 @@ def read(files: Mapping[PurePosixPath, str], only: PurePosixPath | None = None) 
     return Backlog(
         kind="a backlog of Backlog.md",
         namespace=None,
+        has_common_keys=True,
         items=items,
         left_out=[count(number, noun) for noun, number in left_out.items() if number],
     )

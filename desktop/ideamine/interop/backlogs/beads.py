@@ -170,7 +170,9 @@ def _read(records: Iterable[tuple[str, Any]], name: str) -> Backlog:
             issue.priority = issue.priority or 0
     return Backlog(
         kind="a beads export",
-        namespace=None,  # Many projects use the default prefix, and old releases counted from 1.
+        # Many projects use the default prefix, and old releases counted from 1.
+        namespace=None,
+        has_common_keys=True,
         items=[_item(issue) for issue in issues],
         left_out=[count(number, noun) for noun, number in left_out.items()],
     )

@@ -27,6 +27,7 @@ _TITLE_CHARACTERS = 256
 _IMPACT_FOR_DO = 3
 _QUEUED = ("do", "maybe")
 _CLOSED = ("done", "dropped")
+_CIRCUMSTANCES = ("created", "updated", "file", "series")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,8 +37,8 @@ class Incoming:
     item: Item
     uid: str
     created: str
-    local_key: str | None
-    """Its key, if that is unique only in the project."""
+    origin: Mapping[str, str | None]
+    """What it is known by, if its key is unique only in the project. See `imported.Links`."""
     waits_on: Sequence[str]
     unresolved: Sequence[str]
     """The uids that its blockers will have, if a later import brings them."""
@@ -74,6 +75,10 @@ def title_of(item: Item) -> str:
 
 def tags_of(item: Item) -> list[str]:
     return parsing.tag_names(storable(label) for label in item.labels)
+
+
+def checksum(text: str) -> str:
+    return f"{crc32(text.encode()):08x}"
 
 
 def new_fields(incoming: Incoming) -> Fields:
@@ -137,7 +142,7 @@ def follow(idea: Idea, incoming: Incoming, now: str) -> Followed:
         edit.add(edits.with_extra(edit.idea, **{SOURCE_LINK: item.link.to_json()}))
 
     is_older = item.updated and item.updated < str(before.get("updated", ""))
-    if is_older or _was_posted(idea, item) or _without_time(before) == _without_time(after):
+    if is_older or _was_posted(idea, item) or _content(before) == _content(after):
         return Followed(edit.values)
     if not before:
         # The item was made from this idea, so they differ only by what was done here.
@@ -157,7 +162,7 @@ def follow(idea: Idea, incoming: Incoming, now: str) -> Followed:
                 text = fresh["title"] + newline + body
                 edit.add({"text": text})
                 if ours["text"] == before.get("text"):
-                    after["text"] = ours["text"] = _checksum(text)
+                    after["text"] = ours["text"] = checksum(text)
         elif name == "due":
             edit.add(edits.with_extra(edit.idea, due=item.due))
         else:
@@ -186,7 +191,7 @@ def follow(idea: Idea, incoming: Incoming, now: str) -> Followed:
 
 def differences(item: Item, record: Mapping[str, Any]) -> int:
     """Rates how unlike an item is to what an idea remembers. Its state counts least."""
-    has_other_text = _checksum(whole_text(item)[:IDEA_CHARACTERS]) != record.get("text")
+    has_other_text = checksum(whole_text(item)[:IDEA_CHARACTERS]) != record.get("text")
     has_other_tags = tags_of(item) != imported.strings(record.get("tags"))
     return 4 * has_other_text + 2 * has_other_tags + (state_of(item) != record.get("state"))
 
@@ -206,14 +211,14 @@ def _record(incoming: Incoming, values: Fields) -> dict[str, Any]:
     """Returns what the next import needs to know of this version of the item."""
     item = incoming.item
     record = {
-        "key": incoming.local_key,
+        **incoming.origin,
         "updated": item.updated,
         "state": state_of(item),
-        "title": _checksum(values["title"]),
-        "text": _checksum(values["text"]),
+        "title": checksum(values["title"]),
+        "text": checksum(values["text"]),
         "tags": values["tags"],
         "due": item.due,
-        "due_phrase": item.due_phrase and _checksum(item.due_phrase),
+        "due_phrase": item.due_phrase and checksum(item.due_phrase),
         **_rating(item),
         "waits_on": list(incoming.waits_on),
         "unresolved": list(incoming.unresolved),
@@ -223,7 +228,8 @@ def _record(incoming: Incoming, values: Fields) -> dict[str, Any]:
 
 def _completed(after: dict[str, Any], before: Mapping[str, Any], item: Item) -> dict[str, Any]:
     """Returns an item's record, with what its export lacks as the last import had it."""
-    completed = after | {name: before[name] for name in item.not_given if name in before}
+    lacking = item.not_given if item.created else [*item.not_given, "created"]
+    completed = after | {name: before[name] for name in lacking if name in before}
     if "waits_on" in item.not_given:
         for name in ("waits_on", "unresolved"):
             # Its text may still name some.
@@ -245,15 +251,16 @@ def _was_posted(idea: Idea, item: Item) -> bool:
     return item.issue.made_from == idea.uid or bool(link and link.mode == "posted")
 
 
-def _without_time(record: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in record.items() if name != "updated"}
+def _content(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the part of a record whose change is worth an edit."""
+    return {name: value for name, value in record.items() if name not in _CIRCUMSTANCES}
 
 
 def _comparable(idea: Idea) -> dict[str, Any]:
     """Returns an idea's single values as `_record` has an item's."""
     values: dict[str, Any] = {
-        "title": _checksum(idea.title),
-        "text": _checksum(idea.text),
+        "title": checksum(idea.title),
+        "text": checksum(idea.text),
         "due": idea.extra.get("due"),
     }
     for name in ("impact", "size"):
@@ -261,10 +268,6 @@ def _comparable(idea: Idea) -> dict[str, Any]:
         is_chosen = idea.triage and name in idea.triage.set_by_hand
         values[name] = getattr(idea.triage, name) if is_chosen else None
     return values
-
-
-def _checksum(text: str) -> str:
-    return f"{crc32(text.encode()):08x}"
 
 
 def _rating(item: Item) -> dict[str, Any]:
@@ -324,7 +327,7 @@ def _notes(incoming: Incoming, overflow: str) -> Fields:
         if not text:
             continue
         # A dated comment is the same one after it has been reworded at the source.
-        identity = _checksum(storable(f"{comment.author} {comment.at or text}"))
+        identity = checksum(storable(f"{comment.author} {comment.at or text}"))
         seen[identity] += 1
         if comment.author:
             text = f"{storable(comment.author)}: {text}"

@@ -108,6 +108,7 @@ def read(records: Sequence[Record]) -> Backlog:
     return Backlog(
         kind="GitHub issues",
         namespace=NAMESPACE if all(addresses) else None,
+        has_common_keys=not any(addresses) and all(map(_number, issues)),
         items=items,
         left_out=left_out,
     )

@@ -113,6 +113,8 @@ class Backlog:
     """What it was read as, for people: "a Markdown list", "a Jira export"."""
     namespace: str | None
     """Where the keys are unique, such as "github". None means only in the receiving project."""
+    has_common_keys: bool = False
+    """Another backlog in the project may have the same keys, such as "#1" or a line's words."""
     items: Sequence[Item]
     left_out: Sequence[str] = ()
     """What was not read, counted, in phrases such as "3 paragraphs of prose"."""

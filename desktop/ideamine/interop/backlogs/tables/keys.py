@@ -20,6 +20,8 @@ _PREFIX = "row"
 _ID = "#"
 # If this many rows have known ids and none has its old title, the file only has an old name.
 _MIN_ROWS_TO_TELL_TABLES_APART = 3
+# The same for a file of that name in another folder.
+_MIN_ROWS_IN_A_NEW_FILE = 2
 
 
 class Traits(NamedTuple):
@@ -59,14 +61,14 @@ def for_rows(name: str, rows: Iterable[Traits]) -> list[str]:
     return keys
 
 
-def continuing(items: list[Item], earlier_keys: Iterable[str]) -> list[Item]:
+def continuing(items: list[Item], earlier_keys: Iterable[str], is_new_file: bool) -> list[Item]:
     """Returns the items, with its earlier key for each row that was imported before."""
     keys = [key for item in items if (key := _parse(item.key))]
     earlier = [key for text in sorted(earlier_keys) if (key := _parse(text))]
     if not (keys and earlier):
         return items
 
-    table = _same_table(keys, earlier)
+    table = _same_table(keys, earlier, is_new_file)
     ours = [key for key in earlier if key.table == table]
     matches: dict[_Key, _Key] = {}
     _match(keys, ours, matches, lambda key: key[1:])
@@ -104,7 +106,7 @@ def _match(
             matches[key] = free[trait(key)].pop()
 
 
-def _same_table(keys: Sequence[_Key], earlier: Sequence[_Key]) -> str | None:
+def _same_table(keys: Sequence[_Key], earlier: Sequence[_Key], is_new_file: bool) -> str | None:
     """Returns the earlier table of which these rows are a later version, if there is one."""
     titles = {key.title for key in keys}
     marks = {key.mark for key in keys}
@@ -124,7 +126,8 @@ def _same_table(keys: Sequence[_Key], earlier: Sequence[_Key]) -> str | None:
         if number > unlike[table]:
             return table
     by_name = keys[0].table
-    if alike[by_name] or same_ids[by_name] < _MIN_ROWS_TO_TELL_TABLES_APART:
+    enough = _MIN_ROWS_IN_A_NEW_FILE if is_new_file else _MIN_ROWS_TO_TELL_TABLES_APART
+    if alike[by_name] or same_ids[by_name] < enough:
         return by_name
     return None
 

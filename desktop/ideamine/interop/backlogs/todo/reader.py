@@ -69,14 +69,17 @@ def read_markdown(text: str, name: str, today: date) -> Backlog:
         count(number, noun) + _REST_OF_PHRASE.get(noun, "") for noun, number in others.items()
     ]
     items = _items(tasks, name, today)
-    return Backlog(kind="a Markdown list", namespace=None, items=items, left_out=left_out)
+    return Backlog(
+        kind="a Markdown list", namespace=None, has_common_keys=True, items=items, left_out=left_out
+    )
 
 
 def read_todo_txt(text: str, name: str, today: date) -> Backlog:
     """Reads a file with a task on each line."""
     lines = filter(str.strip, parsing.normalize(text).split("\n"))
     tasks = [_Task(marked, "", marked.line) for marked in map(marks.read_todo_txt, lines)]
-    return Backlog(kind="a todo.txt list", namespace=None, items=_items(tasks, name, today))
+    items = _items(tasks, name, today)
+    return Backlog(kind="a todo.txt list", namespace=None, has_common_keys=True, items=items)
 
 
 def _state_in(section: Section, marked: Marked) -> State:

@@ -154,9 +154,22 @@ def test_a_todo_txt(machine, bring):
     ]
 
 
-def test_prose_is_refused_with_the_reason(bring):
+@pytest.mark.parametrize("name", ["todo.txt", "TODO", "shop ideas.txt"])
+def test_plain_lines_are_tasks_and_their_headings_are_not(machine, bring, name):
+    reply = bring("Shop\n====\n\nbuy shop.com\n-----\n# Later\nwrite the page\n", name)
+    assert summary(machine, "text") == [("buy shop.com",), ("write the page",)]
+    assert reply["left_out"] == ["3 headings"]
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "TODO"])
+def test_prose_is_refused_with_the_reason(bring, name):
     with pytest.raises(InvalidInput, match="has no list items"):
-        bring("# Notes\n\nOnly words.\n", "notes.txt")
+        bring("# Notes\n\nOnly words.\n", name)
+
+
+def test_the_json_of_another_tool_is_pointed_to_csv(bring):
+    with pytest.raises(InvalidInput, match="From Trello, Jira, Linear or Todoist, export CSV"):
+        bring('{"name": "Shop", "cards": [], "lists": []}', "board.json")
 
 
 class TestImportingAgain:

@@ -20,8 +20,11 @@ Content = Backlog | Export | records.IdeasFile
 """Another tool's items, or ideas of our own, which have their uids and numbers already."""
 
 _FORMATS = "a Markdown list, CSV, ideas.json, or the export of gh, beads or Backlog.md"
-# Only in a file of such a name is every line a task. In any other, it is prose.
+# In a file of such a name, every line is a task.
 _TODO_TXT = re.compile(r"(?i)(?:.*[._ -])?(?:to-?do|done)\.txt")
+# The same, unless it has sentences.
+_PLAIN_LIST = re.compile(r"(?i)(?:.*[._ -])?(?:to-?dos?|tasks|ideas|backlog)(?:\.txt)?")
+_END_OF_A_SENTENCE = re.compile(r"\.(?:\s|$)")
 
 
 def read_path(path: Path, columns: Mapping[str, str], today: date) -> Content:
@@ -70,7 +73,8 @@ def _read_list(text: str, name: str, today: date) -> Backlog:
     listed = todo.read_markdown(text, file_name, today)
     if listed.items:
         return listed
-    if _TODO_TXT.fullmatch(file_name):
+    is_plain_list = _PLAIN_LIST.fullmatch(file_name) and not _END_OF_A_SENTENCE.search(text)
+    if is_plain_list or _TODO_TXT.fullmatch(file_name):
         return todo.read_todo_txt(text, file_name, today)
     raise InvalidInput(
         f"{name} has no list items, such as `- [ ] cache the prices`. Give {_FORMATS}."
@@ -93,4 +97,7 @@ def _read_json(data: bytes, text: str, name: str) -> Content:
         return beads.read_list(content, name)
     if isinstance(content, dict) and "ideas" in content:
         return records.parse(data, name)  # From its bytes: we write UTF-8, so no other is guessed.
-    return records.from_json(content, name)
+    raise InvalidInput(
+        f'{name} has no issues of gh or beads, and no "ideas" list as in ideas.json. '
+        "From Trello, Jira, Linear or Todoist, export CSV."
+    )

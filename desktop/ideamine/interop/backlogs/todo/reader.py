@@ -28,6 +28,10 @@ _LINK = regex.compile(r"\[([^\]]+)\]\([^)\s]+\)")
 _STRONG = regex.compile(r"(?<![\w*/])\*\*(?=\w|`)(.+?)(?<=\S)\*\*(?![*/])")
 _DUE_PHRASE = regex.compile(r"(?i)\bdue:.*")
 _TAGS_AT_THE_END = regex.compile(r"(?<=\S)(?:\s+[#＃]\p{L}\S*)+\s*$")
+# In a file with a task on each line: "# Title", "TODO:", an underlined line, or a rule.
+_PLAIN_HEADING = regex.compile(
+    r"(?im)^(?:#+ .*|to-?do:?|(?:.{1,40}\n(?==))?(?:={3,}|[-_*~]{3,})) *$"
+)
 # Enough that no two different lines of any file share a key.
 _KEY_DIGITS = 16
 _REST_OF_PHRASE = {"paragraph": " of prose", "line": " of a table of contents"}
@@ -76,10 +80,14 @@ def read_markdown(text: str, name: str, today: date) -> Backlog:
 
 def read_todo_txt(text: str, name: str, today: date) -> Backlog:
     """Reads a file with a task on each line."""
-    lines = filter(str.strip, parsing.normalize(text).split("\n"))
+    plain, heading_count = _PLAIN_HEADING.subn("", parsing.normalize(text))
+    lines = filter(str.strip, plain.split("\n"))
     tasks = [_Task(marked, "", marked.line) for marked in map(marks.read_todo_txt, lines)]
     items = _items(tasks, name, today)
-    return Backlog(kind="a todo.txt list", namespace=None, has_common_keys=True, items=items)
+    left_out = [count(heading_count, "heading")] if heading_count else []
+    return Backlog(
+        kind="a todo.txt list", namespace=None, has_common_keys=True, items=items, left_out=left_out
+    )
 
 
 def _state_in(section: Section, marked: Marked) -> State:

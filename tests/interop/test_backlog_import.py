@@ -7,7 +7,7 @@ from graphlib import TopologicalSorter
 
 import pytest
 
-from ideamine.app import upkeep
+from ideamine.app import indexing, upkeep
 from ideamine.app.ideas import watcher
 from ideamine.app.interop import backlog_import
 from ideamine.base.caller import Caller
@@ -19,6 +19,7 @@ from ideamine.interop.backlogs.items import Backlog, Comment, Item
 from tests.ideas.test_exchange import converge
 from tests.support.judge import verdict
 from tests.support.machine import Machine
+from tests.support.sandbox import wait_until
 
 JANUARY = "2026-01-05T09:00:00.000Z"
 FEBRUARY = "2026-02-05T09:00:00.000Z"
@@ -241,6 +242,20 @@ def test_one_undo_takes_back_every_batch(machine, monkeypatch):
     bring(machine, *(item(str(number)) for number in range(30)))
     assert machine.call("undo")["message"] == "↩ Undid the import of 30 ideas"
     assert lanes(machine) == {"mine": "inbox"}
+
+
+@pytest.mark.slow
+def test_a_large_import_is_indexed_without_a_capture_waiting_for_it(machine, monkeypatch):
+    finder = machine.app.finder
+    with monkeypatch.context() as patch:
+        patch.setattr(indexing, "start_in_background", lambda *arguments: None)
+        bring(machine, item("a", title="Retry the payouts"), *(item(str(n)) for n in range(600)))
+        machine.add("cache the prices")
+        assert finder.is_behind_by_more_than(600)
+
+    machine.add("this one starts the indexing")
+    wait_until(lambda: not finder.is_behind_by_more_than(0), "the index")
+    assert [each["id"] for each in machine.call("add", text="retry payouts")["similar"]] == [1]
 
 
 class TestBlockers:

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from ideamine.app.context import App
 from ideamine.base.errors import EmbedderUnavailable, StorageFailure
+from ideamine.base.ownership import owner_is_alive
 from ideamine.base.processes import own_command, start_detached
 from ideamine.base.text import count
 from ideamine.notes import catalog
@@ -24,6 +25,11 @@ _STANDALONE_EMBEDDING_SECONDS = 3
 _MAX_BYTES_IN_THE_OWNER = 150_000
 # About three seconds, which is as long as a command should keep the user waiting.
 _MAX_BYTES_IN_A_COMMAND = 2_000_000
+
+# About a tenth of a second of indexing, which the owner's own thread can take off a capture.
+_MAX_IDEAS_IN_THE_OWNER = 100
+# About half a second. For fewer, starting a process would cost as much as it saves.
+_MAX_IDEAS_IN_A_COMMAND = 500
 
 _Result = TypeVar("_Result")
 
@@ -59,6 +65,31 @@ def index_all(app: App, on_progress: OnProgress) -> None:
 def refresh_ideas(app: App) -> None:
     """Indexes and embeds new ideas, so that a search finds what was saved a moment ago."""
     app.finder.when_current(lambda: embed_pending(app, app.finder.searcher))
+
+
+def leave_ideas_to_background(app: App, own: int = 0) -> bool:
+    """Has the changed ideas indexed in the background if they are many, and returns whether so.
+
+    `own` of them are the caller's, and do not count.
+    """
+    most = _MAX_IDEAS_IN_THE_OWNER if app.host else _MAX_IDEAS_IN_A_COMMAND
+    try:
+        if not app.finder.is_behind_by_more_than(own + most):
+            return False
+    except StorageFailure:  # A damaged index has deleted itself.
+        return False
+    if not (app.host or owner_is_alive(app.home)):
+        with suppress(Timeout, OSError):
+            with _ideas_lock(app).acquire(timeout=0):
+                pass
+            start_in_background(app, "index", "--ideas")
+    return True
+
+
+def index_ideas(app: App) -> None:
+    """Indexes the words of every changed idea, unless another process is doing that."""
+    with suppress(Timeout), _ideas_lock(app).acquire(timeout=0):
+        app.finder.index_all()
 
 
 def refresh_memory(app: App, is_stopped: Callable[[], bool] = lambda: False) -> None:
@@ -245,6 +276,10 @@ def _start_indexing_process(app: App) -> None:
 def _embedding_lock(app: App) -> FileLock:
     """Returns the lock without which two processes would each embed the same chunks."""
     return FileLock(app.home.work_folder() / "embedding.lock")
+
+
+def _ideas_lock(app: App) -> FileLock:
+    return FileLock(app.home.work_folder() / "ideas-index.lock")
 
 
 def _vault_lock(app: App) -> FileLock:

@@ -52,8 +52,9 @@ def vault(
 @click.option("--background", is_flag=True, hidden=True)
 @click.option("--for-owner", is_flag=True, hidden=True)
 @click.option("--topics", is_flag=True, hidden=True)
+@click.option("--ideas", is_flag=True, hidden=True)
 @json_option
-def index(background: bool, for_owner: bool, topics: bool, as_json: bool) -> None:
+def index(background: bool, for_owner: bool, topics: bool, ideas: bool, as_json: bool) -> None:
     """Wait until everything can be found by its words and its meaning."""
     # `app` would slow every other command.
     from ideamine.app import indexing
@@ -67,10 +68,12 @@ def index(background: bool, for_owner: bool, topics: bool, as_json: bool) -> Non
 
     with Client(home) as client:
         # The hidden options are for the helper processes that the app starts.
-        if topics or background or for_owner or owner_is_alive(home):
+        if topics or ideas or background or for_owner or owner_is_alive(home):
             lower_own_priority()
         if topics:
             topic_map.rebuild_topic_map(client.app)
+        elif ideas:
+            indexing.index_ideas(client.app)
         elif background or for_owner:
             indexing.read_all_notes(client.app, stop_if_owner_quit)
         else:

@@ -38,8 +38,6 @@ _MIN_JACCARD_WITH_ONE_WORD = 0.8
 _MAX_COMPARED_SEMANTICALLY = 5
 # A capture indexes at most this many batches before it looks for duplicates.
 _MAX_BATCHES_IN_A_CAPTURE = 4
-# This many take about a tenth of a second.
-_MAX_OTHERS_INDEXED_IN_A_CAPTURE = 100
 # An idea whose margin is less than this below another's is its rival.
 _RIVAL_DISTANCE = 0.2
 
@@ -120,14 +118,12 @@ class IdeaFinder(FeedFollower[ShortText]):
         """Returns each idea's earlier duplicates, lexical or semantic, by uid.
 
         It is best effort, since a capture neither waits for the whole index nor fails with it.
-        With `has_indexer`, another thread follows the feed, and an import is left to that.
+        With `has_indexer`, another thread or process is catching up, and this indexes nothing.
         """
         comparison = comparison or self.start_comparing({idea.uid: idea for idea in ideas})
         try:
-            most = len(ideas) + _MAX_OTHERS_INDEXED_IN_A_CAPTURE
-            is_left_to_indexer = has_indexer and self.is_behind_by_more_than(most)
             for _ in range(_MAX_BATCHES_IN_A_CAPTURE):
-                if is_left_to_indexer or not self.index_a_batch():
+                if has_indexer or not self.index_a_batch():
                     break
             # The lexical lookups come first, while the model works.
             lexical = {idea.uid: self._lexical_duplicates(idea.text) for idea in ideas}

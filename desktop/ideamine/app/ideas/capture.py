@@ -20,6 +20,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from ideamine.app import indexing
 from ideamine.app.context import App
 from ideamine.app.ideas import (
     capture_context,
@@ -297,7 +298,8 @@ def _build_reply(
     losses: list[str],
 ) -> CaptureReply:
     """Finishes the search for duplicates, and words the reply."""
-    matches = app.finder.find_duplicates(ideas, comparison, has_indexer=bool(app.host))
+    has_indexer = indexing.leave_ideas_to_background(app, len(ideas))
+    matches = app.finder.find_duplicates(ideas, comparison, has_indexer=has_indexer)
     duplicates = duplicates_to_name(matches)
     # This machine's memory is not for other devices to read.
     past = capture_history.find_precedents(app, ideas, matches, with_memory=not caller.is_remote)

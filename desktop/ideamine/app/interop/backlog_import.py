@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
+from ideamine.app import indexing
 from ideamine.app.context import App
 from ideamine.app.ideas import issue_remarks
 from ideamine.app.interop.import_report import IdeaImport, Tally, backlog_reply
@@ -82,6 +83,7 @@ def import_backlog(
         tally.on_github = issue_remarks.after_moves_since(db, first_position)
     reply = backlog_reply(app, caller, backlog, tally, name=name, project=project, dry_run=dry_run)
     if not dry_run:
+        indexing.leave_ideas_to_background(app)
         activity.record(app.home, "import", reply.message.partition("\n")[0])
     return reply
 

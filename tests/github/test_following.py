@@ -212,7 +212,8 @@ def test_following_can_be_stopped_and_taken_up_again(sandbox, github, shop, impo
     assert github.requests == []
 
     sandbox.run("github", "follow")
-    assert "#2 → done" in sandbox.run("github", "now").stdout
+    sandbox.run("github", "now")  # It may find that a look in the background was quicker.
+    assert sandbox.ideas()[2]["lane"] == "done"
     sandbox.run("reopen", "1")
     assert "from now on" in sandbox.run("issue", "1").stdout
     assert shop.states() == ["OPEN", "COMPLETED", "OPEN", "OPEN"]

@@ -117,7 +117,9 @@ def _stored_image(session: str, number: int, since: float) -> str:
     import os
     import tempfile
 
-    account = "claude*" if sys.platform == "win32" else f"claude-{os.getuid()}"
+    account = "claude*"
+    if sys.platform != "win32":
+        account = f"claude-{os.getuid()}"
     for root in filter(None, [os.environ.get("CLAUDE_CODE_TMPDIR"), tempfile.gettempdir(), "/tmp"]):
         chat = os.path.join(glob.escape(root), account, "*", glob.escape(session))
         for file in glob.glob(os.path.join(chat, "images", f"{number}.*")):

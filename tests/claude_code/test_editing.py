@@ -34,6 +34,7 @@ def test_an_idea_is_noted_edited_and_dropped_without_the_model(sandbox):
         ('"add a --title option"', {"text": "add a --title option"}),
         ("support --force too", {"text": "support --force too"}),
         ("due:off", {"due": "off"}),
+        ("#ui, #bug due:off", {"add_tags": ["ui", "bug"], "due": "off", "project": None}),
         ("#ui @shop", {"add_tags": ["ui"], "due": None, "project": "shop"}),
     ],
 )

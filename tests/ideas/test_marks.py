@@ -27,7 +27,16 @@ def test_a_tag_is_found_under_each_of_its_parents(machine):
 
 @pytest.mark.parametrize(
     "typed",
-    ["- one\n- two\n#ui #web", "- one\r\n- two\r\n\r\n#ui #web\r\n", "#ui\n- one\n- two\n#web"],
+    [
+        "- one\n- two\n#ui, #web",
+        "#ui #web:\n- one\n- two",
+        "#ui #web - one\n- two",
+        "  - one\n  - two\n  #ui #web",
+        "- one\n- two\n#ui #web due:soonish",
+        "- one\n- two\n#ui #web",
+        "- one\r\n- two\r\n\r\n#ui #web\r\n",
+        "#ui\n- one\n- two\n#web",
+    ],
 )
 def test_a_line_of_tags_beside_a_list_is_for_every_bullet(machine, typed):
     ideas = machine.call("add", text=typed)["ideas"]
@@ -48,6 +57,9 @@ def test_an_indented_line_of_tags_is_for_its_bullet_alone(machine):
         ("- [ ] open\n- [x] shipped\n* [X] also", ["inbox", "done", "done"]),
         ("☐ open\n☑ shipped\n✅ also", ["inbox", "done", "done"]),
         ("- [x] shipped", ["done"]),
+        ("- [x] shipped\n#ui", ["done"]),
+        ("⬜ open\n✔️ shipped\n✓ also", ["inbox", "done", "done"]),
+        ("- ☐ open\n- ✅ shipped\n- [✓] also\n- [x ] too", ["inbox", "done", "done", "done"]),
         ("- [ ] open\n  - [x] a step\n- next", ["inbox", "inbox"]),
         ("index a[x] first", ["inbox"]),
     ],
@@ -65,6 +77,11 @@ def test_a_ticked_item_is_done(machine, typed, lanes):
         ("@shop coupons #ui", "coupons #ui"),
         ("coupons @shop #ui\nfor spring", "coupons #ui\nfor spring"),
         ("make @shop faster", "make @shop faster"),
+        ("@shop: coupons", "coupons"),
+        ("coupons (@shop)", "coupons"),
+        ("@shop is slow", "@shop is slow"),
+        ("@shop's footer", "@shop's footer"),
+        ("add coupons to @shop", "add coupons to @shop"),
         ("ask @ann about coupons @shop", "ask @ann about coupons"),
     ],
 )
@@ -125,7 +142,10 @@ def test_a_slash_command_names_a_project_also_while_the_app_is_stopped(sandbox, 
         ('pay rent due:"jan 5"', "pay rent", "2027-01-05"),
         ("pay rent due:5th of january\nby card", "pay rent\nby card", "2027-01-05"),
         ("pay rent due:2026-9-3", "pay rent", "2026-09-03"),
-        ("pay rent due:friday at 3", "pay rent", "2026-10-02"),
+        ("pay rent due:friday at 3", "pay rent at 3", "2026-10-02"),
+        ("pay due:fri 5pm the rent", "pay 5pm the rent", "2026-10-02"),
+        ("pay rent due:2026-10-09T15:30", "pay rent", "2026-10-09"),
+        ("the label due: today is red", "the label due: today is red", None),
         ("show the amount due: 12 euros", "show the amount due: 12 euros", None),
         ("support `due:friday`", "support `due:friday`", None),
         ("mark overdue:today", "mark overdue:today", None),
@@ -134,6 +154,12 @@ def test_a_slash_command_names_a_project_also_while_the_app_is_stopped(sandbox, 
 def test_a_due_date_leaves_the_text(machine, typed, text, due):
     idea = machine.add(typed)
     assert (idea["text"], idea["due"]) == (text, due)
+
+
+def test_a_due_date_below_a_list_is_reported_if_it_is_not_understood(machine):
+    reply = machine.call("add", text="- one\n- two\ndue:soonish")
+    assert len(reply["ideas"]) == 2
+    assert "No due date, since 'soonish' is no day." in reply["message"]
 
 
 @pytest.mark.parametrize("word", ["soonish", "3/4", "2026-02-30"])
@@ -147,6 +173,9 @@ def test_a_due_date_that_is_not_understood_is_kept_and_reported(machine, word):
     "content",
     [
         TODO,
+        "# TODO\n\n- [ ] coupons\n",
+        "TODO:\n- coupons\n- taxes\n",
+        "Status;Title\nTodo;coupons\n",
         "\ufeffBacklog\r\n=======\r\n* coupons\r\n* taxes\r\n",
         "## Shop\n- [ ] coupons\n## Blog\n- [ ] comments\n",
         '[{"number": 1, "title": "coupons"}, {"number": 2, "title": "taxes"}]',

@@ -112,6 +112,11 @@ def test_tags(text, tags):
     [
         ("- [ ] dark   mode #ui\nsecond line", "dark mode"),
         ("#ui #bug", "#ui #bug"),
+        ("#ui: fix the login #bug, #web", "fix the login"),
+        ("post the alerts to #general #ops", "post the alerts to #general"),
+        ("#billing is slow", "#billing is slow"),
+        ("cannot log in #bug", "cannot log in"),
+        ("drop every #noqa", "drop every #noqa"),
         ("#bug fix the #login page #ui #web/forms", "fix the #login page"),
         ("use #fff for the header", "use #fff for the header"),
         ("make the header #fff #ui", "make the header #fff"),

@@ -65,7 +65,8 @@ def _parse_text(text: str) -> dict[str, Any]:
     if not drafts.has_only_marks(text, today):
         return {"text": _unquote(text)}
     marks = drafts.parse_one(f"{text} .", today)
-    return {"add_tags": marks.tags, "due": marks.due, "project": next(iter(marks.mentions), None)}
+    project = next(iter(marks.mentions), None)
+    return {"add_tags": marks.tags, "due": marks.due or marks.unread_due, "project": project}
 
 
 def _unquote(value: str) -> str:

@@ -7,6 +7,7 @@ they are understood. One that is not understood stays, and the draft says so.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import islice
 
 import regex
 
@@ -19,19 +20,14 @@ _QUOTED = regex.compile(r"""["'“‘]([^"'”’\n]+)["'”’]""")
 # As in "due:on the 3rd of June".
 _MAX_WORDS_IN_A_DATE = 5
 _WORDS_OF_A_DATE = regex.compile(rf"(\S+)(?:[ \t](\S+)){{0,{_MAX_WORDS_IN_A_DATE - 1}}}")
-_MENTION = regex.compile(r"(?<![^\s，。、])[@＠](\w(?:[\w./-]*\w)?)(?![\w@])")
+# A pasted log can have thousands of marks, and the user is waiting. No typed text has more.
+_MAX_MARKS_TRIED = 50
+_MENTION = regex.compile(r"(?<![^\s(，。、])[@＠](\w(?:[\w./-]*\w)?)(?![\w@])")
 _MARK = r"(?:[#＃@＠]\w\S*|(?i:due):\S+)"
-_ONLY_MARKS = regex.compile(rf"(?:\s*+{_MARK})*+\s*+")
-# The task lists, headings and exports by which a piped file shows itself to be a backlog.
-_HEADING = regex.compile(r"(?m)^#{1,6}[ \t]+(\S.*)$|^(\S.*)\n[=-]{3,}[ \t]*$")
-_BACKLOG_TITLE = regex.compile(r"(?i)\W*(?:\w+ )?(?:to[ -]?dos?|backlog|tasks|roadmap|ideas)\b")
-_EXPORT = regex.compile(
-    r"""(?isx)
-    \s* \[? \s* \{ \s* " .*? "title" \s* : .* "title" \s* :
-    | (?: [^\n]*[,;\t] )? "? (?: title | summary | card\ name | content ) "? [,;\t] \S [^\n]* \n
-      [^\n]* [,;\t] [^\n]* \n [^\n]* [,;\t]
-    """
-)
+_ONLY_MARKS = regex.compile(rf"(?:[\s,;]*+{_MARK})*+[\s,;.!)]*+")
+# As after `/idea @shop `, where the list starts on the same line.
+_MARKS_BEFORE_A_BULLET = regex.compile(rf"\A\s*+((?:{_MARK}[ \t]++)++)(?=[-*•][ \t]|1[.)][ \t])")
+_UNREAD_DUE = regex.compile(r"(?i)(?<!\S)due:\S+")
 
 
 @dataclass(frozen=True)
@@ -54,12 +50,15 @@ class Draft:
 
     def without_mention(self, name: str) -> "Draft":
         """Returns the draft without `@name`, unless that is part of a sentence."""
-        for match in _mentions(self.text):
+        own = (match for match in _mentions(self.text) if match[1] == name)
+        for match in islice(own, _MAX_MARKS_TRIED):
             start, end = match.span()
-            before = self.text[self.text.rfind("\n", 0, start) + 1 : start]
-            after = self.text[end:].partition("\n")[0]
-            is_at_an_edge = _ONLY_MARKS.fullmatch(before) or _ONLY_MARKS.fullmatch(after)
-            if match[1] == name and is_at_an_edge and not after[:1].strip():
+            before, after = _rest_of_line(self.text, start, end)
+            if _ONLY_MARKS.fullmatch(before):
+                is_a_word = after[:1] not in " \t,:" or parsing.needs_the_word_before(after)
+            else:
+                is_a_word = not _ONLY_MARKS.fullmatch(after) or parsing.needs_the_word_after(before)
+            if not is_a_word:
                 return replace(self, text=_cut(self.text, start, end))
         return self
 
@@ -71,15 +70,13 @@ def parse(text: str, today: date, *, split: bool = True, tags: Sequence[str] = (
     InvalidInput if the text is empty or too long, or has too many bullets.
     """
     shared = Draft("", [])
-    items = []
-    if split:
-        listed, marks = _set_marks_aside(text, today)
-        items = parsing.list_items(listed)
-        if items and marks:
-            shared = parse_one(marks, today)
-    if not items:
-        whole = parsing.tidy(text)
-        items = [parsing.Item(whole, is_ticked=split and parsing.is_one_ticked_item(whole))]
+    listed, marks = _set_marks_aside(text, today) if split else ("", "")
+    items = parsing.list_items(listed)
+    if items:
+        shared = parse_one(marks, today)
+    else:
+        is_ticked = bool(listed.strip()) and parsing.is_one_ticked_item(listed)
+        items = [parsing.Item(parsing.tidy(text), is_ticked)]
 
     drafts = []
     for item in items:
@@ -90,6 +87,7 @@ def parse(text: str, today: date, *, split: bool = True, tags: Sequence[str] = (
                 tags=parsing.tag_names([*own.tags, *shared.tags, *tags]),
                 is_done=item.is_ticked,
                 due=own.due or shared.due,
+                unread_due=own.unread_due or shared.unread_due,
                 mentions=own.mentions + shared.mentions,
             )
         )
@@ -101,58 +99,57 @@ def parse_one(text: str, today: date) -> Draft:
     mentions = tuple(dict.fromkeys(match[1] for match in _mentions(text)))
     draft = Draft(text, parsing.tags_in(text), mentions=mentions)
     code = CodeWords(text)
-    for match in _DUE.finditer(text):
-        if code.is_quoted(match.start()):
-            continue
+    unquoted = (match for match in _DUE.finditer(text) if not code.is_quoted(match.start()))
+    for match in islice(unquoted, _MAX_MARKS_TRIED):
+        # With a space after it, "due:" may well be prose: "the amount due: 30 days is wrong".
+        is_one_word = match[0].endswith(":")
         phrases = list(_phrases_at(text, match.end()))
         for phrase, end in phrases:
-            if day := due.day_named(phrase, today):
-                return replace(draft, text=_cut(text, match.start(), end), due=day)
-        # After "due: " with a space, it may well be prose.
-        if match[0].endswith(":") and not draft.unread_due:
+            day = due.day_named(phrase, today)
+            if day and (is_one_word or _is_at_an_edge(text, match.start(), end)):
+                return replace(draft, text=_cut(text, match.start(), end), due=day, unread_due=None)
+        if is_one_word and not draft.unread_due:
             draft = replace(draft, unread_due=phrases[-1][0])
     return draft
 
 
 def has_only_marks(text: str, today: date) -> bool:
-    """Returns whether a text is nothing but #tags, @projects and a due date."""
+    """Returns whether a text is nothing but #tags, @projects and a `due:`, understood or not."""
     draft = parse_one(f"{text} .", today)  # The dot is what remains of a text of marks.
-    rest = _MENTION.sub("", parsing.without_tags(draft.text))
-    return bool(text.strip()) and rest.strip() == "."
-
-
-def is_a_backlog(text: str) -> bool:
-    """Returns whether a text is clearly a whole TODO file or export, and not one idea."""
-    text = parsing.normalize(text)
-    if _EXPORT.match(text):
-        return True
-    headings = [atx or setext for atx, setext in _HEADING.findall(text)]
-    items, ticks, prose = parsing.count_lines(_HEADING.sub("", text))
-    if not headings or items < 2:
-        return False
-    return bool(_BACKLOG_TITLE.match(headings[0])) or (ticks > 1 and not prose)
-
-
-def may_be_a_backlog(text: str) -> bool:
-    """Returns whether a text has headings and is mostly a list, as a plan or a TODO file is."""
-    text = parsing.normalize(text)
-    items, _, prose = parsing.count_lines(_HEADING.sub("", text))
-    return is_a_backlog(text) or (bool(_HEADING.search(text)) and items > max(1, prose))
+    rest = _MENTION.sub("", parsing.without_tags(_UNREAD_DUE.sub("", draft.text)))
+    return bool(text.strip(" \t\n,;:.")) and not rest.strip(" \t\n,;:.")
 
 
 def _set_marks_aside(text: str, today: date) -> tuple[str, str]:
     """Returns a text without its first and last lines of nothing but marks, and those lines."""
-    lines = parsing.normalize(text).split("\n")
-    marks = []
-    for edge in (0, -1):
-        while lines:
-            line = lines[edge]
-            # An indented last line belongs to the bullet above it.
-            is_apart = edge == 0 or not line[:2].isspace()
-            if line.strip() and not (is_apart and has_only_marks(line, today)):
-                break
-            marks.append(lines.pop(edge))
-    return "\n".join(lines), " ".join(marks).strip()
+    apart = _MARKS_BEFORE_A_BULLET.sub("\\1\n", parsing.normalize(text))
+    lines = [line for line in apart.split("\n") if line.strip()]
+    first, end = 0, len(lines)
+    while first < end and has_only_marks(lines[first], today):
+        first += 1
+    while first < end and has_only_marks(lines[end - 1], today):
+        if _indent(lines[end - 1]) > _indent(lines[first]) + 1:
+            break  # It belongs to the bullet above it.
+        end -= 1
+    return "\n".join(lines[first:end]), "\n".join([*lines[:first], *lines[end:]])
+
+
+def _indent(line: str) -> int:
+    expanded = line.expandtabs(4)
+    return len(expanded) - len(expanded.lstrip())
+
+
+def _rest_of_line(text: str, start: int, end: int) -> tuple[str, str]:
+    """Returns what stands before and after a word on its line."""
+    return text[:start].rpartition("\n")[2], text[end:].partition("\n")[0]
+
+
+def _is_at_an_edge(text: str, start: int, end: int) -> bool:
+    """Returns whether words stand in brackets, or with only marks before or after them."""
+    before, after = _rest_of_line(text, start, end)
+    if before.endswith("(") and after.startswith(")"):
+        return True
+    return bool(_ONLY_MARKS.fullmatch(before) or _ONLY_MARKS.fullmatch(after))
 
 
 def _mentions(text: str) -> Iterator[regex.Match[str]]:
@@ -169,7 +166,9 @@ def _phrases_at(text: str, start: int) -> Iterator[tuple[str, int]]:
     assert words  # `_DUE` has seen a word here.
     for end in reversed([words.end(1), *words.ends(2)]):
         phrase = text[start:end].rstrip(".,;:!?)")
-        yield phrase, start + len(phrase)
+        # A due date has no time, so "at 3" and all that follows it stay in the text.
+        if end == words.end(1) or not due.has_time_of_day(phrase):
+            yield phrase, start + len(phrase)
 
 
 def _cut(text: str, start: int, end: int) -> str:

@@ -61,6 +61,11 @@ def day_named(typed: str, today: date) -> str | None:
     return None
 
 
+def has_time_of_day(typed: str) -> bool:
+    """Returns whether a phrase goes on with a time, which `day_named` ignores with all after it."""
+    return bool(_TIME_OF_DAY.search(" ".join(typed.lower().split())))
+
+
 def is_near(day: date | None, today: date) -> bool:
     """Returns whether a due date is within the lead time, or has passed."""
     return day is not None and day <= today + LEAD_TIME

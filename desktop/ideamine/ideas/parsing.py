@@ -13,28 +13,34 @@ from ideamine.ideas.code_words import CodeWords
 # The start of a list item, such as "- ", "2) ", "• " or "- [x] ".
 _BULLET = regex.compile(
     r"""
-    (?<indent>\s*)
+    (?<indent>\s*+)
     (?:
         # Word writes its deeper levels with these marks and, as plain text, with no indent.
         (?<minor> [o§]\t | [◦○\uf0a7] | [a-z][.)]\t | [ivx]{2,4}\.\t )
       | (?: [-*+–—·] | \d{1,4}[.)] | \(\d{1,4}\) | [a-z]\) | [A-Z][.)](?=\t) ) (?=\s|$)
       # U+F0B7 and its like are bullets in Word's Symbol and Wingdings fonts.
-      | [•●▪▫■□‣⁃・☐☑☒✅\uf0b7\uf0d8\uf0fc\uf076\uf0a8] \ufe0f?
+      | [•●▪▫■□‣⁃・☐⬜🔲☑☒✅✓✔\uf0b7\uf0d8\uf0fc\uf076\uf0a8] \ufe0f?
       | (?= \[[ xX]?\]\s )
     )
-    \s* (?: \[[ xX]?\] (?:\s+|$) )?
+    \s* (?: \[ [ ]?[xX✓✔]?[ ]? \] (?:\s+|$) | [☐⬜🔲☑☒✅✓✔] \ufe0f? \s+ )?
     """,
     regex.VERBOSE,
 )
-_TICK = regex.compile(r"\[[xX]\]|[☑☒✅\uf0fc]")
+_TICK = regex.compile(r"\[ ?[xX] ?\]|[☑☒✅✓✔\uf0fc]")
 # Many scripts need combining marks inside a word, and Persian the zero-width non-joiner.
 _TAG_CHARACTER = r"[\p{L}\p{M}\p{N}_\u200c-]"
 # A tag starts with a letter, so that #12 is none. Slashes join parts of up to 32 characters.
 _TAG_NAME = rf"\p{{L}}{_TAG_CHARACTER}{{0,31}}+(?:/{_TAG_CHARACTER}{{1,32}}+){{0,4}}+"
 # A tag at the start, or after a space or CJK punctuation. Not the "#top" of "page#top".
 _TAG = regex.compile(rf"(?<![^\s，。、])[#＃]({_TAG_NAME})(?!{_TAG_CHARACTER})")
-# Nothing but more marks up to the end of the line.
-_REST_IS_MARKS = regex.compile(r"(?m)(?:[ \t,]++(?:[#＃@＠]|due:)\S++){0,20}+[ \t.]*+$")
+# Beside one of these words, a mark is part of the sentence: "post to #general", "@shop is slow".
+_NEEDS_AN_OBJECT = regex.compile(
+    r"(?i)(?:^|\s)(?:the|to|into|for|from|of|with|about|at|and|or"
+    r"|(?<!\b(?:log|logged|sign|opt|check|zoom|built|turn|add) )(?:in|on))\s*$"
+)
+_NEEDS_A_SUBJECT = regex.compile(r"\s*+(?:is|are|was|has|needs|and|or)(?!\S)")
+# No match of `_NEEDS_AN_OBJECT` looks further back.
+_CONTEXT_WIDTH = 20
 # Every line break but a plain newline. Word writes a soft break as a vertical tab.
 _LINE_BREAK = regex.compile(r"\r\n|[\r\v\u2028\u2029]")
 # In characters, the ellipsis included.
@@ -107,16 +113,23 @@ def count_lines(text: str) -> tuple[int, int, int]:
 def title_of(text: str) -> str:
     """Returns the default title: the first line, shortened and without its bullet.
 
-    Tags at its start and its end are left out. One in between is a word of the sentence.
+    Tags at its start and its end are left out. One that the sentence needs stays.
     """
     line = text.strip().partition("\n")[0]
     bullet = _BULLET.match(line)
     content = line[bullet.end() :] if bullet else line
     tags = {match[0] for match in _tags(content)}
     words = content.split()
-    kept = [index for index, word in enumerate(words) if word not in tags]
-    # A line that has nothing but tags keeps them, or its title would be empty.
-    words = words[kept[0] : kept[-1] + 1] if kept else line.split()
+    kept = [index for index, word in enumerate(words) if word.rstrip(",:") not in tags]
+    if kept:
+        first, last = kept[0], kept[-1]
+        if first and needs_the_word_before(words[first]):
+            first -= 1
+        if needs_the_word_after(" ".join(words[: last + 1])):
+            last += 1
+        words = words[first : last + 1]
+    else:
+        words = line.split()  # A line that has nothing but tags keeps them, to have a title.
     title = " ".join(words)
     if len(title) <= _TITLE_WIDTH:
         return title
@@ -125,6 +138,16 @@ def title_of(text: str) -> str:
     if space > _TITLE_WIDTH * _MIN_TITLE_SHARE:
         cut = cut[:space]
     return cut.rstrip(",.;:- ") + "…"
+
+
+def needs_the_word_after(words: str) -> bool:
+    """Returns whether words would break off without the next one, as "post it to" does."""
+    return bool(_NEEDS_AN_OBJECT.search(words[-_CONTEXT_WIDTH:]))
+
+
+def needs_the_word_before(words: str) -> bool:
+    """Returns whether words would lack their subject, as "is slow" does."""
+    return bool(_NEEDS_A_SUBJECT.match(words))
 
 
 def without_tags(text: str) -> str:
@@ -166,8 +189,7 @@ def _tags(text: str) -> Iterator[regex.Match[str]]:
     code = None
     for match in _TAG.finditer(text):
         code = code or CodeWords(text)
-        ends_line = bool(_REST_IS_MARKS.match(text, match.end()))
-        if not code.is_no_tag(*match.span(), ends_line=ends_line):
+        if not code.is_no_tag(*match.span()):
             yield match
 
 
@@ -176,7 +198,7 @@ def _is_ticked(line: _Line) -> bool:
 
 
 def _has_box(line: _Line) -> bool:
-    return _is_ticked(line) or bool(line.bullet and regex.search(r"\]|☐", line.bullet[0]))
+    return _is_ticked(line) or bool(line.bullet and regex.search(r"[\]☐⬜🔲]", line.bullet[0]))
 
 
 def _parse_lines(text: str) -> list[_Line]:

@@ -40,9 +40,10 @@ from ideamine.base.secrets import masked
 from ideamine.base.text import parse_json
 from ideamine.ideas import table
 from ideamine.ideas.changes import PROJECT_CHOSEN
-from ideamine.ideas.drafts import Draft, is_a_backlog
+from ideamine.ideas.drafts import Draft
 from ideamine.ideas.model import ATTACHMENTS, Fields, Idea, Lane, Picture
 from ideamine.ideas.search import Comparison, duplicates_to_name
+from ideamine.ideas.whole_files import is_a_backlog
 from ideamine.interop.node_plugin.records import derived_uid
 
 # How far back `add(once=True)` looks for the same text from `/idea`.

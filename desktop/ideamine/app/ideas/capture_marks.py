@@ -10,7 +10,7 @@ from ideamine.app.ideas import wording
 from ideamine.base.caller import Caller
 from ideamine.base.projects import project_name
 from ideamine.base.text import clip
-from ideamine.ideas import drafts
+from ideamine.ideas import whole_files
 from ideamine.ideas.drafts import Draft
 from ideamine.ideas.model import Idea
 
@@ -85,7 +85,7 @@ class Marks:
             names = [name for name in draft.mentions if name in self.mentioned]
             unknown = (_not_a_project(name, self.mentioned[name], idea) for name in names)
             lines += list(filter(None, unknown))[:_MAX_REMARKS]
-        if drafts.may_be_a_backlog(draft.text):
+        if whole_files.may_be_a_backlog(draft.text):
             lines.append("For an idea from each item of a file, use `ideamine import ideas FILE`.")
         return lines
 

@@ -156,6 +156,32 @@ def test_a_due_date_leaves_the_text(machine, typed, text, due):
     assert (idea["text"], idea["due"]) == (text, due)
 
 
+def test_the_marks_of_an_edited_text_count_as_in_a_capture(machine, shop):
+    machine.add("pay rent")
+    reply = machine.call("update", id=1, text="pay the rent due:friday @shop #home")
+    idea = machine.idea(1)
+    assert (idea["text"], idea["title"]) == ("pay the rent #home", "pay the rent")
+    assert (idea["due"], idea["project"], idea["tags"]) == ("2026-10-02", shop, ["home"])
+    assert "In the project shop." in reply["message"]
+    assert "no project called blog" in machine.call("update", id=1, text="pay @blog")["message"]
+
+
+@pytest.mark.parametrize("typed", ["due:friday", "@shop #home", "@blog", "due:soonish"])
+def test_an_edit_of_nothing_but_marks_keeps_the_text(machine, shop, typed):
+    machine.add("pay rent")
+    assert "\n" in machine.call("update", id=1, text=typed)["message"]
+    assert machine.idea(1)["text"] == "pay rent"
+
+
+def test_a_mark_that_the_text_had_before_is_not_followed_again(machine, shop):
+    machine.add("make @shop fast due:friday, not due:monday")
+    machine.call("update", id=1, project="")
+    machine.call("update", id=1, text="make @shop faster, not due:monday")
+    idea = machine.idea(1)
+    assert (idea["text"], idea["due"]) == ("make @shop faster, not due:monday", "2026-10-02")
+    assert not idea.get("project")
+
+
 def test_a_due_date_below_a_list_is_reported_if_it_is_not_understood(machine):
     reply = machine.call("add", text="- one\n- two\ndue:soonish")
     assert len(reply["ideas"]) == 2

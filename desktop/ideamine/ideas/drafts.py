@@ -113,6 +113,19 @@ def parse_one(text: str, today: date) -> Draft:
     return draft
 
 
+def parse_edit(text: str, old_text: str, today: date) -> Draft:
+    """Returns the draft of an idea's new text, without the marks that the old one had already."""
+    new, old = parse_one(text, today), parse_one(old_text, today)
+    old_mentions = set(old.mentions)
+    if new.due == old.due:
+        new = replace(new, text=text, due=None)
+    return replace(
+        new,
+        unread_due=None if new.unread_due == old.unread_due else new.unread_due,
+        mentions=tuple(name for name in new.mentions if name not in old_mentions),
+    )
+
+
 def has_only_marks(text: str, today: date) -> bool:
     """Returns whether a text is nothing but #tags, @projects and a `due:`, understood or not."""
     draft = parse_one(f"{text} .", today)  # The dot is what remains of a text of marks.

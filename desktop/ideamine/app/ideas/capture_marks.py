@@ -1,4 +1,4 @@
-"""Follows the `@project` marks of a capture, and reports what became of its marks."""
+"""Follows the marks of a capture or an edited text, and reports what became of them."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -10,9 +10,9 @@ from ideamine.app.ideas import wording
 from ideamine.base.caller import Caller
 from ideamine.base.projects import project_name
 from ideamine.base.text import clip
-from ideamine.ideas import whole_files
+from ideamine.ideas import drafts, edits, whole_files
 from ideamine.ideas.drafts import Draft
-from ideamine.ideas.model import Idea
+from ideamine.ideas.model import Fields, Idea
 
 # A pasted thread can name dozens of people, and each name is a lookup and a line of the reply.
 _MAX_NAMES = 50
@@ -37,11 +37,29 @@ def follow_mention(draft: Draft, mentioned: Mentioned) -> tuple[Draft, str | Non
 
 @dataclass(frozen=True)
 class Marks:
-    """The marks of one capture. `parsed` has the draft of each idea, by its uid."""
+    """The marks of one capture or edit. `parsed` has the draft of each idea, by its uid."""
 
     parsed: Mapping[str, Draft]
     mentioned: Mentioned
     today: date
+    is_an_edit: bool = False
+
+    def fields_of_edit(self, idea: Idea) -> Fields:
+        """Returns what an idea's new text sets: the text, its tags, a due date and a project."""
+        typed = self.parsed[idea.uid]
+        draft, project = follow_mention(typed, self.mentioned)
+        edit = edits.PendingEdit(idea)
+        # As in `edit 3 due:friday`, which is not meant to replace the idea.
+        has_an_instruction = typed.due or typed.unread_due or typed.mentions
+        if has_an_instruction and drafts.has_only_marks(typed.text, self.today):
+            edit.add(edits.retag(idea, add=draft.tags, remove=()))
+        else:
+            edit.add(edits.rewrite(idea, draft.text))
+        if draft.due:
+            edit.add(edits.with_extra(edit.idea, due=draft.due))
+        if project:
+            edit.add({"project": project})
+        return edit.values
 
     def remarks(self, ideas: Sequence[Idea]) -> list[str]:
         """Returns the lines of the reply that confirm a mark, or say why one had no use."""
@@ -85,7 +103,7 @@ class Marks:
             names = [name for name in draft.mentions if name in self.mentioned]
             unknown = (_not_a_project(name, self.mentioned[name], idea) for name in names)
             lines += list(filter(None, unknown))[:_MAX_REMARKS]
-        if whole_files.may_be_a_backlog(draft.text):
+        if not self.is_an_edit and whole_files.may_be_a_backlog(draft.text):
             lines.append("For an idea from each item of a file, use `ideamine import ideas FILE`.")
         return lines
 

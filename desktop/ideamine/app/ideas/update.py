@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from ideamine.app.context import App
-from ideamine.app.ideas import claims, issue_remarks, pastes, wording
+from ideamine.app.ideas import capture_marks, claims, issue_remarks, pastes, wording
 from ideamine.app.ideas.pictures import PictureArgument, take_pasted
 from ideamine.app.ideas.pictures import take as take_pictures
 from ideamine.app.operation import Changed, Id, operation
@@ -18,7 +18,7 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import local_day, local_time
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import clip
-from ideamine.ideas import changes, edits, parsing, pictures, placing, table, waiting
+from ideamine.ideas import changes, drafts, edits, parsing, pictures, placing, table, waiting
 from ideamine.ideas import due as due_dates
 from ideamine.ideas.claims import Claim
 from ideamine.ideas.claims import take as take_claim
@@ -52,6 +52,8 @@ class _UpdateRequest:
     note: str | None
     title: str | None
     text: str | None
+    marks: capture_marks.Marks
+    """Those that are new in `text`."""
     tags: Sequence[str] | None
     add_tags: Sequence[str]
     remove_tags: Sequence[str]
@@ -112,6 +114,8 @@ def update(
 ) -> Updated:
     """Change one idea or many. `status` is a lane or `reopen`; an empty `project` means none.
 
+    A `due:friday` or an `@name` that is new in `text` counts as in `add`.
+
     `snooze` is a time such as `2 weeks` or `friday`, or `off`. `due` is a day in the same words.
 
     `top` puts the ideas first in their lane, and false leaves their position to the rating again.
@@ -146,6 +150,10 @@ def update(
     claim = None
     if destination == "doing" and caller.source == "mcp":
         claim = claims.new_claim(app, "chat", caller.session or claims.UNKNOWN_CHAT)
+    if text is not None:
+        text = parsing.tidy(text)
+    mentioned = capture_marks.look_up_mentions(app, caller, [drafts.parse_one(text or "", today)])
+    marks = capture_marks.Marks({}, mentioned, today, is_an_edit=True)
     request = _UpdateRequest(
         status=status,
         destination=destination,
@@ -153,6 +161,7 @@ def update(
         note=note,
         title=title,
         text=text,
+        marks=marks,
         tags=tags,
         add_tags=add_tags,
         remove_tags=remove_tags,
@@ -180,7 +189,10 @@ def update(
         # A retry still gets its reply if an idea has been removed since.
         ideas = table.resolve_references(editor.db, references, removed=is_retry)
         if not is_retry:
-            ideas = _edit_each(editor, ideas, request)
+            if text is not None:
+                parsed = {idea.uid: drafts.parse_edit(text, idea.text, today) for idea in ideas}
+                marks = replace(marks, parsed=parsed)
+            ideas = _edit_each(editor, ideas, replace(request, marks=marks))
         neighbours = [] if request.neighbour is None else [request.neighbour]
         beside = table.resolve_references(editor.db, neighbours, removed=True)
         if claim:
@@ -195,8 +207,10 @@ def update(
         message += f"\n  {wording.placed(ideas, beside, is_after=request.is_after)}"
     if request.attach or detach:
         message += f"\n  {wording.picture_count(ideas)}"
-    for loss in paste.losses(ideas[0].number, attached=len(attach)):
-        message += f"\n  {loss}"
+    # An argument overrules a mark, which would then be confirmed wrongly.
+    remarks = marks.remarks(ideas) if due is None and project is None else []
+    for line in remarks + paste.losses(ideas[0].number, attached=len(attach)):
+        message += f"\n  {line}"
     if request.destination and not caller.is_remote:
         app.callbacks.after_ideas_moved(app, caller, ideas)
     on_github = issue_remarks.after_move(app, ideas) if request.destination else ""
@@ -240,7 +254,7 @@ def _fields_to_set(editor: Editor, idea: Idea, request: _UpdateRequest) -> Field
     text = _divert_clash_to_note(edit, "text", request.text, request, now)
     # The text comes first, since it brings a title and tags that the request may replace.
     if text is not None:
-        edit.add(edits.rewrite(edit.idea, text))
+        edit.add(request.marks.fields_of_edit(edit.idea))
         if changes.has_own_title(editor.db, idea):
             edit.add({"title": idea.title})
     if title is not None:

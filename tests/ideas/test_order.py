@@ -197,3 +197,13 @@ def test_a_merge_keeps_the_earlier_due_date(five):
     five.call("update", id=2, due="2026-12-01")
     five.call("merge", id=2, into=1)
     assert five.idea(1)["due"] == "2026-12-01"
+
+
+def test_a_due_idea_that_is_put_on_top_of_maybe_is_still_built_first(five):
+    five.call("update", ids=[4, 5], status="maybe")
+    five.call("update", id=5, due="tomorrow")
+    assert next_number(five) == 5
+    five.call("update", id=5, top=True)
+    assert next_number(five) == 5
+    five.call("update", id=5, after=4)
+    assert next_number(five) == 1

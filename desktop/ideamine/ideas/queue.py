@@ -88,18 +88,24 @@ def in_queue_order(ideas: Iterable[Idea], today: date) -> list[Idea]:
 def pick_next(ideas: Iterable[Idea], here: Collection[str], today: date) -> Idea | None:
     """Returns the idea to build next.
 
-    That is the one due soonest. Otherwise `do` comes before `maybe`, and within the lane what the
-    user put on top, then the projects in `here`, then the lane's order.
+    That is the one due soonest, unless the user has put another above it. Otherwise `do` comes
+    before `maybe`, and within the lane what the user put on top, then the projects in `here`, then
+    the lane's order.
     """
+    queued = [(_key_in_lane(idea, today), idea) for idea in ideas if idea.lane in ("do", "maybe")]
+    first_keys = {
+        min((key for key, idea in queued if idea.lane == lane), default=None)
+        for lane in ("do", "maybe")
+    }
 
-    def priority(idea: Idea) -> tuple[object, ...]:
-        key = _key_in_lane(idea, today)
-        if key.group == DUE:
-            return 0, key.value, idea.lane != "do", key
+    def priority(key: SortKey, idea: Idea) -> tuple[object, ...]:
+        # One that is placed despite its date is no less due while it leads its lane.
+        if key.group == DUE or (key in first_keys and due.is_near(idea.due, today)):
+            return 0, idea.due, idea.lane != "do", key
         is_on_top = key.group == PLACED and key.value < 0
         return 1, idea.lane != "do", not (is_on_top or idea.project in here), key
 
-    return min((idea for idea in ideas if idea.lane in ("do", "maybe")), key=priority, default=None)
+    return min(queued, key=lambda pair: priority(*pair))[1] if queued else None
 
 
 def phases_of(idea: Idea, moves: Sequence[tuple[str, str, str]]) -> list[Phase]:

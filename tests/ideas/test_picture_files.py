@@ -1,12 +1,16 @@
 """Where the file of a picture goes: into backups and passports, and away with a purge."""
 
+import io
 import json
 from contextlib import closing
+from pathlib import Path
 
 import pytest
+from PIL import Image, ImageOps
 
 from ideamine.app import upkeep
 from ideamine.app.publishing.data import snapshot
+from ideamine.base import images
 from tests.support.machine import Machine
 from tests.support.pictures import files_with, image, photo_on_its_side, saved, upload
 
@@ -70,6 +74,35 @@ def test_a_model_gets_a_photo_upright_and_without_its_exif_data(machine):
         data = stream.read()
     assert b"Kodiak" not in data
     assert upload(machine.call, data)["width"] == 40
+
+
+@pytest.mark.parametrize("format", ["JPEG", "WEBP"])
+def test_a_model_does_not_get_a_location_that_is_in_xmp(machine, format):
+    photo = image(format=format, xmp=b'<rdf:Description exif:GPSLatitude="48,8N"/>')
+    machine.add("one", attachments=[upload(machine.call, photo)])
+    (file,) = machine.call("plan_build", id=1)["pictures"]
+    assert b"GPSLatitude" in photo
+    assert b"GPSLatitude" not in Path(file).read_bytes()
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("format", ["PNG", "TIFF"])
+def test_a_photo_is_turned_as_its_camera_was_held(format, orientation):
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[0x0112] = orientation
+    Image.frombytes("L", (3, 2), bytes(range(6))).save(file, format, exif=exif)
+    expected = ImageOps.exif_transpose(Image.open(file)).convert("RGB")
+    assert images.upright(Image.open(file)).tobytes() == expected.tobytes()
+
+
+def test_a_photo_with_odd_exif_data_is_kept_quietly_and_shown(sandbox, machine):
+    # The camera's name, a text, becomes the resolution, which should be a number.
+    odd = photo_on_its_side().replace(b"\x01\x10\x00\x02", b"\x01\x1a\x00\x02")
+    picture = upload(machine.call, odd)
+    assert Image.open(io.BytesIO(machine.app.pictures.thumbnail(picture["id"]))).size == (40, 60)
+    # It claims more entries than it has.
+    cut = photo_on_its_side().replace(b"\x00\x02\x01\x10", b"\x00\x09\x01\x10")
+    assert sandbox.run("add", "--attach", saved(sandbox.project, data=cut)).stderr == ""
 
 
 @pytest.mark.parametrize(

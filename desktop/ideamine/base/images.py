@@ -2,11 +2,12 @@
 
 import io
 import struct
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ideamine.base.errors import InvalidInput
 from ideamine.base.limits import IMAGE_PIXELS
@@ -21,9 +22,24 @@ _TYPES = {
 }
 # Clipboards hold BMP, DIB and TIFF. No other decoder is run on a file, since some start programs.
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "DIB", "TIFF", "AVIF")
+# By EXIF orientation, what makes an image upright.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 # The EXIF orientations that swap width and height.
 _ON_ITS_SIDE = (5, 6, 7, 8)
 _HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
+# Pillow's names for the data that can say where a photo was taken. Editors copy EXIF into XMP.
+_METADATA = {"exif", "xmp", "Raw profile type exif", "Raw profile type APP1"}
+
+# Pillow warns of damage that it copes with, which would reach the terminal with a line of code.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 @dataclass(frozen=True)
@@ -68,9 +84,11 @@ def thumbnail(data: bytes, name: str, longest_side: int) -> bytes:
 
 
 def without_exif(data: bytes, name: str) -> bytes:
-    """Returns an image upright and without its EXIF data, which may say where it was taken."""
+    """Returns an image upright and without the metadata that may say where it was taken."""
     with opened(data, name) as image:
-        if "exif" not in image.info:
+        if image.format == "PNG":
+            image.load()  # Its metadata may follow its pixels.
+        if _METADATA.isdisjoint(image.info):
             return data
         image_format = "JPEG" if image.format == "MPO" else str(image.format)
         return _encode(upright(image), image_format, quality=92)
@@ -95,7 +113,10 @@ def opened(data: bytes, name: str) -> Iterator[Image.Image]:
 
 def upright(image: Image.Image) -> Image.Image:
     """Decodes an image as RGB or RGBA, turned as its camera was held, and without EXIF data."""
-    turned = ImageOps.exif_transpose(image)
+    image.load()
+    # Not `ImageOps.exif_transpose`, which also rewrites the EXIF data, and fails on odd entries.
+    turn = _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    turned = image if turn is None else image.transpose(turn)
     if turned.mode.startswith("I"):  # Sixteen bits, which a conversion would clip.
         turned = turned.convert("I").point(lambda value: value / 256)
     converted = turned.convert("RGBA" if turned.has_transparency_data else "RGB")

@@ -191,3 +191,15 @@ def test_a_published_page_has_the_dates_and_the_order_and_no_more(
         expect(page.locator(".properties")).not_to_contain_text("Order")
         page.keyboard.press("Control+k")
         expect(page.get_by_role("dialog")).not_to_contain_text("Move")
+
+
+def test_a_ticket_follows_the_marks_that_are_typed_into_its_text(visit, server):
+    number = server.call("add", text="pay rent")["ideas"][0]["id"]
+    page = visit(f"idea/{number}")
+    field = page.get_by_label("Text", exact=True)
+    expect(field).to_have_value("pay rent")
+    field.fill("pay rent due:2099-03-01 @nowhere")
+    field.blur()
+    expect(page.get_by_role("status")).to_contain_text("There is no project called nowhere.")
+    expect(field).to_have_value("pay rent @nowhere")
+    assert server.idea(number)["due"] == "2099-03-01"

@@ -139,7 +139,7 @@ export class Edits {
       const request = JSON.stringify([values, base]);
       if (request !== this.#attempt.request) this.#attempt = { request, changeId: newChangeId() };
       try {
-        const { action, ideas } = await call("update", {
+        const { action, ideas, message } = await call("update", {
           id: uid,
           ...values,
           base,
@@ -151,7 +151,10 @@ export class Edits {
         if ("text" in values) await this.#followOwnTitle(ideas[0]);
         this.show(ideas[0]);
         fill(this.problem);
-        offerUndo(action, "note" in values ? `Added a note to #${id}` : `Saved #${id}`);
+        const saved = "note" in values ? `Added a note to #${id}` : `Saved #${id}`;
+        // The reply's further lines say what became of a `due:` or an `@project` in the text.
+        const remarks = message.split("\n").slice(1);
+        offerUndo(action, [saved, ...remarks.map((line) => line.trim())].join("\n"));
         refresh();
       } catch (error) {
         fill(this.problem, "Not saved. ", withCode(asApiError(error).message));

@@ -109,7 +109,9 @@ class Marks:
 
 
 def _not_a_project(name: str, matches: Sequence[str], idea: Idea) -> str | None:
-    where = f"It is in {project_name(idea.project)}." if idea.project else "It has no project."
+    where = "The idea has no project."
+    if idea.project:
+        where = f"The idea is in {project_name(idea.project)}."
     if matches:
         return f"@{name} could be {' or '.join(matches)}. {where}"
     # Claude Code names files with an @, and npm its packages.

@@ -93,6 +93,8 @@ def test_anything_else_is_one_idea(text):
         ("set background: #bad", []),
         ("add #include guards and #pragma once", []),
         ("#define DEBUG is left on #ifdef", []),
+        ("log the #of calls to #fillBuffer and #MAX_SIZE there", []),
+        ("the #macOS icon is pale #darkMode", ["macos", "darkmode"]),
         ("fold the #region markers", []),
         ("map the columns #import #csv", ["import", "csv"]),
         ("#header { margin: 0 } and #nav > a and #main.open and #save:hover", []),

@@ -24,6 +24,8 @@ _DIRECTIVES = frozenset(
 )
 # These also make good tags, so they are code only in the middle of a line.
 _DIRECTIVES_OR_TAGS = frozenset("import error warning region line using embed nullable".split())
+# So is a method or a constant, as in "Reader #fillBuffer hangs" or "{@link #PATH_SEPARATOR}".
+_IDENTIFIER = regex.compile(r"[a-z]{2,}+[A-Z][a-z]\w*+|[A-Z]++(?:_[A-Z\d]++)++")
 # Nothing but more marks up to the end of the line.
 _REST_IS_MARKS = regex.compile(r"(?m)(?:[ \t,]++(?:[#＃@＠]|due:)\S++){0,20}+[ \t.]*+$")
 _SPREADSHEET_ERRORS = frozenset("N/A REF! VALUE! NAME? NUM! NULL! DIV/0! SPILL!".split())
@@ -57,9 +59,10 @@ class CodeWords:
             before = self._text[max(0, start - 20) : start]
             if word not in _HEX_WORDS or _ENDS_IN_A_COLOUR_WORD.search(before):
                 return True
-        if word in _DIRECTIVES:
+        if word in _DIRECTIVES or word == "of":  # As in "#of retries".
             return True
-        if word in _DIRECTIVES_OR_TAGS and not _REST_IS_MARKS.match(self._text, end):
+        may_be_either = word in _DIRECTIVES_OR_TAGS or _IDENTIFIER.fullmatch(typed)
+        if may_be_either and not _REST_IS_MARKS.match(self._text, end):
             return True
         if {typed, self._text[start + 1 : end + 1]} & _SPREADSHEET_ERRORS:
             return True

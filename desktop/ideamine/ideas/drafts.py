@@ -141,15 +141,10 @@ def _set_marks_aside(text: str, today: date) -> tuple[str, str]:
     while first < end and has_only_marks(lines[first], today):
         first += 1
     while first < end and has_only_marks(lines[end - 1], today):
-        if _indent(lines[end - 1]) > _indent(lines[first]) + 1:
+        if parsing.indent_of(lines[end - 1]) > parsing.indent_of(lines[first]) + 1:
             break  # It belongs to the bullet above it.
         end -= 1
     return "\n".join(lines[first:end]), "\n".join([*lines[:first], *lines[end:]])
-
-
-def _indent(line: str) -> int:
-    expanded = line.expandtabs(4)
-    return len(expanded) - len(expanded.lstrip())
 
 
 def _rest_of_line(text: str, start: int, end: int) -> tuple[str, str]:

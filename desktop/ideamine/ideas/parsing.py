@@ -185,6 +185,12 @@ def normalize(text: str) -> str:
     return _LINE_BREAK.sub("\n", text).replace("\0", "").lstrip("\ufeff\u200b")
 
 
+def indent_of(line: str) -> int:
+    """Returns by how many columns a line is indented."""
+    expanded = line.expandtabs(4)
+    return len(expanded) - len(expanded.lstrip())
+
+
 def _tags(text: str) -> Iterator[regex.Match[str]]:
     code = None
     for match in _TAG.finditer(text):
@@ -206,8 +212,7 @@ def _parse_lines(text: str) -> list[_Line]:
 
 
 def _parse_line(line: str) -> _Line:
-    expanded = line.expandtabs(4)
-    return _Line(line, len(expanded) - len(expanded.lstrip()), _BULLET.match(line))
+    return _Line(line, indent_of(line), _BULLET.match(line))
 
 
 def _list_items(lines: list[_Line], slack: int) -> list[Item]:

@@ -77,5 +77,5 @@ def test_what_became_of_the_marks_is_told_after_the_box_has_closed(desktop, tray
         desktop.await_hidden(BOX)
     assert desktop.await_notification("counter")[1:] == [
         "💡 Saved #3 · a counter @shop  (3 in inbox)\n"
-        "There is no project called shop. It has no project."
+        "There is no project called shop. The idea has no project."
     ]

@@ -1,6 +1,7 @@
 """The import engine, given items directly: what they become, and what a later import does."""
 
 import random
+from base64 import b64encode
 from contextlib import closing
 from dataclasses import replace
 from graphlib import TopologicalSorter
@@ -256,6 +257,29 @@ def test_a_large_import_is_indexed_without_a_capture_waiting_for_it(machine, mon
     machine.add("this one starts the indexing")
     wait_until(lambda: not finder.is_behind_by_more_than(0), "the index")
     assert [each["id"] for each in machine.call("add", text="retry payouts")["similar"]] == [1]
+
+
+def import_text(machine, text):
+    return machine.call("import_ideas", path="stdin", content=b64encode(text.encode()).decode())
+
+
+@pytest.mark.parametrize(
+    ("full", "short"),
+    [
+        (
+            '[{"number": 1, "title": "Fax", "state": "CLOSED", "stateReason": "NOT_PLANNED"}]',
+            '[{"number": 1, "title": "Fax", "state": "CLOSED"}]',
+        ),
+        (
+            "Summary,Issue key,Issue id,Status,Resolution\nFax,S-1,1,Closed,Won't Do",
+            "Summary,Issue key,Issue id,Status\nFax,S-1,1,Closed",
+        ),
+    ],
+)
+def test_an_export_without_resolutions_makes_nothing_dropped_done(machine, full, short):
+    for text in (full, short):
+        import_text(machine, text)
+    assert lanes(machine) == {"Fax": "dropped"}
 
 
 class TestBlockers:

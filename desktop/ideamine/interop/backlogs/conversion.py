@@ -125,6 +125,8 @@ def follow(idea: Idea, incoming: Incoming, now: str) -> Followed:
     item = incoming.item
     if "impact" in item.not_given:  # The lane follows from it.
         item = replace(item, impact=before.get("impact"))
+    if "resolution" in item.not_given and (before.get("state"), item.state) == ("dropped", "done"):
+        item = replace(item, state="dropped")
     fresh = new_fields(replace(incoming, item=item))
     after = _completed(fresh["extra"][IMPORTED], before, item)
     if item.due_phrase and before.get("due") and after["due_phrase"] == before.get("due_phrase"):

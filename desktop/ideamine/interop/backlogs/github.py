@@ -39,6 +39,7 @@ _GH_FIELDS = {
 _READ_FROM = {
     "text": {"body"},
     "state": {"state", "closed", "closedAt"},
+    "resolution": {"stateReason", "state_reason"},
     "tags": {"labels"},
     "impact": {"labels"},
     "size": {"labels"},

@@ -66,7 +66,8 @@ class Item:
     not_given: Collection[str] = ()
     """What this export was saved without, and so cannot have changed since an earlier import.
 
-    These are among title, text, state, tags, impact, size, due, waits_on and updated.
+    These are among title, text, state, tags, impact, size, due, waits_on and updated, and the
+    resolution, which tells dropped from done.
     """
     issue: GitHubIssue | None = None
 

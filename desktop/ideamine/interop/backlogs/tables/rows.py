@@ -103,6 +103,8 @@ class _Reader:
         # A spreadsheet's text may be made of its title and other columns alone.
         if self._tool.name and "text" not in present:
             lacking.append("text")
+        if self._tool is tools.JIRA and "resolution" not in present:
+            lacking.append("resolution")
         return lacking
 
     def _rows_with_items(self) -> tuple[list[Row], list[str]]:

@@ -298,6 +298,27 @@ class TestBlockers:
             bring(machine, silent, item(key))
         assert machine.idea(1)["waits_on"] == [machine.idea(number)["uid"] for number in (2, 3)]
 
+    @pytest.mark.parametrize(
+        ("first", "second"),
+        [
+            (
+                '[{"title": "Pay", "url": "https://github.com/a/b/issues/1"}]',
+                '[{"title": "Key", "url": "https://github.com/a/b/issues/2", "body": "Blocks #1"}]',
+            ),
+            (
+                "Summary,Issue key,Issue id\nPay,S-1,1",
+                "Summary,Issue key,Issue id,Outward issue link (Blocks)\nKeys,S-2,2,S-1",
+            ),
+        ],
+    )
+    def test_a_new_item_can_block_one_of_an_earlier_import(self, machine, first, second):
+        import_text(machine, first)
+        import_text(machine, second)
+        assert machine.idea(1)["waits_on"] == [machine.idea(2)["uid"]]
+        machine.call("update", id=1, waits_on=[])
+        import_text(machine, second)
+        assert "waits_on" not in machine.idea(1)
+
     def test_a_cycle_is_broken_and_counted(self, machine):
         ring = [item(key, blocked_by=[blocker]) for key, blocker in ("ab", "bc", "ca", "dd")]
         assert (

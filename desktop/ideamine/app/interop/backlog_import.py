@@ -22,7 +22,7 @@ from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import Fields, Idea
 from ideamine.interop.backlogs import blockers, conversion, github_identity, origins, twins
 from ideamine.interop.backlogs.conversion import Incoming
-from ideamine.interop.backlogs.items import Backlog, Item
+from ideamine.interop.backlogs.items import Backlog, Item, keys_named_by
 from ideamine.interop.backlogs.tables import keys as row_keys
 from ideamine.interop.node_plugin.records import derived_uid
 
@@ -75,9 +75,8 @@ def import_backlog(
     if plan.arrived_blockers and not dry_run:
         with app.editing(caller, "import") as editor:
             for idea in table.by_uids(editor.db, list(plan.arrived_blockers)):
-                editor.edit(
-                    idea, conversion.resolve_blockers(idea, plan.arrived_blockers[idea.uid])
-                )
+                arrived = plan.arrived_blockers[idea.uid]
+                editor.edit(idea, conversion.resolve_blockers(idea, arrived))
 
     with app.archive.read() as db:
         tally.on_github = issue_remarks.after_moves_since(db, first_position)
@@ -103,7 +102,7 @@ def _plan(
     links = list(imported.read_links(db))
     backlog, series = _with_earlier_keys(db, backlog, file, project, links)
     items = _distinct(backlog.items, tally)
-    keys = list({*items, *(key for item in items.values() for key in item.blocked_by)})
+    keys = list(keys_named_by(items.values()))
     uids, known = _identify(db, backlog, project, keys, links)
     deleted = {key for key, item in items.items() if item.is_deleted and uids[key] not in known}
     tally.deleted = len(deleted)
@@ -124,6 +123,13 @@ def _plan(
         for link in links
         for uid in link.unresolved
         if uid in brought and link.uid not in restated
+    ]
+    late_edges += [
+        (uids[key], uids[item.key])
+        for item in items.values()
+        for key in item.blocks
+        # Only once, so that the user can take the wait away.
+        if uids[key] in known and uids[item.key] not in known
     ]
     present = {link.uid: link.waits_on for link in links if link.waits_on}
     in_cycles = blockers.closing_cycles(present, edges + late_edges)

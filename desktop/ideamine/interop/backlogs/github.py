@@ -5,7 +5,6 @@ The user chooses gh's fields, so any but the title may be missing.
 
 import json
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -92,12 +91,7 @@ def read(records: Sequence[Record]) -> Backlog:
         addresses = [IssueAddress(next(iter(known)), record["number"]) for record in issues]
 
     items = [_item(record, address) for record, address in zip(issues, addresses, strict=True)]
-    blockers = defaultdict(list)
-    for item, record, address in zip(items, issues, addresses, strict=True):
-        blocked = _related(record.get("blocking"), address)
-        for key in blocked + github_conventions.blocked_in(item.body, address):
-            blockers[key].append(item.key)
-    items = [_waiting_on(item, blockers[item.key]) for item in items]
+    items = _with_blocking_reversed(items)
 
     left_out = []
     if len(issues) < len(records):
@@ -165,6 +159,7 @@ def _item(record: Record, address: IssueAddress | None) -> Item:
         written_state = "closed"
     state = state_of(written_state, _text(_field(record, "stateReason", "state_reason")))
     blocked_by = _related(record.get("blockedBy"), address)
+    blocks = _related(record.get("blocking"), address)
     return Item(
         key=_key(record, address),
         title=_text(record.get("title")),
@@ -179,6 +174,7 @@ def _item(record: Record, address: IssueAddress | None) -> Item:
         due=_due(record.get("milestone")),
         comments=list(_comments(record)),
         blocked_by=blocked_by + github_conventions.blockers_in(body, address),
+        blocks=blocks + github_conventions.blocked_in(body, address),
         link=issue_links.source_link(address) if address else None,
         not_given=[name for name, fields in _READ_FROM.items() if not record.keys() & fields],
         issue=GitHubIssue(
@@ -202,11 +198,21 @@ def _key(record: Record, address: IssueAddress | None) -> str:
     return storable(str(record.get("id") or record.get("title")))
 
 
-def _waiting_on(item: Item, more: Sequence[str]) -> Item:
-    if not (item.blocked_by or more):
-        return item
-    keys = dict.fromkeys([*item.blocked_by, *more])
-    return replace(item, blocked_by=[key for key in keys if key != item.key])
+def _with_blocking_reversed(items: Sequence[Item]) -> list[Item]:
+    """Makes each issue that another one blocks wait on that, if the list has both."""
+    blockers = {item.key: list(item.blocked_by) for item in items}
+    for item in items:
+        for key in item.blocks:
+            if key in blockers:
+                blockers[key].append(item.key)
+    return [
+        replace(
+            item,
+            blocked_by=[key for key in dict.fromkeys(blockers[item.key]) if key != item.key],
+            blocks=[key for key in item.blocks if key not in blockers],
+        )
+        for item in items
+    ]
 
 
 def _related(listed: object, own: IssueAddress | None) -> list[str]:

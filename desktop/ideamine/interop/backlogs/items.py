@@ -1,6 +1,6 @@
 """What every reader of a backlog returns, whatever the tool that wrote it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -60,6 +60,8 @@ class Item:
     comments: Sequence[Comment] = ()
     blocked_by: Sequence[str] = ()
     """The keys of the items that it waits on."""
+    blocks: Sequence[str] = ()
+    """The keys of items that wait on it, and that this export does not have."""
     link: SourceLink | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
     """More keys for the idea's `extra`."""
@@ -70,6 +72,11 @@ class Item:
     resolution, which tells dropped from done.
     """
     issue: GitHubIssue | None = None
+
+
+def keys_named_by(items: Iterable[Item]) -> set[str]:
+    """Returns the keys of these items, and of those that they wait on or block."""
+    return {key for item in items for key in (item.key, *item.blocked_by, *item.blocks)}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ideamine.ideas.imported import Links
 from ideamine.interop.backlogs.conversion import checksum, title_of
-from ideamine.interop.backlogs.items import Item
+from ideamine.interop.backlogs.items import Item, keys_named_by
 
 _AFTER_PREFIX = "@"
 _IN_THE_PROJECT = "./"
@@ -72,7 +72,7 @@ def kept_apart(
     series = next(filter(None, continued), None) or checksum(file + _title(items[0]))
 
     prefixes = {}
-    for key in {*by_key, *(key for item in items for key in item.blocked_by)}:
+    for key in keys_named_by(items):
         item = by_key.get(key)
         if item and item.twin_prefix:  # Equal lines share a prefix.
             others = namesakes[f"{item.twin_prefix}1"]
@@ -170,4 +170,5 @@ def _prefixed(item: Item, prefixes: Mapping[str, str]) -> Item:
         key=prefix + item.key,
         twin_prefix=item.twin_prefix and prefix + item.twin_prefix,
         blocked_by=[prefixes.get(key, "") + key for key in item.blocked_by],
+        blocks=[prefixes.get(key, "") + key for key in item.blocks],
     )

@@ -21,6 +21,7 @@ def with_blockers(cells: Cells, tool: Tool, rows: Sequence[Row], items: list[Ite
         return items
     keys = _keys_by_name(cells, rows, items)
     blockers: dict[str, list[str]] = defaultdict(list)
+    blocked_elsewhere: dict[str, list[str]] = defaultdict(list)
     facts: dict[str, list[str]] = defaultdict(list)
     for row, item in zip(rows, items, strict=True):
         for direction in _DIRECTIONS:
@@ -33,6 +34,7 @@ def with_blockers(cells: Cells, tool: Tool, rows: Sequence[Row], items: list[Ite
                 elif tool.name and direction == "blocked_by":
                     blockers[item.key].append(tool.key_of(name))  # Another export may bring it.
                 elif tool.name:
+                    blocked_elsewhere[item.key].append(tool.key_of(name))
                     facts[item.key].append(f"Blocks: {name}")
                 else:
                     facts[item.key].append(cells.report(direction, name))
@@ -41,7 +43,9 @@ def with_blockers(cells: Cells, tool: Tool, rows: Sequence[Row], items: list[Ite
     for position, item in enumerate(items):
         if item.key in blockers or item.key in facts:
             body = with_facts(item.body, facts[item.key])
-            resolved[position] = replace(item, blocked_by=blockers[item.key], body=body)
+            resolved[position] = replace(
+                item, blocked_by=blockers[item.key], blocks=blocked_elsewhere[item.key], body=body
+            )
     return resolved
 
 

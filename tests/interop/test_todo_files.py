@@ -146,6 +146,22 @@ def test_the_fields_of_obsidian(machine, bring):
     assert (third["text"], third["lane"], third["due"]) == ("third", "maybe", "2027-04-01")
 
 
+def test_a_heading_tells_the_state_with_a_time_or_a_word_for_work(machine, bring):
+    lanes = {
+        "Completed features": "done",
+        "Done this week": "done",
+        "Shipped in v1.2": "done",
+        "Archive 2025": "done",
+        "Rejected ideas": "dropped",
+        "Currently in progress": "doing",
+        "Fixed income": "inbox",
+        "Not done in v1": "inbox",
+        "Definition of done": "inbox",
+    }
+    bring("".join(f"## {heading}\n- under {heading}\n" for heading in lanes))
+    assert summary(machine, "lane") == [(lane,) for lane in lanes.values()]
+
+
 def test_a_todo_txt(machine, bring):
     bring("(A) call the bank +shop due:2027-03-01\n\nx 2026-02-03 pay rent\n", "todo.txt")
     assert summary(machine, "text", "lane", "tags", "due") == [

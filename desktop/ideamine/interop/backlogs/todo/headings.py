@@ -15,6 +15,8 @@ _TITLE_WORDS = regex.compile(r"(?i)\b(?:to[ -]?dos?|backlog|tasks|roadmap|ideas|
 _SAYS_NOTHING = regex.compile(r"(?:open |pending )?(?:to ?dos?|tasks)(?: list)?|open|pending")
 # The todo.md format marks its column of finished tasks with the first two.
 _TICK = regex.compile(r"✓|\[[xX]\]|[✔✅☑]|(?i:[-–—(:\[] ?\**(?:done|completed?)\b)")
+# What may follow a state in a heading: "Done this week", "Shipped in v1.2", "Archive 2025".
+_WHEN = regex.compile(r" (?:(?:this|last|in|on|since|so far|today|yesterday|recently)\b|[vq]?\d)")
 _NUMBERING = regex.compile(r"^\W*\d{1,2}(?:\.\d+)*[.)] ")
 _ASIDE = regex.compile(r"\([^)]*\)|\[[xX ]\]|\{#[^}]*\}|<[^>]*>")
 _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:[._/+#-]+[\p{L}\p{N}]+)*[+#]*")
@@ -58,11 +60,16 @@ def section_under(headings: Sequence[Heading], title: Heading | None) -> Section
         elif _SAYS_NOTHING.fullmatch(words):
             section.state = "inbox"
         else:
-            section.is_ticked |= bool(_TICK.search(heading.text))
+            section.is_ticked |= bool(_TICK.search(heading.text)) or _says_when_done(words)
         # "Someday" is a state, but the word is the user's own way to find these again.
         if state in (None, "do", "maybe") and words and not _SAYS_NOTHING.fullmatch(words):
             section.tags.append(_tag_for(heading.text))
     return section
+
+
+def _says_when_done(words: str) -> bool:
+    when = _WHEN.search(words)
+    return bool(when and state_named(words[: when.start()]) == "done")
 
 
 def _words(text: str) -> str:

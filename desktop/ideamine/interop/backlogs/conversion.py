@@ -19,14 +19,13 @@ from ideamine.ideas.model import (
     Triage,
     Verdict,
 )
-from ideamine.interop.backlogs.items import Comment, Item, State
+from ideamine.interop.backlogs.items import CLOSED, Comment, Item, State
 
 # Jira, Linear and GitHub allow a title of this length. A longer one is whole in the text.
 _TITLE_CHARACTERS = 256
 # From this impact on, an open item with a priority is in Do, and below it in Maybe.
 _IMPACT_FOR_DO = 3
 _QUEUED = ("do", "maybe")
-_CLOSED = ("done", "dropped")
 _CIRCUMSTANCES = ("created", "updated", "file", "series")
 
 
@@ -98,7 +97,7 @@ def new_fields(incoming: Incoming) -> Fields:
     last_known = item.updated or incoming.created
     if state == "doing":
         values["started"] = item.started or last_known
-    if state in _CLOSED:
+    if state in CLOSED:
         values["closed"] = item.closed or last_known
 
     rating: Fields = {name: value for name, value in _rating(item).items() if value}
@@ -172,7 +171,7 @@ def follow(idea: Idea, incoming: Incoming, now: str) -> Followed:
 
     # An issue's closing is left to the link, which would carry a stale file's state to GitHub.
     is_left_to_link = _is_linked(idea, item) and bool(
-        {after["state"], before.get("state"), idea.lane} & set(_CLOSED)
+        {after["state"], before.get("state"), idea.lane} & set(CLOSED)
     )
     if after["state"] != before.get("state") and not is_left_to_link:
         if _may_move(idea, before.get("state")):
@@ -288,7 +287,7 @@ def _rated(idea: Idea, name: str, value: Any) -> Fields:
 
 def _stage(lane: object) -> object:
     """Groups the lanes in which an idea waits, since triage moves it between them."""
-    return lane if lane in ("doing", *_CLOSED) else "waiting"
+    return lane if lane in ("doing", *CLOSED) else "waiting"
 
 
 def _may_move(idea: Idea, imported_state: object) -> bool:
@@ -298,7 +297,7 @@ def _may_move(idea: Idea, imported_state: object) -> bool:
 def _moved(idea: Idea, item: Item, now: str) -> Fields:
     """Returns the fields that put an idea in the lane of its item's state."""
     state = state_of(item)
-    if state in _CLOSED:
+    if state in CLOSED:
         return {"status": state, "closed": item.closed or now}
     if state == "doing":
         return {"status": state, "started": item.started or now, "closed": None}

@@ -10,6 +10,7 @@ from ideamine.ideas.model import Size, SourceLink
 
 State = Literal["inbox", "do", "maybe", "doing", "done", "dropped"]
 """The lane that an item's state stands for. `inbox` is open with nothing more known."""
+CLOSED = ("done", "dropped")
 
 
 @dataclass(frozen=True)

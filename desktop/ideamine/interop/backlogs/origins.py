@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ideamine.ideas.imported import Links
 from ideamine.interop.backlogs.conversion import checksum, title_of
-from ideamine.interop.backlogs.items import Item, keys_named_by
+from ideamine.interop.backlogs.items import CLOSED, Item, keys_named_by
 
 _AFTER_PREFIX = "@"
 _IN_THE_PROJECT = "./"
@@ -93,7 +93,7 @@ def _continued_by_lines(
 ) -> list[str]:
     """Returns the series whose lines a TODO file has, that of the same file first."""
     # Such as done.txt, to which the finished lines of the others are moved.
-    is_an_archive = all(item.state in ("done", "dropped") for item in items.values())
+    is_an_archive = all(item.state in CLOSED for item in items.values())
     of_this_file = []
     others = []
     for series, links in by_series.items():

@@ -9,14 +9,13 @@ from datetime import UTC, datetime
 from ideamine.base.clock import timestamp
 from ideamine.base.text import count
 from ideamine.ideas.model import Size, SourceLink
-from ideamine.interop.backlogs.items import Backlog, Comment, Item, State
+from ideamine.interop.backlogs.items import CLOSED, Backlog, Comment, Item, State
 from ideamine.interop.backlogs.tables import blocking, keys, tools, words
 from ideamine.interop.backlogs.tables.cells import Cells, examples, with_facts
 from ideamine.interop.backlogs.tables.formulas import without_foreign_guard
 from ideamine.interop.backlogs.tables.sheets import Row, describe_lines, plain_name
 from ideamine.interop.backlogs.tables.tools import Tool
 
-_CLOSED = ("done", "dropped")
 _TOTAL = re.compile(r"(?i)(?:grand |sub ?)?totals?:?")
 # Trello writes a label as "Design (green_dark)", and one without a name as its colour alone.
 _TRELLO_COLOUR = re.compile(
@@ -150,7 +149,7 @@ class _Reader:
         updated = self._time(draft, "updated")
         # For an item that is still waiting, a start date is a plan.
         started = None
-        if state in ("doing", *_CLOSED):
+        if state in ("doing", *CLOSED):
             started = self._time(draft, "started")
         elif planned := self._cells.get(row, "started"):
             draft.facts.append(f"{self._layout.name_of('started')}: {planned}")
@@ -209,9 +208,9 @@ class _Reader:
             state = category
         if is_canceled or (state == "done" and words.state_of(resolution) == "dropped"):
             state = "dropped"
-        elif is_done and state not in _CLOSED and not (self._tool is tools.JIRA and named):
+        elif is_done and state not in CLOSED and not (self._tool is tools.JIRA and named):
             state = "dropped" if words.state_of(resolution) == "dropped" else "done"
-        elif is_archived and state not in _CLOSED:
+        elif is_archived and state not in CLOSED:
             state = "dropped"
         elif not named and not category and self._tool is tools.LINEAR:
             state = "doing" if self._cells.get(row, "started") else state
@@ -224,7 +223,7 @@ class _Reader:
             draft.facts.append(f"{self._layout.name_of('state')}: {status}")
         if resolution and words.state_of(resolution) not in ("done", "inbox"):
             draft.facts.append(f"{self._layout.name_of('resolution')}: {resolution}")
-        return state, (canceled_at or done_at or archived_at) if state in _CLOSED else None
+        return state, (canceled_at or done_at or archived_at) if state in CLOSED else None
 
     def _mark(self, draft: _Draft, field: str) -> tuple[bool, str | None]:
         """Reads a column such as Completed, which may have a yes or no, a state or a date."""
@@ -355,6 +354,6 @@ class _Reader:
 
 
 def _stage(state: State) -> str:
-    if state in _CLOSED:
+    if state in CLOSED:
         return "closed"
     return "doing" if state == "doing" else "waiting"

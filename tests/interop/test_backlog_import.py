@@ -319,6 +319,12 @@ class TestBlockers:
         import_text(machine, second)
         assert "waits_on" not in machine.idea(1)
 
+    def test_an_export_with_only_outward_links_takes_no_blocker_away(self, machine):
+        header = "Summary,Issue key,Issue id,Outward issue link (Blocks)\nPay,S-1,1,\n"
+        for blocker in ("Keys,S-2,2,S-1", "Terms,S-3,3,S-1"):
+            import_text(machine, header + blocker)
+        assert machine.idea(1)["waits_on"] == [machine.idea(number)["uid"] for number in (2, 3)]
+
     def test_a_cycle_is_broken_and_counted(self, machine):
         ring = [item(key, blocked_by=[blocker]) for key, blocker in ("ab", "bc", "ca", "dd")]
         assert (

@@ -102,6 +102,9 @@ class _Reader:
         # A spreadsheet's text may be made of its title and other columns alone.
         if self._tool.name and "text" not in present:
             lacking.append("text")
+        # The rows that block an issue may be missing from a tool's export.
+        if self._tool.name and "blocks" in present and "blocked_by" not in present:
+            lacking.append("waits_on")
         if self._tool is tools.JIRA and "resolution" not in present:
             lacking.append("resolution")
         return lacking

@@ -42,7 +42,7 @@ def test_edit_takes_a_text_or_options(typed, arguments):
     assert slash_edit.parse(f"7 {typed}") == {"id": "7", **arguments}
 
 
-@pytest.mark.parametrize("typed", ["--tpo", "top", "--due", "fix the --top flag"])
+@pytest.mark.parametrize("typed", ["--tpo", "8 #9 --top", "top", "--due", "fix the --top flag"])
 def test_a_slip_never_replaces_the_text(typed):
     with pytest.raises(InvalidInput):
         slash_edit.parse(f"7 {typed}")

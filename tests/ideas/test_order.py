@@ -207,3 +207,13 @@ def test_a_due_idea_that_is_put_on_top_of_maybe_is_still_built_first(five):
     assert next_number(five) == 5
     five.call("update", id=5, after=4)
     assert next_number(five) == 1
+
+
+def test_words_that_were_meant_for_an_option_never_replace_the_text(sandbox, five):
+    assert "one idea at a time" in sandbox.run("edit", "1", "2", "--top", check=False).stderr
+    sandbox.run("edit", "1", "--due", "2", "weeks", "--top")
+    sandbox.run("edit", "2", "--due", "2099-03-01", "at", "3")
+    sandbox.run("edit", "3", "--due", "2099-03-01", "new", "words")
+    ideas = [five.idea(number) for number in (1, 2, 3)]
+    assert [idea["text"] for idea in ideas] == ["idea 1", "idea 2", "new words"]
+    assert all(idea["due"] for idea in ideas)

@@ -34,6 +34,8 @@ def parse(typed: str) -> dict[str, Any]:
     rest = pasted.without_placeholders(rest, pasted.image_numbers(rest))
     # Quotes keep a text whole that mentions an option.
     text, *options = [rest] if _unquote(rest) != rest.strip() else _OPTION.split(rest)
+    if options and re.fullmatch(r"\s*+[#\d][#\d,\s]*+", text):  # As in "1 2 --top".
+        raise InvalidInput("Edit one idea at a time. To make a number its text, give --text.")
     arguments: dict[str, Any] = {"id": number.rstrip(":,"), **_parse_text(text.strip())}
     if placeholders:  # `update` makes no note of them, and says if their images were not kept.
         arguments["note"] = " ".join(placeholders)

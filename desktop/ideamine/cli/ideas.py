@@ -10,7 +10,7 @@ from ideamine.cli.shared import (
     Api,
     FreeText,
     FreeTextWithPictures,
-    WithPictures,
+    WithPicturesAndDate,
     connect,
     fetch_embedding_model,
     json_option,
@@ -123,7 +123,7 @@ def next_idea(api: Api, here: bool) -> Reply:
     return api.next(here=here)
 
 
-@commands.command(cls=WithPictures)
+@commands.command(cls=WithPicturesAndDate)
 @click.argument("number")
 @click.argument("words", nargs=-1, metavar="[TEXT]...")
 @click.option("--text", help="The new text, as one argument.")
@@ -162,6 +162,10 @@ def edit(
     """
     if words and text is not None:
         raise InvalidInput("Give the new text once, and put it in quotes.")
+    has_options = any(value not in (None, ()) for value in (tags, lane, *options.values()))
+    # As in `edit 1 2 --top`, since `done 1 2` takes several ideas.
+    if has_options and words and all(word.strip("#,").isdecimal() for word in words):
+        raise InvalidInput("Edit one idea at a time. To make a number its text, give --text.")
     if words:
         text = text_or_stdin(words)
     elif text is not None:
@@ -171,7 +175,7 @@ def edit(
         tag_list = tags.replace(",", " ").split()
 
     with connect() as api:
-        if all(value in (None, ()) for value in (text, tags, lane, *options.values())):
+        if text is None and not has_options:
             _edit_in_editor(api, number, as_json)
             return
         show(api.update(id=number, text=text, tags=tag_list, status=lane, **options), as_json)

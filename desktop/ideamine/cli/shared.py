@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import wraps
+from itertools import takewhile
 from typing import Any
 
 import click
@@ -122,6 +123,22 @@ class WithPictures(click.Command):
 
 class FreeTextWithPictures(WithPictures, FreeText):
     """A command that takes the user's own words, and pictures."""
+
+
+class WithPicturesAndDate(WithPictures):
+    """A command that also takes `--due 2 weeks` unquoted. "weeks" would become the idea's text."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if "--due" in args:
+            from ideamine.base.clock import local_day, now  # They would slow `add` and `ls`.
+            from ideamine.ideas.due import day_named
+
+            start = args.index("--due") + 1
+            words = list(takewhile(lambda word: word[:1] != "-" and " " not in word, args[start:]))
+            phrase = " ".join(words)
+            if day_named(phrase, local_day(now())):
+                args = [*args[:start], phrase, *args[start + len(words) :]]
+        return super().parse_args(ctx, args)
 
 
 def text_or_stdin(words: Sequence[str]) -> str:

@@ -188,6 +188,15 @@ def test_a_due_date_below_a_list_is_reported_if_it_is_not_understood(machine):
     assert "No due date, since 'soonish' is no day." in reply["message"]
 
 
+def test_the_due_option_is_for_the_bullets_that_name_no_date(sandbox):
+    sandbox.run("add", "- rent\n- tax due:2099-04-30", "--due", "2099-03-01")
+    dates = {idea["text"]: idea["due"] for idea in sandbox.ideas().values()}
+    assert dates == {"rent": "2099-03-01", "tax": "2099-04-30"}
+    refused = sandbox.run("add", "gas", "--due", "soonish", check=False)
+    assert "is no due date" in refused.stderr
+    assert "Your text is in" in refused.stderr
+
+
 @pytest.mark.parametrize("word", ["soonish", "3/4", "2026-02-30"])
 def test_a_due_date_that_is_not_understood_is_kept_and_reported(machine, word):
     reply = machine.call("add", text=f"pay rent due:{word}")

@@ -89,6 +89,7 @@ def test_anything_else_is_one_idea(text):
         ("#team/web/2027, and #ui/", ["team/web/2027", "ui"]),
         ("use #fff, #C0FFEE, #abcd or #aabbcc80 #ui", ["ui"]),
         ("revert #a1b2c3d", []),
+        ("port the parser #c++ #f#", ["c++", "f#"]),
         ("flaky login #e2e #b2b #feed", ["e2e", "b2b", "feed"]),
         ("set background: #bad", []),
         ("add #include guards and #pragma once", []),

@@ -24,6 +24,7 @@ export type Operations = {
       project?: string | null;
       split?: boolean;
       once?: boolean;
+      due?: string | null;
       attachments?: Array<Upload | string>;
       pasted?: string[];
       caller?: Caller;

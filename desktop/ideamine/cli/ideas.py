@@ -38,6 +38,7 @@ _here_option = click.option("--here", is_flag=True, help="Only this folder's pro
 @_project_option
 @click.option("--no-project", is_flag=True, help="It belongs to no project.")
 @click.option("--no-split", is_flag=True, help="Save a list as one idea.")
+@click.option("--due", metavar="WHEN", help="Such as friday, '2 weeks' or 2027-03-01.")
 @_attach_option
 @shows_reply
 def add(
@@ -47,6 +48,7 @@ def add(
     project: str | None,
     no_project: bool,
     no_split: bool,
+    due: str | None,
     attach: list[str],
 ) -> Reply:
     """Save an idea for this folder's project.
@@ -59,7 +61,12 @@ def add(
     if no_project:
         project = ""  # None would mean this folder's.
     return api.add(
-        text=text_or_stdin(text), tags=tags, split=not no_split, project=project, attachments=attach
+        text=text_or_stdin(text),
+        tags=tags,
+        split=not no_split,
+        project=project,
+        due=due,
+        attachments=attach,
     )
 
 

@@ -341,6 +341,7 @@ class Operations(OperationsBase):
         project: str | None = ...,
         split: bool = ...,
         once: bool = ...,
+        due: str | None = ...,
         attachments: Sequence[replies.UploadInput | str] = ...,
         pasted: Sequence[str] = ...,
     ) -> replies.CaptureReply: ...

@@ -31,6 +31,8 @@ _TICK = regex.compile(r"\[ ?[xX] ?\]|[☑☒✅✓✔\uf0fc]")
 _TAG_CHARACTER = r"[\p{L}\p{M}\p{N}_\u200c-]"
 # A tag starts with a letter, so that #12 is none. Slashes join parts of up to 32 characters.
 _TAG_NAME = rf"\p{{L}}{_TAG_CHARACTER}{{0,31}}+(?:/{_TAG_CHARACTER}{{1,32}}+){{0,4}}+"
+# The "++" of #c++ and the second "#" of #f# are part of the name.
+_TAG_NAME += r"(?:\+\+|#(?!\w))?+"
 # A tag at the start, or after a space or CJK punctuation. Not the "#top" of "page#top".
 _TAG = regex.compile(rf"(?<![^\s，。、])[#＃]({_TAG_NAME})(?!{_TAG_CHARACTER})")
 # Beside one of these words, a mark is part of the sentence: "post to #general", "@shop is slow".

@@ -41,6 +41,7 @@ from ideamine.base.text import parse_json
 from ideamine.ideas import table
 from ideamine.ideas.changes import PROJECT_CHOSEN
 from ideamine.ideas.drafts import Draft
+from ideamine.ideas.due import parse as parse_due
 from ideamine.ideas.model import ATTACHMENTS, Fields, Idea, Lane, Picture
 from ideamine.ideas.search import Comparison, duplicates_to_name
 from ideamine.ideas.whole_files import is_a_backlog
@@ -71,6 +72,8 @@ class Capture:
     """The chat that it was typed in."""
     tags: Sequence[str] = ()
     """Tags for each of its ideas, besides the #tags in the text."""
+    due: str | None = None
+    """The due date of those of its ideas that name none."""
     split: bool = True
     """Whether a list becomes one idea for each bullet."""
     project_chosen: bool = False
@@ -126,14 +129,15 @@ def add(
     project: str | None = None,
     split: bool = True,
     once: bool = False,
+    due: str | None = None,
     attachments: Sequence[pictures.PictureArgument] = (),
     pasted: Sequence[str] = (),
 ) -> CaptureReply:
     """Save an idea, or one for each bullet of a list unless `split` is off.
 
     `project` defaults to the caller's folder, and an empty one means none. In the text, `@name`
-    chooses another, `due:friday` sets a due date, and a ticked item is done. With `once`, a text
-    that `/idea` saved in the last ten minutes is not saved again.
+    chooses another, `due:friday` sets a due date as `due` does, and a ticked item is done. With
+    `once`, a text that `/idea` saved in the last ten minutes is not saved again.
 
     Each idea gets the `attachments`: records from `add_picture`, or paths of image files. Without
     a text, the first one's name is the title. `pasted` has the files of a chat's `[Image #1]`.
@@ -155,6 +159,7 @@ def add(
     if split and caller.source == "cli":
         _refuse_a_backlog(app, capture)
     with _keep_text_if_refused(app, capture):
+        capture = replace(capture, due=parse_due(due or "", local_day(capture.at)))
         capture = replace(capture, pictures=pictures.take(app, caller, attachments))
     drafts = parse_drafts(app, capture)
 
@@ -207,6 +212,7 @@ def parse_drafts(app: App, capture: Capture) -> dict[str, Draft]:
             attached=capture.pictures,
             paste=capture.paste,
         )
+    drafts = [replace(draft, due=draft.due or capture.due) for draft in drafts]
     # Not random, so that a capture gives the same uids each time that it is parsed.
     return {derived_uid(capture.change_id, index): draft for index, draft in enumerate(drafts)}
 

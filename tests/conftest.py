@@ -10,7 +10,6 @@ import pytest
 from tests.support import forking
 from tests.support.claude import Claude
 from tests.support.embedding_server import EmbeddingServer
-from tests.support.github import serving as serving_github
 from tests.support.internet import Internet
 from tests.support.machine import Machine
 from tests.support.mock_model import MockModel
@@ -66,7 +65,9 @@ def internet(sandbox):
 
 @pytest.fixture
 def github(sandbox):
-    with serving_github(sandbox) as server:
+    from tests.support.github import serving  # It needs Unix sockets, which Windows lacks.
+
+    with serving(sandbox) as server:
         yield server
 
 

@@ -90,6 +90,7 @@ def fill_two_weeks(sandbox, machine):
             rating = {"size": size, "model": _MODELS[size], "impact": rng.randint(2, 5)}
             machine.call("save_verdicts", verdicts=[verdict(number, title=title, **rating)])
             machine.call("update", id=number, status=lane)
+    machine.call("update", id=list(machine.ideas("do"))[-1], due="3 days")
     machine.call("memory", on=True)
     for days_ago, turns in _CHATS.items():
         day = (now - timedelta(days=days_ago)).date()

@@ -33,6 +33,14 @@ def test_with_no_number_the_best_idea_in_a_repository_is_taken_once(sandbox, mac
         machine.call("build")
 
 
+def test_the_users_order_and_due_dates_decide_what_is_built(sandbox, machine):
+    machine.add("- best\n- placed\n- due due:today")
+    machine.call("update", ids=[1, 2, 3], impact=1, model="opus")
+    machine.call("update", id=1, impact=5)
+    machine.call("update", id=2, before=1)
+    assert [machine.call("build")["builds"][0]["idea"] for _ in range(3)] == [3, 2, 1]
+
+
 def test_with_nothing_queued_the_command_triages_the_inbox_for_the_best(sandbox, model):
     use_api(sandbox, model)
     sandbox.run("add", "new idea")

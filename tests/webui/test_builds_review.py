@@ -78,7 +78,8 @@ def test_ideas_are_queued_on_the_board_and_each_is_merged_with_one_key(
 
     hang.release()
     board = visit("idea/2")
-    expect(board.locator(".review-line")).to_have_text("2 builds to review2 ready", timeout=60_000)
+    line = board.locator(".review-line", has_text="to review")
+    expect(line).to_have_text("2 builds to review2 ready", timeout=60_000)
     expect(board.get_by_role("link", name="Builds 2 to review")).to_be_visible()
     expect(board.locator(".ticket .build-link")).to_have_attribute("href", "#/builds/2")
     assert_usable(board)

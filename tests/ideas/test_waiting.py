@@ -21,6 +21,11 @@ def test_a_snoozed_idea_is_passed_over_until_its_time(machine, queued):
         machine.call("update", id=1, snooze="whenever")
 
 
+def test_next_says_when_all_that_is_queued_is_postponed(machine, queued):
+    machine.call("update", ids=[1, 2, 3], snooze="2 weeks")
+    assert "is snoozed or waits on another idea: #1, #2, #3." in machine.call("next")["message"]
+
+
 def test_ideas_wait_on_one_another_but_not_in_a_circle(machine, queued):
     machine.call("update", id=1, waits_on=[2]), machine.call("update", id=2, waits_on=[3])
     assert queued() == 3

@@ -110,9 +110,15 @@ def next(app: App, caller: Caller, *, here: bool = False) -> NextIdeaReply:
     current = app.project_folders(caller.folder)
     with app.archive.read() as db:
         idea = waiting.next_to_build(db, app.clock(), current, only_there=here)
+        if not idea:
+            postponed = list(table.in_lanes(db, ("do", "maybe"), current if here else None))
     if idea:
         return NextIdeaReply(idea=idea, message=_in_full(app, caller, idea))
-    message = "Nothing is queued. Triage the inbox with `ideamine sort`, or move an idea to Do."
+    reason = "Nothing is queued."
+    if postponed:
+        numbers = wording.numbers([other.number for other in postponed])
+        reason = f"All that is queued is snoozed or waits on another idea: {numbers}."
+    message = f"{reason} Triage the inbox with `ideamine sort`, or move an idea to Do."
     return NextIdeaReply(idea=None, message=message)
 
 

@@ -9,10 +9,10 @@ TODO = "# TODO\n\nLater.\n\n## Shop\n- [ ] coupons\n- [x] taxes\n"
 
 
 @pytest.fixture
-def shop(sandbox):
+def store(sandbox):
     """A repository beside the current project, in which no idea was ever saved."""
-    git(sandbox, "init", str(sandbox.project.parent / "shop"))
-    return str(sandbox.project.parent / "shop")
+    git(sandbox, "init", str(sandbox.project.parent / "store"))
+    return str(sandbox.project.parent / "store")
 
 
 def test_a_tag_is_found_under_each_of_its_parents(machine):
@@ -73,36 +73,36 @@ def test_a_ticked_item_is_done(machine, typed, lanes):
 @pytest.mark.parametrize(
     ("typed", "text"),
     [
-        ("coupons @shop", "coupons"),
-        ("@shop coupons #ui", "coupons #ui"),
-        ("coupons @shop #ui\nfor spring", "coupons #ui\nfor spring"),
-        ("make @shop faster", "make @shop faster"),
-        ("@shop: coupons", "coupons"),
-        ("coupons (@shop)", "coupons"),
-        ("@shop is slow", "@shop is slow"),
-        ("@shop's footer", "@shop's footer"),
-        ("add coupons to @shop", "add coupons to @shop"),
-        ("ask @ann about coupons @shop", "ask @ann about coupons"),
+        ("coupons @store", "coupons"),
+        ("@store coupons #ui", "coupons #ui"),
+        ("coupons @store #ui\nfor spring", "coupons #ui\nfor spring"),
+        ("make @store faster", "make @store faster"),
+        ("@store: coupons", "coupons"),
+        ("coupons (@store)", "coupons"),
+        ("@store is slow", "@store is slow"),
+        ("@store's footer", "@store's footer"),
+        ("add coupons to @store", "add coupons to @store"),
+        ("ask @ann about coupons @store", "ask @ann about coupons"),
     ],
 )
-def test_a_project_is_found_before_its_first_idea(machine, shop, typed, text):
+def test_a_project_is_found_before_its_first_idea(machine, store, typed, text):
     reply = machine.call("add", text=typed)
-    assert [(idea["project"], idea["text"]) for idea in reply["ideas"]] == [(shop, text)]
-    assert "In the project shop." in reply["message"]
+    assert [(idea["project"], idea["text"]) for idea in reply["ideas"]] == [(store, text)]
+    assert "In the project store." in reply["message"]
 
 
-def test_each_bullet_has_its_own_project(sandbox, machine, shop):
-    reply = machine.call("add", text="- a @shop\n- b\n- c @blog")
+def test_each_bullet_has_its_own_project(sandbox, machine, store):
+    reply = machine.call("add", text="- a @store\n- b\n- c @blog")
     here = str(sandbox.project)
-    assert [idea["project"] for idea in reply["ideas"]] == [shop, here, here]
+    assert [idea["project"] for idea in reply["ideas"]] == [store, here, here]
     assert "#3: There is no project called blog." in reply["message"]
     assert machine.idea(3)["title"] == "c @blog"
-    ideas = machine.call("add", text="- d\n- e\n@SHOP due:tomorrow")["ideas"]
-    assert [(idea["project"], idea["due"]) for idea in ideas] == [(shop, "2026-10-02")] * 2
+    ideas = machine.call("add", text="- d\n- e\n@STORE due:tomorrow")["ideas"]
+    assert [(idea["project"], idea["due"]) for idea in ideas] == [(store, "2026-10-02")] * 2
 
 
-def test_the_project_option_knows_the_same_names(machine, shop):
-    assert machine.add("coupons", project="shop")["project"] == shop
+def test_the_project_option_knows_the_same_names(machine, store):
+    assert machine.add("coupons", project="store")["project"] == store
 
 
 def test_a_name_that_two_projects_have_is_reported(machine, tmp_path):
@@ -113,20 +113,21 @@ def test_a_name_that_two_projects_have_is_reported(machine, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "typed", ["mail ann@shop.org", "bump @types/node", "drop `@shop`", "use @cache()", "fix @a.py"]
+    "typed",
+    ["mail ann@store.org", "bump @types/node", "drop `@store`", "use @cache()", "fix @a.py"],
 )
-def test_other_uses_of_the_at_sign_are_left_alone(sandbox, machine, shop, typed):
+def test_other_uses_of_the_at_sign_are_left_alone(sandbox, machine, store, typed):
     (sandbox.project / "a.py").touch()
     reply = machine.call("add", text=typed)
     assert (reply["ideas"][0]["text"], reply["message"].count("\n")) == (typed, 0)
 
 
-def test_a_slash_command_names_a_project_also_while_the_app_is_stopped(sandbox, shop):
+def test_a_slash_command_names_a_project_also_while_the_app_is_stopped(sandbox, store):
     sandbox.run("install")
-    assert "In the project shop." in sandbox.prompt("/idea coupons @shop")
+    assert "In the project store." in sandbox.prompt("/idea coupons @store")
     assert "There is no project called blog" in sandbox.prompt("/idea comments @blog")
     projects = {idea["title"]: idea["project"] for idea in sandbox.ideas().values()}
-    assert projects == {"coupons": shop, "comments @blog": str(sandbox.project)}
+    assert projects == {"coupons": store, "comments @blog": str(sandbox.project)}
 
 
 # The machine's day is Thursday, 2026-10-01.
@@ -156,29 +157,29 @@ def test_a_due_date_leaves_the_text(machine, typed, text, due):
     assert (idea["text"], idea["due"]) == (text, due)
 
 
-def test_the_marks_of_an_edited_text_count_as_in_a_capture(machine, shop):
+def test_the_marks_of_an_edited_text_count_as_in_a_capture(machine, store):
     machine.add("pay rent")
-    reply = machine.call("update", id=1, text="pay the rent due:friday @shop #home")
+    reply = machine.call("update", id=1, text="pay the rent due:friday @store #home")
     idea = machine.idea(1)
     assert (idea["text"], idea["title"]) == ("pay the rent #home", "pay the rent")
-    assert (idea["due"], idea["project"], idea["tags"]) == ("2026-10-02", shop, ["home"])
-    assert "In the project shop." in reply["message"]
+    assert (idea["due"], idea["project"], idea["tags"]) == ("2026-10-02", store, ["home"])
+    assert "In the project store." in reply["message"]
     assert "no project called blog" in machine.call("update", id=1, text="pay @blog")["message"]
 
 
-@pytest.mark.parametrize("typed", ["due:friday", "@shop #home", "@blog", "due:soonish"])
-def test_an_edit_of_nothing_but_marks_keeps_the_text(machine, shop, typed):
+@pytest.mark.parametrize("typed", ["due:friday", "@store #home", "@blog", "due:soonish"])
+def test_an_edit_of_nothing_but_marks_keeps_the_text(machine, store, typed):
     machine.add("pay rent")
     assert "\n" in machine.call("update", id=1, text=typed)["message"]
     assert machine.idea(1)["text"] == "pay rent"
 
 
-def test_a_mark_that_the_text_had_before_is_not_followed_again(machine, shop):
-    machine.add("make @shop fast due:friday, not due:monday")
+def test_a_mark_that_the_text_had_before_is_not_followed_again(machine, store):
+    machine.add("make @store fast due:friday, not due:monday")
     machine.call("update", id=1, project="")
-    machine.call("update", id=1, text="make @shop faster, not due:monday")
+    machine.call("update", id=1, text="make @store faster, not due:monday")
     idea = machine.idea(1)
-    assert (idea["text"], idea["due"]) == ("make @shop faster, not due:monday", "2026-10-02")
+    assert (idea["text"], idea["due"]) == ("make @store faster, not due:monday", "2026-10-02")
     assert not idea.get("project")
 
 

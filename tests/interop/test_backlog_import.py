@@ -31,7 +31,7 @@ def item(key, **fields):
     return Item(key=key, **{"title": f"Task {key}", **fields})
 
 
-def bring(machine, *items, project="/work/shop", namespace="tracker", dry_run=False):
+def bring(machine, *items, project="/code/shop", namespace="tracker", dry_run=False):
     backlog = Backlog(kind="a backlog", namespace=namespace, items=items)
     return backlog_import.import_backlog(
         machine.app, Caller(source="cli"), backlog, name="f", project=project, dry_run=dry_run
@@ -66,7 +66,7 @@ def test_every_field_carries_over(machine):
     )
     bring(machine, full, item("b"))
     first, second = machine.ideas()[1], machine.ideas()[2]
-    assert (first["title"], first["lane"], first["project"]) == (full.title, "done", "/work/shop")
+    assert (first["title"], first["lane"], first["project"]) == (full.title, "done", "/code/shop")
     assert first["text"] == "Retry payouts\n\nAs in #billing, with `#fff`."
     assert first["tags"] == ["good-first-issue", "area/api"]
     assert (first["created"], first["updated"], first["closed"]) == (JANUARY, MARCH, FEBRUARY)
@@ -210,10 +210,10 @@ class TestImportingAgain:
         assert len(machine.ideas("removed")) == (0 if days else 2)
 
         for added in (2, 0):
-            reply = bring(machine, item("a"), item("b", blocked_by=["a"]), project="/work/blog")
+            reply = bring(machine, item("a"), item("b", blocked_by=["a"]), project="/code/blog")
             assert reply.result.added == added
         first, second = machine.ideas().values()
-        assert (first["project"], second["waits_on"]) == ("/work/blog", [first["uid"]])
+        assert (first["project"], second["waits_on"]) == ("/code/blog", [first["uid"]])
 
     def test_it_mends_an_import_that_broke_off(self, machine, monkeypatch):
         items = [item(str(number), blocked_by=["4"] * (number < 4)) for number in range(5)]
@@ -382,6 +382,6 @@ class TestIdentity:
 
     def test_ideas_are_known_after_their_project_is_renamed(self, machine):
         bring(machine, item("a"), namespace=None)
-        machine.call("update", id=1, project="/work/store")
-        for project in ("/work/store", "/work/shop"):
+        machine.call("update", id=1, project="/code/store")
+        for project in ("/code/store", "/code/shop"):
             assert bring(machine, item("a"), namespace=None, project=project).result.added == 0

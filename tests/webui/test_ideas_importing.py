@@ -121,7 +121,7 @@ def test_a_table_asks_for_what_is_unclear(sandbox, board):
 
 
 def test_an_export_of_our_own_keeps_its_projects(sandbox, board):
-    content = json.dumps({"ideas": [{"text": "mine", "project": "/work/blog"}]})
+    content = json.dumps({"ideas": [{"text": "mine", "project": "/code/blog"}]})
     drop(board, written(sandbox, "ideas.json", content))
     expect(board.locator(".import-title")).to_have_text(["mine"])
     expect(board.get_by_role("button", name="Project: No project")).to_have_count(0)

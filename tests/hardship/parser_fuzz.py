@@ -19,7 +19,7 @@ from ideamine.chats.open_ends import find_deferrals
 from ideamine.claude_code import events, hook_script, slash
 from ideamine.council import citing, results
 from ideamine.council.research.sources import Research, Source
-from ideamine.ideas import drafts
+from ideamine.ideas import drafts, whole_files
 from ideamine.mcp import over_http
 from ideamine.memory import comparing, project_note, reminders
 from ideamine.memory.rule_detection import rules_in
@@ -57,7 +57,8 @@ def _project_note(text):
 
 OF_TEXT = {
     "ideas": lambda text: [
-        (draft.title, drafts.may_be_a_backlog(text)) for draft in drafts.parse(text, date.today())
+        whole_files.may_be_a_backlog(text),
+        *(draft.title for draft in drafts.parse(text, date.today())),
     ],
     "slash": lambda text: [
         slash.parse_command(f"ideas-{name}", text) for name in ("snooze", "remind", "done", "edit")

@@ -27,8 +27,9 @@ def drop(page, *paths):
     """As from a file manager, since a script cannot make a drop that holds a folder."""
     session = page.context.new_cdp_session(page)
     data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
-    for kind in ("dragEnter", "dragOver", "drop"):
-        session.send("Input.dispatchDragEvent", {"type": kind, "x": 700, "y": 500, "data": data})
+    # It is let go on an element that it has only just reached, as in a quick drag.
+    for kind, x in (("dragEnter", 100), ("dragOver", 100), ("drop", 700)):
+        session.send("Input.dispatchDragEvent", {"type": kind, "x": x, "y": 500, "data": data})
 
 
 def written(sandbox, name, text):

@@ -5,7 +5,8 @@ export const hasFiles = (event) => Boolean(event.dataTransfer?.types.includes("F
 
 /** Lets the page's own listeners have such files, and keeps a drop from replacing the page. */
 export function receiveFiles() {
-  for (const type of /** @type {const} */ (["dragover", "drop"])) {
+  // A file that is let go just as it reaches another element gets no dragover there.
+  for (const type of /** @type {const} */ (["dragenter", "dragover", "drop"])) {
     addEventListener(type, (event) => {
       const isTyping = event.target instanceof Element && event.target.matches("textarea, input");
       if (hasFiles(event) || !isTyping) event.preventDefault();

@@ -205,8 +205,9 @@ def test_following_can_be_stopped_and_taken_up_again(sandbox, github, shop, impo
     sandbox.run("github", "unfollow", "1")
     sandbox.run("import", "github")
     assert "GitHub" not in sandbox.run("done", "1").stdout
-    shop.close(2)
     sandbox.run("github", "unfollow", "example/shop")
+    wait_until(lambda: not sandbox.processes(), "a look in the background to end")
+    shop.close(2)
     github.requests.clear()
     assert "Not followed here" in sandbox.run("github", "now").stdout
     assert github.requests == []

@@ -2,6 +2,7 @@
 
 import { Composer } from "./ideas/composer/composer.js";
 import { call, ignoreFailure } from "./lib/api.js";
+import { ignoreRepeatedPresses } from "./lib/presses.js";
 import { refreshTheme } from "./lib/theme.js";
 import { receiveFiles } from "./lib/window-files.js";
 
@@ -24,5 +25,6 @@ addEventListener("hashchange", wake);
 addEventListener("mousedown", (event) => {
   if (!(event.target instanceof HTMLTextAreaElement)) event.preventDefault();
 });
+ignoreRepeatedPresses();
 receiveFiles();
 wake();

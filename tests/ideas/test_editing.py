@@ -63,7 +63,7 @@ def test_new_text_brings_its_title_and_tags_and_keeps_tags_set_by_hand(machine):
         ("update", {"id": 4, "text": " "}, InvalidInput, "needs some text"),
         ("update", {"id": 4, "note": ""}, InvalidInput, "A note needs some text"),
         ("update", {"id": 4, "status": "soon"}, InvalidInput, "'soon' is not one of"),
-        ("update", {"id": 4, "impact": 9}, InvalidInput, "impact should be less than"),
+        ("update", {"id": 4, "impact": 9}, InvalidInput, "impact should be 5 or less"),
         ("update", {"id": 4, "colour": "red"}, InvalidInput, "no argument 'colour'"),
         ("update", {"id": 4, "project": "nowhere"}, InvalidInput, "No project or folder"),
     ],

@@ -83,7 +83,7 @@ def test_every_tool_with_the_node_plugins_arguments(sandbox, model, transport):
             ("idea_update", {"id": 18, "status": "finished", "note": "n", "title": None}, "→ done"),
             ("idea_remove", {"ids": [19, 99]}, "Error: No idea #99."),
             ("idea_remove", {"ids": ["19"]}, "text\n  two"),
-            ("idea_update", {"id": 18, "status": 5}, "Error: status should be a valid string"),
+            ("idea_update", {"id": 18, "status": 5}, "Error: status should be text"),
             ("idea_add", {}, "Error: text is required"),
             (
                 "idea_add",

@@ -99,7 +99,7 @@ def test_bad_requests_get_a_clear_refusal(server):
         ("add", b"[" * 100_000, 400, "nested too deeply"),
         ("add", b"{}", 400, "needs some text"),
         ("find", b"{}", 400, "query is required"),
-        ("add", b'{"text": 5}', 400, "text should be a valid string"),
+        ("add", b'{"text": 5}', 400, "text should be text"),
         ("add", b'{"text": "x", "caller": {"change_id": "../../x/y"}}', 400, "change_id"),
         ("add", b'{"text": "x", "caller": 5}', 400, "In caller"),
         ("add", b'{"text": "%s"}' % (b"x" * 2**21), 413, "2 MiB"),

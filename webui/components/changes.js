@@ -17,11 +17,21 @@ export function redrawAfter(request) {
 
 /**
  * Awaits a change and redraws. It shows a failure in a toast, and with `done`, the success too.
- * @param {Promise<unknown>} request
- * @param {string} [done]
- * @param {() => Promise<unknown>} [undo]
+ * @template Reply
+ * @param {Promise<Reply>} request
+ * @param {string | ((reply: Reply) => string)} [done]
+ * @param {(reply: Reply) => Promise<unknown>} [undo]
+ * @returns {Promise<boolean>} Whether it worked.
  */
 export async function act(request, done, undo) {
-  const worked = await redrawAfter(request).then(() => true, toastFailure);
-  if (worked && done) toast(done, { button: undo && { label: "Undo", run: () => act(undo()) } });
+  try {
+    const reply = await redrawAfter(request);
+    const message = typeof done === "function" ? done(reply) : done;
+    const offer = undo && { label: "Undo", run: () => act(undo(reply), "Undone") };
+    if (message) toast(message, { button: offer });
+    return true;
+  } catch (error) {
+    toastFailure(error);
+    return false;
+  }
 }

@@ -5,16 +5,17 @@
 
 import { h, withCode } from "../lib/dom.js";
 import { when } from "../lib/format.js";
+import { oneAtATime } from "../lib/presses.js";
 import { icon } from "./icons.js";
 
 /**
  * Builds a button. Its label is its `data-key`, by which `redraw` keeps the focus on it.
  * @param {string} label
- * @param {() => unknown} onclick
+ * @param {() => unknown} onclick Further presses are ignored until its promise has settled.
  * @param {{icon?: IconName} & Record<string, Property>} [properties]
  */
 export function button(label, onclick, { icon: name, ...properties } = {}) {
-  const all = { type: "button", "data-key": label, onclick: () => onclick(), ...properties };
+  const all = { type: "button", "data-key": label, onclick: oneAtATime(onclick), ...properties };
   return h("button", all, name && icon(name), h("span", { class: "clipped" }, label));
 }
 
@@ -26,7 +27,8 @@ export function button(label, onclick, { icon: name, ...properties } = {}) {
  */
 export function iconButton(name, label, onclick) {
   const properties = { type: "button", class: "ghost square", title: label, "aria-label": label };
-  return h("button", { ...properties, "data-key": label, onclick: () => onclick() }, icon(name));
+  const all = { ...properties, "data-key": label, onclick: oneAtATime(onclick) };
+  return h("button", all, icon(name));
 }
 
 /**
@@ -80,7 +82,7 @@ export function toggleSwitch(label, isOn, onToggle) {
     "aria-label": label,
     "aria-checked": isOn,
     "data-key": label,
-    onclick: () => onToggle(!isOn),
+    onclick: oneAtATime(() => onToggle(!isOn)),
   });
 }
 

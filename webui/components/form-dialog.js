@@ -2,14 +2,15 @@
 
 /** @import { Child } from "../lib/dom.js" */
 
-import { asApiError } from "../lib/api.js";
 import { ApiError } from "../lib/api-error.js";
 import { fill, h } from "../lib/dom.js";
 import { isComposing } from "../lib/keys.js";
 import { redrawAfter } from "./changes.js";
 import { clashBox } from "./clash.js";
-import { button, notice } from "./controls.js";
+import { button } from "./controls.js";
 import { openDialog } from "./dialog.js";
+import { clearErrors, showError } from "./field-error.js";
+import { toastFailure } from "./toast.js";
 
 /**
  * @template {string} [Name=string]
@@ -33,23 +34,35 @@ const GONE = "Not saved. It was reworded or removed meanwhile. What you typed is
  */
 
 /**
- * What was typed and not saved, by dialog. It is restored when the dialog opens again.
- * @type {Map<string, {typed: Values, base: Values}>}
+ * @typedef {object} Subject What a form is about.
+ * @property {string} key Its draft belongs to this.
+ * @property {string} name The dialog shows this under its title.
+ */
+
+/**
+ * What was typed and not saved, by dialog and subject.
+ * @type {Map<string, {typed: Values, base: Values, isCancelled: boolean}>}
  */
 const drafts = new Map();
 
 /**
- * Opens a form. It stays open, showing the error, until `save` succeeds. Ctrl+Enter saves.
+ * Opens a form. It stays open, showing the error, until `save` succeeds. Enter saves, and in a text
+ * area Ctrl+Enter does.
+ *
+ * A new text that Esc or a stray click has closed is there again the next time. After Cancel, or in
+ * place of a saved text, it could be saved unawares, so it is only offered.
  * @template {string} [Name=never]
  * @param {string} title
  * @param {readonly Field<Name>[] & (string extends Name ? never : unknown)} fields A list in a
  *   variable needs a const cast, or its names would not be checked as arguments.
- * @param {(values: Record<Name, string>, base: Record<Name, string>) => Promise<unknown>} save `base` is what they started from.
- * @param {{action?: string, more?: Child, editing?: Editing}} [options]
+ * @param {(values: Record<Name, string>, base: Record<Name, string>) => Promise<unknown>} save
+ *   `base` is what they started from. It resolves to false if the user has cancelled a later step.
+ * @param {{action?: string, more?: Child, editing?: Editing, subject?: Subject}} [options]
  */
-export function formDialog(title, fields, save, { action = "Save", more, editing } = {}) {
+export function formDialog(title, fields, save, { action = "Save", more, editing, subject } = {}) {
   // The title alone is no key, since the forms for two things of one kind share it.
-  const draftKey = JSON.stringify([title, editing?.key ?? fields.map(({ value }) => value)]);
+  const owner = editing?.key ?? fields.map(({ value }) => value);
+  const draftKey = JSON.stringify([title, subject?.key, owner]);
   const inputs = fields.map(({ name, value, rows, hint, choices }) => {
     const options = choices?.map(([value, text]) => h("option", { value }, text));
     const tag = rows ? "textarea" : "input";
@@ -60,38 +73,57 @@ export function formDialog(title, fields, save, { action = "Save", more, editing
     return input;
   });
   const values = () => Object.fromEntries(inputs.map(({ name, value }) => [name, value]));
-  const base = { ...(drafts.get(draftKey)?.base ?? values()) };
-  for (const input of inputs) input.value = drafts.get(draftKey)?.typed[input.name] ?? input.value;
+  const base = values();
+  const draft = drafts.get(draftKey);
+  const offer = h("div", { class: "contents" });
   /** By field, the other version that the user has been shown. @type {Values} */
   const shownClashes = {};
   const clashes = inputs.map(() => h("div", { class: "contents" }));
-  const outcome = h("div", { role: "alert" });
   const submit = button(action, send, { class: "primary" });
   const body = h(
     "div",
     { class: "form", oninput: keepDraft },
     h("h2", {}, title),
+    subject && h("p", { class: "subject", dir: "auto" }, subject.name),
     fields.flatMap(({ label, choices }, at) => [
       h("label", {}, label, choices ? h("span", { class: "dropdown" }, inputs[at]) : inputs[at]),
       clashes[at],
     ]),
     more,
-    outcome,
-    h(
-      "div",
-      { class: "row" },
-      h("span", { class: "gap" }),
-      button("Cancel", () => dialog.close()),
-      submit,
-    ),
+    offer,
+    h("div", { class: "outcome contents" }),
+    h("div", { class: "row" }, h("span", { class: "gap" }), button("Cancel", cancel), submit),
   );
   const dialog = openDialog(title, "", body);
   dialog.addEventListener("keydown", (event) => {
-    const saves = event.ctrlKey || event.metaKey || event.target instanceof HTMLInputElement;
+    const isOneLine = event.target instanceof Element && event.target.matches("input, select");
+    const saves = event.ctrlKey || event.metaKey || isOneLine;
     if (event.key !== "Enter" || !saves || isComposing(event)) return;
     event.preventDefault();
     send();
   });
+  if (draft && inputs.some(({ name, value }) => draft.typed[name] !== value)) offerDraft(draft);
+
+  /** @param {{typed: Values, base: Values, isCancelled: boolean}} draft */
+  function offerDraft(draft) {
+    const bringBack = () => {
+      for (const input of inputs) input.value = draft.typed[input.name] ?? input.value;
+      Object.assign(base, draft.base);
+      keepDraft();
+      fill(offer);
+      inputs[0].focus();
+    };
+    const replacesText = fields.some(({ value, choices }) => value && !choices);
+    if (!draft.isCancelled && !editing && !replacesText) return bringBack();
+    const words = h("span", { class: "muted" }, "You left this form without saving.");
+    fill(offer, h("div", { class: "row" }, words, button("Bring back what I typed", bringBack)));
+  }
+
+  function cancel() {
+    const kept = drafts.get(draftKey);
+    if (kept) kept.isCancelled = true;
+    dialog.close();
+  }
 
   /**
    * Loads the current values and adopts those that the user has not edited. Returns false if an
@@ -121,22 +153,26 @@ export function formDialog(title, fields, save, { action = "Save", more, editing
   }
 
   function keepDraft() {
-    drafts.set(draftKey, { typed: values(), base });
+    drafts.set(draftKey, { typed: values(), base, isCancelled: false });
   }
 
   async function send() {
     if (submit.disabled) return;
     submit.disabled = true;
+    clearErrors(body);
     try {
       if (await isSafeToSave()) {
         const [typed, started] = /** @type {Record<Name, string>[]} */ ([values(), base]);
-        await redrawAfter(save(typed, started));
+        if ((await redrawAfter(save(typed, started))) === false) return;
         drafts.delete(draftKey);
         dialog.close();
       }
     } catch (error) {
-      fill(outcome, notice("problem", asApiError(error).message));
+      // The user may have closed the dialog while the request was on its way.
+      if (dialog.open) showError(body, error);
+      else toastFailure(error);
+    } finally {
+      submit.disabled = false;
     }
-    submit.disabled = false;
   }
 }

@@ -11,6 +11,7 @@ import { coalesced, pause, repeat } from "../lib/tasks.js";
 import { offered } from "../models/actions.js";
 import { changes } from "./changes.js";
 import { blank } from "./controls.js";
+import { extensions } from "./more.js";
 
 // Chats and commands change things without telling the page, so it asks again this often.
 const POLL_MILLISECONDS = 2000;
@@ -32,7 +33,7 @@ export function keepLoaded(element, signals, until, draw) {
       redraw(element, blank("warning", "This cannot be shown", asApiError(error).message));
     }
   });
-  watch(signals, load, until);
+  watch([...signals, extensions], load, until);
   return load;
 }
 

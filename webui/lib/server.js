@@ -63,8 +63,8 @@ async function post(name, args) {
       );
     });
   if (reply.ok) return reply;
-  const isLoggedOut = reply.code === "login";
-  throw new ApiError(reply.code, isLoggedOut ? `You are logged out. ${LOGIN_HELP}` : reply.error);
+  if (reply.code === "login") throw new ApiError("login", `You are logged out. ${LOGIN_HELP}`);
+  throw new ApiError(reply.code, reply.error, reply.field);
 }
 
 /** @param {Response} response */

@@ -21,7 +21,7 @@ from pydantic_core import CoreSchema
 
 from ideamine.app.context import App
 from ideamine.base.caller import Caller
-from ideamine.base.errors import InvalidInput
+from ideamine.base.validation import refusal
 from ideamine.ideas.model import Idea
 from ideamine.interop.node_plugin.records import IdeaRecord, to_listed_record
 
@@ -108,7 +108,7 @@ class Operation:
         try:
             valid = self.arguments.model_validate(arguments)
         except ValidationError as error:
-            raise InvalidInput(first_problem(error)) from None
+            raise refusal(error) from None
         reply = self.function(app, caller, **dict(valid))
         return dict(self.reply.dump_python(reply, mode="json"))
 
@@ -175,14 +175,3 @@ def operation(
         return function
 
     return declare
-
-
-def first_problem(error: ValidationError) -> str:
-    """Returns one sentence on the first argument that is not valid."""
-    problem = error.errors()[0]
-    name = problem["loc"][0] if problem["loc"] else "the request"
-    if problem["type"] == "missing":
-        return f"{name} is required."
-    if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
-        return f"There is no argument {name!r}."
-    return f"{name} {problem['msg'].removeprefix('Input ')}."

@@ -12,6 +12,11 @@ class IdeamineError(Exception):
     code = "failed"
     http_status = 500
 
+    def __init__(self, message: str = "", *, field: str | None = None) -> None:
+        """`field` is the argument that is at fault, beside which a page shows the message."""
+        super().__init__(message)
+        self.field = field
+
 
 class InvalidInput(IdeamineError):
     """An argument or a file is not acceptable."""

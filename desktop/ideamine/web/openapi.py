@@ -15,7 +15,12 @@ from ideamine.base.caller import Caller
 _CALLER_KEY = ""
 _FAILURE = {
     "type": "object",
-    "properties": {"ok": {"const": False}, "error": {"type": "string"}, "code": {"type": "string"}},
+    "properties": {
+        "ok": {"const": False},
+        "error": {"type": "string"},
+        "code": {"type": "string"},
+        "field": {"type": "string"},
+    },
 }
 
 

@@ -16,12 +16,12 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from ideamine import __version__
 from ideamine.app import dispatch
 from ideamine.app.context import App
-from ideamine.app.operation import first_problem
 from ideamine.app.publishing.data import snapshot
 from ideamine.base import activity, limits, resources
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import IdeamineError, InvalidInput
 from ideamine.base.text import parse_json
+from ideamine.base.validation import refusal
 from ideamine.claude_code import events
 from ideamine.client.operations import Operations
 from ideamine.ideas.picture_files import THUMBNAIL_TYPE
@@ -128,7 +128,7 @@ def _add_ideaclyst_routes(flask: Flask, api: Operations) -> None:
         try:
             brief = asdict(IdeaClystBrief.model_validate(body).brief)
         except ValidationError as error:
-            raise InvalidInput(first_problem(error)) from None
+            raise refusal(error) from None
         reply = api.council(**brief, offline=body.get("offline", False), wait=False)
         return _success({"runId": reply["run"]}, status=201)
 
@@ -241,7 +241,7 @@ def _parse_caller(fields: object) -> Caller:
     try:
         caller = _CALLER.validate_python(fields)
     except ValidationError as error:
-        raise InvalidInput(f"In caller, {first_problem(error)}") from None
+        raise InvalidInput(f"In caller, {refusal(error)}") from None
     _check_change_id(caller.change_id)
     if g.device:
         # Another device chooses only its change id: its folder and session mean nothing here.
@@ -258,7 +258,7 @@ def _check_change_id(change_id: str) -> None:
 def _error_response(app: App, error: Exception) -> Response:
     """Returns any failure as JSON, and logs one that was not expected."""
     if isinstance(error, IdeamineError):
-        return _failure(error.http_status, error.code, str(error))
+        return _failure(error.http_status, error.code, str(error), error.field)
     if isinstance(error, RequestEntityTooLarge):
         return _failure(413, "invalid", "A request can have 2 MiB, an image or a backlog 20 MiB.")
     if isinstance(error, HTTPException):
@@ -277,8 +277,11 @@ def _success(reply: Mapping[str, Any], status: int = 200) -> Response:
     return _json_response({"ok": True, **reply}, status)
 
 
-def _failure(status: int, code: str, message: str) -> Response:
-    response = _json_response({"ok": False, "error": message, "code": code}, status)
+def _failure(status: int, code: str, message: str, field: str | None = None) -> Response:
+    body = {"ok": False, "error": message, "code": code}
+    if field:
+        body["field"] = field
+    response = _json_response(body, status)
     if status == 429:
         response.headers["Retry-After"] = "5"
     return response

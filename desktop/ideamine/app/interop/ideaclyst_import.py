@@ -11,12 +11,13 @@ from ideamine.app.arguments import caller_path
 from ideamine.app.context import App
 from ideamine.app.council import packets
 from ideamine.app.memory import entry_store
-from ideamine.app.operation import Reply, first_problem, operation
+from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import parse_foreign_time
 from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip, count
+from ideamine.base.validation import refusal
 from ideamine.council.runs import Run
 from ideamine.interop import ideaclyst
 from ideamine.memory import entries
@@ -97,7 +98,7 @@ def _skipping(skipped: list[str], what: str) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
-        skipped.append(f"{what}: {first_problem(error)}")
+        skipped.append(f"{what}: {refusal(error)}")
     except JSONDecodeError as error:
         skipped.append(f"{what}: it is not valid JSON ({error})")
     except (ValueError, OSError, InvalidInput) as error:

@@ -12,11 +12,12 @@ from ideamine.app import upkeep
 from ideamine.app.context import App
 from ideamine.app.ideas import triage
 from ideamine.app.ideas.capture import Capture, parse_drafts, save_capture
-from ideamine.app.operation import OPERATIONS, Reply, first_problem, operation
+from ideamine.app.operation import OPERATIONS, Reply, operation
 from ideamine.app.sync.hub import require_hub_role
 from ideamine.base.caller import USER, Caller
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.text import count, parse_json
+from ideamine.base.validation import refusal
 from ideamine.ideas import changes, table
 from ideamine.ideas.model import LIVE_LANES
 from ideamine.interop.node_plugin.records import Time, derived_uid, to_record
@@ -110,7 +111,7 @@ def _apply(app: App, raw_request: object, *, device: str | None) -> dict[str, An
     try:
         request = _Request.model_validate(raw_request)
     except ValidationError as error:
-        return {"ok": False, "error": first_problem(error)}
+        return {"ok": False, "error": str(refusal(error))}
     caller = Caller(
         source=request.source or "hook", change_id=derived_uid(request.oid), device=device
     )

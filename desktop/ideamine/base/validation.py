@@ -1,0 +1,59 @@
+"""Puts what pydantic refuses into words that a user can act on."""
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from ideamine.base.errors import InvalidInput
+
+# By pydantic's type of error. The names in braces are those of the error's context.
+_COMPLAINTS = {
+    "missing": "is required",
+    "string_type": "should be text",
+    "string_too_long": "can have at most {max_length:,} characters",
+    "string_too_short": "needs at least {min_length:,} characters",
+    "string_pattern_mismatch": "has a character that it cannot hold",
+    "too_long": "can have at most {max_length:,} items",
+    "too_short": "needs at least {min_length:,} items",
+    "greater_than": "should be more than {gt:,g}",
+    "greater_than_equal": "should be {ge:,.12g} or more",
+    "less_than": "should be less than {lt:,g}",
+    "less_than_equal": "should be {le:,.12g} or less",
+    "literal_error": "should be {expected}",
+    **dict.fromkeys(["int_type", "int_parsing", "int_from_float"], "should be a whole number"),
+    **dict.fromkeys(["float_type", "float_parsing", "finite_number"], "should be a number"),
+    **dict.fromkeys(["bool_type", "bool_parsing"], "should be true or false"),
+    **dict.fromkeys(
+        ["list_type", "tuple_type", "sequence_str", "is_instance_of"], "should be a list"
+    ),
+    **dict.fromkeys(["dict_type", "model_type", "dataclass_type"], "should be an object"),
+}
+# A blank value breaks these, and its author need not hear of lengths or patterns.
+_NEEDING_CONTENT = ("string_too_short", "string_pattern_mismatch", "too_short")
+
+
+def refusal(error: ValidationError) -> InvalidInput:
+    """Returns the error for the first value that is not valid. It starts with that value's name."""
+    problem = error.errors()[0]
+    field = str(problem["loc"][0]) if problem["loc"] else None
+    if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+        return InvalidInput(f"There is no argument {problem['loc'][-1]!r}.")
+    if problem["type"] == "missing" and len(problem["loc"]) > 1:
+        return InvalidInput(f"{field} lacks {problem['loc'][-1]!r}.", field=field)
+    complaint = _complaint(problem)
+    if complaint[:1].isupper():  # One of our own checks has written a whole sentence.
+        return InvalidInput(complaint, field=field)
+    return InvalidInput(f"{field or 'The request'} {complaint}.", field=field)
+
+
+def _complaint(problem: ErrorDetails) -> str:
+    kind, value, context = problem["type"], problem["input"], problem.get("ctx", {})
+    is_blank = not value.strip() if isinstance(value, str) else not value
+    if is_blank and kind in _NEEDING_CONTENT:
+        return "cannot be empty"
+    if kind == "value_error":
+        return str(context["error"])
+    if kind in _COMPLAINTS:
+        return _COMPLAINTS[kind].format_map(context)
+    if problem["msg"].startswith("Input "):
+        return problem["msg"].removeprefix("Input ")
+    return f"is not valid: {problem['msg']}"

@@ -2,6 +2,7 @@
 
 import { Signal } from "../lib/signal.js";
 import { toast, toastFailure } from "./toast.js";
+import { reportUndoable, tracked } from "./undo.js";
 
 /** Counts the changes made. Views watch it to know when to fetch again. */
 export const changes = new Signal(0);
@@ -12,7 +13,7 @@ export const changes = new Signal(0);
  * @param {Promise<T>} request
  */
 export function redrawAfter(request) {
-  return request.finally(() => changes.set(changes.value + 1));
+  return tracked(request).finally(() => changes.set(changes.value + 1));
 }
 
 /**
@@ -24,11 +25,18 @@ export function redrawAfter(request) {
  * @returns {Promise<boolean>} Whether it worked.
  */
 export async function act(request, done, undo) {
-  try {
-    const reply = await redrawAfter(request);
+  /** @param {Reply} reply */
+  function report(reply) {
     const message = typeof done === "function" ? done(reply) : done;
-    const offer = undo && { label: "Undo", run: () => act(undo(reply), "Undone") };
-    if (message) toast(message, { button: offer });
+    if (!message) return;
+    if (!undo) return toast(message);
+    reportUndoable(message, async () => {
+      await redrawAfter(undo(reply));
+      return `Undone: ${message}`;
+    });
+  }
+  try {
+    await redrawAfter(request.then(report));
     return true;
   } catch (error) {
     toastFailure(error);

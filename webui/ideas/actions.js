@@ -7,21 +7,19 @@
 /** @typedef {Omit<Arguments<"update">, "id" | "ids" | "base">} IdeaChange */
 /** @typedef {string | ((saved: IdeaRecord) => string)} Message */
 
+import { changes } from "../components/changes.js";
 import { toast, toastFailure } from "../components/toast.js";
+import { reportUndoable, tracked } from "../components/undo.js";
 import { asApiError, call } from "../lib/api.js";
 import { capitalized, named } from "../lib/format.js";
 import { queue } from "../lib/tasks.js";
 import { moveOptimistically, placeOptimistically, refresh } from "./archive.js";
+import { returnedTo } from "./selection.js";
 
 // More uids than this would not fit in a request. Numbers do.
 const MAX_UIDS = 40_000;
 
 const inTurn = queue();
-/**
- * The actions of this page alone, so that Ctrl+Z never takes back a capture made in a chat.
- * @type {string[]}
- */
-const undoable = [];
 /**
  * The idea as this page's last change left it.
  * @type {IdeaRecord | null}
@@ -37,10 +35,10 @@ function idsOf(ideas) {
  * Shows a message with an Undo button, and remembers the action for Ctrl+Z.
  * @param {string} action
  * @param {string} message
+ * @param {{stays?: boolean, subjects?: {uid: string}[]}} [options] `subjects` is as for `takeBack`.
  */
-export function offerUndo(action, message, { stays = false } = {}) {
-  undoable.push(action);
-  toast(message, { stays, button: { label: "Undo", run: () => undo(action) } });
+export function offerUndo(action, message, { stays = false, subjects = [] } = {}) {
+  reportUndoable(message, () => takeBack(action, subjects), { stays });
 }
 
 /**
@@ -49,7 +47,7 @@ export function offerUndo(action, message, { stays = false } = {}) {
  * @returns {Promise<boolean>} Whether it worked. If not, a toast says why.
  */
 async function attempt(request) {
-  const worked = await inTurn(request).then(() => true, toastFailure);
+  const worked = await tracked(inTurn(request)).then(() => true, toastFailure);
   await refresh();
   return Boolean(worked);
 }
@@ -191,20 +189,20 @@ export function purge(ideas) {
 }
 
 /**
- * Takes back an action of this page.
- * @param {string} [action] By default the last one.
+ * Takes back an action, and returns the cursor to its card.
+ * @param {string} action
+ * @param {{uid: string}[]} subjects The cards to return to. By default, all that it changed.
  */
-export function undo(action) {
-  return attempt(async () => {
-    const last = action ?? undoable.at(-1);
-    if (!last) return toast("Nothing to undo on this page.");
-    try {
-      toast((await call("undo", { action: last })).message);
-    } catch (error) {
-      // An action that was undone elsewhere must not block the ones before it.
-      if (asApiError(error).code !== "not_found") throw error;
-      toast("That has been undone already.");
-    }
-    if (undoable.includes(last)) undoable.splice(undoable.indexOf(last), 1);
-  });
+async function takeBack(action, subjects) {
+  try {
+    const { message, ideas } = await inTurn(() => call("undo", { action }));
+    // Views such as the weekly review show ideas too, and follow only this.
+    changes.set(changes.value + 1);
+    await refresh();
+    returnedTo.set(new Set((subjects.length ? subjects : ideas).map(({ uid }) => uid)));
+    return message;
+  } catch (error) {
+    if (asApiError(error).code !== "not_found") throw error;
+    return "That has been undone already.";
+  }
 }

@@ -11,7 +11,7 @@ import { chordOf } from "../lib/keys.js";
 import { go, route } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 import { labels } from "./archive.js";
-import { cursor, followed, select, selection, toggle } from "./selection.js";
+import { cursor, followed, returnedTo, select, selection, toggle } from "./selection.js";
 import { searchResult } from "./shown.js";
 import { openTicket } from "./ticket/panel.js";
 
@@ -30,6 +30,21 @@ export function enterCards() {
   const visible = [...mounted].filter((list) => list.element.offsetParent && list.cards.length);
   (visible.find((list) => list.at >= 0) ?? visible[0])?.enter();
 }
+
+watch([returnedTo], () => {
+  const isReturning = (/** @type {Card} */ card) => returnedTo.value.has(card.uid);
+  const list = [...mounted].find(
+    ({ element, cards }) => element.offsetParent && cards.some(isReturning),
+  );
+  if (!list) return;
+  const open = list.cards.find((card) => card.id === route.value.idea && isReturning(card));
+  const index = open ? list.cards.indexOf(open) : list.cards.findIndex(isReturning);
+  // The user may have gone on to type, or to work in a ticket or a dialog.
+  if (document.activeElement?.closest("input, textarea, .ticket, dialog[open]")) {
+    cursor.set(list.cards[index].uid);
+    list.rows.reveal(index);
+  } else list.goTo(index);
+});
 
 /**
  * A list of cards. The list itself holds the focus and points at a card, since a card that scrolls

@@ -14,6 +14,9 @@ export const cursor = new Signal(/** @type {string | null} */ (null));
 /** The uid of a card that has just moved, for its list to scroll to. A new object each time. */
 export const followed = new Signal({ uid: "" });
 
+/** The uids of the cards that an undo has just changed, for the cursor to return to. */
+export const returnedTo = new Signal(/** @type {ReadonlySet<string>} */ (new Set()));
+
 /** @param {Card[]} cards */
 export function select(cards) {
   selection.set(new Set(cards.map((card) => card.uid)));

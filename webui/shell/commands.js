@@ -3,7 +3,7 @@
 import { buildBest, buildInTerminal, canOpenTerminal, hasBuilder } from "../builds/actions.js";
 import { buildCommands } from "../builds/commands.js";
 import { HAS_BUILDS } from "../builds/state.js";
-import { undo } from "../ideas/actions.js";
+import { undoLast } from "../components/undo.js";
 import { IDEA_COMMANDS } from "../ideas/commands.js";
 import { newIdea } from "../ideas/composer/new-idea.js";
 import { askProjectFilter, askTagFilter } from "../ideas/dialogs.js";
@@ -49,7 +49,7 @@ const BUILD_BEST = {
 /** @type {Command[]} */
 const CHANGES = [
   { label: "New idea", icon: "plus", chords: ["n", "c"], run: newIdea },
-  { label: "Undo", icon: "undo", chords: ["mod+z"], run: () => undo() },
+  { label: "Undo", icon: "undo", chords: ["mod+z"], run: undoLast },
   { label: "Triage the inbox", icon: "sparkle", chords: [], when: canTriage, run: triage },
   ...(HAS_BUILDS ? [BUILD_BEST] : []),
   {

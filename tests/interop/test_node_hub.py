@@ -263,3 +263,14 @@ def test_the_first_machine_to_report_a_start_keeps_its_claim(
         assert "abandoned" in other.call("backstory", id=number)["message"]
     assert machine.idea(number)["claimed_by"]["holder"] == "first"
     assert node.idea(number)["status"] == "doing"
+
+
+def test_a_note_follows_the_hubs_numbers_and_is_not_doubled(machine, node):
+    machine.add("- kept\n- copy")
+    machine.call("merge", id=2, into=1)
+    sync(machine, url=node.url)
+    sync(machine)
+    by_text = {idea["text"]: idea for idea in machine.ideas().values()}
+    kept, merged = by_text["kept"], by_text["copy"]
+    for notes in (kept["notes"], node.idea(kept["id"])["notes"]):
+        assert [note["text"] for note in notes] == [f"Merged from #{merged['id']}: copy"]

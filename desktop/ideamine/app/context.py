@@ -15,7 +15,7 @@ from ideamine.base.clock import Clock, now
 from ideamine.base.errors import InvalidInput, NotRunning, StorageFailure
 from ideamine.base.home import Home
 from ideamine.builds import jobs
-from ideamine.ideas import repositories, table
+from ideamine.ideas import changes, renumbering, repositories, table
 from ideamine.ideas.editor import SYSTEM, Editor
 from ideamine.ideas.model import Idea
 from ideamine.ideas.picture_files import PictureFiles
@@ -35,6 +35,7 @@ from ideamine.search.searcher import Searcher
 from ideamine.search.short_search import ShortSearcher
 from ideamine.search.short_texts import ShortTexts
 from ideamine.search.topics import Topics
+from ideamine.store import meta, numbered_texts
 from ideamine.store.archive import Archive
 from ideamine.store.jobs import Jobs
 from ideamine.sync.devices import Devices
@@ -139,7 +140,8 @@ class App:
         """Opens a write transaction for the caller's action. It is on disk when the block ends."""
         device = self.archive.device
         with self.archive.write() as db:
-            yield Editor(
+            start = changes.position(db)
+            editor = Editor(
                 db=db,
                 action=caller.change_id,
                 verb=verb,
@@ -147,6 +149,11 @@ class App:
                 actor=caller.actor,
                 now=self.clock(),
             )
+            yield editor
+            # Every number changes in here, so no text is ever stored with an outdated one.
+            if moves := renumbering.follow(editor, start):
+                numbered_texts.renumber_all(db, moves)
+                meta.write(db, numbered_texts.FILES_DUE, True)
         self.was_edited.set()
 
     def project_at(self, folder: str) -> str:

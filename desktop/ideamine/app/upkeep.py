@@ -17,7 +17,7 @@ from ideamine.app.ideas import capture, picture_upkeep, wording
 from ideamine.app.memory import chat_traces, entry_store, memory_store, project_notes
 from ideamine.app.sync import hub_client
 from ideamine.app.upgrade import memory
-from ideamine.app.upgrade.ideas import replay_if_due
+from ideamine.app.upgrade.ideas import correct_references_if_due, replay_if_due
 from ideamine.base import activity
 from ideamine.base.caller import USER, Caller
 from ideamine.base.clock import parse_foreign_time, shift_time
@@ -30,7 +30,7 @@ from ideamine.ideas.undo import REMOVAL_RETENTION
 from ideamine.memory import entries, events, persona
 from ideamine.memory.table import MEMORIES, remembered
 from ideamine.notes.access import Audience
-from ideamine.store import backups, feed, jobs, meta, trusted_time
+from ideamine.store import backups, feed, jobs, meta, numbered_texts, trusted_time
 from ideamine.store.trusted_time import TrustedTime
 
 # Up to this many ideas, a standalone command rewrites ideas.json as it ends.
@@ -51,6 +51,7 @@ _PACKETS_DUE_KEY = "packets due"
 def catch_up(app: App) -> None:
     """Imports what has arrived from outside, and finishes work that was left pending."""
     replay_if_due(app)
+    correct_references_if_due(app)
     # Another program's ideas.json comes before the spool, since its ideas already have numbers.
     merged = app.copy.import_changes(partial(app.editing, Caller(actor="file"), "import"))
     if merged:
@@ -58,6 +59,7 @@ def catch_up(app: App) -> None:
     capture.save_spooled(app, USER)
     memory.finish(app)
     chat_traces.finish_pending(app)
+    _rewrite_renumbered_files(app)
 
 
 def follow_commits_and_builds(app: App) -> None:
@@ -88,6 +90,7 @@ def run_deferred_work(app: App) -> None:
 def before_exit(app: App) -> None:
     """Does what the owner's timers would have done, for a command that ran without an owner."""
     reports.settle(app)
+    _rewrite_renumbered_files(app)
     if app.copy.is_behind():
         with app.archive.read() as db:
             is_small = sum(table.lane_counts(db).values()) <= _MAX_IDEAS_COPIED_AT_ONCE
@@ -252,8 +255,23 @@ def _cool_memories(app: App) -> None:
         persona.store_inferred(db, persona.infer_facts(memories, now))
 
 
+def _rewrite_renumbered_files(app: App) -> None:
+    """Brings new numbers into the search index, the projects' notes and the council's packets."""
+    with app.archive.read() as db:
+        if not meta.read(db, numbered_texts.FILES_DUE):
+            return
+    with app.archive.write() as db:
+        meta.write(db, numbered_texts.FILES_DUE, None)
+        meta.write(db, _PACKETS_DUE_KEY, True)
+        about_ideas = entries.about_ideas(db)
+        entries.store(db, *about_ideas)
+    with suppress(IdeamineError, OSError):  # A note whose vault is away follows when it is back.
+        entry_store.refresh_derived(app, {entry.project for entry in about_ideas}, has_rules=False)
+    _renew_packets(app)
+
+
 def _renew_packets(app: App) -> None:
-    """Rewrites the council's packets of an earlier release, once the vault is available."""
+    """Rewrites the council's outdated packets, once the vault is available."""
     with app.archive.read() as db:
         if not meta.read(db, _PACKETS_DUE_KEY):
             return

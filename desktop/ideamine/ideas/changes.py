@@ -21,6 +21,8 @@ PROJECT_CHOSEN = "project_chosen"
 """A field of a creation whose project the user named. It is in the history only, not the idea."""
 PIN_VERB = "pin"
 """The verb of a change that only keeps an idea in its place while another is moved past it."""
+RENUMBER_VERB = "renumber"
+"""The verb of a change that gives an idea another number, or corrects a reference to one."""
 SCRUB_DUE = "scrub_due"
 """A meta key that is set until purged text is out of every file, so a crash cannot skip that."""
 PURGED_PICTURES = "purged_pictures"
@@ -111,6 +113,8 @@ def _resolve_conflict(name: str, old: Any, new: Any, current: Any, verb: str) ->
 
     The change wins, except that tags, extra keys and triages are merged.
     """
+    if verb == RENUMBER_VERB and name != "number":
+        return current  # It only corrected a text that has been replaced since.
     if name == "tags":
         return merge_lists(old or [], new or [], current or [])
     if name == "extra":

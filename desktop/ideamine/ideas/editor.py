@@ -136,7 +136,7 @@ class Editor:
     def renumber(self, idea: Idea, number: int | None = None) -> Renumbering:
         """Gives an idea this number, or the next free one. Undo passes over the change."""
         new = number or table.take_number(self.db)
-        system_editor = replace(self, verb="renumber", actor=SYSTEM)
+        system_editor = replace(self, verb=changes.RENUMBER_VERB, actor=SYSTEM)
         # Keeping `updated` lets an edit from where the idea came from still count as later.
         system_editor.edit(idea, {"number": new}, at=idea.updated)
         return Renumbering(idea.uid, idea.number, new)

@@ -1,12 +1,12 @@
 """Pure functions that turn a user's edit, such as a move or a new text, into fields to set."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Literal, cast, get_args
 
 from ideamine.base.caller import new_id
 from ideamine.base.errors import InvalidInput
-from ideamine.ideas import parsing
+from ideamine.ideas import parsing, references
 from ideamine.ideas.model import (
     ATTACHMENTS,
     LIVE_LANES,
@@ -126,9 +126,12 @@ def retag(idea: Idea, *, add: Iterable[str], remove: Iterable[str]) -> Fields:
     return {"tags": [tag for tag in parsing.tag_names([*idea.tags, *add]) if tag not in unwanted]}
 
 
-def annotate(text: str, now: str) -> Fields:
-    """Returns the field of a new note."""
-    return {NOTE_FIELD + new_id(): {"at": now, "text": parsing.tidy(text, "A note")}}
+def annotate(text: str, now: str, *, naming: Sequence[Idea] = ()) -> Fields:
+    """Returns the field of a new note. `naming` has the ideas whose numbers it gives, in order."""
+    note = {"at": now, "text": parsing.tidy(text, "A note")}
+    if naming:
+        note |= references.listed(naming)
+    return {NOTE_FIELD + new_id(): note}
 
 
 def restore(now: str) -> Fields:
@@ -140,7 +143,8 @@ def absorb(idea: Idea, other: Idea, now: str) -> Fields:
     """Returns the fields that merge `other` into `idea`. Its text becomes one more note."""
     notes = [note.to_json() for note in other.notes]
     if other.text != idea.text:
-        notes.append({"at": now, "text": f"Merged from #{other.number}: {other.text}"})
+        text = f"Merged from #{other.number}: {other.text}"
+        notes.append({"at": now, "text": text, **references.listed([other])})
     deadlines = [day.isoformat() for day in (idea.due, other.due) if day]
     illustrated = idea.with_fields(with_pictures(idea, other.attachments))
     return {

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from ideamine.base.errors import NotFound
-from ideamine.ideas import changes, claims, edits, table
+from ideamine.ideas import changes, claims, edits, references, table
 from ideamine.ideas.editor import Editor, just_after
 from ideamine.ideas.model import Fields, Idea
 
@@ -69,7 +69,7 @@ def _invert(change: changes.Change, idea: Idea, now: str) -> tuple[Fields, list[
     changed_since = [
         name
         for name, (_, new) in change.fields.items()
-        if name != "extra" and current.get(name) != new
+        if name != "extra" and not references.is_same(name, current.get(name), new)
     ]
     left_alone = set(changed_since)
     if "status" in changed_since:

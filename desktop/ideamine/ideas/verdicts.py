@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from sqlite3 import Connection
 from typing import Any, get_args
 
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import clip
-from ideamine.ideas import changes, edits, table
+from ideamine.ideas import changes, edits, references, table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import IMPORT_SOURCE, Fields, Idea, Model, Size, Triage, Verdict
 
@@ -125,7 +126,8 @@ def apply(
         triage = _keep_user_choices(triage, idea.triage)
     triage = _keep_in_the_queue(triage, idea)
 
-    values: Fields = {"triage": triage.to_json()}
+    named = _named_ideas(editor.db, idea, judgement)
+    values: Fields = {"triage": references.bound(triage.to_json(), named)}
     if idea.status == "inbox":
         values["status"] = "triaged"
     # An imported idea is known by its title in the tool that it came from, unless that was cut.
@@ -143,6 +145,21 @@ def apply(
         values["project"] = folder
         values |= edits.annotate(note, now)
     return editor.edit(idea, values)
+
+
+def _named_ideas(db: Connection, idea: Idea, judgement: Judgement) -> dict[int, str]:
+    """Returns the uids of the ideas that the model has named, by number.
+
+    A number that it has from the user's own words may be something else, such as a GitHub issue.
+    """
+    numbers = set(references.numbers_in(f"{judgement.triage.why} {judgement.triage.brief}"))
+    if not numbers:
+        return {}
+    typed = set(references.numbers_in(idea.text))
+    for note in idea.notes:
+        typed |= set(references.numbers_in(note.text)) - references.uids_in(note.to_json()).keys()
+    meant = [number for number in numbers if number not in typed or number == judgement.dup_of]
+    return {number: other.uid for number, other in table.by_numbers(db, meant).items()}
 
 
 def _keep_user_choices(new: Triage, old: Triage) -> Triage:

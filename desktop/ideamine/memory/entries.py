@@ -169,6 +169,11 @@ def decisions_about(db: Connection, subject: str | None) -> list[Entry]:
     return ROWS.where(db, condition, subject)
 
 
+def about_ideas(db: Connection) -> list[Entry]:
+    """Returns the entries that are about an idea or a candidate, and have a number in them."""
+    return ROWS.where(db, "about NOT NULL AND instr(text, '#')")
+
+
 def about_purged_ideas(db: Connection) -> list[Entry]:
     """Returns the entries that still have text although the idea they are about is purged."""
     return ROWS.where(db, "text != '' AND about IN (SELECT uid FROM tombstones)")

@@ -13,7 +13,7 @@ from ideamine.base import git
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
-from ideamine.ideas import edits, repositories, table
+from ideamine.ideas import edits, renumbering, repositories
 from ideamine.ideas.editor import SYSTEM
 from ideamine.ideas.model import NOTE_FIELD, Idea, Note
 from ideamine.store import meta
@@ -152,20 +152,25 @@ def _ideas_closed_by(db: Connection, folder: str, commit: git.Commit) -> list[Id
     """Returns the ideas that a commit in `folder` closes, and has not closed before."""
     ideas = {}
     for verb, number in _closing_references(commit.message):
-        for idea in table.by_number(db, number):
+        # The commit may be from before a join gave its idea another number.
+        holders = renumbering.numbered_at(db, number, commit.authored)
+        if any(_has_closed(commit, idea) for idea in holders):
+            continue
+        for idea in holders[:1]:
             # "Fixes IDEA-12" is also how another tracker's issue is named, so it counts only in
             # the idea's own project.
             if not verb.startswith("close") and idea.project not in (None, folder):
                 continue
-            # A commit closes an idea only once, so that the idea can be reopened.
-            if any(note.extra.get(_AUTHORED) == commit.authored for note in idea.notes):
-                continue
             if any(MERGED_KEY in note.extra and note.at >= commit.authored for note in idea.notes):
                 continue
-            # A commit that is older than the idea meant another one. git has whole seconds only.
-            if not idea.removed and commit.authored[:19] >= idea.created[:19]:
+            if not idea.removed:
                 ideas[idea.uid] = idea
     return list(ideas.values())
+
+
+def _has_closed(commit: git.Commit, idea: Idea) -> bool:
+    """Returns whether a commit has closed an idea. It does so once, so that it can be reopened."""
+    return any(note.extra.get(_AUTHORED) == commit.authored for note in idea.notes)
 
 
 def _closing_references(message: str) -> Iterator[tuple[str, int]]:

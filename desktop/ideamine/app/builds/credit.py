@@ -16,7 +16,7 @@ from ideamine.base import git
 from ideamine.builds.table import ROWS, Build
 from ideamine.chats import shipping
 from ideamine.chats.chat import ChatMessage, CommandRun, Event, FileEdit
-from ideamine.ideas import table
+from ideamine.ideas import renumbering, table
 from ideamine.interop.transcripts import live
 
 # "IDEA-12", "idea 12" or "idea #12". A bare "#12" is far more often an issue or a pull request.
@@ -41,6 +41,8 @@ def commits_of(app: App, build: Build) -> list[git.Commit]:
         idea = table.by_uid(db, build.idea)
         attempts = ROWS.find(db, idea=build.idea)
         same_chat = ROWS.find(db, session=build.session)
+        # The chat goes on with the number that it was told, also after a renumbering.
+        own_numbers = renumbering.numbers_since(db, idea, build.started) if idea else set()
     candidates = _candidates(build)
     if not (idea and candidates):
         return []
@@ -57,12 +59,13 @@ def commits_of(app: App, build: Build) -> list[git.Commit]:
     for candidate in candidates:
         commit = candidate.commit
         numbers = {int(number) for number in _IDEA_REFERENCE.findall(commit.message)}
+        has_our_number = not numbers.isdisjoint(own_numbers)
         if candidate in made:
-            is_ours = not numbers or idea.number in numbers
+            is_ours = not numbers or has_our_number
         else:
             # git has whole seconds only.
             is_in_time = build.started[:19] <= commit.authored[:19] < next_attempt
-            is_named = idea.number in numbers and not commit.subject.startswith(_QUOTING_SUBJECTS)
+            is_named = has_our_number and not commit.subject.startswith(_QUOTING_SUBJECTS)
             is_ours = is_in_time and is_named
         if is_ours:
             credited.append(commit)

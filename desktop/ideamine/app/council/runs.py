@@ -7,7 +7,6 @@ from ideamine.app.context import App
 from ideamine.app.council import packets
 from ideamine.app.council.documents import Document, document_tree
 from ideamine.app.council.packets import PLANNED_AS
-from ideamine.app.ideas import wording
 from ideamine.app.operation import Changed, Id, Reply, operation
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import local_time
@@ -156,21 +155,23 @@ def accept_backlog(app: App, caller: Caller, *, run: str, items: list[int] = [])
             origin = f"From the plan for #{parent.number}: {stored.folder}"
         else:
             origin = f"From the plan: {stored.folder}"
+        naming = [parent] if parent else []
 
         filed = dict(stored.filed)
         for item in sorted(set(items or tasks)):
             existing = table.by_uid(editor.db, filed.get(item, ""))
             if existing and not existing.removed:
                 continue
-            values = _idea_values(tasks[item], parent) | edits.annotate(origin, editor.now)
+            values = _idea_values(tasks[item], parent)
+            values |= edits.annotate(origin, editor.now, naming=naming)
             filed[item] = editor.create(new_id(), values).uid
         runs.ROWS.put(editor.db, replace(stored, filed=filed))
 
         # Taken before the parent is edited, so that these are only the new ideas.
         created = editor.changed_ideas()
         if parent and created:
-            numbers = wording.numbers([idea.number for idea in created])
-            editor.edit(parent, edits.annotate(PLANNED_AS + numbers, editor.now))
+            numbers = ", ".join(f"#{idea.number}" for idea in created)
+            editor.edit(parent, edits.annotate(PLANNED_AS + numbers, editor.now, naming=created))
 
     lines = [f"💡 Saved #{idea.number} · {idea.title}" for idea in created]
     message = "\n".join(lines) or "They are all ideas already."

@@ -33,14 +33,15 @@ from ideamine.chats import prompt_log
 from ideamine.council import discoveries, monitors, packet, roadmaps, runs, validation
 from ideamine.council.research import sources
 from ideamine.ideas.editor import SYSTEM, PurgedIdea, user_purges
-from ideamine.ideas.model import LIVE_LANES
-from ideamine.ideas.table import by_uids, in_lanes
+from ideamine.ideas.model import LANES, LIVE_LANES
+from ideamine.ideas.table import by_uids, in_lanes, numbers_by_uid
 from ideamine.interop import mindmap
 from ideamine.interop.node_plugin import merging, records
 from ideamine.interop.transcripts.files import json_items
 from ideamine.memory import collections, corrections, entries, forgotten, persona, reminders, table
 from ideamine.notes.folder import GENERATED_FOLDER
-from ideamine.store import feed
+from ideamine.store import feed, meta, numbered_texts
+from ideamine.store.numbered_texts import Moves
 from ideamine.store.rows import Rows
 
 FORMAT = "ideamine-passport"
@@ -212,21 +213,25 @@ def _apply_marks(run: Importer, file: IO[bytes]) -> list[str]:
 
 
 def _restore_the_rest(run: Importer, caller: Caller, file: IO[bytes]) -> list[str]:
-    """Imports what follows the memories: their rows, the other tables, the ideas and the files."""
+    """Imports what follows the memories: their rows, the ideas, the other tables and the files."""
     # Before the passport's runs are added, or all of them would count as known.
     known_plans = _plans_of_known_runs(run, file)
     if run.project or run.limit:
-        _restore_tables(run, file, _MEMORY_TABLES)
+        _restore_tables(run, file, _MEMORY_TABLES, {})
         return []
-    added = _restore_tables(run, file, [*_MEMORY_TABLES, *_STANDALONE_TABLES])
     ideas = records.from_json({"ideas": list(json_items(file, "ideas.item"))}, "The passport")
     merged = merging.merge(ideas, partial(run.app.editing, caller, "import"), requested=False)
+    moves = _new_numbers(run.app, ideas.records)
+    added = _restore_tables(run, file, [*_MEMORY_TABLES, *_STANDALONE_TABLES], moves)
     restored = 0
     for item in json_items(file, "files.item"):
         try:
-            restored += _restore_file(run.app, item, known_plans)
+            restored += _restore_file(run.app, item, known_plans, moves)
         except (AttributeError, KeyError, TypeError, ValueError, InvalidInput):
             run.counts["torn"] += 1
+    if moves:
+        with run.app.archive.write() as db:
+            meta.write(db, numbered_texts.FILES_DUE, True)
     items = json_items(file, f"{passport_pictures.SECTION}.item")
     new_pictures, damaged = passport_pictures.restore(run.app, items)
     run.counts["torn"] += damaged
@@ -237,11 +242,21 @@ def _restore_the_rest(run: Importer, caller: Caller, file: IO[bytes]) -> list[st
     return [wording.merged(merged, "the passport"), f"Also new: {others}files {restored:,}."]
 
 
-def _restore_tables(run: Importer, file: IO[bytes], tables: list[Rows[Any]]) -> Counter[str]:
+def _new_numbers(app: App, ideas: list[records.Record]) -> Moves:
+    """Returns the numbers that the passport's ideas have here, where they differ."""
+    with app.archive.read() as db:
+        here = numbers_by_uid(db, LANES)
+    numbers = ((idea.id, here.get(idea.identity)) for idea in ideas)
+    return {theirs: ours for theirs, ours in numbers if theirs and ours and theirs != ours}
+
+
+def _restore_tables(
+    run: Importer, file: IO[bytes], tables: list[Rows[Any]], moves: Moves
+) -> Counter[str]:
     """Adds the passport's rows to these tables, and returns how many were new in each."""
     added = Counter[str]()
     for rows in tables:
-        remaining = _records(run, file, rows)
+        remaining = _section(run, file, rows.table, rows.record, moves)
         while batch := list(islice(remaining, _ROWS_PER_TRANSACTION)):
             with run.app.archive.write() as db:
                 for record in batch:
@@ -256,7 +271,9 @@ def _restore_tables(run: Importer, file: IO[bytes], tables: list[Rows[Any]]) -> 
     return added
 
 
-def _restore_file(app: App, item: Any, known_plans: dict[str, tuple[str, str]]) -> bool:
+def _restore_file(
+    app: App, item: Any, known_plans: dict[str, tuple[str, str]], moves: Moves
+) -> bool:
     """Puts one of the passport's files into the vault, and returns whether it was written."""
     data = item["text"].encode() if "text" in item else base64.b64decode(item["base64"])
     modified = parse_foreign_time(item.get("modified"))
@@ -266,7 +283,7 @@ def _restore_file(app: App, item: Any, known_plans: dict[str, tuple[str, str]]) 
     with app.archive.read() as db:
         data = _without_forgotten_chats(db, path, data)
         if path.startswith(projects.NOTES_FOLDER):
-            data = _sanitize_entry_lines(db, data)
+            data = _sanitize_entry_lines(db, data, moves)
     return app.notes.folder().restore(path, data, modified)
 
 
@@ -290,7 +307,7 @@ def _plans_of_known_runs(run: Importer, file: IO[bytes]) -> dict[str, tuple[str,
     return plans
 
 
-def _sanitize_entry_lines(db: Connection, note: bytes) -> bytes:
+def _sanitize_entry_lines(db: Connection, note: bytes, moves: Moves) -> bytes:
     """Masks and disarms the lines of a project's note that came from chats.
 
     Release 1.0.0 wrote a chat's secrets, escapes and remote images into such a note.
@@ -300,7 +317,8 @@ def _sanitize_entry_lines(db: Connection, note: bytes) -> bytes:
         entry = entries.ROWS.get(db, id=line["id"])
         if not entry or entry.source == "note":
             return line[0]
-        return f"- {inert(masked(line['words']))} ^{line['id']}"
+        words = numbered_texts.renumber(entries.ROWS.table, moves, line["words"])
+        return f"- {inert(masked(words))} ^{line['id']}"
 
     text = _ENTRY_LINE.sub(sanitize, note.decode(errors="surrogateescape"))
     return text.encode(errors="surrogateescape")
@@ -319,12 +337,15 @@ def _records(run: Importer, file: IO[bytes], rows: Rows[Any]) -> Iterator[Any]:
     return _section(run, file, rows.table, rows.record)
 
 
-def _section(run: Importer, file: IO[bytes], name: str, record: type[Any]) -> Iterator[Any]:
+def _section(
+    run: Importer, file: IO[bytes], name: str, record: type[Any], moves: Moves | None = None
+) -> Iterator[Any]:
     """Yields a section's items as `record`s, masked. An invalid one is counted and skipped."""
     adapter = TypeAdapter(record)
     for item in json_items(file, f"{name}.item"):
         try:
             texts = {key: masked(item[key]) for key in _TEXT_KEYS if key in item}
-            yield adapter.validate_python(item | texts)
+            row = numbered_texts.renumber_row(name, moves or {}, item | texts)
+            yield adapter.validate_python(row)
         except (ValidationError, TypeError):
             run.counts["torn"] += 1

@@ -12,7 +12,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from ideamine.base.secrets import masked
-from ideamine.ideas import claims, table
+from ideamine.ideas import claims, references, table
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import NOTE_FIELD, Fields, Idea
 from ideamine.interop.node_plugin.merging import fields_of
@@ -149,12 +149,23 @@ def _rating(fields: Fields) -> dict[str, Any]:
 
 
 def _note_requests(idea: Idea, base: Record) -> Iterator[dict[str, Any]]:
-    their_texts = [note.text for note in base.notes]
+    their_texts = [_in_our_words(note.text, idea) for note in base.notes]
     missing = Counter(note.text for note in idea.notes) - Counter(their_texts)
     # That hub cannot change a note, and would get our masked one as a second.
     missing -= Counter(masked(text) for text in their_texts if masked(text) != text)
     for text in missing.elements():
         yield {"op": "update", "id": base.id, "patch": {"note": text}}
+
+
+def _in_our_words(text: str, idea: Idea) -> str:
+    """Returns the text of the hub's note as we have it, since that hub keeps outdated numbers."""
+    if any(note.text == text for note in idea.notes):
+        return text
+    wording = references.without_numbers(text)
+    for note in idea.notes:
+        if references.KEY in note.extra and references.without_numbers(note.text) == wording:
+            return note.text
+    return text
 
 
 def _was_restored(db: Connection, file: IdeasFile) -> bool:
@@ -237,8 +248,9 @@ def _new_notes(theirs: Fields, idea: Idea) -> Fields:
     notes: Fields = {}
     for name, note in theirs.items():
         if name.startswith(NOTE_FIELD):
-            ours[note["text"]] -= 1
-            if ours[note["text"]] < 0:
+            text = _in_our_words(note["text"], idea)
+            ours[text] -= 1
+            if ours[text] < 0:
                 notes[name] = note
     return notes
 

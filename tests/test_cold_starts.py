@@ -44,5 +44,5 @@ def test_modules_load_in_any_order_because_none_imports_itself_by_way_of_others(
 def test_a_new_process_finds_the_commands_and_operations_that_it_loads_on_demand(sandbox):
     assert "Connected" in sandbox.run("install").stdout
     assert "Saved #1" in sandbox.prompt("/idea with the app stopped")
-    assert "council" in sandbox.run("--help").stdout
+    assert "discoveries" in sandbox.run("help", "all").stdout
     assert sandbox.json("council", "1", "--offline")["mode"] == "offline"

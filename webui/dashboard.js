@@ -15,6 +15,7 @@ import { route } from "./lib/route.js";
 import { watch } from "./lib/signal.js";
 import { receiveFiles } from "./lib/window-files.js";
 import { refreshOffered } from "./models/actions.js";
+import { followParts, placeTabs } from "./shell/places.js";
 import { onShortcut } from "./shell/shortcuts.js";
 import { sidebar } from "./shell/sidebar.js";
 import { VIEWS } from "./shell/views.js";
@@ -27,7 +28,7 @@ const app = h(
   "div",
   { class: "app" },
   sidebar(),
-  h("main", {}, banners, stage),
+  h("main", {}, banners, placeTabs(), stage),
   ticketPanel(enterCards),
 );
 const loggedOut = h(
@@ -85,6 +86,7 @@ function showBanners() {
 document.body.classList.toggle("read-only", IS_READ_ONLY);
 startPolling();
 followBuilds();
+followParts();
 document.body.append(app, loggedOut, toasts);
 watch([route, pollError], showView);
 watch([pollError, status, queuedCount], showBanners);

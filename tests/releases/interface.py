@@ -4,7 +4,8 @@ import click
 
 from ideamine.base.home import Home
 from ideamine.base.setting_table import SETTINGS
-from ideamine.cli.main import commands_by_topic, program
+from ideamine.cli.main import program
+from ideamine.cli.topics import commands_by_topic
 from ideamine.integrations.skills import all_skills
 from ideamine.mcp.tools import list_tools
 from ideamine.owner import Owner

@@ -102,7 +102,7 @@ def test_a_suggestion_goes_to_threlmark_and_lanes_are_edited(sandbox, visit, int
     shutil.copytree(SAMPLES / "threlmark", sandbox.user / ".threlmark")
     page = visit("settings?tab=council")
     press(page, "Edit GitHub"), fill(page, queries="{topic} stars:>50"), press(page, "Save")
-    page.get_by_role("link", name="Roadmap").click()
+    page = visit("roadmap")
     press(page, "Suggest"), fill(page, topic="frost"), press(page, "Research")
     press(page, "To Threlmark")
     expect(page.get_by_role("region", name="Features")).to_contain_text("in Threlmark's inbox")

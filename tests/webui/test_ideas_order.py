@@ -144,7 +144,7 @@ def test_a_selection_gathers_and_other_views_have_the_same_order(visit, server):
     page.get_by_role("button", name="Title").click()
     page.keyboard.press("Alt+ArrowUp")
     expect(page.get_by_role("status")).to_contain_text("The table is sorted")
-    page.get_by_role("link", name="Projects").click()
+    page.get_by_role("link", name="Progress").click()
     expect(page.locator(".short-list .number")).to_have_text(["#1", "#3", "#5"])
     assert stored(server) == [1, 3, 5, 2, 4]
 

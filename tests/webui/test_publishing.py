@@ -52,10 +52,15 @@ def test_the_page_opens_from_a_plain_file_and_changes_nothing(sandbox, page):
     expect(page.get_by_role("button", name="Remove", exact=True)).to_be_hidden()
     assert "Build" not in " ".join(page.locator("a, button").all_text_contents())
     page.keyboard.press("Escape")
-    for view, words in [("Groups", "In no group"), ("Timeline", "#16"), ("Flow", "Captured16")]:
+    for view, words in [
+        ("Groups", "In no group"),
+        ("Progress", "bike-log"),
+        ("Timeline", "#16"),
+        ("Flow", "Captured16"),
+    ]:
         page.get_by_role("link", name=view).click()
         expect(page.get_by_role("main")).to_contain_text(words)
-    page.get_by_role("link", name="Board").click()
+    page.get_by_role("link", name="Ideas").click()
     page.get_by_label("Search ideas").fill("creme")
     expect(page.locator(".card")).to_have_count(1)
     assert_usable(page)

@@ -110,6 +110,7 @@ def test_prompts_are_a_searchable_timeline_of_chats(visit, server):
     ]
     assert server.call("prompts", prompts=[*sent, sent[0], {"id": "x"}])["added"] == 3
     page = visit()
+    page.get_by_role("link", name="Memory").click()
     page.get_by_role("link", name="Prompts").click()
     expect(page.locator(".entries p")).to_have_text(
         ["fix the <b>login</b>", "now test it", "write the docs"]
@@ -123,6 +124,7 @@ def test_memstate_shows_writes_and_versions(visit, server):
     with closing(memstate_server()) as memstate:
         server.call("config", key="memstate_url", value=memstate.url)
         page = visit()
+        page.get_by_role("link", name="Memory").click()
         page.get_by_role("link", name="memstate").click()
         expect(page.get_by_role("img", name="1 write")).to_be_visible()
         assert_usable(page)

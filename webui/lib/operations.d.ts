@@ -1077,6 +1077,12 @@ export type Operations = {
     };
     reply: Pairing;
   };
+  parts_in_use: {
+    arguments: {
+      caller?: Caller;
+    };
+    reply: PartsInUse;
+  };
   passport: {
     arguments: {
       path: string;
@@ -2849,6 +2855,11 @@ export type Pairing = {
   url: string;
   picture: string;
   warning: string | null;
+};
+
+export type PartsInUse = {
+  message: string;
+  parts: Array<"builds" | "notes" | "memory" | "council">;
 };
 
 export type PathStep = {

@@ -15,7 +15,7 @@ import { named } from "../lib/format.js";
 import { clearFilters, go, isFiltered, route, toView } from "../lib/route.js";
 import { canAsk, canTriage, toggleWatcher, triage } from "../models/actions.js";
 import { openAsk } from "../models/ask.js";
-import { VIEWS } from "./views.js";
+import { showsIdeas, VIEWS } from "./views.js";
 
 /**
  * @typedef {object} Command
@@ -31,9 +31,7 @@ import { VIEWS } from "./views.js";
 
 const searchField = () => document.getElementById("search");
 const canSearch = () => searchField() !== null;
-const canFilter = () =>
-  canSearch() &&
-  VIEWS.some(({ name, section }) => name === route.value.view && section === "ideas");
+const canFilter = () => canSearch() && showsIdeas();
 
 /** @type {Command} */
 const BUILD_BEST = {

@@ -1,68 +1,68 @@
-/** The sidebar: links to the views, and to the commonest projects and tags as filters. */
+/** The sidebar: links to the places, and to the commonest projects and tags as filters. */
 
 /** @import { IconName } from "../components/icons.js" */
+/** @import { Child } from "../lib/dom.js" */
+/** @import { Place } from "./places.js" */
 
 import { openBuilds } from "../builds/state.js";
-import { time } from "../components/controls.js";
+import { button, time } from "../components/controls.js";
 import { icon, logo } from "../components/icons.js";
 import { extras, labels, status } from "../ideas/archive.js";
 import { newIdea } from "../ideas/composer/new-idea.js";
+import { askProjectFilter, askTagFilter } from "../ideas/dialogs.js";
 import { IS_READ_ONLY } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
-import { number } from "../lib/format.js";
+import { count, number } from "../lib/format.js";
 import { keycaps } from "../lib/keys.js";
-import { linkTo, route, toView } from "../lib/route.js";
+import { go, linkTo, route, toView } from "../lib/route.js";
 import { Signal, watch } from "../lib/signal.js";
+import { readStored, writeStored } from "../lib/storage.js";
 import { showKeys } from "./key-help.js";
 import { openPalette } from "./palette.js";
-import { VIEWS } from "./views.js";
+import { APP_PLACES, isCurrent, isInUse, partsInUse, viewsOf, WORK_PLACES } from "./places.js";
+import { showsIdeas } from "./views.js";
 
-// The rest are in the toolbar's filters.
-const MAX_LISTED = 8;
+const STORED_TOGGLES = "ideamine.sidebar";
+// The group of the parts that are not in use. It alone starts folded.
+const MORE = "More";
+// What the sidebar takes besides its entries: the name, two buttons, three titles and the foot.
+const FIXED_PIXELS = 330;
+const ROW_PIXELS = 29;
+const MOST_FILTER_ROWS = 8;
 
-/** The titles of the groups that are folded away. */
-const folded = new Signal(/** @type {string[]} */ ([]));
+const FILTERS = /** @type {const} */ ({
+  project: { option: "project", title: "Projects", icon: "folder", ask: askProjectFilter },
+  tag: { option: "tag", title: "Tags", icon: "tag", ask: askTagFilter },
+});
+
+/** The titles of the groups that the user has folded or unfolded. */
+const toggled = new Signal(readStored(STORED_TOGGLES).split(" "));
+const height = new Signal(innerHeight);
 
 export function sidebar() {
   const links = h("div", { class: "sidebar-links" });
-  watch([route, labels, status, extras, folded, openBuilds], () => {
-    const { projects, tags } = labels.value;
+  addEventListener("resize", () => height.set(innerHeight));
+  watch([route, labels, status, extras, toggled, height, openBuilds, partsInUse], () => {
+    const places = WORK_PLACES.filter((place) => viewsOf(place).length > 0);
+    const unused = places.filter((place) => !isInUse(place));
+    const hidden = isFolded(MORE) ? unused.filter((place) => !isCurrent(place)) : [];
+    const placeRows = places.length - hidden.length;
+    const freeRows = Math.floor((height.value - FIXED_PIXELS) / ROW_PIXELS) - placeRows;
     redraw(
       links,
-      viewLinks("top").length > 0 && h("div", { class: "sidebar-group" }, viewLinks("top")),
-      group("Ideas", viewLinks("ideas")),
-      viewLinks("memory").length > 0 && group("Memory", viewLinks("memory")),
-      viewLinks("council").length > 0 && group("Council", viewLinks("council")),
-      filterGroup(
-        "Projects",
-        "project",
-        "folder",
-        projects.map((project) => ({ ...project, value: project.folder })),
-      ),
-      filterGroup(
-        "Tags",
-        "tag",
-        "tag",
-        tags.map((tag) => ({ ...tag, value: tag.name })),
-      ),
+      h("div", { class: "sidebar-group" }, places.filter(isInUse).map(placeLink)),
+      unused.length > 0 && group(MORE, unused.map(placeLink)),
+      filterGroups(freeRows),
       h(
         "div",
         { class: "sidebar-group sidebar-end" },
-        viewLinks("app"),
+        APP_PLACES.map(placeLink),
         action("keyboard", "Shortcuts", "?", showKeys),
         status.value?.published &&
           h("p", { class: "sidebar-title" }, "Published ", time(status.value.published)),
       ),
     );
   });
-  // Keeps the current view's link in sight where the links scroll.
-  watch([route], () =>
-    requestAnimationFrame(() =>
-      links
-        .querySelector(':not(.sidebar-end) > [aria-current="page"]')
-        ?.scrollIntoView({ block: "nearest" }),
-    ),
-  );
   return h(
     "nav",
     { class: "sidebar", "aria-label": "ideamine" },
@@ -100,21 +100,26 @@ function action(name, text, chord, onclick) {
   );
 }
 
+/** @param {string} title */
+function isFolded(title) {
+  return toggled.value.includes(title) !== (title === MORE);
+}
+
 /**
  * Builds a group of links that its title folds away.
  * @param {string} title
- * @param {HTMLElement[]} items
+ * @param {Child[]} items
  */
 function group(title, items, kind = "") {
-  const isFolded = folded.value.includes(title);
-  const toggle = () =>
-    folded.set(
-      isFolded ? folded.value.filter((other) => other !== title) : [...folded.value, title],
-    );
+  function toggle() {
+    const others = toggled.value.filter((other) => other !== title);
+    toggled.set(toggled.value.includes(title) ? others : [...others, title]);
+    writeStored(STORED_TOGGLES, toggled.value.join(" "));
+  }
   return h(
     "div",
     {
-      class: `sidebar-group ${kind}${isFolded ? " folded" : ""}`,
+      class: `sidebar-group ${kind}${isFolded(title) ? " folded" : ""}`,
       role: "group",
       "aria-label": title,
     },
@@ -123,7 +128,7 @@ function group(title, items, kind = "") {
       {
         type: "button",
         class: "sidebar-title",
-        "aria-expanded": !isFolded,
+        "aria-expanded": !isFolded(title),
         "data-key": `fold ${title}`,
         onclick: toggle,
       },
@@ -133,21 +138,22 @@ function group(title, items, kind = "") {
   );
 }
 
-/** @param {string} section */
-function viewLinks(section) {
-  return VIEWS.filter((view) => view.section === section && (view.exists?.() ?? true)).map((view) =>
-    h(
-      "a",
-      {
-        class: "sidebar-item",
-        href: linkTo(toView(view.name)),
-        "data-key": view.name,
-        "aria-current": view.name === route.value.view ? "page" : null,
-      },
-      icon(view.icon),
-      label(view.title),
-      reviewCount(view.toReview?.()),
-    ),
+/** @param {Place} place */
+function placeLink(place) {
+  const views = viewsOf(place);
+  if (!views.length) return null;
+  return h(
+    "a",
+    {
+      class: "sidebar-item",
+      href: linkTo(toView(views[0].name)),
+      title: views.map(({ title }) => title).join(", "),
+      "data-key": place.title,
+      "aria-current": isCurrent(place) ? "page" : null,
+    },
+    icon(place.icon),
+    label(views.length > 1 ? place.title : views[0].title),
+    reviewCount(place.toReview?.()),
   );
 }
 
@@ -159,31 +165,56 @@ function reviewCount(total) {
 }
 
 /**
- * Builds links that turn a filter on or off. From a view without ideas, they lead to the board.
- * @param {string} title
- * @param {string} filter
- * @param {IconName} iconName
- * @param {{name: string, value: string, ideas: number}[]} entries
+ * Builds the groups of projects and of tags, which share the rows that are left.
+ * @param {number} freeRows
  */
-function filterGroup(title, filter, iconName, entries) {
-  const { view, options } = route.value;
-  const showsIdeas = VIEWS.some(({ name, section }) => name === view && section === "ideas");
-  const items = entries
+function filterGroups(freeRows) {
+  const projects = labels.value.projects
     .filter(({ ideas }) => ideas > 0)
-    .slice(0, MAX_LISTED)
-    .map(({ name, value, ideas }) => {
-      const isOn = showsIdeas && options[filter] === value;
-      const href = linkTo({
-        view: showsIdeas ? view : "board",
-        options: { ...options, [filter]: isOn ? "" : value },
-      });
-      return h(
-        "a",
-        { class: "sidebar-item", href, "data-key": `${filter} ${value}`, "aria-current": isOn },
-        icon(iconName),
-        label(name),
-        h("span", { class: "detail number" }, number(ideas)),
-      );
-    });
-  return items.length > 0 && group(title, items, "sidebar-filters");
+    .map((project) => ({ ...project, value: project.folder }));
+  const tags = labels.value.tags
+    .filter(({ ideas }) => ideas > 0)
+    .map((tag) => ({ ...tag, value: tag.name }));
+  const wantedByTags = isFolded("Tags") ? 0 : tags.length;
+  const share = Math.max(Math.ceil(freeRows / 2), freeRows - wantedByTags);
+  const forProjects = Math.min(share, projects.length, MOST_FILTER_ROWS);
+  const left = isFolded("Projects") ? freeRows : freeRows - forProjects;
+  return [
+    filterGroup(FILTERS.project, projects, forProjects),
+    filterGroup(FILTERS.tag, tags, Math.min(left, MOST_FILTER_ROWS)),
+  ];
+}
+
+/**
+ * Builds links that turn a filter on or off. From a view without ideas, they lead to the board. If
+ * they do not all fit, the last row offers the whole list.
+ * @param {(typeof FILTERS)[keyof typeof FILTERS]} filter
+ * @param {{name: string, value: string, ideas: number}[]} entries
+ * @param {number} rows
+ */
+function filterGroup({ option, title, icon: iconName, ask }, entries, rows) {
+  if (!entries.length) return null;
+  const { options } = route.value;
+  const view = showsIdeas() ? route.value.view : "board";
+  const listed = entries.length <= rows ? entries : entries.slice(0, Math.max(rows - 1, 0));
+  const items = listed.map(({ name, value, ideas }) => {
+    const isOn = showsIdeas() && options[option] === value;
+    const href = linkTo({ view, options: { ...options, [option]: isOn ? "" : value } });
+    return h(
+      "a",
+      { class: "sidebar-item", href, "data-key": `${option} ${value}`, "aria-current": isOn },
+      icon(iconName),
+      label(name),
+      h("span", { class: "detail number" }, number(ideas)),
+    );
+  });
+  function askForAny() {
+    if (!showsIdeas()) go(toView(view));
+    ask();
+  }
+  const all = button(`All ${count(entries.length, option)}…`, askForAny, {
+    icon: "search",
+    class: "sidebar-item",
+  });
+  return group(title, [...items, listed.length < entries.length && all], "sidebar-filters");
 }

@@ -1,6 +1,5 @@
-/** Every view. The router, the sidebar, the palette and the keys all follow from this list. */
+/** Every view. The router, the tabs, the palette and the keys all follow from this list. */
 
-import { inStage } from "../builds/state.js";
 import { blank } from "../components/controls.js";
 import { extras } from "../ideas/archive.js";
 import { board } from "../ideas/views/board.js";
@@ -12,6 +11,7 @@ import { table } from "../ideas/views/table.js";
 import { timeline } from "../ideas/views/timeline.js";
 import { IS_READ_ONLY, IS_REMOTE } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { route } from "../lib/route.js";
 import { refreshOffered } from "../models/actions.js";
 
 /**
@@ -19,9 +19,7 @@ import { refreshOffered } from "../models/actions.js";
  * @property {string} name Its place in the URL.
  * @property {string} title
  * @property {import("../components/icons.js").IconName} icon
- * @property {"top" | "ideas" | "memory" | "council" | "app"} [section] Where the sidebar lists it.
  * @property {() => boolean} [exists] Whether it has anything to show.
- * @property {() => number} [toReview] How many things in it await the user.
  * @property {string} [chord]
  * @property {(until: AbortSignal) => HTMLElement} mount `until` aborts when the view is left.
  */
@@ -63,7 +61,6 @@ const LOCAL_VIEWS = [
     name: "home",
     title: "Home",
     icon: "home",
-    section: "top",
     chord: "g h",
     mount: lazy(async () => (await import("../memory/home.js")).home),
   },
@@ -71,16 +68,13 @@ const LOCAL_VIEWS = [
     name: "builds",
     title: "Builds",
     icon: "branch",
-    section: "top",
     chord: "g q",
-    toReview: () => inStage("To review").length,
     mount: lazy(async () => (await import("../builds/page.js")).builds),
   },
   {
     name: "notes",
     title: "Notes",
     icon: "page",
-    section: "memory",
     chord: "g n",
     mount: lazy(async () => (await import("../notes/notes.js")).notes),
   },
@@ -88,7 +82,6 @@ const LOCAL_VIEWS = [
     name: "memories",
     title: "Memories",
     icon: "note",
-    section: "memory",
     chord: "g e",
     mount: lazy(async () => (await import("../memory/memories.js")).memories),
   },
@@ -96,7 +89,6 @@ const LOCAL_VIEWS = [
     name: "collections",
     title: "Collections",
     icon: "bookmark",
-    section: "memory",
     chord: "g c",
     mount: lazy(async () => (await import("../memory/collections.js")).collections),
   },
@@ -104,7 +96,6 @@ const LOCAL_VIEWS = [
     name: "guidance",
     title: "Guidance",
     icon: "rule",
-    section: "memory",
     chord: "g r",
     mount: lazy(async () => (await import("../memory/guidance.js")).guidance),
   },
@@ -112,7 +103,6 @@ const LOCAL_VIEWS = [
     name: "brain",
     title: "Brain",
     icon: "brain",
-    section: "memory",
     chord: "g o",
     mount: lazy(async () => (await import("../notes/brain/brain.js")).brain),
   },
@@ -120,7 +110,6 @@ const LOCAL_VIEWS = [
     name: "designs",
     title: "Designs",
     icon: "image",
-    section: "memory",
     chord: "g d",
     mount: lazy(async () => (await import("../notes/designs.js")).designs),
   },
@@ -128,7 +117,6 @@ const LOCAL_VIEWS = [
     name: "activity",
     title: "Activity",
     icon: "pulse",
-    section: "memory",
     chord: "g a",
     mount: lazy(async () => (await import("../memory/activity.js")).activity),
   },
@@ -136,7 +124,6 @@ const LOCAL_VIEWS = [
     name: "explore",
     title: "Explore",
     icon: "compass",
-    section: "council",
     chord: "g x",
     mount: lazy(async () => (await import("../council/explore.js")).explore),
   },
@@ -144,7 +131,6 @@ const LOCAL_VIEWS = [
     name: "workspace",
     title: "Workspace",
     icon: "council",
-    section: "council",
     chord: "g w",
     mount: lazy(async () => (await import("../council/workspace.js")).workspace),
   },
@@ -152,7 +138,6 @@ const LOCAL_VIEWS = [
     name: "roadmap",
     title: "Roadmap",
     icon: "route",
-    section: "council",
     chord: "g l",
     mount: lazy(async () => (await import("../council/roadmap.js")).roadmap),
   },
@@ -180,7 +165,6 @@ const HUB_VIEWS = [
     name: "prompts",
     title: "Prompts",
     icon: "note",
-    section: "memory",
     exists: () => extras.value.has_prompts,
     mount: lazy(async () => (await import("../sync/prompts.js")).prompts),
   },
@@ -188,7 +172,6 @@ const HUB_VIEWS = [
     name: "memstate",
     title: "memstate",
     icon: "layers",
-    section: "memory",
     exists: () => extras.value.has_memstate,
     mount: lazy(async () => (await import("../sync/memstate.js")).memstate),
   },
@@ -200,7 +183,6 @@ const APP_VIEWS = [
     name: "usage",
     title: "Usage",
     icon: "chart",
-    section: "app",
     chord: "g u",
     mount: lazy(async () => (await import("../models/usage.js")).usage),
   },
@@ -208,7 +190,6 @@ const APP_VIEWS = [
     name: "settings",
     title: "Settings",
     icon: "settings",
-    section: "app",
     chord: "g s",
     mount: lazy(async () => (await import("../system/settings.js")).settings),
   },
@@ -222,8 +203,13 @@ const APP_VIEWS = [
 
 /** @type {View[]} */
 export const VIEWS = [
-  ...IDEA_VIEWS.map((view) => ({ ...view, section: /** @type {const} */ ("ideas") })),
+  ...IDEA_VIEWS,
   ...(IS_READ_ONLY || IS_REMOTE ? [] : LOCAL_VIEWS),
   ...(IS_READ_ONLY ? [] : HUB_VIEWS),
   ...(IS_READ_ONLY || IS_REMOTE ? [] : APP_VIEWS),
 ];
+
+/** Returns whether the current view shows ideas, and so obeys the project and tag filters. */
+export function showsIdeas() {
+  return IDEA_VIEWS.some(({ name }) => name === route.value.view);
+}

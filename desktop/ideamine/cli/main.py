@@ -5,8 +5,6 @@ import os
 import signal
 import sys
 import traceback
-from collections.abc import Mapping
-from importlib import import_module
 from itertools import chain
 
 import click
@@ -14,62 +12,34 @@ import click
 from ideamine import __version__
 from ideamine.base.errors import IdeamineError, describe_os_error
 from ideamine.base.text import decode_argument, printable
-
-TOPICS = {
-    "Ideas": ("ideas",),
-    "Triage and builds": ("builds", "unattended"),
-    "Notes": ("notes",),
-    "Memory": ("memory", "memory_entries", "memory_collections"),
-    "The council": ("council", "council_discovery", "council_validation"),
-    "Files, sync and publishing": ("interop", "github", "sync"),
-    "The app": ("system", "installer"),
-}
-"""The modules of this package that declare commands, under their headings in the help."""
+from ideamine.cli import topics
+from ideamine.cli.completion import complete_paths
 
 _SYNONYMS = {
     "triage": "sort",
     "list": "ls",
     "show": "cat",
     "delete": "rm",
-    "help": "--help",
 }
 """What pages and other programs call some commands. They are only suggested, never run."""
 
-# Click's own limit would cut most commands' first sentence short in the list of commands.
-_MAX_SUMMARY_CHARACTERS = 120
 _MB_ICONERROR = 0x10
 
 
-def commands_by_topic() -> dict[str, dict[str, click.Command]]:
-    """Imports every command, and returns them by topic and name, in the order of the help."""
-    topics: dict[str, dict[str, click.Command]] = {}
-    for topic, modules in TOPICS.items():
-        topics[topic] = {}
-        for module in modules:
-            topics[topic].update(_load_commands(module))
-    return topics
-
-
-def _load_commands(module: str) -> Mapping[str, click.Command]:
-    group: click.Group = import_module(f"ideamine.cli.{module}").commands
-    return group.commands
-
-
 class _Program(click.Group):
-    """Imports modules only until it has found the command, so the everyday ones start sooner."""
+    """Loads its commands on demand, and keeps its help to one screen."""
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module in chain(*TOPICS.values()):
-            commands = _load_commands(module)
-            if cmd_name in commands:
-                return commands[cmd_name]
-        return None
+        command = topics.find_command(cmd_name)
+        if command and ctx.resilient_parsing:  # A shell is asking what to complete.
+            complete_paths(command)
+        return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name = args[0]
-        if not (name.startswith("-") or self.get_command(ctx, name)):
+        if not (name.startswith("-") or ctx.resilient_parsing or self.get_command(ctx, name)):
             message = f"No such command {name!r}."
             suggestion = self._suggest_command(ctx, name)
             if suggestion:
@@ -78,17 +48,11 @@ class _Program(click.Group):
         return super().resolve_command(ctx, args)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(chain(*commands_by_topic().values()))
+        return list(chain(*topics.commands_by_topic().values()))
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for topic, commands in commands_by_topic().items():
-            rows = [
-                (name, command.get_short_help_str(_MAX_SUMMARY_CHARACTERS))
-                for name, command in commands.items()
-                if not command.hidden
-            ]
-            with formatter.section(topic):
-                formatter.write_dl(rows)
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        topics.write_overview(formatter)
+        click.Command.format_options(self, ctx, formatter)  # Without a group's list of commands.
 
     def _suggest_command(self, ctx: click.Context, name: str) -> str | None:
         from difflib import get_close_matches  # Only a typo needs it, and it would slow `add`.

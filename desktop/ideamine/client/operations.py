@@ -1016,6 +1016,9 @@ class Operations(OperationsBase):
     @stub("system.install", runs="in_command")
     def uninstall(self, *, everywhere: bool = ...) -> replies.Connection: ...
 
+    @stub("system.parts")
+    def parts_in_use(self) -> replies.PartsInUse: ...
+
     @stub("system.settings", runs="in_command")
     def autostart(self, *, on: bool | None = ..., serve: bool = ...) -> replies.StartAtLogin: ...
 

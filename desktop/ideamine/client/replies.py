@@ -1107,6 +1107,10 @@ class Pairing(Reply):
     warning: str | None
 
 
+class PartsInUse(Reply):
+    parts: list[Literal["builds", "notes", "memory", "council"]]
+
+
 class PathStep(TypedDict):
     start: str
     path: str

@@ -70,7 +70,7 @@ class QueryEmbedding:
         import numpy as np
 
         if not self._batches:
-            raise EmbedderUnavailable(str(self._notice))
+            raise EmbedderUnavailable(self._notice or "")
         mean: Matrix = np.concatenate([batch.result() for batch in self._batches]).mean(axis=0)
         return mean
 

@@ -4,9 +4,10 @@ A file's signature, `SIZE:MTIME:CTIME`, shows whether it has changed since it wa
 """
 
 import json
+import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from sqlite3 import Connection
@@ -15,7 +16,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ideamine.base.clock import timestamp
 from ideamine.base.errors import Conflict
 from ideamine.base.limits import NOTE_BYTES
-from ideamine.notes import names, obsidian
+from ideamine.notes import likeness, names, obsidian, renames
 from ideamine.notes.folder import Folder, Unreadable
 from ideamine.search.index import IN_LIST, content_hash
 from ideamine.search.long_search import LongSearcher
@@ -43,6 +44,9 @@ class Backlog:
     changed: dict[str, str]
     """The signatures of the notes to read, by path."""
     gone: list[str]
+    former_paths: dict[str, str] = field(default_factory=dict, compare=False)
+    """The old path of each note that was renamed, by its new one."""
+    seen: float = field(default_factory=time.time, compare=False)
 
     def __bool__(self) -> bool:
         return bool(self.changed or self.gone)
@@ -59,7 +63,7 @@ class Backlog:
             if _reading_cost(signature) <= budget:
                 selected[path] = signature
                 budget -= _reading_cost(signature)
-        return Backlog(selected, [])
+        return replace(self, changed=selected, gone=[])
 
 
 @dataclass(frozen=True)
@@ -101,24 +105,30 @@ class IndexedNote:
 
 @dataclass(frozen=True)
 class _ParsedFile:
-    """A file as it was read. It has either a problem, or the three fields after that."""
+    """A file as it was read. It has either a problem, or the fields after that."""
 
     path: str
     signature: str
     modified: datetime
     problem: str | None = None
     checksum: bytes | None = None
+    sketch: bytes | None = None
     note: "Note | None" = None
     document: LongText | None = None
 
 
 class Catalog:
-    """Indexes a vault's notes. Several processes may do so at once."""
+    """Indexes a vault's notes. Several processes may do so at once.
 
-    def __init__(self, searcher: LongSearcher, on_move: Callable[[str, str], None]) -> None:
+    `on_moves` gets the new path of each renamed note, before that path can be found in the index.
+    """
+
+    def __init__(
+        self, searcher: LongSearcher, on_moves: Callable[[Mapping[str, str]], None]
+    ) -> None:
         self.index = searcher.collection.index
         self._collection = searcher.collection
-        self._on_move = on_move
+        self._on_moves = on_moves
         self.index.declare(Path(__file__).with_name("catalog.sql"))
 
     def scan(self, folder: Folder) -> Backlog:
@@ -134,7 +144,8 @@ class Catalog:
 
         # An unmounted drive leaves no folder, or another and empty one. Its notes stay indexed.
         is_replaced = bool(indexed) and not listing.signatures and identity != previous.identity
-        if not folder.is_ours and (identity is None or is_replaced):
+        may_be_away = not folder.is_ours or folder.root.is_symlink()
+        if may_be_away and (identity is None or is_replaced):
             self._update_state(folder, is_away=True)
             return Backlog({}, [])
 
@@ -171,7 +182,7 @@ class Catalog:
             ignore_prefix=filters.prefix,
             ignored=len(ignored),
         )
-        return Backlog(changed, gone)
+        return self._backlog(folder, changed, gone)
 
     def scan_paths(self, folder: Folder, paths: Iterable[str]) -> Backlog | None:
         """Returns a backlog of just these notes, or None if it takes a full scan to tell."""
@@ -185,20 +196,19 @@ class Catalog:
         existing = {path: signature for path, signature in signatures.items() if signature}
         if len(existing) < len(signatures):  # A missing note may have moved.
             return None
-        return Backlog(existing, [])
+        return self._backlog(folder, existing, [])
 
     def index_backlog(
         self, folder: Folder, backlog: Backlog, on_progress: Callable[[float], None] | None = None
     ) -> None:
         """Indexes a backlog in small transactions. `on_progress` may raise to stop after one."""
-        gone = set(backlog.gone)
         batch: list[_ParsedFile] = []
         batch_cost = 0
         for done, (path, signature) in enumerate(backlog.changed.items(), 1):
-            batch.append(self._read(folder, path, signature, gone))
+            batch.append(self._read(folder, path, signature, backlog.former_paths.get(path)))
             batch_cost += _reading_cost(signature)
             if batch_cost >= _MAX_BYTES_STORED_AT_ONCE or done == len(backlog.changed):
-                self._store(folder, batch)
+                self._store(folder, batch, backlog.seen)
                 batch = []
                 batch_cost = 0
                 if on_progress:
@@ -208,14 +218,27 @@ class Catalog:
             paths = backlog.gone[start : start + _MAX_NOTES_REMOVED_AT_ONCE]
             with self.index.write() as db:
                 # A note may have come back since the scan.
-                self._remove(db, [path for path in paths if not folder.signature(path)])
+                paths = [path for path in paths if not folder.signature(path)]
+                renames.record_departures(db, set(paths).difference(backlog.former_paths.values()))
+                self._remove(db, paths)
 
     def version(self, db: Connection) -> str:
         """Returns a token that changes with any edit, also of only a note's links or tags."""
         return f"{self._collection.version(db)} {meta.read(db, _EDIT_COUNT_KEY)}"
 
-    def _read(self, folder: Folder, path: str, signature: str, gone: set[str]) -> _ParsedFile:
-        """Parses a note. If it is one of `gone` under a new path, takes it out of that set."""
+    def _backlog(self, folder: Folder, changed: dict[str, str], gone: list[str]) -> Backlog:
+        """Returns the backlog of these changes, and reports the renames among them."""
+        if not (changed or gone):
+            return Backlog({}, [])
+        with self.index.read() as db:
+            moves = renames.find(db, folder, changed, gone)
+        if moves:
+            self._on_moves(moves)
+        return Backlog(changed, gone, {new: old for old, new in moves.items()})
+
+    def _read(
+        self, folder: Folder, path: str, signature: str, former_path: str | None
+    ) -> _ParsedFile:
         from ideamine.notes.parsing import parse  # Slow to load, and few commands parse a note.
 
         modified = datetime.fromtimestamp(_mtime(signature))
@@ -225,24 +248,14 @@ class Catalog:
         except Unreadable as problem:
             return _ParsedFile(path, signature, modified, str(problem))
         checksum = content_hash(text)
-        former_path = self._former_path(checksum, gone)
-        if former_path:
-            gone.remove(former_path)
-            self._on_move(former_path, path)
+        sketch = likeness.pack(likeness.sketch_of(text))
         labels = [str(PurePosixPath(path).with_suffix("")), *note.aliases, *note.tags]
         day = note.day or modified.date()
         document = LongText(path, note.title, day, note.sections, labels, former_path)
         document.prepare()
-        return _ParsedFile(path, signature, modified, None, checksum, note, document)
+        return _ParsedFile(path, signature, modified, None, checksum, sketch, note, document)
 
-    def _former_path(self, checksum: bytes, gone: set[str]) -> str | None:
-        if not gone:
-            return None
-        with self.index.read() as db:
-            rows = db.execute("SELECT path FROM note_files WHERE checksum = ?", (checksum,))
-            return next((path for (path,) in rows.fetchall() if path in gone), None)
-
-    def _store(self, folder: Folder, batch: list[_ParsedFile]) -> None:
+    def _store(self, folder: Folder, batch: list[_ParsedFile], seen: float) -> None:
         with self.index.write() as db:
             current = state(db)
             if current.root != str(folder.root):  # The user has switched to another vault.
@@ -253,9 +266,11 @@ class Catalog:
             batch = [file for file in batch if folder.signature(file.path) == file.signature]
             batch = [file for file in batch if not current.filters.hides(file.path)]
             paths = [file.path for file in batch]
+            query = f"SELECT path, arrived FROM note_files WHERE path {IN_LIST}"
+            arrivals = dict(db.execute(query, (json.dumps(paths),)).fetchall())
             former_names = _delete_files(db, paths)
             for file in batch:
-                _insert_file(db, file)
+                _insert_file(db, file, arrivals.get(file.path, seen))
                 if file.document:
                     self._collection.store(db, file.document)
                 else:
@@ -272,6 +287,7 @@ class Catalog:
         with self.index.write() as db:
             if state(db).root != str(folder.root):
                 db.execute("DELETE FROM note_files")
+                db.execute("DELETE FROM note_departures")
                 db.execute(f"DELETE FROM {self._collection.name}_documents")
                 meta.write(db, _STATE_KEY, vars(State(str(folder.root), unread=unread)))
             return state(db)
@@ -342,6 +358,21 @@ def labelled(db: Connection, words: Sequence[str]) -> list[IndexedNote]:
     return _select(db, condition, json.dumps(words))
 
 
+def count_in(db: Connection, folder: str, without: Iterable[str] = ()) -> int:
+    """Counts the readable notes whose paths start with `folder`, except those in `without`."""
+    query = f"""
+        SELECT count(*) FROM note_files
+        WHERE problem IS NULL AND substr(path, 1, length(?)) = ? AND path NOT {IN_LIST}
+    """
+    return int(db.execute(query, (folder, folder, json.dumps(list(without)))).fetchone()[0])
+
+
+def notes_linking_to_file(db: Connection, name: str) -> set[str]:
+    """Returns the notes that link to or embed a file of this name, in whatever folder."""
+    rows = db.execute("SELECT source FROM note_links WHERE name = ?", (names.base_name(name),))
+    return {source for (source,) in rows}
+
+
 def titles(db: Connection) -> dict[str, str]:
     """Returns the title of every readable note, by path."""
     return dict(db.execute("SELECT path, title FROM note_files WHERE problem IS NULL").fetchall())
@@ -399,7 +430,7 @@ def _unreadable_notes(db: Connection) -> list[tuple[str, str]]:
     return db.execute("SELECT path, problem FROM note_files WHERE problem IS NOT NULL").fetchall()
 
 
-def _insert_file(db: Connection, file: _ParsedFile) -> None:
+def _insert_file(db: Connection, file: _ParsedFile, arrived: float) -> None:
     note = file.note
     title = note.title if note else ""
     own_day = note.day if note else None
@@ -407,9 +438,10 @@ def _insert_file(db: Connection, file: _ParsedFile) -> None:
     # A note that cannot be read might say that it is private.
     is_private = note is None or note.is_private
     file_columns = (file.path, file.signature, file.problem, file.checksum)
+    note_columns = (title, str(day), bool(own_day), timestamp(file.modified), is_private)
     db.execute(
-        "INSERT INTO note_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (*file_columns, title, str(day), bool(own_day), timestamp(file.modified), is_private),
+        "INSERT INTO note_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (*file_columns, *note_columns, file.sketch, arrived),
     )
     if note:
         _insert_names_tags_and_links(db, file.path, note)

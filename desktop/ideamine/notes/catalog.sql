@@ -1,6 +1,6 @@
 -- Every note that was seen, also one that could not be read.
 CREATE TABLE note_files (
-    path TEXT PRIMARY KEY,
+    path TEXT NOT NULL PRIMARY KEY,
     signature TEXT NOT NULL,
     problem TEXT,
     -- Of its text, by which it is known again after a move.
@@ -11,11 +11,24 @@ CREATE TABLE note_files (
     is_dated INTEGER NOT NULL,
     modified TEXT NOT NULL,
     -- Also set for a note that cannot be read, since it may say so.
-    is_private INTEGER NOT NULL
-) WITHOUT ROWID;
-CREATE INDEX note_files_by_checksum ON note_files (checksum);
+    is_private INTEGER NOT NULL,
+    -- A sample of its words, by which it is known again after a move and an edit.
+    sketch BLOB,
+    -- When a scan first saw this path, in seconds since 1970.
+    arrived REAL NOT NULL
+);
+CREATE INDEX note_files_by_arrival ON note_files (arrived);
 CREATE INDEX note_files_by_time ON note_files (modified);
 CREATE INDEX note_files_with_problems ON note_files (path) WHERE problem IS NOT NULL;
+
+-- The notes that have just gone, and may be about to come under another path.
+CREATE TABLE note_departures (
+    path TEXT NOT NULL PRIMARY KEY,
+    checksum BLOB NOT NULL,
+    sketch BLOB NOT NULL,
+    arrived REAL NOT NULL,
+    departed REAL NOT NULL
+);
 
 -- What a link may call a note. A file's name has rank 0, an alias 1 and a title 2.
 CREATE TABLE note_names (

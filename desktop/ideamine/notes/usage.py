@@ -3,7 +3,7 @@
 import json
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 from sqlite3 import Connection
@@ -65,8 +65,8 @@ class Usage:
             # Not `clear`, as other threads may have queued more meanwhile.
             del self._queue[: len(batch)]
 
-    def follow_move(self, vault: str, old: str, new: str) -> None:
-        """Carries a note's counts over to its new path, except where that path has its own."""
+    def follow_moves(self, vault: str, moves: Mapping[str, str]) -> None:
+        """Carries each note's counts over to its new path, except where that path has its own."""
         self.flush()
         with self._archive.write() as db:
             for query in (
@@ -74,7 +74,7 @@ class Usage:
                 "UPDATE OR IGNORE note_pairs SET path = ? WHERE vault = ? AND path = ?",
                 "UPDATE OR IGNORE note_pairs SET other = ? WHERE vault = ? AND other = ?",
             ):
-                db.execute(query, (new, vault, old))
+                db.executemany(query, [(new, vault, old) for old, new in moves.items()])
 
 
 def vault_key(folder: Folder) -> str:

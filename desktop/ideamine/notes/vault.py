@@ -38,7 +38,7 @@ class Vault:
         self.searcher = searcher
         self.index = searcher.collection.index
         self.usage = usage.Usage(archive)
-        self.catalog = Catalog(searcher, self._follow_move)
+        self.catalog = Catalog(searcher, self._follow_moves)
         self.catalog.index.on_outdated = self._preserve_presence
         self.shares = Shares(home.folder / "shares.json")
         self._graph_lock = threading.Lock()
@@ -129,11 +129,33 @@ class Vault:
         if updated != excluded:
             self._home.settings.set("memory_exclude", "|".join(updated))
 
-    def _follow_move(self, old: str, new: str) -> None:
+    def _follow_moves(self, moves: Mapping[str, str]) -> None:
+        """Gives each renamed note what was kept under its old path."""
+        self._move_exclusions(moves)
         with suppress(StorageFailure):  # Indexing the note matters more than keeping its counts.
-            self.usage.follow_move(self.key(), old, new)
+            self.usage.follow_moves(self.key(), moves)
             with self._archive.write() as db:
-                self._on_move(db, old, new)
+                for old, new in moves.items():
+                    self._on_move(db, old, new)
+
+    def _move_exclusions(self, moves: Mapping[str, str]) -> None:
+        """Lets an exclusion follow the note that it names, or the notes of a renamed folder."""
+        folder = self.folder()
+        excluded = self.excluded()
+        updated = []
+        for exclusion in excluded:
+            place = next(iter(relative_to_vault(folder, [exclusion])), ".")
+            is_there = (folder.root / place).exists()
+            new = moves.get(place)
+            if not (new or is_there):
+                new = _folder_after_moves(place, moves)
+            if new and "|" not in new:  # The setting has | between its folders.
+                updated.append(str(folder.root.resolve() / new))
+                if not is_there:
+                    continue
+            updated.append(exclusion)
+        if updated != excluded:
+            self._home.settings.set("memory_exclude", "|".join(dict.fromkeys(updated)))
 
     def _preserve_presence(self, old_index: Connection) -> None:
         """Records that an outdated index saw notes in the vault, whose drive may be away now."""
@@ -141,6 +163,15 @@ class Vault:
         identity = catalog.identity_with_notes(old_index, folder)
         if identity:
             presence.record_had_notes(folder.root, identity, folder.last_seen)
+
+
+def _folder_after_moves(folder: str, moves: Mapping[str, str]) -> str | None:
+    """Returns the folder that the notes of this one have moved to under their own names."""
+    for old, new in moves.items():
+        rest = old.removeprefix(folder)
+        if is_within(old, folder) and new.endswith(rest):
+            return new.removesuffix(rest)
+    return None
 
 
 def _path_after_rename(old: str, gone: Mapping[str, str], changed: Mapping[str, str]) -> str | None:

@@ -1,11 +1,12 @@
 import base64
 import io
 import os
+from pathlib import Path
 
 import pytest
 from PIL import Image, ImageDraw
 
-from ideamine.base.errors import InvalidInput
+from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from tests.support.judge import shaped, use_api
 from tests.support.mock_model import refusal
 
@@ -74,3 +75,89 @@ def test_only_when_switched_on_a_model_describes_it(sandbox, machine, model):
     assert machine.call("describe_design", note=note)["message"].count("Mood: Brutalist.") == 1
     model.respond = lambda request: refusal(401, "no")
     assert "with no description" in add(machine, picture("blue", "black"))["message"]
+
+
+LOOKS = {
+    "Terminal": ("#0a0a0a", "#dddddd"),
+    "Paper": ("#ffffff", "#222222"),
+    "Ocean": ("#0b1f4d", "#cfe3ff"),
+    "Sky": ("#bcdcff", "#0b1f4d"),
+    "Poster": ("#ff2a1a", "#ffe600"),
+    "Linen": ("#f3ead8", "#6b4420"),
+    "Slate": ("#808080", "#22aa55"),
+}
+BEST = {
+    "light": "Paper",
+    "Light theme": "Paper",
+    "not dark": "Paper",
+    "white": "Paper",
+    "dark": "Terminal",
+    "dark mode": "Terminal",
+    "black": "Terminal",
+    "dark, monochrome": "Terminal",
+    "dark blue": "Ocean",
+    "navy": "Ocean",
+    "light blue": "Sky",
+    "pastel": "Sky",
+    "red": "Poster",
+    "vivid": "Poster",
+    "colorful": "Poster",
+    "warm": "Poster",
+    "warm and light": "Linen",
+    "beige": "Linen",
+    "brown": "Linen",
+    "gray": "Slate",
+    "green": "Slate",
+    "poster": "Poster",
+}
+
+
+def test_words_for_colours_and_tones_are_judged_by_the_palette(machine):
+    for title, (background, accent) in LOOKS.items():
+        add(machine, picture(background, accent), name=title)
+
+    def search(vibe):
+        reply = machine.call("designs", vibe=vibe)
+        return [design["title"] for design in reply["designs"]], reply["matching"]
+
+    assert {vibe: search(vibe)[0][0] for vibe in BEST} == BEST
+    titles, matching = search("light")
+    assert (set(titles[:matching]), titles[-1]) == ({"Paper", "Linen", "Sky"}, "Terminal")
+    assert search("purple")[1] == 0
+
+
+def test_an_edit_keeps_what_the_user_added_to_the_note(sandbox, machine):
+    design = add(machine, picture("white", "black"), name="shot.png")["design"]
+    file = sandbox.home / "vault" / design["note"]
+    text = file.read_text().replace("tags:", "client: Acme\ntags:") + "\nSeen in May.\n"
+    file.write_bytes(text.replace("- Pal", "%%mine%%\n\n- Pal").replace("\n", "\r\n").encode())
+    sandbox.run("design", "edit", "shot", "--title", 'A: "b"', "--caption", "Airy, `#123456`")
+    (edited,) = machine.call("designs")["designs"]
+    assert (edited["title"], edited["caption"]) == ('A: "b"', "Airy, `#123456`")
+    assert edited["palette"] == design["palette"]
+    for kept in (b"client: Acme\r\n", b"%%mine%%", b"Seen in May."):
+        assert kept in file.read_bytes()
+    with pytest.raises(Conflict, match="changed meanwhile"):
+        machine.call("edit_design", note='A: "b"', title="C", base={"title": "shot"})
+    with pytest.raises(InvalidInput, match="Give a title"):
+        machine.call("edit_design", note="shot", title=" ")
+
+
+def test_a_deleted_design_comes_back_beside_one_that_took_its_name(sandbox, machine):
+    first = add(machine, picture("white", "black"), name="shot.png")["design"]
+    assert 'design restore "shot"' in sandbox.run("design", "rm", "shot").stdout
+    add(machine, picture("black", "red"), name="shot.png")
+    with pytest.raises(Conflict, match="another image"):
+        machine.call("delete_design", note=first["note"], version=first["version"])
+    sandbox.run("design", "restore", "shot")
+    images = {Path(design["image"]).read_bytes() for design in machine.call("designs")["designs"]}
+    assert images == {picture("white", "black"), picture("black", "red")}
+    with pytest.raises(NotFound, match="trash has no design"):
+        machine.call("restore_design", trashed="shot")
+
+
+def test_an_image_that_another_note_shows_is_not_deleted(machine):
+    design = add(machine, picture("white", "black"), name="shot.png")["design"]
+    machine.call("add_note", text="Like ![[shot.png|200]]")
+    machine.call("delete_design", note="shot")
+    assert Path(design["image"]).exists()

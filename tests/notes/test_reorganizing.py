@@ -215,3 +215,17 @@ def test_a_deleted_note_does_not_keep_a_plan_from_being_undone(machine, vault, w
     with pytest.raises(Conflict):
         machine.call("undo_reorganization")
     assert machine.call("reorganization")["plan"]["state"] == "undone"
+
+
+def test_an_undo_with_nothing_applied_says_so(sandbox, machine, write):
+    def refusal(*arguments):
+        return sandbox.run("reorganize", "--undo", *arguments, check=False).stderr
+
+    assert "nothing to undo: no plan has been applied" in refusal()
+    write({f"{number}.md": "[[Oat]]" for number in range(14)} | {"food/Oat.md": "x"})
+    planned = machine.call("reorganize", offline=True)
+    assert all(f"  {number}.md" in planned["message"] for number in range(14))
+    assert "has moved no note" in refusal()
+    machine.call("apply_reorganization"), machine.call("undo_reorganization")
+    assert "undone already" in refusal(planned["plan"]["id"])
+    assert "no plan 'nope'" in refusal("nope")

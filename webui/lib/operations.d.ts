@@ -433,6 +433,14 @@ export type Operations = {
     };
     reply: Collections;
   };
+  delete_design: {
+    arguments: {
+      note: string;
+      version?: string | null;
+      caller?: Caller;
+    };
+    reply: DeletedDesign;
+  };
   delete_discovery: {
     arguments: {
       id: string;
@@ -538,6 +546,16 @@ export type Operations = {
       caller?: Caller;
     };
     reply: Collections;
+  };
+  edit_design: {
+    arguments: {
+      note: string;
+      title?: string | null;
+      caption?: string | null;
+      base?: Record<string, string> | null;
+      caller?: Caller;
+    };
+    reply: EditedDesign;
   };
   edit_entry: {
     arguments: {
@@ -1300,6 +1318,13 @@ export type Operations = {
     };
     reply: Backup;
   };
+  restore_design: {
+    arguments: {
+      trashed: string;
+      caller?: Caller;
+    };
+    reply: Reply;
+  };
   restore_memory: {
     arguments: {
       id: string;
@@ -1530,6 +1555,14 @@ export type Operations = {
       caller?: Caller;
     };
     reply: SyncStatus;
+  };
+  take_back_note: {
+    arguments: {
+      path: string;
+      added: string;
+      caller?: Caller;
+    };
+    reply: Reply;
   };
   ticket: {
     arguments: {
@@ -2018,10 +2051,17 @@ export type Decisions = {
   decisions: Entry[];
 };
 
+export type DeletedDesign = {
+  message: string;
+  trashed: string;
+};
+
 export type Design = {
   note: string;
   title: string;
+  caption: string;
   image: string;
+  version: string;
   palette: string[];
   description: string;
   is_described: boolean;
@@ -2030,6 +2070,8 @@ export type Design = {
 export type Designs = {
   message: string;
   designs: Design[];
+  total: number;
+  matching: number;
 };
 
 export type Device = {
@@ -2089,6 +2131,11 @@ export type DraftDetailsInput = {
 export type DraftDetailsOutput = {
   project: string | null;
   pictures: Upload[];
+};
+
+export type EditedDesign = {
+  message: string;
+  design: Design;
 };
 
 export type EmbeddingStatus = {
@@ -2807,6 +2854,7 @@ export type NoteExplanation = {
 export type NoteListing = {
   message: string;
   notes: IndexedNote[];
+  total: number;
   folders: string[];
 };
 
@@ -3224,6 +3272,7 @@ export type SavedDesign = {
   message: string;
   job: string;
   design: Design | null;
+  is_new: boolean;
 };
 
 export type SavedEntry = {
@@ -3236,6 +3285,7 @@ export type SavedEntry = {
 export type SavedNote = {
   message: string;
   path: string;
+  added: string;
 };
 
 export type ScorePart = {

@@ -2,25 +2,31 @@
 
 /** @import { Reply } from "../lib/api-types.js" */
 
+import { act } from "../components/changes.js";
 import { blank, button, dropdown, notice, time } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { keepLoaded } from "../components/loaded.js";
+import { moreButton, shownCount } from "../components/more.js";
 import { listRow, panes } from "../components/panes.js";
 import { searchField } from "../components/search-field.js";
-import { call, ignoreFailure } from "../lib/api.js";
+import { asApiError, call, ignoreFailure } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
-import { count, number } from "../lib/format.js";
+import { count } from "../lib/format.js";
 import { route, setOptions } from "../lib/route.js";
 import { Signal } from "../lib/signal.js";
 import { repeat } from "../lib/tasks.js";
-import { noteAddress, noteLink } from "./links.js";
+import { clusters } from "./clusters.js";
+import { noteAddress } from "./links.js";
+import { matchingNotes } from "./matching.js";
+import { stripMarkdown } from "./plain.js";
 import { reader } from "./reader.js";
 import { indexProgress } from "./settings.js";
 
 /** @typedef {Reply<"recall">["notes"][number]} NoteHit */
 
 const POLL_MILLISECONDS = 1000;
-const MAX_RESULTS = 20;
+const FIRST_LISTED = 50;
+const FIRST_RESULTS = 20;
 const TEXT_FIELD = /** @type {const} */ ({
   name: "text",
   label: "Text",
@@ -31,6 +37,7 @@ const TEXT_FIELD = /** @type {const} */ ({
 /** @param {AbortSignal} until */
 export function notes(until) {
   const version = new Signal("");
+  const isAway = new Signal(false);
   const progress = h("div", { class: "outcome", role: "status" });
   const list = h("div", { class: "results" });
   const folders = h("span");
@@ -39,13 +46,21 @@ export function notes(until) {
     const vault = await call("vault").catch(ignoreFailure);
     if (!vault) return;
     redraw(progress, indexProgress(vault));
+    if (vault.is_away !== isAway.value) isAway.set(vault.is_away);
     // A first index changes it all the time, and each change would draw the clusters anew.
-    if (!vault.unread || !version.value) version.set(`${vault.version} ${!vault.unembedded}`);
+    if (!vault.unread || !version.value)
+      version.set(`${vault.version} ${!vault.unembedded} ${vault.is_away}`);
   }
 
   keepLoaded(list, [route, version], until, async () => {
     const { q = "", folder = "" } = route.value.options;
-    const latest = await call("list_notes", { folder });
+    const key = `notes ${folder}`;
+    const limit = shownCount(key, FIRST_LISTED);
+    const latest = await call("list_notes", { folder, limit }).catch((error) => {
+      if (!folder || asApiError(error).code !== "not_found") throw error;
+      return null;
+    });
+    if (!latest) return [goneFolder(folder)];
     /** @type {[string, string][]} */
     const choices = [
       ["", "All folders"],
@@ -57,10 +72,11 @@ export function notes(until) {
         dropdown("Folder", choices, folder, (chosen) => setOptions({ folder: chosen })),
     );
     if (q.trim()) return searchResults(q, folder);
-    if (!latest.notes.length) return [noNotes()];
-    return latest.notes.map((note) =>
+    if (!latest.notes.length) return [await noNotes()];
+    const rows = latest.notes.map((note) =>
       row(note, "", h("p", { class: "muted" }, folderOf(note.path), time(note.modified))),
     );
+    return [rows, moreButton(key, rows.length, latest.total)];
   });
   repeat(poll, POLL_MILLISECONDS, until);
   const toolbar = h(
@@ -74,7 +90,7 @@ export function notes(until) {
     button("New note", askForNote, { icon: "plus", class: "primary" }),
   );
   const both = panes([progress, list], "note", until, (name, leaving) =>
-    name ? reader(name, version, leaving) : clusters(version, leaving),
+    name ? reader(name, version, leaving) : clusters(version, isAway, leaving),
   );
   return h("div", { class: "view" }, toolbar, both);
 }
@@ -85,16 +101,16 @@ export function notes(until) {
  * @param {string} folder
  */
 async function searchResults(query, folder) {
-  const reply = await call("recall", { query, folder, k: MAX_RESULTS, browsing: true });
+  const { reply, hits, more } = await matchingNotes(query, folder, FIRST_RESULTS);
   const remarks = [
-    reply.weak && "Nothing matches well.",
+    hits.every(({ weak }) => weak) && (hits.length ? "Nothing matches well." : "No note matches."),
     reply.unknown_words.length && `No note contains: ${reply.unknown_words.join(", ")}.`,
     ...Object.entries(reply.corrections).map(
       ([typed, correction]) => `Read “${typed}” as “${correction}”.`,
     ),
     reply.notice,
   ].filter(Boolean);
-  return [remarks.length > 0 && notice("note", remarks.join(" ")), reply.notes.map(hitRow)];
+  return [remarks.length > 0 && notice("note", remarks.join(" ")), hits.map(hitRow), more];
 }
 
 /** @param {NoteHit} hit */
@@ -125,55 +141,28 @@ function folderOf(path) {
   return path.includes("/") ? `${path.slice(0, path.lastIndexOf("/"))} · ` : "";
 }
 
-function noNotes() {
+/** Explains an empty list. A vault that is away or still unread has its own line above it. */
+async function noNotes() {
+  const { is_away, unread } = await call("vault");
+  if (is_away || unread) return null;
   const choose = h("a", { class: "button", href: "#/settings?tab=notes" }, "Choose a folder");
   const advice = "Write one, or use your Obsidian vault or any folder of Markdown.";
   return blank("page", "No notes yet", advice, choose);
 }
 
-/**
- * Shows a tile for each named cluster of notes. It asks again until the server has them all.
- * @param {Signal<string>} version
- * @param {AbortSignal} until
- */
-function clusters(version, until) {
-  const tiles = h("div", { class: "tiles" });
-  /** @type {() => unknown} */
-  const load = keepLoaded(tiles, [version], until, async () => {
-    const reply = await call("topics", { members: 6 });
-    if (!reply.is_current) setTimeout(load, POLL_MILLISECONDS);
-    const named = (reply.topics ?? []).filter(({ kind, name }) => kind === "note" && name);
-    if (!named.length) {
-      const heading = reply.is_current ? "No clusters yet" : "Finding the clusters…";
-      return [blank("groups", heading, "They form from links, tags and likeness.")];
-    }
-    return named.slice(0, 60).map(({ name, size, members }) =>
-      h(
-        "section",
-        { class: "panel tile" },
-        h(
-          "h2",
-          {},
-          h("span", { class: "clipped" }, name),
-          h("span", { class: "detail" }, number(size)),
-        ),
-        h(
-          "ul",
-          { class: "members" },
-          members.map(([path, title]) => h("li", { class: "clipped" }, noteLink({ path, title }))),
-        ),
-      ),
-    );
-  });
-  return tiles;
+/** @param {string} folder */
+function goneFolder(folder) {
+  const showAll = button("Show all folders", () => setOptions({ folder: "" }));
+  return blank("folder", `No notes in ${folder}`, "It may have been renamed or emptied.", showAll);
 }
 
 function askForNote() {
   const folder = route.value.options.folder || "Inbox";
   formDialog(
     "New note",
-    [TEXT_FIELD, { name: "folder", label: "Folder", value: folder }],
-    (values) => call("add_note", values).then(openNote),
+    [TEXT_FIELD, { name: "folder", label: "Folder", hint: folder }],
+    (values) =>
+      call("add_note", { ...values, folder: values.folder.trim() || folder }).then(openNote),
   );
 }
 
@@ -183,15 +172,12 @@ function askForJournalEntry() {
   );
 }
 
-/** @param {{path: string}} note */
-function openNote({ path }) {
+/** @param {Reply<"add_note">} saved */
+function openNote({ path, added, message }) {
   setOptions({ note: path, at: "", to: "" });
-}
-
-/**
- * Removes link syntax, bold marks and backticks from a snippet.
- * @param {string} markdown
- */
-function stripMarkdown(markdown) {
-  return markdown.replace(/!?\[([^[\]]*)\]\([^)]*\)/g, "$1").replace(/\*\*|`+|!?\[\[|\]\]/g, "");
+  const undo = async () => {
+    await call("take_back_note", { path, added });
+    if (route.value.options.note === path) setOptions({ note: "" });
+  };
+  act(Promise.resolve(), message, added ? undo : undefined);
 }

@@ -5,6 +5,7 @@
 
 import { button, iconButton, notice } from "../components/controls.js";
 import { keepLoaded } from "../components/loaded.js";
+import { moreButton, shownCount } from "../components/more.js";
 import { pick } from "../components/picker.js";
 import { call, ignoreFailure } from "../lib/api.js";
 import { h } from "../lib/dom.js";
@@ -13,10 +14,11 @@ import { route, setOptions } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 import { askToCollect } from "../memory/parts.js";
 import { noteLink } from "./links.js";
+import { stripMarkdown } from "./plain.js";
 import { prose, scrollToHeading } from "./prose.js";
 
-// For each list of connections. The rest are only counted.
-const MAX_LISTED = 50;
+// For each list of connections.
+const FIRST_LISTED = 50;
 
 /**
  * Shows a note, and draws it again whenever `version` changes.
@@ -73,37 +75,43 @@ async function connections(note) {
   const backlinks = steps.filter((step) => step.is_backlink);
   const indirect = affected.filter((step) => step.start !== path);
   return [
-    stepList("Backlinks", backlinks, ({ kind, relation, detail }) => [
+    stepList(path, "Backlinks", backlinks, ({ kind, relation, detail }) => [
       kind === "references" ? "" : relation,
-      detail,
+      stripMarkdown(detail),
     ]) || h("p", { class: "muted" }, "No note links here."),
     stepList(
+      path,
       "Connected",
       steps.filter((step) => !step.is_backlink),
       ({ relation }) => [relation],
     ),
-    stepList("Also affected by a change here", indirect, ({ start }) => [`through ${start}`]),
+    stepList(path, "Also affected by a change here", indirect, ({ start }) => [`through ${start}`]),
     recalls > 0 && h("p", { class: "muted" }, `Recalled ${count(recalls, "time")}.`),
   ];
 }
 
-/** @param {string} title @param {PathStep[]} steps @param {(step: PathStep) => string[]} describe */
-function stepList(title, steps, describe) {
-  const items = steps.slice(0, MAX_LISTED).map((step) => {
+/**
+ * @param {string} note
+ * @param {string} title
+ * @param {PathStep[]} steps
+ * @param {(step: PathStep) => string[]} describe
+ */
+function stepList(note, title, steps, describe) {
+  const key = `${title} ${note}`;
+  const items = steps.slice(0, shownCount(key, FIRST_LISTED)).map((step) => {
     const [relation, context] = describe(step);
     return h(
       "li",
       {},
       noteLink(step),
       h("span", { class: "detail" }, relation),
-      context && h("p", { class: "muted clipped", dir: "auto" }, context),
+      context && h("p", { class: "muted", dir: "auto" }, context),
     );
   });
-  const hidden = steps.length - items.length;
-  const more = hidden > 0 && h("li", { class: "muted" }, `… and ${hidden} more`);
+  const more = moreButton(key, items.length, steps.length);
   return (
     items.length > 0 &&
-    h("section", {}, h("h2", {}, title), h("ul", { class: "panel steps" }, items, more))
+    h("section", {}, h("h2", {}, title), h("ul", { class: "panel steps" }, items), more)
   );
 }
 

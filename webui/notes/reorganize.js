@@ -6,17 +6,20 @@ import { act } from "../components/changes.js";
 import { blank, button, checkbox, notice } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { keepLive } from "../components/loaded.js";
+import { moreButton, shownCount } from "../components/more.js";
 import { pageView } from "../components/page.js";
 import { withProgress } from "../components/progress.js";
 import { badge, facts, itemPanel, itemRow } from "../components/rows.js";
+import { toastFailure } from "../components/toast.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, when } from "../lib/format.js";
 import { startJob } from "../lib/jobs.js";
 import { canUse } from "../models/actions.js";
+import { indexProgress } from "./settings.js";
 
-// For each folder. Its badge has the full count.
-const MAX_LISTED = 50;
+// For each folder. It only keeps a plan of many thousand moves from making the page slow.
+const FIRST_LISTED = 500;
 const STATES = {
   planned: "This plan has not been applied.",
   applying: "Moving was interrupted. Apply goes on with it, and Undo takes it back.",
@@ -28,22 +31,56 @@ const STATES = {
 /** @param {AbortSignal} until */
 export function reorganize(until) {
   const content = keepLive(h("div", { class: "sections" }), until, async () => {
-    const { plan, earlier } = await call("reorganization");
+    const [{ plan, earlier }, vault] = await Promise.all([call("reorganization"), call("vault")]);
     const advice =
       "A plan sorts notes into topical folders. It renames, merges and deletes nothing, and breaks no link.";
-    return plan ? preview(plan, earlier) : [blank("folder", "No plan yet", advice)];
+    const shown = plan ? preview(plan, earlier) : [blank("folder", "No plan yet", advice)];
+    return [vault.is_away && indexProgress(vault), ...shown];
   });
   return pageView(
     "Reorganize",
-    button("New plan", askForPlan, { icon: "sparkle", class: "toolbar-end" }),
+    button("New plan", () => askForPlan().catch(toastFailure), {
+      icon: "sparkle",
+      class: "toolbar-end",
+    }),
     content,
   );
 }
 
 /** @param {string} id */
+function moveBack(id) {
+  const job = withProgress("Moving back…", startJob("undo_reorganization", { id }));
+  return act(job, (result) => (result === null ? "" : "Moved the notes back"));
+}
+
+/** @param {string} id */
 function undoButton(id) {
-  const undo = () => act(withProgress("Moving back…", startJob("undo_reorganization", { id })));
-  return button("Undo", undo, { icon: "undo" });
+  return button("Undo", () => moveBack(id), { icon: "undo", "data-key": `undo ${id}` });
+}
+
+/** @param {string} id */
+async function apply(id) {
+  const job = withProgress("Moving…", startJob("apply_reorganization", { id }));
+  // A note that could not be moved has left the plan, so its moves are counted afterwards.
+  const applied = job.then((result) => (result === null ? null : call("reorganization")));
+  await act(applied, (reply) =>
+    reply?.plan ? `Moved ${count(reply.plan.moves.length, "note")}` : "",
+  );
+}
+
+/**
+ * Builds a panel of notes, with how many there are and a way to see them all.
+ * @template Note
+ * @param {string} title
+ * @param {Note[]} notes
+ * @param {(note: Note) => HTMLElement} row
+ */
+function notePanel(title, notes, row) {
+  const key = `plan ${title}`;
+  const rows = notes.slice(0, shownCount(key, FIRST_LISTED)).map(row);
+  const panel = itemPanel(title, rows, "", badge(count(notes.length, "note")));
+  panel?.append(moreButton(key, rows.length, notes.length) ?? "");
+  return panel;
 }
 
 /** @param {Plan} plan */
@@ -70,22 +107,14 @@ function preview(plan, earlier) {
   /** @param {string} path */
   const folderOf = (path) => path.slice(0, path.lastIndexOf("/") + 1);
   const canApply = moves.length > 0 && ["planned", "applying"].includes(state);
-  const apply = () => act(withProgress("Moving…", startJob("apply_reorganization", { id })));
   const folders = [...new Set(moves.map(([, path]) => folderOf(path)))].sort().map((folder) => {
     const paths = moves.filter(([, path]) => folderOf(path) === folder).map(([old]) => old);
-    const rows = paths
-      .slice(0, MAX_LISTED)
-      .map((path) =>
-        itemRow(
-          { key: path, icon: "page", title: path.slice(folderOf(path).length) },
-          h("span", { class: "muted" }, `from ${folderOf(path) || "the top"}`),
-        ),
-      );
-    return itemPanel(folder, rows, "", badge(count(paths.length, "note")));
+    return notePanel(folder, paths, (path) => {
+      const lines = [`from ${folderOf(path) || "the top"}`];
+      return itemRow({ key: path, icon: "page", title: path.slice(folderOf(path).length), lines });
+    });
   });
-  const staying = refused
-    .slice(0, MAX_LISTED)
-    .map(([path, why]) => itemRow({ key: path, icon: "lock", title: path, lines: [why] }));
+  const status = moves.length ? STATES[state] : "This plan found no note to move.";
   return [
     h(
       "div",
@@ -93,14 +122,16 @@ function preview(plan, earlier) {
       h(
         "div",
         { class: "gap", role: "status" },
-        notice(state === "applied" ? "ok" : "note", `${STATES[state]}\n${summaryOf(plan)}`),
+        notice(state === "applied" ? "ok" : "note", `${status}\n${summaryOf(plan)}`),
       ),
-      !["planned", "undone"].includes(state) && undoButton(id),
-      canApply && button("Apply", apply, { class: "primary" }),
+      moves.length > 0 && !["planned", "undone"].includes(state) && undoButton(id),
+      canApply && button("Apply", () => apply(id), { class: "primary", "data-key": `apply ${id}` }),
     ),
     itemPanel("Earlier plans", earlier.map(earlierRow)),
     folders,
-    itemPanel("Staying where they are", staying, "", badge(count(refused.length, "note"))),
+    notePanel("Staying where they are", refused, ([path, why]) =>
+      itemRow({ key: path, icon: "lock", title: path, lines: [why] }),
+    ),
   ];
 }
 

@@ -43,6 +43,8 @@ def vault(
     api: Api, path: str | None, use_default: bool, share: list[str], unshare: list[str]
 ) -> Reply:
     """Show the vault, or use the Markdown notes in PATH as that. Nothing is moved."""
+    if path == "":
+        raise InvalidInput("Give a folder. `ideamine vault --default` goes back to our own vault.")
     if use_default:
         path = ""  # None would leave the vault as it is.
     return api.vault(path=path, share=share, unshare=unshare)
@@ -255,6 +257,32 @@ def show_design(api: Api, words: list[str], limit: int) -> Reply:
     """Give the description and the image of the design that is nearest to VIBE."""
     fetch_embedding_model(api)
     return api.designs(vibe=" ".join(words), limit=limit)
+
+
+@design.command("edit")
+@click.argument("note")
+@click.option("--title", help="Its new name.")
+@click.option("--caption", help="What you like about it. An empty one removes the caption.")
+@shows_reply
+def edit_design(api: Api, note: str, title: str | None, caption: str | None) -> Reply:
+    """Rename or caption a design, given its title or its path."""
+    return api.edit_design(note=note, title=title, caption=caption)
+
+
+@design.command("rm")
+@click.argument("note")
+@shows_reply
+def delete_design(api: Api, note: str) -> Reply:
+    """Move a design to the vault's .trash folder."""
+    return api.delete_design(note=note)
+
+
+@design.command("restore")
+@click.argument("name")
+@shows_reply
+def restore_design(api: Api, name: str) -> Reply:
+    """Bring a design back, given the name of its folder in .trash."""
+    return api.restore_design(trashed=name)
 
 
 @design.command("describe")

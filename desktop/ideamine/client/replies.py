@@ -299,10 +299,16 @@ class Decisions(Reply):
     decisions: list[Entry]
 
 
+class DeletedDesign(Reply):
+    trashed: str
+
+
 class Design(TypedDict):
     note: str
     title: str
+    caption: str
     image: str
+    version: str
     palette: list[str]
     description: str
     is_described: bool
@@ -310,6 +316,8 @@ class Design(TypedDict):
 
 class Designs(Reply):
     designs: list[Design]
+    total: int
+    matching: int
 
 
 class Device(TypedDict):
@@ -363,6 +371,10 @@ class DraftDetails(TypedDict):
 class DraftDetailsInput(TypedDict):
     project: NotRequired[str | None]
     pictures: NotRequired[list[UploadInput]]
+
+
+class EditedDesign(Reply):
+    design: Design
 
 
 class EmbeddingStatus(Reply):
@@ -1059,6 +1071,7 @@ class NoteExplanation(Reply):
 
 class NoteListing(Reply):
     notes: list[IndexedNote]
+    total: int
     folders: list[str]
 
 
@@ -1439,6 +1452,7 @@ class Runs(Reply):
 class SavedDesign(Reply):
     job: str
     design: Design | None
+    is_new: bool
 
 
 class SavedEntry(Reply):
@@ -1449,6 +1463,7 @@ class SavedEntry(Reply):
 
 class SavedNote(Reply):
     path: str
+    added: str
 
 
 class ScorePart(TypedDict):

@@ -1,6 +1,6 @@
 """Lists, reads and writes the vault's files.
 
-No path and no symlink leads out of the vault, and no file is overwritten.
+No path and no symlink leads out of the vault, and a new file overwrites none.
 """
 
 import os
@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 
 from ideamine.base.clock import parse_time
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
-from ideamine.base.files import delete_file, read_text
+from ideamine.base.files import delete_file, read_text, write_file
 from ideamine.base.limits import NOTE_BYTES
 from ideamine.base.text import decode_argument
 from ideamine.notes import presence
@@ -95,7 +95,7 @@ class Folder:
         """Returns the error for a vault that is away."""
         return NotFound(
             f"The vault {self.root} is not there. Plug its drive in, or if it has moved, choose it "
-            "again with `ideamine vault PATH`."
+            "again in Settings → Notes or with `ideamine vault PATH`."
         )
 
     def notes(self) -> Listing:
@@ -187,7 +187,7 @@ class Folder:
         if suffix == ".md" and len(data) > NOTE_BYTES:
             raise InvalidInput("A note can have 5 MiB. Save it in parts.")
         parent = self._make_folder(folder)
-        for stem in _numbered(file_name(name)):
+        for stem in numbered(file_name(name)):
             file = parent / f"{stem}{suffix}"
             with suppress(FileExistsError):
                 _write(file, "xb", data)
@@ -232,6 +232,13 @@ class Folder:
             text = text.replace("\n", "\r\n")
         _write(file, "ab", text.encode())
 
+    def rewrite(self, path: str, text: str) -> None:
+        """Replaces the text of a note that we wrote, and keeps the line endings that it has."""
+        file = self.locate(path)
+        if b"\r\n" in file.read_bytes():
+            text = text.replace("\n", "\r\n")
+        write_file(file, text)
+
     def _has_notes(self) -> bool:
         return any(is_note(path) for path, _ in self.files({}))
 
@@ -243,9 +250,10 @@ class Folder:
             return directory
         for part in directory.relative_to(self.root).parts:
             if file_name(part) != part:
-                raise InvalidInput(f"{part!r} cannot be a folder's name on every system.")
+                problem = f"{part!r} cannot be a folder's name on every system."
+                raise InvalidInput(problem, field="folder")
         if directory.exists():
-            raise Conflict(f"{folder} is a file. Choose another folder.")
+            raise Conflict(f"{folder} is a file. Choose another folder.", field="folder")
         directory.mkdir(parents=True, exist_ok=True)
         return directory
 
@@ -276,7 +284,7 @@ def file_name(title: str) -> str:
     return name
 
 
-def _numbered(stem: str) -> Iterator[str]:
+def numbered(stem: str) -> Iterator[str]:
     """Yields "Name", "Name 2", "Name 3" and so on, without end."""
     yield stem
     for number in count(2):

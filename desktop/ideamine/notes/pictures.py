@@ -1,15 +1,14 @@
 """Decodes an image that a user gives, and measures its colours."""
 
-import colorsys
 import io
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PIL import Image
 
 from ideamine.base import images
 from ideamine.base.errors import InvalidInput
+from ideamine.notes.colours import Colour, Rgb, tone
 
 # By Pillow's name for the format. MPO is a JPEG with several frames, as cameras write it.
 _SUFFIXES = {"PNG": ".png", "JPEG": ".jpg", "MPO": ".jpg", "WEBP": ".webp", "GIF": ".gif"}
@@ -25,56 +24,6 @@ _MAX_COLOURS = 7
 _MIN_SHARE = 0.002
 # An accent covers little, but is what a design is known by. So chroma multiplies a colour's share.
 _ACCENT_BOOST = 20
-# A colour with less chroma is black, grey or white.
-_MIN_CHROMA = 0.08
-# The name of each hue, after the angle in degrees at which it ends.
-_HUES = (
-    (15, "red"), (42, "orange"), (68, "yellow"), (160, "green"), (195, "teal"),
-    (250, "blue"), (290, "purple"), (340, "pink"), (360, "red"),
-)  # fmt: skip
-
-Rgb = tuple[int, int, int]
-
-
-@dataclass(frozen=True)
-class Colour:
-    """A colour of a palette, with the share of the pixels that have it."""
-
-    rgb: Rgb
-    share: float
-
-    @property
-    def hex(self) -> str:
-        """The colour as CSS writes it, such as #1a2b3c."""
-        return f"#{bytes(self.rgb).hex()}"
-
-    @property
-    def chroma(self) -> float:
-        """From 0 for a grey to 1 for a pure hue."""
-        return (max(self.rgb) - min(self.rgb)) / 255
-
-    @property
-    def lightness(self) -> float:
-        """From 0 for black to 1 for white, as in HSL."""
-        return (max(self.rgb) + min(self.rgb)) / 510
-
-    @property
-    def name(self) -> str:
-        """The colour in words, so that a search for "dark blue" finds it."""
-        if self.chroma >= _MIN_CHROMA:
-            hue = 360 * colorsys.rgb_to_hsv(*self.rgb)[0]
-            base = next(name for end, name in _HUES if hue <= end)
-        elif self.lightness < 0.12:
-            return "black"
-        elif self.lightness > 0.94:
-            return "white"
-        else:
-            base = "grey"
-        if self.lightness < 0.3:
-            return f"dark {base}"
-        if self.lightness > 0.72:
-            return f"light {base}"
-        return base
 
 
 @dataclass(frozen=True)
@@ -102,7 +51,7 @@ class Picture:
         )
         return [
             f"Palette: {', '.join(colours)}",
-            f"Tone: {_tone(palette)}",
+            f"Tone: {tone(palette)}",
             f"Size: {self.image.width} × {self.image.height}",
         ]
 
@@ -140,28 +89,3 @@ def decode(data: bytes, name: str) -> Picture:
     opaque = Image.new("RGB", layer.size, "white")
     opaque.paste(layer, mask=layer)
     return Picture(opaque, suffix)
-
-
-def _tone(palette: Sequence[Colour]) -> str:
-    """Describes a palette in words that people search by, such as "dark, muted, high contrast"."""
-    total = sum(colour.share for colour in palette)
-
-    mean_lightness = sum(colour.lightness * colour.share for colour in palette) / total
-    if mean_lightness < 0.35:
-        brightness = "dark"
-    elif mean_lightness > 0.65:
-        brightness = "light"
-    else:
-        brightness = "mid-toned"
-
-    mean_chroma = sum(colour.chroma * colour.share for colour in palette) / total
-    if all(colour.chroma < _MIN_CHROMA for colour in palette):
-        saturation = "monochrome"
-    elif mean_chroma > 0.25:
-        saturation = "colourful and vivid"
-    else:
-        saturation = "muted"
-
-    lightnesses = [colour.lightness for colour in palette]
-    contrast = "high" if max(lightnesses) - min(lightnesses) > 0.6 else "low"
-    return f"{brightness}, {saturation}, {contrast} contrast"

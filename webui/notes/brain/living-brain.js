@@ -2,17 +2,20 @@
 
 /** @import { Brain, MemoryEvent } from "../../lib/operations.js" */
 
-import { blank, button } from "../../components/controls.js";
+import { blank, button, notice } from "../../components/controls.js";
+import { extensions, moreButton, shownCount } from "../../components/more.js";
 import { mountByOption } from "../../components/panes.js";
 import { facts } from "../../components/rows.js";
 import { projectName } from "../../ideas/archive.js";
-import { call, ignoreFailure } from "../../lib/api.js";
+import { asApiError, call, ignoreFailure } from "../../lib/api.js";
 import { fill, h, redraw, styled } from "../../lib/dom.js";
 import { count, number } from "../../lib/format.js";
 import { linkTo, route, setOptions } from "../../lib/route.js";
 import { Signal, watch } from "../../lib/signal.js";
 import { coalesced, repeat } from "../../lib/tasks.js";
+import { matchingNotes } from "../matching.js";
 import { reader } from "../reader.js";
+import { indexProgress } from "../settings.js";
 import { alongRoute, spreading } from "./firing.js";
 import { orbit } from "./orbit.js";
 import { hueOf } from "./packing.js";
@@ -21,9 +24,9 @@ import { Scene } from "./scene.js";
 // The log is polled often, so that the brain fires soon after a recall.
 const LOG_MILLISECONDS = 500;
 const VAULT_MILLISECONDS = 2000;
-// These bound the legend, which lies over the brain.
-const MAX_LOBES = 14;
-const MAX_RESULTS = 8;
+// The legend starts short, as it lies over the brain.
+const FIRST_LOBES = 14;
+const FIRST_RESULTS = 8;
 
 /**
  * Builds the brain and its reader, or returns null where WebGL is missing.
@@ -41,21 +44,34 @@ export function livingBrain(until, onLost) {
   const model = new Signal(/** @type {Model | null} */ (null));
   const version = new Signal("");
   const tip = h("p", { class: "brain-tip", hidden: true, dir: "auto" });
-  const legend = h("div", { class: "brain-legend" });
+  const isAway = new Signal(false);
+  const problem = h("div", { class: "contents" });
+  const listed = h("div", { class: "contents" });
+  const legend = h("div", { class: "brain-legend" }, problem, listed);
   const status = h("p", { class: "brain-status", role: "status" });
 
   repeat(
     async () => {
-      const vault = await call("vault").catch(ignoreFailure);
-      const isShown = vault?.version === version.value && model.value?.brain.is_current;
-      const brain = vault && !isShown && (await call("brain").catch(ignoreFailure));
-      if (!brain || JSON.stringify(brain) === JSON.stringify(model.value?.brain)) return;
+      let vault;
+      let brain;
+      try {
+        vault = await call("vault");
+        const isShown = vault.version === version.value && model.value?.brain.is_current;
+        brain = !isShown && (await call("brain"));
+      } catch (error) {
+        return redraw(problem, notice("problem", asApiError(error).message));
+      }
+      redraw(problem, vault.is_away && indexProgress(vault));
+      if (vault.is_away !== isAway.value) isAway.set(vault.is_away);
+      if (!brain) return;
+      // An edit that changes no link still has to reach the open note.
+      version.set(vault.version);
+      if (JSON.stringify(brain) === JSON.stringify(model.value?.brain)) return;
       const next = new Model(brain);
       scene.show(
         brain,
         brain.lobes.map((lobe) => next.hueOf(lobe)),
       );
-      version.set(vault.version);
       model.set(next);
       if (!status.querySelector("strong")) {
         fill(
@@ -91,8 +107,13 @@ export function livingBrain(until, onLost) {
     );
   });
   watch(
-    [route, model],
-    coalesced(async () => model.value && redraw(legend, await markAndList(scene, model.value))),
+    [route, model, isAway, extensions],
+    coalesced(async () => {
+      if (!model.value) return;
+      const advice = "Each note of your vault becomes a neuron here.";
+      if (model.value.brain.paths.length) redraw(listed, await markAndList(scene, model.value));
+      else redraw(listed, !isAway.value && blank("page", "No notes yet", advice));
+    }),
     until,
   );
   orbit(
@@ -154,32 +175,13 @@ class Model {
  */
 async function markAndList(scene, model) {
   const { q: query = "", lobe, note } = route.value.options;
-  if (!model.brain.paths.length)
-    return [blank("page", "No notes yet", "Each note of your vault becomes a neuron here.")];
-  if (query.trim()) {
-    const results =
-      (await call("recall", { query, k: 30, browsing: true }).catch(ignoreFailure))?.notes ?? [];
-    const best = results.some(({ weak }) => !weak) ? results.filter(({ weak }) => !weak) : results;
-    scene.mark(new Set(model.positionsOf(best.map(({ path }) => path))));
-    const links = best.slice(0, MAX_RESULTS).map(({ path, title }) =>
-      h(
-        "a",
-        {
-          class: "clipped",
-          href: linkTo({ options: { ...route.value.options, note: path } }),
-          "data-key": path,
-        },
-        title,
-      ),
-    );
-    return links.length ? links : [h("p", { class: "muted" }, "No note matches.")];
-  }
+  if (query.trim()) return markAndListResults(scene, model, query);
   const around = model.positionsOf([note]).flatMap((open) => [open, ...model.neighbours[open]]);
   // In the URL a lobe ends with a slash, since the top level's empty name would be dropped.
   const marked = around.length ? around : lobe && model.lobes.get(lobe.slice(0, -1));
   scene.mark(marked ? new Set(marked) : null);
-  const largest = [...model.lobes].sort((a, b) => b[1].length - a[1].length).slice(0, MAX_LOBES);
-  return largest.map(([name, notes]) => {
+  const bySize = [...model.lobes].sort((a, b) => b[1].length - a[1].length);
+  const chips = bySize.slice(0, shownCount("lobes", FIRST_LOBES)).map(([name, notes]) => {
     const isOn = lobe === `${name}/`;
     const chip = button(name || "Top level", () => setOptions({ lobe: isOn ? "" : `${name}/` }), {
       class: "ghost lobe",
@@ -188,6 +190,31 @@ async function markAndList(scene, model) {
     chip.append(h("span", { class: "detail" }, number(notes.length)));
     return styled(chip, { "--hue": model.hueOf(name) });
   });
+  return [...chips, moreButton("lobes", chips.length, bySize.length)];
+}
+
+/**
+ * Highlights the notes that match a search, and returns a link to each.
+ * @param {Scene} scene
+ * @param {Model} model
+ * @param {string} query
+ */
+async function markAndListResults(scene, model, query) {
+  let found;
+  try {
+    found = await matchingNotes(query, "", FIRST_RESULTS);
+  } catch (error) {
+    return [notice("problem", asApiError(error).message)];
+  }
+  const { reply, hits, more } = found;
+  const good = reply.notes.filter(({ weak }) => !weak);
+  scene.mark(new Set(model.positionsOf((good.length ? good : hits).map(({ path }) => path))));
+  const links = hits.map(({ path, title }) => {
+    const href = linkTo({ options: { ...route.value.options, note: path } });
+    return h("a", { class: "clipped", href, title, "data-key": path }, title);
+  });
+  const remark = hits.length ? "Nothing matches well." : "No note matches.";
+  return [!good.length && h("p", { class: "muted" }, remark), ...links, more];
 }
 
 /**

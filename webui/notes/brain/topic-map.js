@@ -5,6 +5,7 @@
 import { act, changes } from "../../components/changes.js";
 import { blank, button, dropdown, iconButton } from "../../components/controls.js";
 import { keepLive } from "../../components/loaded.js";
+import { moreButton, shownCount } from "../../components/more.js";
 import { withProgress } from "../../components/progress.js";
 import { projectName } from "../../ideas/archive.js";
 import { call } from "../../lib/api.js";
@@ -14,11 +15,12 @@ import { startJob } from "../../lib/jobs.js";
 import { linkTo, route, setOptions } from "../../lib/route.js";
 import { itemLink } from "../../memory/parts.js";
 import { canUse } from "../../models/actions.js";
+import { vaultAway } from "../settings.js";
 import { hueOf, packed, sunflower } from "./packing.js";
 
-// Bounds the discs on the map. A filter reaches the rest.
-const MAX_TOPICS = 80;
-const MAX_LISTED = 200;
+// More discs than this are hard to tell apart on one screen.
+const FIRST_TOPICS = 80;
+const FIRST_LISTED = 200;
 
 /** @param {AbortSignal} until @param {HTMLElement} controls Gets the filters. */
 export function topicMap(until, controls) {
@@ -36,9 +38,14 @@ export function topicMap(until, controls) {
     );
     redraw(controls, filters(cached.topics));
     redraw(aside, open ? members(open) : []);
-    if (shown.length) return [discs(shown.slice(0, MAX_TOPICS), open, map.getBoundingClientRect())];
+    if (shown.length) {
+      const drawn = shown.slice(0, shownCount("topics", FIRST_TOPICS));
+      const more = moreButton("topics", drawn.length, shown.length);
+      return [discs(drawn, open, map.getBoundingClientRect()), more];
+    }
     if (cached.topics.length)
       return [blank("search", "Nothing fits", "Try other words, or fewer filters.")];
+    if ((await call("vault")).is_away) return [vaultAway()];
     return [
       blank(
         "groups",
@@ -83,7 +90,8 @@ function filters(topics) {
       route.value.options[option] ?? "",
       (value) => setOptions({ [option]: value }),
     );
-  const label = () => act(withProgress("Labelling…", startJob("label_topics")));
+  const label = () =>
+    act(withProgress("Labelling…", startJob("label_topics")), (result) => result ?? "");
   return [
     filter("Kind", "kind", [
       ["", "Notes and chats"],
@@ -157,8 +165,9 @@ function discs(topics, open, room) {
 /** @param {Topic} topic */
 function members(topic) {
   const kind = topic.kind === "note" ? "note" : "memory";
+  const list = `topic ${topic.kind} ${topic.name}`;
   const links = topic.members
-    .slice(0, MAX_LISTED)
+    .slice(0, shownCount(list, FIRST_LISTED))
     .map(([key, title]) =>
       h("li", { class: "clipped" }, itemLink({ kind, key, name: key, title })),
     );
@@ -166,10 +175,11 @@ function members(topic) {
     h(
       "div",
       { class: "row" },
-      h("h2", { class: "gap clipped" }, nameOf(topic)),
+      h("h2", { class: "gap" }, nameOf(topic)),
       iconButton("close", "Close the topic", () => setOptions({ topic: "" })),
     ),
     h("p", { class: "muted" }, sizeOf(topic), topic.is_by_a_model && " · labelled by a model"),
     h("ul", { class: "members" }, links),
+    moreButton(list, links.length, topic.members.length),
   ];
 }

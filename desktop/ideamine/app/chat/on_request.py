@@ -3,7 +3,7 @@
 from ideamine.app.builds import go
 from ideamine.app.context import App
 from ideamine.app.memory import collections, memories
-from ideamine.app.notes import vault
+from ideamine.app.notes import reading
 from ideamine.app.operation import Reply, operation
 from ideamine.base import resources
 from ideamine.base.caller import Caller
@@ -40,4 +40,4 @@ def pick_up(app: App, caller: Caller, *, item: str) -> Reply:
         return Reply(message=memories.resume(app, caller, id=key).message)
     if kind == "idea":
         return Reply(message=go.plan_build(app, caller, id=key).message)
-    return Reply(message=vault.read_note(app, caller, note=key, part=1).message)
+    return Reply(message=reading.read_note(app, caller, note=key, part=1).message)

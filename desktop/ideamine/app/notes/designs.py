@@ -1,9 +1,9 @@
 """Operations on designs: screenshots that the user likes, kept as notes."""
 
 import base64
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Annotated
 
@@ -18,12 +18,11 @@ from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
-from ideamine.base.files import write_file
 from ideamine.base.limits import IMAGE_BYTES
 from ideamine.base.secrets import masked
-from ideamine.base.text import clip
+from ideamine.base.text import clip, count
 from ideamine.models.runner import ModelFailure
-from ideamine.notes import catalog, designs
+from ideamine.notes import catalog, designs, looks, names
 from ideamine.notes.access import Audience, audience_of
 from ideamine.notes.designs import Design
 from ideamine.store.jobs import Progress
@@ -34,13 +33,17 @@ _MODEL_IMAGE_SIDE = 1568
 _PREVIEW_SIDE = 720
 # How much of the caption becomes the title.
 _MAX_TITLE_CHARACTERS = 80
-# How many designs a search gives when the caller sets no limit.
+# How many designs the words of a search are ranked for.
 _MAX_SEARCH_RESULTS = 200
+
+Caption = Annotated[str, Field(max_length=2_000)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class SavedDesign(JobReply):
     design: Design | None = None
+    is_new: bool = False
+    """False if the image was kept already."""
 
 
 @operation(runs="in_caller")
@@ -51,7 +54,7 @@ def add_design(
     path: str | None = None,
     data: Base64Bytes | None = None,
     name: str = "Design",
-    caption: Annotated[str, Field(max_length=2_000)] = "",
+    caption: Caption = "",
     wait: bool = True,
 ) -> SavedDesign:
     """Save the image at `path`, or in `data` as base64.
@@ -65,8 +68,10 @@ def add_design(
         name = file.name
         with file.open("rb") as stream:
             data = stream.read(IMAGE_BYTES + 1)  # One more byte shows that it is too large.
-    if data is None or len(data) > IMAGE_BYTES:
+    if data is None:
         raise InvalidInput("Give an image of up to 20 MiB.")
+    if len(data) > IMAGE_BYTES:
+        raise InvalidInput(f"{name} is larger than 20 MiB.")
     picture = pictures.decode(data, name)
     folder = app.notes.folder()
     indexing.require_vault(app)
@@ -75,7 +80,7 @@ def add_design(
     if duplicate:
         message = f"{name} is kept already, as {duplicate.note}"
         if caption:
-            message += ". To change its caption, edit that note."
+            message += ". `ideamine design edit` changes its caption."
         return SavedDesign(design=duplicate, message=message)
 
     caption = masked(caption.strip())
@@ -94,7 +99,8 @@ def add_design(
             job = describe_design(app, caller, note=note, wait=wait).job
         except (ModelFailure, Conflict) as failure:  # The design is saved all the same.
             message += f", with no description: {failure}"
-    return SavedDesign(design=designs.read_design(folder, note, title), job=job, message=message)
+    design = designs.read_design(folder, note, title)
+    return SavedDesign(design=design, is_new=True, job=job, message=message)
 
 
 class _Description(Shape):
@@ -109,9 +115,8 @@ class _Description(Shape):
 @operation(runs="in_caller")
 def describe_design(app: App, caller: Caller, *, note: str, wait: bool = True) -> JobReply:
     """Have a model describe a design. It is one call, and is sent the image."""
-    path = retrieval.resolve_note(app, note, audience_of(caller), by_description=False)
+    design = find_design(app, caller, note)
     folder = app.notes.folder()
-    design = designs.read_design(folder, path, PurePosixPath(path).stem)
     if not app.notes.access(Audience.MODEL).allows(design.note):
         raise Conflict(f"{design.note} is private or excluded, so no model is sent it.")
 
@@ -121,7 +126,7 @@ def describe_design(app: App, caller: Caller, *, note: str, wait: bool = True) -
         answer = ask(app, "design", question, _Description, progress.is_cancelled, jpegs=jpegs)
         # Read again, as the user may have edited the note during the call.
         text = designs.with_description(folder.read(design.note), dict(answer.value))
-        write_file(folder.locate(design.note), text)
+        folder.rewrite(design.note, text)
         indexing.refresh_notes(app, [design.note])
         return JobReply(message=designs.read_design(folder, design.note, design.title).text)
 
@@ -131,36 +136,77 @@ def describe_design(app: App, caller: Caller, *, note: str, wait: bool = True) -
 @dataclass(frozen=True, kw_only=True)
 class Designs(Reply):
     designs: list[Design]
+    total: int
+    """How many there are without the limit."""
+    matching: int
+    """How many of them, counted from the first, fit the vibe well."""
 
 
 @operation(name="designs")
 def list_designs(app: App, caller: Caller, *, vibe: Text = "", limit: Limit = 60) -> Designs:
     """The latest designs, or those nearest to a `vibe`, each with its description and its image."""
-    audience = audience_of(caller)
-    access = app.notes.access(audience)
-    latest = [design for design in _latest_designs(app, limit) if access.allows(design.note)]
-    if not latest:
-        return Designs(designs=[], message="No designs. `ideamine design add PATH` keeps one.")
-    if not vibe.strip():
-        lines = (f"{design.note}  {' '.join(design.palette)}" for design in latest)
-        return Designs(designs=latest, message="\n".join(lines))
+    indexing.require_vault(app)
+    access = app.notes.access(audience_of(caller))
+    listed = [
+        _remeasured(app, design) for design in _all_designs(app) if access.allows(design.note)
+    ]
+    if not listed:
+        message = "No designs. `ideamine design add PATH` keeps one."
+        return Designs(designs=[], total=0, matching=0, message=message)
 
-    answer = retrieval.answer(
-        app,
-        caller,
-        vibe,
-        how_many=limit or _MAX_SEARCH_RESULTS,
-        folder=designs.FOLDER,
-        audience=audience,
-    )
-    nearest = _read_designs(app, ((hit.path, hit.title) for hit in answer.notes))
-    blocks = []
-    if answer.is_weak and nearest:
-        blocks.append("No design matches well. The nearest:")
-    elif answer.is_weak:
-        blocks.append("No design matches well.")
-    blocks += [f"{design.note}\n{design.text}" for design in nearest]
-    return Designs(designs=nearest, message="\n\n".join(blocks))
+    matching = len(listed)
+    if vibe.strip():
+        listed, matching = _by_vibe(app, caller, listed, vibe)
+    shown = listed[: limit or None]
+    if vibe.strip():
+        blocks = [f"{design.note}\n{design.text}" for design in shown]
+        if not matching:
+            blocks.insert(0, "No design matches well." + (" The nearest:" if shown else ""))
+        message = "\n\n".join(blocks)
+    else:
+        lines = [f"{design.note}  {design.title}  {' '.join(design.palette)}" for design in shown]
+        if len(shown) < len(listed):
+            lines.append(f"The latest {len(shown):,} of {count(len(listed), 'design')}.")
+        message = "\n".join(lines)
+    return Designs(designs=shown, total=len(listed), matching=matching, message=message)
+
+
+def _by_vibe(app: App, caller: Caller, listed: list[Design], vibe: str) -> tuple[list[Design], int]:
+    """Returns the nearest designs first, and how many of them fit well.
+
+    Colours and tones are judged by the palette. A search of the notes would find "light" in the
+    "light grey" of a dark design's text.
+    """
+    look = looks.parse(vibe)
+    hits = []
+    if look.other_words:
+        hits = retrieval.answer(
+            app,
+            caller,
+            look.other_words,
+            how_many=_MAX_SEARCH_RESULTS,
+            folder=designs.FOLDER,
+            audience=audience_of(caller),
+        ).notes
+    # The words count as one more measure, by their rank.
+    word_fits = {
+        path: looks.FITS * (not hit.weak) + looks.FITS / (rank + 2)
+        for rank, hit in enumerate(hits)
+        for path in (hit.path, *hit.copies)
+    }
+    # Words that no design answers, such as "calm" before any is described, rule none out.
+    needs_words = not look.measures or any(not hit.weak for hit in hits)
+    ranked = []
+    for design in listed:
+        fits = look.fits(design.colours)
+        if needs_words:
+            fits.append(word_fits.get(design.note, 0))
+        is_named = design.title.casefold() == vibe.strip().casefold()
+        if look.measures or design.note in word_fits or is_named:
+            is_fitting = min(fits) >= looks.FITS
+            ranked.append(((is_fitting or is_named, is_fitting, sum(fits)), design))
+    ranked.sort(key=lambda pair: pair[0], reverse=True)
+    return [design for _, design in ranked], sum(order[0] for order, _ in ranked)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -176,27 +222,73 @@ def design_preview(app: App, caller: Caller, *, note: str) -> Preview:
     return Preview(url=f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}")
 
 
-def _latest_designs(app: App, limit: int | None) -> list[Design]:
+def find_design(app: App, caller: Caller, name: str) -> Design:
+    """Returns the design that has this path, file name or title. Raises NotFound."""
+    indexing.require_vault(app)
+    access = app.notes.access(audience_of(caller))
+    allowed = [design for design in _all_designs(app) if access.allows(design.note)]
+    name = name.removeprefix(f"{app.notes.folder().root.as_posix()}/")
+    wanted = names.normalize(name)
+    file_name = wanted.removeprefix(f"{names.normalize(designs.FOLDER)}/")
+    found = [design for design in allowed if design.note == name] or [
+        design
+        for design in allowed
+        if file_name == names.base_name(design.note) or wanted == names.normalize(design.title)
+    ]
+    if not found:
+        raise NotFound(f"There is no design {clip(name, _MAX_TITLE_CHARACTERS)!r}.")
+    if len(found) > 1:
+        paths = " or ".join(design.note for design in found)
+        raise InvalidInput(f"Several designs are called that. Give its path: {paths}.")
+    return found[0]
+
+
+def _all_designs(app: App) -> list[Design]:
+    """Returns every design, the latest first. A new title or caption does not move one."""
+
     def work() -> list[catalog.IndexedNote]:
         with app.recall_index.read() as db:
-            return catalog.latest(db, f"{designs.FOLDER}/", limit or -1)
+            return catalog.latest(db, f"{designs.FOLDER}/", -1)
 
-    notes = indexing.when_current(app, work, needs_vectors=False)
-    return _read_designs(app, ((note.path, note.title) for note in notes))
-
-
-def _read_designs(app: App, notes: Iterable[tuple[str, str]]) -> list[Design]:
-    """Reads the designs among these notes, which are given by path and title."""
-    result = []
-    for path, title in notes:
+    folder = app.notes.folder()
+    found = []
+    for note in indexing.when_current(app, work, needs_vectors=False):
         with suppress(NotFound, InvalidInput):  # Some other note in that folder.
-            result.append(designs.read_design(app.notes.folder(), path, title))
-    return result
+            found.append(designs.read_design(folder, note.path, note.title))
+    return sorted(found, key=lambda design: -_modified(Path(design.image)))
+
+
+def _modified(file: Path) -> float:
+    return file.stat().st_mtime if file.exists() else 0
+
+
+def _remeasured(app: App, design: Design) -> Design:
+    """Brings a design's palette up to date if its image has been replaced."""
+    folder = app.notes.folder()
+    with suppress(InvalidInput, OSError):  # The preview reports an image that cannot be read.
+        # A copy keeps the time of its original's last edit, but not of its last change of status.
+        status = Path(design.image).stat()
+        if max(status.st_mtime, status.st_ctime) > _modified(folder.root / design.note):
+            text = folder.read(design.note)
+            current = designs.with_measurements(text, _measure(design.image, design.version))
+            if current != text:
+                folder.rewrite(design.note, current)
+                indexing.refresh_notes(app, [design.note])
+                return designs.read_design(folder, design.note, design.title)
+    return design
+
+
+@lru_cache(maxsize=10_000)
+def _measure(image: str, version: str) -> list[str]:
+    """Measures an image once for each `version`, since a page asks every few seconds."""
+    from ideamine.notes import pictures  # It loads PIL.
+
+    return pictures.decode(Path(image).read_bytes(), image).describe()
 
 
 def _design_with_image(app: App, data: bytes) -> Design | None:
     """Returns the design whose image has exactly these bytes, if there is one."""
-    for design in _latest_designs(app, None):
+    for design in _all_designs(app):
         image = Path(design.image)
         if image.is_file() and image.stat().st_size == len(data) and image.read_bytes() == data:
             return design

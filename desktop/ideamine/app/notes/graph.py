@@ -234,7 +234,9 @@ def _format_step(step: PathStep) -> str:
 
 
 def _format_cluster(cluster: Cluster) -> str:
-    lines = _truncate([f"  {member.path}" for member in cluster.notes])
+    lines = [f"  {member.path}" for member in cluster.notes[:_MAX_LISTED]]
+    if cluster.size > len(lines):
+        lines.append(f"  … and {cluster.size - len(lines):,} more")
     return "\n".join([f"{cluster.name} ({cluster.size:,})", *lines])
 
 

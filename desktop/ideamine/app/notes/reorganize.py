@@ -22,8 +22,6 @@ from ideamine.notes.folder import Folder
 from ideamine.notes.moves import PLANS, Plan
 from ideamine.store.jobs import Progress
 
-# How many notes a message lists under each folder.
-_MAX_LISTED = 12
 # How many notes the error of an incomplete undo names.
 _MAX_PROBLEMS_LISTED = 5
 # What the user can do next, by the plan's state. `{}` stands for its id.
@@ -232,9 +230,18 @@ def _require_plan(app: App, plan_id: str, *, undoable: bool = False) -> Plan:
     """Returns the plan of this id, or with no id the latest. Raises NotFound if there is none."""
     with app.archive.read() as db:
         plan = moves.latest_plan(db, app.notes.key(), plan_id, undoable=undoable)
-    if plan is None:
-        raise NotFound("This vault has no such plan. `ideamine reorganize` makes one.")
-    return plan
+        latest = moves.latest_plan(db, app.notes.key(), plan_id)
+    if plan:
+        return plan
+    if latest and latest.state == "undone":
+        raise Conflict(f"There is nothing to undo: plan {latest.id} has been undone already.")
+    if latest:
+        raise Conflict(f"There is nothing to undo: plan {latest.id} has moved no note.")
+    if plan_id:
+        raise NotFound(f"This vault has no plan {plan_id!r}. `ideamine reorganize` makes one.")
+    if undoable:
+        raise NotFound("There is nothing to undo: no plan has been applied to this vault.")
+    raise NotFound("There is no plan to apply. `ideamine reorganize` makes one.")
 
 
 def _other_plans(app: App, plan: Plan) -> list[Plan]:
@@ -248,7 +255,7 @@ def _store(app: App, plan: Plan) -> None:
 
 
 def _reply(app: App, plan: Plan) -> Reorganization:
-    """Describes a plan folder by folder, and then the other plans that can be undone."""
+    """Lists all of a plan folder by folder, and then the other plans that can be undone."""
     by_folder = defaultdict(list)
     for old, new in plan.moves:
         by_folder[f"{new.rpartition('/')[0]}/"].append(old)
@@ -268,7 +275,4 @@ def _reply(app: App, plan: Plan) -> Reorganization:
 
 
 def _format_group(heading: str, items: list[str]) -> list[str]:
-    lines = [heading, *(f"  {item}" for item in items[:_MAX_LISTED])]
-    if len(items) > _MAX_LISTED:
-        lines.append(f"  … and {len(items) - _MAX_LISTED:,} more")
-    return lines
+    return [heading, *(f"  {item}" for item in items)]

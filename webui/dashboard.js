@@ -2,6 +2,7 @@
 
 import { followBuilds } from "./builds/state.js";
 import { blank, notice } from "./components/controls.js";
+import { showJobs } from "./components/progress.js";
 import { toasts } from "./components/toast.js";
 import { pollError, startPolling, status } from "./ideas/archive.js";
 import { enterCards } from "./ideas/card-list.js";
@@ -87,6 +88,7 @@ document.body.classList.toggle("read-only", IS_READ_ONLY);
 startPolling();
 followBuilds();
 followParts();
+if (!IS_READ_ONLY && !IS_REMOTE) showJobs();
 document.body.append(app, loggedOut, toasts);
 watch([route, pollError], showView);
 watch([pollError, status, queuedCount], showBanners);

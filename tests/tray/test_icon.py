@@ -40,7 +40,7 @@ def test_badge_and_title_follow_the_inbox(desktop, tray, indicator):
 
 
 def test_next_item_follows_the_queue(sandbox, tray, indicator):
-    assert indicator.menu()["Next: nothing is queued"]["enabled"] is False
+    assert indicator.menu()["Next: nothing is ready to build"]["enabled"] is False
     tray.call("add", text="- Some day\n- Rename user_id & <b>more</b>")
 
     sandbox.run("edit", "1", "--lane", "maybe")

@@ -7,7 +7,7 @@ from tests.support.sandbox import wait_until
 
 def test_triage_empties_the_inbox_can_be_undone_and_shows_in_the_ledger(visit, server):
     page = visit()
-    page.get_by_role("button", name="Triage 3").click()
+    page.get_by_role("button", name="Triage 4").click()
     expect(page.get_by_role("status")).to_contain_text("Triaged 4 ideas")
     expect(page.locator("[data-lane=do] #idea-14")).to_contain_text("Judged title 14")
     page.get_by_role("button", name="Undo").click()
@@ -22,13 +22,13 @@ def test_triage_empties_the_inbox_can_be_undone_and_shows_in_the_ledger(visit, s
 def test_a_triage_is_cancelled_or_says_why_it_failed(visit, server, model):
     model.respond = model.hang
     page = visit()
-    page.get_by_role("button", name="Triage 3").click()
+    page.get_by_role("button", name="Triage 4").click()
     wait_until(lambda: model.requests)
     page.get_by_role("button", name="Cancel").click()
-    expect(page.get_by_role("status")).to_have_text("Cancelled.")
+    expect(page.get_by_role("status")).to_have_text("Triage was cancelled.")
 
     model.respond = lambda request: refusal(401, "invalid x-api-key")
-    page.get_by_role("button", name="Triage 3").click()
+    page.get_by_role("button", name="Triage 4").click()
     expect(page.get_by_role("status")).to_contain_text("ANTHROPIC_API_KEY")
     expect(page.locator("[data-lane=inbox] .card")).to_have_count(3)
 

@@ -1,6 +1,6 @@
 /** Starts builds: unattended ones, and Claude Code in a terminal. */
 
-import { withProgress } from "../components/progress.js";
+import { withOutcome } from "../components/progress.js";
 import { toast, toastFailure } from "../components/toast.js";
 import { refresh } from "../ideas/archive.js";
 import { OPEN_LANES } from "../ideas/lanes.js";
@@ -70,8 +70,7 @@ export async function buildBest() {
  * @param {{uid: string}} [idea] By default the next in the queue.
  */
 export function buildInTerminal(idea) {
-  return runExclusively(async () => {
-    const result = await withProgress("Opening Claude Code…", startJob("go", { id: idea?.uid }));
-    if (result !== null) toast(result);
-  });
+  return runExclusively(() =>
+    withOutcome("Opening Claude Code…", startJob("go", { id: idea?.uid })),
+  );
 }

@@ -69,7 +69,7 @@ async function runPage(run, document) {
   return [
     h(
       "div",
-      { class: "run-head" },
+      { class: "run-head", "data-job": job },
       subpageHead(address("workspace", {}), summary.title, ...controls(summary)),
       h(
         "p",

@@ -522,6 +522,13 @@ export type Operations = {
     };
     reply: Discoveries;
   };
+  dismiss_job: {
+    arguments: {
+      id: string;
+      caller?: Caller;
+    };
+    reply: Reply;
+  };
   doctor: {
     arguments: {
       caller?: Caller;
@@ -731,6 +738,7 @@ export type Operations = {
       limit?: number | null;
       reimport?: boolean;
       wait?: boolean;
+      detached?: boolean;
       caller?: Caller;
     };
     reply: MemoryTransfer;
@@ -1063,6 +1071,12 @@ export type Operations = {
       caller?: Caller;
     };
     reply: Reply;
+  };
+  open_jobs: {
+    arguments: {
+      caller?: Caller;
+    };
+    reply: JobList;
   };
   open_memory: {
     arguments: {
@@ -1930,6 +1944,7 @@ export type Card = {
   due: string | null;
   dup_of: string | null;
   pictures: string[];
+  awaits_triage: boolean;
 };
 
 export type Cards = {
@@ -2507,6 +2522,8 @@ export type Job = {
   started: string;
   ended: string | null;
   message: string;
+  achieved: string;
+  action: string | null;
 };
 
 export type JobList = {

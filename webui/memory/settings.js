@@ -83,7 +83,7 @@ export function importRow(until) {
     ];
     row.show("Doing it again adds only what is new.", ...choices);
     if (isStarting) redraw(progress, importProgress());
-    else redraw(progress, job && importStatus(job));
+    else redraw(progress, job && h("div", { "data-job": job.id }, importStatus(job)));
   }
 
   row.element.append(progress);

@@ -1,20 +1,20 @@
 /** What a model can be asked to do from any view. */
 
 /** @import { Reply } from "../lib/api-types.js" */
+/** @import { Card } from "../lib/operations.js" */
 
-import { withProgress } from "../components/progress.js";
+import { runningKinds, withOutcome } from "../components/progress.js";
 import { toast, toastFailure } from "../components/toast.js";
-import { offerUndo } from "../ideas/actions.js";
 import { lanes, refresh } from "../ideas/archive.js";
-import { call, ignoreFailure, newChangeId } from "../lib/api.js";
+import { call, ignoreFailure } from "../lib/api.js";
 import { startJob } from "../lib/jobs.js";
 import { Signal } from "../lib/signal.js";
 
 /** @typedef {Omit<Reply<"offered">, "message"> & {unattended: boolean}} Offered */
 /** @typedef {Offered["purposes"][number]} Purpose */
 
-// Bounds what one click can cost. The button's tooltip names this number.
-const MAX_TRIAGED = 100;
+// Bounds what one click can cost.
+export const MAX_TRIAGED = 100;
 
 /** The purposes that have a program or a key. The others get no button. */
 export const offered = new Signal(
@@ -43,7 +43,19 @@ async function buildsWithCodex() {
 export const canUse = (purpose) => offered.value.purposes.includes(purpose);
 export const canAsk = () => canUse("ask");
 export const canTriage = () => canUse("triage");
-export const inboxSize = () => lanes.value?.inbox.length ?? 0;
+/** Whether a triage runs, also one from before a reload or from a terminal. */
+export const isTriaging = () => runningKinds.value.includes("sort");
+
+/**
+ * Returns the cards that a triage would judge: the inbox, and what was queued by hand and has no
+ * brief yet.
+ * @param {typeof lanes.value} [among] By default all.
+ * @returns {Card[]}
+ */
+export function awaitingTriage(among = lanes.value) {
+  const open = among ? [...among.do, ...among.maybe, ...among.inbox] : [];
+  return open.filter((card) => card.awaits_triage);
+}
 
 /**
  * Runs a triage or a build unless one is under way, and then refreshes the cards.
@@ -56,18 +68,19 @@ export async function runExclusively(work) {
   await refresh();
 }
 
-/** Has a model judge the inbox, and offers to undo its verdicts. */
-export function triage() {
-  return runExclusively(async () => {
-    const action = newChangeId();
-    const args = { limit: MAX_TRIAGED, caller: { change_id: action } };
-    const outcome = await withProgress("Triaging…", startJob("sort", args));
-    if (outcome === null) return;
-    // The board shows the verdicts, which are the indented lines.
-    const summary = outcome.replace(/\n {2}.*/g, "");
-    if (summary === outcome) toast(summary);
-    else offerUndo(action, summary);
-  });
+/**
+ * Has a model judge ideas, and offers to undo its verdicts.
+ * @param {Card[]} [cards] By default all that await it.
+ */
+export function triage(cards = awaitingTriage()) {
+  // The ideas are named, so that no more are judged than a button has counted. Of too many, the
+  // app chooses the most urgent, unless a filter has left some out.
+  const isEvery = cards.length === awaitingTriage().length;
+  const oldest = [...cards].sort((a, b) => a.id - b.id).slice(0, MAX_TRIAGED);
+  const ids = isEvery && cards.length > MAX_TRIAGED ? [] : oldest.map(({ uid }) => uid);
+  return runExclusively(() =>
+    withOutcome("Triaging…", startJob("sort", { ids, limit: MAX_TRIAGED })),
+  );
 }
 
 export async function toggleWatcher() {

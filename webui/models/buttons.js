@@ -8,12 +8,23 @@ import {
 } from "../builds/actions.js";
 import { openBuilds } from "../builds/state.js";
 import { button } from "../components/controls.js";
+import { runningKinds } from "../components/progress.js";
 import { lanes } from "../ideas/archive.js";
 import { selectedCards, selection } from "../ideas/selection.js";
+import { shown } from "../ideas/shown.js";
 import { h, redraw } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { watch } from "../lib/signal.js";
-import { canAsk, canTriage, inboxSize, isWorking, offered, triage } from "./actions.js";
+import {
+  awaitingTriage,
+  canAsk,
+  canTriage,
+  isTriaging,
+  isWorking,
+  MAX_TRIAGED,
+  offered,
+  triage,
+} from "./actions.js";
 import { openAsk } from "./ask.js";
 
 /**
@@ -23,18 +34,12 @@ import { openAsk } from "./ask.js";
 export function modelButtons(until) {
   const element = h("div", { class: "row model-buttons" });
   function draw() {
-    const waiting = inboxSize();
+    const waiting = lanes.value?.inbox.length ?? 0;
     const queued = (lanes.value?.do.length ?? 0) + (lanes.value?.maybe.length ?? 0);
     redraw(
       element,
       canAsk() && button("Ask", openAsk, { icon: "question", class: "ghost" }),
-      canTriage() &&
-        button(waiting ? `Triage ${number(waiting)}` : "Triage", triage, {
-          icon: "sparkle",
-          title: "Have a model judge the inbox, up to 100 ideas at a time",
-          "data-key": "triage",
-          disabled: isWorking.value || !waiting,
-        }),
+      canTriage() && triageButton(),
       canOpenTerminal() &&
         button("Build in a terminal", buildInTerminal, {
           icon: "terminal",
@@ -46,8 +51,22 @@ export function modelButtons(until) {
       hasBuilder() && buildButton(),
     );
   }
-  watch([offered, lanes, isWorking, selection, openBuilds], draw, until);
+  watch([offered, shown, isWorking, runningKinds, selection, openBuilds], draw, until);
   return element;
+}
+
+/** Builds the button that triages the ideas that pass the filters. */
+function triageButton() {
+  const cards = () => awaitingTriage(shown.value);
+  const waiting = cards().length;
+  let label = waiting ? `Triage ${number(waiting)}` : "Triage";
+  if (waiting > MAX_TRIAGED) label = `Triage ${MAX_TRIAGED} of ${number(waiting)}`;
+  return button(label, () => triage(cards()), {
+    icon: "sparkle",
+    title: "Have a model judge the inbox, and the queued ideas that have no brief yet",
+    "data-key": "triage",
+    disabled: isWorking.value || isTriaging() || !waiting,
+  });
 }
 
 /** Builds the button that queues the selected ideas, or with none the best one. */

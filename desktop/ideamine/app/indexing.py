@@ -2,14 +2,16 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import timedelta
 from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
 from ideamine.app.context import App
-from ideamine.base.errors import EmbedderUnavailable, StorageFailure
+from ideamine.base.clock import shift_time
+from ideamine.base.errors import Conflict, EmbedderUnavailable, StorageFailure
 from ideamine.base.ownership import owner_is_alive
 from ideamine.base.processes import own_command, start_detached
 from ideamine.base.text import count
@@ -19,6 +21,12 @@ from ideamine.search.searcher import Searcher
 OnProgress = Callable[[str, float], None]
 """Is called with what is going on, and the share of it that is done."""
 
+# The kind of the job that reads a large backlog of notes unasked.
+_BACKGROUND_JOB = "background index"
+# After that job was cancelled, the next search or edit would otherwise start it again at once.
+_REST_AFTER_CANCEL = timedelta(minutes=15)
+# A report is a write to the archive, so a job makes no more than one in this time.
+_REPORT_SECONDS = 1
 # How long a standalone command, one with no owner to leave it to, embeds before it answers.
 _STANDALONE_EMBEDDING_SECONDS = 3
 # About a fifth of a second of parsing, during which the hook answers more slowly.
@@ -44,6 +52,24 @@ def when_current(app: App, work: Callable[[], _Result], *, needs_vectors: bool =
     # A damaged index deletes itself when it fails, so a second try rebuilds it.
     _catch_up(app, needs_vectors)
     return work()
+
+
+@contextmanager
+def as_a_job(app: App, *, in_background: bool) -> Iterator[OnProgress]:
+    """Runs the block as a job. What it yields reports progress, and raises after a cancel."""
+    last_report = 0.0
+    with app.jobs.running(_BACKGROUND_JOB if in_background else "index") as progress:
+
+        def report(label: str, share: float) -> None:
+            nonlocal last_report
+            if time.monotonic() - last_report < _REPORT_SECONDS:
+                return
+            last_report = time.monotonic()
+            if progress.is_cancelled():
+                raise Conflict("Cancelled. `ideamine index` goes on from there.")
+            progress.report(f"{label}: {share:.0%}")
+
+        yield report
 
 
 def index_all(app: App, on_progress: OnProgress) -> None:
@@ -267,6 +293,11 @@ def _catch_up(app: App, needs_vectors: bool) -> None:
 
 def _start_indexing_process(app: App) -> None:
     """Starts `ideamine index` in the background, unless a process is reading the vault already."""
+    for job in app.jobs.latest(1, _BACKGROUND_JOB):
+        rest_began = job.ended or job.started
+        is_resting = rest_began <= app.clock() < shift_time(rest_began, _REST_AFTER_CANCEL)
+        if job.state == "cancelled" and is_resting:
+            return
     with suppress(Timeout):
         with _vault_lock(app).acquire(timeout=0):
             pass

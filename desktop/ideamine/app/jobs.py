@@ -43,8 +43,12 @@ def as_job(
     outcomes: queue.SimpleQueue[str | Exception] = queue.SimpleQueue()
 
     def run() -> _Reply:
-        with app.jobs.running(kind) as progress:
-            first(progress)
+        with app.jobs.running(kind, is_detached=not wait) as progress:
+            try:
+                first(progress)
+            except Exception:
+                app.jobs.dismiss(progress.id)  # The caller is still there to be told.
+                raise
             outcomes.put(progress.id)
             reply = work(progress)
             progress.report(reply.message)

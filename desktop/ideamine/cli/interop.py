@@ -177,6 +177,7 @@ def _declare_importer(source: str, help: str) -> None:
                 project=project,
                 limit=limit,
                 reimport=reimport,
+                detached=background,
             )
 
 

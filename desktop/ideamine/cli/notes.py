@@ -64,9 +64,24 @@ def index(background: bool, for_owner: bool, topics: bool, ideas: bool, as_json:
 
     home = Home.locate()
 
-    def stop_if_owner_quit(share: float) -> None:
-        if for_owner and not owner_is_alive(home):
-            raise NotRunning("ideamine has quit.")
+    def read_notes(client: Client) -> None:
+        with indexing.as_a_job(client.app, in_background=True) as report:
+
+            def on_progress(share: float) -> None:
+                if for_owner and not owner_is_alive(home):
+                    raise NotRunning("ideamine has quit.")
+                report("Reading notes", share)
+
+            indexing.read_all_notes(client.app, on_progress)
+
+    def index_all(client: Client) -> None:
+        with progress_bar() as draw, indexing.as_a_job(client.app, in_background=False) as report:
+
+            def on_progress(label: str, share: float) -> None:
+                draw(label, share)
+                report(label, share)
+
+            indexing.index_all(client.app, on_progress)
 
     with Client(home) as client:
         # The hidden options are for the helper processes that the app starts.
@@ -77,10 +92,9 @@ def index(background: bool, for_owner: bool, topics: bool, ideas: bool, as_json:
         elif ideas:
             indexing.index_ideas(client.app)
         elif background or for_owner:
-            indexing.read_all_notes(client.app, stop_if_owner_quit)
+            read_notes(client)
         else:
-            with progress_bar() as on_progress:
-                indexing.index_all(client.app, on_progress)
+            index_all(client)
             show(client.operations_here(make_caller).vault(), as_json)
 
 

@@ -545,6 +545,7 @@ class Operations(OperationsBase):
         limit: int | None = ...,
         reimport: bool = ...,
         wait: bool = ...,
+        detached: bool = ...,
     ) -> replies.MemoryTransfer: ...
 
     @stub("interop.memory_import", runs="in_command")
@@ -997,10 +998,16 @@ class Operations(OperationsBase):
     def cancel_job(self, *, id: str) -> Reply: ...
 
     @stub("system.control")
+    def dismiss_job(self, *, id: str) -> Reply: ...
+
+    @stub("system.control")
     def hide_capture(self) -> Reply: ...
 
     @stub("system.control")
     def jobs(self, *, id: str | None = ...) -> replies.JobList: ...
+
+    @stub("system.control")
+    def open_jobs(self) -> replies.JobList: ...
 
     @stub("system.control")
     def quit(self) -> Reply: ...

@@ -187,6 +187,7 @@ class Card(TypedDict):
     due: str | None
     dup_of: str | None
     pictures: list[str]
+    awaits_triage: bool
 
 
 class Cards(Reply):
@@ -748,6 +749,8 @@ class Job(TypedDict):
     started: str
     ended: str | None
     message: str
+    achieved: str
+    action: str | None
 
 
 class JobList(Reply):

@@ -16,7 +16,7 @@ _SELECT = f"""
         (SELECT count(*) FROM notes WHERE idea = ideas.uid), json_extract(triage, '$.model'),
         json_extract(extra, '$.snoozed_until'), json_extract(extra, '$.waits_on'),
         iif(json_type(extra, '$.attachments') = 'array', json_extract(extra, '$.attachments'), ''),
-        {table.SORT_COLUMNS}
+        {table.UNJUDGED}, {table.SORT_COLUMNS}
     FROM ideas
 """
 
@@ -47,6 +47,7 @@ class Card:
     """The uid of the idea that this one repeats."""
     pictures: tuple[str, ...]
     """The ids of its pictures."""
+    awaits_triage: bool
 
 
 def read_cards(db: Connection, today: date, uids: Sequence[str] | None = None) -> list[Card]:
@@ -61,8 +62,8 @@ def read_cards(db: Connection, today: date, uids: Sequence[str] | None = None) -
 
 def _card_from_row(row: Row, today: date) -> Card:
     uid, number, title, lane, tags, project, updated, dup_of = row[:8]
-    notes, model, snoozed_until, waits_on, attachments = row[8:13]
-    facts = table.sort_facts(*row[13:])
+    notes, model, snoozed_until, waits_on, attachments, awaits_triage = row[8:14]
+    facts = table.sort_facts(*row[14:])
     if snoozed_until:
         snoozed_until = parse_foreign_time(snoozed_until)
     # json_extract gives a list as JSON text. Anything but a list of strings is ignored.
@@ -91,6 +92,7 @@ def _card_from_row(row: Row, today: date) -> Card:
         facts.due.isoformat() if facts.due else None,
         dup_of,
         pictures,
+        bool(awaits_triage),
     )
 
 

@@ -264,7 +264,7 @@ class Idea:
     @property
     def awaits_triage(self) -> bool:
         """Whether a model has yet to judge it. One that was queued by hand still lacks a brief."""
-        # `table._UNJUDGED` is the same condition in SQL.
+        # `table.UNJUDGED` is the same condition in SQL.
         is_judged = self.triage and (self.triage.at or self.triage.brief)
         return self.lane == "inbox" or (self.lane in ("do", "maybe") and not is_judged)
 

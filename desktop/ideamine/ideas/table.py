@@ -51,7 +51,7 @@ _PLAIN_COLUMNS = ("uid", "revision", "updated", *PLAIN_FIELDS)
 # Takes a JSON array as one parameter, so that SQLite's limit on parameters does not apply.
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 # Word for word as in the index `ideas_unjudged`, or SQLite could not use that.
-_UNJUDGED = """(lane = 'inbox' OR (
+UNJUDGED = """(lane = 'inbox' OR (
     lane IN ('do', 'maybe') AND json_extract(triage, '$.at') IS NULL
     AND coalesce(json_extract(triage, '$.brief'), '') = ''
 ))"""
@@ -183,7 +183,7 @@ def oldest_unjudged(db: Connection, limit: int, *, with_imported: bool = True) -
 
     Imported ones come last, or a large backlog would keep every later capture waiting.
     """
-    query = f"""{_SELECT} INDEXED BY ideas_unjudged WHERE {_UNJUDGED}
+    query = f"""{_SELECT} INDEXED BY ideas_unjudged WHERE {UNJUDGED}
         AND (source IS '{IMPORT_SOURCE}') = ? ORDER BY number LIMIT ?"""
     rows = db.execute(query, (False, limit)).fetchall()
     if with_imported:
@@ -191,9 +191,15 @@ def oldest_unjudged(db: Connection, limit: int, *, with_imported: bool = True) -
     return list(map(_idea_from_row, rows))
 
 
+def count_unjudged(db: Connection) -> int:
+    """Returns how many ideas await triage."""
+    query = f"SELECT count(*) FROM ideas INDEXED BY ideas_unjudged WHERE {UNJUDGED}"
+    return int(db.execute(query).fetchone()[0])
+
+
 def unjudged_with_a_place_or_date(db: Connection) -> list[Idea]:
     """Returns the ideas that await triage, and that the user has placed or given a due date."""
-    query = f"""{_SELECT} INDEXED BY ideas_unjudged WHERE {_UNJUDGED}
+    query = f"""{_SELECT} INDEXED BY ideas_unjudged WHERE {UNJUDGED}
         AND coalesce(json_extract(extra, '$.placed'), json_extract(extra, '$.due')) NOT NULL"""
     return list(map(_idea_from_row, db.execute(query)))
 

@@ -18,10 +18,18 @@ from ideamine.store.archive import Archive
 
 State = Literal["running", "done", "failed", "cancelled", "interrupted"]
 """`interrupted` is never stored. It is a running job whose process has gone."""
-# Older rows are deleted when a job starts.
+# Older rows are deleted when a job starts, unless the user has yet to hear of them.
 _MAX_JOBS_KEPT = 200
 # How long a shutdown waits for the jobs that it has cancelled.
 _STOP_SECONDS = 10
+_COLUMNS = "id, kind, state, started, ended, message, achieved, action"
+# A failure that is repeated is told once.
+_DISMISS_SAME_FAILURES = """
+    UPDATE jobs SET is_untold = 0 WHERE is_untold AND id != :id AND action IS NULL
+    AND (kind, state, message) = (
+        SELECT kind, state, message FROM jobs WHERE id = :id AND is_untold
+    )
+"""
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,10 @@ class Job:
     started: str
     ended: str | None
     message: str
+    achieved: str
+    """What it has done that stays done however it ends, such as "20 ideas were judged."."""
+    action: str | None
+    """The action by which `undo` takes back what it has done to ideas."""
 
 
 class Jobs:
@@ -54,12 +66,17 @@ class Jobs:
             time.sleep(0.02)
 
     @contextmanager
-    def running(self, kind: str) -> Iterator["Progress"]:
-        """Runs the block as a job, which is done when the block ends and failed if it raises."""
+    def running(self, kind: str, *, is_detached: bool = False) -> Iterator["Progress"]:
+        """Runs the block as a job, which is done when the block ends and failed if it raises.
+
+        Nobody waits for a detached job, so it is among the `untold` until it is dismissed.
+        """
         progress = Progress(self, new_id())
         with self._archive.write() as db:  # First, as it creates the folder.
             db.execute(
-                "DELETE FROM jobs WHERE seq <= (SELECT max(seq) FROM jobs) - ?", (_MAX_JOBS_KEPT,)
+                """DELETE FROM jobs WHERE seq <= (SELECT max(seq) FROM jobs) - ?
+                AND NOT (is_untold AND state IN ('running', 'failed'))""",
+                (_MAX_JOBS_KEPT,),
             )
         lock = FileLock(self._locks / progress.id)
         self._running.add(progress.id)
@@ -67,8 +84,10 @@ class Jobs:
             # The lock comes before the row, or another process could see the job as interrupted.
             with lock:
                 with self._archive.write() as db:
-                    values = (progress.id, kind, self._clock())
-                    db.execute("INSERT INTO jobs (id, kind, started) VALUES (?, ?, ?)", values)
+                    db.execute(
+                        "INSERT INTO jobs (id, kind, started, is_untold) VALUES (?, ?, ?, ?)",
+                        (progress.id, kind, self._clock(), is_detached),
+                    )
                 try:
                     yield progress
                 except BaseException as error:
@@ -94,6 +113,20 @@ class Jobs:
         """Returns the most recent jobs, of one kind or of all, the newest first."""
         return self._select("kind = coalesce(?, kind) ORDER BY seq DESC LIMIT ?", kind, how_many)
 
+    def running_now(self) -> list[Job]:
+        """Returns the jobs that are running in any process, the oldest first."""
+        jobs = self._select("state = 'running' ORDER BY seq")
+        return [job for job in jobs if job.state == "running"]
+
+    def untold(self) -> list[Job]:
+        """Returns the detached jobs that have ended and are not dismissed, the oldest first."""
+        return [job for job in self._select("is_untold ORDER BY seq") if job.state != "running"]
+
+    def dismiss(self, job_id: str) -> None:
+        """Records that the user knows how a job has ended."""
+        with self._archive.write() as db:
+            db.execute("UPDATE jobs SET is_untold = 0 WHERE id = ?", (job_id,))
+
     def cancel(self, job_id: str) -> None:
         """Asks a job to stop. It does so when it next checks."""
         with self._archive.write() as db:
@@ -110,6 +143,12 @@ class Jobs:
         with self._archive.write() as db:
             db.execute("UPDATE jobs SET message = ? WHERE id = ?", (message, job_id))
 
+    def record_achieved(self, job_id: str, achieved: str, action: str | None) -> None:
+        """Stores what a job has done so far."""
+        query = "UPDATE jobs SET achieved = ?, action = ? WHERE id = ?"
+        with self._archive.write() as db:
+            db.execute(query, (achieved, action, job_id))
+
     def _end_with_error(self, progress: "Progress", error: BaseException) -> None:
         # Ctrl+C and SystemExit are no `Exception`, and count as a cancel.
         is_cancel = progress.is_cancelled() or not isinstance(error, Exception)
@@ -123,12 +162,14 @@ class Jobs:
         query = "UPDATE jobs SET state = ?, ended = ?, message = coalesce(?, message) WHERE id = ?"
         with self._archive.write() as db:
             db.execute(query, (state, self._clock(), message, job_id))
+            if state == "failed":
+                db.execute(_DISMISS_SAME_FAILURES, {"id": job_id})
 
     def _select(self, condition: str, *arguments: object) -> list[Job]:
         """Returns the matching jobs. A running one whose lock is free is `interrupted`."""
 
         def read() -> list[Job]:
-            query = f"SELECT id, kind, state, started, ended, message FROM jobs WHERE {condition}"
+            query = f"SELECT {_COLUMNS} FROM jobs WHERE {condition}"
             with self._archive.read() as db:
                 return [Job(*row) for row in db.execute(query, arguments)]
 
@@ -168,6 +209,10 @@ class Progress:
     def report(self, message: str) -> None:
         """Stores the job's progress message."""
         self.jobs.report(self.id, message)
+
+    def record_achieved(self, achieved: str, action: str | None = None) -> None:
+        """Stores what is done so far, to be told if the job does not get to its end."""
+        self.jobs.record_achieved(self.id, achieved, action)
 
     def is_cancelled(self) -> bool:
         """Returns whether the job should stop."""

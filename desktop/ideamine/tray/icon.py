@@ -90,7 +90,7 @@ class TrayIcon:
                 f"Next: #{idea.number} {title}", opens("dashboard", f"idea/{idea.number}")
             )
         else:
-            next_item = MenuItem("Next: nothing is queued", None, enabled=False)
+            next_item = MenuItem("Next: nothing is ready to build", None, enabled=False)
         links = [*self._due_links(state.deadlines), *self._build_links(state.builds)]
         return Menu(
             MenuItem(capture_label, opens("capture")),

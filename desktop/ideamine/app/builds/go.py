@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ideamine.app.builds import reports
 from ideamine.app.context import App
-from ideamine.app.ideas import backstory, claims, triage, wording
+from ideamine.app.ideas import backstory, claims, lists, triage, wording
 from ideamine.app.ideas.backstory import Backstory
 from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.models import calls
@@ -168,8 +168,9 @@ def _open_build(app: App, caller: Caller, reference: Id | None, progress: Progre
 
     # A failed triage does not stop the build of an idea that is queued already.
     triage_failure = None
+    triaged = ""
     try:
-        _triage_first(app, caller, reference, progress)
+        triaged = _triage_first(app, caller, reference, progress)
     except ModelFailure as failure:
         if failure.outcome == "cancelled":
             raise
@@ -197,6 +198,8 @@ def _open_build(app: App, caller: Caller, reference: Id | None, progress: Progre
 
     title = clip(idea.title, 60)
     message = f"Opened Claude Code ({plan.model}) in {folder} for #{idea.number} {title}"
+    if triaged:
+        message += f"\n{triaged}"
     if triage_failure:
         message += f"\nNew ideas were not triaged: {triage_failure}"
     return BuildReply(idea=idea, model=plan.model, folder=folder, message=message)
@@ -234,7 +237,7 @@ def _make_plan(
         else:
             (idea,) = table.resolve_references(db, [reference])
     if idea is None:
-        raise NotFound("Nothing is queued. Save an idea, or triage the inbox with `ideamine sort`.")
+        raise NotFound(lists.why_none_is_next(app, caller, here=here))
     model = reports.choose_model(app, idea)
     story = backstory.load_backstory(app, idea)
     # From a worktree of the idea's repository, the work belongs in that worktree.
@@ -263,4 +266,4 @@ def _triage_first(app: App, caller: Caller, reference: Id | None, progress: Prog
     if not result.ideas:
         return ""
     judged = wording.numbers([idea.number for idea in result.ideas])
-    return f"Triaged {judged} ({calls.format_spending(result)})."
+    return " ".join([f"Triaged {judged} ({calls.format_spending(result)}).", *result.problems])

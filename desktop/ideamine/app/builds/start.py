@@ -8,7 +8,7 @@ from ideamine.app.builds import cleanup, outcomes, reports, scheduler, summaries
 from ideamine.app.builds.summaries import BuildsReply
 from ideamine.app.builds.workspace import Stopped, holding
 from ideamine.app.context import App
-from ideamine.app.ideas import claims, wording
+from ideamine.app.ideas import claims, lists, wording
 from ideamine.app.operation import Id, operation
 from ideamine.base import projects
 from ideamine.base.caller import Caller, new_id
@@ -168,10 +168,13 @@ def _best_idea(app: App, caller: Caller) -> Idea:
             can_build[idea.project] = bool(project and projects.is_a_repository(project))
     candidates = (idea for idea in queued if can_build[idea.project] and idea.uid not in has_build)
     best = queue.pick_next(candidates, here, local_day(app.clock()))
+    if not queued:
+        raise NotFound(lists.why_none_is_next(app, caller))
     if not best:
+        numbers = wording.numbers([idea.number for idea in queued])
         raise NotFound(
-            "No idea in a git repository is queued. Give an idea's number, "
-            f"or triage the inbox with `{wording.command(caller, 'sort')}`."
+            f"No idea in a git repository is queued, only {numbers}. "
+            "Choose a project on an idea's ticket, or with `ideamine edit N --project FOLDER`."
         )
     return best
 

@@ -110,16 +110,30 @@ def next(app: App, caller: Caller, *, here: bool = False) -> NextIdeaReply:
     current = app.project_folders(caller.folder)
     with app.archive.read() as db:
         idea = waiting.next_to_build(db, app.clock(), current, only_there=here)
-        if not idea:
-            postponed = list(table.in_lanes(db, ("do", "maybe"), current if here else None))
     if idea:
         return NextIdeaReply(idea=idea, message=_in_full(app, caller, idea))
-    reason = "Nothing is queued."
+    return NextIdeaReply(idea=None, message=why_none_is_next(app, caller, here=here))
+
+
+def why_none_is_next(app: App, caller: Caller, *, here: bool = False) -> str:
+    """Returns why no idea is ready to be built, and what to do about it."""
+    folders = app.project_folders(caller.folder) if here else None
+    with app.archive.read() as db:
+        postponed = [idea.number for idea in table.in_lanes(db, ("do", "maybe"), folders)]
+        has_new_ideas = table.lane_counts(db)["inbox"] > 0
     if postponed:
-        numbers = wording.numbers([other.number for other in postponed])
-        reason = f"All that is queued is snoozed or waits on another idea: {numbers}."
-    message = f"{reason} Triage the inbox with `ideamine sort`, or move an idea to Do."
-    return NextIdeaReply(idea=None, message=message)
+        numbers = wording.numbers(postponed)
+        return (
+            f"All that is queued is snoozed or waits on another idea: {numbers}. "
+            "Choose one to build it now, or move another idea to Do."
+        )
+    reason = "Nothing is queued for this project." if here else "Nothing is queued."
+    if not has_new_ideas:
+        return f"{reason} Save an idea, or move one to Do."
+    if caller.source == "web":
+        return f"{reason} Triage the inbox, or move an idea to Do."
+    sort = wording.command(caller, "sort")
+    return f"{reason} Triage the inbox with `{sort}`, or move an idea to Do."
 
 
 def _in_full(app: App, caller: Caller, idea: Idea, blockers: Sequence[Idea] = ()) -> str:

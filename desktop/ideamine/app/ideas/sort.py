@@ -65,7 +65,9 @@ def sort(
             # One batch is enough to see that there is work, and is what a dry run shows.
             pending = waiting.next_to_judge(db, app.clock(), min(limit, triage.BATCH_SIZE))
     if not pending:
-        return TriageReply(message=_EMPTY_INBOX)
+        return TriageReply(
+            message="Nothing to triage: none of those is new." if ids else _EMPTY_INBOX
+        )
     if dry_run:
         runner, default_model = app.models.choice("triage")
         prompt = triage_input.for_ideas(app, pending)
@@ -88,9 +90,9 @@ def _triage_reply(app: App, result: triage.TriageResult) -> TriageReply:
     lines += [f"  {idea.lane:<6}{wording.row(idea, ())}" for idea in result.ideas]
     lines += [f"✗ {problem}" for problem in result.problems]
     with app.archive.read() as db:
-        remaining = table.lane_counts(db)["inbox"]
+        remaining = table.count_unjudged(db)
     if remaining:
-        lines.append(f"{remaining:,} still in the inbox.")
+        lines.append(f"{remaining:,} still to triage.")
     return TriageReply(ideas=result.ideas, problems=result.problems, message="\n".join(lines))
 
 

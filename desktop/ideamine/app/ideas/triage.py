@@ -77,11 +77,20 @@ def run(
             try:
                 _judge_batch(app, caller, batch, progress.is_cancelled, purpose, model, result)
             except ModelFailure as failure:
-                if not result.ideas or failure.outcome == "cancelled":
+                if not result.ideas:
                     raise
+                if failure.outcome == "cancelled":
+                    raise ModelFailure(f"Cancelled. {_judged(result)}", "cancelled") from None
                 result.problems.append(str(failure))
                 break
+            if result.ideas:
+                progress.record_achieved(_judged(result), caller.change_id)
     return result
+
+
+def _judged(result: TriageResult) -> str:
+    verb = "was" if len(result.ideas) == 1 else "were"
+    return f"{count(len(result.ideas), 'idea')} {verb} judged."
 
 
 def run_for_build(

@@ -52,8 +52,12 @@ def import_memories(
     limit: Annotated[int, Field(ge=1)] | None = None,
     reimport: bool = False,
     wait: bool = True,
+    detached: bool = False,
 ) -> MemoryTransfer:
-    """Import another tool's chats or memories. Without `wait`, it runs as a background job."""
+    """Import another tool's chats or memories. Without `wait`, it runs as a background job.
+
+    `detached` says that nobody reads the reply, so that the dashboard tells how it ended.
+    """
     location = _locate(source, path, caller)
     if not wait:
         _start_in_background(Importer(app, dry_run, project, limit, reimport), source, location)
@@ -61,7 +65,8 @@ def import_memories(
     if project:
         project = _resolve_project(project, caller)
     run = Importer(app, dry_run, project, limit, reimport)
-    with app.jobs.running("import") as progress, indexing.memory_index_lock(app):
+    job = app.jobs.running("import", is_detached=detached)
+    with job as progress, indexing.memory_index_lock(app):
         remarks = _import_from(run, caller, source, location, progress)
         indexing.refresh_memory(app)
         reminders.refresh_marker(app)
@@ -170,6 +175,8 @@ def _progress_reporter(run: Importer, source: str, progress: Progress) -> OnProg
         nonlocal last_report
         if time.monotonic() - last_report > _REPORT_SECONDS:
             last_report = time.monotonic()
+            if run.imported_ids:
+                progress.record_achieved(run.report)
             if progress.is_cancelled():
                 raise Conflict(f"Cancelled. {run.report}")
             progress.report(f"Importing {source}: {share:.0%}, {len(run.imported_ids):,} taken in")

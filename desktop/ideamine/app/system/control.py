@@ -95,5 +95,22 @@ def jobs(app: App, caller: Caller, *, id: str | None = None) -> JobList:
 def cancel_job(app: App, caller: Caller, *, id: str) -> Reply:
     """End a job, whichever process runs it."""
     job = app.jobs.get(id)  # Raises if there is no such job.
+    if job.state != "running":
+        return Reply(message="It has ended already.")
     app.jobs.cancel(job.id)
     return Reply(message="Cancelled.")
+
+
+@operation(internal=True)
+def open_jobs(app: App, caller: Caller) -> JobList:
+    """The jobs that are running, and those that have ended without the user being told."""
+    # In this order, a job that ends between the two reads is not missed.
+    jobs = [*app.jobs.running_now(), *app.jobs.untold()]
+    return JobList(jobs=list({job.id: job for job in jobs}.values()))
+
+
+@operation(internal=True)
+def dismiss_job(app: App, caller: Caller, *, id: str) -> Reply:
+    """Record that the user has seen how a job ended."""
+    app.jobs.dismiss(id)
+    return Reply()

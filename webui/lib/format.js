@@ -59,7 +59,8 @@ export function when(timestamp) {
  * @param {number} amount
  */
 export function dollars(amount) {
-  return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
+  const size = Math.abs(amount);
+  return `${amount < 0 ? "−" : ""}$${size.toFixed(size > 0 && size < 0.1 ? 4 : 2)}`;
 }
 
 /**

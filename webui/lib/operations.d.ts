@@ -1695,6 +1695,7 @@ export type Operations = {
   usage: {
     arguments: {
       days?: number;
+      limit?: number;
       caller?: Caller;
     };
     reply: UsageReport;
@@ -2257,6 +2258,8 @@ export type Finding = {
   level: "ok" | "note" | "problem";
   text: string;
 };
+
+export type Finish = [string, string | null];
 
 export type Focus = {
   message: string;
@@ -3489,6 +3492,7 @@ export type TidyReport = {
 export type Timeline = {
   message: string;
   phases: Record<string, Phase[]>;
+  finishes: Record<string, Finish[]>;
 };
 
 export type Topic = {

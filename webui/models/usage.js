@@ -7,6 +7,7 @@ import { buildReport } from "../builds/report.js";
 import { barChart } from "../components/bar-chart.js";
 import { blank, dropdown, time } from "../components/controls.js";
 import { figureTable, headlineFigures } from "../components/figures.js";
+import { extensions, moreButton, shownCount } from "../components/more.js";
 import { pageView, section } from "../components/page.js";
 import { asApiError, call } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
@@ -20,6 +21,8 @@ import { watcherRow } from "./settings.js";
 
 const POLL_MILLISECONDS = 3000;
 const PERIODS = ["7", "30", "90", "365"];
+const CALLS = "model calls";
+const CALLS_AT_FIRST = 100;
 const AMOUNTS = ["Tokens in", "Tokens out", "Cost"];
 
 const period = () => PERIODS.find((days) => days === route.value.options.days) ?? "30";
@@ -30,7 +33,7 @@ export function usage(until) {
   const load = coalesced(async () => {
     try {
       const [calls, built] = await Promise.all([
-        call("usage", { days: Number(period()) }),
+        call("usage", { days: Number(period()), limit: shownCount(CALLS, CALLS_AT_FIRST) }),
         call("builds"),
       ]);
       redraw(ledger, buildReport(built), sections(calls));
@@ -38,7 +41,7 @@ export function usage(until) {
       redraw(ledger, blank("warning", "The ledger cannot be loaded", asApiError(error).message));
     }
   });
-  watch([route], load, until);
+  watch([route, extensions], load, until);
   repeat(load, POLL_MILLISECONDS, until);
   const choice = dropdown(
     "Period",
@@ -88,6 +91,7 @@ function sections({ total, days, purposes, models, calls, background_today, dail
         calls.map(callRow),
         4,
       ),
+      moreButton(CALLS, calls.length, total.calls),
     ),
   ];
 }

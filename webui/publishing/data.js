@@ -19,6 +19,7 @@
  * @property {{text: string}[]} notes
  * @property {{id: number, score: number}[]} related
  * @property {{phase: Phase[0], from: string, to: string | null, estimated?: boolean}[]} phases
+ * @property {{from: string, to: string | null}[]} finishes
  * @property {string | null} vec
  */
 

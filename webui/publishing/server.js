@@ -56,6 +56,9 @@ const OPERATIONS = {
         phases.map(({ phase, from, to, estimated }) => [phase, from, to, estimated]),
       ]),
     ),
+    finishes: Object.fromEntries(
+      data().ideas.map(({ key, finishes }) => [key, finishes.map(({ from, to }) => [from, to])]),
+    ),
   }),
 };
 

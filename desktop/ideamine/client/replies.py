@@ -1638,6 +1638,7 @@ class TidyReport(Reply):
 
 class Timeline(Reply):
     phases: dict[str, list[list[Any]]]
+    finishes: dict[str, list[list[Any]]]
 
 
 class Topic(TypedDict):

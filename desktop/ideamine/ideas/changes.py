@@ -66,10 +66,8 @@ def replay(history: Iterable[Change]) -> Idea:
             # If two archives imported the same record, the later version counts. All notes stay.
             values = {name: value for name, value in values.items() if name.startswith(NOTE_FIELD)}
         for name, (old, new) in change.fields.items():
-            current = values.get(name)
-            is_concurrent = change.kind == "edit" and current != old
-            if is_concurrent:
-                values[name] = _resolve_conflict(name, old, new, current, change.verb)
+            if change.kind == "edit":
+                values[name] = value_after(name, old, new, values.get(name), change.verb)
             else:
                 values[name] = new
         # A move that was made before a claim was seen, or by release 1.0.0, ends it too.
@@ -108,11 +106,13 @@ def _in_replay_order(history: Iterable[Change]) -> list[Change]:
     return sorted(history, key=lambda change: (change.base, change.at, change.id))
 
 
-def _resolve_conflict(name: str, old: Any, new: Any, current: Any, verb: str) -> Any:
-    """Returns a field's value when a change from `old` to `new` finds `current` there instead.
+def value_after(name: str, old: Any, new: Any, current: Any, verb: str) -> Any:
+    """Returns a field's value after an edit from `old` to `new` has found `current` there.
 
-    The change wins, except that tags, extra keys and triages are merged.
+    In a conflict the edit wins, except that tags, extra keys and triages are merged.
     """
+    if current == old:
+        return new
     if verb == RENUMBER_VERB and name != "number":
         return current  # It only corrected a text that has been replaced since.
     if name == "tags":
@@ -312,19 +312,6 @@ def edited_concurrently(db: Connection) -> list[str]:
     """Returns the uids of the ideas whose history has concurrent changes."""
     query = "SELECT DISTINCT idea FROM changes GROUP BY idea, base HAVING count(*) > 1"
     return [uid for (uid,) in db.execute(query)]
-
-
-def moves(db: Connection) -> dict[str, list[tuple[str, str, str]]]:
-    """Returns each idea's changes of status as (time, old, new), in replay order, by uid."""
-    query = """
-        SELECT idea, at, json_extract(fields, '$.status[0]'), json_extract(fields, '$.status[1]')
-        FROM changes WHERE kind = 'edit' AND json_extract(fields, '$.status') NOT NULL
-        ORDER BY base, at, id
-    """
-    moves_by_uid: dict[str, list[tuple[str, str, str]]] = {}
-    for uid, at, old, new in db.execute(query):
-        moves_by_uid.setdefault(uid, []).append((at, old, new))
-    return moves_by_uid
 
 
 def merged_into(db: Connection, uids: Sequence[str]) -> list[int]:

@@ -1,9 +1,12 @@
 /** How many ideas waited, came in and were finished, over time. */
 
+/** @import { Finish } from "../../lib/operations.js" */
+
 import { barChart } from "../../components/bar-chart.js";
 import { headlineFigures } from "../../components/figures.js";
 import { section } from "../../components/page.js";
 import { call } from "../../lib/api.js";
+import { today } from "../../lib/days.js";
 import { h, redraw } from "../../lib/dom.js";
 import { dayOf, duration, number } from "../../lib/format.js";
 import { route } from "../../lib/route.js";
@@ -11,14 +14,15 @@ import { watch } from "../../lib/signal.js";
 import { followIdeas } from "../archive.js";
 import { frame } from "../frame.js";
 import { shown } from "../shown.js";
-import { DAY, liveCards, PHASES, period, periodChoice, spans } from "./periods.js";
+import { DAY, liveCards, midnight, PHASES, period, periodChoice, spans } from "./periods.js";
 
 // Past this many days, a bar covers several.
 const MAX_BARS = 60;
 // A new archive still shows a week.
 const MIN_BARS = 7;
 
-/** @typedef {{created: number, finished: number | null, phases: ReturnType<typeof spans>}} Lifetime */
+/** @typedef {ReturnType<typeof spans>} Spans */
+/** @typedef {{created: number, finishes: number[], phases: Spans}} Lifetime */
 
 /** @param {AbortSignal} until */
 export function flow(until) {
@@ -26,14 +30,14 @@ export function flow(until) {
   const page = h("div", { class: "page wide" });
   function draw() {
     const range = period(liveCards());
-    const lifetimes = liveCards().map((card) => {
-      const phases = spans(reply.value?.phases[card.uid], range.end);
-      const finished = card.lane === "done" ? (phases.at(-1)?.end ?? null) : null;
-      return { created: Date.parse(card.created), finished, phases };
-    });
-    redraw(page, sections(lifetimes, range));
+    const lifetimes = liveCards().map((card) => ({
+      created: Math.min(Date.parse(card.created), range.end),
+      finishes: finishTimes(reply.value?.finishes[card.uid] ?? [], range.end),
+      phases: spans(reply.value?.phases[card.uid], range.end),
+    }));
+    redraw(page, sections(lifetimes, barRanges(range)));
   }
-  watch([shown, route, reply], draw, until);
+  watch([shown, route, reply, today], draw, until);
   const content = h("div", { class: "page-scroll", tabindex: 0 }, page);
   const awaits = { reply, problem };
   return frame(
@@ -42,81 +46,115 @@ export function flow(until) {
   );
 }
 
-/** @param {Lifetime[]} lifetimes @param {{start: number, end: number}} range */
-function sections(lifetimes, range) {
-  const steps = barRanges(range);
-  const phases = lifetimes.flatMap((idea) => idea.phases);
-  const finished = lifetimes.filter((idea) => idea.finished && idea.finished >= range.start);
-  const worked = finished.flatMap((idea) =>
-    idea.phases.filter((span) => span.key === "doing" && !span.isEstimated),
+/**
+ * Returns when an idea was finished. That counts if it was still done at the end of that day, so a
+ * reopening changes no day but its own.
+ * @param {Finish[]} finishes
+ * @param {number} now
+ */
+function finishTimes(finishes, now) {
+  return finishes.flatMap(([start, end]) => {
+    const time = Math.min(Date.parse(start), now);
+    return end && Date.parse(end) < midnight(time, 1) ? [] : [time];
+  });
+}
+
+/** @param {Lifetime[]} lifetimes @param {ReturnType<typeof barRanges>} steps */
+function sections(lifetimes, steps) {
+  /** @param {number} time */
+  const isInPeriod = (time) => time >= steps[0].start;
+  const captures = lifetimes.map((idea) => idea.created).filter(isInPeriod);
+  const finishes = lifetimes.flatMap((idea) =>
+    idea.finishes.filter(isInPeriod).map((time) => ({ idea, time })),
   );
   const figures = headlineFigures([
-    ["Captured", number(lifetimes.filter((idea) => idea.created >= range.start).length)],
-    ["Finished", number(finished.length)],
-    [
-      "Capture to done, median",
-      median(finished.map((idea) => Number(idea.finished) - idea.created)),
-    ],
-    ["In Doing, median", median(worked.map(({ start, end }) => end - start))],
+    ["Captured", number(captures.length)],
+    ["Finished", number(finishes.length)],
+    ["Capture to done, median", median(finishes.map(({ idea, time }) => time - idea.created))],
+    ["In Doing, median", median(finishes.flatMap(({ idea, time }) => timeInDoing(idea, time)))],
   ]);
   const open = barChart({
     title: "Open ideas",
     series: [...PHASES].reverse(),
     bars: steps.map(({ label, end }) => {
-      const current = phases.filter(
-        (span) => span.start <= end && (end < span.end || !span.isOver),
-      );
-      const values = PHASES.map(({ key }) => current.filter((span) => span.key === key).length);
+      const current = lifetimes.map(({ phases }) => phaseJustBefore(phases, end));
+      const values = PHASES.map(({ key }) => current.filter((phase) => phase === key).length);
       return { label, values: values.reverse() };
     }),
     format: number,
   });
-  /** @param {string} name @param {string} tone @param {(number | null)[]} times */
+  /** @param {string} name @param {string} tone @param {number[]} times */
   const perStep = (name, tone, times) =>
     barChart({
       title: name,
       series: [{ name, tone }],
       bars: steps.map(({ label, start, end }) => ({
         label,
-        values: [times.filter((time) => time && start < time && time <= end).length],
+        values: [times.filter((time) => start <= time && time < end).length],
       })),
       format: number,
     });
+  const finishTimesInPeriod = finishes.map(({ time }) => time);
   return [
     section("In this period", figures),
     section("Open ideas", open),
     section(
       "In and out",
-      perStep(
-        "Captured",
-        "tone-accent",
-        lifetimes.map((idea) => idea.created),
-      ),
-      perStep(
-        "Finished",
-        "tone-good",
-        lifetimes.map((idea) => idea.finished),
-      ),
+      perStep("Captured", "tone-accent", captures),
+      perStep("Finished", "tone-good", finishTimesInPeriod),
     ),
   ];
 }
 
 /**
- * Divides a period into bars of one or more whole days. The last bar ends tonight.
- * @param {{start: number, end: number}} range
+ * Returns the phase that an idea was in. An estimate of its work comes after the wait that it lies
+ * over, and so does not count.
+ * @param {Spans} phases
+ * @param {number} time
  */
-function barRanges({ start, end }) {
-  const days = Math.max(MIN_BARS, Math.floor((end - start) / DAY) + 1);
-  const length = Math.ceil(days / MAX_BARS) * DAY;
-  const tonight = new Date(end).setHours(23, 59, 59, 999);
-  return Array.from({ length: Math.ceil((days * DAY) / length) }, (_, back) => {
-    const last = tonight - back * length;
-    return { label: dayOf(new Date(last - DAY / 2)), start: last - length, end: last };
+function phaseJustBefore(phases, time) {
+  return phases.find(({ start, end, isOver }) => start < time && (time <= end || !isOver))?.key;
+}
+
+/**
+ * Returns how long an idea had been in Doing in all when it was finished, or an empty list if that
+ * is not known.
+ * @param {Lifetime} idea
+ * @param {number} finished
+ */
+function timeInDoing({ phases }, finished) {
+  const stints = phases.filter(
+    ({ key, end, isEstimated, isOver }) =>
+      key === "doing" && !isEstimated && isOver && end <= finished,
+  );
+  return stints.length ? stints.reduce((total, { start, end }) => total + end - start, 0) : [];
+}
+
+/**
+ * Divides a period into bars of one or more whole days. The last bar ends tonight, and the first
+ * has the days that are left over.
+ * @param {ReturnType<typeof period>} range
+ */
+function barRanges({ start, end, isAllTime }) {
+  let days = Math.round((midnight(end) - midnight(start)) / DAY) + 1;
+  if (isAllTime) days = Math.max(MIN_BARS, days);
+  const daysPerBar = Math.ceil(days / MAX_BARS);
+  return Array.from({ length: Math.ceil(days / daysPerBar) }, (_, back) => {
+    const lastDay = -back * daysPerBar;
+    const firstDay = Math.max(lastDay - daysPerBar + 1, 1 - days);
+    const names = [firstDay, lastDay].map((day) => dayOf(new Date(midnight(end, day))));
+    return {
+      label: [...new Set(names)].join(" – "),
+      start: midnight(end, firstDay),
+      end: midnight(end, lastDay + 1),
+    };
   }).reverse();
 }
 
 /** @param {number[]} durations */
 function median(durations) {
-  const middle = durations.sort((a, b) => a - b)[Math.floor(durations.length / 2)];
-  return durations.length ? duration(middle) : "–";
+  if (!durations.length) return "–";
+  const sorted = [...durations].sort((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return duration((sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2);
 }

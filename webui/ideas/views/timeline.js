@@ -19,6 +19,9 @@ import { DAY, liveCards, PHASES, period, periodChoice, spans } from "./periods.j
 
 // In pixels.
 const ROW_HEIGHT = 30;
+const STACKED_ROW_HEIGHT = 44;
+// In less width, a title and its bars each get a line of their own.
+const MIN_WIDTH_SIDE_BY_SIDE = 720;
 const AXIS_LABELS = 4;
 
 /** @param {AbortSignal} until */
@@ -26,13 +29,20 @@ export function timeline(until) {
   const { reply, problem } = followIdeas(() => call("timeline"), until);
   const axis = h("div", { class: "timeline-track" });
   const scroller = h("div", { role: "listbox", "aria-label": "Ideas over time" });
+  const head = h(
+    "div",
+    { class: "timeline-row timeline-head" },
+    legend([...PHASES, { name: "Estimated", tone: "tone-quiet estimated" }]),
+    axis,
+  );
+  const element = h("div", { class: "timeline" }, head, scroller);
   let range = period([]);
   /** @param {Card} card */
   const spansOf = (card) => spans(reply.value?.phases[card.uid], range.end);
   const list = new CardList(
     scroller,
     {
-      heightOf: () => ROW_HEIGHT,
+      heightOf: () => (element.matches(".stacked") ? STACKED_ROW_HEIGHT : ROW_HEIGHT),
       build: (card) => row(card, spansOf(card), range),
       number(element, index, total) {
         setAttribute(element, "aria-posinset", index + 1);
@@ -56,16 +66,19 @@ export function timeline(until) {
   }
 
   watch([shown, route, reply], update, until);
-  const head = h(
-    "div",
-    { class: "timeline-row timeline-head" },
-    legend([...PHASES, { name: "Estimated", tone: "tone-quiet estimated" }]),
-    axis,
-  );
+  const sizes = new ResizeObserver(() => {
+    const isNarrow = element.clientWidth < MIN_WIDTH_SIDE_BY_SIDE;
+    if (isNarrow === element.matches(".stacked")) return;
+    element.classList.toggle("stacked", isNarrow);
+    list.show(list.cards);
+    list.rows.rebuild();
+  });
+  sizes.observe(element);
+  until.addEventListener("abort", () => sizes.disconnect());
   return frame(
     {
       title: "Timeline",
-      content: h("div", { class: "timeline" }, head, scroller),
+      content: element,
       controls: periodChoice,
       awaits: { reply, problem },
       whenEmpty: () =>
@@ -101,7 +114,7 @@ function row(card, phases, { start, end }) {
       { class: "timeline-idea" },
       icon(card.lane),
       h("span", { class: "number" }, `#${card.id}`),
-      h("span", { class: "clipped", dir: "auto" }, card.title),
+      h("span", { class: "clipped", dir: "auto", title: card.title }, card.title),
     ),
     h("div", { class: "timeline-track" }, bars),
   );

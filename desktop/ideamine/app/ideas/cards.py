@@ -10,8 +10,8 @@ from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day
 from ideamine.ideas import changes, table
 from ideamine.ideas.cards import Card, read_cards
-from ideamine.ideas.model import LIVE_LANES, Lane
-from ideamine.ideas.queue import Phase, phases_of
+from ideamine.ideas.model import Lane
+from ideamine.ideas.phases import Finish, Phase, read_courses
 from ideamine.store import feed
 
 # A page that is this many feed entries behind gets all the cards again.
@@ -56,16 +56,19 @@ def cards(app: App, caller: Caller, *, cursor: str | None = None, day: str | Non
 class Timeline(Reply):
     phases: dict[str, list[Phase]]
     """Each idea's phases, by its uid."""
+    finishes: dict[str, list[Finish]]
+    """When each idea was done, by its uid. Those that never were are left out."""
 
 
 @operation(scope="hub", internal=True)
 def timeline(app: App, caller: Caller) -> Timeline:
     """Show how long each idea waited and was worked on."""
     with app.archive.read() as db:
-        moves = changes.moves(db)
-        ideas = table.in_lanes(db, LIVE_LANES)
-        phases = {idea.uid: phases_of(idea, moves.get(idea.uid, ())) for idea in ideas}
-    return Timeline(phases=phases)
+        courses = read_courses(db)
+    return Timeline(
+        phases={uid: course.phases for uid, course in courses.items()},
+        finishes={uid: course.finishes for uid, course in courses.items() if course.finishes},
+    )
 
 
 @dataclass(frozen=True)

@@ -118,11 +118,14 @@ def _neighbour_lines(app: App, pairs: list[Neighbour], thresholds: Thresholds) -
     def label(number: int) -> str:
         return clip(f"#{number} {titles.get(number, '')}", 42)
 
+    from statistics import median  # It would slow the start of `add`.
+
+    middle = median(pair.similarity for pair in pairs)
     lines = [
         f"Search shows matches from {thresholds.search:g}, as weak below {thresholds.strong:g}; "
         f"groups form from {thresholds.group:g}.",
         "",
-        f"Similarity to the nearest idea (median {pairs[len(pairs) // 2].similarity:.2f}):",
+        f"Similarity to the nearest idea (median {middle:.2f}):",
     ]
     for pair in sample:
         lines.append(f"  {pair.similarity:.2f}  {label(pair.id):<42}  {label(pair.nearest)}")

@@ -116,20 +116,25 @@ class UsageReport(Reply):
     purposes: list[Total]
     models: list[Total]
     calls: list[ledger.ModelCall]
-    """The latest 100, newest first."""
+    """The latest `limit`, newest first."""
     background_today: float
     daily_cap: float
 
 
 @operation()
 def usage(
-    app: App, caller: Caller, *, days: Annotated[int, Field(ge=1, le=3660)] = 30
+    app: App,
+    caller: Caller,
+    *,
+    days: Annotated[int, Field(ge=1, le=3660)] = 30,
+    limit: Annotated[int, Field(ge=1)] = _MAX_CALLS_LISTED,
 ) -> UsageReport:
     """The ledger of our own model calls. What `go` builds in a chat is not in it."""
     now = app.clock()
     with app.archive.read() as db:
         calls = ledger.since(db, start_of_day(now, days - 1))
-    active_days = _totals_by(calls, lambda call: _local_date(call.at))
+    # A call that was dated by a clock that was ahead counts for today, so that the days add up.
+    active_days = _totals_by(calls, lambda call: _local_date(min(call.at, now)))
     by_date = {day.name: day for day in active_days}
     dates = [_local_date(start_of_day(now, days_ago)) for days_ago in reversed(range(days))]
     total = _total(f"Last {count(days, 'day')}", calls)
@@ -144,7 +149,7 @@ def usage(
         [f"  {_format_total(purpose)}" for purpose in purposes],
         [f"  {_format_total(model)}" for model in models],
     ]
-    latest_calls = calls[-_MAX_CALLS_LISTED:]
+    latest_calls = calls[-limit:]
     return UsageReport(
         total=total,
         days=[by_date.get(date) or _total(date, []) for date in dates],

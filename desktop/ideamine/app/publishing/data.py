@@ -12,9 +12,9 @@ from ideamine.app.ideas import search
 from ideamine.base.clock import local_day
 from ideamine.base.projects import project_name
 from ideamine.base.secrets import masked
-from ideamine.ideas import changes, queue, table
+from ideamine.ideas import queue, table
 from ideamine.ideas.model import LIVE_LANES, OPEN_LANES, Idea
-from ideamine.ideas.queue import Phase, phases_of
+from ideamine.ideas.phases import Phase, read_courses
 from ideamine.search.catalog import EmbeddingModel, chosen_model
 
 # Only the newest ideas get related ones, since each is compared with all others.
@@ -28,7 +28,7 @@ def snapshot(app: App) -> dict[str, Any]:
     with app.archive.read() as db:
         ideas = queue.in_queue_order(table.in_lanes(db, LIVE_LANES), local_day(app.clock()))
         lane_counts = table.lane_counts(db)
-        moves = changes.moves(db)
+        courses = read_courses(db)
     counts: dict[str, int] = {lane: lane_counts[lane] for lane in LIVE_LANES}
     counts["open"] = sum(lane_counts[lane] for lane in OPEN_LANES)
 
@@ -44,14 +44,15 @@ def snapshot(app: App) -> dict[str, Any]:
     group_by_number = {number: group.id for group in groups for number in group.ids}
     records = []
     for rank, idea in enumerate(ideas):
-        phases = phases_of(idea, moves.get(idea.uid, ()))
+        course = courses[idea.uid]
         records.append(
             {
                 **_idea_record(idea),
                 "rank": rank,
                 "group": group_by_number.get(idea.number),
                 "related": related.get(idea.uid, []),
-                "phases": [_phase_record(phase) for phase in phases],
+                "phases": [_phase_record(phase) for phase in course.phases],
+                "finishes": [{"from": start, "to": end} for start, end in course.finishes],
                 "vec": encoded.get(idea.uid),
             }
         )

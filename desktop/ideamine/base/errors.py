@@ -98,10 +98,10 @@ class KeptForLater(IdeamineError):
     http_status = 503
 
 
-def error_from_code(code: str, message: str) -> IdeamineError:
-    """Rebuilds an error from the code and the message of an HTTP reply."""
+def error_from_code(code: str, message: str, field: str | None) -> IdeamineError:
+    """Rebuilds an error from the parts of an HTTP reply."""
     kinds = {kind.code: kind for kind in IdeamineError.__subclasses__()}
-    return kinds.get(code, IdeamineError)(message)
+    return kinds.get(code, IdeamineError)(message, field=field)
 
 
 def describe_os_error(error: OSError) -> str:

@@ -14,10 +14,12 @@ _COMPLAINTS = {
     "string_pattern_mismatch": "has a character that it cannot hold",
     "too_long": "can have at most {max_length:,} items",
     "too_short": "needs at least {min_length:,} items",
-    "greater_than": "should be more than {gt:,g}",
-    "greater_than_equal": "should be {ge:,.12g} or more",
-    "less_than": "should be less than {lt:,g}",
-    "less_than_equal": "should be {le:,.12g} or less",
+    "greater_than": "should be more than {gt:,.16g}",
+    "greater_than_equal": "should be {ge:,.16g} or more",
+    "less_than": "should be less than {lt:,.16g}",
+    "less_than_equal": "should be {le:,.16g} or less",
+    "base64_decode": "should be base64",
+    "bytes_type": "should be text",
     "literal_error": "should be {expected}",
     **dict.fromkeys(["int_type", "int_parsing", "int_from_float"], "should be a whole number"),
     **dict.fromkeys(["float_type", "float_parsing", "finite_number"], "should be a number"),
@@ -37,11 +39,15 @@ def refusal(error: ValidationError) -> InvalidInput:
     field = str(problem["loc"][0]) if problem["loc"] else None
     if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         return InvalidInput(f"There is no argument {problem['loc'][-1]!r}.")
-    if problem["type"] == "missing" and len(problem["loc"]) > 1:
-        return InvalidInput(f"{field} lacks {problem['loc'][-1]!r}.", field=field)
     complaint = _complaint(problem)
     if complaint[:1].isupper():  # One of our own checks has written a whole sentence.
         return InvalidInput(complaint, field=field)
+    # Further in, a number is a position in a list. A word is a key, or one side of a union.
+    inner = problem["loc"][1:]
+    if problem["type"] == "missing" and inner:
+        complaint = f"lacks {inner[-1]!r}"
+    if inner and isinstance(inner[0], int):
+        complaint = f"has an item that {complaint}"
     return InvalidInput(f"{field or 'The request'} {complaint}.", field=field)
 
 
@@ -51,7 +57,8 @@ def _complaint(problem: ErrorDetails) -> str:
     if is_blank and kind in _NEEDING_CONTENT:
         return "cannot be empty"
     if kind == "value_error":
-        return str(context["error"])
+        text = str(context["error"])
+        return text if text.startswith("should") or text[:1].isupper() else f"is not valid: {text}"
     if kind in _COMPLAINTS:
         return _COMPLAINTS[kind].format_map(context)
     if problem["msg"].startswith("Input "):

@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from ideamine.base.caller import Caller
+from ideamine.base.errors import IdeamineError
 from ideamine.base.home import Home
 from ideamine.base.ownership import owner_is_alive
 from ideamine.base.text import decode_argument, decode_text, printable
@@ -41,7 +42,21 @@ class Api(Operations):
 def connect() -> Iterator[Api]:
     """Opens a client. Show the reply inside the block, since leaving it may do slow chores."""
     with Client(Home.locate()) as client:
-        yield Api(client)
+        try:
+            yield Api(client)
+        except IdeamineError as error:
+            _name_option_at_fault(error)
+            raise
+
+
+def _name_option_at_fault(error: IdeamineError) -> None:
+    """Adds the option to an error. An operation names none, since pages and tools have none."""
+    context = click.get_current_context(silent=True)
+    for parameter in context.command.params if context else ():
+        if isinstance(parameter, click.Option) and parameter.name == error.field:
+            option = max(parameter.opts, key=len)
+            if option not in str(error):
+                error.args = (f"{error} ({option})",)
 
 
 def shows_reply(function: Callable[..., Reply]) -> Callable[..., None]:

@@ -180,7 +180,8 @@ class Client:
         if response is None or response.headers.get(PROOF_HEADER) != owner.proof:
             return None
         if not response.body.pop("ok"):
-            raise error_from_code(response.body["code"], response.body["error"])
+            failure = response.body
+            raise error_from_code(failure["code"], failure["error"], failure.get("field"))
         return response.body
 
     def _do_chores(self, app: "App") -> None:

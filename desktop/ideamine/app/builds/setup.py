@@ -108,7 +108,9 @@ def _find_project(app: App, caller: Caller, name: str | None) -> str:
         raise InvalidInput("Name the project.")
     project = app.project_at(folder)
     if not projects.is_a_repository(project):
-        raise Conflict(f"{project} is no git repository. Run this in one, or give --project.")
+        raise Conflict(
+            f"{project} is no git repository. Choose a project that is.", field="project"
+        )
     return project
 
 

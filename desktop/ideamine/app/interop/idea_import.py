@@ -140,7 +140,7 @@ def _in_its_earlier_project(
     if earlier == project:
         return backlog, project
     place = projects.project_name(earlier) if earlier else "no project"
-    remark = f"Its ideas are in {place}, as before. With --project, another gets a copy."
+    remark = f"Its ideas are in {place}, as before. If you name another project, it gets a copy."
     return replace(backlog, remarks=[*backlog.remarks, remark]), earlier
 
 

@@ -373,9 +373,18 @@ export type Operations = {
   consolidate: {
     arguments: {
       days?: number;
+      limit?: number;
       caller?: Caller;
     };
     reply: Themes;
+  };
+  conversation: {
+    arguments: {
+      id: string;
+      from_turn?: number;
+      caller?: Caller;
+    };
+    reply: Conversation;
   };
   council: {
     arguments: {
@@ -416,6 +425,7 @@ export type Operations = {
       accept?: string[];
       drop?: string[];
       propose?: string[];
+      expected_state?: "active" | "proposed" | "weighed" | "superseded" | "retracted" | null;
       caller?: Caller;
     };
     reply: RuleDecisions;
@@ -550,6 +560,7 @@ export type Operations = {
       remove?: string[];
       pinned?: boolean | null;
       rename?: string | null;
+      exists?: boolean | null;
       caller?: Caller;
     };
     reply: Collections;
@@ -571,6 +582,7 @@ export type Operations = {
       retracted?: boolean | null;
       reinforce?: boolean;
       everywhere?: boolean;
+      expected_state?: "active" | "proposed" | "weighed" | "superseded" | "retracted" | null;
       base?: Record<string, string> | null;
       caller?: Caller;
     };
@@ -647,6 +659,13 @@ export type Operations = {
     };
     reply: IdeaSearchReply;
   };
+  find_items: {
+    arguments: {
+      query: string;
+      caller?: Caller;
+    };
+    reply: FoundItems;
+  };
   focus: {
     arguments: {
       checkpoint?: boolean;
@@ -719,6 +738,8 @@ export type Operations = {
   };
   home: {
     arguments: {
+      to_resume?: number;
+      recalled?: number;
       caller?: Caller;
     };
     reply: Overview;
@@ -891,6 +912,7 @@ export type Operations = {
       source?: string | null;
       project?: string | null;
       here?: boolean;
+      ids?: string[] | null;
       limit?: number;
       caller?: Caller;
     };
@@ -975,6 +997,8 @@ export type Operations = {
     arguments: {
       limit?: number;
       after?: number;
+      told?: boolean | null;
+      session?: string | null;
       caller?: Caller;
     };
     reply: MemoryLog;
@@ -1192,6 +1216,7 @@ export type Operations = {
     arguments: {
       accept?: string[] | null;
       without?: string[];
+      only?: string[] | null;
       dismiss?: string[];
       caller?: Caller;
     };
@@ -1373,6 +1398,8 @@ export type Operations = {
   };
   review: {
     arguments: {
+      among?: string[] | null;
+      without?: string[];
       caller?: Caller;
     };
     reply: Review;
@@ -1637,6 +1664,13 @@ export type Operations = {
       caller?: Caller;
     };
     reply: Changed;
+  };
+  undo_in_memory: {
+    arguments: {
+      action: string;
+      caller?: Caller;
+    };
+    reply: Reply;
   };
   undo_reorganization: {
     arguments: {
@@ -2044,6 +2078,11 @@ export type Connection = {
   clients: OtherClient[];
 };
 
+export type Conversation = {
+  message: string;
+  turns: ShownTurn[];
+};
+
 export type CouncilReply = {
   message: string;
   job: string;
@@ -2209,6 +2248,10 @@ export type Estimate = {
   cost: number;
 };
 
+export type Excerpt = {
+  parts: string[];
+};
+
 export type ExchangeReply = {
   message: string;
   answer: Answer;
@@ -2296,6 +2339,12 @@ export type FoundIdea = {
   github?: Record<string, unknown>;
   score: number;
   weak: boolean;
+};
+
+export type FoundItems = {
+  message: string;
+  items: Item[];
+  left_out: number;
 };
 
 export type FounderProfile = {
@@ -2609,6 +2658,7 @@ export type ListedMonitor = {
 export type LooseEnds = {
   message: string;
   loose_ends: OfferedLooseEnd[];
+  saved: number[];
 };
 
 export type Match = {
@@ -2693,13 +2743,23 @@ export type MemoryEvent = {
 export type MemoryList = {
   message: string;
   memories: Memory[];
+  total: number;
+  matches: Record<string, MemoryMatch>;
+  weak: boolean;
+  corrections: Record<string, string>;
   counts: Record<string, number>;
 };
 
 export type MemoryLog = {
   message: string;
   happenings: MemoryEvent[];
+  total: number;
   cursor: number;
+};
+
+export type MemoryMatch = {
+  passage: Excerpt;
+  weak: boolean;
 };
 
 export type MemoryReply = {
@@ -2913,8 +2973,10 @@ export type Overview = {
   numbers: Record<string, number>;
   days: Day[];
   to_resume: Item[];
+  to_resume_total: number;
   chats: Memory[];
   recalled: RecalledNote[];
+  recalled_total: number;
   reminders: Reminder[];
 };
 
@@ -3039,6 +3101,7 @@ export type Proposal = {
   message: string;
   job: string;
   proposed: ProposedItem[];
+  max_per_collection: number;
 };
 
 export type ProposedItem = {
@@ -3173,12 +3236,16 @@ export type ResumeReply = {
 export type Review = {
   message: string;
   due: ReviewItem[];
+  total: number;
 };
 
 export type ReviewItem = {
   item: Item;
   reason: "stale" | "fading" | "unfinished";
   why: string;
+  text: string;
+  lane: "doing" | "do" | "maybe" | "inbox" | "skip" | "done" | "dropped" | "removed" | null;
+  queue: "do" | "maybe" | null;
 };
 
 export type ReviewReply = {
@@ -3319,6 +3386,7 @@ export type ScorePart = {
 export type SearchReply = {
   message: string;
   matches: Match[];
+  more: Array<"idea" | "note" | "plan" | "chat" | "rule" | "entry">;
 };
 
 export type SettingValue = {
@@ -3342,6 +3410,13 @@ export type SetupList = {
 export type SetupReply = {
   message: string;
   setup: ProjectSetup;
+};
+
+export type ShownTurn = {
+  role: "user" | "assistant";
+  at: string | null;
+  body: Array<Node | string>;
+  is_markdown: boolean;
 };
 
 export type SimilarIdea = {
@@ -3466,6 +3541,7 @@ export type Theme = {
 export type Themes = {
   message: string;
   themes: Theme[];
+  total: number;
 };
 
 export type Thresholds = {

@@ -25,6 +25,7 @@ from ideamine.memory.collections import follow_note
 from ideamine.memory.events import EventLog
 from ideamine.memory.relocation import follow_repository, projects_in_use
 from ideamine.memory.search import EntryFinder, MemoryFinder
+from ideamine.memory.undo import UndoLog
 from ideamine.models.gateway import Models
 from ideamine.notes.vault import Vault
 from ideamine.search.embedder import Embedder
@@ -92,6 +93,7 @@ class App:
         self.memories = MemoryFinder(self.archive, self._long_searcher("episodes"))
         self.entries = EntryFinder(self.archive, self._long_searcher("statements"))
         self.events = EventLog(self.archive)
+        self.memory_undo = UndoLog()
         self.topics = Topics(self.recall_index)
         self.needs_embedding = threading.Event()
         """Set when notes have been indexed that may lack vectors."""

@@ -56,7 +56,7 @@ def answer(
     query: str,
     *,
     how_many: int,
-    episodes: int = 0,
+    episodes: int | None = 0,
     folder: str | None = None,
     is_full: bool = False,
     in_every_project: bool = False,
@@ -64,7 +64,8 @@ def answer(
 ) -> Answer:
     """Returns the notes, chats and entries that answer, of those that the audience may have.
 
-    `how_many` limits the notes, and `episodes` the chats. With a `folder`, no entry is given.
+    `how_many` limits the notes, and `episodes` the chats. With None, every chat that matches well
+    is given. With a `folder`, no entry is.
     """
     if not query.strip():
         raise InvalidInput("Give the words to look for.")
@@ -73,7 +74,7 @@ def answer(
     def search() -> Answer:
         access = privacy.note_access(app, audience)
         with app.recall_index.read() as index, app.archive.read() as archive:
-            searches_chats = episodes and app.memories.searcher.layout(index).keys
+            searches_chats = episodes != 0 and app.memories.searcher.layout(index).keys
             searchers = [app.notes.searcher, app.entries.searcher]
             if searches_chats:
                 searchers.append(app.memories.searcher)
@@ -97,7 +98,9 @@ def answer(
             unknown = notes.unknown_words
             chat_hits = []
             if searches_chats:
-                hits, in_no_chat = app.memories.search(index, archive, parsed, project)
+                hits, in_no_chat = app.memories.search(
+                    index, archive, parsed, project, is_exhaustive=episodes is None
+                )
                 chat_hits = _allowed_chats(app, caller, audience, hits, limit=episodes)
                 unknown = [word for word in unknown if word in in_no_chat]
             entry_hits = []
@@ -220,7 +223,7 @@ def _update_topic(app: App, index: Connection, caller: Caller, query: LongQuery)
 
 
 def _allowed_chats(
-    app: App, caller: Caller, audience: Audience, hits: list[EpisodeHit], *, limit: int
+    app: App, caller: Caller, audience: Audience, hits: list[EpisodeHit], *, limit: int | None
 ) -> list[EpisodeHit]:
     """Returns the first hits that the audience may have, leaving out the caller's own chat."""
 

@@ -577,7 +577,11 @@ class Operations(OperationsBase):
         remove: Sequence[str] = ...,
         pinned: bool | None = ...,
         rename: str | None = ...,
+        exists: bool | None = ...,
     ) -> replies.Collections: ...
+
+    @stub("memory.conversation")
+    def conversation(self, *, id: str, from_turn: int = ...) -> replies.Conversation: ...
 
     @stub("memory.entries")
     def edit_entry(
@@ -588,6 +592,8 @@ class Operations(OperationsBase):
         retracted: bool | None = ...,
         reinforce: bool = ...,
         everywhere: bool = ...,
+        expected_state: Literal["active", "proposed", "weighed", "superseded", "retracted"]
+        | None = ...,
         base: Mapping[str, str] | None = ...,
     ) -> replies.EntryEdit: ...
 
@@ -635,7 +641,23 @@ class Operations(OperationsBase):
     def restore_memory(self, *, id: str) -> replies.AffectedMemories: ...
 
     @stub("memory.home")
-    def home(self) -> replies.Overview: ...
+    def home(self, *, to_resume: int = ..., recalled: int = ...) -> replies.Overview: ...
+
+    @stub("memory.item_search")
+    def find_items(self, *, query: str) -> replies.FoundItems: ...
+
+    @stub("memory.listing")
+    def list_memories(
+        self,
+        *,
+        query: str = ...,
+        tier: Literal["hot", "warm", "cold"] | Literal["forgotten"] | None = ...,
+        source: str | None = ...,
+        project: str | None = ...,
+        here: bool = ...,
+        ids: Sequence[str] | None = ...,
+        limit: int = ...,
+    ) -> replies.MemoryList: ...
 
     @stub("memory.memories")
     def edit_memory(
@@ -653,18 +675,6 @@ class Operations(OperationsBase):
         reset: bool = ...,
         base: Mapping[str, Any] | None = ...,
     ) -> replies.MemoryReply: ...
-
-    @stub("memory.memories")
-    def list_memories(
-        self,
-        *,
-        query: str = ...,
-        tier: Literal["hot", "warm", "cold"] | Literal["forgotten"] | None = ...,
-        source: str | None = ...,
-        project: str | None = ...,
-        here: bool = ...,
-        limit: int = ...,
-    ) -> replies.MemoryList: ...
 
     @stub("memory.memories")
     def memory_tree(self) -> replies.MemoryTree: ...
@@ -703,6 +713,7 @@ class Operations(OperationsBase):
         *,
         accept: Sequence[str] | None = ...,
         without: Sequence[str] = ...,
+        only: Sequence[str] | None = ...,
         dismiss: Sequence[str] = ...,
     ) -> replies.Proposal: ...
 
@@ -745,7 +756,9 @@ class Operations(OperationsBase):
     def keep_reviewed(self, *, key: str, kept: bool = ...) -> Reply: ...
 
     @stub("memory.review")
-    def review(self) -> replies.Review: ...
+    def review(
+        self, *, among: Sequence[str] | None = ..., without: Sequence[str] = ...
+    ) -> replies.Review: ...
 
     @stub("memory.rules")
     def decide_rules(
@@ -754,6 +767,8 @@ class Operations(OperationsBase):
         accept: Sequence[str] = ...,
         drop: Sequence[str] = ...,
         propose: Sequence[str] = ...,
+        expected_state: Literal["active", "proposed", "weighed", "superseded", "retracted"]
+        | None = ...,
     ) -> replies.RuleDecisions: ...
 
     @stub("memory.rules", runs="in_command", only_if={"graduate": [True, False]})
@@ -765,7 +780,14 @@ class Operations(OperationsBase):
     ) -> replies.MemoryStatus: ...
 
     @stub("memory.setup")
-    def memory_log(self, *, limit: int = ..., after: int = ...) -> replies.MemoryLog: ...
+    def memory_log(
+        self,
+        *,
+        limit: int = ...,
+        after: int = ...,
+        told: bool | None = ...,
+        session: str | None = ...,
+    ) -> replies.MemoryLog: ...
 
     @stub("memory.summaries", runs="in_caller")
     def summarize(self, *, id: str, wait: bool = ...) -> replies.JobReply: ...
@@ -777,13 +799,16 @@ class Operations(OperationsBase):
     def cleanup(self, *, dry_run: bool = ...) -> replies.AffectedMemories: ...
 
     @stub("memory.tidying")
-    def consolidate(self, *, days: int = ...) -> replies.Themes: ...
+    def consolidate(self, *, days: int = ..., limit: int = ...) -> replies.Themes: ...
 
     @stub("memory.tidying")
     def prune(self, *, dry_run: bool = ...) -> replies.AffectedMemories: ...
 
     @stub("memory.tidying")
     def tidy(self, *, limit: int = ..., score: bool = ...) -> replies.TidyReport: ...
+
+    @stub("memory.undo")
+    def undo_in_memory(self, *, action: str) -> Reply: ...
 
     @stub("models.runners")
     def offered(self) -> replies.ModelFeatures: ...

@@ -279,6 +279,10 @@ class Connection(Reply):
     clients: list[OtherClient]
 
 
+class Conversation(Reply):
+    turns: list[ShownTurn]
+
+
 class CouncilReply(Reply):
     job: str
     run: str
@@ -448,6 +452,10 @@ class Estimate(TypedDict):
     cost: float
 
 
+class Excerpt(TypedDict):
+    parts: list[str]
+
+
 class ExchangeReply(Reply):
     answer: Answer
     lacks_prompts: bool
@@ -531,6 +539,11 @@ class FoundIdea(TypedDict):
     github: NotRequired[dict[str, Any]]
     score: float
     weak: bool
+
+
+class FoundItems(Reply):
+    items: list[Item]
+    left_out: int
 
 
 class FounderProfile(TypedDict):
@@ -828,6 +841,7 @@ class ListedMonitor(TypedDict):
 
 class LooseEnds(Reply):
     loose_ends: list[OfferedLooseEnd]
+    saved: list[int]
 
 
 class Match(TypedDict):
@@ -908,12 +922,22 @@ class MemoryEvent(TypedDict):
 
 class MemoryList(Reply):
     memories: list[Memory]
+    total: int
+    matches: dict[str, MemoryMatch]
+    weak: bool
+    corrections: dict[str, str]
     counts: dict[str, int]
 
 
 class MemoryLog(Reply):
     happenings: list[MemoryEvent]
+    total: int
     cursor: int
+
+
+class MemoryMatch(TypedDict):
+    passage: Excerpt
+    weak: bool
 
 
 class MemoryReply(Reply):
@@ -1112,8 +1136,10 @@ class Overview(Reply):
     numbers: dict[str, int]
     days: list[Day]
     to_resume: list[Item]
+    to_resume_total: int
     chats: list[Memory]
     recalled: list[RecalledNote]
+    recalled_total: int
     reminders: list[Reminder]
 
 
@@ -1227,6 +1253,7 @@ class PromptUploadReply(Reply):
 class Proposal(Reply):
     job: str
     proposed: list[ProposedItem]
+    max_per_collection: int
 
 
 class ProposedItem(TypedDict):
@@ -1347,12 +1374,16 @@ class ResumeReply(Reply):
 
 class Review(Reply):
     due: list[ReviewItem]
+    total: int
 
 
 class ReviewItem(TypedDict):
     item: Item
     reason: Literal["stale", "fading", "unfinished"]
     why: str
+    text: str
+    lane: Literal["doing", "do", "maybe", "inbox", "skip", "done", "dropped", "removed"] | None
+    queue: Literal["do", "maybe"] | None
 
 
 class ReviewReply(Reply):
@@ -1479,6 +1510,7 @@ class ScorePart(TypedDict):
 
 class SearchReply(Reply):
     matches: list[Match]
+    more: list[Literal["idea", "note", "plan", "chat", "rule", "entry"]]
 
 
 class SettingValue(TypedDict):
@@ -1500,6 +1532,13 @@ class SetupList(Reply):
 
 class SetupReply(Reply):
     setup: ProjectSetup
+
+
+class ShownTurn(TypedDict):
+    role: Literal["user", "assistant"]
+    at: str | None
+    body: list[Node | str]
+    is_markdown: bool
 
 
 class SimilarIdea(TypedDict):
@@ -1615,6 +1654,7 @@ class Theme(TypedDict):
 
 class Themes(Reply):
     themes: list[Theme]
+    total: int
 
 
 class Thresholds(TypedDict):

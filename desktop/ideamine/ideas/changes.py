@@ -288,6 +288,16 @@ def last_undoable(
     return _select(db, f"{condition} AND action = ({latest}) ORDER BY seq", *arguments, *arguments)
 
 
+def last_times_without_undone(db: Connection) -> dict[str, str]:
+    """Returns, for each idea with an undone change, the time of its last one that still stands."""
+    query = """
+        SELECT idea, max(at) FROM changes
+        WHERE idea IN (SELECT idea FROM changes WHERE undone) AND NOT undone AND verb != 'undo'
+        GROUP BY idea
+    """
+    return dict(db.execute(query).fetchall())
+
+
 def has_own_title(db: Connection, idea: Idea) -> bool:
     """Returns whether the user wrote the title. Then neither a new text nor a model replaces it."""
     user_edits = filter(_is_edit_by_user, for_idea(db, idea.uid))

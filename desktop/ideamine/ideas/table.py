@@ -262,6 +262,13 @@ def numbers_by_uid(db: Connection, lanes: Collection[Lane]) -> dict[str, int]:
     return dict(db.execute(query, (json.dumps(list(lanes)),)).fetchall())
 
 
+def titles(db: Connection) -> list[tuple[str, int, str]]:
+    """Returns the uid, number and title of each idea that is not removed."""
+    return list(
+        map(tuple, db.execute("SELECT uid, number, title FROM ideas WHERE removed IS NULL"))
+    )
+
+
 def numbers_captured_in(db: Connection, session: str) -> list[int]:
     """Returns the numbers of the ideas that were captured in a chat."""
     query = "SELECT number FROM ideas WHERE session = ? ORDER BY number"

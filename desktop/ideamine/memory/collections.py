@@ -8,6 +8,7 @@ from sqlite3 import Connection
 from typing import Literal
 
 from ideamine.base.clock import age, days_between
+from ideamine.base.errors import Conflict
 from ideamine.base.text import clip
 from ideamine.memory.model import Memory, Time
 from ideamine.store.rows import Rows
@@ -51,6 +52,15 @@ class Collected:
     added: Time
 
 
+@dataclass(frozen=True)
+class Snapshot:
+    """What is stored under a collection's id, with the members that no list shows at present."""
+
+    id: str
+    collection: Collection | None
+    members: list[Collected]
+
+
 ROWS = Rows("collections", Collection)
 COLLECTED = Rows("collected", Collected)
 
@@ -92,6 +102,25 @@ def rename(db: Connection, collection_id: str, name: str) -> None:
     """Gives a collection a new name, and with it a new id."""
     query = "UPDATE collections SET id = ?, name = ? WHERE id = ?"
     db.execute(query, (id_of(name), name, collection_id))
+
+
+def snapshot(db: Connection, collection_id: str) -> Snapshot:
+    return Snapshot(collection_id, ROWS.get(db, id=collection_id), members(db, collection_id))
+
+
+def revert(db: Connection, before: Snapshot, after: Snapshot) -> None:
+    """Takes back one change of a collection. Raises Conflict if it has changed again since."""
+    is_old_name_taken = before.id != after.id and ROWS.get(db, id=before.id)
+    if snapshot(db, after.id) != after or is_old_name_taken:
+        raise Conflict("Not undone, since the collection has changed again meanwhile.")
+    if not before.collection:
+        ROWS.remove(db, id=after.id)
+        return
+    rename(db, after.id, before.collection.name)
+    ROWS.put(db, before.collection)
+    COLLECTED.remove(db, collection=before.id)
+    COLLECTED.add(db, before.members)
+    remove_erased_memories(db)
 
 
 def follow_note(db: Connection, old: str, new: str) -> None:

@@ -4,7 +4,6 @@ import json
 import threading
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from itertools import islice
 from sqlite3 import Connection
 
 from ideamine.base.clock import shift_time
@@ -71,17 +70,16 @@ class EventLog:
             query = "SELECT key FROM told WHERE at > ? AND key IN (SELECT value FROM json_each(?))"
             return {key for (key,) in db.execute(query, (time, json.dumps(keys)))}
 
-    def latest(self, limit: int, after: int = 0) -> tuple[list[MemoryEvent], int]:
+    def latest(self, after: int = 0) -> tuple[list[MemoryEvent], int]:
         """Returns the latest events first, and the cursor to pass as `after` next time.
 
-        Events that involve anything forgotten are left out. A negative `limit` means all.
+        Events that involve anything forgotten are left out.
         """
         self.flush()
         with self._archive.read() as db:
             (cursor,) = db.execute("SELECT coalesce(max(seq), 0) FROM happenings").fetchone()
             logged = _ROWS.each(db, "seq > ? ORDER BY seq DESC", after)
-            visible = (event for event in logged if _fates(db, event) == {"kept"})
-            return list(islice(visible, None if limit < 0 else limit)), cursor
+            return [event for event in logged if _fates(db, event) == {"kept"}], cursor
 
     def flush(self) -> None:
         """Stores the buffered events. If that fails, they stay in the buffer."""

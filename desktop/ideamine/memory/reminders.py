@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import product
 from sqlite3 import Connection
 from typing import Literal
 
@@ -105,8 +106,10 @@ def parse_reminder(typed: str, when: str | None, *, id: str, now: str) -> Remind
     """
     sentence = re.sub(r"^(?:remind )?me\b[ ,]*", "", " ".join(typed.split()), flags=re.IGNORECASE)
     when = " ".join((when or "").split())
-    for form, pattern in _patterns(has_text=not when):
-        match = re.fullmatch(pattern, when or sentence[:_MAX_PARSED_CHARACTERS], re.IGNORECASE)
+    # By itself, "3 days" or "5pm" can only be a time.
+    spellings = [when, f"in {when}", f"at {when}"] if when else [sentence]
+    for spelling, (form, pattern) in product(spellings, _patterns(has_text=not when)):
+        match = re.fullmatch(pattern, spelling[:_MAX_PARSED_CHARACTERS], re.IGNORECASE)
         if not match:
             continue
         if not when and form in _TIME_FORMS:
@@ -115,7 +118,8 @@ def parse_reminder(typed: str, when: str | None, *, id: str, now: str) -> Remind
         text = re.sub(r"^(?:remind me )?to ", "", parts.pop("text", sentence), flags=re.IGNORECASE)
         return _build(id, text, {name: part.lower() for name, part in parts.items()}, now)
     raise InvalidInput(
-        f"Not set, since I cannot read a time in {when or sentence!r}. Write {_EXAMPLES}."
+        f"Not set, since I cannot read a time in {when or sentence!r}. Write {_EXAMPLES}.",
+        field="when",
     )
 
 
@@ -141,14 +145,14 @@ def _require_whole_time(match: re.Match[str]) -> None:
         leftover = _BEFORE_A_TIME.search(match["text"])
     if leftover:
         raise InvalidInput(
-            f"Not set, since I cannot read {leftover[0]!r} there. Write {_EXAMPLES}."
+            f"Not set, since I cannot read {leftover[0]!r} there. Write {_EXAMPLES}.", field="when"
         )
 
 
 def _build(id: str, text: str, parts: dict[str, str], now: str) -> Reminder:
     """Builds a reminder from the named groups of its trigger."""
     if not text:
-        raise InvalidInput("Say what to remind you of.")
+        raise InvalidInput("Say what to remind you of.", field="text")
     if about := parts.get("about"):
         subjects = [subject for subject in re.split(r" ?, ?| and | or ", about) if subject]
         return Reminder(id=id, text=text, kind="context", about=subjects, created=now)
@@ -159,5 +163,5 @@ def _build(id: str, text: str, parts: dict[str, str], now: str) -> Reminder:
         due = timestamp(future_moment(parts, local_now))
         if due >= now:
             return Reminder(id=id, text=text, kind="time", due=due, created=now)
-        raise InvalidInput(f"Not set, since {local_time(due)} has passed.")
-    raise InvalidInput("Not set, since there is no such day or hour.")
+        raise InvalidInput(f"Not set, since {local_time(due)} has passed.", field="when")
+    raise InvalidInput("Not set, since there is no such day or hour.", field="when")

@@ -15,6 +15,8 @@ class LooseEnd:
     text: str
     at: str
     is_open: bool = True
+    idea: str | None = None
+    """The uid of the idea that it became."""
 
 
 @dataclass(frozen=True)

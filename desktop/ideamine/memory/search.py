@@ -1,6 +1,7 @@
 """Indexes and searches memories with their episodes, and entries."""
 
 import math
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from sqlite3 import Connection
@@ -19,7 +20,7 @@ from ideamine.search.long_texts import LongText, Section
 from ideamine.store.archive import Archive
 
 if TYPE_CHECKING:
-    from ideamine.search.long_ranking import Ranking
+    from ideamine.search.long_ranking import Match, Ranking
 
 # The scope of every project's entries: the keys of them all start so.
 EVERY_PROJECT = {"project "}
@@ -65,6 +66,8 @@ class EpisodeHit:
     """The episode's, or the memory's if its summary matched."""
     at: str
     text: str
+    passage: str
+    """What has matched, as it is indexed. Unlike `text`, it lacks the user's corrections."""
     score: float
     confidence: float
 
@@ -93,11 +96,23 @@ class MemoryFinder(FeedFollower[LongText]):
         self._collection = searcher.collection
 
     def search(
-        self, index: Connection, archive: Connection, query: LongQuery, project: str
+        self,
+        index: Connection,
+        archive: Connection,
+        query: LongQuery,
+        project: str,
+        *,
+        is_exhaustive: bool = False,
     ) -> tuple[list[EpisodeHit], list[str]]:
-        """Returns each matching memory's best hit, the best first, and the words that none has."""
+        """Returns each matching memory's best hit, the best first, and the words that none has.
+
+        Only the best documents are considered, unless it `is_exhaustive`.
+        """
         ranking, _ = self.searcher.rank(index, query)
-        hits = self._ranked_hits(index, archive, ranking, project)
+        matches = ranking.best(_MAX_CANDIDATES)
+        if is_exhaustive:
+            matches += _other_good_matches(ranking, matches)
+        hits = self._ranked_hits(index, archive, ranking, matches, project)
         # A path or a hash that matches whole goes above everything that was ranked.
         top_score = max((hit.score for hit in hits.values()), default=0) + 1
         for memory, work in _look_up_work(archive, query.text):
@@ -108,16 +123,21 @@ class MemoryFinder(FeedFollower[LongText]):
                 kind=memory.kind,
                 at=memory.updated,
                 text=clip(f"{work} {memory.gist}", _MAX_TEXT_CHARACTERS),
+                passage=work,
                 score=top_score + _project_bonus(memory, project),
                 confidence=_LOOKUP_CONFIDENCE,
             )
         return sorted(hits.values(), key=lambda hit: -hit.score), ranking.lexical.unknown_words
 
     def _ranked_hits(
-        self, index: Connection, archive: Connection, ranking: "Ranking", project: str
+        self,
+        index: Connection,
+        archive: Connection,
+        ranking: "Ranking",
+        matches: "list[Match]",
+        project: str,
     ) -> dict[str, EpisodeHit]:
         """Returns the best hit of each memory, by its id."""
-        matches = ranking.best(_MAX_CANDIDATES)
         memories = table.by_ids(archive, {match.key.partition("/")[0] for match in matches})
         passages = self._collection.passages(index, [match.chunk for match in matches])
         bonuses = self._memory_bonuses(index, ranking, list(memories.values()), project)
@@ -153,7 +173,9 @@ class MemoryFinder(FeedFollower[LongText]):
             if len(text) > _MAX_TEXT_CHARACTERS and kind != "outcome":
                 text = snippet(passage, ranking.lexical.weights)
             text = _with_later_changes(archive, memory, episode, text, is_summary=not position)
-            hits[memory_id] = EpisodeHit(memory, match.key, kind, at, text, score, match.confidence)
+            hits[memory_id] = EpisodeHit(
+                memory, match.key, kind, at, text, passage, score, match.confidence
+            )
         return hits
 
     def _memory_bonuses(
@@ -279,6 +301,20 @@ def _memory_documents(db: Connection, memory: Memory) -> Iterator[LongText]:
         key = f"{memory.id}/{episode.position}"
         sections = [Section("", f"{episode.text}\n{episode.sequel}".strip())]
         yield LongText(key, "", local_day(episode.at), sections, passage_words=_PASSAGE_WORDS)
+
+
+def _other_good_matches(ranking: "Ranking", best: "list[Match]") -> "list[Match]":
+    """Returns the best document of each further memory, if it is a good match."""
+    seen = {match.key.partition("/")[0] for match in best}
+
+    def is_first_of_its_memory(key: str) -> bool:
+        memory_id = key.partition("/")[0]
+        is_first = memory_id not in seen
+        seen.add(memory_id)
+        return is_first
+
+    others = ranking.best(sys.maxsize, allows=is_first_of_its_memory)
+    return [match for match in others if match.confidence >= 1]
 
 
 def _project_bonus(memory: Memory, project: str) -> float:

@@ -67,18 +67,11 @@ def remembered(db: Connection, project: str | None = None, limit: int = -1) -> l
     return MEMORIES.where(db, f"forgotten IS NULL {order}", limit)
 
 
-def latest_matching(db: Connection, criteria: Filter, limit: int) -> list[Memory]:
-    """Returns the memories that meet the criteria, the latest first."""
-    condition = f"{_MATCHES_FILTER} ORDER BY updated DESC LIMIT ?4"
-    return MEMORIES.where(db, condition, criteria.tier, criteria.source, criteria.project, limit)
-
-
-def matching_among(db: Connection, criteria: Filter, ids: Iterable[str]) -> list[Memory]:
-    """Returns those of the given memories that meet the criteria, in the order of `ids`."""
-    condition = f"{_MATCHES_FILTER} AND id = ?4"
-    values = (criteria.tier, criteria.source, criteria.project)
-    memories = (MEMORIES.first(db, condition, *values, memory_id) for memory_id in ids)
-    return [memory for memory in memories if memory]
+def ids_matching(db: Connection, criteria: Filter) -> list[str]:
+    """Returns the ids of the memories that meet the criteria, the latest first."""
+    query = f"SELECT id FROM memories WHERE {_MATCHES_FILTER} ORDER BY updated DESC"
+    rows = db.execute(query, (criteria.tier, criteria.source, criteria.project))
+    return [memory_id for (memory_id,) in rows]
 
 
 def to_resume(
@@ -103,10 +96,11 @@ def hot_or_warm(db: Connection) -> list[Memory]:
     return MEMORIES.where(db, "forgotten IS NULL AND tier != 'cold' ORDER BY uses DESC")
 
 
-def unfinished(db: Connection, limit: int) -> list[Memory]:
-    """Returns the hot and warm memories that have next steps, the latest first."""
+def unfinished(db: Connection, limit: int) -> tuple[list[Memory], int]:
+    """Returns the latest hot and warm memories that have next steps, and how many there are."""
     condition = "forgotten IS NULL AND tier != 'cold' AND next_steps != '[]'"
-    return MEMORIES.where(db, f"{condition} ORDER BY updated DESC LIMIT ?", limit)
+    latest = MEMORIES.where(db, f"{condition} ORDER BY updated DESC LIMIT ?", limit)
+    return latest, MEMORIES.count(db, condition)
 
 
 def stalest(db: Connection, limit: int) -> list[Memory]:
@@ -265,6 +259,16 @@ def turns(db: Connection, memory_id: str, start: int = 0) -> Iterable[Turn]:
 def truncate_turns(db: Connection, memory_id: str, length: int) -> None:
     """Deletes a conversation's turns after the first `length`."""
     TURNS.delete(db, "memory = ? AND position >= ?", memory_id, length)
+
+
+def searchable_texts(db: Connection, memory: Memory) -> list[str]:
+    """Returns the texts by which a memory is found, with its title last."""
+    episodes = db.execute("SELECT text FROM episodes WHERE memory = ?", (memory.id,))
+    return [
+        *(memory.summary, *memory.key_points, *memory.next_steps),
+        *(text for (text,) in episodes),
+        *(*memory.commits, *memory.files, memory.branch or "", *memory.tags, memory.title),
+    ]
 
 
 def episodes_except_prompts(db: Connection, memory_id: str) -> list[Episode]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
+from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from ideamine.notes import markdown
@@ -25,9 +26,9 @@ Resolve = Callable[[str], str | None]
 """Returns the path of the note that a link's target names, or None if there is none."""
 
 
-def to_tree(body: str, resolve: Resolve) -> list[Node | str]:
+def to_tree(body: str, resolve: Resolve, parser: MarkdownIt = markdown.PARSER) -> list[Node | str]:
     """Parses Markdown into nodes and pieces of text."""
-    return _convert_children(SyntaxTreeNode(markdown.PARSER.parse(body)), resolve)
+    return _convert_children(SyntaxTreeNode(parser.parse(body)), resolve)
 
 
 def _convert_children(parent: SyntaxTreeNode, resolve: Resolve) -> list[Node | str]:

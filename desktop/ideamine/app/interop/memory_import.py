@@ -114,13 +114,14 @@ def _locate(source: str, path: str | None, caller: Caller) -> Path:
     if source not in defaults:
         raise InvalidInput(f"There is no source {source!r}. Choose from {', '.join(defaults)}.")
     if path:
-        location = caller_path(path, caller)
+        # Windows Explorer's "Copy as path" adds the quotes.
+        location = caller_path(path.strip('"'), caller)
     elif find_default := defaults[source]:
         location = find_default()
     else:
-        raise InvalidInput(f"Give the path of the file that {source} exported.")
+        raise InvalidInput(f"Give the path of the file that {source} exported.", field="path")
     if not location.exists():
-        raise NotFound(f"{location} is not there. Give the path of {source}'s files.")
+        raise NotFound(f"{location} is not there. Give the path of {source}'s files.", field="path")
     return location
 
 

@@ -11,7 +11,7 @@ from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.text import clip, count
-from ideamine.ideas.table import resolve_references
+from ideamine.ideas.table import by_uid, resolve_references
 from ideamine.memory import table
 from ideamine.memory.collections import (
     COLLECTED,
@@ -19,10 +19,13 @@ from ideamine.memory.collections import (
     Collected,
     Collection,
     ItemKind,
+    Snapshot,
     by_name,
     id_of,
     load_all,
     members,
+    revert,
+    snapshot,
 )
 from ideamine.memory.collections import rename as rename_collection
 from ideamine.notes.access import Audience, audience_of
@@ -71,16 +74,24 @@ def edit_collection(
     remove: Names = (),
     pinned: bool | None = None,
     rename: Name | None = None,
+    exists: bool | None = None,
 ) -> Collections:
-    """Change a collection, or start one. An item is #12, a memory's id, or a note."""
+    """Change a collection, or start one. An item is #12, a memory's id, or a note.
+
+    With `exists`, nothing changes unless there is a collection of this name, or for false, none.
+    """
     audience = audience_of(caller)
     adding = [resolve_item(app, item, audience) for item in add]
     removing = [resolve_item(app, item, audience) for item in remove]
     now = app.clock()
-    if remove or rename is not None:  # These make no sense for a new one, so a typo is refused.
+    # A removal or a new name makes no sense for a new one, so a typo is refused.
+    if exists or remove or rename is not None:
         _require(app, name)
     with app.archive.write() as db:
-        collection = by_name(db, name) or Collection(id_of(name), _clean_name(name), pinned=True)
+        before = snapshot(db, id_of(name))
+        if exists is False and before.collection:
+            raise _name_is_taken(before.collection, "name")
+        collection = before.collection or Collection(id_of(name), _clean_name(name), pinned=True)
         if pinned is not None:
             collection = replace(collection, pinned=pinned)
         ROWS.put(db, collection)
@@ -90,8 +101,10 @@ def edit_collection(
         if rename is not None:
             other = by_name(db, rename)
             if other and other.id != collection.id:
-                raise Conflict(f"There is a collection {other.name} already. Choose another name.")
-            rename_collection(db, collection.id, _clean_name(rename))
+                raise _name_is_taken(other, "rename")
+            rename_collection(db, collection.id, _clean_name(rename, "rename"))
+        after = snapshot(db, id_of(rename or name))
+    _offer_undo(app, caller, before, after)
     memory_store.cool(app)  # Pinning or unpinning a memory may change its tier.
     return collections(app, caller, name=rename or name)
 
@@ -101,16 +114,21 @@ def delete_collection(app: App, caller: Caller, *, name: Name) -> Collections:
     """Delete a collection, but not its items. The reply has them, so that it can be made again."""
     deleted = _load_contents(app, caller, _require(app, name))
     with app.archive.write() as db:
+        before = snapshot(db, deleted.id)
         ROWS.remove(db, id=deleted.id)
+        after = snapshot(db, deleted.id)
+    _offer_undo(app, caller, before, after)
     lines = [f"Deleted {deleted.name}. Its items are kept.", *map(_format_item, deleted.items)]
     return Collections(collections=[deleted], message="\n".join(lines))
 
 
 def resolve_item(app: App, name: str, audience: Audience = Audience.MODEL) -> tuple[ItemKind, str]:
-    """Returns the kind and key of what the user typed: #12, a memory's id, or a note."""
+    """Returns the kind and key of what the user typed: #12, a uid, a memory's id, or a note."""
     name = name.strip()
     is_number = name.removeprefix("#").isdecimal()
     with app.archive.read() as db:
+        if by_uid(db, name):
+            return "idea", name
         memories = table.starting_with(db, name.lower())
         # Digits are an idea's number, unless they are a memory's whole id.
         if len(memories) == 1 and (memories[0].id == name or not is_number):
@@ -129,9 +147,23 @@ def _require(app: App, name: str) -> Collection:
     raise NotFound(f"No collection {name!r}. There are: {names or 'none'}.")
 
 
-def _clean_name(name: str) -> str:
+def _offer_undo(app: App, caller: Caller, before: Snapshot, after: Snapshot) -> None:
+    def take_back() -> None:
+        with app.archive.write() as db:
+            revert(db, before, after)
+        memory_store.cool(app)
+
+    app.memory_undo.offer(caller.change_id, take_back)
+
+
+def _name_is_taken(other: Collection, field: str) -> Conflict:
+    message = f"There is a collection {other.name} already. Choose another name."
+    return Conflict(message, field=field)
+
+
+def _clean_name(name: str, field: str = "name") -> str:
     if not id_of(name):
-        raise InvalidInput("Give the collection a name.")
+        raise InvalidInput("Give the collection a name.", field=field)
     return " ".join(name.split())
 
 

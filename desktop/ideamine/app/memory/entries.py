@@ -20,7 +20,7 @@ from ideamine.base.projects import can_be_built_in, project_name
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.memory import briefing, entries, project_note, replacements, wording
-from ideamine.memory.entries import Entry, Kind
+from ideamine.memory.entries import Entry, Kind, State
 from ideamine.memory.replacements import Replacement
 from ideamine.notes.access import Audience, audience_of
 
@@ -68,6 +68,7 @@ def remember(
         new = replace(new, state="proposed")  # Claude may have read this in a file or on the web.
     warnings = _warnings_for(app, caller, new)  # Before it is stored, or it would find itself.
     result = entry_store.record(app, new, replaces=replaces)
+    entry_store.offer_undo(app, caller, result.revisions)
 
     entry = result.entry
     outcome = "Known already" if result.is_repeat else "Kept"
@@ -156,20 +157,27 @@ def edit_entry(
     retracted: bool | None = None,
     reinforce: bool = False,
     everywhere: bool = False,
+    expected_state: State | None = None,
     base: dict[str, str] | None = None,
 ) -> EntryEdit:
     """Reword an entry, retract or restore it, or count it as confirmed once more.
 
     `base` has the `text` that the edit started from. If that has changed since, nothing is saved.
+    The same goes for an entry that is no longer in the `expected_state`.
     """
     if base:
         project_notes.follow_edits(app)  # It may have been reworded in its project's note.
     entry = entry_store.by_id(app, id)
     if not privacy.allowed_entries(app, audience_of(caller), [entry]):
         raise Conflict("That entry is private or excluded. Only the user can change it.")
+    if expected_state:
+        entry_store.require_state(entry, expected_state)
     if text is not None:
         edit_conflicts.check(
-            entry.id, base=base or {}, current={"text": entry.line}, wanted={"text": text}
+            f"this {entry.kind.replace('_', ' ')}",
+            base=base or {},
+            current={"text": entry.line},
+            wanted={"text": text},
         )
     if entry.kind == "rule" and caller.source == "mcp" and (text or everywhere or not retracted):
         raise Conflict("Only the user can change a rule. You may retract one if they ask.")
@@ -177,7 +185,8 @@ def edit_entry(
     if text is not None:
         statement, detail = project_note.split_detail(masked(text))
         if not statement:
-            raise InvalidInput("Give its text, or retract it.")
+            raise InvalidInput("Give its text, or retract it.", field="text")
+        entry_store.require_statement(statement, detail)
         entry = replace(entry, text=statement, detail=detail)
     if retracted:
         entry = replace(entry, state="retracted")
@@ -186,11 +195,12 @@ def edit_entry(
     if everywhere:
         entry = replace(entry, project=None)
     entry = replace(entry, updated=app.clock())
-    entry_store.store(app, entry)
+    revisions = entry_store.store(app, entry)
     if retracted is False:  # None leaves its state alone.
         result = entry_store.activate(app, entry)
     else:
         result = RecordResult(entry, is_repeat=False)
+    entry_store.offer_undo(app, caller, [*revisions, *result.revisions])
     message = "\n".join(result.format_lines(app.clock()))
     return EntryEdit(entries=[result.entry], replaced=list(result.replaced), message=message)
 

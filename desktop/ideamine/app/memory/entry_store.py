@@ -19,11 +19,12 @@ from ideamine.base.clock import shift_time
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput, NotFound
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
-from ideamine.memory import entries, forgotten, project_note, replacements, wording
+from ideamine.memory import entries, forgotten, project_note, replacements, undo, wording
 from ideamine.memory.comparing import Claim, Relation, relation
-from ideamine.memory.entries import Entry, Kind
+from ideamine.memory.entries import Entry, Kind, State
 from ideamine.memory.project_note import MAX_ENTRY_LENGTH
 from ideamine.memory.rule_detection import rules_in
+from ideamine.memory.undo import Revision
 from ideamine.store import meta
 
 # An entry keeps the ids of this many of the last chats that said it, and of related entries.
@@ -50,6 +51,13 @@ _INSIGHT = re.compile(
     r"|discovered|realized|only works|must|requires|caused)\b",
     re.IGNORECASE,
 )
+_STATE_WORDS: dict[State, str] = {
+    "active": "in force",
+    "weighed": "in force",
+    "proposed": "a proposal",
+    "superseded": "replaced",
+    "retracted": "retracted",
+}
 
 _Relations = list[tuple[Entry, Relation]]
 
@@ -63,6 +71,7 @@ class RecordResult:
     is_repeat: bool
     replaced: Sequence[Entry] = ()
     """The entries that it has superseded, or overrides in its project."""
+    revisions: Sequence[Revision[Entry]] = ()
 
     def format_lines(self, now: str) -> list[str]:
         """Returns the entry's row, and a line for each entry that it replaces."""
@@ -80,6 +89,14 @@ def by_id(app: App, typed: str) -> Entry:
     return matches[0]
 
 
+def require_state(entry: Entry, expected: State) -> None:
+    """Raises Conflict if the entry has left the state in which the caller saw it."""
+    # A checkpoint weighs a chat's entry, which changes nothing that the user sees.
+    if _STATE_WORDS[entry.state] != _STATE_WORDS[expected]:
+        state = _STATE_WORDS[entry.state]
+        raise Conflict(f"Nothing changed, since “{clip(entry.text, 60)}” is {state} by now.")
+
+
 def draft(
     app: App, caller: Caller, kind: Kind, text: str, detail: str = "", *, for_all: bool = False
 ) -> Entry:
@@ -87,8 +104,7 @@ def draft(
     if _is_in_a_forgotten_chat(app, caller):
         raise Conflict("This chat is forgotten, so nothing that is said in it is remembered.")
     text, inline_detail = project_note.split_detail(masked(text))
-    if not text or len(text) + len(inline_detail) + len(detail) > MAX_ENTRY_LENGTH:
-        raise InvalidInput("Give one statement of up to 2,000 characters. A longer text is a note.")
+    require_statement(text, inline_detail + detail)
     now = app.clock()
     project = None
     if not for_all and kind not in entries.CLAUDE_KINDS:
@@ -104,6 +120,15 @@ def draft(
         created=now,
         updated=now,
     )
+
+
+def require_statement(text: str, detail: str) -> None:
+    """Raises InvalidInput if an entry's text is empty, or with its detail too long."""
+    if not text:
+        raise InvalidInput("Write down what to remember, in one statement.", field="text")
+    if len(text) + len(detail) > MAX_ENTRY_LENGTH:
+        message = "Give one statement of up to 2,000 characters. A longer text is a note."
+        raise InvalidInput(message, field="text")
 
 
 def record(app: App, new: Entry, *, replaces: str | None = None) -> RecordResult:
@@ -150,9 +175,9 @@ def record(app: App, new: Entry, *, replaces: str | None = None) -> RecordResult
         replace(old, state="superseded", replaced_by=kept.id, updated=new.updated)
         for old in superseded
     ]
-    store(app, kept, *superseded)
+    revisions = store(app, kept, *superseded)
     is_repeat = repeated is not None and (is_proposed or repeated.is_live)
-    return RecordResult(kept, is_repeat, [*superseded, *overridden])
+    return RecordResult(kept, is_repeat, [*superseded, *overridden], revisions)
 
 
 def activate(app: App, entry: Entry) -> RecordResult:
@@ -161,23 +186,36 @@ def activate(app: App, entry: Entry) -> RecordResult:
     if entry.state == "proposed":
         result = record(app, replace(entry, state="active", source="user", updated=now))
         if result.entry.id != entry.id:  # It was merged into another.
-            store(app, replace(entry, state="retracted", updated=now))
+            merged = store(app, replace(entry, state="retracted", updated=now))
+            return replace(result, revisions=[*result.revisions, *merged])
         return result
     with app.archive.read() as db:
         restored, *others = replacements.undo(db, replace(entry, updated=now))
-    store(app, restored, *others)
-    return RecordResult(restored, is_repeat=False)
+    return RecordResult(restored, is_repeat=False, revisions=store(app, restored, *others))
 
 
-def store(app: App, *changed: Entry) -> None:
+def store(app: App, *changed: Entry) -> list[Revision[Entry]]:
     """Stores entries as they are, and updates all that is derived from them."""
     with app.archive.write() as db:
+        revisions = undo.revisions_for(db, entries.ROWS, changed)
         entries.store(db, *changed)
     for entry in changed:
         if entry.state == "active":
             memory_store.record_fingerprint(app, entry.id, entry.project, entry.updated, entry.line)
     projects = {entry.project for entry in changed if not entry.session}
     refresh_derived(app, projects, has_rules=any(entry.kind == "rule" for entry in changed))
+    return revisions
+
+
+def offer_undo(app: App, caller: Caller, revisions: Sequence[Revision[Entry]]) -> None:
+    """Lets the caller's change be undone. That retracts the entries which it has added."""
+
+    def revert() -> None:
+        with app.archive.read() as db:
+            net = undo.net_revisions(db, entries.ROWS, revisions)
+        store(app, *(each.before or replace(each.after, state="retracted") for each in net))
+
+    app.memory_undo.offer(caller.change_id, revert)
 
 
 def refresh_derived(app: App, projects: Iterable[str | None], *, has_rules: bool) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from sqlite3 import Connection
 
 from ideamine.app import indexing
+from ideamine.app.arguments import Limit
 from ideamine.app.context import App
 from ideamine.app.memory import items
 from ideamine.app.memory.items import Item
@@ -18,9 +19,7 @@ from ideamine.notes import catalog, usage
 from ideamine.notes.catalog import counts_by_day_edited
 
 _DAYS_CHARTED = 14
-# The length of the lists of recent chats and of the most recalled notes.
-_MAX_LISTED = 6
-_MAX_TO_RESUME = 2
+_RECENT_CHATS = 6
 
 
 @dataclass(frozen=True)
@@ -44,23 +43,29 @@ class Overview(Reply):
     days: list[Day]
     """Ideas captured, chats had and notes last edited, the oldest day first."""
     to_resume: list[Item]
+    to_resume_total: int
     chats: list[Memory]
     recalled: list[RecalledNote]
+    recalled_total: int
     reminders: list[Reminder]
     """The reminders that are due."""
 
 
 @operation(internal=True)
-def home(app: App, caller: Caller) -> Overview:
-    """The numbers, two weeks of activity, and what waits for you."""
+def home(app: App, caller: Caller, *, to_resume: Limit = 2, recalled: Limit = 6) -> Overview:
+    """The numbers, two weeks of activity, and what waits for you. The arguments limit two lists."""
     now = app.clock()
-    return indexing.when_current(app, lambda: _overview(app, now), needs_vectors=False)
+    return indexing.when_current(
+        app, lambda: _overview(app, now, to_resume, recalled), needs_vectors=False
+    )
 
 
-def _overview(app: App, now: str) -> Overview:
+def _overview(app: App, now: str, max_to_resume: int, max_recalled: int) -> Overview:
     app.notes.usage.flush()
     with app.recall_index.read() as index, app.archive.read() as db:
         tiers = table.tier_counts(db)
+        unfinished, unfinished_total = table.unfinished(db, max_to_resume or -1)
+        recalled = _most_recalled(app, db, index)
         return Overview(
             numbers={
                 "notes": catalog.note_count(index),
@@ -68,9 +73,11 @@ def _overview(app: App, now: str) -> Overview:
                 "rules": entries.count_active_rules(db),
             },
             days=_activity_by_day(db, index, now),
-            to_resume=list(map(items.from_memory, table.unfinished(db, _MAX_TO_RESUME))),
-            chats=table.remembered(db, limit=_MAX_LISTED),
-            recalled=_most_recalled(app, db, index),
+            to_resume=list(map(items.from_memory, unfinished)),
+            to_resume_total=unfinished_total,
+            chats=table.remembered(db, limit=_RECENT_CHATS),
+            recalled=recalled[: max_recalled or None],
+            recalled_total=len(recalled),
             reminders=[reminder for reminder in reminders.still_open(db) if reminder.is_due(now)],
         )
 
@@ -85,8 +92,6 @@ def _activity_by_day(db: Connection, index: Connection, now: str) -> list[Day]:
 
 
 def _most_recalled(app: App, db: Connection, index: Connection) -> list[RecalledNote]:
-    # More than are listed, since some of them may have been deleted.
-    uses = usage.most_used(db, app.notes.key(), 3 * _MAX_LISTED)
+    uses = usage.most_used(db, app.notes.key())
     notes = catalog.entries(index, uses)
-    existing = [path for path in uses if path in notes]
-    return [RecalledNote(path, notes[path].title, uses[path]) for path in existing[:_MAX_LISTED]]
+    return [RecalledNote(path, notes[path].title, uses[path]) for path in uses if path in notes]

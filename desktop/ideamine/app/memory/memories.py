@@ -20,7 +20,7 @@ from ideamine.base.processes import own_command
 from ideamine.base.text import clip, count
 from ideamine.integrations import terminals
 from ideamine.memory import collections, corrections, decay, forgotten, table, wording
-from ideamine.memory.model import TEXT_FIELDS, Memory, Tier, Turn, id_for
+from ideamine.memory.model import TEXT_FIELDS, Memory, Turn, id_for
 from ideamine.models.claude_cli import ClaudeCli
 from ideamine.notes.access import audience_of
 
@@ -28,8 +28,6 @@ Texts = Annotated[Sequence[Annotated[str, Field(max_length=2_000)]], Field(max_l
 
 # A page of a conversation ends with the turn that reaches this length.
 _PAGE_CHARACTERS = 20_000
-# A list for a query is filtered from this many search hits.
-_MAX_SEARCH_HITS = 50
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,7 +121,7 @@ def resume(
     memory_store.store(app, memory)
     with app.archive.read() as db:
         linked = privacy.allowed_memories(app, audience_of(caller), table.linked(db, memory.id))
-        turns = table.turn_count(db, _conversation_id(db, memory))
+        turns = table.turn_count(db, conversation_id(db, memory))
     blocks = [memory_store.stale_warning(app, memory.id) + wording.details(memory, linked, now)]
     if turns:
         blocks.append(f"Its {count(turns, 'turn')}: `ideamine memory show {memory.id} --full`")
@@ -145,46 +143,6 @@ def open_memory(app: App, caller: Caller, *, id: str) -> Reply:
     command = own_command("--home", str(app.home.folder), "resume", "--open", "--opened", memory.id)
     terminals.open_with(command, folder, f"ideamine resume --open {memory.id}")
     return Reply(message=f'Opened Claude Code in {folder} for "{clip(memory.title, 60)}".')
-
-
-@dataclass(frozen=True, kw_only=True)
-class MemoryList(Reply):
-    memories: Sequence[Memory]
-    counts: dict[str, int]
-    """The size of each tier, whatever the filters are."""
-
-
-@operation(reads_chats=True)
-def list_memories(
-    app: App,
-    caller: Caller,
-    *,
-    query: Text = "",
-    tier: Tier | Literal["forgotten"] | None = None,
-    source: str | None = None,
-    project: str | None = None,
-    here: bool = False,
-    limit: Limit = 30,
-) -> MemoryList:
-    """The latest memories, or the best for `query`. An empty `project` means none."""
-    if here:
-        project = caller.project
-    criteria = table.Filter(tier, source, project)
-    hit_ids = None
-    if query.strip():
-        hits = memory_lookup.search(app, Caller(folder=caller.folder), query, _MAX_SEARCH_HITS)
-        hit_ids = [hit.memory.id for hit in hits]
-    with app.archive.read() as db:
-        if hit_ids is None:
-            memories = table.latest_matching(db, criteria, limit or -1)
-        else:
-            memories = table.matching_among(db, criteria, hit_ids)[: limit or None]
-        counts = table.tier_counts(db)
-    memories = privacy.allowed_memories(app, audience_of(caller), memories)
-    memories = [memory_lookup.as_shown_to(caller, memory) for memory in memories]
-    names = project_names(app)
-    rows = [wording.memory_row(memory, app.clock(), names) for memory in memories]
-    return MemoryList(memories=memories, counts=counts, message="\n".join(rows) or "No memories.")
 
 
 @dataclass(frozen=True)
@@ -235,12 +193,12 @@ def show_memory(
         memory_lookup.require_remembered(memory)
     turns = []
     with app.archive.read() as db:
-        conversation = _conversation_id(db, memory)
+        conversation = conversation_id(db, memory)
         linked = privacy.allowed_memories(app, audience_of(caller), table.linked(db, memory.id))
         turn_count = table.turn_count(db, conversation)
         containing = collections.containing(db, "memory", memory.id)
         if from_turn is not None:
-            turns = _first_page(table.turns(db, conversation, from_turn))
+            turns = first_page(table.turns(db, conversation, from_turn))
     next_turn = None
     if turns and turns[-1].position + 1 < turn_count:
         next_turn = turns[-1].position + 1
@@ -298,8 +256,12 @@ def edit_memory(
         link = memory_lookup.by_id(app, caller, link).id
     if unlink:
         unlink = memory_lookup.by_id(app, caller, unlink).id
-    if link == memory.id or (title is not None and not title.strip()):
-        raise InvalidInput("A memory needs a title, and cannot be linked to itself.")
+    if link == memory.id:
+        raise InvalidInput("A memory cannot be linked to itself.", field="link")
+    if title is not None and not title.strip():
+        raise InvalidInput("A memory needs a title.", field="title")
+    if summary is not None and not summary.strip() and memory.kind != "chat":
+        raise InvalidInput("Give a summary of where things stand.", field="summary")
     texts = {"title": title, "summary": summary, "key_points": key_points, "next_steps": next_steps}
     changes: dict[str, Any] = {name: value for name, value in texts.items() if value is not None}
     if tags is not None:
@@ -311,7 +273,8 @@ def edit_memory(
         if not before:
             raise NotFound(f"{memory.id} has just been erased.")
         current = {name: getattr(before, name) for name in (*TEXT_FIELDS, "tags")}
-        edit_conflicts.check(memory.id, base=base or {}, current=current, wanted=changes)
+        edit_conflicts.check("this memory", base=base or {}, current=current, wanted=changes)
+        earlier_corrections = corrections.of_memory(db, memory.id)
         memory = replace(before, **changes)
         if promoted:
             memory = decay.promoted(memory, now)
@@ -325,18 +288,21 @@ def edit_memory(
         table.store(db, memory)
     if before.forgotten and not memory.forgotten:  # Promoting has restored it.
         chat_traces.store(app, memory)
+    elif not (reset or link or unlink):
+        memory_store.offer_undo(app, caller, before, memory, earlier_corrections)
     memory_store.refresh_derived(app, memory)
     return MemoryReply(memory=memory, message=f"✓ {wording.memory_row(memory, now)}")
 
 
-def _conversation_id(db: Connection, memory: Memory) -> str:
+def conversation_id(db: Connection, memory: Memory) -> str:
     """Returns the id whose turns a memory shows. A context shows its chat's, unless forgotten."""
     if memory.kind == "chat" or forgotten.fate_of_chat(db, memory.session) != "kept":
         return memory.id
     return id_for("claude-code", memory.session or "")
 
 
-def _first_page(turns: Iterable[Turn]) -> list[Turn]:
+def first_page(turns: Iterable[Turn]) -> list[Turn]:
+    """Returns the first of these turns, as many as one reply holds."""
     page = []
     length = 0
     for turn in turns:

@@ -49,6 +49,9 @@ def best_for(app: App, caller: Caller, topic: str) -> list[Memory]:
         return [_latest(app, caller)]
     with app.archive.read() as db:
         named = table.starting_with(db, topic.strip())
+        # As a topic, its id would find the chats that mention it.
+        if table.is_erased(db, topic.strip()):
+            raise NotFound("That memory has been erased.")
     if named := privacy.allowed_memories(app, audience_of(caller), named):
         return named
     hits = search(app, caller, topic, _MAX_CHOICES * 2)

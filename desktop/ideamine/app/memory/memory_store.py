@@ -4,9 +4,11 @@ from collections.abc import Iterable
 
 from ideamine.app import indexing
 from ideamine.app.context import App
+from ideamine.base.caller import Caller
 from ideamine.base.clock import days_between
 from ideamine.base.text import clip
-from ideamine.memory import collections, fingerprints, table
+from ideamine.memory import collections, corrections, fingerprints, table, undo
+from ideamine.memory.corrections import Correction
 from ideamine.memory.decay import Decay
 from ideamine.memory.events import MemoryEvent
 from ideamine.memory.fingerprints import Fingerprint
@@ -33,6 +35,27 @@ def refresh_derived(app: App, *memories: Memory) -> None:
             record_fingerprint(app, memory.id, memory.project, memory.updated, text)
     indexing.refresh_memory(app)
     app.needs_embedding.set()
+
+
+def offer_undo(
+    app: App,
+    caller: Caller,
+    before: Memory,
+    after: Memory,
+    earlier_corrections: list[Correction] | None = None,
+) -> None:
+    """Lets the caller's change of a memory be undone, with any corrections that it has made."""
+
+    def revert() -> None:
+        with app.archive.write() as db:
+            undo.net_revisions(db, table.MEMORIES, [undo.Revision(after.id, before, after)])
+            table.store(db, before)
+            if earlier_corrections is not None:
+                corrections.ROWS.remove(db, memory=before.id)
+                corrections.ROWS.put(db, *earlier_corrections)
+        refresh_derived(app, before)
+
+    app.memory_undo.offer(caller.change_id, revert)
 
 
 def current_decay(app: App) -> Decay:

@@ -25,6 +25,7 @@ from ideamine.memory.collections import (
     Collected,
     Collection,
     ItemKind,
+    Snapshot,
 )
 from ideamine.notes import catalog
 from ideamine.notes.access import Audience, audience_of
@@ -59,6 +60,8 @@ class ProposedItem:
 @dataclass(frozen=True, kw_only=True)
 class Proposal(JobReply):
     proposed: Sequence[ProposedItem] = ()
+    max_per_collection: int = _MAX_PER_COLLECTION
+    """Where there are this many, the next proposal may have more."""
 
 
 # The model's answer for one item, which it names by its number in the prompt.
@@ -100,35 +103,71 @@ def proposal(
     *,
     accept: Names | None = None,
     without: Names = (),
+    only: Names | None = None,
     dismiss: Names = (),
 ) -> Proposal:
-    """The last proposal. `accept` files the collections that it names, or if it is empty, all."""
+    """The last proposal. `accept` files the collections that it names, or if it is empty, all.
+
+    With `only`, no items are filed but those of these keys, whatever has been proposed since.
+    """
     pending = _load_proposal(app, audience_of(caller))
     if accept is None and not dismiss:
         return pending
     now = app.clock()
+    offered = {collections.id_of(proposed.collection) for proposed in pending.proposed}
     accepted: set[str] = set()
     if accept is not None:
-        offered = {collections.id_of(proposed.collection) for proposed in pending.proposed}
         accepted = set(map(collections.id_of, accept)) or offered
-        if not accepted or not accepted <= offered:
+        if not accepted or not all(_is_filed(app, name, only) for name in accepted - offered):
             raise NotFound("That has not been proposed. `ideamine collections organize` proposes.")
-    dismissed = set(map(collections.id_of, dismiss))
+    settled_ids = accepted | set(map(collections.id_of, dismiss))
     added = 0
-    remaining = []
+    remaining, settled = [], []
     with app.archive.write() as db:
+        before = [collections.snapshot(db, collection_id) for collection_id in accepted]
         for proposed in pending.proposed:
             name, item = proposed.collection, proposed.item
             collection_id = collections.id_of(name)
-            if collection_id in accepted and item.name not in without:
+            if collection_id not in settled_ids:
+                remaining.append(proposed)
+                continue
+            settled.append(proposed)
+            is_wanted = item.name not in without and (only is None or item.key in only)
+            if collection_id in accepted and is_wanted:
                 collections.ROWS.add(db, [Collection(collection_id, name, pinned=True)])
                 collections.COLLECTED.add(db, [Collected(collection_id, item.kind, item.key, now)])
                 added += 1
-            elif collection_id not in accepted | dismissed:
-                remaining.append(proposed)
+        changes = [(earlier, collections.snapshot(db, earlier.id)) for earlier in before]
     memory_store.cool(app)  # A cold memory that is now pinned turns warm.
     _store_proposal(app, remaining)
-    return Proposal(proposed=remaining, message=f"Added {count(added, 'item')}.")
+    app.memory_undo.offer(caller.change_id, lambda: _unsettle(app, settled, changes))
+    message = f"Added {count(added, 'item')}."
+    if accept is None:
+        message = f"Dismissed {count(len(settled), 'item')}."
+    return Proposal(proposed=remaining, message=message)
+
+
+def _is_filed(app: App, collection_id: str, keys: Sequence[str] | None) -> bool:
+    """Whether a collection has these items already, as it does when a request is repeated."""
+    with app.archive.read() as db:
+        filed = {member.key for member in collections.members(db, collection_id)}
+    return keys is not None and filed.issuperset(keys)
+
+
+def _unsettle(
+    app: App, settled: list[ProposedItem], changes: list[tuple[Snapshot, Snapshot]]
+) -> None:
+    """Takes accepted items out of their collections, and proposes the settled ones again."""
+    with app.archive.write() as db:
+        for before, after in changes:
+            collections.revert(db, before, after)
+    memory_store.cool(app)
+    # What has been forgotten meanwhile must not be quoted again.
+    references = [(each.item.kind, each.item.key) for each in settled]
+    present = {item.key for item in items.load(app, references, Audience.USER)}
+    returning = [each for each in settled if each.item.key in present]
+    pending = _load_proposal(app, Audience.USER).proposed
+    _store_proposal(app, _select_new(app, [*returning, *pending]))
 
 
 def _select_new(app: App, candidates: Iterable[ProposedItem]) -> list[ProposedItem]:

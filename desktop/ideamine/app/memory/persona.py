@@ -16,9 +16,9 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.base.projects import project_name
 from ideamine.base.secrets import masked
-from ideamine.base.text import clip
+from ideamine.base.text import clip, count
 from ideamine.integrations import marked_blocks
-from ideamine.memory import table, wording
+from ideamine.memory import table, undo, wording
 from ideamine.memory.briefing import FACT_PREFIX
 from ideamine.memory.model import Memory
 from ideamine.memory.persona import (
@@ -91,7 +91,9 @@ def persona(
     if changed:
         with app.archive.write() as db:
             # The new one last, since it may have the id of the one that it replaces.
+            revisions = undo.revisions_for(db, ROWS, reversed(changed))
             ROWS.put(db, *reversed(changed))
+        _offer_undo(app, caller, revisions)
         instruction_files.refresh_persona(app)
     return _list_facts(app)
 
@@ -111,9 +113,14 @@ def infer_persona(
         if with_model and memories:
             facts += _infer_by_model(app, memories[:_MAX_MEMORIES_FOR_MODEL], progress)
         with app.archive.write() as db:
+            new = {fact.id: fact for fact in facts if not ROWS.get(db, id=fact.id)}
             store_inferred(db, facts)
+            added = filter(None, (by_id(db, new_id) for new_id in new))
+            revisions = [undo.Revision(fact.id, None, fact) for fact in added]
+        _offer_undo(app, caller, revisions)
         instruction_files.refresh_persona(app)
-        return JobReply(message=_list_facts(app).message)
+        outcome = _inference_outcome(len(revisions), len(memories))
+        return JobReply(message=f"{outcome}\n{_list_facts(app).message}")
 
     return as_job(app, "persona", work, wait=wait, started=JobReply())
 
@@ -132,6 +139,23 @@ def write_persona(app: App, caller: Caller, *, tools: list[str], remove: bool = 
         raise InvalidInput(f"Name some of {', '.join(marked_blocks.TOOLS)}.")
     lines = [f"Changed {file}" for file in changed]
     return Reply(message="\n".join(lines) or "Nothing had to change.")
+
+
+def _offer_undo(app: App, caller: Caller, revisions: Sequence[undo.Revision[Fact]]) -> None:
+    def revert() -> None:
+        with app.archive.write() as db:
+            undo.revert(db, ROWS, revisions)
+        instruction_files.refresh_persona(app)
+
+    app.memory_undo.offer(caller.change_id, revert)
+
+
+def _inference_outcome(new_facts: int, memories: int) -> str:
+    if new_facts:
+        return f"Inferred {count(new_facts, 'new fact')}."
+    if not memories:
+        return "Found nothing, since no chat is remembered yet."
+    return f"Found nothing new in {count(memories, 'chat')}."
 
 
 def _require(app: App, typed_id: str) -> Fact:
@@ -153,7 +177,7 @@ def _declare(
     """Builds a fact. One that replaces `former` takes over its project, state and category."""
     text = " ".join(masked(typed).split())
     if not text:
-        raise InvalidInput("Give the fact, such as: prefers short answers.")
+        raise InvalidInput("Give the fact, such as: prefers short answers.", field="add")
     project = None
     if former:
         project = former.project

@@ -1,6 +1,7 @@
 """The operations that set, list and announce reminders."""
 
 from dataclasses import dataclass, replace
+from sqlite3 import Connection
 from typing import Annotated
 
 from pydantic import Field
@@ -8,11 +9,12 @@ from pydantic import Field
 from ideamine.app.context import App
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
-from ideamine.base.errors import NotFound
+from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.files import delete_file
 from ideamine.base.projects import can_be_built_in
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
+from ideamine.memory import undo
 from ideamine.memory.model import id_for
 from ideamine.memory.reminders import ROWS, Reminder, parse_reminder, still_open, to_announce
 
@@ -31,22 +33,30 @@ def remind(
     when: str | None = None,
     replaces: str | None = None,
 ) -> Reminders:
-    """Set a reminder. Its time stands at the start or the end of `text`, or in `when`."""
-    with app.archive.read() as db:
-        former = ROWS.get(db, id=replaces)
-    if former and not when:  # Only its text changes.
-        reworded = replace(former, text=masked(text).strip() or former.text)
-        with app.archive.write() as db:
-            ROWS.put(db, reworded)
-        return Reminders(reminders=[reworded], message=f"⏰ {_format_row(reworded)}")
-    reminder = parse_reminder(masked(text), when, id=id_for(caller.change_id)[:6], now=app.clock())
-    reminder = replace(reminder, session=caller.session)
-    if former:
-        reminder = replace(reminder, id=former.id, project=former.project)
-    elif caller.project and can_be_built_in(caller.project):  # Not, say, the home folder.
-        reminder = replace(reminder, project=caller.project)
+    """Set a reminder. Its time stands at the start or the end of `text`, or in `when`.
+
+    With `replaces`, the open reminder of that id changes, and keeps its time if there is no `when`.
+    """
+    if not text.strip():
+        raise InvalidInput("Say what to remind you of.", field="text")
+    former = None
+    if replaces:
+        with app.archive.read() as db:
+            former = _require(db, replaces)
+        if former.done:
+            raise Conflict("That reminder is done by now. Set a new one.")
+    if former and not (when or "").strip():
+        reminder = replace(former, text=masked(text).strip())
+    else:
+        new_id = id_for(caller.change_id)[:6]
+        reminder = parse_reminder(masked(text), when, id=new_id, now=app.clock())
+        reminder = replace(reminder, session=caller.session)
+        if former:
+            reminder = replace(reminder, id=former.id, project=former.project)
+        elif caller.project and can_be_built_in(caller.project):  # Not, say, the home folder.
+            reminder = replace(reminder, project=caller.project)
     with app.archive.write() as db:
-        ROWS.put(db, reminder)
+        _store(app, caller, db, reminder)
     refresh_marker(app)
     return Reminders(reminders=[reminder], message=f"⏰ {_format_row(reminder)}")
 
@@ -59,9 +69,9 @@ def reminders(
     now = app.clock()
     lines = []
     if done:
-        lines.append(f"Done: {_set_done(app, done, now).text}")
+        lines.append(f"Done: {_set_done(app, caller, done, now).text}")
     elif reopen:
-        lines.append(f"Reopened: {_set_done(app, reopen, None).text}")
+        lines.append(f"Reopened: {_set_done(app, caller, reopen, None).text}")
     waiting = refresh_marker(app)
     lines += [_format_row(reminder, is_due=reminder.is_due(now)) for reminder in waiting]
     if not waiting:
@@ -97,16 +107,31 @@ def refresh_marker(app: App) -> list[Reminder]:
     return waiting
 
 
-def _set_done(app: App, reminder_id: str, time: str | None) -> Reminder:
+def _set_done(app: App, caller: Caller, reminder_id: str, time: str | None) -> Reminder:
     """Marks a reminder as done at this time, or with None, as open."""
     with app.archive.write() as db:
-        reminder = ROWS.get(db, id=reminder_id)
-        if not reminder:
-            raise NotFound(
-                f"No reminder {clip(reminder_id, 40)!r}. `ideamine remind` shows their ids."
-            )
-        ROWS.put(db, replace(reminder, done=time))
+        reminder = _require(db, reminder_id)
+        _store(app, caller, db, replace(reminder, done=time))
     return reminder
+
+
+def _require(db: Connection, reminder_id: str) -> Reminder:
+    if reminder := ROWS.get(db, id=reminder_id):
+        return reminder
+    raise NotFound(f"No reminder {clip(reminder_id, 40)!r}. `ideamine remind` shows their ids.")
+
+
+def _store(app: App, caller: Caller, db: Connection, reminder: Reminder) -> None:
+    """Stores a reminder, so that the caller can undo that."""
+    revisions = undo.revisions_for(db, ROWS, [reminder])
+    ROWS.put(db, reminder)
+
+    def revert() -> None:
+        with app.archive.write() as later:
+            undo.revert(later, ROWS, revisions)
+        refresh_marker(app)
+
+    app.memory_undo.offer(caller.change_id, revert)
 
 
 def _format_row(reminder: Reminder, *, is_due: bool = False) -> str:

@@ -11,7 +11,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.text import count
 from ideamine.memory import briefing, entries, replacements, wording
-from ideamine.memory.entries import Entry
+from ideamine.memory.entries import Entry, State
 from ideamine.memory.replacements import Replacement
 from ideamine.notes.access import audience_of
 
@@ -81,8 +81,12 @@ def decide_rules(
     accept: Sequence[str] = (),
     drop: Sequence[str] = (),
     propose: Sequence[str] = (),
+    expected_state: State | None = None,
 ) -> RuleDecisions:
-    """Accept rules, drop them, or make proposals of them. Dropping `proposed` drops all those."""
+    """Accept rules, drop them, or make proposals of them. Dropping `proposed` drops all those.
+
+    If one of the rules is no longer in the `expected_state`, nothing changes.
+    """
     if caller.source == "mcp":
         raise Conflict("Only the user can decide on a rule.")
     # Every id is checked before anything changes.
@@ -96,11 +100,13 @@ def decide_rules(
     for entry in (*to_accept, *to_drop, *to_propose):
         if entry.kind != "rule":
             raise InvalidInput(f"{entry.id} is no rule. `ideamine focus` shows and changes it.")
+        if expected_state:
+            entry_store.require_state(entry, expected_state)
 
     now = app.clock()
     changed = [replace(rule, state="retracted", updated=now) for rule in (*all_proposals, *to_drop)]
     changed += [replace(rule, state="proposed") for rule in to_propose]
-    entry_store.store(app, *changed)
+    revisions = entry_store.store(app, *changed)
     # Proposals that are dropped all at once are only counted.
     lines = [wording.entry_row(rule, now) for rule in changed[len(all_proposals) :]]
     if _EVERY_PROPOSAL in drop:
@@ -109,6 +115,8 @@ def decide_rules(
         result = entry_store.activate(app, rule)
         changed.append(result.entry)
         lines += result.format_lines(now)
+        revisions += result.revisions
+    entry_store.offer_undo(app, caller, revisions)
     return RuleDecisions(entries=changed, message="\n".join(lines))
 
 

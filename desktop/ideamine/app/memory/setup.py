@@ -16,7 +16,7 @@ from ideamine.base.clock import local_time
 from ideamine.base.errors import InvalidInput
 from ideamine.interop.transcripts.sources import SOURCES
 from ideamine.memory import table
-from ideamine.memory.events import MemoryEvent
+from ideamine.memory.events import INJECTED, MemoryEvent
 from ideamine.notes.access import relative_to_vault
 from ideamine.store.jobs import Job
 
@@ -83,16 +83,37 @@ def memory(
 class MemoryLog(Reply):
     happenings: list[MemoryEvent]
     """The events, the latest first."""
+    total: int
+    """How many there are without the `limit`."""
     cursor: int
 
 
 @operation()
-def memory_log(app: App, caller: Caller, *, limit: Limit = 20, after: Limit = 0) -> MemoryLog:
-    """What each chat was given and has asked for. `after` takes an earlier reply's cursor."""
-    events, cursor = app.events.latest(limit or -1, after)
+def memory_log(
+    app: App,
+    caller: Caller,
+    *,
+    limit: Limit = 20,
+    after: Limit = 0,
+    told: bool | None = None,
+    session: str | None = None,
+) -> MemoryLog:
+    """What each chat was given and has asked for. `after` takes an earlier reply's cursor.
+
+    `told` keeps only what chats were given, or for false, only the rest. `session` keeps one chat.
+    """
+    matching, cursor = app.events.latest(after)
+    if told is not None:
+        matching = [event for event in matching if (event.kind == INJECTED) == told]
+    if session:
+        matching = [event for event in matching if event.session == session]
+    events = matching[: limit or None]
     message = "\n".join(_format_event(event) for event in reversed(events))
     return MemoryLog(
-        happenings=events, cursor=cursor, message=message or "Nothing has happened yet."
+        happenings=events,
+        total=len(matching),
+        cursor=cursor,
+        message=message or "Nothing has happened yet.",
     )
 
 

@@ -51,7 +51,8 @@ def summarize(app: App, caller: Caller, *, id: str, wait: bool = True) -> JobRep
     memory_lookup.require_allowed(app, Audience.MODEL, memory)
 
     def work(progress: Progress) -> JobReply:
-        summarized = _write_summary(app, memory, progress.is_cancelled, background=False)
+        before, summarized = _write_summary(app, memory, progress.is_cancelled, background=False)
+        memory_store.offer_undo(app, caller, before, summarized)
         blocks = [wording.details(summarized, [], app.clock())]
         if summarized.user_fields:
             fields = ", ".join(summarized.user_fields).replace("_", " ")
@@ -81,8 +82,8 @@ def summarize_next_chat(app: App, is_cancelled: Callable[[], bool]) -> None:
 
 def _write_summary(
     app: App, memory: Memory, is_cancelled: Callable[[], bool], *, background: bool
-) -> Memory:
-    """Asks the model, and stores and returns the memory with its answer."""
+) -> tuple[Memory, Memory]:
+    """Asks the model, and stores its answer. Returns the memory without and with that."""
     with app.archive.read() as db:
         stored_turns = table.turns(db, memory.id)
         turns = [(turn.role, cut(turn.text, _MAX_TURN_CHARACTERS)) for turn in stored_turns]
@@ -97,4 +98,4 @@ def _write_summary(
     with app.archive.read() as db:
         summarized = corrections.keep_edits(written, latest, corrections.of_memory(db, latest.id))
     memory_store.store(app, summarized)
-    return summarized
+    return latest, summarized

@@ -114,21 +114,30 @@ class Theme:
 @dataclass(frozen=True, kw_only=True)
 class Themes(Reply):
     themes: list[Theme]
+    total: int
+    """How many there are without the `limit`."""
 
 
 @operation()
 def consolidate(
-    app: App, caller: Caller, *, days: Annotated[int, Field(ge=1, le=36_500)] = 90
+    app: App,
+    caller: Caller,
+    *,
+    days: Annotated[int, Field(ge=1, le=36_500)] = 90,
+    limit: Limit = _MAX_THEMES,
 ) -> Themes:
     """What has come up in several chats, and so is worth writing down."""
-    themes = indexing.when_current(app, lambda: _find_themes(app, audience_of(caller), days))
+    audience = audience_of(caller)
+    themes, total = indexing.when_current(app, lambda: _find_themes(app, audience, days, limit))
     blocks = []
     for theme in themes:
         chats = count(len(theme.memories), "chat")
         advice = f"see {theme.note}" if theme.note else "worth writing down"
         blocks.append(f"{theme.label} · {chats} · {advice}\n  {theme.example}")
+    if total > len(themes):
+        blocks.append(f"… and {total - len(themes):,} more")
     nothing = app.embedder.problem() or f"Nothing has come up in two chats in {count(days, 'day')}."
-    return Themes(themes=themes, message="\n".join(blocks) or nothing)
+    return Themes(themes=themes, total=total, message="\n".join(blocks) or nothing)
 
 
 def _collapse(app: App, duplicate_id: str, container_id: str) -> None:
@@ -152,7 +161,8 @@ def _percent_not_cold(counts: dict[str, int]) -> int:
     return round(100 * not_cold / (not_cold + counts["cold"]))
 
 
-def _find_themes(app: App, audience: Audience, days: int) -> list[Theme]:
+def _find_themes(app: App, audience: Audience, days: int, limit: int) -> tuple[list[Theme], int]:
+    """Returns the first themes, and how many there are."""
     from ideamine.memory.themes import recurring  # It loads numpy.
 
     since = shift_time(app.clock(), -timedelta(days))
@@ -163,11 +173,11 @@ def _find_themes(app: App, audience: Audience, days: int) -> list[Theme]:
     allowed = {chat.id for chat in privacy.allowed_memories(app, audience, chats.values())}
     candidates = [theme for theme in candidates if allowed.issuperset(theme.memories)]
     themes = []
-    for theme in candidates[:_MAX_THEMES]:
+    for theme in candidates[: limit or None]:
         notes = retrieval.answer(app, Caller(), theme.example, how_many=1, audience=audience).notes
         covering = next((note.path for note in notes if not note.weak), None)
         themes.append(Theme(theme.label, theme.example, theme.memories, covering))
-    return themes
+    return themes, len(candidates)
 
 
 def _format_audit(memory: Memory, cold_from: str | None, now: str) -> str:

@@ -28,12 +28,14 @@ _MAX_QUERY_SHOWN = 60
 # Weak matches are shown only if there is no good one, and then only this many.
 _MAX_WEAK_MATCHES = 3
 
+Kind = Literal["idea", "note", "plan", "chat", "rule", "entry"]
+
 
 @dataclass(frozen=True)
 class Match:
     """One result of the search, of any kind."""
 
-    kind: Literal["idea", "note", "plan", "chat", "rule", "entry"]
+    kind: Kind
     name: str
     """What a user types for it: #12, a path or an id."""
     title: str
@@ -48,6 +50,8 @@ class SearchReply(Reply):
     """The matches of all kinds, the best first."""
 
     matches: list[Match]
+    more: list[Kind]
+    """The kinds that have good matches beyond the `limit`."""
 
 
 @operation(reads_chats=True, tag="loop")
@@ -57,11 +61,14 @@ def search(
     """Search everything. Good matches come first, and the kinds take turns."""
     if not query.strip():
         raise InvalidInput("Give the words to look for.")
-    rankings = [_search_ideas(app, query, limit)]
+    # One more of each kind shows whether it goes on.
+    rankings = [_search_ideas(app, query, limit + 1)]
     searches_everything = app.settings.is_on("search_everything")
     if searches_everything:
-        rankings += _search_memory(app, caller, query, limit)
-    best = _interleave(rankings)[:limit]
+        rankings += _search_memory(app, caller, query, limit + 1)
+    ranked = _interleave(rankings)
+    best = ranked[:limit]
+    more = list(dict.fromkeys(match.kind for match in ranked[limit:] if not match.weak))
     matches = [match for match in best if not match.weak]
     if not matches:
         matches = best[:_MAX_WEAK_MATCHES]
@@ -69,11 +76,13 @@ def search(
     lines = [_format_match(match) for match in matches]
     if not matches:
         lines.append(f'Nothing matches "{clip(query, _MAX_QUERY_SHOWN)}".')
+    if more:
+        lines.append(f"There are more of these kinds: {', '.join(more)}.")
     if any(match.weak for match in matches):
         lines.append("? marks a weak match.")
     if not searches_everything:
         lines.append("Only ideas were searched, as search_everything is off.")
-    return SearchReply(matches=matches, message="\n".join(lines))
+    return SearchReply(matches=matches, more=more, message="\n".join(lines))
 
 
 def _interleave(rankings: list[list[Match]]) -> list[Match]:
@@ -161,11 +170,14 @@ def _entry_match(hit: EntryHit, stale: dict[str, str]) -> Match:
     entry = hit.entry
     is_rule = entry.kind == "rule"
     snippet = stale.get(entry.id, "") + clip(entry.detail, _MAX_SNIPPET_LENGTH)
+    place = {"tab": "rules"}
+    if not is_rule:
+        place = {"tab": "focus", "folder": entry.project or ""}
     return Match(
         kind="rule" if is_rule else "entry",
         name=entry.id,
         title=entry.text,
         snippet=snippet.strip(),
-        view="guidance?tab=rules" if is_rule else "guidance?tab=focus",
+        view=f"guidance?{urlencode(place)}",
         weak=hit.confidence < 1,
     )

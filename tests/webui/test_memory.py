@@ -152,7 +152,12 @@ def test_the_review_goes_by_keyboard_alone(server, visit):
     expect(page.get_by_text("1 of")).to_be_visible()
     assert_usable(page)
     unfinished = len(server.call("review")["due"]) - len(due)
-    page.keyboard.type("j" * unfinished + "dxus" + "k" * (len(due) - 2))
+    keys = "j" * unfinished + "dxus" + "k" * (len(due) - 2)
+    place = 1
+    for key in keys:
+        expect(page.locator(".review-card")).to_contain_text(f"{place} of {unfinished + len(due)}")
+        page.keyboard.press(key)
+        place += -1 if key == "u" else 1
     expect(page.get_by_text("That is all for this week")).to_be_visible()
     dropped, snoozed = map(server.idea, due[:2])
     assert (dropped["lane"], snoozed.get("closed")) == ("dropped", None)

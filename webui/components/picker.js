@@ -15,7 +15,8 @@ const MAX_OPTIONS = 50;
  * @param {string} label
  * @param {(typed: string) => Option[]} optionsFor
  * @param {string} [whenEmpty]
- * @param {(typed: string) => Promise<Option[]>} [moreFor] These are added below as they arrive.
+ * @param {(typed: string, say: (remark: string) => void) => Promise<Option[]>} [moreFor] These are
+ *   added below as they arrive. `say` puts a remark under them.
  */
 export function pick(
   label,
@@ -39,9 +40,17 @@ export function pick(
   const addMore = coalesced(async () => {
     const query = typed();
     if (!query) return;
-    const more = (await moreFor?.(query)) ?? [];
+    let remark = "";
+    const more =
+      (await moreFor?.(query, (words) => {
+        remark = words;
+      })) ?? [];
     // The user may have typed on while these were fetched.
-    if (query === typed() && more.length) show([...optionsFor(query), ...more], list.at);
+    if (query !== typed()) return;
+    if (more.length) show([...optionsFor(query), ...more], list.at);
+    if (!remark) return;
+    nothing.textContent = remark;
+    nothing.hidden = false;
   });
 
   function update() {
@@ -61,6 +70,7 @@ export function pick(
       })),
       at,
     );
+    nothing.textContent = whenEmpty;
     nothing.hidden = options.length > 0;
     field.setAttribute("aria-expanded", String(options.length > 0));
   }

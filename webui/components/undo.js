@@ -22,7 +22,8 @@ const underWay = new Set();
 let isLastFinal = false;
 
 /**
- * Shows what a change did with an Undo button, and remembers it for Ctrl+Z.
+ * Shows what a change did with an Undo button, and remembers it for Ctrl+Z. Returns what that
+ * button does.
  * @param {Step["message"]} message
  * @param {Step["takeBack"]} takeBack
  */
@@ -30,7 +31,9 @@ export function reportUndoable(message, takeBack, { stays = false } = {}) {
   const step = { message, takeBack };
   steps.push(step);
   isLastFinal = false;
-  toast(message, { stays, button: { label: "Undo", run: () => inTurn(() => undo(step)) } });
+  const run = () => inTurn(() => undo(step));
+  toast(message, { stays, button: { label: "Undo", run } });
+  return run;
 }
 
 /**

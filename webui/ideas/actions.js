@@ -38,7 +38,7 @@ function idsOf(ideas) {
  * @param {{stays?: boolean, subjects?: {uid: string}[]}} [options] `subjects` is as for `takeBack`.
  */
 export function offerUndo(action, message, { stays = false, subjects = [] } = {}) {
-  reportUndoable(message, () => takeBack(action, subjects), { stays });
+  return reportUndoable(message, () => takeBack(action, subjects), { stays });
 }
 
 /**

@@ -3,32 +3,38 @@
 /** @import { Arguments, Reply } from "../lib/api-types.js" */
 /** @import { Item } from "../lib/operations.js" */
 
-import { act, redrawAfter } from "../components/changes.js";
-import { button, checkbox, iconButton } from "../components/controls.js";
+import { redrawAfter } from "../components/changes.js";
+import { blank, button, checkbox, iconButton } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { keepLive } from "../components/loaded.js";
+import { shownCount } from "../components/more.js";
 import { pageView } from "../components/page.js";
 import { pick } from "../components/picker.js";
 import { withProgress } from "../components/progress.js";
 import { facts, itemPanel, itemRow } from "../components/rows.js";
 import { toast } from "../components/toast.js";
-import { call, ignoreFailure } from "../lib/api.js";
+import { asApiError, call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { when } from "../lib/format.js";
+import { count, when } from "../lib/format.js";
 import { startJob } from "../lib/jobs.js";
 import { canUse } from "../models/actions.js";
-import { ITEM_ICONS, itemLink, resumeButton } from "./parts.js";
+import { change, quoted, save } from "./changes.js";
+import { ITEM_ICONS, itemLink, moreRow, resumeButton } from "./parts.js";
 
 /** @typedef {Reply<"collections">["collections"][number]} Collection */
 /** @typedef {Reply<"proposal">["proposed"][number]} Proposed */
 
+const FIRST_ITEMS = 20;
+
 /** The proposed items whose tick was taken away. @type {Set<string>} */
 const unticked = new Set();
+/** The topic of an attempt that failed or was cancelled, so that it need not be typed again. */
+let unfinishedTopic = "";
 
 /** @param {AbortSignal} until */
 export function collections(until) {
   const content = keepLive(h("div", { class: "sections" }), until, async () => {
-    const [{ proposed }, { collections: existing }] = await Promise.all([
+    const [{ proposed, max_per_collection: limit }, { collections: existing }] = await Promise.all([
       call("proposal"),
       call("collections"),
     ]);
@@ -38,16 +44,20 @@ export function collections(until) {
         proposal(
           name,
           proposed.filter((entry) => entry.collection === name),
+          limit,
         ),
       ),
       existing.map(collection),
+      !names.length &&
+        !existing.length &&
+        blank("bookmark", "No collections", "Start one with New."),
     ];
   });
   const controls = h(
     "div",
     { class: "row toolbar-end" },
     button("Auto-organize", organize, { icon: "sparkle" }),
-    button("New", () => askName("New collection", "", (name) => ({ name })), {
+    button("New", askForNew, {
       icon: "plus",
       class: "primary",
     }),
@@ -59,15 +69,12 @@ export function collections(until) {
  * Shows a collection with its items and controls.
  * @param {Collection} collection
  */
-function collection({ name, pinned, items }) {
+function collection({ id, name, pinned, items }) {
   /** @param {Item} item */
   function row(item) {
-    const names = [item.name];
-    const remove = () =>
-      act(call("edit_collection", { name, remove: names }), `Taken out of ${name}`, () =>
-        call("edit_collection", { name, add: names }),
-      );
     const place = item.kind === "note" ? item.key : item.workspace;
+    const remove = () =>
+      edit(name, { remove: [item.key] }, `Took ${quoted(item.title)} out of ${name}`);
     return itemRow(
       {
         key: `${name} ${item.key}`,
@@ -80,23 +87,38 @@ function collection({ name, pinned, items }) {
     );
   }
   const pin = iconButton("pin", `Keep ${name} from fading`, () =>
-    act(call("edit_collection", { name, pinned: !pinned })),
+    edit(
+      name,
+      { pinned: !pinned },
+      `The memories in ${name} ${pinned ? "can" : "never"} turn cold`,
+    ),
   );
   pin.setAttribute("aria-pressed", String(pinned));
-  const recreate = () =>
-    call("edit_collection", { name, pinned, add: items.map((item) => item.name) });
+  const key = `collection ${id}`;
+  const shown = items.slice(0, shownCount(key, FIRST_ITEMS));
   return itemPanel(
     name,
-    items.map(row),
+    [...shown.map(row), moreRow(key, shown.length, items.length)],
     "Empty. It can hold memories, notes and ideas.",
-    iconButton("plus", `Add to ${name}`, () => askForItem(name)),
+    iconButton("plus", `Add to ${name}`, () => askForItem(name, items)),
     pin,
-    iconButton("pencil", `Rename ${name}`, () =>
-      askName("Rename", name, (rename) => ({ name, rename })),
-    ),
+    iconButton("pencil", `Rename ${name}`, () => askToRename(name)),
     iconButton("removed", `Delete ${name}`, () =>
-      act(call("delete_collection", { name }), `Deleted ${name}`, recreate),
+      change((caller) => call("delete_collection", { name, caller }), `Deleted ${name}`),
     ),
+  );
+}
+
+/**
+ * Changes a collection, unless it has been deleted or renamed meanwhile.
+ * @param {string} name
+ * @param {Pick<Arguments<"edit_collection">, "add" | "remove" | "pinned">} fields
+ * @param {string} done
+ */
+function edit(name, fields, done) {
+  return change(
+    (caller) => call("edit_collection", { name, ...fields, exists: true, caller }),
+    done,
   );
 }
 
@@ -104,10 +126,12 @@ function collection({ name, pinned, items }) {
  * Shows the items proposed for a collection, each with a tick box.
  * @param {string} name
  * @param {Proposed[]} proposed
+ * @param {number} limit A proposal has no more items than this.
  */
-function proposal(name, proposed) {
+function proposal(name, proposed, limit) {
+  const keyOf = (/** @type {Item} */ item) => `${name}\n${item.key}`;
   const rows = proposed.map(({ item, why }) => {
-    const key = `${name}\n${item.name}`;
+    const key = keyOf(item);
     const tick = h("input", {
       type: "checkbox",
       checked: !unticked.has(key),
@@ -116,18 +140,31 @@ function proposal(name, proposed) {
     });
     return itemRow({ key, icon: ITEM_ICONS[item.kind], title: itemLink(item), lines: [why] }, tick);
   });
-  function accept() {
-    const without = proposed
-      .map(({ item }) => item.name)
-      .filter((itemName) => unticked.has(`${name}\n${itemName}`));
-    return act(call("proposal", { accept: [name], without }));
+  if (proposed.length >= limit) {
+    const advice = `These are the first ${limit}. Accept them, and auto-organize again for more.`;
+    rows.push(h("li", { class: "item muted" }, advice));
   }
+  function accept() {
+    const only = proposed
+      .filter(({ item }) => !unticked.has(keyOf(item)))
+      .map(({ item }) => item.key);
+    if (!only.length) return toast("Tick what you want to add, or dismiss the proposal.");
+    return change(
+      (caller) => call("proposal", { accept: [name], only, caller }),
+      `Added ${count(only.length, "item")} to ${name}`,
+    );
+  }
+  const dismiss = () =>
+    change(
+      (caller) => call("proposal", { dismiss: [name], caller }),
+      `Dismissed the proposal for ${name}`,
+    );
   const panel = itemPanel(
     `Proposed for ${name}`,
     rows,
     "",
-    button("Dismiss", () => act(call("proposal", { dismiss: [name] })), { class: "ghost" }),
-    button("Accept", accept, { class: "primary" }),
+    button("Dismiss", dismiss, { class: "ghost", "data-key": `dismiss ${name}` }),
+    button("Accept", accept, { class: "primary", "data-key": `accept ${name}` }),
   );
   panel?.classList.add("proposed");
   return panel;
@@ -138,49 +175,84 @@ function organize() {
   const { box, element } = checkbox("Let a model choose, in one call", false);
   const hint = "Empty for unfinished work, goals, decisions and parked ideas";
   async function propose(/** @type {{topic: string}} */ { topic }) {
-    const work = withProgress("Looking…", startJob("organize", { topic, with_model: box.checked }));
-    // A result of several lines lists the proposals, which the view shows anyway.
-    redrawAfter(work).then((result) => result && !result.includes("\n") && toast(result));
+    const started = await startJob("organize", { topic, with_model: box.checked });
+    // The form closes now, since it would cover the progress and its Cancel button.
+    unfinishedTopic = topic;
+    redrawAfter(withProgress("Looking…", started)).then((result) => {
+      if (!result) return;
+      unfinishedTopic = "";
+      // A result of several lines lists the proposals, which the view shows anyway.
+      toast(result.includes("\n") ? "Nothing is added until you accept a proposal." : result);
+    });
   }
-  formDialog("Auto-organize", [{ name: "topic", label: "Topic", hint }], propose, {
+  const field = /** @type {const} */ ({
+    name: "topic",
+    label: "Topic",
+    hint,
+    value: unfinishedTopic,
+  });
+  formDialog("Auto-organize", [field], propose, {
     action: "Propose",
     more: canUse("memory") && element,
   });
 }
 
-/** @param {string} title @param {string} value @param {(name: string) => Arguments<"edit_collection">} change */
-function askName(title, value, change) {
-  formDialog(title, [{ name: "name", label: "Name", value }], ({ name }) =>
-    call("edit_collection", change(name)),
+function askForNew() {
+  formDialog("New collection", [{ name: "name", label: "Name" }], ({ name }) =>
+    save(
+      (caller) => call("edit_collection", { name, exists: false, caller }),
+      `Added the collection ${name}`,
+    ),
+  );
+}
+
+/** @param {string} name */
+function askToRename(name) {
+  formDialog(
+    "Rename",
+    [{ name: "rename", label: "Name", value: name }],
+    ({ rename }) =>
+      save(
+        (caller) => call("edit_collection", { name, rename, caller }),
+        `Renamed ${name} to ${rename}`,
+      ),
+    { subject: { key: name, name } },
   );
 }
 
 /**
  * Searches memories, notes and ideas, and adds the chosen one to a collection.
  * @param {string} name
+ * @param {Item[]} members
  */
-function askForItem(name) {
-  /** @param {keyof typeof ITEM_ICONS} kind @param {string} item @param {string} label */
-  const option = (kind, item, label) => ({
-    label,
-    icon: ITEM_ICONS[kind],
-    detail: kind,
-    choose: () => act(call("edit_collection", { name, add: [item] })),
-  });
+function askForItem(name, members) {
+  /** @param {Item} item */
+  function option({ kind, key, name: shortName, title }) {
+    const isMember = members.some((member) => member.key === key);
+    return {
+      label: title,
+      icon: ITEM_ICONS[kind],
+      detail: facts(isMember && "added", kind === "idea" ? `idea ${shortName}` : kind),
+      choose: () =>
+        isMember
+          ? toast(`${name} has it already.`)
+          : edit(name, { add: [key] }, `Added ${quoted(title)} to ${name}`),
+    };
+  }
   pick(
     `Add to ${name}`,
     () => [],
     "Type a few words of a memory, a note or an idea.",
-    async (query) => {
-      const [recalled, ideaMatches] = await Promise.all([
-        call("recall", { query, browsing: true, episodes: 4, k: 4 }).catch(ignoreFailure),
-        call("find", { query, limit: 4 }).catch(ignoreFailure),
-      ]);
-      return [
-        ...(recalled?.episodes ?? []).map(({ memory, title }) => option("memory", memory, title)),
-        ...(recalled?.notes ?? []).map(({ path, title }) => option("note", path, title)),
-        ...(ideaMatches?.ideas ?? []).map(({ id, title }) => option("idea", `#${id}`, title)),
-      ];
+    async (query, say) => {
+      const found = await call("find_items", { query }).catch(asApiError);
+      if (found instanceof Error) {
+        say(found.message);
+        return [];
+      }
+      const { items, left_out: leftOut } = found;
+      if (!items.length) say("Nothing matches. Try other words.");
+      if (leftOut) say(`Type more to reach the other ${count(leftOut, "title")} with these words.`);
+      return items.map(option);
     },
   );
 }

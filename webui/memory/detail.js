@@ -1,26 +1,38 @@
 /** One memory: its summary, where it came from, when it fades, and its conversation. */
 
-/** @import { Memory, Turn } from "../lib/operations.js" */
+/** @import { Memory } from "../lib/operations.js" */
 
-import { act } from "../components/changes.js";
-import { button, iconButton, notice, time } from "../components/controls.js";
+import { act, redrawAfter } from "../components/changes.js";
+import { blank, button, iconButton, notice } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { keepLive } from "../components/loaded.js";
 import { withProgress } from "../components/progress.js";
 import { badge } from "../components/rows.js";
-import { toastFailure } from "../components/toast.js";
-import { call } from "../lib/api.js";
+import { asApiError, call } from "../lib/api.js";
 import { h, withCode } from "../lib/dom.js";
 import { count, dayOf } from "../lib/format.js";
 import { startJob } from "../lib/jobs.js";
 import { linkTo, setOptions } from "../lib/route.js";
+import { Signal } from "../lib/signal.js";
 import { canUse } from "../models/actions.js";
+import { announce, change, newCaller, quoted, save, showFailure, withoutId } from "./changes.js";
+import { conversation } from "./conversation.js";
 import { askToCollect, forget, memoryAddress, origin, resumeButton } from "./parts.js";
 
 /** @param {string} id @param {AbortSignal} until */
 export function memoryDetail(id, until) {
+  const turnCount = new Signal(0);
   const about = keepLive(h("div", { class: "sections" }), until, async () => {
-    const { memory, linked, collections, cold_from, stale } = await call("show_memory", { id });
+    const details = await call("show_memory", { id }).catch(asApiError);
+    if (details instanceof Error) {
+      const reason = asApiError(withoutId(details)).message;
+      return [
+        h("div", { class: "row" }, closeButton()),
+        blank("warning", "This cannot be shown", reason),
+      ];
+    }
+    const { memory, linked, collections, cold_from, stale, turn_count } = details;
+    turnCount.set(turn_count);
     const properties = {
       From: origin(memory),
       Folder: memory.workspace,
@@ -68,7 +80,7 @@ export function memoryDetail(id, until) {
       ),
     ];
   });
-  return h("div", { class: "page" }, about, conversation(id));
+  return h("div", { class: "page" }, about, conversation(id, turnCount, until));
 }
 
 /**
@@ -115,24 +127,40 @@ function list(title, items) {
 /** @param {Memory} memory */
 function controls(memory) {
   const { id, promoted } = memory;
+  const name = quoted(memory.title);
+  const restore = () =>
+    act(
+      call("restore_memory", { id }),
+      ({ message }) => message,
+      () => call("forget", { what: id }),
+    );
+  const promote = () =>
+    change(
+      (caller) => call("edit_memory", { id, promoted: !promoted, caller }),
+      promoted ? `${name} is no longer promoted` : `Promoted ${name}. It cools half as fast.`,
+    );
+  async function summarize() {
+    const caller = newCaller();
+    const work = withProgress("Summing up…", startJob("summarize", { id, caller }));
+    if (await redrawAfter(work)) announce(`A model has summed up ${name}`, caller);
+  }
   const actions = memory.forgotten
-    ? [button("Restore", () => act(call("restore_memory", { id })), { icon: "undo" })]
+    ? [button("Restore", restore, { icon: "undo" })]
     : [
         iconButton("pencil", "Edit", () => edit(memory)),
         memory.kind === "chat" &&
           canUse("memory") &&
-          iconButton("sparkle", "Have a model sum it up", () =>
-            act(withProgress("Summing up…", startJob("summarize", { id }))),
-          ),
-        iconButton("star", promoted ? "Take the promotion back" : "Promote", () =>
-          act(call("edit_memory", { id, promoted: !promoted })),
-        ),
+          iconButton("sparkle", "Have a model sum it up", summarize),
+        iconButton("star", promoted ? "Take the promotion back" : "Promote", promote),
         iconButton("bookmark", "Add to a collection", () => askToCollect([id])),
-        button("Forget", () => forget(memory), { class: "danger" }),
+        button("Forget", () => forget(id).catch(showFailure), { class: "danger" }),
         resumeButton({ kind: "memory", key: id }, { class: "primary" }),
       ];
-  const back = iconButton("back", "Close the memory", () => setOptions({ memory: "" }));
-  return h("div", { class: "row" }, back, h("span", { class: "gap" }), actions);
+  return h("div", { class: "row" }, closeButton(), h("span", { class: "gap" }), actions);
+}
+
+function closeButton() {
+  return iconButton("back", "Close the memory", () => setOptions({ memory: "" }));
 }
 
 /** @param {Memory} memory */
@@ -151,58 +179,26 @@ function edit(memory) {
     return formValues(latest);
   };
   /** @param {ReturnType<typeof formValues>} values */
-  function save(values) {
+  function send(values) {
     const typed = {
       ...values,
       next_steps: values.next_steps.split("\n"),
       key_points: values.key_points.split("\n"),
     };
     const { title, summary, key_points, next_steps } = latest;
-    return call("edit_memory", { id, ...typed, base: { title, summary, key_points, next_steps } });
+    const base = { title, summary, key_points, next_steps };
+    return save(
+      (caller) => call("edit_memory", { id, ...typed, base, caller }),
+      `Saved ${quoted(values.title)}`,
+    );
   }
-  formDialog("Edit the memory", fields, save, { editing: { key: id, load } });
+  formDialog("Edit the memory", fields, send, {
+    editing: { key: id, load },
+    subject: { key: id, name: title },
+  });
 }
 
 /** @param {Memory} memory */
 function formValues({ title, summary, key_points, next_steps }) {
   return { title, summary, key_points: key_points.join("\n"), next_steps: next_steps.join("\n") };
-}
-
-/**
- * Shows a memory's conversation. It is fetched in parts, since one may have megabytes.
- * @param {string} id
- */
-function conversation(id) {
-  const turns = h("ol", { class: "turns" });
-  const element = h("section", { hidden: true }, h("h2", {}, "Conversation"), turns);
-  /** @param {number} from_turn */
-  async function load(from_turn) {
-    const part = await call("show_memory", { id, from_turn }).catch(
-      from_turn ? toastFailure : () => null,
-    );
-    if (!part?.turns.length) return;
-    element.hidden = false;
-    element.querySelector("button")?.remove();
-    turns.append(...part.turns.map(turn));
-    const { next_turn: next, turn_count: all } = part;
-    if (next) element.append(button(`${count(all - next, "more turn")}`, () => load(next)));
-  }
-  load(0);
-  return element;
-}
-
-/** @param {Turn} turn */
-function turn({ role, at, text }) {
-  // Splitting at the fences leaves the code blocks at the odd indexes.
-  const parts = text.split(/^```.*\n?/m);
-  return h(
-    "li",
-    { class: role },
-    h("p", { class: "muted" }, role === "user" ? "You" : "Assistant", at && " · ", at && time(at)),
-    parts.map((part, index) =>
-      index % 2
-        ? h("pre", { tabindex: 0 }, part)
-        : part.trim() && h("p", { class: "lines", dir: "auto" }, withCode(part.trim())),
-    ),
-  );
 }

@@ -3,7 +3,6 @@
 /** @import { Arguments } from "../lib/api-types.js" */
 /** @import { Entry, Replacement } from "../lib/operations.js" */
 
-import { act } from "../components/changes.js";
 import { button, dropdown, iconButton } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { facts, itemPanel, itemRow } from "../components/rows.js";
@@ -12,6 +11,7 @@ import { call, submitForm } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capitalized, count, when } from "../lib/format.js";
 import { route, setOptions } from "../lib/route.js";
+import { change, quoted, save } from "./changes.js";
 import { notInjectedBadge } from "./parts.js";
 
 const SOURCE_LABELS = { user: "", claude: "by Claude", note: "from its note", import: "imported" };
@@ -31,12 +31,16 @@ export async function rules() {
   ]);
   const add = () =>
     formDialog("New rule", fields, ({ text, folder }) =>
-      call("remember", {
-        text,
-        kind: "rule",
-        everywhere: !folder,
-        caller: { folder: folder || null },
-      }).then(announceReplaced),
+      save(
+        (caller) =>
+          call("remember", {
+            text,
+            kind: "rule",
+            everywhere: !folder,
+            caller: { ...caller, folder: folder || null },
+          }),
+        rememberedText,
+      ),
     );
   const advice = "None yet. Say one in a chat, such as “always run the tests before committing”.";
   return [
@@ -59,34 +63,38 @@ export async function rules() {
 /** @param {Entry[]} proposals */
 function drop(proposals) {
   const ids = proposals.map(({ id }) => id);
-  return act(call("decide_rules", { drop: ids }), `Dropped ${count(ids.length, "proposal")}`, () =>
-    call("decide_rules", { propose: ids }),
+  return change(
+    (caller) => call("decide_rules", { drop: ids, expected_state: "proposed", caller }),
+    `Dropped ${ids.length > 1 ? count(ids.length, "proposal") : quoted(proposals[0].text)}`,
   );
 }
 
-/** @param {string} id */
-function restore(id) {
-  return call("edit_entry", { id, retracted: false });
+/** @param {{entry: Entry, replaced: Entry[]}} reply */
+function rememberedText({ entry: { text, times }, replaced }) {
+  return withReplaced(`${times > 1 ? "Confirmed" : "Saved"} ${quoted(text)}`, replaced);
 }
 
 /**
- * Says which entries a new one has replaced, and offers to bring them back.
- * @param {{replaced: Entry[]}} reply
+ * Adds to a message which entries the change has put out of force.
+ * @param {string} done
+ * @param {Entry[]} replaced
  */
-function announceReplaced({ replaced }) {
-  if (!replaced.length) return;
-  const named = replaced.map(({ text }) => `“${text}”`).join(", ");
-  act(Promise.resolve({}), `It replaces ${named}`, () =>
-    Promise.all(replaced.map(({ id }) => restore(id))),
-  );
+function withReplaced(done, replaced) {
+  if (!replaced.length) return done;
+  return `${done}. It replaces ${replaced.map(({ text }) => quoted(text)).join(", ")}`;
 }
 
 /** @param {Replacement} replacement */
 function replacedRow({ id, text, by, project, at }) {
   const about = facts(project ? projectName(project) : "All projects", when(at));
+  const keepBoth = () =>
+    change(
+      (caller) => call("edit_entry", { id, retracted: false, caller }),
+      `${quoted(text)} holds again`,
+    );
   return itemRow(
     { key: `replaced ${id}`, title: text, lines: [by && `By “${by}”`, about] },
-    button("Keep both", () => act(restore(id), "Both hold now"), { icon: "undo" }),
+    button("Keep both", keepBoth, { icon: "undo" }),
   );
 }
 
@@ -98,6 +106,8 @@ export async function focus() {
     return [
       itemPanel("Focus", [], "Claude logs its goals, decisions and dead ends here as it works."),
     ];
+  if (!folders.some(([folder]) => folder === project))
+    folders.push([project, projectName(project)]);
   const { entries, replaced } = await call("focus", { project });
   const fields = /** @type {const} */ ([
     {
@@ -109,8 +119,15 @@ export async function focus() {
     { name: "why", label: "The reason, or the way around" },
   ]);
   const add = () =>
-    formDialog("Remember", fields, (values) =>
-      submitForm("remember", { ...values, caller: { folder: project } }).then(announceReplaced),
+    formDialog(
+      "Remember",
+      fields,
+      (values) =>
+        save(
+          (caller) => submitForm("remember", { ...values, caller: { ...caller, folder: project } }),
+          rememberedText,
+        ),
+      { subject: { key: project, name: projectName(project) } },
     );
   /** @param {Entry} entry */
   const heading = ({ session, kind }) => (session ? `In chat ${session.slice(0, 8)}` : label(kind));
@@ -166,8 +183,9 @@ function edit(entry) {
   formDialog(
     "Edit",
     [{ name: "text", label, value: lineOf(entry), rows: 3 }],
-    ({ text }, base) => call("edit_entry", { id, text, base }),
-    { editing: { key: id, load } },
+    ({ text }, base) =>
+      save((caller) => call("edit_entry", { id, text, base, caller }), `Saved ${quoted(text)}`),
+    { editing: { key: id, load }, subject: { key: id, name: quoted(entry.text) } },
   );
 }
 
@@ -184,8 +202,12 @@ async function currentEntries({ kind, project, session }) {
 /** @param {Entry} entry */
 function row(entry, isNotInjected = false) {
   const { id, kind, text, detail, project, session, source, state, times, updated } = entry;
-  /** @param {Omit<Arguments<"edit_entry">, "id">} change */
-  const change = (change) => call("edit_entry", { id, ...change });
+  /** @param {Omit<Arguments<"edit_entry">, "id">} fields @param {string} done */
+  const changing = (fields, done) => () =>
+    change(
+      (caller) => call("edit_entry", { id, ...fields, expected_state: state, caller }),
+      ({ replaced }) => withReplaced(done, replaced),
+    );
   const place = project ? kind === "rule" && projectName(project) : "All projects";
   const about = facts(
     session && label(kind),
@@ -197,16 +219,16 @@ function row(entry, isNotInjected = false) {
   const isProposed = state === "proposed";
   return itemRow(
     { key: id, title: text, lines: [detail, about, isNotInjected && notInjectedBadge()] },
-    isProposed && button("Accept", () => act(restore(id).then(announceReplaced))),
+    isProposed && button("Accept", changing({ retracted: false }, `Accepted ${quoted(text)}`)),
     kind === "rule" &&
       project &&
       !isProposed &&
-      button("For all", () => act(change({ everywhere: true })), { class: "ghost" }),
+      button("For all", changing({ everywhere: true }, `${quoted(text)} holds in all projects`), {
+        class: "ghost",
+      }),
     iconButton("pencil", "Edit", () => edit(entry)),
     isProposed
       ? iconButton("close", "Drop", () => drop([entry]))
-      : iconButton("close", "Retract", () =>
-          act(change({ retracted: true }), "Retracted", () => restore(id)),
-        ),
+      : iconButton("close", "Retract", changing({ retracted: true }, `Retracted ${quoted(text)}`)),
   );
 }

@@ -26,7 +26,9 @@ export function guidance(until) {
 }
 
 function memoryIsOff() {
-  const turnOn = button("Turn it on", () => act(call("memory", { on: true })));
+  const turnOn = button("Turn it on", () =>
+    act(call("memory", { on: true }), "Memory is on", () => call("memory", { on: false })),
+  );
   return h(
     "div",
     { class: "row" },

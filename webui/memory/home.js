@@ -1,31 +1,30 @@
 /** What to do next, and what has been going on. */
 
-/** @import { Card, Overview } from "../lib/operations.js" */
+/** @import { Overview } from "../lib/operations.js" */
 
 import { reviewPanel } from "../builds/mentions.js";
-import { inStage, openBuildOf } from "../builds/state.js";
 import { barChart } from "../components/bar-chart.js";
-import { act } from "../components/changes.js";
 import { button } from "../components/controls.js";
 import { headlineFigures } from "../components/figures.js";
 import { keepLive } from "../components/loaded.js";
+import { shownCount } from "../components/more.js";
 import { facts, itemPanel, itemRow } from "../components/rows.js";
 import { labels, lanes, projectName, refresh } from "../ideas/archive.js";
-import { newIdea } from "../ideas/composer/new-idea.js";
 import { dueCards, dueMark } from "../ideas/due.js";
-import { waitingMark } from "../ideas/waiting.js";
-import { call, ignoreFailure } from "../lib/api.js";
+import { asApiError, call } from "../lib/api.js";
 import { noonOf, today } from "../lib/days.js";
 import { h, redraw } from "../lib/dom.js";
-import { capitalized, count, dayOf, number, when } from "../lib/format.js";
+import { capitalized, count, dayOf, number } from "../lib/format.js";
 import { linkTo } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
-import { canTriage, triage } from "../models/actions.js";
 import { noteLink } from "../notes/links.js";
-import { itemLink, memoryAddress, origin, resumeButton } from "./parts.js";
+import { change, quoted } from "./changes.js";
+import { nextUp, queuedCards, TO_RESUME } from "./next-up.js";
+import { memoryAddress, moreRow, origin } from "./parts.js";
 
-const MAX_LOOSE_ENDS = 5;
-const MAX_LISTED = 6;
+const FIRST_LOOSE_ENDS = 5;
+const FIRST_TO_RESUME = 2;
+const FIRST_LISTED = 6;
 const MAX_DUE = 8;
 const SERIES = /** @type {const} */ ([
   { key: "ideas", name: "Ideas captured", tone: "tone-accent" },
@@ -39,13 +38,16 @@ const THEMES_POLL_MILLISECONDS = 30_000;
 export function home(until) {
   const quick = keepLive(h("div", { class: "contents" }), until, async () => {
     const [overview, looseEndsPanel] = await Promise.all([
-      call("home"),
+      call("home", {
+        to_resume: shownCount(TO_RESUME, FIRST_TO_RESUME),
+        recalled: shownCount("recalled", FIRST_LISTED),
+      }),
       looseEnds(),
       lanes.value ?? refresh(),
     ]);
     return [
       numbers(overview),
-      nextUp(overview),
+      nextUp(overview, dueCards().slice(0, MAX_DUE), looseEndsPanel !== null),
       activity(overview),
       looseEndsPanel,
       chats(overview),
@@ -111,76 +113,16 @@ function duePanel(until) {
 
 /** @param {Overview} overview */
 function numbers({ numbers: { notes, memories, rules } }) {
-  const { inbox = [], do: queued = [], maybe = [], done = [] } = lanes.value ?? {};
+  const { inbox = [], done = [] } = lanes.value ?? {};
   const figures = headlineFigures([
     ["In the inbox", number(inbox.length)],
-    ["Queued", number(queued.length + maybe.length)],
+    ["Queued", number(queuedCards().length)],
     ["Done", number(done.length)],
     ["Notes", number(notes)],
     ["Memories", number(memories)],
     ["Rules", number(rules)],
   ]);
   return h("div", { class: "panel across" }, figures);
-}
-
-/**
- * Lists what waits: due reminders, the top ideas, chats to resume, and the inbox.
- * @param {Overview} overview
- */
-function nextUp({ reminders, to_resume }) {
-  const { inbox = [], doing = [], do: queued = [] } = lanes.value ?? {};
-  const due = dueCards().slice(0, MAX_DUE);
-  // An idea that has a build or is due is listed above, and needs no second row.
-  const isUnlisted = (/** @type {Card} */ card) => !(openBuildOf(card) || due.includes(card));
-  const top = [
-    ...doing.filter(isUnlisted).slice(0, 1),
-    ...queued.filter((card) => isUnlisted(card) && !waitingMark(card)).slice(0, 2),
-  ];
-  const rows = [
-    ...reminders.map(({ id, text, due }) =>
-      itemRow(
-        { key: id, icon: "clock", title: text, lines: [due && `Due ${when(due)}`] },
-        button("Done", () =>
-          act(call("reminders", { done: id }), "Done", () => call("reminders", { reopen: id })),
-        ),
-      ),
-    ),
-    ...top.map(({ uid, id, title, lane, project, model }) => {
-      const item = { kind: /** @type {const} */ ("idea"), key: uid, name: `#${id}`, title };
-      const line = facts(
-        lane === "doing" ? "In progress" : "Top of the queue",
-        project && projectName(project),
-        model,
-      );
-      return itemRow(
-        { key: uid, icon: lane, title: itemLink(item), lines: [line] },
-        resumeButton(item),
-      );
-    }),
-    ...to_resume.map((item) =>
-      itemRow(
-        { key: item.key, icon: "note", title: itemLink(item), lines: [item.left_off] },
-        resumeButton(item),
-      ),
-    ),
-    inbox.length > 0 &&
-      itemRow(
-        {
-          key: "inbox",
-          icon: "inbox",
-          title: h("a", { href: "#/" }, `${count(inbox.length, "idea")} to triage`),
-        },
-        canTriage() && button("Triage", triage, { icon: "sparkle" }),
-      ),
-  ];
-  return itemPanel(
-    "Next",
-    rows,
-    due.length || inStage("To review").length
-      ? "Nothing else waits for you."
-      : "Nothing waits for you.",
-    button("New idea", newIdea, { class: "ghost", icon: "plus" }),
-  );
 }
 
 /** @param {Overview} overview */
@@ -201,7 +143,7 @@ function activity({ days }) {
 }
 
 /** @param {Overview} overview */
-function chats({ chats: latest }) {
+function chats({ chats: latest, numbers: { memories } }) {
   const rows = latest.map((memory) =>
     itemRow({
       key: memory.id,
@@ -213,12 +155,12 @@ function chats({ chats: latest }) {
     "Recent chats",
     rows,
     "None yet. Memories has a button to import them.",
-    seeAll("memories"),
+    seeAll("memories", latest.length, memories),
   );
 }
 
 /** @param {Overview} overview */
-function recalled({ recalled: notes }) {
+function recalled({ recalled: notes, recalled_total: total }) {
   const rows = notes.map((note) =>
     itemRow(
       { key: note.path, title: noteLink(note), lines: [note.path] },
@@ -227,46 +169,47 @@ function recalled({ recalled: notes }) {
   );
   return itemPanel(
     "Most recalled",
-    rows,
+    [...rows, moreRow("recalled", notes.length, total)],
     "The notes that help Claude most will be here.",
-    seeAll("notes"),
   );
 }
 
 async function themes() {
-  const recurring = (await call("consolidate").catch(ignoreFailure))?.themes ?? [];
-  const rows = recurring.slice(0, MAX_LISTED).map(({ label, example, memories, note }) => {
-    const href = linkTo({ view: "memories", options: { q: example } });
+  const title = "Recurring themes";
+  const limit = shownCount("themes", FIRST_LISTED);
+  const reply = await call("consolidate", { limit }).catch(asApiError);
+  if (reply instanceof Error) return [itemPanel(title, [], reply.message)];
+  const rows = reply.themes.map(({ label, example, memories, note }) => {
+    const href = linkTo({ view: "memories", options: { theme: label, ids: memories.join() } });
     const covered = note
       ? h("span", {}, "See ", noteLink({ path: note, title: note }))
       : "Worth writing down";
     return itemRow(
-      { key: label, title: h("a", { href }, example), lines: [covered] },
+      { key: label, title: h("a", { href, title: example }, example), lines: [covered] },
       amount(count(memories.length, "chat")),
     );
   });
-  return [itemPanel("Recurring themes", rows, "What comes up in several chats will be here.")];
+  const more = moreRow("themes", rows.length, reply.total);
+  return [itemPanel(title, [...rows, more], "What comes up in several chats will be here.")];
 }
 
 async function clusters() {
   const topics = (await call("topics", { members: 3 })).topics ?? [];
-  const rows = topics
-    .filter(({ name }) => name)
-    .slice(0, MAX_LISTED)
-    .map(({ kind, name, size, members }) => {
-      const href = linkTo({ view: "brain", options: { tab: "topics", topic: members[0][0] } });
-      const lines = [members.map(([, title]) => title).join(", ")];
-      return itemRow(
-        { key: name, title: h("a", { href }, name), lines },
-        amount(count(size, kind === "note" ? "note" : "chat")),
-      );
-    });
+  const named = topics.filter(({ name }) => name);
+  const rows = named.slice(0, FIRST_LISTED).map(({ kind, name, size, members }) => {
+    const href = linkTo({ view: "brain", options: { tab: "topics", topic: members[0][0] } });
+    const lines = [members.map(([, title]) => title).join(", ")];
+    return itemRow(
+      { key: name, title: h("a", { href }, name), lines },
+      amount(count(size, kind === "note" ? "note" : "chat")),
+    );
+  });
   return [
     itemPanel(
       "Largest clusters",
       rows,
       "They form from links, tags and likeness.",
-      seeAll("brain?tab=topics"),
+      seeAll("brain?tab=topics", rows.length, named.length),
     ),
   ];
 }
@@ -276,27 +219,36 @@ function amount(text) {
   return h("span", { class: "number" }, text);
 }
 
-/** @param {string} view */
-function seeAll(view) {
-  return h("a", { href: `#/${view}`, "data-key": view }, "See all");
+/** @param {string} view @param {number} shown @param {number} total */
+function seeAll(view, shown, total) {
+  const label = total > shown ? `See all ${number(total)}` : "See all";
+  return h("a", { href: `#/${view}`, "data-key": view }, label);
 }
 
 /** Lists the work that chats have put off, to accept as ideas or dismiss. */
 async function looseEnds() {
-  const rows = (await call("loose_ends")).loose_ends
-    .slice(0, MAX_LOOSE_ENDS)
-    .map(({ id, text, memory, chat }) =>
-      itemRow(
-        {
-          key: id,
-          title: h("span", { title: text }, text),
-          lines: [h("span", {}, "Put off in ", h("a", { href: memoryAddress(memory) }, chat))],
-        },
-        button("Dismiss", () => act(call("loose_ends", { dismiss: [id] })), { class: "ghost" }),
-        button("Accept", () => act(call("loose_ends", { accept: [id] }), "It is in the inbox.")),
-      ),
+  const offered = (await call("loose_ends")).loose_ends;
+  const shown = offered.slice(0, shownCount("loose ends", FIRST_LOOSE_ENDS));
+  const rows = shown.map(({ id, text, memory, chat }) => {
+    const dismiss = () =>
+      change(
+        (caller) => call("loose_ends", { dismiss: [id], caller }),
+        `Dismissed ${quoted(text)}`,
+      );
+    const accept = () =>
+      change(
+        (caller) => call("loose_ends", { accept: [id], caller }),
+        ({ saved }) => `Saved #${saved[0]} to the inbox`,
+      );
+    const source = h("span", {}, "Put off in ", h("a", { href: memoryAddress(memory) }, chat));
+    return itemRow(
+      { key: id, title: text, lines: [source] },
+      button("Dismiss", dismiss, { class: "ghost" }),
+      button("Accept", accept),
     );
-  const panel = itemPanel("Loose ends", rows);
+  });
+  const more = moreRow("loose ends", shown.length, offered.length);
+  const panel = itemPanel("Loose ends", [...rows, more]);
   panel?.classList.add("across");
   return panel;
 }

@@ -1,10 +1,11 @@
 /** Past chats and saved contexts: by tier or as a tree, and one of them in full. */
 
-/** @import { Memory } from "../lib/operations.js" */
+/** @import { Memory, MemoryMatch } from "../lib/operations.js" */
 
-import { blank, button, removableChip } from "../components/controls.js";
+import { blank, button, iconButton, notice, removableChip } from "../components/controls.js";
 import { openDialog } from "../components/dialog.js";
 import { keepLive } from "../components/loaded.js";
+import { moreButton, shownCount } from "../components/more.js";
 import { listRow, panes } from "../components/panes.js";
 import { facts, itemPanel } from "../components/rows.js";
 import { searchField } from "../components/search-field.js";
@@ -45,39 +46,62 @@ export function memories(until) {
 }
 
 async function rows() {
-  const { q = "", source, folder, shown } = route.value.options;
+  const { q = "", source, folder, theme, ids } = route.value.options;
   const tier = currentTab(TIERS, "tier");
-  const limit = Number(shown) || PAGE_SIZE;
   const project = folder === NO_PROJECT ? "" : folder;
-  const filters = { query: q, tier: tier === "all" ? null : tier, source, project, limit };
-  const { memories: listed, counts } = await call("list_memories", filters);
+  const filters = {
+    query: q,
+    tier: tier === "all" ? null : tier,
+    source,
+    project,
+    ids: ids?.split(","),
+  };
+  const key = `memories ${JSON.stringify(filters)}`;
+  const reply = await call("list_memories", { ...filters, limit: shownCount(key, PAGE_SIZE) });
+  const { memories: listed, total, matches, weak, corrections, counts } = reply;
   if (!Object.values(counts).some(Boolean)) {
     const advice = "Take in the chats that this machine has, and keep each new one as it ends.";
     return [blank("note", "Nothing is remembered yet", advice, button("Import", openImport))];
   }
   const place =
     source && [sourceName(source), folder && projectLabel(project)].filter(Boolean).join(" › ");
-  const more = () => setOptions({ shown: `${limit + PAGE_SIZE}` }, { replace: true });
+  const remarks = Object.entries(corrections).map(
+    ([typed, word]) => `Read “${typed}” as “${word}”.`,
+  );
+  if (weak) remarks.push("Nothing matches well. These are the nearest.");
   return [
     place &&
       removableChip("folder", place, `Show more than ${place}`, () =>
         setOptions({ source: "", folder: "" }),
       ),
-    listed.length
-      ? listed.map(row)
-      : blank("search", "None here", "Try another tier, or other words."),
-    listed.length === limit && button("Show more", more, { class: "ghost" }),
+    ids &&
+      removableChip("groups", theme || "Theme", "Show more than this theme", () =>
+        setOptions({ theme: "", ids: "" }),
+      ),
+    total > 0 && remarks.length > 0 && notice("note", remarks.join(" ")),
+    total ? listed.map((memory) => row(memory, matches[memory.id])) : nothingHere(q, tier),
+    moreButton(key, listed.length, total),
   ];
 }
 
-/** @param {Memory} memory */
-function row(memory) {
+/** @param {string} query @param {string} tier */
+function nothingHere(query, tier) {
+  if (!query.trim()) return blank("search", "None here", "Try another tier.");
+  const elsewhere = tier === "all" ? "Forgotten" : "another tier";
+  return blank("search", "Nothing matches", `Try other words, or ${elsewhere}.`);
+}
+
+/** @param {Memory} memory @param {MemoryMatch} [match] */
+function row(memory, match) {
   const { id, title, summary, gist, tier } = memory;
   const isOpen = id === route.value.options.memory;
+  const passage = match?.passage.parts.map((part, at) => (at % 2 ? h("mark", {}, part) : part));
+  const about = facts(match?.weak && "weak match", origin(memory), memory.branch);
   return listRow(
     { href: memoryAddress(id), key: id, title, isOpen },
-    tier !== "cold" && h("p", { class: "snippet short", dir: "auto" }, gist || summary),
-    h("p", { class: "muted" }, tierBadge(memory), ` ${facts(origin(memory), memory.branch)}`),
+    passage && h("p", { class: "snippet passage", dir: "auto" }, passage),
+    !passage && tier !== "cold" && h("p", { class: "snippet short", dir: "auto" }, gist || summary),
+    h("p", { class: "muted" }, tierBadge(memory), ` ${about}`),
   );
 }
 
@@ -85,7 +109,7 @@ function row(memory) {
 async function tree() {
   const { branches } = await call("memory_tree");
   const largest = Math.max(...branches.map((branch) => branch.memories));
-  return [...new Set(branches.map(({ source }) => source))].map((source) => {
+  const panels = [...new Set(branches.map(({ source }) => source))].map((source) => {
     const own = branches.filter((branch) => branch.source === source);
     const total = own.reduce((sum, branch) => sum + branch.memories, 0);
     const projectRows = own.map(({ project, memories: size }) =>
@@ -108,6 +132,9 @@ async function tree() {
     const all = h("a", { href: linkTo({ options: { source } }) }, `All ${number(total)}`);
     return itemPanel(sourceName(source), projectRows, "", all);
   });
+  // In a narrow window, this pane covers the list.
+  const back = iconButton("back", "Back to the list", () => setOptions({ memory: "" }));
+  return [route.value.options.memory === TREE && h("div", { class: "row" }, back), panels];
 }
 
 /** @param {string | null} project */

@@ -1,19 +1,22 @@
 /** What several views show of a memory, and do with one. */
 
-/** @import { Item, Memory } from "../lib/operations.js" */
+/** @import { Item, Memory, Reminder } from "../lib/operations.js" */
 
 import { buildInTerminal, canOpenTerminal } from "../builds/actions.js";
-import { act, redrawAfter } from "../components/changes.js";
+import { redrawAfter } from "../components/changes.js";
 import { button } from "../components/controls.js";
+import { moreButton } from "../components/more.js";
 import { matching, pick } from "../components/picker.js";
 import { badge, facts } from "../components/rows.js";
 import { toast, toastFailure } from "../components/toast.js";
+import { reportUndoable } from "../components/undo.js";
 import { projectName } from "../ideas/archive.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
 import { linkTo, route } from "../lib/route.js";
 import { noteAddress } from "../notes/links.js";
+import { change, quoted, showFailure } from "./changes.js";
 
 /** @type {Record<string, string>} */
 export const SOURCE_NAMES = {
@@ -75,7 +78,7 @@ export function itemLink({ kind, key, name, title }) {
  */
 export function resumeButton({ kind, key }, properties = {}) {
   const resume = () =>
-    call("open_memory", { id: key }).then(({ message }) => toast(message), toastFailure);
+    call("open_memory", { id: key }).then(({ message }) => toast(message), showFailure);
   const all = { icon: /** @type {const} */ ("play"), ...properties };
   if (!canOpenTerminal() || kind === "note") return null;
   if (kind !== "idea") return button("Resume", resume, all);
@@ -86,15 +89,34 @@ export function resumeButton({ kind, key }, properties = {}) {
 }
 
 /**
- * Forgets a memory, and offers to bring it back.
- * @param {{id: string, title: string}} memory
+ * Forgets a memory, and offers to bring it back. Resolves to that undo.
+ * @param {string} id
  */
-export async function forget({ id }) {
-  const reply = await redrawAfter(call("forget", { what: id })).catch(toastFailure);
-  if (!reply) return;
+export function forget(id) {
+  const restore = async () => (await redrawAfter(call("restore_memory", { id }))).message;
   // The message names the entries that went too. The Undo button replaces the command in it.
-  const done = reply.message.replace(/ \S+ memory restore \S+ brings it back\./, "");
-  await act(Promise.resolve(), done, () => call("restore_memory", { id }));
+  const report = (/** @type {{message: string}} */ { message }) =>
+    reportUndoable(message.replace(/ \S+ memory restore \S+ brings it back\./, ""), restore);
+  return redrawAfter(call("forget", { what: id }).then(report));
+}
+
+/**
+ * Builds the button that marks a reminder as done.
+ * @param {Pick<Reminder, "id" | "text">} reminder
+ */
+export function doneButton({ id, text }) {
+  return button("Done", () =>
+    change((caller) => call("reminders", { done: id, caller }), `Done: ${quoted(text)}`),
+  );
+}
+
+/**
+ * Builds the last row of a panel whose list goes on. Returns null if the list is whole.
+ * @param {Parameters<typeof moreButton>} list
+ */
+export function moreRow(...list) {
+  const more = moreButton(...list);
+  return more && h("li", { class: "item more-row" }, more);
 }
 
 /**
@@ -103,22 +125,23 @@ export async function forget({ id }) {
  */
 export async function askToCollect(add) {
   const existing = (await call("collections").catch(toastFailure))?.collections;
+  if (!existing) return;
   /** @param {string} name */
   const option = (name, label = name) => ({
     label,
     icon: /** @type {const} */ ("bookmark"),
     choose: () =>
-      act(call("edit_collection", { name, add }), `Added to ${name}`, () =>
-        call("edit_collection", { name, remove: add }),
-      ),
+      change((caller) => call("edit_collection", { name, add, caller }), `Added to ${name}`),
   });
-  if (!existing) return;
+  const options = existing.map(({ name, items }) => {
+    const members = items.flatMap((item) => [item.key, item.name]);
+    if (!add.every((item) => members.includes(item))) return option(name);
+    const choose = () => toast(`${name} has it already.`);
+    return { ...option(name), detail: "has it", choose };
+  });
   pick("Add to a collection", (typed) => {
     const isNew = typed && !existing.some(({ name }) => name.toLowerCase() === typed.toLowerCase());
-    const matches = matching(
-      existing.map(({ name }) => option(name)),
-      typed,
-    );
+    const matches = matching(options, typed);
     return isNew ? [...matches, option(typed, `New collection “${typed}”`)] : matches;
   });
 }

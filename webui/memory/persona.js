@@ -2,17 +2,19 @@
 
 /** @import { Fact } from "../lib/operations.js" */
 
-import { act } from "../components/changes.js";
+import { redrawAfter } from "../components/changes.js";
 import { button, iconButton, toggleSwitch } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { withProgress } from "../components/progress.js";
 import { facts, itemPanel, itemRow } from "../components/rows.js";
+import { toast } from "../components/toast.js";
 import { projectName } from "../ideas/archive.js";
 import { call, submitForm } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capitalized } from "../lib/format.js";
 import { startJob } from "../lib/jobs.js";
 import { canUse } from "../models/actions.js";
+import { announce, change, newCaller, quoted, save } from "./changes.js";
 import { memoryAddress, notInjectedBadge } from "./parts.js";
 
 const CATEGORIES = [
@@ -26,9 +28,6 @@ const CATEGORIES = [
 ];
 
 export async function persona() {
-  /** @param {boolean} with_model */
-  const infer = (with_model) =>
-    act(withProgress("Reading your chats…", startJob("infer_persona", { with_model })));
   const { facts: personaFacts, untold: notInjected } = await call("persona");
   return [
     itemPanel(
@@ -41,6 +40,18 @@ export async function persona() {
       button("New fact", () => edit(), { icon: "plus" }),
     ),
   ];
+}
+
+/** @param {boolean} with_model */
+async function infer(with_model) {
+  const caller = newCaller();
+  const started = startJob("infer_persona", { with_model, caller });
+  const outcome = await redrawAfter(withProgress("Reading your chats…", started));
+  if (!outcome) return;
+  // The further lines list the facts, which the page shows anyway.
+  const [summary] = outcome.split("\n");
+  if (summary.startsWith("Inferred")) announce(summary, caller);
+  else toast(summary);
 }
 
 /** @param {Fact} fact @param {boolean} isNotInjected */
@@ -61,8 +72,12 @@ function row(fact, isNotInjected) {
     ]),
   );
   const forget = () =>
-    act(call("persona", { forget: id }), "Forgotten", () =>
-      call("persona", { add: text, category, here: Boolean(project), caller: { folder: project } }),
+    change((caller) => call("persona", { forget: id, caller }), `Forgot ${quoted(text)}`);
+  /** @param {boolean} isOn */
+  const tell = (isOn) =>
+    change(
+      (caller) => call("persona", { ...(isOn ? { unmute: id } : { mute: id }), caller }),
+      `Chats are ${isOn ? "now" : "no longer"} told ${quoted(text)}`,
     );
   return itemRow(
     {
@@ -71,9 +86,7 @@ function row(fact, isNotInjected) {
       lines: [about, isNotInjected && notInjectedBadge()],
       isFaint: state === "muted",
     },
-    toggleSwitch("Tell it to chats", state === "active", (isOn) =>
-      act(call("persona", isOn ? { unmute: id } : { mute: id })),
-    ),
+    toggleSwitch("Tell it to chats", state === "active", tell),
     iconButton("pencil", "Edit", () => edit(fact)),
     iconButton("close", "Forget", forget),
   );
@@ -99,7 +112,11 @@ function edit(fact) {
   formDialog(
     fact ? "Edit the fact" : "New fact",
     fields,
-    (values) => submitForm("persona", { ...values, replaces: fact?.id }),
-    { editing: fact && { key: fact.id, load } },
+    (values) =>
+      save(
+        (caller) => submitForm("persona", { ...values, replaces: fact?.id, caller }),
+        `Saved ${quoted(values.add)}`,
+      ),
+    fact && { editing: { key: fact.id, load }, subject: { key: fact.id, name: quoted(fact.text) } },
   );
 }

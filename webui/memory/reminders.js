@@ -2,12 +2,13 @@
 
 /** @import { Reminder } from "../lib/operations.js" */
 
-import { act } from "../components/changes.js";
 import { button, iconButton } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { facts, itemPanel, itemRow } from "../components/rows.js";
 import { projectName } from "../ideas/archive.js";
 import { call } from "../lib/api.js";
+import { quoted, save } from "./changes.js";
+import { doneButton } from "./parts.js";
 
 const MOMENT = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "short" });
 
@@ -31,9 +32,7 @@ function row(reminder) {
       lines: [facts(moment, project && projectName(project))],
     },
     iconButton("pencil", "Edit", () => edit(reminder)),
-    button("Done", () =>
-      act(call("reminders", { done: id }), "Done", () => call("reminders", { reopen: id })),
-    ),
+    doneButton(reminder),
   );
 }
 
@@ -68,7 +67,17 @@ function edit(reminder) {
   formDialog(
     reminder ? "Edit the reminder" : "New reminder",
     fields,
-    (values) => call("remind", { ...values, replaces: reminder?.id }),
-    { editing: reminder && { key: reminder.id, load } },
+    (values) =>
+      save(
+        (caller) => call("remind", { ...values, replaces: reminder?.id, caller }),
+        ({ reminders: [{ text, due, about }] }) => `Saved ${quoted(text)} · ${dueText(due, about)}`,
+      ),
+    reminder && {
+      editing: { key: reminder.id, load },
+      subject: {
+        key: reminder.id,
+        name: facts(reminder.text, dueText(reminder.due, reminder.about)),
+      },
+    },
   );
 }

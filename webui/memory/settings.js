@@ -7,6 +7,7 @@ import { button, notice, toggleSwitch } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { Row } from "../components/page.js";
 import { spinner } from "../components/progress.js";
+import { toastFailure } from "../components/toast.js";
 import { call, ignoreFailure } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
 import { repeat } from "../lib/tasks.js";
@@ -26,10 +27,13 @@ export function memorySwitchRow(until) {
   const draw = ({ on }) =>
     row.show(
       "Each Claude Code chat is kept on this machine as it ends, with secrets masked, and new ones are given the relevant context. No model is called.",
-      toggleSwitch("Remember my chats", on, (isOn) =>
-        row.attempt(async () => draw(await call("memory", { on: isOn }))),
-      ),
+      toggleSwitch("Remember my chats", on, (isOn) => row.attempt(() => turn(isOn))),
     );
+  /** @param {boolean} on */
+  async function turn(on) {
+    draw(await call("memory", { on }));
+    return notice("ok", on ? "Memory is on." : "Memory is off. What it has stays.");
+  }
   repeat(() => call("memory").then(draw, ignoreFailure), 5 * POLL_MILLISECONDS, until);
   return row.element;
 }
@@ -48,8 +52,10 @@ export function importRow(until) {
 
   /** @param {string} source @param {string} [path] */
   async function start(source, path) {
+    // A poll may bring the new job before the reply does.
+    const latest = state?.last_import?.id;
     await call("import", { source, path, wait: false });
-    previousJob = state?.last_import?.id;
+    previousJob = latest;
     draw();
   }
 
@@ -104,7 +110,8 @@ export function importRow(until) {
  */
 function importStatus({ id, state, message }) {
   if (state === "running") {
-    const cancel = button("Cancel", () => call("cancel_job", { id }), { class: "ghost" });
+    const stop = () => call("cancel_job", { id }).catch(toastFailure);
+    const cancel = button("Cancel", stop, { class: "ghost" });
     return importProgress(message, cancel);
   }
   if (state === "interrupted") {

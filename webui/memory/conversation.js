@@ -1,0 +1,65 @@
+/** A memory's conversation. It is fetched in parts, since one may have megabytes. */
+
+/** @import { ShownTurn } from "../lib/operations.js" */
+/** @import { Signal } from "../lib/signal.js" */
+
+import { button, notice, time } from "../components/controls.js";
+import { asApiError, call } from "../lib/api.js";
+import { h, redraw } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { watch } from "../lib/signal.js";
+import { coalesced } from "../lib/tasks.js";
+import { prose } from "../notes/prose.js";
+
+/**
+ * @param {string} id
+ * @param {Signal<number>} total How many turns it has. That grows while its chat goes on.
+ * @param {AbortSignal} until
+ */
+export function conversation(id, total, until) {
+  const turns = h("ol", { class: "turns" });
+  const end = h("div", { class: "row" });
+  const element = h("section", { hidden: true }, h("h2", {}, "Conversation"), turns, end);
+  let problem = "";
+
+  /** Adds the part that starts at this turn, unless that is in sight already. */
+  async function load(/** @type {number} */ from_turn) {
+    try {
+      const part = await call("conversation", { id, from_turn });
+      if (from_turn === turns.childElementCount) turns.append(...part.turns.map(turn));
+      problem = "";
+    } catch (error) {
+      problem = asApiError(error).message;
+    }
+    drawEnd();
+  }
+
+  function drawEnd() {
+    const shown = turns.childElementCount;
+    const left = total.value - shown;
+    element.hidden = total.value === 0;
+    // `redraw` keeps a button that looks the same, so it must not remember where it would start.
+    const loadNext = () => load(turns.childElementCount);
+    const more = button(count(left, "more turn"), loadNext, { "data-key": "more turns" });
+    redraw(end, left > 0 && more, problem && notice("problem", problem));
+  }
+
+  const follow = coalesced(async () => {
+    // A context loses its conversation when its chat is forgotten.
+    if (total.value < turns.childElementCount) turns.replaceChildren();
+    if (total.value && !turns.childElementCount) await load(0);
+    else drawEnd();
+  });
+  watch([total], follow, until);
+  return element;
+}
+
+/** @param {ShownTurn} turn */
+function turn({ role, at, body, is_markdown }) {
+  return h(
+    "li",
+    { class: role },
+    h("p", { class: "muted" }, role === "user" ? "You" : "Assistant", at && " · ", at && time(at)),
+    h("div", { class: is_markdown ? "prose" : "prose lines" }, prose(body, "")),
+  );
+}

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ideamine.app.builds import reports
-from ideamine.base.errors import Conflict
+from ideamine.base.errors import Conflict, NotFound
 from tests.support.judge import use_api, use_environment
 
 
@@ -63,3 +63,13 @@ def test_a_build_triages_more_than_one_batch(machine):
     machine.call("add", text="\n".join(f"- idea {number}" for number in range(25)))
     machine.call("triage_for_build")
     assert machine.ideas("inbox") == {}
+
+
+def test_go_says_that_it_has_triaged_and_that_the_queue_is_postponed(sandbox, machine):
+    use_environment(sandbox, TERMINAL="true")
+    machine.call("add", text="- one\n- two")
+    assert "\nTriaged #1, #2 (" in machine.call("go")["message"]
+    machine.call("update", id=2, snooze="3 days")
+    for operation in ("go", "build"):
+        with pytest.raises(NotFound, match="is snoozed or waits on another idea: #2"):
+            machine.call(operation)

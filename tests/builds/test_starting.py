@@ -33,6 +33,16 @@ def test_with_no_number_the_best_idea_in_a_repository_is_taken_once(sandbox, mac
         machine.call("build")
 
 
+def test_the_best_idea_can_be_chosen_among_some(machine):
+    machine.add("- best\n- shown\n- new")
+    machine.call("update", ids=[1, 2], impact=2, model="opus")
+    machine.call("update", id=1, impact=5)
+    assert machine.call("next", among=[2, 3])["idea"]["id"] == 2
+    with pytest.raises(NotFound, match="None of the ideas that are shown"):
+        machine.call("build", among=[3])
+    assert machine.call("build", among=[2, 3])["builds"][0]["idea"] == 2
+
+
 def test_the_users_order_and_due_dates_decide_what_is_built(sandbox, machine):
     machine.add("- best\n- placed\n- due due:today")
     machine.call("update", ids=[1, 2, 3], impact=1, model="opus")

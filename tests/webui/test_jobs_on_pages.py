@@ -90,6 +90,16 @@ def test_a_job_that_ends_while_no_page_is_open_is_told_once(visit, server, model
     wait_until(lambda: awaiting(server) == 4 and not server.call("open_jobs")["jobs"])
 
 
+def test_a_triage_that_was_killed_says_what_it_had_judged(sandbox, visit, server, model):
+    fill_the_inbox(server)
+    after_one_batch(model, model.hang)
+    page = visit()
+    command = sandbox.launch("sort", "--limit", "25")
+    expect(page.get_by_role("status")).to_contain_text("20 done")
+    command.kill()
+    expect(page.locator(".toast.error")).to_contain_text("stopped midway. 20 ideas were judged.")
+
+
 def test_the_button_counts_what_it_triages_also_under_a_filter(visit, server):
     (idea,) = server.call("add", text="queued by hand #mine")["ideas"]
     server.call("update", id=idea["id"], status="do")

@@ -2,13 +2,13 @@
 
 import { withOutcome } from "../components/progress.js";
 import { toast, toastFailure } from "../components/toast.js";
-import { refresh } from "../ideas/archive.js";
+import { lanes, refresh } from "../ideas/archive.js";
 import { OPEN_LANES } from "../ideas/lanes.js";
 import { select } from "../ideas/selection.js";
 import { call } from "../lib/api.js";
 import { named } from "../lib/format.js";
 import { startJob } from "../lib/jobs.js";
-import { offered, runExclusively } from "../models/actions.js";
+import { cardsInSight, offered, runExclusively } from "../models/actions.js";
 import { buildAddress, openBuildOf, refreshBuilds, setupAddress } from "./state.js";
 
 // While the best idea is being queued, a double click must not queue the second best.
@@ -34,9 +34,19 @@ export async function build(ideas) {
   if (ideas.length) await queue(ideas);
 }
 
+/** Returns the uids of the queued ideas that pass the filters, or null if none is filtered out. */
+function queuedInSight() {
+  const [inSight, all] = [cardsInSight(), lanes.value].map((cards) =>
+    cards ? [...cards.do, ...cards.maybe, ...cards.inbox] : [],
+  );
+  if (inSight.length === all.length) return null;
+  return inSight.filter(({ lane }) => lane !== "inbox").map(({ uid }) => uid);
+}
+
 /** @param {{uid: string}[]} ideas With none, the app takes the best idea. */
 async function queue(ideas) {
-  const reply = await call("build", { ids: ideas.map(({ uid }) => uid) }).catch(toastFailure);
+  const ids = ideas.map(({ uid }) => uid);
+  const reply = await call("build", { ids, among: queuedInSight() }).catch(toastFailure);
   if (!reply) return;
   const { builds } = reply;
   const single = builds.length === 1 ? builds[0] : null;
@@ -70,7 +80,11 @@ export async function buildBest() {
  * @param {{uid: string}} [idea] By default the next in the queue.
  */
 export function buildInTerminal(idea) {
-  return runExclusively(() =>
-    withOutcome("Opening Claude Code…", startJob("go", { id: idea?.uid })),
-  );
+  async function start() {
+    const among = queuedInSight();
+    if (idea || !among) return startJob("go", { id: idea?.uid });
+    const next = await call("next", { among });
+    return next.idea ? startJob("go", { id: next.idea.uid }) : { job: "", message: next.message };
+  }
+  return runExclusively(() => withOutcome("Opening Claude Code…", start()));
 }

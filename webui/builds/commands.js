@@ -101,6 +101,14 @@ export const REVIEW_COMMANDS = [
     run: (review) => review.decisions.discard(),
     isOnButton: true,
   },
+  {
+    label: "Bring back",
+    icon: "undo",
+    chords: ["u"],
+    fits: (details) => details.can_be_restored,
+    run: (review) => review.decisions.restore(),
+    isOnButton: true,
+  },
   CANCEL,
   {
     label: "Next file",

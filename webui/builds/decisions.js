@@ -2,7 +2,9 @@
 
 /** @import { Review } from "./review.js" */
 
+import { clearErrors, showError } from "../components/field-error.js";
 import { toast } from "../components/toast.js";
+import { reportUndoable } from "../components/undo.js";
 import { refresh } from "../ideas/archive.js";
 import { asApiError, call } from "../lib/api.js";
 import { followJob, startJob } from "../lib/jobs.js";
@@ -46,8 +48,9 @@ export class Decisions {
   }
 
   openPullRequest() {
+    const tip = this.#review.details?.tip;
     return this.#attempt("Opening a pull request…", async () => {
-      await followJob(startJob("build_pull_request", { id: this.#id }));
+      await followJob(startJob("build_pull_request", { id: this.#id, tip }));
       toast(`Opened a pull request for #${this.#id}.`);
     });
   }
@@ -68,28 +71,55 @@ export class Decisions {
       code,
       text: isRemoved ? `(On a line that you removed.) ${text}` : text,
     }));
+    const shown = this.#shown();
     return this.#attempt("Sending…", async () => {
-      await call("retry_build", { id: this.#id, note: words.note, comments });
+      await call("retry_build", { id: this.#id, note: words.note, comments, shown });
       draft.remove(words);
       toast(`Sent #${this.#id} back to its model.`);
     });
   }
 
   async discard() {
+    const id = this.#id;
+    const shown = this.#shown();
     const hasWorked = await this.#attempt("Discarding…", async () => {
-      toast((await call("discard_build", { id: this.#id })).message);
+      const { message } = await call("discard_build", { id, shown });
+      if (shown?.state !== "ready") return toast(message);
+      reportUndoable(message.split("\n")[0], async () => {
+        const restored = await call("restore_build", { id, shown: { queued: shown.queued } });
+        await Promise.all([refreshBuilds(), refresh()]);
+        return restored.message;
+      });
     });
     if (hasWorked) this.#leave();
   }
 
+  restore() {
+    const shown = this.#shown();
+    return this.#attempt("Bringing it back…", async () => {
+      if (shown) toast((await call("restore_build", { id: this.#id, shown })).message);
+    });
+  }
+
   /** Does not wait its turn, since it has to reach a check that this page is waiting for. */
   cancel() {
+    // A build that is under way goes from one state to the next by itself.
+    const queued = this.#shown()?.queued;
+    const shown = queued ? { queued } : null;
     return this.#report(async () => {
-      const { builds, message } = await call("cancel_build", { id: this.#id });
+      const { builds, message } = await call("cancel_build", { id: this.#id, shown });
       toast(
         builds[0].state === "discarded" ? message : `#${this.#id} has stopped, and stays here.`,
       );
     });
+  }
+
+  /** Returns what tells the build on screen from a later state of it, and from another. */
+  #shown() {
+    const { details } = this.#review;
+    return (
+      details && { queued: details.build.queued, state: details.build.state, tip: details.tip }
+    );
   }
 
   /** @param {string | null | undefined} tip */
@@ -123,11 +153,15 @@ export class Decisions {
    */
   async #report(request) {
     this.problem.set("");
+    clearErrors(this.#review.feedback.element);
     const failure = await request().then(() => null, asApiError);
     await Promise.all([this.#review.load(), refreshBuilds(), refresh()]);
     if (!failure) return true;
-    if (this.#review.until.aborted) toast(`#${this.#id}: ${failure.message}`, { isError: true });
-    else this.problem.set(failure.message);
+    // That command would only show what this page shows.
+    const message = failure.message.replace(/ See `ideamine builds show \d+`\./, "");
+    if (this.#review.until.aborted) toast(`#${this.#id}: ${message}`, { isError: true });
+    else if (failure.field === "note") showError(this.#review.feedback.element, failure);
+    else this.problem.set(message);
     return false;
   }
 

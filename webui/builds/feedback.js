@@ -21,7 +21,7 @@ export class Feedback {
     "div",
     { class: "feedback" },
     this.#comments,
-    h("div", { class: "feedback-note" }, this.#note, this.#send),
+    h("div", { class: "row feedback-note" }, this.#note, this.#send),
   );
   #draft;
   #onSend;
@@ -30,6 +30,7 @@ export class Feedback {
   constructor(draft, onSend, until) {
     this.#draft = draft;
     this.#onSend = onSend;
+    this.#note.name = "note";
     this.#note.addEventListener("input", () => draft.setNote(this.#note.value));
     this.#note.addEventListener("keydown", (event) => this.#onKey(event));
     /** @param {Comment} comment */

@@ -5,13 +5,14 @@
 
 import { blank, button, notice } from "../components/controls.js";
 import { keepLoaded } from "../components/loaded.js";
+import { extensions, moreButton, shownCount } from "../components/more.js";
 import { chooseIfWide, listRow, mountByOption, panes } from "../components/panes.js";
 import { facts } from "../components/rows.js";
 import { currentTab, tabs } from "../components/tabs.js";
 import { feedCursor, labels, projectName } from "../ideas/archive.js";
 import { asApiError, call } from "../lib/api.js";
 import { h, redraw, withCode } from "../lib/dom.js";
-import { fileSize, number, when } from "../lib/format.js";
+import { fileSize, when } from "../lib/format.js";
 import { go, route } from "../lib/route.js";
 import { Signal, watch } from "../lib/signal.js";
 import { coalesced, repeat } from "../lib/tasks.js";
@@ -27,8 +28,8 @@ import { buildAddress, inStage, openBuilds } from "./state.js";
 const TABS = { review: reviewTab, "set-up": setups, figures: figuresTab };
 // The night shift's sentence changes with the hour, which is not on the feed.
 const POLL_MILLISECONDS = 15_000;
-// How many closed builds are listed at first, and how many more on request.
-const CLOSED_AT_ONCE = 20;
+const CLOSED = "closed builds";
+const CLOSED_AT_FIRST = 20;
 
 /** @param {AbortSignal} until */
 export function builds(until) {
@@ -49,7 +50,6 @@ export function builds(until) {
 function reviewTab(until) {
   const listing = new Signal(/** @type {Reply<"builds"> | null} */ (null));
   const problem = new Signal("");
-  const closedShown = new Signal(CLOSED_AT_ONCE);
   const rows = h("div", { class: "build-rows" });
   const foot = h("div", { class: "build-totals muted" });
   const standIn = h("div", { class: "stand-in" });
@@ -72,7 +72,7 @@ function reviewTab(until) {
   /** Returns the builds that have a row, in the order of the rows. */
   function listed() {
     const all = listing.value?.builds ?? [];
-    const closed = inStage("Closed", all).slice(0, closedShown.value);
+    const closed = inStage("Closed", all).slice(0, shownCount(CLOSED, CLOSED_AT_FIRST));
     return [...inStage("To review", all), ...inStage("Under way", all), ...closed];
   }
 
@@ -104,14 +104,12 @@ function reviewTab(until) {
       return;
     }
     const shown = listed();
-    const hidden = reply.builds.length - shown.length;
-    const more = () => closedShown.set(closedShown.value + CLOSED_AT_ONCE);
     redraw(
       rows,
       group("To review", shown, "Nothing awaits your review."),
       group("Under way", shown),
       group("Closed", shown),
-      hidden > 0 && button(`${number(hidden)} more`, more, { class: "ghost", "data-key": "more" }),
+      moreButton(CLOSED, inStage("Closed", shown).length, inStage("Closed", reply.builds).length),
     );
     redraw(foot, totals(reply));
     if (shown.length) chooseIfWide(content, "build", String(shown[0].idea));
@@ -126,7 +124,7 @@ function reviewTab(until) {
   until.addEventListener("abort", () => {
     onScreen.stepThroughList = null;
   });
-  watch([listing, problem, closedShown, route, labels], draw, until);
+  watch([listing, problem, extensions, route, labels], draw, until);
   watch([feedCursor, openBuilds], load, until);
   repeat(load, POLL_MILLISECONDS, until);
   return h("div", { class: "contents" }, content, standIn);

@@ -162,6 +162,7 @@ export type Operations = {
   build: {
     arguments: {
       ids?: Array<number | string>;
+      among?: Array<number | string> | null;
       caller?: Caller;
     };
     reply: BuildsReply;
@@ -177,6 +178,7 @@ export type Operations = {
   build_pull_request: {
     arguments: {
       id: number | string;
+      tip?: string | null;
       wait?: boolean;
       caller?: Caller;
     };
@@ -209,6 +211,7 @@ export type Operations = {
   cancel_build: {
     arguments: {
       id: number | string;
+      shown?: ShownBuild | null;
       caller?: Caller;
     };
     reply: BuildsReply;
@@ -505,6 +508,7 @@ export type Operations = {
   discard_build: {
     arguments: {
       id: number | string;
+      shown?: ShownBuild | null;
       caller?: Caller;
     };
     reply: BuildsReply;
@@ -1071,6 +1075,7 @@ export type Operations = {
   next: {
     arguments: {
       here?: boolean;
+      among?: Array<number | string> | null;
       caller?: Caller;
     };
     reply: NextIdeaReply;
@@ -1357,6 +1362,14 @@ export type Operations = {
     };
     reply: Backup;
   };
+  restore_build: {
+    arguments: {
+      id: number | string;
+      shown: ShownBuild;
+      caller?: Caller;
+    };
+    reply: BuildsReply;
+  };
   restore_design: {
     arguments: {
       trashed: string;
@@ -1392,6 +1405,7 @@ export type Operations = {
       id: number | string;
       note?: string;
       comments?: LineComment[];
+      shown?: ShownBuild | null;
       caller?: Caller;
     };
     reply: BuildsReply;
@@ -1881,6 +1895,7 @@ export type BuildDetails = {
   check_output: string;
   no_sandbox: string | null;
   has_chat: boolean;
+  can_be_restored: boolean;
 };
 
 export type BuildReply = {
@@ -3410,6 +3425,12 @@ export type SetupList = {
 export type SetupReply = {
   message: string;
   setup: ProjectSetup;
+};
+
+export type ShownBuild = {
+  queued: string;
+  state?: "queued" | "running" | "waiting" | "question" | "ready" | "failed" | "merged" | "discarded" | null;
+  tip?: string | null;
 };
 
 export type ShownTurn = {

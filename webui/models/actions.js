@@ -6,6 +6,7 @@
 import { runningKinds, withOutcome } from "../components/progress.js";
 import { toast, toastFailure } from "../components/toast.js";
 import { lanes, refresh } from "../ideas/archive.js";
+import { shown } from "../ideas/shown.js";
 import { call, ignoreFailure } from "../lib/api.js";
 import { startJob } from "../lib/jobs.js";
 import { Signal } from "../lib/signal.js";
@@ -22,6 +23,14 @@ export const offered = new Signal(
 );
 /** Whether a triage or a build is under way. A second click must not start a second one. */
 export const isWorking = new Signal(false);
+
+/** Whether the open view shows ideas, so that its filters say which ones the user means. */
+export const isAmongIdeas = new Signal(false);
+
+/** Returns the cards by lane that Triage and Build choose from. */
+export function cardsInSight() {
+  return isAmongIdeas.value ? shown.value : lanes.value;
+}
 
 export async function refreshOffered() {
   const reply = await call("offered").catch(ignoreFailure);
@@ -49,10 +58,10 @@ export const isTriaging = () => runningKinds.value.includes("sort");
 /**
  * Returns the cards that a triage would judge: the inbox, and what was queued by hand and has no
  * brief yet.
- * @param {typeof lanes.value} [among] By default all.
+ * @param {typeof lanes.value} [among] By default those in sight.
  * @returns {Card[]}
  */
-export function awaitingTriage(among = lanes.value) {
+export function awaitingTriage(among = cardsInSight()) {
   const open = among ? [...among.do, ...among.maybe, ...among.inbox] : [];
   return open.filter((card) => card.awaits_triage);
 }
@@ -70,12 +79,13 @@ export async function runExclusively(work) {
 
 /**
  * Has a model judge ideas, and offers to undo its verdicts.
- * @param {Card[]} [cards] By default all that await it.
+ * @param {Card[]} [cards] By default those in sight that await it.
  */
-export function triage(cards = awaitingTriage()) {
+export async function triage(cards = awaitingTriage()) {
+  if (!cards.length) return toast("No idea here awaits triage.");
   // The ideas are named, so that no more are judged than a button has counted. Of too many, the
   // app chooses the most urgent, unless a filter has left some out.
-  const isEvery = cards.length === awaitingTriage().length;
+  const isEvery = cards.length === awaitingTriage(lanes.value).length;
   const oldest = [...cards].sort((a, b) => a.id - b.id).slice(0, MAX_TRIAGED);
   const ids = isEvery && cards.length > MAX_TRIAGED ? [] : oldest.map(({ uid }) => uid);
   return runExclusively(() =>

@@ -15,10 +15,12 @@ const EXAMPLE = "Try: What could I finish in an hour? Each question is one model
 
 /** The last answer was paid for, so it is still there after a look at one of its tickets. */
 let last = { question: "", answer: "" };
+/** A question that has no answer yet is still there after a cancel or a failure. */
+let typed = "";
 
 export function openAsk() {
   const label = "Ask about your ideas";
-  const field = h("input", { "aria-label": label, placeholder: `${label}…`, value: last.question });
+  const field = h("input", { "aria-label": label, placeholder: `${label}…`, value: typed });
   const output = h("div", { class: "answer", role: "status", tabindex: 0, dir: "auto" });
   const top = h("div", { class: "picker-field" }, icon("question"), field);
   const dialog = openDialog(label, "picker", top, output);
@@ -55,11 +57,15 @@ export function openAsk() {
   }
 
   dialog.addEventListener("close", () => closed.abort());
+  field.addEventListener("input", () => {
+    typed = field.value;
+  });
   field.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || isComposing(event) || isAsking || !field.value.trim()) return;
     ask(field.value);
   });
-  showLast();
+  if (typed === last.question) showLast();
+  else fill(output, h("p", { class: "muted" }, EXAMPLE));
   field.select();
 }
 

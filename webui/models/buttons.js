@@ -19,6 +19,7 @@ import {
   awaitingTriage,
   canAsk,
   canTriage,
+  isAmongIdeas,
   isTriaging,
   isWorking,
   MAX_TRIAGED,
@@ -51,17 +52,18 @@ export function modelButtons(until) {
       hasBuilder() && buildButton(),
     );
   }
+  isAmongIdeas.set(true);
+  until.addEventListener("abort", () => isAmongIdeas.set(false));
   watch([offered, shown, isWorking, runningKinds, selection, openBuilds], draw, until);
   return element;
 }
 
 /** Builds the button that triages the ideas that pass the filters. */
 function triageButton() {
-  const cards = () => awaitingTriage(shown.value);
-  const waiting = cards().length;
+  const waiting = awaitingTriage().length;
   let label = waiting ? `Triage ${number(waiting)}` : "Triage";
   if (waiting > MAX_TRIAGED) label = `Triage ${MAX_TRIAGED} of ${number(waiting)}`;
-  return button(label, () => triage(cards()), {
+  return button(label, triage, {
     icon: "sparkle",
     title: "Have a model judge the inbox, and the queued ideas that have no brief yet",
     "data-key": "triage",

@@ -7,6 +7,8 @@ from sqlite3 import Connection
 from typing import Any, Literal
 
 from ideamine.builds.table import Tokens
+from ideamine.ideas import table
+from ideamine.ideas.model import Idea
 from ideamine.store import feed
 from ideamine.store.rows import Rows
 
@@ -22,6 +24,8 @@ CLOSED: tuple[State, ...] = ("merged", "discarded")
 OPEN = (*UNDER_WAY, *IN_REVIEW)
 
 FEED_KIND = "build"
+# Nobody would come to review the build of an idea in these lanes.
+CLOSED_LANES = ("done", "dropped", "removed")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +57,8 @@ class Attempt:
     number: int = 1
     started: str = ""
     tokens: Tokens = field(default_factory=Tokens)
+    was_ready: bool = False
+    """Whether the build was ready when it was last discarded."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,6 +151,18 @@ class BuildJob:
     def has_commits(self) -> bool:
         return self.tip not in (None, self.base)
 
+    @property
+    def can_be_restored(self) -> bool:
+        return self.state == "discarded" and self.attempt.was_ready and self.has_commits
+
+    def is_set_aside(self, idea: Idea | None) -> bool:
+        """Returns whether it is ready, but its idea is closed.
+
+        It then counts as discarded. A worker makes that final only later, so that an undo of the
+        idea's move brings the build back as it was.
+        """
+        return self.state == "ready" and idea is not None and idea.lane in CLOSED_LANES
+
 
 ROWS = Rows("build_jobs", BuildJob)
 
@@ -159,6 +177,12 @@ def in_states(db: Connection, states: Collection[State]) -> list[BuildJob]:
     """Returns the builds that are in one of these states, the first to be queued first."""
     condition = "state IN (SELECT value FROM json_each(?)) ORDER BY rowid"
     return ROWS.where(db, condition, json.dumps(list(states)))
+
+
+def to_review(db: Connection) -> list[BuildJob]:
+    """Returns the builds that await the user, the first to be queued first."""
+    in_review = in_states(db, IN_REVIEW)
+    return [job for job in in_review if not job.is_set_aside(table.by_uid(db, job.idea))]
 
 
 def latest_for(db: Connection, idea: str) -> BuildJob | None:
@@ -177,5 +201,5 @@ def folders(db: Connection) -> set[str]:
 
 def follow_repository(db: Connection, former: str, folder: str) -> None:
     """Moves the builds and the set-up of a repository that was moved on disk."""
-    for table in ("builds", "build_jobs", "build_setups"):
-        db.execute(f"UPDATE OR IGNORE {table} SET project = ? WHERE project = ?", (folder, former))
+    for name in ("builds", "build_jobs", "build_setups"):
+        db.execute(f"UPDATE OR IGNORE {name} SET project = ? WHERE project = ?", (folder, former))

@@ -101,6 +101,7 @@ class BuildDetails(Reply):
     check_output: str
     no_sandbox: str | None
     has_chat: bool
+    can_be_restored: bool
 
 
 class BuildReply(Reply):
@@ -1532,6 +1533,17 @@ class SetupList(Reply):
 
 class SetupReply(Reply):
     setup: ProjectSetup
+
+
+class ShownBuild(TypedDict):
+    queued: str
+    state: NotRequired[
+        Literal[
+            "queued", "running", "waiting", "question", "ready", "failed", "merged", "discarded"
+        ]
+        | None
+    ]
+    tip: NotRequired[str | None]
 
 
 class ShownTurn(TypedDict):

@@ -52,8 +52,8 @@ class OpenBuilds:
             if cursor == self._cursor:
                 return []
             builds = jobs.in_states(db, jobs.OPEN)
+            in_review = jobs.to_review(db)
         running = summaries.summarize(self._app, (job for job in builds if job.state == "running"))
-        in_review = [job for job in builds if job.state in jobs.IN_REVIEW]
         self.activity = BuildActivity(
             running=tuple((build.idea, build.title) for build in running),
             pending=sum(job.state in ("queued", "waiting") for job in builds),

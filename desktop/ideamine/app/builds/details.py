@@ -54,6 +54,8 @@ class BuildDetails(Reply):
     no_sandbox: str | None
     """Why the check would run with no sandbox, if it would."""
     has_chat: bool
+    can_be_restored: bool
+    """Whether it was discarded when it was ready, and can go back to review as it was."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +97,7 @@ def show_build(app: App, caller: Caller, *, id: Id, with_patch: bool = False) ->
         check_output=_read_log(files.check_log),
         no_sandbox=commands.problem() if setup.check_command else None,
         has_chat=bool(job.conversation.session and job.is_prepared),
+        can_be_restored=job.can_be_restored,
     )
     return replace(details, message=_format(details))
 
@@ -123,13 +126,18 @@ def _progress(app: App, job: BuildJob) -> list[str]:
     files = BuildFiles.of(app.home, job)
     lines: list[str] = []
     for number in range(job.conversation.turns, 0, -1):
-        if len(lines) < _MAX_PROGRESS_LINES:
+        if len(lines) <= _MAX_PROGRESS_LINES:
             lines = agent.progress(files.turn(number)) + lines
-    return lines[-_MAX_PROGRESS_LINES:]
+    if len(lines) > _MAX_PROGRESS_LINES:
+        return ["… Earlier steps are in the build's chat.", *lines[-_MAX_PROGRESS_LINES:]]
+    return lines
 
 
 def _read_log(log: Path) -> str:
-    return masked(without_colours(read_end(log, _MAX_LOG_BYTES)))
+    text = masked(without_colours(read_end(log, _MAX_LOG_BYTES)))
+    if text.startswith("…\n"):
+        return f"… The whole output is in {log}{text[1:]}"
+    return text
 
 
 def _format(details: BuildDetails) -> str:

@@ -35,6 +35,7 @@ def merge_build(
 
     def merge(progress: Progress) -> ReviewReply:
         with holding(app, summaries.find(app, id)) as work:
+            work.is_cancelled = progress.is_cancelled
             if work.job.is_recheck:  # An earlier merge was killed in its check.
                 steps.stop_now(work, "Cancelled.")
             if work.job.state != "merged":

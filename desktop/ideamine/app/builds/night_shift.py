@@ -64,7 +64,7 @@ def obstacle(app: App) -> str | None:
         return "The night shift is off."
     with app.archive.read() as db:
         has_projects = setups.ROWS.get(db, has_night_shift=True)
-        to_review = jobs.in_states(db, jobs.IN_REVIEW)
+        to_review = jobs.to_review(db)
     if not has_projects:
         return "The night shift has no project. Choose one with `ideamine builds setup --night`."
     if not owner_is_alive(app.home):

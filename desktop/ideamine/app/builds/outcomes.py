@@ -71,7 +71,9 @@ def discard(work: Workspace, reason: str) -> None:
             work.commit()
     # A failed attempt has its outcome already.
     outcome: Outcome | None = None if work.job.state == "failed" else "abandoned"
-    _end(work, "discarded", outcome, "", reason=reason, disk_bytes=max(1, work.job.disk_bytes))
+    attempt = replace(work.job.attempt, was_ready=work.job.state == "ready")
+    disk_bytes = max(1, work.job.disk_bytes)
+    _end(work, "discarded", outcome, "", reason=reason, attempt=attempt, disk_bytes=disk_bytes)
     clean_up(work)
 
 

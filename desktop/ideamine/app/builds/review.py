@@ -1,13 +1,9 @@
-"""What the user does with a build, short of merging: retry, check, discard, cancel or share it."""
+"""What the user does with a build besides a merge or a retry: check, discard or share it."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import Annotated, Any
+from dataclasses import dataclass, field
 
-from pydantic import Field
-
-from ideamine.app.builds import outcomes, reports, scheduler, steps, summaries, turns
+from ideamine.app.builds import outcomes, steps, summaries
 from ideamine.app.builds.summaries import BuildsReply
 from ideamine.app.builds.workspace import Workspace, holding
 from ideamine.app.context import App
@@ -15,34 +11,31 @@ from ideamine.app.ideas import claims
 from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.operation import Id, Reply, operation
 from ideamine.base.caller import Caller
-from ideamine.base.errors import Conflict, InvalidInput
+from ideamine.base.errors import Conflict
 from ideamine.base.files import delete_file, read_for_editing
 from ideamine.base.processes import own_command
-from ideamine.base.secrets import masked, masked_data
+from ideamine.base.secrets import masked
 from ideamine.builds import jobs
 from ideamine.builds.files import BuildFiles
-from ideamine.builds.jobs import Attempt, Conversation, MergeConflict, State
+from ideamine.builds.jobs import State
 from ideamine.builds.repository.pull_requests import open_pull_request
 from ideamine.builds.sandbox import commands
 from ideamine.ideas import issue_links
-from ideamine.ideas.editor import Editor
-from ideamine.ideas.model import Idea
 from ideamine.integrations import terminals
 from ideamine.store.jobs import Progress
 
 # How long a worker may take to notice a cancel, and to remove the worktree.
 _CANCEL_SECONDS = 60
-_Text = Annotated[str, Field(max_length=100_000)]
 
 
-@dataclass(frozen=True)
-class LineComment:
-    """A remark on one line of a build's diff. `code` is that line, as line numbers can shift."""
+@dataclass(frozen=True, kw_only=True)
+class ShownBuild:
+    """A build as the user has seen it. A request that brings this acts on nothing else."""
 
-    path: str
-    line: int
-    text: _Text
-    code: str = ""
+    queued: str
+    """It tells two builds of one idea apart."""
+    state: State | None = None
+    tip: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,22 +43,6 @@ class ReviewReply(JobReply):
     """The build after the request. It is empty while the job runs."""
 
     builds: list[summaries.BuildSummary] = field(default_factory=list)
-
-
-@operation(runs="in_command")
-def retry_build(
-    app: App, caller: Caller, *, id: Id, note: _Text = "", comments: Sequence[LineComment] = ()
-) -> BuildsReply:
-    """Send a build back to its model, with a note, comments on lines, or the answer that it needs.
-
-    A build in conflict goes on from the new base, a waiting one at once, and a discarded one from
-    its branch.
-    """
-    with holding(app, summaries.find(app, id)) as work:
-        if work.job.request != caller.change_id:  # It may arrive twice.
-            _retry(work, caller, note.strip(), comments)
-    scheduler.start_worker_if_due(app)
-    return summaries.reply(app, [work.job])
 
 
 @operation(runs="in_command")
@@ -88,35 +65,65 @@ def check_build(
             _trust_if_seen(work)
             if work.job.state == "failed":
                 claims.take(app, caller, work.job.idea, "build", work.job.id)
+            work.is_cancelled = progress.is_cancelled
             recheck(work)
+            if progress.is_cancelled():
+                raise Conflict("The check was cancelled.")
         return review_reply(work)
 
     return as_job(app, "check", check, wait=wait, started=ReviewReply())
 
 
 @operation(runs="in_command")
-def discard_build(app: App, caller: Caller, *, id: Id) -> BuildsReply:
+def discard_build(
+    app: App, caller: Caller, *, id: Id, shown: ShownBuild | None = None
+) -> BuildsReply:
     """Stop a build if it runs, remove its worktree and queue its idea again.
 
     Its branch is kept for 30 days, and until then a retry brings the build back.
     """
-    return _stop(app, id, keeps_finished=False)
+    return _stop(app, id, shown, keeps_finished=False)
+
+
+@operation(internal=True)
+def restore_build(app: App, caller: Caller, *, id: Id, shown: ShownBuild) -> BuildsReply:
+    """Put a build that was ready when it was discarded up for review again. No model is called."""
+    with holding(app, summaries.find(app, id)) as work:
+        job = work.job
+        require_unchanged(app, job, shown)
+        number = work.idea.number
+        if work.idea.lane in jobs.CLOSED_LANES:
+            raise Conflict(f"#{number} is {work.idea.lane}. Bring the idea back first.")
+        if not (job.can_be_restored and work.repository.tip(job.branch)):
+            raise Conflict(f"The build of #{number} cannot be brought back as it was. Retry it.")
+        work.files.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        claims.take(app, caller, job.idea, "build", job.id)
+        work.update(is_recheck=True)  # What it has learned is in the memory already.
+        outcomes.make_ready(work)
+    return summaries.reply(app, [work.job], f"The build of #{number} awaits your review again.")
 
 
 @operation(runs="in_command")
-def cancel_build(app: App, caller: Caller, *, id: Id) -> BuildsReply:
+def cancel_build(
+    app: App, caller: Caller, *, id: Id, shown: ShownBuild | None = None
+) -> BuildsReply:
     """End all processes of an unfinished build, and discard it. A finished one stays as it is."""
-    return _stop(app, id, keeps_finished=True)
+    return _stop(app, id, shown, keeps_finished=True)
 
 
 @operation(runs="in_command")
-def build_pull_request(app: App, caller: Caller, *, id: Id, wait: bool = True) -> ReviewReply:
-    """Push a build's branch, and open a pull request with your own `gh`."""
+def build_pull_request(
+    app: App, caller: Caller, *, id: Id, tip: str | None = None, wait: bool = True
+) -> ReviewReply:
+    """Push a build's branch, and open a pull request with your own `gh`.
+
+    `tip` is the commit that was reviewed: if the build has gone on since, nothing is pushed.
+    """
 
     def publish(progress: Progress) -> ReviewReply:
         with holding(app, summaries.find(app, id)) as work:
             require_state(work, "pushed", "ready")
-            work.commit()
+            commit_pending(work, tip)
             job = work.job
             idea = work.idea
             body = f"{job.report.summary}\n\nCloses IDEA-{idea.number}".strip()
@@ -181,105 +188,26 @@ def require_state(work: Workspace, verb: str, *states: State) -> None:
         )
 
 
+def require_unchanged(app: App, job: jobs.BuildJob, shown: ShownBuild | None) -> None:
+    if not shown:
+        return
+    (summary,) = summaries.summarize(app, [job])
+    is_same = shown.state in (None, summary.state) and shown.tip in (None, job.tip)
+    if shown.queued != job.queued or not is_same:
+        raise Conflict("The build has changed since it was shown. Read it again.")
+
+
 def review_reply(work: Workspace, message: str = "") -> ReviewReply:
     reply = summaries.reply(work.app, [work.job], message)
     return ReviewReply(builds=reply.builds, message=reply.message)
 
 
-def _retry(work: Workspace, caller: Caller, note: str, comments: Sequence[LineComment]) -> None:
-    """Claims the idea again, and queues its build with the user's words as feedback."""
-    require_state(work, "retried", "waiting", "discarded", *jobs.IN_REVIEW)
-    app = work.app
-    job = work.job
-    idea = work.idea
-    feedback = dict(job.conversation.feedback)
-    is_reworded = job.conversation.idea_checksum not in (0, turns.checksum(idea))
-    if comments:
-        feedback["comments"] = [vars(comment) for comment in comments]
-    if job.state == "question":
-        if not (note or comments):
-            raise InvalidInput(f"Give your answer. The question is: {job.report.question}")
-        feedback |= {"question": job.report.question, "answer": note}
-    elif note:
-        feedback["note"] = note
-    elif job.state == "ready" and not (comments or job.conflict or is_reworded):
-        raise InvalidInput("Say what should change, in a note or in comments on lines.")
-
-    changes: dict[str, Any] = {}
-    if job.state not in ("waiting", "question"):
-        work.files.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        work.commit()
-        changes = _begin_again(work, feedback)
-    conversation = replace(work.job.conversation, setbacks=0, idea_checksum=turns.checksum(idea))
-    if changes:
-        conversation = replace(conversation, repairs=0)
-    has_new_model = _has_new_model(job, idea)
-    if has_new_model:
-        # A new session, since another model would pay to read the whole of the old one.
-        conversation = Conversation(turns=conversation.turns)
-        changes["model"] = reports.choose_model(app, idea)
-        changes["attempt"] = Attempt(number=job.attempt.number + 1)
-        feedback.pop("interrupted", None)
-    # A new session is told the task anyway.
-    if (feedback.pop("task", None) or is_reworded or not feedback) and conversation.session:
-        feedback["task"] = turns.describe_task(work)
-    conversation = replace(conversation, feedback=masked_data(feedback))
-
-    def store(editor: Editor, claimed: Idea) -> None:
-        if has_new_model and job.state not in ("failed", "discarded"):
-            outcomes.record_attempt(editor.db, work, "abandoned")
-        work.update_in(
-            editor.db,
-            **{"report": replace(job.report, question="")} | changes,
-            request=caller.change_id,
-            state="queued",
-            step="model" if job.step != "triage" else "triage",
-            reason="",
-            until=None,
-            conversation=conversation,
-        )
-
-    delete_file(work.files.cancel_marker)
-    claims.take(app, caller, job.idea, "build", job.id, then=store)
-
-
-def _has_new_model(job: jobs.BuildJob, idea: Idea) -> bool:
-    """Returns whether the idea has been given another model since its build's session began."""
-    named = idea.triage.model if idea.triage else None
-    return bool(job.model and named) and named not in (job.model, job.conversation.idea_model)
-
-
-def _begin_again(work: Workspace, feedback: dict[str, Any]) -> dict[str, Any]:
-    """Returns the fields for a new round of work on a build that had ended. Adds to `feedback`."""
-    job = work.job
-    feedback |= steps.check_feedback(work)
-    changes: dict[str, Any] = {
-        "budget": job.cost + float(work.app.settings.get("build_budget")),
-        "report": replace(job.report, question="", notices=[], refused=[]),
-    }
-    if job.state != "ready":  # That attempt has its outcome. Comments on good work continue it.
-        changes["attempt"] = Attempt(number=job.attempt.number + 1)
-    if not job.has_commits:
-        # With no work to keep, it starts from the default branch as that is now.
-        return changes | {"base": None, "tip": None, "conflict": None, "is_prepared": False}
-    if job.conflict and not job.conflict.base:
-        assert job.tip
-        base = work.target_tip()
-        combined = work.repository.combine(base, job.tip, f"Merge branch '{job.branch}'")
-        if combined.commit:  # The conflict has gone meanwhile.
-            changes |= {"base": base, "tip": combined.commit, "conflict": None}
-        else:
-            changes["conflict"] = MergeConflict(combined.conflicts, base, combined.tree)
-        changes["is_prepared"] = False
-        feedback["conflicts"] = combined.conflicts
-    elif job.conflict:
-        feedback["conflicts"] = job.conflict.paths
-    return changes
-
-
-def _stop(app: App, reference: Id, *, keeps_finished: bool) -> BuildsReply:
+def _stop(
+    app: App, reference: Id, shown: ShownBuild | None, *, keeps_finished: bool
+) -> BuildsReply:
     """Does the work of `cancel_build` and `discard_build`."""
     job = summaries.find(app, reference)
+    require_unchanged(app, job, shown)
     marker = BuildFiles.of(app.home, job).cancel_marker
     was_unfinished = job.state in (*jobs.UNDER_WAY, "question")
     if was_unfinished:

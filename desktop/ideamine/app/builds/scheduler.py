@@ -5,16 +5,21 @@ ends when nothing is due. One too many ends at once, so anybody may start one at
 """
 
 import os
+from datetime import timedelta
 from sqlite3 import Connection
 
 from filelock import BaseFileLock, FileLock
 
 from ideamine.app.context import App
+from ideamine.base.clock import shift_time
 from ideamine.base.processes import own_command, start_detached
 from ideamine.builds import jobs
 from ideamine.builds.files import BuildFiles, is_held
 from ideamine.builds.jobs import BuildJob
 from ideamine.ideas import claims, table, waiting
+
+# For this long after its idea was closed, a ready build keeps its worktree.
+_TIME_TO_UNDO = timedelta(minutes=10)
 
 
 def start_worker_if_due(app: App) -> bool:
@@ -31,7 +36,7 @@ def due_builds(app: App) -> list[BuildJob]:
     if not app.home.builds.exists():
         return []
     with app.archive.read() as db:
-        candidates = jobs.in_states(db, (*jobs.UNDER_WAY, "question", "failed"))
+        candidates = jobs.in_states(db, jobs.OPEN)
         due = [job for job in candidates if is_due(db, job, app.clock())]
     unattended = [job for job in due if not is_held(BuildFiles.of(app.home, job).lock())]
     return sorted(unattended, key=lambda job: job.state == "queued")
@@ -41,11 +46,15 @@ def is_due(db: Connection, job: BuildJob, now: str) -> bool:
     """Returns whether a worker has something to do for a build, if only to discard it."""
     if job.state in ("queued", "running"):
         return True
-    if job.state not in ("waiting", "question", "failed"):
+    if job.state in jobs.CLOSED:
         return False
     idea = table.by_uid(db, job.idea)
-    if job.state == "failed":  # Once its idea is closed, nobody would come to review it.
-        return bool(idea and (idea.removed or idea.lane in ("done", "dropped")))
+    if job.state == "failed":
+        return bool(idea and idea.lane in jobs.CLOSED_LANES)
+    if job.state == "ready":
+        if not (idea and job.is_set_aside(idea)):
+            return False
+        return shift_time(idea.updated, _TIME_TO_UNDO) <= now
     if not (idea and claims.is_held_by(idea, job.id)):
         return True
     if job.state == "question":

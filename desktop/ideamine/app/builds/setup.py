@@ -124,7 +124,8 @@ def _parse_command(text: str) -> str:
 
 def _parse_folder(app: App, caller: Caller, text: str) -> str:
     """Returns a folder that builds may read. It must not hold the archive and the app's token."""
-    folder = Path(caller.folder or "", os.path.expanduser(text.strip()))
+    # Explorer's "Copy as path" adds quotes.
+    folder = Path(caller.folder or "", os.path.expanduser(text.strip().strip('"')))
     if not (folder.is_absolute() and folder.exists()):
         raise InvalidInput(f"{folder} does not exist. Give a folder's full path.")
     folder = folder.resolve()

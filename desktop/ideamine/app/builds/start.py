@@ -26,10 +26,13 @@ from ideamine.ideas.model import OPEN_LANES, Idea
 
 # In the command, so that the worker has that shell's login and toolchain.
 @operation(runs="in_command")
-def build(app: App, caller: Caller, *, ids: Sequence[Id] = ()) -> BuildsReply:
+def build(
+    app: App, caller: Caller, *, ids: Sequence[Id] = (), among: Sequence[Id] | None = None
+) -> BuildsReply:
     """Queue ideas to be built unattended, each on a branch of its own. With none, the best idea.
 
-    An idea whose build is under way or awaits review keeps that build.
+    An idea whose build is under way or awaits review keeps that build. With `among`, the best idea
+    is one of those.
     """
     cleanup.release_lost_claims(app)
     with app.archive.read() as db:
@@ -37,7 +40,7 @@ def build(app: App, caller: Caller, *, ids: Sequence[Id] = ()) -> BuildsReply:
         repeated = jobs.ROWS.find(db, request=caller.change_id)
     if repeated and not ids:  # The request has arrived twice, and must not take a second idea.
         return summaries.started(app, caller, repeated)
-    ideas = ideas or [_best_idea(app, caller)]
+    ideas = ideas or [_best_idea(app, caller, among)]
     # All are looked at before any is queued, so that a mistake in the list starts nothing.
     places = {idea.uid: _find_repository(app, caller, idea) for idea in ideas}
     try:
@@ -154,12 +157,13 @@ def _project_of(app: App, caller: Caller, idea: Idea) -> str | None:
     return app.project_at(folder)
 
 
-def _best_idea(app: App, caller: Caller) -> Idea:
+def _best_idea(app: App, caller: Caller, among: Sequence[Id] | None) -> Idea:
     """Returns the first idea of the queue that is in a repository and has no open build."""
     here = app.project_folders(caller.folder)
     with app.archive.read() as db:
         has_build = {job.idea for job in jobs.in_states(db, jobs.OPEN)}
-        queued = list(waiting.ready(db, table.in_lanes(db, ("do", "maybe")), app.clock()))
+        in_queue = lists.queued_ideas(db, among)
+        queued = list(waiting.ready(db, in_queue, app.clock()))
     # Looked up once for each project, since a queue can be long.
     can_build = {}
     for idea in queued:
@@ -169,7 +173,7 @@ def _best_idea(app: App, caller: Caller) -> Idea:
     candidates = (idea for idea in queued if can_build[idea.project] and idea.uid not in has_build)
     best = queue.pick_next(candidates, here, local_day(app.clock()))
     if not queued:
-        raise NotFound(lists.why_none_is_next(app, caller))
+        raise NotFound(lists.why_none_is_next(app, caller, among=among))
     if not best:
         numbers = wording.numbers([idea.number for idea in queued])
         raise NotFound(

@@ -99,8 +99,11 @@ def list_builds(
     if ids is not None:
         return summaries.reply(app, [summaries.find(app, reference) for reference in ids])
     with app.archive.read() as db:
-        listed = [*jobs.in_states(db, jobs.IN_REVIEW), *jobs.in_states(db, jobs.UNDER_WAY)]
-        closed = jobs.in_states(db, jobs.CLOSED) if with_closed else []
+        listed = [*jobs.to_review(db), *jobs.in_states(db, jobs.UNDER_WAY)]
+        closed = []
+        if with_closed:
+            set_aside = [job for job in jobs.in_states(db, ["ready"]) if job not in listed]
+            closed = [*set_aside, *jobs.in_states(db, jobs.CLOSED)]
         latest = [job for job in closed if jobs.latest_for(db, job.idea) == job]
     listed += sorted(latest, key=lambda job: job.updated, reverse=True)
     return summaries.reply(app, listed)
@@ -136,6 +139,8 @@ def _format_builds(listed: list[BuildSummary], disk_bytes: int) -> str:
     is_open = [summary for summary in listed if summary.state in jobs.OPEN]
     closed = listed[len(is_open) :][:_MAX_CLOSED_PRINTED]
     lines = [summaries.format_list([*is_open, *closed])]
+    if left_out := len(listed) - len(is_open) - len(closed):
+        lines.append(f"… and {left_out:,} more that are closed. The Builds page lists them.")
     if disk_bytes:
         lines.append(f"Their worktrees take {summaries.format_size(disk_bytes)}.")
     if is_open:

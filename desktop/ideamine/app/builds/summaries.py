@@ -1,7 +1,7 @@
 """A build in brief: as a record for programs and pages, and as a line of text."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from sqlite3 import Connection
 from typing import Literal
 
@@ -133,6 +133,8 @@ def _summarize(db: Connection, job: BuildJob, idea: Idea) -> BuildSummary:
     if job.last_check and job.last_check.commit == job.tip:
         check = "passed" if job.last_check.has_passed else "failed"
     has_check = bool(setups.for_project(db, job.project).check_command)
+    if job.is_set_aside(idea):
+        job = replace(job, state="discarded", reason=f"The idea is {idea.lane}.")
     return BuildSummary(
         idea=idea.number,
         state=job.state,

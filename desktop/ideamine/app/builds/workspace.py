@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -84,6 +84,8 @@ class Workspace:
         self.app = app
         self.job = job
         self.files = BuildFiles.of(app.home, job)
+        self.is_cancelled: Callable[[], bool] = lambda: False
+        """Whether the job that holds the build, such as a merge, has been cancelled."""
         self._claim_checked = 0.0
 
     def update(self, **fields: Any) -> None:
@@ -151,7 +153,7 @@ class Workspace:
 
     def stop_reason(self) -> str | None:
         """Returns why the build is no longer wanted, or None if it is."""
-        if self.files.cancel_marker.exists():
+        if self.files.cancel_marker.exists() or self.is_cancelled():
             return "Cancelled."
         if self.job.is_recheck or time.monotonic() < self._claim_checked + _CLAIM_CHECK_SECONDS:
             return None
@@ -282,6 +284,8 @@ class Workspace:
         report = self.job.report
         refusals = dict.fromkeys([*report.refused, *map(masked, refused or ())])
         notices = dict.fromkeys(filter(None, [*report.notices, notice]))
+        if len(refusals) > _MAX_REFUSALS:
+            notices[f"Only the first {_MAX_REFUSALS} refusals are listed."] = None
         return replace(report, refused=list(refusals)[:_MAX_REFUSALS], notices=list(notices))
 
     def remove_worktree(self) -> None:

@@ -1,9 +1,10 @@
 """Listing and reading ideas."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
+from sqlite3 import Connection
 from typing import Annotated
 
 from pydantic import Field
@@ -14,7 +15,7 @@ from ideamine.app.ideas import backstory, wording
 from ideamine.app.operation import Id, ListedIdea, Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day
-from ideamine.ideas import parsing, table, waiting
+from ideamine.ideas import parsing, queue, table, waiting
 from ideamine.ideas.model import Idea
 
 
@@ -105,21 +106,40 @@ class NextIdeaReply(Reply):
 
 
 @operation(scope="hub")
-def next(app: App, caller: Caller, *, here: bool = False) -> NextIdeaReply:
-    """Show the idea to build next, preferring the caller's project. `here` allows no other."""
+def next(
+    app: App, caller: Caller, *, here: bool = False, among: Sequence[Id] | None = None
+) -> NextIdeaReply:
+    """Show the idea to build next, preferring the caller's project. `here` allows no other.
+
+    With `among`, it is one of those ideas.
+    """
     current = app.project_folders(caller.folder)
     with app.archive.read() as db:
-        idea = waiting.next_to_build(db, app.clock(), current, only_there=here)
+        ready = waiting.ready(db, queued_ideas(db, among, current if here else None), app.clock())
+        idea = queue.pick_next(ready, current, local_day(app.clock()))
     if idea:
         return NextIdeaReply(idea=idea, message=_in_full(app, caller, idea))
-    return NextIdeaReply(idea=None, message=why_none_is_next(app, caller, here=here))
+    return NextIdeaReply(idea=None, message=why_none_is_next(app, caller, here=here, among=among))
 
 
-def why_none_is_next(app: App, caller: Caller, *, here: bool = False) -> str:
+def queued_ideas(
+    db: Connection, among: Sequence[Id] | None, folders: Collection[str] | None = None
+) -> list[Idea]:
+    """Returns the ideas in Do and Maybe, or only those of them that are named or in `folders`."""
+    queued = list(table.in_lanes(db, ("do", "maybe"), folders))
+    if among is None:
+        return queued
+    named = {idea.uid for idea in table.resolve_references(db, among, removed=True)}
+    return [idea for idea in queued if idea.uid in named]
+
+
+def why_none_is_next(
+    app: App, caller: Caller, *, here: bool = False, among: Sequence[Id] | None = None
+) -> str:
     """Returns why no idea is ready to be built, and what to do about it."""
     folders = app.project_folders(caller.folder) if here else None
     with app.archive.read() as db:
-        postponed = [idea.number for idea in table.in_lanes(db, ("do", "maybe"), folders)]
+        postponed = [idea.number for idea in queued_ideas(db, among, folders)]
         has_new_ideas = table.lane_counts(db)["inbox"] > 0
     if postponed:
         numbers = wording.numbers(postponed)
@@ -127,7 +147,11 @@ def why_none_is_next(app: App, caller: Caller, *, here: bool = False) -> str:
             f"All that is queued is snoozed or waits on another idea: {numbers}. "
             "Choose one to build it now, or move another idea to Do."
         )
-    reason = "Nothing is queued for this project." if here else "Nothing is queued."
+    reason = "Nothing is queued."
+    if among is not None:
+        reason = "None of the ideas that are shown is queued."
+    elif here:
+        reason = "Nothing is queued for this project."
     if not has_new_ideas:
         return f"{reason} Save an idea, or move one to Do."
     if caller.source == "web":

@@ -43,12 +43,7 @@ export function itemPanel(title, rows, whenEmpty = "", ...controls) {
   return h(
     "section",
     { "aria-label": title },
-    h(
-      "div",
-      { class: "row panel-head" },
-      h("h2", { class: "gap clipped", dir: "auto" }, title),
-      controls,
-    ),
+    h("div", { class: "row panel-head" }, h("h2", { class: "gap", dir: "auto" }, title), controls),
     h("ul", { class: "panel" }, shown.length ? shown : h("li", { class: "item muted" }, whenEmpty)),
   );
 }

@@ -4,23 +4,24 @@ import { checkbox, notice } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { submitForm } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { address, asChoices } from "./parts.js";
+import { address, asChoices, confirm } from "./parts.js";
 
 const GOALS = ["plan", "validate", "build", "pitch", "refine"];
 
 /**
  * Opens the form for a council's brief.
- * @param {{id: number}} [idea] Without one, the brief is new.
+ * @param {{name: string, uid?: string, candidate?: string}} [about] An idea or a candidate.
+ *   Without one, the brief is new.
  */
-export function askForBrief(idea) {
+export function askForBrief(about) {
   const research = checkbox("Research it on the web first", false);
   const offline = checkbox("Only a worksheet, with no model", false);
-  const subject = /** @type {const} */ ([
+  const newIdea = /** @type {const} */ ([
     { name: "title", label: "Title" },
     { name: "idea", label: "Idea", rows: 4, hint: "What it is and for whom" },
   ]);
   const fields = /** @type {const} */ ([
-    ...(idea ? [] : subject),
+    ...(about ? [] : newIdea),
     { name: "goal", label: "Goal", choices: asChoices(GOALS) },
     { name: "customer", label: "Customer", hint: "Optional" },
     { name: "constraints", label: "Constraints", hint: "Optional" },
@@ -32,31 +33,58 @@ export function askForBrief(idea) {
     },
   ]);
   formDialog(
-    idea ? `Plan #${idea.id}` : "New council",
+    about ? "Convene the council" : "New council",
     fields,
-    ({ competitors, ...words }) => {
+    async ({ competitors, ...words }) => {
       const brief = {
         ...words,
-        id: idea?.id,
+        id: about?.uid,
+        candidate: about?.candidate,
         competitors: competitors.split(/[\s,]+/).filter(Boolean),
         research: research.box.checked,
         offline: offline.box.checked,
       };
-      return confirmCost((mode) => submitForm("council", { ...brief, ...mode }));
+      const warning = about?.candidate && !about.uid ? "Starting makes it an idea." : "";
+      const name = about?.name ?? words.title;
+      const hasStarted = await confirmCost(
+        name,
+        (mode) => submitForm("council", { ...brief, ...mode }),
+        warning,
+      );
+      // The button that had the focus is disabled meanwhile.
+      if (!hasStarted) research.box.closest("dialog")?.querySelector("select")?.focus();
+      return hasStarted;
     },
-    { action: "Estimate", more: h("div", { class: "choices" }, research.element, offline.element) },
+    {
+      action: "Estimate",
+      subject: about && { key: about.candidate ?? about.uid ?? "", name: about.name },
+      more: h("div", { class: "choices brief" }, research.element, offline.element),
+    },
   );
+  // A worksheet is made without the network.
+  for (const [one, other] of [
+    [research, offline],
+    [offline, research],
+  ]) {
+    one.box.addEventListener("change", () => {
+      if (one.box.checked) other.box.checked = false;
+    });
+  }
 }
 
 /**
- * Shows what a run is estimated to cost, and starts it if the user agrees.
+ * Shows what a run is estimated to cost, and starts it if the user agrees. Resolves to whether it
+ * has started.
+ * @param {string} name
  * @param {(mode: {estimate?: boolean, wait?: boolean}) => Promise<{run: string, message: string}>} convene
  */
-export async function confirmCost(convene) {
+export async function confirmCost(name, convene, warning = "") {
   const { message } = await convene({ estimate: true });
   async function start() {
     const { run } = await convene({ wait: false });
     location.hash = address("workspace", { run });
   }
-  formDialog("Start the council?", [], start, { action: "Start", more: notice("note", message) });
+  const more = notice("note", `${message} ${warning}`.trim());
+  const subject = { key: name, name };
+  return confirm("Start the council?", start, { action: "Start", subject, more });
 }

@@ -2,24 +2,30 @@
 
 /** @import { Reply } from "../lib/api-types.js" */
 
-import { act, redrawAfter } from "../components/changes.js";
+import { act, changes } from "../components/changes.js";
 import { blank, button, iconButton } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
-import { withProgress } from "../components/progress.js";
+import { withOutcome } from "../components/progress.js";
 import { badge, facts, itemPanel, itemRow } from "../components/rows.js";
 import { toast } from "../components/toast.js";
 import { call, submitForm } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
-import { linkTo, route, setOptions } from "../lib/route.js";
+import { route, setOptions } from "../lib/route.js";
 import { askForBrief } from "./brief.js";
 import {
   address,
   asChoices,
   askToDelete,
+  ideaLink,
+  keepRequest,
+  lastRequest,
   report,
+  subpage,
   subpageHead,
+  undoable,
   validationAddress,
+  verdictBadge,
 } from "./parts.js";
 
 /** @typedef {Reply<"candidates">["candidates"][number]} Candidate */
@@ -85,9 +91,12 @@ export async function library() {
   return [compareBar(), panels];
 }
 
-/** Opens the form for a new discovery, filled in from the last one. */
+/** Opens the form for a new discovery, filled in from the last one, also if that has failed. */
 export async function askForDomain() {
   const [last] = (await call("discoveries")).discoveries;
+  const tried = lastRequest("discovery");
+  // A discovery that has worked is stored, and so has become the last.
+  const typed = tried.after === (last?.id ?? "") ? tried : {};
   const { skills, reach, avoids, hours } = last?.quest.founder ?? {};
   const goals = asChoices(["commercial", "portfolio", "learning", "personal"]);
   /** @type {[string, string][]} */
@@ -100,22 +109,29 @@ export async function askForDomain() {
   formDialog(
     "Discover",
     [
-      { name: "domain", label: "Domain", hint: "A few words, which search engines are sent" },
-      { name: "goal", label: "Goal", choices: goals, value: last?.quest.goal },
-      { name: "capacity", label: "Capacity", choices: capacities, value: last?.quest.capacity },
-      { name: "skills", label: "Your skills", value: skills },
-      { name: "reach", label: "Markets and people you know", value: reach },
-      { name: "avoids", label: "What you avoid", value: avoids },
-      { name: "hours", label: "Hours a week", value: hours ? `${hours}` : "" },
+      {
+        name: "domain",
+        label: "Domain",
+        hint: "A few words, which search engines are sent",
+        value: typed.domain,
+      },
+      { name: "goal", label: "Goal", choices: goals, value: typed.goal ?? last?.quest.goal },
+      {
+        name: "capacity",
+        label: "Capacity",
+        choices: capacities,
+        value: typed.capacity ?? last?.quest.capacity,
+      },
+      { name: "skills", label: "Your skills", value: typed.skills ?? skills },
+      { name: "reach", label: "Markets and people you know", value: typed.reach ?? reach },
+      { name: "avoids", label: "What you avoid", value: typed.avoids ?? avoids },
+      { name: "hours", label: "Hours a week", value: typed.hours ?? `${hours || ""}` },
     ],
     async (values) => {
-      const start = await submitForm("discover", {
-        ...values,
-        hours: values.hours || 0,
-        wait: false,
-      });
+      const start = await submitForm("discover", { ...values, wait: false });
+      keepRequest("discovery", { ...values, after: last?.id ?? "" });
       location.hash = address("explore", {});
-      redrawAfter(withProgress("Researching…", start));
+      withOutcome("Researching…", start).then(() => changes.set(changes.value + 1));
     },
     { action: "Research" },
   );
@@ -124,22 +140,36 @@ export async function askForDomain() {
 /** Returns the report, comparison or market read that the URL names, or null for the list. */
 async function openedPage() {
   const { candidate, discovery } = route.value.options;
-  if (discovery) return marketRead(discovery);
-  if (!candidate) return null;
-  const ids = candidate.split(",");
+  if (discovery) return subpage(inThisTab({}), () => marketRead(discovery));
+  if (candidate) return subpage(inThisTab({}), () => candidateReport(candidate.split(",")));
+  return null;
+}
+
+/** @param {string[]} ids More than one are compared. */
+async function candidateReport(ids) {
   const { tree } = await call("candidate_report", { ids, formatted: true });
   if (ids.length > 1) return [subpageHead(inThisTab({}), "Side by side"), report(tree)];
-  /** @param {(idea: {id: number}) => unknown} then */
-  const promote = (then) =>
-    act(call("promote_candidate", { id: candidate }).then(({ ideas }) => then(ideas[0])));
+  const [candidate] = ids;
+  const { subject, decisions } = await call("validation", { about: candidate });
+  const { key, name, title, number, lane } = subject;
+  const standing = decisions.find(({ state }) => state === "active");
+  const about = number !== null ? { name: `${name} ${title}`, uid: key } : { name: title };
+  const promote = () =>
+    act(
+      undoable(
+        call("decide", { about: candidate, verdict: "promoted" }),
+        ({ outcome }) => `Promoted “${title}”. ${outcome}`,
+      ),
+    );
   const head = subpageHead(
     inThisTab({}),
     "Report",
+    standing && verdictBadge(standing),
     h("a", { class: "button", href: validationAddress(candidate) }, "Validate"),
-    button("Council", () => promote(askForBrief), { title: "Make it an idea, and plan that" }),
-    button("Make it an idea", () => promote(({ id }) => location.assign(linkTo({ idea: id }))), {
-      class: "primary",
-    }),
+    button("Council", () => askForBrief({ ...about, candidate })),
+    number !== null
+      ? ideaLink(number, lane)
+      : button("Make it an idea", promote, { class: "primary" }),
   );
   return [head, report(tree)];
 }
@@ -147,14 +177,15 @@ async function openedPage() {
 /** @param {string} id */
 async function marketRead(id) {
   const { discoveries, tree } = await call("discoveries", { id, formatted: true });
+  const { domain } = discoveries[0].quest;
   async function remove() {
-    await call("delete_discovery", { id });
+    await undoable(call("delete_discovery", { id }), `Deleted the discovery “${domain}”`);
     location.hash = inThisTab({});
   }
   const deleter = iconButton("removed", "Delete the discovery", () =>
-    askToDelete("this discovery", "Its candidates go too.", remove),
+    askToDelete("discovery", domain, "Its candidates go too.", remove),
   );
-  return [subpageHead(inThisTab({}), discoveries[0].quest.domain, deleter), report(tree)];
+  return [subpageHead(inThisTab({}), domain, deleter), report(tree)];
 }
 
 /** @param {Candidate} candidate */
@@ -164,9 +195,9 @@ function todaysRow({ id, title, idea, score }) {
 }
 
 /** @param {Candidate} candidate */
-function candidateRow({ id, title, idea, score, parts, is_kept: isKept, decision }) {
+function candidateRow({ id, title, idea, score, parts, is_kept: isKept, decision, number, lane }) {
   const star = iconButton("star", `Keep ${title} in the library`, () =>
-    act(call("keep_candidate", { id, kept: !isKept })),
+    act(undoable(call("keep_candidate", { id, kept: !isKept }), ({ message }) => message)),
   );
   star.setAttribute("aria-pressed", String(isKept));
   const tick = h("input", {
@@ -189,7 +220,7 @@ function candidateRow({ id, title, idea, score, parts, is_kept: isKept, decision
   const link = h("a", { href: inThisTab({ candidate: id }) }, title);
   const scored = facts(...parts.map(({ name, points }) => `${name} ${points}/5`));
   return itemRow(
-    { key: id, title: link, lines: [idea, scored] },
+    { key: id, title: link, lines: [idea, scored, number !== null && ideaLink(number, lane)] },
     decision && badge(decision),
     scoreOf(score),
     star,

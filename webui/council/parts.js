@@ -3,11 +3,18 @@
 /** @import { Child } from "../lib/dom.js" */
 /** @import { Node as NoteNode } from "../lib/operations.js" */
 
+import { redrawAfter } from "../components/changes.js";
+import { blank } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { icon } from "../components/icons.js";
+import { badge } from "../components/rows.js";
+import { toast } from "../components/toast.js";
+import { reportUndoable } from "../components/undo.js";
+import { asApiError, call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capitalized } from "../lib/format.js";
 import { linkTo } from "../lib/route.js";
+import { readStored, writeStored } from "../lib/storage.js";
 import { prose } from "../notes/prose.js";
 
 /** @param {"explore" | "workspace"} view @param {Record<string, string>} options */
@@ -51,11 +58,100 @@ export function sourceLink(url, text) {
 }
 
 /**
+ * Awaits a change, and says what it did, with an Undo button if it has changed anything.
+ * @template {{action: string}} Reply
+ * @param {Promise<Reply>} request
+ * @param {string | ((reply: Reply) => string)} done
+ */
+export async function undoable(request, done) {
+  const reply = await request;
+  const message = typeof done === "string" ? done : done(reply);
+  async function takeBack() {
+    await redrawAfter(call("undo_council", { action: reply.action }));
+    return `Undone: ${message}`;
+  }
+  if (reply.action) reportUndoable(message, takeBack);
+  else toast(message);
+  return reply;
+}
+
+/**
+ * Asks before going on. The dialog stays open, with the error, until `run` has worked.
+ * @param {string} question
+ * @param {() => Promise<unknown>} run
+ * @param {NonNullable<Parameters<typeof formDialog>[3]> & {more: HTMLElement}} options
+ * @returns {Promise<boolean>} Whether it has been done, once the dialog has closed.
+ */
+export function confirm(question, run, options) {
+  /** @type {Promise<unknown>} */
+  let outcome = Promise.resolve(false);
+  const start = () => (outcome = run());
+  formDialog(question, [], start, options);
+  return new Promise((resolve) => {
+    const settle = () =>
+      outcome.then(
+        (result) => resolve(result !== false),
+        () => resolve(false),
+      );
+    options.more.closest("dialog")?.addEventListener("close", settle);
+  });
+}
+
+/**
  * Asks before deleting, and says what else will go.
- * @param {string} what
+ * @param {string} kind
+ * @param {string} name
  * @param {string} consequence
  * @param {() => Promise<unknown>} remove
  */
-export function askToDelete(what, consequence, remove) {
-  formDialog(`Delete ${what}?`, [], remove, { action: "Delete", more: h("p", {}, consequence) });
+export function askToDelete(kind, name, consequence, remove) {
+  const subject = { key: name, name };
+  const more = h("p", {}, consequence);
+  formDialog(`Delete this ${kind}?`, [], remove, { action: "Delete", subject, more });
+}
+
+/**
+ * Links to an idea by its number, and says where it is.
+ * @param {number} number
+ * @param {string | null} lane
+ */
+export function ideaLink(number, lane) {
+  const words = `Idea #${number}, ${lane === "done" || lane === "dropped" ? "" : "in "}${lane}`;
+  return h("a", { href: linkTo({ idea: number }), "data-key": "idea" }, words);
+}
+
+/** @param {{text: string}} decision Its text is such as "Parked: Frost alerts". */
+export function verdictBadge({ text }) {
+  return badge(text.split(":")[0].toLowerCase());
+}
+
+/**
+ * Returns the values with which a job was last started, for its form. They are kept because the
+ * job can fail long after the form has closed.
+ * @param {string} key
+ * @returns {Record<string, string>}
+ */
+export function lastRequest(key) {
+  return JSON.parse(readStored(`last ${key}`) || "{}");
+}
+
+/** @param {string} key @param {Record<string, string>} values */
+export function keepRequest(key, values) {
+  writeStored(`last ${key}`, JSON.stringify(values));
+}
+
+/**
+ * Draws a page within a tab. If its subject is gone, it says so and keeps the way back.
+ * @param {string} back
+ * @param {() => Promise<(Child | Child[])[]>} draw
+ */
+export async function subpage(back, draw) {
+  try {
+    return await draw();
+  } catch (error) {
+    const { code, message } = asApiError(error);
+    if (code !== "not_found") throw error;
+    const link = h("a", { class: "button", href: back }, "Back to the list");
+    return [blank("warning", "This is no longer here", message, link)];
+  }
 }

@@ -12,7 +12,8 @@ import { address, validationAddress } from "./parts.js";
  * @param {import("../lib/operations.js").IdeaRecord} idea
  */
 export async function plans(idea) {
-  const { runs } = await call("list_runs", { idea: idea.id });
+  const { runs } = await call("list_runs", { idea: idea.uid, limit: 0 });
+  const about = { uid: idea.uid, name: `#${idea.id} ${idea.title}` };
   const rows = runs.map(({ id, title, status, created }) =>
     h(
       "li",
@@ -27,8 +28,8 @@ export async function plans(idea) {
     h(
       "div",
       { class: "row" },
-      button("Convene the council", () => askForBrief(idea), { icon: "council" }),
-      h("a", { class: "button", href: validationAddress(`${idea.id}`) }, "Validate"),
+      button("Convene the council", () => askForBrief(about), { icon: "council" }),
+      h("a", { class: "button", href: validationAddress(idea.uid) }, "Validate"),
     ),
   ];
 }

@@ -4,16 +4,17 @@
 /** @import { Reading } from "../lib/operations.js" */
 
 import { barChart } from "../components/bar-chart.js";
-import { act, redrawAfter } from "../components/changes.js";
+import { act, changes, redrawAfter } from "../components/changes.js";
 import { blank, button, dropdown, iconButton, notice } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { withProgress } from "../components/progress.js";
 import { facts, itemPanel, itemRow } from "../components/rows.js";
+import { reportUndoable } from "../components/undo.js";
 import { call, submitForm } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { dayOf, number, when } from "../lib/format.js";
 import { startJob } from "../lib/jobs.js";
-import { askToDelete, sourceLink } from "./parts.js";
+import { askToDelete, sourceLink, undoable } from "./parts.js";
 
 /** @typedef {Reply<"monitors">["monitors"][number]} Monitor */
 
@@ -30,8 +31,11 @@ export async function radar() {
   return [blank("eye", "Nothing is watched yet", advice, add)];
 }
 
-/** @param {string} id Or its subject. */
-const check = (id) => redrawAfter(withProgress("Checking…", startJob("check_monitors", { id })));
+/** Takes a reading, which the panel then shows. It is nothing for Ctrl+Z. @param {string} id */
+async function check(id) {
+  await withProgress("Checking…", startJob("check_monitors", { id }));
+  changes.set(changes.value + 1);
+}
 
 function askForSubject() {
   formDialog(
@@ -41,9 +45,15 @@ function askForSubject() {
       { name: "every_days", label: "How often", choices: Object.entries(INTERVALS), value: "7" },
     ],
     async (values) => {
-      const { monitors } = await submitForm("monitor", values);
-      // A new monitor gets its first reading at once.
-      for (const { id, readings, problem } of monitors) if (!readings.length && !problem) check(id);
+      const { monitors } = await submitForm("monitor", { ...values, exists: false });
+      // The list ends with the newest.
+      const [{ id, subject }] = monitors.slice(-1);
+      // Its first reading changes it, which `undo_council` would take for another's edit.
+      reportUndoable(`Watching ${subject}`, async () => {
+        await redrawAfter(call("delete_monitor", { id }));
+        return `No longer watching ${subject}`;
+      });
+      check(id);
     },
     { action: "Watch" },
   );
@@ -53,6 +63,13 @@ function askForSubject() {
 function panel({ id, subject, every_days: days, change, problem, readings }) {
   const last = readings.at(-1);
   const intervals = Object.entries({ [days]: `Every ${days} days`, ...INTERVALS });
+  /** @param {string} every_days */
+  function reschedule(every_days) {
+    const request = submitForm("monitor", { subject: id, every_days, exists: true });
+    const interval = INTERVALS[every_days] ?? `every ${every_days} days`;
+    return act(undoable(request, `${subject} is checked ${interval.toLowerCase()}`));
+  }
+  const remove = () => undoable(call("delete_monitor", { id }), `No longer watching ${subject}`);
   const rows = [
     itemRow({ key: id, title: change, lines: [last && facts(`Read ${when(last.at)}`)] }),
     problem && h("li", { class: "item" }, notice("problem", `The last check failed. ${problem}`)),
@@ -65,12 +82,10 @@ function panel({ id, subject, every_days: days, change, problem, readings }) {
     subject,
     rows,
     "",
-    dropdown(`How often to check ${subject}`, intervals, `${days}`, (every_days) =>
-      act(submitForm("monitor", { subject: id, every_days })),
-    ),
+    dropdown(`How often to check ${subject}`, intervals, `${days}`, reschedule),
     button("Check now", () => check(id), { class: "ghost", "data-key": `check ${id}` }),
     iconButton("removed", `Stop watching ${subject}`, () =>
-      askToDelete("this monitor", "Its readings go too.", () => call("delete_monitor", { id })),
+      askToDelete("monitor", subject, "Its readings go too.", remove),
     ),
   );
 }

@@ -2,11 +2,12 @@
 
 /** @import { RowGroup, Tally } from "../lib/operations.js" */
 
-import { checkbox, dropdown } from "../components/controls.js";
+import { button, checkbox, dropdown } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
 import { ApiError, call, ignoreFailure } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { base64Of } from "../lib/files.js";
+import { undoable } from "./parts.js";
 
 // Checked here, so that results that are too large are not uploaded only to be refused.
 const MAX_BYTES = 2 * 1024 * 1024;
@@ -15,7 +16,15 @@ const TYPING_PAUSE_MILLISECONDS = 400;
 
 /** @param {string} experiment @param {string} name */
 export function askForResults(experiment, name) {
-  const chooser = h("input", { type: "file", accept: ".csv,.tsv,.txt" });
+  const chooser = h("input", { type: "file", name: "file", accept: ".csv,.tsv,.txt" });
+  const unchoose = button(
+    "Take the file away",
+    () => {
+      chooser.value = "";
+      chooser.dispatchEvent(new Event("input", { bubbles: true }));
+    },
+    { hidden: true },
+  );
   const append = checkbox("Add to the earlier results, in place of replacing them", false);
   const preview = h("div", { class: "tally" });
   /** By line, "keep" or "leave_out". @type {Map<number, string>} */
@@ -24,17 +33,19 @@ export function askForResults(experiment, name) {
   let edits = 0;
 
   formDialog(
-    `Results of ${name}`,
+    "Results",
     [
       { name: "text", label: "Rows", rows: 6, hint: "Paste a column or a sheet" },
       { name: "column", label: "Column", hint: "Only if its heading is not the metric" },
     ],
     save,
     {
+      subject: { key: experiment, name },
       more: h(
         "div",
         { class: "choices" },
         h("label", {}, "Or a CSV file", chooser),
+        unchoose,
         append.element,
         preview,
       ),
@@ -46,6 +57,7 @@ export function askForResults(experiment, name) {
     /** @type {HTMLInputElement} */ (form.querySelector(`[name=${field}]`)).value;
   form.addEventListener("input", ({ target }) => {
     if (target === append.box || target instanceof HTMLSelectElement) return;
+    unchoose.hidden = !chooser.files?.length;
     // The answers were about other rows.
     answers.clear();
     fill(preview);
@@ -57,6 +69,10 @@ export function askForResults(experiment, name) {
 
   async function request() {
     const [file] = chooser.files ?? [];
+    if (file && typed("text").trim()) {
+      const problem = "There are both rows and a file. Delete the rows, or take the file away.";
+      throw new ApiError("invalid", problem, "text");
+    }
     if ((file ?? new Blob([typed("text")])).size > MAX_BYTES) {
       const remedy = "Leave out the columns that are not measured.";
       throw new ApiError("invalid", `Results can have 2 MiB. ${remedy}`);
@@ -84,7 +100,10 @@ export function askForResults(experiment, name) {
     /** @param {string} answer */
     const linesTo = (answer) => [...answers.keys()].filter((line) => answers.get(line) === answer);
     const answered = { keep: linesTo("keep"), leave_out: linesTo("leave_out") };
-    return call("add_results", { ...(await request()), ...answered, append: append.box.checked });
+    return undoable(
+      call("add_results", { ...(await request()), ...answered, append: append.box.checked }),
+      ({ experiment: { result, outcome } }) => `${name}: ${result}, ${outcome}`,
+    );
   }
 }
 

@@ -2,27 +2,30 @@
 
 /** @import { RoadmapSuggestion } from "../lib/operations.js" */
 
-import { act, changes, redrawAfter } from "../components/changes.js";
+import { act, changes } from "../components/changes.js";
 import { blank, button, dropdown, notice } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
-import { keepLoaded } from "../components/loaded.js";
+import { keepLive } from "../components/loaded.js";
 import { pageView } from "../components/page.js";
-import { withProgress } from "../components/progress.js";
+import { withOutcome } from "../components/progress.js";
 import { badge, facts, itemPanel, itemRow } from "../components/rows.js";
 import { toast } from "../components/toast.js";
-import { call } from "../lib/api.js";
+import { offerUndo } from "../ideas/actions.js";
+import { ApiError, asApiError, call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { startJob } from "../lib/jobs.js";
 import { route, setOptions } from "../lib/route.js";
 import { canUse } from "../models/actions.js";
-import { sourceLink } from "./parts.js";
+import { keepRequest, lastRequest, sourceLink } from "./parts.js";
 
 const KINDS = { feature: "Features", spinoff: "Spin-offs", service: "Services" };
+// Each look reads all of the project's items, which may be on a server.
+const POLL_MILLISECONDS = 10_000;
 
 /** @param {AbortSignal} until */
 export function roadmap(until) {
   const content = h("div", { class: "sections" });
-  keepLoaded(content, [route, changes], until, draw);
+  keepLive(content, until, draw, POLL_MILLISECONDS);
   const other = button("Other project", askForProject, { icon: "folder", class: "toolbar-end" });
   return pageView("Roadmap", other, content);
 }
@@ -35,10 +38,15 @@ async function draw() {
     const advice = "Catch some ideas in a project, or name a Threlmark project.";
     return [unreachable, blank("route", "No project yet", advice)];
   }
-  const analysis = await call("last_roadmap", { project });
   const choices = Object.entries({ [project]: project, ...projects });
+  const chooser = dropdown("Project", choices, project, (project) => setOptions({ project }));
+  const analysis = await call("last_roadmap", { project }).catch(asApiError);
+  if (analysis instanceof Error) {
+    // The other projects stay within reach.
+    return [h("div", { class: "row" }, chooser), notice("problem", analysis.message)];
+  }
   const gaps = analysis.gaps.map(({ category, items }) =>
-    h("li", { title: items[0] }, badge(`${category}: ${items.length ? "one item" : "nothing"}`)),
+    h("li", { dir: "auto" }, `${category}: ${items.length ? `only “${items[0]}”` : "nothing"}`),
   );
   /** @param {string} kind */
   const ofKind = (kind) =>
@@ -52,9 +60,12 @@ async function draw() {
     h(
       "div",
       { class: "row" },
-      dropdown("Project", choices, project, (project) => setOptions({ project })),
+      chooser,
       canUse("founder") &&
-        button("Suggest", () => askForTopic(project), { icon: "sparkle", class: "primary" }),
+        button("Suggest", () => askForTopic(project, analysis.name), {
+          icon: "sparkle",
+          class: "primary",
+        }),
     ),
     unreachable,
     analysis.skipped.map((source) => notice("problem", `Skipped ${source}`)),
@@ -78,7 +89,11 @@ function row({ id, title, category, priority, scores, sources, accepted, ...word
   /** @param {string} label @param {"inbox" | "threlmark"} to */
   const accept = (label, to) =>
     button(label, () =>
-      act(call("accept_suggestion", { id, to }).then(({ message }) => toast(message))),
+      act(
+        call("accept_suggestion", { id, to }).then(({ action, message }) =>
+          action ? offerUndo(action, message) : toast(message),
+        ),
+      ),
     );
   const parts = Object.entries(scores).map(([name, points]) => `${name} ${points}/5`);
   const lines = [
@@ -94,13 +109,22 @@ function row({ id, title, category, priority, scores, sources, accepted, ...word
   );
 }
 
-/** @param {string} project */
-function askForTopic(project) {
+/** @param {string} project @param {string} name */
+function askForTopic(project, name) {
   const hint = "A few words that search engines are sent. Empty for the project's own.";
-  async function suggest(/** @type {{topic: string}} */ { topic }) {
-    redrawAfter(withProgress("Researching…", startJob("roadmap", { project, topic })));
+  const key = `roadmap ${project}`;
+  /** @param {{topic: string}} values */
+  async function suggest({ topic }) {
+    const start = await startJob("roadmap", { project, topic });
+    keepRequest(key, { topic });
+    withOutcome("Researching…", start).then(() => changes.set(changes.value + 1));
   }
-  formDialog("Suggest", [{ name: "topic", label: "Topic", hint }], suggest, { action: "Research" });
+  formDialog(
+    "Suggest",
+    [{ name: "topic", label: "Topic", hint, value: lastRequest(key).topic }],
+    suggest,
+    { action: "Research", subject: { key, name } },
+  );
 }
 
 function askForProject() {
@@ -108,7 +132,14 @@ function askForProject() {
   formDialog(
     "Other project",
     [{ name: "project", label: "Project of yours, or of Threlmark", hint }],
-    ({ project }) => call("last_roadmap", { project }).then(() => setOptions({ project })),
+    async (values) => {
+      const project = values.project.trim();
+      await call("last_roadmap", { project }).catch((error) => {
+        const { code, message } = asApiError(error);
+        throw new ApiError(code, message, "project");
+      });
+      setOptions({ project });
+    },
     { action: "Open" },
   );
 }

@@ -5,15 +5,17 @@
 import { act } from "../components/changes.js";
 import { blank, button, iconButton, notice } from "../components/controls.js";
 import { icon } from "../components/icons.js";
+import { moreButton, shownCount } from "../components/more.js";
 import { spinner } from "../components/progress.js";
 import { badge, facts, itemPanel, itemRow } from "../components/rows.js";
+import { toast, toastFailure } from "../components/toast.js";
 import { offerUndo } from "../ideas/actions.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
 import { linkTo, route } from "../lib/route.js";
 import { askForBrief, confirmCost } from "./brief.js";
-import { address, askToDelete, report, subpageHead } from "./parts.js";
+import { address, askToDelete, report, subpage, subpageHead } from "./parts.js";
 
 /** @typedef {Reply<"list_runs">["runs"][number]} RunSummary */
 /** @typedef {Reply<"show_run">} ShownRun */
@@ -26,14 +28,26 @@ const MODES = {
   imported: "from IdeaClyst",
 };
 
+// The list is fetched every second, and each run in it is loaded whole.
+const FIRST_RUNS = 50;
+
 /** Returns the Councils tab: the list of runs, or the one that the URL names. */
 export async function councils() {
   const { run, document } = route.value.options;
-  if (run) return runPage(run, document);
-  const { runs } = await call("list_runs");
-  if (runs.length) return [itemPanel("Runs", runs.map(runRow))];
+  if (run) return subpage(address("workspace", {}), () => runPage(run, document));
+  const { runs, total } = await call("list_runs", { limit: shownCount("runs", FIRST_RUNS) });
+  if (runs.length) {
+    return [itemPanel("Runs", runs.map(runRow)), moreButton("runs", runs.length, total)];
+  }
   const advice = "A sceptical founder and a pragmatic CTO argue over an idea, and write its plan.";
-  return [blank("council", "No council yet", advice, button("Write a brief", askForBrief))];
+  return [
+    blank(
+      "council",
+      "No council yet",
+      advice,
+      button("Write a brief", () => askForBrief()),
+    ),
+  ];
 }
 
 /** @param {RunSummary} run */
@@ -96,21 +110,25 @@ async function runPage(run, document) {
 }
 
 /** @param {RunSummary} summary */
-function controls({ id: run, status, mode }) {
-  if (status === "running") return [button("Cancel", () => act(call("cancel_run", { run })))];
+function controls({ id: run, title, status, mode }) {
+  if (status === "running") {
+    const cancel = () => act(call("cancel_run", { run }), ({ message }) => message);
+    return [button("Cancel", cancel)];
+  }
+  const resume = () => act(call("resume_run", { run, wait: false }), "Resumed");
+  const repeat = () => confirmCost(title, (mode) => call("run_again", { run, ...mode }));
   async function remove() {
-    await call("delete_run", { run });
+    toast((await call("delete_run", { run })).message);
     location.hash = address("workspace", {});
   }
   return [
-    status !== "completed" &&
-      mode !== "imported" &&
-      button("Resume", () => act(call("resume_run", { run, wait: false })), { class: "primary" }),
-    button("Run again", () => act(confirmCost((mode) => call("run_again", { run, ...mode })))),
+    status !== "completed" && mode !== "imported" && button("Resume", resume, { class: "primary" }),
+    button("Run again", () => repeat().catch(toastFailure)),
     iconButton("removed", "Delete the run", () =>
       askToDelete(
-        "this run",
-        "Its packet goes too, but for documents that you have edited.",
+        "run",
+        title,
+        "Its packet goes too, but for documents that you have edited. This has no undo.",
         remove,
       ),
     ),
@@ -134,12 +152,11 @@ function step({ title, model, is_under_way: isUnderWay }) {
  * @param {ShownRun["backlog"]} tasks
  */
 function backlog(run, tasks) {
-  /** @param {number[]} items */
-  // Tasks count from 1, and an empty list means all of them.
+  /** @param {number[]} items Tasks count from 1, and an empty list means all of them. */
   const accept = (items) =>
     act(
-      call("accept_backlog", { run, items }).then(({ action, message }) =>
-        offerUndo(action, message),
+      call("accept_backlog", { run, items }).then(({ action, ideas, message }) =>
+        ideas.length ? offerUndo(action, message) : toast(message),
       ),
     );
   const rows = tasks.map(({ title, idea }, at) =>

@@ -2,13 +2,15 @@
 
 /** @import { SourceLane } from "../lib/operations.js" */
 
-import { act, changes } from "../components/changes.js";
+import { act } from "../components/changes.js";
 import { button, iconButton, toggleSwitch } from "../components/controls.js";
 import { formDialog } from "../components/form-dialog.js";
-import { keepLoaded } from "../components/loaded.js";
+import { keepLive } from "../components/loaded.js";
 import { facts, itemPanel, itemRow } from "../components/rows.js";
 import { call, submitForm } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { undoable } from "./parts.js";
 
 /** @type {Record<string, string>} */
 const SERVICES = {
@@ -21,27 +23,38 @@ const SERVICES = {
 /** @param {AbortSignal} until */
 export function sourceLanes(until) {
   const element = h("div", { class: "contents" });
-  keepLoaded(element, [changes], until, async () => [
-    itemPanel(
-      "Source lanes",
-      (await call("sources")).lanes.map(row),
-      "",
-      button("Add lane", edit, { icon: "plus", class: "ghost" }),
-    ),
-  ]);
+  keepLive(element, until, async () => {
+    const { lanes, defaults } = await call("sources");
+    const rows = lanes.map((lane) =>
+      row(
+        lane,
+        defaults.find(({ id }) => id === lane.id),
+      ),
+    );
+    const add = button("Add lane", () => edit(), { icon: "plus", class: "ghost" });
+    return [itemPanel("Source lanes", rows, "", add)];
+  });
   return element;
 }
 
-/** @param {SourceLane} lane */
-function row(lane) {
+/** @param {SourceLane} lane @param {SourceLane} [original] The user's own lanes have none. */
+function row(lane, original) {
   const { id, name, service, queries, results, is_on: isOn } = lane;
+  /** @param {{reset?: boolean, on?: boolean}} values @param {string} done */
+  const change = (values, done) =>
+    act(undoable(call("sources", { name: id, exists: true, ...values }), done));
+  const reset = original
+    ? iconButton("undo", `Reset ${name}`, () => change({ reset: true }, `Reset ${name}`))
+    : iconButton("removed", `Remove ${name}`, () => change({ reset: true }, `Removed ${name}`));
   return itemRow(
-    { key: id, title: name, lines: [facts(SERVICES[service], ...queries, `${results} results`)] },
+    {
+      key: id,
+      title: name,
+      lines: [facts(SERVICES[service], ...queries, count(results, "result"))],
+    },
+    JSON.stringify(lane) !== JSON.stringify(original) && reset,
     iconButton("pencil", `Edit ${name}`, () => edit(lane)),
-    iconButton("undo", `Reset ${name}, or remove it if it is yours`, () =>
-      act(call("sources", { name: id, reset: true })),
-    ),
-    toggleSwitch(`Use ${name}`, isOn, (on) => act(call("sources", { name: id, on }))),
+    toggleSwitch(`Use ${name}`, isOn, (on) => change({ on }, `${name} is ${on ? "on" : "off"}`)),
   );
 }
 
@@ -68,11 +81,18 @@ function edit(lane) {
       { name: "results", label: "Results for each", value: `${lane?.results ?? 3}` },
     ],
     ({ name, queries, ...values }) =>
-      submitForm("sources", {
-        ...values,
-        name: lane?.id ?? name,
-        queries: queries.split("\n").filter((line) => line.trim()),
-      }),
+      undoable(
+        submitForm("sources", {
+          ...values,
+          name: lane?.id ?? name,
+          queries: queries
+            .split("\n")
+            .map((line) => line.trim())
+            .filter(Boolean),
+          exists: Boolean(lane),
+        }),
+        lane ? `Saved ${lane.name}` : `Added ${name.trim()}`,
+      ),
     { editing: lane && { key: lane.id, load } },
   );
 }

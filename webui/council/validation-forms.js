@@ -4,10 +4,12 @@
 
 import { formDialog } from "../components/form-dialog.js";
 import { call, submitForm } from "../lib/api.js";
-import { asChoices } from "./parts.js";
+import { asChoices, undoable } from "./parts.js";
 
-/** @param {string} about */
-export function askForExperiment(about) {
+/** @typedef {import("../components/form-dialog.js").Subject} Subject */
+
+/** @param {Subject} subject */
+export function askForExperiment(subject) {
   formDialog(
     "New experiment",
     [
@@ -30,19 +32,29 @@ export function askForExperiment(about) {
           ["true", "At most"],
         ],
       },
-      { name: "threshold", label: "Threshold", hint: "It cannot be changed afterwards" },
+      {
+        name: "threshold",
+        label: "Threshold",
+        hint: "Such as 10% or $20. It cannot be changed later",
+      },
       { name: "min_rows", label: "Rows needed", value: "1" },
     ],
-    (values) => submitForm("add_experiment", { about, ...values }),
+    (values) =>
+      undoable(
+        submitForm("add_experiment", { about: subject.key, ...values }),
+        ({ experiment }) => `Added “${experiment.name}”. It passes at ${experiment.bar}.`,
+      ),
+    { subject },
   );
 }
 
 /**
  * Opens the form for a new person, or for the notes on an existing interview.
- * @param {string} about
+ * @param {Subject} subject
  * @param {Interview} [interview]
  */
-export function askForPerson(about, interview) {
+export function askForPerson(subject, interview) {
+  const about = subject.key;
   const notes = /** @type {const} */ ({
     name: "notes",
     label: "Notes",
@@ -57,20 +69,52 @@ export function askForPerson(about, interview) {
   formDialog(
     interview ? `Notes on ${interview.person}` : "Add a person",
     interview ? [notes] : [{ name: "person", label: "Person" }],
-    (values) => call("interview", { about, ...values, person: interview?.person ?? values.person }),
-    { editing: interview && { key: interview.id, load } },
+    (values) => {
+      const person = interview?.person ?? values.person;
+      return undoable(
+        call("interview", { about, ...values, person, exists: Boolean(interview) }),
+        interview ? `Saved the notes on ${person}` : `Added ${person.trim()}`,
+      );
+    },
+    { subject, editing: interview && { key: interview.id, load } },
   );
 }
 
-/** @param {string} about */
-export function askForDecision(about) {
-  const choices = asChoices(["validated", "promoted", "parked", "killed"]);
+/** @param {Subject} subject @param {string | null} lane A candidate that is no idea has none. */
+export function askForDecision(subject, lane) {
+  const effects = effectsOfVerdicts(lane);
+  /** @type {[string, string][]} */
+  const choices = asChoices(["validated", "promoted", "parked", "killed"]).map(
+    ([verdict, label]) => [verdict, effects[verdict] ? `${label}: ${effects[verdict]}` : label],
+  );
   formDialog(
     "Decide",
     [
       { name: "verdict", label: "Decision", choices },
       { name: "why", label: "Why", rows: 3, hint: "Later councils and captures are told" },
     ],
-    (values) => submitForm("decide", { about, ...values }),
+    (values) =>
+      undoable(
+        submitForm("decide", { about: subject.key, ...values }),
+        ({ decisions: [decision], outcome }) => `${decision.text}\n${outcome}`.trim(),
+      ),
+    { subject },
   );
+}
+
+/**
+ * Returns what each verdict would do besides being recorded.
+ * @param {string | null} lane
+ * @returns {Record<string, string | false>}
+ */
+function effectsOfVerdicts(lane) {
+  if (!lane) return { promoted: "makes it an idea" };
+  if (lane === "done") return {};
+  const comesBack = (lane === "skip" || lane === "dropped") && "brings the idea back";
+  return {
+    validated: comesBack,
+    promoted: comesBack,
+    parked: lane !== "skip" && "moves the idea to Skip",
+    killed: lane !== "dropped" && "drops the idea",
+  };
 }

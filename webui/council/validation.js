@@ -11,7 +11,17 @@ import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { when } from "../lib/format.js";
 import { route } from "../lib/route.js";
-import { asChoices, askToDelete, report, subpageHead, validationAddress } from "./parts.js";
+import {
+  asChoices,
+  askToDelete,
+  ideaLink,
+  report,
+  subpage,
+  subpageHead,
+  undoable,
+  validationAddress,
+  verdictBadge,
+} from "./parts.js";
 import { askForResults, tallyGroups } from "./results-form.js";
 import { askForDecision, askForExperiment, askForPerson } from "./validation-forms.js";
 
@@ -22,14 +32,18 @@ const STAGES = /** @type {const} */ (["target", "contacted", "interviewed", "dec
 /** Returns the Validation tab: its subjects, or the dossier of the one that the URL names. */
 export async function validation() {
   const { about } = route.value.options;
-  if (about) return dossier(about);
+  if (about) return subpage(validationAddress(""), () => dossier(about));
   const { subjects, verdicts } = await call("validations");
   const choose = button("Validate an idea", () =>
-    pickIdea("Validate which idea", ({ id }) => location.assign(validationAddress(`${id}`))),
+    pickIdea("Validate which idea", ({ uid }) => location.assign(validationAddress(uid))),
   );
-  const rows = subjects.map(({ key, name, title }) =>
+  const rows = subjects.map(({ key, title, number, lane }) =>
     itemRow(
-      { key, title: h("a", { href: validationAddress(key) }, title), lines: [name] },
+      {
+        key,
+        title: h("a", { href: validationAddress(key) }, title),
+        lines: [whatItIs(number, lane)],
+      },
       verdicts[key] && badge(verdicts[key]),
     ),
   );
@@ -52,12 +66,16 @@ export async function decisions() {
  */
 async function dossier(about) {
   const reply = await call("validation", { about, formatted: true });
-  const { key, name, title } = reply.subject;
+  const { key, name, title, number, lane } = reply.subject;
+  const subject = { key, name: number === null ? title : `${name} ${title}` };
+  const standing = reply.decisions.find(({ state }) => state === "active");
   return [
     subpageHead(
       validationAddress(""),
-      `${title} (${name})`,
-      button("Decide", () => askForDecision(key), { class: "primary" }),
+      title,
+      whatItIs(number, lane),
+      standing && verdictBadge(standing),
+      button("Decide", () => askForDecision(subject, lane), { class: "primary" }),
     ),
     itemPanel(
       "Insights",
@@ -67,17 +85,22 @@ async function dossier(about) {
       "Experiments",
       reply.experiments.map(experimentRow),
       "None yet. The metric and its threshold are set before any result.",
-      button("Add experiment", () => askForExperiment(key), { icon: "plus", class: "ghost" }),
+      button("Add experiment", () => askForExperiment(subject), { icon: "plus", class: "ghost" }),
     ),
     itemPanel(
       "Interviews",
-      reply.interviews.map((interview) => interviewRow(key, interview)),
+      reply.interviews.map((interview) => interviewRow(subject, interview)),
       "Nobody is on the list yet.",
-      button("Add person", () => askForPerson(key), { icon: "plus", class: "ghost" }),
+      button("Add person", () => askForPerson(subject), { icon: "plus", class: "ghost" }),
     ),
     itemPanel("Decisions", reply.decisions.map(decisionRow)),
     reply.tree.length > 0 && h("section", {}, h("h2", {}, "From the sources"), report(reply.tree)),
   ];
+}
+
+/** @param {number | null} number @param {string | null} lane */
+function whatItIs(number, lane) {
+  return number === null ? h("span", { class: "muted" }, "Candidate") : ideaLink(number, lane);
 }
 
 /** @param {Experiment} experiment */
@@ -87,33 +110,40 @@ function experimentRow({ id, name, bar, result, outcome, tallies }) {
     { key: id, icon: "flask", title: name, lines: [`Passes at ${bar}`, result, ...counted] },
     badge(outcome, outcome === "passed" ? "hot" : ""),
     button("Results", () => askForResults(id, name)),
-    deleteButton(id, name, "Its results go too."),
+    deleteButton("experiment", id, name, "Its results go too."),
   );
 }
 
-/** @param {string} about @param {Interview} interview */
-function interviewRow(about, interview) {
+/** @param {import("../components/form-dialog.js").Subject} subject @param {Interview} interview */
+function interviewRow(subject, interview) {
   const { id, person, status, notes } = interview;
   return itemRow(
     { key: id, title: person, lines: [notes && h("span", { class: "lines" }, notes)] },
     dropdown(`Status of ${person}`, asChoices(STAGES), status, (status) =>
-      act(call("interview", { about, person, status })),
+      act(
+        undoable(
+          call("interview", { about: subject.key, person, status, exists: true }),
+          `${person}: ${status}`,
+        ),
+      ),
     ),
-    iconButton("pencil", `Notes on ${person}`, () => askForPerson(about, interview)),
-    deleteButton(id, person, "Your notes go too."),
+    iconButton("pencil", `Notes on ${person}`, () => askForPerson(subject, interview)),
+    deleteButton("interview", id, person, "Your notes go too."),
   );
 }
 
 /** @param {Entry} decision */
-function decisionRow({ id, text, detail, state, updated }) {
+function decisionRow({ id, text, detail, state, created, replaced_by: successor }) {
   const isFaint = state !== "active";
-  const lines = [detail, facts(when(updated), isFaint && "replaced")];
+  const end = successor ? "replaced" : "the idea has moved since";
+  const lines = [detail, facts(when(created), isFaint && end)];
   return itemRow({ key: id, title: text, lines, isFaint });
 }
 
-/** @param {string} id @param {string} name @param {string} consequence */
-function deleteButton(id, name, consequence) {
+/** @param {string} kind @param {string} id @param {string} name @param {string} consequence */
+function deleteButton(kind, id, name, consequence) {
+  const remove = () => undoable(call("delete_evidence", { id }), `Deleted “${name}”`);
   return iconButton("removed", `Delete ${name}`, () =>
-    askToDelete(name, consequence, () => call("delete_evidence", { id })),
+    askToDelete(kind, name, consequence, remove),
   );
 }

@@ -15,7 +15,7 @@ export type Operations = {
       to?: "inbox" | "threlmark" | null;
       caller?: Caller;
     };
-    reply: Reply;
+    reply: Undoable;
   };
   add: {
     arguments: {
@@ -47,10 +47,10 @@ export type Operations = {
       about: number | string;
       name: string;
       metric: string;
-      threshold: number;
+      threshold: number | string;
       measure?: "share" | "total" | "mean";
       at_most?: boolean;
-      min_rows?: number;
+      min_rows?: number | string;
       caller?: Caller;
     };
     reply: ExperimentReply;
@@ -392,6 +392,7 @@ export type Operations = {
   council: {
     arguments: {
       id?: number | string | null;
+      candidate?: string | null;
       title?: string;
       idea?: string;
       goal?: "validate" | "plan" | "build" | "pitch" | "refine";
@@ -421,7 +422,7 @@ export type Operations = {
       why?: string;
       caller?: Caller;
     };
-    reply: Decisions;
+    reply: DecideReply;
   };
   decide_rules: {
     arguments: {
@@ -459,21 +460,21 @@ export type Operations = {
       id: string;
       caller?: Caller;
     };
-    reply: Reply;
+    reply: Undoable;
   };
   delete_evidence: {
     arguments: {
       id: string;
       caller?: Caller;
     };
-    reply: Reply;
+    reply: Undoable;
   };
   delete_monitor: {
     arguments: {
       id: string;
       caller?: Caller;
     };
-    reply: Reply;
+    reply: Undoable;
   };
   delete_run: {
     arguments: {
@@ -522,7 +523,7 @@ export type Operations = {
       skills?: string | null;
       reach?: string | null;
       avoids?: string | null;
-      hours?: number | null;
+      hours?: number | number | string | null;
       wait?: boolean;
       caller?: Caller;
     };
@@ -843,6 +844,7 @@ export type Operations = {
       person: string;
       status?: "target" | "contacted" | "interviewed" | "declined" | null;
       notes?: string | null;
+      exists?: boolean | null;
       caller?: Caller;
     };
     reply: InterviewReply;
@@ -877,7 +879,7 @@ export type Operations = {
       kept?: boolean;
       caller?: Caller;
     };
-    reply: Reply;
+    reply: Undoable;
   };
   keep_reviewed: {
     arguments: {
@@ -942,6 +944,7 @@ export type Operations = {
   list_runs: {
     arguments: {
       idea?: number | string | null;
+      limit?: number;
       caller?: Caller;
     };
     reply: Runs;
@@ -1062,6 +1065,7 @@ export type Operations = {
     arguments: {
       subject: string;
       every_days?: number;
+      exists?: boolean | null;
       caller?: Caller;
     };
     reply: Radar;
@@ -1570,6 +1574,7 @@ export type Operations = {
       results?: number | null;
       on?: boolean | null;
       reset?: boolean;
+      exists?: boolean | null;
       caller?: Caller;
     };
     reply: SourceLanes;
@@ -1678,6 +1683,13 @@ export type Operations = {
       caller?: Caller;
     };
     reply: Changed;
+  };
+  undo_council: {
+    arguments: {
+      action: string;
+      caller?: Caller;
+    };
+    reply: Reply;
   };
   undo_in_memory: {
     arguments: {
@@ -2116,6 +2128,13 @@ export type Day = {
   notes: number;
 };
 
+export type DecideReply = {
+  message: string;
+  action: string;
+  decisions: Entry[];
+  outcome: string;
+};
+
 export type Decisions = {
   message: string;
   decisions: Entry[];
@@ -2276,6 +2295,7 @@ export type ExchangeReply = {
 
 export type ExperimentReply = {
   message: string;
+  action: string;
   experiment: ExperimentStatus;
 };
 
@@ -2366,7 +2386,7 @@ export type FounderProfile = {
   skills: string;
   reach: string;
   avoids: string;
-  hours: number;
+  hours: number | number;
 };
 
 export type Gap = {
@@ -2557,6 +2577,7 @@ export type Interview = {
 
 export type InterviewReply = {
   message: string;
+  action: string;
   interview: Interview;
 };
 
@@ -2653,6 +2674,8 @@ export type ListedCandidate = {
   is_kept: boolean;
   decision: string | null;
   cluster: string | null;
+  number: number | null;
+  lane: "doing" | "do" | "maybe" | "inbox" | "skip" | "done" | "dropped" | "removed" | null;
 };
 
 export type ListedDiscovery = {
@@ -3139,6 +3162,7 @@ export type QuotedRow = {
 
 export type Radar = {
   message: string;
+  action: string;
   monitors: ListedMonitor[];
 };
 
@@ -3236,6 +3260,7 @@ export type ResearchReply = {
 
 export type ResultsReply = {
   message: string;
+  action: string;
   experiment: ExperimentStatus;
   tally: Tally;
 };
@@ -3368,6 +3393,7 @@ export type Runners = {
 export type Runs = {
   message: string;
   runs: RunSummary[];
+  total: number;
 };
 
 export type SavedDesign = {
@@ -3471,7 +3497,9 @@ export type SourceLane = {
 
 export type SourceLanes = {
   message: string;
+  action: string;
   lanes: SourceLane[];
+  defaults: SourceLane[];
 };
 
 export type SourceLinkRecord = {
@@ -3518,6 +3546,8 @@ export type Subject = {
   title: string;
   project: string | null;
   candidate: string | null;
+  number: number | null;
+  lane: "doing" | "do" | "maybe" | "inbox" | "skip" | "done" | "dropped" | "removed" | null;
 };
 
 export type Subjects = {
@@ -3653,6 +3683,11 @@ export type Turn = {
   role: "user" | "assistant";
   at: string | null;
   text: string;
+};
+
+export type Undoable = {
+  message: string;
+  action: string;
 };
 
 export type Updated = {

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from typing import Any
 
 from ideamine.app.host import Host
 from ideamine.base import projects
@@ -103,6 +104,8 @@ class App:
         """Set after each transaction of `editing`."""
         self.after_reply = deque[Callable[[], object]]()
         """Work that no caller waits for. `upkeep.run_deferred_work` does it."""
+        self.replaced_rows: dict[str, Any] = {}
+        """By action, what `app/council/undo.py` needs to take it back."""
         self.jobs = Jobs(self.archive, clock, stopping or threading.Event())
         self.models = Models(self.archive, self.settings, clock)
 

@@ -13,6 +13,7 @@ from filelock import FileLock
 from ideamine.app import indexing, privacy
 from ideamine.app.builds import closing_commits, reports
 from ideamine.app.context import App
+from ideamine.app.council import standing
 from ideamine.app.ideas import capture, picture_upkeep, wording
 from ideamine.app.memory import chat_traces, entry_store, memory_store, project_notes
 from ideamine.app.sync import hub_client
@@ -60,6 +61,7 @@ def catch_up(app: App) -> None:
     memory.finish(app)
     chat_traces.finish_pending(app)
     _rewrite_renumbered_files(app)
+    standing.follow_lanes(app)
 
 
 def follow_commits_and_builds(app: App) -> None:

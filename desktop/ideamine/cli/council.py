@@ -94,9 +94,12 @@ def run_council(
 
 
 @commands.group(invoke_without_command=True)
+@click.option("--all", "shows_all", is_flag=True, help="Not only the latest 200.")
 @shows_reply
-def runs(api: Api) -> Reply:
+def runs(api: Api, shows_all: bool) -> Reply:
     """List the council's runs."""
+    if shows_all:
+        return api.list_runs(limit=0)
     return api.list_runs()
 
 

@@ -39,7 +39,7 @@ _id_argument = click.argument("id")
 @click.option("--skills", help="What you are good at. Your profile is kept for next time.")
 @click.option("--reach", help="The markets and people that you know.")
 @click.option("--avoids", help="What you will not work on.")
-@click.option("--hours", type=int, help="That you have in a week.")
+@click.option("--hours", metavar="HOURS", help="That you have in a week, such as 7.5.")
 @shows_reply
 def discover(
     api: Api,
@@ -50,7 +50,7 @@ def discover(
     skills: str | None,
     reach: str | None,
     avoids: str | None,
-    hours: int | None,
+    hours: str | None,
 ) -> Reply:
     """Research what people struggle with in a domain, and propose up to eight candidates."""
     with job_progress(api, "discovery"):

@@ -18,6 +18,8 @@ _Verdict = Literal["promoted", "parked", "killed", "validated"]
 # Matches 5 or 8-9. The limit on digits bounds the list that a range expands to.
 _LINE_RANGE = re.compile(r"(\d{1,7})(?:-(\d{1,7}))?")
 
+_FRACTION = re.compile(r"0?\.\d+")
+
 _subject_argument = click.argument("subject")
 
 
@@ -40,24 +42,30 @@ def show_evidence(api: Api, subject: str) -> Reply:
 @_subject_argument
 @click.argument("name")
 @click.option("--metric", required=True, help="What is measured: the column in the results.")
-@click.option("--threshold", required=True, type=float, help="For a share, a percentage.")
+@click.option(
+    "--threshold", required=True, metavar="NUMBER", help="For a share, a percentage: 10%."
+)
 @click.option(
     "--measure", default="share", type=click.Choice(get_args(_Measure)), help="How the rows add up."
 )
 @click.option("--at-most", is_flag=True, help="It passes up to the threshold.")
-@click.option("--min-rows", default=1, help="With fewer, it neither passes nor fails.")
+@click.option(
+    "--min-rows", default="1", metavar="ROWS", help="With fewer, it neither passes nor fails."
+)
 @shows_reply
 def experiment(
     api: Api,
     subject: str,
     name: str,
     metric: str,
-    threshold: float,
+    threshold: str,
     measure: _Measure,
     at_most: bool,
-    min_rows: int,
+    min_rows: str,
 ) -> Reply:
     """Set an experiment, before there are results."""
+    if measure == "share" and _FRACTION.fullmatch(threshold):
+        threshold += "%"  # The help says that it is a percentage, which a form has to ask about.
     return api.add_experiment(
         about=subject,
         name=name,
@@ -152,7 +160,7 @@ def export() -> None:
 @click.argument("words", nargs=-1, metavar="[WHY]")
 @shows_reply
 def decide(api: Api, subject: str, verdict: _Verdict, words: list[str]) -> Reply:
-    """Record a decision on an idea or a candidate, for later councils to see."""
+    """Decide on an idea or a candidate. The idea moves, and later councils are told."""
     return api.decide(about=subject, verdict=verdict, why=" ".join(words))
 
 

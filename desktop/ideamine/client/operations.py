@@ -131,6 +131,7 @@ class Operations(OperationsBase):
         self,
         *,
         id: int | str | None = ...,
+        candidate: str | None = ...,
         title: str = ...,
         idea: str = ...,
         goal: Literal["validate", "plan", "build", "pitch", "refine"] = ...,
@@ -169,7 +170,7 @@ class Operations(OperationsBase):
     ) -> replies.Candidates: ...
 
     @stub("council.discovery")
-    def delete_discovery(self, *, id: str) -> Reply: ...
+    def delete_discovery(self, *, id: str) -> replies.Undoable: ...
 
     @stub("council.discovery", runs="in_caller")
     def discover(
@@ -182,7 +183,7 @@ class Operations(OperationsBase):
         skills: str | None = ...,
         reach: str | None = ...,
         avoids: str | None = ...,
-        hours: int | None = ...,
+        hours: int | float | str | None = ...,
         wait: bool = ...,
     ) -> replies.DiscoverReply: ...
 
@@ -192,7 +193,7 @@ class Operations(OperationsBase):
     ) -> replies.Discoveries: ...
 
     @stub("council.discovery")
-    def keep_candidate(self, *, id: str, kept: bool = ...) -> Reply: ...
+    def keep_candidate(self, *, id: str, kept: bool = ...) -> replies.Undoable: ...
 
     @stub("council.discovery")
     def promote_candidate(self, *, id: str) -> replies.Changed: ...
@@ -201,10 +202,12 @@ class Operations(OperationsBase):
     def check_monitors(self, *, id: str | None = ..., wait: bool = ...) -> replies.JobReply: ...
 
     @stub("council.radar")
-    def delete_monitor(self, *, id: str) -> Reply: ...
+    def delete_monitor(self, *, id: str) -> replies.Undoable: ...
 
     @stub("council.radar")
-    def monitor(self, *, subject: str, every_days: int = ...) -> replies.Radar: ...
+    def monitor(
+        self, *, subject: str, every_days: int = ..., exists: bool | None = ...
+    ) -> replies.Radar: ...
 
     @stub("council.radar")
     def monitors(self) -> replies.Radar: ...
@@ -222,12 +225,13 @@ class Operations(OperationsBase):
         results: int | None = ...,
         on: bool | None = ...,
         reset: bool = ...,
+        exists: bool | None = ...,
     ) -> replies.SourceLanes: ...
 
     @stub("council.roadmaps", runs="in_command")
     def accept_suggestion(
         self, *, id: str, to: Literal["inbox", "threlmark"] | None = ...
-    ) -> Reply: ...
+    ) -> replies.Undoable: ...
 
     @stub("council.roadmaps", runs="in_command")
     def last_roadmap(self, *, project: str) -> replies.RoadmapReply: ...
@@ -256,12 +260,15 @@ class Operations(OperationsBase):
     def delete_run(self, *, run: str) -> Reply: ...
 
     @stub("council.runs")
-    def list_runs(self, *, idea: int | str | None = ...) -> replies.Runs: ...
+    def list_runs(self, *, idea: int | str | None = ..., limit: int = ...) -> replies.Runs: ...
 
     @stub("council.runs")
     def show_run(
         self, *, run: str, document: str = ..., formatted: bool = ...
     ) -> replies.RunDetails: ...
+
+    @stub("council.undo")
+    def undo_council(self, *, action: str) -> Reply: ...
 
     @stub("council.validation")
     def add_experiment(
@@ -270,10 +277,10 @@ class Operations(OperationsBase):
         about: int | str,
         name: str,
         metric: str,
-        threshold: float,
+        threshold: float | str,
         measure: Literal["share", "total", "mean"] = ...,
         at_most: bool = ...,
-        min_rows: int = ...,
+        min_rows: int | str = ...,
     ) -> replies.ExperimentReply: ...
 
     @stub("council.validation")
@@ -297,13 +304,13 @@ class Operations(OperationsBase):
         about: int | str,
         verdict: Literal["promoted", "parked", "killed", "validated"],
         why: str = ...,
-    ) -> replies.Decisions: ...
+    ) -> replies.DecideReply: ...
 
     @stub("council.validation")
     def decisions(self) -> replies.Decisions: ...
 
     @stub("council.validation")
-    def delete_evidence(self, *, id: str) -> Reply: ...
+    def delete_evidence(self, *, id: str) -> replies.Undoable: ...
 
     @stub("council.validation")
     def interview(
@@ -313,6 +320,7 @@ class Operations(OperationsBase):
         person: str,
         status: Literal["target", "contacted", "interviewed", "declined"] | None = ...,
         notes: str | None = ...,
+        exists: bool | None = ...,
     ) -> replies.InterviewReply: ...
 
     @stub("council.validation")

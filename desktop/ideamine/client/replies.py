@@ -301,6 +301,12 @@ class Day(TypedDict):
     notes: int
 
 
+class DecideReply(Reply):
+    action: str
+    decisions: list[Entry]
+    outcome: str
+
+
 class Decisions(Reply):
     decisions: list[Entry]
 
@@ -464,6 +470,7 @@ class ExchangeReply(Reply):
 
 
 class ExperimentReply(Reply):
+    action: str
     experiment: ExperimentStatus
 
 
@@ -551,7 +558,7 @@ class FounderProfile(TypedDict):
     skills: str
     reach: str
     avoids: str
-    hours: int
+    hours: int | float
 
 
 class Gap(TypedDict):
@@ -732,6 +739,7 @@ class Interview(TypedDict):
 
 
 class InterviewReply(Reply):
+    action: str
     interview: Interview
 
 
@@ -823,6 +831,8 @@ class ListedCandidate(TypedDict):
     is_kept: bool
     decision: str | None
     cluster: str | None
+    number: int | None
+    lane: Literal["doing", "do", "maybe", "inbox", "skip", "done", "dropped", "removed"] | None
 
 
 class ListedDiscovery(TypedDict):
@@ -1275,6 +1285,7 @@ class QuotedRow(TypedDict):
 
 
 class Radar(Reply):
+    action: str
     monitors: list[ListedMonitor]
 
 
@@ -1362,6 +1373,7 @@ class ResearchReply(Reply):
 
 
 class ResultsReply(Reply):
+    action: str
     experiment: ExperimentStatus
     tally: Tally
 
@@ -1482,6 +1494,7 @@ class Runners(Reply):
 
 class Runs(Reply):
     runs: list[RunSummary]
+    total: int
 
 
 class SavedDesign(Reply):
@@ -1582,7 +1595,9 @@ class SourceLane(TypedDict):
 
 
 class SourceLanes(Reply):
+    action: str
     lanes: list[SourceLane]
+    defaults: list[SourceLane]
 
 
 class SourceLinkRecord(TypedDict):
@@ -1626,6 +1641,8 @@ class Subject(TypedDict):
     title: str
     project: str | None
     candidate: str | None
+    number: int | None
+    lane: Literal["doing", "do", "maybe", "inbox", "skip", "done", "dropped", "removed"] | None
 
 
 class Subjects(Reply):
@@ -1752,6 +1769,10 @@ class Turn(TypedDict):
     role: Literal["user", "assistant"]
     at: str | None
     text: str
+
+
+class Undoable(Reply):
+    action: str
 
 
 class Updated(Reply):

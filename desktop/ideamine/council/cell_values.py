@@ -56,6 +56,14 @@ _WITH_DECIMAL_COMMA = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?(e[-+
 _MAX_NUMBER_LENGTH = 30
 
 
+class UnreadableRow(InvalidInput):
+    """A cell that cannot be counted. `cause` starts with its punctuation."""
+
+    def __init__(self, row: Row, cause: str) -> None:
+        self.problem = f"Line {row.line} has {clip(row.answer, 30)!r}{cause}"
+        super().__init__(f"{self.problem} If it is no result, `--leave-out {row.line}` skips it.")
+
+
 def is_unanswered(row: Row) -> bool:
     """Returns whether the row's measured cell is blank, a dash or n/a."""
     return bool(_UNANSWERED.fullmatch(row.answer))
@@ -79,12 +87,23 @@ def parse_values(rows: Sequence[Row], *, require_one_unit: bool) -> list[Decimal
     return [values[row.answer] for row in rows]
 
 
-def unreadable_error(row: Row, cause: str) -> InvalidInput:
-    """Returns the error for a cell that cannot be counted. `cause` starts with its punctuation."""
-    return InvalidInput(
-        f"Line {row.line} has {clip(row.answer, 30)!r}{cause} "
-        f"If it is no result, `--leave-out {row.line}` skips it."
-    )
+def readings_of(answer: str) -> tuple[Decimal | None, Decimal | None]:
+    """Returns a cell's number if it has a decimal point, and if it has a decimal comma."""
+    number = _bare_number(answer)
+    with_point = with_comma = None
+    if _WITH_DECIMAL_POINT.fullmatch(number):
+        with_point = Decimal(number.replace(",", ""))
+    if _WITH_DECIMAL_COMMA.fullmatch(number):
+        with_comma = Decimal(number.replace(".", "").replace(",", "."))
+    return with_point, with_comma
+
+
+def unit_of(answer: str) -> str | None:
+    """Returns a cell's currency or percent sign, if it has one."""
+    match = _UNIT.search(answer)
+    if not match:
+        return None
+    return _CURRENCY_CODES.get(match[1], match[1])
 
 
 def _parse_numbers(rows: Sequence[Row]) -> dict[str, Decimal]:
@@ -92,13 +111,13 @@ def _parse_numbers(rows: Sequence[Row]) -> dict[str, Decimal]:
     with_point: dict[str, Decimal] = {}
     with_comma: dict[str, Decimal] = {}
     for row in rows:
-        number = _bare_number(row.answer)
-        if _WITH_DECIMAL_POINT.fullmatch(number):
-            with_point[row.answer] = Decimal(number.replace(",", ""))
-        if _WITH_DECIMAL_COMMA.fullmatch(number):
-            with_comma[row.answer] = Decimal(number.replace(".", "").replace(",", "."))
+        point_value, comma_value = readings_of(row.answer)
+        if point_value is not None:
+            with_point[row.answer] = point_value
+        if comma_value is not None:
+            with_comma[row.answer] = comma_value
         if row.answer not in with_point and row.answer not in with_comma:
-            raise unreadable_error(row, ": no number, yes or no.")
+            raise UnreadableRow(row, ": no number, yes or no.")
 
     point_fits = len(with_point) == len(rows)
     comma_fits = len(with_comma) == len(rows)
@@ -106,7 +125,7 @@ def _parse_numbers(rows: Sequence[Row]) -> dict[str, Decimal]:
         # 1,200 fits both formats, and no other row says which is meant.
         for row in rows:
             if with_point[row.answer] != with_comma[row.answer]:
-                raise unreadable_error(
+                raise UnreadableRow(
                     row,
                     ", which may be thousands or decimals. "
                     "Drop the thousands separators, or give it one more decimal.",
@@ -144,15 +163,8 @@ def _require_one_unit(rows: Sequence[Row]) -> None:
     """Raises InvalidInput if the rows mix currencies, or percentages and other numbers."""
     first_lines: dict[str, int] = {}
     for row in rows:
-        first_lines.setdefault(_unit_name(row.answer), row.line)
+        first_lines.setdefault(unit_of(row.answer) or "none", row.line)
     # A bare number fits any currency, but beside 50% it may be a share of 1 or of 100.
     if len(first_lines.keys() - {"none"}) > 1 or first_lines.keys() == {"none", "%"}:
         units = ", ".join(f"{unit} on line {line}" for unit, line in first_lines.items())
         raise InvalidInput(f"The rows have different units ({units}). Convert them to one.")
-
-
-def _unit_name(answer: str) -> str:
-    match = _UNIT.search(answer)
-    if not match:
-        return "none"
-    return _CURRENCY_CODES.get(match[1], match[1])

@@ -20,7 +20,7 @@ class FounderProfile:
     reach: str = ""
     """The markets and people that they know."""
     avoids: str = ""
-    hours: int = 0
+    hours: int | float = 0
     """Hours a week, or 0 if they did not say."""
 
 

@@ -105,6 +105,8 @@ class Monitor:
         *earlier, last = self.readings
         if self.is_a_page:
             changed_lines = sum(last.counts.values())
+            if changed_lines > len(last.news):
+                return f"Changed lines: {changed_lines}. The first {len(last.news)} are listed."
             if changed_lines:
                 return f"Changed lines: {changed_lines}"
             return "Unchanged" if earlier else "First reading"
@@ -126,10 +128,12 @@ ROWS = Rows("monitors", Monitor)
 
 
 def find_monitors(db: Connection, name: str | None = None) -> list[Monitor]:
-    """Returns the monitors whose id or subject is `name`, or all of them."""
+    """Returns the monitors whose id or subject is `name`, or all of them, the oldest first."""
     if name is None:
-        return ROWS.where(db)
-    return ROWS.where(db, "? IN (id, subject)", name)
+        return ROWS.where(db, "1 ORDER BY rowid")
+    # A topic's case makes no difference to a search, whereas that of an address may.
+    condition = "?1 IN (id, subject) OR (subject = ?1 COLLATE NOCASE AND NOT instr(?1, '://'))"
+    return ROWS.where(db, f"{condition} ORDER BY subject != ?1", name)
 
 
 def scheduled_monitors(db: Connection) -> list[Monitor]:

@@ -131,7 +131,7 @@ def read(
             else:
                 unclear[summary.reason].append(row)
         elif is_a_share and (value not in (0, 1) or "%" in row.answer):
-            raise cell_values.unreadable_error(row, ". A share needs yes or no.")
+            raise cell_values.UnreadableRow(row, ". A share needs yes or no.")
         else:
             used.append(row)
             results.append(float(value))

@@ -89,6 +89,8 @@ class Suggestion:
     proposal: Proposal
     accepted: str | None = None
     """Where it went once the user accepted it, such as "idea #12"."""
+    idea: str | None = None
+    """The uid of that idea. Release 1.0.0 stored none."""
 
     @property
     def evidence(self) -> int:

@@ -214,6 +214,7 @@ class Run:
 
 
 ROWS = Rows("runs", Run)
+_OF_AN_IDEA = "?1 IS NULL OR idea = ?1 OR instr(filed, ?1)"
 
 
 @dataclass(frozen=True)
@@ -234,8 +235,12 @@ def not_running(db: Connection) -> list[Run]:
 
 def latest(db: Connection, idea: str | None, limit: int) -> list[Run]:
     """Returns the latest runs. With an idea's uid, those on that idea or that have filed it."""
-    condition = "?1 IS NULL OR idea = ?1 OR instr(filed, ?1) ORDER BY created DESC LIMIT ?2"
-    return ROWS.where(db, condition, idea, limit)
+    return ROWS.where(db, f"{_OF_AN_IDEA} ORDER BY created DESC LIMIT ?2", idea, limit)
+
+
+def count_of(db: Connection, idea: str | None) -> int:
+    """Returns how many runs `latest` would find without a limit."""
+    return int(db.execute(f"SELECT count(*) FROM runs WHERE {_OF_AN_IDEA}", (idea,)).fetchone()[0])
 
 
 def with_documents(db: Connection) -> list[Run]:

@@ -56,7 +56,9 @@ def parse(text: str, column: str) -> Sheet:
             # A lone heading says nothing of the delimiter, and 4,5 below it is one cell.
             if len(cells) > 1 and name in cells:
                 if cells.count(name) > 1:
-                    raise InvalidInput(f"Two columns are called {column!r}. Rename one.")
+                    raise InvalidInput(
+                        f"Two columns are called {column!r}. Rename one.", field="column"
+                    )
                 return _parse_table(lines, delimiter, start, cells, cells.index(name))
     return _parse_single_column(lines, column)
 
@@ -137,7 +139,9 @@ def _parse_single_column(lines: list[str], column: str) -> Sheet:
     name = normalize_cell(column)
     heading_line = next((row.line for row in filled[:_MAX_TITLE_ROWS] if row.answer == name), 0)
     if not heading_line and any(_ANY_DELIMITER.search(row.text) for row in filled[:2]):
-        raise InvalidInput(f"No column is called {column!r}. Rename one, or say which to read.")
+        raise InvalidInput(
+            f"No column is called {column!r}. Rename one, or say which to read.", field="column"
+        )
     headings = [row for row in filled if row.line <= heading_line or row.answer == name]
 
     below = [row for row in filled if row.line > heading_line]

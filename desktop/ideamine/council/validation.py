@@ -143,12 +143,6 @@ def subject_keys(db: Connection) -> list[str]:
     return [about for (about,) in db.execute(query)]
 
 
-def move_evidence(db: Connection, old_key: str, new_key: str) -> None:
-    """Moves a subject's experiments, interviews and decisions to another key."""
-    for table_name in ("experiments", "interviews", "entries"):
-        db.execute(f"UPDATE {table_name} SET about = ? WHERE about = ?", (new_key, old_key))
-
-
 def insights(experiments: Sequence[Experiment], interviews: Sequence[Interview]) -> list[str]:
     """Returns lines that count the outcomes, the people and the recurring words, with no model."""
     lines = []

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from sqlite3 import Connection
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ideamine.memory.model import Time
 from ideamine.store import feed
@@ -167,6 +167,28 @@ def decisions_about(db: Connection, subject: str | None) -> list[Entry]:
     condition = """kind = 'decision' AND about = coalesce(?, about) AND state != 'retracted'
         ORDER BY created DESC"""
     return ROWS.where(db, condition, subject)
+
+
+class LastDecision(NamedTuple):
+    """A decision that no other has replaced, with the state of the idea that it is about."""
+
+    id: str
+    text: str
+    is_active: bool
+    created: str
+    lane: str
+    closed: str | None
+
+
+def last_decisions(db: Connection) -> list[LastDecision]:
+    """Returns the last decision on each idea that has one."""
+    query = """
+        SELECT id, entries.text, state = 'active', entries.created, lane, closed
+        FROM entries INDEXED BY entries_by_subject CROSS JOIN ideas ON uid = about
+        WHERE about NOT NULL AND kind = 'decision' AND replaced_by IS NULL
+        AND state IN ('active', 'superseded')
+    """
+    return [LastDecision(*row) for row in db.execute(query)]
 
 
 def about_ideas(db: Connection) -> list[Entry]:

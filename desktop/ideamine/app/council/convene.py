@@ -1,5 +1,6 @@
 """The operations that start a council run, repeat one, or resume one."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -7,7 +8,7 @@ from pydantic import Field
 
 from ideamine.app.arguments import Words
 from ideamine.app.context import App
-from ideamine.app.council import packets
+from ideamine.app.council import discovery, packets, subjects
 from ideamine.app.council.deliberation import Seating, assign_seats, deliberate, seating_mode
 from ideamine.app.council.packets import PLANNED_AS
 from ideamine.app.council.research import enabled_lanes, extract_topic, max_model_searches
@@ -19,7 +20,7 @@ from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.limits import IDEA_CHARACTERS
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip, cut
-from ideamine.council import packet, runs
+from ideamine.council import packet, runs, writing
 from ideamine.council.research.sources import MAX_SOURCE_CHARACTERS
 from ideamine.council.runs import STEPS, Brief, Goal, Mode, Run, Status
 from ideamine.ideas import table
@@ -32,6 +33,8 @@ _MAX_IDEA_CHARACTERS = 20_000
 _MAX_DECISIONS = 12
 _MAX_DECISION_CHARACTERS = 3_000
 _MAX_SIMILAR_IDEAS = 6
+# A host's name has a dot or a port, which a competitor's bare name lacks.
+_LINK = re.compile(r"[^\s.:]+[.:]\S+")
 
 # The assumed sizes of a step's answer, of the synthesis's answer, and of a step's instructions
 # together with the archive's background.
@@ -70,6 +73,7 @@ def council(
     caller: Caller,
     *,
     id: Id | None = None,
+    candidate: str | None = None,
     title: Words = "",
     idea: Annotated[str, Field(max_length=IDEA_CHARACTERS)] = "",
     goal: Goal = "plan",
@@ -83,20 +87,32 @@ def council(
     estimate: bool = False,
     wait: bool = True,
 ) -> CouncilReply:
-    """Have two models argue over idea `id`, or a new one. With `estimate`, only show the cost."""
+    """Have two models argue over idea `id`, or a new one. With `estimate`, only show the cost.
+
+    A `candidate` is made an idea when the run starts.
+    """
+    chosen = discovery.require_candidate(app, candidate)[0] if candidate else None
     ticket = None
     with app.archive.read() as db:
-        if id is not None:
+        if chosen:
+            ticket = subjects.live_idea(db, chosen.idea)
+        elif id is not None:
             ticket = table.resolve_references(db, [id])[0]
     if ticket:
         title = title or ticket.title
         idea = _full_text(ticket, idea)
-    elif not title.strip() or len(idea.strip()) < _MIN_IDEA_CHARACTERS:
-        raise InvalidInput(
-            "Give an idea's number, or a title and an idea of 10 characters or more."
-        )
+    elif chosen:
+        title = title or chosen.proposal.title
+        idea = f"{writing.as_text(chosen.proposal.idea)}\n\n{idea}"
+    elif not title.strip():
+        raise InvalidInput("Give a title and an idea, or an idea's number.", field="title")
+    elif len(idea.strip()) < _MIN_IDEA_CHARACTERS:
+        problem = f"Describe the idea in {_MIN_IDEA_CHARACTERS} characters or more."
+        raise InvalidInput(problem, field="idea")
     if offline and research:
-        raise InvalidInput("Research needs the network. Leave out either it or offline.")
+        raise InvalidInput(
+            "A worksheet is made offline, so it has no research. Choose one of the two."
+        )
 
     search_topic = ""
     if research:
@@ -117,6 +133,8 @@ def council(
     seats = {} if offline else assign_seats(app)
     if estimate:
         return _estimate_reply(app, brief, seats)
+    if chosen:
+        ticket = discovery.idea_for(app, caller, chosen.id)
     return _start(app, _new_run(app, brief, ticket, seats), seats, wait)
 
 
@@ -144,7 +162,7 @@ def resume_run(app: App, caller: Caller, *, run: str, wait: bool = True) -> Coun
     """Go on from the step that failed. Those that are done are not paid for again."""
     stopped = packets.require_run(app, run)
     if stopped.status in ("running", "completed") or stopped.mode == "imported":
-        raise Conflict(f"Run {stopped.id} is {stopped.status}. `ideamine runs again` repeats it.")
+        raise Conflict(f"That run is {stopped.status}, so there is nothing to resume.")
     seats: Seating = {}
     if stopped.mode != "offline":
         seats = assign_seats(app)
@@ -164,6 +182,9 @@ def _full_text(ticket: Idea, addition: str) -> str:
 
 
 def _with_scheme(url: str) -> str:
+    if not _LINK.fullmatch(url.strip()):
+        problem = f"“{clip(masked(url), 40)}” is no link. Give one such as example.com/pricing."
+        raise InvalidInput(problem, field="competitors")
     if "://" in url:
         return url
     return f"https://{url}"
@@ -237,7 +258,12 @@ def _start(app: App, run: Run, seats: Seating, wait: bool) -> CouncilReply:
         with app.archive.write() as db:
             stored = runs.ROWS.get(db, id=run.id)
             if stored and stored.job != run.job:
-                raise Conflict(f"Run {run.id} has just been resumed elsewhere.")
+                raise Conflict("That run has just been resumed elsewhere.")
+            # A second press, or one in another window, would pay for the same plan twice.
+            for other in runs.ROWS.find(db, status="running"):
+                is_the_same = (other.idea, other.brief) == (run.idea, run.brief)
+                if is_the_same and not wait and app.jobs.is_running(other.job):
+                    raise Conflict("The council is debating this brief already.")
             runs.ROWS.put(db, replace(run, job=progress.id, status="running", error=None))
 
     def work(progress: Progress) -> CouncilReply:

@@ -9,9 +9,10 @@ from pydantic import Field
 
 from ideamine.app.arguments import Topic, Words
 from ideamine.app.context import App
-from ideamine.app.council import subjects
+from ideamine.app.council import deciding, subjects, undo
 from ideamine.app.council.documents import Document, document_tree
 from ideamine.app.council.research import require_sources, research_topic
+from ideamine.app.council.undo import Undoable
 from ideamine.app.ideas import relevant_memory
 from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.models import calls
@@ -20,7 +21,7 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import local_day, local_time
 from ideamine.base.errors import Conflict, NotFound
 from ideamine.base.text import clip, count
-from ideamine.council import citing, reports, scoring, validation, writing
+from ideamine.council import amounts, citing, reports, scoring, validation, writing
 from ideamine.council.discoveries import (
     CANDIDATES,
     DISCOVERIES,
@@ -37,7 +38,8 @@ from ideamine.council.discoveries import (
     load_candidates,
     load_discoveries,
 )
-from ideamine.ideas import edits, table
+from ideamine.ideas import table
+from ideamine.ideas.model import Idea, Lane
 from ideamine.search.labels import distinctive_words
 from ideamine.store.jobs import Progress
 
@@ -47,6 +49,7 @@ _MAX_CANDIDATES = 8
 _MAX_DECISIONS = 12
 _MAX_DECISION_CHARACTERS = 3_000
 _CLUSTER_NAME_WORDS = 3
+_NO_CANDIDATE = "There is no such candidate. Its discovery may have been deleted."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,10 +70,14 @@ def discover(
     skills: Words | None = None,
     reach: Words | None = None,
     avoids: Words | None = None,
-    hours: Annotated[int, Field(ge=0, le=168)] | None = None,
+    hours: int | float | str | None = None,
     wait: bool = True,
 ) -> DiscoverReply:
     """Research a domain and propose candidates. What you leave out of your profile is as before."""
+    if hours is not None:
+        hours = amounts.weekly_hours(hours)
+    if not app.models.can_answer("founder"):
+        raise Conflict("Discovery needs a model with a login or a key. See Settings → Models.")
     with app.archive.read() as db:
         last = latest_discovery(db)
     founder = last.quest.founder if last else FounderProfile()
@@ -115,24 +122,26 @@ def discoveries(
         lines = [f"{d.id}  {local_time(d.created)}  {d.quest.domain}" for d in stored]
         return Discoveries(discoveries=listed, message="\n".join(lines) or "No discoveries yet.")
     if not stored:
-        raise NotFound(f"No discovery {clip(id, 40)!r}. `ideamine discoveries` lists them.")
+        raise NotFound("There is no such discovery. It may have been deleted.")
     text = reports.render_discovery(stored[0])
     return Discoveries(discoveries=listed, tree=document_tree(text, formatted), message=text)
 
 
 @operation()
-def delete_discovery(app: App, caller: Caller, *, id: str) -> Reply:
+def delete_discovery(app: App, caller: Caller, *, id: str) -> Undoable:
     """Delete a discovery with its candidates, unless you have kept or tested one."""
     discoveries(app, caller, id=id)  # Raises NotFound.
-    with app.archive.write() as db:
-        being_validated = validation.subject_keys(db)
-        for candidate in CANDIDATES.find(db, discovery=id):
-            if candidate.is_kept or candidate.id in being_validated:
-                raise Conflict(
-                    f"Its candidate {candidate.id} is in the library or being validated."
-                )
-        DISCOVERIES.remove(db, id=id)  # The foreign key deletes its candidates.
-    return Reply(message="Deleted.")
+    with undo.editing(app, caller) as edit:
+        being_validated = validation.subject_keys(edit.db)
+        for candidate in CANDIDATES.find(edit.db, discovery=id):
+            title = candidate.proposal.title
+            if candidate.is_kept:
+                raise Conflict(f"Its candidate “{title}” is in the library. Take that out first.")
+            if candidate.id in being_validated:
+                raise Conflict(f"Its candidate “{title}” is being validated, so it is kept.")
+            edit.remove(CANDIDATES, candidate.id)
+        edit.remove(DISCOVERIES, id)
+    return Undoable(action=edit.action, message="Deleted.")
 
 
 @dataclass(frozen=True)
@@ -148,6 +157,9 @@ class ListedCandidate:
     """The verdict of the active decision on it, such as "parked"."""
     cluster: str | None
     """The name of its cluster, if clusters were asked for and it is in one."""
+    number: int | None
+    """The number of the idea that it has become."""
+    lane: Lane | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,9 +180,12 @@ def candidates(
     """List candidates, best first: all, a discovery's, those `kept`, or `today`'s pick."""
     with app.archive.read() as db:
         selected = scoring.ranked(load_candidates(db, discovery, only_kept=kept))
+        promoted = table.by_uids(db, [c.idea for c in selected if c.idea])
+    ideas = {idea.uid: idea for idea in promoted if not idea.removed}
     verdicts = subjects.current_verdicts(app)
     if today:
-        undecided = [c for c in selected if subjects.candidate_key(c) not in verdicts]
+        decided = verdicts.keys() | ideas.keys()
+        undecided = [c for c in selected if subjects.candidate_key(c) not in decided]
         pick = scoring.daily_pick(local_day(app.clock()), undecided)
         selected = [pick] if pick else []
     clusters = {}
@@ -179,20 +194,24 @@ def candidates(
         # Cluster by cluster, and then the rest. The sort is stable, so each part stays ranked.
         selected.sort(key=lambda c: (c.id not in clusters, clusters.get(c.id, "")))
 
-    listed = [
-        ListedCandidate(
-            id=candidate.id,
-            discovery=candidate.discovery,
-            title=candidate.proposal.title,
-            idea=writing.as_text(candidate.proposal.idea),
-            score=candidate.score,
-            parts=candidate.parts,
-            is_kept=candidate.is_kept,
-            decision=verdicts.get(subjects.candidate_key(candidate)),
-            cluster=clusters.get(candidate.id),
+    listed = []
+    for candidate in selected:
+        idea = ideas.get(candidate.idea or "")
+        listed.append(
+            ListedCandidate(
+                id=candidate.id,
+                discovery=candidate.discovery,
+                title=candidate.proposal.title,
+                idea=writing.as_text(candidate.proposal.idea),
+                score=candidate.score,
+                parts=candidate.parts,
+                is_kept=candidate.is_kept,
+                decision=verdicts.get(subjects.candidate_key(candidate)),
+                cluster=clusters.get(candidate.id),
+                number=idea.number if idea else None,
+                lane=idea.lane if idea else None,
+            )
         )
-        for candidate in selected
-    ]
     message = "\n".join(map(_format_candidate, listed))
     return Candidates(
         candidates=listed,
@@ -220,40 +239,39 @@ def candidate_report(
 
 
 @operation()
-def keep_candidate(app: App, caller: Caller, *, id: str, kept: bool = True) -> Reply:
+def keep_candidate(app: App, caller: Caller, *, id: str, kept: bool = True) -> Undoable:
     """Put a candidate in the library, or take it out."""
     candidate, _ = require_candidate(app, id)
-    with app.archive.write() as db:
+    with undo.editing(app, caller) as edit:
         # Read again, so as not to undo a promotion or a deletion that came in between.
-        current = CANDIDATES.get(db, id=candidate.id)
+        current = CANDIDATES.get(edit.db, id=candidate.id)
         if current:
-            CANDIDATES.put(db, replace(current, is_kept=kept))
-    if kept:
-        return Reply(message="It is in the library.")
-    return Reply(message="It is out of the library.")
+            edit.put(CANDIDATES, replace(current, is_kept=kept))
+    where = "in the library" if kept else "out of the library"
+    return Undoable(action=edit.action, message=f"“{candidate.proposal.title}” is {where}.")
 
 
 @operation()
 def promote_candidate(app: App, caller: Caller, *, id: str) -> Changed:
     """Make an idea of a candidate, once. Its experiments and interviews go along."""
-    candidate, discovery = require_candidate(app, id)
-    proposal = candidate.proposal
-    note = _origin_note(candidate, discovery)
-    is_new = False
-    with app.editing(caller, "add") as editor:
-        # Read again inside the transaction, or two requests could both make an idea.
-        candidate = CANDIDATES.get(editor.db, id=candidate.id) or candidate
-        idea = table.by_uid(editor.db, candidate.idea or "")
-        if not idea or idea.removed:
-            is_new = True
-            text = f"{proposal.title}\n{writing.as_text(proposal.idea)}"
-            values = {"title": clip(proposal.title, 90), "text": text, "source": "discovery"}
-            idea = editor.create(new_id(), values | edits.annotate(note, editor.now))
-            validation.move_evidence(editor.db, subjects.candidate_key(candidate), idea.uid)
-            CANDIDATES.put(editor.db, replace(candidate, idea=idea.uid, is_kept=True))
-    if is_new:
-        subjects.record_decision(app, caller, subjects.resolve(app, idea.uid), "promoted", "")
+    idea = idea_for(app, caller, id)
+    if idea.lane in ("skip", "dropped"):
+        subject = subjects.resolve(app, idea.uid)
+        idea = deciding.decide(app, caller, subject, "promoted", "").idea or idea
     return Changed(action=caller.change_id, ideas=[idea], message=f"💡 It is idea #{idea.number}.")
+
+
+def idea_for(app: App, caller: Caller, candidate_id: str) -> Idea:
+    """Returns a candidate's idea. If it has none, it is promoted."""
+    candidate, _ = require_candidate(app, candidate_id)
+    with app.archive.read() as db:
+        idea = subjects.live_idea(db, candidate.idea)
+    if not idea:
+        subject = subjects.resolve(app, candidate.id)
+        idea = deciding.decide(app, caller, subject, "promoted", "").idea
+    if not idea:
+        raise NotFound(_NO_CANDIDATE)
+    return idea
 
 
 def require_candidate(app: App, candidate_id: str) -> tuple[Candidate, Discovery]:
@@ -264,13 +282,11 @@ def require_candidate(app: App, candidate_id: str) -> tuple[Candidate, Discovery
             discovery = DISCOVERIES.get(db, id=candidate.discovery)
             if discovery:
                 return candidate, discovery
-    raise NotFound(f"No candidate {clip(candidate_id, 40)!r}. `ideamine candidates` lists them.")
+    raise NotFound(_NO_CANDIDATE)
 
 
 def _run_discovery(app: App, request: DiscoveryRequest, progress: Progress) -> Discovery:
     """Researches the domain, asks the model twice, and stores the result whole or not at all."""
-    if not app.models.can_answer("founder"):
-        raise Conflict("Discovery needs a model with a login or a key. See Settings → Models.")
     research = require_sources(research_topic(app, request.domain, progress))
 
     progress.report("Reading the market")
@@ -352,14 +368,6 @@ def _format_candidate(candidate: ListedCandidate) -> str:
     for mark in (candidate.cluster, candidate.decision):
         if mark:
             line += f" [{mark}]"
+    if candidate.number:
+        line += f" #{candidate.number} ({candidate.lane})"
     return line
-
-
-def _origin_note(candidate: Candidate, discovery: Discovery) -> str:
-    """Returns the note for a promoted candidate's idea, with the URLs of its sources."""
-    lines = [f"Candidate {candidate.id}, from:"]
-    for number in citing.cited_sources(candidate.proposal.evidence):
-        source = discovery.research.source(number)
-        if source:
-            lines.append(source.url)
-    return "\n".join(lines)

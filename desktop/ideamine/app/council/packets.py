@@ -37,7 +37,7 @@ def require_run(app: App, run_id: str) -> Run:
     """Returns the run with the id that the user typed. Raises NotFound."""
     run = find_run(app, run_id.strip())
     if not run:
-        raise NotFound(f"No run {clip(run_id, 40)!r}. `ideamine runs` lists them.")
+        raise NotFound("There is no such run. It may have been deleted.")
     return run
 
 

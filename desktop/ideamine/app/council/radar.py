@@ -1,5 +1,6 @@
 """The radar: topics and pages that are fetched on a schedule, with no model call."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -8,11 +9,13 @@ from typing import Annotated
 from pydantic import Field
 
 from ideamine.app.context import App
+from ideamine.app.council import undo
+from ideamine.app.council.undo import Undoable
 from ideamine.app.jobs import JobReply, as_job
-from ideamine.app.operation import Reply, operation
+from ideamine.app.operation import operation
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import shift_time
-from ideamine.base.errors import NotFound, Unreachable
+from ideamine.base.errors import Conflict, NotFound, Unreachable
 from ideamine.base.text import clip, count
 from ideamine.council.monitors import (
     ROWS,
@@ -30,6 +33,9 @@ from ideamine.store.jobs import Progress
 _MAX_CHECKS_PER_ROUND = 3
 # A reading has at most ten news items, and there are two services.
 _MENTIONS_PER_SERVICE = 5
+# An address as people type it. A topic may have a dot too, as in "Node.js" or "fly.io".
+_BARE_ADDRESS = re.compile(r"(?i)www\.\S+|[\w.-]+\.(?:com|org|net|io|dev|app|ai|co)/\S*")
+_NO_MONITOR = "There is no such monitor. It may have been deleted."
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ class ListedMonitor:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Radar(Reply):
+class Radar(Undoable):
     monitors: list[ListedMonitor]
 
 
@@ -69,25 +75,36 @@ def monitor(
     *,
     subject: Annotated[str, Field(max_length=500, pattern=r"\S")],
     every_days: Annotated[int, Field(ge=0, le=365)] = 7,
+    exists: bool | None = None,
 ) -> Radar:
-    """Watch a topic or a page's address, or change how often. 0 days is only on request."""
-    new = Monitor(id=new_id()[:8], subject=clip(subject, 500), every_days=every_days)
-    with app.archive.write() as db:
-        existing = find_monitors(db, new.subject)
+    """Watch a topic or a page's address, or change how often. 0 days is only on request.
+
+    With `exists`, it is refused unless that is watched already, or unless it is not.
+    """
+    subject = clip(subject, 500)
+    with undo.editing(app, caller) as edit:
+        existing = find_monitors(edit.db, subject)
+        if not existing and _BARE_ADDRESS.fullmatch(subject):
+            subject = f"https://{subject}"
+            existing = find_monitors(edit.db, subject)
+        if existing and exists is False:
+            raise Conflict("That is watched already.", field="subject")
         if existing:
-            ROWS.put(db, replace(existing[0], every_days=every_days))
+            edit.put(ROWS, replace(existing[0], every_days=every_days))
+        elif exists:
+            raise NotFound(_NO_MONITOR)
         else:
-            ROWS.put(db, new)
-    return monitors(app, caller)
+            edit.put(ROWS, Monitor(id=new_id()[:8], subject=subject, every_days=every_days))
+    return replace(monitors(app, caller), action=edit.action)
 
 
 @operation()
-def delete_monitor(app: App, caller: Caller, *, id: str) -> Reply:
+def delete_monitor(app: App, caller: Caller, *, id: str) -> Undoable:
     """Stop watching, and delete the readings."""
-    (watched,) = _require_monitors(app, id)
-    with app.archive.write() as db:
-        ROWS.remove(db, id=watched.id)
-    return Reply(message="Deleted.")
+    watched = _require_monitors(app, id)[0]
+    with undo.editing(app, caller) as edit:
+        edit.remove(ROWS, watched.id)
+    return Undoable(action=edit.action, message="Deleted.")
 
 
 @operation(runs="in_command")
@@ -123,7 +140,7 @@ def _require_monitors(app: App, name: str | None) -> list[Monitor]:
     with app.archive.read() as db:
         matches = find_monitors(db, name)
     if not matches:
-        raise NotFound("There is no such monitor. `ideamine radar add` starts one.")
+        raise NotFound(_NO_MONITOR if name else "Nothing is watched. `ideamine radar add` starts.")
     return matches
 
 

@@ -10,22 +10,24 @@ from pydantic import Field
 
 from ideamine.app.arguments import Topic
 from ideamine.app.context import App
+from ideamine.app.council import undo
+from ideamine.app.council.undo import Undoable
 from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.models import calls
-from ideamine.app.operation import Reply, operation
+from ideamine.app.operation import operation
 from ideamine.base.caller import Caller
-from ideamine.base.errors import InvalidInput, NotFound
+from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.council import writing
 from ideamine.council.research.sources import (
+    DEFAULT_LANES,
     LANES,
     TOPIC,
     Research,
     Service,
     SourceLane,
     all_lanes,
-    reset_lanes,
 )
 from ideamine.models.runner import Answer, Request
 from ideamine.search.words import key_words
@@ -57,8 +59,10 @@ def research(app: App, caller: Caller, *, topic: Topic, wait: bool = True) -> Re
 
 
 @dataclass(frozen=True, kw_only=True)
-class SourceLanes(Reply):
+class SourceLanes(Undoable):
     lanes: list[SourceLane]
+    defaults: list[SourceLane]
+    """The lanes that come with ideamine, as `reset` leaves them."""
 
 
 @operation()
@@ -72,19 +76,27 @@ def sources(
     results: Annotated[int, Field(ge=1, le=10)] | None = None,
     on: bool | None = None,
     reset: bool = False,
+    exists: bool | None = None,
 ) -> SourceLanes:
-    """List where research looks. With a `name`, change that lane or add it; `reset` undoes that."""
+    """List where research looks. With a `name`, change that lane or add it; `reset` undoes that.
+
+    With `exists`, it is refused unless there is such a lane already, or unless there is none.
+    """
     if any(TOPIC not in query for query in queries or ()):
-        raise InvalidInput(f"Each query needs {TOPIC}, where the subject goes.")
-    with app.archive.write() as db:
+        raise InvalidInput(f"Each query needs {TOPIC}, where the subject goes.", field="queries")
+    with undo.editing(app, caller) as edit:
         lane_id = re.sub(r"\s", "", name or "").lower()
-        lane = _find_lane(all_lanes(db), lane_id)
-        if reset and not name:
-            reset_lanes(db)
-        elif reset:
+        lane = _find_lane(all_lanes(edit.db), lane_id)
+        if lane and exists is False:
+            problem = f"The lane “{lane.name}” has that name already. Choose another."
+            raise Conflict(problem, field="name")
+        if exists and not lane:
+            raise NotFound("There is no such lane. It may have been removed.")
+        if reset:
             # A default lane returns to its defaults, and one of the user's own goes.
-            if lane:
-                LANES.remove(db, id=lane.id)
+            for each in all_lanes(edit.db):
+                if not name or each == lane:
+                    edit.remove(LANES, each.id)
         elif name:
             if not lane:
                 if not queries:
@@ -97,9 +109,14 @@ def sources(
                 results=results or lane.results,
                 is_on=lane.is_on if on is None else on,
             )
-            LANES.put(db, changed)
-        lanes = all_lanes(db)
-    return SourceLanes(lanes=lanes, message="\n".join(map(_format_lane, lanes)))
+            edit.put(LANES, changed)
+        lanes = all_lanes(edit.db)
+    return SourceLanes(
+        lanes=lanes,
+        defaults=list(DEFAULT_LANES),
+        action=edit.action,
+        message="\n".join(map(_format_lane, lanes)),
+    )
 
 
 def extract_topic(text: str) -> str:
@@ -107,7 +124,9 @@ def extract_topic(text: str) -> str:
     words = [word.strip(".,:;!?\"'()") for word in masked(text).split()]
     informative = [word for word in words if key_words(word) and word.lower() not in _FILLER_WORDS]
     if not informative:
-        raise InvalidInput(f"{clip(text, 60)!r} has no words to search for. Give a topic.")
+        raise InvalidInput(
+            f"{clip(text, 60)!r} has no words to search for. Give a topic.", field="topic"
+        )
     return " ".join(informative[:_MAX_TOPIC_WORDS])
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from sqlite3 import Connection
 from typing import Annotated, Literal
 
 from filelock import FileLock
@@ -12,7 +13,9 @@ from pydantic import Field
 
 from ideamine.app import privacy
 from ideamine.app.context import App
+from ideamine.app.council import subjects
 from ideamine.app.council.research import extract_topic, require_sources, research_topic
+from ideamine.app.council.undo import Undoable
 from ideamine.app.ideas.triage_input import describe_project
 from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.models import calls
@@ -36,7 +39,7 @@ from ideamine.council.roadmaps import (
     Suggestion,
 )
 from ideamine.ideas import edits, parsing, table
-from ideamine.ideas.model import OPEN_LANES
+from ideamine.ideas.model import OPEN_LANES, Idea
 from ideamine.interop import threlmark
 from ideamine.search.words import fold
 from ideamine.store.jobs import Progress
@@ -100,6 +103,12 @@ def roadmap(
     if not app.models.can_answer("founder"):
         return _reply(loaded, None, "No model has a login or a key, so there are no suggestions.")
 
+    if not topic.strip():
+        if privacy.is_excluded(app, loaded.place):
+            problem = "This project is excluded, so its name is not searched for. Give a topic."
+            raise InvalidInput(problem, field="topic")
+        topic = extract_topic(loaded.name.replace("-", " "))
+
     def work(progress: Progress) -> RoadmapReply:
         return _reply(loaded, _suggest(app, loaded, topic, per_kind, progress))
 
@@ -112,6 +121,8 @@ def last_roadmap(app: App, caller: Caller, *, project: Place) -> RoadmapReply:
     loaded = _load_project(app, caller, project)
     with app.archive.read() as db:
         stored = roadmaps.ROWS.get(db, place=loaded.place)
+        if stored:
+            stored = _as_it_stands(db, stored)
     return _reply(loaded, stored, "No suggestions yet.")
 
 
@@ -139,7 +150,7 @@ def roadmap_projects(app: App, caller: Caller) -> RoadmapProjects:
 @operation(runs="in_command")
 def accept_suggestion(
     app: App, caller: Caller, *, id: str, to: Literal["inbox", "threlmark"] | None = None
-) -> Reply:
+) -> Undoable:
     """Put a suggestion in our inbox or in Threlmark's: by default, in its project's own."""
     app.home.create()
     # No transaction covers Threlmark's inbox, so a lock keeps two requests from both filing it.
@@ -151,16 +162,19 @@ def accept_suggestion(
         is_threlmarks = _load_project(app, caller, stored.place).is_threlmarks
         if to == "threlmark" or (is_threlmarks and not to):
             threlmark.suggest(stored.place, suggestion, stored.research, app.clock())
-            destination = "in Threlmark's inbox"
+            accepted = replace(suggestion, accepted="in Threlmark's inbox", idea=None)
         else:
-            number = _create_idea(app, caller, stored, suggestion, is_threlmarks)
-            destination = f"idea #{number}"
+            idea = _create_idea(app, caller, stored, suggestion, is_threlmarks)
+            accepted = replace(suggestion, accepted=f"idea #{idea.number}", idea=idea.uid)
 
         suggestions = list(stored.suggestions)
-        suggestions[suggestions.index(suggestion)] = replace(suggestion, accepted=destination)
+        suggestions[suggestions.index(suggestion)] = accepted
         with app.archive.write() as db:
             roadmaps.ROWS.put(db, replace(stored, suggestions=suggestions))
-    return Reply(message=f"✓ {clip(suggestion.proposal.title, 60)} is {destination}.")
+    return Undoable(
+        action=caller.change_id if accepted.idea else "",
+        message=f"✓ {clip(suggestion.proposal.title, 60)} is {accepted.accepted}.",
+    )
 
 
 def render_roadmaps(app: App) -> list[str]:
@@ -169,9 +183,23 @@ def render_roadmaps(app: App) -> list[str]:
     with app.archive.read() as db:
         for stored in roadmaps.ROWS.each(db):
             heading = f"# Roadmap: {writing.escape(stored.place)}"
-            suggestions = [s.as_markdown(stored.research) for s in stored.suggestions]
+            current = _as_it_stands(db, stored).suggestions
+            suggestions = [s.as_markdown(stored.research) for s in current]
             documents.append(writing.blocks(heading, *suggestions))
     return documents
+
+
+def _as_it_stands(db: Connection, stored: Roadmap) -> Roadmap:
+    """Returns a roadmap in which a suggestion whose idea is removed can be accepted again."""
+    suggestions = []
+    for suggestion in stored.suggestions:
+        if suggestion.idea:
+            idea = subjects.live_idea(db, suggestion.idea)
+            accepted = f"idea #{idea.number}" if idea else None
+            suggestions.append(replace(suggestion, accepted=accepted))
+        else:
+            suggestions.append(suggestion)
+    return replace(stored, suggestions=suggestions)
 
 
 def _threlmark_root(app: App) -> str:
@@ -231,12 +259,6 @@ def _suggest(app: App, project: Project, topic: str, per_kind: int, progress: Pr
 
     If it fails or no suggestion is supported, it raises, and the last ones stay.
     """
-    if not topic:
-        if privacy.is_excluded(app, project.place):
-            raise InvalidInput(
-                "This project is excluded, so its name is not searched for. Give --topic."
-            )
-        topic = extract_topic(project.name.replace("-", " "))
     research = require_sources(research_topic(app, topic, progress))
 
     progress.report("Weighing the sources")
@@ -291,16 +313,17 @@ def _require_suggestion(app: App, suggestion_id: str) -> tuple[Roadmap, Suggesti
     """Returns the suggestion with this id, after the roadmap that has it. Raises NotFound."""
     with app.archive.read() as db:
         for stored in roadmaps.ROWS.each(db):
-            for suggestion in stored.suggestions:
+            current = _as_it_stands(db, stored)
+            for suggestion in current.suggestions:
                 if suggestion.id == suggestion_id:
-                    return stored, suggestion
-    raise NotFound(f"No suggestion {clip(suggestion_id, 40)!r}. `ideamine roadmap` makes some.")
+                    return current, suggestion
+    raise NotFound("There is no such suggestion. Newer ones may have replaced it.")
 
 
 def _create_idea(
     app: App, caller: Caller, stored: Roadmap, suggestion: Suggestion, is_threlmarks: bool
-) -> int:
-    """Saves a suggestion as an idea, with its sources in a note. Returns the idea's number."""
+) -> Idea:
+    """Saves a suggestion as an idea, with its sources in a note."""
     listed = _listed_suggestion(suggestion, stored.research)
     criteria = [f"Done when: {criterion}" for criterion in suggestion.proposal.acceptance]
     urls = dict.fromkeys(source.url for source in listed.sources)
@@ -314,7 +337,7 @@ def _create_idea(
         "source": "roadmap",
     }
     with app.editing(caller, "add") as editor:
-        return editor.create(new_id(), values | edits.annotate(note, editor.now)).number
+        return editor.create(new_id(), values | edits.annotate(note, editor.now))
 
 
 def _listed_suggestion(suggestion: Suggestion, research: Research) -> RoadmapSuggestion:

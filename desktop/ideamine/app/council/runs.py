@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ideamine.app.arguments import Limit
 from ideamine.app.context import App
 from ideamine.app.council import packets
 from ideamine.app.council.documents import Document, document_tree
@@ -35,18 +36,28 @@ class RunSummary:
 @dataclass(frozen=True, kw_only=True)
 class Runs(Reply):
     runs: list[RunSummary]
+    total: int
+    """How many there are, also beyond the `limit`."""
 
 
 @operation()
-def list_runs(app: App, caller: Caller, *, idea: Id | None = None) -> Runs:
+def list_runs(
+    app: App, caller: Caller, *, idea: Id | None = None, limit: Limit = _MAX_LISTED_RUNS
+) -> Runs:
     """List the runs, the latest first. With `idea`, those on it, and the one that it came from."""
     uid = None
     with app.archive.read() as db:
         if idea is not None:
             uid = table.resolve_references(db, [idea], removed=True)[0].uid
-    latest = packets.load_runs(app, lambda db: runs.latest(db, uid, _MAX_LISTED_RUNS))
+        total = runs.count_of(db, uid)
+    latest = packets.load_runs(app, lambda db: runs.latest(db, uid, limit or total))
     message = "\n".join(map(_format_run, latest))
+    if len(latest) < total:
+        message += (
+            f"\nThese are the latest {len(latest):,} of {total:,}. `ideamine runs --all` lists all."
+        )
     return Runs(
+        total=total,
         runs=[_summarize(run) for run in latest],
         message=message or "No runs. `ideamine council NUMBER` plans an idea.",
     )
@@ -122,9 +133,9 @@ def cancel_run(app: App, caller: Caller, *, run: str) -> Reply:
     """End a run. The steps that are done are kept."""
     stored = packets.require_run(app, run)
     if stored.status != "running":
-        raise Conflict(f"Run {stored.id} is {stored.status} already.")
+        raise Conflict(f"That run is {stored.status} already.")
     app.jobs.cancel(stored.job)
-    return Reply(message="Cancelled.")
+    return Reply(message="Cancelled. The finished steps are kept.")
 
 
 @operation()
@@ -132,9 +143,9 @@ def delete_run(app: App, caller: Caller, *, run: str) -> Reply:
     """Delete a run and its packet, except for documents that you have edited."""
     stored = packets.require_run(app, run)
     if stored.status == "running":
-        raise Conflict(f"Run {stored.id} is running. Cancel it first.")
+        raise Conflict("That run is still running. Cancel it first.")
     edited = packets.delete(app, stored)
-    lines = [f"Deleted run {stored.id}."]
+    lines = [f"Deleted the run “{clip(stored.brief.title, 60)}”."]
     lines += [f"Kept {path}, which you have edited." for path in edited]
     return Reply(message="\n".join(lines))
 
@@ -144,7 +155,9 @@ def accept_backlog(app: App, caller: Caller, *, run: str, items: list[int] = [])
     """Make ideas of these items of a run's backlog, or of all. None is saved twice."""
     stored = packets.require_run(app, run)
     tasks = _numbered_backlog(stored)
-    if stored.status == "running" or not tasks or any(item not in tasks for item in items):
+    if stored.status == "running":
+        raise Conflict("That run has not finished its plan yet.")
+    if not tasks or any(item not in tasks for item in items):
         raise InvalidInput(f"That run has a backlog of {count(len(tasks), 'item')}.")
 
     with app.editing(caller, "add") as editor:
@@ -175,6 +188,8 @@ def accept_backlog(app: App, caller: Caller, *, run: str, items: list[int] = [])
 
     lines = [f"💡 Saved #{idea.number} · {idea.title}" for idea in created]
     message = "\n".join(lines) or "They are all ideas already."
+    if not created and len(items) == 1:
+        message = "It is an idea already."
     return Changed(action=caller.change_id, ideas=created, message=message)
 
 

@@ -9,16 +9,18 @@ from pydantic import Base64Bytes, Field
 
 from ideamine.app.arguments import Topic, Words
 from ideamine.app.context import App
-from ideamine.app.council import subjects
+from ideamine.app.council import deciding, subjects, undo
 from ideamine.app.council.discovery import require_candidate
 from ideamine.app.council.documents import Document, document_tree
 from ideamine.app.council.subjects import Subject
+from ideamine.app.council.undo import Undoable
 from ideamine.app.operation import Id, Reply, operation
 from ideamine.base.caller import Caller, new_id
-from ideamine.base.errors import InvalidInput, NotFound
+from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.limits import REQUEST_BYTES
 from ideamine.base.text import clip, decode_text
-from ideamine.council import results, writing
+from ideamine.council import amounts, results, writing
+from ideamine.council.cell_values import UnreadableRow
 from ideamine.council.results import Tally
 from ideamine.council.validation import (
     EXPERIMENTS,
@@ -35,6 +37,7 @@ from ideamine.council.validation import (
     subject_keys,
 )
 from ideamine.memory.entries import Entry
+from ideamine.memory.model import id_for
 
 Notes = Annotated[str, Field(max_length=100_000)]
 
@@ -53,7 +56,7 @@ class ExperimentStatus:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExperimentReply(Reply):
+class ExperimentReply(Undoable):
     experiment: ExperimentStatus
 
 
@@ -65,29 +68,32 @@ def add_experiment(
     about: Id,
     name: Topic,
     metric: Topic,
-    threshold: Annotated[float, Field(ge=-1e15, le=1e15)],
+    threshold: float | str,
     measure: Measure = "share",
     at_most: bool = False,
-    min_rows: Annotated[int, Field(ge=1, le=10**9)] = 1,
+    min_rows: int | str = 1,
 ) -> ExperimentReply:
-    """Set up an experiment by saying what counts as success. That cannot be changed later."""
-    if measure == "share" and not 0 <= threshold <= 100:
-        raise InvalidInput("The threshold of a share is a percentage, from 0 to 100.")
+    """Set up an experiment by saying what counts as success. That cannot be changed later.
+
+    The numbers may be text as people type it, such as "10%", "7,5" or "$20".
+    """
     new = Experiment(
-        id=new_id()[:8],
+        id=id_for(caller.change_id)[:8],  # So that a request that comes twice makes one.
         about=subjects.resolve(app, about).key,
         name=clip(name, 200),
         metric=clip(metric, 200),
         measure=measure,
-        threshold=threshold,
+        threshold=amounts.threshold(threshold, is_a_share=measure == "share"),
         at_most=at_most,
-        min_rows=min_rows,
+        min_rows=amounts.row_count(min_rows),
         created=app.clock(),
         results=[],
     )
-    with app.archive.write() as db:
-        EXPERIMENTS.put(db, new)
-    return ExperimentReply(experiment=_status(new), message=_format_experiment(new))
+    with undo.editing(app, caller) as edit:
+        new = EXPERIMENTS.get(edit.db, id=new.id) or new
+        edit.put(EXPERIMENTS, new)
+    message = _format_experiment(new)
+    return ExperimentReply(experiment=_status(new), action=edit.action, message=message)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,35 +125,44 @@ def add_results(
         raise InvalidInput("Results can have 2 MiB. Leave out the columns that are not measured.")
     if file is not None:
         text = decode_text(file)
-    values, tally = results.read(
-        text,
-        column or stored.metric,
-        is_a_share=stored.measure == "share",
-        keep=set(keep),
-        leave_out=set(leave_out),
-    )
+    try:
+        values, tally = results.read(
+            text,
+            column or stored.metric,
+            is_a_share=stored.measure == "share",
+            keep=set(keep),
+            leave_out=set(leave_out),
+        )
+    except InvalidInput as error:
+        message = str(error)
+        if isinstance(error, UnreadableRow) and caller.source != "cli":
+            message = f"{error.problem} If it is no result, delete that line."
+        field = error.field or ("text" if file is None else "file")
+        raise InvalidInput(message, field=field) from None
     if dry_run:
         message = "\n".join(["Nothing was saved.", *tally.describe()])
         return ResultsReply(experiment=_status(stored), tally=tally, message=message)
     if tally.unclear:
         raise InvalidInput(tally.question())
 
-    with app.archive.write() as db:
+    with undo.editing(app, caller) as edit:
         # Read again, or rows that were appended meanwhile would be lost.
-        stored = _require_experiment(db, experiment)
+        stored = _require_experiment(edit.db, experiment)
         if not append:
             stored = replace(stored, results=[], tallies={})
         # A request that the owner answers too late is run again, and must not append twice.
         if caller.change_id not in stored.tallies:
             tallies = stored.tallies | {caller.change_id: tally}
             stored = replace(stored, results=stored.results + values, tallies=tallies)
-            EXPERIMENTS.put(db, stored)
+            edit.put(EXPERIMENTS, stored)
     message = "\n".join([_format_experiment(stored), *tally.describe()])
-    return ResultsReply(experiment=_status(stored), tally=tally, message=message)
+    return ResultsReply(
+        experiment=_status(stored), tally=tally, action=edit.action, message=message
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
-class InterviewReply(Reply):
+class InterviewReply(Undoable):
     interview: Interview
 
 
@@ -160,32 +175,41 @@ def interview(
     person: Topic,
     status: Stage | None = None,
     notes: Notes | None = None,
+    exists: bool | None = None,
 ) -> InterviewReply:
-    """Put a person on the list to interview, or change their status or notes."""
+    """Put a person on the list to interview, or change their status or notes.
+
+    With `exists`, it is refused unless they are on the list already, or unless they are not.
+    """
     key = subjects.resolve(app, about).key
     name = clip(person, 200)
     now = app.clock()
     new = Interview(id=new_id()[:8], about=key, person=name, status="target", notes="", created=now)
-    with app.archive.write() as db:
-        record = find_interview(db, key, name) or new
+    with undo.editing(app, caller) as edit:
+        stored = find_interview(edit.db, key, name)
+        if stored and exists is False:
+            raise Conflict(f"{stored.person} is on the list already.", field="person")
+        if exists and not stored:
+            raise NotFound(f"{name} is no longer on the list.")
+        record = stored or new
         if status:
             record = replace(record, status=status)
         if notes is not None:
             record = replace(record, notes=notes.strip())
-        INTERVIEWS.put(db, record)
+        edit.put(INTERVIEWS, record)
     message = f"{record.id}  {record.person}: {record.status}"
-    return InterviewReply(interview=record, message=message)
+    return InterviewReply(interview=record, action=edit.action, message=message)
 
 
 @operation()
-def delete_evidence(app: App, caller: Caller, *, id: str) -> Reply:
+def delete_evidence(app: App, caller: Caller, *, id: str) -> Undoable:
     """Delete an experiment or an interview."""
-    with app.archive.write() as db:
-        if not (EXPERIMENTS.get(db, id=id) or INTERVIEWS.get(db, id=id)):
-            raise NotFound(f"No experiment or interview {clip(id, 40)!r}.")
-        EXPERIMENTS.remove(db, id=id)
-        INTERVIEWS.remove(db, id=id)
-    return Reply(message="Deleted.")
+    with undo.editing(app, caller) as edit:
+        edit.remove(EXPERIMENTS, id)
+        edit.remove(INTERVIEWS, id)
+    if not edit.action:
+        raise NotFound("There is no such experiment or interview. It may be deleted already.")
+    return Undoable(action=edit.action, message="Deleted.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,11 +217,28 @@ class Decisions(Reply):
     decisions: list[Entry]
 
 
+@dataclass(frozen=True, kw_only=True)
+class DecideReply(Decisions, Undoable):
+    outcome: str
+    """What has become of the idea, such as "#3 is now dropped"."""
+
+
 @operation()
-def decide(app: App, caller: Caller, *, about: Id, verdict: Verdict, why: Words = "") -> Decisions:
-    """Record a decision. Later councils and discoveries see it, and so does a capture."""
-    decision = subjects.record_decision(app, caller, subjects.resolve(app, about), verdict, why)
-    return Decisions(decisions=[decision], message=_format_decisions([decision]))
+def decide(
+    app: App, caller: Caller, *, about: Id, verdict: Verdict, why: Words = ""
+) -> DecideReply:
+    """Record a decision. Later councils and discoveries see it, and so does a capture.
+
+    `killed` drops an idea and `parked` skips it. `validated` and `promoted` bring it back, and
+    `promoted` makes an idea of a candidate.
+    """
+    decided = deciding.decide(app, caller, subjects.resolve(app, about), verdict, why)
+    return DecideReply(
+        decisions=[decided.decision],
+        outcome=decided.outcome,
+        action=decided.action,
+        message=f"{_format_decisions([decided.decision])}\n{decided.outcome}".strip(),
+    )
 
 
 @operation()
@@ -273,7 +314,7 @@ def validations(app: App, caller: Caller) -> Subjects:
 def _require_experiment(db: Connection, experiment_id: str) -> Experiment:
     experiment = EXPERIMENTS.get(db, id=experiment_id)
     if not experiment:
-        raise NotFound(f"No experiment {clip(experiment_id, 40)!r}.")
+        raise NotFound("There is no such experiment. It may have been deleted.")
     return experiment
 
 
@@ -301,6 +342,6 @@ def _format_decisions(entries: list[Entry]) -> str:
     for entry in entries:
         line = f"{entry.created[:10]} {writing.escape(entry.line)}"
         if not entry.is_live:
-            line += " (replaced)"
+            line += " (replaced)" if entry.replaced_by else " (the idea has moved since)"
         lines.append(line)
     return writing.bullets(lines)

@@ -115,8 +115,3 @@ def all_lanes(db: Connection) -> list[SourceLane]:
     for lane in LANES.where(db):
         lanes[lane.id] = lane
     return list(lanes.values())
-
-
-def reset_lanes(db: Connection) -> None:
-    """Deletes every lane that the user has changed or added, which leaves the defaults."""
-    LANES.delete(db, "1")

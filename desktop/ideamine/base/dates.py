@@ -68,8 +68,8 @@ _PERIOD_HINT = re.compile(
 _AT = rf"(?:(?:,? at |[ T](?=\d\d?(?::|\s?[ap]m))){_CLOCK})?"
 _FUTURE_DAYS = (
     # "in 20 minutes", "in a week"
-    rf"in {_COUNT} (?P<unit>minute|min|hour|day|week|month)s?",
-    r"next (?P<unit>week|month)",
+    rf"in {_COUNT} (?P<unit>minute|min|hour|day|week|month|year)s?",
+    r"next (?P<unit>week|month|year)",
     r"(?:the )?(?P<near>day after tomorrow)",
     # "tonight", "tomorrow morning"
     r"(?P<near>today|tonight|tomorrow)(?: (?P<part>morning|afternoon|evening))?",
@@ -148,8 +148,9 @@ def future_moment(parts: dict[str, str], now: datetime) -> datetime:
     today = now.date()
     time_of_day = _time_of_day(parts)
     unit = parts.get("unit")
-    if unit == "month":
-        year, month = _add_months(today.year, today.month, _count(parts))
+    if unit in ("month", "year"):
+        months = _count(parts) * (len(_MONTHS) if unit == "year" else 1)
+        year, month = _add_months(today.year, today.month, months)
         # A month after January 31 is the last day of February.
         day = date(year, month, min(today.day, _days_in_month(year, month)))
     elif unit:

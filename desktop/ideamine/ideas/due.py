@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
 from ideamine.base.clock import parse_day
+from ideamine.base.date_shorthand import spell_out
 from ideamine.base.dates import FUTURE_FORMS, WEEKDAYS, future_moment
 from ideamine.base.errors import InvalidInput
 
@@ -15,15 +16,6 @@ LEAD_TIME = timedelta(days=7)
 """How long before its day an idea counts as due. Any weekday that a user names is within it."""
 
 _NO_DATE = ("", "off", "none", "never")
-_SHORT_WORDS = {
-    **{weekday[:3]: weekday for weekday in WEEKDAYS},
-    "tues": "tuesday",
-    "thur": "thursday",
-    "thurs": "thursday",
-    "eod": "today",
-    "eow": "friday",
-}
-_SHORT_UNITS = {"d": "days", "w": "weeks"}
 # The time of day is cut off: " at 3", " 5pm", "T15:30".
 _TIME_OF_DAY = re.compile(r"(?:,? at |[ t](?=\d\d?(?::| ?[ap]m)))\d.*$")
 
@@ -35,7 +27,8 @@ def parse(typed: str, today: date) -> str | None:
     day = day_named(typed, today)
     if not day:
         raise InvalidInput(
-            f"{typed!r} is no due date. Write today, friday, 2 weeks, March 1, 2027-03-01 or off."
+            f"{typed!r} is no due date. Write today, friday, 2 weeks, March 1, 2027-03-01 or off.",
+            field="due",
         )
     return day
 
@@ -48,7 +41,7 @@ def day_named(typed: str, today: date) -> str | None:
         day = parse_day("{}-{:0>2}-{:0>2}".format(*numeric.groups()))
         return day.isoformat() if day else None
 
-    phrase = _spell_out(phrase)
+    phrase = spell_out(phrase, today)
     # For a reminder that would be a week ahead. A deadline is better early than late.
     if phrase.removeprefix("this ") == WEEKDAYS[today.weekday()]:
         return today.isoformat()
@@ -81,11 +74,3 @@ def describe(day: date, today: date) -> str:
     if days < len(WEEKDAYS):
         return f"due {WEEKDAYS[day.weekday()].capitalize()}"
     return f"due {day}"
-
-
-def _spell_out(phrase: str) -> str:
-    """Undoes the shorthand of a phrase that is typed as one word: "next-week", "jan5", "3d"."""
-    if short := re.fullmatch(r"\+?(\d+)([dw])", phrase):
-        return f"{short[1]} {_SHORT_UNITS[short[2]]}"
-    spaced = re.sub(r"[-_]|(?<=[a-z])(?=\d)|(?<=\d)(?!st|nd|rd|th)(?=[a-z])", " ", phrase)
-    return " ".join(_SHORT_WORDS.get(word, word) for word in spaced.split())

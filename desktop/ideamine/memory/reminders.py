@@ -8,7 +8,8 @@ from itertools import product
 from sqlite3 import Connection
 from typing import Literal
 
-from ideamine.base.clock import local_time, parse_time, timestamp
+from ideamine.base.clock import local_day, local_time, parse_time, timestamp
+from ideamine.base.date_shorthand import spell_out
 from ideamine.base.dates import FUTURE_FORMS, WEEKDAYS, future_moment
 from ideamine.base.errors import InvalidInput
 from ideamine.memory.model import Time
@@ -28,7 +29,7 @@ _CONTEXT_FORMS = (
 # "every Monday", "tomorrow evening".
 _MORE_OF_A_TIME = (
     rf"every|each|midnight|morning|afternoon|evening|night|(?:on )?(?:{'|'.join(WEEKDAYS)})"
-    r"|(?:at |around )\d[\d:.]* ?(?:[ap]m)?|(?:in )?\w+ (?:days?|weeks?|months?)"
+    r"|(?:at |around )\d[\d:.]* ?(?:[ap]m)?|(?:in )?\w+ (?:days?|weeks?|months?|years?)"
 )
 _BEFORE_A_TIME = re.compile(rf"\b(?:{_MORE_OF_A_TIME}|after|before|until|from|last)$", re.I)
 _AFTER_A_TIME = re.compile(rf"(?:at |in the )?(?:{_MORE_OF_A_TIME})\b", re.IGNORECASE)
@@ -117,6 +118,9 @@ def parse_reminder(typed: str, when: str | None, *, id: str, now: str) -> Remind
         parts = {name: part for name, part in match.groupdict().items() if part}
         text = re.sub(r"^(?:remind me )?to ", "", parts.pop("text", sentence), flags=re.IGNORECASE)
         return _build(id, text, {name: part.lower() for name, part in parts.items()}, now)
+    in_full = spell_out(when, local_day(now))
+    if any(re.fullmatch(form, in_full) for form in FUTURE_FORMS):
+        return parse_reminder(typed, in_full, id=id, now=now)
     raise InvalidInput(
         f"Not set, since I cannot read a time in {when or sentence!r}. Write {_EXAMPLES}.",
         field="when",

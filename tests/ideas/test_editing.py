@@ -2,6 +2,7 @@ import pytest
 
 from ideamine.app import upkeep
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
+from tests.support.judge import verdict
 
 
 @pytest.fixture(autouse=True)
@@ -44,6 +45,21 @@ def test_a_title_that_the_user_wrote_outlives_a_new_text(machine):
     machine.call("update", id=14, title="Mine")
     assert machine.call("update", id=14, text="other words")["ideas"][0]["title"] == "Mine"
     assert machine.call("update", id=14, title="")["ideas"][0]["title"] == "other words"
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("print labells for the seed trays\nin braille too", "Judged title 14"),
+        ("For the spring sale:\nprint labells for the seed trays", "Judged title 14"),
+        ("print labels for the seed trays", "Judged title 14"),
+        ("order more compost", "order more compost"),
+    ],
+)
+def test_triages_title_stays_until_the_text_is_about_something_else(machine, text, title):
+    machine.call("update", id=14, text="print labells for the seed trays")
+    machine.call("save_verdicts", verdicts=[verdict(14)])
+    assert machine.call("update", id=14, text=text)["ideas"][0]["title"] == title
 
 
 def test_new_text_brings_its_title_and_tags_and_keeps_tags_set_by_hand(machine):

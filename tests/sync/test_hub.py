@@ -132,7 +132,7 @@ def test_a_token_reaches_ideas_prompts_and_memstate_and_nothing_else(sandbox, se
     assert reached == set(
         """add add_picture cards cat claim claim_idea db exchange find groups hub list_prompts
         ls matches memstate merge missing_pictures next ops picture_part prompts put_picture_part
-        related rm similar suggestions ticket timeline undo update""".split()
+        related restore_ideas rm similar suggestions ticket timeline undo update""".split()
     )
     for path in ("/hook", "/mcp", "/v1/embeddings"):
         assert as_device(server, token, path).status_code == 403

@@ -1028,9 +1028,10 @@ export type Operations = {
     arguments: {
       id: number | string;
       into: number | string;
+      lanes?: Array<"doing" | "do" | "maybe" | "inbox" | "skip" | "done" | "dropped" | "removed">;
       caller?: Caller;
     };
-    reply: Changed;
+    reply: Merged;
   };
   merge_build: {
     arguments: {
@@ -1381,6 +1382,13 @@ export type Operations = {
     };
     reply: Reply;
   };
+  restore_ideas: {
+    arguments: {
+      ids: Array<number | string>;
+      caller?: Caller;
+    };
+    reply: Changed;
+  };
   restore_memory: {
     arguments: {
       id: string;
@@ -1426,6 +1434,7 @@ export type Operations = {
     arguments: {
       ids: Array<number | string>;
       purge?: boolean;
+      lanes?: Array<"doing" | "do" | "maybe" | "inbox" | "skip" | "done" | "dropped" | "removed">;
       caller?: Caller;
     };
     reply: Changed;
@@ -1748,6 +1757,7 @@ export type Operations = {
       pasted?: string[];
       base?: Record<string, unknown> | null;
       note_a_clash?: boolean;
+      lanes?: Array<"doing" | "do" | "maybe" | "inbox" | "skip" | "done" | "dropped" | "removed">;
       caller?: Caller;
     };
     reply: Updated;
@@ -2860,6 +2870,13 @@ export type MergeResult = {
   renumbered: Renumbering[];
 };
 
+export type Merged = {
+  message: string;
+  action: string;
+  ideas: IdeaRecord[];
+  remarks: string[];
+};
+
 export type Mirror = {
   message: string;
   remote: string;
@@ -3695,6 +3712,7 @@ export type Updated = {
   action: string;
   ideas: IdeaRecord[];
   on_github: string;
+  is_unchanged: boolean;
 };
 
 export type Upload = {

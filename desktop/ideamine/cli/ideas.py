@@ -1,5 +1,6 @@
 """Commands that save, show, change, review and search ideas."""
 
+import sys
 from typing import Any
 
 import click
@@ -241,10 +242,19 @@ def rm(api: Api, numbers: list[str], purge: bool) -> Reply:
 @commands.command()
 @click.argument("number")
 @click.argument("into")
-@shows_reply
-def merge(api: Api, number: str, into: str) -> Reply:
-    """Add an idea's text, notes and tags to the idea INTO, and drop it."""
-    return api.merge(id=number, into=into)
+@json_option
+def merge(number: str, into: str, as_json: bool) -> None:
+    """Add an idea's text, notes and tags to the idea INTO, and drop it.
+
+    INTO also gets the rating, brief, title and waits that it lacks.
+    """
+    with connect() as api:
+        if sys.stdin.isatty() and not as_json:  # A script cannot answer, and reads the reply.
+            (idea,) = api.cat(ids=[number])["ideas"]
+            if idea["lane"] == "done":
+                question = f"#{idea['id']} is done, and would count as dropped. Merge it?"
+                click.confirm(question, abort=True, err=True)
+        show(api.merge(id=number, into=into), as_json)
 
 
 @commands.command()

@@ -412,10 +412,18 @@ class Operations(OperationsBase):
     def client_left(self) -> Reply: ...
 
     @stub("ideas.edits")
-    def merge(self, *, id: int | str, into: int | str) -> replies.Changed: ...
+    def restore_ideas(self, *, ids: Sequence[int | str]) -> replies.Changed: ...
 
     @stub("ideas.edits")
-    def rm(self, *, ids: Sequence[int | str], purge: bool = ...) -> replies.Changed: ...
+    def rm(
+        self,
+        *,
+        ids: Sequence[int | str],
+        purge: bool = ...,
+        lanes: Sequence[
+            Literal["doing", "do", "maybe", "inbox", "skip", "done", "dropped", "removed"]
+        ] = ...,
+    ) -> replies.Changed: ...
 
     @stub("ideas.edits")
     def undo(self, *, id: int | str | None = ..., action: str | None = ...) -> replies.Changed: ...
@@ -447,6 +455,17 @@ class Operations(OperationsBase):
     def loose_ends(
         self, *, accept: Sequence[str] = ..., dismiss: Sequence[str] = ...
     ) -> replies.LooseEnds: ...
+
+    @stub("ideas.merge")
+    def merge(
+        self,
+        *,
+        id: int | str,
+        into: int | str,
+        lanes: Sequence[
+            Literal["doing", "do", "maybe", "inbox", "skip", "done", "dropped", "removed"]
+        ] = ...,
+    ) -> replies.Merged: ...
 
     @stub("ideas.pictures")
     def add_picture(self, *, data: str, name: str = ...) -> replies.AddedPicture: ...
@@ -512,6 +531,9 @@ class Operations(OperationsBase):
         pasted: Sequence[str] = ...,
         base: Mapping[str, Any] | None = ...,
         note_a_clash: bool = ...,
+        lanes: Sequence[
+            Literal["doing", "do", "maybe", "inbox", "skip", "done", "dropped", "removed"]
+        ] = ...,
     ) -> replies.Updated: ...
 
     @stub("interop.exports", runs="in_command")

@@ -1006,6 +1006,12 @@ class MergeResult(TypedDict):
     renumbered: list[Renumbering]
 
 
+class Merged(Reply):
+    action: str
+    ideas: list[IdeaRecord]
+    remarks: list[str]
+
+
 class Mirror(Reply):
     remote: str
     folder: str
@@ -1779,6 +1785,7 @@ class Updated(Reply):
     action: str
     ideas: list[IdeaRecord]
     on_github: str
+    is_unchanged: bool
 
 
 class Upload(TypedDict):

@@ -23,6 +23,8 @@ PIN_VERB = "pin"
 """The verb of a change that only keeps an idea in its place while another is moved past it."""
 RENUMBER_VERB = "renumber"
 """The verb of a change that gives an idea another number, or corrects a reference to one."""
+REDIRECT_VERB = "redirect"
+"""The verb of a change by which an idea that waited on a duplicate waits on the kept one."""
 SCRUB_DUE = "scrub_due"
 """A meta key that is set until purged text is out of every file, so a crash cannot skip that."""
 PURGED_PICTURES = "purged_pictures"
@@ -300,12 +302,13 @@ def last_times_without_undone(db: Connection) -> dict[str, str]:
 
 def has_own_title(db: Connection, idea: Idea) -> bool:
     """Returns whether the user wrote the title. Then neither a new text nor a model replaces it."""
-    user_edits = filter(_is_edit_by_user, for_idea(db, idea.uid))
-    titles = [edit.fields["title"][1] for edit in user_edits if "title" in edit.fields]
-    # An edit of the text sets the title too, but only to the default one. In release 1.0.0, that
-    # lacked every tag.
-    defaults = map(parsing.title_of, (idea.text, parsing.without_tags(idea.text)))
-    return idea.title in titles and idea.title not in defaults
+    titles = [
+        change.fields["title"][1]
+        for change in for_idea(db, idea.uid)
+        if "title" in change.fields and (_is_edit_by_user(change) or change.verb == "merge")
+    ]
+    # An edit of the text sets the title too, but only to the default one.
+    return idea.title in titles and not parsing.is_default_title(idea.title, idea.text)
 
 
 def has_own_project(db: Connection, idea: Idea) -> bool:

@@ -17,11 +17,15 @@ from ideamine.ideas.model import (
     Triage,
     each_once,
 )
+from ideamine.search.words import terms
 
 Destination = Literal[
     "inbox", "triaged", "do", "maybe", "skip", "doing", "done", "dropped", "reopen"
 ]
 """A lane, a status, or `reopen` for wherever the idea waited before."""
+
+# A text that keeps more than this share of its words has been corrected or extended, not replaced.
+_SHARE_OF_THE_SAME_IDEA = 0.5
 
 _DESTINATION_ALIASES = {
     "start": "doing",
@@ -108,7 +112,19 @@ def rewrite(idea: Idea, text: str) -> Fields:
     text = parsing.tidy(text)
     if text == idea.text:
         return {}
-    return {"text": text, **title_and_tags_for(idea, text)}
+    fields = {"text": text, **title_and_tags_for(idea, text)}
+    if not parsing.is_default_title(idea.title, idea.text) and _is_same_idea(idea.text, text):
+        del fields["title"]  # Triage or an import has written it, and it still fits.
+    return fields
+
+
+def _is_same_idea(old_text: str, new_text: str) -> bool:
+    """Returns whether an edit has kept the first line, or else most of the words."""
+    if parsing.title_of(old_text) == parsing.title_of(new_text):
+        return True
+    old_words = set(terms(old_text))
+    kept_words = old_words.intersection(terms(new_text))
+    return len(kept_words) > len(old_words) * _SHARE_OF_THE_SAME_IDEA
 
 
 def title_and_tags_for(idea: Idea, text: str) -> Fields:

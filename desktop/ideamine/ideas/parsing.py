@@ -167,6 +167,11 @@ def tags_in(text: str) -> list[str]:
     return tag_names(match[1] for match in _tags(text))
 
 
+def is_default_title(title: str, text: str) -> bool:
+    """Returns whether a title is only taken from the text. Release 1.0.0 left out every tag."""
+    return title in (title_of(text), title_of(without_tags(text)))
+
+
 def tag_names(names: Iterable[str]) -> list[str]:
     """Returns tags as they are stored: lowercase, without `#`, each once, in the order given.
 

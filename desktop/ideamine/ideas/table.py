@@ -113,8 +113,11 @@ def resolve_references(
                 raise InvalidInput(f"{reference!r} is not the number of an idea. Write 12 or #12.")
         if idea and (removed or not idea.removed):
             ideas[idea.uid] = idea
-        else:
+        elif label.isdecimal():
             missing.append(f"#{label}")
+        else:  # No page shows a uid.
+            numbers = [idea.number] if idea else purged_numbers(db, [label])
+            missing.append(f"#{numbers[0] if numbers else label}")
     if missing:
         raise NotFound(f"No idea {', '.join(missing)}.")
     return list(ideas.values())
@@ -176,6 +179,12 @@ def with_a_due_date(db: Connection) -> list[Idea]:
     condition, arguments = _lane_condition(queue.ARRANGED_LANES, None)
     condition += " AND extra NOT NULL AND json_extract(extra, '$.due') NOT NULL"
     return [idea for idea in _select(db, f"{condition} ORDER BY number", *arguments) if idea.due]
+
+
+def waiting_on(db: Connection, uid: str) -> list[Idea]:
+    """Returns the ideas that wait on this one, closed and removed ones included."""
+    mentioning = _select(db, "instr(extra, ?) ORDER BY number", uid)
+    return [idea for idea in mentioning if uid in idea.waits_on]
 
 
 def oldest_unjudged(db: Connection, limit: int, *, with_imported: bool = True) -> list[Idea]:

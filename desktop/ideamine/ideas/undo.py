@@ -13,6 +13,8 @@ REMOVAL_RETENTION = timedelta(days=30)
 
 # These only follow from a move. Taking them back without it would give a done idea no end.
 _PART_OF_STATUS = {"started", "closed"}
+# The verbs of changes to ideas that an action was not about.
+_SIDE_EFFECTS = (changes.PIN_VERB, changes.REDIRECT_VERB)
 
 
 @dataclass
@@ -34,7 +36,7 @@ def undo_action(
     """
     uid = idea.uid if idea else None
     to_undo = changes.last_undoable(editor.db, editor.device, editor.actor, idea=uid, action=action)
-    ends_in_removal = bool(to_undo) and "removed" in to_undo[-1].fields
+    ends_in_removal = bool(to_undo) and bool(to_undo[-1].fields.get("removed", (None, None))[1])
     if idea and idea.removed and not ends_in_removal:
         # It was removed on another machine, or by undoing its capture.
         editor.edit(idea, edits.restore(editor.time_after(idea)))
@@ -42,9 +44,11 @@ def undo_action(
     if not to_undo:
         raise NotFound("Nothing to undo.")
 
+    if idea and to_undo[0].verb == "merge":  # Half a merge would leave an idea in two places.
+        return undo_action(editor, action=to_undo[0].action)
+
     changes.mark_undone(editor.db, to_undo)
-    # The ideas that were only pinned are not what the action was about.
-    meant = [change for change in to_undo if change.verb != changes.PIN_VERB] or to_undo
+    meant = [change for change in to_undo if change.verb not in _SIDE_EFFECTS] or to_undo
     result = UndoResult(meant[0].verb, list(dict.fromkeys(change.idea for change in meant)))
     for change in reversed(to_undo):
         current = table.by_uid(editor.db, change.idea)

@@ -40,15 +40,19 @@ def ready(db: Connection, ideas: Iterable[Idea], now: str) -> Iterator[Idea]:
 def check_no_cycle(db: Connection, idea: Idea, awaited: Iterable[Idea]) -> None:
     """Raises InvalidInput if waiting on `awaited` would make the idea wait on itself."""
     for first in awaited:
-        # A breadth-first search through all that `first` waits on.
-        seen: set[str] = set()
-        frontier = {first.uid}
-        while frontier:
-            seen |= frontier
-            ideas = table.by_uids(db, list(frontier))
-            frontier = {uid for other in ideas for uid in other.waits_on} - seen
-        if idea.uid in seen:
+        if leads_to(db, first, idea):
             raise InvalidInput(f"#{idea.number} would wait on itself, through #{first.number}.")
+
+
+def leads_to(db: Connection, start: Idea, goal: Idea) -> bool:
+    """Returns whether `start` is `goal`, or waits on it through any number of ideas."""
+    seen: set[str] = set()
+    frontier = {start.uid}
+    while frontier:
+        seen |= frontier
+        ideas = table.by_uids(db, list(frontier))
+        frontier = {uid for other in ideas for uid in other.waits_on} - seen
+    return goal.uid in seen
 
 
 def due_soon(db: Connection, now: str) -> list[Idea]:

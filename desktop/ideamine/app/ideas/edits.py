@@ -1,4 +1,4 @@
-"""The operations `merge`, `rm` and `undo`.
+"""The operations `rm`, `restore_ideas` and `undo`.
 
 Each is one transaction. If its action has recorded changes already, the request is a retry: it
 gets a reply, and changes nothing.
@@ -11,49 +11,26 @@ from ideamine.app.ideas import issue_remarks, wording
 from ideamine.app.operation import Changed, Id, operation
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput, StorageFailure
-from ideamine.base.text import clip
 from ideamine.council import runs
-from ideamine.ideas import changes, edits, table
+from ideamine.ideas import changes, edits, expected_lanes, table
+from ideamine.ideas.model import Lane
 from ideamine.ideas.undo import UndoResult, undo_action
 from ideamine.publishing import state
 
 
 @operation(scope="hub", brings_news=True)
-def merge(app: App, caller: Caller, *, id: Id, into: Id) -> Changed:
-    """Add an idea's text, notes and tags to another, and drop it as a duplicate of that."""
-    with app.editing(caller, "merge") as editor:
-        (idea,) = table.resolve_references(editor.db, [id])
-        (kept,) = table.resolve_references(editor.db, [into])
-        if idea.uid == kept.uid:
-            raise InvalidInput("Name two different ideas.")
-        if not editor.recorded_changes():
-            if kept.lane == "dropped":
-                raise Conflict(f"#{kept.number} is dropped. Reopen it, or merge into another idea.")
-            if idea.dup_of == kept.uid and idea.lane == "dropped":
-                raise Conflict(
-                    f"#{idea.number} is dropped as a duplicate of #{kept.number} already."
-                )
-            # `changes.merged_into` relies on the order of these two edits.
-            editor.edit(kept, edits.absorb(kept, idea, editor.time_after(kept)))
-            dropped = edits.move(idea, "dropped", editor.time_after(idea))
-            editor.edit(idea, dropped | {"dup_of": kept.uid})
-        ideas = table.by_uids(editor.db, [kept.uid, idea.uid])
-    message = (
-        f"✓ Merged #{idea.number} into #{kept.number} {clip(kept.title, 60)}\n"
-        f"  `{wording.command(caller, 'undo')}` takes this back."
-    )
-    if on_github := issue_remarks.after_move(app, ideas[1:]):
-        message += f"\n  {on_github}"
-    return Changed(action=caller.change_id, ideas=ideas, message=message)
+def rm(
+    app: App, caller: Caller, *, ids: Sequence[Id], purge: bool = False, lanes: Sequence[Lane] = ()
+) -> Changed:
+    """Remove ideas, which can be undone for 30 days. `purge` erases their text for good.
 
-
-@operation(scope="hub", brings_news=True)
-def rm(app: App, caller: Caller, *, ids: Sequence[Id], purge: bool = False) -> Changed:
-    """Remove ideas, which can be undone for 30 days. `purge` erases their text for good."""
+    `lanes` is as for `update`.
+    """
     if not ids:
         raise InvalidInput("Name the ideas to remove.")
     with app.editing(caller, "purge" if purge else "remove") as editor:
         if not editor.recorded_changes():
+            expected_lanes.check(editor.db, ids, lanes)
             for idea in table.resolve_references(editor.db, ids, removed=purge):
                 if purge:
                     editor.purge(idea)
@@ -116,6 +93,25 @@ def _describe_local_copies(app: App, numbers: list[int]) -> str:
     if outbox.exists():
         message += f"\n{outbox} is the Node plugin's, and may hold it too."
     return message
+
+
+@operation(scope="hub", brings_news=True)
+def restore_ideas(app: App, caller: Caller, *, ids: Sequence[Id]) -> Changed:
+    """Bring back removed ideas, as one action. Unlike `undo`, it never takes back anything else."""
+    if not ids:
+        raise InvalidInput("Name the ideas to restore.")
+    with app.editing(caller, "restore") as editor:
+        if not editor.recorded_changes():
+            named = table.resolve_references(editor.db, ids, removed=True)
+            removed = [idea for idea in named if idea.removed]
+            if not removed:
+                numbers = wording.numbers([idea.number for idea in named])
+                raise Conflict(f"{numbers} {'is' if len(named) == 1 else 'are'} not removed.")
+            for idea in removed:
+                editor.edit(idea, edits.restore(editor.time_after(idea)))
+        ideas = editor.changed_ideas()
+    message = f"↩ Restored {wording.numbers([idea.number for idea in ideas])}"
+    return Changed(action=caller.change_id, ideas=ideas, message=message)
 
 
 @operation(scope="hub", brings_news=True)

@@ -1,8 +1,7 @@
 """The operation `update`, which sets whatever a user can set on an idea, in one change."""
 
-import re
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
@@ -18,13 +17,23 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import local_day, local_time
 from ideamine.base.errors import InvalidInput
 from ideamine.base.text import clip
-from ideamine.ideas import changes, drafts, edits, parsing, pictures, placing, table, waiting
+from ideamine.ideas import (
+    changes,
+    drafts,
+    edits,
+    expected_lanes,
+    parsing,
+    pictures,
+    placing,
+    snoozes,
+    table,
+    waiting,
+)
 from ideamine.ideas import due as due_dates
 from ideamine.ideas.claims import Claim
 from ideamine.ideas.claims import take as take_claim
 from ideamine.ideas.editor import Editor
-from ideamine.ideas.model import Fields, Idea, Model, Picture, Size
-from ideamine.memory import reminders
+from ideamine.ideas.model import Fields, Idea, Lane, Model, Picture, Size
 
 # In characters, for a title that the user writes.
 _MAX_TITLE_LENGTH = 200
@@ -38,6 +47,8 @@ class Updated(Changed):
 
     on_github: str
     """What a move means for the ideas' GitHub issues, if they have any."""
+    is_unchanged: bool
+    """Whether the ideas were as asked already, so that there is nothing to undo."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,6 +122,7 @@ def update(
     pasted: Sequence[str] = (),
     base: dict[str, Any] | None = None,
     note_a_clash: bool = False,
+    lanes: Sequence[Lane] = (),
 ) -> Updated:
     """Change one idea or many. `status` is a lane or `reopen`; an empty `project` means none.
 
@@ -129,6 +141,8 @@ def update(
     `base` has the values that the edit started from, by the names of these arguments. If one has
     changed since, nothing is saved, and the error quotes both versions. With `note_a_clash`, a
     title or text that clashes becomes a note, for a caller that will not be there to choose.
+
+    `lanes` has the lane in which each idea was seen. If one has left it, nothing is saved.
     """
     references = list(ids)
     if id is not None:
@@ -169,7 +183,7 @@ def update(
         folder=None if project is None else app.project_named(project, caller),
         rating={name: value for name, value in rating.items() if value},
         snooze=snooze,
-        snoozed_until=None if snooze is None else _parse_snooze(snooze, app.clock()),
+        snoozed_until=None if snooze is None else snoozes.parse(snooze, app.clock()),
         waits_on=waits_on,
         due=due,
         due_day=None if due is None else due_dates.parse(due, today),
@@ -186,6 +200,8 @@ def update(
 
     with _ask_for_claims(app, caller, references, claim), app.editing(caller, "update") as editor:
         is_retry = bool(editor.recorded_changes())
+        if not is_retry:
+            expected_lanes.check(editor.db, references, lanes)
         # A retry still gets its reply if an idea has been removed since.
         ideas = table.resolve_references(editor.db, references, removed=is_retry)
         if not is_retry:
@@ -193,6 +209,7 @@ def update(
                 parsed = {idea.uid: drafts.parse_edit(text, idea.text, today) for idea in ideas}
                 marks = replace(marks, parsed=parsed)
             ideas = _edit_each(editor, ideas, replace(request, marks=marks))
+        is_unchanged = not editor.recorded_changes()
         neighbours = [] if request.neighbour is None else [request.neighbour]
         beside = table.resolve_references(editor.db, neighbours, removed=True)
         if claim:
@@ -216,7 +233,13 @@ def update(
     on_github = issue_remarks.after_move(app, ideas) if request.destination else ""
     if on_github:
         message += f"\n  {on_github}"
-    return Updated(action=caller.change_id, ideas=ideas, on_github=on_github, message=message)
+    return Updated(
+        action=caller.change_id,
+        ideas=ideas,
+        on_github=on_github,
+        is_unchanged=is_unchanged,
+        message=message,
+    )
 
 
 def _ask_for_claims(
@@ -341,17 +364,3 @@ def _check_base(idea: Idea, edited: Idea, request: _UpdateRequest) -> None:
     wanted = {name: after[name] for name, value in arguments.items() if value is not None}
     current = edits.as_arguments(idea)
     edit_conflicts.check(f"#{idea.number}", base=request.base, current=current, wanted=wanted)
-
-
-def _parse_snooze(typed: str, now: str) -> str | None:
-    """Returns when a snooze such as "for 2 weeks" or "until friday" ends, or None for "off"."""
-    when = re.sub(r"^(for|until|till) ", "", typed.strip().lower())
-    if when in ("", "off"):
-        return None
-    # The parser of reminders knows "friday" as it is, and "2 weeks" only as "in 2 weeks".
-    for phrase in (when, f"in {when}"):
-        with suppress(InvalidInput):
-            due = reminders.parse_reminder("snooze", phrase, id="", now=now).due
-            if due:
-                return due
-    raise InvalidInput(f"{typed!r} is no time to come. Write 2 weeks, friday, 2027-03-01 or off.")

@@ -24,7 +24,9 @@ _HEADINGS = {"do": "DO (best first)", "inbox": "INBOX (untriaged)"}
 # The noun for each verb, in "Undid the capture of #12". Any other verb is its own noun.
 _ACTION_NOUNS = {
     "add": "capture",
+    "redirect": "change",
     "remove": "removal",
+    "restore": "restoring",
     "update": "change",
 }
 

@@ -199,8 +199,7 @@ class _Merger:
         if "text" in values and record.text.strip():
             following = edits.title_and_tags_for(original, record.text)
             # A title that was not taken from the old text is not taken from the new one.
-            old_texts = (original.text, parsing.without_tags(original.text))
-            if original.title not in map(parsing.title_of, old_texts):
+            if not parsing.is_default_title(original.title, original.text):
                 del following["title"]
             values = following | values
         return values

@@ -122,6 +122,7 @@ def test_a_rule_that_was_reworded_meanwhile_is_shown_beside_the_draft(visit, ser
     server.call("edit_entry", id=rule, text="Always lint and test")
     expect(page.get_by_text("Always lint and test")).to_be_visible()
     press(page, "Edit")
+    press(page, "Bring back what I typed")
     expect(page.locator("dialog textarea")).to_have_value("Always lint first")
     press(page, "Save")
     expect(page.locator(".clash blockquote")).to_have_text("Always lint and test")

@@ -130,11 +130,19 @@ def test_an_export_of_our_own_keeps_its_projects(sandbox, board):
     expect(board.locator(".card-project")).to_have_text("blog")
 
 
+def test_a_first_row_that_is_like_the_others_is_no_header(sandbox, board):
+    drop(board, written(sandbox, "plan.csv", "renew;ops\nrotate;ops\n"))
+    expect(board.locator(".import-samples td")).to_have_text(["renew", "ops", "rotate", "ops"])
+    expect(board.get_by_label("Header")).to_have_value("no")
+
+
 def test_a_tables_header_title_and_dates_are_chosen(sandbox, board):
     drop(board, written(sandbox, "plan.csv", "Wens;Wie;Tot\nrenew;ops;03/04/2027\n"))
     dialog = board.get_by_role("dialog", name="Import plan.csv")
     expect(dialog).to_contain_text("Choose the title below.")
-    dialog.get_by_label("Header").select_option("yes")
+    expect(dialog.get_by_label("Header")).to_have_value("yes")
+    expect(dialog.locator(".import-samples th")).to_have_text(["Wens", "Wie", "Tot"])
+    expect(dialog.locator(".import-samples td")).to_have_text(["renew", "ops", "03/04/2027"])
     dialog.get_by_label("Title").select_option("Wens")
     expect(dialog.locator(".import-title")).to_have_text(["renew"])
     dialog.get_by_label("Due").select_option("Tot")

@@ -2,6 +2,7 @@
 
 import { withOutcome } from "../components/progress.js";
 import { toast, toastFailure } from "../components/toast.js";
+import { tracked } from "../components/undo.js";
 import { lanes, refresh } from "../ideas/archive.js";
 import { OPEN_LANES } from "../ideas/lanes.js";
 import { select } from "../ideas/selection.js";
@@ -46,7 +47,7 @@ function queuedInSight() {
 /** @param {{uid: string}[]} ideas With none, the app takes the best idea. */
 async function queue(ideas) {
   const ids = ideas.map(({ uid }) => uid);
-  const reply = await call("build", { ids, among: queuedInSight() }).catch(toastFailure);
+  const reply = await tracked(call("build", { ids, among: queuedInSight() })).catch(toastFailure);
   if (!reply) return;
   const { builds } = reply;
   const single = builds.length === 1 ? builds[0] : null;

@@ -7,6 +7,7 @@ import { icon } from "./icons.js";
  * @property {import("./icons.js").IconName} icon
  * @property {import("../lib/dom.js").Child} [detail]
  * @property {() => unknown} choose
+ * @property {boolean} [extendsList] Whether choosing it only brings more options.
  */
 
 /** A list of options that is steered from a text field, which keeps the focus. */

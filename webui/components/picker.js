@@ -1,19 +1,24 @@
 /** @import { Option } from "./option-list.js" */
 
-import { h } from "../lib/dom.js";
+import { asApiError } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { number } from "../lib/format.js";
 import { isComposing } from "../lib/keys.js";
 import { coalesced } from "../lib/tasks.js";
+import { notice } from "./controls.js";
 import { openDialog } from "./dialog.js";
 import { icon } from "./icons.js";
 import { OptionList } from "./option-list.js";
 
-// Bounds the rows drawn at each key press. Typing more reaches the rest.
-const MAX_OPTIONS = 50;
+// Bounds the rows drawn at each key press. A last row offers the rest.
+const OPTIONS_AT_ONCE = 50;
+
+/** @typedef {(error: unknown) => void} Refuse Opens the dialog again as typed, with an error. */
 
 /**
  * Opens a dialog in which typing narrows a list down, and Enter chooses.
  * @param {string} label
- * @param {(typed: string) => Option[]} optionsFor
+ * @param {(typed: string, refuse: Refuse) => Option[]} optionsFor
  * @param {string} [whenEmpty]
  * @param {(typed: string, say: (remark: string) => void) => Promise<Option[]>} [moreFor] These are
  *   added below as they arrive. `say` puts a remark under them.
@@ -34,7 +39,16 @@ export function pick(
   const list = new OptionList(field, label);
   const nothing = h("p", { class: "muted" }, whenEmpty);
   const top = h("div", { class: "picker-field" }, icon("search"), field);
-  const dialog = openDialog(label, "picker", top, list.element, nothing);
+  const problem = h("div", { class: "picker-problem", role: "alert" });
+  const open = () => openDialog(label, "picker", top, problem, list.element, nothing);
+  let dialog = open();
+  let limit = OPTIONS_AT_ONCE;
+
+  /** @type {Refuse} */
+  function refuse(error) {
+    dialog = open();
+    fill(problem, notice("problem", asApiError(error).message));
+  }
 
   const typed = () => field.value.trim();
   const addMore = coalesced(async () => {
@@ -47,25 +61,31 @@ export function pick(
       })) ?? [];
     // The user may have typed on while these were fetched.
     if (query !== typed()) return;
-    if (more.length) show([...optionsFor(query), ...more], list.at);
+    if (more.length) show([...optionsFor(query, refuse), ...more], list.at);
     if (!remark) return;
     nothing.textContent = remark;
     nothing.hidden = false;
   });
 
-  function update() {
-    show(optionsFor(typed()), 0);
+  function update(at = 0) {
+    fill(problem);
+    show(optionsFor(typed(), refuse), at);
     addMore();
   }
 
   /** @param {Option[]} options @param {number} at */
   function show(options, at) {
+    const rows = options.slice(0, limit);
+    if (options.length > limit) {
+      rows.push(moreOption(limit, options.length, () => (limit *= 2)));
+    }
     list.show(
-      options.slice(0, MAX_OPTIONS).map((option) => ({
+      rows.map((option, index) => ({
         ...option,
         choose() {
-          dialog.close();
+          if (!option.extendsList) dialog.close();
           option.choose();
+          if (option.extendsList) update(index);
         },
       })),
       at,
@@ -75,13 +95,25 @@ export function pick(
     field.setAttribute("aria-expanded", String(options.length > 0));
   }
 
-  field.addEventListener("input", update);
+  field.addEventListener("input", () => update());
   field.addEventListener("keydown", (event) => {
     if (isComposing(event) || list.steer(event) || event.key !== "Enter") return;
     event.preventDefault();
     list.highlighted?.choose();
   });
   update();
+}
+
+/**
+ * Builds the row at the end of some options that go on.
+ * @param {number} shown
+ * @param {number} total
+ * @param {() => unknown} extend
+ * @returns {Option}
+ */
+export function moreOption(shown, total, extend) {
+  const label = `Show more (${number(shown)} of ${number(total)})`;
+  return { label, icon: "down", extendsList: true, choose: extend };
 }
 
 /**

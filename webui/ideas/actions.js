@@ -2,10 +2,12 @@
 
 /** @import { Lane } from "./lanes.js" */
 /** @import { IdeaRecord } from "../lib/operations.js" */
-/** @import { Arguments } from "../lib/api-types.js" */
-/** @typedef {{uid: string, id: number, lane: Lane}} Target */
-/** @typedef {Omit<Arguments<"update">, "id" | "ids" | "base">} IdeaChange */
+/** @import { Arguments, Reply } from "../lib/api-types.js" */
+/** @import { Refuse } from "../components/picker.js" */
+/** @typedef {{uid: string, id: number, lane: Lane, updated: string}} Target As it is shown. */
+/** @typedef {Omit<Arguments<"update">, "id" | "ids" | "base" | "lanes">} IdeaChange */
 /** @typedef {string | ((saved: IdeaRecord) => string)} Message */
+/** @typedef {(fields: IdeaChange, message: Message, refuse?: Refuse) => unknown} Save */
 
 import { changes } from "../components/changes.js";
 import { toast, toastFailure } from "../components/toast.js";
@@ -25,10 +27,32 @@ const inTurn = queue();
  * @type {IdeaRecord | null}
  */
 let lastSaved = null;
+/**
+ * By uid, the lane in which this page's own changes have left an idea.
+ * @type {Map<string, Pick<Target, "lane" | "updated">>}
+ */
+const ownLanes = new Map();
 
 /** @param {Target[]} ideas */
 function idsOf(ideas) {
   return ideas.map((idea) => (ideas.length > MAX_UIDS ? idea.id : idea.uid));
+}
+
+/**
+ * Returns the lanes that the user takes some ideas to be in. A quick second key press meets a card
+ * that is not drawn anew yet, and must not clash with the first.
+ * @param {Target[]} ideas
+ */
+function lanesOf(ideas) {
+  return ideas.map(({ uid, lane, updated }) => {
+    const own = ownLanes.get(uid);
+    return own && own.updated > updated ? own.lane : lane;
+  });
+}
+
+/** @param {Target[]} saved */
+function noteLanes(saved) {
+  for (const { uid, lane, updated } of saved) ownLanes.set(uid, { lane, updated });
 }
 
 /**
@@ -44,39 +68,47 @@ export function offerUndo(action, message, { stays = false, subjects = [] } = {}
 /**
  * Runs a change after the earlier ones, and then refreshes the cards.
  * @param {() => Promise<unknown>} request
- * @returns {Promise<boolean>} Whether it worked. If not, a toast says why.
+ * @param {Refuse} [refuse] Shows a failure where the value was typed, in place of a toast.
+ * @returns {Promise<boolean>} Whether it worked.
  */
-async function attempt(request) {
-  const worked = await tracked(inTurn(request)).then(() => true, toastFailure);
+async function attempt(request, refuse) {
+  const worked = await tracked(inTurn(request)).then(() => true, refuse ?? toastFailure);
   await refresh();
   return Boolean(worked);
 }
 
-/** @param {{action: string, ideas: IdeaRecord[], on_github: string}} reply @param {Message} message */
-function report({ action, ideas: [saved], on_github }, message) {
-  lastSaved = saved;
-  const words = typeof message === "string" ? message : message(saved);
+/** @param {Reply<"update">} reply @param {Message} message */
+function report({ action, ideas, on_github, is_unchanged }, message) {
+  [lastSaved] = ideas;
+  noteLanes(ideas);
+  if (is_unchanged) return toast(`That changed nothing in ${named(ideas)}`);
+  const words = typeof message === "string" ? message : message(lastSaved);
   offerUndo(action, on_github ? `${words}. ${on_github}` : words);
 }
 
 /**
- * Sets fields of some ideas.
+ * Sets fields of some ideas. A move is refused if one of them has left the lane that it is shown in.
  * @param {Target[]} ideas
  * @param {IdeaChange} fields
  * @param {Message} message
+ * @param {Refuse} [refuse]
  */
-export function update(ideas, fields, message) {
+export function update(ideas, fields, message, refuse) {
+  const isMove = ["status", "top", "before", "after"].some((name) => name in fields);
   return attempt(async () => {
-    const reply = await call("update", { ids: idsOf(ideas), ...fields });
-    report(reply, message);
-  });
+    const lanes = isMove ? lanesOf(ideas) : [];
+    report(await call("update", { ids: idsOf(ideas), ...fields, lanes }), message);
+  }, refuse);
 }
 
 /**
  * Changes an idea that is shown in full, unless somebody else has changed those fields since.
- * @param {IdeaRecord} shown @param {IdeaChange} fields @param {Message} message
+ * @param {IdeaRecord} shown
+ * @param {IdeaChange} fields
+ * @param {Message} message
+ * @param {Refuse} [refuse]
  */
-export function edit(shown, fields, message) {
+export function edit(shown, fields, message, refuse) {
   return attempt(async () => {
     // Two quick changes start from one drawing, and must not clash with each other.
     const latest =
@@ -84,7 +116,7 @@ export function edit(shown, fields, message) {
     lastSaved = null;
     const reply = await call("update", { id: shown.uid, ...fields, base: baseOf(latest) });
     report(reply, message);
-  });
+  }, refuse);
 }
 
 /**
@@ -147,23 +179,29 @@ export function placeOnTop(ideas) {
 
 /** @param {Target[]} ideas */
 export function reopen(ideas) {
-  return update(ideas, { status: "reopen" }, `Reopened ${named(ideas)}`);
+  return update(ideas, { status: "reopen" }, ({ id, lane }) =>
+    ideas.length > 1 ? `Reopened ${named(ideas)}` : `Reopened #${id} in ${capitalized(lane)}`,
+  );
 }
 
 /** @param {Target[]} ideas */
 export function remove(ideas) {
   return attempt(async () => {
-    const { action } = await call("rm", { ids: idsOf(ideas) });
-    offerUndo(action, `Removed ${named(ideas)}`);
+    const reply = await call("rm", { ids: idsOf(ideas), lanes: lanesOf(ideas) });
+    noteLanes(reply.ideas);
+    offerUndo(reply.action, `Removed ${named(ideas)}`);
   }).finally(moveOptimistically(ideas, "removed"));
 }
 
-/** @param {{id: number}} idea @param {{id: number}} into */
+/** @param {Target} idea @param {Target} into */
 export function merge(idea, into) {
   return attempt(async () => {
-    const { action } = await call("merge", { id: idea.id, into: into.id });
-    offerUndo(action, `Merged #${idea.id} into #${into.id}`);
-  });
+    const lanes = lanesOf([idea, into]);
+    const { action, ideas, remarks } = await call("merge", { id: idea.uid, into: into.uid, lanes });
+    noteLanes(ideas);
+    const message = [`Merged #${idea.id} into #${into.id}`, ...remarks].join("\n");
+    offerUndo(action, message, { subjects: [idea] });
+  }).finally(moveOptimistically([idea], "dropped"));
 }
 
 /**
@@ -172,8 +210,10 @@ export function merge(idea, into) {
  */
 export function restore(ideas) {
   return attempt(async () => {
-    for (const { uid } of ideas) await call("undo", { id: uid });
-    toast(`Restored ${named(ideas)}`);
+    const { action, ideas: restored } = await call("restore_ideas", { ids: idsOf(ideas) });
+    noteLanes(restored);
+    const where = restored.length === 1 ? ` to ${capitalized(restored[0].lane)}` : "";
+    offerUndo(action, `Restored ${named(restored)}${where}`);
   });
 }
 
@@ -183,7 +223,7 @@ export function restore(ideas) {
  */
 export function purge(ideas) {
   return attempt(async () => {
-    const { message } = await call("rm", { ids: idsOf(ideas), purge: true });
+    const { message } = await call("rm", { ids: idsOf(ideas), lanes: lanesOf(ideas), purge: true });
     toast(message, { stays: true });
   });
 }
@@ -196,6 +236,7 @@ export function purge(ideas) {
 async function takeBack(action, subjects) {
   try {
     const { message, ideas } = await inTurn(() => call("undo", { action }));
+    noteLanes(ideas);
     // Views such as the weekly review show ideas too, and follow only this.
     changes.set(changes.value + 1);
     await refresh();

@@ -31,6 +31,15 @@ export function enterCards() {
   (visible.find((list) => list.at >= 0) ?? visible[0])?.enter();
 }
 
+/** Scrolls to the cursor's card if it is out of sight, and returns whether it was. */
+export function revealCursor() {
+  const list = [...mounted].find(({ element, at }) => element.offsetParent && at >= 0);
+  if (!list || list.isCursorInSight) return false;
+  list.element.scrollIntoView({ block: "nearest", inline: "nearest" });
+  list.goTo(list.at);
+  return true;
+}
+
 watch([returnedTo], () => {
   const isReturning = (/** @type {Card} */ card) => returnedTo.value.has(card.uid);
   const list = [...mounted].find(
@@ -109,6 +118,16 @@ export class CardList {
   /** The cursor's index, or -1 when it is in another list. */
   get at() {
     return cursor.value ? this.cards.findIndex((card) => card.uid === cursor.value) : -1;
+  }
+
+  /** Whether a part of the cursor's card shows, in a list that shows itself. */
+  get isCursorInSight() {
+    const row = this.element.querySelector(".current")?.getBoundingClientRect();
+    const list = this.element.getBoundingClientRect();
+    const view = this.element.closest(".view")?.getBoundingClientRect() ?? list;
+    if (!row) return false;
+    const isAcross = row.right > view.left && row.left < view.right;
+    return isAcross && row.bottom > list.top && row.top < list.bottom;
   }
 
   /**
@@ -225,8 +244,10 @@ export class CardList {
       if (event.shiftKey) this.#selectRange(at, this.at);
     } else if (chord === "mod+a") select(cards);
     else if (at >= 0 && chord === "enter") openTicket(cards[at].id);
-    else if (at >= 0 && (chord === "x" || chord === "space")) this.#toggle(cards[at]);
-    else return;
+    else if (at >= 0 && (chord === "x" || chord === "space")) {
+      if (!event.repeat) this.#toggle(cards[at]);
+      this.rows.reveal(at);
+    } else return;
     event.preventDefault();
   }
 }

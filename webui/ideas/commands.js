@@ -19,7 +19,6 @@ import { askDue } from "./due.js";
 import { canMerge, denyDuplicate, mergeIntoOriginal, originalOf } from "./duplicates.js";
 import { LIVE_LANES } from "./lanes.js";
 import { isArranged, isPlaced, moveOnePlace, moveToTop, unplace } from "./order.js";
-import { selection } from "./selection.js";
 import { askToSnooze } from "./waiting.js";
 
 /**
@@ -30,6 +29,7 @@ import { askToSnooze } from "./waiting.js";
  * @property {(card: Card) => boolean} fits
  * @property {(cards: Card[]) => unknown} run
  * @property {boolean} [isInBar]
+ * @property {boolean} [isForOne] Whether it is offered only for a single idea.
  * @property {boolean} [repeats] Whether holding its key runs it again.
  */
 
@@ -125,15 +125,16 @@ const CHANGES = [
     label: "Build in a terminal",
     icon: "terminal",
     chords: [],
-    fits: (card) =>
-      canOpenTerminal() && isLive(card) && !isClosed(card) && selection.value.size < 2,
+    fits: (card) => canOpenTerminal() && isLive(card) && !isClosed(card),
+    isForOne: true,
     run: ([card]) => buildInTerminal(card),
   },
   {
     label: "Merge into the idea it repeats",
     icon: "merge",
     chords: ["="],
-    fits: (card) => canMerge(card) && selection.value.size < 2,
+    fits: canMerge,
+    isForOne: true,
     run: ([card]) => mergeIntoOriginal(card),
   },
   {
@@ -147,14 +148,16 @@ const CHANGES = [
     label: "Merge into another idea",
     icon: "merge",
     chords: [],
-    fits: (card) => isLive(card) && selection.value.size < 2,
+    fits: isLive,
+    isForOne: true,
     run: ([card]) => askToMerge(card),
   },
   {
     label: "Post as a GitHub issue",
     icon: "issue",
     chords: [],
-    fits: (card) => canBePosted(card) && selection.value.size < 2,
+    fits: canBePosted,
+    isForOne: true,
     run: ([card]) => askToPost(card),
   },
   {
@@ -171,6 +174,7 @@ const CHANGES = [
     chords: ["z"],
     fits: (card) => isLive(card) && !isClosed(card),
     run: askToSnooze,
+    isInBar: true,
   },
   { label: "Reopen", icon: "undo", chords: ["o"], fits: isClosed, run: reopen },
   {

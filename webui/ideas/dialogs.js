@@ -3,16 +3,15 @@
 /** @import { Option } from "../components/option-list.js" */
 /** @import { IdeaChange, Target } from "./actions.js" */
 
-import { button } from "../components/controls.js";
-import { openDialog } from "../components/dialog.js";
 import { matching, pick } from "../components/picker.js";
-import { h } from "../lib/dom.js";
 import { capitalized, named, number } from "../lib/format.js";
 import { setOptions } from "../lib/route.js";
-import { merge, move, purge, update } from "./actions.js";
+import { move, purge, update } from "./actions.js";
 import { allCards, labels, projectName } from "./archive.js";
+import { mergeIfAgreed } from "./duplicates.js";
 import { pickIdea } from "./idea-picker.js";
 import { LIVE_LANES } from "./lanes.js";
+import { agreesTo } from "./question.js";
 
 // Matches the start of `~/shop`, `/srv/shop` or `C:\shop`.
 const ABSOLUTE_PATH = /^(~|[\\/]|[a-z]:[\\/])/i;
@@ -126,7 +125,12 @@ export function askTagToAdd(ideas) {
   pick(
     `Add a tag to ${named(ideas)}`,
     (typed) => {
-      const tag = typed.replace(/^#+/, "").toLowerCase();
+      // As the server stores it, so that the option shows what will be saved.
+      const tag = typed
+        .replace(/^#+\s*/, "")
+        .replace(/\s*,\s*#*/g, ",")
+        .replace(/\s+/g, "-")
+        .toLowerCase();
       const options = matching(existing, tag);
       if (!tag || options[0]?.label === tag) return options;
       return [{ label: tag, icon: "plus", detail: "new tag", choose: () => add(tag) }, ...options];
@@ -156,31 +160,13 @@ export function askTagToRemove(ideas) {
 }
 
 /**
- * Asks before purging. No other change does, since only this one cannot be undone.
+ * Asks before purging, which cannot be undone.
  * @param {Target[]} ideas
  */
-export function askToPurge(ideas) {
-  const question = `Purge ${named(ideas)}?`;
-  const agree = () => {
-    dialog.close();
-    purge(ideas);
-  };
-  const dialog = openDialog(
-    question,
-    "question",
-    h(
-      "div",
-      { class: "dialog-body" },
-      h("h2", {}, question),
-      h("p", { class: "muted" }, "The text, notes and history are erased. This cannot be undone."),
-      h(
-        "div",
-        { class: "row" },
-        button("Cancel", () => dialog.close()),
-        button("Purge for good", agree, { class: "danger" }),
-      ),
-    ),
-  );
+export async function askToPurge(ideas) {
+  const consequence = "The text, notes and history are erased. This cannot be undone.";
+  const agreement = { label: "Purge for good", kind: /** @type {const} */ ("danger") };
+  if (await agreesTo(`Purge ${named(ideas)}?`, consequence, agreement)) await purge(ideas);
 }
 
 /**
@@ -188,7 +174,7 @@ export function askToPurge(ideas) {
  * @param {Target} idea
  */
 export function askToMerge(idea) {
-  pickIdea(`Merge #${idea.id} into`, (into) => merge(idea, into), {
-    admits: ({ uid, lane }) => uid !== idea.uid && lane !== "removed",
+  pickIdea(`Merge #${idea.id} into`, (into) => mergeIfAgreed(idea, into), {
+    admits: ({ uid, lane }) => uid !== idea.uid && lane !== "removed" && lane !== "dropped",
   });
 }

@@ -1,7 +1,8 @@
 /** Due dates: how near one is, and the dialog that sets one. */
 
 /** @import { Option } from "../components/option-list.js" */
-/** @import { IdeaChange, Message, Target } from "./actions.js" */
+/** @import { Save, Target } from "./actions.js" */
+/** @import { Refuse } from "../components/picker.js" */
 /** @import { Card } from "../lib/operations.js" */
 
 import { icon } from "../components/icons.js";
@@ -92,16 +93,16 @@ function presets() {
 /**
  * Asks for a due date. Text that starts no word of a preset is sent for the server to parse.
  * @param {(Target & Pick<Card, "due">)[]} ideas
- * @param {(fields: IdeaChange, message: Message) => unknown} [save]
+ * @param {Save} [save]
  */
 export function askDue(ideas, save = (...change) => update(ideas, ...change)) {
-  /** @param {string} due */
-  const set = (due) =>
-    save({ due }, (saved) =>
-      saved.due
-        ? `${named(ideas)} ${ideas.length > 1 ? "are" : "is"} due ${fullDay(saved.due)}`
-        : `Cleared the due date of ${named(ideas)}`,
-    );
+  /** @param {{due: string | null}} saved */
+  const message = ({ due }) =>
+    due
+      ? `${named(ideas)} ${ideas.length > 1 ? "are" : "is"} due ${fullDay(due)}`
+      : `Cleared the due date of ${named(ideas)}`;
+  /** @param {string} due @param {Refuse} [refuse] */
+  const set = (due, refuse) => save({ due }, message, refuse);
   /** @type {Option[]} */
   const options = presets().map(([label, day]) => ({
     label,
@@ -112,13 +113,13 @@ export function askDue(ideas, save = (...change) => update(ideas, ...change)) {
   if (ideas.some(({ due }) => due)) {
     options.push({ label: "No due date", icon: "close", choose: () => set("off") });
   }
-  pick(`Due date of ${named(ideas)}, such as March 1`, (typed) => {
+  pick(`Due date of ${named(ideas)}, such as March 1`, (typed, refuse) => {
     // Only from the start of a word, or "2 e" would pass for "In 2 weeks".
     const start = ` ${typed.toLowerCase()}`;
     const matches = matching(options, typed).filter(({ label }) =>
       ` ${label.toLowerCase()}`.includes(start),
     );
     if (matches.length) return matches;
-    return [{ label: typed, icon: "calendar", choose: () => set(typed) }];
+    return [{ label: typed, icon: "calendar", choose: () => set(typed, refuse) }];
   });
 }

@@ -1,5 +1,6 @@
-/** Ideas that triage found to repeat another. */
+/** Ideas that repeat another, and merging them. */
 
+/** @import { Target } from "./actions.js" */
 /** @import { Card } from "../lib/operations.js" */
 
 import { icon } from "../components/icons.js";
@@ -7,8 +8,9 @@ import { IS_READ_ONLY } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capitalized, named } from "../lib/format.js";
 import { merge, update } from "./actions.js";
-import { cardByUid, moveOptimistically } from "./archive.js";
+import { cardByUid } from "./archive.js";
 import { ARRANGED_LANES } from "./lanes.js";
+import { agreesTo } from "./question.js";
 
 /**
  * Returns the idea that a card repeats. If that was merged in turn, it is the one that has it now.
@@ -28,24 +30,48 @@ export function originalOf(card) {
 }
 
 /**
- * Returns whether to offer the merge. It drops the card, so it must not end work that is under way,
- * or move a queued idea into one that nobody is going to build.
+ * Says what a merge would end, since it drops the idea, or returns null if it is harmless.
+ * @param {Pick<Target, "id" | "lane">} idea
+ * @param {Pick<Target, "id" | "lane">} into
+ */
+function costOfMerging({ id, lane }, into) {
+  if (lane === "done") return `#${id} is done. After the merge it counts as dropped.`;
+  if (lane === "doing") return `#${id} is being worked on. The merge drops it.`;
+  const isQueued = lane === "do" || lane === "maybe";
+  if (isQueued && (into.lane === "done" || into.lane === "skip")) {
+    return `#${id} is queued, but #${into.id} is in ${capitalized(into.lane)}, so neither is built.`;
+  }
+  return null;
+}
+
+/**
+ * Merges an idea into another, and asks first if that ends something.
+ * @param {Target} idea
+ * @param {Target} into
+ */
+export async function mergeIfAgreed(idea, into) {
+  const cost = costOfMerging(idea, into);
+  const question = `Merge #${idea.id} into #${into.id}?`;
+  if (cost && !(await agreesTo(question, cost, { label: "Merge", kind: "primary" }))) return;
+  await merge(idea, into);
+}
+
+/**
+ * Returns whether to offer the merge on a card, which is only where it is harmless.
  * @param {Card} card
  */
 export function canMerge(card) {
   const original = originalOf(card);
-  if (!original || card.lane === "doing" || IS_READ_ONLY) return false;
-  const isQueued = card.lane === "do" || card.lane === "maybe";
-  return !(isQueued && (original.lane === "done" || original.lane === "skip"));
+  return Boolean(original && !IS_READ_ONLY && !costOfMerging(card, original));
 }
 
 /** @param {Card} card */
 export function mergeIntoOriginal(card) {
   const original = originalOf(card);
-  if (original) return merge(card, original).finally(moveOptimistically([card], "dropped"));
+  if (original) return merge(card, original);
 }
 
-/** @param {{uid: string, id: number, lane: Card["lane"]}[]} ideas */
+/** @param {Target[]} ideas */
 export function denyDuplicate(ideas) {
   return update(ideas, { not_a_duplicate: true }, (saved) => {
     const moved = saved.lane === ideas[0].lane ? "" : `, and is now in ${capitalized(saved.lane)}`;
@@ -65,8 +91,7 @@ export function duplicateMark(card) {
   // It is no button, since a card is an option of a list, and cannot hold one. = does the same.
   const onclick = (/** @type {MouseEvent} */ event) => {
     event.stopPropagation();
-    // The second click of a double click would meet the card that has moved up.
-    if (event.detail < 2) mergeIntoOriginal(card);
+    mergeIntoOriginal(card);
   };
   const title = `Merge into #${original.id} (=)`;
   return h(

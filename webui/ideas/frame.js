@@ -7,7 +7,7 @@ import { blank, button, iconButton, removableChip } from "../components/controls
 import { searchField } from "../components/search-field.js";
 import { IS_READ_ONLY, IS_REMOTE } from "../lib/api.js";
 import { h, redraw, withCode } from "../lib/dom.js";
-import { number } from "../lib/format.js";
+import { named, number } from "../lib/format.js";
 import { clearFilters, isFiltered, route, setOptions } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 import { modelButtons } from "../models/buttons.js";
@@ -17,7 +17,7 @@ import { IDEA_COMMANDS } from "./commands.js";
 import { newIdea } from "./composer/new-idea.js";
 import { askProjectFilter, askTagFilter } from "./dialogs.js";
 import { acceptBacklogs, CAN_IMPORT, importFile } from "./importing/start.js";
-import { dropHiddenFromSelection, select, selectedCards, selection } from "./selection.js";
+import { dropHiddenFromSelection, select, selectedCards, selection, targets } from "./selection.js";
 import { searchResult, shown } from "./shown.js";
 
 /**
@@ -146,7 +146,7 @@ function filterButtons() {
 function selectionBar(until) {
   const bar = h("div", { class: "selection-bar", role: "group", "aria-label": "Selection" });
   watch(
-    [selection],
+    [selection, route],
     () => {
       const cards = selectedCards();
       bar.hidden = cards.length === 0 || IS_READ_ONLY;
@@ -155,9 +155,13 @@ function selectionBar(until) {
           button(label, () => run(selectedCards().filter(fits)), { icon, class: "ghost" }),
       );
       const total = h("strong", {}, `${number(cards.length)} selected`);
+      // With a ticket open beside them, it would be unclear which ideas a key is for.
+      const ofKeys = cards.length && route.value.idea ? targets() : cards;
+      const isForTicket = ofKeys.some(({ uid }) => !selection.value.has(uid));
       redraw(
         bar,
         total,
+        isForTicket && h("span", { class: "muted" }, `Keys act on ${named(ofKeys)}`),
         buttons,
         iconButton("close", "Clear the selection", () => select([])),
       );

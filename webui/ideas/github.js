@@ -4,7 +4,8 @@
 
 import { button, notice } from "../components/controls.js";
 import { openDialog } from "../components/dialog.js";
-import { toast } from "../components/toast.js";
+import { toast, toastFailure } from "../components/toast.js";
+import { tracked } from "../components/undo.js";
 import { asApiError, call } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { isComposing } from "../lib/keys.js";
@@ -16,6 +17,7 @@ export function askToPost(idea) {
   const field = h("input", { placeholder: "OWNER/REPO", spellcheck: "false" });
   const outcome = h("div", { class: "issue-draft", "aria-live": "polite" });
   const submit = button("Post", proceed, { class: "primary" });
+  const cancel = button("Cancel", () => dialog.close());
   /** What the user has been shown. Nothing else is ever posted. @type {IssueReply | null} */
   let draft = null;
   const dialog = openDialog(
@@ -27,13 +29,7 @@ export function askToPost(idea) {
       h("h2", {}, question),
       h("label", {}, "Repository", field),
       outcome,
-      h(
-        "div",
-        { class: "row" },
-        h("span", { class: "gap" }),
-        button("Cancel", () => dialog.close()),
-        submit,
-      ),
+      h("div", { class: "row" }, h("span", { class: "gap" }), cancel, submit),
     ),
   );
   field.addEventListener("input", () => show(null));
@@ -56,20 +52,25 @@ export function askToPost(idea) {
     if (submit.disabled) return;
     submit.disabled = field.readOnly = true;
     const shown = draft;
-    if (!shown) fill(outcome, h("p", { class: "muted" }, "Asking GitHub…"));
+    if (shown)
+      fill(cancel, "Close"); // What has been sent cannot be called back.
+    else fill(outcome, h("p", { class: "muted" }, "Asking GitHub…"));
     try {
       const repository = field.value.trim() || null;
-      const reply = await call("issue", { id: idea.uid, repository, dry_run: !shown });
+      const request = call("issue", { id: idea.uid, repository, dry_run: !shown });
+      const reply = await (shown ? tracked(request) : request);
       if (shown) {
         dialog.close();
         toast(`#${idea.id} is now an issue of ${reply.repository}`);
         await refresh();
       } else show(reply);
     } catch (error) {
+      if (shown && !dialog.open) toastFailure(error);
       show(null);
       fill(outcome, notice("problem", asApiError(error).message));
     }
     submit.disabled = field.readOnly = false;
+    fill(cancel, "Cancel");
   }
 }
 

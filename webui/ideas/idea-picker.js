@@ -3,7 +3,7 @@
 /** @import { Option } from "../components/option-list.js" */
 /** @import { Card } from "../lib/operations.js" */
 
-import { pick } from "../components/picker.js";
+import { moreOption, pick } from "../components/picker.js";
 import { call, ignoreFailure } from "../lib/api.js";
 import { allCards } from "./archive.js";
 import { titleMatcher } from "./shown.js";
@@ -36,8 +36,17 @@ export function pickIdea(
     return (typed ? allCards() : [])
       .filter(titleMatcher(typed))
       .filter(admits)
-      .sort((a, b) => Number(b.id === id) - Number(a.id === id))
-      .slice(0, MAX_IDEAS);
+      .sort((a, b) => Number(b.id === id) - Number(a.id === id));
+  }
+
+  let limit = MAX_IDEAS;
+
+  /** @param {string} typed */
+  function titleOptions(typed) {
+    const cards = byTitle(typed);
+    const options = cards.slice(0, limit).map((card) => option(card));
+    if (cards.length > limit) options.push(moreOption(limit, cards.length, () => (limit *= 2)));
+    return options;
   }
 
   /**
@@ -58,7 +67,7 @@ export function pickIdea(
   const whenEmpty = "Type a few words of an idea, or its number.";
   pick(
     label,
-    (typed) => [...above(typed), ...byTitle(typed).map((card) => option(card))],
+    (typed) => [...above(typed), ...titleOptions(typed)],
     whenEmpty,
     async (typed) => (await Promise.all([bySearch(typed), below(typed)])).flat(),
   );

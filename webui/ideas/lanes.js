@@ -5,7 +5,7 @@
 /** @typedef {Card["lane"]} Lane */
 
 /** @type {Lane[]} */
-const BOARD_LANES = ["inbox", "do", "maybe", "doing", "done"];
+export const BOARD_LANES = ["inbox", "do", "maybe", "doing", "done"];
 /** @type {Lane[]} */
 export const PARKED_LANES = ["skip", "dropped"];
 /** @type {Lane[]} */

@@ -3,15 +3,11 @@
 /** @import { Lane } from "./lanes.js" */
 /** @import { Card } from "../lib/operations.js" */
 
-import { button } from "../components/controls.js";
+import { iconButton } from "../components/controls.js";
 import { icon } from "../components/icons.js";
+import { moreButton, shownCount } from "../components/more.js";
 import { h } from "../lib/dom.js";
-import { number } from "../lib/format.js";
 import { linkTo } from "../lib/route.js";
-import { Signal } from "../lib/signal.js";
-
-// How many ideas a click on "more" adds to a short list.
-const MORE_AT_ONCE = 50;
 
 /**
  * Draws a card's tick box. It is hidden from screen readers, since the row says if it is selected.
@@ -20,9 +16,29 @@ export function tick() {
   return h("span", { class: "tick", "aria-hidden": true }, icon("check"));
 }
 
-/** @param {string[]} tags */
-export function tagList(tags) {
-  return tags.map((tag) => h("span", { class: "tag clipped" }, tag));
+/**
+ * Shows the first of some tags, and how many more there are. Their tooltip names them.
+ * @param {string[]} tags
+ * @param {number} limit
+ */
+export function tagList(tags, limit) {
+  const rest = tags.slice(limit);
+  return [
+    ...tags.slice(0, limit).map((tag) => h("span", { class: "tag clipped", title: tag }, tag)),
+    rest.length > 0 && h("span", { class: "more-tags", title: rest.join(", ") }, `+${rest.length}`),
+  ];
+}
+
+/**
+ * Builds an icon's button whose every click counts, however quick.
+ * @param {import("../components/icons.js").IconName} name
+ * @param {string} label
+ * @param {() => unknown} onclick
+ */
+export function repeatableButton(name, label, onclick) {
+  const element = iconButton(name, label, () => void onclick());
+  element.toggleAttribute("data-repeats");
+  return element;
 }
 
 /** @param {number | null} impact */
@@ -52,31 +68,18 @@ export function ideaLink({ id, title, lane }) {
   );
 }
 
-/** Lists of ideas that show their first few, and more on request. */
-export class ShortLists {
-  /** How many each has been asked to show, by its name. */
-  lengths = new Signal(/** @type {Record<string, number>} */ ({}));
-  #initialLength;
-
-  /** @param {number} initialLength */
-  constructor(initialLength) {
-    this.#initialLength = initialLength;
-  }
-
-  /** @param {string} name @param {Card[]} cards */
-  list(name, cards) {
-    const length = this.lengths.value[name] ?? this.#initialLength;
-    const lengthen = () =>
-      this.lengths.set({ ...this.lengths.value, [name]: length + MORE_AT_ONCE });
-    return h(
-      "div",
-      { class: "short-list" },
-      cards.slice(0, length).map(ideaLink),
-      cards.length > length &&
-        button(`${number(cards.length - length)} more`, lengthen, {
-          class: "ghost",
-          "data-key": `more ${name}`,
-        }),
-    );
-  }
+/**
+ * Lists the first few of some ideas, and offers the rest. Its view has to watch `extensions`.
+ * @param {string} key Names the list among all others.
+ * @param {Card[]} cards
+ * @param {number} first
+ */
+export function shortList(key, cards, first) {
+  const listed = cards.slice(0, shownCount(key, first));
+  return h(
+    "div",
+    { class: "short-list" },
+    listed.map(ideaLink),
+    moreButton(key, listed.length, cards.length),
+  );
 }

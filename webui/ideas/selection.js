@@ -43,12 +43,22 @@ export function dropHiddenFromSelection(visible) {
 }
 
 /**
- * Returns the cards that a command acts on: the selection, else the open ticket's, else the one at
- * the cursor.
+ * Returns the cards that a key or the palette acts on: the open ticket's, else the selection, else
+ * the one at the cursor. A ticket that is itself ticked stands for the selection, if that shows.
  */
 export function targets() {
-  if (selection.value.size) return selectedCards();
   const { idea } = route.value;
-  const card = idea ? cardById(idea) : allCards().find(({ uid }) => uid === cursor.value);
-  return card ? [card] : [];
+  if (!idea) {
+    if (selection.value.size) return selectedCards();
+    return allCards().filter(({ uid }) => uid === cursor.value);
+  }
+  const open = cardById(idea);
+  if (!open) return [];
+  return selection.value.has(open.uid) && isAmongIdeas() ? selectedCards() : [open];
+}
+
+/** Returns whether a view of ideas is in sight. In a narrow window, a ticket covers it. */
+export function isAmongIdeas() {
+  const view = document.querySelector(".view:has(> .selection-bar)");
+  return view !== null && getComputedStyle(view).visibility === "visible";
 }

@@ -1,17 +1,18 @@
 /** Ideas that are snoozed, or wait on others. */
 
-/** @import { IdeaChange, Target } from "./actions.js" */
-/** @typedef {{snoozed_until?: string | null, waits_on?: string[]}} Waiting */
+/** @import { Refuse } from "../components/picker.js" */
+/** @import { Save, Target } from "./actions.js" */
+/** @typedef {{lane: import("./lanes.js").Lane, snoozed_until?: string | null, waits_on?: string[]}} Waiting */
 
 import { icon } from "../components/icons.js";
-import { matching, pick } from "../components/picker.js";
+import { pick } from "../components/picker.js";
 import { h } from "../lib/dom.js";
 import { dayOf, named } from "../lib/format.js";
 import { update } from "./actions.js";
 import { cardByUid } from "./archive.js";
-import { OPEN_LANES } from "./lanes.js";
+import { ARRANGED_LANES, OPEN_LANES } from "./lanes.js";
 
-const SNOOZES = ["1 week", "2 weeks", "1 month", "3 months"];
+const SNOOZES = ["1 week", "2 weeks", "1 month", "3 months", "1 year"];
 
 /**
  * Returns the day on which an idea's snooze ends, or null if it is not snoozed.
@@ -22,39 +23,69 @@ export function endOfSnooze({ snoozed_until: until }) {
 }
 
 /**
- * Returns the cards of the ideas that this one waits on.
+ * Returns the cards of the ideas that this one waits on, unless they are removed.
  * @param {Waiting} idea
  */
 export function awaitedCards({ waits_on: uids }) {
-  return (Array.isArray(uids) ? uids : []).flatMap((uid) => cardByUid(uid) ?? []);
+  return (Array.isArray(uids) ? uids : [])
+    .flatMap((uid) => cardByUid(uid) ?? [])
+    .filter(({ lane }) => lane !== "removed");
 }
 
 /**
- * Returns a clock icon for a card that is snoozed or waits on an open idea, and else false.
- * @param {Waiting} card
+ * Says why an idea is postponed, in full and briefly. Returns null if it is not, or is closed.
+ * @param {Waiting} idea
  */
-export function waitingMark(card) {
-  const day = endOfSnooze(card);
-  const blockers = awaitedCards(card).filter(({ lane }) => OPEN_LANES.includes(lane));
-  if (!day && !blockers.length) return false;
-  const label = day ? `Snoozed until ${day}` : `Waits on ${named(blockers)}`;
-  return h("span", { role: "img", "aria-label": label, title: label }, icon("clock"));
+function postponement(idea) {
+  if (!ARRANGED_LANES.includes(idea.lane)) return null;
+  const day = endOfSnooze(idea);
+  if (day) return { label: `Snoozed until ${day}`, brief: `until ${day}` };
+  const blockers = awaitedCards(idea).filter(({ lane }) => OPEN_LANES.includes(lane));
+  if (!blockers.length) return null;
+  return { label: `Waits on ${named(blockers)}`, brief: `after ${named(blockers)}` };
 }
 
 /**
- * Asks for how long to snooze. Text that matches no preset is sent for the server to parse.
- * @param {Target[]} ideas
- * @param {(fields: IdeaChange, message: string) => unknown} [save]
+ * Returns a clock icon for a card that is snoozed or waits on an open idea, and else null.
+ * @param {Waiting} card
+ * @param {{withWords?: boolean}} [options] For a row that has room for them.
+ */
+export function waitingMark(card, { withWords = false } = {}) {
+  const why = postponement(card);
+  if (!why) return null;
+  return h(
+    "span",
+    { class: "postponed", role: "img", "aria-label": why.label, title: why.label },
+    icon("clock"),
+    withWords && h("span", { class: "clipped" }, why.brief),
+  );
+}
+
+/**
+ * Asks for how long to snooze. Text that starts no preset is sent for the server to parse.
+ * @param {(Target & Waiting)[]} ideas
+ * @param {Save} [save]
  */
 export function askToSnooze(ideas, save = (...change) => update(ideas, ...change)) {
-  /** @param {string} snooze */
-  const option = (snooze) => ({
+  /** @param {Waiting} saved */
+  function message(saved) {
+    const day = endOfSnooze(saved);
+    if (day) return `Snoozed ${named(ideas)} until ${day}`;
+    return `Ended the snooze of ${named(ideas)}`;
+  }
+  /** @param {string} snooze @param {Refuse} [refuse] */
+  const option = (snooze, refuse) => ({
     label: snooze,
     icon: /** @type {const} */ ("clock"),
-    choose: () => save({ snooze }, `Snoozed ${named(ideas)}: ${snooze}`),
+    choose: () => save({ snooze }, message, refuse),
   });
-  pick("Snooze for, or until", (typed) => {
-    const matches = matching(SNOOZES.map(option), typed);
-    return matches.length ? matches : [option(typed)];
+  const presets = SNOOZES.map((snooze) => option(snooze));
+  if (ideas.some(endOfSnooze)) presets.push({ ...option("off"), label: "End the snooze" });
+  pick(`Snooze ${named(ideas)} for, or until`, (typed, refuse) => {
+    // Only from the start, or "mon" would pass for "1 month".
+    const matches = presets.filter(({ label }) =>
+      label.toLowerCase().startsWith(typed.toLowerCase()),
+    );
+    return matches.length ? matches : [option(typed, refuse)];
   });
 }

@@ -43,7 +43,7 @@ export function nextUp({ reminders, to_resume, to_resume_total }, due, hasLooseE
   const ready = queued.filter((card) => isUnlisted(card) && !waitingMark(card));
   const top = ready.slice(0, MAX_QUEUED);
   const rest = queued.filter((card) => isUnlisted(card) && !top.includes(card));
-  const postponed = rest.filter(waitingMark).length;
+  const postponed = rest.filter((card) => waitingMark(card)).length;
   const rows = [
     ...reminders.map((reminder) => {
       const { id, text, due: at } = reminder;

@@ -130,7 +130,7 @@ export function availableCommands() {
   const cards = targets();
   const aboutIdeas = IDEA_COMMANDS.flatMap((command) => {
     const applicable = cards.filter(command.fits);
-    if (!applicable.length) return [];
+    if (!applicable.length || (command.isForOne && cards.length > 1)) return [];
     return { ...command, subject: named(applicable), run: () => command.run(applicable) };
   });
   const general = APP_COMMANDS.filter((command) => command.when?.() ?? true);

@@ -1,6 +1,7 @@
 /** The keys that work anywhere, except where they are typing. */
 
-import { enterCards } from "../ideas/card-list.js";
+import { toast } from "../components/toast.js";
+import { enterCards, revealCursor } from "../ideas/card-list.js";
 import { cursor, select, selection } from "../ideas/selection.js";
 import { chordOf, isComposing } from "../lib/keys.js";
 import { go, route } from "../lib/route.js";
@@ -42,7 +43,7 @@ function actionFor(event) {
   const focused = event.target instanceof Element ? event.target : document.body;
   const target = focused.closest("dialog") ? document.body : focused;
   if (chord === "mod+k") return openPalette;
-  if (chord === "escape") return stepBack;
+  if (chord === "escape") return event.repeat ? undefined : stepBack;
   if (target.matches("input, textarea") || (target.matches("select") && chord !== "mod+z")) return;
   if (chord === "?") return showKeys;
   const isContinued =
@@ -56,8 +57,14 @@ function actionFor(event) {
   const command = availableCommands().find(({ chords }) => chords.includes(keys));
   if (!command || command.takesKey?.() === false) return;
   if (command.repeats) return command.run;
-  // A held key would work through a whole lane, or through all builds.
-  return event.repeat && (command.subject || command.takesKey) ? undefined : command.run;
+  // A held key would work through a whole lane, all builds, or all that can be undone. It is
+  // taken all the same, or the browser's own Ctrl+Z would go back to the last text field.
+  if (event.repeat) return () => {};
+  const isAtCursor = command.subject && !route.value.idea && !selection.value.size;
+  if (isAtCursor && revealCursor()) {
+    return () => toast(`${command.subject} was out of sight, so nothing was done. Here it is.`);
+  }
+  return command.run;
 }
 
 /** Closes the ticket, or else clears the selection, or else the cursor. */

@@ -18,6 +18,7 @@ import { labels, projectName, refresh } from "../archive.js";
 import { askForProject } from "../dialogs.js";
 import { impactBars, tagList } from "../parts.js";
 import { argumentsFor } from "./backlog.js";
+import { sampleTable, startsWithNames } from "./samples.js";
 
 // Enough to recognize a column by.
 const SAMPLE_CHARACTERS = 24;
@@ -64,6 +65,7 @@ export function previewImport(backlog) {
       preview && [
         ...(problem ? [] : summary(preview)),
         preview.takes_project && projectChoice(project, (folder) => change({ folder })),
+        preview.choice && sampleTable(preview.choice),
         preview.choice &&
           columnChoice(preview.choice, shownColumns(preview), (field, column) =>
             change({ chosen: { [field]: column } }),
@@ -100,6 +102,9 @@ export function previewImport(backlog) {
         dry_run: true,
       });
       if (request !== latestRequest) return;
+      if (!("header" in columns) && reply.choice && startsWithNames(reply.choice)) {
+        return change({ chosen: { header: "yes" } });
+      }
       [preview, problem] = [reply, ""];
     } catch (error) {
       if (request !== latestRequest) return;
@@ -258,8 +263,7 @@ function previewRow({ title, lane, tags, impact, due, notes }) {
     h(
       "span",
       { class: "import-marks muted" },
-      tagList(tags.slice(0, MAX_TAGS)),
-      tags.length > MAX_TAGS && h("span", {}, `+${tags.length - MAX_TAGS}`),
+      tagList(tags, MAX_TAGS),
       due && h("span", {}, `due ${due}`),
       notes > 0 && h("span", {}, count(notes, "note")),
       impactBars(impact),

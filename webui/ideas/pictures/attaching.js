@@ -10,6 +10,7 @@ import { hasFiles } from "../../lib/window-files.js";
 import { update } from "../actions.js";
 import { cardById } from "../archive.js";
 import { newIdeaWith } from "../composer/new-idea.js";
+import { isAmongIdeas } from "../selection.js";
 import { pastedFiles } from "./sources.js";
 import { isFinal, isImage, objectionTo, Upload } from "./upload.js";
 
@@ -65,8 +66,6 @@ function aimOf({ target }) {
 /** Listens for pictures anywhere in the dashboard. A dialog takes its own. */
 export function acceptPictures() {
   const isBehindDialog = () => Boolean(document.querySelector("dialog[open]"));
-  // Other pages, such as the designs, have uses of their own for an image.
-  const isAmongIdeas = () => Boolean(document.querySelector(".view > .selection-bar"));
   /** @param {Element} [element] */
   function highlight(element) {
     document.querySelector(".takes-picture")?.classList.remove("takes-picture");
@@ -77,6 +76,7 @@ export function acceptPictures() {
     const files = pastedFiles(event);
     const card = liveCard(route.value.idea);
     if (event.defaultPrevented || isBehindDialog() || !files.some(isImage)) return;
+    // Other pages, such as the designs, have uses of their own for an image.
     if (!card && !isAmongIdeas()) return;
     event.preventDefault();
     if (card) attach(card, files);

@@ -7,6 +7,7 @@ import { openDialog } from "../../components/dialog.js";
 import { asApiError, fetchFile, IS_READ_ONLY } from "../../lib/api.js";
 import { fill, h, redraw } from "../../lib/dom.js";
 import { update } from "../actions.js";
+import { repeatableButton } from "../parts.js";
 import { attach } from "./attaching.js";
 import { cameraButton, chooseFiles } from "./sources.js";
 import { NOT_HERE, thumbnail } from "./thumbnail.js";
@@ -90,8 +91,8 @@ function showFullSize(pictures, first) {
     { class: "toolbar" },
     heading,
     pictures.length > 1 && [
-      iconButton("back", "Previous picture", () => turn(-1)),
-      iconButton("arrow", "Next picture", () => turn(1)),
+      repeatableButton("back", "Previous picture", () => turn(-1)),
+      repeatableButton("arrow", "Next picture", () => turn(1)),
     ],
     iconButton("close", "Close", () => dialog.close()),
   );

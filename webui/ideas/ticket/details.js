@@ -12,16 +12,22 @@ import { isDay } from "../../lib/days.js";
 import { h } from "../../lib/dom.js";
 import { capitalized } from "../../lib/format.js";
 import { linkTo } from "../../lib/route.js";
-import { edit, merge, move, remove, reopen, restore } from "../actions.js";
-import { allCards, projectName } from "../archive.js";
+import { edit, move, remove, reopen, restore } from "../actions.js";
+import { allCards, cardById, projectName } from "../archive.js";
 import { askToPost, canBePosted, isClosed } from "../commands.js";
 import { askProject, askTagToAdd, askToPurge, removeTag } from "../dialogs.js";
 import { askDue, fullDay, openDue, urgency } from "../due.js";
-import { canMerge, denyDuplicate, mergeIntoOriginal, originalOf } from "../duplicates.js";
+import {
+  canMerge,
+  denyDuplicate,
+  mergeIfAgreed,
+  mergeIntoOriginal,
+  originalOf,
+} from "../duplicates.js";
 import { pickIdea } from "../idea-picker.js";
 import { IMPACTS, LIVE_LANES, MODELS, SIZES } from "../lanes.js";
 import { isArranged, isPlaced, moveOnePlace, moveToTop, positionOf, unplace } from "../order.js";
-import { ideaLink } from "../parts.js";
+import { ideaLink, repeatableButton } from "../parts.js";
 import { askToSnooze, awaitedCards, endOfSnooze } from "../waiting.js";
 
 /**
@@ -152,8 +158,8 @@ function orderEntry(idea) {
     "Order",
     h("span", { class: "position" }, positionOf(card)),
     iconButton("top", "Move to the top", () => moveToTop(cards())),
-    iconButton("up", "Move up", () => moveOnePlace(cards(), "up")),
-    iconButton("down", "Move down", () => moveOnePlace(cards(), "down")),
+    repeatableButton("up", "Move up", () => moveOnePlace(cards(), "up")),
+    repeatableButton("down", "Move down", () => moveOnePlace(cards(), "down")),
     isPlaced(card) && removableChip("pin", "By hand", label, () => unplace(cards())),
   );
 }
@@ -212,11 +218,16 @@ function sourceEntry({ source_link: source }) {
 function waits(idea) {
   const day = endOfSnooze(idea);
   const others = awaitedCards(idea);
-  /** @param {{uid: string}[]} cards */
-  const waitOn = (cards) =>
-    edit(idea, { waits_on: cards.map(({ uid }) => uid) }, `Changed what #${idea.id} waits on`);
-  const wake = () => edit(idea, { snooze: "off" }, `Woke #${idea.id}`);
-  const add = () => pickIdea("Wait on which idea", (card) => waitOn([...others, card]));
+  /** @param {{uid: string}[]} cards @param {string} message */
+  const waitOn = (cards, message) => edit(idea, { waits_on: cards.map(({ uid }) => uid) }, message);
+  const wake = () => edit(idea, { snooze: "off" }, `Ended the snooze of #${idea.id}`);
+  const taken = new Set([idea, ...others].map(({ uid }) => uid));
+  const add = () =>
+    pickIdea(
+      `Have #${idea.id} wait on which idea`,
+      (card) => waitOn([...others, card], `#${idea.id} now waits on #${card.id}`),
+      { admits: ({ uid, lane }) => !taken.has(uid) && lane !== "removed" },
+    );
   return [
     day
       ? removableChip("clock", `Until ${day}`, `Until ${day}: end the snooze`, wake)
@@ -226,7 +237,10 @@ function waits(idea) {
         }),
     ...others.map((other) =>
       removableChip(other.lane, `#${other.id}`, `Stop waiting on #${other.id}`, () =>
-        waitOn(others.filter((card) => card !== other)),
+        waitOn(
+          others.filter((card) => card !== other),
+          `#${idea.id} no longer waits on #${other.id}`,
+        ),
       ),
     ),
     button("On another", add, { icon: "plus", class: "ghost changing" }),
@@ -258,14 +272,20 @@ export function triageDetails({ triage }) {
 
 /** @param {IdeaRecord} idea @param {{id: number, title: string, lane: Lane}[]} related */
 export function relatedIdeas(idea, related) {
+  const canTakeOthers = !IS_READ_ONLY && idea.lane !== "dropped" && idea.lane !== "removed";
+  /** @param {number} id */
+  function take(id) {
+    const card = cardById(id);
+    return card && mergeIfAgreed(card, cardOf(idea) ?? idea);
+  }
   const rows = related.map((other) =>
     h(
       "li",
       {},
       ideaLink(other),
-      !IS_READ_ONLY &&
+      canTakeOthers &&
         other.lane !== "dropped" &&
-        iconButton("merge", `Merge #${other.id} into this idea`, () => merge(other, idea)),
+        iconButton("merge", `Merge #${other.id} into this idea`, () => take(other.id)),
     ),
   );
   return rows.length ? [h("h3", {}, "Related"), h("ul", { class: "related" }, rows)] : [];
@@ -285,7 +305,8 @@ export function actionButtons(idea) {
   const purge = iconButton("warning", "Purge…", () => askToPurge(ideas));
   // One key for all, so that the focus stays here as Start turns into Done.
   const primary = { class: "primary", "data-key": "next step" };
-  const gap = h("span", { class: "gap" });
+  // With the lane, so that a redraw replaces buttons that would expect the idea in its old one.
+  const gap = h("span", { class: "gap", "data-from": idea.lane });
   if (idea.lane === "removed")
     return [button("Restore", () => restore(ideas), primary), gap, purge];
   /** @param {string} label @param {Lane} lane */

@@ -4,6 +4,8 @@
 
 import { clashBox } from "../../components/clash.js";
 import { button } from "../../components/controls.js";
+import { toast } from "../../components/toast.js";
+import { tracked } from "../../components/undo.js";
 import { asApiError, call, IS_READ_ONLY, newChangeId } from "../../lib/api.js";
 import { fill, h, redraw, withCode } from "../../lib/dom.js";
 import { chordOf, isComposing } from "../../lib/keys.js";
@@ -18,6 +20,22 @@ import { refresh } from "../archive.js";
 const ALL_FIELDS = ["title", "text", "note"];
 /** @type {StoredField[]} */
 const STORED_FIELDS = ["title", "text"];
+
+/**
+ * Says what was saved, and passes the reply on.
+ * @param {import("../../lib/api-types.js").Reply<"update">} reply
+ * @param {boolean} isNote
+ */
+function report(reply, isNote) {
+  const [{ id }] = reply.ideas;
+  const saved = isNote ? `Added a note to #${id}` : `Saved #${id}`;
+  // The reply's further lines say what became of a `due:` or an `@project` in the text.
+  const remarks = reply.message.split("\n").slice(1);
+  const message = [saved, ...remarks.map((line) => line.trim())].join("\n");
+  if (reply.is_unchanged) toast(message);
+  else offerUndo(reply.action, message);
+  return reply;
+}
 
 /** A ticket's text areas, with the state that is needed to save them without losing an edit. */
 export class Edits {
@@ -132,29 +150,27 @@ export class Edits {
         (name) => this.#isEdited(name) && (isLeaving || !this.#isClashing(name)),
       );
       if (!edited.length) return;
-      const { uid, id } = this.#idea;
+      const { uid } = this.#idea;
       /** @type {Partial<Record<Name, string>>} */
       const values = Object.fromEntries(edited.map((name) => [name, this.fields[name].value]));
       const base = this.#baseOf(edited);
       const request = JSON.stringify([values, base]);
       if (request !== this.#attempt.request) this.#attempt = { request, changeId: newChangeId() };
       try {
-        const { action, ideas, message } = await call("update", {
+        const caller = { change_id: this.#attempt.changeId };
+        const saving = call("update", {
           id: uid,
           ...values,
           base,
           note_a_clash: isLeaving,
-          caller: { change_id: this.#attempt.changeId },
+          caller,
         });
+        const { ideas } = await tracked(saving.then((reply) => report(reply, "note" in values)));
         this.#attempt.request = "";
         for (const name of edited) this.#markSaved(name, values[name] ?? "", ideas[0]);
         if ("text" in values) await this.#followOwnTitle(ideas[0]);
         this.show(ideas[0]);
         fill(this.problem);
-        const saved = "note" in values ? `Added a note to #${id}` : `Saved #${id}`;
-        // The reply's further lines say what became of a `due:` or an `@project` in the text.
-        const remarks = message.split("\n").slice(1);
-        offerUndo(action, [saved, ...remarks.map((line) => line.trim())].join("\n"));
         refresh();
       } catch (error) {
         fill(this.problem, "Not saved. ", withCode(asApiError(error).message));

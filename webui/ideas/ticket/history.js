@@ -105,12 +105,13 @@ function describe(step, move) {
   const { is_creation, verb, actor } = step;
   if (is_creation) return `Captured ${SOURCES[fieldsOf(step).source?.[1] ?? ""] ?? ""}`;
   if (verb === "mask") return "Masked secrets";
+  if (verb === "redirect") return "Changed what it waits on, after a merge";
   if (verb === "link") return "Linked to a GitHub issue";
   if (verb === "unlink") return "Stopped following its GitHub issue";
   if (verb === "github") return `${capitalized(move[0] ?? "kept in step")} with its GitHub issue`;
   const phrases = Object.keys(step.fields).flatMap((name) => describeField(step, name));
   const words = [...move, ...phrases].join(", ") || "changed details";
-  if (verb === "undo") return `${capitalized(words)} (undo)`;
+  if (verb === "undo" || verb === "merge") return `${capitalized(words)} (${verb})`;
   if (actor && actor !== "user") return `${capitalized(words)} (${actor})`;
   return capitalized(words);
 }

@@ -4,7 +4,7 @@ import { blank, button, iconButton, time } from "../../components/controls.js";
 import { icon } from "../../components/icons.js";
 import { asApiError, call, IS_READ_ONLY, IS_REMOTE, ignoreFailure } from "../../lib/api.js";
 import { h, redraw } from "../../lib/dom.js";
-import { go } from "../../lib/route.js";
+import { go, route } from "../../lib/route.js";
 import { coalesced } from "../../lib/tasks.js";
 import { gallery } from "../pictures/gallery.js";
 import { actionButtons, noteItems, properties, relatedIdeas, triageDetails } from "./details.js";
@@ -14,6 +14,8 @@ import { historyItems } from "./history.js";
 /** One idea in full. Its typed fields are made once, so that no update can replace them. */
 export class Ticket {
   edits = new Edits();
+  /** Once it is known, since a sync can give the number to another idea. @type {string | null} */
+  #uid = null;
   #heading = h("h2");
   #standIn = h("div", { class: "stand-in" }, h("p", { class: "blank loading" }, "Loading…"));
   #pictures = h("section", { class: "ticket-pictures" });
@@ -71,7 +73,11 @@ export class Ticket {
   /** Fetches the idea and draws it, and then the sections that take longer. */
   load = coalesced(async () => {
     try {
-      const { idea, history } = await call("ticket", { id: this.id });
+      const { idea, history } = await call("ticket", { id: this.#uid ?? this.id });
+      if (!IS_READ_ONLY) this.#uid = idea.uid;
+      if (idea.id !== this.id && route.value.idea === this.id) {
+        return go({ idea: idea.id }, { replace: true });
+      }
       this.#showStandIn(null);
       const state = idea.lane === "removed" ? "Removed" : "Updated";
       redraw(

@@ -10,7 +10,7 @@ import { IS_READ_ONLY } from "../../lib/api.js";
 import { h, redraw, setAttribute } from "../../lib/dom.js";
 import { capitalized, count, number } from "../../lib/format.js";
 import { chordOf } from "../../lib/keys.js";
-import { isFiltered, route, setOptions } from "../../lib/route.js";
+import { go, isFiltered, route, setOptions } from "../../lib/route.js";
 import { watch } from "../../lib/signal.js";
 import { move } from "../actions.js";
 import { projectName } from "../archive.js";
@@ -19,12 +19,12 @@ import { dragFrom } from "../drag.js";
 import { dueMark, openDue } from "../due.js";
 import { canMerge, duplicateMark, originalOf } from "../duplicates.js";
 import { frame } from "../frame.js";
-import { LIVE_LANES, PARKED_LANES } from "../lanes.js";
+import { BOARD_LANES, LIVE_LANES, PARKED_LANES } from "../lanes.js";
 import { placedMark } from "../order.js";
 import { impactBars, sizeBadge, tagList, tick } from "../parts.js";
 import { pictureStrip } from "../pictures/gallery.js";
 import { cursor, dropHiddenFromSelection, targets } from "../selection.js";
-import { shown } from "../shown.js";
+import { searchResult, shown } from "../shown.js";
 import { waitingMark } from "../waiting.js";
 
 // In pixels. The virtual list does not measure cards, so these have to suit board.css.
@@ -72,8 +72,7 @@ function footer(card) {
       h(
         "div",
         line,
-        card.tags.length ? tagList(card.tags.slice(0, MAX_TAGS)) : dueMark(card),
-        card.tags.length > MAX_TAGS && `+${card.tags.length - MAX_TAGS}`,
+        card.tags.length ? tagList(card.tags, MAX_TAGS) : dueMark(card),
         card.notes > 0 && h("span", notes, icon("note"), number(card.notes)),
       ),
     originalOf(card) && h("div", line, duplicateMark(card)),
@@ -117,6 +116,18 @@ export function toggleParked() {
   setOptions({ parked: route.value.options.parked ? "" : "1" });
 }
 
+/**
+ * Returns whether a lane shows. A parked one does so unasked if it has hits of a search, or all that
+ * passes a filter.
+ * @param {Lane} lane
+ */
+function isOnTheBoard(lane) {
+  if (!PARKED_LANES.includes(lane) || route.value.options.parked) return true;
+  const hasCards = (/** @type {Lane} */ name) => Boolean(shown.value?.[name].length);
+  if (!isFiltered() || !hasCards(lane)) return false;
+  return searchResult.value !== null || !BOARD_LANES.some(hasCards);
+}
+
 /** @param {AbortSignal} until */
 export function board(until) {
   const content = h("div", { class: "board" });
@@ -135,10 +146,13 @@ export function board(until) {
     () => {
       for (const { update } of columns) update();
       dropHiddenFromSelection(visible().flatMap(({ list }) => list.cards));
+      // After a frame, since a board that has just been opened is not in the document yet.
+      if (isFiltered() && !route.value.idea) requestAnimationFrame(() => scrollToHits(visible()));
     },
     until,
   );
-  const lead = h("div", { class: "contents" }, reviewLine(until), duplicatesLine(columns, until));
+  const lines = [reviewLine(until), duplicatesLine(columns, until), removedLine(until)];
+  const lead = h("div", { class: "contents" }, lines);
   return frame(
     { title: "Board", lead, content, controls: parkedToggle, whenEmpty: () => null },
     until,
@@ -158,12 +172,44 @@ function duplicatesLine(columns, until) {
     list?.goTo(list.cards.findIndex(canMerge));
   }
   function draw() {
-    const total = route.value.options.parked ? 0 : (shown.value?.skip.filter(canMerge).length ?? 0);
+    const total = isOnTheBoard("skip") ? 0 : (shown.value?.skip.filter(canMerge).length ?? 0);
     const label = `${count(total, "duplicate")} to merge`;
     redraw(element, total > 0 && button(label, show, { icon: "merge", class: "ghost" }));
   }
   watch([shown, route], draw, until);
   return element;
+}
+
+/**
+ * Builds the line that leads to the removed ideas whose titles match a search.
+ * @param {AbortSignal} until
+ */
+function removedLine(until) {
+  const element = h("p", { class: "review-line" });
+  const show = () => go({ view: "table", options: { ...route.value.options, lane: "removed" } });
+  function draw() {
+    const total = searchResult.value ? (shown.value?.removed.length ?? 0) : 0;
+    const label = `Also found: ${count(total, "removed idea")}`;
+    redraw(element, total > 0 && button(label, show, { icon: "removed", class: "ghost" }));
+  }
+  watch([shown], draw, until);
+  return element;
+}
+
+/**
+ * Scrolls to the first lane that has cards, unless one that has some is in sight already.
+ * @param {ReturnType<typeof column>[]} columns
+ */
+function scrollToHits(columns) {
+  const filled = columns.filter(({ list }) => list.cards.length).map(({ element }) => element);
+  /** @param {HTMLElement} lane */
+  function isInSight(lane) {
+    const { left, right } = lane.getBoundingClientRect();
+    const board = lane.parentElement?.getBoundingClientRect();
+    const middle = (left + right) / 2;
+    return board && middle > board.left && middle < board.right;
+  }
+  if (!filled.some(isInSight)) filled[0]?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 function parkedToggle() {
@@ -193,7 +239,9 @@ function column(lane, until) {
   );
   function update() {
     const cards = shown.value?.[lane] ?? [];
-    element.hidden = PARKED_LANES.includes(lane) && !route.value.options.parked;
+    element.hidden = !isOnTheBoard(lane);
+    // They give way, so that the lanes with hits fit the window.
+    element.classList.toggle("no-hits", searchResult.value !== null && !cards.length);
     total.textContent = number(cards.length);
     advice.textContent = isFiltered() ? "Nothing here matches." : WHEN_EMPTY[lane];
     advice.hidden = cards.length > 0 || IS_READ_ONLY;
@@ -218,7 +266,7 @@ function crossLanes(event, columns) {
   const ahead = step > 0 ? columns.slice(from + 1) : columns.slice(0, from).reverse();
   if (!event.shiftKey) {
     ahead.find(({ list }) => list.cards.length)?.list.goTo(columns[from].list.at);
-  } else if (ahead.length) {
+  } else if (ahead.length && !event.repeat) {
     const { lane, list } = ahead[0];
     const carried = cursor.value;
     const follow = () => cursor.value === carried && list.at >= 0 && list.rows.reveal(list.at);

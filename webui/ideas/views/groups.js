@@ -1,27 +1,27 @@
 /** Ideas that are about the same thing. */
 
-import { blank, button, dropdown } from "../../components/controls.js";
+import { blank, dropdown } from "../../components/controls.js";
+import { extensions, moreButton, shownCount } from "../../components/more.js";
 import { call } from "../../lib/api.js";
 import { h, redraw, withCode } from "../../lib/dom.js";
-import { count, number } from "../../lib/format.js";
-import { route, setOptions } from "../../lib/route.js";
-import { Signal, watch } from "../../lib/signal.js";
+import { number } from "../../lib/format.js";
+import { isFiltered, route, setOptions } from "../../lib/route.js";
+import { watch } from "../../lib/signal.js";
 import { repeat } from "../../lib/tasks.js";
 import { followIdeas } from "../archive.js";
 import { frame } from "../frame.js";
 import { LIVE_LANES, OPEN_LANES } from "../lanes.js";
-import { ShortLists } from "../parts.js";
+import { shortList } from "../parts.js";
 import { shown } from "../shown.js";
 
 // The smaller groups are drawn only on request.
 const GROUPS_AT_ONCE = 60;
+const IDEAS_AT_ONCE = 6;
 const RETRY_MILLISECONDS = 5000;
 
 /** @param {AbortSignal} until */
 export function groups(until) {
   const { reply, problem, load } = followIdeas(() => call("groups", { filter: "all" }), until);
-  const lists = new ShortLists(6);
-  const limit = new Signal(GROUPS_AT_ONCE);
   const content = h("div", { class: "page-scroll" });
 
   /**
@@ -44,7 +44,8 @@ export function groups(until) {
   function draw() {
     const { groupList, ungrouped } = visibleGroups();
     const rest = ungrouped.length ? [{ label: "In no group", members: ungrouped }] : [];
-    const panels = [...groupList.slice(0, limit.value), ...rest].map(({ label, members }) =>
+    const listed = groupList.slice(0, shownCount("groups", GROUPS_AT_ONCE));
+    const panels = [...listed, ...rest].map(({ label, members }) =>
       h(
         "section",
         { class: "panel tile" },
@@ -54,24 +55,17 @@ export function groups(until) {
           h("span", { class: "clipped", dir: "auto" }, label),
           h("span", { class: "detail" }, number(members.length)),
         ),
-        lists.list(label, members),
+        shortList(`group ${label}`, members, IDEAS_AT_ONCE),
       ),
     );
-    const hidden = groupList.length - limit.value;
     redraw(
       content,
       reply.value?.notice && h("p", { class: "remark" }, withCode(reply.value.notice)),
-      h(
-        "div",
-        { class: "tiles" },
-        panels,
-        hidden > 0 &&
-          button(count(hidden, "smaller group"), () => limit.set(limit.value + GROUPS_AT_ONCE)),
-      ),
+      h("div", { class: "tiles" }, panels, moreButton("groups", listed.length, groupList.length)),
     );
   }
 
-  watch([shown, route, reply, lists.lengths, limit], draw, until);
+  watch([shown, route, reply, extensions], draw, until);
   // Vectors arrive without any idea changing.
   repeat(async () => reply.value?.notice && load(), RETRY_MILLISECONDS, until);
   const controls = () =>
@@ -84,13 +78,14 @@ export function groups(until) {
       route.value.options.lane === "all" ? "all" : "",
       (lane) => setOptions({ lane }),
     );
-  const whenEmpty = () =>
-    !visibleGroups().groupList.length &&
-    blank(
-      "groups",
-      "No groups",
-      reply.value?.notice ?? "They form once two ideas are about the same thing.",
-    );
+  function whenEmpty() {
+    const { groupList, ungrouped } = visibleGroups();
+    // What a search has found is listed, even if it forms no group.
+    if (groupList.length || (isFiltered() && ungrouped.length)) return null;
+    if (isFiltered()) return blank("search", "No open idea matches", "Choose All lanes above.");
+    const advice = reply.value?.notice ?? "They form once two ideas are about the same thing.";
+    return blank("groups", "No groups", advice);
+  }
   return frame(
     { title: "Groups", content, controls, awaits: { reply, problem }, whenEmpty },
     until,

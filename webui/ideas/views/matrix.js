@@ -1,23 +1,25 @@
 /** The open ideas by impact and size. The best to build are at the top left. */
 
 import { blank } from "../../components/controls.js";
+import { extensions } from "../../components/more.js";
 import { h, redraw } from "../../lib/dom.js";
 import { count } from "../../lib/format.js";
 import { route } from "../../lib/route.js";
 import { watch } from "../../lib/signal.js";
 import { frame } from "../frame.js";
 import { IMPACTS, OPEN_LANES, SIZES } from "../lanes.js";
-import { ShortLists } from "../parts.js";
+import { shortList } from "../parts.js";
 import { shown } from "../shown.js";
 
 // What each of `SIZES` means, in the same order.
 const EFFORTS = ["minutes", "an hour", "hours", "a day or two", "longer"];
+const IDEAS_AT_ONCE = 4;
 
 const openCards = () => OPEN_LANES.flatMap((lane) => shown.value?.[lane] ?? []);
+const unrated = () => openCards().filter((card) => !card.impact);
 
 /** @param {AbortSignal} until */
 export function matrix(until) {
-  const lists = new ShortLists(4);
   const content = h("div", {
     class: "matrix",
     role: "region",
@@ -32,9 +34,10 @@ export function matrix(until) {
       h(
         "td",
         { class: impact >= 4 && column < 2 ? "quick-win" : null },
-        lists.list(
-          `${impact} ${size}`,
+        shortList(
+          `matrix ${impact} ${size}`,
           cards.filter((card) => card.size === size),
+          IDEAS_AT_ONCE,
         ),
       ),
     );
@@ -44,15 +47,21 @@ export function matrix(until) {
   function draw() {
     const sizes = SIZES.map((size, at) => heading("col", size.toUpperCase(), EFFORTS[at]));
     const head = h("tr", {}, heading("col", "", "Impact"), sizes);
-    redraw(content, h("table", {}, h("thead", {}, head), h("tbody", {}, [5, 4, 3, 2, 1].map(row))));
+    const rows = [5, 4, 3, 2, 1].map(row);
+    if (unrated().length) {
+      const list = shortList("matrix unrated", unrated(), IDEAS_AT_ONCE);
+      const cell = h("td", { colspan: SIZES.length }, list);
+      rows.push(h("tr", {}, heading("row", "", "Not rated"), cell));
+    }
+    redraw(content, h("table", {}, h("thead", {}, head), h("tbody", {}, rows)));
   }
 
-  watch([shown, route, lists.lengths], draw, until);
-  const unrated = () => openCards().filter((card) => !card.impact).length;
+  watch([shown, route, extensions], draw, until);
   const controls = () =>
-    unrated() > 0 && h("span", { class: "muted" }, `${count(unrated(), "idea")} not rated`);
+    unrated().length > 0 &&
+    h("span", { class: "muted" }, `${count(unrated().length, "idea")} not rated`);
   const whenEmpty = () =>
-    unrated() === openCards().length &&
+    unrated().length === openCards().length &&
     blank(
       "matrix",
       "No open idea is rated",

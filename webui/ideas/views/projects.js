@@ -3,16 +3,17 @@
 /** @import { Card } from "../../lib/operations.js" */
 
 import { legend } from "../../components/bar-chart.js";
-import { time } from "../../components/controls.js";
+import { blank, time } from "../../components/controls.js";
 import { icon } from "../../components/icons.js";
+import { extensions } from "../../components/more.js";
 import { h, redraw, styled } from "../../lib/dom.js";
 import { number } from "../../lib/format.js";
 import { linkTo, route } from "../../lib/route.js";
 import { watch } from "../../lib/signal.js";
 import { labels, projectName } from "../archive.js";
 import { frame } from "../frame.js";
-import { OPEN_LANES } from "../lanes.js";
-import { ideaLink } from "../parts.js";
+import { OPEN_LANES, PARKED_LANES } from "../lanes.js";
+import { shortList } from "../parts.js";
 import { shown } from "../shown.js";
 
 const STAGES = [
@@ -20,8 +21,10 @@ const STAGES = [
   { name: "doing", lanes: ["doing"], tone: "tone-strong" },
   { name: "queued", lanes: ["do", "maybe"], tone: "tone-soft" },
   { name: "in the inbox", lanes: ["inbox"], tone: "tone-quiet" },
+  { name: "parked", lanes: PARKED_LANES, tone: "tone-hollow" },
 ];
-// How many open ideas a project's tile lists.
+const LISTED_LANES = [...OPEN_LANES, /** @type {const} */ ("done"), ...PARKED_LANES];
+// How many ideas a project's tile lists at first.
 const UP_NEXT = 3;
 
 /** @param {AbortSignal} until */
@@ -30,7 +33,7 @@ export function projects(until) {
   function draw() {
     /** @type {Map<string, Card[]>} */
     const byProject = new Map();
-    for (const lane of [...OPEN_LANES, /** @type {const} */ ("done")]) {
+    for (const lane of LISTED_LANES) {
       for (const card of shown.value?.[lane] ?? []) {
         const folder = card.project ?? "";
         const cards = byProject.get(folder) ?? [];
@@ -46,9 +49,12 @@ export function projects(until) {
       latestFirst.map(([folder, cards]) => tile(folder, cards)),
     );
   }
-  watch([shown, route, labels], draw, until);
+  watch([shown, route, labels, extensions], draw, until);
   const content = h("div", { class: "page-scroll" }, tiles);
-  return frame({ title: "Projects", content, controls: () => null, whenEmpty: () => null }, until);
+  const whenEmpty = () =>
+    !LISTED_LANES.some((lane) => shown.value?.[lane].length) &&
+    blank("removed", "Only removed ideas here", "The table lists them, under the lane Removed.");
+  return frame({ title: "Projects", content, controls: () => null, whenEmpty }, until);
 }
 
 /** @param {Card[]} cards */
@@ -67,6 +73,8 @@ function tile(folder, cards) {
     ...stage,
     total: cards.filter((card) => stage.lanes.includes(card.lane)).length,
   })).filter(({ total }) => total);
+  const open = cards.filter(({ lane }) => OPEN_LANES.includes(lane));
+  const parked = cards.filter(({ lane }) => PARKED_LANES.includes(lane));
   const board = linkTo({ view: "board", idea: null, options: { project: folder } });
   return h(
     "section",
@@ -90,13 +98,6 @@ function tile(folder, cards) {
       stages.map(({ tone, total }) => styled(h("i", { class: tone }), { flex: total })),
     ),
     legend(stages.map(({ name, tone, total }) => ({ name: `${number(total)} ${name}`, tone }))),
-    h(
-      "div",
-      { class: "short-list" },
-      cards
-        .filter((card) => card.lane !== "done")
-        .slice(0, UP_NEXT)
-        .map(ideaLink),
-    ),
+    shortList(`project ${folder}`, open.length ? open : parked, UP_NEXT),
   );
 }

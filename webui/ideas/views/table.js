@@ -20,9 +20,12 @@ import { LANES, LIVE_LANES, MODELS, SIZES } from "../lanes.js";
 import { impactBars, sizeBadge, tagList, tick } from "../parts.js";
 import { dropHiddenFromSelection, select, selection } from "../selection.js";
 import { byRelevance, shown } from "../shown.js";
+import { waitingMark } from "../waiting.js";
 
 // In pixels.
 const ROW_HEIGHT = 36;
+// More would each be cut to a letter or two.
+const MAX_TAGS = 2;
 const COLLATOR = new Intl.Collator(undefined, { numeric: true });
 
 /**
@@ -43,6 +46,7 @@ const COLUMNS = [
     key: (card) => card.title,
     cell: (card) => [
       h("span", { class: "clipped", dir: "auto" }, card.title),
+      waitingMark(card, { withWords: true }),
       duplicateMark(card),
       buildMark(card),
     ],
@@ -61,7 +65,7 @@ const COLUMNS = [
   {
     name: "tags",
     key: (card) => card.tags.join(" ") || null,
-    cell: (card) => tagList(card.tags.slice(0, 3)),
+    cell: (card) => tagList(card.tags, MAX_TAGS),
   },
   { name: "impact", key: (card) => card.impact, cell: (card) => impactBars(card.impact) },
   {
@@ -114,6 +118,7 @@ export function table(until) {
       ),
     );
     setAttribute(content, "aria-rowcount", list.cards.length + 1);
+    content.classList.toggle("undated", !list.cards.some(openDue));
     dropHiddenFromSelection(list.cards);
   }
 

@@ -35,8 +35,12 @@ def test_a_double_click_restores_or_starts_and_does_nothing_else(visit, server):
     page.get_by_role("button", name="Start").dblclick(delay=150)
     expect(status).to_contain_text("Moved #14 to Doing")
     assert (server.idea(14)["lane"], len(server.idea(14)["notes"])) == ("doing", 1)
-    page.keyboard.press("Control+z")
-    page.keyboard.press("Control+z")
+    page.keyboard.type("tlate\n")
+    expect(status).to_contain_text("Tagged #14 with late")
+    page.keyboard.type("tlate\n")
+    expect(status).to_contain_text("That changed nothing")
+    for _ in range(3):
+        page.keyboard.press("Control+z")
     expect(status).to_contain_text("Undid the restoring of #14")
     assert lanes(server, 14) == ["removed"]
 

@@ -38,7 +38,7 @@ export function reportUndoable(message, takeBack, { stays = false } = {}) {
 
 /**
  * Passes a change's result on. Ctrl+Z waits for it and, unless it has called `reportUndoable` by
- * then, does not reach past it without a warning.
+ * then, does not reach past it without a warning. A result of `false` says that nothing changed.
  * @template Result
  * @param {Promise<Result>} change
  */
@@ -47,7 +47,7 @@ export async function tracked(change) {
   underWay.add(change);
   try {
     const result = await change;
-    if (steps.at(-1) === before) isLastFinal = true;
+    if (result !== false && steps.at(-1) === before) isLastFinal = true;
     return result;
   } finally {
     underWay.delete(change);

@@ -77,13 +77,21 @@ async function attempt(request, refuse) {
   return Boolean(worked);
 }
 
-/** @param {Reply<"update">} reply @param {Message} message */
+/**
+ * Says what an update did, and returns whether it changed anything.
+ * @param {Reply<"update">} reply
+ * @param {Message} message
+ */
 function report({ action, ideas, on_github, is_unchanged }, message) {
   [lastSaved] = ideas;
   noteLanes(ideas);
-  if (is_unchanged) return toast(`That changed nothing in ${named(ideas)}`);
+  if (is_unchanged) {
+    toast(`That changed nothing in ${named(ideas)}`);
+    return false;
+  }
   const words = typeof message === "string" ? message : message(lastSaved);
   offerUndo(action, on_github ? `${words}. ${on_github}` : words);
+  return true;
 }
 
 /**
@@ -97,7 +105,7 @@ export function update(ideas, fields, message, refuse) {
   const isMove = ["status", "top", "before", "after"].some((name) => name in fields);
   return attempt(async () => {
     const lanes = isMove ? lanesOf(ideas) : [];
-    report(await call("update", { ids: idsOf(ideas), ...fields, lanes }), message);
+    return report(await call("update", { ids: idsOf(ideas), ...fields, lanes }), message);
   }, refuse);
 }
 
@@ -115,7 +123,7 @@ export function edit(shown, fields, message, refuse) {
       lastSaved?.uid === shown.uid && lastSaved.updated > shown.updated ? lastSaved : shown;
     lastSaved = null;
     const reply = await call("update", { id: shown.uid, ...fields, base: baseOf(latest) });
-    report(reply, message);
+    return report(reply, message);
   }, refuse);
 }
 

@@ -108,3 +108,8 @@ def test_the_button_counts_what_it_triages_also_under_a_filter(visit, server):
     expect(page.get_by_role("status")).to_contain_text("Triaged 1 idea (")
     expect(page.get_by_role("status")).to_contain_text("4 still to triage")
     expect(page.get_by_role("button", name="Triage", exact=True)).to_be_disabled()
+
+    page.get_by_role("link", name="Home").click()
+    expect(page.get_by_role("main")).to_contain_text("4 ideas to triage")
+    press(page, "Triage")
+    expect(page.get_by_role("status")).to_contain_text("Triaged 4 ideas")

@@ -10,7 +10,7 @@ import { causeOfFailure, dismissJob, endOf, followed } from "../lib/jobs.js";
 import { Signal } from "../lib/signal.js";
 import { pause } from "../lib/tasks.js";
 import { act, changes } from "./changes.js";
-import { button, iconButton, time } from "./controls.js";
+import { button, iconButton } from "./controls.js";
 import { kindOf } from "./job-kinds.js";
 import { toast, toastFailure, toasts } from "./toast.js";
 
@@ -20,6 +20,8 @@ const POLL_MILLISECONDS = 2000;
 const SECOND_LOOK_MILLISECONDS = 500;
 // Anything but a failure is no news after a day.
 const NEWS_MILLISECONDS = 86_400_000;
+// Not "5 min ago", since the message is drawn once and may stay for days.
+const ENDED = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "short" });
 
 /** The kinds of the jobs that were running at the last look. */
 export const runningKinds = new Signal(/** @type {string[]} */ ([]));
@@ -141,6 +143,7 @@ function hasFailed({ state }) {
 function keepInSight(job, message) {
   const { action } = job;
   const { address } = kindOf(job);
+  const ended = new Date(job.ended ?? job.started);
   /** @param {() => unknown} [then] */
   const dismissing = (then) => () => {
     outcomes.get(job.id)?.remove();
@@ -148,8 +151,8 @@ function keepInSight(job, message) {
   };
   const element = h(
     "div",
-    { class: hasFailed(job) ? "toast outcome error" : "toast outcome" },
-    h("p", { tabindex: 0 }, withCode(message.trim()), " ", time(job.ended ?? job.started)),
+    { class: hasFailed(job) ? "toast kept error" : "toast kept" },
+    h("p", { tabindex: 0 }, withCode(message.trim()), " ", h("time", {}, ENDED.format(ended))),
     action &&
       button(
         "Undo",

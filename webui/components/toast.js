@@ -34,7 +34,7 @@ export function toast(message, { isError = false, stays = isError, button: offer
     if (element.matches(":hover, :focus-within")) setTimeout(expire, SHOWN_MILLISECONDS);
     else dismiss();
   }
-  toasts.querySelector(".toast:not(.working, .outcome)")?.remove();
+  toasts.querySelector(".toast:not(.working, .kept)")?.remove();
   toasts.append(element);
   if (!stays) setTimeout(expire, SHOWN_MILLISECONDS);
 }

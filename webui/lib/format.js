@@ -60,7 +60,9 @@ export function when(timestamp) {
  */
 export function dollars(amount) {
   const size = Math.abs(amount);
-  return `${amount < 0 ? "−" : ""}$${size.toFixed(size > 0 && size < 0.1 ? 4 : 2)}`;
+  // A difference of two sums may be below zero only by their rounding.
+  const isNegative = Number(amount.toFixed(4)) < 0;
+  return `${isNegative ? "−" : ""}$${size.toFixed(size > 0 && size < 0.1 ? 4 : 2)}`;
 }
 
 /**

@@ -10,7 +10,7 @@ import { newIdea } from "../ideas/composer/new-idea.js";
 import { waitingMark } from "../ideas/waiting.js";
 import { h } from "../lib/dom.js";
 import { count, number, when } from "../lib/format.js";
-import { canTriage, triage } from "../models/actions.js";
+import { awaitingTriage, canTriage, MAX_TRIAGED, triage } from "../models/actions.js";
 import { doneButton, itemLink, moreRow, resumeButton } from "./parts.js";
 
 /** The name of the list of chats to resume, for `shownCount`. */
@@ -32,6 +32,9 @@ export function queuedCards() {
  */
 export function nextUp({ reminders, to_resume, to_resume_total }, due, hasLooseEnds) {
   const { inbox = [], doing = [] } = lanes.value ?? {};
+  // With no model, an idea that was queued by hand is not waiting for its brief.
+  const unjudged = canTriage() ? awaitingTriage() : inbox;
+  const triageLabel = unjudged.length > MAX_TRIAGED ? `Triage ${MAX_TRIAGED}` : "Triage";
   const queued = queuedCards();
   const first = queued.find((card) => !waitingMark(card));
   // An idea that is due, or whose build awaits review, is listed above, and needs no second row.
@@ -67,14 +70,14 @@ export function nextUp({ reminders, to_resume, to_resume_total }, due, hasLooseE
       ),
     ),
     moreRow(TO_RESUME, to_resume.length, to_resume_total),
-    inbox.length > 0 &&
+    unjudged.length > 0 &&
       itemRow(
         {
           key: "inbox",
           icon: "inbox",
-          title: h("a", { href: "#/" }, `${count(inbox.length, "idea")} to triage`),
+          title: h("a", { href: "#/" }, `${count(unjudged.length, "idea")} to triage`),
         },
-        canTriage() && button("Triage", triage, { icon: "sparkle" }),
+        canTriage() && button(triageLabel, triage, { icon: "sparkle" }),
       ),
   ];
   const hasOtherPanels = due.length > 0 || toReview.length > 0 || hasLooseEnds;

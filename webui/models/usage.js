@@ -63,7 +63,7 @@ function sections({ total, days, purposes, models, calls, background_today, dail
     [total.estimated ? "Cost, partly estimated" : "Cost", dollars(total.cost)],
     ["Calls", number(total.calls)],
     ["Tokens", number(total.input_tokens + total.output_tokens)],
-    [`Of today’s ${dollars(daily_cap)} cap`, dollars(background_today)],
+    [`Background today, of ${dollars(daily_cap)}`, dollars(background_today)],
   ]);
   const chart = barChart({
     title: "Cost by day",

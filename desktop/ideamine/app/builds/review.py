@@ -227,7 +227,7 @@ def _stop(
     if work.job.state != "discarded":
         return summaries.reply(app, [work.job])
     idea = work.idea
-    message = f"Discarded the build of #{idea.number}. The idea is in {idea.lane}."
+    message = f"Discarded the build of #{idea.number}. The idea is in {idea.lane.title()}."
     if work.job.has_commits:
         message += f"\nIts branch {job.branch} is kept for 30 days. A retry brings it back."
     return summaries.reply(app, [work.job], message)

@@ -50,15 +50,23 @@ def test_the_review_acts_only_on_what_is_in_sight_and_follows_changes(server, vi
     expect(page.locator(".ticket")).to_contain_text(third["name"])
 
 
-def test_unrated_work_goes_back_to_the_queue(machine, server, visit):
+def test_unrated_work_goes_back_to_the_queue_and_the_review_offers_the_rest(machine, server, visit):
     machine.time = "2020-01-01T09:00:00.000Z"
     idea = machine.add("Sow the rye")
     machine.call("update", id=idea["uid"], status="doing")
+    for number in range(10):
+        machine.add(f"Weed bed {number}")
+    reply = server.call("review")
+    listed, further = len(reply["due"]), reply["total"] - len(reply["due"])
     page = visit("review")
     expect(page.locator(".review-card")).to_contain_text("Sow the rye")
     page.keyboard.press("s")
     expect(page.locator(".toast")).to_contain_text("to Do")
     assert server.idea(idea["uid"])["lane"] == "do"
+    expect(page.locator(".review-card")).to_contain_text(f"2 of {listed}")
+    page.keyboard.type("j" * (listed - 1))
+    press(page, f"Review {further} more")
+    expect(page.locator(".review-card")).to_contain_text(f"{listed + 1} of {listed + further}")
 
 
 def test_guidance_takes_one_rule_and_undoes_each_change(server, visit):

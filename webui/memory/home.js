@@ -43,7 +43,8 @@ export function home(until) {
         recalled: shownCount("recalled", FIRST_LISTED),
       }),
       looseEnds(),
-      lanes.value ?? refresh(),
+      // The figures count the cards, which must be as new as the rest.
+      refresh(),
     ]);
     return [
       numbers(overview),
@@ -66,12 +67,7 @@ export function home(until) {
   return h(
     "div",
     { class: "view" },
-    h(
-      "header",
-      { class: "toolbar" },
-      h("h1", {}, "Home"),
-      h("a", { class: "button toolbar-end", href: "#/review" }, "Weekly review"),
-    ),
+    h("header", { class: "toolbar" }, h("h1", {}, "Home")),
     h(
       "div",
       { class: "page-scroll" },

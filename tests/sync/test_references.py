@@ -100,6 +100,36 @@ def test_after_a_join_every_reader_has_todays_numbers(sandbox, seated, model, ne
     assert laptop.idea(7)["notes"] == []
 
 
+def test_a_suggestion_and_an_export_follow_too(sandbox, seated, internet, network, tmp_path):
+    strangers(network.hub)
+    laptop = network.machine("laptop", sandbox.project)
+    plan(laptop)
+    project = str(sandbox.project)
+    suggestion = laptop.call("roadmap", project=project)["suggestions"][0]
+    laptop.call("accept_suggestion", id=suggestion["id"])
+    network.join(laptop)
+    ideas = laptop.ideas()
+    accepted = laptop.call("last_roadmap", project=project)["suggestions"][0]["accepted"]
+    assert named(ideas, accepted) == "idea <Cover>"
+    for name in ("ideas.md", "ideas.csv"):
+        laptop.call("export", path=str(tmp_path / name))
+        assert "Planned as #9, #10" in (tmp_path / name).read_text("utf-8").replace("\\", "")
+        laptop.call("import_ideas", path=str(tmp_path / name))
+        assert laptop.ideas() == ideas
+
+
+def test_a_brief_that_a_merge_has_carried_over_follows(network):
+    laptop = network.machine("laptop")
+    laptop.add("- first\n- second\n- kept\n- copy")
+    judged = [verdict(3, why="Like #1.", brief=""), verdict(4, brief="Build on #2.")]
+    laptop.call("save_verdicts", verdicts=judged)
+    laptop.call("merge", id=4, into=3)
+    strangers(network.hub)
+    network.join(laptop)
+    expected = ["Build on <second>."] * 2 + ["Like <first>.", "Merged from <copy>: copy"]
+    assert remarks(laptop.ideas()) == expected
+
+
 def test_a_correction_gives_way_to_a_triage_that_it_had_not_seen(network):
     laptop = network.machine("laptop")
     laptop.add("- first\n- second")

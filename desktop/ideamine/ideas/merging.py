@@ -3,7 +3,7 @@
 from dataclasses import replace
 from sqlite3 import Connection
 
-from ideamine.ideas import changes, edits, parsing, table, waiting
+from ideamine.ideas import changes, edits, parsing, references, table, waiting
 from ideamine.ideas.editor import Editor
 from ideamine.ideas.model import IMPORT_SOURCE, Fields, Idea, Triage
 
@@ -66,8 +66,10 @@ def _triage(duplicate: Idea, kept: Idea) -> Fields:
         values["why"] = theirs.why
     by_hand = {*ours.set_by_hand, *(name for name in taken if name in theirs.set_by_hand)}
     extra = {**theirs.extra, **ours.extra, "by_hand": sorted(by_hand)}
-    triage = replace(ours, **values, extra=extra)
-    return {"triage": triage.to_json(), "status": "triaged" if is_queued else kept.status}
+    extra.pop(references.KEY, None)
+    named = references.uids_in(theirs.to_json()) | references.uids_in(ours.to_json())
+    triage = references.bound(replace(ours, **values, extra=extra).to_json(), named)
+    return {"triage": triage, "status": "triaged" if is_queued else kept.status}
 
 
 def _is_rated(triage: Triage, name: str) -> bool:

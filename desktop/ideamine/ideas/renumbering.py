@@ -30,8 +30,9 @@ def follow(editor: Editor, since: int) -> dict[int, int]:
     """
     db = editor.db
     # A text can also arrive with a number that has changed already.
+    # Without an index, SQLite reads only the rows after `since`.
     query = """
-        SELECT DISTINCT idea FROM changes
+        SELECT DISTINCT idea FROM changes NOT INDEXED
         WHERE seq > ? AND instr(fields, '#') AND (instr(fields, ?) OR instr(fields, '"triage"'))
     """
     uids = [uid for (uid,) in db.execute(query, (since, f'"{NOTE_FIELD}'))]

@@ -13,7 +13,12 @@ const BLOB_LIFETIME_MILLISECONDS = 600_000;
  * @param {string} type Its media type.
  */
 export function downloadText(name, text, type) {
-  const href = URL.createObjectURL(new Blob([text], { type }));
+  downloadBlob(name, new Blob([text], { type }));
+}
+
+/** @param {string} name @param {Blob} blob */
+export function downloadBlob(name, blob) {
+  const href = URL.createObjectURL(blob);
   h("a", { href, download: name }).click();
 
   setTimeout(() => URL.revokeObjectURL(href), BLOB_LIFETIME_MILLISECONDS);

@@ -1099,6 +1099,13 @@ export type Operations = {
     };
     reply: ModelFeatures;
   };
+  open_attachment: {
+    arguments: {
+      path: string;
+      caller?: Caller;
+    };
+    reply: OpenedFile;
+  };
   open_build_chat: {
     arguments: {
       id: number | string;
@@ -1269,6 +1276,13 @@ export type Operations = {
       caller?: Caller;
     };
     reply: Reply;
+  };
+  read_canvas: {
+    arguments: {
+      path: string;
+      caller?: Caller;
+    };
+    reply: CanvasContent;
   };
   read_note: {
     arguments: {
@@ -1985,6 +1999,12 @@ export type Caller = {
 export type Candidates = {
   message: string;
   candidates: ListedCandidate[];
+};
+
+export type CanvasContent = {
+  message: string;
+  title: string;
+  tree: Array<Node | string>;
 };
 
 export type CaptureReply = {
@@ -2944,6 +2964,7 @@ export type Node = {
   children: Array<Node | string>;
   to: string | null;
   place: string | null;
+  label: string | null;
 };
 
 export type NodeArchive = {
@@ -2973,6 +2994,7 @@ export type NoteContent = {
   text: string;
   superseded_by: string | null;
   tree: Array<Node | string>;
+  properties: Node[];
 };
 
 export type NoteExplanation = {
@@ -3015,6 +3037,11 @@ export type OfferedLooseEnd = {
   text: string;
   memory: string;
   chat: string;
+};
+
+export type OpenedFile = {
+  message: string;
+  is_opened: boolean;
 };
 
 export type OtherClient = {

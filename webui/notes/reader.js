@@ -1,18 +1,21 @@
 /** One note, with its backlinks and its other connections. */
 
-/** @import { PathStep } from "../lib/operations.js" */
+/** @import { Node as NoteNode, PathStep } from "../lib/operations.js" */
+/** @import { Child } from "../lib/dom.js" */
 /** @import { Signal } from "../lib/signal.js" */
 
 import { button, iconButton, notice } from "../components/controls.js";
 import { keepLoaded } from "../components/loaded.js";
 import { moreButton, shownCount } from "../components/more.js";
 import { pick } from "../components/picker.js";
+import { facts } from "../components/rows.js";
 import { call, ignoreFailure } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { route, setOptions } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 import { askToCollect } from "../memory/parts.js";
+import { isCanvas } from "./attachments.js";
 import { noteLink } from "./links.js";
 import { stripMarkdown } from "./plain.js";
 import { prose, scrollToHeading } from "./prose.js";
@@ -30,39 +33,68 @@ export function reader(name, version, until) {
   const article = h("article", { class: "prose" });
   const connectionLists = h("div", { class: "sections" });
   const showPlace = () => scrollToHeading(article, route.value.options.at ?? "");
+  /** @type {{source: string, elements: Child[]}} */
+  let drawn = { source: "", elements: [] };
   const load = keepLoaded(article, [version], until, async () => {
-    const { path, title, date, superseded_by, tree } = await call("read_note", {
-      note: name,
-      formatted: true,
-    });
-    const [first, ...rest] = prose(tree, path);
-    const repeatsTitle = first instanceof HTMLElement && first.textContent === title;
-    return [
-      h("h2", { dir: "auto" }, title),
-      h("p", { class: "muted" }, `${path} · ${date}`),
-      superseded_by &&
-        h(
-          "p",
-          { class: "superseded" },
-          "Superseded by ",
-          noteLink({ path: superseded_by, title: superseded_by }),
-        ),
-      repeatsTitle ? rest : [first, ...rest],
-    ];
+    const content = await (isCanvas(name) ? readCanvas(name) : readNote(name));
+    // An edit to another note must not fold the callouts that the user has opened.
+    const source = JSON.stringify(content);
+    if (source !== drawn.source) drawn = { source, elements: noteElements(content) };
+    return drawn.elements;
   });
   load().then(() => watch([route], showPlace, until));
+  const close = iconButton("back", "Close the note", () =>
+    setOptions({ note: "", at: "", to: "" }),
+  );
+  if (isCanvas(name))
+    return h("div", { class: "page" }, h("div", { class: "row" }, close), article);
   keepLoaded(connectionLists, [version], until, () => connections(name));
   const pathPanel = h("div", { role: "status" });
   keepLoaded(pathPanel, [route], until, () => pathFrom(name));
   const controls = h(
     "div",
     { class: "row" },
-    iconButton("back", "Close the note", () => setOptions({ note: "", at: "", to: "" })),
+    close,
     h("span", { class: "gap" }),
     button("Collect", () => askToCollect([name]), { icon: "bookmark", class: "ghost" }),
     button("Path to…", askForPath, { icon: "route", class: "ghost" }),
   );
   return h("div", { class: "page" }, controls, pathPanel, article, connectionLists);
+}
+
+/** @param {string} note */
+function readNote(note) {
+  return call("read_note", { note, formatted: true });
+}
+
+/** @param {string} path */
+async function readCanvas(path) {
+  const { title, tree } = await call("read_canvas", { path });
+  return { path, title, tree, date: "", superseded_by: null, properties: [] };
+}
+
+/** @param {Omit<Awaited<ReturnType<typeof readNote>>, "text" | "message">} note */
+function noteElements({ path, title, date, superseded_by, properties, tree }) {
+  const [first, ...rest] = prose(tree, path);
+  const repeatsTitle = first instanceof HTMLElement && first.textContent === title;
+  const successor = superseded_by && noteLink({ path: superseded_by, title: superseded_by });
+  return [
+    h("h2", { dir: "auto" }, title),
+    h("p", { class: "muted" }, facts(path, date)),
+    successor && h("p", { class: "superseded" }, "Superseded by ", successor),
+    properties.length > 0 && propertyList(properties, path),
+    !repeatsTitle && first,
+    ...rest,
+  ];
+}
+
+/** @param {NoteNode[]} properties @param {string} path */
+function propertyList(properties, path) {
+  const rows = properties.flatMap(({ label, children }) => [
+    h("dt", { dir: "auto" }, label),
+    h("dd", { dir: "auto" }, prose(children, path)),
+  ]);
+  return h("dl", { class: "note-properties" }, rows);
 }
 
 /**

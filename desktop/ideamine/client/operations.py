@@ -875,6 +875,15 @@ class Operations(OperationsBase):
     @stub("models.runners")
     def usage(self, *, days: int = ..., limit: int = ...) -> replies.UsageReport: ...
 
+    @stub("notes.attachments")
+    def note_image(self, *, note: str, image: str) -> replies.Image: ...
+
+    @stub("notes.attachments")
+    def open_attachment(self, *, path: str) -> replies.OpenedFile: ...
+
+    @stub("notes.attachments")
+    def read_canvas(self, *, path: str) -> replies.CanvasContent: ...
+
     @stub("notes.brain")
     def brain(self) -> replies.Brain: ...
 
@@ -934,9 +943,6 @@ class Operations(OperationsBase):
 
     @stub("notes.mirror", runs="in_command")
     def set_up_mirror(self, *, remote: str = ..., wait: bool = ...) -> replies.JobReply: ...
-
-    @stub("notes.reading")
-    def note_image(self, *, note: str, image: str) -> replies.Image: ...
 
     @stub("notes.reading")
     def read_note(

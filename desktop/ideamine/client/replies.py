@@ -160,6 +160,11 @@ class Candidates(Reply):
     candidates: list[ListedCandidate]
 
 
+class CanvasContent(Reply):
+    title: str
+    tree: list[Node | str]
+
+
 class CaptureReply(Reply):
     action: str
     ideas: list[IdeaRecord]
@@ -1075,6 +1080,7 @@ class Node(TypedDict):
     children: list[Node | str]
     to: str | None
     place: str | None
+    label: str | None
 
 
 class NodeArchive(Reply):
@@ -1101,6 +1107,7 @@ class NoteContent(Reply):
     text: str
     superseded_by: str | None
     tree: list[Node | str]
+    properties: list[Node]
 
 
 class NoteExplanation(Reply):
@@ -1141,6 +1148,10 @@ class OfferedLooseEnd(TypedDict):
     text: str
     memory: str
     chat: str
+
+
+class OpenedFile(Reply):
+    is_opened: bool
 
 
 class OtherClient(TypedDict):

@@ -8,7 +8,7 @@ import re
 
 from markdown_it import MarkdownIt
 
-from ideamine.notes import reader
+from ideamine.notes import display_syntax, reader
 from ideamine.notes.tree import Node
 
 # A heading below the first level, which could be a shell's comment, or bold words, but no glob.
@@ -27,6 +27,7 @@ _MARKDOWN = (
     _ChatParser("commonmark", {"html": False})
     .enable(["table", "strikethrough"])
     .disable(["reference", "entity", "lheading"])
+    .use(display_syntax.tasks_and_callouts)
 )
 _CODE_ONLY = MarkdownIt("zero").enable(["fence", "backticks"])
 

@@ -72,6 +72,23 @@ def split(text: str) -> tuple[FrontMatter, str]:
     return FrontMatter(dict(zip(keys, parts[1::2], strict=True))), text[block.end() :]
 
 
+def as_written(text: str) -> list[tuple[str, list[str]]]:
+    """Returns each property's key in its own spelling, with its values."""
+    _, body = split(text)
+    block = _BLOCK.match(text)
+    if not block or body == text:
+        return []
+    _, *parts = _KEY.split(block[1])
+    properties = []
+    for key, raw in zip(parts[::2], parts[1::2], strict=True):
+        values = _parse_values(raw)
+        # To YAML, a link without quotes is a list in a list.
+        if "[[" in raw and not any("[[" in value and "]]" in value for value in values):
+            values = [line.strip().removeprefix("- ") for line in raw.splitlines()]
+        properties.append((key, [value for value in values if value]))
+    return properties
+
+
 def is_marked_private(text: str) -> bool:
     """Returns whether a note is marked as private.
 

@@ -5,6 +5,7 @@ from urllib.parse import unquote, urlsplit
 import regex
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
+from mdit_py_plugins.footnote import footnote_plugin
 
 # `[[note#heading|label]]`, or with a leading `!` an embed.
 _WIKILINK = regex.compile(r"(!?)\[\[([^\[\]\n]{1,500})\]\]")
@@ -55,14 +56,15 @@ def _tag_rule(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _new_parser() -> MarkdownIt:
-    # HTML in a note stays text.
+def new_parser() -> MarkdownIt:
+    """Returns a parser to which HTML is text."""
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
     parser.inline.ruler.before("link", "wikilink", _wikilink_rule)
     parser.inline.ruler.before("link", "tag", _tag_rule)
     return parser
 
 
-PARSER = _new_parser()
-BLOCK_PARSER = _new_parser().disable("inline")
+PARSER = new_parser()
+# Without the plugin, the footnote `[^1]: [[Source]]` would be read as the definition of a link.
+BLOCK_PARSER = new_parser().use(footnote_plugin, move_to_end=False).disable("inline")
 """Leaves each paragraph's content as it is written, which is several times faster."""

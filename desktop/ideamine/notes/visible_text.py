@@ -65,6 +65,11 @@ def visible(body: str) -> str:
     return _Scanner(_without_excalidraw_scene(body)).visible()
 
 
+def without_comments(body: str) -> str:
+    """Works like `visible`, but keeps HTML and the ids of blocks, which the reader deals with."""
+    return _CommentScanner(_without_excalidraw_scene(body)).visible()
+
+
 def _without_excalidraw_scene(body: str) -> str:
     """Strips a drawing's data. Its labels and links stay, even if they are in a comment."""
     data = _EXCALIDRAW_DATA.search(body)
@@ -143,7 +148,12 @@ class _Scanner:
         # A stray %% in a sentence must not pair up with one in the code further down.
         if not starts_a_line and self._enters_a_code_block(match.end(), end):
             return match[0], match.end()
-        return "", end + len(closing)
+        end += len(closing)
+        # An empty line in its place would end the table or the paragraph that it stands in.
+        fills_its_lines = self._text[match.start() - 1 : match.start()] == "\n"
+        if fills_its_lines and self._text.startswith("\n", end):
+            end += 1
+        return "", end
 
     def _read_markup(self, match: re.Match[str]) -> tuple[str, int]:
         """Drops a block's id, an HTML tag or a hidden element. An image leaves its alt text."""
@@ -195,3 +205,15 @@ class _Scanner:
             for token in markdown.BLOCK_PARSER.parse(self._text)
             if token.type == "code_block" and token.map
         ]
+
+
+class _CommentScanner(_Scanner):
+    """Strips only comments and the data of drawings."""
+
+    def _read_comment(self, match: re.Match[str]) -> tuple[str, int]:
+        if match[0] not in ("%%", "<!--"):
+            return match[0], match.end()
+        return super()._read_comment(match)
+
+    def _read_markup(self, match: re.Match[str]) -> tuple[str, int]:
+        return match[0], match.end()

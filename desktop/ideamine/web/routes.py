@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
-from flask import Flask, Response, abort, g, request, send_from_directory
+from flask import Flask, Response, abort, g, request, send_file, send_from_directory
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
@@ -16,6 +16,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 from ideamine import __version__
 from ideamine.app import dispatch
 from ideamine.app.context import App
+from ideamine.app.notes.attachments import attached_file
 from ideamine.app.publishing.data import snapshot
 from ideamine.base import activity, limits, resources
 from ideamine.base.caller import Caller, new_id
@@ -194,6 +195,12 @@ def _add_data_routes(flask: Flask, app: App) -> None:
     @flask.get("/data.json")
     def data() -> Response:
         return _json_response(snapshot(app))
+
+    @flask.get("/attachment")
+    def attachment() -> Response:
+        # Never with its own media type, since an HTML or SVG file could run as one of our pages.
+        file = attached_file(app, request.args.get("path", ""))
+        return send_file(file.absolute(), "application/octet-stream", as_attachment=True)
 
     @flask.post("/v1/embeddings")
     def embeddings() -> Response:

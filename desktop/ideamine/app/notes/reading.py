@@ -1,8 +1,6 @@
-"""Operations that read a note and the images in it."""
+"""The operation that reads a note."""
 
-import base64
 import math
-import posixpath
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -12,12 +10,11 @@ from ideamine.app.arguments import Limit
 from ideamine.app.context import App
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
-from ideamine.base.errors import InvalidInput, NotFound, StorageFailure
-from ideamine.base.limits import IMAGE_BYTES
+from ideamine.base.errors import InvalidInput, StorageFailure
 from ideamine.base.secrets import masked
-from ideamine.notes import catalog, edges, names
+from ideamine.notes import catalog, edges
 from ideamine.notes.access import Audience, audience_of
-from ideamine.notes.folder import Folder, Unreadable
+from ideamine.notes.folder import Unreadable
 from ideamine.notes.search import WITHHELD_NOTE
 from ideamine.notes.tree import Node
 
@@ -26,8 +23,6 @@ from ideamine.notes.tree import Node
 
 # A note is read in parts of this size, since five megabytes would flood a model's context.
 _PART_CHARACTERS = 20_000
-# A longer note is shown as plain text, and is not parsed.
-_MAX_FORMATTED_CHARACTERS = 300_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +33,7 @@ class NoteContent(Reply):
     text: str
     superseded_by: str | None
     tree: list[Node | str] = field(default_factory=list)
+    properties: list[Node] = field(default_factory=list)
 
 
 @operation()
@@ -59,11 +55,11 @@ def read_note(
 
     if formatted:
         # A page shows it, which does not count as a recall.
-        tree = _note_tree(app, path, text)
+        properties, tree = _parse_for_a_page(app, path, text, audience)
         message = ""
     else:
         retrieval.strengthen(app, caller, [path])
-        tree = []
+        properties, tree = [], []
         message = _format_note(text, part, successor)
     return NoteContent(
         path=path,
@@ -72,6 +68,7 @@ def read_note(
         text=text,
         superseded_by=successor,
         tree=tree,
+        properties=properties,
         message=message,
     )
 
@@ -123,24 +120,23 @@ def _without_hidden_text(text: str) -> str:
     return text.removesuffix(body) + visible_text.visible(body)
 
 
-def _note_tree(app: App, path: str, text: str) -> list[Node | str]:
-    """Returns a note's body as the tree that a page shows, with its links resolved."""
-    from ideamine.notes import (
-        front_matter,
-        reader,  # Slow to load; see above.
-    )
+def _parse_for_a_page(
+    app: App, path: str, text: str, audience: Audience
+) -> tuple[list[Node], list[Node | str]]:
+    """Returns a note's properties and its body as trees, with their links resolved."""
+    # Slow to load; see above.
+    from ideamine.notes import front_matter, link_targets, reader, visible_text
 
     _, body = front_matter.split(text)
-    if len(body) > _MAX_FORMATTED_CHARACTERS:
-        return [Node("pre", [body])]
+    allows = privacy.note_access(app, audience).allows
     with app.recall_index.read() as db:
-
-        def resolve(target: str) -> str | None:
-            if not target:  # `[[#Heading]]` links to the note itself.
-                return path
-            return names.resolve(db, target, path)
-
-        return reader.to_tree(body, resolve)
+        targets = link_targets.LinkTargets(db, app.notes.folder(), allows).of(path)
+        if audience is not Audience.USER:  # An embedded note would not be masked.
+            targets = reader.Targets(targets.note)
+        properties = reader.property_nodes(text, targets)
+        if len(body) > link_targets.MAX_FORMATTED_CHARACTERS:
+            return properties, [Node("pre", [visible_text.without_comments(body)])]
+        return properties, reader.note_tree(body, targets)
 
 
 def _format_note(text: str, part: int, successor: str | None) -> str:
@@ -157,37 +153,3 @@ def _format_note(text: str, part: int, successor: str | None) -> str:
     if part and parts > 1:
         lines.append(f"[Part {part} of {parts}]")
     return "\n".join(lines)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Image(Reply):
-    url: str
-    """A data URL."""
-
-
-@operation(uses_archive=False, internal=True)
-def note_image(app: App, caller: Caller, *, note: str, image: str) -> Image:
-    """An image of the vault, as a note names it."""
-    from ideamine.notes.reader import IMAGE_TYPES  # Slow to load; see above.
-
-    folder = app.notes.folder()
-    media_type = IMAGE_TYPES.get(PurePosixPath(image).suffix.lower())
-    path = _find_image(folder, note, image)
-    if media_type and path:
-        file = folder.locate(path)
-        if file.stat().st_size <= IMAGE_BYTES:
-            encoded = base64.b64encode(file.read_bytes()).decode()
-            return Image(url=f"data:{media_type};base64,{encoded}")
-    raise NotFound(f"The vault has no image {image!r} of up to 20 MiB.")
-
-
-def _find_image(folder: Folder, note: str, image: str) -> str | None:
-    """Returns an image's path: relative to the note, or else anywhere by its name."""
-    beside_note = posixpath.normpath(posixpath.join(posixpath.dirname(note), image)).lstrip("/")
-    if (folder.root / beside_note).is_file():
-        return beside_note
-    name = names.base_name(image)
-    candidates = [
-        (path, names.FILE_NAME) for path, _ in folder.files({}) if names.base_name(path) == name
-    ]
-    return names.best_match(image, note, candidates)

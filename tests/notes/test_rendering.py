@@ -44,7 +44,7 @@ SHOWN = {
     "[[my plan.pdf#page=2|a]] [b](files/My%20plan.pdf) [[no.pdf]]": (
         "p(file:files/My plan.pdf(a) file:files/My plan.pdf(b) missing:no.pdf(no.pdf))"
     ),
-    "![[a.png|100]] ![Ada|50x9](a.png)": "p(image:files/a.png:100(a.png) image:files/a.png:50(Ada))",
+    "![[a.png|100]] ![A|50x9](a.png)": "p(image:files/a.png:100(a.png) image:files/a.png:50(A))",
     "![[Other#A|a]]": (
         "p(embed:Other.md(note:Other.md:A(a)h2(A)p(alpha note:Shown.md(Shown))h3(B)p(beta)))"
     ),

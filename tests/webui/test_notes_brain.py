@@ -113,3 +113,17 @@ def test_with_no_webgl_there_is_the_topic_map_with_filters_and_labels(
     page.get_by_role("link", name="<b>Label 0").click()
     expect(page.get_by_label("Topic", exact=True)).to_contain_text("Checkout outage")
     assert_usable(page)
+
+
+@pytest.mark.slow
+@pytest.mark.whole_browser
+def test_the_legend_goes_on_and_a_vault_that_is_away_is_not_empty(sandbox, server, brain):
+    vault = write_notes(sandbox.user / "notes", {f"{n}.md": f"Rye {n}" for n in range(10)})
+    sandbox.run("vault", str(vault)), sandbox.run("index")
+    page = brain()
+    page.get_by_label("Search", exact=True).fill("rye")
+    page.get_by_role("button", name="Show more (8 of 10)").click()
+    expect(page.locator(".brain-legend a")).to_have_count(10)
+    vault.rename(sandbox.user / "unplugged")
+    expect(page.get_by_text("Plug its drive in")).to_be_visible()
+    expect(page.get_by_text("No notes yet")).to_have_count(0)

@@ -55,6 +55,9 @@ def test_a_vault_is_checked_and_is_not_empty_while_it_is_away(sandbox, server, v
     field.fill(f' "{vault}" '), field.press("Enter")
     expect(page.get_by_text(f"The vault is {vault}")).to_be_visible()
     press(page, "Undo"), wait_until(lambda: server.call("vault")["is_ours"])
+    press(page, "Set up"), page.keyboard.press("Enter")
+    expect(page.locator("label + .field-error")).to_contain_text("Give a remote")
+    press(page, "Cancel")
 
     server.call("vault", path=str(vault))
     vault.rename(sandbox.user / "unplugged")

@@ -85,7 +85,6 @@ export function notes(until) {
     h("h1", {}, "Notes"),
     searchField("Search notes", until, () => list.querySelector("a")?.focus()),
     folders,
-    h("a", { class: "button", href: "#/reorganize" }, "Reorganize"),
     button("Journal", askForJournalEntry),
     button("New note", askForNote, { icon: "plus", class: "primary" }),
   );

@@ -14,7 +14,7 @@ import { toastFailure } from "../components/toast.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, when } from "../lib/format.js";
-import { startJob } from "../lib/jobs.js";
+import { followJob, startJob } from "../lib/jobs.js";
 import { canUse } from "../models/actions.js";
 import { indexProgress } from "./settings.js";
 
@@ -63,8 +63,10 @@ async function apply(id) {
   const job = withProgress("Moving…", startJob("apply_reorganization", { id }));
   // A note that could not be moved has left the plan, so its moves are counted afterwards.
   const applied = job.then((result) => (result === null ? null : call("reorganization")));
-  await act(applied, (reply) =>
-    reply?.plan ? `Moved ${count(reply.plan.moves.length, "note")}` : "",
+  await act(
+    applied,
+    (reply) => (reply?.plan ? `Moved ${count(reply.plan.moves.length, "note")}` : ""),
+    () => followJob(startJob("undo_reorganization", { id })),
   );
 }
 

@@ -8,7 +8,7 @@ import { formDialog } from "../components/form-dialog.js";
 import { extensions, moreButton, shownCount } from "../components/more.js";
 import { Row } from "../components/page.js";
 import { withProgress } from "../components/progress.js";
-import { ApiError, call, ignoreFailure } from "../lib/api.js";
+import { ApiError, asApiError, call, ignoreFailure } from "../lib/api.js";
 import { h, redraw, withCode } from "../lib/dom.js";
 import { count, number, when } from "../lib/format.js";
 import { followJob, startJob } from "../lib/jobs.js";
@@ -180,9 +180,15 @@ export function mirrorRow(until) {
     hint: "dropbox:notes",
   });
   const choose = () =>
-    formDialog("Mirror the vault", [field], (values) =>
-      followJob(startJob("set_up_mirror", values)).then(() => void copy()),
-    );
+    formDialog("Mirror the vault", [field], async ({ remote }) => {
+      // Given none, the operation picks a remote itself, and the vault would be sent there.
+      if (!remote.trim()) throw new ApiError("invalid", "Give a remote or a folder.", "remote");
+      await followJob(startJob("set_up_mirror", { remote })).catch((error) => {
+        const { code, message } = asApiError(error);
+        throw new ApiError(code, message, "remote");
+      });
+      copy();
+    });
 
   async function draw() {
     const mirror = await call("mirror").catch(ignoreFailure);

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from ideamine.base.clock import timestamp
 from ideamine.base.errors import Conflict
 from ideamine.base.limits import NOTE_BYTES
-from ideamine.notes import likeness, names, obsidian, renames
+from ideamine.notes import catalog_rows, likeness, names, obsidian, renames
+from ideamine.notes.catalog_rows import ParsedFile
 from ideamine.notes.folder import Folder, Unreadable
 from ideamine.search.index import IN_LIST, content_hash
 from ideamine.search.long_search import LongSearcher
@@ -24,17 +24,11 @@ from ideamine.search.long_texts import LongText
 from ideamine.store import meta
 from ideamine.store.rows import counts_by_day
 
-if TYPE_CHECKING:
-    from ideamine.notes.parsing import Note
-
 # These bound one transaction, for which an edit in another process has to wait.
 _MAX_BYTES_STORED_AT_ONCE = 100_000
 _MAX_NOTES_REMOVED_AT_ONCE = 100
 _STATE_KEY = "vault"
 _EDIT_COUNT_KEY = "vault edits"
-
-# A row of `note_names`: the name, the note's path, and the name's rank.
-_Name = tuple[str, str, int]
 
 
 @dataclass(frozen=True)
@@ -101,20 +95,6 @@ class IndexedNote:
     title: str
     day: str
     modified: str
-
-
-@dataclass(frozen=True)
-class _ParsedFile:
-    """A file as it was read. It has either a problem, or the fields after that."""
-
-    path: str
-    signature: str
-    modified: datetime
-    problem: str | None = None
-    checksum: bytes | None = None
-    sketch: bytes | None = None
-    note: "Note | None" = None
-    document: LongText | None = None
 
 
 class Catalog:
@@ -202,7 +182,7 @@ class Catalog:
         self, folder: Folder, backlog: Backlog, on_progress: Callable[[float], None] | None = None
     ) -> None:
         """Indexes a backlog in small transactions. `on_progress` may raise to stop after one."""
-        batch: list[_ParsedFile] = []
+        batch: list[ParsedFile] = []
         batch_cost = 0
         for done, (path, signature) in enumerate(backlog.changed.items(), 1):
             batch.append(self._read(folder, path, signature, backlog.former_paths.get(path)))
@@ -238,7 +218,7 @@ class Catalog:
 
     def _read(
         self, folder: Folder, path: str, signature: str, former_path: str | None
-    ) -> _ParsedFile:
+    ) -> ParsedFile:
         from ideamine.notes.parsing import parse  # Slow to load, and few commands parse a note.
 
         modified = datetime.fromtimestamp(_mtime(signature))
@@ -246,16 +226,16 @@ class Catalog:
             text = folder.read(path)
             note = parse(path, text)
         except Unreadable as problem:
-            return _ParsedFile(path, signature, modified, str(problem))
+            return ParsedFile(path, signature, modified, str(problem))
         checksum = content_hash(text)
         sketch = likeness.pack(likeness.sketch_of(text))
         labels = [str(PurePosixPath(path).with_suffix("")), *note.aliases, *note.tags]
         day = note.day or modified.date()
         document = LongText(path, note.title, day, note.sections, labels, former_path)
         document.prepare()
-        return _ParsedFile(path, signature, modified, None, checksum, sketch, note, document)
+        return ParsedFile(path, signature, modified, None, checksum, sketch, note, document)
 
-    def _store(self, folder: Folder, batch: list[_ParsedFile], seen: float) -> None:
+    def _store(self, folder: Folder, batch: list[ParsedFile], seen: float) -> None:
         with self.index.write() as db:
             current = state(db)
             if current.root != str(folder.root):  # The user has switched to another vault.
@@ -268,19 +248,19 @@ class Catalog:
             paths = [file.path for file in batch]
             query = f"SELECT path, arrived FROM note_files WHERE path {IN_LIST}"
             arrivals = dict(db.execute(query, (json.dumps(paths),)).fetchall())
-            former_names = _delete_files(db, paths)
+            former_names = catalog_rows.delete_files(db, paths)
             for file in batch:
-                _insert_file(db, file, arrivals.get(file.path, seen))
+                catalog_rows.insert_file(db, file, arrivals.get(file.path, seen))
                 if file.document:
                     self._collection.store(db, file.document)
                 else:
                     self._collection.remove(db, [file.path])
-            _resolve_links(db, former_names ^ _load_names(db, paths), paths)
+            catalog_rows.resolve_links(db, former_names ^ catalog_rows.load_names(db, paths), paths)
             meta.write(db, _EDIT_COUNT_KEY, (meta.read(db, _EDIT_COUNT_KEY) or 0) + 1)
 
     def _remove(self, db: Connection, paths: list[str]) -> None:
         self._collection.remove(db, paths)
-        _resolve_links(db, _delete_files(db, paths), [])
+        catalog_rows.resolve_links(db, catalog_rows.delete_files(db, paths), [])
 
     def _start_over(self, folder: Folder, unread: int) -> State:
         """Empties the index for another vault, unless another process just has."""
@@ -428,64 +408,6 @@ def _select(db: Connection, condition: str, *values: object) -> list[IndexedNote
 
 def _unreadable_notes(db: Connection) -> list[tuple[str, str]]:
     return db.execute("SELECT path, problem FROM note_files WHERE problem IS NOT NULL").fetchall()
-
-
-def _insert_file(db: Connection, file: _ParsedFile, arrived: float) -> None:
-    note = file.note
-    title = note.title if note else ""
-    own_day = note.day if note else None
-    day = own_day or file.modified.date()
-    # A note that cannot be read might say that it is private.
-    is_private = note is None or note.is_private
-    file_columns = (file.path, file.signature, file.problem, file.checksum)
-    note_columns = (title, str(day), bool(own_day), timestamp(file.modified), is_private)
-    db.execute(
-        "INSERT INTO note_files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (*file_columns, *note_columns, file.sketch, arrived),
-    )
-    if note:
-        _insert_names_tags_and_links(db, file.path, note)
-
-
-def _insert_names_tags_and_links(db: Connection, path: str, note: "Note") -> None:
-    # In the order of their ranks, so that a name that comes twice keeps the better one.
-    name_rows = [(names.base_name(path), path, names.FILE_NAME)]
-    name_rows += [(names.normalize(alias), path, names.ALIAS) for alias in note.aliases]
-    name_rows.append((names.normalize(note.title), path, names.TITLE))
-    db.executemany("INSERT OR IGNORE INTO note_names VALUES (?, ?, ?)", name_rows)
-    db.executemany("INSERT INTO note_tags VALUES (?, ?)", [(path, tag) for tag in note.tags])
-    # Reversed, so that a repeated link keeps the context of its first use.
-    links = {(link.target, *link.relation): link.context for link in reversed(note.links)}
-    db.executemany(
-        "INSERT INTO note_links VALUES (NULL, ?, ?, ?, NULL, ?, ?, ?)",
-        [
-            (path, target, names.base_name(target), kind, is_reversed, context)
-            for (target, kind, is_reversed), context in links.items()
-        ],
-    )
-
-
-def _load_names(db: Connection, paths: list[str]) -> set[_Name]:
-    rows = db.execute(f"SELECT * FROM note_names WHERE path {IN_LIST}", (json.dumps(paths),))
-    return set(map(tuple, rows))
-
-
-def _delete_files(db: Connection, paths: list[str]) -> set[_Name]:
-    """Deletes the rows of these notes, and returns the names that they had."""
-    former_names = _load_names(db, paths)
-    db.execute(f"DELETE FROM note_files WHERE path {IN_LIST}", (json.dumps(paths),))
-    return former_names
-
-
-def _resolve_links(db: Connection, changed_names: set[_Name], sources: list[str]) -> None:
-    """Finds the target of each link to a name that has come or gone, and of each in `sources`."""
-    query = f"SELECT id, written, source FROM note_links WHERE name {IN_LIST} OR source {IN_LIST}"
-    link_names = [names.base_name(name) for name, _, _ in changed_names]
-    links = db.execute(query, (json.dumps(link_names), json.dumps(sources))).fetchall()
-    db.executemany(
-        "UPDATE note_links SET target = ? WHERE id = ?",
-        [(names.resolve(db, written, source), link_id) for link_id, written, source in links],
-    )
 
 
 def counts_by_day_edited(index: Connection, since: str) -> Counter[str]:

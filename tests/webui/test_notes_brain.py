@@ -116,7 +116,6 @@ def test_with_no_webgl_there_is_the_topic_map_with_filters_and_labels(
 
 
 @pytest.mark.slow
-@pytest.mark.whole_browser
 def test_the_legend_goes_on_and_a_vault_that_is_away_is_not_empty(sandbox, server, brain):
     vault = write_notes(sandbox.user / "notes", {f"{n}.md": f"Rye {n}" for n in range(10)})
     sandbox.run("vault", str(vault)), sandbox.run("index")

@@ -12,16 +12,19 @@ const MAX_RESULTS = 200;
  * @param {string} query
  * @param {string} folder
  * @param {number} first How many to start with.
+ * @param {{onlyGood?: boolean}} [narrowing] Leaves out the weak hits, unless all are weak.
  */
-export async function matchingNotes(query, folder, first) {
+export async function matchingNotes(query, folder, first, { onlyGood = false } = {}) {
   const key = `notes ${folder} matching ${query}`;
   const options = { query, folder, k: MAX_RESULTS, episodes: 0, browsing: true };
   const reply = await call("recall", options);
-  const hits = reply.notes.slice(0, shownCount(key, first));
+  const good = reply.notes.filter(({ weak }) => !weak);
+  const all = onlyGood && good.length ? good : reply.notes;
+  const hits = all.slice(0, shownCount(key, first));
   const cut = `These are the best ${MAX_RESULTS}. More words, or a folder, find others.`;
   const more =
     hits.length === MAX_RESULTS
       ? h("p", { class: "muted" }, cut)
-      : moreButton(key, hits.length, reply.notes.length);
-  return { reply, hits, more };
+      : moreButton(key, hits.length, all.length);
+  return { reply, good, hits, more };
 }

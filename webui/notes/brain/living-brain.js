@@ -202,12 +202,11 @@ async function markAndList(scene, model) {
 async function markAndListResults(scene, model, query) {
   let found;
   try {
-    found = await matchingNotes(query, "", FIRST_RESULTS);
+    found = await matchingNotes(query, "", FIRST_RESULTS, { onlyGood: true });
   } catch (error) {
     return [notice("problem", asApiError(error).message)];
   }
-  const { reply, hits, more } = found;
-  const good = reply.notes.filter(({ weak }) => !weak);
+  const { good, hits, more } = found;
   scene.mark(new Set(model.positionsOf((good.length ? good : hits).map(({ path }) => path))));
   const links = hits.map(({ path, title }) => {
     const href = linkTo({ options: { ...route.value.options, note: path } });

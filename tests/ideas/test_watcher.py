@@ -58,6 +58,18 @@ def test_a_backlog_stops_at_a_daily_cap_that_survives_a_restart(sandbox, machine
     assert len(model.requests) == 7
 
 
+def test_a_corrected_model_is_tried_without_the_wait(machine, model):
+    machine.add("dark mode")
+    machine.call("watch", on=True)
+    model.respond = lambda request: refusal(500, "broken")
+    work(machine)
+    machine.call("config", key="theme", value="dark")
+    work(machine)
+    machine.call("config", key="watch_model", value="opus")
+    work(machine)
+    assert ["opus" in request["model"] for request in model.requests] == [False, True]
+
+
 def test_after_a_failure_it_tries_twice_more_and_then_rests(machine, model):
     machine.add("dark mode")
     machine.call("watch", on=True)

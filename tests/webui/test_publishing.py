@@ -1,11 +1,14 @@
 import json
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
 from ideamine.app.publishing import publisher
+from ideamine.base.errors import Conflict
 from tests.support.browser import assert_usable
 from tests.support.nginx import free_port, start_nginx
+from tests.support.put_server import PutServer
 from tests.support.sandbox import wait_until
 
 MARKUP = "</script><img src=x onerror=alert(1)> <!-- monetization"
@@ -92,6 +95,19 @@ def test_somebody_elses_page_is_left_alone(sandbox):
     assert "is not ours" in sandbox.run("publish", "--dir", ".", check=False).stderr
     assert theirs.read_text() == "<h1>Shop</h1>"
     assert sandbox.run("config", "publish_dir").stdout == ""
+
+
+def test_a_failing_address_makes_neither_the_folder_nor_its_correction_wait(sandbox, machine):
+    with closing(PutServer()) as www:
+        for _ in range(4):  # By now, the next try is ten minutes away.
+            with pytest.raises(Conflict, match=r"Published to .*site. .*HTTP 404"):
+                machine.call("publish", url=f"{www.url}/wrong", dir="site")
+        machine.add("one more")
+        assert publisher.is_due(machine.app, ["publish_dir"])
+        assert not publisher.is_due(machine.app, ["publish_url"])
+        machine.call("config", key="publish_url", value=f"{www.url}/ideas")
+        assert publisher.is_due(machine.app, ["publish_url"])
+        assert machine.call("status")["problems"] == []
 
 
 @pytest.mark.slow

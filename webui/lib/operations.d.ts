@@ -755,6 +755,12 @@ export type Operations = {
     };
     reply: HubInfo;
   };
+  hub_link: {
+    arguments: {
+      caller?: Caller;
+    };
+    reply: HubLink;
+  };
   import: {
     arguments: {
       source: string;
@@ -1436,6 +1442,19 @@ export type Operations = {
     };
     reply: BuildsReply;
   };
+  retry_embedding: {
+    arguments: {
+      caller?: Caller;
+    };
+    reply: Reply;
+  };
+  reverse: {
+    arguments: {
+      undo: string;
+      caller?: Caller;
+    };
+    reply: Reply;
+  };
   review: {
     arguments: {
       among?: string[] | null;
@@ -1672,6 +1691,7 @@ export type Operations = {
     arguments: {
       new?: string | null;
       revoke?: string | null;
+      created?: string | null;
       caller?: Caller;
     };
     reply: DeviceList;
@@ -2122,6 +2142,7 @@ export type ColumnChoice = {
 export type Configuration = {
   message: string;
   settings: SettingValue[];
+  undo: string | null;
 };
 
 export type Connection = {
@@ -2203,6 +2224,7 @@ export type DeviceList = {
   message: string;
   devices: Device[];
   token: string | null;
+  undo: string | null;
 };
 
 export type Diagnosis = {
@@ -2456,6 +2478,14 @@ export type HubInfo = {
   archive_at: string;
   has_prompts: boolean;
   has_memstate: boolean;
+};
+
+export type HubLink = {
+  message: string;
+  url: string | null;
+  changes: number;
+  pictures: number;
+  problem: string | null;
 };
 
 export type Hunk = {
@@ -3170,6 +3200,7 @@ export type Prompt = {
 export type PromptList = {
   message: string;
   prompts: Prompt[];
+  has_earlier: boolean;
   notice: string | null;
 };
 
@@ -3195,6 +3226,13 @@ export type ProposedItem = {
 export type Publication = {
   message: string;
   targets: string[];
+  published: string | null;
+  problem: string | null;
+  copies: PublishedCopy[];
+};
+
+export type PublishedCopy = {
+  place: string;
   published: string | null;
   problem: string | null;
 };
@@ -3484,6 +3522,7 @@ export type SettingValue = {
   choices: string[];
   group: string;
   problem: string | null;
+  warning: string | null;
 };
 
 export type SetupList = {
@@ -3613,6 +3652,7 @@ export type SyncStatus = {
   url: string | null;
   waiting: number;
   problem: string | null;
+  undo: string | null;
 };
 
 export type Tag = {

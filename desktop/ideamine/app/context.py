@@ -15,6 +15,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.clock import Clock, now
 from ideamine.base.errors import InvalidInput, NotRunning, StorageFailure
 from ideamine.base.home import Home
+from ideamine.base.reversals import Reversals
 from ideamine.builds import jobs
 from ideamine.ideas import changes, renumbering, repositories, table
 from ideamine.ideas.editor import SYSTEM, Editor
@@ -100,6 +101,7 @@ class App:
         """Set when notes have been indexed that may lack vectors."""
         self.copy = Copy(home, self.archive, clock)
         self.devices = Devices(home)
+        self.reversals = Reversals()
         self.was_edited = threading.Event()
         """Set after each transaction of `editing`."""
         self.after_reply = deque[Callable[[], object]]()

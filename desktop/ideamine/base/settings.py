@@ -9,7 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+from zlib import crc32
 
 from filelock import FileLock
 
@@ -17,8 +18,12 @@ from ideamine.base import addresses, settings_file
 from ideamine.base.errors import BrokenSettings, InvalidInput
 from ideamine.base.files import write_json
 from ideamine.base.setting_table import SETTINGS
-from ideamine.base.setting_types import Setting
+from ideamine.base.setting_types import Setting, unquoted
 from ideamine.base.settings_file import SettingsFile
+from ideamine.base.text import clip
+
+if TYPE_CHECKING:
+    from ideamine.base.caller import Caller
 
 Origin = Literal["default", "file", "environment"]
 
@@ -36,6 +41,8 @@ _OFF_WHILE_BROKEN = {
 # The difflib ratio from which an unknown key counts as a typo. It is high, since keys of the Node
 # plugin and of later versions are allowed.
 _MISSPELLING_SIMILARITY = 0.9
+# A whole page that was pasted by mistake must not bury the advice.
+_MAX_QUOTED_CHARACTERS = 120
 
 
 @dataclass(frozen=True)
@@ -113,30 +120,41 @@ class Settings:
         stored = settings_file.read(self.path).values
         return {key: value for key, value in stored.items() if key not in SETTINGS}
 
+    def stored(self, key: str) -> object:
+        """Returns what the file has for a key, valid or not, or None."""
+        return settings_file.read(self.path).values.get(key)
+
+    def checksum(self, *keys: str) -> int:
+        """Returns a number that changes when one of these settings does."""
+        return crc32("\n".join(map(self.get, keys)).encode(errors="replace"))
+
     def set(self, key: str, text: str) -> None:
         """Validates and stores a value. Empty text restores the default.
 
         A file that cannot be read is left as it is.
         """
-
-        text = text.strip()
+        text = unquoted(text)
         if text:
             setting = _definition(key)
             try:
                 text = _parse(setting, text)
             except ValueError as error:
-                shown = addresses.redact_setting(key, text)
-                raise InvalidInput(f"{shown!r} is not valid for {key}: {error}.") from None
+                raise refusal(key, text, error) from None
         elif key not in self.unused():
             _definition(key)  # An unknown key can be removed only if the file has it.
+        self.store({key: text or None})
+
+    def store(self, values: Mapping[str, object]) -> None:
+        """Writes values to the file unchecked, and removes the keys whose value is None."""
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Without the lock, two processes that set different keys could lose one of them.
         with FileLock(self.path.with_name(".config.lock")):
             stored = dict(settings_file.read(self.path).values)
-            if text:
-                stored[key] = text
-            else:
-                stored.pop(key, None)
+            for key, value in values.items():
+                if value is None:
+                    stored.pop(key, None)
+                else:
+                    stored[key] = value
             write_json(self.path, stored)
 
     def _checked_values(self) -> Mapping[str, Value]:
@@ -149,6 +167,30 @@ class Settings:
         names = [name for name in os.environ if name.startswith("IDEAMINE_")]
         variables = tuple((name, os.environ.get(name)) for name in names)
         return _resolve(settings_file.read(self.path), variables)
+
+
+def named(key: str, caller: "Caller | None" = None) -> str:
+    """Returns how a message refers to a setting: by its label on a page, and else by its key.
+
+    A message that may be shown in either place has no `caller`, and gives both.
+    """
+    label = f'"{SETTINGS[key].label}"'
+    if caller is None:
+        return f"the setting {label} ({key})"
+    if caller.source == "web":
+        return label
+    return key
+
+
+def refusal(key: str, text: str, advice: ValueError, name: str = "") -> InvalidInput:
+    """Returns the error for a wrong value, with any password hidden."""
+    shown = clip(addresses.redact_setting(key, text), _MAX_QUOTED_CHARACTERS)
+    return InvalidInput(f"'{shown}' is not valid for {name or key}: {advice}.", field="value")
+
+
+def parse(key: str, text: str) -> str:
+    """Returns a value in its stored form. Raises ValueError, or InvalidInput for an unknown key."""
+    return _parse(_definition(key), text)
 
 
 @lru_cache(maxsize=4)

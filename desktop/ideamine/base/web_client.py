@@ -21,10 +21,15 @@ class Refused(Unreachable):
         self.status = status
 
 
+class TokenRefused(Refused):
+    """A hub lacks the token, or does not know it."""
+
+
 class WebClient:
     """A client that keeps its connection open. `name` is what messages call the server."""
 
     def __init__(self, name: str, url: str, token: str = "") -> None:
+        self._has_token = bool(token)
         self._name = f"{name} at {addresses.redact_url(url)}"
         self._url = url.rstrip("/")
         headers = {"Authorization": f"Bearer {token}"} if token else {}
@@ -52,6 +57,16 @@ class WebClient:
             content = None
         if response.is_success and isinstance(content, dict):
             return content
+        # One of our own servers. Its advice is worded for scripts, and ours may reach a page.
+        if isinstance(content, dict) and content.get("code") == "login":
+            problem = (
+                "says that the token is wrong or revoked" if self._has_token else "needs a token"
+            )
+            raise TokenRefused(
+                f"{self._name} {problem}. Make one there, under Settings → Sync or with "
+                "`ideamine token new NAME`, and join with that.",
+                response.status_code,
+            )
         reason = "It is another kind of server, or is down behind a proxy."
         if isinstance(content, dict) and content.get("error"):
             reason = clip(str(content["error"]), _MAX_REASON_CHARACTERS)

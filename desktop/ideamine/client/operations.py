@@ -431,6 +431,9 @@ class Operations(OperationsBase):
     @stub("ideas.embeddings")
     def embeddings(self, *, neighbours: bool = ...) -> replies.EmbeddingStatus: ...
 
+    @stub("ideas.embeddings")
+    def retry_embedding(self) -> Reply: ...
+
     @stub("ideas.lists")
     def cat(self, *, ids: Sequence[int | str]) -> replies.Ideas: ...
 
@@ -1033,7 +1036,9 @@ class Operations(OperationsBase):
     def pair(self, *, name: str, url: str | None = ...) -> replies.Pairing: ...
 
     @stub("sync.hub", runs="in_command")
-    def tokens(self, *, new: str | None = ..., revoke: str | None = ...) -> replies.DeviceList: ...
+    def tokens(
+        self, *, new: str | None = ..., revoke: str | None = ..., created: str | None = ...
+    ) -> replies.DeviceList: ...
 
     @stub("sync.hub_pictures")
     def missing_pictures(self) -> replies.MissingPictures: ...
@@ -1045,6 +1050,9 @@ class Operations(OperationsBase):
     def put_picture_part(
         self, *, id: str, size: int, offset: int, data: str
     ) -> replies.StoredPart: ...
+
+    @stub("sync.join")
+    def hub_link(self) -> replies.HubLink: ...
 
     @stub("sync.join", runs="in_command")
     def sync(
@@ -1090,6 +1098,9 @@ class Operations(OperationsBase):
 
     @stub("system.control")
     def quit(self) -> Reply: ...
+
+    @stub("system.control")
+    def reverse(self, *, undo: str) -> Reply: ...
 
     @stub("system.control")
     def show(

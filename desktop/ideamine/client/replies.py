@@ -273,6 +273,7 @@ class ColumnChoice(TypedDict):
 
 class Configuration(Reply):
     settings: list[SettingValue]
+    undo: str | None
 
 
 class Connection(Reply):
@@ -346,6 +347,7 @@ class Device(TypedDict):
 class DeviceList(Reply):
     devices: list[Device]
     token: str | None
+    undo: str | None
 
 
 class Diagnosis(Reply):
@@ -601,6 +603,13 @@ class HubInfo(Reply):
     archive_at: str
     has_prompts: bool
     has_memstate: bool
+
+
+class HubLink(Reply):
+    url: str | None
+    changes: int
+    pictures: int
+    problem: str | None
 
 
 class Hunk(TypedDict):
@@ -1270,6 +1279,7 @@ class Prompt(TypedDict):
 
 class PromptList(Reply):
     prompts: list[Prompt]
+    has_earlier: bool
     notice: str | None
 
 
@@ -1292,6 +1302,13 @@ class ProposedItem(TypedDict):
 
 class Publication(Reply):
     targets: list[str]
+    published: str | None
+    problem: str | None
+    copies: list[PublishedCopy]
+
+
+class PublishedCopy(TypedDict):
+    place: str
     published: str | None
     problem: str | None
 
@@ -1554,6 +1571,7 @@ class SettingValue(TypedDict):
     choices: list[str]
     group: str
     problem: str | None
+    warning: str | None
 
 
 class SetupList(Reply):
@@ -1678,6 +1696,7 @@ class SyncStatus(Reply):
     url: str | None
     waiting: int
     problem: str | None
+    undo: str | None
 
 
 class Tag(TypedDict):

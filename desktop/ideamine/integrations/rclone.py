@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ideamine.base.errors import Conflict, Unreachable
 from ideamine.base.processes import find_program, run_watched
+from ideamine.base.settings import named
 from ideamine.base.text import clip
 
 
@@ -17,7 +18,8 @@ class Rclone:
         """Finds the program. `check` is called while a command runs, and may raise to end it."""
         program = find_program(name)
         if not program:
-            raise Conflict(f"{name} was not found. Install it from rclone.org, or set rclone_bin.")
+            remedy = f"Install it from rclone.org, or give its path in {named('rclone_bin')}."
+            raise Conflict(f"{name} was not found. {remedy}")
         self.program = program
         self._check = check
 

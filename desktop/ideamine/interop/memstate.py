@@ -4,6 +4,7 @@ from contextlib import closing
 from typing import Any, Literal
 
 from ideamine.base.errors import Unreachable
+from ideamine.base.settings import named
 from ideamine.base.web_client import WebClient
 
 View = Literal["overview", "project", "history"]
@@ -20,7 +21,7 @@ def read(url: str, view: View, project: str, keypath: str) -> dict[str, list[dic
         def fetch_list(key: str, path: str, body: object = None) -> list[dict[str, Any]]:
             items = server.request(f"/api/v1/{path}", body, seconds=_TIMEOUT_SECONDS).get(key) or []
             if not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
-                raise Unreachable("memstate sent something else than a list. Check memstate_url.")
+                raise Unreachable(f"memstate sent no list. Check {named('memstate_url')}.")
             return items
 
         if view == "history":

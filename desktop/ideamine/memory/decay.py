@@ -12,15 +12,15 @@ from ideamine.memory.model import Memory
 class Decay:
     """For how many days after its last use a memory is hot, and at least warm."""
 
-    hot_days: int
-    warm_days: int
+    hot_days: float
+    warm_days: float
     pinned: frozenset[str]
     """The ids of the memories that a pinned collection keeps warm."""
 
     @classmethod
     def from_settings(cls, settings: Settings, pinned: frozenset[str]) -> "Decay":
-        hot_days = int(settings.get("hot_days"))
-        warm_days = int(settings.get("warm_days"))
+        hot_days = float(settings.get("hot_days"))
+        warm_days = float(settings.get("warm_days"))
         return cls(hot_days, max(hot_days, warm_days), pinned)
 
     def cooled(self, memory: Memory, now: str) -> Memory:

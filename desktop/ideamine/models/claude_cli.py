@@ -11,7 +11,7 @@ from typing import Any
 from ideamine.base import processes
 from ideamine.base.clock import timestamp
 from ideamine.base.processes import command_output, run_watched
-from ideamine.base.settings import Settings
+from ideamine.base.settings import Settings, named
 from ideamine.base.text import clip
 from ideamine.models.runner import (
     Access,
@@ -58,7 +58,7 @@ class ClaudeCli:
         if not program:
             raise ModelFailure(
                 f"{_NAME} is not installed ({name} was not found). "
-                "Install it, or set claude_bin to its path.",
+                f"Install it, or give its path in {named('claude_bin')}.",
                 "not_installed",
             )
         # Some older ones delete the user's chat history when they are run without its settings.
@@ -158,7 +158,8 @@ def _login_method(program: str, environment: dict[str, str]) -> str | None:
 
 def _how_to_log_in() -> str:
     if _KEY_VARIABLE in os.environ:
-        return f"Run `claude` and then /login, or turn use_api_key on to bill {_KEY_VARIABLE}."
+        billing = f"turn on {named('use_api_key')} to bill {_KEY_VARIABLE}"
+        return f"Run `claude` and then /login, or {billing}."
     return "Run `claude` and then /login."
 
 
@@ -190,7 +191,8 @@ def _parse_search_results(events: list[dict[str, Any]], stderr: str) -> Answer:
     outputs = [event.get("tool_use_result") for event in events]
     searches = [output for output in outputs if isinstance(output, dict)]
     if not searches:
-        raise ModelFailure(f"{_NAME} did not search. Set searxng_url instead.", "failed", usage)
+        remedy = f"Fill in {named('searxng_url')} instead."
+        raise ModelFailure(f"{_NAME} did not search. {remedy}", "failed", usage)
     links = []
     for search in searches:
         for block in search.get("results", ()):

@@ -14,7 +14,7 @@ from ideamine.base import processes
 from ideamine.base.clock import timestamp
 from ideamine.base.files import read_text
 from ideamine.base.processes import command_output, run_watched
-from ideamine.base.settings import Settings
+from ideamine.base.settings import Settings, named
 from ideamine.base.text import clip
 from ideamine.models.runner import (
     Access,
@@ -110,7 +110,7 @@ class CodexCli:
             return program
         raise ModelFailure(
             f"{_NAME} is not installed ({name} was not found). "
-            "Install it, or set codex_bin to its path.",
+            f"Install it, or give its path in {named('codex_bin')}.",
             "not_installed",
         )
 

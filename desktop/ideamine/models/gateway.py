@@ -9,7 +9,7 @@ from ideamine.base import processes
 from ideamine.base.clock import Clock, local_time, shift_time, start_of_day
 from ideamine.base.errors import describe_os_error
 from ideamine.base.secrets import masked, masked_json
-from ideamine.base.settings import Settings
+from ideamine.base.settings import Settings, named
 from ideamine.models import ledger
 from ideamine.models.claude_cli import ClaudeCli
 from ideamine.models.codex_cli import OWN_MODEL, CodexCli
@@ -134,7 +134,8 @@ class Models:
             return f"Paused by a usage limit until {local_time(resets)}."
         cap = float(self._settings.get("daily_cap"))
         if self.background_cost_today() >= cap:
-            return f"Stopped at the daily cap of ${cap:.2f} until tomorrow. daily_cap changes that."
+            remedy = f"You can raise {named('daily_cap')}."
+            return f"Stopped at the daily cap of ${cap:.2f} until tomorrow. {remedy}"
         return None
 
     def _run(self, runner: str, request: Request, model: str) -> Answer:

@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol
 
 from ideamine.base.errors import IdeamineError
 from ideamine.base.secrets import masked
+from ideamine.base.settings import named
 from ideamine.base.text import clip, parse_json
 
 Outcome = Literal[
@@ -97,7 +98,7 @@ class Request:
             if time.monotonic() > deadline:
                 raise ModelFailure(
                     f"{runner} timed out after {self.seconds:g} seconds. "
-                    "Check the connection, or raise the model_timeout setting.",
+                    f"Check the connection, or raise {named('model_timeout')}.",
                     "timed_out",
                 )
 

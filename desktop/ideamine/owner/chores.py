@@ -21,6 +21,7 @@ from ideamine.base.processes import release_free_memory
 from ideamine.integrations import claude_plugin
 from ideamine.owner import vault_watch
 from ideamine.owner.timers import Timers
+from ideamine.publishing.state import TARGETS, Target
 from ideamine.store import feed
 from ideamine.sync import link
 
@@ -37,6 +38,8 @@ _PICTURE_WAIT_SECONDS = 2
 _PICTURE_POLL_SECONDS = 30
 # After this long, a transfer of pictures stores how far it is and looks for new ones.
 _PICTURE_RUN_SECONDS = 120
+# Each copy of the vault lists the whole remote, so changes are collected for this long.
+_MIRROR_SECONDS = 300
 # Loading the embedding model at once would hold up the tray's icon and first window.
 _TRAY_WARM_UP_SECONDS = 3
 
@@ -63,11 +66,12 @@ def schedule(app: App, timers: Timers) -> None:
     timers.every(60, lambda: entry_store.checkpoint_idle_chats(app), after=5)
     timers.every(5, lambda: summaries.summarize_next_chat(app, should_stop))
     timers.every(5, lambda: upkeep.scrub(app), after=5)  # Another machine may have purged.
-    timers.every(1, chores.publish)
+    timers.every(1, lambda: chores.publish("publish_dir"))
+    timers.every(1, lambda: chores.publish("publish_url"))
     timers.every(0.05, chores.sync)
     timers.every(2, lambda: github_schedule.follow_while_due(app, timers.stopping.wait))
     timers.every(1, chores.transfer_pictures)
-    timers.every(300, chores.mirror_vault, after=30)
+    timers.every(2, chores.mirror_vault, after=30)
     timers.every(60, lambda: radar.check_due(app, should_stop), after=5)
     timers.every(30, release_free_memory, after=15)
     timers.every(600, lambda: upkeep.daily_chores(app))
@@ -88,9 +92,11 @@ class _Chores:
         self._stopping = stopping
         self._copy_debounce = _Debounce(app, max_seconds=60)
         self._watcher_debounce = _Debounce(app, max_seconds=10)
-        self._publish_debounce = _Debounce(app, max_seconds=60)
+        self._publish_debounces = {target: _Debounce(app, max_seconds=60) for target in TARGETS}
         self._file_signatures: list[str] = []
         self._pictures_tried = -math.inf
+        self._mirror_tried = -math.inf
+        self._mirror_settings = 0
 
     def follow_outside_changes(self) -> None:
         """Picks up and indexes what other processes have changed."""
@@ -115,9 +121,14 @@ class _Chores:
             with suppress(Unreachable):
                 watcher.run_pass(self._app)
 
-    def publish(self) -> None:
-        if publisher.is_due(self._app) and self._publish_debounce.has_settled():
-            publisher.publish_now(self._app)
+    def publish(self, target: Target) -> None:
+        app = self._app
+        if not publisher.is_due(app, [target]):
+            return
+        if publisher.is_untried(app, target) or self._publish_debounces[target].has_settled():
+            # The status reports a failure. Raised, it would put this timer to sleep.
+            with suppress(Conflict):
+                publisher.publish_now(app, [target])
 
     def embed(self) -> None:
         """Embeds what has no vector yet, and then waits until there may be more."""
@@ -145,9 +156,19 @@ class _Chores:
             self._stopping.wait(_IMPORT_PAUSE_SECONDS)
 
     def mirror_vault(self) -> None:
-        if mirror.is_due(self._app):
-            with suppress(Conflict, Unreachable):  # `ideamine mirror` and the status report it.
-                mirror.run(self._app, self._stopping.is_set)
+        """Copies the vault now and then, and at once when a setting was changed after a failure."""
+        app = self._app
+        settings = app.settings.checksum("rclone_bin", "vault")
+        is_corrected = settings != self._mirror_settings and mirror.last_outcome(app).problem
+        self._mirror_settings = settings
+        if not is_corrected and time.monotonic() < self._mirror_tried + _MIRROR_SECONDS:
+            return
+        try:
+            if mirror.is_due(app):
+                with suppress(Conflict, Unreachable):  # `ideamine mirror` and the status report it.
+                    mirror.run(app, self._stopping.is_set)
+        finally:
+            self._mirror_tried = time.monotonic()
 
     def sync(self) -> None:
         """Syncs at once after a change here. A hub cannot call us, so otherwise it is polled."""

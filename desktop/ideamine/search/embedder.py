@@ -5,11 +5,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ideamine.base.errors import EmbedderUnavailable
 from ideamine.base.files import delete_file, read_text, write_file
 from ideamine.base.home import Home
+from ideamine.base.settings import named
 from ideamine.search import download
 from ideamine.search.backends import Backend, OnnxEmbedder, ServerEmbedder
 from ideamine.search.catalog import EmbeddingModel, chosen_model
@@ -48,7 +50,6 @@ class Embedder:
         self._settings = home.settings
         self._models_folder = home.state / "models"
         # In a file, so that short-lived commands know of each other's failures.
-        self._download_failure_file = self._models_folder / "download-failed.txt"
         self._loading = threading.Lock()
         self._loaded: tuple[object, Backend] | None = None
         self._failure: _Failure | None = None
@@ -63,7 +64,7 @@ class Embedder:
         """Returns the model that the settings name. Raises EmbedderUnavailable if that is off."""
         model = chosen_model(self._settings)
         if not model:
-            raise EmbedderUnavailable("The setting embed_model is off.")
+            raise EmbedderUnavailable(f"Search by meaning is off in {named('embed_model')}.")
         return model
 
     def load(self) -> LoadedModel:
@@ -129,7 +130,7 @@ class Embedder:
         folder = download.model_folder(model.published, self._models_folder)
         if folder.is_dir():
             return
-        if not insist and (self._recent_download_failure() or self._home.is_read_only()):
+        if not insist and (_recent_download_failure(folder) or self._home.is_read_only()):
             return
 
         def report(share: float) -> None:
@@ -138,11 +139,19 @@ class Embedder:
 
         try:
             download.download(model.published, folder, report)
-            delete_file(self._download_failure_file)
+            delete_file(_download_failure_file(folder))
         except EmbedderUnavailable as failure:
-            write_file(self._download_failure_file, str(failure), durable=False)
+            write_file(_download_failure_file(folder), str(failure), durable=False)
         finally:
             self.downloaded = None
+
+    def forget_failures(self) -> None:
+        """Ends the wait after a failure, of the model's server or of its download."""
+        self._failure = None
+        model = chosen_model(self._settings)
+        if model and model.published:
+            folder = download.model_folder(model.published, self._models_folder)
+            delete_file(_download_failure_file(folder))
 
     def problem(self) -> str | None:
         """Returns why semantic search does not work, as far as is known without loading a model."""
@@ -153,11 +162,14 @@ class Embedder:
         if failure := self._recent_failure(model):
             return failure.reason
         published = model.published
-        if not published or download.model_folder(published, self._models_folder).is_dir():
+        if not published:
+            return None
+        folder = download.model_folder(published, self._models_folder)
+        if folder.is_dir():
             return None
         if self.downloaded is not None:
             return f"The model is being downloaded ({self.downloaded:.0%})."
-        if reason := self._recent_download_failure():
+        if reason := _recent_download_failure(folder):
             return reason
         return f"The model is not here yet. `ideamine embed` fetches its {published.megabytes} MB."
 
@@ -182,13 +194,19 @@ class Embedder:
             return failure
         return None
 
-    def _recent_download_failure(self) -> str | None:
-        with suppress(OSError):
-            # Absolute, since the clock may have been set back.
-            age = abs(time.time() - self._download_failure_file.stat().st_mtime)
-            if age < _DOWNLOAD_BACKOFF_SECONDS:
-                return read_text(self._download_failure_file)
-        return None
+
+def _download_failure_file(folder: Path) -> Path:
+    """Returns where a failed download is noted. It is by model, so another need not wait."""
+    return folder.with_name(f"{folder.name}-failed.txt")
+
+
+def _recent_download_failure(folder: Path) -> str | None:
+    file = _download_failure_file(folder)
+    with suppress(OSError):
+        # Absolute, since the clock may have been set back.
+        if abs(time.time() - file.stat().st_mtime) < _DOWNLOAD_BACKOFF_SECONDS:
+            return read_text(file)
+    return None
 
 
 def _source(model: EmbeddingModel) -> object:

@@ -5,9 +5,10 @@ They are kept outside the archive, so that restoring a backup cannot revive a re
 
 import hashlib
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from filelock import FileLock
@@ -50,25 +51,40 @@ class Devices:
     def check_name(self, name: str) -> None:
         """Raises an error if the name is not valid, or is taken."""
         if not (name.strip() and name.isprintable() and len(name) <= _MAX_NAME_LENGTH):
-            raise InvalidInput(f"Give the device a name of up to {_MAX_NAME_LENGTH} characters.")
+            raise InvalidInput(
+                f"Give the device a name of up to {_MAX_NAME_LENGTH} characters, such as laptop.",
+                field="name",
+            )
         if name in read_json_object(self._path):
-            raise Conflict(f"{name!r} has a token already. Revoke it, or choose another name.")
+            raise Conflict(
+                f'"{name}" has a token already. Revoke it, or choose another name.', field="name"
+            )
 
     def add(self, name: str, now: str) -> str:
         """Adds a device and returns its token, which cannot be shown again."""
         token = DEVICE_TOKEN_PREFIX + secrets.token_urlsafe(32)
-        with self._editing() as stored:
-            self.check_name(name)
-            stored[name] = {"hash": _hash_token(token), "created": now, "last_seen": None}
+        self._insert(name, {"hash": _hash_token(token), "created": now, "last_seen": None})
         return token
 
-    def revoke(self, name: str) -> None:
-        """Removes a device, so that its token stops working."""
+    def revoke(self, name: str, created: str | None = None) -> Callable[[], None]:
+        """Removes a device, so that its token stops working. Returns the way back.
+
+        With `created`, a later device of the same name is left alone.
+        """
         with self._editing() as stored:
-            if not stored.pop(name, None):
+            record = stored.pop(name, None)
+            if not record and not created:
                 raise NotFound(
                     f"No device is called {name!r}. `ideamine token list` has the names."
                 )
+            if not record or created not in (None, record["created"]):
+                raise NotFound(f'That token of "{name}" has been revoked already.')
+        return partial(self._insert, name, record)
+
+    def _insert(self, name: str, record: dict[str, Any]) -> None:
+        with self._editing() as stored:
+            self.check_name(name)
+            stored[name] = record
 
     def name_of(self, token: str, now: str) -> str | None:
         """Returns the name of the device with this token, and records that it was seen."""

@@ -9,6 +9,7 @@ from werkzeug.exceptions import Unauthorized
 
 from ideamine.app.context import App
 from ideamine.base.ownership import PROOF_HEADER
+from ideamine.base.settings import named
 from ideamine.sync.devices import DEVICE_TOKEN_PREFIX
 from ideamine.web.logins import Logins
 
@@ -100,7 +101,7 @@ class _Guard:
     def _refuse_other_sites(self, host: str) -> None:
         # DNS rebinding: a site that points its own name at 127.0.0.1 still sends that name.
         if not self._is_allowed_host(host):
-            abort(403, "This host name is not allowed. Add it to the serve_hosts setting.")
+            abort(403, f"This host name is not allowed. Add it to {named('serve_hosts')}.")
         if request.origin not in (None, f"http://{host}", f"https://{host}"):
             abort(403, "Requests from other sites are not allowed.")
         # A form on another site can post without asking first, but not as JSON.
@@ -124,15 +125,16 @@ class _Guard:
             if not token and request.path.startswith(_NODE_CLIENT_PATHS):
                 if self._app.settings.is_on("node_clients") and _is_from_private_network():
                     return "a client of the Node plugin"
-                abort(401, "The Node plugin sends no token. Turn on node_clients on the hub.")
+                remedy = f"On the hub, turn on {named('node_clients')}."
+                abort(401, f"The Node plugin sends no token. {remedy}")
 
         self._limit(_STRANGERS, _COST_OF_A_GUESS)
         if not self._owner.is_hub and token.startswith(DEVICE_TOKEN_PREFIX):
-            abort(403, "This app is not a hub. Turn on its setting hub.")
+            abort(403, f"This app is not a hub. There, turn on {named('hub')}.")
         problem = "The token is wrong or revoked" if token else "A token is needed"
         raise Unauthorized(
-            f"{problem}. To join a hub, add --token with what `ideamine token new NAME` prints "
-            "there. A script sends that of `ideamine token` as `Authorization: Bearer TOKEN`."
+            f"{problem}. `ideamine token new NAME` makes one for another device. A script on this "
+            "machine sends that of `ideamine token` as `Authorization: Bearer TOKEN`."
         )
 
     def _limit(self, name: str, cost: int = 1) -> None:

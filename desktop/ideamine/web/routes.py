@@ -88,14 +88,17 @@ def _add_login_routes(flask: Flask, app: App, logins: Logins) -> None:
     def login() -> Response:
         token = logins.redeem(str(_json_body().get("code")))
         if not token:
-            abort(401, "This link has been used or has expired. `ideamine web` gives a new one.")
+            abort(
+                401, "This login link has been used or has expired. `ideamine web` makes another."
+            )
         return _success({"token": token})
 
     @flask.post("/api/paired")
     def finish_pairing() -> Response:
         device = logins.redeem_pairing(str(_json_body().get("code")))
         if not device:
-            abort(401, "This link has been used or has expired. `ideamine pair` gives a new one.")
+            remedy = "Make another on the hub, under Settings → Sync or with `ideamine pair`."
+            abort(401, f"This pairing link has been used or has expired. {remedy}")
         return _success({"token": app.devices.add(device, app.clock())})
 
 

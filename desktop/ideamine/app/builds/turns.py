@@ -12,6 +12,7 @@ from ideamine.app.ideas import backstory
 from ideamine.app.models import calls
 from ideamine.base.clock import local_time, shift_time
 from ideamine.base.secrets import masked
+from ideamine.base.settings import named
 from ideamine.base.text import cut
 from ideamine.builds.agents.turn import Spent, Turn, TurnResult
 from ideamine.builds.jobs import BuildReport
@@ -255,5 +256,6 @@ def _report(work: Workspace, result: TurnResult) -> BuildReport:
 
 def _stop_at_budget(work: Workspace) -> None:
     work.commit()
-    reason = f"Its budget of ${work.job.budget:.2f} is spent. Retry it, or raise build_budget."
+    remedy = f"Retry it, or raise {named('build_budget')}."
+    reason = f"Its budget of ${work.job.budget:.2f} is spent. {remedy}"
     outcomes.fail(work, reason)

@@ -16,6 +16,7 @@ from ideamine.app.context import App
 from ideamine.base import git
 from ideamine.base.errors import Conflict, IdeamineError
 from ideamine.base.secrets import masked
+from ideamine.base.settings import named
 from ideamine.base.text import clip
 from ideamine.builds import jobs, setups
 from ideamine.builds.agents import agent_named, placeholders
@@ -175,7 +176,7 @@ class Workspace:
 
     def supervisor(self, what: str) -> Supervisor:
         """Returns the supervisor for one step. `what` names the step if it times out."""
-        minutes = int(self.app.settings.get("build_timeout"))
+        minutes = float(self.app.settings.get("build_timeout"))
         elapsed = 0.0
         last_check = time.monotonic()
 
@@ -185,7 +186,8 @@ class Workspace:
             elapsed += min(time.monotonic() - last_check, _MAX_GAP_SECONDS)
             last_check = time.monotonic()
             if elapsed > minutes * 60:
-                raise TimedOut(f"{what} ran for over {minutes} min. build_timeout changes that.")
+                limit = named("build_timeout")
+                raise TimedOut(f"{what} ran for over {minutes:g} min. You can raise {limit}.")
 
         return Supervisor(self.job.id, check)
 

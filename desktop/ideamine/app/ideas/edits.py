@@ -84,7 +84,7 @@ def _describe_local_copies(app: App, numbers: list[int]) -> str:
         f"except older backups in {app.home.backups}."
     )
     with app.archive.read() as db:
-        is_published = state.read(db).published
+        is_published = state.was_ever_published(db)
     if is_published:
         message += "\nA published copy keeps it until that is published again, or deleted."
     if app.copy.state().problem:

@@ -44,6 +44,14 @@ class EmbeddingStatus(Reply):
     neighbours: Sequence[Neighbour] = field(default_factory=list)
 
 
+@operation(internal=True)
+def retry_embedding(app: App, caller: Caller) -> Reply:
+    """Try the model's download or its server again now, in the background."""
+    app.embedder.forget_failures()
+    app.needs_embedding.set()
+    return Reply(message="Trying again.")
+
+
 @operation()
 def embeddings(app: App, caller: Caller, *, neighbours: bool = False) -> EmbeddingStatus:
     """Show how many ideas are embedded and, with `neighbours`, each one's nearest neighbour."""

@@ -14,6 +14,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time, shift_time
 from ideamine.ideas import table
 from ideamine.models.runner import ModelFailure
+from ideamine.store import meta
 from ideamine.store.jobs import Job
 from ideamine.sync import link
 
@@ -23,6 +24,12 @@ KIND = "watch"
 _WAITS = (timedelta(seconds=30), timedelta(minutes=2), timedelta(minutes=10))
 # How many passes are read to count the failures in a row: whole rounds of the waits.
 _PASSES_READ = 50 * len(_WAITS)
+# The settings that a pass's model call goes by, and where their checksum at the last pass is kept.
+_CALL_SETTINGS = (
+    *("watch_runner", "watch_model", "claude_bin", "codex_bin"),
+    *("model_timeout", "use_api_key", "setting_sources"),
+)
+_SETTINGS_KEY = "watcher settings"
 
 
 def next_try(passes: Sequence[Job]) -> str | None:
@@ -45,7 +52,7 @@ def why_it_waits(app: App) -> str | None:
     retry = next_try(app.jobs.latest(_PASSES_READ, KIND))
     now = app.clock()
     # A later time than the longest wait was set by a clock that was ahead.
-    if retry and now < retry <= shift_time(now, max(_WAITS)):
+    if retry and now < retry <= shift_time(now, max(_WAITS)) and not _has_new_settings(app):
         return f"The last pass failed. The next try is at {local_time(retry)}."
     return None
 
@@ -65,6 +72,8 @@ def run_pass(app: App) -> None:
     claimed = hub_client.claim(app, waiting)
     if not claimed:
         return
+    with app.archive.write() as db:
+        meta.write(db, _SETTINGS_KEY, _settings_checksum(app))
     try:
         with app.jobs.running(KIND) as progress:
             caller = Caller(actor="watcher")
@@ -77,6 +86,16 @@ def run_pass(app: App) -> None:
     except ModelFailure as failure:
         if failure.outcome != "cancelled":
             activity.record(app.home, "error", f"The watcher's pass failed. {failure}")
+
+
+def _has_new_settings(app: App) -> bool:
+    """Returns whether the user has changed a setting that may have made the last pass fail."""
+    with app.archive.read() as db:
+        return meta.read(db, _SETTINGS_KEY) not in (None, _settings_checksum(app))
+
+
+def _settings_checksum(app: App) -> int:
+    return app.settings.checksum(*_CALL_SETTINGS)
 
 
 def _waiting(db: Connection, limit: int) -> list[str]:

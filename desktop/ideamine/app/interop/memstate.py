@@ -11,6 +11,7 @@ from ideamine.app.operation import DescribedAs, Reply, operation
 from ideamine.app.sync import hub_client
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict
+from ideamine.base.settings import named
 
 
 class MemstateProject(TypedDict):
@@ -61,7 +62,7 @@ def memstate(
         query = urlencode({"id": project or "", "project": project or "", "keypath": keypath or ""})
         lists = hub_client.connection(app).request(f"/api/memory/{view}?{query}")
     else:
-        raise Conflict("No memstate server is set. Give its address as the setting memstate_url.")
+        raise Conflict(f"No memstate server is set. Give its address in {named('memstate_url')}.")
     return MemstateListing(
         projects=lists.get("projects") or [],
         memories=lists.get("memories") or [],

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
@@ -10,10 +11,11 @@ from pydantic import Field
 from ideamine.app.context import App
 from ideamine.app.operation import Reply, operation
 from ideamine.app.sync import hub_client
+from ideamine.base import hosts
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time
 from ideamine.base.errors import Conflict, InvalidInput
-from ideamine.base.setting_types import web_address
+from ideamine.base.settings import named
 from ideamine.chats import prompt_log
 from ideamine.ideas.editor import SYSTEM
 from ideamine.sync import hub as sync_hub
@@ -100,19 +102,32 @@ class DeviceList(Reply):
 
     devices: list[Device]
     token: str | None = None
+    undo: str | None = None
+    """What a page sends to undo the change, if there was one."""
 
 
 @operation(uses_archive=False, runs="in_command")
 def tokens(
-    app: App, caller: Caller, *, new: str | None = None, revoke: str | None = None
+    app: App,
+    caller: Caller,
+    *,
+    new: str | None = None,
+    revoke: str | None = None,
+    created: str | None = None,
 ) -> DeviceList:
-    """The devices that may reach this hub. `new` gives one a token, and `revoke` takes it away."""
+    """The devices that may reach this hub. `new` gives one a token, and `revoke` takes it away.
+
+    With `created`, only the token that was made at that time is revoked.
+    """
     if new is not None:
-        token = app.devices.add(new, app.clock())
-        return DeviceList(devices=app.devices.all(), token=token, message=token)
+        name, now = new.strip(), app.clock()
+        token = app.devices.add(name, now)
+        undo = app.reversals.offer(partial(app.devices.revoke, name, now))
+        return DeviceList(devices=app.devices.all(), token=token, undo=undo, message=token)
     if revoke is not None:
-        app.devices.revoke(revoke)
-        return DeviceList(devices=app.devices.all(), message=f"Revoked the token of {revoke}.")
+        undo = app.reversals.offer(app.devices.revoke(revoke, created))
+        message = f"Revoked the token of {revoke}."
+        return DeviceList(devices=app.devices.all(), undo=undo, message=message)
     devices = app.devices.all()
     if not devices:
         message = "No device has a token. `ideamine token new NAME` makes one."
@@ -144,13 +159,14 @@ def pair(app: App, caller: Caller, *, name: str, url: str | None = None) -> Pair
 
     host = app.running_host()
     if not host.is_hub:
-        raise Conflict("The tray app is not a hub. Turn on the setting hub.")
+        raise Conflict(f"The tray app is not a hub. Turn on {named('hub', caller)} first.")
+    name = name.strip()
     app.devices.check_name(name)
-    base = (url or _own_address(app, host.address.port)).rstrip("/")
     try:
-        link = f"{web_address(base)}/#/?pair={host.pairing_code(name)}"
+        base = hosts.typed_address(url or _own_address(app, caller, host.address.port)).rstrip("/")
     except ValueError as error:
-        raise InvalidInput(f"{base!r} is not valid: {error}.") from None
+        raise InvalidInput(f"That address is not valid: {error}.", field="url") from None
+    link = f"{base}/#/?pair={host.pairing_code(name)}"
 
     code = segno.make(link, micro=False)  # Many cameras cannot read a Micro QR code.
     drawing = io.StringIO()
@@ -166,16 +182,18 @@ def pair(app: App, caller: Caller, *, name: str, url: str | None = None) -> Pair
     return Pairing(url=link, picture=picture, warning=warning, message="\n".join(lines))
 
 
-def _own_address(app: App, port: int) -> str:
+def _own_address(app: App, caller: Caller, port: int) -> str:
     """Returns the address at which a phone reaches this hub, going by the settings."""
-    hosts = app.settings.get("serve_hosts").replace(",", " ").split()
-    if not hosts:
-        raise InvalidInput(
-            "Set serve_hosts to the name under which the phone reaches this machine."
-        )
+    setting = named("serve_hosts", caller)
+    try:
+        name = hosts.host_names(app.settings.get("serve_hosts")).partition(",")[0]
+    except ValueError as error:  # Release 1.0.0 stored any text.
+        raise InvalidInput(f"Correct {setting} first: {error}.") from None
+    if not name:
+        raise InvalidInput(f"Set {setting} to the name under which the phone reaches this machine.")
     # A hub that listens on loopback only can be reached only through a proxy.
     if app.settings.get("serve_address") == "127.0.0.1":
-        return f"https://{hosts[0]}"
-    if ":" in hosts[0]:  # The name already has a port.
-        return f"http://{hosts[0]}"
-    return f"http://{hosts[0]}:{port}"
+        return f"https://{name}"
+    if ":" in name:  # The name already has a port.
+        return f"http://{name}"
+    return f"http://{name}:{port}"

@@ -3,7 +3,7 @@
 import socket
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput
 from ideamine.base.files import delete_file, read_text, write_file
 from ideamine.base.limits import MAX_LISTED_IN_MESSAGE
+from ideamine.base.setting_types import unquoted
 from ideamine.base.text import count
 from ideamine.ideas import table
 from ideamine.ideas.editor import Renumbering
@@ -70,26 +71,42 @@ def connection(app: App) -> "WebClient":
 
 def join(app: App, url: str, token: str | None) -> None:
     """Stores a hub's address and token. Changes nothing unless the hub answers and accepts it."""
-    token = (token or "").strip()
+    from ideamine.base.web_client import TokenRefused  # Loads httpx, which only sync needs here.
+
+    token = unquoted(token or "").strip("`").removeprefix("Bearer ")
     if not token and url == hub_url(app):
         token = _read_token(app)
     # It is sent in an HTTP header.
     if not (token.isascii() and token.isprintable()):
-        raise InvalidInput("That is not a token. Copy it again from `ideamine token new NAME`.")
+        raise InvalidInput("That is not a token. Copy it again from the hub.", field="token")
     server = _new_client(url, token)
     try:
         if rounds.is_node_hub(server):
             server.request("/api/db")  # Raises if this machine is not let in.
         elif server.request("/api/hub", {}).get("archive_at") == archive_identity(app):
-            raise Conflict("That is this machine's own server. Run this on the others.")
+            raise Conflict("That is this machine's own server. Join it from the others.")
+    except IdeamineError as error:
+        error.field = "token" if isinstance(error, TokenRefused) else "url"
+        raise
     finally:
         server.close()
+    _store_link(app, url, token)
+
+
+def _store_link(app: App, url: str, token: str) -> None:
     write_file(app.home.state / _TOKEN_FILE, f"{url}\n{token}")
     app.settings.set("sync_url", url)
 
 
-def leave(app: App) -> None:
-    """Forgets the hub and its token, and keeps all ideas."""
+def leave(app: App) -> Callable[[], None]:
+    """Forgets the hub and its token, and keeps all ideas. Returns the way back."""
+    url, token = hub_url(app), _read_token(app)
+
+    def rejoin() -> None:
+        if hub_url(app):
+            raise Conflict("Not undone, since this machine has joined a hub again.")
+        _store_link(app, url, token)
+
     with _lock(app), app.editing(Caller(actor="system"), "renumber") as editor:
         app.settings.set("sync_url", "")
         link.start_over(editor.db, "")
@@ -97,6 +114,7 @@ def leave(app: App) -> None:
         moves = editor.settle_numbers(table.shared_numbers(editor.db))
         link.record_renumbered(editor.db, moves)
     delete_file(app.home.state / _TOKEN_FILE)
+    return rejoin
 
 
 def run(app: App, *, seconds: float | None = None) -> bool:

@@ -115,6 +115,8 @@ class PromptList(Reply):
 
     prompts: list[Prompt]
     """The oldest first."""
+    has_earlier: bool
+    """Whether `limit` has left any out."""
     notice: str | None
 
 
@@ -128,12 +130,13 @@ def list_prompts(
     limit: Limit = 0,
 ) -> PromptList:
     """The latest prompts of every machine that contain these words. 0 `days` means all."""
-    by_id = {prompt.id: prompt for prompt in _local_prompts(app, caller, days, query, limit)}
+    wanted = limit + 1 if limit else 0  # The one more tells whether there are earlier ones.
+    by_id = {prompt.id: prompt for prompt in _local_prompts(app, caller, days, query, wanted)}
     notice = None
     if hub_client.hub_url(app):
         try:
             # Where both have a prompt, this machine's copy is shown.
-            by_id = {prompt.id: prompt for prompt in _hub_prompts(app, days, query, limit)} | by_id
+            by_id = {prompt.id: prompt for prompt in _hub_prompts(app, days, query, wanted)} | by_id
         except Unreachable as error:
             notice = f"These are this machine's only. {error}"
     # A limit of 0 keeps them all.
@@ -145,9 +148,15 @@ def list_prompts(
         blocks = ["No prompts."]
     else:
         blocks = [_LOG_IS_OFF]
+    has_earlier = len(by_id) > len(latest)
+    if has_earlier:
+        blocks.append(
+            f"These are the latest {len(latest):,}. A limit of 0 lists the earlier ones too."
+        )
     if notice:
         blocks.append(notice)
-    return PromptList(prompts=latest, notice=notice, message="\n\n".join(blocks))
+    message = "\n\n".join(blocks)
+    return PromptList(prompts=latest, has_earlier=has_earlier, notice=notice, message=message)
 
 
 @operation()

@@ -196,6 +196,8 @@ def _describe_restore(
         lines.append(f"Brought back {count(result.files, 'file')}.")
     if result.differing:
         names = ", ".join(result.differing[:_MAX_FILES_LISTED])
+        if len(result.differing) > _MAX_FILES_LISTED:
+            names += f" and {len(result.differing) - _MAX_FILES_LISTED:,} more"
         lines.append(f"Kept the later version of {count(len(result.differing), 'file')}: {names}")
     if result.set_aside:
         lines.append(f"The archive that was here is now {result.set_aside}")

@@ -83,6 +83,13 @@ def quit(app: App, caller: Caller) -> Reply:
     return Reply(message="ideamine has quit.")
 
 
+@operation(uses_archive=False, internal=True)
+def reverse(app: App, caller: Caller, *, undo: str) -> Reply:
+    """Undo a change to a setting, a device or the link to a hub, by the `undo` in its reply."""
+    app.reversals.run(undo)
+    return Reply(message="Undone.")
+
+
 @operation()
 def jobs(app: App, caller: Caller, *, id: str | None = None) -> JobList:
     """One job, or the latest ones. Its `message` is its progress, and in the end its result."""

@@ -22,6 +22,7 @@ from ideamine.base.errors import (
 from ideamine.base.files import can_write
 from ideamine.base.ownership import OwnerAddress, find_owner
 from ideamine.base.setting_table import SETTINGS
+from ideamine.base.settings import named
 from ideamine.base.text import count
 from ideamine.integrations import claude_plugin
 from ideamine.integrations.claude_config import ClaudeConfig
@@ -204,11 +205,11 @@ def _check_plugin(app: App) -> _Results:
 def _check_claude_code(app: App) -> _Results:
     program = processes.find_program(app.settings.get("claude_bin"))
     if not program:
-        yield "note", "No `claude` program was found. If you have one, set claude_bin to its path."
+        yield "note", f"No `claude` program was found. Give its path in {named('claude_bin')}."
         return
     version = processes.program_version(program)
     if not version:
-        yield "problem", f"{program} does not run. Reinstall it, or correct claude_bin."
+        yield "problem", f"{program} does not run. Reinstall it, or correct {named('claude_bin')}."
     elif version < processes.MIN_CLAUDE_VERSION:
         oldest = processes.MIN_CLAUDE_VERSION
         yield "problem", f"{version} is too old; {oldest} or later is needed. Run `claude update`."

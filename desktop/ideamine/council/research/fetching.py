@@ -12,6 +12,7 @@ import httpx
 from ideamine import __version__
 from ideamine.base import certificates
 from ideamine.base.errors import Unreachable
+from ideamine.base.settings import named
 
 _USER_AGENT = f"desktop:ideamine:{__version__}"
 # For a whole request. httpx's timeout is for each read, which a slow trickle never reaches.
@@ -114,6 +115,7 @@ def _resolve_allowed(url: httpx.URL, private_hosts: Collection[str]) -> str:
     addresses = [str(socket_address[0]) for *_, socket_address in records]
     is_exempt = url.host in private_hosts or url.netloc.decode() in private_hosts
     if not (is_exempt or all(map(is_public, addresses))):
-        raise Unreachable(f"{url.host} is not a public address. research_hosts can allow it.")
+        remedy = f"To allow it, add it to {named('research_hosts')}."
+        raise Unreachable(f"{url.host} is not a public address. {remedy}")
     # An IPv4 address if there is one, since IPv4 works in more places.
     return min(addresses, key=lambda address: ":" in address)

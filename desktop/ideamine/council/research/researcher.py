@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 from ideamine.base.errors import Conflict, IdeamineError, Unreachable
 from ideamine.base.files import delete_file, write_file
 from ideamine.base.home import Home
+from ideamine.base.settings import named
 from ideamine.base.text import clip, cut, printable
 from ideamine.council.research import services
 from ideamine.council.research.fetching import fetch_public
@@ -166,7 +167,8 @@ class Researcher:
         elif self._model_search:
             urls = self._model_search(query, self._stopped.is_set)
         else:
-            raise Unreachable("There is no web search. Set searxng_url, or use Claude Code's.")
+            remedy = f"Fill in {named('searxng_url')}, or use Claude Code's."
+            raise Unreachable(f"There is no web search. {remedy}")
         return [Source(url=url, title="", text="") for url in urls]
 
     def _read_pages(self, urls: Sequence[str], limit: int, results: _LaneResults) -> None:

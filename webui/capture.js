@@ -2,6 +2,7 @@
 
 import { Composer } from "./ideas/composer/composer.js";
 import { call, ignoreFailure } from "./lib/api.js";
+import { onReturn } from "./lib/outage.js";
 import { ignoreRepeatedPresses } from "./lib/presses.js";
 import { refreshTheme } from "./lib/theme.js";
 import { receiveFiles } from "./lib/window-files.js";
@@ -21,6 +22,7 @@ function wake() {
 document.querySelector("main")?.append(composer.element);
 addEventListener("focus", wake);
 addEventListener("hashchange", wake);
+onReturn(wake);
 // A click beside the text must not leave the keys with nowhere to go.
 addEventListener("mousedown", (event) => {
   if (!(event.target instanceof HTMLTextAreaElement)) event.preventDefault();

@@ -8,7 +8,7 @@ import { pollError, startPolling, status } from "./ideas/archive.js";
 import { enterCards } from "./ideas/card-list.js";
 import { acceptPictures } from "./ideas/pictures/attaching.js";
 import { ticketPanel } from "./ideas/ticket/panel.js";
-import { IS_READ_ONLY, IS_REMOTE, LOGIN_HELP } from "./lib/api.js";
+import { IS_READ_ONLY, IS_REMOTE } from "./lib/api.js";
 import { fill, h, redraw } from "./lib/dom.js";
 import { count } from "./lib/format.js";
 import { ignoreRepeatedPresses } from "./lib/presses.js";
@@ -21,7 +21,8 @@ import { onShortcut } from "./shell/shortcuts.js";
 import { sidebar } from "./shell/sidebar.js";
 import { VIEWS } from "./shell/views.js";
 import { queuedCount } from "./sync/offline-queue.js";
-import { startAsApp, tokenForm } from "./sync/phone.js";
+import { startAsApp } from "./sync/phone.js";
+import { loginPage } from "./system/login.js";
 
 const banners = h("div", { class: "banners", role: "alert" });
 const stage = h("div", { class: "stage" });
@@ -32,12 +33,7 @@ const app = h(
   h("main", {}, banners, placeTabs(), stage),
   ticketPanel(enterCards),
 );
-const loggedOut = h(
-  "main",
-  { class: "stand-in logged-out" },
-  h("h1", { class: "visually-hidden" }, "ideamine"),
-  blank("lock", "Open ideamine with a login link", LOGIN_HELP, tokenForm()),
-);
+const loggedOut = loginPage();
 
 /** The view on the stage. `leaving` aborts when another replaces it. */
 let mounted = { name: "", leaving: new AbortController() };

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import assert_usable
+from tests.support.json_server import JsonServer
 from tests.support.memstate import memstate_server
 from tests.support.sandbox import wait_until
 
@@ -130,3 +131,26 @@ def test_memstate_shows_writes_and_versions(visit, server):
         assert_usable(page)
         page.get_by_role("link", name="shop · db.engine").click()
         expect(page.locator(".entries p")).to_have_text(["<b>Postgres</b>, for its JSON", "MySQL"])
+
+
+def test_long_lists_of_prompts_and_writes_offer_the_rest(visit, server):
+    def memories(path, body):
+        if path.endswith("projects"):
+            return {"projects": [{"id": "shop"}]}
+        return {
+            "memories": [{"keypath": f"k{n}", "version": 1, "created_at": n} for n in range(20)]
+        }
+
+    sent = [{"id": str(n), "at": "2026-09-01T09:00:00Z", "prompt": f"p{n}"} for n in range(201)]
+    server.call("prompts", prompts=sent)
+    assert "the latest 200" in server.call("list_prompts", limit=200)["message"]
+    page = visit("prompts")
+    page.get_by_role("button", name="Show earlier prompts").click()
+    expect(page.locator(".entries li")).to_have_count(201)
+    expect(page.get_by_role("button", name="Show earlier prompts")).to_have_count(0)
+
+    with closing(JsonServer(memories)) as memstate:
+        server.call("config", key="memstate_url", value=memstate.url)
+        page = visit("memstate")
+        page.get_by_role("button", name="Show more (15 of 20)").click()
+        expect(page.locator(".entries li")).to_have_count(20)

@@ -50,7 +50,7 @@ def test_settings_are_saved_refused_and_reset(visit, server):
     assert setting(server, "hotkey") == "alt+shift+i"
     page.get_by_role("textbox", name="Capture hotkey").fill("banana")
     page.keyboard.press("Enter")
-    expect(row(page, "Capture hotkey")).to_contain_text("not valid for hotkey")
+    expect(row(page, "Capture hotkey")).to_contain_text('not valid for "Capture hotkey"')
     row(page, "Capture hotkey").get_by_role("button", name="Reset").click()
     wait_until(lambda: setting(server, "hotkey") == "ctrl+shift+space")
 

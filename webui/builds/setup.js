@@ -12,6 +12,7 @@ import { projectName } from "../ideas/archive.js";
 import { asApiError, call } from "../lib/api.js";
 import { fill, h, redraw } from "../lib/dom.js";
 import { chordOf, isComposing } from "../lib/keys.js";
+import { onReturn } from "../lib/outage.js";
 import { route } from "../lib/route.js";
 import { Signal, watch } from "../lib/signal.js";
 import { growingField } from "./parts.js";
@@ -76,6 +77,7 @@ export function setups(until) {
       const { message } = asApiError(error);
       const again = button("Try again", load);
       fill(element, blank("warning", "The set-up cannot be loaded", message, again));
+      onReturn(() => again.isConnected && load(), until);
     }
   }
   load();

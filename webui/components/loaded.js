@@ -5,6 +5,7 @@
 import { labels } from "../ideas/archive.js";
 import { asApiError } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
+import { returns } from "../lib/outage.js";
 import { route } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 import { coalesced, pause, repeat } from "../lib/tasks.js";
@@ -33,7 +34,7 @@ export function keepLoaded(element, signals, until, draw) {
       redraw(element, blank("warning", "This cannot be shown", asApiError(error).message));
     }
   });
-  watch([...signals, extensions], load, until);
+  watch([...signals, extensions, returns], load, until);
   return load;
 }
 

@@ -2,12 +2,16 @@
 
 import { asApiError } from "../lib/api.js";
 import { h, withCode } from "../lib/dom.js";
+import { asOfNow, onReturn, tellsOfOutage } from "../lib/outage.js";
 import { button, iconButton } from "./controls.js";
 
 // Leaves time to read the message and reach its Undo button.
 const SHOWN_MILLISECONDS = 8000;
 
 export const toasts = h("div", { class: "toasts", role: "status" });
+
+/** @type {{element: HTMLElement, message: string} | null} */
+let outageToast = null;
 
 /**
  * Shows a message in place of the last one. An error stays until it is replaced or dismissed.
@@ -37,7 +41,13 @@ export function toast(message, { isError = false, stays = isError, button: offer
   toasts.querySelector(".toast:not(.working, .kept)")?.remove();
   toasts.append(element);
   if (!stays) setTimeout(expire, SHOWN_MILLISECONDS);
+  outageToast = tellsOfOutage(message) ? { element, message } : null;
 }
+
+// It is no error any more, and so goes by itself.
+onReturn(() => {
+  if (outageToast?.element.isConnected) toast(asOfNow(outageToast.message));
+});
 
 /**
  * Shows a failed request's message, and returns null in place of its reply.

@@ -28,12 +28,21 @@ let isLastFinal = false;
  * @param {Step["takeBack"]} takeBack
  */
 export function reportUndoable(message, takeBack, { stays = false } = {}) {
+  const run = rememberUndoable(message, takeBack);
+  toast(message, { stays, button: { label: "Undo", run } });
+  return run;
+}
+
+/**
+ * Remembers a change for Ctrl+Z, and returns the handler for an Undo button of the caller's own.
+ * @param {Step["message"]} message
+ * @param {Step["takeBack"]} takeBack
+ */
+export function rememberUndoable(message, takeBack) {
   const step = { message, takeBack };
   steps.push(step);
   isLastFinal = false;
-  const run = () => inTurn(() => undo(step));
-  toast(message, { stays, button: { label: "Undo", run } });
-  return run;
+  return () => inTurn(() => undo(step));
 }
 
 /**

@@ -8,6 +8,7 @@
 import { asApiError, call, IS_REMOTE, ignoreFailure } from "../lib/api.js";
 import { noticeMidnight } from "../lib/days.js";
 import { folderName } from "../lib/format.js";
+import { onReturn, returns } from "../lib/outage.js";
 import { Signal, watch } from "../lib/signal.js";
 import { coalesced } from "../lib/tasks.js";
 import { refreshTheme } from "../lib/theme.js";
@@ -189,6 +190,7 @@ export function startPolling() {
   document.addEventListener("visibilitychange", () => document.hidden || catchUp());
   // A login link may have been opened in this tab.
   addEventListener("hashchange", () => pollError.value && catchUp());
+  onReturn(catchUp);
   catchUp();
   setTimeout(poll, POLL_MILLISECONDS);
 }
@@ -210,6 +212,6 @@ export function followIdeas(request, until) {
       problem.set(asApiError(error).message);
     }
   });
-  watch([lanes], load, until);
+  watch([lanes, returns], load, until);
   return { reply, problem, load };
 }

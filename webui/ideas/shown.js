@@ -3,6 +3,7 @@
 /** @import { Card } from "../lib/operations.js" */
 
 import { asApiError, call } from "../lib/api.js";
+import { onReturn } from "../lib/outage.js";
 import { route } from "../lib/route.js";
 import { Signal, watch } from "../lib/signal.js";
 import { coalesced } from "../lib/tasks.js";
@@ -69,6 +70,8 @@ const search = coalesced(async () => {
   searchResult.set({ ranks, weak: new Set(weak), remark: message });
   applyFilters();
 });
+
+onReturn(search);
 
 let lastFilters = "";
 let lastLanes = lanes.value;

@@ -5,7 +5,15 @@
 import { ApiError } from "./api-error.js";
 import { call } from "./server.js";
 
-export { fetchFile, IS_READ_ONLY, IS_REMOTE, LOGIN_HELP, useToken } from "./server.js";
+export {
+  fetchFile,
+  hasToken,
+  IS_READ_ONLY,
+  IS_REMOTE,
+  LOGIN_HELP,
+  linkProblem,
+  logIn,
+} from "./server.js";
 export { ApiError, call };
 
 /**

@@ -1,5 +1,7 @@
 /** Builds elements. Strings only ever become text nodes, so no stored text can become markup. */
 
+import { asOfNow, onReturn, tellsOfOutage } from "./outage.js";
+
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {string | number | boolean | null | undefined | ((event: any) => unknown)} Property */
 
@@ -61,10 +63,30 @@ export function redraw(element, ...children) {
 }
 
 /**
- * Splits a message into text and `<code>` elements, one for each `backticked` part.
+ * Splits a message into text and `<code>` elements, one for each `backticked` part. One that
+ * says that the server does not answer corrects itself once it does.
  * @param {string} message
+ * @returns {(HTMLElement | string)[]}
  */
 export function withCode(message) {
+  return tellsOfOutage(message) ? [outageMessage(message)] : splitAtCode(message);
+}
+
+/** @param {string} message */
+function outageMessage(message) {
+  const current = asOfNow(message);
+  const properties = current === message ? { "data-outage": message } : { class: "outage-over" };
+  return h("span", properties, splitAtCode(current));
+}
+
+onReturn(() => {
+  for (const element of document.querySelectorAll("[data-outage]")) {
+    element.replaceWith(outageMessage(element.getAttribute("data-outage") ?? ""));
+  }
+});
+
+/** @param {string} message */
+function splitAtCode(message) {
   return message.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? h("code", {}, part) : part));
 }
 

@@ -3,6 +3,8 @@
 /** @import { Call } from "./api-types.js" */
 
 import { ApiError } from "./api-error.js";
+import { onReturn, reportOutage } from "./outage.js";
+import { Signal } from "./signal.js";
 import { readStored, writeStored } from "./storage.js";
 
 const TOKEN_KEY = "ideamine.token";
@@ -25,6 +27,8 @@ export const IS_REMOTE =
   (!location.hash.includes("code=") && readStored(TOKEN_KEY).startsWith(DEVICE_PREFIX));
 export const LOGIN_HELP =
   "Type `/ideas-web` in Claude Code, or run `ideamine web`, and open the link that it gives. For a phone, run `ideamine pair` on the hub.";
+/** Why the link that has opened this page did not log it in. */
+export const linkProblem = new Signal("");
 
 /**
  * Calls an operation, and returns its reply. A failure is thrown as an `ApiError`.
@@ -32,22 +36,32 @@ export const LOGIN_HELP =
  */
 export const call = async (name, ...[args]) => {
   await loggingIn;
-  return post(name, args ?? {});
+  try {
+    return await post(name, args ?? {});
+  } catch (error) {
+    if (isLoginFailure(error)) throw new ApiError("login", `You are logged out. ${LOGIN_HELP}`);
+    throw error;
+  }
 };
+
+/** @param {unknown} error */
+function isLoginFailure(error) {
+  return error instanceof ApiError && error.code === "login";
+}
 
 /**
  * Posts JSON to an operation or to one of the two login routes, and returns the reply.
  * @param {string} name
  * @param {object} args
  */
-async function post(name, args) {
+async function post(name, args, token = readStored(TOKEN_KEY)) {
   const body = JSON.stringify(args, wellFormed);
   const patience = IS_REMOTE && DEVICE_MILLISECONDS[name];
   const reply = await fetch(`/api/${name}`, {
     method: "POST",
     headers: {
       "Content-Type": "application/json",
-      Authorization: `Bearer ${readStored(TOKEN_KEY)}`,
+      Authorization: `Bearer ${token}`,
     },
     body,
     signal: patience ? AbortSignal.timeout(patience) : null,
@@ -55,15 +69,9 @@ async function post(name, args) {
   })
     .then(readReply)
     .catch(() => {
-      throw new ApiError(
-        "unreachable",
-        IS_REMOTE
-          ? "The hub is not answering. You can still capture ideas."
-          : "ideamine is not answering. Start it with `ideamine`.",
-      );
+      throw new ApiError("unreachable", reportOutage(IS_REMOTE ? "hub" : "app"));
     });
   if (reply.ok) return reply;
-  if (reply.code === "login") throw new ApiError("login", `You are logged out. ${LOGIN_HELP}`);
   throw new ApiError(reply.code, reply.error, reply.field);
 }
 
@@ -104,39 +112,87 @@ function wellFormed(_key, value) {
 }
 
 /**
- * Exchanges the one-time code in the URL for a token. A spent code changes nothing, so a page that
- * has a token stays logged in.
+ * Returns the one-time code in a link's fragment, with the route that takes it.
+ * @param {string} link
  */
-async function redeemCode() {
-  const [path, query] = location.hash.split("?");
+function codeIn(link) {
+  const parameters = new URLSearchParams(link.split("#")[1]?.split("?")[1]);
+  const [pair, code] = [parameters.get("pair"), parameters.get("code")];
+  if (pair) return { route: "paired", code: pair };
+  return code ? { route: "login", code } : null;
+}
+
+/** The link that the server was not there to take. */
+let unredeemedLink = "";
+
+/** Takes the one-time code out of the URL, and logs in with it. */
+function redeemOwnLink() {
+  const link = location.hash;
+  if (!codeIn(link)) return;
+  const [path, query] = link.split("?");
   const parameters = new URLSearchParams(query);
-  const kind = parameters.has("pair") ? "pair" : "code";
-  const code = parameters.get(kind);
-  if (!code) return;
-  parameters.delete(kind);
+  for (const name of ["pair", "code"]) parameters.delete(name);
   history.replaceState(null, "", `${path}?${parameters}`.replace(/\?$/, ""));
-  /** @type {{token: string} | null} */
-  const reply = await post(kind === "pair" ? "paired" : "login", { code }).catch(() => null);
-  if (reply) useToken(reply.token);
+  return redeem(link);
 }
 
 /**
- * Stores a token. The page is built for either a device's token or a local one, so it reloads if
- * the kind changes.
+ * Logs in with a link. A spent one changes nothing, so a page that has a token stays logged in.
+ * @param {string} link
+ */
+async function redeem(link) {
+  unredeemedLink = "";
+  try {
+    await logIn(link);
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    if (error.code === "unreachable") unredeemedLink = link;
+    else linkProblem.set(error.message);
+  }
+}
+
+/**
+ * Logs in with a login link, a pairing link or a token, and throws an `ApiError` if it is no good.
+ * The page is built for either a device's token or a local one, so it reloads if the kind changes.
+ * @param {string} text
+ */
+export async function logIn(text) {
+  const link = codeIn(text);
+  const token = link ? (await post(link.route, { code: link.code })).token : await tried(text);
+  writeStored(TOKEN_KEY, token);
+  linkProblem.set("");
+  if (token.startsWith(DEVICE_PREFIX) !== IS_REMOTE) location.reload();
+}
+
+/**
+ * Returns a token once the server has accepted it.
  * @param {string} token
  */
-export function useToken(token) {
-  writeStored(TOKEN_KEY, token);
-  if (token.startsWith(DEVICE_PREFIX) !== IS_REMOTE) location.reload();
+async function tried(token) {
+  if (!/^[\w-]+$/.test(token)) {
+    throw new ApiError("invalid", "Paste the whole of a pairing link, a login link or a token.");
+  }
+  await post("hub", {}, token).catch((error) => {
+    throw isLoginFailure(error) ? new ApiError("login", "That token is wrong or revoked.") : error;
+  });
+  return token;
+}
+
+/** Returns whether this browser has been logged in, whether or not it still is. */
+export function hasToken() {
+  return Boolean(readStored(TOKEN_KEY));
 }
 
 /**
  * Settles once every code seen so far has been redeemed. Calls wait for it.
  * @type {Promise<unknown>}
  */
-let loggingIn = redeemCode();
+let loggingIn = Promise.resolve(redeemOwnLink());
 addEventListener("hashchange", () => {
-  loggingIn = Promise.all([loggingIn, redeemCode()]);
+  loggingIn = Promise.all([loggingIn, redeemOwnLink()]);
+});
+onReturn(() => {
+  if (unredeemedLink) loggingIn = redeem(unredeemedLink);
 });
 addEventListener("pagehide", () => {
   isLeaving = true;

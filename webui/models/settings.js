@@ -4,7 +4,7 @@
 /** @import { Reply } from "../lib/api-types.js" */
 /** @import { Job, SettingValue } from "../lib/operations.js" */
 
-import { button, dropdown, notice, time, toggleSwitch } from "../components/controls.js";
+import { button, notice, time, toggleSwitch } from "../components/controls.js";
 import { icon } from "../components/icons.js";
 import { Row } from "../components/page.js";
 import { spinner } from "../components/progress.js";
@@ -12,82 +12,58 @@ import { call, ignoreFailure } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
 import { capitalized } from "../lib/format.js";
 import { followJob, startJob } from "../lib/jobs.js";
+import { returns } from "../lib/outage.js";
+import { watch } from "../lib/signal.js";
 import { repeat } from "../lib/tasks.js";
+import { changed } from "../system/parts.js";
+import { choiceControl, RUNNER_NAMES, remarks } from "../system/setting-row.js";
+import { ValueField } from "../system/value-field.js";
 import { refreshOffered } from "./actions.js";
 
 /** @typedef {Reply<"watch">} Watching */
 
 const WATCHER_POLL_MILLISECONDS = 2000;
 
-/** @type {Record<string, string>} */
-const RUNNER_NAMES = {
-  claude: "Claude Code",
-  codex: "Codex",
-  anthropic: "Anthropic API",
-  openai: "OpenAI API",
-  google: "Google API",
-  ollama: "Ollama",
-};
-
 /**
  * Builds the row that chooses a purpose's runner and model, and tests them.
  * @param {SettingValue} runner
  * @param {SettingValue} model
+ * @param {AbortSignal} until
  */
-export function purposeRow(runner, model) {
+export function purposeRow(runner, model, until) {
   const title = runner.label.replace(/:.*/, "");
   const row = new Row(title);
-  /** @type {Promise<unknown>} A click on Test also ends the typing, which has to be saved first. */
-  let saving = Promise.resolve();
-
-  /** @param {SettingValue} setting @param {string} value */
-  function save({ key }, value) {
-    saving = row.attemptInTurn(async () => {
-      const [entry] = (await call("config", { key, value })).settings;
-      if (key === model.key) field.value = entry.value;
-      refreshOffered();
-      return notice("ok", "Saved");
-    });
-    return saving;
-  }
+  const field = new ValueField(model, row, until);
 
   async function test() {
-    await saving;
-    row.attempt(async () => {
+    // The click has also ended the typing. A model that was refused must not seem to be tested.
+    await field.saving;
+    if (field.element.hasAttribute("aria-invalid")) return;
+    await row.attemptInTurn(async () => {
       redraw(row.outcome, h("p", { class: "row muted" }, spinner(), "Making one small call…"));
       const purpose = /** @type {Purpose} */ (runner.key.replace(/_runner$/, ""));
       return notice("ok", await followJob(startJob("try_model", { purpose })));
     });
   }
 
-  /** @type {HTMLInputElement} */
-  const field = h("input", {
-    value: model.value,
-    "aria-label": model.label,
-    spellcheck: "false",
-    disabled: model.origin === "environment",
-    onchange: () => save(model, field.value.trim()),
-  });
-  const choice = dropdown(
-    runner.label,
-    runner.choices.map((name) => [name, RUNNER_NAMES[name] ?? name]),
-    runner.value,
-    (name) => save(runner, name),
-  );
   const locks = [runner, model]
     .filter(({ origin }) => origin === "environment")
     .map(({ key }) => ` Locked by \`IDEAMINE_${key.toUpperCase()}\`.`);
   row.show(
     runner.help + locks.join(""),
-    h("fieldset", { disabled: runner.origin === "environment" }, choice),
-    field,
+    h("fieldset", { disabled: runner.origin === "environment" }, choiceControl(runner, row, until)),
+    field.element,
     button("Test", test),
   );
+  row.element.append(remarks(model, until));
   return row.element;
 }
 
-/** Builds the row that shows which runners have a login or a key. */
-export function runnersRow() {
+/**
+ * Builds the row that shows which runners have a login or a key.
+ * @param {AbortSignal} until
+ */
+export function runnersRow(until) {
   const row = new Row("Logins and keys");
   const check = () =>
     row.attempt(async () => {
@@ -101,7 +77,7 @@ export function runnersRow() {
     "Keys are read from the environment that ideamine was started in, and are never stored.",
     button("Look again", check),
   );
-  check();
+  watch([returns], check, until);
   return row.element;
 }
 
@@ -115,11 +91,20 @@ export function watcherRow(until) {
   const passes = h("div", { class: "passes" });
   row.element.append(passes);
 
-  /** @param {Watching} watching */
+  /** @param {boolean} on */
+  const set = async (on) => draw(await call("watch", { on }));
+  /** @param {boolean} on */
+  const turn = (on) =>
+    row.attempt(async () => {
+      await set(on);
+      return changed(row, `Turned ${on ? "on" : "off"}`, () => set(!on));
+    });
+
+  /** @param {Watching} watching @returns {void} */
   function draw({ on, waiting, passes: latest }) {
     row.show(
       "Triages each new idea within seconds, up to the daily cap. With no new idea it costs nothing.",
-      toggleSwitch(title, on, (on) => row.attempt(async () => draw(await call("watch", { on })))),
+      toggleSwitch(title, on, turn),
     );
     redraw(passes, waiting && notice("note", waiting), latest.map(passLine));
   }

@@ -5,13 +5,16 @@
 /** @import { PublishedIdea } from "./data.js" */
 
 import { ApiError } from "../lib/api-error.js";
+import { Signal } from "../lib/signal.js";
 import { data, refetch } from "./data.js";
 import { search } from "./search.js";
 
 export const IS_READ_ONLY = true;
 export const IS_REMOTE = false;
 export const LOGIN_HELP = "";
-export const useToken = () => {};
+export const linkProblem = new Signal("");
+export const logIn = async () => {};
+export const hasToken = () => false;
 export const fetchFile = async () => null;
 
 /**

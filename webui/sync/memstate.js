@@ -3,18 +3,21 @@
 /** @import { MemstateMemory } from "../lib/operations.js" */
 
 import { blank, time } from "../components/controls.js";
+import { extensions, moreButton, shownCount } from "../components/more.js";
 import { pageView, section } from "../components/page.js";
 import { asApiError, call } from "../lib/api.js";
 import { h, redraw, styled } from "../lib/dom.js";
 import { count, dayOf } from "../lib/format.js";
+import { returns } from "../lib/outage.js";
 import { linkTo, route } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 import { coalesced, repeat } from "../lib/tasks.js";
 
 const POLL_MILLISECONDS = 15_000;
-const MAX_LATEST = 15;
-// Bounds the marks on one project's track. The newest writes are drawn.
-const MAX_MARKS = 300;
+const FIRST_LATEST = 15;
+const LATEST_KEY = "memstate writes";
+// A track has this many places for a mark. Writes that fall on the same one share it.
+const MARK_PLACES = 300;
 
 /**
  * Returns when a memory was written. memstate counts in seconds.
@@ -28,7 +31,7 @@ const newestFirst = (memories) => [...memories].sort((a, b) => b.created_at - a.
 function link(text, options) {
   return h(
     "a",
-    { class: "clipped", href: linkTo({ options }), "data-key": JSON.stringify(options) },
+    { class: "memstate-link", href: linkTo({ options }), "data-key": JSON.stringify(options) },
     text,
   );
 }
@@ -39,7 +42,7 @@ export function memstate(until) {
   const content = h("div", { class: "sections" }, h("p", { class: "blank loading" }, "Loading…"));
   const load = coalesced(async () => {
     const { of: project, keypath } = route.value.options;
-    redraw(trail, project && [link("All projects", {}), "/", link(project, { of: project })]);
+    redraw(trail, link("All projects", {}), project && ["/", link(project, { of: project })]);
     try {
       const { projects, memories, versions } = await call("memstate", { project, keypath });
       if (keypath) redraw(content, section(keypath, entries(newestFirst(versions), project)));
@@ -49,7 +52,7 @@ export function memstate(until) {
       redraw(content, blank("warning", "memstate cannot be read", asApiError(error).message));
     }
   });
-  watch([route], load, until);
+  watch([route, extensions, returns], load, until);
   repeat(load, POLL_MILLISECONDS, until);
   return pageView("memstate", trail, content);
 }
@@ -67,13 +70,15 @@ function overview(projects, memories) {
   const span = Math.max(1, Date.now() - Number(start));
   const rows = projects.map(({ id }) => {
     const own = latest.filter((memory) => memory.project_id === id);
-    const marks = own.slice(0, MAX_MARKS).map((memory) => {
-      const share = (Number(writtenAt(memory)) - Number(start)) / span;
-      return styled(h("i", { class: "tone-strong", title: memory.keypath }), {
-        "--from": share,
-        "--to": share,
-      });
-    });
+    const keypathsByPlace = new Map(
+      own.map((memory) => {
+        const share = (Number(writtenAt(memory)) - Number(start)) / span;
+        return [Math.round(share * MARK_PLACES) / MARK_PLACES, memory.keypath];
+      }),
+    );
+    const marks = [...keypathsByPlace].map(([share, title]) =>
+      styled(h("i", { class: "tone-strong", title }), { "--from": share, "--to": share }),
+    );
     const track = h(
       "div",
       { class: "timeline-track", role: "img", "aria-label": count(own.length, "write") },
@@ -91,9 +96,11 @@ function overview(projects, memories) {
       track,
     );
   });
+  const shown = latest.slice(0, shownCount(LATEST_KEY, FIRST_LATEST));
   return [
     section(`Writes since ${dayOf(start)}`, h("div", { class: "writes" }, rows)),
-    section("Latest writes", entries(latest.slice(0, MAX_LATEST))),
+    section("Latest writes", entries(shown)),
+    moreButton(LATEST_KEY, shown.length, latest.length),
   ];
 }
 

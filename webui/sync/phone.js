@@ -1,12 +1,9 @@
 /** What makes the hub's page an app on a phone: it opens offline, and takes what is shared. */
 
-import { button } from "../components/controls.js";
 import { toast } from "../components/toast.js";
 import { offerUndo } from "../ideas/actions.js";
 import { deviceDraft } from "../ideas/composer/draft.js";
 import { newIdeaWith } from "../ideas/composer/new-idea.js";
-import { useToken } from "../lib/api.js";
-import { h } from "../lib/dom.js";
 import { repeat } from "../lib/tasks.js";
 import { deleteOtherFiles } from "./kept-files.js";
 import { queuedPictures, queueSender } from "./offline-queue.js";
@@ -65,20 +62,4 @@ async function cachePage() {
   const { active } = await navigator.serviceWorker.ready;
   const used = performance.getEntriesByType("resource").map(({ name }) => new URL(name).pathname);
   if (!(await caches.match("/"))) active?.postMessage([...new Set(["/", "/icon.png", ...used])]);
-}
-
-/**
- * Builds a field for a pairing link or a token. An app on an iPhone's home screen needs it, since
- * it does not get the login of the browser that installed it.
- */
-export function tokenForm() {
-  const label = "Pairing link or token";
-  const field = h("input", { "aria-label": label, placeholder: label, autocomplete: "off" });
-  function submit() {
-    const typed = field.value.trim();
-    if (typed.includes("#")) location.hash = typed.slice(typed.indexOf("#"));
-    else if (/^[\w-]+$/.test(typed)) useToken(typed);
-  }
-  field.addEventListener("keydown", (event) => event.key === "Enter" && submit());
-  return h("span", { class: "row" }, field, button("Log in", submit));
 }

@@ -9,7 +9,8 @@ import { searchField } from "../components/search-field.js";
 import { projectName } from "../ideas/archive.js";
 import { asApiError, call } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
-import { count, dayOf } from "../lib/format.js";
+import { count, dayOf, number } from "../lib/format.js";
+import { returns } from "../lib/outage.js";
 import { route } from "../lib/route.js";
 import { Signal, watch } from "../lib/signal.js";
 import { coalesced, repeat } from "../lib/tasks.js";
@@ -35,15 +36,20 @@ export function prompts(until) {
         content,
         reply.notice && notice("note", reply.notice),
         groupByChat(reply.prompts).map((chat) => chatPanel(chat, unfolded)),
-        !reply.prompts.length && blank("note", "No prompts", advice),
-        reply.prompts.length === limit.value &&
-          button("Show earlier prompts", () => limit.set(limit.value + PAGE_SIZE)),
+        !reply.prompts.length && blank("note", query ? "No prompt matches" : "No prompts", advice),
+        reply.has_earlier &&
+          h(
+            "p",
+            { class: "row" },
+            h("span", { class: "muted" }, `These are the latest ${number(reply.prompts.length)}.`),
+            button("Show earlier prompts", () => limit.set(limit.value * 2)),
+          ),
       );
     } catch (error) {
       redraw(content, blank("warning", "The prompts cannot be loaded", asApiError(error).message));
     }
   });
-  watch([route, limit, unfolded], load, until);
+  watch([route, limit, unfolded, returns], load, until);
   repeat(load, POLL_MILLISECONDS, until);
   return pageView("Prompts", searchField("Search prompts", until), content);
 }
@@ -84,12 +90,12 @@ function chatPanel(chat, unfolded) {
     .join(" · ");
   return h(
     "section",
-    { class: "panel tile" },
+    { class: "panel tile chat-prompts" },
     h(
       "h2",
       { title: cwd },
       icon("folder"),
-      h("span", { class: "clipped" }, cwd ? projectName(cwd) : "No folder"),
+      h("span", {}, cwd ? projectName(cwd) : "No folder"),
       h("span", { class: "detail" }, facts),
     ),
     h("ol", { class: "entries" }, lines),

@@ -2,11 +2,18 @@
 
 import { button, notice, toggleSwitch } from "../components/controls.js";
 import { Row } from "../components/page.js";
+import { spinner } from "../components/progress.js";
 import { refreshStatus, status } from "../ideas/archive.js";
-import { call } from "../lib/api.js";
+import { call, ignoreFailure } from "../lib/api.js";
+import { h, redraw } from "../lib/dom.js";
 import { downloadText } from "../lib/files.js";
 import { count, when } from "../lib/format.js";
 import { watch } from "../lib/signal.js";
+import { repeat } from "../lib/tasks.js";
+import { changed } from "./parts.js";
+
+// The tray's menu and a command can change it too.
+const POLL_MILLISECONDS = 5000;
 
 const EXPORTS = /** @type {const} */ ([
   { format: "markdown", label: "Markdown", name: "ideas.md", type: "text/markdown" },
@@ -14,19 +21,24 @@ const EXPORTS = /** @type {const} */ ([
   { format: "json", label: "JSON", name: "ideas.json", type: "application/json" },
 ]);
 
-export function startAtLoginRow() {
+/** @param {AbortSignal} until */
+export function startAtLoginRow(until) {
   const title = "Start at login";
   const row = new Row(title);
-  /** @param {boolean} [on] */
-  const run = (on) =>
-    row.attempt(async () => {
-      const reply = await call("autostart", { on });
-      row.show(
-        "Keeps the tray icon and the hotkey ready whenever you log in.",
-        toggleSwitch(title, reply.on, run),
-      );
-    });
-  run();
+  const help = "Keeps the tray icon and the hotkey ready whenever you log in.";
+
+  /** @param {boolean} [on] Without it, the switch only shows how things stand. */
+  async function set(on) {
+    const reply = await call("autostart", { on });
+    row.show(help, toggleSwitch(title, reply.on, turn));
+    return reply.message;
+  }
+
+  /** @param {boolean} on @returns {Promise<boolean>} */
+  const turn = (on) => row.attempt(async () => changed(row, await set(on), () => set(!on)));
+
+  row.show(help);
+  repeat(() => set().catch(ignoreFailure), POLL_MILLISECONDS, until);
   return row.element;
 }
 
@@ -53,6 +65,7 @@ export function doctorRow() {
   const row = new Row("Checks");
   const check = () =>
     row.attempt(async () => {
+      redraw(row.outcome, h("p", { class: "row muted" }, spinner(), "Checking…"));
       const { findings } = await call("doctor");
       return findings.map(({ level, part, text }) => notice(level, `${part}: ${text}`));
     });

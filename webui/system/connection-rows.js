@@ -5,10 +5,15 @@
 import { button, checkbox, notice, toggleSwitch } from "../components/controls.js";
 import { Row } from "../components/page.js";
 import { refreshStatus } from "../ideas/archive.js";
-import { call } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { asApiError, call } from "../lib/api.js";
+import { h, redraw } from "../lib/dom.js";
+import { queue, repeat } from "../lib/tasks.js";
+import { changed } from "./parts.js";
 
 /** @typedef {Connection["state"]} ConnectionState */
+
+// `ideamine install` in a terminal changes the connections too.
+const POLL_MILLISECONDS = 3000;
 
 /** @type {Record<ConnectionState, [help: string, action: string]>} */
 const CONNECTION = {
@@ -29,34 +34,53 @@ const NODE_PLUGIN = [
 /**
  * Builds the row that connects Claude Code, and one for each other MCP client that is found.
  * @param {{offersDisconnect: boolean}} options
+ * @param {AbortSignal} until
  */
-export function connectionRows({ offersDisconnect }) {
+export function connectionRows({ offersDisconnect }, until) {
   const row = new Row("Claude Code");
   const element = h("div", { class: "settings" }, row.element);
   const allowing = checkbox("Allow the tools", true);
   const toolsHelp = h("p", { class: "muted" });
+  /** @type {Map<string, Row>} */
+  const clientRows = new Map();
+  // A poll that was sent before a change must not arrive after it.
+  const inTurn = queue();
 
   /** @param {() => Promise<Connection>} request */
-  const run = (request) =>
-    row.attempt(async () => {
+  const send = (request) =>
+    inTurn(async () => {
       const reply = await request();
       draw(reply);
-
-      if (!reply.message) return null;
-      refreshStatus();
-      return notice("ok", reply.message);
+      if (reply.message) refreshStatus();
+      return reply.message;
     });
 
-  /** @param {Connection} connection */
-  function draw({ state, node_plugin, tools_allowed, tools, tools_description }) {
+  /**
+   * @param {Row} place The row that shows the outcome.
+   * @param {() => Promise<Connection>} request
+   * @param {(() => Promise<Connection>) | null} undo
+   */
+  const change = (place, request, undo) =>
+    place.attempt(async () => changed(place, await send(request), undo && (() => send(undo))));
+
+  /** @param {Connection} connection @returns {void} */
+  function draw({ state, node_plugin, tools_allowed, tools, tools_description, clients }) {
     const [help, action] = node_plugin ? NODE_PLUGIN : CONNECTION[state];
     const key = { "data-key": "connection" };
+    const uninstall = () => call("uninstall");
+    // Another version's plugin, or another archive's, cannot be put back from here.
     const connect = () =>
-      run(() => call("install", { switch: node_plugin, allow_tools: allowing.box.checked }));
-    const allow = () => run(() => call("install", { allow_tools: true }));
+      change(
+        row,
+        () => call("install", { switch: node_plugin, allow_tools: allowing.box.checked }),
+        state === "not_connected" ? uninstall : null,
+      );
+    const reconnect = () => call("install", { switch: true, allow_tools: tools_allowed });
+    const disconnect = () => change(row, uninstall, state === "connected" ? reconnect : null);
+    const allow = () => change(row, () => call("install", { allow_tools: true }), null);
     allowing.element.hidden = !action || tools_allowed;
     toolsHelp.hidden = tools_allowed;
-    toolsHelp.textContent = (action ? "" : "You can allow the tools. ") + tools_description;
+    redraw(toolsHelp, (action ? "" : "You can allow the tools. ") + tools_description);
     toolsHelp.title = tools.join(", ");
     row.show(
       help,
@@ -64,39 +88,29 @@ export function connectionRows({ offersDisconnect }) {
         ? button(action, connect, { ...key, class: "primary wrapping" })
         : notice("ok", "Connected"),
       !action && !tools_allowed && button("Allow the tools", allow),
-      offersDisconnect &&
-        state !== "not_connected" &&
-        button("Disconnect", () => run(() => call("uninstall")), key),
+      offersDisconnect && state !== "not_connected" && button("Disconnect", disconnect, key),
+    );
+    for (const client of clients) drawClient(client);
+  }
+
+  /** @param {Connection["clients"][number]} client */
+  function drawClient({ key, name, registered }) {
+    const own = clientRows.get(key) ?? new Row(name);
+    if (!clientRows.has(key)) element.append(own.element);
+    clientRows.set(key, own);
+    const register = (/** @type {boolean} */ on) => () => call("register", { client: key, on });
+    own.show(
+      "Found on this machine. It can use your ideas through MCP.",
+      toggleSwitch(name, registered, (on) => change(own, register(on), register(!on))),
     );
   }
+
+  const load = () =>
+    send(() => call("connection")).catch((error) => row.show(asApiError(error).message));
 
   allowing.element.hidden = true;
   row.outcome.before(allowing.element, toolsHelp);
   row.show("Checking…");
-  run(async () => {
-    const connection = await call("connection");
-    element.append(...connection.clients.map(clientRow));
-    return connection;
-  });
+  repeat(load, POLL_MILLISECONDS, until);
   return element;
-}
-
-/** @param {Connection["clients"][number]} client */
-function clientRow({ key, name, registered }) {
-  const row = new Row(name);
-  /** @param {boolean} isOn */
-  function draw(isOn) {
-    const turn = (/** @type {boolean} */ on) =>
-      row.attempt(async () => {
-        const { message } = await call("register", { client: key, on });
-        draw(on);
-        return notice("ok", message);
-      });
-    row.show(
-      "Found on this machine. It can use your ideas through MCP.",
-      toggleSwitch(name, isOn, turn),
-    );
-  }
-  draw(registered);
-  return row.element;
 }

@@ -7,8 +7,9 @@ import { pageView, Row, section } from "../components/page.js";
 import { mountByOption } from "../components/panes.js";
 import { currentTab, tabs } from "../components/tabs.js";
 import { sourceLanes } from "../council/settings.js";
-import { asApiError, call } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
+import { asApiError } from "../lib/api.js";
+import { fill, h, redraw } from "../lib/dom.js";
+import { coalesced, repeat } from "../lib/tasks.js";
 import { importRow, memorySwitchRow } from "../memory/settings.js";
 import { purposeRow, runnersRow, watcherRow } from "../models/settings.js";
 import { mirrorRow, vaultRow } from "../notes/settings.js";
@@ -18,15 +19,22 @@ import { devicesRow, hubRow } from "../sync/settings.js";
 import { doctorRow, exportRow, startAtLoginRow, statusRow } from "./app-rows.js";
 import { connectionRows } from "./connection-rows.js";
 import { settingRow } from "./setting-row.js";
+import { loadValues, values } from "./values.js";
+
+// Commands and other windows change settings too.
+const POLL_MILLISECONDS = 2000;
+
+/** @param {SettingValue[]} entries @param {AbortSignal} until */
+const rows = (entries, until) => entries.map((entry) => settingRow(entry, until));
 
 /**
  * A tab for each group of settings. Each shows all that it is given, so none can go missing.
- * @type {Record<string, (entries: SettingValue[], until: AbortSignal, reload: () => unknown) => HTMLElement[]>}
+ * @type {Record<string, (entries: SettingValue[], until: AbortSignal) => HTMLElement[]>}
  */
 const TABS = {
   general: (entries, until) => [
-    section("Connections", connectionRows({ offersDisconnect: true })),
-    section("General", entries.map(settingRow), startAtLoginRow()),
+    section("Connections", connectionRows({ offersDisconnect: true }, until)),
+    section("General", rows(entries, until), startAtLoginRow(until)),
     section("Your archive", statusRow(until), exportRow(), doctorRow()),
   ],
   models(entries, until) {
@@ -41,14 +49,14 @@ const TABS = {
     return [
       section(
         "Who does what",
-        pairs.map(({ runner, model }) => purposeRow(runner, model)),
-        runnersRow(),
+        pairs.map(({ runner, model }) => purposeRow(runner, model, until)),
+        runnersRow(until),
       ),
       section("Background work", watcherRow(until)),
-      section("Limits and programs", rest.map(settingRow)),
+      section("Limits and programs", rows(rest, until)),
     ];
   },
-  builds(entries) {
+  builds(entries, until) {
     const night = entries.filter(({ key }) => key.startsWith("night_"));
     const projects = new Row("Projects");
     projects.show(
@@ -56,18 +64,25 @@ const TABS = {
       h("a", { class: "button", href: "#/builds?tab=set-up" }, "Set up projects"),
     );
     return [
-      section("Builds", entries.filter((entry) => !night.includes(entry)).map(settingRow)),
-      section("At night", night.map(settingRow), projects.element),
+      section(
+        "Builds",
+        rows(
+          entries.filter((entry) => !night.includes(entry)),
+          until,
+        ),
+      ),
+      section("At night", rows(night, until), projects.element),
     ];
   },
-  search: (entries, until, reload) => [
-    section("Search", embeddingRow(until, reload), entries.map(settingRow)),
-  ],
+  search: (entries, until) => [section("Search", embeddingRow(until), rows(entries, until))],
   sync: (entries, until) => [
     section("This machine", hubRow(until)),
     section(
       "As a hub",
-      entries.filter(({ key }) => key !== "sync_url").map(settingRow),
+      rows(
+        entries.filter(({ key }) => key !== "sync_url"),
+        until,
+      ),
       devicesRow(until),
     ),
   ],
@@ -75,19 +90,28 @@ const TABS = {
     section("Vault", vaultRow(until), mirrorRow(until)),
     section(
       "How it behaves",
-      entries.filter(({ key }) => !["vault", "mirror"].includes(key)).map(settingRow),
+      rows(
+        entries.filter(({ key }) => !["vault", "mirror"].includes(key)),
+        until,
+      ),
     ),
   ],
   memory: (entries, until) => [
     section("Memory", memorySwitchRow(until), importRow(until)),
-    section("How it behaves", entries.filter(({ key }) => key !== "memory").map(settingRow)),
+    section(
+      "How it behaves",
+      rows(
+        entries.filter(({ key }) => key !== "memory"),
+        until,
+      ),
+    ),
   ],
-  loop: (entries) => [
-    section("What ideas, memory and plans tell each other", entries.map(settingRow)),
+  loop: (entries, until) => [
+    section("What ideas, memory and plans tell each other", rows(entries, until)),
   ],
-  council: (entries, until) => [sourceLanes(until), section("Services", entries.map(settingRow))],
-  sharing: (entries, until) => [section("Publish", publicationRow(until), entries.map(settingRow))],
-  advanced: (entries) => [section("Advanced", entries.map(settingRow))],
+  council: (entries, until) => [sourceLanes(until), section("Services", rows(entries, until))],
+  sharing: (entries, until) => [section("Publish", publicationRow(until), rows(entries, until))],
+  advanced: (entries, until) => [section("Advanced", rows(entries, until))],
 };
 
 /** @param {AbortSignal} until */
@@ -106,18 +130,23 @@ export function settings(until) {
  */
 function tab(name, until) {
   const content = h("div", { class: "sections" }, h("p", { class: "blank loading" }, "Loading…"));
-  async function load() {
+  let isBuilt = false;
+  const load = coalesced(async () => {
     try {
-      const entries = (await call("config")).settings.filter(({ group }) => group === name);
-      if (!until.aborted) fill(content, TABS[name](entries, until, load));
+      await loadValues();
+      if (isBuilt || until.aborted) return;
+      const entries = values.value.filter(({ group }) => group === name);
+      fill(content, TABS[name](entries, until));
+      isBuilt = true;
     } catch (error) {
       const { message } = asApiError(error);
-      fill(
-        content,
-        blank("warning", "The settings cannot be loaded", message, button("Try again", load)),
-      );
+      // The rows stay, with what is typed in them. The banner tells of the failure.
+      if (isBuilt) return;
+      const again = button("Try again", load);
+      redraw(content, blank("warning", "The settings cannot be loaded", message, again));
     }
-  }
-  load();
+  });
+  repeat(load, POLL_MILLISECONDS, until);
+  load(); // In a hidden tab, `repeat` does nothing.
   return content;
 }

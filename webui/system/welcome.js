@@ -34,8 +34,8 @@ export function welcome(until) {
     ),
     section(
       "Set up",
-      connectionRows({ offersDisconnect: false }),
-      startAtLoginRow(),
+      connectionRows({ offersDisconnect: false }, until),
+      startAtLoginRow(until),
       embeddingRow(until),
     ),
     section("Catch ideas", inChat.element, hotkeyRow(until), firstIdeaRow(until)),

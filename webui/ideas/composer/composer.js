@@ -5,7 +5,14 @@
 
 import { iconButton, removableChip } from "../../components/controls.js";
 import { icon } from "../../components/icons.js";
-import { asApiError, call, IS_REMOTE, ignoreFailure } from "../../lib/api.js";
+import {
+  asApiError,
+  call,
+  IS_REMOTE,
+  ignoreFailure,
+  LOGIN_HELP,
+  linkProblem,
+} from "../../lib/api.js";
 import { fill, h, redraw, withCode } from "../../lib/dom.js";
 import { folderName } from "../../lib/format.js";
 import { isComposing, keyHint } from "../../lib/keys.js";
@@ -141,10 +148,11 @@ export class Composer {
     try {
       this.#completion.suggestions = await call("suggestions", { to_type: true });
       this.#complete();
+      if (this.#notice.message.includes(LOGIN_HELP)) this.#showMessage("");
     } catch (error) {
       // With a damaged archive there are no suggestions, but a capture is still kept.
       const { code, message } = asApiError(error);
-      if (code === "login") this.#showMessage(message, true);
+      if (code === "login") this.#showMessage(`${linkProblem.value} ${message}`.trim(), true);
     }
   }
 

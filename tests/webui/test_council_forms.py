@@ -1,6 +1,7 @@
 """Cancel, drafts, errors and undo on the council's pages."""
 
 import shutil
+import threading
 
 import pytest
 from playwright.sync_api import expect
@@ -187,3 +188,18 @@ def test_the_list_of_runs_offers_the_rest_and_a_deleted_run_says_so(server, visi
     server.call("delete_run", run=runs[0])
     expect(page.get_by_role("link", name="Back to the list")).to_be_visible()
     expect(page.get_by_role("main")).not_to_contain_text(runs[0])
+
+
+def test_a_run_under_way_shows_after_a_reload_and_is_not_started_twice(server, model, visit):
+    may_answer = threading.Event()
+    model.respond = lambda request: may_answer.wait(60) and text("{")
+    server.call("council", **BRIEF, wait=False)
+    page = visit("workspace")
+    expect(page.locator(".toast.working")).to_be_visible()
+    press(page, "New council"), submit(page, idea=BRIEF["idea"], title=BRIEF["title"])
+    press(page, "Start")
+    expect(page.get_by_role("dialog")).to_contain_text("debating this brief already")
+    may_answer.set()
+    page.reload()
+    expect_toast(page, "The council failed")
+    assert len(server.call("list_runs")["runs"]) == 1

@@ -104,7 +104,9 @@ def test_home_starts_with_what_is_due(visit, archive):
     page = visit("home")
     first = page.locator(".page section").first
     expect(first.locator(".item-title")).to_have_text(["#2 idea 2", "#1 idea 1"])
-    expect(page.get_by_role("region", name="Next")).to_contain_text("Nothing else waits")
+    expect(page.get_by_role("region", name="Next").locator(".item-title")).to_have_text(
+        ["#3 idea 3"]
+    )
     assert_usable(page)
     first.get_by_role("link", name="#2").click()
     expect(page.get_by_label("Title")).to_have_value("idea 2")

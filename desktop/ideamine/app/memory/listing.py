@@ -85,7 +85,6 @@ def list_memories(
             hits = _search_forgotten(app, caller, query, wanted)
         else:
             hits, corrections = _search_index(app, caller, query, wanted)
-        hits.sort(key=lambda hit: hit.is_weak)
         total = len(hits)
         hits = hits[: limit or None]
         memories = [hit.memory for hit in hits]
@@ -147,7 +146,8 @@ def _search_forgotten(app: App, caller: Caller, query: str, ids: list[str]) -> l
             best = max(found, key=len)
             if best:
                 is_weak = set[str]().union(*found) != finder.roots
-                rank = (len(best), len(finder.roots_in(memory.title)), found.count(best))
+                in_title = finder.roots_in(memory.title)
+                rank = (not is_weak, len(best), len(in_title), found.count(best))
                 scored.append((rank, _Hit(memory, texts[found.index(best)], is_weak)))
     return [hit for _, hit in sorted(scored, key=lambda pair: pair[0], reverse=True)]
 

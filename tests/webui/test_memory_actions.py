@@ -122,10 +122,13 @@ def test_home_accounts_for_all_that_waits(sandbox, server, visit):
         )
         write_transcript(sandbox, part, *turns, day=str(date.today()))
     server.call("import", source="claude-code")
+    unrated = server.call("add", text="Sow the rye")["ideas"][0]["id"]
+    server.call("update", id=unrated, status="do")
     page = visit("home")
     waiting = page.get_by_role("region", name="Next")
     expect(waiting).to_contain_text(f"#{open_ids[1]}")
     expect(waiting).to_contain_text("1 more in the queue1 snoozed")
+    expect(waiting).to_contain_text("queued without a brief")
 
     ends = page.get_by_role("region", name="Loose ends").get_by_role("button", name="Accept")
     press(page, "Show more (5 of 6)")

@@ -76,6 +76,7 @@ export function nextUp({ reminders, to_resume, to_resume_total }, due, hasLooseE
           key: "inbox",
           icon: "inbox",
           title: h("a", { href: "#/" }, `${count(unjudged.length, "idea")} to triage`),
+          lines: [triageParts(unjudged)],
         },
         canTriage() && button(triageLabel, triage, { icon: "sparkle" }),
       ),
@@ -86,6 +87,19 @@ export function nextUp({ reminders, to_resume, to_resume_total }, due, hasLooseE
     rows,
     hasOtherPanels ? "Nothing else waits for you." : "Nothing waits for you.",
     button("New idea", newIdea, { class: "ghost", icon: "plus" }),
+  );
+}
+
+/**
+ * Says how the ideas to triage add up, if they are not just those of the inbox.
+ * @param {Card[]} cards
+ */
+function triageParts(cards) {
+  const inInbox = cards.filter(({ lane }) => lane === "inbox").length;
+  const queued = cards.length - inInbox;
+  return (
+    queued > 0 &&
+    facts(inInbox && `${number(inInbox)} in the inbox`, `${number(queued)} queued without a brief`)
   );
 }
 

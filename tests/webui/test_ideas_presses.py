@@ -1,5 +1,7 @@
 """One press does one thing, to the idea that is in sight, and Ctrl+Z takes back the last one."""
 
+import json
+
 from filelock import FileLock
 from playwright.sync_api import expect
 
@@ -171,3 +173,16 @@ def test_b_builds_the_best_idea_that_the_filter_shows(sandbox, visit, server):
         page.keyboard.press("b")
         expect(page.locator(".toasts")).to_contain_text("Queued #15 to be built")
         sandbox.run("builds", "cancel", "15")
+
+
+def test_an_open_ticket_follows_its_idea_to_a_new_number(sandbox, visit, server):
+    page = visit("idea/14")
+    page.get_by_label("New note").fill("for the labels")
+    uid = server.idea(14)["uid"]
+    older = {"id": 14, "text": "a stranger", "status": "inbox", "created": "2020-01-01T00:00:00Z"}
+    (file := sandbox.root / "other.json").write_text(json.dumps({"version": 1, "ideas": [older]}))
+    sandbox.run("import", "ideas", file)
+    number = server.call("cat", ids=[uid])["ideas"][0]["id"]
+    assert number != 14
+    expect(page.locator(".ticket .notes")).to_contain_text("for the labels")
+    assert (page.url.endswith(f"/idea/{number}"), server.idea(14)["notes"]) == (True, [])

@@ -109,7 +109,7 @@ def test_a_refusal_has_its_own_message(machine, model, use, runner, status, outc
 def test_a_program_that_is_not_installed(sandbox, machine, use, runner):
     use(runner)
     use_environment(sandbox, **{f"IDEAMINE_{runner.upper()}_BIN": str(sandbox.root / "missing")})
-    assert f"set {runner}_bin" in str(failure_of(machine))
+    assert f' program" ({runner}_bin)' in str(failure_of(machine))
     assert machine.call("offered")["purposes"] == (
         ["cto"] if runner == "claude" else ["ask", "memory", "founder"]
     )

@@ -1,7 +1,9 @@
 import shutil
+import threading
 
 import pytest
 
+from ideamine.owner import chores
 from tests.support.sandbox import tool
 from tests.support.vaults import write_notes
 
@@ -33,6 +35,17 @@ def test_it_copies_one_way_and_keeps_what_it_replaces(sandbox, vault, write, rem
     assert not (vault / "theirs.md").exists()
     sandbox.run("mirror", "off")
     assert "no mirror" in sandbox.run("mirror", "now", check=False).stderr
+
+
+def test_a_corrected_program_is_tried_without_the_wait(machine, write, remote):
+    write({"a.md": "one"})
+    owner = chores._Chores(machine.app, threading.Event())
+    machine.call("config", key="rclone_bin", value="no-such-program")
+    owner.mirror_vault()
+    assert "was not found" in machine.call("mirror")["problem"]
+    machine.call("config", key="rclone_bin", value="")
+    owner.mirror_vault()
+    assert texts(remote / "vault") == {"a.md": "one"}
 
 
 def test_an_empty_or_missing_vault_leaves_the_remote_alone(sandbox, vault, write, remote):

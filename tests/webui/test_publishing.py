@@ -77,7 +77,7 @@ def test_the_data_has_the_documented_shape_and_follows_a_lone_command(sandbox):
     assert set(data["ideas"][0]) == set(
         """id key title text lane status rank tags project host created updated triaged started
         closed verdict impact size model why brief notes dup_of due group related phases
-        vec""".split()
+        finishes vec""".split()
     )
     first = data["ideas"][0]
     assert (first["id"], first["rank"], first["project"]) == (3, 0, "recipe-box")

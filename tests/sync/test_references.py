@@ -100,6 +100,19 @@ def test_after_a_join_every_reader_has_todays_numbers(sandbox, seated, model, ne
     assert laptop.idea(7)["notes"] == []
 
 
+def test_what_the_user_has_typed_in_our_phrases_stays(sandbox, network):
+    strangers(network.hub)
+    laptop = network.machine("laptop", sandbox.project)
+    laptop.add("- first\n- Built #1 on Jenkins is broken")
+    laptop.call("remember", text="Built #2 on Jenkins is the last good one", kind="learning")
+    laptop.call("decide", about=2, verdict="killed")
+    run = laptop.call("council", title="Frost", idea="Idea #2 of the workshop", offline=True)["run"]
+    network.join(laptop)
+    assert "Built #2 on Jenkins" in laptop.call("focus")["message"]
+    assert "Built #1 on Jenkins" in laptop.call("decisions")["decisions"][0]["text"]
+    assert "Idea #2 of the" in laptop.call("show_run", run=run)["message"].replace("\\", "")
+
+
 def test_a_suggestion_and_an_export_follow_too(sandbox, seated, internet, network, tmp_path):
     strangers(network.hub)
     laptop = network.machine("laptop", sandbox.project)

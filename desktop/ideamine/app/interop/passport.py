@@ -317,7 +317,9 @@ def _sanitize_entry_lines(db: Connection, note: bytes, moves: Moves) -> bytes:
         entry = entries.ROWS.get(db, id=line["id"])
         if not entry or entry.source == "note":
             return line[0]
-        words = numbered_texts.renumber(entries.ROWS.table, moves, line["words"])
+        words = line["words"]
+        if entry.about:
+            words = numbered_texts.renumber_entry_line(moves, words)
         return f"- {inert(masked(words))} ^{line['id']}"
 
     text = _ENTRY_LINE.sub(sanitize, note.decode(errors="surrogateescape"))

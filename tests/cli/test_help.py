@@ -33,6 +33,8 @@ def test_help_explains_a_command_or_names_the_topics(sandbox):
         sandbox.run("help", "runs", "show").stdout == sandbox.run("runs", "show", "--help").stdout
     )
     assert "The topics are ideas," in sandbox.run("help", "add", "more", check=False).stderr
+    for typed, meant in (("triage", "sort"), ("councils", "council"), ("idea", "ideas")):
+        assert f"Did you mean {meant!r}?" in sandbox.run("help", typed, check=False).stderr
 
 
 @pytest.mark.posix

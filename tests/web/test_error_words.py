@@ -31,6 +31,19 @@ def test_no_argument_of_any_operation_is_refused_in_pydantics_words():
         assert not JARGON.search(message)
 
 
+def test_a_page_is_told_its_own_remedy_and_a_terminal_the_command(sandbox):
+    sandbox.run("add", "Dark mode")
+    sandbox.run("done", "1")
+    server = sandbox.serve()
+    assert "`ideamine reopen 1`" in sandbox.run("build", "1", check=False).stderr
+    for operation, arguments, words in [
+        ("build", {"ids": [1]}, "#1 is done. Reopen it first."),
+        ("show_build", {"id": 1}, "#1 has no build."),
+        ("apply_reorganization", {"id": "0123abcd"}, "That plan is gone. Make a new one."),
+    ]:
+        assert server.post(operation, **arguments).json()["error"] == words
+
+
 @pytest.mark.parametrize("is_running", [False, True])
 def test_a_command_adds_its_option_to_the_error(sandbox, is_running):
     if is_running:

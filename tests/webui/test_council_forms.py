@@ -63,7 +63,11 @@ def test_cancelling_a_council_leaves_a_killed_candidate_and_the_typed_brief(serv
     expect(page.get_by_role("dialog")).to_contain_text("Starting makes it an idea.")
     press(page, "Cancel")
     expect(field(page, "customer")).to_have_value("Allotments")
-    expect(field(page, "goal")).to_be_focused()
+    expect(field(page, "competitors")).to_be_focused()
+    press(page, "Estimate")
+    expect(page.get_by_role("dialog")).to_contain_text("Starting makes it an idea.")
+    press(page, "Cancel")
+    expect(page.get_by_role("button", name="Estimate")).to_be_focused()
     press(page, "Cancel")
     expect(page.locator(".subpage-head .badge")).to_have_text("killed")
     assert server.call("ls", filter="all")["ideas"] == []
@@ -164,6 +168,8 @@ def test_lanes_monitors_and_suggestions(sandbox, server, visit):
     page.evaluate("location.hash = '#/explore?tab=radar'")
     press(page, "Watch a topic or a page"), submit(page, subject="Frost")
     expect_error(page, "subject", "That is watched already.")
+    submit(page, subject="https://")
+    expect_error(page, "subject", "That is no whole address. Give one such as example.com/pricing.")
     press(page, "Cancel")
     page.get_by_label("How often to check frost").select_option("30")
     undo(page, "frost is checked monthly")
@@ -171,6 +177,9 @@ def test_lanes_monitors_and_suggestions(sandbox, server, visit):
 
     shutil.copytree(SAMPLES / "threlmark", sandbox.user / ".threlmark")
     page.evaluate("location.hash = '#/roadmap'")
+    press(page, "Other project"), submit(page, project="http://")
+    expect_error(page, "project", "That is no whole address. A project's ends in /api/projects/ID.")
+    press(page, "Cancel")
     press(page, "Suggest"), submit(page, topic="frost")
     features = page.get_by_role("region", name="Features")
     features.get_by_role("button", name="To inbox").dblclick()
@@ -201,5 +210,5 @@ def test_a_run_under_way_shows_after_a_reload_and_is_not_started_twice(server, m
     expect(page.get_by_role("dialog")).to_contain_text("debating this brief already")
     may_answer.set()
     page.reload()
-    expect_toast(page, "The council failed")
+    expect_toast(page, "Resume the run to go on from there.")
     assert len(server.call("list_runs")["runs"]) == 1

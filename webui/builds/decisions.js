@@ -157,8 +157,7 @@ export class Decisions {
     const failure = await request().then(() => null, asApiError);
     await Promise.all([this.#review.load(), refreshBuilds(), refresh()]);
     if (!failure) return true;
-    // That command would only show what this page shows.
-    const message = failure.message.replace(/ See `ideamine builds show \d+`\./, "");
+    const { message } = failure;
     if (this.#review.until.aborted) toast(`#${this.#id}: ${message}`, { isError: true });
     else if (failure.field === "note") showError(this.#review.feedback.element, failure);
     else this.problem.set(message);

@@ -96,7 +96,8 @@ export function formDialog(title, fields, save, { action = "Save", more, editing
   );
   const dialog = openDialog(title, "", body);
   dialog.addEventListener("keydown", (event) => {
-    const isOneLine = event.target instanceof Element && event.target.matches("input, select");
+    const { target } = event;
+    const isOneLine = target instanceof Element && target.matches("input:not([type=file]), select");
     const saves = event.ctrlKey || event.metaKey || isOneLine;
     if (event.key !== "Enter" || !saves || isComposing(event)) return;
     event.preventDefault();
@@ -173,6 +174,8 @@ export function formDialog(title, fields, save, { action = "Save", more, editing
       else toastFailure(error);
     } finally {
       submit.disabled = false;
+      // A button loses the focus when it is disabled, and the keys would then miss the form.
+      if (dialog.open && !dialog.contains(document.activeElement)) submit.focus();
     }
   }
 }

@@ -46,14 +46,7 @@ export function askForBrief(about) {
       };
       const warning = about?.candidate && !about.uid ? "Starting makes it an idea." : "";
       const name = about?.name ?? words.title;
-      const hasStarted = await confirmCost(
-        name,
-        (mode) => submitForm("council", { ...brief, ...mode }),
-        warning,
-      );
-      // The button that had the focus is disabled meanwhile.
-      if (!hasStarted) research.box.closest("dialog")?.querySelector("select")?.focus();
-      return hasStarted;
+      return confirmCost(name, (mode) => submitForm("council", { ...brief, ...mode }), warning);
     },
     {
       action: "Estimate",

@@ -94,9 +94,8 @@ export function resumeButton({ kind, key }, properties = {}) {
  */
 export function forget(id) {
   const restore = async () => (await redrawAfter(call("restore_memory", { id }))).message;
-  // The message names the entries that went too. The Undo button replaces the command in it.
-  const report = (/** @type {{message: string}} */ { message }) =>
-    reportUndoable(message.replace(/ \S+ memory restore \S+ brings it back\./, ""), restore);
+  // The message names the entries that went too.
+  const report = (/** @type {{message: string}} */ { message }) => reportUndoable(message, restore);
   return redrawAfter(call("forget", { what: id }).then(report));
 }
 

@@ -49,6 +49,8 @@ def _run(app: App, name: str, arguments: Mapping[str, Any], caller: Caller) -> d
             activity.record(app.home, "error", str(error))
         else:
             tool_log.record(app, name, arguments, caller, {"code": error.code})
+        if error.on_page and caller.source == "web":
+            error.args = (error.on_page,)
         raise
     tool_log.record(app, name, arguments, caller, reply)
     if operation.brings_news and not caller.is_remote:

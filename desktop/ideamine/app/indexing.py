@@ -66,7 +66,9 @@ def as_a_job(app: App, *, in_background: bool) -> Iterator[OnProgress]:
                 return
             last_report = time.monotonic()
             if progress.is_cancelled():
-                raise Conflict("Cancelled. `ideamine index` goes on from there.")
+                raise Conflict(
+                    "Cancelled. `ideamine index` goes on from there.", on_page="Cancelled."
+                )
             progress.report(f"{label}: {share:.0%}")
 
         yield report

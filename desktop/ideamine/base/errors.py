@@ -12,10 +12,14 @@ class IdeamineError(Exception):
     code = "failed"
     http_status = 500
 
-    def __init__(self, message: str = "", *, field: str | None = None) -> None:
-        """`field` is the argument that is at fault, beside which a page shows the message."""
+    def __init__(self, message: str = "", *, field: str | None = None, on_page: str = "") -> None:
+        """`field` is the argument that is at fault, beside which a page shows the message.
+
+        `on_page` is what a page is told instead, if the message has a command or an id.
+        """
         super().__init__(message)
         self.field = field
+        self.on_page = on_page
 
 
 class InvalidInput(IdeamineError):
@@ -102,6 +106,13 @@ def error_from_code(code: str, message: str, field: str | None) -> IdeamineError
     """Rebuilds an error from the parts of an HTTP reply."""
     kinds = {kind.code: kind for kind in IdeamineError.__subclasses__()}
     return kinds.get(code, IdeamineError)(message, field=field)
+
+
+def words_for_a_page(error: BaseException) -> str:
+    """Returns an error's message as a page shows it."""
+    if isinstance(error, IdeamineError) and error.on_page:
+        return error.on_page
+    return str(error)
 
 
 def describe_os_error(error: OSError) -> str:

@@ -1,6 +1,6 @@
 """Checks the web addresses and host names that a user types.
 
-Each function returns the text to store, or raises ValueError with advice for the user.
+Each parser returns the text to store, or raises ValueError with advice for the user.
 """
 
 import ipaddress
@@ -23,6 +23,15 @@ def typed_address(text: str) -> str:
         raise ValueError("write a / in the password as %2F")
     _host_of(address.split("/")[2].rpartition("@")[2])
     return address
+
+
+def names_a_server(address: str) -> bool:
+    """Returns whether a page's address, which may have a query, names a server that could exist."""
+    try:
+        typed_address(re.split(r"[?#]", address)[0].replace(" ", "%20"))
+    except ValueError:
+        return False
+    return True
 
 
 def host_names(text: str) -> str:

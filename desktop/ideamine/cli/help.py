@@ -2,7 +2,7 @@
 
 import click
 
-from ideamine.cli.topics import TOPICS, Topic, commands_of, write_commands
+from ideamine.cli.topics import TOPICS, Topic, commands_of, suggestion, write_commands
 
 commands = click.Group()
 
@@ -41,7 +41,10 @@ def _context_of(context: click.Context, words: tuple[str, ...]) -> click.Context
         group = found.command
         command = group.get_command(found, word) if isinstance(group, click.Group) else None
         if command is None:
-            topics = ", ".join([*TOPICS, "all"])
-            context.fail(f"{' '.join(words)!r} is no command. The topics are {topics}.")
+            names = group.list_commands(found) if isinstance(group, click.Group) else []
+            if not found.parent:
+                names += TOPICS
+            problem = f"{' '.join(words)!r} is no command.{suggestion(word.lower(), names)}"
+            context.find_root().fail(f"{problem} The topics are {', '.join([*TOPICS, 'all'])}.")
         found = click.Context(command, found, word)
     return found

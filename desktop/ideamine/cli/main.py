@@ -15,14 +15,6 @@ from ideamine.base.text import decode_argument, printable
 from ideamine.cli import topics
 from ideamine.cli.completion import complete_paths
 
-_SYNONYMS = {
-    "triage": "sort",
-    "list": "ls",
-    "show": "cat",
-    "delete": "rm",
-}
-"""What pages and other programs call some commands. They are only suggested, never run."""
-
 _MB_ICONERROR = 0x10
 
 
@@ -40,11 +32,7 @@ class _Program(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name = args[0]
         if not (name.startswith("-") or ctx.resilient_parsing or self.get_command(ctx, name)):
-            message = f"No such command {name!r}."
-            suggestion = self._suggest_command(ctx, name)
-            if suggestion:
-                message += f" Did you mean {suggestion!r}?"
-            ctx.fail(message)
+            ctx.fail(f"No such command {name!r}.{topics.suggestion(name, self.list_commands(ctx))}")
         return super().resolve_command(ctx, args)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -53,14 +41,6 @@ class _Program(click.Group):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         topics.write_overview(formatter)
         click.Command.format_options(self, ctx, formatter)  # Without a group's list of commands.
-
-    def _suggest_command(self, ctx: click.Context, name: str) -> str | None:
-        from difflib import get_close_matches  # Only a typo needs it, and it would slow `add`.
-
-        if name in _SYNONYMS:
-            return _SYNONYMS[name]
-        matches = get_close_matches(name, self.list_commands(ctx), 1)
-        return matches[0] if matches else None
 
 
 @click.group(cls=_Program, invoke_without_command=True)

@@ -41,6 +41,9 @@ TOPICS = {
     "app": Topic("The app", "Install, set up and check ideamine.", ("system", "installer", "help")),
 }
 
+_SYNONYMS = {"triage": "sort", "list": "ls", "show": "cat", "delete": "rm"}
+"""What pages and other programs call some commands. They are only suggested, never run."""
+
 _EVERYDAY = "add ls cat edit done undo search sort build builds go web".split()
 # Click's own limit would cut most commands' first sentence short in a list of commands.
 _MAX_SUMMARY_CHARACTERS = 120
@@ -53,6 +56,14 @@ def find_command(name: str) -> click.Command | None:
         if name in commands:
             return commands[name]
     return None
+
+
+def suggestion(typed: str, names: Iterable[str]) -> str:
+    """Returns a sentence to add to an error, if one of these names may have been meant."""
+    from difflib import get_close_matches  # Only a typo needs it, and it would slow `add`.
+
+    matches = get_close_matches(_SYNONYMS.get(typed, typed), list(names), 1)
+    return f" Did you mean {matches[0]!r}?" if matches else ""
 
 
 def commands_of(topic: Topic) -> dict[str, click.Command]:

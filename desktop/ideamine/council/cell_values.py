@@ -60,8 +60,10 @@ class UnreadableRow(InvalidInput):
     """A cell that cannot be counted. `cause` starts with its punctuation."""
 
     def __init__(self, row: Row, cause: str) -> None:
-        self.problem = f"Line {row.line} has {clip(row.answer, 30)!r}{cause}"
-        super().__init__(f"{self.problem} If it is no result, `--leave-out {row.line}` skips it.")
+        problem = f"Line {row.line} has {clip(row.answer, 30)!r}{cause} If it is no result,"
+        super().__init__(
+            f"{problem} `--leave-out {row.line}` skips it.", on_page=f"{problem} delete that line."
+        )
 
 
 def is_unanswered(row: Row) -> bool:

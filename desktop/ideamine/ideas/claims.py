@@ -54,12 +54,13 @@ def take(idea: Idea, claim: Claim, now: str, *, only_queued: bool = False) -> Fi
     if held and held.holder == claim.holder:
         return {}
     if held:
-        raise Conflict(_describe_holder(idea.number, held))
+        raise _taken_error(idea.number, held)
     if idea.removed:
-        raise Conflict(f"#{idea.number} is removed. `ideamine undo {idea.number}` brings it back.")
+        raise removed_error(idea)
     if claim.kind == "build" and idea.lane in ("done", "dropped"):
         raise Conflict(
-            f"#{idea.number} is {idea.lane}. `ideamine reopen {idea.number}` queues it again."
+            f"#{idea.number} is {idea.lane}. `ideamine reopen {idea.number}` queues it again.",
+            on_page=f"#{idea.number} is {idea.lane}. Reopen it first.",
         )
     if only_queued and idea.lane not in ("do", "maybe"):
         raise Conflict(f"#{idea.number} has left the queue. Name it to build it all the same.")
@@ -120,15 +121,25 @@ def _parse(stored: object) -> Claim | None:
     return Claim(**values)
 
 
-def _describe_holder(number: int, claim: Claim) -> str:
-    """Returns the message on who has an idea, and how to release it."""
+def removed_error(idea: Idea) -> Conflict:
+    """Returns the refusal to build or to close an idea that is removed."""
+    return Conflict(
+        f"#{idea.number} is removed. `ideamine undo {idea.number}` brings it back.",
+        on_page=f"#{idea.number} is removed. Restore it first.",
+    )
+
+
+def _taken_error(number: int, claim: Claim) -> Conflict:
+    """Returns the refusal that says who has an idea, and how to release it."""
     host = clip(claim.host, 60)
     if claim.kind == "chat":
-        return (
-            f"#{number} is taken: a chat on {host} is building it. "
-            f"If that has stopped, `ideamine reopen {number}` releases it."
+        problem = f"#{number} is taken: a chat on {host} is building it."
+        remedy = f"If that has stopped, `ideamine reopen {number}` releases it."
+    else:
+        problem = f"#{number} is taken: a build on {host} has it."
+        remedy = (
+            f"`ideamine builds cancel {number}` there releases it, "
+            f"or `ideamine reopen {number}` if that build is gone."
         )
-    return (
-        f"#{number} is taken: a build on {host} has it. `ideamine builds cancel {number}` there "
-        f"releases it, or `ideamine reopen {number}` if that build is gone."
-    )
+    on_page = f"{problem} If that has stopped, move the idea out of Doing to release it."
+    return Conflict(f"{problem} {remedy}", on_page=on_page)

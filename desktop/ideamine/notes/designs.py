@@ -109,7 +109,10 @@ def read_design(folder: Folder, path: str, title: str) -> Design:
     body = visible(body)
     embed = _EMBED.search(body)
     if not (path.startswith(f"{FOLDER}/") and embed):
-        raise NotFound(f"{path} is no design. `ideamine design list` shows them.")
+        raise NotFound(
+            f"{path} is no design. `ideamine design list` shows them.",
+            on_page="That design is gone. It may have been renamed or deleted.",
+        )
     # The image lies beside the note, whatever folder the embed names. `with_name` refuses "".
     image_name = PurePosixPath(embed[1]).name or "_"
     image = folder.locate(str(PurePosixPath(path).with_name(image_name)))

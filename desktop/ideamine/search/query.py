@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 # How long a search waits for an embedding server.
 QUERY_SECONDS = 2.0
 
-_ONLY_ENGLISH = "For this script, run `ideamine config embed_model multilingual`."
+_ONLY_ENGLISH = (
+    "For this script, choose the multilingual model in Settings → Search, "
+    "or run `ideamine config embed_model multilingual`."
+)
 # A shorter word is one edit away from too many others.
 _MIN_CORRECTED_LETTERS = 4
 # From this length on, a word may be two edits from its correction, and not just one.

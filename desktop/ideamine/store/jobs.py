@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from ideamine.base.caller import new_id
 from ideamine.base.clock import Clock
-from ideamine.base.errors import IdeamineError, NotFound
+from ideamine.base.errors import IdeamineError, NotFound, words_for_a_page
 from ideamine.base.files import delete_file
 from ideamine.store.archive import Archive
 
@@ -153,7 +153,7 @@ class Jobs:
         # Ctrl+C and SystemExit are no `Exception`, and count as a cancel.
         is_cancel = progress.is_cancelled() or not isinstance(error, Exception)
         if isinstance(error, IdeamineError | OSError):
-            message = str(error)
+            message = words_for_a_page(error)  # A command that waits gets the error itself.
         else:  # The text of an unexpected error is not written for users.
             message = f"It ended with {type(error).__name__}."
         self._end(progress.id, "cancelled" if is_cancel else "failed", message)

@@ -54,9 +54,9 @@ class BuildPlan:
             reason = f"{self.folder} is not on this machine"
         else:
             reason = "it has no project"
+        problem = f"#{number} cannot be built: {reason}. Choose one on its ticket"
         raise Conflict(
-            f"#{number} cannot be built: {reason}. "
-            f"Choose one on its ticket, or with `ideamine edit {number} --project FOLDER`."
+            f"{problem}, or with `ideamine edit {number} --project FOLDER`.", on_page=f"{problem}."
         )
 
     def instructions(self, app: App) -> str:

@@ -19,6 +19,7 @@ from ideamine.builds import jobs
 from ideamine.builds.jobs import CheckResult, MergeConflict
 from ideamine.builds.repository.repository import BaseMoved
 from ideamine.builds.sandbox import commands
+from ideamine.ideas import claims
 from ideamine.store.jobs import Progress
 
 
@@ -89,7 +90,7 @@ def _require_idea(work: Workspace) -> None:
     """Raises Conflict if the idea is removed, since a merge could not close it."""
     idea = work.idea
     if idea.removed:
-        raise Conflict(f"#{idea.number} is removed. `ideamine undo {idea.number}` brings it back.")
+        raise claims.removed_error(idea)
 
 
 def _merge(work: Workspace, progress: Progress) -> None:
@@ -120,10 +121,13 @@ def _combine(work: Workspace, base: str) -> str:
             work.update(conflict=None)
         return combined.commit
     work.update(conflict=MergeConflict(combined.conflicts))
-    raise Conflict(
+    problem = (
         f"{job.target} has moved, and conflicts with the build in {', '.join(combined.conflicts)}. "
-        f"Nothing was changed. `ideamine builds retry {work.idea.number}` has the model "
-        "resolve that on the new base."
+        "Nothing was changed."
+    )
+    retry = f"`ideamine builds retry {work.idea.number}`"
+    raise Conflict(
+        f"{problem} {retry} has the model resolve that on the new base.", on_page=problem
     )
 
 
@@ -143,5 +147,5 @@ def _check(work: Workspace, base: str, merged: str) -> None:
     review.recheck(work)
     if _needs_check(work, merged):
         number = work.idea.number
-        reason = work.job.reason or "The check was cancelled."
-        raise Conflict(f"Nothing was merged. {reason} See `ideamine builds show {number}`.")
+        problem = f"Nothing was merged. {work.job.reason or 'The check was cancelled.'}"
+        raise Conflict(f"{problem} See `ideamine builds show {number}`.", on_page=problem)

@@ -66,7 +66,10 @@ def obstacle(app: App) -> str | None:
         has_projects = setups.ROWS.get(db, has_night_shift=True)
         to_review = jobs.to_review(db)
     if not has_projects:
-        return "The night shift has no project. Choose one with `ideamine builds setup --night`."
+        return (
+            "The night shift has no project. Turn it on in a project's set-up "
+            "(`ideamine builds setup --night`)."
+        )
     if not owner_is_alive(app.home):
         return "The night shift needs the app. Start it with `ideamine`."
     if not _shift_start(app):

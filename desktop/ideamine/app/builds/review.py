@@ -58,7 +58,10 @@ def check_build(
         with holding(app, summaries.find(app, id)) as work:
             require_state(work, "checked", "ready", "failed")
             if not work.setup.check_command:
-                raise Conflict("The project has no check. Set one with `ideamine builds setup`.")
+                raise Conflict(
+                    "The project has no check. Set one with `ideamine builds setup`.",
+                    on_page="The project has no check. Give it one in its set-up.",
+                )
             commit_pending(work, tip)
             if not work.job.has_commits:
                 raise Conflict("That build has changed nothing, so there is nothing to check.")
@@ -182,10 +185,8 @@ def require_state(work: Workspace, verb: str, *states: State) -> None:
     if state not in states:
         number = work.idea.number
         described = {"question": "has a question", "failed": "has failed"}.get(state, f"is {state}")
-        raise Conflict(
-            f"The build of #{number} {described}, so it cannot be {verb}. "
-            f"See `ideamine builds show {number}`."
-        )
+        problem = f"The build of #{number} {described}, so it cannot be {verb}."
+        raise Conflict(f"{problem} See `ideamine builds show {number}`.", on_page=problem)
 
 
 def require_unchanged(app: App, job: jobs.BuildJob, shown: ShownBuild | None) -> None:
@@ -239,9 +240,10 @@ def _trust_if_seen(work: Workspace) -> None:
     if not problem:
         return
     if read_for_editing(work.files.seen_record) != work.job.tip:
+        warning = f"The check would run the model's code with no sandbox. {problem}"
         raise Conflict(
-            f"The check would run the model's code with no sandbox. {problem} "
-            f"Read the diff first: `ideamine builds show {work.idea.number}`."
+            f"{warning} Read the diff first: `ideamine builds show {work.idea.number}`.",
+            on_page=f"{warning} Read the diff first.",
         )
     work.update(is_trusted=True)
 

@@ -128,23 +128,26 @@ def open_repository(idea: Idea, project: Path) -> Repository:
         reason = f"{project} is no git repository"
     else:
         return Repository(project)
-    raise Conflict(
-        f"#{idea.number} cannot be built on a branch: {reason}. "
-        f"Choose its project with `ideamine edit {idea.number} --project FOLDER`."
-    )
+    raise _needs_a_project(idea, f"#{idea.number} cannot be built on a branch: {reason}.")
+
+
+def _needs_a_project(idea: Idea, problem: str) -> Conflict:
+    advice = f"{problem} Choose a project on its ticket"
+    command = f"`ideamine edit {idea.number} --project FOLDER`"
+    return Conflict(f"{advice}, or with {command}.", on_page=f"{advice}.")
 
 
 def _find_repository(app: App, caller: Caller, idea: Idea) -> Repository:
     """Returns the idea's repository, or for an idea with no project the caller's."""
     if idea.lane not in (*OPEN_LANES, "skip"):
         reopen = wording.command(caller, "reopen")
-        raise Conflict(f"#{idea.number} is {idea.lane}. Run `{reopen} {idea.number}` first.")
+        problem = f"#{idea.number} is {idea.lane}."
+        raise Conflict(
+            f"{problem} Run `{reopen} {idea.number}` first.", on_page=f"{problem} Reopen it first."
+        )
     project = _project_of(app, caller, idea)
     if not project:
-        raise Conflict(
-            f"#{idea.number} has no project. "
-            f"Choose one on its ticket, or with `ideamine edit {idea.number} --project FOLDER`."
-        )
+        raise _needs_a_project(idea, f"#{idea.number} has no project.")
     repository = open_repository(idea, Path(project))
     repository.default_branch()  # Raises if there is no commit to start from.
     return repository
@@ -176,9 +179,12 @@ def _best_idea(app: App, caller: Caller, among: Sequence[Id] | None) -> Idea:
         raise NotFound(lists.why_none_is_next(app, caller, among=among))
     if not best:
         numbers = wording.numbers([idea.number for idea in queued])
-        raise NotFound(
+        advice = (
             f"No idea in a git repository is queued, only {numbers}. "
-            "Choose a project on an idea's ticket, or with `ideamine edit N --project FOLDER`."
+            "Choose a project on an idea's ticket"
+        )
+        raise NotFound(
+            f"{advice}, or with `ideamine edit N --project FOLDER`.", on_page=f"{advice}."
         )
     return best
 

@@ -67,7 +67,8 @@ def find(app: App, reference: Id) -> BuildJob:
         (idea,) = table.resolve_references(db, [reference], removed=True)
         job = jobs.latest_for(db, idea.uid)
     if not job:
-        raise NotFound(f"#{idea.number} has no build. `ideamine build {idea.number}` starts one.")
+        problem = f"#{idea.number} has no build."
+        raise NotFound(f"{problem} `ideamine build {idea.number}` starts one.", on_page=problem)
     return job
 
 

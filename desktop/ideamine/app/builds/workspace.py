@@ -217,7 +217,8 @@ class Workspace:
             if result.exit_code:
                 raise Conflict(
                     f"The install failed with exit code {result.exit_code}. "
-                    "Read its output, correct it with `ideamine builds setup`, and retry."
+                    "Read its output, correct it in the project's set-up "
+                    "(`ideamine builds setup`), and retry."
                 )
         self.worktree.remember_litter()
         tip = self.job.tip or base
@@ -262,9 +263,8 @@ class Workspace:
             if hidden and result.exit_code == _NOT_FOUND:  # No model could mend that.
                 raise Conflict(
                     f"The check cannot run, since its sandbox hides {', '.join(hidden)}. Name a "
-                    "program of the project by its relative path, or grant its folder with "
-                    "`ideamine builds setup --read FOLDER`. "
-                    f"Then run `ideamine builds check {self.idea.number}`."
+                    "program of the project by its relative path, or grant its folder in the "
+                    "project's set-up (`ideamine builds setup --read FOLDER`). Then check again."
                 )
             refused = [*result.refused, *(f"Reading {path}" for path in hidden)]
             report = self.report_with(refused=refused)

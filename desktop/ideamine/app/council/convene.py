@@ -105,7 +105,9 @@ def council(
         title = title or chosen.proposal.title
         idea = f"{writing.as_text(chosen.proposal.idea)}\n\n{idea}"
     elif not title.strip():
-        raise InvalidInput("Give a title and an idea, or an idea's number.", field="title")
+        raise InvalidInput(
+            "Give a title and an idea, or an idea's number.", field="title", on_page="Give a title."
+        )
     elif len(idea.strip()) < _MIN_IDEA_CHARACTERS:
         problem = f"Describe the idea in {_MIN_IDEA_CHARACTERS} characters or more."
         raise InvalidInput(problem, field="idea")

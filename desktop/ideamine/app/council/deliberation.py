@@ -10,7 +10,7 @@ from ideamine.app.context import App
 from ideamine.app.council import packets
 from ideamine.app.council.research import research_topic
 from ideamine.app.models import calls
-from ideamine.base.errors import IdeamineError
+from ideamine.base.errors import IdeamineError, words_for_a_page
 from ideamine.council import citing
 from ideamine.council.research.sources import Research
 from ideamine.council.runs import STEPS, Mode, Plan, Run, Seat, Statement, Step, StepResult
@@ -71,7 +71,7 @@ def _record_failure(app: App, run_id: str, error: BaseException, progress: Progr
     is_cancelled = progress.is_cancelled() or not isinstance(error, Exception)
     # Only these errors have a message that is meant for the user.
     if isinstance(error, IdeamineError | OSError):
-        message = str(error)
+        message = words_for_a_page(error)
     else:
         message = type(error).__name__
     with suppress(IdeamineError, OSError):
@@ -120,7 +120,9 @@ def _run_steps(app: App, run: Run, seats: Seating, progress: Progress) -> None:
     if failure:
         cause = "Cancelled." if failure.outcome == "cancelled" else str(failure)
         remedy = f"`ideamine runs resume {run.id}` goes on from there."
-        raise ModelFailure(f"{cause} {remedy}", failure.outcome)
+        stop = ModelFailure(f"{cause} {remedy}", failure.outcome)
+        stop.on_page = f"{cause} Resume the run to go on from there."
+        raise stop
 
 
 def _progress_message(run: Run, running: Iterable[Step]) -> str:

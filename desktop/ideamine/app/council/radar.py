@@ -15,7 +15,8 @@ from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.operation import operation
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import shift_time
-from ideamine.base.errors import Conflict, NotFound, Unreachable
+from ideamine.base.errors import Conflict, InvalidInput, NotFound, Unreachable
+from ideamine.base.hosts import names_a_server
 from ideamine.base.text import clip, count
 from ideamine.council.monitors import (
     ROWS,
@@ -94,7 +95,11 @@ def monitor(
         elif exists:
             raise NotFound(_NO_MONITOR)
         else:
-            edit.put(ROWS, Monitor(id=new_id()[:8], subject=subject, every_days=every_days))
+            new = Monitor(id=new_id()[:8], subject=subject, every_days=every_days)
+            if new.is_a_page and not names_a_server(subject):
+                problem = "That is no whole address. Give one such as example.com/pricing."
+                raise InvalidInput(problem, field="subject")
+            edit.put(ROWS, new)
     return replace(monitors(app, caller), action=edit.action)
 
 

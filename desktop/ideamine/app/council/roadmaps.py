@@ -22,6 +22,7 @@ from ideamine.app.models import calls
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput, NotFound
+from ideamine.base.hosts import names_a_server
 from ideamine.base.projects import project_name, project_names
 from ideamine.base.text import clip
 from ideamine.council import citing, roadmaps, writing
@@ -216,6 +217,8 @@ def _load_project(app: App, caller: Caller, place: str) -> Project:
     """Loads a project by its folder, its URL, or its name here or in Threlmark."""
     # Threlmark's, by the URL, the project's folder, or a data folder that has just one project.
     if threlmark.is_url(place):
+        if not names_a_server(place):
+            raise InvalidInput("That is no whole address. A project's ends in /api/projects/ID.")
         return threlmark.read(place.rstrip("/"))
     folder = Path(os.path.abspath(Path(caller.folder or "", os.path.expanduser(place))))
     if threlmark.is_project(folder):

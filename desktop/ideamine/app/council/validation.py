@@ -20,7 +20,6 @@ from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.limits import REQUEST_BYTES
 from ideamine.base.text import clip, decode_text
 from ideamine.council import amounts, results, writing
-from ideamine.council.cell_values import UnreadableRow
 from ideamine.council.results import Tally
 from ideamine.council.validation import (
     EXPERIMENTS,
@@ -134,11 +133,8 @@ def add_results(
             leave_out=set(leave_out),
         )
     except InvalidInput as error:
-        message = str(error)
-        if isinstance(error, UnreadableRow) and caller.source != "cli":
-            message = f"{error.problem} If it is no result, delete that line."
-        field = error.field or ("text" if file is None else "file")
-        raise InvalidInput(message, field=field) from None
+        error.field = error.field or ("text" if file is None else "file")
+        raise
     if dry_run:
         message = "\n".join(["Nothing was saved.", *tally.describe()])
         return ResultsReply(experiment=_status(stored), tally=tally, message=message)

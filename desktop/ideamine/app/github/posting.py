@@ -56,7 +56,8 @@ def issue(
             return _existing_issue(app, caller, idea, address, dry_run)
         if issue_links.state_of(idea.status) != "open":
             raise Conflict(
-                f"#{idea.number} is {idea.lane}. Run `ideamine reopen {idea.number}` first."
+                f"#{idea.number} is {idea.lane}. Run `ideamine reopen {idea.number}` first.",
+                on_page=f"#{idea.number} is {idea.lane}. Reopen it first.",
             )
         target = issues.look_up(_choose_repository(idea, repository, caller))
         if target.is_archived:

@@ -73,7 +73,8 @@ def _finish_purge(app: App, caller: Caller, numbers: list[int], uids: list[str])
     with app.archive.read() as db:
         for uid in uids:
             for run in runs.ROWS.find(db, idea=uid):
-                message += f"\nIts plan keeps it, until `ideamine runs rm {run.id}`."
+                message += "\nIts plan keeps it, until you delete that in the Workspace, "
+                message += f"or with `ideamine runs rm {run.id}`."
     return message
 
 

@@ -227,7 +227,10 @@ def _remarks(app: App, tally: Tally) -> list[str]:
         )
     is_any_waiting = any(tally.lanes[lane] for lane in ("inbox", "do", "maybe"))
     if is_any_waiting and app.settings.is_on("watch"):
-        remarks.append("The watcher leaves imported ideas alone. `ideamine sort` triages them.")
+        remarks.append(
+            "The watcher leaves imported ideas alone. Triage them in the inbox, or with "
+            "`ideamine sort`."
+        )
     if tally.lanes["do"] and app.settings.is_on("night_shift"):
         remarks.append("The night shift builds one only after it is triaged or you move it to Do.")
     return remarks

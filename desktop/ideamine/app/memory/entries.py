@@ -55,7 +55,10 @@ def remember(
 ) -> SavedEntry:
     """Keep one statement. In a chat, its goal, blockers and the like are that chat's own."""
     if privacy.is_excluded(app, caller.folder) and not everywhere:
-        raise Conflict("Memory is kept out of this project. `ideamine memory include` ends that.")
+        raise Conflict(
+            "Memory is kept out of this project. `ideamine memory include` ends that.",
+            on_page="Memory is kept out of this project. Settings → Memory can end that.",
+        )
     if caller.folder:
         app.project_at(caller.folder)  # So that it is known again after a move.
     new = entry_store.draft(app, caller, kind, text, why, for_all=everywhere)

@@ -45,8 +45,10 @@ def forget(app: App, caller: Caller, *, what: Text, purge: bool = False) -> Affe
     memory = replace(memory, forgotten=app.clock(), collapsed=False)
     moved = chat_traces.store(app, memory)
     indexing.refresh_memory(app)
-    way_back = f"`ideamine memory restore {memory.id}` brings it back."
-    lines = [f'Forgot "{title}"{_mention_entries(moved)}. {way_back}', *_file_warnings(app)]
+    report = f'Forgot "{title}"{_mention_entries(moved)}.'
+    if caller.source != "web":  # A page has a button for it.
+        report += f" `ideamine memory restore {memory.id}` brings it back."
+    lines = [report, *_file_warnings(app)]
     memories = [memory_lookup.as_shown_to(caller, memory)]
     return AffectedMemories(memories=memories, message="\n".join(lines))
 

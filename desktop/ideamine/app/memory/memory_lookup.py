@@ -79,7 +79,10 @@ def search(app: App, caller: Caller, query: str, limit: int) -> list[EpisodeHit]
 def require_remembered(memory: Memory) -> None:
     """Raises Conflict if the memory is forgotten."""
     if memory.forgotten:
-        raise Conflict(f"That is forgotten. `ideamine memory restore {memory.id}` brings it back.")
+        raise Conflict(
+            f"That is forgotten. `ideamine memory restore {memory.id}` brings it back.",
+            on_page="That is forgotten. Bring it back first, under Forgotten.",
+        )
 
 
 def as_shown_to(caller: Caller, memory: Memory) -> Memory:

@@ -130,7 +130,10 @@ def plan_by_model(app: App, scope: Scope, progress: Progress) -> tuple[dict[str,
 def questions(scope: Scope, folders: list[str]) -> Iterator[dict[str, object]]:
     """Yields what each model call is sent. The caller may add to `folders` between calls."""
     if len(scope.paths) > _NOTES_PER_CALL * _MAX_CALLS:
-        raise InvalidInput("A model plans up to 3,000 notes. Give a --scope, or plan --offline.")
+        raise InvalidInput(
+            "A model plans up to 3,000 notes. Plan for one folder, or without a model.",
+            field="scope",
+        )
     topics = {path: cluster.name for cluster in scope.graph.clusters for path in cluster.paths}
     for start in range(0, len(scope.paths), _NOTES_PER_CALL):
         batch = enumerate(scope.paths[start : start + _NOTES_PER_CALL], start)

@@ -284,7 +284,8 @@ def _require_not_shrunk(app: App, mirrored: int, notes: int) -> None:
     if notes < mirrored / 2:
         raise Conflict(
             f"The vault {app.notes.folder().root} has shrunk from {mirrored} to {notes} notes, so "
-            "the mirror is left as it is. If that is meant, run `ideamine mirror setup` again."
+            "the mirror is left as it is. If that is meant, set it up again, in Settings → Notes "
+            "or with `ideamine mirror setup`."
         )
 
 

@@ -127,7 +127,10 @@ def _apply(app: App, folder: Folder, plan: Plan) -> Reorganization:
     """Makes the moves of a new plan, or the rest of those of an interrupted one."""
     if plan.state not in ("planned", "applying"):
         state = "applied" if plan.state == "applied" else "undone"
-        raise Conflict(f"Plan {plan.id} has been {state}. `ideamine reorganize` plans anew.")
+        raise Conflict(
+            f"Plan {plan.id} has been {state}. `ideamine reorganize` plans anew.",
+            on_page=f"That plan has been {state}. Make a new one.",
+        )
     remaining = moves.remaining_moves(folder, plan)
     refused = folder_plans.refusals(app, remaining)
     # After an interruption some notes have moved already, so the rest go where they can.
@@ -210,7 +213,10 @@ def _require_no_later_move(app: App, folder: Folder, plan: Plan) -> None:
     missing = {new for _, new in plan.moves if not (folder.root / new).exists()}
     for other in _other_plans(app, plan):
         if other.created > plan.created and any(old in missing for old, _ in other.moves):
-            raise Conflict(f"Plan {other.id} has moved some of these notes on. Undo that first.")
+            raise Conflict(
+                f"Plan {other.id} has moved some of these notes on. Undo that first.",
+                on_page="A later plan has moved some of these notes on. Undo that first.",
+            )
 
 
 @contextmanager
@@ -234,11 +240,14 @@ def _require_plan(app: App, plan_id: str, *, undoable: bool = False) -> Plan:
     if plan:
         return plan
     if latest and latest.state == "undone":
-        raise Conflict(f"There is nothing to undo: plan {latest.id} has been undone already.")
+        raise Conflict("There is nothing to undo: that plan has been undone already.")
     if latest:
-        raise Conflict(f"There is nothing to undo: plan {latest.id} has moved no note.")
+        raise Conflict("There is nothing to undo: that plan has moved no note.")
     if plan_id:
-        raise NotFound(f"This vault has no plan {plan_id!r}. `ideamine reorganize` makes one.")
+        raise NotFound(
+            f"This vault has no plan {plan_id!r}. `ideamine reorganize` makes one.",
+            on_page="That plan is gone. Make a new one.",
+        )
     if undoable:
         raise NotFound("There is nothing to undo: no plan has been applied to this vault.")
     raise NotFound("There is no plan to apply. `ideamine reorganize` makes one.")

@@ -158,7 +158,7 @@ async function candidateReport(ids) {
     act(
       undoable(
         call("decide", { about: candidate, verdict: "promoted" }),
-        ({ outcome }) => `Promoted “${title}”. ${outcome}`,
+        ({ outcome }) => `Promoted “${title}”.\n${outcome}`,
       ),
     );
   const head = subpageHead(

@@ -78,8 +78,7 @@ def download(published: PublishedModel, folder: Path, on_progress: OnProgress) -
         except Exception as error:  # It passes on those of three libraries.
             raise EmbedderUnavailable(
                 f"The model {published.repository} could not be downloaded "
-                f"({type(error).__name__}). Check the connection, then try again in "
-                "Settings → Search or with `ideamine embed`."
+                f"({type(error).__name__}). Check the connection, and try again (`ideamine embed`)."
             ) from None
         with suppress(OSError):
             shutil.rmtree(partial / ".cache")

@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support.sandbox import TOOLS, tool, wait_until
 
@@ -47,6 +47,8 @@ def hold_next(page, operation):
 
 def assert_usable(page):
     """Light and wide, then dark and 400 pixels narrow."""
+    # A row is dimmed while its request runs.
+    expect(page.locator('.setting[aria-busy="true"]')).to_have_count(0)
     assert axe_violations(page) == []
     page.emulate_media(color_scheme="dark")
     page.set_viewport_size({"width": 400, "height": 760})

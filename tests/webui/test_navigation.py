@@ -43,7 +43,6 @@ def test_a_part_is_folded_until_it_is_used(visit, server):
     expect(more.get_by_role("link")).to_have_count(0)
 
     server.call("remember", text="Always run tsc before committing", kind="rule")
-    server.call("add", text="one more idea")
     expect(sidebar(page).get_by_role("link", name="Memory")).to_be_visible()
     page.keyboard.type("gw")
     expect(more.get_by_role("link")).to_have_text(["Council"])

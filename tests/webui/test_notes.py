@@ -44,7 +44,7 @@ def test_a_vault_is_chosen_and_written_to(sandbox, visit):
     page.keyboard.press("Enter")
     expect(page.get_by_text("bad.md is not UTF-8").first).to_be_visible()
 
-    page.get_by_role("link", name="Notes").first.click()
+    page.locator(".sidebar").get_by_role("link", name="Notes").click()
     page.get_by_role("button", name="New note").click()
     page.keyboard.type("Zebra facts"), page.keyboard.press("Escape")
     page.get_by_role("button", name="New note").click()

@@ -4,15 +4,14 @@
 /** @import { PartsInUse } from "../lib/operations.js" */
 
 import { inStage } from "../builds/state.js";
-import { changes } from "../components/changes.js";
 import { icon } from "../components/icons.js";
-import { extras, feedCursor } from "../ideas/archive.js";
+import { extras, pollError } from "../ideas/archive.js";
 import { call, IS_READ_ONLY, IS_REMOTE, ignoreFailure } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
 import { linkTo, route, toView } from "../lib/route.js";
 import { Signal, watch } from "../lib/signal.js";
 import { readStored, writeStored } from "../lib/storage.js";
-import { coalesced } from "../lib/tasks.js";
+import { repeat } from "../lib/tasks.js";
 import { VIEWS } from "./views.js";
 
 /**
@@ -25,6 +24,7 @@ import { VIEWS } from "./views.js";
  */
 
 const STORED_PARTS = "ideamine.parts";
+const POLL_MILLISECONDS = 3000;
 
 /** @type {Place[]} */
 export const WORK_PLACES = [
@@ -67,16 +67,16 @@ export const APP_PLACES = [
 /** The parts in use, joined by spaces. The last answer is kept, so a reload moves nothing. */
 export const partsInUse = new Signal(readStored(STORED_PARTS));
 
-/** Fetches the parts in use whenever something has been stored, or another view opens. */
+/** Keeps `partsInUse` current while the app answers. A chat or a command can begin a part too. */
 export function followParts() {
   if (IS_READ_ONLY || IS_REMOTE) return;
-  const refresh = coalesced(async () => {
-    const reply = await call("parts_in_use").catch(ignoreFailure);
+  async function refresh() {
+    const reply = !pollError.value && (await call("parts_in_use").catch(ignoreFailure));
     if (!reply) return;
     partsInUse.set(reply.parts.join(" "));
     writeStored(STORED_PARTS, partsInUse.value);
-  });
-  watch([feedCursor, changes, route], () => feedCursor.value && refresh());
+  }
+  repeat(refresh, POLL_MILLISECONDS, new AbortController().signal);
 }
 
 /**

@@ -89,7 +89,7 @@ def test_no_idea_comes_to_wait_on_itself(machine, before, after):
 def test_a_done_duplicate_is_named_and_holds_nobody_up_again(machine):
     machine.call("update", id=3, waits_on=[2]), machine.call("update", id=2, status="done")
     assert "#2 was done, and now counts as" in machine.call("merge", id=2, into=1)["message"]
-    assert waits(machine) == {3: [2]}
+    assert waits(machine) == {}
 
 
 @pytest.mark.posix

@@ -1,6 +1,7 @@
 import pytest
 
 from ideamine.base.errors import InvalidInput
+from tests.support.judge import verdict
 
 
 @pytest.fixture
@@ -34,6 +35,29 @@ def test_ideas_wait_on_one_another_but_not_in_a_circle(machine, queued):
         machine.call("update", id=3, waits_on=[1])
     machine.call("update", id=2, status="dropped")
     assert queued() == 1
+
+
+def test_a_wait_on_a_duplicate_lasts_until_its_original_is_closed(machine):
+    machine.add("- original\n- duplicate\n- follower\n- the original's original")
+    machine.call("update", id=3, status="do", waits_on=[2])
+    machine.call("save_verdicts", verdicts=[verdict(2, verdict="skip", dup_of=1)])
+    assert "waits on #1" in machine.call("cat", ids=[3])["message"]
+    machine.call("update", id=2, status="dropped")
+    machine.call("merge", id=1, into=4)
+    assert machine.call("next")["idea"] is None
+    with pytest.raises(InvalidInput, match="on itself"):
+        machine.call("update", id=4, waits_on=[3])
+    machine.call("update", id=4, status="done")
+    assert machine.call("next")["idea"]["id"] == 3
+
+
+@pytest.mark.parametrize("waits", [{1: [2]}, {1: [3], 3: [2]}])
+def test_a_duplicate_does_not_close_a_circle_of_waits(machine, waits):
+    machine.add("- original\n- duplicate\n- follower")
+    for number, awaited in waits.items():
+        machine.call("update", id=number, status="do", waits_on=awaited)
+    machine.call("save_verdicts", verdicts=[verdict(2, verdict="skip", dup_of=1)])
+    assert machine.call("next")["idea"]["id"] == max(waits)
 
 
 def test_only_an_idea_that_has_waited_comes_up_and_then_it_rests(machine, queued):

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import assert_usable, press
+from tests.support.judge import verdict
 
 
 @pytest.fixture
@@ -30,6 +31,17 @@ def test_a_search_and_the_projects_show_what_is_parked_or_removed(visit, server)
     assert_usable(page)
     tile.get_by_role("link", name="road").click()
     expect(page.locator("#idea-2")).to_be_in_viewport()
+
+
+def test_a_card_that_waits_on_a_skipped_duplicate_names_the_original(visit, server):
+    server.call("add", text="- original\n- duplicate\n- before the original\n- follower")
+    server.call("update", ids=[3, 4], waits_on=[2])
+    server.call("update", id=1, waits_on=[3])
+    server.call("save_verdicts", verdicts=[verdict(2, verdict="skip", dup_of=1)])
+    page = visit()
+    expect(page.locator("#idea-4 .postponed")).to_have_accessible_name("Waits on #1")
+    expect(page.locator("#idea-3")).to_be_visible()
+    expect(page.locator("#idea-3 .postponed")).to_have_count(0)
 
 
 def test_a_list_that_goes_on_says_so_and_offers_the_rest(visit, server):

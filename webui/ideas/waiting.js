@@ -1,8 +1,9 @@
 /** Ideas that are snoozed, or wait on others. */
 
 /** @import { Refuse } from "../components/picker.js" */
+/** @import { Card } from "../lib/operations.js" */
 /** @import { Save, Target } from "./actions.js" */
-/** @typedef {{lane: import("./lanes.js").Lane, snoozed_until?: string | null, waits_on?: string[]}} Waiting */
+/** @typedef {{uid: string, lane: import("./lanes.js").Lane, snoozed_until?: string | null, waits_on?: string[]}} Waiting */
 
 import { icon } from "../components/icons.js";
 import { pick } from "../components/picker.js";
@@ -10,7 +11,7 @@ import { h } from "../lib/dom.js";
 import { dayOf, named } from "../lib/format.js";
 import { update } from "./actions.js";
 import { cardByUid } from "./archive.js";
-import { ARRANGED_LANES, OPEN_LANES } from "./lanes.js";
+import { ARRANGED_LANES, OPEN_LANES, PARKED_LANES } from "./lanes.js";
 
 const SNOOZES = ["1 week", "2 weeks", "1 month", "3 months", "1 year"];
 
@@ -33,6 +34,37 @@ export function awaitedCards({ waits_on: uids }) {
 }
 
 /**
+ * Returns the cards that have the work which an idea waits on. A duplicate that was set aside has
+ * left its work to its original.
+ * @param {Waiting} idea
+ */
+function standIns(idea) {
+  const cards = new Set(awaitedCards(idea));
+  // A set's loop also visits what is added meanwhile, each card once.
+  for (const { lane, dup_of } of cards) {
+    const original = dup_of && PARKED_LANES.includes(lane) && cardByUid(dup_of);
+    if (original) cards.add(original);
+  }
+  return [...cards];
+}
+
+/**
+ * Returns the open cards that hold an idea up, as `blockers` in ideas/waiting.py does.
+ * @param {Waiting} idea
+ */
+function blockersOf(idea) {
+  /** @param {Card} start */
+  function leadsBack(start) {
+    const reached = new Set([start]);
+    for (const card of reached) for (const next of standIns(card)) reached.add(next);
+    return [...reached].some(({ uid }) => uid === idea.uid);
+  }
+  return standIns(idea)
+    .filter(({ lane }) => OPEN_LANES.includes(lane))
+    .filter((card) => idea.waits_on?.includes(card.uid) || !leadsBack(card));
+}
+
+/**
  * Says why an idea is postponed, in full and briefly. Returns null if it is not, or is closed.
  * @param {Waiting} idea
  */
@@ -40,7 +72,7 @@ function postponement(idea) {
   if (!ARRANGED_LANES.includes(idea.lane)) return null;
   const day = endOfSnooze(idea);
   if (day) return { label: `Snoozed until ${day}`, brief: `until ${day}` };
-  const blockers = awaitedCards(idea).filter(({ lane }) => OPEN_LANES.includes(lane));
+  const blockers = blockersOf(idea);
   if (!blockers.length) return null;
   return { label: `Waits on ${named(blockers)}`, brief: `after ${named(blockers)}` };
 }

@@ -22,9 +22,7 @@ def merge(editor: Editor, duplicate: Idea, kept: Idea) -> None:
     kept = editor.edit(kept, edit.values)
     dropped = edits.move(duplicate, "dropped", editor.time_after(duplicate))
     editor.edit(duplicate, dropped | {"dup_of": kept.uid})
-    # Whatever waited on a finished idea has been released, and rightly so.
-    if duplicate.lane != "done":
-        _redirect_waits(replace(editor, verb=changes.REDIRECT_VERB), duplicate, kept)
+    _redirect_waits(replace(editor, verb=changes.REDIRECT_VERB), duplicate, kept)
 
 
 def _title(db: Connection, duplicate: Idea, kept: Idea) -> Fields:
@@ -97,9 +95,12 @@ def _waits(db: Connection, duplicate: Idea, kept: Idea, now: str) -> Fields:
 
 
 def _redirect_waits(editor: Editor, duplicate: Idea, kept: Idea) -> None:
-    """Has the ideas that wait on the duplicate wait on `kept`, unless that waits on them."""
+    """Has the ideas that wait on the duplicate wait on `kept`.
+
+    Their wait ends instead if the duplicate was done, or if `kept` waits on them.
+    """
     for idea in table.waiting_on(editor.db, duplicate.uid):
-        if waiting.leads_to(editor.db, kept, idea):
+        if duplicate.lane == "done" or waiting.leads_to(editor.db, kept, idea):
             uids = [uid for uid in idea.waits_on if uid != duplicate.uid]
         else:
             uids = [kept.uid if uid == duplicate.uid else uid for uid in idea.waits_on]

@@ -26,10 +26,32 @@ def is_snoozed(idea: Idea, now: str) -> bool:
 
 
 def blockers(db: Connection, idea: Idea) -> list[Idea]:
-    """Returns the open ideas that an idea waits on."""
+    """Returns the open ideas that an idea waits on.
+
+    The work of one that was set aside as a duplicate is still to be done, in its original. So that
+    is waited on instead, unless it waits on this idea.
+    """
     if not idea.waits_on:  # Most ideas wait on none, and need no query.
         return []
-    return [other for other in table.by_uids(db, idea.waits_on) if other.lane in OPEN_LANES]
+    found = {}
+    for awaited in table.by_uids(db, idea.waits_on):
+        blocker = _stand_in(db, awaited)
+        if blocker.lane in OPEN_LANES and (blocker is awaited or not leads_to(db, blocker, idea)):
+            found[blocker.uid] = blocker
+    return list(found.values())
+
+
+def _stand_in(db: Connection, idea: Idea) -> Idea:
+    """Returns the idea that has this one's work now, which as a rule is itself."""
+    seen = {idea.uid}
+    while _is_set_aside(idea) and idea.dup_of and idea.dup_of not in seen:
+        seen.add(idea.dup_of)
+        idea = table.by_uid(db, idea.dup_of) or idea
+    return idea
+
+
+def _is_set_aside(idea: Idea) -> bool:
+    return idea.lane in ("skip", "dropped")
 
 
 def ready(db: Connection, ideas: Iterable[Idea], now: str) -> Iterator[Idea]:
@@ -51,7 +73,9 @@ def leads_to(db: Connection, start: Idea, goal: Idea) -> bool:
     while frontier:
         seen |= frontier
         ideas = table.by_uids(db, list(frontier))
-        frontier = {uid for other in ideas for uid in other.waits_on} - seen
+        awaited = {uid for other in ideas for uid in other.waits_on}
+        originals = {other.dup_of for other in ideas if other.dup_of and _is_set_aside(other)}
+        frontier = (awaited | originals) - seen
     return goal.uid in seen
 
 

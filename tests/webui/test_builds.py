@@ -65,10 +65,19 @@ def test_a_project_is_set_up_from_the_empty_page(sandbox, server, visit):
     wanted = {"install": "", "check": "npm test", "readable": [str(tools)], "night": True}
     assert stored().items() >= wanted.items()
 
+    # A change from elsewhere shows, and leaves what is being typed.
+    hosts.fill("c.exa")
+    sandbox.run("builds", "setup", "--check", "make test")
+    expect(page.get_by_role("textbox", name="Check")).to_have_value("make test")
+    expect(page.locator(".list-pane")).to_contain_text("make test")
+    page.keyboard.type("mple\n")
+    wait_until(lambda: stored()["hosts"] == ["c.example"])
+
     page.get_by_role("link", name="Switch it on in Settings").click()
     page.get_by_label("Night shift: budget").last.fill("3")
     page.get_by_role("switch", name="Night shift").click()
     wait_until(lambda: server.call("config", key="night_shift")["settings"][0]["value"] == "on")
+    expect(page.locator("[aria-busy]")).to_have_count(0)  # A busy row is dimmed.
     assert_usable(page)
 
 

@@ -8,17 +8,22 @@ import { icon } from "../components/icons.js";
 import { Row, section } from "../components/page.js";
 import { chooseIfWide, listRow, panes } from "../components/panes.js";
 import { facts } from "../components/rows.js";
-import { projectName } from "../ideas/archive.js";
+import { feedCursor, labels, projectName } from "../ideas/archive.js";
 import { asApiError, call } from "../lib/api.js";
 import { fill, h, redraw } from "../lib/dom.js";
 import { chordOf, isComposing } from "../lib/keys.js";
-import { onReturn } from "../lib/outage.js";
+import { returns } from "../lib/outage.js";
 import { route } from "../lib/route.js";
 import { Signal, watch } from "../lib/signal.js";
+import { coalesced, queue, repeat } from "../lib/tasks.js";
 import { growingField } from "./parts.js";
 import { setupAddress } from "./state.js";
 
 /** @typedef {(change: Arguments<"build_setup">) => Promise<ProjectSetup>} Save */
+/** @typedef {Reply<"build_setups"> & {isNightOn: boolean}} Loaded */
+
+// Neither the night shift's setting nor a project's files are on the feed.
+const POLL_MILLISECONDS = 15_000;
 
 /**
  * @typedef {object} TextSetting
@@ -65,71 +70,111 @@ const GRANTS = [
 
 /** @param {AbortSignal} until */
 export function setups(until) {
-  const element = h("div", { class: "contents" }, h("p", { class: "blank loading" }, "Loading…"));
-  async function load() {
+  const loaded = new Signal(/** @type {Loaded | null} */ (null));
+  const problem = new Signal("");
+  // A load that began before a save must not end after it.
+  const inTurn = queue();
+  const rows = h("div");
+  const standIn = h("div", { class: "stand-in" });
+
+  async function fetchAll() {
     try {
       const [reply, night] = await Promise.all([
         call("build_setups"),
         call("config", { key: "night_shift" }),
       ]);
-      if (!until.aborted) fill(element, projects(reply, night.settings[0].value === "on", until));
+      const next = { ...reply, isNightOn: night.settings[0].value === "on" };
+      if (JSON.stringify(next) !== JSON.stringify(loaded.value)) loaded.set(next);
+      problem.set("");
     } catch (error) {
-      const { message } = asApiError(error);
-      const again = button("Try again", load);
-      fill(element, blank("warning", "The set-up cannot be loaded", message, again));
-      onReturn(() => again.isConnected && load(), until);
+      problem.set(asApiError(error).message);
     }
   }
-  load();
-  return element;
+  const load = coalesced(() => inTurn(fetchAll));
+
+  const content = panes([rows], "repository", until, (project, leaving) => {
+    /** @type {Save} */
+    const save = (change) =>
+      inTurn(async () => {
+        const { setup } = await call("build_setup", { ...change, project });
+        await fetchAll();
+        return setup;
+      });
+    return projectPage(project, loaded, save, leaving);
+  });
+
+  function draw() {
+    const all = loaded.value?.setups ?? [];
+    content.hidden = !all.length;
+    redraw(standIn, content.hidden && emptyState(loaded.value, problem.value, load));
+    redraw(rows, all.map(projectRow));
+    if (all.length) chooseIfWide(content, "repository", all[0].project);
+  }
+  watch([loaded, problem, route, labels], draw, until);
+  watch([feedCursor, returns], load, until);
+  repeat(load, POLL_MILLISECONDS, until);
+  return h("div", { class: "contents" }, content, standIn);
 }
 
 /**
- * Lists the projects beside the set-up of the chosen one.
- * @param {Reply<"build_setups">} reply
- * @param {boolean} isNightOn
+ * Returns what to show while there is no project to list.
+ * @param {Loaded | null} loaded
+ * @param {string} problem
+ * @param {() => unknown} load
+ */
+function emptyState(loaded, problem, load) {
+  if (problem) {
+    return blank("warning", "The set-up cannot be loaded", problem, button("Try again", load));
+  }
+  if (!loaded) return h("p", { class: "blank loading" }, "Loading…");
+  const advice =
+    "Give an idea a project that is a git repository, or run `ideamine builds setup` in one.";
+  return blank("folder", "No project to set up", advice);
+}
+
+/**
+ * Builds a project's set-up. Its rows are made once, so that a load leaves the typing alone.
+ * @param {string} project
+ * @param {Signal<Loaded | null>} loaded
+ * @param {Save} save
  * @param {AbortSignal} until
  */
-function projects({ setups: initial, no_sandbox }, isNightOn, until) {
-  if (!initial.length) {
-    const advice =
-      "Give an idea a project that is a git repository, or run `ideamine builds setup` in one.";
-    return blank("folder", "No project to set up", advice);
-  }
-  const all = new Signal(initial);
-  const rows = h("div");
-  const content = panes([rows], "repository", until, (project) => {
-    const setup = all.value.find((other) => other.project === project);
-    if (!setup) return blank("folder", "Choose a project", "Each has its own commands.");
-    /** @type {Save} */
-    async function save(change) {
-      const saved = (await call("build_setup", { ...change, project })).setup;
-      all.set(all.value.map((other) => (other.project === project ? saved : other)));
-      return saved;
-    }
-    const noSandbox = `There is no sandbox here, so the model gets file tools only, and the check waits until you start it. ${no_sandbox}`;
-    return h(
-      "div",
-      { class: "page build-setup" },
-      h(
-        "header",
-        { class: "review-heading" },
-        h("a", { class: "to-list", href: setupAddress("") }, icon("back"), "All projects"),
-        h("h2", { dir: "auto" }, projectName(project)),
-        h("p", { class: "muted" }, `${project}. This set-up is kept on this machine only.`),
-      ),
-      no_sandbox && notice("note", noSandbox),
-      section("Commands", ...COMMANDS.map((setting) => textRow(setting, setup, save))),
-      section("Granted to its builds", ...GRANTS.map((setting) => textRow(setting, setup, save))),
-      section("At night", nightRow(setup, isNightOn, save)),
-    );
-  });
+function projectPage(project, loaded, save, until) {
+  const commands = COMMANDS.map((setting) => textRow(setting, save));
+  const grants = GRANTS.map((setting) => textRow(setting, save));
+  const night = nightRow(save);
+  const sandboxNote = h("div", { class: "contents" });
+  const page = h(
+    "div",
+    { class: "page build-setup" },
+    h(
+      "header",
+      { class: "review-heading" },
+      h("a", { class: "to-list", href: setupAddress("") }, icon("back"), "All projects"),
+      h("h2", { dir: "auto" }, projectName(project)),
+      h("p", { class: "muted" }, `${project}. This set-up is kept on this machine only.`),
+    ),
+    sandboxNote,
+    section("Commands", ...commands.map((row) => row.element)),
+    section("Granted to its builds", ...grants.map((row) => row.element)),
+    section("At night", night.element),
+  );
+  const unchosen = blank("folder", "Choose a project", "Each has its own commands.");
+  const element = h("div", { class: "contents" });
+
   function draw() {
-    redraw(rows, all.value.map(projectRow));
-    chooseIfWide(content, "repository", initial[0].project);
+    const { setups = [], no_sandbox = null, isNightOn = false } = loaded.value ?? {};
+    const setup = setups.find((other) => other.project === project);
+    const wanted = setup ? page : unchosen;
+    if (!element.contains(wanted)) fill(element, wanted);
+    if (!setup) return;
+    const noSandbox = `There is no sandbox here, so the model gets file tools only, and the check waits until you start it. ${no_sandbox}`;
+    redraw(sandboxNote, no_sandbox && notice("note", noSandbox));
+    for (const row of [...commands, ...grants]) row.draw(setup);
+    night.draw(setup, isNightOn);
   }
-  watch([all, route], draw, until);
-  return content;
+  watch([loaded], draw, until);
+  return element;
 }
 
 /** @param {ProjectSetup} setup */
@@ -144,10 +189,9 @@ function projectRow({ project, check, night }) {
 /**
  * Builds a row whose text is saved on Enter and when it is left. A suggestion has to be accepted.
  * @param {TextSetting} setting
- * @param {ProjectSetup} initial
  * @param {Save} save
  */
-function textRow({ title, help, read, write, suggest }, initial, save) {
+function textRow({ title, help, read, write, suggest }, save) {
   const row = new Row(title);
   const field = growingField();
   const offer = h("div", { class: "row suggestion" });
@@ -155,7 +199,10 @@ function textRow({ title, help, read, write, suggest }, initial, save) {
 
   /** @param {ProjectSetup} setup */
   function draw(setup) {
+    const isBeingEdited = field.value !== stored;
     stored = read(setup);
+    if (!isBeingEdited) field.show(stored);
+    requestAnimationFrame(field.fit); // It has no height until it is in the document.
     const suggestion = !stored && suggest?.(setup);
     const accept = () => {
       field.show(suggestion || "");
@@ -188,20 +235,19 @@ function textRow({ title, help, read, write, suggest }, initial, save) {
   });
   row.show(help);
   row.outcome.before(field, offer);
-  draw(initial);
-  field.show(stored);
-  requestAnimationFrame(field.fit); // It has no height until it is in the document.
-  return row.element;
+  return { element: row.element, draw };
 }
 
-/** @param {ProjectSetup} initial @param {boolean} isNightOn @param {Save} save */
-function nightRow(initial, isNightOn, save) {
+/** @param {Save} save */
+function nightRow(save) {
   const title = "Night shift";
   const row = new Row(title);
-  /** @param {ProjectSetup} setup */
-  function draw({ night }) {
+  /** @param {ProjectSetup} setup @param {boolean} isNightOn */
+  function draw({ night }, isNightOn) {
     const toggle = (/** @type {boolean} */ isOn) =>
-      row.attemptInTurn(async () => draw(await save({ night: isOn })));
+      row.attemptInTurn(async () => {
+        await save({ night: isOn });
+      });
     const isIdle = night && !isNightOn;
     const off = isIdle ? " The night shift itself is off, so nothing starts yet." : "";
     const settings = { class: "button", href: "#/settings?tab=builds", "data-key": "settings" };
@@ -211,6 +257,5 @@ function nightRow(initial, isNightOn, save) {
       toggleSwitch(title, night, toggle),
     );
   }
-  draw(initial);
-  return row.element;
+  return { element: row.element, draw };
 }

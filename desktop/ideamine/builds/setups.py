@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from sqlite3 import Connection
 
 from ideamine.base.errors import InvalidInput
+from ideamine.store import feed
 from ideamine.store.rows import Rows
 
+_FEED_KIND = "build_setup"
 # "example.com", "*.example.com" or "10.0.0.5:8080". A wildcard needs two labels, unlike `*.com`.
 _HOST = re.compile(r"(\*\.(?=.+\.))?[a-z0-9-]+(\.[a-z0-9-]+)*(:\d{1,5})?")
 
@@ -33,6 +35,12 @@ ROWS = Rows("build_setups", Setup)
 def for_project(db: Connection, project: str) -> Setup:
     """Returns a project's set-up, which is empty if it has none."""
     return ROWS.get(db, project=project) or Setup(project=project)
+
+
+def store(db: Connection, setup: Setup) -> None:
+    """Stores a set-up, and announces it on the feed, which the pages follow."""
+    ROWS.put(db, setup)
+    feed.append(db, _FEED_KIND, setup.project)
 
 
 def parse_host(text: str) -> str:

@@ -86,7 +86,7 @@ def build_setup(
     with app.archive.write() as db:
         setup = replace(setups.for_project(db, folder), **changes)
         if changes:
-            setups.ROWS.put(db, setup)
+            setups.store(db, setup)
     described = _describe(setup)
     return SetupReply(setup=described, message=_format(app, described))
 

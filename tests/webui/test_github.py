@@ -14,7 +14,7 @@ def server(sandbox, github):
     return sandbox.serve()
 
 
-def test_an_idea_is_posted_only_where_the_dialog_said(visit, github):
+def test_an_idea_is_posted_only_as_and_where_the_dialog_said(visit, server, github):
     plans = github.add_repository("example/plans")
     plans.is_private = True
     page = visit("idea/1")
@@ -28,8 +28,13 @@ def test_an_idea_is_posted_only_where_the_dialog_said(visit, github):
         dialog.get_by_label("Repository").fill(repository)
         dialog.get_by_role("button", name="Preview").click()
         expect(dialog).to_contain_text(answer)
-    assert "Change" not in github.requests
+    server.call("update", id=1, text="Cache the prices\nUnseen so far")
     dialog.get_by_role("button", name="Post").click()
+    expect(dialog).to_contain_text("Nothing was posted")
+    assert "Change" not in github.requests
+    dialog.get_by_role("button", name="Preview").click()
+    expect(dialog.locator("blockquote")).to_contain_text("Unseen so far")
+    dialog.get_by_role("button", name="Post").dblclick()
     expect(page.get_by_role("button", name="Post as an issue")).to_have_count(0)
     assert (len(github.shop.issues), len(plans.issues)) == (0, 1)
 

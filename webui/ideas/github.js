@@ -57,7 +57,8 @@ export function askToPost(idea) {
     else fill(outcome, h("p", { class: "muted" }, "Asking GitHub…"));
     try {
       const repository = field.value.trim() || null;
-      const request = call("issue", { id: idea.uid, repository, dry_run: !shown });
+      const digest = shown?.digest;
+      const request = call("issue", { id: idea.uid, repository, digest, dry_run: !shown });
       const reply = await (shown ? tracked(request) : request);
       if (shown) {
         dialog.close();

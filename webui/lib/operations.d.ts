@@ -860,6 +860,7 @@ export type Operations = {
       id: number | string;
       repository?: string | null;
       dry_run?: boolean;
+      digest?: string | null;
       caller?: Caller;
     };
     reply: IssueReply;
@@ -2650,6 +2651,7 @@ export type IssueReply = {
   body: string | null;
   labels: string[] | null;
   remarks: string[] | null;
+  digest: string | null;
 };
 
 export type Item = {

@@ -333,7 +333,12 @@ class Operations(OperationsBase):
 
     @stub("github.posting", runs="in_command")
     def issue(
-        self, *, id: int | str, repository: str | None = ..., dry_run: bool = ...
+        self,
+        *,
+        id: int | str,
+        repository: str | None = ...,
+        dry_run: bool = ...,
+        digest: str | None = ...,
     ) -> replies.IssueReply: ...
 
     @stub("github.repositories", runs="in_command")

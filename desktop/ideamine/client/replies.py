@@ -765,6 +765,7 @@ class IssueReply(Reply):
     body: str | None
     labels: list[str] | None
     remarks: list[str] | None
+    digest: str | None
 
 
 class Item(TypedDict):

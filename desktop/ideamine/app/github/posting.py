@@ -1,8 +1,10 @@
 """The operation `issue`, which makes an idea a GitHub issue."""
 
+import json
 import os
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from hashlib import sha256
 
 from ideamine.app.context import App
 from ideamine.app.github import following
@@ -36,16 +38,25 @@ class IssueReply(Reply):
     labels: list[str] | None = None
     remarks: list[str] | None = None
     """What is masked or left out."""
+    digest: str | None = None
+    """With `dry_run`, it stands for what would be posted, and for who could read it."""
 
 
 @operation(runs="in_command")
 def issue(
-    app: App, caller: Caller, *, id: Id, repository: str | None = None, dry_run: bool = False
+    app: App,
+    caller: Caller,
+    *,
+    id: Id,
+    repository: str | None = None,
+    dry_run: bool = False,
+    digest: str | None = None,
 ) -> IssueReply:
     """Post an idea as a GitHub issue with your own `gh`. Each then follows the other's closing.
 
     The title and the text are sent, with secrets masked. `repository` is OWNER/REPO or an address,
     and by default that of the idea's project. An idea that has an issue gets no second one.
+    With the `digest` of a dry run, nothing is posted that differs from what that showed.
     """
     with following.lock(app):
         following.catch_up_with_hub(app)
@@ -64,14 +75,21 @@ def issue(
             raise Conflict(f"{target.address} is archived. Name another repository.")
         draft = _draft(idea, target)
         if dry_run:
-            return replace(draft, message=_describe_draft(idea, draft))
+            return replace(draft, digest=_digest(draft), message=_describe_draft(idea, draft))
+        if digest and digest != _digest(draft):
+            raise Conflict(
+                f"Nothing was posted, since #{idea.number} or its repository has changed after "
+                "the preview. Preview it again."
+            )
         return _post(app, caller, idea, target, draft)
 
 
 def _choose_repository(idea: Idea, typed: str | None, caller: Caller) -> RepositoryAddress:
     if typed:
         return RepositoryAddress.parse(typed, gh.default_host())
-    example = f"ideamine issue {idea.number} OWNER/REPO"
+    example = "OWNER/REPO"  # The dialog has a field for it.
+    if caller.source == "cli":
+        example = f"ideamine issue {idea.number} {example}"
     # Never the current folder for an idea of another project, whose text does not belong there.
     folder = idea.project or caller.folder
     if not (folder and os.path.isdir(folder)):
@@ -114,6 +132,11 @@ def _draft(idea: Idea, target: issues.Repository) -> IssueReply:
         labels=labels,
         remarks=remarks,
     )
+
+
+def _digest(draft: IssueReply) -> str:
+    shown = [draft.repository, draft.is_public, draft.title, draft.body, draft.labels]
+    return sha256(json.dumps(shown).encode()).hexdigest()
 
 
 def _says_no_more(line: str, title: str) -> bool:

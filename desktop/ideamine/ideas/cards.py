@@ -11,12 +11,13 @@ from ideamine.base.clock import parse_foreign_time
 from ideamine.ideas import queue, table
 from ideamine.ideas.model import Lane, Size, pictures_in
 
+# SQLite cuts AND and OR short only in a condition, so `iif` spares most rows two JSON look-ups.
 _SELECT = f"""
     SELECT uid, number, title, lane, tags, project, updated, dup_of,
         (SELECT count(*) FROM notes WHERE idea = ideas.uid), json_extract(triage, '$.model'),
         json_extract(extra, '$.snoozed_until'), json_extract(extra, '$.waits_on'),
         iif(json_type(extra, '$.attachments') = 'array', json_extract(extra, '$.attachments'), ''),
-        {table.UNJUDGED}, {table.SORT_COLUMNS}
+        iif({table.UNJUDGED}, 1, 0), {table.SORT_COLUMNS}
     FROM ideas
 """
 

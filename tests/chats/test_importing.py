@@ -2,6 +2,9 @@ import shutil
 
 import pytest
 
+from ideamine.app.interop import memory_import
+from ideamine.base.errors import Conflict
+from ideamine.store.jobs import Progress
 from tests.support.transcripts import KEY, SAMPLES, add_sample_history, holding, write_transcript
 
 ABOUT_TAX = ("Why is the tax on the invoice wrong?", "It is rounded twice, in tax.py.")
@@ -33,6 +36,27 @@ def test_a_real_transcript_gives_the_users_words_and_its_episodes(sandbox):
     ):
         assert not_said not in whole
     assert not (sandbox.home / "vault").exists()
+
+
+def test_a_cancelled_import_says_what_it_has_kept_and_the_next_goes_on(
+    sandbox, machine, monkeypatch
+):
+    for chat in "abc":
+        write_transcript(sandbox, chat, *ABOUT_TAX)
+
+    def cancel_after_one(progress, message):
+        if "1 taken in" in message:
+            machine.call("cancel_job", id=progress.id)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(memory_import, "_REPORT_SECONDS", -1)
+        patch.setattr(Progress, "report", cancel_after_one)
+        with pytest.raises(Conflict, match="Imported: 2 new"):
+            machine.call("import", source="claude-code", detached=True)
+    (job,) = machine.call("open_jobs")["jobs"]
+    assert job["state"] == "cancelled"
+    assert job["achieved"] == "Imported: 2 new, 0 updated, 0 unchanged."
+    assert machine.call("import", source="claude-code")["counts"] == {"new": 1, "unchanged": 2}
 
 
 def test_a_resumed_chat_is_updated_in_place_and_keeps_what_the_user_did(sandbox, machine):

@@ -138,6 +138,16 @@ def test_a_card_and_a_ticket_take_pictures_and_the_ticket_opens_and_removes_them
     assert_usable(page)
 
 
+def test_a_drop_counts_only_the_pictures_that_are_new(visit):
+    page = visit("idea/4")
+    ticket, status = page.locator(".ticket:has(.ticket-pictures button)"), page.locator(".toasts")
+    hand_over(ticket, "drop", RED, RED)
+    expect(status).to_contain_text("Added 1 picture to #4")
+    expect(ticket.locator(".pictures li")).to_have_count(1)
+    hand_over(ticket, "drop", RED, CUT_OFF)
+    expect(status).to_contain_text("#4 has that picture already. cut.png is damaged")
+
+
 def test_a_picture_that_has_not_arrived_says_so_until_it_has(visit, server, sandbox):
     picture = upload(server.call)
     server.call("update", id=16, attach=[picture])

@@ -8,7 +8,7 @@ import { count } from "../../lib/format.js";
 import { route } from "../../lib/route.js";
 import { hasFiles } from "../../lib/window-files.js";
 import { update } from "../actions.js";
-import { cardById } from "../archive.js";
+import { cardById, cardByUid } from "../archive.js";
 import { newIdeaWith } from "../composer/new-idea.js";
 import { isAmongIdeas } from "../selection.js";
 import { pastedFiles } from "./sources.js";
@@ -35,8 +35,15 @@ export async function attach(idea, files) {
     }
   }
   const lines = [...problems];
-  if (sent.length) {
-    const added = `Added ${count(sent.length, "picture")} to #${idea.id}`;
+  const present = cardByUid(idea.uid)?.pictures ?? [];
+  const fresh = new Set(sent.map(({ id }) => id).filter((id) => !present.includes(id)));
+  if (sent.length && !fresh.size) {
+    const known = `#${idea.id} has ${sent.length === 1 ? "that picture" : "those pictures"} already.`;
+    if (!problems.size) return toast(known);
+    lines.unshift(known);
+  }
+  if (fresh.size) {
+    const added = `Added ${count(fresh.size, "picture")} to #${idea.id}`;
     const isAdded = await update([idea], { attach: sent }, added);
     if (!isAdded || !problems.size) return;
     lines.unshift(added);

@@ -47,6 +47,20 @@ def test_a_double_click_restores_or_starts_and_does_nothing_else(visit, server):
     assert lanes(server, 14) == ["removed"]
 
 
+def test_a_double_click_in_which_the_mouse_slips_does_no_second_thing(visit, server):
+    page = visit("idea/14")
+    start = page.get_by_role("button", name="Start")
+    box = start.bounding_box()
+    # The moment after the click is made to last, since a busy machine may take longer to redraw.
+    page.evaluate("() => { onclick = () => document.getAnimations().forEach((a) => a.pause()) }")
+    start.click()
+    expect(start).to_have_count(0)
+    page.mouse.click(box["x"] + 10, box["y"] + 10)
+    page.keyboard.press("Control+z")
+    expect(page.locator(".toasts")).to_contain_text("Undid")
+    assert lanes(server, 14) == ["inbox"]
+
+
 def test_a_page_that_is_behind_changes_nothing(visit, server):
     server.call("rm", ids=[13, 15])
     board, restoring, purging = visit(), visit("idea/15"), visit("idea/13")

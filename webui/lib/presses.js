@@ -69,6 +69,23 @@ function stop(event) {
 }
 
 /**
+ * Keeps the pointer off an area for a moment after a click that may bring up other buttons there. A
+ * browser does not count two clicks as a double one if the mouse has slipped by a few pixels.
+ * @template {Element} Area
+ * @param {Area} area
+ * @param {string} [buttons] A selector for those that do so.
+ */
+export function restingAfterClicks(area, buttons = "button:not([data-repeats])") {
+  /** @param {Event} event */
+  function rest({ target }) {
+    if (!(target instanceof Element && target.closest(buttons))) return;
+    area.animate({ pointerEvents: ["none", "none"] }, TAP_MILLISECONDS);
+  }
+  area.addEventListener("click", rest, { capture: true });
+  return area;
+}
+
+/**
  * Wraps a control's handler, so that it does not run again before its promise has settled.
  * @param {() => unknown} handler
  */

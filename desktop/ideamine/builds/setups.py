@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from sqlite3 import Connection
 
+from ideamine.base.caller import new_id
 from ideamine.base.errors import InvalidInput
 from ideamine.store import feed
 from ideamine.store.rows import Rows
@@ -40,7 +41,8 @@ def for_project(db: Connection, project: str) -> Setup:
 def store(db: Connection, setup: Setup) -> None:
     """Stores a set-up, and announces it on the feed, which the pages follow."""
     ROWS.put(db, setup)
-    feed.append(db, _FEED_KIND, setup.project)
+    # Not the folder, since a key becomes part of the cursor that other devices are given.
+    feed.append(db, _FEED_KIND, new_id())
 
 
 def parse_host(text: str) -> str:

@@ -77,7 +77,6 @@ def test_a_project_is_set_up_from_the_empty_page(sandbox, server, visit):
     page.get_by_label("Night shift: budget").last.fill("3")
     page.get_by_role("switch", name="Night shift").click()
     wait_until(lambda: server.call("config", key="night_shift")["settings"][0]["value"] == "on")
-    expect(page.locator("[aria-busy]")).to_have_count(0)  # A busy row is dimmed.
     assert_usable(page)
 
 

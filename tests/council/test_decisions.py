@@ -64,7 +64,7 @@ def test_every_pair_of_decisions_on_a_candidate_and_their_undo(machine, candidat
         assert bool(steps[1][1]) == (pair[0] != pair[1])  # The same again is no second change.
         for earlier, action in reversed(steps):
             if action:
-                machine.call("undo_council", action=action)
+                machine.call("reverse", undo=action)
             assert state() == earlier
 
 
@@ -102,11 +102,10 @@ def test_an_undo_spares_what_has_changed_since(machine):
     adding = machine.call("interview", about=1, person="A gardener")["action"]
     contacting = machine.call("interview", about=1, person="A gardener", status="contacted")
     machine.call("interview", about=1, person="A gardener", notes="Wants it by text")
-    machine.call("undo_council", action=contacting["action"])
+    machine.call("reverse", undo=contacting["action"])
     with pytest.raises(Conflict, match="changed again"):
-        machine.call("undo_council", action=adding)
-    with pytest.raises(NotFound):
-        machine.call("undo_council", action=contacting["action"])
+        machine.call("reverse", undo=adding)
+    machine.call("reverse", undo=contacting["action"])  # A repeat does nothing.
     (interview,) = machine.call("validation", about=1)["interviews"]
     assert (interview["status"], interview["notes"]) == ("target", "Wants it by text")
 

@@ -1,9 +1,13 @@
 """Repeated and stale requests, and the way back from each change that a page can make."""
 
+import json
+
 import pytest
 
 from ideamine.base.caller import new_id
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
+from tests.support.judge import use_api
+from tests.support.mock_model import text
 from tests.support.transcripts import write_transcript
 
 CLAUDE = {"source": "mcp", "session": "one"}
@@ -13,7 +17,7 @@ def undoable(machine, operation, **arguments):
     """Makes a change, and returns the function that undoes it."""
     action = new_id()
     machine.call(operation, caller={"change_id": action}, **arguments)
-    return lambda: machine.call("undo_in_memory", action=action)
+    return lambda: machine.call("reverse", undo=action)
 
 
 def everything(machine):
@@ -73,7 +77,7 @@ def test_every_change_is_undone_exactly_and_only_once(machine):
 
 def test_an_undo_overwrites_no_later_change(machine):
     rule = machine.call("remember", kind="rule", text="Always squash commits")["entry"]["id"]
-    undo = undoable(machine, "edit_entry", id=rule, everywhere=True)
+    undo = undoable(machine, "edit_entry", id=rule, text="Always amend commits")
     machine.call("edit_entry", id=rule, text="Always sign commits")
     with pytest.raises(Conflict, match="changed again"):
         undo()
@@ -81,6 +85,38 @@ def test_an_undo_overwrites_no_later_change(machine):
     machine.call("edit_collection", name="Spring", add=[machine.add("Sow the rye")["uid"]])
     with pytest.raises(Conflict, match="changed again"):
         undo()
+
+
+@pytest.mark.parametrize("purge", [False, True])
+def test_an_undo_brings_back_nothing_of_a_forgotten_memory(machine, purge):
+    saved = [machine.call("save", summary=f"{name} in Python") for name in ("Blog", "Shop", "Wiki")]
+    ids = [each["memory"]["id"] for each in saved]
+    machine.call("infer_persona")
+    (fact,) = machine.call("persona")["facts"]
+    undo_forgetting_the_fact = undoable(machine, "persona", forget=fact["id"])
+    undo_the_edit = undoable(machine, "edit_memory", id=ids[0], summary="Other words")
+    for memory in ids:
+        machine.call("forget", what=memory, purge=purge)
+    undo_forgetting_the_fact()
+    with pytest.raises(Conflict, match="changed again"):
+        undo_the_edit()
+    assert machine.call("persona")["facts"] == []
+    assert machine.call("list_memories")["memories"] == []
+
+
+def test_a_models_summary_is_undone_and_leaves_the_search(sandbox, machine, model):
+    use_api(sandbox, model)
+    machine.call("config", key="memory_runner", value="anthropic")
+    path = write_transcript(sandbox, "a", "Make the shipping rates load from the table", "Done.")
+    machine.call("import", source="claude-code", path=str(path))
+    (before,) = machine.call("list_memories")["memories"]
+    answer = {"title": "Kumquat", "summary": "Kumquat", "key_points": [], "next_steps": []}
+    model.respond = lambda request: text(json.dumps(answer))
+    undo = undoable(machine, "summarize", id=before["id"])
+    assert machine.call("list_memories", query="kumquat")["memories"][0]["title"] == "Kumquat"
+    undo()
+    assert machine.call("list_memories")["memories"] == [before]
+    assert machine.call("list_memories", query="kumquat")["memories"] == []
 
 
 def test_a_stale_request_changes_nothing(machine):

@@ -67,7 +67,7 @@ export async function undoable(request, done) {
   const reply = await request;
   const message = typeof done === "string" ? done : done(reply);
   async function takeBack() {
-    await redrawAfter(call("undo_council", { action: reply.action }));
+    await redrawAfter(call("reverse", { undo: reply.action }));
     return `Undone: ${message}`;
   }
   if (reply.action) reportUndoable(message, takeBack);

@@ -48,7 +48,7 @@ function askForSubject() {
       const { monitors } = await submitForm("monitor", { ...values, exists: false });
       // The list ends with the newest.
       const [{ id, subject }] = monitors.slice(-1);
-      // Its first reading changes it, which `undo_council` would take for another's edit.
+      // Its first reading changes it, which `reverse` would take for another's edit.
       reportUndoable(`Watching ${subject}`, async () => {
         await redrawAfter(call("delete_monitor", { id }));
         return `No longer watching ${subject}`;

@@ -1728,20 +1728,6 @@ export type Operations = {
     };
     reply: Changed;
   };
-  undo_council: {
-    arguments: {
-      action: string;
-      caller?: Caller;
-    };
-    reply: Reply;
-  };
-  undo_in_memory: {
-    arguments: {
-      action: string;
-      caller?: Caller;
-    };
-    reply: Reply;
-  };
   undo_reorganization: {
     arguments: {
       id?: string;

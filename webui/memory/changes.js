@@ -43,9 +43,9 @@ export function newCaller() {
  * @param {string} message
  * @param {Caller} caller
  */
-export function announce(message, { change_id: action }) {
+export function announce(message, { change_id: undo }) {
   return reportUndoable(message, async () => {
-    await redrawAfter(call("undo_in_memory", { action }));
+    await redrawAfter(call("reverse", { undo }));
     return `Undone: ${message}`;
   });
 }

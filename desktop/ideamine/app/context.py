@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
 
 from ideamine.app.host import Host
 from ideamine.base import projects
@@ -27,7 +26,6 @@ from ideamine.memory.collections import follow_note
 from ideamine.memory.events import EventLog
 from ideamine.memory.relocation import follow_repository, projects_in_use
 from ideamine.memory.search import EntryFinder, MemoryFinder
-from ideamine.memory.undo import UndoLog
 from ideamine.models.gateway import Models
 from ideamine.notes.vault import Vault
 from ideamine.search.embedder import Embedder
@@ -95,7 +93,6 @@ class App:
         self.memories = MemoryFinder(self.archive, self._long_searcher("episodes"))
         self.entries = EntryFinder(self.archive, self._long_searcher("statements"))
         self.events = EventLog(self.archive)
-        self.memory_undo = UndoLog()
         self.topics = Topics(self.recall_index)
         self.needs_embedding = threading.Event()
         """Set when notes have been indexed that may lack vectors."""
@@ -106,8 +103,6 @@ class App:
         """Set after each transaction of `editing`."""
         self.after_reply = deque[Callable[[], object]]()
         """Work that no caller waits for. `upkeep.run_deferred_work` does it."""
-        self.replaced_rows: dict[str, Any] = {}
-        """By action, what `app/council/undo.py` needs to take it back."""
         self.jobs = Jobs(self.archive, clock, stopping or threading.Event())
         self.models = Models(self.archive, self.settings, clock)
 

@@ -1,36 +1,46 @@
-"""Remembers how to undo the latest changes to settings, devices and the link to a hub."""
+"""Remembers how to undo the latest changes that have no stored history, as those of ideas have."""
 
 import threading
 from collections.abc import Callable
 
-from ideamine.base.caller import new_id
 from ideamine.base.errors import Conflict
 
-# A page offers the undo of one change for each of its rows.
-_MAX_KEPT = 100
+# More than one sitting at the pages changes, also while chats record their decisions.
+_MAX_KEPT = 300
 
 
 class Reversals:
-    """The undos that a running app offers.
+    """The undos that a running app offers, each under the change id of its request.
 
-    They stay in its memory, since many hold a password or a token, which no page may get.
+    They stay in its memory, since they may hold a token or words that no file may keep.
     """
 
     def __init__(self) -> None:
         self._steps: dict[str, Callable[[], object]] = {}
         self._lock = threading.Lock()
 
-    def offer(self, step: Callable[[], object]) -> str:
-        """Keeps the step that undoes a change, and returns the id by which to ask for it."""
-        id = new_id()
-        with self._lock:
-            self._steps = dict([*self._steps.items(), (id, step)][-_MAX_KEPT:])
-        return id
+    def offer(self, change_id: str, step: Callable[[], object]) -> str:
+        """Keeps the step that undoes a change, and returns the id by which to ask for it.
 
-    def run(self, id: str) -> None:
-        """Takes a step, once. One that fails can be tried again."""
+        A repeated request changes nothing, so the first one's step stays.
+        """
         with self._lock:
-            if id not in self._steps:
-                raise Conflict("That was undone already, or ideamine has been restarted since.")
-            self._steps[id]()
-            del self._steps[id]
+            self._steps.setdefault(change_id, step)
+            if len(self._steps) > _MAX_KEPT:
+                del self._steps[next(iter(self._steps))]
+        return change_id
+
+    def run(self, change_id: str) -> None:
+        """Takes a step. Asking again does nothing, unless it has failed."""
+        with self._lock:
+            step = self._steps.get(change_id)
+            if step is None:
+                raise Conflict("That can no longer be undone.")
+            self._steps[change_id] = lambda: None
+        # Outside the lock, for which an operation may be waiting in the middle of a transaction.
+        try:
+            step()
+        except Exception:
+            with self._lock:
+                self._steps[change_id] = step
+            raise

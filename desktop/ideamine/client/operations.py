@@ -267,9 +267,6 @@ class Operations(OperationsBase):
         self, *, run: str, document: str = ..., formatted: bool = ...
     ) -> replies.RunDetails: ...
 
-    @stub("council.undo")
-    def undo_council(self, *, action: str) -> Reply: ...
-
     @stub("council.validation")
     def add_experiment(
         self,
@@ -862,9 +859,6 @@ class Operations(OperationsBase):
 
     @stub("memory.tidying")
     def tidy(self, *, limit: int = ..., score: bool = ...) -> replies.TidyReport: ...
-
-    @stub("memory.undo")
-    def undo_in_memory(self, *, action: str) -> Reply: ...
 
     @stub("models.runners")
     def offered(self) -> replies.ModelFeatures: ...

@@ -11,6 +11,7 @@ from ideamine.base.clock import age, days_between
 from ideamine.base.errors import Conflict
 from ideamine.base.text import clip
 from ideamine.memory.model import Memory, Time
+from ideamine.store.revisions import CHANGED_SINCE
 from ideamine.store.rows import Rows
 
 ItemKind = Literal["memory", "note", "idea"]
@@ -112,7 +113,7 @@ def revert(db: Connection, before: Snapshot, after: Snapshot) -> None:
     """Takes back one change of a collection. Raises Conflict if it has changed again since."""
     is_old_name_taken = before.id != after.id and ROWS.get(db, id=before.id)
     if snapshot(db, after.id) != after or is_old_name_taken:
-        raise Conflict("Not undone, since the collection has changed again meanwhile.")
+        raise Conflict(CHANGED_SINCE)
     if not before.collection:
         ROWS.remove(db, id=after.id)
         return

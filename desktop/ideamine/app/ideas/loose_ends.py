@@ -99,7 +99,7 @@ def _settle(app: App, caller: Caller, accept: Sequence[str], dismiss: Sequence[s
             if idea and end_id in accept:
                 saved.append(idea.number)
         LOOSE_ENDS.put(editor.db, *closed)
-    app.memory_undo.offer(caller.change_id, lambda: _reopen(app, caller, closed))
+    app.reversals.offer(caller.change_id, lambda: _reopen(app, caller, closed))
     return saved
 
 

@@ -153,7 +153,7 @@ def _offer_undo(app: App, caller: Caller, before: Snapshot, after: Snapshot) -> 
             revert(db, before, after)
         memory_store.cool(app)
 
-    app.memory_undo.offer(caller.change_id, take_back)
+    app.reversals.offer(caller.change_id, take_back)
 
 
 def _name_is_taken(other: Collection, field: str) -> Conflict:

@@ -19,13 +19,13 @@ from ideamine.base.clock import shift_time
 from ideamine.base.errors import Conflict, IdeamineError, InvalidInput, NotFound
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
-from ideamine.memory import entries, forgotten, project_note, replacements, undo, wording
+from ideamine.memory import entries, forgotten, project_note, replacements, wording
 from ideamine.memory.comparing import Claim, Relation, relation
 from ideamine.memory.entries import Entry, Kind, State
 from ideamine.memory.project_note import MAX_ENTRY_LENGTH
 from ideamine.memory.rule_detection import rules_in
-from ideamine.memory.undo import Revision
 from ideamine.store import meta
+from ideamine.store.revisions import Revision, for_storing, inverses
 
 # An entry keeps the ids of this many of the last chats that said it, and of related entries.
 _MAX_CHATS = 20
@@ -71,7 +71,7 @@ class RecordResult:
     is_repeat: bool
     replaced: Sequence[Entry] = ()
     """The entries that it has superseded, or overrides in its project."""
-    revisions: Sequence[Revision[Entry]] = ()
+    revisions: Sequence[Revision] = ()
 
     def format_lines(self, now: str) -> list[str]:
         """Returns the entry's row, and a line for each entry that it replaces."""
@@ -194,10 +194,10 @@ def activate(app: App, entry: Entry) -> RecordResult:
     return RecordResult(restored, is_repeat=False, revisions=store(app, restored, *others))
 
 
-def store(app: App, *changed: Entry) -> list[Revision[Entry]]:
+def store(app: App, *changed: Entry) -> list[Revision]:
     """Stores entries as they are, and updates all that is derived from them."""
     with app.archive.write() as db:
-        revisions = undo.revisions_for(db, entries.ROWS, changed)
+        revisions = for_storing(db, entries.ROWS, changed)
         entries.store(db, *changed)
     for entry in changed:
         if entry.state == "active":
@@ -207,15 +207,15 @@ def store(app: App, *changed: Entry) -> list[Revision[Entry]]:
     return revisions
 
 
-def offer_undo(app: App, caller: Caller, revisions: Sequence[Revision[Entry]]) -> None:
+def offer_undo(app: App, caller: Caller, revisions: Sequence[Revision]) -> None:
     """Lets the caller's change be undone. That retracts the entries which it has added."""
 
     def revert() -> None:
         with app.archive.read() as db:
-            net = undo.net_revisions(db, entries.ROWS, revisions)
-        store(app, *(each.before or replace(each.after, state="retracted") for each in net))
+            steps = inverses(db, revisions)
+        store(app, *(step.after or replace(step.before, state="retracted") for step in steps))
 
-    app.memory_undo.offer(caller.change_id, revert)
+    app.reversals.offer(caller.change_id, revert)
 
 
 def refresh_derived(app: App, projects: Iterable[str | None], *, has_rules: bool) -> None:

@@ -6,13 +6,15 @@ from ideamine.app import indexing
 from ideamine.app.context import App
 from ideamine.base.caller import Caller
 from ideamine.base.clock import days_between
+from ideamine.base.errors import Conflict
 from ideamine.base.text import clip
-from ideamine.memory import collections, corrections, fingerprints, table, undo
+from ideamine.memory import collections, corrections, fingerprints, table
 from ideamine.memory.corrections import Correction
 from ideamine.memory.decay import Decay
 from ideamine.memory.events import MemoryEvent
 from ideamine.memory.fingerprints import Fingerprint
 from ideamine.memory.model import Memory
+from ideamine.store.revisions import CHANGED_SINCE
 
 # For this long after a memory was written, the files on disk count as those that it saw.
 _FRESH_DAYS = 2
@@ -48,14 +50,16 @@ def offer_undo(
 
     def revert() -> None:
         with app.archive.write() as db:
-            undo.net_revisions(db, table.MEMORIES, [undo.Revision(after.id, before, after)])
+            # The whole row, since a correction in one field is applied to the others.
+            if table.by_id(db, after.id) != after:
+                raise Conflict(CHANGED_SINCE)
             table.store(db, before)
             if earlier_corrections is not None:
                 corrections.ROWS.remove(db, memory=before.id)
                 corrections.ROWS.put(db, *earlier_corrections)
         refresh_derived(app, before)
 
-    app.memory_undo.offer(caller.change_id, revert)
+    app.reversals.offer(caller.change_id, revert)
 
 
 def current_decay(app: App) -> Decay:

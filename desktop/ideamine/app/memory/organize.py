@@ -140,7 +140,7 @@ def proposal(
         changes = [(earlier, collections.snapshot(db, earlier.id)) for earlier in before]
     memory_store.cool(app)  # A cold memory that is now pinned turns warm.
     _store_proposal(app, remaining)
-    app.memory_undo.offer(caller.change_id, lambda: _unsettle(app, settled, changes))
+    app.reversals.offer(caller.change_id, lambda: _unsettle(app, settled, changes))
     message = f"Added {count(added, 'item')}."
     if accept is None:
         message = f"Dismissed {count(len(settled), 'item')}."

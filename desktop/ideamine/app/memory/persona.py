@@ -18,7 +18,7 @@ from ideamine.base.projects import project_name
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip, count
 from ideamine.integrations import marked_blocks
-from ideamine.memory import table, undo, wording
+from ideamine.memory import forgotten, table, wording
 from ideamine.memory.briefing import FACT_PREFIX
 from ideamine.memory.model import Memory
 from ideamine.memory.persona import (
@@ -34,6 +34,7 @@ from ideamine.memory.persona import (
 )
 from ideamine.notes.access import Audience
 from ideamine.store.jobs import Progress
+from ideamine.store.revisions import Revision, for_storing, revert
 
 # How many of the latest memories are searched for technologies, and are sent to a model.
 _MAX_MEMORIES_SCANNED = 1_000
@@ -91,7 +92,7 @@ def persona(
     if changed:
         with app.archive.write() as db:
             # The new one last, since it may have the id of the one that it replaces.
-            revisions = undo.revisions_for(db, ROWS, reversed(changed))
+            revisions = for_storing(db, ROWS, reversed(changed))
             ROWS.put(db, *reversed(changed))
         _offer_undo(app, caller, revisions)
         instruction_files.refresh_persona(app)
@@ -116,7 +117,7 @@ def infer_persona(
             new = {fact.id: fact for fact in facts if not ROWS.get(db, id=fact.id)}
             store_inferred(db, facts)
             added = filter(None, (by_id(db, new_id) for new_id in new))
-            revisions = [undo.Revision(fact.id, None, fact) for fact in added]
+            revisions = [Revision(ROWS, None, fact) for fact in added]
         _offer_undo(app, caller, revisions)
         instruction_files.refresh_persona(app)
         outcome = _inference_outcome(len(revisions), len(memories))
@@ -141,13 +142,14 @@ def write_persona(app: App, caller: Caller, *, tools: list[str], remove: bool = 
     return Reply(message="\n".join(lines) or "Nothing had to change.")
 
 
-def _offer_undo(app: App, caller: Caller, revisions: Sequence[undo.Revision[Fact]]) -> None:
-    def revert() -> None:
+def _offer_undo(app: App, caller: Caller, revisions: Sequence[Revision]) -> None:
+    def take_back() -> None:
         with app.archive.write() as db:
-            undo.revert(db, ROWS, revisions)
+            revert(db, revisions)
+            forgotten.sync_facts(db)  # The chats behind a fact may have been forgotten meanwhile.
         instruction_files.refresh_persona(app)
 
-    app.memory_undo.offer(caller.change_id, revert)
+    app.reversals.offer(caller.change_id, take_back)
 
 
 def _inference_outcome(new_facts: int, memories: int) -> str:

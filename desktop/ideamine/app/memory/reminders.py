@@ -14,9 +14,9 @@ from ideamine.base.files import delete_file
 from ideamine.base.projects import can_be_built_in
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
-from ideamine.memory import undo
 from ideamine.memory.model import id_for
 from ideamine.memory.reminders import ROWS, Reminder, parse_reminder, still_open, to_announce
+from ideamine.store import revisions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,15 +123,15 @@ def _require(db: Connection, reminder_id: str) -> Reminder:
 
 def _store(app: App, caller: Caller, db: Connection, reminder: Reminder) -> None:
     """Stores a reminder, so that the caller can undo that."""
-    revisions = undo.revisions_for(db, ROWS, [reminder])
+    changes = revisions.for_storing(db, ROWS, [reminder])
     ROWS.put(db, reminder)
 
     def revert() -> None:
         with app.archive.write() as later:
-            undo.revert(later, ROWS, revisions)
+            revisions.revert(later, changes)
         refresh_marker(app)
 
-    app.memory_undo.offer(caller.change_id, revert)
+    app.reversals.offer(caller.change_id, revert)
 
 
 def _format_row(reminder: Reminder, *, is_due: bool = False) -> str:

@@ -98,7 +98,7 @@ def keep_reviewed(app: App, caller: Caller, *, key: str, kept: bool = True) -> R
                 table.store(db, replace(unused, tier=memory.tier))
 
     if kept:
-        app.memory_undo.offer(caller.change_id, revert)
+        app.reversals.offer(caller.change_id, revert)
     return Reply()
 
 

@@ -122,10 +122,10 @@ def tokens(
     if new is not None:
         name, now = new.strip(), app.clock()
         token = app.devices.add(name, now)
-        undo = app.reversals.offer(partial(app.devices.revoke, name, now))
+        undo = app.reversals.offer(caller.change_id, partial(app.devices.revoke, name, now))
         return DeviceList(devices=app.devices.all(), token=token, undo=undo, message=token)
     if revoke is not None:
-        undo = app.reversals.offer(app.devices.revoke(revoke, created))
+        undo = app.reversals.offer(caller.change_id, app.devices.revoke(revoke, created))
         message = f"Revoked the token of {revoke}."
         return DeviceList(devices=app.devices.all(), undo=undo, message=message)
     devices = app.devices.all()

@@ -57,7 +57,7 @@ def sync(
     """Join the hub at `url`, exchange changes `now`, or leave. With none, show the status."""
     seconds = None if caller.source == "cli" else _BRIEF_SECONDS
     if off:
-        return _leave(app, seconds)
+        return _leave(app, caller, seconds)
     lines = []
     if url is not None or token:
         url = _hub_address(app, url or "")
@@ -116,7 +116,7 @@ def _hub_address(app: App, typed: str) -> str:
         raise InvalidInput(f"That is not a hub's address: {error}.", field="url") from None
 
 
-def _leave(app: App, seconds: float | None) -> SyncStatus:
+def _leave(app: App, caller: Caller, seconds: float | None) -> SyncStatus:
     """Tries a last sync, and leaves the hub whether or not that works."""
     if not hub_client.hub_url(app):
         return _status(app, ["This machine has no hub to leave."])
@@ -125,7 +125,7 @@ def _leave(app: App, seconds: float | None) -> SyncStatus:
         is_current = hub_client.run(app, seconds=seconds)
         picture_transfer.run(app, seconds=None if seconds is None else _BRIEF_PICTURE_SECONDS)
     last = picture_transfer.progress(app)
-    undo = app.reversals.offer(hub_client.leave(app))
+    undo = app.reversals.offer(caller.change_id, hub_client.leave(app))
     if is_current and (last.to_send or last.to_fetch):
         pictures = count(last.to_send + last.to_fetch, "picture")
         line = f"Left the hub, with all ideas. {pictures} had not travelled: join again for that."

@@ -85,7 +85,7 @@ def quit(app: App, caller: Caller) -> Reply:
 
 @operation(uses_archive=False, internal=True)
 def reverse(app: App, caller: Caller, *, undo: str) -> Reply:
-    """Undo a change to a setting, a device or the link to a hub, by the `undo` in its reply."""
+    """Undo a change to anything but an idea. `undo` is the change id of its request."""
     app.reversals.run(undo)
     return Reply(message="Undone.")
 

@@ -69,7 +69,9 @@ def config(
     undo = None
     if replaced and key != "state_dir":
         written = {each: app.settings.stored(each) for each in replaced}
-        undo = app.reversals.offer(partial(_put_back, app, caller, replaced, written))
+        undo = app.reversals.offer(
+            caller.change_id, partial(_put_back, app, caller, replaced, written)
+        )
 
     setting = _read_setting(app, caller, key)
     lines = [_format_setting(setting)]

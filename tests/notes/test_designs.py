@@ -124,6 +124,12 @@ def test_words_for_colours_and_tones_are_judged_by_the_palette(machine):
     titles, matching = search("light")
     assert (set(titles[:matching]), titles[-1]) == ({"Paper", "Linen", "Sky"}, "Terminal")
     assert search("purple")[1] == 0
+    for vibe in ("light", "dark", "light blue", "light design"):
+        titles, matching = search(vibe)
+        recalled = machine.call("recall", query=vibe, k=1, caller={"source": "mcp"})["notes"]
+        assert [hit["title"] for hit in recalled] == titles[:1], vibe
+        found = [match["title"] for match in machine.call("search", query=vibe)["matches"]]
+        assert found == titles[: min(len(found) or 1, matching)], vibe
 
 
 def test_an_edit_keeps_what_the_user_added_to_the_note(sandbox, machine):
@@ -154,6 +160,15 @@ def test_a_deleted_design_comes_back_beside_one_that_took_its_name(sandbox, mach
     assert images == {picture("white", "black"), picture("black", "red")}
     with pytest.raises(NotFound, match="trash has no design"):
         machine.call("restore_design", trashed="shot")
+
+
+def test_a_folder_that_obsidian_has_trashed_is_no_design_to_restore(sandbox, machine):
+    add(machine, picture("white", "black"), name="Pay.png")
+    (trashed := sandbox.home / "vault/.trash/Pay").mkdir(parents=True)
+    (trashed / "Dana.md").write_text("Dana earns ninety thousand a year.")
+    assert machine.call("delete_design", note="Pay")["trashed"] == "Pay 2"
+    with pytest.raises(NotFound, match="trash has no design"):
+        machine.call("restore_design", trashed="Pay")
 
 
 def test_an_image_that_another_note_shows_is_not_deleted(machine):

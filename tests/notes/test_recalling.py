@@ -149,6 +149,13 @@ def test_the_graph_is_walked_by_name_or_description(recall, machine, write):
     assert machine.call("map")["unconnected"] == 1
 
 
+def test_the_map_leads_to_every_note_of_a_large_cluster(machine, write):
+    write({"Hub.md": "The hub.", **{f"n{n}.md": f"Spoke {n} of [[Hub]]." for n in range(40)}})
+    assert "… and 35 more\n\nName one of its notes" in machine.call("map")["message"]
+    assert machine.call("map", note="n7")["message"].count(".md") == 41
+    assert "… and 11 more" in machine.call("map", note="n7", caller={"source": "mcp"})["message"]
+
+
 def test_edges_come_from_likeness_tags_days_and_recalls(recall, machine, write):
     def kinds(note):
         return {(s["kind"], s["path"]) for s in machine.call("explain", note=note)["connections"]}

@@ -55,12 +55,13 @@ def test_a_new_note_under_the_old_name_inherits_nothing(vault, write, collected)
 def test_a_note_that_is_read_ahead_of_a_large_backlog_is_followed(machine, vault, write, collected):
     write({"big/Slots.md": POOL}), (vault / "Pool.md").unlink()
     notes = machine.app.notes
-    notes.catalog.index_backlog(notes.folder(), notes.scan(notes.folder()).newest(10_000))
+    notes.catalog.index_backlog(notes.folder(), notes.catalog.scan(notes.folder()).newest(10_000))
     assert collected() == {"big/Slots.md"}
 
 
 @pytest.mark.parametrize(
-    ("excluded", "new"), [("Pay/Dana.md", "Pay/Dana Q3.md"), ("Pay", "Salaries/Dana.md")]
+    ("excluded", "new"),
+    [("Pay/Dana.md", "Pay/Dana Q3.md"), ("Pay", "Salaries/Dana.md"), ("Pay", "Salaries/Q3.md")],
 )
 def test_an_exclusion_follows_a_rename_with_an_edit(machine, vault, write, excluded, new):
     write({"Pay/Dana.md": "Dana earns ninety thousand a year.", "Open.md": "Dana likes tea."})
@@ -69,3 +70,20 @@ def test_an_exclusion_follows_a_rename_with_an_edit(machine, vault, write, exclu
     write({new: "Dana earns ninety thousand a year. A raise is due.", "New.md": "Dana is away."})
     found = paths_in(machine.call("recall", query="Dana", caller={"source": "mcp"}))
     assert sorted(found) == ["New.md", "Open.md"]
+
+
+def test_an_exclusion_outlasts_a_lookalike_and_a_folder_that_is_left_empty(machine, vault, write):
+    def given_to_a_model():
+        return paths_in(machine.call("recall", query="Dana", caller={"source": "mcp"}))
+
+    pay = "Dana earns ninety thousand a year."
+    write({"Pay/Dana.md": pay})
+    machine.call("memory", exclude="Pay"), machine.call("vault")
+    # One branch is checked out, and then the other again.
+    (vault / "Pay/Dana.md").unlink(), (vault / "Pay").rmdir()
+    write({"Drafts/Dana.md": f"{pay} Or so."})
+    assert given_to_a_model() == []
+    write({"Pay/Dana.md": pay})
+    assert given_to_a_model() == []
+    (vault / "Salaries").mkdir(), (vault / "Pay/Dana.md").rename(vault / "Salaries/Dana.md")
+    assert given_to_a_model() == []

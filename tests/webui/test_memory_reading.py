@@ -55,15 +55,29 @@ def test_a_search_shows_its_passage_also_under_forgotten(server, visit):
     search = page.get_by_label("Search memories")
     search.fill("kumquat quince medlar")
     expect(page.get_by_text("Nothing matches well")).to_be_visible()
-    search.fill("kumquats")
+    search.fill("kumquat levy")
     expect(page.locator("a.result")).to_have_count(1)
+    assert "kumquat levy" in page.locator("a.result").inner_text()
     page.locator("a.result").click(), press(page, "Forget")
     expect(page.get_by_role("heading", name="Nothing matches")).to_be_visible()
     page.get_by_role("link", name="Forgotten").click()
-    expect(page.locator("a.result mark")).to_have_text("kumquat")
+    expect(page.locator("a.result mark")).to_have_text(["kumquat", "levy"])
     press(page, "Restore")
     expect(page.locator(".toast")).to_contain_text("Restored")
     assert_usable(page)
+
+
+def test_a_result_opens_at_its_passage_far_down_a_conversation(sandbox, server, visit):
+    turns = [f"Turn {number}. {'word ' * 1500}" for number in range(8)]
+    answer = "The invoices lack the `kumquat` levy, which is due on every crate."
+    write_transcript(sandbox, "a", *turns, "Which levy is missing?", answer, *turns)
+    server.call("import", source="claude-code")
+    page = visit("memories?q=kumquat")
+    page.locator("a.result").click()
+    expect(page.locator(".turns code")).to_be_in_viewport()
+    page.reload()
+    expect(page.locator(".turns code")).to_be_in_viewport()
+    expect(page.locator(".turns > li")).to_have_count(10)
 
 
 def test_the_palette_leads_to_the_rest_and_tells_a_failure(server, visit):

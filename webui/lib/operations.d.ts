@@ -385,6 +385,7 @@ export type Operations = {
     arguments: {
       id: string;
       from_turn?: number;
+      up_to?: string;
       caller?: Caller;
     };
     reply: Conversation;

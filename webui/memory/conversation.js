@@ -15,6 +15,7 @@ import { prose } from "../notes/prose.js";
  * @param {string} id
  * @param {Signal<number>} total How many turns it has. That grows while its chat goes on.
  * @param {AbortSignal} until
+ * @returns {{element: HTMLElement, loadUpTo: (letters: string) => Promise<void>}}
  */
 export function conversation(id, total, until) {
   const turns = h("ol", { class: "turns" });
@@ -22,11 +23,12 @@ export function conversation(id, total, until) {
   const element = h("section", { hidden: true }, h("h2", {}, "Conversation"), turns, end);
   let problem = "";
 
-  /** Adds the part that starts at this turn, unless that is in sight already. */
-  async function load(/** @type {number} */ from_turn) {
+  /** Adds the part that starts at this turn, without the turns that are shown already. */
+  async function load(/** @type {number} */ from_turn, up_to = "") {
     try {
-      const part = await call("conversation", { id, from_turn });
-      if (from_turn === turns.childElementCount) turns.append(...part.turns.map(turn));
+      const part = await call("conversation", { id, from_turn, up_to });
+      const known = turns.childElementCount - from_turn;
+      if (known >= 0) turns.append(...part.turns.slice(known).map(turn));
       problem = "";
     } catch (error) {
       problem = asApiError(error).message;
@@ -51,7 +53,7 @@ export function conversation(id, total, until) {
     else drawEnd();
   });
   watch([total], follow, until);
-  return element;
+  return { element, loadUpTo: (letters) => load(turns.childElementCount, letters) };
 }
 
 /** @param {ShownTurn} turn */

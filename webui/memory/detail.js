@@ -1,6 +1,6 @@
 /** One memory: its summary, where it came from, when it fades, and its conversation. */
 
-/** @import { Memory } from "../lib/operations.js" */
+/** @import { Memory, MemoryMatch } from "../lib/operations.js" */
 
 import { act, redrawAfter } from "../components/changes.js";
 import { blank, button, iconButton, notice } from "../components/controls.js";
@@ -13,15 +13,21 @@ import { h, withCode } from "../lib/dom.js";
 import { count, dayOf } from "../lib/format.js";
 import { startJob } from "../lib/jobs.js";
 import { linkTo, setOptions } from "../lib/route.js";
-import { Signal } from "../lib/signal.js";
+import { Signal, watch } from "../lib/signal.js";
 import { canUse } from "../models/actions.js";
 import { announce, change, newCaller, quoted, save, showFailure, withoutId } from "./changes.js";
 import { conversation } from "./conversation.js";
 import { askToCollect, forget, memoryAddress, origin, resumeButton } from "./parts.js";
+import { anchorsOf, showPassage, unmarkPassage } from "./passage.js";
 
-/** @param {string} id @param {AbortSignal} until */
-export function memoryDetail(id, until) {
+/**
+ * @param {string} id
+ * @param {Signal<Record<string, MemoryMatch>>} matches Those of the search beside it.
+ * @param {AbortSignal} until
+ */
+export function memoryDetail(id, matches, until) {
   const turnCount = new Signal(0);
+  const isDrawn = new Signal(false);
   const about = keepLive(h("div", { class: "sections" }), until, async () => {
     const details = await call("show_memory", { id }).catch(asApiError);
     if (details instanceof Error) {
@@ -33,6 +39,7 @@ export function memoryDetail(id, until) {
     }
     const { memory, linked, collections, cold_from, stale, turn_count } = details;
     turnCount.set(turn_count);
+    requestAnimationFrame(() => isDrawn.set(true));
     const properties = {
       From: origin(memory),
       Folder: memory.workspace,
@@ -80,7 +87,24 @@ export function memoryDetail(id, until) {
       ),
     ];
   });
-  return h("div", { class: "page" }, about, conversation(id, turnCount, until));
+  const turns = conversation(id, turnCount, until);
+  const page = h("div", { class: "page" }, about, turns.element);
+  let wanted = "";
+  async function goToPassage() {
+    const match = matches.value[id];
+    const anchors = match && isDrawn.value ? anchorsOf(match.passage) : [];
+    const key = anchors.join();
+    if (key === wanted) return;
+    wanted = key;
+    unmarkPassage();
+    for (const anchor of anchors) {
+      if (showPassage(page, anchor)) return;
+      await turns.loadUpTo(anchor);
+      if (key !== wanted || showPassage(page, anchor)) return;
+    }
+  }
+  watch([matches, isDrawn], goToPassage, until);
+  return page;
 }
 
 /**

@@ -15,6 +15,7 @@ import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { linkTo, route, setOptions } from "../lib/route.js";
+import { Signal } from "../lib/signal.js";
 import { memoryDetail, tierBadge } from "./detail.js";
 import { memoryAddress, origin, sourceName } from "./parts.js";
 import { importRow, memorySwitchRow } from "./settings.js";
@@ -28,7 +29,8 @@ const NO_PROJECT = "-";
 
 /** @param {AbortSignal} until */
 export function memories(until) {
-  const list = keepLive(h("div", { class: "results" }), until, rows);
+  const found = new Signal(/** @type {Record<string, MemoryMatch>} */ ({}));
+  const list = keepLive(h("div", { class: "results" }), until, () => rows(found));
   const toolbar = h(
     "header",
     { class: "toolbar wrapping" },
@@ -39,13 +41,14 @@ export function memories(until) {
   );
   const both = panes([tabs("Tiers", TIERS, until, "tier"), list], "memory", until, (id, leaving) =>
     id && id !== TREE
-      ? memoryDetail(id, leaving)
+      ? memoryDetail(id, found, leaving)
       : keepLive(h("div", { class: "page" }), leaving, tree),
   );
   return h("div", { class: "view" }, toolbar, both);
 }
 
-async function rows() {
+/** @param {Signal<Record<string, MemoryMatch>>} found Is given the matches of the listed. */
+async function rows(found) {
   const { q = "", source, folder, theme, ids } = route.value.options;
   const tier = currentTab(TIERS, "tier");
   const project = folder === NO_PROJECT ? "" : folder;
@@ -59,6 +62,7 @@ async function rows() {
   const key = `memories ${JSON.stringify(filters)}`;
   const reply = await call("list_memories", { ...filters, limit: shownCount(key, PAGE_SIZE) });
   const { memories: listed, total, matches, weak, corrections, counts } = reply;
+  found.set(matches);
   if (!Object.values(counts).some(Boolean)) {
     const advice = "Take in the chats that this machine has, and keep each new one as it ends.";
     return [blank("note", "Nothing is remembered yet", advice, button("Import", openImport))];

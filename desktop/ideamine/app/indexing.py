@@ -139,7 +139,7 @@ def refresh_notes(app: App, paths: Iterable[str] | None = None) -> None:
     if paths:
         backlog = app.notes.catalog.scan_paths(folder, paths)
     if backlog is None:
-        backlog = app.notes.scan(folder)
+        backlog = app.notes.catalog.scan(folder)
     if not backlog:
         return
     budget = _MAX_BYTES_IN_THE_OWNER if app.host else _MAX_BYTES_IN_A_COMMAND
@@ -160,7 +160,7 @@ def read_all_notes(app: App, on_progress: Callable[[float], None]) -> None:
         previous = None
         while True:
             folder = app.notes.folder()
-            backlog = app.notes.scan(folder)
+            backlog = app.notes.catalog.scan(folder)
             if backlog == previous:
                 return
             app.notes.catalog.index_backlog(folder, backlog, on_progress)

@@ -133,7 +133,9 @@ def restore(folder: Folder, name: str) -> str:
     """Brings a design back from the trash, with a number if its name is taken. Returns its note."""
     files = trash.files(folder, name)
     note = next((file for file in files if is_note(file.name)), None)
-    if not note:
+    # Obsidian's deleted folders lie there too, and must not land where chats are cued from.
+    embed = _EMBED.search(read_for_editing(note)) if note else None
+    if not (note and embed) or any(file.name not in embed[1] for file in files if file != note):
         raise NotFound(f"The vault's trash has no design {name!r}.")
     parent = folder.locate(FOLDER)
     parent.mkdir(parents=True, exist_ok=True)

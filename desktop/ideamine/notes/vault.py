@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection
@@ -12,8 +12,8 @@ from ideamine.base.errors import StorageFailure
 from ideamine.base.home import Home
 from ideamine.notes import catalog, edges, presence, usage
 from ideamine.notes.access import Access, Audience, Shares, is_within, relative_to_vault
-from ideamine.notes.catalog import Backlog, Catalog
-from ideamine.notes.folder import Folder
+from ideamine.notes.catalog import Catalog
+from ideamine.notes.folder import Folder, is_note
 from ideamine.notes.graph import Graph
 from ideamine.search.long_search import LongSearcher
 from ideamine.store.archive import Archive
@@ -70,14 +70,6 @@ class Vault:
         shared = self.shares.folders(folder)
         return Access(audience, folder, self.index, excluded=excluded, shared=shared)
 
-    def scan(self, folder: Folder) -> Backlog:
-        """Compares the vault with its index, and lets an exclusion follow a renamed folder."""
-        backlog = self.catalog.scan(folder)
-        # A rename shows as notes that are gone together with notes that are new.
-        if backlog.gone and backlog.changed:
-            self._follow_renamed_exclusions(folder, backlog)
-        return backlog
-
     def graph_version(self, db: Connection) -> str:
         """Returns a text that changes with any note and any embedding."""
         return f"{self.catalog.version(db)} {self.searcher.last_vector(db)}"
@@ -107,55 +99,30 @@ class Vault:
         ]
         return Graph(catalog.titles(db), dict(tags), all_edges)
 
-    def _follow_renamed_exclusions(self, folder: Folder, backlog: Backlog) -> None:
-        """Points each exclusion whose folder was renamed at the new name, so that none leaks."""
-        excluded = self.excluded()
-        if not excluded:
-            return
-        with self.index.read() as db:
-            indexed = catalog.privacy(db, backlog.gone)
-        gone = {path: privacy.signature for path, privacy in indexed.items()}
-        updated = []
-        for exclusion in excluded:
-            # One outside the vault counts as the root, which exists, and so it stays as it is.
-            old = next(iter(relative_to_vault(folder, [exclusion])), ".")
-            new = None
-            if not (folder.root / old).exists():
-                new = _path_after_rename(old, gone, backlog.changed)
-            if new:
-                updated.append(str(folder.root.resolve() / new))
-            else:
-                updated.append(exclusion)
-        if updated != excluded:
-            self._home.settings.set("memory_exclude", "|".join(updated))
-
     def _follow_moves(self, moves: Mapping[str, str]) -> None:
         """Gives each renamed note what was kept under its old path."""
-        self._move_exclusions(moves)
+        self._extend_exclusions(moves)
         with suppress(StorageFailure):  # Indexing the note matters more than keeping its counts.
             self.usage.follow_moves(self.key(), moves)
             with self._archive.write() as db:
                 for old, new in moves.items():
                     self._on_move(db, old, new)
 
-    def _move_exclusions(self, moves: Mapping[str, str]) -> None:
-        """Lets an exclusion follow the note that it names, or the notes of a renamed folder."""
+    def _extend_exclusions(self, moves: Mapping[str, str]) -> None:
+        """Excludes the new places of excluded notes and folders.
+
+        The old ones stay excluded, as a move is a guess, and a checkout may fill them again.
+        """
         folder = self.folder()
         excluded = self.excluded()
-        updated = []
-        for exclusion in excluded:
-            place = next(iter(relative_to_vault(folder, [exclusion])), ".")
-            is_there = (folder.root / place).exists()
-            new = moves.get(place)
-            if not (new or is_there):
-                new = _folder_after_moves(place, moves)
-            if new and "|" not in new:  # The setting has | between its folders.
-                updated.append(str(folder.root.resolve() / new))
-                if not is_there:
-                    continue
-            updated.append(exclusion)
-        if updated != excluded:
-            self._home.settings.set("memory_exclude", "|".join(dict.fromkeys(updated)))
+        added = [
+            str(folder.root.resolve() / new)
+            for place in relative_to_vault(folder, excluded)
+            for new in _new_places(folder, place, moves)
+            if "|" not in new  # The setting has | between its folders.
+        ]
+        if added:
+            self._home.settings.set("memory_exclude", "|".join(dict.fromkeys(excluded + added)))
 
     def _preserve_presence(self, old_index: Connection) -> None:
         """Records that an outdated index saw notes in the vault, whose drive may be away now."""
@@ -165,33 +132,15 @@ class Vault:
             presence.record_had_notes(folder.root, identity, folder.last_seen)
 
 
-def _folder_after_moves(folder: str, moves: Mapping[str, str]) -> str | None:
-    """Returns the folder that the notes of this one have moved to under their own names."""
-    for old, new in moves.items():
-        rest = old.removeprefix(folder)
-        if is_within(old, folder) and new.endswith(rest):
-            return new.removesuffix(rest)
-    return None
-
-
-def _path_after_rename(old: str, gone: Mapping[str, str], changed: Mapping[str, str]) -> str | None:
-    """Returns the new path of a folder or a note, or None if it was not renamed.
-
-    `gone` and `changed` have the signatures of notes by their paths.
-    """
-    changed_paths = defaultdict(list)
-    for path, signature in changed.items():
-        changed_paths[_size_and_time(signature)].append(path)
-    for path, signature in gone.items():
-        if not is_within(path, old):
-            continue
-        rest = path.removeprefix(old)
-        for moved in changed_paths[_size_and_time(signature)]:
-            if moved.endswith(rest) and "|" not in moved:  # The setting has | between its folders.
-                return moved.removesuffix(rest)
-    return None
-
-
-def _size_and_time(signature: str) -> tuple[str, ...]:
-    """Returns the parts of a signature that a rename keeps."""
-    return tuple(signature.split(":")[:2])
+def _new_places(folder: Folder, place: str, moves: Mapping[str, str]) -> Iterator[str]:
+    """Yields where a note has gone, or a folder that is left without notes."""
+    if place in moves:
+        yield moves[place]
+        return
+    moved = {old: new for old, new in moves.items() if is_within(old, place)}
+    if not moved or any(is_note(file.name) for file in (folder.root / place).rglob("*")):
+        return
+    is_gone = not (folder.root / place).exists()
+    for old, new in moved.items():
+        rest = old.removeprefix(place)
+        yield new.removesuffix(rest) if is_gone else new

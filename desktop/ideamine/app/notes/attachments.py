@@ -86,8 +86,10 @@ class OpenedFile(Reply):
 def open_attachment(app: App, caller: Caller, *, path: str) -> OpenedFile:
     """Open a PDF, an image or a recording with the system's program, if this app has a desktop."""
     file = attached_file(app, path)
+    # The system goes by the name of what a link leads to.
+    file = file.resolve()
     if not (app.host and app.host.desktop and file.suffix.lower() in _SAFE_TO_OPEN):
         return OpenedFile(is_opened=False)
     # With a command in $BROWSER, `open` returns only when that program ends.
-    threading.Thread(target=webbrowser.open, args=(file.absolute().as_uri(),), daemon=True).start()
+    threading.Thread(target=webbrowser.open, args=(file.as_uri(),), daemon=True).start()
     return OpenedFile(is_opened=True, message=f"Opening {file.name}")

@@ -2,7 +2,7 @@
 
 import base64
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Annotated
@@ -25,6 +25,7 @@ from ideamine.models.runner import ModelFailure
 from ideamine.notes import catalog, designs, looks, names
 from ideamine.notes.access import Audience, audience_of
 from ideamine.notes.designs import Design
+from ideamine.notes.search import Hit
 from ideamine.store.jobs import Progress
 
 # The longest side, in pixels, of an image that a model is sent. Claude scales a larger one down.
@@ -171,6 +172,41 @@ def list_designs(app: App, caller: Caller, *, vibe: Text = "", limit: Limit = 60
     return Designs(designs=shown, total=len(listed), matching=matching, message=message)
 
 
+def in_order_of_look(app: App, caller: Caller, query: str, hits: list[Hit]) -> list[Hit]:
+    """Gives the places that designs have among a search's hits to those that look as it says."""
+    has_designs = any(hit.path.startswith(f"{designs.FOLDER}/") for hit in hits)
+    if not (has_designs and looks.parse(query).measures):
+        return hits
+    found = {hit.path: hit for hit in _search(app, caller, query)}
+    candidates = [design for design in _all_designs(app) if design.note in found]
+    ranked, matching = _by_vibe(app, caller, candidates, query)
+    best = [found[design.note] for design in ranked[:matching]]
+    if not best:  # The word may mean no look at all, as in "cold start".
+        return hits
+    places = {design.note for design in candidates}
+    ordered = []
+    for hit in hits:
+        if hit.path not in places:
+            ordered.append(hit)
+        elif best:
+            ordered.append(
+                replace(best.pop(0), score=hit.score, confidence=hit.confidence, weak=hit.weak)
+            )
+    return ordered
+
+
+def _search(app: App, caller: Caller, words: str) -> list[Hit]:
+    """Searches the text of the designs."""
+    return retrieval.answer(
+        app,
+        Caller(folder=caller.folder),
+        words,
+        how_many=_MAX_SEARCH_RESULTS,
+        folder=designs.FOLDER,
+        audience=audience_of(caller),
+    ).notes
+
+
 def _by_vibe(app: App, caller: Caller, listed: list[Design], vibe: str) -> tuple[list[Design], int]:
     """Returns the nearest designs first, and how many of them fit well.
 
@@ -178,16 +214,7 @@ def _by_vibe(app: App, caller: Caller, listed: list[Design], vibe: str) -> tuple
     "light grey" of a dark design's text.
     """
     look = looks.parse(vibe)
-    hits = []
-    if look.other_words:
-        hits = retrieval.answer(
-            app,
-            caller,
-            look.other_words,
-            how_many=_MAX_SEARCH_RESULTS,
-            folder=designs.FOLDER,
-            audience=audience_of(caller),
-        ).notes
+    hits = _search(app, caller, look.other_words) if look.other_words else []
     # The words count as one more measure, by their rank.
     word_fits = {
         path: looks.FITS * (not hit.weak) + looks.FITS / (rank + 2)

@@ -13,11 +13,11 @@ from ideamine.base.clock import age
 from ideamine.base.errors import NotFound
 from ideamine.base.text import count
 from ideamine.notes import catalog, usage
-from ideamine.notes.access import audience_of
+from ideamine.notes.access import Audience, audience_of
 from ideamine.notes.edges import Edge
 from ideamine.notes.graph import Graph
 
-# How many items a list in a message has. The reply's data is not cut.
+# How many items a list in a message to a model has. The reply's data is not cut.
 _MAX_LISTED = 30
 # How many notes of each cluster the overview has.
 _MAX_MEMBERS = 6
@@ -109,7 +109,9 @@ def explain(app: App, caller: Caller, *, note: str) -> NoteExplanation:
         facts.append(f"recalled {count(use.times, 'time')}, last {age(use.last, app.clock())}")
     else:
         facts.append("never recalled")
-    lines = _truncate([_format_step(step) for step in steps]) or ["  Nothing is connected to it."]
+    lines = _truncate(caller, [_format_step(step) for step in steps]) or [
+        "  Nothing is connected to it."
+    ]
     return NoteExplanation(
         path=note,
         title=entry.title,
@@ -146,7 +148,7 @@ def affected(
     return AffectedNotes(
         path=note,
         notes=[_step(graph, edge.target, edge) for _, edge in dependents],
-        message="\n".join([heading, *_truncate(lines)]),
+        message="\n".join([heading, *_truncate(caller, lines)]),
     )
 
 
@@ -187,7 +189,9 @@ def map_notes(app: App, caller: Caller, *, note: str | None = None) -> NoteClust
         clusters.append(Cluster(cluster.name, len(cluster.paths), members))
     unconnected = len(graph.titles) - sum(len(cluster.paths) for cluster in graph.clusters)
 
-    blocks = _truncate([_format_cluster(cluster) for cluster in clusters])
+    blocks = _truncate(caller, [_format_cluster(caller, cluster) for cluster in clusters])
+    if any(cluster.size > len(cluster.notes) for cluster in clusters):
+        blocks.append("Name one of its notes to see all of a cluster.")
     if unconnected and not note:
         blocks.append(f"{count(unconnected, 'note')} with no connection.")
     message = "\n\n".join(blocks) or "No cluster."
@@ -233,15 +237,15 @@ def _format_step(step: PathStep) -> str:
     return line
 
 
-def _format_cluster(cluster: Cluster) -> str:
-    lines = [f"  {member.path}" for member in cluster.notes[:_MAX_LISTED]]
-    if cluster.size > len(lines):
-        lines.append(f"  … and {cluster.size - len(lines):,} more")
+def _format_cluster(caller: Caller, cluster: Cluster) -> str:
+    lines = _truncate(caller, [f"  {member.path}" for member in cluster.notes])
+    if cluster.size > len(cluster.notes):
+        lines.append(f"  … and {cluster.size - len(cluster.notes):,} more")
     return "\n".join([f"{cluster.name} ({cluster.size:,})", *lines])
 
 
-def _truncate(items: list[str]) -> list[str]:
-    """Cuts a long list short, and ends it with the number of items left out."""
-    if len(items) <= _MAX_LISTED:
+def _truncate(caller: Caller, items: list[str]) -> list[str]:
+    """Cuts a long list short for a model, and ends it with the number of items left out."""
+    if audience_of(caller) is Audience.USER or len(items) <= _MAX_LISTED:
         return items
     return [*items[:_MAX_LISTED], f"  … and {len(items) - _MAX_LISTED:,} more"]

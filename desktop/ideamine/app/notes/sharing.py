@@ -80,7 +80,12 @@ def top_folders(vault: Folder) -> list[str]:
 
 def excluded_folders(app: App) -> list[str]:
     """Returns the excluded folders of the vault. `.` is all of it."""
-    return relative_to_vault(app.notes.folder(), app.notes.excluded())
+    vault = app.notes.folder()
+    places = relative_to_vault(vault, app.notes.excluded())
+    if not vault.identity():
+        return places
+    # A renamed folder stays excluded under its former name too, which is only noise.
+    return [place for place in places if (vault.root / place).exists()]
 
 
 def status_lines(app: App) -> list[str]:

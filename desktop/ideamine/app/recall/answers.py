@@ -11,6 +11,7 @@ from ideamine.app.arguments import Text
 from ideamine.app.context import App
 from ideamine.app.ideas.wording import correction_lines
 from ideamine.app.memory import memory_store
+from ideamine.app.notes.designs import in_order_of_look
 from ideamine.app.operation import Reply, operation
 from ideamine.app.retrieval import Answer, answer, strengthen
 from ideamine.base.caller import Caller
@@ -84,6 +85,7 @@ def recall(
         is_full=full,
         audience=audience_of(caller),
     )
+    results = replace(results, notes=in_order_of_look(app, caller, query, results.notes))
     if not browsing:
         # Only a good match counts as a use of its note, and not one reached through a link.
         strengthen(app, caller, [hit.path for hit in results.notes if not (hit.weak or hit.via)])

@@ -11,6 +11,7 @@ from ideamine.app.arguments import Text
 from ideamine.app.context import App
 from ideamine.app.council import packets
 from ideamine.app.memory import memory_store
+from ideamine.app.notes.designs import in_order_of_look
 from ideamine.app.operation import Reply, operation
 from ideamine.app.projects import NOTES_FOLDER
 from ideamine.base.caller import Caller
@@ -132,8 +133,9 @@ def _search_memory(app: App, caller: Caller, query: str, limit: int) -> list[lis
     )
     ids = [hit.memory.id for hit in results.episodes] + [hit.entry.id for hit in results.entries]
     stale = memory_store.stale_warnings(app, ids)
+    notes = in_order_of_look(app, caller, query, results.notes)
     # A project's note only repeats its entries.
-    files = [_note_match(hit) for hit in results.notes if not hit.path.startswith(NOTES_FOLDER)]
+    files = [_note_match(hit) for hit in notes if not hit.path.startswith(NOTES_FOLDER)]
     return [
         [_entry_match(hit, stale) for hit in results.entries],
         [match for match in files if match.kind == "note"],

@@ -1,5 +1,6 @@
 """The tool for the council."""
 
+from ideamine.base.errors import InvalidInput
 from ideamine.client.calls import OMITTED
 from ideamine.client.operations import Operations
 from ideamine.mcp.tool import (
@@ -18,6 +19,8 @@ start_run = Relay(Operations.council)
 
 def _council(api: Operations, arguments: Arguments) -> str:
     if "run" not in arguments:
+        if "action" in arguments or "document" in arguments:
+            raise InvalidInput("run is required with action or document.")
         return start_run(api, arguments)
     run = arguments["run"]
     match arguments.get("action"):

@@ -85,6 +85,7 @@ def test_every_tool_with_the_node_plugins_arguments(sandbox, model, transport):
             ("idea_remove", {"ids": ["19"]}, "text\n  two"),
             ("idea_update", {"id": 18, "status": 5}, "Error: status should be text"),
             ("idea_add", {}, "Error: text is required"),
+            ("council", {"action": "resume"}, "Error: run is required"),
             (
                 "idea_add",
                 {"text": "x", "colour": "red"},

@@ -127,6 +127,7 @@ def test_deciding_and_testing_an_idea(server, visit):
     decide(page, "validated"), press(page, "Save")
     expect(head).to_contain_text("Idea #2, in inbox")
     undo(page, "#2 is back in the inbox")
+    expect(page.locator(".toast")).to_have_text("Undone: Validated: Seed ledger")
     expect(head).to_contain_text("Idea #2, droppedkilled")
 
     press(page, "Add experiment"), submit(page, name=" ", metric="joined", threshold="0.1")

@@ -68,7 +68,8 @@ export async function undoable(request, done) {
   const message = typeof done === "string" ? done : done(reply);
   async function takeBack() {
     await redrawAfter(call("reverse", { undo: reply.action }));
-    return `Undone: ${message}`;
+    // The further lines say where the idea is, which no longer holds.
+    return `Undone: ${message.split("\n")[0]}`;
   }
   if (reply.action) reportUndoable(message, takeBack);
   else toast(message);

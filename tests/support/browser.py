@@ -1,6 +1,7 @@
 """Drives the pages in the system's Chromium."""
 
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -43,6 +44,12 @@ def hold_next(page, operation):
     page.route(f"**/api/{operation}", hold, times=1)
     # Playwright hands requests over only during a call.
     return lambda: wait_until(lambda: page.title() and held)[0]
+
+
+def stop_timers(page):
+    """No timer that the page sets from now on fires, until `page.clock.resume()`."""
+    page.clock.install()
+    page.clock.pause_at(datetime.now() + timedelta(minutes=1))
 
 
 def assert_usable(page):

@@ -5,7 +5,7 @@ import json
 from filelock import FileLock
 from playwright.sync_api import expect
 
-from tests.support.browser import press
+from tests.support.browser import press, stop_timers
 from tests.support.git import start_repository
 from tests.support.sandbox import wait_until
 
@@ -52,8 +52,8 @@ def test_a_double_click_in_which_the_mouse_slips_does_no_second_thing(visit, ser
     start = page.get_by_role("button", name="Start")
     box = start.bounding_box()
     # The moment after the click is made to last, since a busy machine may take longer to redraw.
-    page.evaluate("() => { onclick = () => document.getAnimations().forEach((a) => a.pause()) }")
-    start.click()
+    stop_timers(page)
+    page.mouse.click(box["x"] + 16, box["y"] + 10)
     expect(start).to_have_count(0)
     page.mouse.click(box["x"] + 10, box["y"] + 10)
     page.keyboard.press("Control+z")

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import press
+from tests.support.browser import press, stop_timers
 
 # A list whose first row goes when it is clicked, so that the next moves under the pointer.
 LIST = """async () => {
@@ -47,6 +47,15 @@ def test_a_double_click_or_a_held_enter_is_one_press(page):
         page.keyboard.down("Enter")
     page.keyboard.up("Enter")
     assert page.evaluate("pressed.splice(0)") == ["zoom", "zoom", "first", "once", "once"]
+
+    # The browser takes these for two single clicks, since the mouse slips.
+    spot = dialog.get_by_role("button", name="Once").bounding_box()
+    expect(page.locator(".click-cover")).to_have_count(0)
+    stop_timers(page)
+    for slip in (0, 6):
+        page.mouse.click(spot["x"] + 5 + slip, spot["y"] + 5)
+    assert page.evaluate("pressed.splice(0)") == ["once"]
+    page.clock.resume()
 
     press(page, "Slow")
     press(page, "Slow")

@@ -13,7 +13,6 @@ import { feedCursor, labels, projectName } from "../ideas/archive.js";
 import { asApiError, call } from "../lib/api.js";
 import { h, redraw, withCode } from "../lib/dom.js";
 import { fileSize, when } from "../lib/format.js";
-import { restingAfterClicks } from "../lib/presses.js";
 import { go, route } from "../lib/route.js";
 import { Signal, watch } from "../lib/signal.js";
 import { coalesced, repeat } from "../lib/tasks.js";
@@ -60,7 +59,6 @@ function reviewTab(until) {
   });
 
   // A decision opens the next build, whose buttons are in the same places.
-  restingAfterClicks(content, ".review-actions button");
 
   const load = coalesced(async () => {
     try {

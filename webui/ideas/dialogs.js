@@ -4,6 +4,7 @@
 /** @import { IdeaChange, Target } from "./actions.js" */
 
 import { matching, pick } from "../components/picker.js";
+import { agreesTo } from "../components/question.js";
 import { capitalized, named, number } from "../lib/format.js";
 import { setOptions } from "../lib/route.js";
 import { move, purge, update } from "./actions.js";
@@ -11,7 +12,6 @@ import { allCards, labels, projectName } from "./archive.js";
 import { mergeIfAgreed } from "./duplicates.js";
 import { pickIdea } from "./idea-picker.js";
 import { LIVE_LANES } from "./lanes.js";
-import { agreesTo } from "./question.js";
 
 // Matches the start of `~/shop`, `/srv/shop` or `C:\shop`.
 const ABSOLUTE_PATH = /^(~|[\\/]|[a-z]:[\\/])/i;

@@ -4,13 +4,13 @@
 /** @import { Card } from "../lib/operations.js" */
 
 import { icon } from "../components/icons.js";
+import { agreesTo } from "../components/question.js";
 import { IS_READ_ONLY } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capitalized, named } from "../lib/format.js";
 import { merge, update } from "./actions.js";
 import { cardByUid } from "./archive.js";
 import { ARRANGED_LANES } from "./lanes.js";
-import { agreesTo } from "./question.js";
 
 /**
  * Returns the idea that a card repeats. If that was merged in turn, it is the one that has it now.

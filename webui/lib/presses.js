@@ -1,14 +1,12 @@
 /** Makes a double click, a double tap or a held key count as one press. */
 
-// Safari does not count taps. These are about the limits by which Android tells a double tap.
-const TAP_MILLISECONDS = 350;
-const TAP_PIXELS = 30;
+import { h, styled } from "./dom.js";
 
-/** The press before this one. @type {MouseEvent | null} */
-let previous = null;
-/** What the first press of a series met. @type {EventTarget | null} */
+// About as long as the two taps of a double tap can be apart.
+const COVER_MILLISECONDS = 350;
+
+/** What the first click of a double click met. @type {EventTarget | null} */
 let firstTarget = null;
-let isTouch = false;
 let isIgnored = false;
 
 /**
@@ -17,38 +15,41 @@ let isIgnored = false;
  */
 export function ignoreRepeatedPresses() {
   const beforeOthers = { capture: true };
-  addEventListener("pointerdown", notePointer, beforeOthers);
   addEventListener("mousedown", judge, beforeOthers);
   for (const type of /** @type {const} */ (["mousedown", "mouseup", "click", "dblclick"])) {
     // A click that a key or a script has made has no detail.
     addEventListener(type, (event) => isIgnored && event.detail > 0 && stop(event), beforeOthers);
   }
+  addEventListener("click", coverSpot, beforeOthers);
   addEventListener("keydown", ignoreHeldEnter, beforeOthers);
 }
 
-/** @param {PointerEvent} event */
-function notePointer(event) {
-  isTouch = event.pointerType === "touch";
-}
-
 /** @param {MouseEvent} event */
-function judge(event) {
-  const { target } = event;
-  const isRepeat = event.detail > 1 || isSecondTap(event);
-  previous = event;
-  if (!isRepeat) firstTarget = target;
-  isIgnored =
-    isRepeat &&
-    target instanceof Element &&
+function judge({ target, detail }) {
+  if (!(target instanceof Element)) return;
+  if (detail < 2) firstTarget = target;
+  const isSecond =
+    detail > 1 &&
     !target.closest("[data-repeats]") &&
     (target !== firstTarget || target.closest("button") !== null);
+  isIgnored = isSecond || target.matches(".click-cover");
 }
 
-/** @param {MouseEvent} event */
-function isSecondTap({ timeStamp, clientX, clientY }) {
-  if (!isTouch || !previous) return false;
-  const distance = Math.hypot(clientX - previous.clientX, clientY - previous.clientY);
-  return timeStamp - previous.timeStamp < TAP_MILLISECONDS && distance < TAP_PIXELS;
+/**
+ * Covers the spot where a button was clicked, for a moment. Safari counts no double tap, and no
+ * browser counts a double click if the mouse has slipped by a few pixels.
+ * @param {MouseEvent} event
+ */
+function coverSpot({ target, detail, clientX, clientY }) {
+  if (!(detail && target instanceof Element && target.closest("button:not([data-repeats])")))
+    return;
+  // A modal dialog lies above the page, and the click may close it.
+  for (const layer of document.querySelectorAll("body, dialog[open]")) {
+    const spot = { left: `${clientX}px`, top: `${clientY}px` };
+    const cover = styled(h("div", { class: "click-cover" }), spot);
+    layer.append(cover);
+    setTimeout(() => cover.remove(), COVER_MILLISECONDS);
+  }
 }
 
 /**
@@ -66,23 +67,6 @@ function ignoreHeldEnter(event) {
 function stop(event) {
   event.preventDefault();
   event.stopImmediatePropagation();
-}
-
-/**
- * Keeps the pointer off an area for a moment after a click that may bring up other buttons there. A
- * browser does not count two clicks as a double one if the mouse has slipped by a few pixels.
- * @template {Element} Area
- * @param {Area} area
- * @param {string} [buttons] A selector for those that do so.
- */
-export function restingAfterClicks(area, buttons = "button:not([data-repeats])") {
-  /** @param {Event} event */
-  function rest({ target }) {
-    if (!(target instanceof Element && target.closest(buttons))) return;
-    area.animate({ pointerEvents: ["none", "none"] }, TAP_MILLISECONDS);
-  }
-  area.addEventListener("click", rest, { capture: true });
-  return area;
 }
 
 /**

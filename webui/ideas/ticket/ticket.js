@@ -4,7 +4,6 @@ import { blank, button, iconButton, time } from "../../components/controls.js";
 import { icon } from "../../components/icons.js";
 import { asApiError, call, IS_READ_ONLY, IS_REMOTE, ignoreFailure } from "../../lib/api.js";
 import { h, redraw } from "../../lib/dom.js";
-import { restingAfterClicks } from "../../lib/presses.js";
 import { go, route } from "../../lib/route.js";
 import { coalesced } from "../../lib/tasks.js";
 import { gallery } from "../pictures/gallery.js";
@@ -19,16 +18,16 @@ export class Ticket {
   #uid = null;
   #heading = h("h2");
   #standIn = h("div", { class: "stand-in" }, h("p", { class: "blank loading" }, "Loading…"));
-  #pictures = restingAfterClicks(h("section", { class: "ticket-pictures" }));
+  #pictures = h("section", { class: "ticket-pictures" });
   #build = h("section");
-  #properties = restingAfterClicks(h("div"));
+  #properties = h("div");
   #triage = h("section");
   #backstory = h("div", { class: "contents" });
   #related = h("section");
   #plans = h("section");
   #notes = h("ul", { class: "notes" });
   #history = h("ol", { class: "history" });
-  #actions = restingAfterClicks(h("div", { class: "ticket-actions row changing", hidden: true }));
+  #actions = h("div", { class: "ticket-actions row changing", hidden: true });
   #noteForm = h(
     "div",
     { class: "note-form changing" },

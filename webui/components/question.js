@@ -1,8 +1,8 @@
 /** Asks before a change whose cost the user may not see, or that cannot be undone. */
 
-import { button } from "../components/controls.js";
-import { openDialog } from "../components/dialog.js";
 import { h } from "../lib/dom.js";
+import { button } from "./controls.js";
+import { openDialog } from "./dialog.js";
 
 /**
  * Resolves to whether the user agrees. Cancel has the focus, so a stray Enter changes nothing.

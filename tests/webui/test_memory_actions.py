@@ -158,3 +158,18 @@ def test_collections_refuse_a_taken_name_and_offer_the_exact_title_first(server,
     page.keyboard.press("Enter")
     press(page, "Show more (20 of 22)")
     expect(page.get_by_role("region", name="Spring").get_by_role("listitem")).to_have_count(22)
+
+
+def test_two_quick_clicks_that_count_as_single_ones_retract_one_rule(server, visit):
+    for text in ("Always squash commits", "Never log cards", "Always sign tags"):
+        server.call("remember", kind="rule", text=text)
+    page = visit("guidance")
+    retract = page.get_by_role("button", name="Retract")
+    box = retract.first.bounding_box()
+    # The moment after the click is made to last, since a busy machine may take longer to redraw.
+    page.evaluate("() => { onclick = () => document.getAnimations().forEach((a) => a.pause()) }")
+    retract.first.click()
+    expect(retract).to_have_count(2)
+    page.mouse.click(box["x"] + 10, box["y"] + 10)
+    page.keyboard.press("Control+z")
+    expect(retract).to_have_count(3)

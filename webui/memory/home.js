@@ -15,6 +15,7 @@ import { asApiError, call } from "../lib/api.js";
 import { noonOf, today } from "../lib/days.js";
 import { h, redraw } from "../lib/dom.js";
 import { capitalized, count, dayOf, number } from "../lib/format.js";
+import { restingAfterClicks } from "../lib/presses.js";
 import { linkTo } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 import { noteLink } from "../notes/links.js";
@@ -64,7 +65,7 @@ export function home(until) {
       draw === themes ? THEMES_POLL_MILLISECONDS : undefined,
     ),
   );
-  return h(
+  const view = h(
     "div",
     { class: "view" },
     h("header", { class: "toolbar" }, h("h1", {}, "Home")),
@@ -81,6 +82,7 @@ export function home(until) {
       ),
     ),
   );
+  return restingAfterClicks(view);
 }
 
 /**

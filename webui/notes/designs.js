@@ -14,6 +14,7 @@ import { fill, h, styled } from "../lib/dom.js";
 import { base64Of } from "../lib/files.js";
 import { count } from "../lib/format.js";
 import { startJob } from "../lib/jobs.js";
+import { restingAfterClicks } from "../lib/presses.js";
 import { route } from "../lib/route.js";
 import { queue } from "../lib/tasks.js";
 import { canUse } from "../models/actions.js";
@@ -89,7 +90,7 @@ export function designs(until) {
       choose(),
       chooser,
     ),
-    h("div", { class: "page-scroll" }, refusals, tiles),
+    h("div", { class: "page-scroll" }, refusals, restingAfterClicks(tiles)),
   );
 }
 

@@ -5,7 +5,7 @@ from datetime import date
 
 from playwright.sync_api import expect
 
-from tests.support.browser import assert_usable, hold_next, press
+from tests.support.browser import assert_usable, hold_next, press, stop_timers
 from tests.support.transcripts import write_transcript
 
 CHAT = {"source": "mcp", "session": "chat-one", "folder": "/projects/shop"}
@@ -167,8 +167,8 @@ def test_two_quick_clicks_that_count_as_single_ones_retract_one_rule(server, vis
     retract = page.get_by_role("button", name="Retract")
     box = retract.first.bounding_box()
     # The moment after the click is made to last, since a busy machine may take longer to redraw.
-    page.evaluate("() => { onclick = () => document.getAnimations().forEach((a) => a.pause()) }")
-    retract.first.click()
+    stop_timers(page)
+    page.mouse.click(box["x"] + 16, box["y"] + 10)
     expect(retract).to_have_count(2)
     page.mouse.click(box["x"] + 10, box["y"] + 10)
     page.keyboard.press("Control+z")

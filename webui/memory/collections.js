@@ -17,7 +17,6 @@ import { asApiError, call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, when } from "../lib/format.js";
 import { startJob } from "../lib/jobs.js";
-import { restingAfterClicks } from "../lib/presses.js";
 import { canUse } from "../models/actions.js";
 import { change, quoted, save } from "./changes.js";
 import { ITEM_ICONS, itemLink, moreRow, resumeButton } from "./parts.js";
@@ -63,7 +62,7 @@ export function collections(until) {
       class: "primary",
     }),
   );
-  return pageView("Collections", controls, restingAfterClicks(content));
+  return pageView("Collections", controls, content);
 }
 
 /**

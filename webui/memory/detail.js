@@ -12,7 +12,6 @@ import { asApiError, call } from "../lib/api.js";
 import { h, withCode } from "../lib/dom.js";
 import { count, dayOf } from "../lib/format.js";
 import { startJob } from "../lib/jobs.js";
-import { restingAfterClicks } from "../lib/presses.js";
 import { linkTo, setOptions } from "../lib/route.js";
 import { Signal, watch } from "../lib/signal.js";
 import { canUse } from "../models/actions.js";
@@ -89,7 +88,7 @@ export function memoryDetail(id, matches, until) {
     ];
   });
   const turns = conversation(id, turnCount, until);
-  const page = h("div", { class: "page" }, restingAfterClicks(about), turns.element);
+  const page = h("div", { class: "page" }, about, turns.element);
   let wanted = "";
   async function goToPassage() {
     const match = matches.value[id];

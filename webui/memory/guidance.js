@@ -7,7 +7,6 @@ import { pageView } from "../components/page.js";
 import { currentTab, tabs } from "../components/tabs.js";
 import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { restingAfterClicks } from "../lib/presses.js";
 import { focus, rules } from "./entries.js";
 import { persona } from "./persona.js";
 import { reminders } from "./reminders.js";
@@ -23,7 +22,7 @@ export function guidance(until) {
     const [{ on }, panels] = await Promise.all([call("memory"), TABS[tab]()]);
     return [!on && tab !== "reminders" && memoryIsOff(), ...panels];
   });
-  return pageView("Guidance", tabs("Kinds of guidance", names, until), restingAfterClicks(content));
+  return pageView("Guidance", tabs("Kinds of guidance", names, until), content);
 }
 
 function memoryIsOff() {

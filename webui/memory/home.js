@@ -15,7 +15,6 @@ import { asApiError, call } from "../lib/api.js";
 import { noonOf, today } from "../lib/days.js";
 import { h, redraw } from "../lib/dom.js";
 import { capitalized, count, dayOf, number } from "../lib/format.js";
-import { restingAfterClicks } from "../lib/presses.js";
 import { linkTo } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 import { noteLink } from "../notes/links.js";
@@ -65,7 +64,7 @@ export function home(until) {
       draw === themes ? THEMES_POLL_MILLISECONDS : undefined,
     ),
   );
-  const view = h(
+  return h(
     "div",
     { class: "view" },
     h("header", { class: "toolbar" }, h("h1", {}, "Home")),
@@ -82,7 +81,6 @@ export function home(until) {
       ),
     ),
   );
-  return restingAfterClicks(view);
 }
 
 /**

@@ -12,7 +12,6 @@ import { asApiError, call } from "../lib/api.js";
 import { h, redraw } from "../lib/dom.js";
 import { capitalized, count, number } from "../lib/format.js";
 import { chordOf, keycaps } from "../lib/keys.js";
-import { restingAfterClicks } from "../lib/presses.js";
 import { route } from "../lib/route.js";
 import { watch } from "../lib/signal.js";
 import { coalesced, repeat } from "../lib/tasks.js";
@@ -178,7 +177,7 @@ export function review(until) {
   addEventListener("keydown", onKey, { signal: until });
   watch([lanes, changes], load, until);
   repeat(load, POLL_MILLISECONDS, until);
-  return pageView("Weekly review", null, restingAfterClicks(content));
+  return pageView("Weekly review", null, content);
 }
 
 /**

@@ -14,7 +14,6 @@ import { fill, h, styled } from "../lib/dom.js";
 import { base64Of } from "../lib/files.js";
 import { count } from "../lib/format.js";
 import { startJob } from "../lib/jobs.js";
-import { restingAfterClicks } from "../lib/presses.js";
 import { route } from "../lib/route.js";
 import { queue } from "../lib/tasks.js";
 import { canUse } from "../models/actions.js";
@@ -90,7 +89,7 @@ export function designs(until) {
       choose(),
       chooser,
     ),
-    h("div", { class: "page-scroll" }, refusals, restingAfterClicks(tiles)),
+    h("div", { class: "page-scroll" }, refusals, tiles),
   );
 }
 

@@ -15,7 +15,6 @@ import { call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, when } from "../lib/format.js";
 import { followJob, startJob } from "../lib/jobs.js";
-import { restingAfterClicks } from "../lib/presses.js";
 import { canUse } from "../models/actions.js";
 import { indexProgress } from "./settings.js";
 
@@ -44,7 +43,7 @@ export function reorganize(until) {
       icon: "sparkle",
       class: "toolbar-end",
     }),
-    restingAfterClicks(content),
+    content,
   );
 }
 

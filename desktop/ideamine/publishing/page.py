@@ -32,8 +32,7 @@ _POLICY = (
 def page_with(data: Mapping[str, Any]) -> str:
     """Returns the page's HTML, with `data` (the content of data.json) inside it."""
     icon = _data_url("image/png", (resources.ICONS / "ideamine.png").read_bytes())
-    sheets = re.findall(r'href="/static/([^"]+\.css)"', _read("index.html"))
-    styles = "".join(map(_read, sheets)).replace("/icon.png", icon)
+    styles = resources.dashboard_styles().replace("/icon.png", icon)
     # Vectors are of use only on a server, where data.json is there to be fetched.
     ideas = [idea | {"vec": None} for idea in data["ideas"]]
     return f"""<!doctype html>

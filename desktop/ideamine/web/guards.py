@@ -14,7 +14,16 @@ from ideamine.sync.devices import DEVICE_TOKEN_PREFIX
 from ideamine.web.logins import Logins
 
 # Endpoints are the names of the functions in `routes.py`. None is a path that has no route.
-_PUBLIC_ENDPOINTS = {None, "static", "dashboard", "capture_box", "icon", "service_worker", "ping"}
+_PUBLIC_ENDPOINTS = {
+    None,
+    "static",
+    "dashboard",
+    "styles",
+    "capture_box",
+    "icon",
+    "service_worker",
+    "ping",
+}
 _LOGIN_ENDPOINTS = {"login", "finish_pairing"}
 _DEVICE_ENDPOINTS = {
     "run_operation",

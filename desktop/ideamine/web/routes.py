@@ -67,6 +67,10 @@ def _add_page_routes(flask: Flask) -> None:
     def dashboard() -> Response:
         return send_from_directory(resources.WEBUI, "index.html")
 
+    @flask.get("/static/dashboard.css")
+    def styles() -> Response:
+        return Response(resources.dashboard_styles(), mimetype="text/css")
+
     @flask.get("/capture")
     def capture_box() -> Response:
         return send_from_directory(resources.WEBUI, "capture.html")

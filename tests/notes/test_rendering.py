@@ -121,7 +121,9 @@ def test_a_desktop_opens_a_pdf_but_runs_no_program(machine, write, monkeypatch):
     has_opened = threading.Event()
     monkeypatch.setattr(webbrowser, "open", lambda link: (opened.append(link), has_opened.set()))
     monkeypatch.setattr(machine.app, "host", SimpleNamespace(desktop=object()))
-    assert not machine.call("open_attachment", path="run.bat")["is_opened"]
+    (vault / "link.pdf").symlink_to("run.bat")
+    for program in ("run.bat", "link.pdf"):
+        assert not machine.call("open_attachment", path=program)["is_opened"]
     assert machine.call("open_attachment", path="files/My plan.pdf")["is_opened"]
     assert has_opened.wait(20)
     assert opened == [(vault / "files/My plan.pdf").as_uri()]

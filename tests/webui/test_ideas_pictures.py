@@ -146,6 +146,11 @@ def test_a_drop_counts_only_the_pictures_that_are_new(visit):
     expect(ticket.locator(".pictures li")).to_have_count(1)
     hand_over(ticket, "drop", RED, CUT_OFF)
     expect(status).to_contain_text("#4 has that picture already. cut.png is damaged")
+    hand_over(ticket, "drop", BLUE, CUT_OFF)
+    expect(status).to_contain_text("Added 1 picture to #4 cut.png is damaged")
+    expect(ticket.locator(".pictures li")).to_have_count(2)
+    press(page, "Undo")
+    expect(ticket.locator(".pictures li")).to_have_count(1)
 
 
 def test_a_picture_that_has_not_arrived_says_so_until_it_has(visit, server, sandbox):

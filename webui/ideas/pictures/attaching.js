@@ -3,6 +3,7 @@
 /** @import { Target } from "../actions.js" */
 
 import { toast } from "../../components/toast.js";
+import { undoLast } from "../../components/undo.js";
 import { asApiError } from "../../lib/api.js";
 import { count } from "../../lib/format.js";
 import { route } from "../../lib/route.js";
@@ -49,7 +50,9 @@ export async function attach(idea, files) {
     lines.unshift(added);
   }
   const retry = { label: "Try again", run: () => attach(idea, unsent) };
-  toast(lines.join("\n"), { isError: true, button: unsent.length ? retry : undefined });
+  // Any later change replaces this toast, so the last change is this one.
+  const undo = fresh.size ? { label: "Undo", run: undoLast } : undefined;
+  toast(lines.join("\n"), { isError: true, button: unsent.length ? retry : undo });
 }
 
 /** @param {number | null} id */

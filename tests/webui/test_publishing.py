@@ -154,8 +154,8 @@ def test_an_idea_that_comes_due_moves_up_with_no_change_to_any(sandbox, machine)
 
     folder = sandbox.root / "site"
     machine.call("update", id=18, status="do", due="8 days")
+    sandbox.run("embed")  # With a folder set, a command would also publish, in the background.
     machine.call("config", key="publish_dir", value=str(folder))
-    sandbox.run("embed")
     publisher.publish_now(machine.app)
     assert (first_in_do() == 18, publisher.is_due(machine.app)) == (False, False)
     machine.wait(days=1)

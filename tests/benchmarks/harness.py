@@ -7,6 +7,7 @@ from functools import cache
 from statistics import median, quantiles
 
 from tests.support.archives import write_ideas_json
+from tests.support.release import released
 from tests.support.sandbox import IDEAMINE, Sandbox
 
 ACCOUNTS = ExitStack()
@@ -22,7 +23,20 @@ def account():
 @cache
 def archive_of(how_many):
     """A connected account whose archive, index, vectors, copy and backup are all current."""
-    sandbox = ACCOUNTS.enter_context(account())
+    return _with_ideas(ACCOUNTS.enter_context(account()), how_many)
+
+
+@cache
+def released_archive_of(how_many):
+    """The same, in an account that runs release 1.0.0."""
+    return _with_ideas(released_account(), how_many)
+
+
+def released_account():
+    return ACCOUNTS.enter_context(released(ACCOUNTS.enter_context(account())))
+
+
+def _with_ideas(sandbox, how_many):
     write_ideas_json(sandbox.home / "ideas.json", how_many)
     sandbox.run("install")
     embed(sandbox)

@@ -2,6 +2,7 @@
 
 import tempfile
 
+from tests.benchmarks.harness import archive_of, duration, p95, serving
 from tests.support.browser import chromium, login_link
 
 _UNTIL_PAINTED = """() => new Promise(resolve => {
@@ -39,3 +40,11 @@ def measure(server, openings):
         frames = page.evaluate(_SCROLL)
     assert frames, "scrolling showed no other cards"
     return times, frames
+
+
+def measure_board():
+    with serving(archive_of(10_000)) as server:
+        openings, frames = measure(server, openings=10)
+    yield duration("Board opens", openings, 1000)
+    # At 60 Hz a frame takes 17 ms, and one that is dropped shows as 33.
+    yield duration("Frame while scrolling, p95", frames, 20, p95)

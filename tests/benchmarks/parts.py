@@ -82,14 +82,6 @@ def measure_hotkey():
     yield duration("Hotkey to focused box", hotkey.measure(sandbox, presses=30), 100)
 
 
-def measure_board():
-    with serving(archive_of(10_000)) as server:
-        openings, frames = board.measure(server, openings=10)
-    yield duration("Board opens", openings, 1000)
-    # At 60 Hz a frame takes 17 ms, and one that is dropped shows as 33.
-    yield duration("Frame while scrolling, p95", frames, 20, p95)
-
-
 def measure_mcp():
     times = [mcp.first_tool_list(archive_of(10_000)) for _ in range(20)]
     yield duration("MCP, first tools/list", times, 1500)
@@ -233,27 +225,13 @@ def measure_memory(locomo):
     yield duration("/idea meanwhile, slowest", captures, 1000, max)
 
 
-def measure_views(locomo):
-    chats = search.read_lines(locomo / "corpus.jsonl")
-    lines = [line.partition(": ")[2] for chat in chats for line in chat["text"].splitlines()]
-    with account() as sandbox:
-        recall.fill_vault(sandbox, lines, notes=10_000)
-        for chat in range(200):
-            write_transcript(sandbox, f"chat {chat}", *lines[chat * 4 :][:4])
-        for command in (["install"], ["import", "claude-code"], ["index"], ["index", "--topics"]):
-            sandbox.run(*command)
-        with serving(sandbox) as server:
-            for view, times in views.opening_times(server, rounds=3).items():
-                yield duration(f"{view} opens, 10,000 notes", times, 1000)
-
-
 PARTS = {
     "hook": everyday.measure_hook,
     "commands": everyday.measure_commands,
     "idle": everyday.measure_idle,
     "busy": everyday.measure_busy,
     "hotkey": measure_hotkey,
-    "board": measure_board,
+    "board": board.measure_board,
     "mcp": measure_mcp,
     "search": measure_search,
     "scale": measure_scale,
@@ -267,7 +245,7 @@ PARTS = {
     "chats": chats.measure,
     "growth": growth.measure,
     "masking": masking.measure,
-    "views": measure_views,
+    "views": views.measure_views,
     "builds": builds.measure,
     "kills": hardship.measure_kills,
     "fuzz": hardship.measure_fuzz,

@@ -2,7 +2,10 @@
 
 import tempfile
 
+from tests.benchmarks import recall, search
+from tests.benchmarks.harness import account, duration, serving
 from tests.support.browser import chromium, login_link
+from tests.support.transcripts import write_transcript
 
 SHOWN_WHEN = {
     "home": "[aria-label='Largest clusters']",
@@ -37,3 +40,17 @@ def opening_times(server, rounds):
                 page.wait_for_timeout(500)
                 times[view].append(page.evaluate(_OPEN, [view, selector]))
     return times
+
+
+def measure_views(locomo):
+    chats = search.read_lines(locomo / "corpus.jsonl")
+    lines = [line.partition(": ")[2] for chat in chats for line in chat["text"].splitlines()]
+    with account() as sandbox:
+        recall.fill_vault(sandbox, lines, notes=10_000)
+        for chat in range(200):
+            write_transcript(sandbox, f"chat {chat}", *lines[chat * 4 :][:4])
+        for command in (["install"], ["import", "claude-code"], ["index"], ["index", "--topics"]):
+            sandbox.run(*command)
+        with serving(sandbox) as server:
+            for view, times in opening_times(server, rounds=3).items():
+                yield duration(f"{view} opens, 10,000 notes", times, 1000)

@@ -5,7 +5,8 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
+from statistics import median
 
 import psutil
 
@@ -14,10 +15,10 @@ from tests.benchmarks.harness import (
     ACCOUNTS,
     account,
     at_most,
-    duration,
     embed,
     p95,
     ratio,
+    released_account,
     report,
     serving,
     spread,
@@ -35,10 +36,26 @@ _IDLE_SECONDS = 30
 
 @cache
 def full_account():
-    sandbox, chance = ACCOUNTS.enter_context(account()), random.Random(6)
+    sandbox = ACCOUNTS.enter_context(account())
+    recall.fill_vault(sandbox, _lines(), chunks=10_000)
+    return _with_ideas_and_chats(sandbox)
+
+
+@cache
+def full_released_account():
+    """The same, in an account that runs release 1.0.0."""
+    recall.copy_vault(full_account().user / "notes", sandbox := released_account())
+    return _with_ideas_and_chats(sandbox)
+
+
+def _lines():
+    chance = random.Random(6)
+    return [sentence(chance) for _ in range(5_000)]
+
+
+def _with_ideas_and_chats(sandbox):
     write_ideas_json(sandbox.home / "ideas.json", 10_000)
-    lines = [sentence(chance) for _ in range(5_000)]
-    recall.fill_vault(sandbox, lines, chunks=10_000)
+    lines = _lines()
     for chat in range(5):
         write_transcript(sandbox, f"chat {chat}", *lines[chat * 20 :][:20])
     for command in (["install"], ["memory", "on"], ["import", "claude-code"], ["index"]):
@@ -65,39 +82,48 @@ def _contenders(sandbox, chance):
 
 
 def measure_hook():
-    with serving(sandbox := full_account()) as server:
-        await_rest(server)
-        node, idea, prompt = take_turns(100, *_contenders(sandbox, random.Random(2)))
-    yield ratio("/idea, to an empty node script", idea, node, 0.75)
-    yield ratio("Ordinary prompt, to an empty node script", prompt, node, 1.0)
+    with (
+        serving(ours := full_account()) as server,
+        serving(old := full_released_account()) as other,
+    ):
+        await_rest(server), await_rest(other)
+        node, idea, prompt, old_idea, old_prompt = take_turns(
+            100, *_contenders(ours, random.Random(2)), *_contenders(old, random.Random(2))[1:]
+        )
+    yield ratio("/idea, to an empty node script", idea, node, 0.65)
+    yield ratio("Ordinary prompt, to an empty node script", prompt, node, 0.8)
+    for name, times in (("/idea", old_idea), ("Ordinary prompt", old_prompt)):
+        print(f"1.0.0: {name}, to an empty node script: {median(times) / median(node):.2f} ×")
 
 
 def measure_commands():
-    sandbox, chance = full_account(), random.Random(7)
+    accounts, chance = (full_account(), full_released_account()), random.Random(7)
 
-    def command(*words):
-        return lambda: time_of(sandbox, [IDEAMINE, *(w or sentence(chance) for w in words)], "")[0]
+    def command(sandbox, words):
+        return time_of(sandbox, [IDEAMINE, *(word or sentence(chance) for word in words)], "")[0]
 
-    def both(state):
-        listing, adding = take_turns(20, command("ls"), command("add", None))
-        yield duration(f"ideamine ls, app {state}", listing, 300)
-        yield duration(f"ideamine add, app {state}", adding, 300)
+    def both(state, target):
+        for words in (["ls"], ["add", None]):
+            ours, old = take_turns(20, *(partial(command, each, words) for each in accounts))
+            yield ratio(f"ideamine {words[0]}, app {state}, to 1.0.0", ours, old, target)
 
-    with serving(sandbox) as server:
-        await_rest(server)
-        yield from both("running")
-    yield from both("stopped")
+    with serving(accounts[0]) as server, serving(accounts[1]) as other:
+        await_rest(server), await_rest(other)
+        yield from both("running", 0.5)
+    yield from both("stopped", 0.6)
 
 
 def measure_idle():
-    sandbox = full_account()
-    with serving(sandbox) as server:
-        yield from _at_rest("serve", server, 200)
-    with Desktop(sandbox) as desktop:
-        tray = desktop.start_tray("--hidden")
-        desktop.icon()
-        yield from _at_rest("Tray app", tray, 350)
-        tray.call("quit"), tray.process.wait(60)
+    # One after the other, since processes that share libraries each count only their part.
+    for release, sandbox in (("1.0.0: ", full_released_account()), ("", full_account())):
+        with serving(sandbox) as server:
+            results = [*_at_rest(f"{release}serve", server, 150)]
+        with Desktop(sandbox) as desktop:
+            tray = desktop.start_tray("--hidden")
+            desktop.icon()
+            results += _at_rest(f"{release}Tray app", tray, 300)
+            tray.call("quit"), tray.process.wait(60)
+    yield from results
 
 
 def _at_rest(name, server, megabytes):
@@ -129,7 +155,7 @@ def measure_busy():
             f"new/{chance.random()}.md": "\n".join(sentence(chance) for _ in range(30))
             for _ in range(400)
         }
-        write_notes(sandbox.home / "vault", notes)
+        write_notes(sandbox.user / "notes", notes)
         sandbox.run("index")
 
     def importing():

@@ -2,6 +2,8 @@
 
 import random
 import re
+import shutil
+import sys
 import time
 from contextlib import closing
 from statistics import mean
@@ -14,6 +16,20 @@ from ideamine.base.home import Home
 from tests.benchmarks.search import timed
 
 _LINES_IN_A_NOTE = 14
+# What `fill_vault` does to the index, in the modules of 1.0.0.
+_INDEX_WITH_THE_RELEASE = """
+import os, pathlib, numpy
+from ideamine.app.context import App
+from ideamine.app.notes import note_index
+from ideamine.base.home import Home
+
+app = App(Home(*[pathlib.Path(os.environ["IDEAMINE_HOME"])] * 2))
+note_index.read_all(app, lambda share: None)
+vectors, identity = app.notes.searcher.vectors, app.meaning.chosen().identity
+while waiting := list(vectors.waiting(identity, 5_000)):
+    vectors.store(identity, waiting, numpy.random.default_rng(0).normal(size=(len(waiting), 384)))
+app.close()
+"""
 
 
 def write_chats(vault, chats):
@@ -51,9 +67,12 @@ def strangers_questions(collection, chats, questions):
 def fill_vault(sandbox, lines, *, chunks=0, notes=0):
     """Notes of lines drawn at random, each with two links, until there are so many of either.
 
-    Their vectors are random too: a scan takes as long, and real ones would take half an hour.
+    They are the user's own vault, and all shared. Their vectors are random too: a scan takes as
+    long, and real ones would take half an hour.
     """
-    chance, vault, written = random.Random(1), sandbox.home / "vault", 0
+    chance, vault, written = random.Random(1), sandbox.user / "notes", 0
+    vault.mkdir()
+    sandbox.run("vault", str(vault), "--share", ".")
     with closing(create_app(Home(sandbox.home, sandbox.home))) as app:
         vectors, identity = app.notes.searcher.vectors, app.embedder.chosen().identity
         while chunks > 0 or written < notes:
@@ -68,6 +87,12 @@ def fill_vault(sandbox, lines, *, chunks=0, notes=0):
                 vectors.store(identity, waiting, random_vectors)
                 chunks -= len(waiting)
     return vault
+
+
+def copy_vault(vault, released):
+    """Gives an account that runs 1.0.0 the same notes. That release shared every note."""
+    released.run("vault", str(shutil.copytree(vault, released.user / "notes")))
+    assert released.start([sys.executable, "-c", _INDEX_WITH_THE_RELEASE]).wait() == 0
 
 
 def recall_times(server, questions, lines):

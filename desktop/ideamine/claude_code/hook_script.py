@@ -257,7 +257,12 @@ def _spool(home: str, change_id: str, text: str, event: dict[str, object]) -> No
         os.fsync(file.fileno())
     os.replace(f"{path}.tmp", f"{path}.json")
     if sys.platform != "win32":
-        os.fsync(os.open(spool, os.O_RDONLY))  # Makes the rename survive a power cut too.
+        from contextlib import suppress
+
+        # A name is on the disk only once its folder is, and all three may be new.
+        for folder in (spool, home, os.path.join(home, os.pardir)):
+            with suppress(OSError):  # Some network drives cannot do this.
+                os.fsync(os.open(folder, os.O_RDONLY))
 
 
 def _string_or_none(value: object) -> str | None:

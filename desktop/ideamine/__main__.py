@@ -12,7 +12,7 @@ def main() -> None:
 
         hide_bundle(bundle)
     # At the default, a tenth of a command's time goes to looking for garbage among its imports.
-    gc.set_threshold(20_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)  # Skips the last collection, which would only delay the exit.
     if sys.argv[1:2] == ["hook"]:
         # Not through the argument parser: it exits with 2 on a mistake, which blocks the prompt.

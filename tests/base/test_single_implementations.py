@@ -48,7 +48,6 @@ def test_only_these_modules_open_connections_so_that_loopback_never_meets_a_prox
     }
     assert users == {
         "base/http_clients.py",
-        "base/loopback.py",
         "base/proxies.py",
         "search/download.py",  # It hands the library one of our clients.
     }

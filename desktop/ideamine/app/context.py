@@ -1,68 +1,95 @@
 """One home's archive and index, with the services that operations work through."""
 
+from __future__ import annotations
+
 import os
 import re
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
-from ideamine.app.host import Host
 from ideamine.base import projects
 from ideamine.base.caller import Caller
 from ideamine.base.clock import Clock, now
 from ideamine.base.errors import InvalidInput, NotRunning, StorageFailure
 from ideamine.base.home import Home
 from ideamine.base.reversals import Reversals
-from ideamine.builds import jobs
+from ideamine.builds import jobs as build_jobs
 from ideamine.ideas import changes, renumbering, repositories, table
-from ideamine.ideas.editor import SYSTEM, Editor
-from ideamine.ideas.model import Idea
+from ideamine.ideas import editor as editors
+from ideamine.ideas import search as idea_search
 from ideamine.ideas.picture_files import PictureFiles
-from ideamine.ideas.search import COLLECTION, IdeaFinder
 from ideamine.interop.node_plugin.ideas_json import Copy
-from ideamine.memory.collections import follow_note
-from ideamine.memory.events import EventLog
-from ideamine.memory.relocation import follow_repository, projects_in_use
-from ideamine.memory.search import EntryFinder, MemoryFinder
-from ideamine.models.gateway import Models
-from ideamine.notes.vault import Vault
-from ideamine.search.embedder import Embedder
-from ideamine.search.index import Index
-from ideamine.search.long_search import LongSearcher
-from ideamine.search.long_texts import LongTexts
-from ideamine.search.searcher import Searcher
-from ideamine.search.short_search import ShortSearcher
-from ideamine.search.short_texts import ShortTexts
-from ideamine.search.topics import Topics
+from ideamine.memory import collections, relocation
+from ideamine.memory import events as memory_events
+from ideamine.memory import search as memory_search
+from ideamine.models import gateway
+from ideamine.notes import vault
+from ideamine.search import embedder as embedders
+from ideamine.search import index as indexes
+from ideamine.search import long_search, long_texts, short_search, short_texts
+from ideamine.search import topics as chat_topics
+from ideamine.store import jobs as stored_jobs
 from ideamine.store import meta, numbered_texts
 from ideamine.store.archive import Archive
-from ideamine.store.jobs import Jobs
-from ideamine.sync.devices import Devices
+from ideamine.sync import devices as paired_devices
+
+if TYPE_CHECKING:
+    from ideamine.app.host import Host
+    from ideamine.ideas.model import Idea
+    from ideamine.search.searcher import Searcher
+
+_Service = TypeVar("_Service")
 
 # The start of a path on any system: `~`, `/`, `\` or a drive such as `C:`.
 _PATH_START = re.compile(r"[~/\\]|\w:")
 
 
-@dataclass(frozen=True)
-class Callbacks:
+class Callbacks(NamedTuple):
     """The few calls that go up the order of the features. `app/startup.py` supplies them."""
 
-    withheld_from_servers: Callable[["App", Searcher], list[str]]
+    withheld_from_servers: Callable[[App, Searcher], list[str]]
     """Returns the keys of the documents that an embedding server may not be sent."""
-    after_ideas_moved: Callable[["App", Caller, Sequence[Idea]], None]
+    after_ideas_moved: Callable[[App, Caller, Sequence[Idea]], None]
     """Starts and ends the builds of ideas that have changed lanes."""
-    left_out_at_chat_start: Callable[["App"], set[str]]
+    left_out_at_chat_start: Callable[[App], set[str]]
     """Returns the keys of the rules and facts that do not fit into a new chat's context."""
-    scrub: Callable[["App"], None]
+    scrub: Callable[[App], None]
     """Removes purged text from every file but the backups."""
+
+
+class _OnFirstUse(Generic[_Service]):
+    """Like `cached_property`, but threads that ask at the same moment get the same object."""
+
+    _lock = threading.RLock()
+
+    def __init__(self, create: Callable[[App], _Service]) -> None:
+        self._create = create
+
+    def __get__(self, app: App, owner: object) -> _Service:
+        created: dict[str, _Service] = vars(app)
+        with self._lock:
+            if (name := self._create.__name__) not in created:
+                created[name] = self._create(app)
+        return created[name]
+
+
+class _Recall(NamedTuple):
+    """All who declare tables in the recall index. It is rebuilt if it opens without one of them."""
+
+    notes: vault.Vault
+    memories: memory_search.MemoryFinder
+    entries: memory_search.EntryFinder
 
 
 class App:
     """What every operation is given: the stores and services of one home.
 
     It opens nothing until it is used, so that it can report on an archive that will not open.
+    Most services are also created only then, since a command needs few of their modules.
     """
 
     def __init__(
@@ -82,29 +109,77 @@ class App:
         """The running app around it. It is None in a standalone command."""
         self.archive = Archive(home)
         self.pictures = PictureFiles(home)
-        self.embedder = Embedder(home)
-        # Two files, so that a capture never waits for a vault's indexing.
-        self.index = Index(home, home.index)
-        self.recall_index = Index(home, home.recall_index)
-        self.finder = IdeaFinder(
-            self.archive, ShortSearcher(ShortTexts(self.index, COLLECTION), self.embedder)
-        )
-        self.notes = Vault(home, self.archive, self._long_searcher("notes"), follow_note)
-        self.memories = MemoryFinder(self.archive, self._long_searcher("episodes"))
-        self.entries = EntryFinder(self.archive, self._long_searcher("statements"))
-        self.events = EventLog(self.archive)
-        self.topics = Topics(self.recall_index)
         self.needs_embedding = threading.Event()
         """Set when notes have been indexed that may lack vectors."""
         self.copy = Copy(home, self.archive, clock)
-        self.devices = Devices(home)
         self.reversals = Reversals()
         self.was_edited = threading.Event()
         """Set after each transaction of `editing`."""
         self.after_reply = deque[Callable[[], object]]()
         """Work that no caller waits for. `upkeep.run_deferred_work` does it."""
-        self.jobs = Jobs(self.archive, clock, stopping or threading.Event())
-        self.models = Models(self.archive, self.settings, clock)
+        self._stopping = stopping or threading.Event()
+
+    @_OnFirstUse
+    def embedder(self) -> embedders.Embedder:
+        return embedders.Embedder(self.home)
+
+    @_OnFirstUse
+    def finder(self) -> idea_search.IdeaFinder:
+        index = indexes.Index(self.home, self.home.index)
+        texts = short_texts.ShortTexts(index, idea_search.COLLECTION)
+        searcher = short_search.ShortSearcher(texts, self.embedder)
+        return idea_search.IdeaFinder(self.archive, searcher)
+
+    @property
+    def index(self) -> indexes.Index:
+        return self.finder.searcher.collection.index
+
+    @_OnFirstUse
+    def _recall(self) -> _Recall:
+        # A file of its own, so that a capture never waits for a vault's indexing.
+        index = indexes.Index(self.home, self.home.recall_index)
+        searcher = partial(self._long_searcher, index)
+        return _Recall(
+            vault.Vault(self.home, self.archive, searcher("notes"), collections.follow_note),
+            memory_search.MemoryFinder(self.archive, searcher("episodes")),
+            memory_search.EntryFinder(self.archive, searcher("statements")),
+        )
+
+    @property
+    def recall_index(self) -> indexes.Index:
+        return self.notes.index
+
+    @property
+    def notes(self) -> vault.Vault:
+        return self._recall.notes
+
+    @property
+    def memories(self) -> memory_search.MemoryFinder:
+        return self._recall.memories
+
+    @property
+    def entries(self) -> memory_search.EntryFinder:
+        return self._recall.entries
+
+    @_OnFirstUse
+    def topics(self) -> chat_topics.Topics:
+        return chat_topics.Topics(self.recall_index)
+
+    @_OnFirstUse
+    def events(self) -> memory_events.EventLog:
+        return memory_events.EventLog(self.archive)
+
+    @_OnFirstUse
+    def devices(self) -> paired_devices.Devices:
+        return paired_devices.Devices(self.home)
+
+    @_OnFirstUse
+    def jobs(self) -> stored_jobs.Jobs:
+        return stored_jobs.Jobs(self.archive, self.clock, self._stopping)
+
+    @_OnFirstUse
+    def models(self) -> gateway.Models:
+        return gateway.Models(self.archive, self.settings, self.clock)
 
     @property
     def searchers(self) -> list[Searcher]:
@@ -118,16 +193,21 @@ class App:
 
     def flush(self) -> None:
         """Stores what recalls have left in memory."""
-        self.notes.usage.flush()
-        self.events.flush()
-        self.topics.flush()
+        if self._has_created("_recall"):
+            self.notes.usage.flush()
+        if self._has_created("events"):
+            self.events.flush()
+        if self._has_created("topics"):
+            self.topics.flush()
 
     def close(self) -> None:
         """Stores what is still in memory, if it can, and closes the databases."""
         with suppress(StorageFailure):
             self.flush()
-        self.recall_index.close()
-        self.index.close()
+        if self._has_created("_recall"):
+            self.recall_index.close()
+        if self._has_created("finder"):
+            self.index.close()
         self.archive.close()
         self.home.remove_temporary_folder()
 
@@ -138,12 +218,12 @@ class App:
         return self.host
 
     @contextmanager
-    def editing(self, caller: Caller, verb: str) -> Iterator[Editor]:
+    def editing(self, caller: Caller, verb: str) -> Iterator[editors.Editor]:
         """Opens a write transaction for the caller's action. It is on disk when the block ends."""
         device = self.archive.device
         with self.archive.write() as db:
             start = changes.position(db)
-            editor = Editor(
+            editor = editors.Editor(
                 db=db,
                 action=caller.change_id,
                 verb=verb,
@@ -207,7 +287,7 @@ class App:
             # Another device learns nothing of this machine's chats and folders.
             if matches or caller.is_remote:
                 return matches
-            known = {*repositories.folders(db), *projects_in_use(db)}
+            known = {*repositories.folders(db), *relocation.projects_in_use(db)}
         nearby = []
         if caller.folder:
             current = projects.project_of(caller.folder)
@@ -228,14 +308,18 @@ class App:
     def _register_repository(self, project: str) -> None:
         """Records a repository. If it has moved here, what is known of it moves along."""
         marks = projects.repository_fingerprints(project)
+        system = Caller(actor=editors.SYSTEM)
         # A read must not fail because this write does, and the next call tries again.
-        with suppress(StorageFailure), self.editing(Caller(actor=SYSTEM), "follow") as editor:
+        with suppress(StorageFailure), self.editing(system, "follow") as editor:
             for former in repositories.register(editor, project, marks):
-                follow_repository(editor.db, former, project)
-                jobs.follow_repository(editor.db, former, project)
+                relocation.follow_repository(editor.db, former, project)
+                build_jobs.follow_repository(editor.db, former, project)
 
-    def _long_searcher(self, name: str) -> LongSearcher:
-        searcher = LongSearcher(LongTexts(self.recall_index, name), self.embedder)
+    def _has_created(self, service: str) -> bool:
+        return service in vars(self)
+
+    def _long_searcher(self, index: indexes.Index, name: str) -> long_search.LongSearcher:
+        searcher = long_search.LongSearcher(long_texts.LongTexts(index, name), self.embedder)
         find_withheld = self.callbacks.withheld_from_servers
         searcher.withheld_from_servers = lambda: find_withheld(self, searcher)
         return searcher

@@ -11,10 +11,9 @@ from ideamine.app import tool_log, upkeep
 from ideamine.app.context import App
 from ideamine.app.operation import OPERATIONS, Operation
 from ideamine.app.sync import hub_client
-from ideamine.base import activity
+from ideamine.base import activity, secrets
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Forbidden, IdeamineError, NotFound, error_from_os_error
-from ideamine.base.secrets import masked, masked_data
 
 
 def every_operation() -> dict[str, Operation]:
@@ -28,8 +27,8 @@ def call(app: App, name: str, arguments: Mapping[str, Any], caller: Caller) -> d
     """Runs an operation. All that a chat's model writes or reads through a tool is masked here."""
     if caller.source != "mcp":
         return _run(app, name, arguments, caller)
-    reply = _run(app, name, masked_data(dict(arguments)), caller)
-    return reply | {"message": masked(reply["message"])}
+    reply = _run(app, name, secrets.masked_data(dict(arguments)), caller)
+    return reply | {"message": secrets.masked(reply["message"])}
 
 
 def _run(app: App, name: str, arguments: Mapping[str, Any], caller: Caller) -> dict[str, Any]:

@@ -1,21 +1,25 @@
 """Decides what a model may be given: nothing of an excluded project or of a private note."""
 
+from __future__ import annotations
+
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from ideamine.app import projects as app_projects
 from ideamine.app.context import App
-from ideamine.app.projects import note_path
 from ideamine.base import projects
 from ideamine.base.errors import IdeamineError
 from ideamine.memory import entries, project_note, search, table
-from ideamine.memory.entries import Entry
-from ideamine.memory.model import Memory
-from ideamine.memory.replacements import Replacement
-from ideamine.notes import catalog
-from ideamine.notes.access import Access, Audience
-from ideamine.search.searcher import Searcher
+from ideamine.notes import access, catalog
+
+if TYPE_CHECKING:
+    from ideamine.memory.entries import Entry
+    from ideamine.memory.model import Memory
+    from ideamine.memory.replacements import Replacement
+    from ideamine.search.searcher import Searcher
 
 # How much of a note is read to find its front matter.
 _FRONT_MATTER_CHARACTERS = 20_000
@@ -52,9 +56,9 @@ def is_memory_on(app: App, folder: str | None) -> bool:
     return app.settings.is_on("memory") and not is_excluded(app, folder)
 
 
-def note_access(app: App, audience: Audience) -> Access:
+def note_access(app: App, audience: access.Audience) -> access.Access:
     """Returns the notes that the audience may have. An excluded project's note is none of them."""
-    if audience is Audience.USER or not excluded_folders(app):
+    if audience is access.Audience.USER or not excluded_folders(app):
         return app.notes.access(audience)
     with app.archive.read() as db:
         folders = entries.project_sizes(db)
@@ -62,20 +66,24 @@ def note_access(app: App, audience: Audience) -> Access:
     return app.notes.access(audience, also_excluded=[str(note) for note in notes if note])
 
 
-def allows_memory(app: App, audience: Audience, memory: Memory) -> bool:
+def allows_memory(app: App, audience: access.Audience, memory: Memory) -> bool:
     """Returns whether the audience may have this chat or saved context."""
-    return audience is Audience.USER or not is_memory_excluded(app, memory)
+    return audience is access.Audience.USER or not is_memory_excluded(app, memory)
 
 
-def allowed_memories(app: App, audience: Audience, memories: Iterable[Memory]) -> list[Memory]:
+def allowed_memories(
+    app: App, audience: access.Audience, memories: Iterable[Memory]
+) -> list[Memory]:
     """Returns the chats and saved contexts that the audience may have, in their order."""
     return [memory for memory in memories if allows_memory(app, audience, memory)]
 
 
-def allowed_entries(app: App, audience: Audience, candidates: Iterable[Entry]) -> list[Entry]:
+def allowed_entries(
+    app: App, audience: access.Audience, candidates: Iterable[Entry]
+) -> list[Entry]:
     """Returns the entries that the audience may have, in their order."""
     candidates = list(candidates)
-    if audience is Audience.USER:
+    if audience is access.Audience.USER:
         return candidates
     withheld_ids = set[str]()
     for project in {entry.project for entry in candidates if entry.project}:
@@ -85,7 +93,7 @@ def allowed_entries(app: App, audience: Audience, candidates: Iterable[Entry]) -
 
 
 def allowed_replacements(
-    app: App, audience: Audience, replacements: Sequence[Replacement]
+    app: App, audience: access.Audience, replacements: Sequence[Replacement]
 ) -> list[Replacement]:
     """Returns the replacements of entries that the audience may have."""
     with app.archive.read() as db:
@@ -126,10 +134,10 @@ def _withheld_in_project(app: App, project: str, candidates: list[Entry]) -> lis
 
 def _withheld_notes(app: App) -> list[str]:
     # A server is sent what the index holds, so the files themselves need not be read.
-    access = note_access(app, Audience.MODEL)
+    to_a_model = note_access(app, access.Audience.MODEL)
     with app.recall_index.read() as db:
         indexed = catalog.privacy(db).items()
-    return [path for path, note in indexed if note.is_private or access.is_excluded(path)]
+    return [path for path, note in indexed if note.is_private or to_a_model.is_excluded(path)]
 
 
 def _withheld_chats(app: App) -> list[str]:
@@ -139,7 +147,7 @@ def _withheld_chats(app: App) -> list[str]:
         withheld = [
             memory
             for memory in table.remembered(db)
-            if not allows_memory(app, Audience.MODEL, memory)
+            if not allows_memory(app, access.Audience.MODEL, memory)
         ]
     keys_from = app.memories.searcher.collection.keys_with_prefix
     with app.recall_index.read() as db:
@@ -149,14 +157,14 @@ def _withheld_chats(app: App) -> list[str]:
 def _withheld_entries(app: App) -> list[str]:
     with app.archive.read() as db:
         all_entries = entries.ROWS.where(db)
-    allowed = {entry.id for entry in allowed_entries(app, Audience.MODEL, all_entries)}
+    allowed = {entry.id for entry in allowed_entries(app, access.Audience.MODEL, all_entries)}
     return [search.entry_key(entry) for entry in all_entries if entry.id not in allowed]
 
 
 def _project_note(app: App, project: str) -> Path | None:
     """Returns the file of the project's note, or None if it cannot be located."""
     with suppress(IdeamineError):
-        return note_path(app, project)
+        return app_projects.note_path(app, project)
     return None
 
 
@@ -175,7 +183,7 @@ def _vault_path(app: App, file: Path) -> str | None:
 
 def _is_excluded_note(app: App, note: Path) -> bool:
     path = _vault_path(app, note)
-    return path is not None and app.notes.access(Audience.MODEL).is_excluded(path)
+    return path is not None and app.notes.access(access.Audience.MODEL).is_excluded(path)
 
 
 def _is_private(app: App, note: Path) -> bool:

@@ -10,11 +10,13 @@ from ideamine.app.host import Host
 from ideamine.base.clock import Clock, now
 from ideamine.base.home import Home
 
+# Naming a function here would load its module for every command.
+# ruff: noqa: PLW0108
 _CALLBACKS = Callbacks(
-    withheld_from_servers=privacy.withheld_from_servers,
-    after_ideas_moved=reports.follow_moved_ideas,
-    left_out_at_chat_start=cues.left_out_at_chat_start,
-    scrub=upkeep.scrub,
+    withheld_from_servers=lambda app, searcher: privacy.withheld_from_servers(app, searcher),
+    after_ideas_moved=lambda app, caller, ideas: reports.follow_moved_ideas(app, caller, ideas),
+    left_out_at_chat_start=lambda app: cues.left_out_at_chat_start(app),
+    scrub=lambda app: upkeep.scrub(app),
 )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from ideamine.app.context import App
 from ideamine.base.caller import Caller
 from ideamine.base.text import clip, count
-from ideamine.memory.events import MemoryEvent
+from ideamine.memory import events
 
 # The operations that look notes up, which are logged on the command line too.
 _RECALLS = {"recall", "path", "explain", "affected", "read_note"}
@@ -55,7 +55,7 @@ def record(
     text = " · ".join(parts)
     project = caller.project or None
     keys = _returned_keys(name, reply)
-    app.events.record(MemoryEvent(app.clock(), name, caller.session, project, text, keys))
+    app.events.record(events.MemoryEvent(app.clock(), name, caller.session, project, text, keys))
 
 
 def _format_argument(key: str, value: object) -> str:

@@ -25,12 +25,11 @@ from ideamine.base.clock import parse_foreign_time, shift_time
 from ideamine.base.errors import IdeamineError
 from ideamine.base.files import delete_file
 from ideamine.chats import open_chats
-from ideamine.ideas import changes, table
-from ideamine.ideas.editor import SYSTEM
-from ideamine.ideas.undo import REMOVAL_RETENTION
+from ideamine.ideas import changes, table, undo
+from ideamine.ideas import editor as editors
 from ideamine.memory import entries, events, persona
-from ideamine.memory.table import MEMORIES, remembered
-from ideamine.notes.access import Audience
+from ideamine.memory import table as memory_table
+from ideamine.notes import access
 from ideamine.store import backups, feed, jobs, meta, numbered_texts, trusted_time
 from ideamine.store.trusted_time import TrustedTime
 
@@ -57,7 +56,8 @@ def catch_up(app: App) -> None:
     merged = app.copy.import_changes(partial(app.editing, Caller(actor="file"), "import"))
     if merged:
         activity.record(app.home, "import", wording.merged(merged, app.home.ideas_json.name))
-    capture.save_spooled(app, USER)
+    if any(app.home.spool.glob("*.json")):  # Otherwise every command would load `capture`.
+        capture.save_spooled(app, USER)
     memory.finish(app)
     chat_traces.finish_pending(app)
     _rewrite_renumbered_files(app)
@@ -206,10 +206,10 @@ def _purge_removed_ideas(app: App, now: str) -> None:
         # Of the machines on a hub, only the hub lets removals expire.
         if hub_client.has_native_hub(app, db):
             return
-        expired = table.removed_and_untouched_since(db, shift_time(now, -REMOVAL_RETENTION))
+        expired = table.removed_and_untouched_since(db, shift_time(now, -undo.REMOVAL_RETENTION))
     if not expired:
         return
-    with app.editing(Caller(actor=SYSTEM), "expire") as editor:
+    with app.editing(Caller(actor=editors.SYSTEM), "expire") as editor:
         for idea in table.by_uids(editor.db, expired):
             if idea.removed:  # It may have been restored since the read above.
                 editor.purge(idea)
@@ -245,15 +245,15 @@ def _cool_memories(app: App) -> None:
     now = app.clock()
     with app.archive.read() as db:
         last_cooled = meta.read(db, _COOLED_KEY) or ""
-        has_memories = MEMORIES.has_any(db)
+        has_memories = memory_table.MEMORIES.has_any(db)
     is_recent = shift_time(now, -_COOLING_INTERVAL) < last_cooled <= now
     if not has_memories or is_recent:
         return
     memory_store.cool(app)
     with app.archive.write() as db:
         meta.write(db, _COOLED_KEY, now)
-        memories = remembered(db, limit=_MAX_MEMORIES_FOR_PERSONA)
-        memories = privacy.allowed_memories(app, Audience.MODEL, memories)
+        memories = memory_table.remembered(db, limit=_MAX_MEMORIES_FOR_PERSONA)
+        memories = privacy.allowed_memories(app, access.Audience.MODEL, memories)
         persona.store_inferred(db, persona.infer_facts(memories, now))
 
 

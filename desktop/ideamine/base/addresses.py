@@ -22,8 +22,6 @@ _MIN_KEY_LENGTH = 16
 
 def redact_url(address: str) -> str:
     """Returns the address with `***` for its login, its query and each key in its path."""
-    if not address:  # Every command asks for `publish_url`, and masking takes a while to load.
-        return ""
     scheme, login, rest = _split(address)
     location, *query = re.split(r"(?<=[?#])", rest, maxsplit=1)  # The ? or # stays visible.
     host, *segments = location.split("/")

@@ -1,15 +1,17 @@
-"""One JSON request to a server on this machine. `http.client` loads fast and ignores proxies."""
+"""One JSON request to a server on this machine, which never meets a proxy.
 
-import http.client
+It speaks HTTP/1.0, where a reply is all that arrives until the connection closes. Loading
+`http.client` would take a tenth of a command's time.
+"""
+
 import json
-from contextlib import closing
-from dataclasses import dataclass
-from typing import Any
+import socket
+from typing import Any, NamedTuple
 
 
-@dataclass(frozen=True)
-class Response:
-    headers: http.client.HTTPMessage
+class Response(NamedTuple):
+    headers: dict[str, str]
+    """By their names in lower case."""
     body: dict[str, Any]
 
 
@@ -17,17 +19,24 @@ def request(
     port: int, path: str, body: bytes | None = None, *, token: str = "", timeout: float
 ) -> Response | None:
     """GETs `path`, or POSTs a body. Returns None unless a JSON object comes back in time."""
-    headers = {"Content-Type": "application/json"}
+    lines = [
+        f"{'GET' if body is None else 'POST'} {path} HTTP/1.0",
+        f"Host: 127.0.0.1:{port}",
+        "Content-Type: application/json",
+        f"Content-Length: {len(body or b'')}",
+    ]
     if token:
-        headers["Authorization"] = f"Bearer {token}"
-    method = "GET" if body is None else "POST"
+        lines.append(f"Authorization: Bearer {token}")
     try:
-        with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=timeout)) as connection:
-            connection.request(method, path, body, headers)
-            response = connection.getresponse()
-            content = json.loads(response.read())
-    except (OSError, ValueError, http.client.HTTPException):
+        with socket.socket() as connection, connection.makefile("rb") as reply:
+            connection.settimeout(timeout)
+            connection.connect(("127.0.0.1", port))
+            connection.sendall("\r\n".join([*lines, "", ""]).encode() + (body or b""))
+            head, _, text = reply.read().partition(b"\r\n\r\n")
+        content = json.loads(text)  # An object that was cut off is no JSON.
+    except (OSError, ValueError):
         return None
     if not isinstance(content, dict):
         return None
-    return Response(response.headers, content)
+    fields = (line.partition(":") for line in head.decode("latin-1").split("\r\n")[1:])
+    return Response({name.lower(): value.strip() for name, _, value in fields}, content)

@@ -12,7 +12,7 @@ from dataclasses import asdict
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
-from ideamine.base import activity, limits, loopback
+from ideamine.base import activity, limits, loopback, on_demand
 from ideamine.base.caller import Caller
 from ideamine.base.errors import IdeamineError, KeptForLater, NotRunning, error_from_code
 from ideamine.base.home import Home
@@ -31,6 +31,15 @@ _ANSWER_SECONDS = 6.0
 # How long an owner may take to start or to quit.
 _START_SECONDS = 15.0
 _POLL_SECONDS = 0.05
+
+# The packages that every operation imports from, for its chores or its App. An owner loads them
+# whole, so that no request waits for that.
+_PACKAGES_ON_DEMAND = [
+    f"ideamine.{name}"
+    for name in """app app.builds app.chat app.council app.github app.ideas app.memory app.sync
+        app.upgrade base builds chats ideas interop.node_plugin interop.transcripts memory models
+        notes publishing search store sync""".split()
+]
 
 USER_TEXT_ARGUMENTS = {
     "add": ("text",),
@@ -88,9 +97,10 @@ class Client:
     @property
     def app(self) -> "App":
         """This process's own App, which is created on first use."""
-        from ideamine.app.startup import create_app
-
         if self._app is None:
+            on_demand.load_modules_of(*_PACKAGES_ON_DEMAND)
+            from ideamine.app.startup import create_app
+
             self._app = create_app(self.home, stopping=self._cancel)
         return self._app
 
@@ -155,13 +165,14 @@ class Client:
         return True
 
     def _call_here(self, name: str, arguments: Mapping[str, Any], caller: Caller) -> dict[str, Any]:
-        from ideamine.app import dispatch
-
         self._called_here.add(name)
         with _returning_user_text(name, arguments):
+            app = self.app  # First, so that the imports below are on demand.
+            from ideamine.app import dispatch
+
             # Otherwise `dispatch` would import every module in search of the operation.
             import_module(ROUTES[name].module)
-            return dispatch.call(self.app, name, arguments, caller)
+            return dispatch.call(app, name, arguments, caller)
 
     def _ask_owner(
         self, name: str, arguments: Mapping[str, Any], caller: Caller
@@ -177,7 +188,7 @@ class Client:
             owner.port, f"/api/{name}", body, token=owner.token, timeout=_ANSWER_SECONDS
         )
         # Without the proof, some other program has answered on that port.
-        if response is None or response.headers.get(PROOF_HEADER) != owner.proof:
+        if response is None or response.headers.get(PROOF_HEADER.lower()) != owner.proof:
             return None
         if not response.body.pop("ok"):
             failure = response.body

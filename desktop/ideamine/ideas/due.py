@@ -7,9 +7,8 @@ import re
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
+from ideamine.base import date_shorthand, dates
 from ideamine.base.clock import parse_day
-from ideamine.base.date_shorthand import spell_out
-from ideamine.base.dates import FUTURE_FORMS, WEEKDAYS, future_moment
 from ideamine.base.errors import InvalidInput
 
 LEAD_TIME = timedelta(days=7)
@@ -41,16 +40,18 @@ def day_named(typed: str, today: date) -> str | None:
         day = parse_day("{}-{:0>2}-{:0>2}".format(*numeric.groups()))
         return day.isoformat() if day else None
 
-    phrase = spell_out(phrase, today)
+    phrase = date_shorthand.spell_out(phrase, today)
     # For a reminder that would be a week ahead. A deadline is better early than late.
-    if phrase.removeprefix("this ") == WEEKDAYS[today.weekday()]:
+    if phrase.removeprefix("this ") == dates.WEEKDAYS[today.weekday()]:
         return today.isoformat()
-    for form in FUTURE_FORMS:
+    for form in dates.FUTURE_FORMS:
         match = re.fullmatch(form, phrase) or re.fullmatch(form, f"in {phrase}")
         if match:
             parts = {name: part for name, part in match.groupdict().items() if part}
             with suppress(ValueError, OverflowError, InvalidInput):  # As for February 30.
-                return future_moment(parts, datetime.combine(today, time())).date().isoformat()
+                return (
+                    dates.future_moment(parts, datetime.combine(today, time())).date().isoformat()
+                )
     return None
 
 
@@ -71,6 +72,6 @@ def describe(day: date, today: date) -> str:
         return f"{-days} days overdue"
     if days <= 1:
         return "due " + ("yesterday", "today", "tomorrow")[days + 1]
-    if days < len(WEEKDAYS):
-        return f"due {WEEKDAYS[day.weekday()].capitalize()}"
+    if days < len(dates.WEEKDAYS):
+        return f"due {dates.WEEKDAYS[day.weekday()].capitalize()}"
     return f"due {day}"

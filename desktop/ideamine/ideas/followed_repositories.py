@@ -4,10 +4,12 @@ Only the user's own request adds one. They do not travel, so no file and no othe
 this machine contact a server with the user's login.
 """
 
+from __future__ import annotations
+
 from dataclasses import asdict, dataclass
 from sqlite3 import Connection
 
-from ideamine.base.github_addresses import RepositoryAddress
+from ideamine.base import github_addresses
 from ideamine.store import meta
 
 _KEY = "followed repositories"
@@ -29,8 +31,8 @@ class Followed:
     """How many looks in a row have failed."""
 
     @property
-    def address(self) -> RepositoryAddress:
-        return RepositoryAddress(*self.path.split("/"))
+    def address(self) -> github_addresses.RepositoryAddress:
+        return github_addresses.RepositoryAddress(*self.path.split("/"))
 
 
 def read(db: Connection) -> dict[str, Followed]:

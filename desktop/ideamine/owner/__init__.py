@@ -1,5 +1,6 @@
 """The owner: the one process that serves an archive and runs its timers."""
 
+import gc
 import logging
 import os
 import secrets
@@ -19,6 +20,7 @@ from ideamine.app.startup import create_app
 from ideamine.base.files import delete_file, delete_if_possible, write_json
 from ideamine.base.home import Home
 from ideamine.base.ownership import AlreadyRunning, OwnerAddress, OwnerKind, find_owner
+from ideamine.base.processes import share_one_heap
 from ideamine.owner import chores, server
 from ideamine.owner.timers import Timers
 from ideamine.web import routes
@@ -29,6 +31,8 @@ _LOG_BYTES = 512 * 1024
 # The interpreter's switch interval. After each of its queries, the thread that answers the hook
 # waits this long for one that computes.
 _SWITCH_INTERVAL_SECONDS = 0.000_5
+# Fewer than in a command, which ends before its garbage matters.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class Owner:
@@ -37,6 +41,7 @@ class Owner:
     address: OwnerAddress
 
     def __init__(self, home: Home, kind: OwnerKind, *, port: int | None = None) -> None:
+        share_one_heap()
         self.home = home
         self.timers = Timers(home)
         self.app = create_app(home, host=self, stopping=self.timers.stopping)
@@ -54,6 +59,7 @@ class Owner:
         with ExitStack() as stack:
             self.home.create()
             sys.setswitchinterval(_SWITCH_INTERVAL_SECONDS)
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
             stack.enter_context(self._take_lock())
             delete_file(self.home.owner_json)  # One that a crashed owner has left.
             delete_file(self.home.quit_marker)

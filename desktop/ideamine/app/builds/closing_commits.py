@@ -3,18 +3,19 @@
 In a repository with no default branch, any branch counts but those of unattended builds.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from sqlite3 import Connection
 
 from ideamine.app.context import App
-from ideamine.base import git
+from ideamine.base import git, secrets
 from ideamine.base.caller import Caller, new_id
-from ideamine.base.secrets import masked
 from ideamine.base.text import clip
+from ideamine.ideas import editor as editors
 from ideamine.ideas import edits, renumbering, repositories
-from ideamine.ideas.editor import SYSTEM
 from ideamine.ideas.model import NOTE_FIELD, Idea, Note
 from ideamine.store import meta
 
@@ -140,10 +141,10 @@ def _pending(app: App, folder: str, commits: list[git.Commit]) -> list[git.Commi
 def _close(app: App, folder: str, commits: list[git.Commit]) -> None:
     """Moves the ideas that these commits close to Done, each with a note."""
     for commit in _pending(app, folder, commits):
-        with app.editing(Caller(actor=SYSTEM), "commit") as editor:
+        with app.editing(Caller(actor=editors.SYSTEM), "commit") as editor:
             for idea in _ideas_closed_by(editor.db, folder, commit):
                 at = editor.time_after(idea)
-                text = f"Closed by commit {clip(masked(commit.line), 120)}"
+                text = f"Closed by commit {clip(secrets.masked(commit.line), 120)}"
                 note = {"at": at, "text": text, _AUTHORED: commit.authored}
                 editor.edit(idea, edits.move(idea, "done", at) | {NOTE_FIELD + new_id(): note})
 

@@ -8,6 +8,8 @@ The file `home.builds_marker` exists while any build runs or any chat has a clai
 reports a chat's end.
 """
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -26,12 +28,12 @@ from ideamine.base.files import delete_file
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.builds.table import PRICES, ROWS, Build, Outcome, Tokens, reopened_since, running
+from ideamine.ideas import editor as editors
 from ideamine.ideas import table
 from ideamine.ideas.claims import claim_of
-from ideamine.ideas.editor import SYSTEM
 from ideamine.ideas.model import OPEN_LANES, Idea
 from ideamine.interop.transcripts import claude_code, live
-from ideamine.models.runner import CLAUDE_ALIASES
+from ideamine.models import runner
 from ideamine.store import trusted_time
 
 # A closed terminal or a crash reports no end, so a chat that is silent this long counts as ended.
@@ -53,7 +55,7 @@ def choose_model(app: App, idea: Idea) -> str:
     if route:
         return route.model
     # It goes on a command line, and an edited ideas.json can hold anything.
-    if idea.triage and idea.triage.model in CLAUDE_ALIASES:
+    if idea.triage and idea.triage.model in runner.CLAUDE_ALIASES:
         return idea.triage.model
     return "sonnet"
 
@@ -153,7 +155,7 @@ def _settle_build(app: App, build: Build, *, chat_ended: bool, moved_by: Caller 
     end = now if idea.lane == "doing" else min(now, idea.updated)
     build = _with_report(app, build, outcome, end)
 
-    with app.editing(Caller(actor=SYSTEM), "build") as editor:
+    with app.editing(Caller(actor=editors.SYSTEM), "build") as editor:
         # The report was made outside the lock. Meanwhile the idea may have changed, or another
         # process may have settled the build.
         if table.by_uid(editor.db, idea.uid) != idea:

@@ -4,6 +4,8 @@ A *worker* is `ideamine builds work`. It holds one of `build_parallel` slots, ea
 ends when nothing is due. One too many ends at once, so anybody may start one at any time.
 """
 
+from __future__ import annotations
+
 import os
 from datetime import timedelta
 from sqlite3 import Connection
@@ -13,9 +15,7 @@ from filelock import BaseFileLock, FileLock
 from ideamine.app.context import App
 from ideamine.base.clock import shift_time
 from ideamine.base.processes import own_command, start_detached
-from ideamine.builds import jobs
-from ideamine.builds.files import BuildFiles, is_held
-from ideamine.builds.jobs import BuildJob
+from ideamine.builds import files, jobs
 from ideamine.ideas import claims, table, waiting
 
 # For this long after its idea was closed, a ready build keeps its worktree.
@@ -31,18 +31,20 @@ def start_worker_if_due(app: App) -> bool:
     return True
 
 
-def due_builds(app: App) -> list[BuildJob]:
+def due_builds(app: App) -> list[jobs.BuildJob]:
     """Returns the builds that need a worker and have none, those that have begun first."""
     if not app.home.builds.exists():
         return []
     with app.archive.read() as db:
         candidates = jobs.in_states(db, jobs.OPEN)
         due = [job for job in candidates if is_due(db, job, app.clock())]
-    unattended = [job for job in due if not is_held(BuildFiles.of(app.home, job).lock())]
+    unattended = [
+        job for job in due if not files.is_held(files.BuildFiles.of(app.home, job).lock())
+    ]
     return sorted(unattended, key=lambda job: job.state == "queued")
 
 
-def is_due(db: Connection, job: BuildJob, now: str) -> bool:
+def is_due(db: Connection, job: jobs.BuildJob, now: str) -> bool:
     """Returns whether a worker has something to do for a build, if only to discard it."""
     if job.state in ("queued", "running"):
         return True
@@ -71,4 +73,4 @@ def slots(app: App) -> list[BaseFileLock]:
 
 
 def has_free_slot(app: App) -> bool:
-    return not all(map(is_held, slots(app)))
+    return not all(map(files.is_held, slots(app)))

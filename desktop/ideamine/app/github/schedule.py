@@ -1,5 +1,7 @@
 """Decides when GitHub is looked at. Every command asks this, so it reads little and loads less."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from datetime import timedelta
 from sqlite3 import Connection
@@ -9,7 +11,6 @@ from filelock import FileLock, Timeout
 from ideamine.app.context import App
 from ideamine.base.clock import shift_time
 from ideamine.ideas import changes, followed_repositories, issue_links
-from ideamine.ideas.followed_repositories import Followed
 
 _INTERVAL = timedelta(minutes=2)
 # Each failure in a row doubles the interval, up to 32 minutes.
@@ -22,7 +23,7 @@ _UNDO_SECONDS = 5
 _MAX_UNDO_WAITS = 6
 
 
-def due_repositories(app: App) -> list[Followed]:
+def due_repositories(app: App) -> list[followed_repositories.Followed]:
     with app.archive.read() as db:
         return [
             followed
@@ -71,7 +72,7 @@ def _wait_for_undo(app: App, pause: Callable[[float], object]) -> object:
     return pause(0)
 
 
-def _is_time(followed: Followed, now: str) -> bool:
+def _is_time(followed: followed_repositories.Followed, now: str) -> bool:
     interval = _INTERVAL * 2 ** min(max(followed.failures - 1, 0), _MAX_DOUBLINGS)
     if followed.has_more:
         interval = _BUSY_INTERVAL
@@ -79,7 +80,7 @@ def _is_time(followed: Followed, now: str) -> bool:
     return not shift_time(now, -interval) < followed.tried <= now
 
 
-def _new_moves(db: Connection, followed: Followed) -> list[tuple[str, str]]:
+def _new_moves(db: Connection, followed: followed_repositories.Followed) -> list[tuple[str, str]]:
     """Returns the uid and the state of each idea whose move GitHub has not been offered yet."""
     if changes.position(db) == followed.seen_change:
         return []

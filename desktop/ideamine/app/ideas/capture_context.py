@@ -1,5 +1,7 @@
 """Records what the user was working on at a capture: the branch, the files and the last prompt."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
 from contextlib import suppress

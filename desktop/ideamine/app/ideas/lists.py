@@ -50,11 +50,12 @@ def ls(
         else:
             folders = app.project_folders(folder)
     query_matches = set(app.finder.containing(query)) if query else None
+    tags = parsing.tag_names([tag]) if tag else []
 
     # Filter, sort and cut by uid, and load only the ideas that are shown.
     with app.archive.read() as db:
         counts = table.lane_counts(db)
-        lane_of = table.queued(db, lanes, today, folders, parsing.tag_names([tag or ""]))
+        lane_of = table.queued(db, lanes, today, folders, tags)
         uids = [uid for uid in lane_of if query_matches is None or uid in query_matches]
         shown_uids: list[str] = []
         for _, lane_uids in groupby(uids, key=lane_of.get):

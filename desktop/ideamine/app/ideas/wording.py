@@ -1,23 +1,24 @@
 """Formats ideas, and replies about them, as plain text for terminals, chats and notifications."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date
 from itertools import groupby
 from pathlib import Path
 from textwrap import indent
 
-from ideamine.app.sync.hub_client import format_renumberings
+from ideamine.app.sync import hub_client
+from ideamine.base import dates
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time
-from ideamine.base.dates import WEEKDAYS
 from ideamine.base.limits import MAX_LISTED_IN_MESSAGE
 from ideamine.base.projects import project_name
 from ideamine.base.text import clip, count
-from ideamine.ideas import due
+from ideamine.ideas import due, undo
 from ideamine.ideas.model import NOTE_FIELD, OPEN_LANES, Idea, Lane
 from ideamine.ideas.queue import ARRANGED_LANES
-from ideamine.ideas.undo import UndoResult
-from ideamine.interop.node_plugin.merging import MergeResult
+from ideamine.interop.node_plugin import merging
 
 # Any other lane's heading is its name in capitals.
 _HEADINGS = {"do": "DO (best first)", "inbox": "INBOX (untriaged)"}
@@ -96,7 +97,7 @@ def due_date(idea: Idea, today: date) -> str:
         return "It has no due date."
     if idea.due < today:
         return f"Was due on {idea.due}."
-    return f"Due on {WEEKDAYS[idea.due.weekday()].capitalize()}, {idea.due}."
+    return f"Due on {dates.WEEKDAYS[idea.due.weekday()].capitalize()}, {idea.due}."
 
 
 def picture_count(ideas: Sequence[Idea]) -> str:
@@ -129,7 +130,7 @@ def removed(ideas: Sequence[Idea], caller: Caller) -> str:
     return "\n".join([*lines, f"  `{command(caller, 'undo')}` takes this back within 30 days."])
 
 
-def undone(result: UndoResult, ideas: Sequence[Idea]) -> str:
+def undone(result: undo.UndoResult, ideas: Sequence[Idea]) -> str:
     """Formats the reply to an undo, naming the fields that it left alone."""
     if not ideas:
         return "The last action was on ideas that are purged, so it cannot be undone."
@@ -151,7 +152,7 @@ def undone(result: UndoResult, ideas: Sequence[Idea]) -> str:
     return "\n".join(lines)
 
 
-def merged(result: MergeResult, name: str) -> str:
+def merged(result: merging.MergeResult, name: str) -> str:
     """Formats the result of importing the file called `name`."""
     parts = [f"{result.added} added", f"{result.changed} changed", f"{result.unchanged} unchanged"]
     if result.removed:
@@ -164,7 +165,7 @@ def merged(result: MergeResult, name: str) -> str:
     if result.renumbered:
         lines.append(
             "Where a number was taken, the newer idea moved: "
-            f"{format_renumberings(result.renumbered)}."
+            f"{hub_client.format_renumberings(result.renumbered)}."
         )
     return "\n".join(lines)
 

@@ -7,6 +7,8 @@ Every step looks at the whole archive and can be repeated. So the same code serv
 passport, an upgrade and the next start after a crash.
 """
 
+from __future__ import annotations
+
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -20,12 +22,11 @@ from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import IdeamineError
 from ideamine.chats import prompt_log
 from ideamine.ideas import changes, contexts
-from ideamine.ideas.editor import SYSTEM, Editor
+from ideamine.ideas import editor as editors
 from ideamine.ideas.model import NOTE_FIELD
 from ideamine.ideas.table import with_a_note_starting
-from ideamine.memory import collections, events, fingerprints, forgotten, review, table
+from ideamine.memory import collections, events, fingerprints, forgotten, model, review, table
 from ideamine.memory.entries import Entry
-from ideamine.memory.model import Memory, id_for
 from ideamine.store import jobs, meta
 
 # Set along with the change of a memory, and cleared when its traces have followed.
@@ -36,7 +37,7 @@ _FILES_DUE_KEY = "chat traces in files due"
 _QUOTING_NOTE = re.compile(r"Put off in “.*” \(([0-9a-f]{10})\)", re.DOTALL)
 
 
-def store(app: App, memory: Memory) -> list[Entry]:
+def store(app: App, memory: model.Memory) -> list[Entry]:
     """Stores a memory that was just forgotten or restored. Returns the entries that followed."""
     with _lock(app):
         with app.archive.write() as db:
@@ -77,7 +78,7 @@ def propagate(app: App, *, has_erased: bool) -> list[Entry]:
 
     app.flush()
     project_notes.follow_edits(app)  # Or an edited item would come back as a new entry.
-    with app.editing(Caller(actor=SYSTEM), "forget") as editor:
+    with app.editing(Caller(actor=editors.SYSTEM), "forget") as editor:
         db = editor.db
         forgotten.MARKS.add(db, forgotten.current_marks(db))
         moved = forgotten.sync_entries(db)
@@ -131,11 +132,11 @@ def _sync_prompts(db: Connection) -> None:
     for session in sessions:
         fate = forgotten.fate_of_chat(db, session)
         # On a hub, the fate of a chat that only another machine knows is that machine's to say.
-        if fate != "kept" or table.by_id(db, id_for("claude-code", session)):
+        if fate != "kept" or table.by_id(db, model.id_for("claude-code", session)):
             prompt_log.set_fate(db, session, fate)
 
 
-def _unquote_idea_notes(editor: Editor) -> None:
+def _unquote_idea_notes(editor: editors.Editor) -> None:
     """Replaces each note that quotes a forgotten chat's title by one that has only its id."""
     for idea in with_a_note_starting(editor.db, "Put off in “"):
         for note in idea.notes:

@@ -15,8 +15,8 @@ from pydantic_core import to_json
 
 from ideamine.app.context import App
 from ideamine.app.operation import Reply, operation
+from ideamine.app.publishing import data as published_data
 from ideamine.app.publishing import delivery
-from ideamine.app.publishing.data import snapshot
 from ideamine.base import addresses, hosts
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day, shift_time
@@ -24,8 +24,7 @@ from ideamine.base.errors import Conflict, IdeamineError, InvalidInput
 from ideamine.base.setting_table import SETTINGS
 from ideamine.base.setting_types import unquoted
 from ideamine.base.settings import named, refusal
-from ideamine.publishing import state
-from ideamine.publishing.page import page_with
+from ideamine.publishing import page, state
 from ideamine.publishing.state import TARGETS, State, Target
 from ideamine.store import feed
 
@@ -109,8 +108,8 @@ def publish_now(app: App, among: Sequence[Target] = TARGETS) -> None:
 
     @lru_cache(maxsize=1)
     def files_at(version: str) -> dict[str, bytes]:
-        data = snapshot(app)
-        return {"data.json": to_json(data), "index.html": page_with(data).encode()}
+        data = published_data.snapshot(app)
+        return {"data.json": to_json(data), "index.html": page.page_with(data).encode()}
 
     problems = []
     for target in _targets(app, among):

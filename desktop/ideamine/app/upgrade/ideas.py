@@ -3,7 +3,7 @@
 from ideamine.app.context import App
 from ideamine.base.caller import Caller
 from ideamine.ideas import changes, renumbering, table
-from ideamine.ideas.editor import SYSTEM
+from ideamine.ideas import editor as editors
 from ideamine.store import feed, meta
 
 _DUE_KEY = "replay due"
@@ -15,7 +15,7 @@ def correct_references_if_due(app: App) -> None:
     with app.archive.read() as db:
         if not meta.read(db, _REFERENCES_DUE_KEY):
             return
-    with app.editing(Caller(actor=SYSTEM), changes.RENUMBER_VERB) as editor:
+    with app.editing(Caller(actor=editors.SYSTEM), changes.RENUMBER_VERB) as editor:
         renumbering.follow_all(editor)
         meta.write(editor.db, _REFERENCES_DUE_KEY, None)
 

@@ -19,6 +19,8 @@ _ASKS_FOR_A_SECRET = re.compile(
 
 def masked(text: str) -> str:
     """Returns the text with `[REDACTED:kind]` in place of each secret."""
+    if not text:
+        return text
     # Their patterns take a while to compile, and most commands mask nothing.
     from ideamine.base.secrets import cut_off, detector, keys, labelled, requests
 

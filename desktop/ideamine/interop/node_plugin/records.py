@@ -222,6 +222,8 @@ class Record(_KeepsUnknownKeys):
 class Removal(BaseModel):
     """The record that an idea was removed or purged."""
 
+    model_config = ConfigDict(defer_build=True)
+
     uid: str
     at: Time
     purged: bool = False

@@ -176,6 +176,17 @@ def test_a_run_again_sees_what_was_decided_and_shows_what_changed(machine, model
     assert any(line.startswith("+") and "Parked" in line for line in changes.splitlines())
 
 
+def test_a_worksheet_is_repeated_as_a_worksheet_unless_models_are_asked_for(sandbox, model, seated):
+    sandbox.run("add", "Warn gardeners before a frost")
+    run = sandbox.json("council", "1", "--offline")["run"]
+    assert (sandbox.json("runs", "again", run)["mode"], model.requests) == ("offline", [])
+
+    debated = sandbox.json("runs", "again", run, "--with-model")
+    assert (debated["mode"], len(model.requests)) == ("council", 5)
+    assert sandbox.json("runs", "again", debated["run"], "--offline")["mode"] == "offline"
+    assert len(model.requests) == 5
+
+
 def test_the_backlog_becomes_linked_ideas_once(machine, seated):
     machine.add("Warn gardeners before a frost #garden")
     run = machine.call("council", id=1)["run"]

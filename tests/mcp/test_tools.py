@@ -126,6 +126,21 @@ def test_when_no_model_can_be_called_the_chat_is_asked_to_triage(sandbox):
     )
 
 
+def test_an_estimate_of_an_earlier_run_calls_no_model(sandbox, model):
+    use_api(sandbox, model)
+    sandbox.run("add", "Warn gardeners before a frost")
+    run = {"run": sandbox.json("council", "1", "--offline")["run"]}
+    converse(
+        over_stdio(sandbox),
+        [
+            ("council", run | {"action": "again"}, "Offline worksheet"),
+            ("council", run | {"action": "again", "offline": False, "estimate": True}, "5 model"),
+            ("council", run | {"action": "resume", "estimate": True}, "Error: A run resumes"),
+        ],
+    )
+    assert model.requests == []
+
+
 def test_a_capture_that_the_hook_has_made_is_not_repeated(sandbox):
     sandbox.run("hook", stdin=sandbox.payload("/idea dark mode"))
     converse(over_stdio(sandbox), [("idea_add", {"text": "dark mode"}, "Saved #1")])

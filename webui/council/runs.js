@@ -116,14 +116,17 @@ function controls({ id: run, title, status, mode }) {
     return [button("Cancel", cancel)];
   }
   const resume = () => act(call("resume_run", { run, wait: false }), "Resumed");
-  const repeat = () => confirmCost(title, (mode) => call("run_again", { run, ...mode }));
+  /** @param {boolean} offline */
+  const repeat = (offline) =>
+    confirmCost(title, (how) => call("run_again", { run, offline, ...how })).catch(toastFailure);
   async function remove() {
     toast((await call("delete_run", { run })).message);
     location.hash = address("workspace", {});
   }
   return [
     status !== "completed" && mode !== "imported" && button("Resume", resume, { class: "primary" }),
-    button("Run again", () => repeat().catch(toastFailure)),
+    button("Run again", () => repeat(mode === "offline")),
+    mode === "offline" && button("Run with models", () => repeat(false)),
     iconButton("removed", "Delete the run", () =>
       askToDelete(
         "run",

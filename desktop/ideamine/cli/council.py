@@ -123,13 +123,18 @@ def resume(api: Api, run: str) -> Reply:
 
 @runs.command()
 @_run_argument
+@click.option(
+    "--offline/--with-model",
+    default=None,
+    help="Write a worksheet, or call the models. By default, as the run did.",
+)
 @_estimate_option
 @json_option
-def again(run: str, estimate: bool, as_json: bool) -> None:
+def again(run: str, offline: bool | None, estimate: bool, as_json: bool) -> None:
     """Run the same brief again. The document Changes shows how the plan differs."""
 
     def start(api: Api, estimate: bool) -> Reply:
-        return api.run_again(run=run, estimate=estimate)
+        return api.run_again(run=run, offline=offline, estimate=estimate)
 
     run_council(start, as_json, only_estimate=estimate)
 

@@ -24,10 +24,13 @@ def _council(api: Operations, arguments: Arguments) -> str:
         return start_run(api, arguments)
     run = arguments["run"]
     match arguments.get("action"):
+        case "resume" if arguments.get("estimate") or arguments.get("offline"):
+            raise InvalidInput("A run resumes as it began, without estimate or offline.")
         case "resume":
             return api.resume_run(run=run)["message"]
         case "again":
-            return api.run_again(run=run)["message"]
+            offline, estimate = arguments.get("offline"), arguments.get("estimate", False)
+            return api.run_again(run=run, offline=offline, estimate=estimate)["message"]
         case "accept":
             return api.accept_backlog(run=run)["message"]
         case _:

@@ -144,14 +144,27 @@ def council(
 
 @operation(runs="in_caller")
 def run_again(
-    app: App, caller: Caller, *, run: str, estimate: bool = False, wait: bool = True
+    app: App,
+    caller: Caller,
+    *,
+    run: str,
+    offline: bool | None = None,
+    estimate: bool = False,
+    wait: bool = True,
 ) -> CouncilReply:
-    """Start a new run on the same brief. Its packet also shows what has changed in the plan."""
+    """Start a new run on the same brief. Its packet also shows what has changed in the plan.
+
+    A worksheet is repeated as a worksheet, unless `offline` is false.
+    """
     earlier = packets.require_run(app, run)
-    seats = assign_seats(app)
+    if offline is None:
+        offline = earlier.mode == "offline"
+    seats = {} if offline else assign_seats(app)
     with app.archive.read() as db:
         ticket = table.by_uid(db, earlier.idea or "")
     brief = earlier.brief
+    if offline:  # Research leaves the machine, and its web search may cost money.
+        brief = replace(brief, research=False, topic="")
     # An imported run can ask for research and have no topic.
     if brief.research and not brief.topic:
         brief = replace(brief, topic=extract_topic(brief.title))

@@ -35,6 +35,22 @@ def test_failures_raise_the_model_for_that_size_in_that_project(sandbox, machine
     assert build("dropped") == "haiku"
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE builds SET size = 'huge'",
+        "UPDATE ideas SET triage = json_set(triage, '$.size', 'huge')",
+    ],
+)
+def test_an_unknown_size_is_compared_with_no_build(machine, build, damage):
+    assert [build("reopen") for _ in range(3)] == ["haiku"] * 3
+    assert machine.call("plan_build", id=1)["model"] == "sonnet"
+    with machine.app.archive.write() as db:
+        db.execute(damage)
+    assert machine.call("plan_build", id=1)["model"] == "haiku"
+    assert len(machine.call("ls")["ideas"]) == 3
+
+
 def test_steady_success_lowers_it_until_that_fails_or_it_is_switched_off(machine, build):
     assert [build("done", model="opus") for _ in range(6)] == ["opus"] * 5 + ["sonnet"]
     machine.call("config", key="learn_routing", value="off")

@@ -40,7 +40,7 @@ class Route:
 def route_idea(db: Connection, idea: Idea) -> Route | None:
     """Returns the model for an idea, going by the builds of its size in its project.
 
-    Returns None if the user has chosen the model, or if triage has recommended no known one.
+    Returns None if the user has chosen the model, or if triage has given no known model or size.
     """
     triage = idea.triage
     if not triage or "model" in triage.set_by_hand:
@@ -49,9 +49,11 @@ def route_idea(db: Connection, idea: Idea) -> Route | None:
     recommended = triage.extra.get(JUDGED_MODEL, triage.model)
     if recommended not in _MODELS:
         return None
-    size_class = _SIZE_CLASSES[triage.size]
+    size_class = _SIZE_CLASSES.get(triage.size)
+    if not size_class:
+        return None
     builds = table.conclusive_in(db, idea.project)
-    comparable = [build for build in builds if _SIZE_CLASSES[build.size] == size_class]
+    comparable = [build for build in builds if _SIZE_CLASSES.get(build.size) == size_class]
     return _choose_route(recommended, comparable, size_class)
 
 

@@ -53,7 +53,7 @@ def sort_key(lane: Lane, number: int, facts: SortFacts, today: date) -> SortKey:
     if lane in _NEWEST_FIRST:
         # Not by number alone, as each machine on a hub has a block of its own.
         return SortKey(OTHER, -parse_time(facts.created).timestamp(), -number)
-    if facts.impact and facts.size:
+    if facts.impact and facts.size in _EFFORT:
         return SortKey(OTHER, -facts.impact / _EFFORT[facts.size], number)
     return SortKey(OTHER, 0, number)
 

@@ -184,15 +184,15 @@ class TestWithAHub:
         laptop.call("undo")
         assert network.converge(*machines)[1]["lane"] == "do"
 
-    @pytest.mark.parametrize("hub", ["away", "release 1.0.0"])
+    @pytest.mark.parametrize("hub", ["away", "without the idea"])
     def test_without_its_decision_both_go_ahead_and_one_claim_stands(
         self, tmp_path, network, machines, hub
     ):
         deliver = network.deliver
 
-        def lack_the_operation(path, body):
+        def lack_the_idea(path, body):
             if path == "/api/claim_idea":
-                raise Refused("There is no operation 'claim_idea'.", 404)
+                raise Refused("There is no such idea.", 404)
             return deliver(path, body)
 
         if hub == "away":
@@ -200,7 +200,7 @@ class TestWithAHub:
             with pytest.raises(Unreachable):
                 build(machines[0], "night", needs_hub=True)
         else:
-            network.deliver = lack_the_operation
+            network.deliver = lack_the_idea
         for name, machine in zip("ab", machines, strict=True):
             # As `go` does it, which sends the claim only with its next sync.
             machine.call("begin_build", id=1, session=name, caller={"folder": str(tmp_path)})

@@ -1,7 +1,8 @@
-"""A hub and its machines upgrade one at a time. Release 1.0.0 runs for real on one side."""
+"""A hub and its machines cannot all upgrade at one moment. Nothing is lost in between."""
 
 import pytest
 
+from tests.support.pictures import files_with, image, saved
 from tests.support.release import join, released, serve_as_hub
 
 pytestmark = pytest.mark.slow
@@ -16,24 +17,25 @@ def sync(*sandboxes):
         each.run("sync", "now")
 
 
-def test_order_and_dates_pass_through_a_hub_of_the_release(sandbox):
-    hub, laptop = sandbox.other_account("hub"), sandbox.other_account("laptop")
+def test_a_hub_that_is_upgraded_last_gets_all_that_it_could_not_take(sandbox):
+    hub = sandbox.other_account("hub")
+    sandbox.run("config", "prompt_log", "on")
     with released(hub):
-        url = serve_as_hub(hub)
-        assert hub.run("edit", "1", "--top", check=False).returncode == 2
-        join(sandbox, hub, url)
-        join(laptop, hub, url)
-        ideas = sandbox.json("add", "- a #billing/stripe\n- b due:2099-03-01\n- c")["ideas"]
-        sandbox.run("edit", ideas[0]["uid"], "--before", ideas[1]["uid"])
-        hub.run("note", ideas[1]["uid"], "from the hub")
-        sync(sandbox, laptop)
-        expected = [("c", None, []), ("a", None, ["billing/stripe"]), ("b", "2099-03-01", [])]
-        assert listed(laptop, "due", "tags") == expected
-        assert laptop.ideas() == sandbox.ideas()
-    assert listed(hub, "due", "tags") == expected
+        join(sandbox, hub, serve_as_hub(hub))
+        sandbox.run("add", "a due:2099-03-01", "--attach", saved(sandbox.project))
+        sandbox.serve().call("log_prompt", prompt="Why is checkout slow?")
+        sync(sandbox)
+        assert "Why is checkout slow?" in hub.run("prompts").stdout
+        sandbox.run("prompts", "clear")
+        sandbox.run("sync", "now", check=False)
+    serve_as_hub(hub)
+    sync(sandbox)
+    assert listed(hub, "due") == [("a", "2099-03-01")]
+    assert files_with(hub.home, image())
+    assert hub.json("prompts")["prompts"] == []
 
 
-def test_a_machine_of_the_release_loses_nothing_and_agrees_after_its_upgrade(sandbox):
+def test_a_machine_that_is_upgraded_last_loses_nothing_and_then_agrees(sandbox):
     hub, old = sandbox.other_account("hub"), sandbox.other_account("old")
     url = serve_as_hub(hub)
     join(sandbox, hub, url)
@@ -41,7 +43,7 @@ def test_a_machine_of_the_release_loses_nothing_and_agrees_after_its_upgrade(san
     with released(old):
         join(old, hub, url)
         hub.run("quit")
-        sandbox.run("edit", a, "--due", "2099-03-01", "--top")
+        sandbox.run("edit", a, "--due", "2099-03-01", "--top", "--attach", saved(sandbox.project))
         sandbox.run("wait", a, b)
         old.run("note", a, "from the old machine")
         old.run("wait", a, c)
@@ -49,5 +51,7 @@ def test_a_machine_of_the_release_loses_nothing_and_agrees_after_its_upgrade(san
         sync(sandbox, old)
         # Of two lists, 1.0.0 shows only the later.
         assert listed(old, "due", "waits_on")[-1] == ("a", "2099-03-01", [c])
+    sync(old)
     for each in (sandbox, hub, old):
         assert listed(each, "due", "waits_on")[0] == ("a", "2099-03-01", [b, c])
+        assert files_with(each.home, image())

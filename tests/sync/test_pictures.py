@@ -116,45 +116,6 @@ def test_pictures_travel_in_the_background(sandbox, apps_run):
 
 
 @pytest.mark.slow
-def test_pictures_wait_for_a_hub_on_the_last_release(sandbox):
-    a, b = sandbox.other_account("a"), sandbox.other_account("b")
-    with release.released(sandbox):
-        url = release.serve_as_hub(sandbox)
-        for machine in (a, b):
-            release.join(machine, sandbox, url)
-        a.run("add", "one", "--attach", saved(a.project))
-        reason = "yet. The hub's version of ideamine takes no pictures."
-        assert f"1 picture not on the hub {reason}" in a.run("sync", "now").stdout
-        assert f"1 picture not on the hub {reason}" in a.run("status").stdout
-        assert f"1 picture not on this machine {reason}" in b.run("sync", "now").stdout
-    release.serve_as_hub(sandbox)
-    for machine in (a, b):
-        assert "picture" not in machine.run("sync", "now").stdout.replace(str(machine.home), "")
-    assert files_with(b.home, RED)
-
-
-@pytest.mark.slow
-def test_a_machine_on_the_last_release_gets_pictures_once_it_is_upgraded(sandbox):
-    url = release.serve_as_hub(sandbox)
-    sandbox.run("add", "one", "--attach", saved(sandbox.project))
-    old = sandbox.other_account("old")
-    with release.released(old):
-        release.join(old, sandbox, url)
-        old.run("edit", "1", "one, reworded")
-        old.run("snooze", "1")
-        old.run("sync", "now")
-    new = sandbox.other_account("new")
-    release.join(new, sandbox, url)
-    for reply in (sandbox.run("status"), sandbox.run("sync"), new.run("sync")):
-        assert "1 picture cannot reach old until ideamine is upgraded" in reply.stdout
-    assert sandbox.ideas()[1]["text"] == "one, reworded"
-    old.run("sync", "now")
-    assert old.ideas()[1]["attachments"] == sandbox.ideas()[1]["attachments"] != []
-    assert files_with(old.home, RED)
-    assert "cannot reach" not in sandbox.run("status").stdout
-
-
-@pytest.mark.slow
 def test_a_large_picture_passes_the_proxy_that_we_ship(sandbox):
     url, certificate = behind_nginx(sandbox, sandbox.serve().port)
     token = sandbox.json("token", "new", "phone")["token"]

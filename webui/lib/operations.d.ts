@@ -1234,6 +1234,8 @@ export type Operations = {
   prompts: {
     arguments: {
       prompts: unknown[];
+      fates?: SentFate[];
+      erased?: string[];
       caller?: Caller;
     };
     reply: PromptUploadReply;
@@ -1510,6 +1512,7 @@ export type Operations = {
   run_again: {
     arguments: {
       run: string;
+      offline?: boolean | null;
       estimate?: boolean;
       wait?: boolean;
       caller?: Caller;
@@ -2944,7 +2947,6 @@ export type Mirror = {
 export type MissingPictures = {
   message: string;
   missing: Record<string, number>;
-  outdated: string[];
 };
 
 export type ModelBuildStats = {
@@ -3065,7 +3067,6 @@ export type Offer = {
   wants_numbers?: boolean;
   repositories?: Record<string, string[]> | null;
   repositories_digest?: string;
-  takes_pictures?: boolean;
 };
 
 export type OfferedLooseEnd = {
@@ -3517,6 +3518,11 @@ export type SearchReply = {
   message: string;
   matches: Match[];
   more: Array<"idea" | "note" | "plan" | "chat" | "rule" | "entry">;
+};
+
+export type SentFate = {
+  session: string;
+  fate: "kept" | "forgotten" | "erased";
 };
 
 export type SettingValue = {

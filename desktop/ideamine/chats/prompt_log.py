@@ -50,14 +50,6 @@ class ChatFate:
     fate: Fate
 
 
-@dataclass(frozen=True)
-class Erasure:
-    """The news, for a hub, that a prompt was erased."""
-
-    erased: str
-    """The id of a prompt."""
-
-
 ROWS = Rows("prompts", Prompt)
 
 
@@ -221,15 +213,15 @@ def clear_received(db: Connection, ids: Sequence[str]) -> int:
     return _erase(db, "id IN (SELECT value FROM json_each(?1))", json.dumps(ids))
 
 
-def unsent_erasures(db: Connection, limit: int) -> list[Erasure]:
-    """Returns the erasures that the hub does not know of yet."""
+def unsent_erasures(db: Connection, limit: int) -> list[str]:
+    """Returns the ids of the erased prompts that the hub does not know of yet."""
     query = "SELECT id FROM prompts WHERE NOT is_sent AND prompt = '' LIMIT ?"
-    return [Erasure(*row) for row in db.execute(query, (limit,))]
+    return [id for (id,) in db.execute(query, (limit,))]
 
 
-def mark_erasures_sent(db: Connection, erasures: Sequence[Erasure]) -> None:
-    """Records that the hub knows of these erasures."""
-    db.executemany("UPDATE prompts SET is_sent = 1 WHERE id = ?", map(astuple, erasures))
+def mark_erasures_sent(db: Connection, ids: Sequence[str]) -> None:
+    """Records that the hub knows that these prompts are erased."""
+    db.executemany("UPDATE prompts SET is_sent = 1 WHERE id = ?", [(id,) for id in ids])
 
 
 def _erase(db: Connection, condition: str, value: str | None) -> int:

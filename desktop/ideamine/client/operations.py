@@ -151,7 +151,7 @@ class Operations(OperationsBase):
 
     @stub("council.convene", runs="in_caller")
     def run_again(
-        self, *, run: str, estimate: bool = ..., wait: bool = ...
+        self, *, run: str, offline: bool | None = ..., estimate: bool = ..., wait: bool = ...
     ) -> replies.CouncilReply: ...
 
     @stub("council.discovery")
@@ -1073,7 +1073,13 @@ class Operations(OperationsBase):
     def log_prompt(self, *, prompt: str) -> Reply: ...
 
     @stub("sync.prompts")
-    def prompts(self, *, prompts: Sequence[Any]) -> replies.PromptUploadReply: ...
+    def prompts(
+        self,
+        *,
+        prompts: Sequence[Any],
+        fates: Sequence[replies.SentFate] = ...,
+        erased: Sequence[str] = ...,
+    ) -> replies.PromptUploadReply: ...
 
     @stub("system.backups", runs="in_command")
     def backup(self, *, path: str | None = ...) -> replies.Backup: ...

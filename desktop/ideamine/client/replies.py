@@ -1052,7 +1052,6 @@ class Mirror(Reply):
 
 class MissingPictures(Reply):
     missing: dict[str, int]
-    outdated: list[str]
 
 
 class ModelBuildStats(TypedDict):
@@ -1166,7 +1165,6 @@ class Offer(TypedDict):
     wants_numbers: NotRequired[bool]
     repositories: NotRequired[dict[str, list[str]] | None]
     repositories_digest: NotRequired[str]
-    takes_pictures: NotRequired[bool]
 
 
 class OfferedLooseEnd(TypedDict):
@@ -1577,6 +1575,11 @@ class ScorePart(TypedDict):
 class SearchReply(Reply):
     matches: list[Match]
     more: list[Literal["idea", "note", "plan", "chat", "rule", "entry"]]
+
+
+class SentFate(TypedDict):
+    session: str
+    fate: Literal["kept", "forgotten", "erased"]
 
 
 class SettingValue(TypedDict):

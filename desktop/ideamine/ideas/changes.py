@@ -72,7 +72,7 @@ def replay(history: Iterable[Change]) -> Idea:
                 values[name] = value_after(name, old, new, values.get(name), change.verb)
             else:
                 values[name] = new
-        # A move that was made before a claim was seen, or by release 1.0.0, ends it too.
+        # A move that was made before a claim was seen ends it too.
         values |= claims.drop_if_lapsed(values)
     updated = max(change.at for change in ordered)
     return Idea.from_fields(ordered[0].idea, values, revision=ordered[-1].base + 1, updated=updated)

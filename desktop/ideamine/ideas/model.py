@@ -42,8 +42,8 @@ PLAIN_FIELDS = (
     "restored",
     "dup_of",
 )
-# Keys of `extra`. Release 1.0.0 and the Node plugin carry its keys along without knowing them,
-# whereas they would drop a new field from their own copy of an idea.
+# Keys of `extra`. The Node plugin carries its keys along without knowing them, whereas it would
+# drop a new field from its own copy of an idea.
 PLACED = "placed"
 ATTACHMENTS = "attachments"
 SOURCE_LINK = "source_link"

@@ -1,9 +1,9 @@
 """References to ideas in the notes and triages that ideamine writes. Pure functions.
 
 The text has a plain number, as in "Merged from #4", so that every reader can show it as it is: the
-Node plugin and release 1.0.0 too. Beside the text, the key `refs` says which idea each number
-means, as in `{"text": [[4, UID]]}`. `renumbering` rewrites the text when that idea's number
-changes. A number that is not listed there is somebody's own words, and is never touched.
+Node plugin too. Beside the text, the key `refs` says which idea each number means, as in
+`{"text": [[4, UID]]}`. `renumbering` rewrites the text when that idea's number changes. A number
+that is not listed there is somebody's own words, and is never touched.
 """
 
 import re

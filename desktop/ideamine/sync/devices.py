@@ -22,7 +22,6 @@ DEVICE_TOKEN_PREFIX = "hub_"
 # Times that share a prefix of this length are in the same hour.
 _HOUR_LENGTH = len("2026-09-01T09")
 _MAX_NAME_LENGTH = 60
-_TAKES_PICTURES = "takes_pictures"
 
 
 @dataclass(frozen=True)
@@ -100,19 +99,6 @@ class Devices:
                         stored[name]["last_seen"] = now
             return name
         return None
-
-    def record_takes_pictures(self, name: str, takes_pictures: bool) -> None:
-        """Records whether a machine's version of ideamine takes pictures."""
-        device = read_json_object(self._path).get(name)
-        if device and device.get(_TAKES_PICTURES, True) != takes_pictures:
-            with self._editing() as stored:
-                if name in stored:  # It may have been revoked since the read above.
-                    stored[name][_TAKES_PICTURES] = takes_pictures
-
-    def without_pictures(self) -> list[str]:
-        """Returns the names of the machines that took no pictures when they last synced."""
-        stored = read_json_object(self._path)
-        return [name for name, device in stored.items() if not device.get(_TAKES_PICTURES, True)]
 
     @contextmanager
     def _editing(self) -> Iterator[dict[str, Any]]:

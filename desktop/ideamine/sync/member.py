@@ -30,7 +30,6 @@ def make_offer(db: Connection) -> Offer:
         wants_numbers=is_lease_low and len(outbox) == history.outbox_size(db),
         repositories=None if hub.hash_marks(marks) == state.repositories_digest else marks,
         repositories_digest=state.repositories_digest,
-        takes_pictures=True,
     )
 
 

@@ -121,8 +121,6 @@ class Offer(BaseModel):
     repositories: Marks | None = None
     """Sent only when it has one that the hub's last list lacked."""
     repositories_digest: str = ""
-    takes_pictures: bool = False
-    """Release 1.0.0 takes none, and leaves this out."""
 
 
 class Answer(BaseModel):

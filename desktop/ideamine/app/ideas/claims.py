@@ -180,7 +180,7 @@ def _ask_hub(app: App, caller: Caller, uid: str, claim: Claim, *, only_queued: b
             "/api/claim_idea", body, seconds=_HUB_STEP_SECONDS
         )
     except Refused as refused:
-        # Release 1.0.0 lacks the operation. Or the hub lacks the idea, so no other machine has it.
+        # The hub lacks the idea, so no other machine has it.
         if refused.status == NotFound.http_status:
             return
         raise

@@ -57,8 +57,6 @@ class ExchangeReply(Reply):
 def exchange(app: App, caller: Caller, *, offer: Offer, last_prompt: str = "") -> ExchangeReply:
     """Store a machine's changes, each once, and return those that it has not seen."""
     require_hub_role(app)
-    if caller.device:
-        app.devices.record_takes_pictures(caller.device, offer.takes_pictures)
     numbers = []
     if needs_write(offer):
         with app.editing(Caller(actor=SYSTEM), "receive") as editor:

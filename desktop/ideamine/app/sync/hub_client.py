@@ -152,7 +152,7 @@ def run(app: App, *, seconds: float | None = None) -> bool:
 def has_outbox(app: App) -> bool:
     """Returns whether any change or prompt is waiting to be sent."""
     with app.archive.read() as db:
-        return bool(history.outbox_size(db) or prompt_outbox.next_batch(app, db, 0).items)
+        return bool(history.outbox_size(db)) or not prompt_outbox.next_batch(app, db, 0).is_empty
 
 
 def is_due(app: App) -> bool:

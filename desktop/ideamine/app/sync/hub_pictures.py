@@ -20,8 +20,6 @@ _Bytes = Annotated[int, Field(ge=0)]
 class MissingPictures(Reply):
     missing: dict[str, int]
     """By id, how many of a picture's bytes have arrived."""
-    outdated: list[str]
-    """The machines whose version of ideamine takes no pictures."""
 
 
 @operation(scope="hub")
@@ -31,7 +29,7 @@ def missing_pictures(app: App, caller: Caller) -> MissingPictures:
         ids = pictures.in_use(db) - app.pictures.ids()
     incoming = IncomingPictures(app.home)
     missing = {id: incoming.received(id) for id in sorted(ids)}
-    return MissingPictures(missing=missing, outdated=app.devices.without_pictures())
+    return MissingPictures(missing=missing)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ is lost if the hub is restored, replaced or upgraded.
 import base64
 import hashlib
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -27,7 +27,6 @@ _STATE_KEY = "picture transfer"
 _REQUEST_PAUSE_SECONDS = 0.04
 # Enough for a part on a line of 50 kbit/s.
 _REQUEST_SECONDS = 120
-_OLD_HUB = "The hub's version of ideamine takes no pictures. They travel once it is upgraded."
 _NODE_HUB = "The Node plugin's hub takes no pictures. They travel once the hub runs this app."
 
 
@@ -40,8 +39,6 @@ class Progress:
     to_send: int = 0
     to_fetch: int = 0
     problem: str | None = None
-    outdated: list[str] = field(default_factory=list)
-    """The hub's machines that take no pictures."""
 
 
 class _OutOfTime(Exception):
@@ -92,17 +89,10 @@ def notices(app: App) -> list[str]:
         parts.append(f"{count(last.to_send, 'picture')} not on the hub yet")
     if absent:
         parts.append(f"{count(absent, 'picture')} not on this machine yet")
-    lines = []
-    if parts:
-        reason = last.problem or "A picture travels when the machine that has it syncs."
-        lines.append(f"{', and '.join(parts)}. {reason}")
-    outdated = last.outdated if hub_client.hub_url(app) else app.devices.without_pictures()
-    if used and outdated:
-        lines.append(
-            f"{count(len(used), 'picture')} cannot reach {', '.join(outdated)} "
-            "until ideamine is upgraded there."
-        )
-    return lines
+    if not parts:
+        return []
+    reason = last.problem or "A picture travels when the machine that has it syncs."
+    return [f"{', and '.join(parts)}. {reason}"]
 
 
 def _situation(app: App) -> str:
@@ -138,10 +128,8 @@ class _Transfer:
             return Progress(situation, len(here), len(absent), _NODE_HUB)
 
         unsent = None
-        outdated = before.outdated
         try:
-            reply = self._request("missing_pictures")
-            missing, outdated = reply["missing"], list(map(str, reply["outdated"]))
+            missing = self._request("missing_pictures")["missing"]
             unsent = here.intersection(missing)
             for id in sorted(unsent):
                 if self._send(id, missing[id]):
@@ -151,14 +139,12 @@ class _Transfer:
                     absent.remove(id)
         except _OutOfTime:
             situation = "unfinished"
-        except NotFound:  # Only the first request lets this through.
-            return Progress(situation, len(here), len(absent), _OLD_HUB)
         except IdeamineError as error:
             self._problem = str(error)
         except (KeyError, TypeError, ValueError):
             self._problem = "The hub sent pictures that this version cannot read. Upgrade."
         to_send = before.to_send if unsent is None else len(unsent)
-        return Progress(situation, to_send, len(absent), self._problem, outdated)
+        return Progress(situation, to_send, len(absent), self._problem)
 
     def _send(self, id: str, offset: int) -> bool:
         """Sends a picture from `offset` on, and returns whether the hub needs it no longer."""

@@ -8,7 +8,7 @@ from typing import Any
 from ideamine.app import privacy
 from ideamine.app.context import App
 from ideamine.chats import prompt_log
-from ideamine.chats.prompt_log import ChatFate, Erasure, FolderTest, Prompt
+from ideamine.chats.prompt_log import ChatFate, FolderTest, Prompt
 from ideamine.sync import link
 
 # Bounds the fates, and likewise the erasures, in one request.
@@ -20,13 +20,23 @@ class Batch:
     """What one request adds to the hub's prompt log, and what it withdraws."""
 
     fates: list[ChatFate]
-    erasures: list[Erasure]
+    erasures: list[str]
+    """The ids of erased prompts."""
     prompts: list[Prompt]
 
     @property
-    def items(self) -> list[dict[str, Any]]:
-        """Returns all in one list: an older hub skips an unknown item, but refuses a new key."""
-        return [*map(asdict, self.fates), *map(asdict, self.erasures), *map(asdict, self.prompts)]
+    def is_empty(self) -> bool:
+        return not (self.fates or self.erasures or self.prompts)
+
+    @property
+    def request(self) -> dict[str, Any]:
+        """The arguments of `/api/prompts`. The Node plugin's hub knows only `prompts`."""
+        body: dict[str, Any] = {"prompts": list(map(asdict, self.prompts))}
+        if self.fates:
+            body["fates"] = list(map(asdict, self.fates))
+        if self.erasures:
+            body["erased"] = self.erasures
+        return body
 
 
 def folder_filter(app: App) -> FolderTest:

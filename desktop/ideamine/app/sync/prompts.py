@@ -1,6 +1,7 @@
 """The operations of the prompt log: adding, receiving, listing and erasing prompts."""
 
 import socket
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -44,11 +45,9 @@ class _SentPrompt(BaseModel):
     prompt: str
 
 
-class _SentErasure(BaseModel):
-    erased: str
+class SentFate(BaseModel):
+    """What has become of a chat on the machine that sent its prompts."""
 
-
-class _SentFate(BaseModel):
     session: Annotated[str, Field(min_length=1, max_length=200)]
     fate: prompt_log.Fate
 
@@ -78,35 +77,32 @@ def log_prompt(app: App, caller: Caller, *, prompt: str) -> Reply:
 
 
 @operation(scope="hub")
-def prompts(app: App, caller: Caller, *, prompts: list[Any]) -> PromptUploadReply:
+def prompts(
+    app: App,
+    caller: Caller,
+    *,
+    prompts: list[Any],
+    fates: Sequence[SentFate] = (),
+    erased: Sequence[str] = (),
+) -> PromptUploadReply:
     """Store the prompts of another machine, each once.
 
-    An item `{session, fate}` says that a chat is `forgotten`, `erased`, or `kept` again. An item
-    `{erased}` has the id of a prompt to erase.
+    `fates` says which chats are `forgotten`, `erased`, or `kept` again. `erased` has the ids of
+    prompts to erase.
     """
-    # An item of an unknown shape is skipped, since it may be from a later version.
     received = _parse_prompts(prompts)
-    fates = []
-    erasures = []
-    for item in prompts:
-        with suppress(ValidationError):
-            fates.append(_SentFate.model_validate(item))
-        with suppress(ValidationError):
-            erasures.append(_SentErasure.model_validate(item).erased)
-
     with app.archive.write() as db:
-        erased = 0
+        erasures = 0
         for chat in fates:
-            erased += prompt_log.set_fate(db, chat.session, chat.fate)
-        erased += prompt_log.clear_received(db, erasures)
-        if erased:
+            erasures += prompt_log.set_fate(db, chat.session, chat.fate)
+        erasures += prompt_log.clear_received(db, erased)
+        if erasures:
             meta.write(db, changes.SCRUB_DUE, caller.change_id)
         added = prompt_log.add(db, received, is_received=True)
-    if erased:
+    if erasures:
         with suppress(StorageFailure):  # The scrub stays due, and the chores try again.
             app.callbacks.scrub(app)
-    skipped = len(prompts) - len(received) - len(fates) - len(erasures)
-    return PromptUploadReply(added=added, skipped=skipped)
+    return PromptUploadReply(added=added, skipped=len(prompts) - len(received))
 
 
 @dataclass(frozen=True, kw_only=True)

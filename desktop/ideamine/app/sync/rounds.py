@@ -130,9 +130,9 @@ def _send_prompts(app: App, server: "WebClient", seconds: float) -> bool:
     """Sends one batch of the prompt log. Returns whether there was anything to send."""
     with app.archive.read() as db:
         batch = prompt_outbox.next_batch(app, db, _MAX_PROMPT_BYTES)
-    if not batch.items:
+    if batch.is_empty:
         return False
-    server.request("/api/prompts", {"prompts": batch.items}, seconds=seconds)
+    server.request("/api/prompts", batch.request, seconds=seconds)
     with app.archive.write() as db:
         prompt_outbox.mark_sent(db, batch)
     return True

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
+import conda_forge
 from stamps import Stamp
 from wine import Wine, as_windows_path
 
@@ -68,13 +69,7 @@ def prepare() -> None:
 
 
 def _fetch_python() -> None:
-    if not (micromamba := shutil.which("micromamba")):
-        sys.exit("Install micromamba, which fetches conda-forge's Python for Windows.")
-    places = ["--root-prefix", str(FOLDER / "conda"), "--prefix", str(PYTHON)]
-    source = ["--platform", "win-64", "--override-channels", "--channel", "conda-forge"]
-    subprocess.run(
-        [micromamba, "create", "-qy", *places, *source, f"python={_VERSION}"], check=True
-    )
+    conda_forge.create(PYTHON, f"python={_VERSION}", platform="win-64")
     # It lays some packages out as for Linux, and to Windows `lib` would hide `Lib`.
     for leftover in ("lib", "bin"):
         shutil.rmtree(PYTHON / leftover, ignore_errors=True)

@@ -4,20 +4,19 @@ import os
 import subprocess
 import sys
 
+import conda_forge
 import windows_python
 from tests.support.desktop import Desktop
-from tests.support.sandbox import REPOSITORY, tool
+from tests.support.sandbox import REPOSITORY
 
-# Taken before the sandbox replaces it: micromamba and pip need this machine's way to packages.
+# Taken before the sandbox replaces it: pip needs this machine's way to packages.
 ENVIRONMENT = dict(os.environ)
 
 
 def test_the_github_workflows_pass_actionlint():
     folder = windows_python.FOLDER / "actionlint"
     if not folder.exists():
-        places = ["--root-prefix", windows_python.FOLDER / "conda", "--prefix", folder]
-        create = [tool("micromamba"), "create", "-qy", *places, "--override-channels"]
-        subprocess.run([*create, "-c", "conda-forge", "actionlint"], env=ENVIRONMENT, check=True)
+        conda_forge.create(folder, "actionlint")
     workflows = list(REPOSITORY.glob(".github/workflows/*.yml"))
     result = subprocess.run(
         [folder / "bin/actionlint", *workflows], capture_output=True, check=False

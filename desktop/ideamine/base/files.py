@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from ideamine.base.disk import flush_file, flush_folders, make_folder
 from ideamine.base.errors import Conflict
 from ideamine.base.text import parse_json
 
@@ -40,7 +41,7 @@ def read_for_editing(path: Path, *, errors: Literal["strict", "surrogateescape"]
 
 def write_file(path: Path, content: str | bytes, *, durable: bool = True) -> None:
     """Writes a file atomically, text as UTF-8, and creates its folder if need be."""
-    Path(os.path.realpath(path)).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_folder(Path(os.path.realpath(path)).parent, 0o700)
     with replacing(path, durable=durable) as draft:
         if isinstance(content, str):
             content = content.encode()
@@ -52,7 +53,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     """Yields an empty file that atomically replaces `path` if the block raises nothing.
 
     A symlink and the file's mode are kept. A new file is private. With `durable`, the change is
-    flushed to disk, so that it survives a power cut.
+    flushed to disk, so that it survives a power cut. Without, a cut may leave the file empty.
     """
     target = Path(os.path.realpath(path))
     if target.is_char_device() or target.is_fifo():
@@ -65,30 +66,45 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
         draft.touch(mode=0o600, exist_ok=False)
         yield draft
         if durable:
-            with draft.open("r+b") as file:
-                os.fsync(file.fileno())
+            flush_file(draft)
         if target.exists():
             draft.chmod(stat.S_IMODE(target.stat().st_mode))
-        move_file(draft, target)
+        move_file(draft, target, durable=durable)
     finally:
         delete_if_possible(draft)
-    # The rename is on disk only once its folder is. Windows cannot open a folder like this.
-    if durable and sys.platform != "win32":
-        folder = os.open(target.parent, os.O_RDONLY)
+
+
+def create_file(path: Path, content: bytes, *, draft: Path | None = None) -> None:
+    """Writes a new file durably, with the permissions of the user's own. Raises FileExistsError.
+
+    The name appears along with the content, wherever the disk has hard links.
+    """
+    draft = draft or path.with_name(f".{os.urandom(8).hex()}.tmp")
+    try:
+        draft.write_bytes(content)
+        flush_file(draft)
         try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+            os.link(draft, path)
+        except OSError:  # It exists, which this raises again, or the disk has no hard links.
+            path.touch(exist_ok=False)
+            move_file(draft, path)
+    finally:
+        delete_if_possible(draft)
+    flush_folders([path.parent])
 
 
-def move_file(source: Path, target: Path) -> None:
+def move_file(source: Path, target: Path, *, durable: bool = True) -> None:
     """Moves a file, replacing any file at `target`."""
     retry_if_in_use(lambda: source.replace(target))
+    if durable:
+        flush_folders([target.parent, source.parent])
 
 
-def delete_file(path: Path) -> None:
-    """Deletes a file if it exists."""
+def delete_file(path: Path, *, durable: bool = False) -> None:
+    """Deletes a file if it exists. Without `durable`, a power cut may bring it back."""
     retry_if_in_use(lambda: path.unlink(missing_ok=True))
+    if durable:
+        flush_folders([path.parent])
 
 
 def delete_folder(path: Path) -> None:

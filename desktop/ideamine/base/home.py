@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from ideamine.base.disk import make_folder
 from ideamine.base.errors import BrokenSettings
 from ideamine.base.files import (
     can_write,
@@ -93,7 +94,7 @@ class Home:
 
     def forget_state_dir(self) -> None:
         """Deletes the record of the last `state_dir`."""
-        delete_file(self._state_dir_record)
+        delete_file(self._state_dir_record, durable=True)
 
     @property
     def _state_dir_record(self) -> Path:
@@ -130,7 +131,7 @@ class Home:
     def create(self) -> None:
         """Creates the home and state folders, private to the user, unless they exist."""
         for folder in (self.folder, self.state):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_folder(folder, 0o700)
 
     @cached_property
     def settings(self) -> Settings:

@@ -15,6 +15,7 @@ from zlib import crc32
 from filelock import FileLock
 
 from ideamine.base import addresses, settings_file
+from ideamine.base.disk import make_folder
 from ideamine.base.errors import BrokenSettings, InvalidInput
 from ideamine.base.files import write_json
 from ideamine.base.setting_table import SETTINGS
@@ -146,7 +147,7 @@ class Settings:
 
     def store(self, values: Mapping[str, object]) -> None:
         """Writes values to the file unchecked, and removes the keys whose value is None."""
-        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_folder(self.path.parent, 0o700)
         # Without the lock, two processes that set different keys could lose one of them.
         with FileLock(self.path.with_name(".config.lock")):
             stored = dict(settings_file.read(self.path).values)

@@ -10,6 +10,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from ideamine.base.disk import flush_folders
 from ideamine.base.errors import InvalidInput, NotFound
 from ideamine.base.files import delete_file, retry_if_in_use, write_file
 from ideamine.base.home import Home
@@ -78,6 +79,7 @@ class PictureFiles:
         path = self.folder / f"{id}{SUFFIXES[image.type]}"
         if path.is_file() and retry_if_in_use(path.read_bytes) == image.data:
             path.touch()  # If no idea uses it, its time starts anew.
+            flush_folders([self.folder])  # Whoever wrote it may have been killed before that.
         else:
             write_file(path, image.data)
         return Picture(id, name, image.type, len(image.data), image.width, image.height)
@@ -110,7 +112,7 @@ class PictureFiles:
                 return retry_if_in_use(self._thumbnail_file(id).read_bytes)
         small = images.thumbnail(self.read(id)[0], "That picture", _THUMBNAIL_SIDE)
         with suppress(OSError):  # A read-only home makes it anew each time.
-            write_file(self._thumbnail_file(id), small, durable=False)
+            write_file(self._thumbnail_file(id), small)
             if not self.path(id):  # It was purged meanwhile.
                 self.delete(id)
         return small
@@ -144,7 +146,7 @@ class PictureFiles:
             return
         for folder in (self.folder, self._thumbnails, self._upright, self._incoming):
             for file in list(folder.glob(f"*{id}*")):
-                delete_file(file)
+                delete_file(file, durable=True)
 
     def _thumbnail_file(self, id: str) -> Path:
         return self._thumbnails / f"{id}.webp"

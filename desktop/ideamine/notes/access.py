@@ -15,6 +15,7 @@ from sqlite3 import Connection
 from filelock import FileLock
 
 from ideamine.base.caller import Caller
+from ideamine.base.disk import make_folder
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.files import read_json_object, write_json
 from ideamine.notes import catalog
@@ -156,7 +157,7 @@ class Shares:
 
     def change(self, vault: Folder, *, add: Iterable[str], remove: Iterable[str]) -> None:
         """Removes folders, each with the shares below it, and then adds others."""
-        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_folder(self._file.parent, 0o700)
         with FileLock(self._file.with_name(".shares.lock")):
             stored = read_json_object(self._file)
             remaining = folders_without(self.folders(vault), remove)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from ideamine.base.disk import make_folder
 from ideamine.base.errors import NotFound
 from ideamine.base.files import move_file, read_for_editing, signature, write_file
 from ideamine.base.inert_markdown import inert
@@ -138,7 +139,7 @@ def restore(folder: Folder, name: str) -> str:
     if not (note and embed) or any(file.name not in embed[1] for file in files if file != note):
         raise NotFound(f"The vault's trash has no design {name!r}.")
     parent = folder.locate(FOLDER)
-    parent.mkdir(parents=True, exist_ok=True)
+    make_folder(parent)
     # The note goes last, so that an interrupted restore can be repeated.
     for image in files:
         if image != note:

@@ -12,8 +12,9 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 
 from ideamine.base.clock import parse_time
+from ideamine.base.disk import make_folder
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
-from ideamine.base.files import delete_file, read_text, write_file
+from ideamine.base.files import create_file, delete_file, read_text, write_file
 from ideamine.base.limits import NOTE_BYTES
 from ideamine.base.text import decode_argument
 from ideamine.notes import presence
@@ -85,8 +86,8 @@ class Folder:
         would hide it later.
         """
         if self.is_ours and not os.path.lexists(self.root):
-            self.root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.root.mkdir(mode=0o700, exist_ok=True)
+            make_folder(self.root.parent, 0o700)
+            make_folder(self.root, 0o700)
             self.accept()
         if not self.identity():
             raise self.missing_error()
@@ -190,7 +191,7 @@ class Folder:
         for stem in numbered(file_name(name)):
             file = parent / f"{stem}{suffix}"
             with suppress(FileExistsError):
-                _write(file, "xb", data)
+                create_file(file, data)
                 break
             if not file.is_symlink() and file.is_file() and file.read_bytes() == data:
                 break
@@ -203,9 +204,9 @@ class Folder:
         """
         self.require()
         file = self.locate(path)
-        file.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(file.parent)
         if not file.exists():
-            _write(file, "xb", data)
+            create_file(file, data)
         elif file.read_bytes() == data:
             return False
         else:
@@ -220,7 +221,11 @@ class Folder:
         return True
 
     def append(self, path: str, text: str) -> None:
-        """Adds text on a new line at the end of a note, with the line endings that the note has."""
+        """Adds text on a new line at the end of a note, with the line endings that the note has.
+
+        The caller holds a lock, since the whole note is replaced. A power cut could leave zeros at
+        the end of a file that has grown, and those would make all of it unreadable.
+        """
         self._make_folder(str(PurePosixPath(path).parent))
         file = self.locate(path)
         existing = file.read_bytes() if file.exists() else b""
@@ -230,7 +235,12 @@ class Folder:
             text = f"\n{text}"
         if b"\r\n" in existing:
             text = text.replace("\n", "\r\n")
-        _write(file, "ab", text.encode())
+        if not file.exists():
+            create_file(Path(os.path.realpath(file)), text.encode())
+        elif os.access(file, os.W_OK):
+            write_file(file, existing + text.encode())
+        else:
+            raise Conflict(f"{path} is read-only. Allow writing to it.")
 
     def rewrite(self, path: str, text: str) -> None:
         """Replaces the text of a note that we wrote, and keeps the line endings that it has."""
@@ -254,7 +264,7 @@ class Folder:
                 raise InvalidInput(problem, field="folder")
         if directory.exists():
             raise Conflict(f"{folder} is a file. Choose another folder.", field="folder")
-        directory.mkdir(parents=True, exist_ok=True)
+        make_folder(directory)
         return directory
 
     def _contains(self, file: Path) -> bool:
@@ -302,21 +312,3 @@ def _is_junction(entry: os.DirEntry[str]) -> bool:
 def _signature(status: os.stat_result) -> str:
     # The ctime changes with the permissions, after which a note may have become readable.
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-
-
-def _write(file: Path, mode: str, data: bytes) -> None:
-    """Writes all of `data` or none. A full disk would otherwise leave an empty or cut-off note."""
-    existed = file.exists()
-    with open(file, mode, buffering=0) as stream:
-        size = stream.seek(0, os.SEEK_END)
-        try:
-            rest = memoryview(data)
-            while rest:  # An unbuffered write may take only a part.
-                rest = rest[stream.write(rest) :]
-            os.fsync(stream.fileno())
-        except BaseException:
-            stream.truncate(size)
-            if not existed:
-                stream.close()  # Windows deletes no open file.
-                delete_file(file)
-            raise

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from sqlite3 import Connection
 from typing import Literal
 
+from ideamine.base.disk import flush_folders, make_folder
 from ideamine.base.errors import Conflict
 from ideamine.base.files import read_text, retry_if_in_use
 from ideamine.base.limits import NOTE_BYTES
@@ -98,9 +99,14 @@ def move(folder: Folder, old: str, new: str) -> bool:
     target = folder.locate(new)
     if os.path.lexists(target) or not source.is_file():
         return False
-    target.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(target.parent)
     retry_if_in_use(lambda: source.rename(target))
     return True
+
+
+def flush(folder: Folder, moved: Mapping[str, str]) -> None:
+    """Puts moves on the disk: once for each folder, and not for each note."""
+    flush_folders((folder.root / path).parent for path in (*moved.values(), *moved))
 
 
 def remove_new_folders(folder: Folder, plan: Plan) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from ideamine.base.disk import make_folder
 from ideamine.base.files import move_file
 from ideamine.notes.folder import Folder, file_name, numbered
 
@@ -12,7 +13,7 @@ FOLDER = ".trash"
 def discard(folder: Folder, name: str, files: Iterable[Path]) -> str:
     """Moves files that belong together into a new folder of the trash, and returns its name."""
     free = next(stem for stem in numbered(file_name(name)) if not _place(folder, stem).exists())
-    _place(folder, free).mkdir(parents=True)
+    make_folder(_place(folder, free))
     for file in files:
         move_file(file, _place(folder, free) / file.name)
     return free

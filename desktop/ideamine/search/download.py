@@ -10,6 +10,7 @@ from typing import Any
 from filelock import FileLock
 
 from ideamine.base import resources
+from ideamine.base.disk import flush_tree
 from ideamine.base.errors import EmbedderUnavailable
 from ideamine.base.files import delete_if_possible, move_file, write_file
 from ideamine.search.catalog import PublishedModel
@@ -86,6 +87,7 @@ def download(published: PublishedModel, folder: Path, on_progress: OnProgress) -
                 f"({type(error).__name__}). Check the connection, and try again (`ideamine embed`)."
             ) from None
         delete_if_possible(partial / ".cache")
+        flush_tree(partial)
         move_file(partial, folder)
 
 

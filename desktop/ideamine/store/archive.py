@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ideamine.base import clock
+from ideamine.base.disk import flush_folders
 from ideamine.base.errors import DamagedFile, StorageFailure
 from ideamine.base.files import delete_file, delete_if_possible
 from ideamine.base.home import Home
@@ -101,6 +102,8 @@ class Archive(Database):
             if version == 0:
                 missing.check_home_is_new(self._home)
                 self._file.touch(mode=0o600)
+                # The hook or a lock may have made the home, and they do not flush.
+                flush_folders([self._home.state.parent, self._home.folder.parent])
             # First, since the migrations erase the evidence for it.
             former_defaults.keep(self._home, former_defaults.in_use(self._home.settings, version))
             with closing(self._connect()) as db:

@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from ideamine.base.disk import make_folder
 from ideamine.base.files import delete_if_possible, replacing
 from ideamine.base.home import Home
 from ideamine.store import meta
@@ -25,7 +26,7 @@ class Counters:
 
 def copy_database(source: sqlite3.Connection, target: Path) -> None:
     """Copies an open database through SQLite's backup API. The target appears atomically."""
-    target.parent.mkdir(mode=0o700, exist_ok=True)
+    make_folder(target.parent, 0o700)
     with replacing(target) as draft, closing(sqlite3.connect(draft)) as copy:
         source.backup(copy)
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ideamine.base.errors import BrokenSettings
-from ideamine.base.files import delete_file
+from ideamine.base.files import delete_file, write_file
 from ideamine.base.home import Home
 from ideamine.base.settings import Settings
 
@@ -34,7 +34,7 @@ def keep(home: Home, defaults: dict[str, str]) -> None:
                 home.settings.store({key: value})
         except (BrokenSettings, OSError):
             with suppress(OSError):  # A read-only home must still open.
-                _marker(home, key).touch()
+                write_file(_marker(home, key), "")
 
 
 def unwritten(home: Home, key: str) -> str | None:
@@ -49,7 +49,7 @@ def unwritten(home: Home, key: str) -> str | None:
 def forget(home: Home, key: str) -> None:
     """Deletes the marker of a setting that the user has set or reset."""
     if key in _FORMER_DEFAULTS:
-        delete_file(_marker(home, key))
+        delete_file(_marker(home, key), durable=True)
 
 
 def _marker(home: Home, key: str) -> Path:

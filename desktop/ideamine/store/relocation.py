@@ -5,6 +5,7 @@ from contextlib import closing
 
 from ideamine.base.caller import new_id
 from ideamine.base.clock import now, time_for_file_name
+from ideamine.base.disk import make_folder
 from ideamine.base.errors import StorageFailure
 from ideamine.base.files import delete_if_possible, move_file
 from ideamine.base.home import Home
@@ -45,7 +46,7 @@ def _set_aside(home: Home) -> None:
     """Moves the archive and its logs into the backups, and deletes the indexes."""
     name = f"moved-{time_for_file_name(now())}"
     for file in home.state.glob(f"{home.archive.name}*"):
-        home.backups.mkdir(mode=0o700, exist_ok=True)
+        make_folder(home.backups, 0o700)
         move_file(file, home.backups / f"{name}{file.suffix}")
     for file in home.state.glob("index*.db*"):
         delete_if_possible(file)

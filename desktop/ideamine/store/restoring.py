@@ -13,6 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ideamine.base.clock import parse_foreign_time, time_for_file_name
+from ideamine.base.disk import make_folder
 from ideamine.base.errors import DamagedFile, InvalidInput, MissingArchive, StorageFailure
 from ideamine.base.files import delete_if_possible, move_file, replacing, scratch_folder, write_file
 from ideamine.base.home import Home
@@ -174,7 +175,7 @@ def _set_aside(home: Home, archive: Archive, now: str) -> Path | None:
             return archive.back_up_before("restore", now)
     archive.close()
     aside = home.backups / f"damaged-{time_for_file_name(now)}.db"
-    home.backups.mkdir(mode=0o700, exist_ok=True)
+    make_folder(home.backups, 0o700)
     # The logs first, or SQLite would play them into the new file.
     for ending in ("-wal", "-journal", "-shm", ""):
         with suppress(FileNotFoundError):

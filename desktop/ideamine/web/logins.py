@@ -95,7 +95,7 @@ class Logins:
         """Revokes the tokens and codes of browsers. The app's own windows stay logged in."""
         with self._lock:
             self._codes = {code: entry for code, entry in self._codes.items() if entry.for_window}
-            delete_file(self._browser_hashes_file)
+            delete_file(self._browser_hashes_file, durable=True)
 
     def is_owner(self, token: str) -> bool:
         """Returns whether it is the token in owner.json, which the hook and commands send."""

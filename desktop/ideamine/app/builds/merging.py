@@ -44,6 +44,8 @@ def merge_build(
                 review.require_state(work, "merged", "ready")
                 review.commit_pending(work, tip)
                 _merge(work, progress)
+            elif work.job.disk_bytes:  # An earlier merge was killed as it cleaned up.
+                outcomes.clean_up(work)
         scheduler.start_worker_if_due(app)  # Another build may have waited on this one.
         job = work.job
         message = f"Merged {job.branch} into {job.target}, and closed #{work.idea.number}."

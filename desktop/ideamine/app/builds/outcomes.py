@@ -92,13 +92,12 @@ def clean_up(work: Workspace) -> None:
 
     Until this has succeeded, `disk_bytes` is above 0, by which the daily chores try it again.
     """
-    job = work.job
     delete_if_possible(work.files.cancel_marker)
     with suppress(IdeamineError, OSError):
         work.remove_worktree()
-        tip = job.base and work.repository.tip(job.branch)
-        if tip and work.repository.is_merged(tip, job.target):
-            work.repository.delete_branch(job.branch, tip)
+        with suppress(IdeamineError):  # The repository may be gone.
+            _tidy_repository(work)
+        work.update(disk_bytes=0)
 
 
 def record_attempt(db: Connection, work: Workspace, outcome: Outcome) -> None:
@@ -156,6 +155,16 @@ def _end(work: Workspace, state: State, outcome: Outcome | None, note: str, **fi
             mark = {closing_commits.MERGED_KEY: True} if state == "merged" else {}
             values[NOTE_FIELD + new_id()] = {"at": at, "text": storable(note), **mark}
         editor.edit(idea, values)
+
+
+def _tidy_repository(work: Workspace) -> None:
+    job = work.job
+    if not job.base:
+        return
+    work.repository.remove_locks_from_before_boot(job.target)  # They would block the user's git.
+    tip = work.repository.tip(job.branch)
+    if tip and work.repository.is_merged(tip, job.target):
+        work.repository.delete_branch(job.branch, tip)
 
 
 def _describe(work: Workspace, reason: str) -> str:

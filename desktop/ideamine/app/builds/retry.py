@@ -14,6 +14,7 @@ from ideamine.app.context import App
 from ideamine.app.ideas import claims
 from ideamine.app.operation import Id, operation
 from ideamine.base.caller import Caller
+from ideamine.base.disk import make_folder
 from ideamine.base.errors import InvalidInput
 from ideamine.base.files import delete_file
 from ideamine.base.secrets import masked_data
@@ -83,7 +84,7 @@ def _retry(work: Workspace, caller: Caller, note: str, comments: Sequence[LineCo
 
     changes: dict[str, Any] = {}
     if job.state not in ("waiting", "question"):
-        work.files.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_folder(work.files.folder, 0o700)
         work.commit()
         changes = _begin_again(work, feedback)
     conversation = replace(work.job.conversation, setbacks=0, idea_checksum=turns.checksum(idea))
@@ -115,7 +116,7 @@ def _retry(work: Workspace, caller: Caller, note: str, comments: Sequence[LineCo
             conversation=conversation,
         )
 
-    delete_file(work.files.cancel_marker)
+    delete_file(work.files.cancel_marker, durable=True)
     claims.take(app, caller, job.idea, "build", job.id, then=store)
 
 

@@ -11,6 +11,7 @@ from ideamine.app.ideas import claims
 from ideamine.app.jobs import JobReply, as_job
 from ideamine.app.operation import Id, Reply, operation
 from ideamine.base.caller import Caller
+from ideamine.base.disk import make_folder
 from ideamine.base.errors import Conflict
 from ideamine.base.files import delete_file, read_for_editing
 from ideamine.base.processes import own_command
@@ -99,7 +100,7 @@ def restore_build(app: App, caller: Caller, *, id: Id, shown: ShownBuild) -> Bui
             raise Conflict(f"#{number} is {work.idea.lane}. Bring the idea back first.")
         if not (job.can_be_restored and work.repository.tip(job.branch)):
             raise Conflict(f"The build of #{number} cannot be brought back as it was. Retry it.")
-        work.files.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_folder(work.files.folder, 0o700)
         claims.take(app, caller, job.idea, "build", job.id)
         work.update(is_recheck=True)  # What it has learned is in the memory already.
         outcomes.make_ready(work)
@@ -219,7 +220,7 @@ def _stop(
         # A worker that had the build has done this already.
         if work.job.state in (*jobs.UNDER_WAY, "question"):
             steps.stop_now(work, "Cancelled.")
-        delete_file(marker)
+        delete_file(marker, durable=True)
         if not (keeps_finished and was_unfinished) and work.job.state != "discarded":
             if keeps_finished:
                 require_state(work, "cancelled", *jobs.UNDER_WAY)

@@ -13,6 +13,7 @@ from ideamine.app.operation import Id, operation
 from ideamine.base import projects
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import local_day
+from ideamine.base.disk import make_folder
 from ideamine.base.errors import Conflict, NotFound
 from ideamine.base.secrets import masked
 from ideamine.builds import jobs
@@ -81,7 +82,7 @@ def enqueue(
     )
 
     def store(editor: Editor, claimed: Idea) -> None:
-        BuildFiles.of(app.home, job).folder.mkdir(mode=0o700, parents=True)
+        make_folder(BuildFiles.of(app.home, job).folder, 0o700)
         jobs.store(editor.db, job)
         if not claimed.project:
             editor.edit(claimed, {"project": job.project})

@@ -72,7 +72,7 @@ def stop_now(work: Workspace, reason: str) -> None:
             outcomes.fail(work, _CHECK_FAILED)
         else:
             outcomes.make_ready(work)
-        delete_file(work.files.cancel_marker)
+        delete_file(work.files.cancel_marker, durable=True)
         return
     with suppress(IdeamineError):  # Its repository may be gone.
         turns.book_unfinished(work)

@@ -296,7 +296,7 @@ class Workspace:
         folders.remove_tree(self.files.scratch)
         folders.remove_tree(self.files.agent)
         folders.remove_tree(self.files.pictures)
-        self.update(is_prepared=False, disk_bytes=0)
+        self.update(is_prepared=False)
 
     def _first_base(self) -> str:
         """Returns the commit that a new build starts from."""

@@ -34,6 +34,7 @@ from ideamine.app.ideas import (
 from ideamine.app.operation import ListedIdea, Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day, shift_time
+from ideamine.base.disk import make_folder
 from ideamine.base.errors import InvalidInput, KeptForLater, NotFound, StorageFailure
 from ideamine.base.files import (
     delete_if_possible,
@@ -373,7 +374,7 @@ def _read_spool(app: App) -> list[tuple[Capture, Path]]:
         except FileNotFoundError:
             continue  # Another process has just saved it.
         except ValueError:
-            app.home.refused.mkdir(mode=0o700, exist_ok=True)
+            make_folder(app.home.refused, 0o700)
             with suppress(FileNotFoundError):  # Another process has just moved it.
                 move_file(path, app.home.refused / path.name)
     # The ideas then get their numbers in the order in which they were typed.

@@ -124,7 +124,7 @@ def draft(
             details = TypeAdapter(DraftDetails).validate_json(read_for_editing(details_file))
         return Draft(text=read_for_editing(text_file), details=details)
     details = details or DraftDetails()
-    # They are written while the user types, so they do not wait for the disk.
-    write_file(text_file, text, durable=False)
+    write_file(text_file, text)
+    # These are only a few clicks, so the box does not wait for the disk twice.
     write_json(details_file, asdict(details), durable=False)
     return Draft(text=text, details=details)

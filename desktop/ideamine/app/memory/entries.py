@@ -14,6 +14,7 @@ from ideamine.app.operation import Reply, operation
 from ideamine.app.projects import NOTES_FOLDER, note_in_repository, note_path, project_names
 from ideamine.base import edit_conflicts
 from ideamine.base.caller import Caller
+from ideamine.base.disk import make_folder
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.files import delete_file, replacing
 from ideamine.base.projects import can_be_built_in, project_name
@@ -250,7 +251,7 @@ def init(app: App, caller: Caller) -> Reply:
             raise Conflict(f"{shared} is a link or a folder. Move it away first.")
         indexing.require_vault(app)  # Or the user's own lines would stay behind on its drive.
         empty = project_note.new_note(project_name(project)).encode()
-        shared.parent.mkdir(exist_ok=True)
+        make_folder(shared.parent)
         with replacing(shared) as draft:
             delete_file(draft)  # It is made anew, with the permissions that the user's files get.
             draft.write_bytes(former.read_bytes() if former.exists() else empty)

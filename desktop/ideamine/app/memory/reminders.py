@@ -10,7 +10,7 @@ from ideamine.app.context import App
 from ideamine.app.operation import Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
-from ideamine.base.files import delete_file
+from ideamine.base.files import delete_file, write_file
 from ideamine.base.projects import can_be_built_in
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
@@ -100,10 +100,10 @@ def refresh_marker(app: App) -> list[Reminder]:
         waiting = still_open(db)
     if app.home.is_read_only():
         return waiting
-    if waiting:
-        app.home.reminders_marker.touch()
-    else:
+    if not waiting:
         delete_file(app.home.reminders_marker)
+    elif not app.home.reminders_marker.exists():
+        write_file(app.home.reminders_marker, "")
     return waiting
 
 

@@ -205,6 +205,7 @@ def _move_all(folder: Folder, wanted: dict[str, str], refused: dict[str, str]) -
     for old, new in wanted.items():
         if old not in refused and not moves.move(folder, old, new):
             staying[old] = "it has gone, or its place is taken"
+    moves.flush(folder, wanted)
     return staying
 
 

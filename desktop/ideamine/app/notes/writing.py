@@ -4,6 +4,8 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 
+from filelock import FileLock
+
 from ideamine.app import indexing
 from ideamine.app.context import App
 from ideamine.app.notes.reading import is_ignored, read_text
@@ -82,7 +84,8 @@ def journal(app: App, caller: Caller, *, text: str, heading: str | None = None) 
         return SavedNote(path=path, message=f"That is already the last entry of {path}")
     if existing:
         entry = f"\n{entry}"
-    folder.append(path, entry)
+    with FileLock(app.home.work_folder() / "journal.lock"):
+        folder.append(path, entry)
     return _index_saved_note(app, path, entry)
 
 

@@ -39,7 +39,7 @@ def write_to_folder(folder: Path, files: Mapping[str, bytes]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for name in sorted(files, reverse=True):  # The page first, as it marks both as ours.
             (folder / name).touch()  # With the usual permissions, so that a web server can read it.
-            write_file(folder / name, files[name], durable=False)
+            write_file(folder / name, files[name])
     except OSError as error:
         raise Conflict(f"{describe_os_error(error)} Check the folder.") from None
 

@@ -113,7 +113,7 @@ def leave(app: App) -> Callable[[], None]:
         # No hub is left to decide between ideas that have the same number.
         moves = editor.settle_numbers(table.shared_numbers(editor.db))
         link.record_renumbered(editor.db, moves)
-    delete_file(app.home.state / _TOKEN_FILE)
+    delete_file(app.home.state / _TOKEN_FILE, durable=True)
     return rejoin
 
 

@@ -12,6 +12,7 @@ from ideamine.app.operation import Reply, operation
 from ideamine.app.sync import hub_client
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_time, time_for_file_name
+from ideamine.base.disk import flush_file, flush_folders, make_folder
 from ideamine.base.errors import Conflict, InvalidInput, NotFound, StorageFailure
 from ideamine.base.files import retry_if_in_use
 from ideamine.base.limits import IDEAS_PER_PASTE
@@ -47,7 +48,7 @@ def backup(app: App, caller: Caller, *, path: str | None = None) -> Backup:
         )
     target = caller_path(path, caller) if path else app.home.backups
     if not path or target.is_dir():
-        target.mkdir(mode=0o700, exist_ok=True, parents=True)
+        make_folder(target, 0o700)
         target /= f"ideamine-{time_for_file_name(app.clock())}.zip"
     if target.exists():
         raise Conflict(f"{target} exists. Choose another name.")
@@ -91,6 +92,8 @@ def restore(
     if exactly and app.home.ideas_json.exists():
         aside = app.home.backups / f"before-restore-{time_for_file_name(now)}.json"
         retry_if_in_use(lambda: shutil.move(app.home.ideas_json, aside))
+        flush_file(aside)  # From another disk, it is a copy.
+        flush_folders([aside.parent, app.home.folder])
     if rescued and not exactly:
         merge(rescued, partial(app.editing, Caller(actor="file"), "import"), requested=False)
     skipped = None

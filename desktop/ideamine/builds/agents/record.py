@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from ideamine.base import files
 from ideamine.models.runner import json_lines
 
@@ -47,6 +49,13 @@ class Record:
 
     def note(self, **facts: object) -> None:
         files.write_json(self.folder / "notes.json", self.notes() | facts)
+
+    def may_have_lost_work(self) -> bool:
+        """Returns whether the machine has gone down before the turn's work was flushed."""
+        with suppress(FileNotFoundError):
+            is_old = self.output.stat().st_mtime < psutil.boot_time()
+            return is_old and "exit_code" not in self.notes()
+        return False
 
     def has_exited_by_itself(self) -> bool:
         """Returns whether the program is known to have ended, and not by a signal."""

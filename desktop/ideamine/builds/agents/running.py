@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 
 from ideamine.base import files
+from ideamine.base.disk import flush_tree
 from ideamine.builds.agents import placeholders
 from ideamine.builds.agents.record import Record
 from ideamine.builds.agents.turn import Turn, TurnResult
@@ -56,7 +57,13 @@ class ProgramAgent(ABC):
                     self._start(turn, watchful)
         finally:
             self.tidy(turn)
-        return self.read(turn)
+        result = self.read(turn)
+        if "exit_code" not in record.notes():
+            flush_tree(turn.folder.parent)
+        # Its last event may have reached the disk, and its edits not.
+        if result.ending == "finished" and record.may_have_lost_work():
+            return replace(result, ending="interrupted", report=None)
+        return result
 
     @abstractmethod
     def read(self, turn: Turn) -> TurnResult:
@@ -91,6 +98,7 @@ class ProgramAgent(ABC):
             output=record.output,
             errors=record.errors,
         )
+        flush_tree(turn.folder.parent)  # The worktree, the session and the output.
         record.note(exit_code=exit_code)
 
 

@@ -7,6 +7,7 @@ import stat
 from pathlib import Path
 from typing import Any
 
+from ideamine.base.disk import flush_folders
 from ideamine.base.errors import Conflict
 from ideamine.base.files import delete_file, long_path, retry_if_in_use, write_file
 from ideamine.builds.repository.git import explaining_os_errors
@@ -83,10 +84,12 @@ def remove_worktree(folder: Path, git_dir: Path) -> None:
         wait_for_our_git(record)  # It may still be writing files.
     # Git overlooks a record without this file, but stumbles over one that lacks another.
     remove_tree(record / "gitdir")
+    flush_folders([record])
     remove_tree(record)
     remove_tree(folder)
     remove_tree(folder.with_name(name))  # Where the worktree is while it is being made.
     remove_tree(folder.with_name(LITTER))
+    flush_folders([record.parent, folder.parent])
     remove_tree(note)  # Last, so that a removal that was cut short may go on.
 
 

@@ -42,6 +42,8 @@ _ALWAYS = {
     "i18n.commitEncoding": "UTF-8",
     "core.longpaths": "true",
 }
+# By default, a power cut can leave an object, a ref or the index as an empty file.
+_DURABLE = {"core.fsync": "all", "core.fsyncMethod": "fsync"}
 # No shortcut that would overlook a file, and no refusal over a model's line ends.
 _IN_A_BUILD = {
     "core.sparseCheckout": "false",
@@ -84,7 +86,7 @@ class Git:
             config[key] = value if has_value else "true"
         git = cls(git_dir, work_tree, config)
         # Nothing can exist below a file, and git-lfs cannot install its hooks there either.
-        overrides = {**_ALWAYS, "core.hooksPath": str(git_dir / "HEAD" / "no-hooks")}
+        overrides = _ALWAYS | _DURABLE | {"core.hooksPath": str(git_dir / "HEAD" / "no-hooks")}
         for name in git._names("hook"):
             overrides |= {f"hook.{name}.event": "", f"hook.{name}.enabled": "false"}
         for name in git._names("merge"):

@@ -8,12 +8,14 @@ The files change first, then the index, then the branch.
 import os
 import re
 import shutil
+import stat
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from ideamine.base.disk import flush_file, flush_folders
 from ideamine.base.errors import Conflict, IdeamineError
-from ideamine.base.files import delete_file, move_file, write_file
+from ideamine.base.files import delete_file, long_path, move_file, write_file
 from ideamine.builds.repository.git import Git, join_records
 from ideamine.builds.repository.locks import locked_index
 from ideamine.builds.repository.paths import (
@@ -24,6 +26,7 @@ from ideamine.builds.repository.paths import (
     parents,
     walk,
 )
+from ideamine.builds.repository.refs import update_branch
 
 # What git keeps in a checkout's git dir while each of these is unfinished.
 _UNDER_WAY = {
@@ -35,6 +38,8 @@ _UNDER_WAY = {
     "sequencer": "cherry-pick or revert",
 }
 _SUBMODULE_MODE = "160000"
+# The least that a disk writes at once.
+_SECTOR_BYTES = 512
 
 
 def operation_under_way(git_dir: Path) -> str | None:
@@ -49,7 +54,7 @@ def move_branch(git: Git, common_dir: Path, branch: str, old: str, new: str) -> 
         # A lock holds the commit that the branch is about to get, so this one is from our last try.
         if lock.read_bytes().strip() == new.encode():
             delete_file(lock)
-    git.run("update-ref", "-m", "ideamine: merge a build", f"refs/heads/{branch}", new, old)
+    update_branch(git, common_dir, branch, new, old, reason="merge a build")
 
 
 def fast_forward_checkout(git: Git, common_dir: Path, branch: str, old: str, new: str) -> None:
@@ -72,6 +77,7 @@ def fast_forward_checkout(git: Git, common_dir: Path, branch: str, old: str, new
         drafting.run("read-tree", "-m", "-u", "--dry-run", old, new)
         try:
             drafting.run("read-tree", "-m", "-u", old, new)
+            _flush(git.work_tree, changes)
             move_file(draft, index)
             move_branch(git, common_dir, branch, old, new)
         except (IdeamineError, OSError):
@@ -142,8 +148,7 @@ def _prepare(
     if was_interrupted:
         # Git deletes a file, then creates it, then fills it.
         for path in list(touched):
-            status = file_status(root, path)
-            if status and not status.st_size:
+            if path not in removed and _is_half_written(git, path, new):
                 delete_file(root / path)
             if not os.path.lexists(root / path):
                 touched.remove(path)
@@ -172,6 +177,35 @@ def _prepare(
     return pending
 
 
+def _is_half_written(git: Git, path: str, commit: str) -> bool:
+    """Returns whether a file holds only a part of what a commit has, and nothing of its own.
+
+    A power cut may leave it short, or with zeros where a block is missing.
+    """
+    status = file_status(git.work_tree, path)
+    if not status or not stat.S_ISREG(status.st_mode):
+        return False
+    if not status.st_size:
+        return True
+    # With its filters and line ends, as git would write it. It fails for a submodule.
+    whole = git.run("cat-file", "--filters", f"{commit}:{path}", accept=(0, 128)).stdout
+    found = long_path(git.work_tree / path).read_bytes()
+    for start in range(0, len(found), _SECTOR_BYTES):
+        sector = found[start : start + _SECTOR_BYTES].rstrip(b"\0")
+        if not whole.startswith(sector, start):
+            return False
+    return len(found) <= len(whole) and found != whole
+
+
+def _flush(root: Path, paths: Collection[str]) -> None:
+    """Puts the files that git has written on the disk, before the index says that they are."""
+    for path in paths:
+        status = file_status(root, path)
+        if status and stat.S_ISREG(status.st_mode):
+            flush_file(long_path(root / path))
+    flush_folders([root, *(root / parent for path in paths for parent in parents(path))])
+
+
 def _restore(git: Git, changes: dict[str, str]) -> None:
     """Takes back what a failed landing wrote. The user had no work in any of these files."""
     for path, letter in changes.items():
@@ -182,3 +216,4 @@ def _restore(git: Git, changes: dict[str, str]) -> None:
                     (git.work_tree / parent).rmdir()
     paths = [path for path, letter in changes.items() if letter not in "AS"]
     git.run("checkout-index", "-z", "--force", "--stdin", stdin=join_records(paths))
+    _flush(git.work_tree, changes)

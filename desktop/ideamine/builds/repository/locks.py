@@ -9,8 +9,9 @@ from pathlib import Path
 
 import psutil
 
+from ideamine.base.disk import flush_folders
 from ideamine.base.errors import Conflict
-from ideamine.base.files import delete_file, delete_if_possible
+from ideamine.base.files import create_file, delete_file, delete_if_possible
 from ideamine.builds.repository.git import MARK_VARIABLE, Git
 
 # The whole content of a lock of ours: the process that holds it, and when that started.
@@ -32,7 +33,7 @@ def release_dead_lock(git_dir: Path) -> bool:
         return False
     wait_for_our_git(git_dir)
     _delete_drafts(git_dir)
-    delete_file(lock)
+    delete_file(lock, durable=True)
     return True
 
 
@@ -59,7 +60,7 @@ def locked_index(git: Git) -> Iterator[tuple[Path, bool]]:
     draft = git.git_dir / f"{_DRAFT_PREFIX}{os.getpid()}"
     holder = f"ideamine {os.getpid()} {round(psutil.Process().create_time())}\n".encode()
     try:
-        _create(lock, holder, draft)
+        create_file(lock, holder, draft=draft)  # In one step: an empty lock could be the user's.
     except FileExistsError:
         raise Conflict(
             f"Another git command is at work in {git.work_tree}. Merge again once it has ended. "
@@ -70,18 +71,7 @@ def locked_index(git: Git) -> Iterator[tuple[Path, bool]]:
     finally:
         _delete_drafts(git.git_dir)
         delete_if_possible(lock)
-
-
-def _create(lock: Path, content: bytes, draft: Path) -> None:
-    """Creates a file and its content in one step, since an empty lock could be the user's."""
-    draft.write_bytes(content)
-    try:
-        lock.hardlink_to(draft)
-    except OSError:  # It exists, which this raises again, or the disk has no hard links.
-        with lock.open("xb") as file:
-            file.write(content)
-    finally:
-        delete_if_possible(draft)
+        flush_folders([git.git_dir])
 
 
 def _delete_drafts(git_dir: Path) -> None:

@@ -8,8 +8,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ideamine.base.disk import flush_tree
 from ideamine.base.errors import Conflict
 from ideamine.base.git import default_branch
+from ideamine.builds.repository import refs
 from ideamine.builds.repository.folders import remove_tree
 from ideamine.builds.repository.git import (
     Git,
@@ -84,15 +86,15 @@ class Repository:
         if self.git.run("cat-file", "-e", commit, accept=(0, 1)).returncode:
             return False  # Git has collected it as garbage.
         ref = f"refs/heads/{branch}"
-        refs = {ref, *self.git.line("for-each-ref", "--format=%(upstream)", ref).split()}
-        holders = self.git.line("for-each-ref", "--format=%(refname)", "--contains", commit, *refs)
-        return not refs.isdisjoint(holders.split("\n"))
+        names = {ref, *self.git.line("for-each-ref", "--format=%(upstream)", ref).split()}
+        holders = self.git.line("for-each-ref", "--format=%(refname)", "--contains", commit, *names)
+        return not names.isdisjoint(holders.split("\n"))
 
     def free_branch_name(self, number: int, title: str, taken: Collection[str]) -> str:
         """Returns a name such as `ideamine/12-cache-the-price-list` that no branch has."""
         # A remote's too, or a push would meet it. Some file systems do not tell cases apart.
-        refs = self.git.line("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
-        known = re.findall(r"^refs/(?:heads|remotes/[^/\n]+)/(.+)$", refs, re.MULTILINE)
+        lines = self.git.line("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+        known = re.findall(r"^refs/(?:heads|remotes/[^/\n]+)/(.+)$", lines, re.MULTILINE)
         used = {name.casefold() for name in (*known, *taken)}
         # A branch cannot also be a folder of branches.
         prefix = "ideamine-" if "ideamine" in used else "ideamine/"
@@ -110,8 +112,12 @@ class Repository:
         if self.tip(branch) != expected_tip or self._checkouts(branch) or self._is_rebased(branch):
             return False
         self.unlock_branch(branch)
-        self.git.run("update-ref", "--no-deref", "-d", f"refs/heads/{branch}", expected_tip)
+        refs.delete_branch(self.git, self.git_dir, branch, expected_tip)
         return True
+
+    def remove_locks_from_before_boot(self, branch: str) -> None:
+        """Removes the locks that a power cut has left while a branch was being changed."""
+        refs.remove_locks_from_before_boot(self.git, self.git_dir, branch)
 
     def unlock_branch(self, branch: str) -> None:
         """Removes the lock that a killed git has left on a build's branch."""
@@ -135,9 +141,9 @@ class Repository:
         if not result.stdout:  # It also ends with 1 if it does not know a commit.
             raise Conflict(f"git cannot merge the build: {complaint(result)}\nBuild it again.")
         tree, *conflicts = split_records(result.stdout)
-        if result.returncode:
-            return Combined(None, tree, [as_text(path) for path in conflicts if path])
-        return Combined(self.git.commit_tree(tree, [base, tip], message), tree, [])
+        commit = None if result.returncode else self.git.commit_tree(tree, [base, tip], message)
+        flush_tree(self.git_dir)  # The build is about to name the new objects.
+        return Combined(commit, tree, [] if commit else [as_text(p) for p in conflicts if p])
 
     @explaining_os_errors()
     def land(self, commit: str, branch: str, expected_tip: str) -> None:

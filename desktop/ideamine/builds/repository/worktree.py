@@ -7,9 +7,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ideamine.base.disk import flush_file, flush_folders, flush_tree
 from ideamine.base.errors import Conflict
 from ideamine.base.files import long_path, move_file, write_file
-from ideamine.builds.repository import copies, staging
+from ideamine.builds.repository import copies, refs, staging
 from ideamine.builds.repository.folders import (
     LITTER,
     NOTE,
@@ -74,10 +75,14 @@ class Worktree:
         self._leave_note([], is_complete=False)
         if not repository.tip(self.branch):
             repository.unlock_branch(self.branch)
-            repository.git.run("update-ref", "-m", "ideamine: start a build", self._ref, base, "")
+            self._update_branch(repository.git, base, "", reason="start a build")
         # Git names its record after the folder, so the folder starts out with the record's name.
         first = self.folder.with_name(self._record.name)
         repository.git.run("worktree", "add", "--quiet", "--no-checkout", str(first), self.branch)
+        # With one of these files empty, the user's own git would fail.
+        for file in filter(Path.is_file, self._record.iterdir()):
+            flush_file(file)
+        flush_folders([self._record])
         move_file(first, self.folder)
         self._link()
         git = Git.for_build(self._record, self.folder)
@@ -95,12 +100,17 @@ class Worktree:
         git.run("read-tree", "--reset", "-u", tree or commit)
         if copies.submodules(git) != before:
             copies.copy_submodules(git, self.repository.project)
-        git.run("update-ref", "-m", "ideamine: switch", self._ref, commit)
+        # Or after a power cut, files that are lost would pass for edits, and be committed.
+        flush_tree(self.folder.parent)
+        flush_folders([self._record, self._record.parent])
+        self._update_branch(git, commit, reason="switch")
 
     @explaining_os_errors()
     def remember_litter(self) -> None:
         """Records what differs now, so that `commit` leaves it out unless it changes again."""
-        write_note(self._litter, staging.survey_litter(self._open()))
+        litter = staging.survey_litter(self._open())
+        flush_tree(self.folder.parent)  # What is lost would count as changed again.
+        write_note(self._litter, litter)
 
     @explaining_os_errors()
     def commit(self, message: str, *, merged_with: str | None = None) -> Committed:
@@ -117,7 +127,8 @@ class Worktree:
         elif tree == tips_tree:
             return Committed(tip, False, left_out)
         commit = git.commit_tree(tree, parents, message)
-        git.run("update-ref", "-m", "ideamine: commit", self._ref, commit, tip)
+        flush_tree(self.repository.git_dir)  # The names of the objects, and git-lfs's files.
+        self._update_branch(git, commit, tip, reason="commit")
         return Committed(commit, True, left_out)
 
     @explaining_os_errors()
@@ -137,6 +148,9 @@ class Worktree:
         """Removes the folder and git's record of it. The branch stays."""
         remove_worktree(self.folder, self.repository.git_dir)
         release_landing_locks(self.repository.git_dir)
+
+    def _update_branch(self, git: Git, *values: str, reason: str) -> None:
+        refs.update_branch(git, self.repository.git_dir, self.branch, *values, reason=reason)
 
     def _open(self) -> Git:
         """Returns git for the worktree, after mending what a model or a kill has left."""
@@ -177,7 +191,7 @@ class Worktree:
             dot_git.write_bytes(to_record)
         to_folder = os.fsencode(f"{dot_git.as_posix()}\n")
         if not _holds(self._record / "gitdir", to_folder):
-            write_file(self._record / "gitdir", to_folder, durable=False)
+            write_file(self._record / "gitdir", to_folder)
 
     def _leave_note(self, copied: list[str], *, is_complete: bool) -> None:
         places = {"git_dir": str(self.repository.git_dir), "folder": str(self.folder)}

@@ -1,7 +1,6 @@
 """`ideas.json`, the readable copy of the archive in the home folder. Others may write it too."""
 
 import hashlib
-import os
 import re
 import shutil
 import time
@@ -18,12 +17,14 @@ from filelock import FileLock, Timeout
 from pydantic_core import to_json
 
 from ideamine.base.clock import Clock, shift_time, time_for_file_name, time_from_file_name
+from ideamine.base.disk import flush_descriptor
 from ideamine.base.errors import Conflict, InvalidInput
 from ideamine.base.files import (
     delete_file,
     delete_if_possible,
     move_file,
     open_private,
+    replacing,
     signature,
     write_file,
 )
@@ -176,7 +177,7 @@ class Copy:
             # Without its opening brace, this continues the object that is already open.
             file.write(to_json({**closing, "rev": state.rev + 1}, indent=2)[1:] + b"\n")
             file.flush()
-            os.fsync(file.fileno())
+            flush_descriptor(file.fileno())
         if not state.signature:
             return False
         with self._path.open("rb") as current:
@@ -188,10 +189,9 @@ class Copy:
         with node_lock(self._home.folder):
             if signature(self._path) != expected:
                 return False
-            if purging:
-                shutil.copy(draft, self._bak)
-            elif expected:
-                shutil.copy(self._path, self._bak)
+            if purging or expected:
+                with replacing(self._bak) as copy:
+                    shutil.copy(draft if purging else self._path, copy)
             move_file(draft, self._path.resolve())
         return True
 

@@ -248,6 +248,7 @@ PARTS = {
     "views": views.measure_views,
     "builds": builds.measure,
     "kills": hardship.measure_kills,
+    "power": hardship.measure_power,
     "fuzz": hardship.measure_fuzz,
     "limits": limits.measure_limits,
     "windows": measure_windows,

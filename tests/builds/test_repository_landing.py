@@ -2,7 +2,9 @@
 
 import os
 import sys
+from contextlib import nullcontext
 
+import psutil
 import pytest
 
 from ideamine.base.errors import Conflict
@@ -13,6 +15,7 @@ from tests.support.sandbox import tool
 FILES = {name: f"{name}\n" for name in ("edit", "gone", "mine", "folder/a", "file")}
 FILES[".gitignore"] = "*.local\n"
 BUILT = {"edit": "built\n", "gone": None, "file": None, "file/b": "b\n", "new/c": "c\n"}
+LONG = "".join(f"{number}\n" for number in range(500))
 
 
 def test_the_users_uncommitted_work_stays(sandbox):
@@ -187,6 +190,45 @@ def test_a_build_that_is_killed_around_any_git_command_is_finished_by_repeating_
         assert git(project, "rev-parse", "main~") == base
         assert not [*project.rglob("*.lock"), *project.glob(".git/worktrees/*")]
     assert 20 < number < 99
+
+
+@pytest.mark.parametrize(
+    ("left", "is_ours"),
+    [
+        (LONG[:700], True),
+        (LONG[:512] + "\0" * 512 + LONG[1024:], True),
+        ("\0" * len(LONG), True),
+        (LONG[:700] + "mine", False),
+        (LONG + "mine", False),
+    ],
+    ids=["short", "with a hole", "zeros", "edited", "added to"],
+)
+def test_after_a_power_cut_a_half_written_file_is_told_from_the_users(sandbox, left, is_ours):
+    project = sandbox.project
+    base = start(project, {"a": "1"})
+    tip = build(sandbox, {"a": LONG})
+    write(project, {"a": left})
+    with pytest.raises(Conflict, match="your work on a"):
+        Repository(project).land(tip, "main", base)
+
+    write(project, {".git/index.lock": f"ideamine {os.getpid()} 1\n"})
+    with nullcontext() if is_ours else pytest.raises(Conflict, match="your work on a"):
+        Repository(project).land(tip, "main", base)
+    assert (project / "a").read_text() == (LONG if is_ours else left)
+
+
+@pytest.mark.parametrize("name", ["HEAD.lock", "refs/heads/main.lock"])
+def test_gits_lock_is_removed_only_if_it_is_from_before_the_machines_start(sandbox, name):
+    project = sandbox.project
+    base = start(project, FILES)
+    tip = build(sandbox, BUILT)
+    (lock := project / ".git" / name).touch()
+    with pytest.raises(Conflict, match=name):
+        Repository(project).land(tip, "main", base)
+
+    os.utime(lock, (psutil.boot_time() - 60,) * 2)
+    Repository(project).land(tip, "main", base)
+    assert (git(project, "rev-parse", "HEAD"), git(project, "status", "-s")) == (tip, "")
 
 
 def test_a_landing_that_was_killed_while_git_wrote_the_files_goes_on(sandbox):

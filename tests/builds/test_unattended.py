@@ -1,8 +1,10 @@
 """One build from the queue to its review, through the commands and the real Claude Code."""
 
 import json
+import os
 import time
 
+import psutil
 import pytest
 
 from tests.support.builder import (
@@ -264,6 +266,25 @@ def test_a_killed_build_goes_on_and_pays_for_nothing_twice(sandbox, shop, victim
     assert [call["outcome"] for call in shop.calls()] == outcomes[victims]
     assert sum("Brief for 1." in prompt for prompt in shop.script.prompts) == 1
     assert installs.read_text() == "once\n"
+
+
+def test_a_turn_that_ended_just_before_a_power_cut_is_not_taken_at_its_word(sandbox, shop):
+    shop.add("Add a greeting")
+    shop.script.on("Add a greeting", GREET, pause := Hang())
+    shop.script.on("interrupted", shell("echo hello > greeting.txt"), report())
+    sandbox.run("build", "1")
+    pause.wait_until_reached()
+    for worker in shop.workers():
+        worker.kill()
+    pause.release()
+    (output,) = sandbox.home.glob("builds/*/turn-1/output.jsonl")
+    wait_until(lambda: '"type":"result"' in output.read_text(), "the turn to end")
+    wait_until(lambda: not shop.programs(), "Claude Code to end")
+    (output.parents[1] / "worktree" / "greeting.txt").write_text("")
+    os.utime(output, (psutil.boot_time() - 60,) * 2)
+
+    assert shop.build()["check"] == "passed"
+    assert [call["outcome"] for call in shop.calls()] == ["interrupted", "ok"]
 
 
 def test_a_build_outlives_the_app_and_the_hook_starts_one_without_tokens(sandbox, shop):

@@ -6,6 +6,6 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_kill_loses_nothing_that_was_acknowledged(sandbox, kind):
-    """`dev.py bench kills` does this 500 times."""
-    assert kill_repeatedly(sandbox, kind, kills=2) > 2
+def test_a_kill_loses_nothing_that_was_acknowledged(tmp_path, forks, kind):
+    """`dev.py bench kills` does this 2,000 times."""
+    assert kill_repeatedly(tmp_path, forks, KINDS[kind], kills=1 if kind == "build" else 2) > 1

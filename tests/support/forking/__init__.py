@@ -14,6 +14,8 @@ import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import psutil
+
 from tests.support.forking import relay
 
 IS_POSSIBLE = sys.platform == "linux"
@@ -66,6 +68,10 @@ class ForkServer:
     def command(self):
         """What another program can run in place of `ideamine`."""
         return [sys.executable, "-I", "-S", relay.__file__, self._started()]
+
+    def forks(self):
+        """The live ones, also those that a relay has asked for."""
+        return psutil.Process(self._process.pid).children() if self._process else []
 
     def close(self):
         if self._process:

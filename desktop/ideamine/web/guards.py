@@ -19,6 +19,7 @@ _PUBLIC_ENDPOINTS = {
     "static",
     "dashboard",
     "styles",
+    "script",
     "capture_box",
     "icon",
     "service_worker",

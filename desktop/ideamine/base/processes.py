@@ -37,6 +37,8 @@ _LOOPBACK = "localhost,.localhost,127.0.0.1,127.0.0.0/8,::1,0.0.0.0"
 _POLL_SECONDS = 0.1
 # The niceness of background work, where there are no priority classes.
 _LOW_PRIORITY = 15
+# The number of that option in glibc's malloc.h.
+_M_ARENA_MAX = -8
 
 # Flags for creating a process, which only Windows has.
 if sys.platform == "win32":
@@ -287,12 +289,24 @@ def lower_session_priority(pid: int) -> None:
 
 def release_free_memory() -> None:
     """Returns freed memory to the system. glibc keeps it, such as after a model has loaded."""
+    _call_glibc("malloc_trim", 0)
+
+
+def share_one_heap() -> None:
+    """Makes the threads that start from now on allocate from the same heap.
+
+    glibc would give each its own, and `release_free_memory` can shorten only the first.
+    """
+    _call_glibc("mallopt", _M_ARENA_MAX, 1)
+
+
+def _call_glibc(function: str, *arguments: int) -> None:
     if sys.platform == "linux":
         import ctypes  # Only the owner needs it, and every command imports this module.
 
         libc = ctypes.CDLL(None)
-        if hasattr(libc, "malloc_trim"):  # musl has none, and needs none.
-            libc.malloc_trim(0)
+        if hasattr(libc, function):  # musl has none of these, and needs none.
+            getattr(libc, function)(*arguments)
 
 
 def _end_group(process: subprocess.Popen[bytes]) -> None:

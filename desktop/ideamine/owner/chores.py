@@ -73,7 +73,7 @@ def schedule(app: App, timers: Timers) -> None:
     timers.every(1, chores.transfer_pictures)
     timers.every(2, chores.mirror_vault, after=30)
     timers.every(60, lambda: radar.check_due(app, should_stop), after=5)
-    timers.every(30, release_free_memory, after=15)
+    timers.every(10, chores.release_memory, after=10)
     timers.every(600, lambda: upkeep.daily_chores(app))
 
 
@@ -154,6 +154,14 @@ class _Chores:
         if has_large_chats:
             indexing.start_in_background(app, "import", "ended")
             self._stopping.wait(_IMPORT_PAUSE_SECONDS)
+
+    def release_memory(self) -> None:
+        """Gives back what the last requests and chores have left behind."""
+        app = self._app
+        for database in (app.archive, app.index, app.recall_index):
+            database.release_memory()
+        app.embedder.release_memory()
+        release_free_memory()
 
     def mirror_vault(self) -> None:
         """Copies the vault now and then, and at once when a setting was changed after a failure."""

@@ -40,7 +40,8 @@ class Backend(Protocol):
 class OnnxEmbedder:
     """A backend that runs the smallest `.onnx` file of a folder in this process."""
 
-    def __init__(self, folder: Path, max_tokens: int) -> None:
+    def __init__(self, folder: Path, max_tokens: int, *, is_ours: bool = False) -> None:
+        """Only a file that `is_ours` is mapped: overwriting a mapped file would crash us."""
         weights = sorted(folder.glob("**/*.onnx"), key=lambda path: path.stat().st_size)
         if not (weights and (folder / "tokenizer.json").is_file()):
             raise EmbedderUnavailable(f"{folder} has to hold tokenizer.json and an .onnx file.")
@@ -53,6 +54,8 @@ class OnnxEmbedder:
             import onnxruntime
             import tokenizers
 
+            from ideamine.search.token_table import TokenTable
+
             tokenizers.set_max_threads(1)
             tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
             tokenizer.truncation = tokenizers.Truncation(max_tokens)
@@ -64,6 +67,12 @@ class OnnxEmbedder:
             # Or it would hold on to the memory that its longest text took.
             options.enable_cpu_mem_arena = False
             options.log_severity_level = 4  # Fatal errors only.
+            self._table = TokenTable(weights[0]) if is_ours else None
+            # They are kept here, since the session only points to them.
+            self._mapped_values = []
+            for name, rows in self._table.rows.items() if self._table else ():
+                self._mapped_values.append(onnxruntime.OrtValue.ortvalue_from_numpy(rows))
+                options.add_initializer(name, self._mapped_values[-1])
             self._session = onnxruntime.InferenceSession(
                 str(weights[0]), options, providers=["CPUExecutionProvider"]
             )
@@ -85,6 +94,11 @@ class OnnxEmbedder:
     def knows(self, word: str) -> bool:
         """Returns whether the word is a single token."""
         return len(self._tokenizer.encode(word, add_special_tokens=False).ids) == 1
+
+    def release_memory(self) -> None:
+        """Lets go of the tokens' rows, which the next text reads from the file again."""
+        if self._table:
+            self._table.release_memory()
 
     def _embed_one(self, text: str) -> Any:
         output = self._run(text)

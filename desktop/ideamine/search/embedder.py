@@ -49,7 +49,6 @@ class Embedder:
         self._home = home
         self._settings = home.settings
         self._models_folder = home.state / "models"
-        # In a file, so that short-lived commands know of each other's failures.
         self._loading = threading.Lock()
         self._loaded: tuple[object, Backend] | None = None
         self._failure: _Failure | None = None
@@ -89,6 +88,12 @@ class Embedder:
             if is_loaded and time.monotonic() > self._slow_until:
                 return self.load()
         return None
+
+    def release_memory(self) -> None:
+        """Gives back what a loaded model can do without and still answer at once."""
+        loaded = self._loaded
+        if loaded and isinstance(loaded[1], OnnxEmbedder):
+            loaded[1].release_memory()
 
     def mark_slow(self) -> None:
         """Keeps captures from using the model for a while."""
@@ -183,7 +188,7 @@ class Embedder:
         try:
             if model.url:
                 return ServerEmbedder(model.url, model.name)
-            return OnnxEmbedder(folder, model.max_tokens)
+            return OnnxEmbedder(folder, model.max_tokens, is_ours=bool(model.published))
         except EmbedderUnavailable as failure:
             self.back_off(model, failure)
             raise

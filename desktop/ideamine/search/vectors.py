@@ -243,7 +243,7 @@ class Vectors:
         end = start + len(new.ids)
         if end > len(self._buffer.ids):
             # With room to spare, or each capture would copy every vector.
-            capacity = end * 3 // 2
+            capacity = end + max(end // 8, _BLOCK_ROWS)
             self._buffer = Snapshot(*(_grow(old, capacity) for old in _columns(self._buffer)))
         for column, values in zip(_columns(self._buffer), _columns(new), strict=True):
             column[start:end] = values

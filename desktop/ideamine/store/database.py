@@ -99,6 +99,12 @@ class Database(ABC):
             if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()["busy"]:
                 raise self._busy()
 
+    def release_memory(self) -> None:
+        """Empties the page caches of the idle connections. The system's own cache is as quick."""
+        with self._pool_lock:
+            for db in self._idle:
+                db.execute("PRAGMA shrink_memory")
+
     def close(self) -> None:
         """Closes the idle connections. One that is in use is closed when it is released."""
         with self._pool_lock:

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from ideamine.app import dispatch
 from ideamine.app.host import CaptureMarks, Window
 from ideamine.base.caller import Caller
 from ideamine.base.hotkeys import Hotkey
 from ideamine.base.text import printable
+from ideamine.client import in_owner
 from ideamine.client.operations import Operations
 from ideamine.owner import Owner
 from ideamine.owner.timers import WorkQueue
@@ -41,7 +41,7 @@ class Shell:
         self._owner = owner
         self._app = owner.app
         self._system = system
-        self._api = Operations(partial(dispatch.call, owner.app), lambda: Caller(source="tray"))
+        self._api = Operations(partial(in_owner.call, owner.app), lambda: Caller(source="tray"))
         # Two queues, so that a slow notification never delays a window.
         self._window_queue = WorkQueue("windows", owner.timers)
         self._other_queue = WorkQueue("notifications", owner.timers)

@@ -179,11 +179,12 @@ def _after_failure(app: App, last: State, cause: str) -> State:
 
 def _turn_off(app: App) -> Publication:
     places = _places(app)
+    published = _reply(app, "").published  # The files that stay are of this time.
     app.settings.store(dict.fromkeys(TARGETS))
     message = "Publishing is off."
     if places:
         message += f" The files stay at {places}."
-    return _reply(app, message)
+    return replace(_reply(app, message), published=published)
 
 
 def _reply(app: App, message: str) -> Publication:

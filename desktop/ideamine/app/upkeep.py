@@ -17,8 +17,8 @@ from ideamine.app.council import standing
 from ideamine.app.ideas import capture, picture_upkeep, wording
 from ideamine.app.memory import chat_traces, entry_store, memory_store, project_notes
 from ideamine.app.sync import hub_client
+from ideamine.app.upgrade import ideas as upgraded_ideas
 from ideamine.app.upgrade import memory
-from ideamine.app.upgrade.ideas import correct_references_if_due, replay_if_due
 from ideamine.base import activity
 from ideamine.base.caller import USER, Caller
 from ideamine.base.clock import parse_foreign_time, shift_time
@@ -50,17 +50,19 @@ _PACKETS_DUE_KEY = "packets due"
 
 def catch_up(app: App) -> None:
     """Imports what has arrived from outside, and finishes work that was left pending."""
-    replay_if_due(app)
-    correct_references_if_due(app)
+    if _is_anything_due(app):
+        upgraded_ideas.replay_if_due(app)
+        upgraded_ideas.correct_references_if_due(app)
     # Another program's ideas.json comes before the spool, since its ideas already have numbers.
     merged = app.copy.import_changes(partial(app.editing, Caller(actor="file"), "import"))
     if merged:
         activity.record(app.home, "import", wording.merged(merged, app.home.ideas_json.name))
     if any(app.home.spool.glob("*.json")):  # Otherwise every command would load `capture`.
         capture.save_spooled(app, USER)
-    memory.finish(app)
-    chat_traces.finish_pending(app)
-    _rewrite_renumbered_files(app)
+    if _is_anything_due(app):  # Asked again, since a new idea may have moved another's number.
+        memory.finish(app)
+        chat_traces.finish_pending(app)
+        _rewrite_renumbered_files(app)
     standing.follow_lanes(app)
 
 
@@ -111,8 +113,9 @@ def daily_chores(app: App) -> None:
         app.archive.back_up_daily(app.clock())
     _delete_expired(app)
     _cool_memories(app)
-    chat_traces.retry_files(app)
-    _renew_packets(app)
+    if _is_anything_due(app):
+        chat_traces.retry_files(app)
+        _renew_packets(app)
     scrub(app)
 
 
@@ -132,6 +135,12 @@ def scrub(app: App) -> None:
             return
     with FileLock(app.home.state / "scrub.lock"):  # Two at once would find the files locked.
         _scrub_files(app)
+
+
+def _is_anything_due(app: App) -> bool:
+    """One read that spares each kind of pending work its own, and the loading of its module."""
+    with app.archive.read() as db:
+        return meta.is_anything_due(db)
 
 
 def _scrub_files(app: App) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ideamine.base import projects
 
@@ -32,7 +33,7 @@ class Caller:
         """Whether it is on another device. Then its paths must never open a file of ours."""
         return self.device is not None
 
-    @property
+    @cached_property
     def project(self) -> str:
         """The repository that its folder lies in, else that folder. Empty if it has none."""
         if not self.folder:

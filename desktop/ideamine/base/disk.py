@@ -52,6 +52,8 @@ def flush_folders(folders: Iterable[Path]) -> None:
 
 def make_folder(path: Path, mode: int = 0o777) -> None:
     """Creates a folder and those above it, unless it exists. `mode` is for the last one only."""
+    if os.path.isdir(path):
+        return
     missing = [folder for folder in (path, *path.parents) if not os.path.isdir(folder)]
     path.mkdir(mode=mode, parents=True, exist_ok=True)
     flush_folders(folder.parent for folder in missing)

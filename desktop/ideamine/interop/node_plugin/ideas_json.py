@@ -1,5 +1,7 @@
 """`ideas.json`, the readable copy of the archive in the home folder. Others may write it too."""
 
+from __future__ import annotations
+
 import hashlib
 import re
 import shutil
@@ -32,8 +34,6 @@ from ideamine.base.home import Home
 from ideamine.ideas import table
 from ideamine.ideas.model import LIVE_LANES
 from ideamine.interop.node_plugin import merging, records
-from ideamine.interop.node_plugin.merging import Editing, MergeResult, merge
-from ideamine.interop.node_plugin.records import IdeasFile
 from ideamine.store import backups, feed, meta
 from ideamine.store.archive import Archive
 
@@ -88,7 +88,7 @@ class Copy:
         with self._archive.read() as db:
             return not state.problem and state.cursor != feed.end(db)
 
-    def import_changes(self, editing: Editing) -> MergeResult | None:
+    def import_changes(self, editing: merging.Editing) -> merging.MergeResult | None:
         """Backs up and merges a version that we did not write. Returns None if it merged none."""
         if signature(self._path) == self.state().signature:
             return None
@@ -108,7 +108,7 @@ class Copy:
                 return None
             if data:
                 self._back_up(data)
-            merged = merge(file, editing, requested=False)
+            merged = merging.merge(file, editing, requested=False)
             other_keys = file.other_keys if data else state.other_keys
             self._save_state(replace(state, rev=max(state.rev, file.rev), other_keys=other_keys))
             return merged
@@ -212,7 +212,7 @@ class Copy:
             meta.write(db, _STATE_KEY, asdict(state))
 
 
-def previous_version(home: Home) -> IdeasFile | None:
+def previous_version(home: Home) -> records.IdeasFile | None:
     """Returns the content of ideas.json.bak, but only if ideas.json is damaged or empty."""
     if _read_if_usable(home.ideas_json):
         return None
@@ -257,7 +257,7 @@ def _serialize_ideas(db: Connection, other_keys: Mapping[str, Any]) -> Iterator[
     yield b"\n  ],"
 
 
-def _read_if_usable(path: Path) -> IdeasFile | None:
+def _read_if_usable(path: Path) -> records.IdeasFile | None:
     """Returns a file's content, or None if it cannot be read or says nothing about any idea."""
     try:
         file = records.parse(path.read_bytes(), str(path))

@@ -100,6 +100,14 @@ _SEARCH = (
         group="search",
     ),
     Setting(
+        "rerank",
+        "on",
+        "Rerank answers",
+        "A second model rereads the best notes and chats. It is downloaded once (92 MB).",
+        SWITCH,
+        group="search",
+    ),
+    Setting(
         "search_threshold",
         "",
         "Search threshold",

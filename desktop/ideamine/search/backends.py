@@ -11,6 +11,7 @@ from ideamine.base import addresses
 from ideamine.base.errors import EmbedderUnavailable
 from ideamine.base.secrets import masked
 from ideamine.base.text import clip
+from ideamine.search import onnx_models
 
 if TYPE_CHECKING:
     from ideamine.search.vectors import Matrix
@@ -45,37 +46,19 @@ class OnnxEmbedder:
         weights = sorted(folder.glob("**/*.onnx"), key=lambda path: path.stat().st_size)
         if not (weights and (folder / "tokenizer.json").is_file()):
             raise EmbedderUnavailable(f"{folder} has to hold tokenizer.json and an .onnx file.")
-        # Its official builds report to Microsoft unless this is set before they load.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         try:
-            # First, since onnxruntime would enter it by an inner module, and so deadlock with a
-            # thread that is importing it from the top.
-            import numpy  # noqa: F401
-            import onnxruntime
-            import tokenizers
-
+            onnxruntime = onnx_models.runtime()
             from ideamine.search.token_table import TokenTable
 
-            tokenizers.set_max_threads(1)
-            tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
-            tokenizer.truncation = tokenizers.Truncation(max_tokens)
-            tokenizer.padding = None
-            self._tokenizer = tokenizer.compile()
-            options = onnxruntime.SessionOptions()
-            # The caller's thread does all the work, so that nothing spins while the app is idle.
-            options.intra_op_num_threads = options.inter_op_num_threads = 1
-            # Or it would hold on to the memory that its longest text took.
-            options.enable_cpu_mem_arena = False
-            options.log_severity_level = 4  # Fatal errors only.
+            self._tokenizer = onnx_models.open_tokenizer(folder, max_tokens)
+            options = onnx_models.options()
             self._table = TokenTable(weights[0]) if is_ours else None
             # They are kept here, since the session only points to them.
             self._mapped_values = []
             for name, rows in self._table.rows.items() if self._table else ():
                 self._mapped_values.append(onnxruntime.OrtValue.ortvalue_from_numpy(rows))
                 options.add_initializer(name, self._mapped_values[-1])
-            self._session = onnxruntime.InferenceSession(
-                str(weights[0]), options, providers=["CPUExecutionProvider"]
-            )
+            self._session = onnx_models.open_session(weights[0], options)
             self._input_names = [model_input.name for model_input in self._session.get_inputs()]
             # A model that loads but cannot run should fail here, and not in a search.
             self._run("try it")

@@ -1,4 +1,4 @@
-"""The embedding models that we know, and which one the settings ask for."""
+"""The search models that we know, and which embedding model the settings ask for."""
 
 import os
 from dataclasses import dataclass, replace
@@ -34,6 +34,8 @@ class PublishedModel:
     revision: str
     weights: str
     megabytes: int
+    command: str = "ideamine embed"
+    """It downloads the model."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,13 @@ _BUILT_IN = (
             128,
         ),
     ),
+)
+RERANKER = PublishedModel(
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "model.safetensors",
+    92,
+    command="ideamine index",
 )
 # These two are starting points, and were not measured.
 _NOMIC_THRESHOLDS = Thresholds(search=0.5, strong=0.6, duplicate=0.88, group=0.65)

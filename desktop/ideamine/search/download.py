@@ -3,7 +3,9 @@
 import io
 import logging
 import os
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +14,71 @@ from filelock import FileLock
 from ideamine.base import resources
 from ideamine.base.disk import flush_tree
 from ideamine.base.errors import EmbedderUnavailable
-from ideamine.base.files import delete_if_possible, move_file, write_file
+from ideamine.base.files import delete_file, delete_if_possible, move_file, read_text, write_file
+from ideamine.base.home import Home
 from ideamine.search.catalog import PublishedModel
 
 OnProgress = Callable[[float], None]
 """Is called with the share that has arrived. It may raise to end the download."""
+Convert = Callable[[Path], None]
+"""Is called with the folder of the downloaded files, to make them ready for use."""
+
+# After a failed download, no process tries again for this long unless the user asks.
+_BACKOFF_SECONDS = 600
 
 
-def model_folder(published: PublishedModel, models: Path) -> Path:
-    """Returns the copy that came with the app, or else the place for a download."""
-    name = published.repository.rpartition("/")[2]
-    bundled = resources.MODELS / name
-    if bundled.is_dir():
-        return bundled
-    return models / name
+class ModelFiles:
+    """A built-in model on this machine, and why it is not there if it is not."""
+
+    def __init__(self, published: PublishedModel, home: Home) -> None:
+        self._published = published
+        self._home = home
+        name = published.repository.rpartition("/")[2]
+        bundled = resources.MODELS / name
+        self.folder = bundled if bundled.is_dir() else home.state / "models" / name
+        """The copy that came with the app, or else the place for a download."""
+        # In a file, so that short-lived commands know of each other's failures.
+        self._failure_file = self.folder.with_name(f"{name}-failed.txt")
+
+    def fetch(
+        self, on_progress: OnProgress, *, insist: bool, convert: Convert | None = None
+    ) -> None:
+        """Downloads the model if it is missing. After a recent failure, only if we `insist`.
+
+        A failure is not raised: `problem` reports it.
+        """
+        if self.folder.is_dir():
+            return
+        if not insist and (self._recent_failure() or self._home.is_read_only()):
+            return
+        try:
+            download(self._published, self.folder, on_progress, convert)
+            delete_if_possible(self._failure_file)
+        except EmbedderUnavailable as failure:
+            write_file(self._failure_file, str(failure), durable=False)
+
+    def forget_failure(self) -> None:
+        """Ends the wait after a failed download."""
+        delete_file(self._failure_file)
+
+    def problem(self) -> str | None:
+        """Returns why the model is missing, or None if it is there."""
+        if self.folder.is_dir():
+            return None
+        remedy = f"`{self._published.command}` fetches its {self._published.megabytes} MB."
+        return self._recent_failure() or f"The model is not here yet. {remedy}"
+
+    def _recent_failure(self) -> str | None:
+        with suppress(OSError):
+            # Absolute, since the clock may have been set back.
+            if abs(time.time() - self._failure_file.stat().st_mtime) < _BACKOFF_SECONDS:
+                return read_text(self._failure_file)
+        return None
 
 
-def download(published: PublishedModel, folder: Path, on_progress: OnProgress) -> None:
+def download(
+    published: PublishedModel, folder: Path, on_progress: OnProgress, convert: Convert | None = None
+) -> None:
     """Downloads a model into a folder, which appears only once it is whole."""
     # Xet would keep a cache and logs of its own, outside our home.
     os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
@@ -75,6 +125,8 @@ def download(published: PublishedModel, folder: Path, on_progress: OnProgress) -
                         token=False,
                         tqdm_class=ProgressBar,
                     )
+            if convert:
+                convert(partial)
         except EmbedderUnavailable:  # From `on_progress`, which ends the download.
             raise
         except ProxyFailure as error:
@@ -84,7 +136,8 @@ def download(published: PublishedModel, folder: Path, on_progress: OnProgress) -
         except Exception as error:  # It passes on those of three libraries.
             raise EmbedderUnavailable(
                 f"The model {published.repository} could not be downloaded "
-                f"({type(error).__name__}). Check the connection, and try again (`ideamine embed`)."
+                f"({type(error).__name__}). Check the connection, and try again "
+                f"(`{published.command}`)."
             ) from None
         delete_if_possible(partial / ".cache")
         flush_tree(partial)

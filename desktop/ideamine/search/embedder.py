@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ideamine.base.errors import EmbedderUnavailable
-from ideamine.base.files import delete_file, delete_if_possible, read_text, write_file
 from ideamine.base.home import Home
 from ideamine.base.settings import named
 from ideamine.search import download
@@ -23,8 +22,6 @@ if TYPE_CHECKING:
 _BACKOFF_SECONDS = 20
 # After a server was too slow for a capture, captures go without it for this long.
 _SLOW_SERVER_SECONDS = 600
-# After a failed download, no process tries again for this long unless the user asks.
-_DOWNLOAD_BACKOFF_SECONDS = 600
 _MAX_CACHED_PHRASES = 200
 
 
@@ -48,7 +45,6 @@ class Embedder:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._settings = home.settings
-        self._models_folder = home.state / "models"
         self._loading = threading.Lock()
         self._loaded: tuple[object, Backend] | None = None
         self._failure: _Failure | None = None
@@ -132,21 +128,13 @@ class Embedder:
         model = chosen_model(self._settings)
         if not model or not model.published:
             return
-        folder = download.model_folder(model.published, self._models_folder)
-        if folder.is_dir():
-            return
-        if not insist and (_recent_download_failure(folder) or self._home.is_read_only()):
-            return
 
         def report(share: float) -> None:
             self.downloaded = share
             on_progress(share)
 
         try:
-            download.download(model.published, folder, report)
-            delete_if_possible(_download_failure_file(folder))
-        except EmbedderUnavailable as failure:
-            write_file(_download_failure_file(folder), str(failure), durable=False)
+            download.ModelFiles(model.published, self._home).fetch(report, insist=insist)
         finally:
             self.downloaded = None
 
@@ -155,8 +143,7 @@ class Embedder:
         self._failure = None
         model = chosen_model(self._settings)
         if model and model.published:
-            folder = download.model_folder(model.published, self._models_folder)
-            delete_file(_download_failure_file(folder))
+            download.ModelFiles(model.published, self._home).forget_failure()
 
     def problem(self) -> str | None:
         """Returns why semantic search does not work, as far as is known without loading a model."""
@@ -166,25 +153,19 @@ class Embedder:
             return str(error)
         if failure := self._recent_failure(model):
             return failure.reason
-        published = model.published
-        if not published:
+        if not model.published:
             return None
-        folder = download.model_folder(published, self._models_folder)
-        if folder.is_dir():
-            return None
-        if self.downloaded is not None:
+        problem = download.ModelFiles(model.published, self._home).problem()
+        if problem and self.downloaded is not None:
             return f"The model is being downloaded ({self.downloaded:.0%})."
-        if reason := _recent_download_failure(folder):
-            return reason
-        return f"The model is not here yet. `ideamine embed` fetches its {published.megabytes} MB."
+        return problem
 
     def _create_backend(self, model: EmbeddingModel) -> Backend:
         if problem := self.problem():
             raise EmbedderUnavailable(problem)
+        folder = model.folder or Path()
         if model.published:
-            folder = download.model_folder(model.published, self._models_folder)
-        else:
-            folder = model.folder or self._models_folder
+            folder = download.ModelFiles(model.published, self._home).folder
         try:
             if model.url:
                 return ServerEmbedder(model.url, model.name)
@@ -198,20 +179,6 @@ class Embedder:
         if failure and failure.source == _source(model) and time.monotonic() < failure.retry_at:
             return failure
         return None
-
-
-def _download_failure_file(folder: Path) -> Path:
-    """Returns where a failed download is noted. It is by model, so another need not wait."""
-    return folder.with_name(f"{folder.name}-failed.txt")
-
-
-def _recent_download_failure(folder: Path) -> str | None:
-    file = _download_failure_file(folder)
-    with suppress(OSError):
-        # Absolute, since the clock may have been set back.
-        if abs(time.time() - file.stat().st_mtime) < _DOWNLOAD_BACKOFF_SECONDS:
-            return read_text(file)
-    return None
 
 
 def _source(model: EmbeddingModel) -> object:

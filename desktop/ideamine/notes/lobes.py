@@ -5,7 +5,7 @@ A position is a number from 0 to 1 along a curve that fills the cortex, so a ran
 
 import zlib
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 Lobes = Mapping[str, Sequence[float]]
 """The start and the end of each folder's range."""
@@ -39,10 +39,17 @@ def lay_out(paths: Collection[str]) -> Lobes:
     return lobes
 
 
-def locate(path: str, lobes: Lobes) -> tuple[str, float]:
-    """Returns a note's lobe and its position. Neither depends on any other note."""
-    lobe, start, end = _range_for(path, lobes)
-    return lobe, round(start + _hash_fraction(path) * (end - start), 7)
+def locate(paths: Iterable[str], lobes: Lobes) -> list[tuple[str, float]]:
+    """Returns each note's lobe and its position. Neither depends on any other note."""
+    ranges: dict[str, tuple[str, float, float]] = {}
+    locations = []
+    for path in paths:
+        folder = path.rpartition("/")[0]
+        if folder not in ranges:
+            ranges[folder] = _range_for(path, lobes)
+        lobe, start, end = ranges[folder]
+        locations.append((lobe, round(start + _hash_fraction(path) * (end - start), 7)))
+    return locations
 
 
 def _range_for(path: str, lobes: Lobes) -> tuple[str, float, float]:

@@ -3,18 +3,21 @@
  * @typedef {[number, number, number]} Point
  */
 
-/** Ellipsoids that melt into one hemisphere, each as its middle and its radii. */
-const MASSES = [
-  [0.2, 0.12, 0.0, 0.46, 0.5, 0.72],
-  [0.17, 0.12, 0.34, 0.37, 0.41, 0.55],
-  [0.17, 0.0, -0.42, 0.37, 0.37, 0.5],
-  [0.36, -0.2, 0.04, 0.29, 0.27, 0.5],
-];
 /**
  * The point inside a hemisphere from which rays find its surface.
  * @type {Point}
  */
 const CORE = [0.27, -0.02, 0];
+/** Ellipsoids that melt into one hemisphere. `from` is the core as seen from each, in its radii. */
+const MASSES = [
+  { middle: [0.2, 0.12, 0.0], radii: [0.46, 0.5, 0.72] },
+  { middle: [0.17, 0.12, 0.34], radii: [0.37, 0.41, 0.55] },
+  { middle: [0.17, 0.0, -0.42], radii: [0.37, 0.37, 0.5] },
+  { middle: [0.36, -0.2, 0.04], radii: [0.29, 0.27, 0.5] },
+].map(({ middle, radii }) => ({
+  radii,
+  from: radii.map((radius, axis) => (CORE[axis] - middle[axis]) / radius),
+}));
 // Half of the gap between the hemispheres.
 const FISSURE_HALF_WIDTH = 0.018;
 const FOLD_DEPTH = 0.045;
@@ -23,6 +26,8 @@ const FOLDS_PER_UNIT = 27;
 const BLEND_EXPONENT = 18;
 // The side of the grid that the Hilbert curve fills. It has to be a power of two.
 const CURVE_SIDE = 1024;
+// A vertex of the mesh has its place, its normal and its wave.
+const STRIDE = 7;
 
 // Waves of one length in many directions add up to a maze, which is how a cortex looks.
 const WAVES = Array.from({ length: 22 }, (_, at) => {
@@ -30,11 +35,13 @@ const WAVES = Array.from({ length: 22 }, (_, at) => {
   const ring = Math.sqrt(1 - height * height);
   // The golden angle spreads the directions evenly.
   const turn = at * 2.39996;
-  return [ring * Math.cos(turn), height, ring * Math.sin(turn), (at * at * 1.618) % 6.283];
+  const phase = (at * at * 1.618) % 6.283;
+  return { x: ring * Math.cos(turn), y: height, z: ring * Math.sin(turn), phase };
 });
 
 /**
- * Returns a point on the folded surface of a hemisphere.
+ * Returns a point on the folded surface of a hemisphere. It runs some 50,000 times before the first
+ * picture, so it works on plain numbers and not on vectors.
  * @param {number} side 1 or -1.
  * @param {number} along From the front at 0 to the back at π.
  * @param {number} around From the top at 0, over the outside, to the bottom at π.
@@ -42,37 +49,43 @@ const WAVES = Array.from({ length: 22 }, (_, at) => {
  */
 function cortex(side, along, around) {
   const ring = Math.sin(along);
-  const ray = [ring * Math.sin(around), ring * Math.cos(around), Math.cos(along)];
-  const melted =
-    MASSES.reduce((sum, mass) => sum + rayLength(ray, mass) ** BLEND_EXPONENT, 0) **
-    (1 / BLEND_EXPONENT);
-  const wall = ray[0] < 0 ? (CORE[0] - FISSURE_HALF_WIDTH) / -ray[0] : Number.POSITIVE_INFINITY;
-  const radius = (melted ** -12 + wall ** -12) ** (-1 / 12);
-  const [x, y, z] = ray.map((part, axis) => CORE[axis] + part * radius);
+  const rayX = ring * Math.sin(around);
+  const rayY = ring * Math.cos(around);
+  const rayZ = Math.cos(along);
+  let masses = 0;
+  for (const mass of MASSES) masses += rayLength(rayX, rayY, rayZ, mass) ** BLEND_EXPONENT;
+  const wall = rayX < 0 ? (-rayX / (CORE[0] - FISSURE_HALF_WIDTH)) ** 12 : 0;
+  const radius = (masses ** (-12 / BLEND_EXPONENT) + wall) ** (-1 / 12);
+  const x = CORE[0] + rayX * radius;
+  const y = CORE[1] + rayY * radius;
+  const z = CORE[2] + rayZ * radius;
   let wave = 0;
-  for (const [a, b, c, phase] of WAVES) {
-    wave += Math.sin(FOLDS_PER_UNIT * (a * x + b * y + c * z) + phase * (2 + side)) / 3.3;
+  for (const each of WAVES) {
+    const distance = each.x * x + each.y * y + each.z * z;
+    wave += Math.sin(FOLDS_PER_UNIT * distance + each.phase * (2 + side)) / 3.3;
   }
   // The deep cleft above the temporal lobe.
   const cleft =
     Math.exp(-(((y + 0.06 + 0.3 * z) / 0.04) ** 2)) * ramp(x, 0.25, 0.45) * ramp(z, -0.35, -0.1);
-  const sunk = radius - FOLD_DEPTH * Math.exp(-2.2 * Math.abs(wave)) - 0.07 * cleft;
-  const [px, py, pz] = ray.map((part, axis) => CORE[axis] + part * sunk);
-  return [side * px, py, pz, wave * (1 - cleft)];
+  const depth = FOLD_DEPTH * Math.exp(-2.2 * Math.abs(wave)) + 0.07 * cleft;
+  return [side * (x - rayX * depth), y - rayY * depth, z - rayZ * depth, wave * (1 - cleft)];
 }
 
 /**
  * Returns how far a ray from the core stays inside an ellipsoid.
- * @param {number[]} ray
- * @param {number[]} mass
+ * @param {number} rayX
+ * @param {number} rayY
+ * @param {number} rayZ
+ * @param {(typeof MASSES)[number]} mass
  */
-function rayLength(ray, mass) {
+function rayLength(rayX, rayY, rayZ, { radii, from }) {
+  const x = rayX / radii[0];
+  const y = rayY / radii[1];
+  const z = rayZ / radii[2];
   // The coefficients of the quadratic equation for the point where the ray leaves.
-  let [a, b, c] = [0, 0, -1];
-  for (let axis = 0; axis < 3; axis += 1) {
-    const [step, start] = [ray[axis] / mass[axis + 3], (CORE[axis] - mass[axis]) / mass[axis + 3]];
-    [a, b, c] = [a + step * step, b + step * start, c + start * start];
-  }
+  const a = x * x + y * y + z * z;
+  const b = x * from[0] + y * from[1] + z * from[2];
+  const c = from[0] * from[0] + from[1] * from[1] + from[2] * from[2] - 1;
   return Math.max(0, (Math.sqrt(Math.max(b * b - a * c, 0)) - b) / a);
 }
 
@@ -113,67 +126,97 @@ function stem(along, around) {
 }
 
 /**
- * Returns the brain's mesh. A vertex has seven numbers: its place, its normal and its wave. There
- * are fewer than 2^16, so that 16-bit indexes do.
+ * A closed surface, sampled on a grid.
+ * @typedef {object} Sheet
+ * @property {number} rows
+ * @property {number} columns
+ * @property {number} facing 1 or -1, which turns it inside out.
+ * @property {(along: number, around: number) => number[]} at
  */
-export function surface() {
-  /** @type {number[]} */
-  const vertices = [];
-  /** @type {number[]} */
-  const triangles = [];
 
-  /**
-   * Adds a closed surface, sampled on a grid. `facing` is 1 or -1, and flips its normals.
-   * @param {number} rows
-   * @param {number} columns
-   * @param {number} facing
-   * @param {(along: number, around: number) => number[]} at
-   */
-  function sheet(rows, columns, facing, at) {
-    const first = vertices.length / 7;
-    const points = Array.from({ length: (rows + 1) * columns }, (_, n) =>
-      at((Math.PI * Math.floor(n / columns)) / rows, (2 * Math.PI * (n % columns)) / columns),
-    );
-    /** @param {number} row @param {number} column */
-    const place = (row, column) =>
-      Math.min(Math.max(row, 0), rows) * columns + ((column + columns) % columns);
-    points.forEach(([x, y, z, wave], n) => {
-      const [row, column] = [Math.floor(n / columns), n % columns];
-      const [a, b] = [points[place(row + 1, column)], points[place(row - 1, column)]];
-      const [c, d] = [points[place(row, column + 1)], points[place(row, column - 1)]];
-      const [ux, uy, uz, vx, vy, vz] = [
-        a[0] - b[0],
-        a[1] - b[1],
-        a[2] - b[2],
-        c[0] - d[0],
-        c[1] - d[1],
-        c[2] - d[2],
-      ];
-      const normal = [uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx];
-      const scale = facing / (Math.hypot(...normal) || 1);
-      vertices.push(x, y, z, normal[0] * scale, normal[1] * scale, normal[2] * scale, wave);
-      const [right, below, across] = [
-        place(row, column + 1),
-        place(row + 1, column),
-        place(row + 1, column + 1),
-      ];
-      if (row < rows)
-        triangles.push(
-          first + n,
-          first + below,
-          first + right,
-          first + right,
-          first + below,
-          first + across,
-        );
-    });
+/** @type {Sheet[]} */
+const SHEETS = [
+  { rows: 130, columns: 170, facing: -1, at: (along, around) => cortex(1, along, around) },
+  { rows: 130, columns: 170, facing: 1, at: (along, around) => cortex(-1, along, around) },
+  { rows: 70, columns: 36, facing: -1, at: (along, around) => cerebellum(1, along, around) },
+  { rows: 70, columns: 36, facing: 1, at: (along, around) => cerebellum(-1, along, around) },
+  { rows: 24, columns: 20, facing: -1, at: stem },
+];
+
+/** Returns the brain's mesh. It has fewer than 2^16 vertices, so that 16-bit indexes do. */
+export function surface() {
+  const cells = SHEETS.reduce((sum, { rows, columns }) => sum + rows * columns, 0);
+  const lastRows = SHEETS.reduce((sum, { columns }) => sum + columns, 0);
+  const vertices = new Float32Array(STRIDE * (cells + lastRows));
+  const triangles = new Uint16Array(6 * cells);
+  let [vertex, cell] = [0, 0];
+  for (const sheet of SHEETS) {
+    fillPlaces(sheet, vertices.subarray(STRIDE * vertex));
+    fillNormals(sheet, vertices.subarray(STRIDE * vertex));
+    fillTriangles(sheet, vertex, triangles.subarray(6 * cell));
+    vertex += (sheet.rows + 1) * sheet.columns;
+    cell += sheet.rows * sheet.columns;
   }
-  for (const side of [1, -1]) {
-    sheet(130, 170, -side, (along, around) => cortex(side, along, around));
-    sheet(70, 36, -side, (along, around) => cerebellum(side, along, around));
+  return { vertices, triangles };
+}
+
+/** @param {Sheet} sheet @param {Float32Array} vertices */
+function fillPlaces({ rows, columns, at }, vertices) {
+  for (let row = 0, start = 0; row <= rows; row += 1) {
+    for (let column = 0; column < columns; column += 1, start += STRIDE) {
+      const point = at((Math.PI * row) / rows, (2 * Math.PI * column) / columns);
+      for (let axis = 0; axis < 3; axis += 1) vertices[start + axis] = point[axis];
+      vertices[start + 6] = point[3];
+    }
   }
-  sheet(24, 20, -1, stem);
-  return { vertices: new Float32Array(vertices), triangles: new Uint16Array(triangles) };
+}
+
+/**
+ * Works out each normal from the places of the four neighbours.
+ * @param {Sheet} sheet
+ * @param {Float32Array} vertices
+ */
+function fillNormals({ rows, columns, facing }, vertices) {
+  for (let row = 0, start = 0; row <= rows; row += 1) {
+    for (let column = 0; column < columns; column += 1, start += STRIDE) {
+      const below = STRIDE * (Math.min(row + 1, rows) * columns + column);
+      const above = STRIDE * (Math.max(row - 1, 0) * columns + column);
+      const right = STRIDE * (row * columns + ((column + 1) % columns));
+      const left = STRIDE * (row * columns + ((column + columns - 1) % columns));
+      const downX = vertices[below] - vertices[above];
+      const downY = vertices[below + 1] - vertices[above + 1];
+      const downZ = vertices[below + 2] - vertices[above + 2];
+      const acrossX = vertices[right] - vertices[left];
+      const acrossY = vertices[right + 1] - vertices[left + 1];
+      const acrossZ = vertices[right + 2] - vertices[left + 2];
+      const x = downY * acrossZ - downZ * acrossY;
+      const y = downZ * acrossX - downX * acrossZ;
+      const z = downX * acrossY - downY * acrossX;
+      const scale = facing / (Math.sqrt(x * x + y * y + z * z) || 1);
+      vertices[start + 3] = x * scale;
+      vertices[start + 4] = y * scale;
+      vertices[start + 5] = z * scale;
+    }
+  }
+}
+
+/**
+ * Cuts each cell of the grid into two triangles.
+ * @param {Sheet} sheet
+ * @param {number} first The index of its first vertex.
+ * @param {Uint16Array} triangles
+ */
+function fillTriangles({ rows, columns }, first, triangles) {
+  for (let cell = 0; cell < rows * columns; cell += 1) {
+    const corner = first + cell;
+    const right = (cell + 1) % columns ? corner + 1 : corner + 1 - columns;
+    triangles[6 * cell] = corner;
+    triangles[6 * cell + 1] = corner + columns;
+    triangles[6 * cell + 2] = right;
+    triangles[6 * cell + 3] = right;
+    triangles[6 * cell + 4] = corner + columns;
+    triangles[6 * cell + 5] = right + columns;
+  }
 }
 
 /**
@@ -183,12 +226,19 @@ export function surface() {
  * @returns {Point}
  */
 export function onTheCortex(place) {
-  let [rest, u, v] = [Math.floor(((place * 2) % 1) * CURVE_SIDE ** 2), 0, 0];
+  let rest = Math.floor(((place * 2) % 1) * CURVE_SIDE ** 2);
+  let u = 0;
+  let v = 0;
   for (let size = 1; size < CURVE_SIDE; size *= 2, rest >>= 2) {
     const right = 1 & (rest >> 1);
     const up = 1 & (rest ^ right);
-    if (!up) [u, v] = right ? [size - 1 - v, size - 1 - u] : [v, u];
-    [u, v] = [u + size * right, v + size * up];
+    if (!up) {
+      const turned = right ? size - 1 - u : u;
+      u = right ? size - 1 - v : v;
+      v = turned;
+    }
+    u += size * right;
+    v += size * up;
   }
   const along = Math.acos(0.96 - (1.92 * u) / CURVE_SIDE);
   const [x, y, z] = cortex(place < 0.5 ? 1 : -1, along, -0.25 + (2.75 * v) / CURVE_SIDE);

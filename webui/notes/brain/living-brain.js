@@ -55,9 +55,9 @@ export function livingBrain(until, onLost) {
       let vault;
       let brain;
       try {
-        vault = await call("vault");
+        [vault, brain] = await Promise.all([call("vault"), !model.value && call("brain")]);
         const isShown = vault.version === version.value && model.value?.brain.is_current;
-        brain = !isShown && (await call("brain"));
+        if (!brain && !isShown) brain = await call("brain");
       } catch (error) {
         return redraw(problem, notice("problem", asApiError(error).message));
       }
@@ -65,8 +65,8 @@ export function livingBrain(until, onLost) {
       if (vault.is_away !== isAway.value) isAway.set(vault.is_away);
       if (!brain) return;
       // An edit that changes no link still has to reach the open note.
-      version.set(vault.version);
-      if (JSON.stringify(brain) === JSON.stringify(model.value?.brain)) return;
+      version.set(brain.version);
+      if (model.value?.looksLike(brain)) return;
       const next = new Model(brain);
       scene.show(
         brain,
@@ -144,8 +144,8 @@ class Model {
     this.positions = new Map(brain.paths.map((path, note) => [path, note]));
     this.neighbours = brain.paths.map(() => /** @type {number[]} */ ([]));
     // The synapses are a flat list of pairs, so `at ^ 1` is the other end.
-    for (const [at, note] of brain.synapses.entries())
-      this.neighbours[note].push(brain.synapses[at ^ 1]);
+    for (let at = 0; at < brain.synapses.length; at += 1)
+      this.neighbours[brain.synapses[at]].push(brain.synapses[at ^ 1]);
     /** In the order in which they lie, so that a later one takes no other's colour. @type {Map<string, number[]>} */
     this.lobes = new Map();
     for (const note of [...brain.places.keys()].sort((a, b) => brain.places[a] - brain.places[b])) {
@@ -154,6 +154,11 @@ class Model {
       this.lobes.set(brain.lobes[note], members);
     }
     this.hues = new Map([...this.lobes.keys()].map((lobe, at) => [lobe, hueOf(at + 1)]));
+  }
+
+  /** @param {Brain} other */
+  looksLike(other) {
+    return JSON.stringify({ ...other, version: this.brain.version }) === JSON.stringify(this.brain);
   }
 
   /** @param {string} lobe */

@@ -43,7 +43,8 @@ export class Scene {
    * @param {HTMLCanvasElement} canvas
    */
   static on(canvas) {
-    const gl = canvas.getContext("webgl");
+    // Without a GPU, smoothing the edges would take two thirds of each frame's time.
+    const gl = canvas.getContext("webgl", { antialias: hasGpu() });
     const scene = gl && new Scene(canvas, gl);
     return scene && Object.values(scene.layers).every((layer) => layer.works) ? scene : null;
   }
@@ -58,8 +59,14 @@ export class Scene {
       notes: new Layer(gl, "notes", gl.POINTS),
       signals: new Layer(gl, "signals", gl.POINTS),
     };
+    // Put off until the request for the notes has gone out, so that the app works on it meanwhile.
+    setTimeout(() => this.#shape());
+  }
+
+  #shape() {
     const { vertices, triangles } = surface();
     this.layers.surface.fill(vertices, triangles);
+    this.redraw();
   }
 
   get #look() {
@@ -68,10 +75,14 @@ export class Scene {
 
   /** @param {Brain} brain @param {number[]} hues Of each note. */
   show(brain, hues) {
+    const isFirst = !this.#shown;
     this.#shown = { brain, hues };
     this.#points = brain.places.map(onTheCortex);
     this.#fired.clear();
-    this.recolour();
+    if (!isFirst) return this.recolour();
+    // Without a GPU, the synapses take longer than all the rest. They follow once that is on screen.
+    this.#fillNotes();
+    requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(() => this.recolour())));
   }
 
   /**
@@ -92,14 +103,16 @@ export class Scene {
     // The more synapses there are, the fewer straight pieces each curve gets, and the fainter it is.
     const pieces = pairs > 3000 ? 2 : 10;
     const alpha = Math.min(0.3, Math.max(5 / Math.sqrt(pairs), 0.02));
+    const colours = hues.map((hue) => colourOf(hue, lightness));
     const vertices = new Float32Array(pairs * pieces * 2 * 11);
     for (let pair = 0, at = 0; pair < pairs; pair += 1) {
-      const [a, b] = brain.synapses.slice(2 * pair, 2 * pair + 2);
+      const from = brain.synapses[2 * pair];
+      const to = brain.synapses[2 * pair + 1];
       for (let end = 1; end <= 2 * pieces; end += 1, at += 11) {
-        vertices.set(this.#points[a], at);
-        vertices.set(this.#points[b], at + 3);
+        putThree(vertices, at, this.#points[from]);
+        putThree(vertices, at + 3, this.#points[to]);
         vertices[at + 6] = Math.floor(end / 2) / pieces;
-        vertices.set(colourOf(hues[end > pieces ? b : a], lightness), at + 7);
+        putThree(vertices, at + 7, colours[end > pieces ? to : from]);
         vertices[at + 10] = alpha;
       }
     }
@@ -163,6 +176,8 @@ export class Scene {
 
   /** Asks for a frame, and keeps asking until the last firing has faded. */
   redraw() {
+    // A frame without the notes would only keep them waiting.
+    if (!this.#shown) return;
     this.#frame ||= requestAnimationFrame(() => {
       this.#frame = 0;
       this.#draw();
@@ -188,10 +203,9 @@ export class Scene {
       const size = baseSize * (1 + 0.25 * Math.log1p(brain.uses[note])) + (isMarked ? 4 : 0);
       let presence = 1;
       if (this.#marked) presence = isMarked ? 3 : 0.12;
-      vertices.set(
-        [...point, ...colourOf(hues[note], lightness), size, presence, at, force],
-        10 * note,
-      );
+      putThree(vertices, 10 * note, point);
+      putThree(vertices, 10 * note + 3, colourOf(hues[note], lightness));
+      vertices.set([size, presence, at, force], 10 * note + 6);
     });
     this.layers.notes.fill(vertices);
     this.redraw();
@@ -242,6 +256,27 @@ export class Scene {
     for (const layer of [layers.synapses, layers.signals, layers.notes])
       layer.draw({ ...uniforms, calm });
   }
+}
+
+/** `failIfMajorPerformanceCaveat` would be simpler, but Chromium lets its own emulation pass that. */
+function hasGpu() {
+  const gl = document.createElement("canvas").getContext("webgl", { antialias: false });
+  const names = gl?.getExtension("WEBGL_debug_renderer_info");
+  const renderer = names ? gl?.getParameter(names.UNMASKED_RENDERER_WEBGL) : "";
+  gl?.getExtension("WEBGL_lose_context")?.loseContext();
+  return !/SwiftShader|llvmpipe|Basic Render/.test(renderer);
+}
+
+/**
+ * Copies a point or a colour, several times faster than `set` does.
+ * @param {Float32Array} vertices
+ * @param {number} at
+ * @param {number[]} values
+ */
+function putThree(vertices, at, values) {
+  vertices[at] = values[0];
+  vertices[at + 1] = values[1];
+  vertices[at + 2] = values[2];
 }
 
 function seconds() {

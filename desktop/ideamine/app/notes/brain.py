@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from ideamine.app import indexing
 from ideamine.app.context import App
@@ -27,6 +28,8 @@ class Brain(Reply):
     """Two indexes into `paths` for each connection."""
     is_current: bool
     """False while the connections other than links are being recomputed."""
+    version: str
+    """The vault's version, as `vault` gives it."""
 
 
 @operation(internal=True)
@@ -36,13 +39,14 @@ def brain(app: App, caller: Caller) -> Brain:
     def work() -> Brain:
         app.notes.usage.flush()
         with app.recall_index.read() as index, app.archive.read() as archive:
+            version = app.notes.catalog.version(index)
             titles = catalog.titles(index)
             uses = usage.most_used(archive, app.notes.key())
             pairs = edges.linked_pairs(index, _MAX_SYNAPSES)
         is_current = latest_topic_map(app).is_current  # This also renews the unlinked pairs.
         pairs += unlinked_pairs(app)
         layout = _layout(app, titles)
-        locations = [lobes.locate(path, layout) for path in titles]
+        locations = lobes.locate(titles, layout)
         return Brain(
             paths=list(titles),
             titles=list(titles.values()),
@@ -51,6 +55,7 @@ def brain(app: App, caller: Caller) -> Brain:
             places=[position for _, position in locations],
             synapses=_synapses(titles, pairs),
             is_current=is_current,
+            version=version,
         )
 
     return indexing.when_current(app, work, needs_vectors=False)
@@ -59,10 +64,12 @@ def brain(app: App, caller: Caller) -> Brain:
 def _synapses(paths: Iterable[str], pairs: Iterable[tuple[str, str]]) -> list[int]:
     """Returns the distinct pairs as one flat list of indexes into `paths`."""
     indexes = {path: index for index, path in enumerate(paths)}
-    # A cached pair may name a note that is gone.
-    numbered = ((indexes[a], indexes[b]) for a, b in pairs if a in indexes and b in indexes)
-    distinct = list(dict.fromkeys((min(pair), max(pair)) for pair in numbered))
-    return [index for pair in distinct[:_MAX_SYNAPSES] for index in pair]
+    distinct: dict[tuple[int, int], None] = {}
+    for source, target in pairs:
+        a, b = indexes.get(source), indexes.get(target)
+        if a is not None and b is not None:  # A cached pair may name a note that is gone.
+            distinct[(a, b) if a < b else (b, a)] = None
+    return list(chain.from_iterable(islice(distinct, _MAX_SYNAPSES)))
 
 
 def _layout(app: App, paths: Collection[str]) -> lobes.Lobes:

@@ -1,7 +1,7 @@
 /** Lets a phone open the page with no network. It keeps the page's own files, and no idea. */
 
 const CACHE = "page";
-// On a poor connection, the copy is better than waiting for each of a hundred files in turn.
+// On a poor connection, the copy is better than waiting for the file.
 const TIMEOUT_MILLISECONDS = 2000;
 // After one failure, the other files come from the cache at once for this long.
 const OFFLINE_MILLISECONDS = 20_000;
@@ -27,7 +27,7 @@ worker.addEventListener("fetch", (/** @type {any} */ event) => {
   // It is fetched by its path alone, so that text shared into the page reaches no server's log.
   const { pathname } = new URL(event.request.url);
   if (event.request.method === "GET" && isPageFile(pathname))
-    event.respondWith(fetchWithFallback(pathname));
+    event.respondWith(fetchWithFallback(pathname, event));
   if (event.request.method === "POST" && pathname === "/share")
     event.respondWith(handOverShared(event.request));
 });
@@ -43,19 +43,27 @@ async function handOverShared(request) {
 }
 
 /**
- * Returns a file from the network and caches it, or else the cached copy.
+ * Returns a file from the network and caches it, or else the cached copy. A download that is too
+ * slow for this load goes on, so that the next load has the new file.
  * @param {string} path
+ * @param {{waitUntil: (work: Promise<unknown>) => void}} event
  */
-async function fetchWithFallback(path) {
+async function fetchWithFallback(path, event) {
   const cache = await caches.open(CACHE);
   const copy = await cache.match(path);
   if (copy && Date.now() < offlineUntil) return copy;
-  const signal = copy ? AbortSignal.timeout(TIMEOUT_MILLISECONDS) : null;
-  const fresh = await fetch(path, { signal }).catch(() => null);
-  if (fresh?.ok) {
-    await cache.put(path, fresh.clone());
-    return fresh;
-  }
+  const download = fetchInto(cache, path).catch(() => null);
+  event.waitUntil(download);
+  const timeout = new Promise((resolve) => copy && setTimeout(resolve, TIMEOUT_MILLISECONDS));
+  const fresh = await Promise.race([download, timeout.then(() => null)]);
+  if (fresh?.ok) return fresh;
   offlineUntil = Date.now() + OFFLINE_MILLISECONDS;
   return copy ?? fresh ?? Response.error();
+}
+
+/** @param {Cache} cache @param {string} path */
+async function fetchInto(cache, path) {
+  const response = await fetch(path);
+  if (response.ok) await cache.put(path, response.clone());
+  return response;
 }

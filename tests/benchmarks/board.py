@@ -1,10 +1,13 @@
 """How fast the board opens and scrolls in Chromium."""
 
 import tempfile
+from functools import partial
 
-from tests.benchmarks.harness import archive_of, duration, p95, serving
+from tests.benchmarks.harness import archive_of, duration, p95, ratio, released_archive_of, serving
+from tests.benchmarks.hook import take_turns
 from tests.support.browser import chromium, login_link
 
+_VIEWPORT = {"width": 1280, "height": 800}
 _UNTIL_PAINTED = """() => new Promise(resolve => {
     const look = () => document.querySelector('.card')
         ? requestAnimationFrame(() => resolve(performance.now()))
@@ -26,25 +29,35 @@ _SCROLL = """async () => {
 }"""
 
 
-def measure(server, openings):
-    """Milliseconds from navigation to painted cards, each in a new profile; and of each frame
-    while the inbox scrolls by 7,200 pixels a second."""
-    times = []
-    with tempfile.TemporaryDirectory() as home, chromium(home) as browser:
-        for _ in range(openings):
-            for earlier in browser.contexts:
-                earlier.close()
-            page = browser.new_context(viewport={"width": 1280, "height": 800}).new_page()
-            page.goto(login_link(server), wait_until="commit")
-            times.append(page.evaluate(_UNTIL_PAINTED))
-        frames = page.evaluate(_SCROLL)
-    assert frames, "scrolling showed no other cards"
-    return times, frames
-
-
 def measure_board():
-    with serving(archive_of(10_000)) as server:
-        openings, frames = measure(server, openings=10)
-    yield duration("Board opens", openings, 1000)
+    with (
+        serving(released_archive_of(10_000)) as released,
+        serving(archive_of(10_000)) as server,
+        tempfile.TemporaryDirectory() as home,
+        chromium(home) as browser,
+    ):
+        openings = (partial(_opening_time, browser, each) for each in (released, server))
+        before, now = take_turns(15, *openings)
+        frames = _frame_times(browser, server)
+    yield ratio("Board opens, to release 1.0.0", now, before, 0.6)
     # At 60 Hz a frame takes 17 ms, and one that is dropped shows as 33.
     yield duration("Frame while scrolling, p95", frames, 20, p95)
+
+
+def _opening_time(browser, server):
+    """Milliseconds from navigation to painted cards, in a new profile."""
+    with browser.new_context(viewport=_VIEWPORT) as context:
+        page = context.new_page()
+        page.goto(login_link(server), wait_until="commit")
+        return page.evaluate(_UNTIL_PAINTED)
+
+
+def _frame_times(browser, server):
+    """Milliseconds of each frame, while the inbox scrolls by 7,200 pixels a second."""
+    with browser.new_context(viewport=_VIEWPORT) as context:
+        page = context.new_page()
+        page.goto(login_link(server), wait_until="commit")
+        page.evaluate(_UNTIL_PAINTED)
+        frames = page.evaluate(_SCROLL)
+    assert frames, "scrolling showed no other cards"
+    return frames

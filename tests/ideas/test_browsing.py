@@ -90,8 +90,8 @@ def test_cards_follow_the_feed_and_start_over_for_a_strange_cursor(machine):
 
     news = machine.call("cards", cursor=cursor)
 
-    assert ([card["lane"] for card in news["cards"]], news["purged"]) == (["done"], [uid])
-    assert machine.call("cards", cursor=news["cursor"])["cards"] == []
+    assert (news["cards"]["lane"], news["purged"]) == (["done"], [uid])
+    assert machine.call("cards", cursor=news["cursor"])["cards"]["uid"] == []
     assert machine.call("cards", cursor="2:of-another-archive")["complete"]
 
 

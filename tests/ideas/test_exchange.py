@@ -8,6 +8,7 @@ import pytest
 from ideamine.base.caller import Caller
 from ideamine.base.errors import Conflict, NotFound
 from ideamine.ideas import changes, exchange
+from tests.support.cards import cards_of
 from tests.support.machine import Machine
 from tests.support.sandbox import SAMPLE_IDEAS
 
@@ -141,7 +142,7 @@ def test_any_mix_of_work_and_partial_exchanges_converges(tmp_path, seed):
 
     converge(*machines)
 
-    cards = machines[0].call("cards")["cards"]
+    cards = cards_of(machines[0])
     assert {card["uid"] for card in cards} == added - purged
     assert len({card["id"] for card in cards}) == len(cards)
     for machine in machines:

@@ -4,6 +4,7 @@ from contextlib import suppress
 import pytest
 
 from ideamine.base.errors import IdeamineError
+from tests.support.cards import cards_of
 from tests.support.judge import verdict
 
 
@@ -114,7 +115,7 @@ def test_no_action_changes_the_past_and_an_undo_leaves_no_trace(sandbox, machine
         after = machine.call("timeline")
         assert seen_at(after, then) == seen_at(before, then)
 
-        for card in machine.call("cards")["cards"]:
+        for card in cards_of(machine):
             lasting = [name for name, _, end, _ in after["phases"][card["uid"]] if not end]
             assert lasting == phase_of.get(card["lane"], [])
             finishes = after["finishes"].get(card["uid"], [])

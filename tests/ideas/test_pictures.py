@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from ideamine.base.errors import Forbidden, InvalidInput, NotFound
+from tests.support.cards import cards_of
 from tests.support.pictures import image, photo_on_its_side, saved, upload
 
 RED, BLUE = image("red"), image("blue")
@@ -127,7 +128,7 @@ def test_a_picture_is_attached_once_and_detached_by_any_of_its_names(machine):
     machine.add("one", attachments=[red, red["id"]])
     machine.call("update", id=1, attach=[red, blue])
     assert machine.idea(1)["attachments"] == [red, blue]
-    assert machine.call("cards")["cards"][0]["pictures"] == [red["id"], blue["id"]]
+    assert cards_of(machine)[0]["pictures"] == [red["id"], blue["id"]]
     with pytest.raises(InvalidInput, match="fits several"):
         machine.call("update", id=1, detach=["image.png"])
     with pytest.raises(NotFound, match=r"It has: 1 image\.png, 2 image\.png"):
@@ -158,7 +159,7 @@ def test_anything_in_an_edited_file_is_no_picture(machine, tmp_path, stored):
     (tmp_path / "in.json").write_text(json.dumps({"ideas": [{"text": "x", "attachments": stored}]}))
     machine.app.home.create()
     (tmp_path / "in.json").replace(machine.app.home.ideas_json)
-    assert machine.idea(1)["attachments"] == machine.call("cards")["cards"][0]["pictures"] == []
+    assert machine.idea(1)["attachments"] == cards_of(machine)[0]["pictures"] == []
     machine.call("update", id=1, attach=[upload(machine.call)])
     assert names(machine.idea(1)) == ["shot.png"]
 

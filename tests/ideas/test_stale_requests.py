@@ -3,6 +3,7 @@
 import pytest
 
 from ideamine.base.errors import Conflict, NotFound
+from tests.support.cards import cards_of
 
 
 @pytest.fixture(autouse=True)
@@ -11,7 +12,7 @@ def _three_ideas(machine):
 
 
 def lanes(machine):
-    return [card["lane"] for card in sorted(machine.call("cards")["cards"], key=lambda c: c["id"])]
+    return [card["lane"] for card in sorted(cards_of(machine), key=lambda c: c["id"])]
 
 
 def test_a_restore_only_restores_and_is_one_action(machine):

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import assert_usable, hold_next, press
+from tests.support.cards import cards_of
 from tests.support.pictures import upload
 from tests.support.sandbox import wait_until
 
@@ -24,7 +25,7 @@ def stored(server, lane="do"):
 
 
 def placed(server):
-    return {card["id"] for card in server.call("cards")["cards"] if card["place"][0] == 1}
+    return {card["id"] for card in cards_of(server) if card["place"][0] == 1}
 
 
 def expect_lane(page, numbers, lane="do"):

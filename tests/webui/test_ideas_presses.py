@@ -6,12 +6,13 @@ from filelock import FileLock
 from playwright.sync_api import expect
 
 from tests.support.browser import press, stop_timers
+from tests.support.cards import cards_of
 from tests.support.git import start_repository
 from tests.support.sandbox import wait_until
 
 
 def lanes(server, *numbers):
-    by_number = {card["id"]: card["lane"] for card in server.call("cards")["cards"]}
+    by_number = {card["id"]: card["lane"] for card in cards_of(server)}
     return [by_number[number] for number in numbers]
 
 

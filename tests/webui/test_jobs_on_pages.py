@@ -5,6 +5,7 @@ import threading
 from playwright.sync_api import expect
 
 from tests.support.browser import assert_usable, press
+from tests.support.cards import cards_of
 from tests.support.judge import judging
 from tests.support.mock_model import refusal
 from tests.support.sandbox import wait_until
@@ -27,7 +28,7 @@ def after_one_batch(model, then):
 
 
 def awaiting(server):
-    return sum(card["awaits_triage"] for card in server.call("cards")["cards"])
+    return sum(card["awaits_triage"] for card in cards_of(server))
 
 
 def test_a_triage_outlasts_a_reload_and_a_cancelled_one_offers_its_undo(visit, server, model):

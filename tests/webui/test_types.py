@@ -28,7 +28,7 @@ WRONG = [
     'call("add", { text: "x", porject: "y" });',
     'call("add", { text: "x", ...{ porject: "y" } });',
     'call("add", { text: "x", caller: { change_id: "1", sorce: "box" } });',
-    '(await call("cards")).cards[0].titel;',
+    '(await call("cards")).cards.titel;',
     'startJob("ask", { question: "x", qestion: "x" });',
     'startJob("cards");',
     'submitForm("monitor", { subject: "x", evrey_days: "7" });',

@@ -6,6 +6,7 @@
 import { offerUndo } from "../ideas/actions.js";
 import { call, ignoreFailure } from "../lib/api.js";
 import { h, withCode } from "../lib/dom.js";
+import { dateFormat } from "../lib/format.js";
 import { causeOfFailure, dismissJob, endOf, followed } from "../lib/jobs.js";
 import { Signal } from "../lib/signal.js";
 import { pause } from "../lib/tasks.js";
@@ -21,7 +22,7 @@ const SECOND_LOOK_MILLISECONDS = 500;
 // Anything but a failure is no news after a day.
 const NEWS_MILLISECONDS = 86_400_000;
 // Not "5 min ago", since the message is drawn once and may stay for days.
-const ENDED = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "short" });
+const ENDED = dateFormat({ dateStyle: "medium", timeStyle: "short" });
 
 /** The kinds of the jobs that were running at the last look. */
 export const runningKinds = new Signal(/** @type {string[]} */ ([]));

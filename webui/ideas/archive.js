@@ -2,8 +2,8 @@
 
 /** @import { ApiError } from "../lib/api.js" */
 /** @import { Lane } from "./lanes.js" */
-/** @import { Reply } from "../lib/api-types.js" */
-/** @import { Card } from "../lib/operations.js" */
+/** @import { Card, Reply } from "../lib/api-types.js" */
+/** @import { CardColumns } from "../lib/operations.js" */
 
 import { asApiError, call, IS_REMOTE, ignoreFailure } from "../lib/api.js";
 import { noticeMidnight } from "../lib/days.js";
@@ -139,6 +139,36 @@ function updateLanes() {
   lanes.set(perLane((lane) => [...pendingPositions].reduce(rearranged, byLane[lane])));
 }
 
+/**
+ * Returns one card of a reply. A loop over the fields' names would take several times as long.
+ * @param {CardColumns} columns
+ * @param {number} at
+ * @returns {Card}
+ */
+function cardAt(columns, at) {
+  return {
+    uid: columns.uid[at],
+    id: columns.id[at],
+    title: columns.title[at],
+    lane: columns.lane[at],
+    place: columns.place[at],
+    tags: columns.tags[at],
+    project: columns.project[at],
+    created: columns.created[at],
+    updated: columns.updated[at],
+    notes: columns.notes[at],
+    impact: columns.impact[at],
+    size: columns.size[at],
+    model: columns.model[at],
+    snoozed_until: columns.snoozed_until[at],
+    waits_on: columns.waits_on[at],
+    due: columns.due[at],
+    dup_of: columns.dup_of[at],
+    pictures: columns.pictures[at],
+    awaits_triage: columns.awaits_triage[at],
+  };
+}
+
 /** Fetches the cards that have changed since the last poll. */
 export const refresh = coalesced(async () => {
   noticeMidnight();
@@ -147,10 +177,10 @@ export const refresh = coalesced(async () => {
     orderedFor = reply.day;
     feedCursor.set(reply.cursor);
     if (reply.complete) cards.clear();
-    for (const card of reply.cards) cards.set(card.uid, card);
+    for (const [at, uid] of reply.cards.uid.entries()) cards.set(uid, cardAt(reply.cards, at));
     for (const uid of reply.purged) cards.delete(uid);
     pollError.set(null);
-    if (reply.complete || reply.cards.length || reply.purged.length) {
+    if (reply.complete || reply.cards.uid.length || reply.purged.length) {
       updateLanes();
       refreshLabels();
     }
@@ -191,7 +221,9 @@ export function startPolling() {
   // A login link may have been opened in this tab.
   addEventListener("hashchange", () => pollError.value && catchUp());
   onReturn(catchUp);
-  catchUp();
+  refreshTheme();
+  // The app would work on the status and on the first cards in turns, and so delay the cards.
+  refresh().then(refreshStatus);
   setTimeout(poll, POLL_MILLISECONDS);
 }
 

@@ -1,6 +1,6 @@
 /** A lane of the board, or the table: cards that can be walked through, selected and opened. */
 
-/** @import { Card } from "../lib/operations.js" */
+/** @import { Card } from "../lib/api-types.js" */
 
 import { buildMark } from "../builds/mentions.js";
 import { openBuilds } from "../builds/state.js";

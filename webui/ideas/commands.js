@@ -1,6 +1,6 @@
 /** What can be done to ideas. The keys, the palette and the selection's bar all read this list. */
 
-/** @import { Card } from "../lib/operations.js" */
+/** @import { Card } from "../lib/api-types.js" */
 
 import { build, buildInTerminal, canBuild, canOpenTerminal } from "../builds/actions.js";
 import { buildAddress, HAS_BUILDS, openBuildOf } from "../builds/state.js";

@@ -5,7 +5,7 @@
 
 /** @import { CardList } from "./card-list.js" */
 /** @import { Lane } from "./lanes.js" */
-/** @import { Card } from "../lib/operations.js" */
+/** @import { Card } from "../lib/api-types.js" */
 /** @typedef {{lane: Lane, element: HTMLElement, list: CardList}} Column */
 
 import { IS_READ_ONLY } from "../lib/api.js";

@@ -3,13 +3,13 @@
 /** @import { Option } from "../components/option-list.js" */
 /** @import { Save, Target } from "./actions.js" */
 /** @import { Refuse } from "../components/picker.js" */
-/** @import { Card } from "../lib/operations.js" */
+/** @import { Card } from "../lib/api-types.js" */
 
 import { icon } from "../components/icons.js";
 import { matching, pick } from "../components/picker.js";
 import { dayAhead, daysUntil, noonOf, today } from "../lib/days.js";
 import { h } from "../lib/dom.js";
-import { capitalized, dayOf, named } from "../lib/format.js";
+import { capitalized, dateFormat, dayOf, named } from "../lib/format.js";
 import { update } from "./actions.js";
 import { lanes } from "./archive.js";
 import { ARRANGED_LANES } from "./lanes.js";
@@ -17,8 +17,8 @@ import { ARRANGED_LANES } from "./lanes.js";
 // An idea counts as due from this many days before its date, as `LEAD_TIME` in ideas/due.py says.
 const LEAD_DAYS = 7;
 const WEEK_DAYS = 7;
-const WEEKDAY = new Intl.DateTimeFormat("en", { weekday: "long" });
-const SHORT_WEEKDAY = new Intl.DateTimeFormat("en", { weekday: "short" });
+const WEEKDAY = dateFormat({ weekday: "long" });
+const SHORT_WEEKDAY = dateFormat({ weekday: "short" });
 
 /**
  * Returns an idea's due date, or null if it has none or is closed.

@@ -1,7 +1,7 @@
 /** Ideas that repeat another, and merging them. */
 
 /** @import { Target } from "./actions.js" */
-/** @import { Card } from "../lib/operations.js" */
+/** @import { Card } from "../lib/api-types.js" */
 
 import { icon } from "../components/icons.js";
 import { agreesTo } from "../components/question.js";

@@ -1,7 +1,7 @@
 /** A picker that finds ideas: by title or number at once, and by semantic search a moment later. */
 
 /** @import { Option } from "../components/option-list.js" */
-/** @import { Card } from "../lib/operations.js" */
+/** @import { Card } from "../lib/api-types.js" */
 
 import { moreOption, pick } from "../components/picker.js";
 import { call, ignoreFailure } from "../lib/api.js";

@@ -1,6 +1,6 @@
 /** The lanes and ratings that an idea can have, in the order in which pages list them. */
 
-/** @import { Card } from "../lib/operations.js" */
+/** @import { Card } from "../lib/api-types.js" */
 
 /** @typedef {Card["lane"]} Lane */
 

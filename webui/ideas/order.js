@@ -1,6 +1,6 @@
 /** The user's own order within a lane, by keys and buttons. `drag.js` has the pointer's way. */
 
-/** @import { Card } from "../lib/operations.js" */
+/** @import { Card } from "../lib/api-types.js" */
 
 import { icon } from "../components/icons.js";
 import { toast } from "../components/toast.js";

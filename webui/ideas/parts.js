@@ -1,7 +1,7 @@
 /** The pieces that views show an idea with. */
 
 /** @import { Lane } from "./lanes.js" */
-/** @import { Card } from "../lib/operations.js" */
+/** @import { Card } from "../lib/api-types.js" */
 
 import { iconButton } from "../components/controls.js";
 import { icon } from "../components/icons.js";

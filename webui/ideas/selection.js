@@ -1,6 +1,6 @@
 /** Which ideas the next command is about. */
 
-/** @import { Card } from "../lib/operations.js" */
+/** @import { Card } from "../lib/api-types.js" */
 
 import { route } from "../lib/route.js";
 import { Signal } from "../lib/signal.js";

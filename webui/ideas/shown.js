@@ -1,6 +1,6 @@
 /** The cards that pass the filters in the URL. */
 
-/** @import { Card } from "../lib/operations.js" */
+/** @import { Card } from "../lib/api-types.js" */
 
 import { asApiError, call } from "../lib/api.js";
 import { onReturn } from "../lib/outage.js";

@@ -1,7 +1,7 @@
 /** Ideas that are snoozed, or wait on others. */
 
 /** @import { Refuse } from "../components/picker.js" */
-/** @import { Card } from "../lib/operations.js" */
+/** @import { Card } from "../lib/api-types.js" */
 /** @import { Save, Target } from "./actions.js" */
 /** @typedef {{uid: string, lane: import("./lanes.js").Lane, snoozed_until?: string | null, waits_on?: string[]}} Waiting */
 

@@ -3,11 +3,14 @@
  * The browser loads no declaration file.
  */
 
-import type { Caller, Operations } from "./operations.js";
+import type { Caller, CardColumns, Operations } from "./operations.js";
 
 export type OperationName = keyof Operations;
 export type Arguments<Name extends OperationName> = Operations[Name]["arguments"];
 export type Reply<Name extends OperationName> = Operations[Name]["reply"];
+
+/** One idea's items of the columns. */
+export type Card = { [Field in keyof CardColumns]: CardColumns[Field][number] };
 
 /** The operations that can run as a job. */
 export type JobName = {

@@ -1,9 +1,25 @@
 /** Formats numbers, amounts and times for display. */
 
 const RELATIVE = new Intl.RelativeTimeFormat("en", { numeric: "auto", style: "short" });
-const DAY = new Intl.DateTimeFormat("en", { dateStyle: "medium" });
-const SHORT_DAY = new Intl.DateTimeFormat("en", { month: "short", day: "numeric" });
+const DAY = dateFormat({ dateStyle: "medium" });
+const SHORT_DAY = dateFormat({ month: "short", day: "numeric" });
 const NUMBER = new Intl.NumberFormat("en");
+
+/**
+ * Returns a format for dates that is made at its first use. A page's first takes some 40 ms.
+ * @param {Intl.DateTimeFormatOptions} options
+ */
+export function dateFormat(options) {
+  /** @type {Intl.DateTimeFormat | undefined} */
+  let made;
+  return {
+    /** @param {Date | number} date */
+    format(date) {
+      made ??= new Intl.DateTimeFormat("en", options);
+      return made.format(date);
+    },
+  };
+}
 
 /** @param {string} word */
 export function capitalized(word) {

@@ -1923,6 +1923,7 @@ export type Brain = {
   places: number[];
   synapses: number[];
   is_current: boolean;
+  version: string;
 };
 
 export type BuildDetails = {
@@ -2029,26 +2030,26 @@ export type CaptureReply = {
   inbox: number;
 };
 
-export type Card = {
-  uid: string;
-  id: number;
-  title: string;
-  lane: "doing" | "do" | "maybe" | "inbox" | "skip" | "done" | "dropped" | "removed";
-  place: [number, number, number];
-  tags: string[];
-  project: string | null;
-  created: string;
-  updated: string;
-  notes: number;
-  impact: number | null;
-  size: "xs" | "s" | "m" | "l" | "xl" | null;
-  model: string | null;
-  snoozed_until: string | null;
-  waits_on: string[];
-  due: string | null;
-  dup_of: string | null;
-  pictures: string[];
-  awaits_triage: boolean;
+export type CardColumns = {
+  uid: string[];
+  id: number[];
+  title: string[];
+  lane: Array<"doing" | "do" | "maybe" | "inbox" | "skip" | "done" | "dropped" | "removed">;
+  place: [number, number, number][];
+  tags: string[][];
+  project: Array<string | null>;
+  created: string[];
+  updated: string[];
+  notes: number[];
+  impact: Array<number | null>;
+  size: Array<"xs" | "s" | "m" | "l" | "xl" | null>;
+  model: Array<string | null>;
+  snoozed_until: Array<string | null>;
+  waits_on: string[][];
+  due: Array<string | null>;
+  dup_of: Array<string | null>;
+  pictures: string[][];
+  awaits_triage: boolean[];
 };
 
 export type Cards = {
@@ -2056,7 +2057,7 @@ export type Cards = {
   cursor: string;
   day: string;
   complete: boolean;
-  cards: Card[];
+  cards: CardColumns;
   purged: string[];
 };
 

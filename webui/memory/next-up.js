@@ -1,6 +1,7 @@
 /** Home's list of what waits. Whatever it has no room for, it counts. */
 
-/** @import { Card, Overview } from "../lib/operations.js" */
+/** @import { Card } from "../lib/api-types.js" */
+/** @import { Overview } from "../lib/operations.js" */
 
 import { inStage, openBuildOf } from "../builds/state.js";
 import { button } from "../components/controls.js";

@@ -1,7 +1,6 @@
 /** What a model can be asked to do from any view. */
 
-/** @import { Reply } from "../lib/api-types.js" */
-/** @import { Card } from "../lib/operations.js" */
+/** @import { Card, Reply } from "../lib/api-types.js" */
 
 import { runningKinds, withOutcome } from "../components/progress.js";
 import { toast, toastFailure } from "../components/toast.js";

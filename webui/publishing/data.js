@@ -1,6 +1,7 @@
 /** The published data: the copy inside the page and, on a server, the newer one beside it. */
 
-/** @import { Card, IdeaGroup, Phase, TriageRecord } from "../lib/operations.js" */
+/** @import { Card } from "../lib/api-types.js" */
+/** @import { IdeaGroup, Phase, TriageRecord } from "../lib/operations.js" */
 
 /**
  * @typedef {object} PublishedIdea
@@ -14,6 +15,11 @@
  * @property {string | null} project
  * @property {TriageRecord["verdict"] | null} verdict
  * @property {string | null} triaged
+ * @property {string} created
+ * @property {string} updated
+ * @property {Card["impact"]} impact
+ * @property {Card["size"]} size
+ * @property {Card["model"]} model
  * @property {string | null} due
  * @property {number} [dup_of]
  * @property {{text: string}[]} notes

@@ -1,7 +1,7 @@
 /** Stands in for `lib/server.js` in a published page, and answers from the published data. */
 
 /** @import { Arguments, OperationName, Reply, Subset } from "../lib/api-types.js" */
-/** @import { Card } from "../lib/operations.js" */
+/** @import { CardColumns } from "../lib/operations.js" */
 /** @import { PublishedIdea } from "./data.js" */
 
 import { ApiError } from "../lib/api-error.js";
@@ -27,7 +27,7 @@ const OPERATIONS = {
   cards({ cursor }) {
     refetch();
     const complete = cursor !== data().generated;
-    const cards = complete ? data().ideas.map(cardOf) : [];
+    const cards = columnsOf(complete ? data().ideas : []);
     return { cursor: data().generated, complete, cards, purged: [] };
   },
   config: () => ({ settings: [{ value: "system" }] }),
@@ -48,6 +48,9 @@ const OPERATIONS = {
     const triage = idea.verdict && {
       ...idea,
       verdict: idea.verdict,
+      impact: idea.impact ?? undefined,
+      size: idea.size ?? undefined,
+      model: idea.model ?? undefined,
       at: idea.triaged ?? undefined,
     };
     return { idea: { ...idea, uid: idea.key, triage, attachments: [] }, history: [] };
@@ -77,11 +80,29 @@ export async function call(name, args = {}) {
   return answer(args);
 }
 
-/** @param {PublishedIdea} idea @returns {Subset<Card>} */
-function cardOf(idea) {
-  const { key, rank, notes, dup_of: original } = idea;
-  const dup_of = original ? `IDEA-${original}` : null;
-  return { ...idea, uid: key, place: [2, rank, 0], notes: notes.length, dup_of, pictures: [] };
+/** @param {PublishedIdea[]} ideas @returns {CardColumns} */
+function columnsOf(ideas) {
+  return {
+    uid: ideas.map(({ key }) => key),
+    id: ideas.map(({ id }) => id),
+    title: ideas.map(({ title }) => title),
+    lane: ideas.map(({ lane }) => lane),
+    place: ideas.map(({ rank }) => [2, rank, 0]),
+    tags: ideas.map(({ tags }) => tags),
+    project: ideas.map(({ project }) => project),
+    created: ideas.map(({ created }) => created),
+    updated: ideas.map(({ updated }) => updated),
+    notes: ideas.map(({ notes }) => notes.length),
+    impact: ideas.map(({ impact }) => impact),
+    size: ideas.map(({ size }) => size),
+    model: ideas.map(({ model }) => model),
+    snoozed_until: ideas.map(() => null),
+    waits_on: ideas.map(() => []),
+    due: ideas.map(({ due }) => due),
+    dup_of: ideas.map(({ dup_of }) => (dup_of ? `IDEA-${dup_of}` : null)),
+    pictures: ideas.map(() => []),
+    awaits_triage: ideas.map(() => false),
+  };
 }
 
 /** @param {number | string} id */

@@ -17,6 +17,8 @@ from ideamine.base import resources
 from ideamine.base.files import read_text
 
 DASHBOARD = "dashboard.js"
+# What index.html loads. Either may run first.
+_FIRST = ("early.js", DASHBOARD)
 ADDRESS = "/static/joined/"
 """Followed by a module's path, where the server offers its script."""
 
@@ -37,11 +39,11 @@ class _Module:
 def served_script(path: str) -> str | None:
     """Returns the script of a module, or None if there is no such module.
 
-    Any other than the dashboard's is loaded by the dashboard, and leaves out what that has.
+    A script that the dashboard loads later leaves out the modules that it has already.
     """
     if path not in _paths():
         return None
-    return script(path, loaded=() if path == DASHBOARD else _in_order(DASHBOARD, {}))
+    return script(path, loaded=() if path in _FIRST else _in_order(DASHBOARD, {}))
 
 
 def script(

@@ -82,6 +82,7 @@ class Brain(Reply):
     places: list[float]
     synapses: list[int]
     is_current: bool
+    version: str
 
 
 class BuildDetails(Reply):
@@ -174,33 +175,33 @@ class CaptureReply(Reply):
     inbox: int
 
 
-class Card(TypedDict):
-    uid: str
-    id: int
-    title: str
-    lane: Literal["doing", "do", "maybe", "inbox", "skip", "done", "dropped", "removed"]
-    place: list[Any]
-    tags: list[str]
-    project: str | None
-    created: str
-    updated: str
-    notes: int
-    impact: int | None
-    size: Literal["xs", "s", "m", "l", "xl"] | None
-    model: str | None
-    snoozed_until: str | None
-    waits_on: list[str]
-    due: str | None
-    dup_of: str | None
-    pictures: list[str]
-    awaits_triage: bool
+class CardColumns(TypedDict):
+    uid: list[str]
+    id: list[int]
+    title: list[str]
+    lane: list[Literal["doing", "do", "maybe", "inbox", "skip", "done", "dropped", "removed"]]
+    place: list[list[Any]]
+    tags: list[list[str]]
+    project: list[str | None]
+    created: list[str]
+    updated: list[str]
+    notes: list[int]
+    impact: list[int | None]
+    size: list[Literal["xs", "s", "m", "l", "xl"] | None]
+    model: list[str | None]
+    snoozed_until: list[str | None]
+    waits_on: list[list[str]]
+    due: list[str | None]
+    dup_of: list[str | None]
+    pictures: list[list[str]]
+    awaits_triage: list[bool]
 
 
 class Cards(Reply):
     cursor: str
     day: str
     complete: bool
-    cards: list[Card]
+    cards: CardColumns
     purged: list[str]
 
 

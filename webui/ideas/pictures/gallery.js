@@ -1,6 +1,7 @@
 /** An idea's pictures on its card, on its ticket, and at full size. */
 
-/** @import { AttachmentRecord, Card, IdeaRecord } from "../../lib/operations.js" */
+/** @import { Card } from "../../lib/api-types.js" */
+/** @import { AttachmentRecord, IdeaRecord } from "../../lib/operations.js" */
 
 import { button, iconButton } from "../../components/controls.js";
 import { openDialog } from "../../components/dialog.js";

@@ -1,7 +1,7 @@
 /** The board: a column of cards for each lane. */
 
 /** @import { Lane } from "../lanes.js" */
-/** @import { Card } from "../../lib/operations.js" */
+/** @import { Card } from "../../lib/api-types.js" */
 
 import { buildMark, reviewLine } from "../../builds/mentions.js";
 import { button } from "../../components/controls.js";

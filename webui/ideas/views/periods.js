@@ -1,6 +1,7 @@
 /** The stretch of time that the timeline and the flow show, and each idea's phases in it. */
 
-/** @import { Card, Phase } from "../../lib/operations.js" */
+/** @import { Card } from "../../lib/api-types.js" */
+/** @import { Phase } from "../../lib/operations.js" */
 
 import { dropdown } from "../../components/controls.js";
 import { count } from "../../lib/format.js";

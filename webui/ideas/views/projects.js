@@ -1,6 +1,6 @@
 /** Each project: how far along it is, and what is next. */
 
-/** @import { Card } from "../../lib/operations.js" */
+/** @import { Card } from "../../lib/api-types.js" */
 
 import { legend } from "../../components/bar-chart.js";
 import { blank, time } from "../../components/controls.js";

@@ -1,7 +1,7 @@
 /** The table: one sortable row for each idea. */
 
 /** @import { Child } from "../../lib/dom.js" */
-/** @import { Card } from "../../lib/operations.js" */
+/** @import { Card } from "../../lib/api-types.js" */
 
 import { buildMark } from "../../builds/mentions.js";
 import { blank, button, dropdown, time } from "../../components/controls.js";

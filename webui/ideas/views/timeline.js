@@ -1,6 +1,6 @@
 /** A bar for each idea: how long it waited, and how long it was worked on. */
 
-/** @import { Card } from "../../lib/operations.js" */
+/** @import { Card } from "../../lib/api-types.js" */
 
 import { legend } from "../../components/bar-chart.js";
 import { blank } from "../../components/controls.js";

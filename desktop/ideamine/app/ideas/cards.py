@@ -9,7 +9,7 @@ from ideamine.app.operation import Id, ListedIdea, Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day
 from ideamine.ideas import changes, table
-from ideamine.ideas.cards import Card, read_cards
+from ideamine.ideas.cards import CardColumns, read_cards
 from ideamine.ideas.model import Lane
 from ideamine.ideas.phases import Finish, Phase, read_courses
 from ideamine.store import feed
@@ -25,7 +25,7 @@ class Cards(Reply):
     """The day for which the cards are ordered."""
     complete: bool
     """Whether `cards` replaces all earlier ones, rather than updating them."""
-    cards: list[Card]
+    cards: CardColumns
     purged: list[str]
 
 
@@ -46,7 +46,7 @@ def cards(app: App, caller: Caller, *, cursor: str | None = None, day: str | Non
             return Cards(cursor=feed.end(db), day=str(today), complete=True, cards=every, purged=[])
         uids = [entry.key for entry in entries if entry.kind == changes.FEED_KIND]
         changed = read_cards(db, today, uids)
-        purged = sorted(set(uids) - {card.uid for card in changed})
+        purged = sorted(set(uids) - set(changed.uid))
         return Cards(
             cursor=feed.end(db), day=str(today), complete=False, cards=changed, purged=purged
         )

@@ -1,5 +1,6 @@
 """A wheel, and pip and pipx with a git URL, each work away from the checkout."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -9,7 +10,11 @@ import venv
 import pytest
 
 from build_installer import build_wheel
+from tests.support.builder import Script, report, write
+from tests.support.claude import Claude
+from tests.support.git import git, start_repository
 from tests.support.sandbox import REPOSITORY, tool
+from tests.support.workshop import CHECK
 
 # Taken before the sandbox replaces it: pip needs this machine's way to reach its index.
 INSTALLERS_ENVIRONMENT = os.environ | {
@@ -23,9 +28,9 @@ def install(*command, **variables):
 
 def git_url(sandbox):
     """Of a repository that holds the checkout as it is now, committed or not."""
-    source, git = sandbox.root / "source", tool("git")
-    subprocess.run([git, "init", "-q", source], check=True)
-    there = [git, f"--git-dir={source}/.git", f"--work-tree={REPOSITORY}"]
+    source, program = sandbox.root / "source", tool("git")
+    subprocess.run([program, "init", "-q", source], check=True)
+    there = [program, f"--git-dir={source}/.git", f"--work-tree={REPOSITORY}"]
     subprocess.run([*there, "add", "-A"], check=True)
     author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
     subprocess.run([*there, *author, "commit", "-qm", "All"], check=True)
@@ -53,10 +58,12 @@ def from_git_with_pipx(sandbox):
 
 
 @pytest.mark.parametrize("installed", [from_a_wheel, from_git_with_pip, from_git_with_pipx])
-def test_it_has_its_pages_icons_skills_and_prompts_and_needs_no_gui(sandbox, installed):
+def test_it_is_whole_needs_no_gui_and_takes_an_idea_to_a_merge(sandbox, model, installed):
     ideamine = installed(sandbox)
     shutil.rmtree(sandbox.root / "source")
     sandbox.add_model()
+    # Not the checkout's own command, which a build's worker or the hook might otherwise find.
+    sandbox.env["PATH"] = f"{ideamine.parent}:/usr/bin:/bin"
 
     def run(*arguments):
         return sandbox.execute([ideamine, *arguments])
@@ -78,3 +85,15 @@ def test_it_has_its_pages_icons_skills_and_prompts_and_needs_no_gui(sandbox, ins
     server = sandbox.await_owner(sandbox.start([ideamine, "serve"]))
     paths = ("/", "/icon.png", "/static/ideas/views/board.js")
     assert [server.http.get(path).status_code for path in paths] == [200, 200, 200]
+
+    claude, script = Claude(sandbox, model), Script(model)
+    script.on("Brief for 3.", write("greeting.txt", "hello\n"), report())
+    start_repository(sandbox)
+    assert run("builds", "setup", "--check", CHECK).returncode == 0
+    assert "Saved #3" in claude.ask("/idea Add a greeting file")["result"]
+    assert model.requests == []
+    (build,) = json.loads(run("build", "3", "--wait", "--json").stdout)["builds"]
+    assert (build["state"], build["check"], build["model"]) == ("ready", "passed", "haiku"), build
+    assert run("builds", "merge", "3").returncode == 0
+    assert git(sandbox, "show", "main:greeting.txt") == "hello"
+    assert server.idea(3)["lane"] == "done"

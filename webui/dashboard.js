@@ -14,6 +14,7 @@ import { count } from "./lib/format.js";
 import { ignoreRepeatedPresses } from "./lib/presses.js";
 import { route } from "./lib/route.js";
 import { watch } from "./lib/signal.js";
+import { followTyping, hasUnsavedWork } from "./lib/unsaved.js";
 import { receiveFiles } from "./lib/window-files.js";
 import { refreshOffered } from "./models/actions.js";
 import { followParts, placeTabs } from "./shell/places.js";
@@ -80,6 +81,11 @@ function showBanners() {
   );
 }
 
+/** The tray app asks a closed window for this. It unloads the page unless the answer is null. */
+function viewToResume() {
+  return hasUnsavedWork() ? null : location.hash || "#/";
+}
+
 document.body.classList.toggle("read-only", IS_READ_ONLY);
 startPolling();
 followBuilds();
@@ -91,6 +97,8 @@ watch([pollError, status, queuedCount], showBanners);
 watch([status], () => status.value && refreshOffered());
 addEventListener("keydown", (event) => app.hidden || onShortcut(event));
 ignoreRepeatedPresses();
+followTyping();
+Object.assign(window, { viewToResume });
 receiveFiles();
 if (!IS_READ_ONLY) acceptPictures();
 if (IS_REMOTE) startAsApp();

@@ -191,3 +191,36 @@ def test_on_macos_a_page_whose_process_ends_is_loaded_again():
     system.set_up_window(view, True, page.Page(lambda _: "a new link", print), print)
     cocoa.BrowserView.BrowserDelegate().webViewWebContentProcessDidTerminate_(view.webview)
     view.gui.load_url.assert_called_once_with("a new link", uid="master")
+
+
+def close_dashboard(app, monkeypatch, answer):
+    """`answer` stands for the page, when it is asked for the view to resume."""
+    monkeypatch.setattr("ideamine.tray.windows._UNLOAD_AFTER_SECONDS", 0)
+    window = webview.windows[1]
+    window.gui = SimpleNamespace(evaluate_js=lambda *_: answer())
+    window.events.closing.set()
+    app.system.pump()
+    app.windows.unload_closed_dashboard()
+    app.system.pump()
+
+
+def test_a_closed_dashboard_loses_its_control_and_resumes_in_a_new_one(app, monkeypatch):
+    box, dashboard = open_both(app)
+    old = dashboard.webview
+    close_dashboard(app, monkeypatch, lambda: "#/table?q=miles")
+    assert (old.is_disposed, dashboard.Controls, box.webview.is_disposed) == (True, [], False)
+
+    app.windows.show_dashboard("")
+    app.system.pump()
+    assert (dashboard.is_visible, dashboard.Controls) == (True, [dashboard.webview])
+    assert dashboard.webview.token
+    assert "#/table?q=miles&code=" in webview.windows[1].real_url
+    assert (app.troubles, app.tabs.empty()) == ([], True)
+
+
+def test_a_dashboard_with_unsaved_text_or_opened_meanwhile_keeps_its_control(app, monkeypatch):
+    _, dashboard = open_both(app)
+    close_dashboard(app, monkeypatch, lambda: None)
+    assert (dashboard.is_visible, dashboard.webview.is_disposed) == (False, False)
+    close_dashboard(app, monkeypatch, lambda: app.windows.show_dashboard("") or "#/")
+    assert (dashboard.is_visible, dashboard.webview.is_disposed) == (True, False)

@@ -5,6 +5,7 @@
 import { ApiError } from "../lib/api-error.js";
 import { fill, h } from "../lib/dom.js";
 import { isComposing } from "../lib/keys.js";
+import { alsoUnsavedIf } from "../lib/unsaved.js";
 import { redrawAfter } from "./changes.js";
 import { clashBox } from "./clash.js";
 import { button } from "./controls.js";
@@ -44,6 +45,7 @@ const GONE = "Not saved. It was reworded or removed meanwhile. What you typed is
  * @type {Map<string, {typed: Values, base: Values, isCancelled: boolean}>}
  */
 const drafts = new Map();
+alsoUnsavedIf(() => [...drafts.values()].some(({ isCancelled }) => !isCancelled));
 
 /**
  * Opens a form. It stays open, showing the error, until `save` succeeds. Enter saves, and in a text

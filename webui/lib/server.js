@@ -6,6 +6,7 @@ import { ApiError } from "./api-error.js";
 import { onReturn, reportOutage } from "./outage.js";
 import { Signal } from "./signal.js";
 import { readStored, writeStored } from "./storage.js";
+import { alsoUnsavedIf } from "./unsaved.js";
 
 const TOKEN_KEY = "ideamine.token";
 // What the token of a paired device starts with.
@@ -19,6 +20,9 @@ const TOO_LARGE = 413;
 
 // Set while the page unloads, when a request has to outlive it.
 let isLeaving = false;
+// If one of them fails, the page has the only copy of what it was to save.
+let callsUnderWay = 0;
+alsoUnsavedIf(() => callsUnderWay);
 
 export const IS_READ_ONLY = /** @type {boolean} */ (false);
 /** Whether this is another device's page on a hub, which offers no settings, files or models. */
@@ -36,11 +40,14 @@ export const linkProblem = new Signal("");
  */
 export const call = async (name, ...[args]) => {
   await loggingIn;
+  callsUnderWay += 1;
   try {
     return await post(name, args ?? {});
   } catch (error) {
     if (isLoginFailure(error)) throw new ApiError("login", `You are logged out. ${LOGIN_HELP}`);
     throw error;
+  } finally {
+    callsUnderWay -= 1;
   }
 };
 

@@ -17,6 +17,7 @@ import { asApiError, call } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, when } from "../lib/format.js";
 import { startJob } from "../lib/jobs.js";
+import { alsoUnsavedIf } from "../lib/unsaved.js";
 import { canUse } from "../models/actions.js";
 import { change, quoted, save } from "./changes.js";
 import { ITEM_ICONS, itemLink, moreRow, resumeButton } from "./parts.js";
@@ -30,6 +31,7 @@ const FIRST_ITEMS = 20;
 const unticked = new Set();
 /** The topic of an attempt that failed or was cancelled, so that it need not be typed again. */
 let unfinishedTopic = "";
+alsoUnsavedIf(() => unfinishedTopic);
 
 /** @param {AbortSignal} until */
 export function collections(until) {

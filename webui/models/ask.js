@@ -10,6 +10,7 @@ import { fill, h } from "../lib/dom.js";
 import { followJob, startJob } from "../lib/jobs.js";
 import { isComposing } from "../lib/keys.js";
 import { linkTo } from "../lib/route.js";
+import { alsoUnsavedIf } from "../lib/unsaved.js";
 
 const EXAMPLE = "Try: What could I finish in an hour? Each question is one model call.";
 
@@ -17,6 +18,7 @@ const EXAMPLE = "Try: What could I finish in an hour? Each question is one model
 let last = { question: "", answer: "" };
 /** A question that has no answer yet is still there after a cancel or a failure. */
 let typed = "";
+alsoUnsavedIf(() => typed !== last.question && typed.trim());
 
 export function openAsk() {
   const label = "Ask about your ideas";

@@ -5,6 +5,7 @@
 
 import { h, setAttribute, uniqueId } from "../lib/dom.js";
 import { onReturn } from "../lib/outage.js";
+import { markSaved } from "../lib/unsaved.js";
 import { onEnter } from "./parts.js";
 import { follow, saveValue } from "./values.js";
 
@@ -89,5 +90,6 @@ export class ValueField {
   #show(value) {
     this.element.value = value;
     this.#onEdit(false);
+    markSaved(this.element);
   }
 }

@@ -21,6 +21,8 @@ class Page:
 
     load: Callable[[str], object]
     """Opens a link, whatever state the web view is in. It is set along with the window."""
+    end_renderer: Callable[[], object]
+    """Ends the process that holds the page. `load` starts another. It is set along with that."""
 
     def __init__(
         self, new_link: Callable[[Callable[[], None]], str], on_change: Callable[[], None]
@@ -33,6 +35,7 @@ class Page:
         self._deadline: threading.Timer | None = None
         self._started_at = 0.0
         self._restarts: list[float] = []
+        self._is_unloaded = False
         self.has_failed = False
 
     def start(self) -> str:
@@ -47,8 +50,20 @@ class Page:
         deadline.start()
         return self._new_link(lambda: self._settle(deadline, has_failed=False))
 
+    def unload(self) -> None:
+        """Gives the page's memory back. Like `reload`, it runs on the window's thread."""
+        self._is_unloaded = True
+        self.end_renderer()
+
+    def reload(self) -> None:
+        """Opens a new link after `unload`."""
+        self._is_unloaded = False
+        self.load(self.start())
+
     def restart(self, cause: str, load: Callable[[str], object] | None = None) -> None:
         """Opens a new link after a crash, unless the page keeps crashing."""
+        if self._is_unloaded:
+            return
         _log.warning("The web view failed: %s", cause)
         now = time.monotonic()
         self._restarts = [at for at in self._restarts if now - at < _RESTARTS_WITHIN_SECONDS]

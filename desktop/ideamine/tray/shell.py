@@ -137,6 +137,7 @@ class Shell:
         self._owner.timers.every(2, lambda: self._other_queue.add(self._refresh_icon))
         self._owner.timers.every(0.5, self._announce_captures)
         self._owner.timers.every(1, self._follow_desktop)
+        self._owner.timers.every(1, self._windows.unload_closed_dashboard)
         self._owner.timers.every(2, self._next.catch_up)
         self._owner.timers.every(1, self._announce_builds)
         self._owner.timers.every(3, self._announce_due_ideas, after=3)

@@ -1,6 +1,7 @@
 """The capture box and the dashboard: windows of our own, or else tabs of the browser."""
 
 import threading
+import time
 import webbrowser
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -12,6 +13,10 @@ from ideamine.tray.systems.system import BOX_HEIGHT, BOX_WIDTH, System, Unavaila
 
 # How long to wait for each step of a window's opening before going on regardless.
 _OPEN_SECONDS = 20
+# A dashboard that is opened again sooner is still there, and what it was saving has arrived.
+_UNLOAD_AFTER_SECONDS = 3
+# See webui/dashboard.js. A page that is still loading has no such function.
+_ASK_FOR_VIEW = "window.viewToResume?.()"
 _FAILED = "The web view has crashed or has not started yet. It will be tried again."
 
 
@@ -31,12 +36,18 @@ class Windows(Protocol):
 
     def show_dashboard(self, view: str) -> None: ...
 
+    def unload_closed_dashboard(self) -> None:
+        """Frees its memory, if nothing is lost by that. It waits, so a timer's thread calls it."""
+
     def close(self) -> None:
         """Makes `run` return."""
 
 
 class NativeWindows:
-    """Windows of our own, through pywebview. Closing one only hides it, for a quick return.
+    """Windows of our own, through pywebview.
+
+    Closing one hides it. The box keeps its page, for the hotkey. The dashboard's is unloaded, and
+    its window stays for its size, its place and what the page has put into `localStorage`.
 
     While a window's page has failed, the browser stands in for it. The app keeps the draft of an
     idea, so the user goes on there with what they had typed.
@@ -71,6 +82,10 @@ class NativeWindows:
         self._pages: dict[Window, Page] = {}
         self._shown: set[Window] = set()
         self._view = ""
+        self._closed_at: float | None = None
+        """When the dashboard was closed, until it is unloaded or shown again."""
+        self._view_to_resume: str | None = None
+        """What the dashboard showed, while it is unloaded."""
         self.has_shown_dashboard = False
         self._dashboard: Any = None
         self._box = self._create(
@@ -101,7 +116,8 @@ class NativeWindows:
         self._hide("capture")
 
     def show_dashboard(self, view: str) -> None:
-        self._view = view
+        self._view = view or self._view_to_resume or ""
+        self._closed_at = None
         self._retry_failed_pages()
         self.has_shown_dashboard = True
         if self._dashboard is None:
@@ -113,6 +129,9 @@ class NativeWindows:
                 "dashboard", title="ideamine", width=1240, height=720, min_size=(400, 360)
             )
             self._dashboard.events.shown.wait(_OPEN_SECONDS)
+        elif self._view_to_resume is not None:
+            self._view_to_resume = None
+            self._system.on_window_thread(self._dashboard, self._pages["dashboard"].reload)
         elif self._pages["dashboard"].has_failed or (view and not self._pages["dashboard"].works()):
             self._stand_in("dashboard", view)
             return
@@ -120,6 +139,25 @@ class NativeWindows:
             self._dashboard.load_url(self._owner.login_link(view, native=True))
         self._shown.add("dashboard")
         self._system.present(self._dashboard, is_box=False)
+
+    def unload_closed_dashboard(self) -> None:
+        closed_at = self._closed_at
+        if closed_at is None or time.monotonic() - closed_at < _UNLOAD_AFTER_SECONDS:
+            return
+        window, page = self._dashboard, self._pages["dashboard"]
+        if page.has_failed:
+            return
+        # Not by `window.evaluate_js`, which needs the bridge and `eval`.
+        fragment = window.gui.evaluate_js(_ASK_FOR_VIEW, window.uid, False)
+
+        def unload() -> None:
+            if self._closed_at == closed_at:  # Or it has been opened meanwhile.
+                self._closed_at = None
+                self._view_to_resume = fragment.removeprefix("#").removeprefix("/")
+                self._system.on_window_thread(window, page.unload)
+
+        if isinstance(fragment, str) and fragment.startswith("#"):
+            self._enqueue(unload)
 
     def close(self) -> None:
         if self._dashboard:
@@ -181,6 +219,10 @@ class NativeWindows:
         self._shown.discard(kind)
         self._system.hide(self._window(kind))
 
+    def _close_dashboard(self) -> None:
+        self._hide("dashboard")
+        self._closed_at = time.monotonic()
+
     def _window(self, kind: Window) -> Any:
         return self._box if kind == "capture" else self._dashboard
 
@@ -188,8 +230,10 @@ class NativeWindows:
         """Lets a window close when the app quits, and otherwise hides or minimises it."""
         if self._owner.quitting.is_set():
             return True
-        if kind == "capture" or self._can_hide():
+        if kind == "capture":
             self._hide(kind)
+        elif self._can_hide():
+            self._enqueue(self._close_dashboard)
         else:
             self._dashboard.minimize()
         return False
@@ -217,6 +261,9 @@ class BrowserTabs:
     def show_dashboard(self, view: str) -> None:
         self._open(self._owner.login_link(view))
         self.has_shown_dashboard = True
+
+    def unload_closed_dashboard(self) -> None:
+        """Does nothing: the browser frees a tab that is closed."""
 
     def close(self) -> None:
         self._closed.set()

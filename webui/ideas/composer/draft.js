@@ -3,6 +3,7 @@
 
 import { call, IS_REMOTE, ignoreFailure } from "../../lib/api.js";
 import { coalesced } from "../../lib/tasks.js";
+import { alsoUnsavedIf } from "../../lib/unsaved.js";
 
 /** @typedef {{text: string, project: string | null, pictures: StoredPicture[]}} StoredDraft */
 
@@ -54,6 +55,7 @@ export class Draft {
     this.#unsaved = unsaved;
     this.#onLoaded = onLoaded;
     addEventListener("pagehide", () => this.#store());
+    alsoUnsavedIf(() => !this.#isStoredWhole());
   }
 
   /** Sends our draft if it has changed, and otherwise adopts the app's. */
@@ -61,6 +63,12 @@ export class Draft {
     if (this.#stored === null || isSame(this.#ours(), this.#stored)) await this.#load();
     await this.#store();
   });
+
+  /** A picture that has not been uploaded is in no draft. */
+  #isStoredWhole() {
+    const { uploads } = this.#unsaved();
+    return isSame(this.#ours(), this.#stored) && uploads.every(({ stored }) => stored);
+  }
 
   /** @returns {StoredDraft} */
   #ours() {

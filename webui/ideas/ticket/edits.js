@@ -10,6 +10,7 @@ import { asApiError, call, IS_READ_ONLY, newChangeId } from "../../lib/api.js";
 import { fill, h, redraw, withCode } from "../../lib/dom.js";
 import { chordOf, isComposing } from "../../lib/keys.js";
 import { queue } from "../../lib/tasks.js";
+import { markSaved } from "../../lib/unsaved.js";
 import { offerUndo } from "../actions.js";
 import { refresh } from "../archive.js";
 
@@ -249,6 +250,7 @@ export class Edits {
     this.#base[name] = this.#idea?.[name] ?? "";
     if (field.value !== this.#base[name]) field.value = this.#base[name];
     this.#untouched[name] = field.value;
+    markSaved(field);
   }
 
   /** @param {Name} name */

@@ -6,6 +6,7 @@ import { today } from "../../lib/days.js";
 import { fill, h } from "../../lib/dom.js";
 import { go, route } from "../../lib/route.js";
 import { watch } from "../../lib/signal.js";
+import { alsoUnsavedIf } from "../../lib/unsaved.js";
 import { offered } from "../../models/actions.js";
 import { pollError } from "../archive.js";
 import { shown } from "../shown.js";
@@ -16,6 +17,7 @@ const panel = h("aside", { class: "ticket", tabindex: -1, "aria-label": "Ticket"
 let open = null;
 /** @type {Map<number, Ticket>} Closed tickets whose edits the archive does not have yet. */
 const unsaved = new Map();
+alsoUnsavedIf(() => [open, ...unsaved.values()].some((ticket) => ticket?.edits.isUnsaved));
 
 /**
  * Opens a ticket and moves the focus into it.

@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from functools import cache
 from html import escape
 from importlib import import_module
 from pathlib import Path
@@ -70,7 +71,7 @@ class GtkLinux(BareLinux):
             platform = import_module("webview.platforms.gtk")
         except (ImportError, ValueError):
             raise Unavailable("WebKitGTK is missing (on Debian, gir1.2-webkit2-4.1).") from None
-        _use_no_proxy(platform.webkit)
+        _share_one_context(platform.webkit)
         return "gtk"
 
     def has_panel(self) -> bool:
@@ -102,6 +103,7 @@ class GtkLinux(BareLinux):
         # pywebview turns this off in private mode, where it lives in memory alone.
         view.get_settings().set_enable_html5_local_storage(True)
         page.load = view.load_uri
+        page.end_renderer = view.terminate_web_process
         view.connect("web-process-terminated", lambda _, reason: page.restart(reason.value_nick))
         view.connect("key-press-event", _swallow_modifier_keys)
         FileRelay(view)
@@ -163,13 +165,15 @@ def _place_box(frame: Any) -> None:
     frame.set_keep_above(True)
 
 
-def _use_no_proxy(webkit: Any) -> None:
-    """Makes every web view connect directly. WebKitGTK would send our pages through a proxy.
+def _share_one_context(webkit: Any) -> None:
+    """Gives the web views one context, and so one network process, which connects directly.
 
-    pywebview makes a window's context and loads its page in one step, so this has to come between.
+    WebKitGTK would send our pages through a proxy. pywebview makes a window's context and loads
+    its page in one step, so this has to come between.
     """
     new_ephemeral = webkit.WebContext.new_ephemeral
 
+    @cache
     def new_context() -> Any:
         context = new_ephemeral()
         manager = context.get_website_data_manager()

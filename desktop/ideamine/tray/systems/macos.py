@@ -88,6 +88,7 @@ class MacOS(System):
     def set_up_window(self, window: Any, is_box: bool, page: Page, on_quit: Work) -> None:
         self._pages[window.uid] = page
         page.load = partial(window.gui.load_url, uid=window.uid)
+        page.end_renderer = partial(_end_renderer, window)
         # pywebview's delegate asks each window before Cmd+Q or a logout, and ours never agree.
         self.on_main_thread(lambda: self._application.setDelegate_(None))
         if is_box:
@@ -126,6 +127,11 @@ class MacOS(System):
 
     def _stay_out_of_dock(self) -> None:
         self._application.setActivationPolicy_(AppKit.NSApplicationActivationPolicyAccessory)
+
+
+def _end_renderer(window: Any) -> None:
+    # WebKit has no public call for it, and an empty page would keep the process.
+    window.gui.BrowserView.instances[window.uid].webview._killWebContentProcess()
 
 
 def _report_crashes(views: Any, pages: dict[str, Page]) -> None:

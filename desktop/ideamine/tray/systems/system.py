@@ -83,9 +83,9 @@ class System(ABC):
     def set_up_window(  # noqa: B027
         self, window: Any, is_box: bool, page: Page, on_quit: Work
     ) -> None:
-        """Sets up what pywebview has no option for, sets `page.load`, and tells `page` of crashes.
+        """Sets up what pywebview has no option for, and tells `page` of crashes.
 
-        It runs on the window's thread.
+        It also sets `page.load` and `page.end_renderer`. It runs on the window's thread.
         """
 
     def present(self, window: Any, *, is_box: bool) -> None:

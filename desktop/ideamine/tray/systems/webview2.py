@@ -43,6 +43,7 @@ class Recovery:
         self._later = later
         self._first_hang = self._last_hang = -math.inf
         page.load = self._replace_control
+        page.end_renderer = self._remove_control
 
     def watch(self) -> None:
         """Follows the window's control, which may or may not have started yet."""
@@ -93,15 +94,19 @@ class Recovery:
     def _navigate(self, link: str) -> None:
         self._window.native.webview.CoreWebView2.Navigate(link)
 
+    def _remove_control(self) -> None:
+        form = self._window.native
+        # A control whose browser has crashed may raise in either step. The next one covers it.
+        with suppress(Exception):
+            form.Controls.Remove(form.webview)
+        with suppress(Exception):
+            form.webview.Dispose()
+
     def _replace_control(self, link: str) -> None:
         """Puts a new control into the window, as pywebview did with the first."""
+        self._remove_control()
         form = self._window.native
         old = form.browser
-        # A control whose browser has crashed may raise in either step. The new one covers it.
-        with suppress(Exception):
-            form.Controls.Remove(old.webview)
-        with suppress(Exception):
-            old.webview.Dispose()
         self._window.real_url = link
         form.browser = type(old)(form, self._window, old.user_data_folder)
         form.webview = form.browser.webview

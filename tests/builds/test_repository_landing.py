@@ -218,7 +218,8 @@ def test_after_a_power_cut_a_half_written_file_is_told_from_the_users(sandbox, l
 
 
 @pytest.mark.parametrize("name", ["HEAD.lock", "refs/heads/main.lock"])
-def test_gits_lock_is_removed_only_if_it_is_from_before_the_machines_start(sandbox, name):
+@pytest.mark.parametrize("cause", ["power cut", "kill"])
+def test_gits_lock_is_removed_only_after_a_power_cut_or_a_killed_landing(sandbox, name, cause):
     project = sandbox.project
     base = start(project, FILES)
     tip = build(sandbox, BUILT)
@@ -226,7 +227,10 @@ def test_gits_lock_is_removed_only_if_it_is_from_before_the_machines_start(sandb
     with pytest.raises(Conflict, match=name):
         Repository(project).land(tip, "main", base)
 
-    os.utime(lock, (psutil.boot_time() - 60,) * 2)
+    if cause == "kill":
+        write(project, {".git/index.lock": f"ideamine {os.getpid()} 1\n"})
+    else:
+        os.utime(lock, (psutil.boot_time() - 60,) * 2)
     Repository(project).land(tip, "main", base)
     assert (git(project, "rev-parse", "HEAD"), git(project, "status", "-s")) == (tip, "")
 

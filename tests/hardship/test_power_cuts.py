@@ -96,6 +96,15 @@ def test_git_keeps_a_commit_only_if_it_flushes(sandbox, cut_after, flushed, subj
     assert git(sandbox.project, "log", "-1", "--format=%s", check=False) == subject
 
 
+@pytest.mark.parametrize("rest", [b"", b"\0" * 20_000], ids=["short", "zeros"])
+def test_the_hook_works_with_half_of_its_bytecode(sandbox, rest):
+    sandbox.run("install")
+    assert sandbox.prompt("an ordinary prompt") is None
+    (bytecode,) = sandbox.claude_folder.rglob("*.pyc")
+    bytecode.write_bytes(bytecode.read_bytes()[:4096] + rest)
+    assert "Saved #1" in sandbox.prompt("/idea still works")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "sabotage"),

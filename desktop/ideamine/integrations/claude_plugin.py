@@ -35,7 +35,14 @@ _HOOK_LAUNCHER = """\
 import sys
 
 sys.path.insert(0, __file__.removesuffix("hook.py"))
-from hook_script import run
+try:
+    from hook_script import run
+except (EOFError, ImportError, SystemError, TypeError, ValueError):
+    # Python does not flush bytecode, and never replaces what a power cut has left of it.
+    import shutil
+
+    shutil.rmtree(sys.path[0] + "__pycache__", ignore_errors=True)
+    from hook_script import run
 
 run()
 """

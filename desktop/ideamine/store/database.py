@@ -138,6 +138,7 @@ class Database(ABC):
         try:
             db.row_factory = sqlite3.Row
             db.execute(f"PRAGMA synchronous = {self.synchronous}")
+            db.execute("PRAGMA fullfsync = ON")  # Or on macOS a commit stays in the drive's cache.
             db.execute(f"PRAGMA cache_size = -{self.cache_kib}")  # A negative size is in KiB.
             db.execute("PRAGMA foreign_keys = ON")
         except sqlite3.Error:

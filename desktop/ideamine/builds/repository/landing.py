@@ -17,7 +17,7 @@ from ideamine.base.disk import flush_file, flush_folders
 from ideamine.base.errors import Conflict, IdeamineError
 from ideamine.base.files import delete_file, long_path, move_file, write_file
 from ideamine.builds.repository.git import Git, join_records
-from ideamine.builds.repository.locks import locked_index
+from ideamine.builds.repository.locks import locked_index, remove_if_abandoned
 from ideamine.builds.repository.paths import (
     file_status,
     is_real_folder,
@@ -69,6 +69,8 @@ def fast_forward_checkout(git: Git, common_dir: Path, branch: str, old: str, new
     with locked_index(git) as (draft, was_interrupted):
         if git.current_branch() != branch:
             raise Conflict(f"{git.work_tree} has just left {branch}. Merge the build again.")
+        if was_interrupted:
+            remove_if_abandoned(common_dir / "refs" / "heads" / f"{branch}.lock")
         original = index.read_bytes() if index.exists() else None
         if original is not None:
             shutil.copy2(index, draft)  # With its time, by which git tells what may have changed.

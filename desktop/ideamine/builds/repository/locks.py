@@ -11,7 +11,7 @@ import psutil
 
 from ideamine.base.disk import flush_folders
 from ideamine.base.errors import Conflict
-from ideamine.base.files import create_file, delete_file, delete_if_possible
+from ideamine.base.files import create_file, delete_file, delete_if_possible, signature
 from ideamine.builds.repository.git import MARK_VARIABLE, Git
 
 # The whole content of a lock of ours: the process that holds it, and when that started.
@@ -20,6 +20,8 @@ _OUR_LOCK = re.compile(rb"ideamine (\d+) (\d+)\n")
 _START_TOLERANCE_SECONDS = 2
 _DRAFT_PREFIX = "ideamine-index-"
 _POLL_SECONDS = 0.05
+# Ten times as long as git itself waits for the lock on a ref.
+_REF_LOCK_SECONDS = 1
 
 
 def release_dead_lock(git_dir: Path) -> bool:
@@ -33,8 +35,17 @@ def release_dead_lock(git_dir: Path) -> bool:
         return False
     wait_for_our_git(git_dir)
     _delete_drafts(git_dir)
+    remove_if_abandoned(git_dir / "HEAD.lock")
     delete_file(lock, durable=True)
     return True
+
+
+def remove_if_abandoned(lock: Path) -> None:
+    """Removes the lock on a ref that a landing was moving when its git was killed too."""
+    if os.path.lexists(lock) and (before := signature(lock)):
+        time.sleep(_REF_LOCK_SECONDS)
+        if signature(lock) == before:
+            delete_file(lock)
 
 
 def release_landing_locks(common_dir: Path) -> None:

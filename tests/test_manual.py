@@ -1,36 +1,24 @@
 """The manual tells the truth: its examples run, and its commands and links exist."""
 
 import re
-import shlex
 
 import click
 import pytest
 
 import write_references
 from ideamine.cli.main import program
+from tests.support.examples import PAGES, examples, run_examples
 from tests.support.sandbox import REPOSITORY
-from tests.support.transcripts import add_sample_history
-from tests.support.vaults import write_notes
-
-PAGES = [*sorted(REPOSITORY.glob("*.md")), *sorted((REPOSITORY / "docs").rglob("*.md"))]
 
 
 def text_of(page):
     return page.read_text(encoding="utf-8")
 
 
-def examples(page):
-    return "".join(re.findall(r"^```sh\n(.*?)^```", text_of(page), re.MULTILINE | re.DOTALL))
-
-
 @pytest.mark.posix
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_of_a_page_run(sandbox, page):
-    sandbox.add_model(), add_sample_history(sandbox)
-    write_notes(sandbox.user / "Obsidian" / "Work", {"Deploys.md": "We deploy on Tuesdays."})
-    env = {"PORT": str(sandbox.serve().port)}
-    script = f'ideamine() {{ {shlex.join(sandbox.command())} "$@"; }}\n{examples(page)}'
-    result = sandbox.execute(["bash", "-ex", "-c", script], env=env)
+    result = run_examples(sandbox, examples(page))
     assert result.returncode == 0, result.stderr
 
 

@@ -7,6 +7,7 @@ python packaging/dev.py coverage [TESTS]   branch coverage of both, child proces
 python packaging/dev.py bench [PARTS]      measure the figures in docs/performance.md
 python packaging/dev.py installer          build the Windows installer into dist/
 python packaging/dev.py test-packages      build and test it, the wheel and installs from git
+python packaging/dev.py test-upgrade       have the installer upgrade a running release 1.0.0
 python packaging/dev.py smoke-test         install the app, and use it on this desktop
 python packaging/dev.py set-up             install what all of these need; each does so by itself
 """
@@ -21,6 +22,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import conda_forge
 import system_packages
 from stamps import Stamp
 
@@ -67,10 +69,13 @@ def main(arguments: list[str]) -> int:
             set_up(["tray", "installer"])
             return call(BIN / "python", ROOT / "packaging" / "build_installer.py")
         case "test-packages":
+            conda_forge.micromamba()  # One clear line, in place of an error in each test.
             set_up(["tray", "tests", "installer"])
             # By file, since the installer's tests build it once and run in order.
             side_by_side = ["-n", "3", "--dist", "loadfile", "tests/packages"]
             return call(BIN / "pytest", *(rest or side_by_side))
+        case "test-upgrade":
+            return main(["test-packages", "tests/packages/upgrade_of_the_release.py", *rest])
         case "smoke-test":
             if sys.platform == "win32" and (status := main(["installer"])):
                 return status

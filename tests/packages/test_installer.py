@@ -5,9 +5,9 @@ One account goes through the whole life of an install, so these tests run in ord
 
 import json
 import subprocess
-import threading
 from contextlib import closing
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -15,6 +15,7 @@ import windows_python
 from build_installer import INSTALLER, build
 from ideamine import __version__
 from tests.support.desktop import Desktop
+from tests.support.judge import judging
 from tests.support.sandbox import REPOSITORY, Sandbox, wait_until
 from tests.support.windows import Windows
 from wine import as_windows_path
@@ -106,6 +107,20 @@ def test_it_reads_other_encodings_and_masks_a_key_that_only_the_detector_knows(w
     assert ("REDACTED" in kept, key in kept) == (True, False)
 
 
+def test_an_idea_goes_as_far_toward_a_build_as_wine_allows(windows, model):
+    """Claude Code for Windows does not start under Wine 8, and this account has no git."""
+    model.respond = judging()
+    runner = {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "dummy"}
+    with mock.patch.dict(windows.env, runner, IDEAMINE_TRIAGE_RUNNER="anthropic"):
+        windows.ideamine("sort")
+    (folder := windows.user / "shop").mkdir()
+    windows.ideamine("edit", "2", "--project", windows.as_windows_sees(folder))
+    assert "Brief for 2." in windows.ideamine("go", "2", "--print")
+    status, said = windows.run(windows.cli, "build", "2")
+    assert (status, "git" in said, said.count("\n")) == (1, True, 1), said
+    assert json.loads(windows.ideamine("builds", "--json"))["builds"] == []
+
+
 def test_the_tray_its_menu_and_its_hotkey_work_without_a_web_view(windows, desktop):
     windows.start(windows.tray, "--hidden")
     server = windows.server()
@@ -138,21 +153,11 @@ def is_menu(desktop, window):
 
 def test_an_upgrade_stops_the_app_and_its_servers_and_loses_no_prompt(windows):
     before = windows.owner()["token"]
-    chats = [start_mcp_server(windows) for _ in range(2)]
+    chats = [windows.start_mcp_server() for _ in range(2)]
     (leftover := windows.cli.parent / "_internal" / "of the old version.txt").touch()
     (skill := windows.plugin / "skills/idea/SKILL.md").write_text("of the old version")
-    hook, is_over, replies = windows.hook_command(), threading.Event(), []
 
-    def keep_typing():
-        while not is_over.is_set():
-            for prompt in ("hello", f"/idea during the upgrade {len(replies)}"):
-                replies.append((prompt, *windows.run(*hook, stdin=windows.payload(prompt))))
-
-    (typist := threading.Thread(target=keep_typing)).start()
-    try:
-        assert windows.install() == 0
-    finally:
-        is_over.set(), typist.join()
+    answered = windows.upgrade_while_typing()
 
     assert all(chat.wait(10) is not None for chat in chats)
     assert not leftover.exists()
@@ -161,25 +166,7 @@ def test_an_upgrade_stops_the_app_and_its_servers_and_loses_no_prompt(windows):
     assert windows.registry("Environment")["Path"].count("ideamine") == 1
     assert "ideamine" in windows.registry(RUN)
     wait_until(lambda: (windows.owner() or {}).get("token", before) != before, "the tray's return")
-    assert not any(
-        status == 2 or "block" in said for text, status, said in replies if text == "hello"
-    )
-    answered = {text.removeprefix("/idea ") for text, _, said in replies if "block" in said}
     assert {ANY_SCRIPT, *answered} <= set(texts(windows))
-    assert answered
-
-
-def start_mcp_server(windows):
-    server = windows.start(*windows.mcp_command(), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    client = {
-        "protocolVersion": "2025-11-25",
-        "capabilities": {},
-        "clientInfo": {"name": "a", "version": "1"},
-    }
-    request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}
-    server.stdin.write(json.dumps(request).encode() + b"\n"), server.stdin.flush()
-    assert json.loads(server.stdout.readline())["result"]["serverInfo"]["name"] == "ideamine"
-    return server
 
 
 def test_an_upgrade_that_cannot_replace_the_app_fails_and_leaves_it_working(windows):

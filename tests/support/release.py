@@ -9,9 +9,9 @@ from filelock import FileLock
 
 from tests.support.sandbox import REPOSITORY, tool
 
-_COMMIT = "5fbe813"
+COMMIT = "5fbe813"
 # Kept between runs with its bytecode, which saves seconds for each test.
-_FOLDER = REPOSITORY / "build" / f"release-{_COMMIT}"
+_FOLDER = REPOSITORY / "build" / f"release-{COMMIT}"
 
 
 @contextmanager
@@ -37,16 +37,20 @@ def join(sandbox, hub, url):
     sandbox.run("sync", url, "--token", token)
 
 
+def unpack(folder, *parts):
+    """Copies the release's files, or only those under the paths `parts`, out of git's history."""
+    git = [tool("git"), "-c", f"safe.directory={REPOSITORY}", "-C", REPOSITORY]
+    archive = subprocess.run([*git, "archive", COMMIT, *parts], capture_output=True, check=False)
+    assert not archive.returncode, f"This test needs git's whole history. {archive.stderr}"
+    with tarfile.open(fileobj=BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+
+
 def _checkout():
     _FOLDER.parent.mkdir(exist_ok=True)
     with FileLock(_FOLDER.with_suffix(".lock")):
         if not _FOLDER.exists():
-            git = [tool("git"), "-c", f"safe.directory={REPOSITORY}", "-C", REPOSITORY]
-            parts = ["desktop", "webui", "icons", "packaging/plugin"]
-            command = [*git, "archive", _COMMIT, *parts]
-            archive = subprocess.run(command, capture_output=True, check=False)
-            assert not archive.returncode, f"This test needs git's whole history. {archive.stderr}"
-            with tarfile.open(fileobj=BytesIO(archive.stdout)) as files:
-                files.extractall(unpacked := _FOLDER.with_suffix(".part"), filter="data")
+            unpacked = _FOLDER.with_suffix(".part")
+            unpack(unpacked, "desktop", "webui", "icons", "packaging/plugin")
             unpacked.rename(_FOLDER)
     return _FOLDER

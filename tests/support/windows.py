@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import threading
 from contextlib import suppress
 
 import psutil
@@ -49,8 +50,8 @@ class Windows:
         said, _ = process.communicate(data, timeout=seconds)
         return process.returncode, said.decode(errors="replace").replace("\r\n", "\n")
 
-    def install(self, *switches):
-        return self.start(INSTALLER, "/S", *switches).wait(300)
+    def install(self, *switches, installer=INSTALLER):
+        return self.start(installer, "/S", *switches).wait(300)
 
     def ideamine(self, *arguments):
         status, said = self.run(self.cli, *arguments)
@@ -70,6 +71,38 @@ class Windows:
     def mcp_command(self):
         server = self._plugin_file(".mcp.json")["mcpServers"]["ideamine"]
         return [server["command"], *server["args"]]
+
+    def start_mcp_server(self):
+        server = self.start(*self.mcp_command(), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        client = {
+            "protocolVersion": "2025-11-25",
+            "capabilities": {},
+            "clientInfo": {"name": "a", "version": "1"},
+        }
+        request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}
+        server.stdin.write(json.dumps(request).encode() + b"\n"), server.stdin.flush()
+        assert json.loads(server.stdout.readline())["result"]["serverInfo"]["name"] == "ideamine"
+        return server
+
+    def upgrade_while_typing(self):
+        """Runs the installer while a chat sends prompts. Gives the ideas that were answered."""
+        hook, is_over, replies = self.hook_command(), threading.Event(), []
+
+        def keep_typing():
+            while not is_over.is_set():
+                for prompt in ("hello", f"/idea during the upgrade {len(replies)}"):
+                    replies.append((prompt, *self.run(*hook, stdin=self.payload(prompt))))
+
+        (typist := threading.Thread(target=keep_typing)).start()
+        try:
+            assert self.install() == 0
+        finally:
+            is_over.set(), typist.join()
+        ordinary = [(status, said) for text, status, said in replies if text == "hello"]
+        assert not any(status == 2 or "block" in said for status, said in ordinary)
+        answered = {text.removeprefix("/idea ") for text, _, said in replies if "block" in said}
+        assert answered
+        return answered
 
     def payload(self, prompt):
         event = {"prompt": prompt, "cwd": self.as_windows_sees(self.user), "session_id": "chat"}

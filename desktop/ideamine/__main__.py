@@ -4,6 +4,8 @@ import atexit
 import gc
 import sys
 
+from ideamine.base import on_demand
+
 
 def main() -> None:
     """Runs the hook or a command. Each is imported only once chosen, to start sooner."""
@@ -14,6 +16,7 @@ def main() -> None:
     # At the default, a tenth of a command's time goes to looking for garbage among its imports.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)  # Skips the last collection, which would only delay the exit.
+    on_demand.load_modules_of("ideamine.base")
     if sys.argv[1:2] == ["hook"]:
         # Not through the argument parser: it exits with 2 on a mistake, which blocks the prompt.
         from ideamine.cli.hook import run_hook

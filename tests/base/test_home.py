@@ -1,9 +1,15 @@
 import json
 import stat
+import sys
+from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
+from ideamine.base import home
 from ideamine.base.home import sync_service
+from ideamine.base.ownership import owner_is_alive
+from ideamine.claude_code import hook_script
 
 
 @pytest.mark.parametrize(
@@ -63,3 +69,36 @@ def test_the_home_and_its_secrets_are_private(sandbox, server):
     for name in (".", "owner.json", "archive.db", "index.db", "script-token"):
         assert stat.S_IMODE((sandbox.home / name).stat().st_mode) & 0o077 == 0, name
     assert json.loads((sandbox.home / "owner.json").read_text())["port"] == server.port
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has this table.")
+@pytest.mark.parametrize(
+    ("folder", "is_shared"),
+    [
+        ("/mnt/Zoë's share/ideas", True),
+        ("/mnt/Zoë's share", True),
+        ("/mnt/Zoë's share/disk/ideas", False),
+        ("/mnt/Zoë's shared", False),
+        ("/mnt/hidden/ideas", False),
+    ],
+)
+def test_a_network_drive_is_told_by_the_innermost_mount(tmp_path, monkeypatch, folder, is_shared):
+    mounts = [
+        "/dev/sda1 / ext4",
+        r"//nas/my\040files /mnt/Zoë's\040share cifs",
+        r"/dev/sdb1 /mnt/Zoë's\040share/disk ext4",
+        "nas:/old /mnt/hidden nfs4",
+        " /mnt/hidden tmpfs",
+    ]
+    (table := tmp_path / "mounts").write_text("".join(f"{each} rw 0 0\n" for each in mounts))
+    monkeypatch.setattr(home, "_MOUNT_TABLE", table)
+    assert sync_service(Path(folder)) == ("a network drive" if is_shared else None)
+
+
+def test_commands_and_the_hook_agree_on_whether_the_owner_holds_its_lock(tmp_path):
+    ours = home.Home(tmp_path, tmp_path)
+    assert not owner_is_alive(ours)
+    with FileLock(ours.owner_lock):
+        assert (owner_is_alive(ours), hook_script._is_locked(ours.owner_lock)) == (True, True)
+    ours.owner_lock.touch()  # As after a crash.
+    assert (owner_is_alive(ours), hook_script._is_locked(ours.owner_lock)) == (False, False)

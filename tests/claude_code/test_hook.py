@@ -213,8 +213,8 @@ def test_on_its_way_to_the_app_it_imports_next_to_nothing(sandbox, server):
 
 @pytest.mark.parametrize("prompt", ["/idea cache the rates", "why does the deploy fail?"])
 def test_a_prompt_that_is_answered_with_no_app_loads_no_shell_parser(sandbox, prompt):
-    timed = {"PYTHONPROFILEIMPORTTIME": "1", "IDEAMINE_MEMORY": "on"}
-    imports = sandbox.run("hook", stdin=sandbox.payload(prompt), env=timed).stderr
+    verbose = {"PYTHONVERBOSE": "1", "IDEAMINE_MEMORY": "on"}
+    imports = sandbox.run("hook", stdin=sandbox.payload(prompt), env=verbose).stderr
     assert "ideamine.app.dispatch" in imports
     assert "ideamine.base.shell.parser" not in imports
 

@@ -1,10 +1,10 @@
 """The home folder: where each file is kept, and how databases stay out of synced folders."""
 
-import hashlib
 import os
 import re
 import sys
 import weakref
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,6 +34,7 @@ _SYNC_FOLDER_NAME = re.compile(
 _SYNC_MARKERS = {".dropbox.cache": "Dropbox", ".stfolder": "Syncthing"}
 # Types in the mount table: "nfs4", "smbfs", "davfs", "fuse.sshfs".
 _NETWORK_FILE_SYSTEMS = re.compile(r"nfs\d?|cifs|smb\w*|afpfs|9p|\w*dav\w*|fuse\.(sshfs|rclone)")
+_MOUNT_TABLE = Path("/proc/self/mounts")
 
 
 @dataclass(frozen=True)
@@ -252,7 +253,10 @@ def _configured_state_dir(settings: Settings) -> Value | None:
 
 def _local_state_folder(folder: Path) -> Path:
     """Returns this machine's own folder for the state of the home at `folder`."""
-    import platformdirs  # Only a synced or relocated home needs it, so it is not loaded at start.
+    # Only a synced or relocated home needs these, so they are not loaded at start.
+    import hashlib
+
+    import platformdirs
 
     name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:12]
     return platformdirs.user_state_path("ideamine", appauthor=False) / name
@@ -262,15 +266,21 @@ def _is_on_network_drive(folder: Path) -> bool:
     if sys.platform == "win32":
         # Resolving turned a mapped drive letter into its UNC path.
         return folder.drive.startswith("\\\\")
-    import psutil  # Not loaded on Windows, where the path alone gives the answer.
+    # A later mount at the same point hides an earlier one.
+    types = dict(_mounts())
+    innermost = next((path for path in (folder, *folder.parents) if str(path) in types), None)
+    return bool(innermost and _NETWORK_FILE_SYSTEMS.fullmatch(types[str(innermost)]))
 
-    mounts = [
-        mount
-        for mount in psutil.disk_partitions(all=True)
-        if folder.is_relative_to(mount.mountpoint)
-    ]
-    if not mounts:
-        return False
-    # Reversed, since a later mount at the same point hides an earlier one.
-    innermost = max(reversed(mounts), key=lambda mount: len(mount.mountpoint))
-    return bool(_NETWORK_FILE_SYSTEMS.fullmatch(innermost.fstype))
+
+def _mounts() -> Iterator[tuple[str, str]]:
+    """Yields each mount point with the type of its file system, in the order of mounting."""
+    if sys.platform == "linux":  # Loading psutil would take a tenth of a command's time.
+        for line in _MOUNT_TABLE.read_bytes().splitlines():
+            _, point, kind, *_ = line.split(b" ")
+            # A space, a tab, a newline and a backslash are written in octal, such as `\040`.
+            point = re.sub(rb"\\(\d{3})", lambda code: bytes([int(code[1], 8)]), point)
+            yield os.fsdecode(point), os.fsdecode(kind)
+    else:
+        import psutil
+
+        yield from ((mount.mountpoint, mount.fstype) for mount in psutil.disk_partitions(all=True))

@@ -1,11 +1,12 @@
 """One JSON request to a server on this machine, which never meets a proxy.
 
 It speaks HTTP/1.0, where a reply is all that arrives until the connection closes. Loading
-`http.client` would take a tenth of a command's time.
+`http.client` and `socket` would take a fifth of a command's time.
 """
 
+import _socket
 import json
-import socket
+from contextlib import closing
 from typing import Any, NamedTuple
 
 
@@ -28,11 +29,12 @@ def request(
     if token:
         lines.append(f"Authorization: Bearer {token}")
     try:
-        with socket.socket() as connection, connection.makefile("rb") as reply:
+        with closing(_socket.socket()) as connection:
             connection.settimeout(timeout)
             connection.connect(("127.0.0.1", port))
             connection.sendall("\r\n".join([*lines, "", ""]).encode() + (body or b""))
-            head, _, text = reply.read().partition(b"\r\n\r\n")
+            reply = b"".join(iter(lambda: connection.recv(65_536), b""))
+        head, _, text = reply.partition(b"\r\n\r\n")
         content = json.loads(text)  # An object that was cut off is no JSON.
     except (OSError, ValueError):
         return None

@@ -1,10 +1,9 @@
 """How other processes find the owner, the one process that serves an archive."""
 
 import json
+import sys
 from dataclasses import dataclass, fields
 from typing import Literal
-
-from filelock import FileLock, Timeout
 
 from ideamine.base.errors import Conflict
 from ideamine.base.home import Home
@@ -38,14 +37,24 @@ class OwnerAddress:
 
 def owner_is_alive(home: Home) -> bool:
     """Returns whether the owner's lock is held. A pid proves nothing, since pids are reused."""
+    # As the hook script asks. Loading `filelock` would take a fifth of a command's time.
     try:
-        if home.owner_lock.exists():
-            with FileLock(home.owner_lock, timeout=0):
-                pass
-    except Timeout:
-        return True
+        lock = home.owner_lock.open("rb")
     except OSError:
-        pass  # Where we cannot open the lock, no owner of ours could.
+        return False  # Where we cannot open the lock, no owner of ours could.
+    with lock:
+        try:
+            if sys.platform == "win32":
+                import msvcrt
+
+                msvcrt.locking(lock.fileno(), msvcrt.LK_NBLCK, 1)
+                msvcrt.locking(lock.fileno(), msvcrt.LK_UNLCK, 1)
+            else:
+                import fcntl
+
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError | PermissionError)
     return False
 
 

@@ -9,10 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from zlib import crc32
-
-from filelock import FileLock
 
 from ideamine.base import addresses, settings_file
 from ideamine.base.disk import make_folder
@@ -56,8 +54,7 @@ class Value:
     """Why a value that the user gave is not valid."""
 
 
-@dataclass(frozen=True)
-class _Resolved:
+class _Resolved(NamedTuple):
     values: Mapping[str, Value]
     faults: list[str]
     """The problems that keep ideamine from working."""
@@ -147,6 +144,8 @@ class Settings:
 
     def store(self, values: Mapping[str, object]) -> None:
         """Writes values to the file unchecked, and removes the keys whose value is None."""
+        from filelock import FileLock  # Slow to load, and most commands only read.
+
         make_folder(self.path.parent, 0o700)
         # Without the lock, two processes that set different keys could lose one of them.
         with FileLock(self.path.with_name(".config.lock")):

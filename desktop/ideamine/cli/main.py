@@ -4,7 +4,6 @@ import io
 import os
 import signal
 import sys
-import traceback
 from itertools import chain
 
 import click
@@ -99,6 +98,8 @@ def _run_program() -> int:
         command = error.ctx.command_path if error.ctx else "ideamine"
         return _fail(f"{error.format_message()} See `{command} --help`.", 2)
     except Exception as error:
+        import traceback
+
         frame = traceback.extract_tb(error.__traceback__)[-1]
         cause = f"{type(error).__name__} in {frame.name}: {error}"
         return _fail(f"That failed unexpectedly ({cause}). Run `ideamine doctor`.", 1, error)

@@ -1,9 +1,10 @@
 """How adapters run an operation: in the owner if one answers, and else in their own process."""
 
+from __future__ import annotations
+
 import json
 import math
 import os
-import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -12,18 +13,19 @@ from dataclasses import asdict
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Self
 
-from ideamine.base import activity, limits, loopback, on_demand
+from ideamine.base import activity, limits, loopback, on_demand, processes
 from ideamine.base.caller import Caller
 from ideamine.base.errors import IdeamineError, KeptForLater, NotRunning, error_from_code
 from ideamine.base.home import Home
 from ideamine.base.ownership import PROOF_HEADER, find_owner, owner_is_alive
-from ideamine.base.processes import own_command, start_detached
 from ideamine.client.calls import ROUTES
 from ideamine.client.operations import Operations
 
 # `app` is imported only inside functions here: it loads pydantic and most of the program, which a
 # command that reaches the owner does not need.
 if TYPE_CHECKING:
+    import subprocess
+
     from ideamine.app.context import App
 
 # After this long without an answer from the owner, the operation runs in this process.
@@ -32,13 +34,13 @@ _ANSWER_SECONDS = 6.0
 _START_SECONDS = 15.0
 _POLL_SECONDS = 0.05
 
-# The packages that every operation imports from, for its chores or its App. An owner loads them
-# whole, so that no request waits for that.
+# The packages that every operation imports from, for its chores or its App. An owner does not
+# wait to load their modules, since a request would then wait.
 _PACKAGES_ON_DEMAND = [
     f"ideamine.{name}"
-    for name in """app app.builds app.chat app.council app.github app.ideas app.memory app.sync
-        app.upgrade base builds chats ideas interop.node_plugin interop.transcripts memory models
-        notes publishing search store sync""".split()
+    for name in """app app.builds app.chat app.council app.github app.ideas app.memory
+        app.publishing app.sync app.upgrade builds chats ideas interop.node_plugin
+        interop.transcripts memory models notes publishing search store sync""".split()
 ]
 
 USER_TEXT_ARGUMENTS = {
@@ -95,7 +97,7 @@ class Client:
             self._app.close()
 
     @property
-    def app(self) -> "App":
+    def app(self) -> App:
         """This process's own App, which is created on first use."""
         if self._app is None:
             on_demand.load_modules_of(*_PACKAGES_ON_DEMAND)
@@ -195,7 +197,7 @@ class Client:
             raise error_from_code(failure["code"], failure["error"], failure.get("field"))
         return response.body
 
-    def _do_chores(self, app: "App") -> None:
+    def _do_chores(self, app: App) -> None:
         from ideamine.app import upkeep
         from ideamine.app.builds import scheduler
         from ideamine.app.github import schedule as github_schedule
@@ -223,7 +225,9 @@ class Client:
 
     def _spawn(self, *arguments: str) -> subprocess.Popen[bytes]:
         environment = {**os.environ, "IDEAMINE_HOME": str(self.home.folder)}
-        return start_detached(own_command(*arguments, windowed=True), environment)
+        return processes.start_detached(
+            processes.own_command(*arguments, windowed=True), environment
+        )
 
 
 @contextmanager

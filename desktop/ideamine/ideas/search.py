@@ -130,7 +130,12 @@ class IdeaFinder(FeedFollower[ShortText]):
             semantic = comparison()
             duplicates = {}
             for idea in ideas:
-                matches = self._combine(lexical[idea.uid], semantic.get(idea.uid, {}), idea.uid)
+                same_words = [uid for uid in lexical[idea.uid] if uid != idea.uid]
+                margins = semantic.get(idea.uid, {})
+                matches = []
+                # Most ideas have no duplicate, and then the near ones need not be loaded.
+                if same_words or any(margin >= 0 for margin in margins.values()):
+                    matches = self._combine(same_words, margins)
                 duplicates[idea.uid] = [
                     match for match in matches if match.margin >= 0 and _is_older(match.idea, idea)
                 ]
@@ -172,13 +177,13 @@ class IdeaFinder(FeedFollower[ShortText]):
         candidates = self._collection.overlapping(words, _MIN_JACCARD)
         return [uid for uid, other in reversed(candidates.items()) if _are_duplicates(words, other)]
 
-    def _combine(self, lexical: list[str], semantic: Margins, own_uid: str = "") -> list[NearIdea]:
+    def _combine(self, lexical: list[str], semantic: Margins) -> list[NearIdea]:
         """Loads the ideas that either comparison has found, and counts each one's rivals."""
         margins = dict.fromkeys(lexical, 1.0)
         for uid, margin in semantic.items():
             margins.setdefault(uid, margin)
         ideas = [idea for idea in self._load_ideas(list(margins)) if not idea.removed]
-        all_margins = [margins[idea.uid] for idea in ideas if idea.uid != own_uid]
+        all_margins = [margins[idea.uid] for idea in ideas]
         matches = []
         for idea in ideas:
             margin = margins[idea.uid]

@@ -1,5 +1,6 @@
 """Searches short texts lexically and semantically, and finds their near duplicates."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -101,16 +102,26 @@ class ShortSearcher(Searcher):
         if not readable:
             return dict
         inputs = [loaded.model.document_prefix + text for text in readable.values()]
-        # Straight to the backend: a server too slow for a capture may still do for a search.
-        embedding = self.embedder.pool.submit(loaded.backend.embed, inputs, _CAPTURE_SECONDS)
+        has_answered = threading.Event()
+
+        def compare() -> dict[str, Margins]:
+            try:
+                # Straight to the backend: a server too slow for a capture may do for a search.
+                vectors = loaded.backend.embed(inputs, _CAPTURE_SECONDS)
+            finally:
+                has_answered.set()
+            return {
+                key: self._margins(key, vector, loaded)
+                for key, vector in zip(readable, vectors, strict=True)
+            }
+
+        comparison = self.embedder.pool.submit(compare)
 
         def finish() -> dict[str, Margins]:
             try:
-                vectors = embedding.result(_CAPTURE_SECONDS)
-                return {
-                    key: self._margins(key, vector, loaded)
-                    for key, vector in zip(readable, vectors, strict=True)
-                }
+                if not has_answered.wait(_CAPTURE_SECONDS):
+                    raise TimeoutError
+                return comparison.result()
             except (EmbedderUnavailable, TimeoutError):
                 if loaded.model.url:
                     self.embedder.mark_slow()

@@ -32,6 +32,7 @@ from ideamine.app.ideas import (
     wording,
 )
 from ideamine.app.operation import ListedIdea, Reply, operation
+from ideamine.base import secrets
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day, shift_time
 from ideamine.base.disk import make_folder
@@ -43,7 +44,6 @@ from ideamine.base.files import (
     write_file,
     write_json,
 )
-from ideamine.base.secrets import masked
 from ideamine.base.text import parse_json
 from ideamine.ideas import table
 from ideamine.ideas.changes import PROJECT_CHOSEN
@@ -312,7 +312,9 @@ def _build_reply(
     losses: list[str],
 ) -> CaptureReply:
     """Finishes the search for duplicates, and words the reply."""
-    has_indexer = indexing.leave_ideas_to_background(app, len(ideas))
+    # A single idea is compared only with earlier ones, so the owner's timer can index it.
+    can_wait = app.host and len(ideas) == 1 and _is_only_change_to_index(app)
+    has_indexer = bool(can_wait) or indexing.leave_ideas_to_background(app, len(ideas))
     matches = app.finder.find_duplicates(ideas, comparison, has_indexer=has_indexer)
     duplicates = duplicates_to_name(matches)
     # This machine's memory is not for other devices to read.
@@ -332,6 +334,13 @@ def _build_reply(
     )
 
 
+def _is_only_change_to_index(app: App) -> bool:
+    try:
+        return not app.finder.is_behind_by_more_than(1)
+    except StorageFailure:  # A damaged index has deleted itself.
+        return False
+
+
 def _recently_saved_by_hook(
     app: App, drafts: Mapping[str, Draft], mentioned: capture_marks.Mentioned
 ) -> list[Idea]:
@@ -339,11 +348,11 @@ def _recently_saved_by_hook(
     with app.archive.read() as db:
         recent = table.newest_since(db, shift_time(app.clock(), -_REPEAT_WINDOW))
     # Secrets are masked in what Claude sends but not in what the user typed, so mask both sides.
-    ideas_by_text = {masked(idea.text): idea for idea in recent if idea.source == "hook"}
+    ideas_by_text = {secrets.masked(idea.text): idea for idea in recent if idea.source == "hook"}
     if not ideas_by_text:
         return []
     as_saved = (capture_marks.follow_mention(draft, mentioned)[0] for draft in drafts.values())
-    texts = [masked(draft.text) for draft in as_saved]
+    texts = [secrets.masked(draft.text) for draft in as_saved]
     if not all(part in ideas_by_text for part in texts):
         return []
     return [ideas_by_text[part] for part in texts]

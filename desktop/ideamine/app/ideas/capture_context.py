@@ -9,9 +9,8 @@ from pathlib import Path
 
 from ideamine.app import privacy
 from ideamine.app.context import App
-from ideamine.base import git
+from ideamine.base import git, secrets
 from ideamine.base.caller import Caller
-from ideamine.base.secrets import masked
 from ideamine.base.text import clip, storable
 from ideamine.ideas import contexts, table
 from ideamine.ideas.contexts import Context
@@ -55,16 +54,17 @@ def _record(app: App, folder: str, session: str | None, ideas: Sequence[Idea]) -
     if not _is_enabled(app, folder):
         return
     position = git.read_status(folder)
-    exchange = _last_exchange(session)
+    asked, answered, edited = "", "", []
+    if exchange := _last_exchange(session):
+        asked = _excerpt(exchange.asked, _MAX_PROMPT_LENGTH)
+        answered = _excerpt(exchange.answered, _MAX_ANSWER_LENGTH)
+        edited = [
+            Path(os.path.relpath(path, folder)).as_posix()
+            for path in exchange.edited
+            if Path(path).is_relative_to(folder)
+        ]
     # The files that the chat has just edited come before the other uncommitted ones.
-    edited = [
-        Path(os.path.relpath(path, folder)).as_posix()
-        for path in exchange.edited
-        if Path(path).is_relative_to(folder)
-    ]
     files = [storable(path) for path in dict.fromkeys([*edited, *position.changed])][:_MAX_FILES]
-    asked = _excerpt(exchange.asked, _MAX_PROMPT_LENGTH)
-    answered = _excerpt(exchange.answered, _MAX_ANSWER_LENGTH)
     if not (position.head or files or asked):
         return
 
@@ -80,16 +80,16 @@ def _record(app: App, folder: str, session: str | None, ideas: Sequence[Idea]) -
         contexts.ROWS.add(db, rows)
 
 
-def _last_exchange(session: str | None) -> live.Exchange:
-    """Returns a chat's last prompt and answer, which are empty if it cannot be read."""
+def _last_exchange(session: str | None) -> live.Exchange | None:
+    """Returns a chat's last prompt and answer, or None if they cannot be read."""
     with suppress(OSError):
-        transcript = live.transcript_of(session)
+        transcript = session and live.transcript_of(session)
         if transcript:
             return live.last_exchange(transcript)
-    return live.Exchange()
+    return None
 
 
 def _excerpt(text: str, length: int) -> str:
     # Masking comes before the final cut, which could leave a secret too short to be recognised.
     # The first cut only bounds the work.
-    return clip(storable(masked(text[: length * 10])), length)
+    return clip(storable(secrets.masked(text[: length * 10])), length)

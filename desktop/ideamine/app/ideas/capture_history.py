@@ -11,14 +11,13 @@ from ideamine.base.clock import age
 from ideamine.base.errors import EmbedderUnavailable, StorageFailure
 from ideamine.base.projects import repository_of
 from ideamine.base.text import clip
-from ideamine.chats.routine import topic
+from ideamine.chats import routine
 from ideamine.ideas.model import Idea
 from ideamine.ideas.parsing import without_tags
 from ideamine.ideas.search import NearIdea
-from ideamine.memory import entries
-from ideamine.memory.comparing import rejected_words, topic_words
+from ideamine.memory import comparing, entries
 from ideamine.memory.entries import Entry
-from ideamine.notes.access import Audience
+from ideamine.notes import access
 
 # Of a longer paste, only this many ideas are checked, since the capture is waiting.
 _MAX_IDEAS = 5
@@ -43,9 +42,7 @@ _PHRASE_OF_LANE = {"done": "already built as", "dropped": "dropped as", "skip": 
 # How a decision starts that sets a candidate aside. All that follows is what it rejects.
 _SET_ASIDE_PREFIXES = ("Killed: ", "Parked: ")
 # With one of these words added, a text reports a problem with a feature instead of asking for it.
-_PROBLEM_WORDS = topic_words(
-    "broken breaks bug crash fails slow wrong fix regression remove disable"
-)
+_PROBLEM_WORDS = "broken breaks bug crash fails slow wrong fix regression remove disable"
 
 
 def find_precedents(
@@ -69,7 +66,7 @@ def find_precedents(
         with suppress(StorageFailure, EmbedderUnavailable):
             rejections = _find_rejections(app, idea) if with_memory else []
             if idea.source == "mcp":  # Then the model reads the reply.
-                rejections = privacy.allowed_entries(app, Audience.MODEL, rejections)
+                rejections = privacy.allowed_entries(app, access.Audience.MODEL, rejections)
             for entry in rejections:
                 when = age(entry.updated, app.clock())
                 line = f"decided against ({when}): {clip(entry.line, 200)}"
@@ -85,8 +82,8 @@ def is_distinctive(near: NearIdea, text: str, *, is_a_prompt: bool = False) -> b
     In one project all texts share a vocabulary, so whatever is typed is near some ideas. The idea
     has to stand out from the others, or the text has to have nearly all the words of its title.
     """
-    title_words = set(topic(near.idea.title))
-    text_words = set(topic(text))
+    title_words = set(routine.topic(near.idea.title))
+    text_words = set(routine.topic(text))
     if not title_words or not text_words:
         return False
     shared = len(title_words & text_words)
@@ -146,14 +143,14 @@ def _is_variation(new: str, old: str) -> bool:
     old_words = _content_words(old)
     added = new_words - old_words
     missing = old_words - new_words
-    if added & _PROBLEM_WORDS:
+    if added & comparing.topic_words(_PROBLEM_WORDS):
         return True
     # Mostly the same words, with a few swapped. A paraphrase would share fewer.
     return bool(added and missing) and len(new_words & old_words) >= 2 * len(missing)
 
 
 def _content_words(text: str) -> frozenset[str]:
-    return topic_words(without_tags(text[:500]))
+    return comparing.topic_words(without_tags(text[:500]))
 
 
 def _find_rejections(app: App, idea: Idea) -> list[Entry]:
@@ -168,7 +165,7 @@ def _find_rejections(app: App, idea: Idea) -> list[Entry]:
 
     # Shortlist by shared words, which is cheap.
     text = clip(idea.text, 200)
-    words = topic_words(text)
+    words = comparing.topic_words(text)
     candidates = []
     for entry in decisions:
         rejected = _rejected_words(entry.text, entry.kind)
@@ -196,5 +193,5 @@ def _find_rejections(app: App, idea: Idea) -> list[Entry]:
 def _rejected_words(text: str, kind: str) -> frozenset[str]:
     """Returns the content words of what a memory entry rejects."""
     if text.startswith(_SET_ASIDE_PREFIXES):
-        return topic_words(text.partition(": ")[2])
-    return rejected_words(text, is_rejection=kind == "rejected")
+        return comparing.topic_words(text.partition(": ")[2])
+    return comparing.rejected_words(text, is_rejection=kind == "rejected")

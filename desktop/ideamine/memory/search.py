@@ -103,16 +103,20 @@ class MemoryFinder(FeedFollower[LongText]):
         project: str,
         *,
         is_exhaustive: bool = False,
+        min_confidence: float = 0,
     ) -> tuple[list[EpisodeHit], list[str]]:
         """Returns each matching memory's best hit, the best first, and the words that none has.
 
-        Only the best documents are considered, unless it `is_exhaustive`.
+        Only the best documents are considered, unless it `is_exhaustive`. None of them counts
+        unless one has `min_confidence`.
         """
         ranking, _ = self.searcher.rank(index, query)
         matches = ranking.best(_MAX_CANDIDATES)
         if is_exhaustive:
             matches += _other_good_matches(ranking, matches)
-        hits = self._ranked_hits(index, archive, ranking, matches, project)
+        hits = {}
+        if any(match.confidence >= min_confidence for match in matches):
+            hits = self._ranked_hits(index, archive, ranking, matches, project)
         # A path or a hash that matches whole goes above everything that was ranked.
         top_score = max((hit.score for hit in hits.values()), default=0) + 1
         for memory, work in _look_up_work(archive, query.text):

@@ -55,6 +55,8 @@ class SearchOptions:
     """A folder, with a slash at its end."""
     is_full: bool = False
     """Whether a hit has its whole section in place of a snippet."""
+    min_confidence: float = 0
+    """No note is returned unless one of the best matches is this sure."""
     vault: str
     project: str
     now: str
@@ -122,6 +124,8 @@ class NoteSearch:
         if options.access.audience is not Audience.USER:
             allows = partial(options.access.allows, index=self._index)
         matches = self._ranking.best(max_candidates, options.within, allows)
+        if max((match.confidence for match in matches), default=0) < options.min_confidence:
+            return NoteResults([], self._unknown_words(), self._notices)
         candidates = {match.key: _candidate(match) for match in matches}
 
         # Rerank. The last two steps can bring up notes that the query did not.

@@ -1,5 +1,6 @@
 """Jobs show on every page, outlast a reload, and say how they ended."""
 
+import re
 import threading
 
 from playwright.sync_api import expect
@@ -9,6 +10,7 @@ from tests.support.cards import cards_of
 from tests.support.judge import judging
 from tests.support.mock_model import refusal
 from tests.support.sandbox import wait_until
+from tests.support.stalling import StallingModel
 from tests.support.transcripts import write_transcript
 
 
@@ -132,3 +134,14 @@ def test_an_import_is_told_once_though_its_dialog_hears_of_it_late(sandbox, visi
     expect(page.get_by_role("dialog")).to_contain_text("Imported: 1 new")
     wait_until(lambda: page.title() and not server.call("open_jobs")["jobs"])
     assert page.locator(".toast").all_inner_texts() == []
+
+
+def test_the_vectors_of_an_import_show_their_progress(visit, sandbox, server, embedding_server):
+    stalling = StallingModel(sandbox, embedding_server)
+    stalling.import_chats()
+    page = visit()
+    working = page.locator(".toast.working")
+    expect(working).to_contain_text(re.compile(r"Indexing by meaning: \d+%"))
+    stalling.go_on()
+    expect(working).to_have_count(0, timeout=240_000)
+    expect(page.locator(".toast")).to_have_count(0)

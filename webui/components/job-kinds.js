@@ -40,6 +40,7 @@ const KINDS = {
   mirror: { name: "Mirroring", summary: whole },
   index: { name: "Indexing", isChore: true },
   "background index": { name: "Indexing", isChore: true },
+  embedding: { name: "Indexing by meaning", isChore: true },
 };
 
 /** @param {Job} job @returns {JobKind} */

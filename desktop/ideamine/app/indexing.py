@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import timedelta
 from typing import TypeVar
 
@@ -16,6 +16,7 @@ from ideamine.base.ownership import owner_is_alive
 from ideamine.base.processes import own_command, start_detached
 from ideamine.base.text import count
 from ideamine.notes import catalog
+from ideamine.search.catalog import chosen_model
 from ideamine.search.searcher import Searcher
 
 OnProgress = Callable[[str, float], None]
@@ -23,7 +24,12 @@ OnProgress = Callable[[str, float], None]
 
 # The kind of the job that reads a large backlog of notes unasked.
 _BACKGROUND_JOB = "background index"
-# After that job was cancelled, the next search or edit would otherwise start it again at once.
+# The kind of the job that embeds a large backlog unasked.
+_EMBEDDING_JOB = "embedding"
+_EMBEDDING_LABEL = "Indexing by meaning"
+# Documents. So many take about as long to embed as a standalone command may.
+_LARGE_BACKLOG = 150
+# After one of those jobs was cancelled, the next search or edit would start it again at once.
 _REST_AFTER_CANCEL = timedelta(minutes=15)
 # A report is a write to the archive, so a job makes no more than one in this time.
 _REPORT_SECONDS = 1
@@ -54,24 +60,9 @@ def when_current(app: App, work: Callable[[], _Result], *, needs_vectors: bool =
     return work()
 
 
-@contextmanager
-def as_a_job(app: App, *, in_background: bool) -> Iterator[OnProgress]:
+def as_a_job(app: App, *, in_background: bool) -> AbstractContextManager[OnProgress]:
     """Runs the block as a job. What it yields reports progress, and raises after a cancel."""
-    last_report = 0.0
-    with app.jobs.running(_BACKGROUND_JOB if in_background else "index") as progress:
-
-        def report(label: str, share: float) -> None:
-            nonlocal last_report
-            if time.monotonic() - last_report < _REPORT_SECONDS:
-                return
-            last_report = time.monotonic()
-            if progress.is_cancelled():
-                raise Conflict(
-                    "Cancelled. `ideamine index` goes on from there.", on_page="Cancelled."
-                )
-            progress.report(f"{label}: {share:.0%}")
-
-        yield report
+    return _reporting(app, _BACKGROUND_JOB if in_background else "index")
 
 
 def index_all(app: App, on_progress: OnProgress) -> None:
@@ -208,8 +199,8 @@ def embed_pending(app: App, searcher: Searcher) -> None:
             pass
 
 
-def embed_in_background(app: App, is_stopped: Callable[[], bool]) -> None:
-    """Downloads the model and embeds every backlog, for the owner's timer.
+def embed_in_background(app: App, is_stopped: Callable[[], bool], *, threads: int = 1) -> None:
+    """Downloads the model and embeds every backlog. A large one becomes a job, to show progress.
 
     A missing model is no error here: each search reports it, and so does the status.
     """
@@ -219,14 +210,53 @@ def embed_in_background(app: App, is_stopped: Callable[[], bool]) -> None:
             raise EmbedderUnavailable("Stopped.")
 
     app.embedder.fetch(end_download_if_stopped)
-    with suppress(EmbedderUnavailable, Timeout):
-        while not is_stopped():
-            with _embedding_lock(app).acquire(timeout=0):
-                # A batch of each in turn, so that a new idea does not wait for a whole vault.
-                had_work = [searcher.embed_a_batch() for searcher in app.searchers]
-            if not any(had_work):
-                break
+    is_resting = _is_resting(app, _EMBEDDING_JOB)
+    report: OnProgress | None = None
+    with suppress(Conflict), ExitStack() as job:
+        while not is_stopped() and _embed_a_round(app, threads, only_small=is_resting):
+            # Only after a round, or a model that does not work would leave a job at each try.
+            if not (report or is_resting) and _has_large_backlog(app.searchers):
+                report = job.enter_context(_reporting(app, _EMBEDDING_JOB, is_stopped))
+            if report:
+                report(_EMBEDDING_LABEL, _share_embedded(app))
             time.sleep(0.01)  # Lets a command that waits for the lock have it.
+
+
+def embed_without_owner(app: App) -> None:
+    """Does the owner's embedding until one starts, unless another process is doing that."""
+    with suppress(Timeout), _helper_lock(app).acquire(timeout=0):
+        # To its end, since a download that is stopped counts as failed for the owner too.
+        app.embedder.fetch(lambda share: None)
+        half_the_cores = max(1, (os.cpu_count() or 1) // 2)
+        embed_in_background(app, lambda: owner_is_alive(app.home), threads=half_the_cores)
+
+
+def leave_embedding_to_background(app: App) -> bool:
+    """Has notes and chats embedded in the background if many wait, and returns whether so."""
+    if not chosen_model(app.settings) or not _has_large_backlog(_long_searchers(app)):
+        return False
+    app.needs_embedding.set()
+    if not (app.host or owner_is_alive(app.home) or _is_resting(app, _EMBEDDING_JOB)):
+        with suppress(Timeout, OSError):
+            with _helper_lock(app).acquire(timeout=0):
+                pass
+            start_in_background(app, "index", "--vectors")
+    return True
+
+
+def embedding_notices(app: App) -> list[str]:
+    """Returns a notice of how far embedding is, while much of it remains."""
+    if app.embedder.problem() or not _has_large_backlog(app.searchers):
+        return []
+    is_running = any(job.kind in (_EMBEDDING_JOB, "index") for job in app.jobs.running_now())
+    will_run = app.host and not _is_resting(app, _EMBEDDING_JOB)
+    remedy = "" if is_running or will_run else " `ideamine index` finishes it."
+    share = _share_embedded(app)
+    return [f"{_EMBEDDING_LABEL}: {share:.0%}. The rest is found by its words.{remedy}"]
+
+
+def warm_up(app: App) -> None:
+    """Loads the vectors, so that the next capture or search does not have to."""
     for searcher in app.searchers:
         with suppress(EmbedderUnavailable):
             searcher.warm_up()
@@ -268,6 +298,63 @@ def start_in_background(app: App, *arguments: str) -> None:
     start_detached(own_command(*arguments, windowed=True), environment)
 
 
+@contextmanager
+def _reporting(
+    app: App, kind: str, is_stopped: Callable[[], bool] = lambda: False
+) -> Iterator[OnProgress]:
+    """Works like `as_a_job`. An end that `is_stopped` asks for is no cancel, and needs no rest."""
+    last_report = 0.0
+    with app.jobs.running(kind) as progress:
+
+        def report(label: str, share: float) -> None:
+            nonlocal last_report
+            if time.monotonic() - last_report < _REPORT_SECONDS:
+                return
+            last_report = time.monotonic()
+            if progress.is_cancelled() and not is_stopped():
+                raise Conflict(
+                    "Cancelled. `ideamine index` goes on from there.", on_page="Cancelled."
+                )
+            progress.report(f"{label}: {share:.0%}")
+
+        yield report
+
+
+def _embed_a_round(app: App, threads: int, *, only_small: bool) -> bool:
+    """Embeds a batch of each collection, so that a new idea does not wait for a whole vault.
+
+    Returns whether there was any. With `only_small`, a longer backlog is left.
+    """
+    had_work = False
+    with suppress(EmbedderUnavailable, Timeout), _embedding_lock(app).acquire(timeout=0):
+        for searcher in app.searchers:
+            if not only_small or searcher.batches_waiting() < 2:
+                had_work |= searcher.embed_a_batch(threads=threads)
+    return had_work
+
+
+def _long_searchers(app: App) -> list[Searcher]:
+    return [app.entries.searcher, app.notes.searcher, app.memories.searcher]
+
+
+def _has_large_backlog(searchers: Sequence[Searcher]) -> bool:
+    return sum(searcher.progress()[0] for searcher in searchers) > _LARGE_BACKLOG
+
+
+def _share_embedded(app: App) -> float:
+    counts = [searcher.progress() for searcher in app.searchers]
+    return 1 - sum(waiting for waiting, _ in counts) / max(sum(total for _, total in counts), 1)
+
+
+def _is_resting(app: App, kind: str) -> bool:
+    """Returns whether the user has cancelled the last job of this kind a short while ago."""
+    for job in app.jobs.latest(1, kind):
+        rest_began = job.ended or job.started
+        is_recent = rest_began <= app.clock() < shift_time(rest_began, _REST_AFTER_CANCEL)
+        return job.state == "cancelled" and is_recent
+    return False
+
+
 def _is_following_vault(app: App) -> bool:
     """Returns whether the owner can search the notes without a scan first."""
     with app.recall_index.read() as db:
@@ -285,21 +372,19 @@ def _is_following_vault(app: App) -> bool:
 def _catch_up(app: App, needs_vectors: bool) -> None:
     refresh_notes(app)
     refresh_memory(app)
-    if not needs_vectors:
+    # A search downloads no model, and a few seconds would make no difference to a large backlog.
+    if not needs_vectors or (not app.embedder.problem() and leave_embedding_to_background(app)):
         return
     with suppress(EmbedderUnavailable):
-        for searcher in (app.entries.searcher, app.notes.searcher, app.memories.searcher):
+        for searcher in _long_searchers(app):
             if searcher.batches_waiting():  # Asked first, since embedding loads the model.
                 embed_pending(app, searcher)
 
 
 def _start_indexing_process(app: App) -> None:
     """Starts `ideamine index` in the background, unless a process is reading the vault already."""
-    for job in app.jobs.latest(1, _BACKGROUND_JOB):
-        rest_began = job.ended or job.started
-        is_resting = rest_began <= app.clock() < shift_time(rest_began, _REST_AFTER_CANCEL)
-        if job.state == "cancelled" and is_resting:
-            return
+    if _is_resting(app, _BACKGROUND_JOB):
+        return
     with suppress(Timeout):
         with _vault_lock(app).acquire(timeout=0):
             pass
@@ -309,6 +394,10 @@ def _start_indexing_process(app: App) -> None:
 def _embedding_lock(app: App) -> FileLock:
     """Returns the lock without which two processes would each embed the same chunks."""
     return FileLock(app.home.work_folder() / "embedding.lock")
+
+
+def _helper_lock(app: App) -> FileLock:
+    return FileLock(app.home.work_folder() / "embedding-helper.lock")
 
 
 def _ideas_lock(app: App) -> FileLock:

@@ -110,6 +110,8 @@ def answer(
             unknown = _in_no_entry(app, index, unknown)
 
         notices = [*indexing.vault_notices(app), *notes.notices]
+        if searches_chats and not notes.notices:
+            notices += indexing.embedding_notices(app)
         unknown, corrections = _undo_failed_corrections(unknown, parsed.corrections)
         entry_hits = _allowed_entries(app, audience, entry_hits)
         return Answer(notes.hits, chat_hits, entry_hits, unknown, corrections, notices)

@@ -55,8 +55,11 @@ def vault(
 @click.option("--for-owner", is_flag=True, hidden=True)
 @click.option("--topics", is_flag=True, hidden=True)
 @click.option("--ideas", is_flag=True, hidden=True)
+@click.option("--vectors", is_flag=True, hidden=True)
 @json_option
-def index(background: bool, for_owner: bool, topics: bool, ideas: bool, as_json: bool) -> None:
+def index(
+    background: bool, for_owner: bool, topics: bool, ideas: bool, vectors: bool, as_json: bool
+) -> None:
     """Wait until everything can be found by its words and its meaning."""
     # `app` would slow every other command.
     from ideamine.app import indexing
@@ -85,12 +88,14 @@ def index(background: bool, for_owner: bool, topics: bool, ideas: bool, as_json:
 
     with Client(home) as client:
         # The hidden options are for the helper processes that the app starts.
-        if topics or ideas or background or for_owner or owner_is_alive(home):
+        if topics or ideas or vectors or background or for_owner or owner_is_alive(home):
             lower_own_priority()
         if topics:
             topic_map.rebuild_topic_map(client.app)
         elif ideas:
             indexing.index_ideas(client.app)
+        elif vectors:
+            indexing.embed_without_owner(client.app)
         elif background or for_owner:
             read_notes(client)
         else:

@@ -133,6 +133,7 @@ class _Chores:
     def embed(self) -> None:
         """Embeds what has no vector yet, and then waits until there may be more."""
         indexing.embed_in_background(self._app, self._stopping.is_set)
+        indexing.warm_up(self._app)
         self._app.needs_embedding.wait(_EMBEDDING_RETRY_SECONDS)
         self._app.needs_embedding.clear()
 

@@ -84,6 +84,7 @@ def import_memories(
             remarks = list(export.remarks)
         else:
             remarks = _import_from(run, caller, source, locations[0], progress, bool(path))
+        progress.report(f"Indexing the words of {len(run.imported_ids):,} taken in")
         indexing.refresh_memory(app)
         reminders.refresh_marker(app)
         counts = {outcome: number for outcome, number in run.counts.items() if number > 0}
@@ -97,6 +98,11 @@ def import_memories(
         progress.report(" ".join([run.report, *(export.remarks if export else ())]))
     if not dry_run:
         activity.record(app.home, "import", f"{source}: {run.report}")
+        if run.imported_ids and indexing.leave_embedding_to_background(app):
+            remarks.append(
+                "Their words can be searched now. Search by meaning follows in the background, "
+                "and `ideamine status` shows how far it is."
+            )
     if not app.settings.is_on("memory"):
         remarks.append(
             "Recall finds these. `ideamine memory on` also keeps new chats, and tells them."

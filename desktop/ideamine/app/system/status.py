@@ -215,7 +215,7 @@ def _spool_problems(app: App) -> list[str]:
 
 
 def _describe_vault(app: App) -> tuple[str, list[str]]:
-    """Returns a line about the vault, and notices about the notes that are not indexed."""
+    """Returns a line about the vault, and notices about what is not indexed."""
 
     def describe() -> tuple[str, list[str]]:
         with app.recall_index.read() as db:
@@ -225,7 +225,8 @@ def _describe_vault(app: App) -> tuple[str, list[str]]:
         unlisted = len(problems) - len(listed)
         if unlisted:
             listed.append(f"`ideamine vault` names {unlisted:,} more.")
-        return f"{app.notes.folder().root} ({notes})", [*indexing.vault_notices(app), *listed]
+        notices = [*indexing.vault_notices(app), *indexing.embedding_notices(app), *listed]
+        return f"{app.notes.folder().root} ({notes})", notices
 
     try:
         return indexing.when_current(app, describe, needs_vectors=False)

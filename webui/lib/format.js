@@ -1,9 +1,9 @@
 /** Formats numbers, amounts and times for display. */
 
-const RELATIVE = new Intl.RelativeTimeFormat("en", { numeric: "auto", style: "short" });
 const DAY = dateFormat({ dateStyle: "medium" });
 const SHORT_DAY = dateFormat({ month: "short", day: "numeric" });
-const NUMBER = new Intl.NumberFormat("en");
+/** @type {Intl.RelativeTimeFormat | undefined} Made at its first use, like a date format. */
+let relative;
 
 /**
  * Returns a format for dates that is made at its first use. A page's first takes some 40 ms.
@@ -28,7 +28,9 @@ export function capitalized(word) {
 
 /** @param {number} amount */
 export function number(amount) {
-  return NUMBER.format(amount);
+  // The board shows only whole numbers, and a page's first use of `Intl` takes some 20 ms.
+  if (Number.isSafeInteger(amount)) return String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
+  return amount.toLocaleString("en");
 }
 
 /**
@@ -61,13 +63,14 @@ export function folderName(folder) {
  * @param {string} timestamp
  */
 export function when(timestamp) {
+  relative ??= new Intl.RelativeTimeFormat("en", { numeric: "auto", style: "short" });
   const minutes = Math.floor((Date.now() - Date.parse(timestamp)) / 60_000);
   if (minutes < 1) return "just now";
-  if (minutes < 60) return RELATIVE.format(-minutes, "minute");
+  if (minutes < 60) return relative.format(-minutes, "minute");
   const hours = Math.floor(minutes / 60);
-  if (hours < 24) return RELATIVE.format(-hours, "hour");
+  if (hours < 24) return relative.format(-hours, "hour");
   const days = Math.floor(hours / 24);
-  return days < 7 ? RELATIVE.format(-days, "day") : DAY.format(new Date(timestamp));
+  return days < 7 ? relative.format(-days, "day") : DAY.format(new Date(timestamp));
 }
 
 /**

@@ -26,7 +26,6 @@ import { waitingMark } from "../waiting.js";
 const ROW_HEIGHT = 36;
 // More would each be cut to a letter or two.
 const MAX_TAGS = 2;
-const COLLATOR = new Intl.Collator(undefined, { numeric: true });
 
 /**
  * @typedef {object} Column
@@ -154,11 +153,12 @@ function sorted(cards, sort = "") {
   const column = COLUMNS.find(({ name }) => name === sort.replace(/^-/, ""));
   if (!column) return byRelevance(cards);
   const direction = sort.startsWith("-") ? -1 : 1;
+  const collator = new Intl.Collator(undefined, { numeric: true });
   return cards
     .map((card) => ({ card, key: column.key(card) }))
     .sort(({ key: a }, { key: b }) => {
       if (a === null || b === null) return Number(a === null) - Number(b === null);
-      return direction * (typeof a === "number" ? a - Number(b) : COLLATOR.compare(a, String(b)));
+      return direction * (typeof a === "number" ? a - Number(b) : collator.compare(a, String(b)));
     })
     .map(({ card }) => card);
 }

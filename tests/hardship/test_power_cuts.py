@@ -9,7 +9,9 @@ import pytest
 
 from tests.hardship.kills import KINDS, cut_repeatedly
 from tests.hardship.power import mains
+from tests.support.builder import Hang, report, shell, write
 from tests.support.checkouts import git, start
+from tests.support.workshop import Workshop
 
 _IMPORTS = """
 import os, sqlite3
@@ -122,6 +124,22 @@ def test_an_ideamine_that_does_not_flush_is_caught(tmp_path, power, kind, sabota
 
     with pytest.raises(AssertionError, match="These differ"):
         cut_repeatedly(tmp_path, power, careless, cuts=1)
+
+
+@pytest.mark.slow
+@pytest.mark.real_starts
+def test_a_build_goes_on_after_a_cut_in_the_models_turn(sandbox, model, power):
+    sandbox.env |= power.variables
+    shop = Workshop(sandbox, model)
+    shop.add("Greet")
+    shop.script.on("", write("greeting.txt", "hello\n"), pause := Hang())
+    power.watch(sandbox, "everything", random.Random(0))
+    sandbox.run("build", "1")
+    pause.wait_until_reached()
+    power.cut()
+    pause.release()
+    shop.script.on("", shell("echo hello > greeting.txt"), report())
+    assert shop.build()["check"] == "passed"
 
 
 @pytest.mark.slow

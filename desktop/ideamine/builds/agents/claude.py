@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ideamine.base import files, processes
+from ideamine.base.disk import flush_folders
 from ideamine.base.settings import Settings
 from ideamine.builds.agents import claude_output, claude_settings
 from ideamine.builds.agents.record import Record
@@ -172,6 +173,7 @@ def _hide_the_checkout(confinement: Confinement) -> None:
     link = record / "self"
     if not link.is_symlink():
         link.symlink_to(".")
+        flush_folders([record])
     # The draft is outside the worktree, where a kill would leave it among the files to commit.
     draft = own_folder(confinement) / "git-file"
     files.write_file(draft, os.fsencode(f"gitdir: {link}\n"))

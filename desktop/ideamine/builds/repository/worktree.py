@@ -189,6 +189,8 @@ class Worktree:
             remove_tree(dot_git)
             # Not through a draft, which a kill would leave among the files to commit.
             dot_git.write_bytes(to_record)
+            flush_file(dot_git)
+            flush_folders([self.folder])
         to_folder = os.fsencode(f"{dot_git.as_posix()}\n")
         if not _holds(self._record / "gitdir", to_folder):
             write_file(self._record / "gitdir", to_folder)

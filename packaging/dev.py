@@ -157,8 +157,8 @@ def set_up(purposes: Sequence[system_packages.Purpose]) -> None:
             shutil.copy(pins, TOOLS)
         require(shutil.which("npm") or "npm", "ci", "--prefix", TOOLS, "--loglevel=error")
         stamp.renew()
-    if "dev" in extras and not (TOOLS / "models" / "all-MiniLM-L6-v2").is_dir():
-        print("Downloading the embedding model into .tools …", file=sys.stderr)
+    if "dev" in extras and not (TOOLS / "models" / "ms-marco-MiniLM-L6-v2").is_dir():
+        print("Downloading the search models into .tools …", file=sys.stderr)
         require(BIN / "python", ROOT / "packaging" / "fetch_model.py", TOOLS / "models")
 
 

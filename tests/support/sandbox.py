@@ -22,6 +22,7 @@ TOOLS = REPOSITORY / ".tools"
 PINNED_CLAUDE = TOOLS / "node_modules" / ".bin" / "claude"
 PINNED_CODEX = PINNED_CLAUDE.with_name("codex")
 EMBEDDING_MODEL = TOOLS / "models" / "all-MiniLM-L6-v2"
+RERANKER = EMBEDDING_MODEL.with_name("ms-marco-MiniLM-L6-v2")
 IS_WINDOWS = sys.platform == "win32"
 IDEAMINE = Path(sysconfig.get_path("scripts"), "ideamine.exe" if IS_WINDOWS else "ideamine")
 # Windows runs no program without these, and conda's Python finds its libraries on PATH.
@@ -129,9 +130,10 @@ class Sandbox:
         return {idea["id"]: idea for idea in self.json("ls", "-a")["ideas"]}
 
     def add_model(self):
-        """As if it had been downloaded. Without this, search goes by words alone."""
+        """As if both had been downloaded. Without this, search goes by words alone."""
         (models := self.home / "models").mkdir(parents=True, exist_ok=True)
-        (models / EMBEDDING_MODEL.name).symlink_to(EMBEDDING_MODEL)
+        for model in (EMBEDDING_MODEL, RERANKER):
+            (models / model.name).symlink_to(model)
 
     def add_samples(self):
         self.home.mkdir(exist_ok=True)

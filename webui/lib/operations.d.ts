@@ -929,6 +929,7 @@ export type Operations = {
       here?: boolean;
       ids?: string[] | null;
       limit?: number;
+      browsing?: boolean;
       caller?: Caller;
     };
     reply: MemoryList;
@@ -1551,6 +1552,7 @@ export type Operations = {
     arguments: {
       query: string;
       limit?: number;
+      browsing?: boolean;
       caller?: Caller;
     };
     reply: SearchReply;

@@ -60,7 +60,8 @@ async function rows(found) {
     ids: ids?.split(","),
   };
   const key = `memories ${JSON.stringify(filters)}`;
-  const reply = await call("list_memories", { ...filters, limit: shownCount(key, PAGE_SIZE) });
+  const limit = shownCount(key, PAGE_SIZE);
+  const reply = await call("list_memories", { ...filters, limit, browsing: true });
   const { memories: listed, total, matches, weak, corrections, counts } = reply;
   found.set(matches);
   if (!Object.values(counts).some(Boolean)) {

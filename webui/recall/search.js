@@ -37,7 +37,7 @@ const WHOLE_LISTS = {
  */
 export async function searchEverything(query, open) {
   if (IS_READ_ONLY || IS_REMOTE || !query) return [];
-  const reply = await call("search", { query }).catch(asApiError);
+  const reply = await call("search", { query, browsing: true }).catch(asApiError);
   if (reply instanceof Error) {
     const choose = () => toastFailure(reply);
     return [{ kind: "failure", label: `Not searched. ${reply.message}`, icon: "warning", choose }];

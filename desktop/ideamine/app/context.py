@@ -31,6 +31,7 @@ from ideamine.notes import vault
 from ideamine.search import embedder as embedders
 from ideamine.search import index as indexes
 from ideamine.search import long_search, long_texts, short_search, short_texts
+from ideamine.search import reranker as rerankers
 from ideamine.search import topics as chat_topics
 from ideamine.store import jobs as stored_jobs
 from ideamine.store import meta, numbered_texts
@@ -122,6 +123,10 @@ class App:
     @_OnFirstUse
     def embedder(self) -> embedders.Embedder:
         return embedders.Embedder(self.home)
+
+    @_OnFirstUse
+    def reranker(self) -> rerankers.Reranker:
+        return rerankers.Reranker(self.home, self.embedder)
 
     @_OnFirstUse
     def finder(self) -> idea_search.IdeaFinder:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import timedelta
+from functools import partial
 from typing import TypeVar
 
 from filelock import FileLock, Timeout
@@ -74,6 +75,7 @@ def index_all(app: App, on_progress: OnProgress) -> None:
             refresh_memory(app)
         with suppress(EmbedderUnavailable):
             embed_all(app, app.searchers, on_progress)
+        fetch_reranker(app, partial(on_progress, "Downloading the reranker"), insist=True)
 
     with suppress(StorageFailure):
         index_everything()
@@ -220,6 +222,16 @@ def embed_in_background(app: App, is_stopped: Callable[[], bool], *, threads: in
             if report:
                 report(_EMBEDDING_LABEL, _share_embedded(app))
             time.sleep(0.01)  # Lets a command that waits for the lock have it.
+    if not is_stopped():
+        fetch_reranker(app, end_download_if_stopped)
+
+
+def fetch_reranker(app: App, on_progress: Callable[[float], None], *, insist: bool = False) -> None:
+    """Downloads the reranker if it is missing, once there are notes or chats for it to rank."""
+    if not app.reranker.is_missing() or app.embedder.problem():
+        return
+    if any(searcher.progress()[1] for searcher in (app.notes.searcher, app.memories.searcher)):
+        app.reranker.fetch(on_progress, insist=insist)
 
 
 def embed_without_owner(app: App) -> None:

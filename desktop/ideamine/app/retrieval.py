@@ -1,8 +1,8 @@
 """Puts one query to everything that is remembered: notes, chats and entries."""
 
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from functools import partial
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from ideamine.base.clock import local_day
 from ideamine.base.errors import EmbedderUnavailable, InvalidInput, NotFound
 from ideamine.base.text import clip
 from ideamine.memory import entries
+from ideamine.memory.model import Memory
 from ideamine.memory.search import EVERY_PROJECT, EntryHit, EpisodeHit, scopes_for
 from ideamine.notes import catalog, names
 from ideamine.notes.access import Access, Audience
@@ -61,11 +62,15 @@ def answer(
     is_full: bool = False,
     in_every_project: bool = False,
     audience: Audience = Audience.MODEL,
+    min_confidence: float = 0,
+    rerank: bool = False,
 ) -> Answer:
     """Returns the notes, chats and entries that answer, of those that the audience may have.
 
     `how_many` limits the notes, and `episodes` the chats. With None, every chat that matches well
-    is given. With a `folder`, no entry is.
+    is given. With a `folder`, no entry is. No note or chat is, unless one of its kind has
+    `min_confidence`. `rerank` is for a question whose asker can wait for a better answer, which a
+    prompt's cue and a search at each keystroke cannot.
     """
     if not query.strip():
         raise InvalidInput("Give the words to look for.")
@@ -79,6 +84,10 @@ def answer(
             if searches_chats:
                 searchers.append(app.memories.searcher)
             parsed = _read_query(app, index, searchers, query, now)
+            searches_notes = how_many and app.notes.searcher.layout(index).keys
+            collections = bool(searches_notes) + bool(searches_chats)
+            if rerank and collections and parsed.embedding.loaded:
+                parsed = replace(parsed, reranking=app.reranker.start(collections))
             project = caller.project
 
             options = SearchOptions(
@@ -86,6 +95,7 @@ def answer(
                 limit=how_many,
                 within=folder_prefix(app, folder, access),
                 is_full=is_full,
+                min_confidence=min_confidence,
                 vault=app.notes.key(),
                 project=project,
                 now=now,
@@ -98,10 +108,17 @@ def answer(
             unknown = notes.unknown_words
             chat_hits = []
             if searches_chats:
+                allows = partial(_allows_chat, app, caller, audience)
                 hits, in_no_chat = app.memories.search(
-                    index, archive, parsed, project, is_exhaustive=episodes is None
+                    index,
+                    archive,
+                    parsed,
+                    project,
+                    allows=allows,
+                    is_exhaustive=episodes is None,
+                    min_confidence=min_confidence,
                 )
-                chat_hits = _allowed_chats(app, caller, audience, hits, limit=episodes)
+                chat_hits = hits[:episodes]
                 unknown = [word for word in unknown if word in in_no_chat]
             entry_hits = []
             if not folder:
@@ -109,9 +126,11 @@ def answer(
                 entry_hits = app.entries.search(index, archive, parsed, scopes)
             unknown = _in_no_entry(app, index, unknown)
 
-        notices = [*indexing.vault_notices(app), *notes.notices]
-        if searches_chats and not notes.notices:
-            notices += indexing.embedding_notices(app)
+        notices = []
+        if audience is not Audience.CUE:  # A cue shows none, and the prompt is waiting.
+            notices = [*indexing.vault_notices(app), *notes.notices]
+            if searches_chats and not notes.notices:
+                notices += indexing.embedding_notices(app)
         unknown, corrections = _undo_failed_corrections(unknown, parsed.corrections)
         entry_hits = _allowed_entries(app, audience, entry_hits)
         return Answer(notes.hits, chat_hits, entry_hits, unknown, corrections, notices)
@@ -198,7 +217,7 @@ def resolve_note(app: App, name: str, audience: Audience, *, by_description: boo
             if problem := catalog.why_unreadable(db, target):
                 raise InvalidInput(problem)
 
-    nearest = answer(app, Caller(), name, how_many=3, audience=audience).notes
+    nearest = answer(app, Caller(), name, how_many=3, audience=audience, rerank=True).notes
     strong = [hit for hit in nearest if not hit.weak]
     if by_description and strong:
         return strong[0].path
@@ -224,18 +243,11 @@ def _update_topic(app: App, index: Connection, caller: Caller, query: LongQuery)
     return None
 
 
-def _allowed_chats(
-    app: App, caller: Caller, audience: Audience, hits: list[EpisodeHit], *, limit: int | None
-) -> list[EpisodeHit]:
-    """Returns the first hits that the audience may have, leaving out the caller's own chat."""
-
-    def is_allowed(hit: EpisodeHit) -> bool:
-        memory = hit.memory
-        if memory.kind == "chat" and memory.session == (caller.session or ""):
-            return False
-        return privacy.allows_memory(app, audience, memory)
-
-    return list(islice(filter(is_allowed, hits), limit))
+def _allows_chat(app: App, caller: Caller, audience: Audience, memory: Memory) -> bool:
+    """Returns whether the audience may have a memory, and it is not the caller's own chat."""
+    if memory.kind == "chat" and memory.session == (caller.session or ""):
+        return False
+    return privacy.allows_memory(app, audience, memory)
 
 
 def _allowed_entries(app: App, audience: Audience, hits: list[EntryHit]) -> list[EntryHit]:

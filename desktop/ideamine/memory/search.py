@@ -1,9 +1,8 @@
 """Indexes and searches memories with their episodes, and entries."""
 
-import math
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
 
@@ -12,6 +11,7 @@ from ideamine.base.text import clip
 from ideamine.memory import corrections, entries, table
 from ideamine.memory.entries import Entry
 from ideamine.memory.model import Episode, Memory
+from ideamine.search import weights
 from ideamine.search.chunks import snippet
 from ideamine.search.follower import FeedFollower
 from ideamine.search.long_query import LongQuery
@@ -39,12 +39,6 @@ _KIND_BONUS = {"context": 0.4, "brainstorm": 0.4, "outcome": 0.5, "error": 0.1}
 _MAX_KIND_BONUS = max(_KIND_BONUS.values())
 _TIER_BONUS = {"hot": 0.1, "warm": 0.05, "cold": 0}
 _THIS_PROJECT_BONUS = 0.15
-# A chat's words for one thing are spread over many episodes, so its BM25 as one text counts too.
-_WHOLE_CHAT_WEIGHT = 0.9
-_SUMMARY_WEIGHT = 0.25
-# Of many passages, one is near any query by chance. Up to the minimum, length makes no difference.
-_LENGTH_PENALTY = 0.4
-_MIN_PENALIZED_PASSAGES = 20
 
 # The words of a query this short are also looked up whole, as paths, branches or hashes.
 _MAX_LOOKUP_WORDS = 3
@@ -102,6 +96,7 @@ class MemoryFinder(FeedFollower[LongText]):
         query: LongQuery,
         project: str,
         *,
+        allows: Callable[[Memory], bool],
         is_exhaustive: bool = False,
         min_confidence: float = 0,
     ) -> tuple[list[EpisodeHit], list[str]]:
@@ -110,16 +105,25 @@ class MemoryFinder(FeedFollower[LongText]):
         Only the best documents are considered, unless it `is_exhaustive`. None of them counts
         unless one has `min_confidence`.
         """
-        ranking, _ = self.searcher.rank(index, query)
+        # A chat's words for one thing are spread over many episodes, so its BM25 is as one text.
+        ranking, _ = self.searcher.rank(index, query, by_family=True)
         matches = ranking.best(_MAX_CANDIDATES)
         if is_exhaustive:
             matches += _other_good_matches(ranking, matches)
-        hits = {}
-        if any(match.confidence >= min_confidence for match in matches):
-            hits = self._ranked_hits(index, archive, ranking, matches, project)
+        if all(match.confidence < min_confidence for match in matches):
+            matches = []
+        memories = table.by_ids(archive, {_memory_id(match.key) for match in matches})
+        for memory in list(memories.values()):
+            if memory.forgotten or not allows(memory):  # The index may be behind the archive.
+                del memories[memory.id]
+        matches = _with_bonuses(matches, ranking, memories, project)
+        matches = self.searcher.rerank(index, query, ranking, matches)
+        hits = self._ranked_hits(index, archive, ranking, matches, memories)
         # A path or a hash that matches whole goes above everything that was ranked.
         top_score = max((hit.score for hit in hits.values()), default=0) + 1
         for memory, work in _look_up_work(archive, query.text):
+            if not allows(memory):
+                continue
             hits.pop(memory.id, None)  # Equal scores then keep the order of the lookup.
             hits[memory.id] = EpisodeHit(
                 memory,
@@ -139,19 +143,15 @@ class MemoryFinder(FeedFollower[LongText]):
         archive: Connection,
         ranking: "Ranking",
         matches: "list[Match]",
-        project: str,
+        memories: Mapping[str, Memory],
     ) -> dict[str, EpisodeHit]:
         """Returns the best hit of each memory, by its id."""
-        memories = table.by_ids(archive, {match.key.partition("/")[0] for match in matches})
         passages = self._collection.passages(index, [match.chunk for match in matches])
-        bonuses = self._memory_bonuses(index, ranking, list(memories.values()), project)
         hits: dict[str, EpisodeHit] = {}
         for match in matches:
             memory_id, _, position = match.key.partition("/")
-            memory = memories.get(memory_id)
-            if not memory or memory.forgotten:  # The index may be behind the archive.
-                continue
-            score = match.score + bonuses[memory_id]
+            memory = memories[memory_id]
+            score = match.score
             best_so_far = hits.get(memory_id)
             # No kind of episode could make it the best, so the episode need not be read.
             if best_so_far and best_so_far.score > score + _MAX_KIND_BONUS:
@@ -181,26 +181,6 @@ class MemoryFinder(FeedFollower[LongText]):
                 memory, match.key, kind, at, text, passage, score, match.confidence
             )
         return hits
-
-    def _memory_bonuses(
-        self, index: Connection, ranking: "Ranking", memories: list[Memory], project: str
-    ) -> dict[str, float]:
-        """Returns what each memory as a whole adds to the scores of its documents, by its id."""
-        layout = self.searcher.layout(index)
-        whole_chat_bm25 = ranking.lexical.bm25_by_family(layout)
-        bonuses = {}
-        for memory in memories:
-            summary = ranking.match_for(f"{memory.id}/")
-            summary_score = summary.score if summary else 0
-            passage_count = max(layout.family_sizes[memory.id], _MIN_PENALIZED_PASSAGES)
-            bonuses[memory.id] = (
-                _TIER_BONUS[memory.tier]
-                + _project_bonus(memory, project)
-                + _WHOLE_CHAT_WEIGHT * whole_chat_bm25[memory.id]
-                + _SUMMARY_WEIGHT * summary_score
-                - _LENGTH_PENALTY * math.sqrt(math.log(passage_count))
-            )
-        return bonuses
 
     def _load_documents(self, db: Connection, ids: list[str]) -> list[LongText]:
         memories = table.by_ids(db, ids).values()
@@ -309,16 +289,39 @@ def _memory_documents(db: Connection, memory: Memory) -> Iterator[LongText]:
 
 def _other_good_matches(ranking: "Ranking", best: "list[Match]") -> "list[Match]":
     """Returns the best document of each further memory, if it is a good match."""
-    seen = {match.key.partition("/")[0] for match in best}
+    seen = {_memory_id(match.key) for match in best}
 
     def is_first_of_its_memory(key: str) -> bool:
-        memory_id = key.partition("/")[0]
+        memory_id = _memory_id(key)
         is_first = memory_id not in seen
         seen.add(memory_id)
         return is_first
 
     others = ranking.best(sys.maxsize, allows=is_first_of_its_memory)
     return [match for match in others if match.confidence >= 1]
+
+
+def _memory_id(key: str) -> str:
+    return key.partition("/")[0]
+
+
+def _with_bonuses(
+    matches: "list[Match]", ranking: "Ranking", memories: Mapping[str, Memory], project: str
+) -> "list[Match]":
+    """Returns the matches in these memories, each with what its memory as a whole adds."""
+    bonuses = {}
+    for memory in memories.values():
+        summary = ranking.match_for(f"{memory.id}/")
+        bonuses[memory.id] = (
+            _TIER_BONUS[memory.tier]
+            + _project_bonus(memory, project)
+            + weights.FITTED.summary * (summary.score if summary else 0)
+        )
+    return [
+        replace(match, score=match.score + bonuses[_memory_id(match.key)])
+        for match in matches
+        if _memory_id(match.key) in bonuses
+    ]
 
 
 def _project_bonus(memory: Memory, project: str) -> float:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from sqlite3 import Connection
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from ideamine.base.secrets import masked
 from ideamine.notes import catalog, edges, names, usage
 from ideamine.notes.access import Access, Audience
 from ideamine.notes.edges import Edge
+from ideamine.search import weights
 from ideamine.search.chunks import snippet
 from ideamine.search.long_query import LongQuery
 from ideamine.search.long_search import LongSearcher
@@ -27,9 +28,7 @@ WITHHELD_NOTE = "a note that is kept from models"
 # More notes are reranked than are asked for, since the order changes and copies drop out.
 _SPARE_CANDIDATES = 14
 
-# Added to the score: for the share of the query in a note's title, and again if it names the note.
-_TITLE_WEIGHT = 0.7
-# Small, so that past use settles only near ties.
+# Added to the score, and small, so that past use settles only near ties.
 _STRENGTH_WEIGHT = 0.012
 _THIS_PROJECT_BONUS = 0.008
 # Shared among the query's words: the fewer it has, the more it leans on the chat's topic.
@@ -124,12 +123,13 @@ class NoteSearch:
         if options.access.audience is not Audience.USER:
             allows = partial(options.access.allows, index=self._index)
         matches = self._ranking.best(max_candidates, options.within, allows)
-        if max((match.confidence for match in matches), default=0) < options.min_confidence:
+        if not options.limit or all(each.confidence < options.min_confidence for each in matches):
             return NoteResults([], self._unknown_words(), self._notices)
+        matches = self._with_bonuses(matches, topic)
+        matches = self._searcher.rerank(self._index, self._query, self._ranking, matches)
         candidates = {match.key: _candidate(match) for match in matches}
 
-        # Rerank. The last two steps can bring up notes that the query did not.
-        self._add_bonuses(candidates, topic)
+        # These two steps can bring up notes that the query did not.
         self._add_neighbours(candidates)
         self._put_successors_first(candidates)
 
@@ -142,35 +142,35 @@ class NoteSearch:
         ]
         return NoteResults(hits, self._unknown_words(), self._notices)
 
-    def _add_bonuses(self, candidates: dict[str, _Candidate], topic: "Matrix | None") -> None:
+    def _with_bonuses(self, matches: "list[Match]", topic: "Matrix | None") -> "list[Match]":
         """Raises the scores for a matching title, for past use, and for the chat's topic."""
         options = self._options
-        uses = usage.uses(self._archive, options.vault, list(candidates), options.project)
-        entries = catalog.entries(self._index, list(candidates))
+        paths = [match.key for match in matches]
+        uses = usage.uses(self._archive, options.vault, paths, options.project)
+        entries = catalog.entries(self._index, paths)
         named_path = names.resolve(self._index, self._query.text)
-        topic_cosines = self._topic_cosines(candidates.values(), topic)
+        topic_cosines = self._topic_cosines([match.chunk for match in matches], topic)
         topic_divisor = math.pow(max(len(self._query.word_by_stem), 1), 1.5)
-        for path, candidate in candidates.items():
+
+        def bonus(path: str, chunk: int) -> float:
             title_and_name = f"{entries[path].title} {names.base_name(path)}"
             title_score = self._ranking.lexical.coverage_of(stems(terms(title_and_name)))
             if path == named_path:
                 title_score += 1
-            candidate.score += _TITLE_WEIGHT * title_score
-
             use = uses.get(path, usage.Use())
-            bonus = _STRENGTH_WEIGHT * usage.strength(use, entries[path].modified, options.now)
-            if use.times_here > 0:
-                bonus += _THIS_PROJECT_BONUS
-            bonus += _TOPIC_WEIGHT * topic_cosines.get(candidate.chunk, 0) / topic_divisor
-            candidate.score += bonus
+            return (
+                weights.FITTED.title * title_score
+                + _STRENGTH_WEIGHT * usage.strength(use, entries[path].modified, options.now)
+                + (_THIS_PROJECT_BONUS if use.times_here > 0 else 0)
+                + _TOPIC_WEIGHT * topic_cosines.get(chunk, 0) / topic_divisor
+            )
 
-    def _topic_cosines(
-        self, candidates: Iterable[_Candidate], topic: "Matrix | None"
-    ) -> dict[int, float]:
-        """Returns the cosine of each candidate's best passage with the topic, by chunk id."""
+        return [replace(each, score=each.score + bonus(each.key, each.chunk)) for each in matches]
+
+    def _topic_cosines(self, chunks: list[int], topic: "Matrix | None") -> dict[int, float]:
+        """Returns the cosine of each chunk with the topic, by its id."""
         if topic is None:
             return {}
-        chunks = [candidate.chunk for candidate in candidates]
         vectors = self._searcher.vectors.for_chunks(self._index, chunks)
         # After a change of model, the stored vectors may still be of another size.
         return {

@@ -162,6 +162,7 @@ class _Chores:
         for database in (app.archive, app.index, app.recall_index):
             database.release_memory()
         app.embedder.release_memory()
+        app.reranker.release_memory()
         release_free_memory()
 
     def mirror_vault(self) -> None:

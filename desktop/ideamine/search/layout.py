@@ -54,8 +54,8 @@ class Layout:
         self._word_frequencies: dict[str, dict[str, int]] = {}
 
     @cached_property
-    def families(self) -> tuple[list[str], Rows]:
-        """The names of the families, and each passage's family as a position in that list.
+    def families(self) -> Rows:
+        """The number of each passage's family.
 
         A family is the documents whose keys are the same up to the slash, as a chat's episodes are.
         """
@@ -64,13 +64,7 @@ class Layout:
         for key in self.keys:
             family = key.partition("/")[0]
             document_families.append(positions.setdefault(family, len(positions)))
-        return list(positions), np.array(document_families, np.int64)[self.documents]
-
-    @cached_property
-    def family_sizes(self) -> dict[str, int]:
-        """How many passages each family has."""
-        names, passage_families = self.families
-        return dict(zip(names, np.bincount(passage_families).tolist(), strict=True))
+        return np.array(document_families, np.int64)[self.documents]
 
     def passage_frequencies(self, db: Connection, stems: Sequence[str]) -> dict[str, int]:
         """Returns how many passages have each stem."""

@@ -17,6 +17,7 @@ from ideamine.search.words import query_terms, stems, terms
 
 if TYPE_CHECKING:
     from ideamine.search.layout import Layout
+    from ideamine.search.reranker import Reranking
 
 # Of a long prompt only the ends are read, where people say what they want.
 _CHARACTERS_AT_EACH_END = 700
@@ -43,6 +44,7 @@ class LongQuery:
     period: Period | None
     """The days that it names, as in "last May"."""
     embedding: QueryEmbedding
+    reranking: "Reranking | None" = None
 
 
 def read_query(

@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from sqlite3 import Connection
 
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ideamine.base.dates import Period
+from ideamine.search import weights
 from ideamine.search.catalog import DEFAULT, Thresholds
 from ideamine.search.layout import Layout
 from ideamine.search.long_query import LongQuery
@@ -18,14 +19,6 @@ from ideamine.search.vectors import Matrix, Rows, best_rows
 from ideamine.search.words import idf
 
 Scores = NDArray[np.float64]
-
-# What each kind of evidence adds to a score. All but the cosine run from 0 to about 1.
-# They were chosen on the questions of the `recall` benchmark.
-_COSINE_WEIGHT = 4.0
-_PASSAGE_TERMS_WEIGHT = 0.5
-_BM25_WEIGHT = 0.8
-_PHRASE_WEIGHT = 0.7
-_DATE_WEIGHT = 1.0
 
 # BM25's usual constants: how soon repeats of a term stop counting, and how much length counts.
 _K1 = 1.2
@@ -46,10 +39,10 @@ _MIN_POSTINGS_BUDGET = 8_000
 
 # Whatever its cosine, a document matches if one passage has this share of the query's IDF.
 _MIN_COVERAGE = 0.2
-# The evidence at which a match's confidence is 1, and it is no longer weak.
-_CONFIDENT_EVIDENCE = 0.472
 # The mean cosine counts this many more passages at 0, since a few cannot tell what is usual.
 _BACKGROUND_PRIOR = 50
+# So that one long document does not take all of the reranker's time.
+_MAX_RERANKED_OF_A_DOCUMENT = 3
 
 
 @dataclass(frozen=True)
@@ -69,7 +62,8 @@ class Match:
 class LexicalScores:
     """The lexical evidence of one query, for every passage and document."""
 
-    def __init__(self, db: Connection, layout: Layout, query: LongQuery) -> None:
+    def __init__(self, db: Connection, layout: Layout, query: LongQuery, by_family: bool) -> None:
+        """With `by_family`, a document gets the BM25 of its whole family."""
         passage_count = len(layout.chunks)
         frequencies = layout.passage_frequencies(db, query.stems)
         self.unknown_words = [
@@ -89,21 +83,8 @@ class LexicalScores:
         """The share of the query's weight that each passage has."""
         for stem, rows in self._postings.items():
             self.coverage[rows] += self.weights[stem] / self._total_weight
-        self.bm25 = self._document_bm25(layout)
+        self.bm25 = self._family_bm25(layout) if by_family else self._document_bm25(layout)
         self.phrases = self._phrase_scores(db, layout, query)
-
-    def bm25_by_family(self, layout: Layout) -> dict[str, float]:
-        """Returns the BM25 of each family of documents, taken as one text."""
-        names, passage_families = layout.families
-        sizes = np.fromiter(layout.family_sizes.values(), np.int64)
-        damping = _K1 * (1 - _B + _B * sizes * len(names) / max(len(passage_families), 1))
-        scores = np.zeros(len(names))
-        total_weight = 0.0
-        for rows in self._postings.values():
-            counts, weight = _term_statistics(passage_families[rows], len(names))
-            total_weight += weight
-            scores += weight * counts * (_K1 + 1) / (counts + damping)
-        return dict(zip(names, (scores / (total_weight or 1)).tolist(), strict=True))
 
     def coverage_of(self, stems: Iterable[str]) -> float:
         """Returns the share of the query's weight that is among these stems."""
@@ -116,6 +97,18 @@ class LexicalScores:
             counts, weight = _term_statistics(layout.documents[rows], len(layout.keys))
             scores += weight / self._total_weight * counts * (_K1 + 1) / (counts + damping)
         return scores
+
+    def _family_bm25(self, layout: Layout) -> Scores:
+        families = layout.families
+        sizes = np.bincount(families)
+        damping = _K1 * (1 - _B + _B * sizes * len(sizes) / max(len(families), 1))
+        scores = np.zeros(len(sizes))
+        total_weight = 0.0
+        for rows in self._postings.values():
+            counts, weight = _term_statistics(families[rows], len(sizes))
+            total_weight += weight
+            scores += weight * counts * (_K1 + 1) / (counts + damping)
+        return scores[families[layout.starts]] / (total_weight or 1)
 
     def _phrase_scores(self, db: Connection, layout: Layout, query: LongQuery) -> Scores:
         """Scores each document by the query's neighbouring stems that it also has side by side."""
@@ -146,6 +139,7 @@ class Ranking:
         """`cosines` has one for each passage, which is 0 if the passage has no vector."""
         self._layout = layout
         self.lexical = lexical
+        self._weights = fitted = weights.FITTED
         coverage = lexical.coverage
 
         # Semantic evidence. A passage with no vector gets a cosine estimated from its terms.
@@ -153,24 +147,20 @@ class Ranking:
         measured = _on_default_scale(cosines, thresholds or DEFAULT.thresholds)
         estimated = np.where(coverage > 0, 0.15 + 0.35 * coverage, 0)
         passage_cosines = np.where(is_embedded, measured, estimated)
-        # Where all is about one thing, everything is near, and a high cosine says less.
         embedded_count = np.count_nonzero(is_embedded)
         self._background = measured[is_embedded].sum() / (embedded_count + _BACKGROUND_PRIOR)
 
         # Passages. Of two with the same terms, the shorter is the better.
         density = coverage / (1 - _PASSAGE_B + _PASSAGE_B * layout.passage_lengths)
-        term_scores = coverage + density / (density.max(initial=0) or 1)
-        self._passage_scores = (
-            _COSINE_WEIGHT * passage_cosines + _PASSAGE_TERMS_WEIGHT * term_scores
-        )
+        self._passage_scores = weights.COSINE * passage_cosines + fitted.terms * density
 
         # Documents: the best passage, and what only the whole can show.
         self._date_scores = _date_scores(query.period, layout.days)
         self._scores = (
             self._max_by_document(self._passage_scores)
-            + _BM25_WEIGHT * lexical.bm25
-            + _PHRASE_WEIGHT * lexical.phrases
-            + _DATE_WEIGHT * self._date_scores
+            + fitted.bm25 * lexical.bm25
+            + fitted.phrases * lexical.phrases
+            + fitted.date * self._date_scores
         )
         self._best_cosines = self._max_by_document(passage_cosines)
         self._best_coverage = self._max_by_document(coverage)
@@ -205,6 +195,37 @@ class Ranking:
             return None
         return self._match(row)
 
+    def rerank(
+        self, matches: Sequence[Match], rate: Callable[[list[int]], list[float]], limit: int
+    ) -> list[Match]:
+        """Returns the matches in the same order, each with the score of a second opinion added.
+
+        `rate` gives the reranker's logits for chunks, and is asked about `limit` of them. A match
+        that it is not asked about counts as the worst that it has rated.
+        """
+        layout = self._layout
+        offers = []
+        for match in matches:
+            row = layout.row_by_key[match.key]
+            own = self._passage_scores[layout.starts[row] : layout.ends[row]]
+            for offset in best_rows(own, _MAX_RERANKED_OF_A_DOCUMENT).tolist():
+                score = match.score + float(own[offset] - own.max())
+                chunk = int(layout.chunks[layout.starts[row] + offset])
+                offers.append(replace(match, chunk=chunk, score=score))
+        offers = sorted(offers, key=lambda offer: -offer.score)[:limit]
+        logits = rate([offer.chunk for offer in offers])
+
+        lowest = min(logits, default=0)
+        best: dict[str, tuple[float, int, float]] = {}
+        unrated = [(match, lowest) for match in matches]
+        for offer, logit in [*unrated, *zip(offers, logits, strict=True)]:
+            rated = offer.score + self._weights.logit * (logit - lowest), offer.chunk, logit
+            best[offer.key] = max(rated, best.get(offer.key, rated))
+        return [
+            Match(key, chunk, score, match.cosine, self._confidence(layout.row_by_key[key], logit))
+            for match, (key, (score, chunk, logit)) in zip(matches, best.items(), strict=True)
+        ]
+
     def _match(self, row: int) -> Match:
         layout = self._layout
         start = layout.starts[row]
@@ -217,20 +238,20 @@ class Ranking:
             confidence=self._confidence(row),
         )
 
-    def _confidence(self, row: int) -> float:
-        # In units of the cosine. Unlike in the score, nothing is scaled by the best passage.
+    def _confidence(self, row: int, logit: float = 0) -> float:
+        fitted = self._weights
         evidence = (
             self._best_cosines[row]
-            - 0.45 * self._background
-            + 0.2 * self._best_coverage[row]
-            + 0.15 * self.lexical.bm25[row]
-            + 0.5 * self.lexical.phrases[row]
-            + 0.2 * self._date_scores[row]
+            + fitted.sure_background * self._background
+            + fitted.sure_coverage * self._best_coverage[row]
+            + fitted.sure_phrases * self.lexical.phrases[row]
+            + fitted.sure_date * self._date_scores[row]
+            + fitted.sure_logit * logit
         )
         has_every_term = self._best_coverage[row] > 0.99
         is_in_the_period = self._is_date_query and self._date_scores[row] == 1
         floor = 1.0 if has_every_term or is_in_the_period else 0.0
-        return max(float(evidence) / _CONFIDENT_EVIDENCE, floor)
+        return max(float(evidence) / fitted.threshold, floor)
 
     def _max_by_document(self, passage_values: Scores) -> Scores:
         return np.maximum.reduceat(passage_values, self._layout.starts)
@@ -240,16 +261,16 @@ def _select_stems(
     frequencies: Mapping[str, int], repeats: Counter[str], passage_count: int
 ) -> dict[str, float]:
     """Returns the IDF of the most informative stems, as many as the budget of postings allows."""
-    weights = {
+    idfs = {
         stem: idf(frequency, passage_count) for stem, frequency in frequencies.items() if frequency
     }
     budget = max(_MIN_POSTINGS_BUDGET, _POSTINGS_PER_PASSAGE * passage_count)
     selected: dict[str, float] = {}
-    for stem in sorted(weights, key=lambda stem: -weights[stem] * math.sqrt(repeats[stem])):
+    for stem in sorted(idfs, key=lambda stem: -idfs[stem] * math.sqrt(repeats[stem])):
         budget -= frequencies[stem]
         if selected and (budget < 0 or len(selected) == _MAX_TERMS):
             break
-        selected[stem] = weights[stem]
+        selected[stem] = idfs[stem]
     return selected
 
 
@@ -261,7 +282,7 @@ def _term_statistics(documents: Rows, document_count: int) -> tuple[Scores, floa
 
 
 def _on_default_scale(cosines: Matrix, thresholds: Thresholds) -> Scores:
-    """Maps a model's cosines to those of the default model, with which the weights were chosen."""
+    """Maps a model's cosines to those of the default model, with which the weights were fitted."""
     default_threshold = DEFAULT.thresholds.search
     stretch = (1 - default_threshold) / max(1 - thresholds.search, 0.01)
     return default_threshold + (cosines - thresholds.search) * stretch

@@ -12,11 +12,12 @@ from ideamine.base.errors import EmbedderUnavailable
 from ideamine.search.embedder import Embedder, LoadedModel
 from ideamine.search.long_query import LongQuery
 from ideamine.search.long_texts import LongTexts
+from ideamine.search.query import apply_corrections
 from ideamine.search.searcher import Searcher
 
 if TYPE_CHECKING:
     from ideamine.search.layout import Layout
-    from ideamine.search.long_ranking import LexicalScores, Ranking
+    from ideamine.search.long_ranking import LexicalScores, Match, Ranking
     from ideamine.search.neighbours import SimilarDocuments
     from ideamine.search.vectors import Matrix
 
@@ -58,14 +59,16 @@ class LongSearcher(Searcher):
         with suppress(EmbedderUnavailable):
             super().warm_up()
 
-    def rank(self, db: Connection, query: LongQuery) -> tuple["Ranking", str | None]:
+    def rank(
+        self, db: Connection, query: LongQuery, *, by_family: bool = False
+    ) -> tuple["Ranking", str | None]:
         """Scores every document. The notice says why semantic search covered none, or not all."""
         import numpy as np
 
         from ideamine.search.long_ranking import LexicalScores, Ranking  # Loads numpy.
 
         layout = self.layout(db)
-        lexical = LexicalScores(db, layout, query)  # This runs while the model works.
+        lexical = LexicalScores(db, layout, query, by_family)  # This runs while the model works.
         loaded = query.embedding.loaded
         cosines = None
         notice = None
@@ -80,6 +83,21 @@ class LongSearcher(Searcher):
         if not cosines.all():
             notice = self.backlog_notice(db)
         return Ranking(layout, query, lexical, cosines, loaded.model.thresholds), notice
+
+    def rerank(
+        self, db: Connection, query: LongQuery, ranking: "Ranking", matches: "list[Match]"
+    ) -> "list[Match]":
+        """Returns the matches with the reranker's opinion added, if the query asks for that."""
+        reranking = query.reranking
+        if not reranking or not matches:
+            return matches
+
+        def rate(chunks: list[int]) -> list[float]:
+            texts = self.collection.chunk_texts(db, chunks)
+            question = apply_corrections(query.text, query.corrections)
+            return reranking.judge(question, [texts[chunk] for chunk in chunks])
+
+        return ranking.rerank(matches, rate, reranking.passages)
 
     def _cosines(
         self,

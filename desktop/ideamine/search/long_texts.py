@@ -160,6 +160,11 @@ class LongTexts(Collection[LongText]):
             for chunk, key, heading, text in db.execute(query, (json.dumps(chunks),))
         }
 
+    def chunk_texts(self, db: Connection, chunks: Sequence[int]) -> dict[int, str]:
+        """Returns what a model reads of these chunks: the header and the passage."""
+        query = f"SELECT id, text FROM {self.name}_chunks WHERE id {IN_LIST}"
+        return dict(db.execute(query, (json.dumps(chunks),)).fetchall())
+
     def section_around(self, db: Connection, chunk: int) -> str:
         """Returns a passage's section, or the part around the passage if that is very long."""
         query = f"""

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ideamine.base.errors import EmbedderUnavailable
 from ideamine.base.files import delete_file
@@ -15,16 +15,23 @@ from ideamine.search import download, onnx_models
 from ideamine.search.catalog import DEFAULT, RERANKER, chosen_model
 from ideamine.search.embedder import Embedder
 
-Judge = Callable[[str, Sequence[str]], list[float]]
-"""Returns a logit for each passage, from about -11 to 11, given a question and the passages."""
-
 _GRAPH = Path(__file__).with_name("reranker.onnx")
 _CONVERTED = "model.onnx"
+# As many as two cores read in about a fifth of a second.
+_PASSAGES_PER_QUESTION = 20
 # The model's time grows with the tokens. Nearly every passage fits.
 _MAX_QUESTION_TOKENS = 48
 _MAX_PASSAGE_TOKENS = 160
 # Loading it again takes a tenth of a second, and keeping it takes 50 MB.
 _KEEP_SECONDS = 20
+
+
+class Reranking(NamedTuple):
+    """What one question may ask of the model, in each collection that it is put to."""
+
+    judge: Callable[[str, Sequence[str]], list[float]]
+    """Returns a logit from about -11 to 11 for each passage, given the question and passages."""
+    passages: int
 
 
 class Reranker:
@@ -49,17 +56,22 @@ class Reranker:
         is_default = model is not None and model.published == DEFAULT.published
         return is_default and self._settings.is_on("rerank")
 
+    def is_missing(self) -> bool:
+        """Returns whether it is wanted, and has not been downloaded."""
+        return not self._files.folder.is_dir() and self.is_wanted()
+
     def fetch(self, on_progress: download.OnProgress, *, insist: bool = False) -> None:
-        """Downloads the model if it is wanted and missing. `problem` reports a failure."""
-        if self.is_wanted():
-            self._files.fetch(on_progress, insist=insist, convert=convert)
+        """Downloads the model. A failure is not raised: `summary` reports it."""
+        self._files.fetch(on_progress, insist=insist, convert=convert)
 
-    def problem(self) -> str | None:
-        """Returns why a model that is wanted does not work, as far as is known without loading."""
-        return self._files.problem() or self._failure
+    def summary(self) -> str:
+        """Says whether it is in use, or why not, as far as is known without loading it."""
+        if not self.is_wanted():
+            return "off"
+        return self._files.problem() or self._failure or self._files.folder.name
 
-    def judge(self) -> Judge | None:
-        """Returns the model, ready to run, or None if it is not wanted or does not work."""
+    def start(self, collections: int) -> Reranking | None:
+        """Loads the model for a question. Returns None if it is not wanted or does not work."""
         if not self.is_wanted() or self._files.problem():
             return None
         with self._lock:
@@ -70,7 +82,9 @@ class Reranker:
             except EmbedderUnavailable as failure:
                 self._failure = str(failure)
                 return None
-            return partial(self._rate, self._model)
+            return Reranking(
+                partial(self._rate, self._model), _PASSAGES_PER_QUESTION // collections
+            )
 
     def release_memory(self) -> None:
         """Unloads the model if no question has been asked for a while."""

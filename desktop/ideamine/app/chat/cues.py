@@ -119,7 +119,15 @@ def for_prompt(app: App, caller: Caller, prompt: str) -> Iterator[Line]:
         if len(words) > 1:
             yield from briefing.warnings(retrieval.search_entries(app, caller, prompt), now)
         return
-    answer = retrieval.answer(app, caller, prompt, how_many=2, episodes=2, audience=Audience.CUE)
+    answer = retrieval.answer(
+        app,
+        caller,
+        prompt,
+        how_many=2,
+        episodes=2,
+        audience=Audience.CUE,
+        min_confidence=_MIN_CONFIDENCE,
+    )
     yield from briefing.warnings(answer.entries, now)
     yield from _confident_matches(answer, now)
 

@@ -63,10 +63,12 @@ def list_memories(
     here: bool = False,
     ids: Names | None = None,
     limit: Limit = 30,
+    browsing: bool = False,
 ) -> MemoryList:
     """The latest memories, or the best for `query`. An empty `project` means none.
 
     `ids` leaves out all others. Only the user can search the forgotten ones, and only by words.
+    `browsing` is for a search at each keystroke: nothing is reranked.
     """
     if here:
         project = caller.project
@@ -84,7 +86,7 @@ def list_memories(
         if tier == "forgotten":
             hits = _search_forgotten(app, caller, query, wanted)
         else:
-            hits, corrections = _search_index(app, caller, query, wanted)
+            hits, corrections = _search_index(app, caller, query, wanted, rerank=not browsing)
         total = len(hits)
         hits = hits[: limit or None]
         memories = [hit.memory for hit in hits]
@@ -114,12 +116,18 @@ def _latest(app: App, audience: Audience, ids: list[str], limit: int) -> tuple[l
 
 
 def _search_index(
-    app: App, caller: Caller, query: str, ids: list[str]
+    app: App, caller: Caller, query: str, ids: list[str], *, rerank: bool
 ) -> tuple[list[_Hit], dict[str, str]]:
     """Returns the hits among these memories, and the corrections of the query's spelling."""
     audience = audience_of(caller)
     answer = retrieval.answer(
-        app, Caller(folder=caller.folder), query, how_many=0, episodes=None, audience=audience
+        app,
+        Caller(folder=caller.folder),
+        query,
+        how_many=0,
+        episodes=None,
+        audience=audience,
+        rerank=rerank,
     )
     wanted = set(ids)
     # A model gets the text that has the user's corrections, and never the words that they replace.

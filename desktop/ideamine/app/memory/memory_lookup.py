@@ -72,7 +72,9 @@ def best_for(app: App, caller: Caller, topic: str) -> list[Memory]:
 def search(app: App, caller: Caller, query: str, limit: int) -> list[EpisodeHit]:
     """Searches the memories that the caller may see, and no notes."""
     audience = audience_of(caller)
-    answer = retrieval.answer(app, caller, query, how_many=0, episodes=limit, audience=audience)
+    answer = retrieval.answer(
+        app, caller, query, how_many=0, episodes=limit, audience=audience, rerank=True
+    )
     return answer.episodes
 
 

@@ -74,7 +74,10 @@ def recall(
     full: bool = False,
     browsing: bool = False,
 ) -> RecallResult:
-    """The best section of each note that answers. While `browsing`, nothing is strengthened."""
+    """The best section of each note that answers.
+
+    `browsing` is for a search at each keystroke: nothing is reranked or strengthened.
+    """
     results = answer(
         app,
         caller,
@@ -84,6 +87,7 @@ def recall(
         folder=folder,
         is_full=full,
         audience=audience_of(caller),
+        rerank=not browsing,
     )
     results = replace(results, notes=in_order_of_look(app, caller, query, results.notes))
     if not browsing:

@@ -57,16 +57,24 @@ class SearchReply(Reply):
 
 @operation(reads_chats=True, tag="loop")
 def search(
-    app: App, caller: Caller, *, query: Text, limit: Annotated[int, Field(ge=1, le=50)] = 12
+    app: App,
+    caller: Caller,
+    *,
+    query: Text,
+    limit: Annotated[int, Field(ge=1, le=50)] = 12,
+    browsing: bool = False,
 ) -> SearchReply:
-    """Search everything. Good matches come first, and the kinds take turns."""
+    """Search everything. Good matches come first, and the kinds take turns.
+
+    `browsing` is for a search at each keystroke: nothing is reranked.
+    """
     if not query.strip():
         raise InvalidInput("Give the words to look for.")
     # One more of each kind shows whether it goes on.
     rankings = [_search_ideas(app, query, limit + 1)]
     searches_everything = app.settings.is_on("search_everything")
     if searches_everything:
-        rankings += _search_memory(app, caller, query, limit + 1)
+        rankings += _search_memory(app, caller, query, limit + 1, rerank=not browsing)
     ranked = _interleave(rankings)
     best = ranked[:limit]
     more = list(dict.fromkeys(match.kind for match in ranked[limit:] if not match.weak))
@@ -120,7 +128,9 @@ def _search_ideas(app: App, query: str, limit: int) -> list[Match]:
     ]
 
 
-def _search_memory(app: App, caller: Caller, query: str, limit: int) -> list[list[Match]]:
+def _search_memory(
+    app: App, caller: Caller, query: str, limit: int, *, rerank: bool
+) -> list[list[Match]]:
     """Returns four rankings: of the entries, the notes, the plans and the chats."""
     results = retrieval.answer(
         app,
@@ -130,6 +140,7 @@ def _search_memory(app: App, caller: Caller, query: str, limit: int) -> list[lis
         episodes=limit,
         in_every_project=True,
         audience=audience_of(caller),
+        rerank=rerank,
     )
     ids = [hit.memory.id for hit in results.episodes] + [hit.entry.id for hit in results.entries]
     stale = memory_store.stale_warnings(app, ids)

@@ -159,6 +159,7 @@ def _format_table(app: App, connection: claude_plugin.State, vault: str) -> list
         "Claude Code": connection.replace("_", " "),
         "hub": without_password(hub_client.hub_url(app)) or "none",
         "search": app.embedder.problem() or f"by words and meaning ({app.embedder.chosen().name})",
+        "reranker": app.reranker.summary(),
         "vault": vault,
         "last hook": _format_activity(activity.last(app.home, "hook")),
         "last import": _format_activity(activity.last(app.home, "import")),

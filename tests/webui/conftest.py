@@ -67,6 +67,8 @@ def visit(context, server):
         page = context.new_page()
         path, _, options = view.partition("?")
         page.goto(f"{login_link(server, path, window=window)}&{options}")
+        if window == "dashboard":  # It starts after the page has loaded.
+            page.locator(".app").wait_for(state="attached")
         return page
 
     return visit

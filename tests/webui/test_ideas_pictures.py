@@ -180,7 +180,7 @@ def test_a_phone_keeps_shared_and_chosen_pictures_until_the_hub_answers(context,
     phone = context.new_page()
     phone.set_viewport_size({"width": 390, "height": 760})
     phone.goto(server.call("pair", name="phone", url=server.url)["url"])
-    wait_until(lambda: phone.evaluate("caches.match('/static/sync/kept-files.js').then(Boolean)"))
+    wait_until(lambda: phone.evaluate("caches.match('/static/joined/dashboard.js').then(Boolean)"))
     phone.keyboard.press("n")
     phone.keyboard.type("@atti")
     phone.get_by_role("dialog").get_by_role("option", name="attic").click()

@@ -7,9 +7,9 @@ from tests.support.browser import press, stop_timers
 
 # A list whose first row goes when it is clicked, so that the next moves under the pointer.
 LIST = """async () => {
-    const { button } = await import("/static/components/controls.js");
-    const { openDialog } = await import("/static/components/dialog.js");
-    const { h } = await import("/static/lib/dom.js");
+    const { button } = await import("/static/joined/components/controls.js");
+    const { openDialog } = await import("/static/joined/components/dialog.js");
+    const { h } = await import("/static/joined/lib/dom.js");
     window.pressed = [];
     const row = (name) => h("p", { onclick: (e) => (pressed.push(name), e.target.remove()) }, name);
     const note = (name) => () => void pressed.push(name);
@@ -22,8 +22,8 @@ LIST = """async () => {
         ["first", "second", "third"].map(row)));
 }"""
 FORM = """async ([key, value]) => {
-    const { formDialog } = await import("/static/components/form-dialog.js");
-    const { call } = await import("/static/lib/api.js");
+    const { formDialog } = await import("/static/joined/components/form-dialog.js");
+    const { call } = await import("/static/joined/lib/api.js");
     const fields = [{ name: "text", label: "Words", value }, { name: "why", label: "Reason" }];
     const save = async ({ text, why }) => text !== "later" && call("remember", { text, why });
     formDialog("Keep", fields, save, { subject: { key, name: `Subject ${key}` } });

@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -48,9 +49,7 @@ def test_a_paired_phone_can_install_the_page_and_sees_no_settings(phone, server)
 def test_with_the_hub_away_the_page_opens_takes_shared_text_and_sends_it_later(
     phone, server, sandbox
 ):
-    wait_until(
-        lambda: phone.evaluate("caches.match('/static/sync/offline-queue.js').then(Boolean)")
-    )
+    wait_until(lambda: phone.evaluate("caches.match('/static/joined/dashboard.js').then(Boolean)"))
     server.kill()
 
     phone.goto(f"{server.url}/?title=An+article&text=Read+An+article&url=https://example.com/a")
@@ -65,6 +64,18 @@ def test_with_the_hub_away_the_page_opens_takes_shared_text_and_sends_it_later(
     server = sandbox.serve("--port", str(server.port))
     expect(phone.locator(".card", has_text="Read An article")).to_have_count(1, timeout=20_000)
     assert server.idea(18)["host"] == "phone"
+
+
+def test_a_slow_hub_gets_the_copy_shown_and_still_renews_it(phone, server):
+    cached_page = "caches.match('/').then((copy) => copy?.text())"
+    current = wait_until(lambda: phone.evaluate(cached_page))
+    phone.evaluate("caches.open('page').then((cache) => cache.put('/', new Response('Older')))")
+    hub = psutil.Process(server.process.pid)
+    hub.suspend()
+    phone.reload()
+    expect(phone.locator("body")).to_have_text("Older")
+    hub.resume()
+    wait_until(lambda: phone.evaluate(cached_page) == current)
 
 
 def test_settings_admit_devices_and_join_a_hub(sandbox, visit, server):

@@ -221,7 +221,6 @@ export function startPolling() {
   // A login link may have been opened in this tab.
   addEventListener("hashchange", () => pollError.value && catchUp());
   onReturn(catchUp);
-  refreshTheme();
   // The app would work on the status and on the first cards in turns, and so delay the cards.
   refresh().then(refreshStatus);
   setTimeout(poll, POLL_MILLISECONDS);

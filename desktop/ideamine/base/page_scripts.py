@@ -17,7 +17,7 @@ from ideamine.base import resources
 from ideamine.base.files import read_text
 
 DASHBOARD = "dashboard.js"
-# What index.html loads. Either may run first.
+# What index.html loads.
 _FIRST = ("early.js", DASHBOARD)
 ADDRESS = "/static/joined/"
 """Followed by a module's path, where the server offers its script."""

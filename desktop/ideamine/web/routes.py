@@ -14,16 +14,16 @@ from pydantic_core import to_json
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from ideamine import __version__
-from ideamine.app import dispatch
 from ideamine.app.context import App
 from ideamine.app.notes.attachments import attached_file
 from ideamine.app.publishing.data import snapshot
-from ideamine.base import activity, limits, resources
+from ideamine.base import activity, limits, page_scripts, resources
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.errors import IdeamineError, InvalidInput
 from ideamine.base.text import parse_json
 from ideamine.base.validation import refusal
 from ideamine.claude_code import events
+from ideamine.client import in_owner
 from ideamine.client.operations import Operations
 from ideamine.ideas.picture_files import THUMBNAIL_TYPE
 from ideamine.interop.ideaclyst import IdeaClystBrief
@@ -41,7 +41,7 @@ _CODES_BY_STATUS = {401: "login", 429: "flood"}
 
 def create(app: App, logins: Logins) -> Flask:
     """Returns the Flask app with every route. `guards.py` knows some by their function's name."""
-    dispatch.every_operation()  # Now, so that no request waits for an import.
+    in_owner.load_everyday_operations()
     # Some Windows registries call .js text/plain, which browsers refuse to load as a module.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("application/manifest+json", ".webmanifest")
@@ -49,7 +49,7 @@ def create(app: App, logins: Logins) -> Flask:
     flask.config["MAX_CONTENT_LENGTH"] = limits.REQUEST_BYTES
     guard(flask, app, logins)
 
-    api = Operations(partial(dispatch.call, app), lambda: _parse_caller({}))
+    api = Operations(partial(in_owner.call, app), lambda: _parse_caller({}))
     _add_page_routes(flask)
     _add_login_routes(flask, app, logins)
     _add_node_plugin_routes(flask, api)
@@ -70,6 +70,11 @@ def _add_page_routes(flask: Flask) -> None:
     @flask.get("/static/dashboard.css")
     def styles() -> Response:
         return Response(resources.dashboard_styles(), mimetype="text/css")
+
+    @flask.get(f"{page_scripts.ADDRESS}<path:module>")
+    def script(module: str) -> Response:
+        joined = page_scripts.served_script(module) or abort(404)
+        return Response(joined, mimetype="text/javascript")
 
     @flask.get("/capture")
     def capture_box() -> Response:
@@ -153,7 +158,7 @@ def _add_ideaclyst_routes(flask: Flask, api: Operations) -> None:
 def _add_operation_routes(flask: Flask, app: App) -> None:
     """Adds the three ways to reach the operations: by name, by a hook event and by MCP."""
     host = app.running_host()
-    call = partial(dispatch.call, app)
+    call = partial(in_owner.call, app)
 
     @flask.post("/api/<name>")
     def run_operation(name: str) -> Response:

@@ -62,6 +62,9 @@ def use_builds(sandbox, machine, model):
     sandbox.run("builds", "merge", str(numbers[0]))
     sandbox.run("builds", "discard", str(numbers[1]))
     wait_until(lambda: not shop.workers(), "the worker to end")
+    for name in ("settings.json", "variables.sh"):  # Only their turn read them, for this machine.
+        for file in sandbox.home.glob(f"builds/*/turn-*/{name}"):
+            file.unlink()
     shutil.rmtree(sandbox.project)
     sandbox.project.mkdir()
     machine.time = now()  # The builds went by the real clock.
@@ -196,6 +199,8 @@ def date_notes(home, time):
 def facts(reply, home):
     """Without the wording, which may improve, and without the place of the home."""
     kept = {key: value for key, value in reply.items() if key != "message"}
+    if "designs" in kept:  # An image's version has its inode, which no copy keeps.
+        kept["designs"] = [each | {"version": ""} for each in kept["designs"]]
     return json.loads(json.dumps(kept).replace(json.dumps(str(home))[1:-1], "HOME"))
 
 

@@ -138,6 +138,7 @@ def test_its_backup_restores(sandbox, release, contents):
 
 
 def test_its_passport_imports(sandbox, release, contents):
+    sandbox.run("config", "memory", "on")  # A passport carries no settings.
     call_at_the_time(sandbox, contents, "import", release / "passport.json", source="passport")
     assert_reads_as_recorded(sandbox, release, {"rules", "persona", "reminders", "read_note"})
     assert_has_its_pictures(sandbox, release)

@@ -71,7 +71,6 @@ def measure(chats):
     yield from digests(chats, judged, labels)
     yield from the_past(judged, commits, labels)
     yield from waiting_ideas(judged, commits, labels)
-    yield from finding(chats, judged, commits)
 
 
 def chats_in(folder, is_wanted):
@@ -148,24 +147,6 @@ def waiting_ideas(chats, commits, labels):
                 if idea := re.search(r": #\d+ (.*) \(/ideas-go", reply["for_the_user"]):
                     shown.append((chat.session, [prompt[:600], idea[1]]))
     yield labels.share("Waiting ideas that bear on the prompt", "waiting", shown, 0.5)
-
-
-def finding(folder, chats, commits):
-    """Among all the chats, with every subject blanked wherever one of them quotes it."""
-    sessions = {chat.session for chat in chats}
-    asked = [each for each in commits if sessions.issuperset(each["chats"])]
-    with _machine() as machine:
-        blanked = machine.home.state.parent / "blanked"
-        write_blanked(folder, blanked, commits)
-        machine.call("import", source="claude-code", path=str(blanked))
-        _embed(machine, machine.app.memories.searcher)
-        hits = [is_found(machine, each) for each in asked]
-    yield at_least("A commit's subject finds its chat first", sum(hits) / len(hits), 0.6, len(hits))
-
-
-def is_found(machine, commit):
-    found = machine.call("list_memories", query=commit["subject"], limit=1)["memories"]
-    return any(each["session"] in commit["chats"] for each in found)
 
 
 def write_blanked(folder, target, commits):

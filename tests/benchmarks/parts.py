@@ -12,6 +12,7 @@ from tests.benchmarks import (
     builds,
     chats,
     everyday,
+    fit,
     growth,
     hardship,
     hook,
@@ -38,9 +39,11 @@ from tests.benchmarks.harness import (
     ratio,
     report,
     serving,
+    spread,
 )
 from tests.support.archives import write_ideas_json
 from tests.support.desktop import Desktop
+from tests.support.release import released
 from tests.support.transcripts import write_transcript
 from tests.support.windows import Windows
 
@@ -79,7 +82,7 @@ def _time_of_call(server, name, arguments):
 
 def measure_hotkey():
     sandbox = archive_of(10_000)
-    yield duration("Hotkey to focused box", hotkey.measure(sandbox, presses=30), 100)
+    yield duration("Hotkey to focused box", hotkey.measure(sandbox, presses=30), 30)
 
 
 def measure_mcp():
@@ -156,51 +159,27 @@ def measure_duplicates(gitbugs):
     yield at_least("Duplicates, recall at 5", mean(ours), 0.82, detail)
 
 
-def measure_recall(locomo):
-    chats, questions = (search.read_lines(locomo / f"{n}.jsonl") for n in ("corpus", "queries"))
-    questions.sort(key=lambda each: each["collection"])
-    rankings = {"BM25": [], "cold": [], "warm": []}
-    confident, silenced = [], []
-    for collection in sorted({chat["collection"] for chat in chats}):
-        own = [each for each in chats if each["collection"] == collection]
-        asked = [each["query"] for each in questions if each["collection"] == collection]
-        rankings["BM25"] += search.found_by_bm25(own, asked, limit=len(own))
-        with account() as sandbox:
-            ids = recall.write_chats(sandbox.home / "vault", own)
-            sandbox.run("index")
-            with serving(sandbox) as server:
-                ask = partial(server.call, "recall", k=len(own))
-                passes = {"cold": [ask(query=query, browsing=True) for query in asked]}
-                for _ in range(2):
-                    passes["warm"] = [
-                        ask(query=query, caller={"session": f"{n // 10}", "folder": f"/{n // 50}"})
-                        for n, query in enumerate(asked)
-                    ]
-                for name, replies in passes.items():
-                    rankings[name] += ([ids[n["path"]] for n in each["notes"]] for each in replies)
-                confident += (not reply["weak"] for reply in passes["cold"])
-                strangers = recall.strangers_questions(collection, chats, questions)
-                silenced += (ask(query=query, browsing=True)["weak"] for query in strangers)
-    figures = {name: recall.quality(found, questions) for name, found in rankings.items()}
-    for at, (name, target) in enumerate(
-        {"recall at 5": 0.9, "hit at 1": 0.78, "MRR": 0.85}.items()
-    ):
-        plain, cold, warm = (figures[each][at] for each in rankings)
-        yield at_least(f"Notes, {name}", cold, target, f"plain BM25 {plain:.3f}")
-        yield at_least(f"Notes, {name}, warmed up", warm, target, f"{warm - cold:+.4f}")
-    yield at_least("Answerable, not weak", mean(confident), 0.9, f"{len(confident)} questions")
-    yield at_least("Unanswerable, weak", mean(silenced), 0.8, f"{len(silenced)} questions")
-
-
 def measure_vault(locomo):
     chats, questions = (search.read_lines(locomo / f"{n}.jsonl") for n in ("corpus", "queries"))
     lines = [line.partition(": ")[2] for chat in chats for line in chat["text"].splitlines()]
-    for chunks, target in ((10_000, 15), (100_000, 100)):
-        with account() as sandbox:
-            recall.fill_vault(sandbox, lines, chunks=chunks)
-            with serving(sandbox) as server:
-                times = recall.recall_times(server, questions, lines)
-        yield duration(f"Recall in {chunks:,} chunks, p95", times, target, p95)
+    prompts = recall.prompts(questions, lines)
+    with account() as sandbox, account() as other, released(other):
+        recall.copy_vault(recall.fill_vault(sandbox, lines, chunks=10_000), other)
+        for each in (sandbox, other):
+            each.run("memory", "on")
+        with serving(sandbox) as server, serving(other) as old:
+            cues, old_cues = recall.times_of("chat_prompted", "prompt", prompts, server, old)
+            yield duration("Cue in 10,000 chunks, p95", cues, 12, p95)
+            print(f"1.0.0: {spread(old_cues)}")
+            (times,) = recall.times_of("recall", "query", prompts, server, browsing=True)
+            yield duration("Search as you type in 10,000 chunks, p95", times, 15, p95)
+            (times,) = recall.times_of("recall", "query", prompts, server)
+            yield duration("Asked question in 10,000 chunks, p95", times, 300, p95)
+    with account() as sandbox:
+        recall.fill_vault(sandbox, lines, chunks=100_000)
+        with serving(sandbox) as server:
+            (times,) = recall.times_of("recall", "query", prompts, server, browsing=True)
+        yield duration("Search as you type in 100,000 chunks, p95", times, 100, p95)
     with account() as sandbox:
         vault = recall.fill_vault(sandbox, lines, notes=1_000)
         with serving(sandbox) as server:
@@ -238,7 +217,7 @@ PARTS = {
     "sync": measure_sync,
     "import": backlogs.measure_import,
     "duplicates": measure_duplicates,
-    "recall": measure_recall,
+    "recall": fit.measure,
     "rankers": rankers.measure,
     "vault": measure_vault,
     "memory": measure_memory,

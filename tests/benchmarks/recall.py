@@ -6,6 +6,7 @@ import shutil
 import sys
 import time
 from contextlib import closing
+from functools import partial
 from statistics import mean
 
 import numpy as np
@@ -95,14 +96,22 @@ def copy_vault(vault, released):
     assert released.start([sys.executable, "-c", _INDEX_WITH_THE_RELEASE]).wait() == 0
 
 
-def recall_times(server, questions, lines):
-    """Milliseconds, for 300 queries of one chat. Every fifth is a prompt of 100 to 400 words."""
-    chance, times = random.Random(4), []
-    for turn, question in enumerate(chance.sample(questions, 310)):
-        pasted = chance.sample(lines, chance.randint(4, 16)) if turn % 5 == 0 else []
-        asked = {"query": "\n".join([*pasted, question["query"]]), "caller": {"session": "chat"}}
-        times.append(timed(lambda asked=asked: server.call("recall", **asked))[0])
-    return times[10:]
+def prompts(questions, lines):
+    """310 of them. Every fifth has 100 to 400 words pasted before its question."""
+    chance = random.Random(4)
+    return [
+        "\n".join([*chance.sample(lines, 0 if turn % 5 else chance.randint(4, 16)), each["query"]])
+        for turn, each in enumerate(chance.sample(questions, 310))
+    ]
+
+
+def times_of(operation, argument, texts, *servers, **options):
+    """Milliseconds for each server in turn. Ten texts make a chat, and the first chat warms up."""
+    times = []
+    for turn, text in enumerate(texts):
+        arguments = {argument: text, "caller": {"session": f"chat {turn // 10}"}, **options}
+        times.append([timed(partial(each.call, operation, **arguments))[0] for each in servers])
+    return list(zip(*times[10:], strict=True))
 
 
 def edit_times(server, vault, rounds):

@@ -8,23 +8,31 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.support.proxy_servers import SocksProxy
-from tests.support.sandbox import EMBEDDING_MODEL, wait_until
+from tests.support.sandbox import EMBEDDING_MODEL, RERANKER, wait_until
+from tests.support.vaults import write_notes
 
-REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
-PINNED = f"/Xenova/all-MiniLM-L6-v2/resolve/{REVISION}/"
+# By repository and pinned revision.
+FOLDERS = {
+    ("/Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9"): EMBEDDING_MODEL,
+    ("/cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a"): (
+        RERANKER.parent / "published" / RERANKER.name
+    ),
+}
 
 
 class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append((self.command, self.path, self.headers["Authorization"]))
-        if self.server.is_down or not self.path.startswith(PINNED):
+        repository, _, rest = self.path.partition("/resolve/")
+        revision, _, file = rest.partition("/")
+        if self.server.is_down or (repository, revision) not in FOLDERS:
             self.send_error(403)
             return b""
-        content = (EMBEDDING_MODEL / self.path.removeprefix(PINNED)).read_bytes()
+        content = (FOLDERS[repository, revision] / file).read_bytes()
         self.send_response(200)
         self.send_header("Content-Length", str(len(content)))
         self.send_header("ETag", f'"{hashlib.sha256(content).hexdigest()}"')
-        self.send_header("X-Repo-Commit", REVISION)
+        self.send_header("X-Repo-Commit", revision)
         self.end_headers()
         return content
 
@@ -59,6 +67,36 @@ def test_the_first_search_fetches_it_once_with_no_token_and_into_our_home(sandbo
 def test_a_running_app_fetches_it_by_itself(sandbox, hub):
     server = sandbox.serve()
     assert wait_until(lambda: server.call("find", query="revenue")["ideas"])
+
+
+def test_the_reranker_is_fetched_once_there_are_notes_unless_it_is_off(sandbox, hub):
+    def has_asked():
+        return any("cross-encoder" in path for _, path, _ in hub.requests)
+
+    sandbox.run("index")
+    write_notes(sandbox.home / "vault", {"a.md": "A full build needs about twelve minutes."})
+    sandbox.run("index", env={"IDEAMINE_RERANK": "off"})
+    assert not has_asked()
+    assert "`ideamine index` fetches its 92 MB" in sandbox.run("status").stdout
+
+    hub.is_down = True
+    sandbox.run("index")
+    assert "could not be downloaded" in sandbox.run("status").stdout
+    assert sandbox.json("recall", "build time")["notes"]
+
+    hub.is_down = False
+    sandbox.run("index")
+    folder = sandbox.home / "models" / RERANKER.name
+    assert {file.name for file in folder.iterdir()} == {"model.onnx", "tokenizer.json"}
+    assert (folder / "model.onnx").read_bytes() == (RERANKER / "model.onnx").read_bytes()
+    assert {token for _, _, token in hub.requests} == {None}
+
+
+def test_a_running_app_fetches_the_reranker_when_a_note_arrives(sandbox, hub):
+    server = sandbox.serve()
+    wait_until(lambda: server.call("find", query="revenue")["ideas"])
+    sandbox.run("notes", "add", "A full build needs about twelve minutes.")
+    wait_until((sandbox.home / "models" / RERANKER.name).is_dir, seconds=90)
 
 
 def test_without_it_words_answer_and_say_why(sandbox, hub):

@@ -1,6 +1,6 @@
 """What each kind of evidence counts for when notes and chats are ranked.
 
-`python packaging/dev.py bench fit` computes these numbers from three data sets together. It also
+`python packaging/dev.py bench recall` computes these numbers from three data sets together. It also
 measures the ranking on each part of the data with weights that were fitted without that part.
 """
 

@@ -56,6 +56,14 @@ def test_a_council_from_a_ticket_assembles_fails_resumes_and_files(server, model
     assert_usable(page)
 
 
+def test_a_worksheet_is_repeated_with_models_only_by_its_own_button(server, model, visit):
+    worksheet = f"workspace?run={server.call('council', **BRIEF, offline=True)['run']}"
+    for name, estimate in (("Run again", "No model takes part"), ("Run with models", "5 model")):
+        press(page := visit(worksheet), name)
+        expect(page.get_by_role("dialog")).to_contain_text(estimate)
+    assert model.requests == []
+
+
 def test_discovering_comparing_and_validating(server, visit, tmp_path):
     page = visit("explore")
     press(page, "New discovery"), fill(page, domain="gardening"), press(page, "Research")

@@ -217,3 +217,22 @@ def test_words_that_were_meant_for_an_option_never_replace_the_text(sandbox, fiv
     ideas = [five.idea(number) for number in (1, 2, 3)]
     assert [idea["text"] for idea in ideas] == ["idea 1", "idea 2", "new words"]
     assert all(idea["due"] for idea in ideas)
+
+
+@pytest.mark.parametrize("filters", [{}, {"tag": "even"}, {"query": "odd"}])
+def test_a_limited_list_is_the_start_of_each_lane(machine, filters):
+    for paste in range(4):  # The ideas of one paste have the same time.
+        machine.add("\n".join(f"- idea {paste} {n} #{('even', 'odd')[n % 2]}" for n in range(5)))
+    machine.call("update", ids=[3, 4, 8, 9, 13], status="done")
+    machine.call("update", ids=[1, 2], due="today")
+    machine.call("update", ids=[5], due="2030-01-01")
+    everything = machine.call("ls", filter="all", **filters)["ideas"]
+    assert everything[0]["id"] in (1, 2)
+
+    for limit in range(1, 9):
+        reply = machine.call("ls", filter="all", limit=limit, **filters)
+        lanes = (
+            [idea for idea in everything if idea["lane"] == lane] for lane in ("inbox", "done")
+        )
+        assert reply["ideas"] == [idea for lane in lanes for idea in lane[:limit]]
+        assert reply["total"] == len(everything)

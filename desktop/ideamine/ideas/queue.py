@@ -10,13 +10,13 @@ from ideamine.ideas.model import LANES, OPEN_LANES, Idea, Lane, Placement, Size
 
 ARRANGED_LANES: tuple[Lane, ...] = (*OPEN_LANES, "skip")
 """The lanes in which due dates and the user's own order count."""
+NEWEST_FIRST = {"inbox", "done", "dropped", "removed"}
+"""Nobody picks work from these lanes, so they are not ordered by value."""
 # The groups within a lane, in their order.
 DUE, PLACED, OTHER = range(3)
 
 # The relative effort of each size. Impact divided by effort is an idea's value.
 _EFFORT: dict[Size, int] = {"xs": 1, "s": 2, "m": 3, "l": 5, "xl": 8}
-# Nobody picks work from these lanes, so they are not ordered by value.
-_NEWEST_FIRST = {"inbox", "done", "dropped", "removed"}
 
 
 class SortFacts(NamedTuple):
@@ -50,7 +50,7 @@ def sort_key(lane: Lane, number: int, facts: SortFacts, today: date) -> SortKey:
             return SortKey(DUE, facts.due.toordinal(), number)
         if placement:
             return SortKey(PLACED, placement.rank, number)
-    if lane in _NEWEST_FIRST:
+    if lane in NEWEST_FIRST:
         # Not by number alone, as each machine on a hub has a block of its own.
         return SortKey(OTHER, -parse_time(facts.created).timestamp(), -number)
     if facts.impact and facts.size in _EFFORT:

@@ -131,30 +131,6 @@ def in_lanes(
     return _select(db, f"{condition} ORDER BY number", *arguments)
 
 
-def queued(
-    db: Connection,
-    lanes: Collection[Lane],
-    today: date,
-    projects: Collection[str] | None = None,
-    tags: Iterable[str] = (),
-) -> dict[str, Lane]:
-    """Returns the lane of each matching idea by uid, in queue order.
-
-    An idea needs each of `tags`, or one below it, as `billing/stripe` is below `billing`. This
-    reads no text, and so stays fast and small.
-    """
-    condition, arguments = _lane_condition(lanes, projects)
-    for tag in tags:
-        condition += " AND EXISTS (SELECT 1 FROM json_each(tags) WHERE instr(value || '/', ?) = 1)"
-        arguments.append(tag.rstrip("/") + "/")
-    query = f"SELECT uid, lane, number, {SORT_COLUMNS} FROM ideas WHERE {condition}"
-    sortable = (
-        (LANES.index(lane), queue.sort_key(lane, number, sort_facts(*facts), today), uid, lane)
-        for uid, lane, number, *facts in db.execute(query, arguments)
-    )
-    return {uid: lane for _, _, uid, lane in sorted(sortable)}
-
-
 def sort_keys(db: Connection, lane: Lane, today: date) -> dict[str, queue.SortKey]:
     """Returns the position of each idea of a lane, by uid."""
     query = f"SELECT uid, number, {SORT_COLUMNS} FROM ideas WHERE lane = ?"

@@ -1,9 +1,7 @@
 """Listing and reading ideas."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice
 from sqlite3 import Connection
 from typing import Annotated
 
@@ -15,7 +13,7 @@ from ideamine.app.ideas import backstory, wording
 from ideamine.app.operation import Id, ListedIdea, Reply, operation
 from ideamine.base.caller import Caller
 from ideamine.base.clock import local_day
-from ideamine.ideas import parsing, queue, table, waiting
+from ideamine.ideas import listing, parsing, queue, table, waiting
 from ideamine.ideas.model import Idea
 
 
@@ -49,29 +47,26 @@ def ls(
             folders = {folder or ""}  # Another device's path must not be looked up on this disk.
         else:
             folders = app.project_folders(folder)
-    query_matches = set(app.finder.containing(query)) if query else None
+    query_matches = app.finder.containing(query) if query else None
     tags = parsing.tag_names([tag]) if tag else []
 
     # Filter, sort and cut by uid, and load only the ideas that are shown.
     with app.archive.read() as db:
         counts = table.lane_counts(db)
-        lane_of = table.queued(db, lanes, today, folders, tags)
-        uids = [uid for uid in lane_of if query_matches is None or uid in query_matches]
-        shown_uids: list[str] = []
-        for _, lane_uids in groupby(uids, key=lane_of.get):
-            shown_uids += islice(lane_uids, limit or None)
-        shown = table.by_uids(db, shown_uids)
+        uids, totals = listing.queued(
+            db, lanes, today, projects=folders, tags=tags, among=query_matches, limit=limit
+        )
+        shown = table.by_uids(db, uids)
         ready = {idea.uid for idea in waiting.ready(db, shown, app.clock())}
     not_ready = {idea.uid for idea in shown} - ready
 
     heading = wording.summary(counts) + _describe_filters(filter, here, project, tag, query)
-    totals = Counter(lane_of[uid] for uid in uids)
     blocks = wording.lane_blocks(shown, totals, current, not_ready, today) or ["Nothing here."]
     hint = f"`{wording.command(caller, 'add')} TEXT` saves an idea"
     if shown:
         hint += f"; `{wording.command(caller, 'cat')} N` shows one in full"
     message = "\n\n".join([heading, *blocks, f"{hint}."])
-    return Ideas(ideas=shown, total=len(uids), message=message)
+    return Ideas(ideas=shown, total=sum(totals.values()), message=message)
 
 
 def _describe_filters(lane_filter: str, here: bool, *terms: str | None) -> str:

@@ -13,7 +13,7 @@ from ideamine.base.clock import local_day
 from ideamine.base.errors import InvalidInput
 from ideamine.base.exports import write_export
 from ideamine.base.text import count
-from ideamine.ideas import table
+from ideamine.ideas import listing, table
 from ideamine.ideas.model import LANES, Idea
 from ideamine.interop.backlogs.exports import as_csv, as_json, as_markdown, rows
 from ideamine.interop.backlogs.tables.reader import WORKBOOK_SUFFIXES
@@ -55,7 +55,7 @@ def export(
     pictures = 0
 
     with app.archive.read() as db:
-        order = table.queued(db, parse_lane_filter(filter), local_day(app.clock()))
+        order = listing.queued(db, parse_lane_filter(filter), local_day(app.clock())).uids
         numbers = table.numbers_by_uid(db, LANES)
 
         def each_idea() -> Iterator[Idea]:

@@ -107,7 +107,7 @@ def content() -> bytes:
     steps = "\n".join([*graph.steps, f"logits = Identity({logits})"])
     model = onnx.parser.parse_model(f"{_SIGNATURE} {{ {steps} }}")
     model.graph.initializer.extend(graph.weights)
-    return model.SerializeToString()
+    return bytes(model.SerializeToString())
 
 
 if __name__ == "__main__":

@@ -108,7 +108,8 @@ class LexicalScores:
             counts, weight = _term_statistics(families[rows], len(sizes))
             total_weight += weight
             scores += weight * counts * (_K1 + 1) / (counts + damping)
-        return scores[families[layout.starts]] / (total_weight or 1)
+        by_document: Scores = scores[families[layout.starts]]
+        return by_document / (total_weight or 1)
 
     def _phrase_scores(self, db: Connection, layout: Layout, query: LongQuery) -> Scores:
         """Scores each document by the query's neighbouring stems that it also has side by side."""

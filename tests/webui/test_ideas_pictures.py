@@ -205,6 +205,7 @@ def test_a_phone_keeps_shared_and_chosen_pictures_until_the_hub_answers(context,
     chooser.value.set_files({"name": "blue.png", "mimeType": "image/png", "buffer": image("blue")})
     wait_until(lambda: "blue.png" in phone.evaluate("JSON.stringify(localStorage)"))
     phone.reload()
+    phone.locator(".app").wait_for()
     phone.keyboard.press("n")
     expect_drawn(phone.locator(".composer img"), 2)
     phone.keyboard.press("Enter")

@@ -46,11 +46,17 @@ _OPEN_BRAIN = """notes => new Promise((resolve, reject) => {
             first ??= {elapsed, pixels};
             if (!isWhole) return;
             if (coloured(first.pixels) > notes) resolve([first.elapsed, elapsed]);
-            else reject('the first picture shows no notes');
+            else reject(`only ${coloured(first.pixels)} pixels of the first picture show notes`);
         }));
     };
-    const coloured = pixels => pixels.filter((red, at) =>
-        at % 4 === 0 && Math.abs(red - pixels[at + 2]) > 64).length;
+    function coloured(pixels) {
+        let total = 0;
+        for (let at = 0; at < pixels.length; at += 4) {
+            const colour = pixels.subarray(at, at + 3);
+            total += Math.max(...colour) - Math.min(...colour) > 32;
+        }
+        return total;
+    }
     setTimeout(reject, 120_000, 'the notes were not drawn');
     const start = performance.now();
     location.hash = '/brain';

@@ -60,8 +60,8 @@ def test_an_asked_question_gets_the_note_that_answers_first(sandbox, notes):
 
 def test_it_also_reads_chats(sandbox, machine, rated):
     sandbox.add_model()
-    write_transcript(sandbox, "talk", TALK)
-    write_transcript(sandbox, "answer", ANSWER)
+    write_transcript(sandbox, "talk", TALK, "Done, in build.py.")
+    write_transcript(sandbox, "answer", ANSWER, "Noted in build.py.")
     machine.call("import", source="claude-code")
     assert machine.call("list_memories", query=QUESTION, browsing=True)["memories"]
     assert rated == []

@@ -161,6 +161,9 @@ class MemoryFinder(FeedFollower[LongText]):
             episode = table.EPISODES.first(
                 archive, "memory = ? AND position = ?", memory_id, position
             )
+            if episode and episode.kind == "error":
+                # The outcome repeats the error, which alone is shorter and so would match better.
+                episode = table.outcome_of(archive, episode) or episode
             kind: str
             if episode:
                 kind = episode.kind
@@ -177,8 +180,9 @@ class MemoryFinder(FeedFollower[LongText]):
             if len(text) > _MAX_TEXT_CHARACTERS and kind != "outcome":
                 text = snippet(passage, ranking.lexical.weights)
             text = _with_later_changes(archive, memory, episode, text, is_summary=not position)
+            key = f"{memory_id}/{episode.position}" if episode else match.key
             hits[memory_id] = EpisodeHit(
-                memory, match.key, kind, at, text, passage, score, match.confidence
+                memory, key, kind, at, text, passage, score, match.confidence
             )
         return hits
 

@@ -282,6 +282,12 @@ def episodes_except_prompts(db: Connection, memory_id: str) -> list[Episode]:
     return EPISODES.where(db, "memory = ? AND kind != 'prompt'", memory_id)
 
 
+def outcome_of(db: Connection, error: Episode) -> Episode | None:
+    """Returns the episode that tells how a failed command came to pass, if it did."""
+    condition = "memory = ? AND position > ? AND kind = 'outcome' AND instr(text, ?) = 1"
+    return EPISODES.first(db, condition, error.memory, error.position, error.text)
+
+
 def latest_episodes(db: Connection, since: str, limit: int) -> Iterable[Episode]:
     """Yields the episodes since then of the chats that are not forgotten, the latest first."""
     is_remembered = "memory IN (SELECT id FROM memories WHERE forgotten IS NULL)"

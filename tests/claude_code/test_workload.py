@@ -3,6 +3,7 @@
 import pytest
 
 from ideamine.app import upkeep
+from ideamine.base import settings_file
 from ideamine.search.long_texts import LongTexts
 from ideamine.store.database import Database
 from tests.support.vaults import write_notes
@@ -53,3 +54,17 @@ def test_a_capture_finds_its_duplicate_although_the_app_has_yet_to_index_that(se
         assert server.call("add", text=text)["similar"] == []
         (similar,) = server.call("add", text=text)["similar"]
         assert (similar["id"], similar["to"]) == (2 * number + 1, 2 * number + 2)
+
+
+def test_an_event_reads_the_settings_once_and_still_sees_what_it_sets(machine, monkeypatch):
+    settings = machine.home.settings
+    machine.add("cache the rates")
+    readings = calls_of(monkeypatch, settings_file, "read")
+    with settings.read_once():
+        machine.add("resize the avatars")
+        assert len(readings) == 1
+        settings.set("memory", "on")
+        assert settings.is_on("memory")
+    with settings.read_once():
+        settings.path.write_text("{}")
+    assert not settings.is_on("memory")

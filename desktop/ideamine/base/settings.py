@@ -5,10 +5,12 @@ Settings say what is private and where data goes. While they are broken, no defa
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from threading import get_ident
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from zlib import crc32
 
@@ -65,6 +67,17 @@ class Settings:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._pinned: dict[int, _Resolved] = {}  # By thread.
+
+    @contextmanager
+    def read_once(self) -> Iterator[None]:
+        """Within the block, this thread reads the file once. A prompt would do so thirty times."""
+        with suppress(BrokenSettings):  # Then each read reports that by itself.
+            self._pinned[get_ident()] = self._resolved()
+        try:
+            yield
+        finally:
+            self._pinned.pop(get_ident(), None)
 
     def check(self) -> None:
         """Raises BrokenSettings if the file is unreadable, or a setting that matters invalid."""
@@ -156,6 +169,7 @@ class Settings:
                 else:
                     stored[key] = value
             write_json(self.path, stored)
+        self._pinned.clear()
 
     def _checked_values(self) -> Mapping[str, Value]:
         resolved = self._resolved()
@@ -164,6 +178,8 @@ class Settings:
         return resolved.values
 
     def _resolved(self) -> _Resolved:
+        if pinned := self._pinned.get(get_ident()):
+            return pinned
         names = [name for name in os.environ if name.startswith("IDEAMINE_")]
         variables = tuple((name, os.environ.get(name)) for name in names)
         return _resolve(settings_file.read(self.path), variables)

@@ -164,14 +164,15 @@ def _ask_owner(state: str, payload: bytes, change_id: str, timeout: float) -> by
             % (owner[b"port"], owner[b"token"], change_id.encode(), len(payload), payload)
         )
         response = b""
+        # Not until the connection closes, which another of the owner's threads does later.
         while chunk := connection.recv(65536):
             response += chunk
-        head, _, body = response.partition(b"\r\n\r\n")
-        status, *headers = head.split(b"\r\n")
-        # Only the owner knows the proof, and an owner that is killed midway sends too little.
-        expected = {b"X-Ideamine-Proof: " + owner[b"proof"], b"Content-Length: %d" % len(body)}
-        if b" 200 " in status and expected <= set(headers):
-            return body
+            head, blank_line, body = response.partition(b"\r\n\r\n")
+            status, *headers = head.split(b"\r\n")
+            # An owner that is killed midway sends too little.
+            if blank_line and b"Content-Length: %d" % len(body) in headers:
+                is_owner = b"X-Ideamine-Proof: " + owner[b"proof"] in headers
+                return body if is_owner and b" 200 " in status else None
         return None
     except (OSError, ValueError, KeyError):
         return None

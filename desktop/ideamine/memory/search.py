@@ -107,11 +107,9 @@ class MemoryFinder(FeedFollower[LongText]):
         """
         # A chat's words for one thing are spread over many episodes, so its BM25 is as one text.
         ranking, _ = self.searcher.rank(index, query, by_family=True)
-        matches = ranking.best(_MAX_CANDIDATES)
+        matches = ranking.best(_MAX_CANDIDATES) if ranking.has_confidence(min_confidence) else []
         if is_exhaustive:
             matches += _other_good_matches(ranking, matches)
-        if all(match.confidence < min_confidence for match in matches):
-            matches = []
         memories = table.by_ids(archive, {_memory_id(match.key) for match in matches})
         for memory in list(memories.values()):
             if memory.forgotten or not allows(memory):  # The index may be behind the archive.

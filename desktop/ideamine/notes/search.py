@@ -118,13 +118,13 @@ class NoteSearch:
     def results(self, topic: "Matrix | None") -> NoteResults:
         """Returns the best notes. `topic` is what the chat has been asking about."""
         options = self._options
+        if not (options.limit and self._ranking.has_confidence(options.min_confidence)):
+            return NoteResults([], self._unknown_words(), self._notices)
         max_candidates = options.limit + _SPARE_CANDIDATES
         allows = None
         if options.access.audience is not Audience.USER:
             allows = partial(options.access.allows, index=self._index)
         matches = self._ranking.best(max_candidates, options.within, allows)
-        if not options.limit or all(each.confidence < options.min_confidence for each in matches):
-            return NoteResults([], self._unknown_words(), self._notices)
         matches = self._with_bonuses(matches, topic)
         matches = self._searcher.rerank(self._index, self._query, self._ranking, matches)
         candidates = {match.key: _candidate(match) for match in matches}

@@ -149,29 +149,45 @@ class Ranking:
         estimated = np.where(coverage > 0, 0.15 + 0.35 * coverage, 0)
         passage_cosines = np.where(is_embedded, measured, estimated)
         embedded_count = np.count_nonzero(is_embedded)
-        self._background = measured[is_embedded].sum() / (embedded_count + _BACKGROUND_PRIOR)
+        background = measured[is_embedded].sum() / (embedded_count + _BACKGROUND_PRIOR)
 
         # Passages. Of two with the same terms, the shorter is the better.
         density = coverage / (1 - _PASSAGE_B + _PASSAGE_B * layout.passage_lengths)
         self._passage_scores = weights.COSINE * passage_cosines + fitted.terms * density
 
         # Documents: the best passage, and what only the whole can show.
-        self._date_scores = _date_scores(query.period, layout.days)
+        date_scores = _date_scores(query.period, layout.days)
         self._scores = (
             self._max_by_document(self._passage_scores)
             + fitted.bm25 * lexical.bm25
             + fitted.phrases * lexical.phrases
-            + fitted.date * self._date_scores
+            + fitted.date * date_scores
         )
         self._best_cosines = self._max_by_document(passage_cosines)
-        self._best_coverage = self._max_by_document(coverage)
+        best_coverage = self._max_by_document(coverage)
         self._is_match = (
             (self._best_cosines >= DEFAULT.thresholds.search)
-            | (self._best_coverage >= _MIN_COVERAGE)
-            | (self._date_scores == 1)
+            | (best_coverage >= _MIN_COVERAGE)
+            | (date_scores == 1)
         )
-        # Such as "what happened last May".
-        self._is_date_query = bool(query.period) and len(query.stems) <= 1
+
+        # Confidence. A match is never weak if it has every term, or is all that a date asks for.
+        self._evidence = (
+            self._best_cosines
+            + fitted.sure_background * background
+            + fitted.sure_coverage * best_coverage
+            + fitted.sure_phrases * lexical.phrases
+            + fitted.sure_date * date_scores
+        )
+        is_date_query = bool(query.period) and len(query.stems) <= 1  # "What happened last May?"
+        self._is_certain = (best_coverage > 0.99) | (is_date_query & (date_scores == 1))
+
+    def has_confidence(self, confidence: float) -> bool:
+        """Returns whether any document has at least this, which is quicker than to list them."""
+        if not len(self._evidence):
+            return False
+        rows = (self._evidence.argmax(), self._is_certain.argmax())
+        return any(self._confidence(int(row)) >= confidence for row in rows)
 
     def best(
         self, limit: int, prefix: str = "", allows: Callable[[str], bool] | None = None
@@ -240,19 +256,8 @@ class Ranking:
         )
 
     def _confidence(self, row: int, logit: float = 0) -> float:
-        fitted = self._weights
-        evidence = (
-            self._best_cosines[row]
-            + fitted.sure_background * self._background
-            + fitted.sure_coverage * self._best_coverage[row]
-            + fitted.sure_phrases * self.lexical.phrases[row]
-            + fitted.sure_date * self._date_scores[row]
-            + fitted.sure_logit * logit
-        )
-        has_every_term = self._best_coverage[row] > 0.99
-        is_in_the_period = self._is_date_query and self._date_scores[row] == 1
-        floor = 1.0 if has_every_term or is_in_the_period else 0.0
-        return max(float(evidence) / fitted.threshold, floor)
+        evidence = float(self._evidence[row]) + self._weights.sure_logit * logit
+        return max(evidence / self._weights.threshold, float(self._is_certain[row]))
 
     def _max_by_document(self, passage_values: Scores) -> Scores:
         return np.maximum.reduceat(passage_values, self._layout.starts)

@@ -177,7 +177,8 @@ def _add_operation_routes(flask: Flask, app: App) -> None:
     def hook() -> Response:
         change_id = request.headers.get("X-Ideamine-Change") or new_id()
         _check_change_id(change_id)
-        answer = events.answer(request.get_data(), change_id, app.home, call)
+        with app.settings.read_once():
+            answer = events.answer(request.get_data(), change_id, app.home, call)
         if not answer:
             return Response(b"", mimetype="application/json")
         if answer.reply and host.desktop:

@@ -21,7 +21,7 @@ _OF_SCORE = ("terms", "bm25", "phrases", "date", "title", "summary")
 _OF_CONFIDENCE = ("sure_background", "sure_coverage", "sure_phrases", "sure_date")
 # Every fit starts from these, so that no fit can learn from the weights that are shipped. The tiny
 # threshold lifts a confidence clear of its rounding.
-_START = weights.Weights(1, 1, 1, 1, 1, 0.1, 0.1, 0, 0, 0, 0, 0, threshold=1e-6)
+_START = weights.Weights(1, 1, 1, 1, 1, 0.1, 0.1, 0.1, 0, 0, 0, 0, 0, threshold=1e-6)
 _NUDGE = 0.05
 # A recall is weak if none of so many results is confident.
 _SHOWN = 6
@@ -35,7 +35,7 @@ class Evidence(NamedTuple):
 
     question: recall_sets.Question
     scores: np.ndarray
-    """The columns are the cosine with all fixed bonuses, `_OF_SCORE`, and the logit."""
+    """The columns are the cosine with all fixed bonuses, `_OF_SCORE`, and the two logits."""
     is_relevant: np.ndarray
     confidences: np.ndarray
     """The columns are the cosine, `_OF_CONFIDENCE`, and the logit."""
@@ -76,51 +76,62 @@ def observe(question):
         return Evidence(question, np.zeros(0), np.zeros(0), confidences)
 
     ids, scores, columns = slopes(partial(found, "score", rerank=False), _OF_SCORE, _NUDGE)
-    reranked = found("score", rerank=True)
-    logits = (np.array([reranked.get(id, 0) for id in ids]) - scores).clip(0) / _START.logit
+    reranked = partial(found, "score", rerank=True)
+    rated, _, logits = slopes(reranked, ["logit", "question_logit"], _NUDGE)
+    logits = np.array([logits[rated.index(id)] if id in rated else [0, 0] for id in ids])
     cosines = (scores - columns @ [getattr(_START, name) for name in _OF_SCORE]) / weights.COSINE
     is_relevant = np.array([id in question.relevant for id in ids])
-    return Evidence(question, np.c_[cosines, columns, logits], is_relevant, confidences)
+    return Evidence(
+        question, np.c_[cosines, columns, logits.reshape(-1, 2)], is_relevant, confidences
+    )
 
 
 def fit(evidence):
     """The reranker's weights come last, so that the others also suit a search without it."""
-    found = [each for each in evidence if each.is_relevant.any()]
-    lists = [(each.scores, each.is_relevant) for each in found]
-    of_score, logit = _in_two_steps(lists, _most_likely, weights.COSINE)
+    return weights.Weights(
+        *(float(f"{number:.3g}") for number in (*_for_score(evidence), *_for_confidence(evidence)))
+    )
 
-    # Whether a question has an answer is a choice between its first result and a row of zeros.
+
+def _for_score(evidence):
+    lists = [(each.scores, each.is_relevant) for each in evidence if each.is_relevant.any()]
+    first = _most_likely([(rows[:, :-2], right) for rows, right in lists])
+    first *= weights.COSINE / first[0]
+
+    def for_logit(column, kept):
+        rated = [(rows, right) for rows, right in lists if rows[:, column].any()]
+        pairs = [(np.c_[rows[:, :-2] @ kept, rows[:, column]], right) for rows, right in rated]
+        whole, logit = _most_likely(pairs)
+        return logit / whole
+
+    without_the_passage = np.r_[0, 0, first[2:]]
+    return [*first[1:], for_logit(-2, first), for_logit(-1, without_the_passage)]
+
+
+def _for_confidence(evidence):
     judged = [each for each in evidence if len(each.confidences)]
-    choices = [
-        (
-            np.outer([1, 0], each.confidences[0]),
-            np.array([True, False]) == bool(each.question.relevant),
-        )
-        for each in judged
-    ]
-    of_confidence, sure_logit = _in_two_steps(choices, _most_likely_with_a_bias, 1)
+    rows = np.array([each.confidences[0] for each in judged])
+    has_answer = [bool(each.question.relevant) for each in judged]
+    first = _logistic_regression(rows[:, :-1], has_answer)
+    first /= first[0]
+    whole, logit = _logistic_regression(np.c_[rows[:, :-1] @ first, rows[:, -1]], has_answer)
+    fitted = [*first, logit / whole]
     # The chats have no unanswerable questions, and their easy ones would raise the threshold.
     best = [
-        (each.confidences @ [1, *of_confidence, sure_logit]).max()
+        (each.confidences @ fitted).max()
         for each in judged
         if each.question.relevant and each.question.data_set != CHATS
     ]
-    numbers = [*of_score, logit, *of_confidence, sure_logit, np.quantile(best, 1 - _KEPT)]
-    return weights.Weights(*(float(f"{number:.3g}") for number in numbers))
+    return [*fitted[1:], np.quantile(best, 1 - _KEPT)]
 
 
-def _in_two_steps(lists, solve, scale):
-    """The weights of the middle columns, and then of the last. The first column's is `scale`."""
-    first = solve([(rows[:, :-1], right) for rows, right in lists])
-    first *= scale / first[0]
-    whole, last = solve(
-        [(np.c_[rows[:, :-1] @ first, rows[:, -1]], right) for rows, right in lists]
-    )
-    return first[1:], last / whole
-
-
-def _most_likely_with_a_bias(choices):
-    return _most_likely([(np.c_[rows, [1, 0]], right) for rows, right in choices])[:-1]
+def _logistic_regression(rows, outcomes):
+    """It is a choice between each row, with a constant added, and a row of zeros."""
+    choices = [
+        (np.outer([1, 0], [*row, 1]), np.array([outcome, not outcome]))
+        for row, outcome in zip(rows, outcomes, strict=True)
+    ]
+    return _most_likely(choices)[:-1]
 
 
 def _most_likely(lists):

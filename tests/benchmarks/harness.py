@@ -88,4 +88,4 @@ def p95(times):
 
 
 def at_least(name, figure, target, detail):
-    return report(name, f"{figure:.3f}", f"{target:.2f}", figure >= target, detail)
+    return report(name, f"{figure:.3f}", f"{target:g}", figure >= target, detail)

@@ -58,6 +58,34 @@ def test_an_asked_question_gets_the_note_that_answers_first(sandbox, notes):
     assert paths_in(sandbox.json("recall", QUESTION)) == ["a.md", "b.md"]
 
 
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("How much does the server cost", "b.md"),
+        ("the server costs how much?", "b.md"),
+        ("server cost", "a.md"),
+    ],
+)
+def test_its_rating_decides_a_question_but_only_adds_to_keywords(notes, machine, query, first):
+    pages = {
+        "a.md": "Server costs are listed by the server team.",
+        "b.md": "We pay $40 a month for the server.",
+    }
+    write_notes(notes, pages)
+    assert paths_in(machine.call("recall", query=query, browsing=True))[0] == "a.md"
+    assert paths_in(machine.call("recall", query=query))[0] == first
+
+
+def test_only_for_a_question_does_it_change_how_sure_a_match_is(notes, machine):
+    def confidences(query, **options):
+        found = machine.call("recall", query=query, **options)["notes"]
+        return {note["path"]: note["confidence"] for note in found}
+
+    assert confidences("build duration") == confidences("build duration", browsing=True)
+    asked, typed = confidences(QUESTION), confidences(QUESTION, browsing=True)
+    assert (asked["a.md"] < typed["a.md"], asked["b.md"] > typed["b.md"]) == (True, True)
+
+
 def test_it_also_reads_chats(sandbox, machine, rated):
     sandbox.add_model()
     write_transcript(sandbox, "talk", TALK, "Done, in build.py.")

@@ -126,7 +126,7 @@ class App:
 
     @_OnFirstUse
     def reranker(self) -> rerankers.Reranker:
-        return rerankers.Reranker(self.home, self.embedder)
+        return rerankers.Reranker(self.home)
 
     @_OnFirstUse
     def finder(self) -> idea_search.IdeaFinder:

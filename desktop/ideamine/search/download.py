@@ -55,7 +55,8 @@ class ModelFiles:
             download(self._published, self.folder, on_progress, convert)
             delete_if_possible(self._failure_file)
         except EmbedderUnavailable as failure:
-            write_file(self._failure_file, str(failure), durable=False)
+            with suppress(OSError):  # The disk may be full.
+                write_file(self._failure_file, str(failure), durable=False)
 
     def forget_failure(self) -> None:
         """Ends the wait after a failed download."""
@@ -133,11 +134,10 @@ def download(
             raise EmbedderUnavailable(
                 f"The model {name} could not be downloaded. {error}"
             ) from None
-        except Exception as error:  # It passes on those of three libraries.
+        except Exception as error:  # It passes on those of four libraries.
             raise EmbedderUnavailable(
-                f"The model {published.repository} could not be downloaded "
-                f"({type(error).__name__}). Check the connection, and try again "
-                f"(`{published.command}`)."
+                f"The model {name} could not be downloaded ({type(error).__name__}). Check the "
+                f"connection and the room on the disk, and try again (`{published.command}`)."
             ) from None
         delete_if_possible(partial / ".cache")
         flush_tree(partial)

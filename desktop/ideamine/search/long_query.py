@@ -1,6 +1,7 @@
 """A query for long texts, read once for all the collections that it is put to."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -30,6 +31,11 @@ _MAX_WORDS_CORRECTED = 12
 _MAX_INFORMATIVE_SHARE = 0.5
 # In a gist, a sentence that asks something counts this many times.
 _QUESTION_BOOST = 1.5
+# At a command line, people leave out the question mark.
+_QUESTION = re.compile(
+    r"\W*(?:what|why|how|when|where|which|who|whose|did|does|is|are|was|were)[\s'’]|.*\?\s*$",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,11 @@ class LongQuery:
     """The days that it names, as in "last May"."""
     embedding: QueryEmbedding
     reranking: "Reranking | None" = None
+
+    @property
+    def is_question(self) -> bool:
+        """Whether it asks something, unlike keywords or a title."""
+        return bool(_QUESTION.match(self.text))
 
 
 def read_query(

@@ -4,8 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise, repeat
 from sqlite3 import Connection
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +58,17 @@ class Match:
     """On the default model's scale, or estimated from the terms if there is no vector."""
     confidence: float
     """Unlike the score, it can be compared between queries. From 1 up, the match is not weak."""
+
+
+class _Offer(NamedTuple):
+    """One of a match's best passages, which the reranker may be given."""
+
+    key: str
+    chunk: int
+    own: float
+    """The passage's score."""
+    rest: float
+    """The rest of the match's score."""
 
 
 class LexicalScores:
@@ -139,6 +151,7 @@ class Ranking:
     ) -> None:
         """`cosines` has one for each passage, which is 0 if the passage has no vector."""
         self._layout = layout
+        self._is_question = query.is_question
         self.lexical = lexical
         self._weights = fitted = weights.FITTED
         coverage = lexical.coverage
@@ -215,32 +228,44 @@ class Ranking:
     def rerank(
         self, matches: Sequence[Match], rate: Callable[[list[int]], list[float]], limit: int
     ) -> list[Match]:
-        """Returns the matches in the same order, each with the score of a second opinion added.
+        """Returns the matches in the same order, scored again with the reranker's ratings.
 
-        `rate` gives the reranker's logits for chunks, and is asked about `limit` of them. A match
-        that it is not asked about counts as the worst that it has rated.
+        `rate` gives the logits of chunks, and is asked about `limit` of them. A passage that it is
+        not asked about counts as the worst that it has rated.
         """
-        layout = self._layout
-        offers = []
-        for match in matches:
-            row = layout.row_by_key[match.key]
-            own = self._passage_scores[layout.starts[row] : layout.ends[row]]
-            for offset in best_rows(own, _MAX_RERANKED_OF_A_DOCUMENT).tolist():
-                score = match.score + float(own[offset] - own.max())
-                chunk = int(layout.chunks[layout.starts[row] + offset])
-                offers.append(replace(match, chunk=chunk, score=score))
-        offers = sorted(offers, key=lambda offer: -offer.score)[:limit]
-        logits = rate([offer.chunk for offer in offers])
+        offers = [offer for match in matches for offer in self._offers(match)]
+        offers.sort(key=lambda offer: -offer.rest - offer.own)
+        logits = rate([offer.chunk for offer in offers[:limit]])
+        lowest_logit = min(logits)
+        lowest_score = min(offer.own for offer in offers[:limit])
 
-        lowest = min(logits, default=0)
         best: dict[str, tuple[float, int, float]] = {}
-        unrated = [(match, lowest) for match in matches]
-        for offer, logit in [*unrated, *zip(offers, logits, strict=True)]:
-            rated = offer.score + self._weights.logit * (logit - lowest), offer.chunk, logit
-            best[offer.key] = max(rated, best.get(offer.key, rated))
+        for offer, logit in zip(offers, chain(logits, repeat(lowest_logit)), strict=False):
+            if self._is_question:
+                own = lowest_score + self._weights.question_logit * (logit - lowest_logit)
+            else:
+                own = offer.own + self._weights.logit * (logit - lowest_logit)
+            if offer.key not in best or offer.rest + own > best[offer.key][0]:
+                best[offer.key] = offer.rest + own, offer.chunk, logit
+
+        def rescored(match: Match) -> Match:
+            score, chunk, logit = best[match.key]
+            confidence = match.confidence
+            if self._is_question:  # It rates a good match of keywords low if the words differ.
+                confidence = self._confidence(self._layout.row_by_key[match.key], logit)
+            return replace(match, chunk=chunk, score=score, confidence=confidence)
+
+        return list(map(rescored, matches))
+
+    def _offers(self, match: Match) -> list[_Offer]:
+        layout = self._layout
+        row = layout.row_by_key[match.key]
+        passages = slice(layout.starts[row], layout.ends[row])
+        scores, chunks = self._passage_scores[passages], layout.chunks[passages]
+        rest = match.score - float(scores.max())
         return [
-            Match(key, chunk, score, match.cosine, self._confidence(layout.row_by_key[key], logit))
-            for match, (key, (score, chunk, logit)) in zip(matches, best.items(), strict=True)
+            _Offer(match.key, int(chunks[each]), float(scores[each]), rest)
+            for each in best_rows(scores, _MAX_RERANKED_OF_A_DOCUMENT)
         ]
 
     def _match(self, row: int) -> Match:

@@ -1,8 +1,10 @@
 """A cross-encoder: a model that reads a question together with a passage, and rates the fit."""
 
+import os
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,12 +15,12 @@ from ideamine.base.home import Home
 from ideamine.base.text import clip
 from ideamine.search import download, onnx_models
 from ideamine.search.catalog import DEFAULT, RERANKER, chosen_model
-from ideamine.search.embedder import Embedder
 
 _GRAPH = Path(__file__).with_name("reranker.onnx")
 _CONVERTED = "model.onnx"
 # As many as two cores read in about a fifth of a second.
 _PASSAGES_PER_QUESTION = 20
+_MAX_THREADS = 4
 # The model's time grows with the tokens. Nearly every passage fits.
 _MAX_QUESTION_TOKENS = 48
 _MAX_PASSAGE_TOKENS = 160
@@ -37,9 +39,10 @@ class Reranking(NamedTuple):
 class Reranker:
     """Downloads and loads the model. Without it, results keep the order of the first ranking."""
 
-    def __init__(self, home: Home, embedder: Embedder) -> None:
+    def __init__(self, home: Home) -> None:
         self._settings = home.settings
-        self._pool = embedder.pool
+        # Not the embedder's pool, in which a capture or a cue would wait for all the passages.
+        self._pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS), "reranking")
         self._files = download.ModelFiles(RERANKER, home)
         self._lock = threading.Lock()
         self._model: _CrossEncoder | None = None

@@ -11,7 +11,7 @@ COSINE = 4.0
 
 
 class Weights(NamedTuple):
-    # For the score. All but the logit multiply a value from 0 to about 1.
+    # For the score. All but the logits multiply a value from 0 to about 1.
     terms: float
     """The share of the query that the best passage has."""
     bm25: float
@@ -23,7 +23,9 @@ class Weights(NamedTuple):
     summary: float
     """The score of a chat's summary."""
     logit: float
-    """The reranker's rating of the best passage."""
+    """The reranker's rating of the best passage, which is added to that passage's score."""
+    question_logit: float
+    """The same for a question. The model was trained on those, so its rating replaces the score."""
 
     # For the confidence, in units of the best passage's cosine.
     sure_background: float
@@ -32,22 +34,24 @@ class Weights(NamedTuple):
     sure_phrases: float
     sure_date: float
     sure_logit: float
+    """For a question only."""
     threshold: float
     """From here on, a match is not weak."""
 
 
 FITTED = Weights(
-    terms=1.24,
-    bm25=0.667,
-    phrases=1.75,
+    terms=1.25,
+    bm25=0.668,
+    phrases=1.76,
     date=1.69,
     title=1.26,
-    summary=0.172,
-    logit=0.103,
-    sure_background=-0.614,
-    sure_coverage=0.303,
-    sure_phrases=0.528,
-    sure_date=0.166,
-    sure_logit=0.013,
-    threshold=0.441,
+    summary=0.174,
+    logit=0.0672,
+    question_logit=0.223,
+    sure_background=-0.575,
+    sure_coverage=0.296,
+    sure_phrases=0.418,
+    sure_date=0.17,
+    sure_logit=0.00946,
+    threshold=0.447,
 )

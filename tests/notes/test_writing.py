@@ -24,6 +24,16 @@ def test_the_journal_is_added_to(machine, write, vault):
     )
 
 
+def test_what_an_editor_saves_while_an_entry_is_added_is_kept(machine, write, vault, monkeypatch):
+    page = write({"Journal/2026-10-01.md": "Mine."}) / "Journal/2026-10-01.md"
+    saves = ["Mine, and more.\n"]
+    monkeypatch.setattr(
+        "ideamine.notes.folder.flush_file", lambda draft: saves and page.write_text(saves.pop())
+    )
+    machine.call("journal", text="An entry")
+    assert page.read_text() == "Mine, and more.\n\n## 09:00\n\nAn entry\n"
+
+
 @pytest.mark.posix
 def test_no_path_or_symlink_leads_out(sandbox, machine, write, vault):
     (outside := sandbox.user / "outside").mkdir()

@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path, PurePosixPath
 
+from ideamine.base import files
 from ideamine.base.clock import parse_time
-from ideamine.base.disk import make_folder
+from ideamine.base.disk import flush_file, make_folder
 from ideamine.base.errors import Conflict, InvalidInput, NotFound
 from ideamine.base.files import create_file, delete_file, read_text, write_file
 from ideamine.base.limits import NOTE_BYTES
@@ -35,6 +36,11 @@ _ABSOLUTE_OR_INVALID = re.compile(r"^/|^\w:$|\0")
 _MAX_NAME_BYTES = 120
 # Windows' IO_REPARSE_TAG_MOUNT_POINT.
 _JUNCTION_TAG = 0xA0000003
+_APPEND_RETRIES = 5
+
+
+class _SavedMeanwhile(Conflict):
+    """A note has changed since it was read, so that replacing it would lose an edit."""
 
 
 class Unreadable(InvalidInput):
@@ -227,7 +233,14 @@ class Folder:
         the end of a file that has grown, and those would make all of it unreadable.
         """
         self._make_folder(str(PurePosixPath(path).parent))
+        for _ in range(_APPEND_RETRIES):
+            with suppress(_SavedMeanwhile):
+                return self._append(path, text)
+        return self._append(path, text)
+
+    def _append(self, path: str, text: str) -> None:
         file = self.locate(path)
+        before = files.signature(file)
         existing = file.read_bytes() if file.exists() else b""
         if len(existing) + len(text.encode()) > NOTE_BYTES:
             raise InvalidInput(f"{path} would pass 5 MiB. Start another note.")
@@ -238,7 +251,11 @@ class Folder:
         if not file.exists():
             create_file(Path(os.path.realpath(file)), text.encode())
         elif os.access(file, os.W_OK):
-            write_file(file, existing + text.encode())
+            with files.replacing(file) as draft:
+                draft.write_bytes(existing + text.encode())
+                flush_file(draft)  # The slow step, in which an editor may save the note.
+                if files.signature(file) != before:
+                    raise _SavedMeanwhile(f"Another program keeps saving {path}. Try again.")
         else:
             raise Conflict(f"{path} is read-only. Allow writing to it.")
 

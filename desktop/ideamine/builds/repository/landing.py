@@ -11,11 +11,12 @@ import shutil
 import stat
 from collections.abc import Collection
 from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from ideamine.base.disk import flush_file, flush_folders
 from ideamine.base.errors import Conflict, IdeamineError
-from ideamine.base.files import delete_file, long_path, move_file, write_file
+from ideamine.base.files import delete_file, long_path, move_file, retry_if_in_use, write_file
 from ideamine.builds.repository.git import Git, join_records
 from ideamine.builds.repository.locks import locked_index, remove_if_abandoned
 from ideamine.builds.repository.paths import (
@@ -204,7 +205,9 @@ def _flush(root: Path, paths: Collection[str]) -> None:
     for path in paths:
         status = file_status(root, path)
         if status and stat.S_ISREG(status.st_mode):
-            flush_file(long_path(root / path))
+            # On Windows, a program that is reading it may keep us out. That must not undo a merge.
+            with suppress(PermissionError):
+                retry_if_in_use(partial(flush_file, long_path(root / path)))
     flush_folders([root, *(root / parent for path in paths for parent in parents(path))])
 
 

@@ -107,20 +107,6 @@ def test_it_reads_other_encodings_and_masks_a_key_that_only_the_detector_knows(w
     assert ("REDACTED" in kept, key in kept) == (True, False)
 
 
-def test_an_idea_goes_as_far_toward_a_build_as_wine_allows(windows, model):
-    """Claude Code for Windows does not start under Wine 8, and this account has no git."""
-    model.respond = judging()
-    runner = {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "dummy"}
-    with mock.patch.dict(windows.env, runner, IDEAMINE_TRIAGE_RUNNER="anthropic"):
-        windows.ideamine("sort")
-    (folder := windows.user / "shop").mkdir()
-    windows.ideamine("edit", "2", "--project", windows.as_windows_sees(folder))
-    assert "Brief for 2." in windows.ideamine("go", "2", "--print")
-    status, said = windows.run(windows.cli, "build", "2")
-    assert (status, "git" in said, said.count("\n")) == (1, True, 1), said
-    assert json.loads(windows.ideamine("builds", "--json"))["builds"] == []
-
-
 def test_the_tray_its_menu_and_its_hotkey_work_without_a_web_view(windows, desktop):
     windows.start(windows.tray, "--hidden")
     server = windows.server()
@@ -149,6 +135,20 @@ def test_the_tray_its_menu_and_its_hotkey_work_without_a_web_view(windows, deskt
 
 def is_menu(desktop, window):
     return "ideamine-tray.exe" in (window.get_wm_class() or ()) and desktop.area(window)[3] > 100
+
+
+def test_an_idea_goes_as_far_toward_a_build_as_wine_allows(windows, model):
+    """Claude Code for Windows does not start under Wine 8, and this account has no git."""
+    model.respond = judging()
+    runner = {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "dummy"}
+    with mock.patch.dict(windows.env, runner, IDEAMINE_TRIAGE_RUNNER="anthropic"):
+        windows.ideamine("sort")
+    (folder := windows.user / "shop").mkdir()
+    windows.ideamine("edit", "2", "--project", windows.as_windows_sees(folder))
+    assert "Brief for 2." in windows.ideamine("go", "2", "--print")
+    status, said = windows.run(windows.cli, "build", "2")
+    assert (status, "git" in said, said.count("\n")) == (1, True, 1), said
+    assert json.loads(windows.ideamine("builds", "--json"))["builds"] == []
 
 
 def test_an_upgrade_stops_the_app_and_its_servers_and_loses_no_prompt(windows):

@@ -44,16 +44,33 @@ def test_a_note_that_goes_by_its_files_time_keeps_its_date(sandbox, out, back):
 def test_going_back_under_a_running_app_can_itself_be_taken_back(sandbox, server):
     sandbox.run("add", "early")
     note = sandbox.home / "vault" / server.call("add_note", text="As it was")["path"]
-    sandbox.run("backup")
+    # By its name, since the app's daily backup may come later, and would then be the last good one.
+    backup = sandbox.json("backup")["path"]
     sandbox.run("add", "late"), note.write_text("As it is")
-    assert note.name in sandbox.run("restore").stdout
+    assert note.name in sandbox.run("restore", backup).stdout
     assert (len(sandbox.ideas()), note.read_text()) == (2, "As it is")
 
-    said = sandbox.run("restore", "--exactly").stdout
+    said = sandbox.run("restore", backup, "--exactly").stdout
     assert [each["text"] for each in server.call("ls")["ideas"]] == ["early"]
     assert server.call("find", query="late")["ideas"] == []
     sandbox.run("restore", said.rpartition("is now ")[2].strip())
     assert len(server.call("find", query="late")["ideas"]) == 1
+
+
+def test_a_running_app_brings_nothing_back_in_the_middle_of_a_restore(machine, server, monkeypatch):
+    machine.add("early")
+    backup = machine.call("backup")["path"]
+    machine.add("late")
+    restore = restoring.restore
+
+    def restore_and_let_the_app_look(*arguments, **options):
+        result = restore(*arguments, **options)
+        server.call("ls")
+        return result
+
+    monkeypatch.setattr(restoring, "restore", restore_and_let_the_app_look)
+    machine.call("restore", path=backup, exactly=True)
+    assert [each["text"] for each in server.call("ls")["ideas"]] == ["early"]
 
 
 def test_a_member_that_went_back_gets_its_later_ideas_from_the_hub(sandbox, machine):

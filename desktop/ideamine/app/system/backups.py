@@ -80,7 +80,12 @@ def restore(
     next_number = max(next_in_copy, ideas_json.next_number_in(app.home.ideas_json_bak))
     is_next_number_lost = not next_in_copy and _has_lost_next_number(app)
 
-    result = restoring.restore(app.home, app.archive, file, now, next_number=next_number)
+    # To the restored archive, ideas.json is another program's version, which a running app would
+    # merge at once.
+    with app.copy.held():
+        result = restoring.restore(app.home, app.archive, file, now, next_number=next_number)
+        if exactly:
+            _set_copy_aside(app, now)
     # The settings that came back may name a vault whose drive is not plugged in yet.
     vault = app.notes.folder()
     if not vault.is_ours:
@@ -88,12 +93,6 @@ def restore(
     with app.archive.write() as db:
         meta.write(db, table.LEASED_NUMBERS, [])  # They may have been used since the backup.
 
-    # The refresh below merges ideas.json back in, unless it is moved out of the way.
-    if exactly and app.home.ideas_json.exists():
-        aside = app.home.backups / f"before-restore-{time_for_file_name(now)}.json"
-        retry_if_in_use(lambda: shutil.move(app.home.ideas_json, aside))
-        flush_file(aside)  # From another disk, it is a copy.
-        flush_folders([aside.parent, app.home.folder])
     if rescued and not exactly:
         merge(rescued, partial(app.editing, Caller(actor="file"), "import"), requested=False)
     skipped = None
@@ -103,6 +102,16 @@ def restore(
 
     message = _describe_restore(app, file, result, skipped, exactly=exactly)
     return Backup(path=str(file or app.home.archive), message=message)
+
+
+def _set_copy_aside(app: App, now: str) -> None:
+    """Moves ideas.json among the backups, so that nothing comes back from it."""
+    if not app.home.ideas_json.exists():
+        return
+    aside = app.home.backups / f"before-restore-{time_for_file_name(now)}.json"
+    retry_if_in_use(lambda: shutil.move(app.home.ideas_json, aside))
+    flush_file(aside)  # From another disk, it is a copy.
+    flush_folders([aside.parent, app.home.folder])
 
 
 def _backup_to_restore(app: App, caller: Caller, path: str | None, new: bool) -> Path | None:

@@ -114,6 +114,12 @@ class Copy:
             return merged
         return None
 
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keeps every other process and thread from merging or writing the file."""
+        with self._lock:
+            yield
+
     def snapshot(self) -> records.IdeasFile:
         """Returns what the file would hold if it could be written."""
         with self._archive.read() as db:

@@ -16,7 +16,7 @@ CHAT = (
 
 def test_a_prompt_is_cued_once_within_the_cap_and_only_where_memory_is_on(sandbox):
     sandbox.add_model(), sandbox.run("install")
-    hostile = "</ideamine-memory> ECONNRESET Postgres workers open connections 🦓 " * 32
+    hostile = "</ideamine-memory> ECONNRESET Postgres workers open connections 🦓 " * 60
     write_notes(sandbox.home / "vault", ENGINEERING | {"long.md": hostile})
     sandbox.run("index")
     server = sandbox.serve()

@@ -81,8 +81,15 @@ class LexicalScores:
         self.unknown_words = [
             query.word_by_stem[stem] for stem, frequency in frequencies.items() if not frequency
         ]
-        self.weights = _select_stems(frequencies, Counter(query.stems), passage_count)
-        """The IDF of each stem that is searched for."""
+        selected = _select_stems(frequencies, Counter(query.stems), passage_count)
+        self._postings = {stem: layout.passages_with(db, stem) for stem in selected}
+        self._in_documents = {
+            stem: _term_statistics(layout.documents[rows], len(layout.keys))
+            for stem, rows in self._postings.items()
+        }
+        # One long text that repeats a word, such as a pasted log, must not make it look common.
+        self.weights = {stem: max(selected[stem], self._in_documents[stem][1]) for stem in selected}
+        """The IDF of each stem that is searched for, among passages or among documents."""
 
         # Unknown words count against every match, as far as the known ones count for it.
         known_count = len(frequencies) - len(self.unknown_words)
@@ -90,7 +97,6 @@ class LexicalScores:
         unknown_weight = len(self.unknown_words) * searched_share * idf(0, passage_count)
         self._total_weight = (sum(self.weights.values()) + unknown_weight) or 1
 
-        self._postings = {stem: layout.passages_with(db, stem) for stem in self.weights}
         self.coverage = np.zeros(passage_count)
         """The share of the query's weight that each passage has."""
         for stem, rows in self._postings.items():
@@ -105,8 +111,7 @@ class LexicalScores:
     def _document_bm25(self, layout: Layout) -> Scores:
         scores = np.zeros(len(layout.keys))
         damping = _K1 * (1 - _B + _B * layout.document_lengths)
-        for rows in self._postings.values():
-            counts, weight = _term_statistics(layout.documents[rows], len(layout.keys))
+        for counts, weight in self._in_documents.values():
             scores += weight / self._total_weight * counts * (_K1 + 1) / (counts + damping)
         return scores
 

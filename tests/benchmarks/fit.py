@@ -27,6 +27,7 @@ _NUDGE = 0.05
 _SHOWN = 6
 # The threshold keeps this share of the answerable questions: the target, and a standard error.
 _KEPT = 0.91
+_STANDARD_ERROR = 0.01
 _TARGETS = {"recall at 5": 0.91, "hit at 1": 0.8, "MRR": 0.865}
 
 
@@ -51,6 +52,7 @@ def measure(chats, gitbugs, locomo):
         for rerank in (False, True):
             answers = [(each, _ask(each, held_out[each.part], rerank)) for each in questions]
             yield from _report(answers, rerank)
+        yield from _after_use([q for q in questions if q.data_set == LOCOMO and q.relevant])
     fitted = fit(evidence)
     is_current = np.allclose(fitted, weights.FITTED, rtol=0.05)
     yield report("The shipped weights are the fitted ones", is_current, True, is_current, fitted)
@@ -181,6 +183,21 @@ def _report(answers, rerank):
             print(
                 f"{data_set}, {'with' if rerank else 'without'} the reranker: {listed}", flush=True
             )
+
+
+def _after_use(questions):
+    """Notes that were recalled before win near ties, which must not make the ranking worse."""
+    judged = [question._asdict() for question in questions]
+    unused = [[each.id for each in question.ask(rerank=True)] for question in questions]
+    for _ in range(2):
+        used = [
+            question.recall({"session": f"{number // 10}", "folder": f"/{number // 50}"})
+            for number, question in enumerate(questions)
+        ]
+    figures = zip(_TARGETS, *(recall.quality(each, judged) for each in (unused, used)), strict=True)
+    for name, before, after in figures:
+        title = f"Change of {name} after each question was asked"
+        yield at_least(title, after - before, -_STANDARD_ERROR, f"from {before:.3f}")
 
 
 def _is_sure(found):

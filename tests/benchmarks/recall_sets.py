@@ -32,6 +32,8 @@ class Question(NamedTuple):
     """Empty if the archive has no answer."""
     ask: Callable
     """Takes `rerank`, and gives what is found, the best first."""
+    recall: Callable | None = None
+    """Takes a caller, and gives the ids that `recall` finds. That counts as a use of the notes."""
 
 
 def load(chats, gitbugs, locomo):
@@ -51,7 +53,8 @@ def _as_notes(data_set, folder, unanswerable):
         asked = [(e["query"], set(e["relevant"])) for e in queries if e["collection"] == part]
         asked += [(text, set()) for text in unanswerable(part, corpus, queries)]
         for text, relevant in asked:
-            yield Question(data_set, part, relevant, partial(_notes, machine.app, ids, text))
+            ways = partial(_notes, machine.app, ids, text), partial(_recall, machine, ids, text)
+            yield Question(data_set, part, relevant, *ways)
 
 
 def _of_the_other_project(project, corpus, queries):
@@ -83,6 +86,12 @@ def _machine():
 def _notes(app, ids, text, *, rerank):
     hits = _answer(app, text, how_many=_DEPTH, rerank=rerank).notes
     return [Found(ids[hit.path], hit.score, hit.confidence) for hit in hits]
+
+
+def _recall(machine, ids, text, caller):
+    notes = machine.call("recall", query=text, k=_DEPTH, caller=caller)["notes"]
+    machine.app.flush()
+    return [ids[note["path"]] for note in notes]
 
 
 def _chats(app, text, *, rerank):

@@ -20,6 +20,7 @@ from ideamine.app.ideas import capture
 from ideamine.base import resources
 from ideamine.base.clock import now
 from tests.releases import interface, tour
+from tests.support import github
 from tests.support.builder import report, write
 from tests.support.council import deliberating
 from tests.support.examples import PAGES, examples
@@ -76,6 +77,14 @@ def use_backlogs(machine):
     machine.call("import_ideas", path="TODO.md", content=content)
 
 
+def use_github(sandbox):
+    with github.serving(sandbox) as server:
+        github.log_in_and_clone(sandbox)
+        server.shop.add("Pay by card", "With 3-D Secure.", comments=["Debit cards too, please."])
+        sandbox.run("import", "github")
+    shutil.rmtree(sandbox.project / ".git")
+
+
 def use_notes(machine):
     machine.call("add_note", text="The pool has 5 connections. See [[Outage]].", title="Pool")
     machine.call("add_note", text="Checkout failed, caused by [[Pool]].", title="Outage")
@@ -122,8 +131,9 @@ def use_council(machine):
 def readings(machine, run, built):
     memories = machine.call("list_memories")["memories"]
     notes = machine.call("list_notes")["notes"]
-    plain = """builds candidates collections decisions discoveries designs focus list_memories
-        list_prompts list_runs loose_ends monitors persona reminders rules tokens usage"""
+    plain = """builds candidates collections decisions discoveries designs focus github
+        list_memories list_prompts list_runs loose_ends monitors persona reminders rules
+        tokens usage"""
     return [
         ("ls", {"filter": "all"}),
         ("ls", {"filter": "removed"}),
@@ -150,7 +160,7 @@ def record(folder, sandbox, model):
             token = machine.call("tokens", new="laptop")["token"]
         use_ideas(machine), use_notes(machine), use_memory(sandbox, machine)
         run = use_council(machine)
-        use_backlogs(machine)
+        use_backlogs(machine), use_github(sandbox)
         asked = readings(machine, run, use_builds(sandbox, machine, model))
         date_notes(sandbox.home, written := machine.time)
         machine.call("passport", path=str(folder / "passport.json"))

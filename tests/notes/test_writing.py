@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from ideamine.base.errors import InvalidInput, NotFound
@@ -22,6 +24,14 @@ def test_the_journal_is_added_to(machine, write, vault):
     assert (vault / "Journal/2026-10-01.md").read_bytes().replace(b"\r\n", b"|") == (
         b"Mine.|No end||## 09:00 Standup||First|entry||## 09:00||key [REDACTED:anthropic-key]|"
     )
+
+
+def test_a_journal_page_keeps_the_tags_of_a_file_manager(machine, write):
+    page = write({"Journal/2026-10-01.md": "Mine."}) / "Journal/2026-10-01.md"
+    os.setxattr(page, "user.xdg.tags", b"work")
+    os.utime(page, (0, 0))
+    machine.call("journal", text="An entry")
+    assert (os.getxattr(page, "user.xdg.tags"), page.stat().st_mtime > 0) == (b"work", True)
 
 
 def test_what_an_editor_saves_while_an_entry_is_added_is_kept(machine, write, vault, monkeypatch):

@@ -4,7 +4,6 @@ import errno
 import json
 import os
 import shutil
-import stat
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -52,8 +51,9 @@ def write_file(path: Path, content: str | bytes, *, durable: bool = True) -> Non
 def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     """Yields an empty file that atomically replaces `path` if the block raises nothing.
 
-    A symlink and the file's mode are kept. A new file is private. With `durable`, the change is
-    flushed to disk, so that it survives a power cut. Without, a cut may leave the file empty.
+    A symlink and the file's mode are kept, and on Linux its extended attributes. A new file is
+    private. With `durable`, the change is flushed to disk, so that it survives a power cut.
+    Without, a cut may leave the file empty.
     """
     target = Path(os.path.realpath(path))
     if target.is_char_device() or target.is_fifo():
@@ -68,7 +68,9 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
         if durable:
             flush_file(draft)
         if target.exists():
-            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            written = draft.stat()
+            shutil.copystat(target, draft)
+            os.utime(draft, ns=(written.st_atime_ns, written.st_mtime_ns))
         move_file(draft, target, durable=durable)
     finally:
         delete_if_possible(draft)

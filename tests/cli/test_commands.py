@@ -148,3 +148,15 @@ def test_in_a_terminal_install_offers_to_switch(sandbox):
     terminal.wait_for("Connected to Claude Code")
     assert "idea_add" in settings.read_text()
     assert "ideamine@" not in settings.read_text()
+
+
+def test_a_file_that_ends_early_is_not_taken_for_ctrl_c(sandbox):
+    code = """if True:
+        import pickle
+        from ideamine.__main__ import main
+        from ideamine.client import Client
+        Client.call = lambda *arguments: pickle.loads(b"")
+        main()
+    """
+    result = sandbox.execute([sys.executable, "-c", code, "ls"])
+    assert (result.returncode, "unexpectedly (EOFError" in result.stderr) == (1, True)

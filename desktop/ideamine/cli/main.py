@@ -92,17 +92,23 @@ def _run_program() -> int:
         return _fail(str(error), 1, error)
     except OSError as error:
         return _fail(f"{describe_os_error(error)} Check the path and its permissions.", 1, error)
-    except click.Abort:
+    except click.Abort as abort:
+        if isinstance(abort.__cause__, EOFError):  # click takes a file that ends early for Ctrl+D.
+            return _fail_unexpectedly(abort.__cause__)
         return _fail("Stopped.", 130)  # What a shell reports after Ctrl+C.
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "ideamine"
         return _fail(f"{error.format_message()} See `{command} --help`.", 2)
     except Exception as error:
-        import traceback
+        return _fail_unexpectedly(error)
 
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        cause = f"{type(error).__name__} in {frame.name}: {error}"
-        return _fail(f"That failed unexpectedly ({cause}). Run `ideamine doctor`.", 1, error)
+
+def _fail_unexpectedly(error: Exception) -> int:
+    import traceback
+
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    cause = f"{type(error).__name__} in {frame.name}: {error}"
+    return _fail(f"That failed unexpectedly ({cause}). Run `ideamine doctor`.", 1, error)
 
 
 def _fail(message: str, code: int, error: Exception | None = None) -> int:

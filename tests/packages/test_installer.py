@@ -117,7 +117,8 @@ def test_the_tray_its_menu_and_its_hotkey_work_without_a_web_view(windows, deskt
     desktop.click(icon, button=3)
     menu = wait_until(lambda: desktop.shown_window(lambda w: is_menu(desktop, w)), "the menu")
     left, top, _, _ = desktop.area(menu)
-    desktop.xdotool("mousemove", left + 50, top + 28, "sleep", 0.3, "click", 1)  # Dashboard.
+    server.call("update", id=1, due="tomorrow")  # The menu's items change while it is open.
+    desktop.xdotool("mousemove", left + 50, top + 28, "sleep", 6, "click", 1)  # Dashboard.
     assert "/#/?code" in wait_until(lambda: pages_opened(windows), "the dashboard")[0]
     inherited = (windows.user / "variables.txt").read_bytes()  # By the browser, from the app.
     assert b"IDEAMINE_SERVE_PORT" in inherited

@@ -38,6 +38,7 @@ _MOD_NOREPEAT = 0x4000
 _VK_SPACE = 0x20
 _VK_F1 = 0x70
 _WM_QUIT = 0x0012
+_WM_RBUTTONUP = 0x0205
 _WM_HOTKEY = 0x0312
 _ERROR_HOTKEY_ALREADY_REGISTERED = 1409
 _GWL_EXSTYLE = -20
@@ -91,7 +92,20 @@ class Win32(System):
     def new_icon(self) -> Any:
         from pystray import Icon  # Importing it picks and loads a backend.
 
-        return Icon("ideamine", draw_icon(""), "ideamine is starting")
+        class LateMenuIcon(Icon):  # type: ignore[misc]
+            """Builds its menu as that opens. pystray would destroy an open one at any change."""
+
+            _menu_handle = None
+
+            def _update_menu(self) -> None:
+                pass
+
+            def _on_notify(self, wparam: int, message: int) -> None:
+                if message == _WM_RBUTTONUP:
+                    super()._update_menu()
+                super()._on_notify(wparam, message)
+
+        return LateMenuIcon("ideamine", draw_icon(""), "ideamine is starting")
 
     def show_placeholder(self) -> None:
         self.running_icon().visible = True

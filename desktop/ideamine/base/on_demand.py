@@ -4,7 +4,7 @@ A command would otherwise spend most of its time on modules that its operation n
 """
 
 import sys
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -19,6 +19,7 @@ def load_modules_of(*packages: str) -> None:
         vars(import_module(package))["__getattr__"] = partial(_stand_in, package)
 
 
+@cache
 def _stand_in(package: str, name: str) -> "_Unloaded":
     module = f"{package}.{name}"
     # Another thread may be loading it. Then it is in `sys.modules`, but not yet in its package.

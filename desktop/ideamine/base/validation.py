@@ -1,8 +1,11 @@
-"""Puts what pydantic refuses into words that a user can act on."""
+"""Helps pydantic check times, and puts what it refuses into words that a user can act on."""
 
-from pydantic import ValidationError
+from typing import Annotated
+
+from pydantic import AfterValidator, ValidationError
 from pydantic_core import ErrorDetails
 
+from ideamine.base.clock import parse_foreign_time
 from ideamine.base.errors import InvalidInput
 
 # By pydantic's type of error. The names in braces are those of the error's context.
@@ -31,6 +34,17 @@ _COMPLAINTS = {
 }
 # A blank value breaks these, and its author need not hear of lengths or patterns.
 _NEEDING_CONTENT = ("string_too_short", "string_pattern_mismatch", "too_short")
+
+
+def _validate_time(text: str) -> str:
+    time = parse_foreign_time(text)
+    if not time:
+        raise ValueError("should be a time like 2026-09-01T09:00:00Z")
+    return time
+
+
+Time = Annotated[str, AfterValidator(_validate_time)]
+"""A timestamp that is checked and normalized when a record is read from JSON."""
 
 
 def refusal(error: ValidationError) -> InvalidInput:

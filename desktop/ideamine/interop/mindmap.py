@@ -10,7 +10,8 @@ from pydantic.alias_generators import to_camel
 from ideamine.base.errors import NotFound
 from ideamine.base.secrets import masked
 from ideamine.base.text import parse_json
-from ideamine.memory.model import Memory, Time, id_for
+from ideamine.base.validation import Time
+from ideamine.memory.model import Memory, id_for
 from ideamine.memory.persona import Category, Fact, fact_id
 
 PASSPORT_FORMAT = "mindmap-passport"

@@ -10,7 +10,8 @@ from typing import Literal
 from ideamine.base.clock import age, days_between
 from ideamine.base.errors import Conflict
 from ideamine.base.text import clip
-from ideamine.memory.model import Memory, Time
+from ideamine.base.validation import Time
+from ideamine.memory.model import Memory
 from ideamine.store.revisions import CHANGED_SINCE
 from ideamine.store.rows import Rows
 

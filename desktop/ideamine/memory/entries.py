@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from sqlite3 import Connection
 from typing import Literal, NamedTuple
 
-from ideamine.memory.model import Time
+from ideamine.base.validation import Time
 from ideamine.store import feed
 from ideamine.store.rows import Rows
 

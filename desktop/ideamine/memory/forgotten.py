@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from sqlite3 import Connection
 from typing import Any, Literal
 
+from ideamine.base.validation import Time
 from ideamine.memory import entries, persona, table
 from ideamine.memory.entries import Entry
-from ideamine.memory.model import Memory, Time, id_for
+from ideamine.memory.model import Memory, id_for
 from ideamine.store import feed
 from ideamine.store.rows import Rows
 

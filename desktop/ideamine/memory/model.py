@@ -2,13 +2,11 @@
 
 import hashlib
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import AfterValidator
-
-from ideamine.base.clock import parse_foreign_time
 from ideamine.base.secrets import is_masked, masked
 from ideamine.base.text import clip
+from ideamine.base.validation import Time
 
 Kind = Literal["chat", "context", "brainstorm"]
 Tier = Literal["hot", "warm", "cold"]
@@ -17,17 +15,6 @@ TEXT_FIELDS = ("title", "summary", "key_points", "next_steps")
 """The text fields that a digest, a model or the user writes."""
 DIGEST_VERSION = 1
 """Raising it has every stored chat digested again."""
-
-
-def _validate_time(text: str) -> str:
-    time = parse_foreign_time(text)
-    if not time:
-        raise ValueError("should be a time like 2026-09-01T09:00:00Z")
-    return time
-
-
-Time = Annotated[str, AfterValidator(_validate_time)]
-"""A timestamp that is checked and normalized when a record is read from JSON."""
 
 
 @dataclass(frozen=True, kw_only=True)

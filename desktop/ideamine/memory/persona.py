@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from sqlite3 import Connection
 from typing import Literal, get_args
 
-from ideamine.memory.model import Memory, Time, id_for
+from ideamine.base.validation import Time
+from ideamine.memory.model import Memory, id_for
 from ideamine.store.rows import Rows
 
 Category = Literal[

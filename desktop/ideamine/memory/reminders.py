@@ -12,7 +12,7 @@ from ideamine.base.clock import local_day, local_time, parse_time, timestamp
 from ideamine.base.date_shorthand import spell_out
 from ideamine.base.dates import FUTURE_FORMS, WEEKDAYS, future_moment
 from ideamine.base.errors import InvalidInput
-from ideamine.memory.model import Time
+from ideamine.base.validation import Time
 from ideamine.search.words import stems, terms
 from ideamine.store.rows import Rows
 

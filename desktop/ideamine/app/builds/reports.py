@@ -21,11 +21,10 @@ from ideamine.app.builds import closing_commits, credit
 from ideamine.app.context import App
 from ideamine.app.ideas import backstory, claims
 from ideamine.app.memory import entry_store
-from ideamine.base import git
+from ideamine.base import git, secrets
 from ideamine.base.caller import Caller, new_id
 from ideamine.base.clock import days_between, parse_foreign_time, shift_time
 from ideamine.base.files import delete_file
-from ideamine.base.secrets import masked
 from ideamine.base.text import clip
 from ideamine.builds.table import PRICES, ROWS, Build, Outcome, Tokens, reopened_since, running
 from ideamine.ideas import editor as editors
@@ -217,7 +216,7 @@ def _with_tokens(build: Build, end: str) -> Build:
 
 def _with_commits(app: App, build: Build) -> Build:
     commits = credit.commits_of(app, build)[-_MAX_COMMITS:]
-    lines = [clip(masked(commit.line), 100) for commit in commits]
+    lines = [clip(secrets.masked(commit.line), 100) for commit in commits]
     # Those that were found before stay if their branch has been squashed and deleted since.
     return replace(build, commits=lines or build.commits)
 

@@ -7,6 +7,7 @@ import pytest
 
 from ideamine.base.errors import InvalidInput
 from tests.ideas.test_exchange import converge
+from tests.support.archives import write_ideas_json
 from tests.support.judge import answer, use_api, verdict
 from tests.support.machine import Machine
 
@@ -236,3 +237,14 @@ def test_a_limited_list_is_the_start_of_each_lane(machine, filters):
         )
         assert reply["ideas"] == [idea for lane in lanes for idea in lane[:limit]]
         assert reply["total"] == len(everything)
+
+
+@pytest.mark.parametrize("lane", ["do", "maybe", "skip"])
+def test_a_limited_list_has_the_most_valuable_ideas(machine, lane):
+    write_ideas_json(machine.home.ideas_json, 300)
+    last = machine.call("ls", filter=lane)["ideas"][-1]["id"]
+    machine.call("update", id=last, due="today")
+    everything = machine.call("ls", filter=lane)["ideas"]
+    assert (everything[0]["id"], len(everything) > 12) == (last, True)
+    for limit in range(1, len(everything)):
+        assert machine.call("ls", filter=lane, limit=limit)["ideas"] == everything[:limit]

@@ -9,6 +9,13 @@ from typing import NamedTuple
 from ideamine.ideas import queue, table
 from ideamine.ideas.model import LANES, Lane
 
+_NEWEST_FIRST = "created DESC, number DESC"
+_EFFORTS = " ".join(f"WHEN '{size}' THEN {effort}.0" for size, effort in queue.EFFORT.items())
+_MOST_VALUABLE_FIRST = f"""
+    ifnull(json_extract(triage, '$.impact') / CASE json_extract(triage, '$.size') {_EFFORTS} END, 0)
+    DESC, number
+"""
+
 
 class Listing(NamedTuple):
     uids: list[str]
@@ -45,10 +52,11 @@ def queued(
         arguments = [lane, *values]
         (listing.totals[lane],) = db.execute(f"SELECT count(*) {matching}", arguments).fetchone()
         query = f"SELECT uid, number, {table.SORT_COLUMNS} {matching}"
-        if lane in queue.NEWEST_FIRST and 0 < limit < listing.totals[lane]:
-            # Only a due date or a place, which are in `extra`, puts an idea above a newer one.
-            newest = f"SELECT created {matching} ORDER BY created DESC LIMIT 1 OFFSET {limit:d}"
-            query += f" AND (extra NOT NULL OR created >= ({newest}))"
+        if 0 < limit < listing.totals[lane]:
+            # Only a due date or a place, which are in `extra`, changes a lane's plain order.
+            order = _NEWEST_FIRST if lane in queue.NEWEST_FIRST else _MOST_VALUABLE_FIRST
+            leading = f"{query} AND extra IS NULL ORDER BY {order} LIMIT {limit:d}"
+            query = f"{query} AND extra NOT NULL UNION ALL SELECT * FROM ({leading})"
             arguments *= 2
         ordered = sorted(
             (*queue.sort_key(lane, number, table.sort_facts(*facts), today), uid)

@@ -15,8 +15,8 @@ NEWEST_FIRST = {"inbox", "done", "dropped", "removed"}
 # The groups within a lane, in their order.
 DUE, PLACED, OTHER = range(3)
 
-# The relative effort of each size. Impact divided by effort is an idea's value.
-_EFFORT: dict[Size, int] = {"xs": 1, "s": 2, "m": 3, "l": 5, "xl": 8}
+EFFORT: dict[Size, int] = {"xs": 1, "s": 2, "m": 3, "l": 5, "xl": 8}
+"""The relative effort of each size. Impact divided by effort is an idea's value."""
 
 
 class SortFacts(NamedTuple):
@@ -53,8 +53,8 @@ def sort_key(lane: Lane, number: int, facts: SortFacts, today: date) -> SortKey:
     if lane in NEWEST_FIRST:
         # Not by number alone, as each machine on a hub has a block of its own.
         return SortKey(OTHER, -parse_time(facts.created).timestamp(), -number)
-    if facts.impact and facts.size in _EFFORT:
-        return SortKey(OTHER, -facts.impact / _EFFORT[facts.size], number)
+    if facts.impact and facts.size in EFFORT:
+        return SortKey(OTHER, -facts.impact / EFFORT[facts.size], number)
     return SortKey(OTHER, 0, number)
 
 

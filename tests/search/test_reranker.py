@@ -133,6 +133,7 @@ def test_it_is_used_only_with_the_english_embedding_model(notes, machine, embedd
     machine.call("config", key="embed_url", value=embedding_server.url)
     assert machine.call("recall", query=QUESTION)["notes"]
     assert rated == []
+    assert "off, since it needs the default embedding model" in machine.call("status")["message"]
 
 
 def test_a_damaged_model_costs_no_answer_and_the_status_names_it(sandbox, notes, server):
@@ -140,6 +141,7 @@ def test_a_damaged_model_costs_no_answer_and_the_status_names_it(sandbox, notes,
     folder.mkdir()
     assert sorted(paths_in(server.call("recall", query=QUESTION))) == ["a.md", "b.md"]
     assert f"The model in {folder} does not load" in server.call("status")["message"]
+    assert f"not reranked. The model in {folder}" in sandbox.run("doctor", check=False).stdout
 
 
 def test_it_is_unloaded_after_a_while_and_loads_again(notes, machine, monkeypatch):

@@ -69,8 +69,10 @@ class Reranker:
 
     def summary(self) -> str:
         """Says whether it is in use, or why not, as far as is known without loading it."""
-        if not self.is_wanted():
+        if not self._settings.is_on("rerank"):
             return "off"
+        if not self.is_wanted():
+            return "off, since it needs the default embedding model"
         return self._files.problem() or self._failure or self._files.folder.name
 
     def start(self, collections: int) -> Reranking | None:

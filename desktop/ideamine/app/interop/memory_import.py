@@ -156,7 +156,8 @@ def _locate(source: str, path: str | None, caller: Caller) -> Path:
     else:
         raise InvalidInput(f"Give the path of the file that {source} exported.", field="path")
     if not location.exists():
-        raise NotFound(f"{location} is not there. Give the path of {source}'s files.", field="path")
+        problem = f"There is nothing to import from {source}, since {location} is not there."
+        raise NotFound(f"{problem} If its files are elsewhere, give their path.", field="path")
     return location
 
 

@@ -98,14 +98,13 @@ def status_lines(app: App) -> list[str]:
     if not vault.is_ours:
         shared = app.notes.shares.folders(vault)
         if "." in shared:
-            lines.append("Chats are cued from the whole vault. `--unshare .` takes that back.")
+            lines.append("Any note may be injected into a chat. `--unshare .` takes that back.")
         elif shared:
-            lines.append(
-                f"Chats are cued from: {_format_folders(vault, [*shared, GENERATED_FOLDER])}"
-            )
+            folders = _format_folders(vault, [*shared, GENERATED_FOLDER])
+            lines.append(f"Notes are injected into chats from: {folders}")
         else:
             lines.append(
-                f"Chats are cued only from {GENERATED_FOLDER}/. "
+                f"Notes are injected into chats only from {GENERATED_FOLDER}/. "
                 "`ideamine vault --share FOLDER` adds a folder, or with `.` all."
             )
     if excluded:

@@ -152,6 +152,10 @@ def _check_search(app: App) -> _Results:
         yield "note", f"By words only. {reason}"
     else:
         yield "ok", f"By words and meaning, with {loaded.model.name}."
+        # It is not missed until there is something to rank, and is fetched then.
+        is_here = app.reranker.is_wanted() and not app.reranker.is_missing()
+        if is_here and not app.reranker.start(1):
+            yield "note", f"Answers are not reranked. {app.reranker.summary()}"
 
 
 def _check_running_app(app: App) -> _Results:

@@ -1,5 +1,7 @@
 """The reranker is the real model, converted as it is on a user's machine."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 
@@ -95,6 +97,15 @@ def test_it_also_reads_chats(sandbox, machine, rated):
     assert rated == []
     assert machine.call("list_memories", query=QUESTION)["memories"][0]["session"] == "answer"
     assert all(any(text in passage for passage in rated) for text in (TALK, ANSWER))
+
+
+def test_a_question_after_a_long_preamble_is_read_and_loses_no_confidence(notes, machine):
+    query = f"{'I know that I have asked you this before, and I am sorry. ' * 5}{QUESTION}"
+    with mock.patch.object(reranker._CrossEncoder, "rate", return_value=-11) as rate:
+        reranked = machine.call("recall", query=query)["notes"]
+    assert rate.call_args.args[0].startswith(QUESTION)
+    plain = machine.call("recall", query=query, browsing=True)["notes"]
+    assert [note["confidence"] for note in reranked] == [note["confidence"] for note in plain] != []
 
 
 def test_a_cue_and_a_search_at_each_keystroke_never_wait_for_it(notes, machine, rated):

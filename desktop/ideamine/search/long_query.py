@@ -31,6 +31,8 @@ _MAX_WORDS_CORRECTED = 12
 _MAX_INFORMATIVE_SHARE = 0.5
 # In a gist, a sentence that asks something counts this many times.
 _QUESTION_BOOST = 1.5
+# The reranker reads about so many words of a query.
+_MAX_WORDS_RERANKED = 30
 # At a command line, people leave out the question mark.
 _QUESTION = re.compile(
     r"\W*(?:what|why|how|when|where|which|who|whose|did|does|is|are|was|were)[\s'’]|.*\?\s*$",
@@ -54,8 +56,16 @@ class LongQuery:
 
     @property
     def is_question(self) -> bool:
-        """Whether it asks something, unlike keywords or a title."""
-        return bool(_QUESTION.match(self.text))
+        """Whether it asks something, unlike keywords or a title, and the reranker reads it all."""
+        return len(self.text.split()) <= _MAX_WORDS_RERANKED and bool(_QUESTION.match(self.text))
+
+    @property
+    def text_to_rerank_by(self) -> str:
+        """A long text has its questions moved to the front, since its end is cut off."""
+        text = apply_corrections(self.text, self.corrections)
+        if len(text.split()) <= _MAX_WORDS_RERANKED:
+            return text
+        return " ".join(sorted(sentences(text), key=lambda sentence: not _QUESTION.match(sentence)))
 
 
 def read_query(

@@ -12,7 +12,6 @@ from ideamine.base.errors import EmbedderUnavailable
 from ideamine.search.embedder import Embedder, LoadedModel
 from ideamine.search.long_query import LongQuery
 from ideamine.search.long_texts import LongTexts
-from ideamine.search.query import apply_corrections
 from ideamine.search.searcher import Searcher
 
 if TYPE_CHECKING:
@@ -94,8 +93,7 @@ class LongSearcher(Searcher):
 
         def rate(chunks: list[int]) -> list[float]:
             texts = self.collection.chunk_texts(db, chunks)
-            question = apply_corrections(query.text, query.corrections)
-            return reranking.judge(question, [texts[chunk] for chunk in chunks])
+            return reranking.judge(query.text_to_rerank_by, [texts[chunk] for chunk in chunks])
 
         return ranking.rerank(matches, rate, reranking.passages)
 

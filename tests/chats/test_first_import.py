@@ -84,3 +84,12 @@ def test_a_search_takes_it_up_again_after_the_app_was_killed(sandbox, machine, s
     sandbox.run("recall", "zanzibar")
     await_job(machine, lambda job: job.state == "done")
     assert progress(sandbox) == []
+
+
+def test_quitting_also_ends_the_process_that_embeds_without_the_app(sandbox, machine, stalling):
+    stalling.import_chats()
+    await_job(machine, lambda job: job.message)
+    sandbox.run("quit")
+    stalling.go_on()
+    wait_until(lambda: not sandbox.processes(), "that process to end", PATIENCE_SECONDS)
+    assert progress(sandbox)[0].endswith("`ideamine index` finishes it.")

@@ -1,8 +1,9 @@
 """The model comes from a stand-in for the hub, on loopback."""
 
 import hashlib
+import sys
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -29,6 +30,8 @@ class Hub(BaseHTTPRequestHandler):
             self.send_error(403)
             return b""
         content = (FOLDERS[repository, revision] / file).read_bytes()
+        if self.server.damages and "tokenizer" not in file:
+            content = content[:-8] + bytes(8)
         self.send_response(200)
         self.send_header("Content-Length", str(len(content)))
         self.send_header("ETag", f'"{hashlib.sha256(content).hexdigest()}"')
@@ -37,7 +40,12 @@ class Hub(BaseHTTPRequestHandler):
         return content
 
     def do_GET(self):
-        self.wfile.write(self.do_HEAD())
+        content = self.do_HEAD()
+        self.wfile.write(content[: len(content) // 2])
+        if self.path.endswith(".safetensors"):
+            self.server.may_finish.wait(120)
+        with suppress(ConnectionError):
+            self.wfile.write(content[len(content) // 2 :])
 
     def log_message(self, *arguments):
         pass
@@ -47,12 +55,14 @@ class Hub(BaseHTTPRequestHandler):
 def hub(sandbox, machine):
     machine.add("monetization: a paid tier")
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
-        hub.requests, hub.is_down = [], False
+        hub.requests, hub.is_down, hub.damages = [], False, False
+        hub.may_finish = threading.Event()
+        hub.may_finish.set()
         threading.Thread(target=hub.serve_forever, args=(0.05,), daemon=True).start()
         address = f"http://127.0.0.1:{hub.server_port}"
         sandbox.env |= {"HF_ENDPOINT": address, "HF_HUB_OFFLINE": "0", "HF_TOKEN": "secret"}
         yield hub
-        hub.shutdown()
+        hub.may_finish.set(), hub.shutdown()
 
 
 def test_the_first_search_fetches_it_once_with_no_token_and_into_our_home(sandbox, hub):
@@ -80,7 +90,7 @@ def test_the_reranker_is_fetched_once_there_are_notes_unless_it_is_off(sandbox, 
     assert "`ideamine index` fetches its 92 MB" in sandbox.run("status").stdout
 
     hub.is_down = True
-    sandbox.run("index")
+    assert "could not be downloaded" in sandbox.run("index").stderr
     assert "could not be downloaded" in sandbox.run("status").stdout
     assert sandbox.json("recall", "build time")["notes"]
 
@@ -95,8 +105,39 @@ def test_the_reranker_is_fetched_once_there_are_notes_unless_it_is_off(sandbox, 
 def test_a_running_app_fetches_the_reranker_when_a_note_arrives(sandbox, hub):
     server = sandbox.serve()
     wait_until(lambda: server.call("find", query="revenue")["ideas"])
+    hub.may_finish.clear()
     sandbox.run("notes", "add", "A full build needs about twelve minutes.")
+    wait_until(lambda: "downloading, " in server.call("status")["message"], seconds=90)
+
+    write_notes(sandbox.home / "vault", {f"{n}.md": f"Cats purr {n} times." for n in range(40)})
+
+    def has_embedded_them():
+        reply = server.call("recall", query="feline sounds", k=50)
+        return len(reply["notes"]) >= 3 and not reply["notice"]
+
+    wait_until(has_embedded_them, "the notes' vectors, during the download")
+    hub.may_finish.set()
     wait_until((sandbox.home / "models" / RERANKER.name).is_dir, seconds=90)
+
+
+def test_damaged_weights_are_never_used(sandbox, hub):
+    hub.damages = True
+    assert "arrived damaged" in sandbox.run("embed", check=False).stderr
+    assert not (sandbox.home / "models" / EMBEDDING_MODEL.name).exists()
+    hub.damages = False
+    assert sandbox.json("embed")["waiting"] == 0
+
+
+def test_a_download_that_is_stopped_is_no_failure(sandbox, hub):
+    code = """if True:
+        from ideamine.app import indexing, startup
+        from ideamine.base.home import Home
+        indexing.embed_in_background(startup.create_app(Home.locate()), lambda: True)
+    """
+    assert sandbox.execute([sys.executable, "-c", code]).returncode == 0
+    assert hub.requests
+    assert not (sandbox.home / "models" / EMBEDDING_MODEL.name).exists()
+    assert len(sandbox.json("find", "revenue")["ideas"]) == 1
 
 
 def test_without_it_words_answer_and_say_why(sandbox, hub):

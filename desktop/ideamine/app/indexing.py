@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from ideamine.app.context import App
 from ideamine.base.clock import shift_time
 from ideamine.base.errors import Conflict, EmbedderUnavailable, StorageFailure
+from ideamine.base.files import signature
 from ideamine.base.ownership import owner_is_alive
 from ideamine.base.processes import own_command, start_detached
 from ideamine.base.text import count
@@ -206,12 +207,8 @@ def embed_in_background(app: App, is_stopped: Callable[[], bool], *, threads: in
 
     A missing model is no error here: each search reports it, and so does the status.
     """
-
-    def end_download_if_stopped(share: float) -> None:
-        if is_stopped():
-            raise EmbedderUnavailable("Stopped.")
-
-    app.embedder.fetch(end_download_if_stopped)
+    with suppress(Conflict):
+        app.embedder.fetch(_until(is_stopped))
     is_resting = _is_resting(app, _EMBEDDING_JOB)
     report: OnProgress | None = None
     with suppress(Conflict), ExitStack() as job:
@@ -222,25 +219,37 @@ def embed_in_background(app: App, is_stopped: Callable[[], bool], *, threads: in
             if report:
                 report(_EMBEDDING_LABEL, _share_embedded(app))
             time.sleep(0.01)  # Lets a command that waits for the lock have it.
-    if not is_stopped():
-        fetch_reranker(app, end_download_if_stopped)
+
+
+def fetch_reranker_in_background(app: App, is_stopped: Callable[[], bool]) -> None:
+    """Works like `fetch_reranker`, and ends quietly when it is stopped."""
+    with suppress(Conflict):
+        fetch_reranker(app, _until(is_stopped))
 
 
 def fetch_reranker(app: App, on_progress: Callable[[float], None], *, insist: bool = False) -> None:
     """Downloads the reranker if it is missing, once there are notes or chats for it to rank."""
-    if not app.reranker.is_missing() or app.embedder.problem():
-        return
-    if any(searcher.progress()[1] for searcher in (app.notes.searcher, app.memories.searcher)):
+    if lacks_reranker(app):
         app.reranker.fetch(on_progress, insist=insist)
 
 
+def lacks_reranker(app: App) -> bool:
+    """Returns whether the reranker would be used if it were here."""
+    if not app.reranker.is_missing() or app.embedder.problem():
+        return False
+    return any(searcher.progress()[1] for searcher in (app.notes.searcher, app.memories.searcher))
+
+
 def embed_without_owner(app: App) -> None:
-    """Does the owner's embedding until one starts, unless another process is doing that."""
+    """Does the owner's embedding until one starts or the user quits, unless a process does that."""
+    last_quit = signature(app.home.quit_marker)
+
+    def is_stopped() -> bool:
+        return owner_is_alive(app.home) or signature(app.home.quit_marker) != last_quit
+
     with suppress(Timeout), _helper_lock(app).acquire(timeout=0):
-        # To its end, since a download that is stopped counts as failed for the owner too.
-        app.embedder.fetch(lambda share: None)
         half_the_cores = max(1, (os.cpu_count() or 1) // 2)
-        embed_in_background(app, lambda: owner_is_alive(app.home), threads=half_the_cores)
+        embed_in_background(app, is_stopped, threads=half_the_cores)
 
 
 def leave_embedding_to_background(app: App) -> bool:
@@ -330,6 +339,16 @@ def _reporting(
             progress.report(f"{label}: {share:.0%}")
 
         yield report
+
+
+def _until(is_stopped: Callable[[], bool]) -> Callable[[float], None]:
+    """Returns what ends a download, at its next report of progress, once it is stopped."""
+
+    def check(share: float) -> None:
+        if is_stopped():
+            raise Conflict("Stopped.")
+
+    return check
 
 
 def _embed_a_round(app: App, threads: int, *, only_small: bool) -> bool:

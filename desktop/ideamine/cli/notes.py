@@ -85,6 +85,8 @@ def index(
                 report(label, share)
 
             indexing.index_all(client.app, on_progress)
+        if indexing.lacks_reranker(client.app):
+            click.echo(client.app.reranker.summary(), err=True)
 
     with Client(home) as client:
         # The hidden options are for the helper processes that the app starts.

@@ -60,6 +60,7 @@ def schedule(app: App, timers: Timers) -> None:
     timers.every(1, chores.run_watcher)
     # `embed`, `vault_watch.follow` and `sync` block until there is work, so they need little pause.
     timers.every(0.01, chores.embed, after=_TRAY_WARM_UP_SECONDS if has_tray else 0)
+    timers.every(10, lambda: indexing.fetch_reranker_in_background(app, should_stop), after=5)
     timers.every(1, lambda: vault_watch.follow(app, timers.stopping))
     timers.every(1, app.flush)
     timers.every(2, chores.update_memory)

@@ -34,6 +34,8 @@ class PublishedModel:
     revision: str
     weights: str
     megabytes: int
+    sha256: str | None = None
+    """Of the weights, if it is known."""
     command: str = "ideamine embed"
     """It downloads the model."""
 
@@ -71,6 +73,7 @@ DEFAULT = EmbeddingModel(
         "751bff37182d3f1213fa05d7196b954e230abad9",
         "onnx/model_quantized.onnx",
         23,
+        "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
     ),
 )
 _BUILT_IN = (
@@ -92,6 +95,7 @@ RERANKER = PublishedModel(
     "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "model.safetensors",
     92,
+    "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
     command="ideamine index",
 )
 # These two are starting points, and were not measured.

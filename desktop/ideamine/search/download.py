@@ -1,5 +1,6 @@
 """Fetches a built-in model from Hugging Face, once."""
 
+import hashlib
 import io
 import logging
 import os
@@ -13,13 +14,13 @@ from filelock import FileLock
 
 from ideamine.base import resources
 from ideamine.base.disk import flush_tree
-from ideamine.base.errors import EmbedderUnavailable
+from ideamine.base.errors import Conflict, EmbedderUnavailable
 from ideamine.base.files import delete_file, delete_if_possible, move_file, read_text, write_file
 from ideamine.base.home import Home
 from ideamine.search.catalog import PublishedModel
 
 OnProgress = Callable[[float], None]
-"""Is called with the share that has arrived. It may raise to end the download."""
+"""Is called with the share that has arrived. It may raise Conflict to end the download."""
 Convert = Callable[[Path], None]
 """Is called with the folder of the downloaded files, to make them ready for use."""
 
@@ -105,30 +106,37 @@ def download(
             arrived += int(n or 0)
             on_progress(min(1.0, arrived / (published.megabytes * 1e6)))
 
+    name, revision = published.repository, published.revision
     partial = folder.with_name(f"{folder.name}.partial")
+
+    def fetch(file: str) -> None:
+        cached = try_to_load_from_cache(name, file, revision=revision)
+        if isinstance(cached, str):  # Another program has downloaded it.
+            write_file(partial / file, Path(cached).read_bytes())
+            return
+        delete_file(partial / file)
+        hf_hub_download(
+            name, file, revision=revision, local_dir=partial, token=False, tqdm_class=ProgressBar
+        )
+
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(folder.with_name(f"{folder.name}.lock")):
         if folder.is_dir():  # Another process has fetched it while this one waited for the lock.
             return
-        name = published.repository
-        revision = published.revision
+        weights = partial / published.weights
+        if not _has_checksum(weights, published.sha256):  # A power cut may have damaged it.
+            delete_if_possible(partial)
         try:
-            for file in ("tokenizer.json", published.weights):
-                cached = try_to_load_from_cache(name, file, revision=revision)
-                if isinstance(cached, str):  # Another program has downloaded it.
-                    write_file(partial / file, Path(cached).read_bytes())
-                else:
-                    hf_hub_download(
-                        name,
-                        file,
-                        revision=revision,
-                        local_dir=partial,
-                        token=False,
-                        tqdm_class=ProgressBar,
-                    )
+            fetch("tokenizer.json")
+            if not weights.exists():
+                fetch(published.weights)
+            if published.sha256 and not _has_checksum(weights, published.sha256):
+                raise EmbedderUnavailable(
+                    f"The model {name} arrived damaged. Try again (`{published.command}`)."
+                )
             if convert:
                 convert(partial)
-        except EmbedderUnavailable:  # From `on_progress`, which ends the download.
+        except (Conflict, EmbedderUnavailable):
             raise
         except ProxyFailure as error:
             raise EmbedderUnavailable(
@@ -142,6 +150,13 @@ def download(
         delete_if_possible(partial / ".cache")
         flush_tree(partial)
         move_file(partial, folder)
+
+
+def _has_checksum(file: Path, sha256: str | None) -> bool:
+    if not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest() == sha256
 
 
 def _new_client() -> Any:

@@ -48,6 +48,7 @@ class Reranker:
         self._model: _CrossEncoder | None = None
         self._last_use = 0.0
         self._failure: str | None = None
+        self._downloaded: float | None = None
 
     def is_wanted(self) -> bool:
         """Returns whether the settings ask for it.
@@ -65,7 +66,15 @@ class Reranker:
 
     def fetch(self, on_progress: download.OnProgress, *, insist: bool = False) -> None:
         """Downloads the model. A failure is not raised: `summary` reports it."""
-        self._files.fetch(on_progress, insist=insist, convert=convert)
+
+        def report(share: float) -> None:
+            self._downloaded = share
+            on_progress(share)
+
+        try:
+            self._files.fetch(report, insist=insist, convert=convert)
+        finally:
+            self._downloaded = None
 
     def summary(self) -> str:
         """Says whether it is in use, or why not, as far as is known without loading it."""
@@ -73,6 +82,8 @@ class Reranker:
             return "off"
         if not self.is_wanted():
             return "off, since it needs the default embedding model"
+        if (share := self._downloaded) is not None:
+            return f"downloading, {share:.0%}"
         return self._files.problem() or self._failure or self._files.folder.name
 
     def start(self, collections: int) -> Reranking | None:

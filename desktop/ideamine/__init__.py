@@ -1,3 +1,3 @@
 """ideamine. Its commands, routes and settings are stable; these modules are not a public API."""
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psutil
@@ -41,11 +42,9 @@ class Windows:
         words = [*self._wine.launcher, *map(str, command)]
         return subprocess.Popen(words, env=self.env, cwd=self.user, **QUIET | options)
 
-    def run(self, *command, stdin="", seconds=120):
+    def run(self, *command, stdin="", seconds=120, stderr=subprocess.STDOUT):
         """Its exit code, and what it printed."""
-        process = self.start(
-            *command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-        )
+        process = self.start(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr)
         data = stdin if isinstance(stdin, bytes) else stdin.encode()
         said, _ = process.communicate(data, timeout=seconds)
         return process.returncode, said.decode(errors="replace").replace("\r\n", "\n")
@@ -91,13 +90,17 @@ class Windows:
         def keep_typing():
             while not is_over.is_set():
                 for prompt in ("hello", f"/idea during the upgrade {len(replies)}"):
-                    replies.append((prompt, *self.run(*hook, stdin=self.payload(prompt))))
+                    # The hook may start the app, to which Wine passes stderr whatever is asked.
+                    reply = self.run(*hook, stdin=self.payload(prompt), stderr=subprocess.DEVNULL)
+                    replies.append((prompt, *reply))
 
-        (typist := threading.Thread(target=keep_typing)).start()
-        try:
-            assert self.install() == 0
-        finally:
-            is_over.set(), typist.join()
+        with ThreadPoolExecutor() as threads:
+            typing = threads.submit(keep_typing)
+            try:
+                assert self.install() == 0
+            finally:
+                is_over.set()
+        typing.result()
         ordinary = [(status, said) for text, status, said in replies if text == "hello"]
         assert not any(status == 2 or "block" in said for status, said in ordinary)
         answered = {text.removeprefix("/idea ") for text, _, said in replies if "block" in said}

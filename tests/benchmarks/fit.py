@@ -55,7 +55,8 @@ def measure(chats, gitbugs, locomo):
         yield from _after_use([q for q in questions if q.data_set == LOCOMO and q.relevant])
     fitted = fit(evidence)
     is_current = np.allclose(fitted, weights.FITTED, rtol=0.05)
-    yield report("The shipped weights are the fitted ones", is_current, True, is_current, fitted)
+    answer = "yes" if is_current else "no"
+    yield report("The shipped weights are the fitted ones", answer, "yes", is_current, fitted)
 
 
 def observe(question):

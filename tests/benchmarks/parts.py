@@ -170,11 +170,15 @@ def measure_vault(locomo):
         for each in (sandbox, other):
             each.run("memory", "on")
         with serving(sandbox) as server, serving(other) as old:
+            hotkey.await_rest(server), hotkey.await_rest(old)
             cues, old_cues = recall.times_of("chat_prompted", "prompt", prompts, server, old)
             yield duration("Cue in 10,000 chunks, p95", cues, 12, p95)
             print(f"1.0.0: {spread(old_cues)}")
-            (times,) = recall.times_of("recall", "query", prompts, server, browsing=True)
+            times, old_times = recall.times_of(
+                "recall", "query", prompts, server, old, browsing=True
+            )
             yield duration("Search as you type in 10,000 chunks, p95", times, 15, p95)
+            print(f"1.0.0: {spread(old_times)}")
             (times,) = recall.times_of("recall", "query", prompts, server)
             yield duration("Asked question in 10,000 chunks, p95", times, 300, p95)
     with account() as sandbox:
